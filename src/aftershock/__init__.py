@@ -1,0 +1,1 @@
+"""Tells a team what a code change can break."""

@@ -1,0 +1,146 @@
+"""What a language must provide. Shared code asks these questions and never which language it has."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Final, Protocol
+
+from aftershock.model.facts import Facts, Outline, Ref
+from aftershock.model.graph import Test
+
+EXTERNAL: Final = "\0external"
+"""What `Project.resolve` gives for a module from outside the repository."""
+ORPHAN: Final = "\0orphan"
+"""What `Project.resolve` gives for a file of the project that does not exist."""
+
+MAX_DEPTH: Final = 200
+"""The deepest nesting of syntax that a front end follows. Counted, so that no interpreter's stack decides it."""
+
+
+class TooDeepError(Exception):
+    """Raised by a front end past `MAX_DEPTH`."""
+
+
+class Effect(Enum):
+    """What an outside function, or a method of a built-in collection, does with the repository's values.
+
+    The subject is the collection for a method, and the first argument for a function.
+    """
+
+    SAME = auto()  # returns the subject
+    ANY_ARGUMENT = auto()  # returns one of its arguments
+    COLLECT = auto()  # returns a collection of the items of the subject and the other arguments
+    TAKE = auto()  # returns an item of the subject, or a later argument as the default
+    PUT = auto()  # adds its last argument to the subject, and returns an item
+    PUT_ALL = auto()  # adds the items of its arguments to the subject
+    VISIT = auto()  # calls a function with each item, and returns a collection of the same items
+    FIND = auto()  # calls a function with each item, and returns one of the items
+    MAP = auto()  # calls a function with each item, and returns a collection of the results
+    INVOKE = auto()  # calls the subject with no arguments, and returns its result
+    PARTIAL = auto()  # returns the subject with some arguments filled in
+    CLASS_OF = auto()  # returns the subject's class
+    FACTORY = auto()  # returns a collection whose items the subject makes
+    PROXY = auto()  # returns a stand-in for what the subject returns or holds
+    PLAIN = auto()  # returns a primitive, whatever it was given
+
+
+@dataclass(frozen=True, slots=True)
+class Semantics:
+    """The rules of a language that the linker needs, as data."""
+
+    constructors: tuple[str, ...]
+    """The methods that making an instance runs."""
+    functions: Mapping[str, Effect]
+    """By dotted name: `sorted` or `Object.values` for a global, `functools.partial` for an import."""
+    collection_methods: Mapping[str, Effect]
+    globals: frozenset[str]
+    """Names that exist without an import."""
+    neutral_bases: frozenset[str] = frozenset()
+    """Outside base classes that add no members and call nothing back."""
+    star_binds_locally: bool = False
+    """Whether a star import also makes names usable in the file itself."""
+    default_export: str = ""
+    """The export that stars skip, and that is the module itself where a module lacks it."""
+    call_method: str = ""
+    """What calling an instance runs."""
+    missing_member_method: str = ""
+    """What a class or module runs for a member that it lacks."""
+    descriptor_methods: tuple[str, ...] = ()
+    """What reading, then writing, a class variable runs on its value."""
+    index_methods: tuple[str, ...] = ()
+    """What reading, then writing, `x[i]` runs."""
+    iterate_methods: tuple[str, ...] = ()
+    """What starts an iteration, then what advances it."""
+    class_member: str = ""
+    """The member of an instance that is its class."""
+    prototype_member: str = ""
+    """The member of a class that holds its instances' methods."""
+    function_methods: Mapping[str, str] = field(default_factory=dict)
+    """Methods of function values: each is "bind", "call" or "apply"."""
+    protocol_functions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Outside functions that run methods of their first argument, as `len` does."""
+    is_special: Callable[[str], bool] = lambda _: False
+    """Whether the runtime may call a method of this name by itself."""
+
+
+class Symbols(Protocol):
+    """The declarations of the whole repository, for conventions that reach across files."""
+
+    def outline(self, path: str) -> Outline | None:
+        """A file's outline. The caller is linked again whenever any of it changes, so prefer the others."""
+
+    def resolve(self, path: str, ref: Ref) -> Sequence[str]:
+        """The ids of the definitions that a name in a file stands for."""
+
+    def lineage(self, class_id: str) -> Sequence[str]:
+        """A class and the repository's classes that it inherits from, in lookup order."""
+
+    def outside_bases(self, class_id: str) -> Sequence[str]:
+        """The dotted names of the outside classes that it inherits from, at any depth."""
+
+
+@dataclass(slots=True)
+class Suite:
+    """What the test runner makes of one file."""
+
+    tests: list[Test] = field(default_factory=list)
+    supplied: dict[tuple[str, str], str] = field(default_factory=dict)
+    """A function's name and a parameter, to the id of the fixture whose result it gets."""
+    uses: list[tuple[str, str]] = field(default_factory=list)
+    """A definition's name, and the id of one that the runner starts for it."""
+
+
+class Project(Protocol):
+    """A language's view of one revision's layout and configuration. Answers depend on nothing else."""
+
+    def resolve(self, importer: str, specifier: str) -> str:
+        """The path of the file that is meant (source or not), a folder's path ending in `/`, EXTERNAL or ORPHAN."""
+
+    def packages(self) -> Mapping[str, Mapping[str, str]]:
+        """For each module that has submodules as members, their names and what `resolve` gives for them."""
+
+    def is_test(self, path: str) -> bool:
+        """Whether a source file is test code: tests, or their helpers and fixtures."""
+
+    def collect(self, path: str, facts: Facts, symbols: Symbols) -> Suite:
+        """The tests and fixtures of a file that is test code."""
+
+    def settings(self, path: str) -> str:
+        """All that `collect` uses of the layout and configuration for a file, so that a change in it is noticed."""
+
+
+class Language(Protocol):
+    semantics: Semantics
+
+    def extract(self, suffix: str, source: bytes) -> Facts:
+        """Lower one file. Broken source gives partial facts and a `problem`; only `TooDeepError` is raised."""
+
+    def tokens(self, suffix: str, source: bytes) -> Iterable[tuple[int, str]]:
+        """The file's syntax as (byte offset, text), in order, without what a formatter or a comment can change.
+
+        Offsets are those of `extract`'s spans. Imports that `Facts.imports` describes in full are left out, and
+        so is all that merely surrounds a definition, so that adding one does not alter its parent.
+        """
+
+    def project(self, paths: Sequence[str], read: Callable[[str], bytes]) -> Project:
+        """`paths` is every file of the revision, sorted. Broken configuration is passed over, never an error."""

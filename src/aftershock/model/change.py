@@ -1,0 +1,53 @@
+"""What differs between two revisions, in terms of definitions."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from aftershock.model.graph import Definition, Edge, Role
+
+ChangeKind = Literal["added", "modified", "removed", "moved"]
+
+Category = Literal["source", "unread", "data", "prose", "ignored"]
+"""Source that we read; source that we cannot; configuration and data; prose and images; what the policy ignores."""
+
+
+class ChangedFile(Struct, frozen=True):
+    path: str
+    change: ChangeKind
+    category: Category
+    role: Role
+    old_path: str = ""
+    """Where a moved file was."""
+    problem: str = ""
+    """Why an unread file is so, as words that can follow its path."""
+
+
+class ChangedDefinition(Struct, frozen=True):
+    definition: Definition
+    """As it is at the head, or as it was at the base if it is removed."""
+    change: ChangeKind
+    role: Role
+    old_id: str = ""
+    """What a moved definition was called. One that was also edited is `modified`, and has this too."""
+
+
+class Break(Struct, frozen=True, order=True):
+    """A definition that certainly still uses something that the change removed."""
+
+    id: str
+    missing: str
+    line: int
+    reason: str
+
+
+class Change(Struct, frozen=True):
+    """Every tuple is sorted by path or id."""
+
+    files: tuple[ChangedFile, ...] = ()
+    definitions: tuple[ChangedDefinition, ...] = ()
+    redirected: tuple[Edge, ...] = ()
+    """Uses that now lead to other code, which the head graph alone does not show. Each source is a definition
+    of the head, and is at hop 1. The target is what it used to reach (perhaps removed) or what it reaches now,
+    and need not be in the head graph."""
+    broken: tuple[Break, ...] = ()

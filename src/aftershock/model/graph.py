@@ -1,0 +1,243 @@
+"""The linked graph of one revision."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Final, Literal
+
+from msgspec import Struct
+
+from aftershock.model.facts import MODULE, Kind, Trait
+
+EdgeKind = Literal["calls", "references", "extends", "imports"]
+Confidence = Literal["exact", "inferred", "possible"]
+
+Role = Literal["production", "test", "auxiliary"]
+"""What a file is for. Auxiliary code is never a gap: scripts, examples, migrations, generated and vendored code."""
+
+
+class Basis:
+    """Why an edge is there."""
+
+    WRITTEN: Final = 0  # the source names the target
+    DISPATCH: Final = 1  # the target overrides or implements what the source names
+    CALLBACK: Final = 2  # the target reached the source as a value
+    CONTAINS: Final = 3  # the target is nested in the source; walking this costs no hop
+    HOOK: Final = 4  # the source makes an object that outside code may call back
+    GUESS: Final = 5  # only the name fits
+    PACKAGE: Final = 6  # importing the source first runs its package
+    TYPES: Final = 7  # an import that is erased at run time
+
+
+def definition_id(path: str, name: str) -> str:
+    return f"{path}::{name}"
+
+
+def module_id(path: str) -> str:
+    return f"{path}::{MODULE}"
+
+
+class Definition(Struct, frozen=True, array_like=True, gc=False):
+    id: str
+    path: str
+    title: str
+    """The last part of its name."""
+    kind: Kind
+    start_line: int
+    end_line: int
+    parent: str
+    """The id of the definition around it; "" for a module."""
+    traits: int
+    body_line: int = 0
+
+    @property
+    def name(self) -> str:
+        return self.id[len(self.path) + 2 :]
+
+    @property
+    def is_function(self) -> bool:
+        return self.kind in ("function", "method")
+
+
+class Edge(Struct, frozen=True, array_like=True, order=True, gc=False):
+    """One reason to believe that `source` depends on `target`. The line is in the source's file."""
+
+    source: str
+    target: str
+    kind: EdgeKind
+    confidence: Confidence
+    line: int
+    basis: int = Basis.WRITTEN
+
+    def __str__(self) -> str:
+        return f"{self.source} {self.kind} {self.target} ({self.confidence})"
+
+
+class Guess(Struct, frozen=True, array_like=True, order=True, gc=False):
+    """A member used on an unknown receiver. It stands for a `possible` edge to each method of that name."""
+
+    source: str
+    name: str
+    line: int
+    called: bool
+    """False where it is only read, which runs nothing but a property."""
+
+
+class Test(Struct, frozen=True, array_like=True, order=True, gc=False):
+    """Something that the project's runner collects."""
+
+    id: str
+    path: str
+    entries: tuple[str, ...]
+    """The definitions that running it starts: its own body first, then its fixtures and set-up."""
+    skipped: bool = False
+    runner: str = ""
+    titles: tuple[str, ...] = ()
+    """The enclosing suites' titles and its own, where the runner selects by title."""
+
+
+class Orphan(Struct, frozen=True, array_like=True, order=True, gc=False):
+    """An import of a project file that does not exist."""
+
+    path: str
+    specifier: str
+    line: int
+
+
+class Dangling(Struct, frozen=True, array_like=True, order=True, gc=False):
+    """A certain use of a name that `holder`, a module's path or a class's id, does not have."""
+
+    source: str
+    holder: str
+    name: str
+    line: int
+
+
+class FileGraph(Struct, array_like=True, gc=False):
+    """One file's definitions and all that leads out of them. Every list is in a defined order."""
+
+    path: str
+    language: str
+    role: Role
+    problem: str
+    definitions: list[Definition]
+    edges: list[Edge]
+    guesses: list[Guess]
+    tests: list[Test]
+    startup: list[str]
+    """The definitions that importing the file calls."""
+    orphans: list[Orphan]
+    dangling: list[Dangling]
+    outside: list[tuple[str, str]]
+    """Each definition with each name that it takes from outside the repository."""
+    assets: list[str]
+    """The data files and style sheets that it imports."""
+    calls: int
+    resolved_calls: int
+    """Calls that are known to land on a definition or outside the repository."""
+
+
+class Graph:
+    """The files of a revision, with the indexes that walks need, each built on first use."""
+
+    def __init__(self, files: Mapping[str, FileGraph]) -> None:
+        self.files = files
+        """Every source file in a language that we read, by path, in path order."""
+
+    @cached_property
+    def definitions(self) -> dict[str, Definition]:
+        return {definition.id: definition for file in self.files.values() for definition in file.definitions}
+
+    @cached_property
+    def tests(self) -> list[Test]:
+        return [test for file in self.files.values() for test in file.tests]
+
+    def role(self, definition: str) -> Role:
+        return self.files[self.definitions[definition].path].role
+
+    def incoming(self, target: str) -> Sequence[Edge]:
+        """The edges into a definition, but for guesses."""
+        return self._incoming.get(target, ())
+
+    def outgoing(self, source: str) -> Sequence[Edge]:
+        """The edges out of a definition, but for guesses."""
+        return self._outgoing.get(source, ())
+
+    def guesses_from(self, source: str) -> Sequence[Guess]:
+        return self._guesses_from.get(source, ())
+
+    def guess_key(self, target: Definition) -> tuple[str, str, bool] | None:
+        """What definitions that the same guesses fit have in common; None if none can fit.
+
+        A walk handles each key once, so that many methods of one name cost no more than their count.
+        """
+        file = self.files[target.path]
+        if target.kind != "method" or file.role == "test":
+            return None
+        return file.language, target.title, bool(target.traits & Trait.PROPERTY)
+
+    def guesses_at(self, target: Definition) -> Sequence[Guess]:
+        """The guesses that may mean this definition."""
+        key = self.guess_key(target)
+        if key is None:
+            return ()
+        language, name, is_property = key
+        guesses = self._guesses_named.get((language, name), ())
+        return guesses if is_property else [guess for guess in guesses if guess.called]
+
+    def guessed(self, guess: Guess) -> Sequence[Definition]:
+        """The definitions that a guess may mean."""
+        language = self.files[self.definitions[guess.source].path].language
+        properties = self._guessable.get((language, guess.name, True), [])
+        return properties + self._guessable.get((language, guess.name, False), []) if guess.called else properties
+
+    def all_edges(self) -> Iterator[Edge]:
+        """Every edge, with guesses spelled out as `possible` edges."""
+        for file in self.files.values():
+            yield from file.edges
+            linked = {(edge.source, edge.target) for edge in file.edges}
+            for guess in file.guesses:
+                for target in self.guessed(guess):
+                    if (guess.source, target.id) not in linked:
+                        linked.add((guess.source, target.id))
+                        yield Edge(guess.source, target.id, "calls", "possible", guess.line, Basis.GUESS)
+
+    @cached_property
+    def _incoming(self) -> dict[str, list[Edge]]:
+        index = defaultdict(list)
+        for file in self.files.values():
+            for edge in file.edges:
+                index[edge.target].append(edge)
+        return index
+
+    @cached_property
+    def _outgoing(self) -> dict[str, list[Edge]]:
+        index = defaultdict(list)
+        for file in self.files.values():
+            for edge in file.edges:
+                index[edge.source].append(edge)
+        return index
+
+    @cached_property
+    def _guesses_from(self) -> dict[str, list[Guess]]:
+        index = defaultdict(list)
+        for file in self.files.values():
+            for guess in file.guesses:
+                index[guess.source].append(guess)
+        return index
+
+    @cached_property
+    def _guesses_named(self) -> dict[tuple[str, str], list[Guess]]:
+        index = defaultdict(list)
+        for file in self.files.values():
+            for guess in file.guesses:
+                index[file.language, guess.name].append(guess)
+        return index
+
+    @cached_property
+    def _guessable(self) -> dict[tuple[str, str, bool], list[Definition]]:
+        index = defaultdict(list)
+        for definition in self.definitions.values():
+            if key := self.guess_key(definition):
+                index[key].append(definition)
+        return index

@@ -1,0 +1,22 @@
+"""One state of a repository's files, wherever it comes from."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Protocol
+
+
+class Tree(Protocol):
+    """A commit, the index, the working tree or a patched commit."""
+
+    @property
+    def files(self) -> Mapping[str, str]:
+        """Path to git blob id, for regular files. Paths are relative to the root and use `/`."""
+
+    @property
+    def links(self) -> Mapping[str, str]:
+        """Path to object id, for symbolic links and submodules. They are never followed."""
+
+    def read(self, path: str) -> bytes:
+        """The content of one of `files`."""
+
+    def read_many(self, paths: Iterable[str], limit: int) -> Iterator[tuple[str, bytes | None]]:
+        """Each file's content, in the order asked; None for one of more than `limit` bytes."""

@@ -1,0 +1,81 @@
+"""Real git repositories, and the real command line, for every test."""
+
+import json
+import os
+import subprocess
+import sys
+from textwrap import dedent
+
+import pytest
+
+# Variables through which the machine that runs the tests could steer git or the choice of base.
+FOREIGN_PREFIXES = ("GIT_", "GITHUB_", "CI_", "BITBUCKET_", "SYSTEM_PULLREQUEST_", "AFTERSHOCK_", "FORCE_COLOR")
+
+
+class Repo:
+    """A git repository in a temporary folder, on the branch `main`."""
+
+    def __init__(self, path):
+        self.path = path
+        path.mkdir(parents=True, exist_ok=True)
+        if not (path / ".git").exists():
+            self.git("init", "-q", "-b", "main")
+
+    def git(self, *args):
+        done = subprocess.run(["git", *args], cwd=self.path, check=True, capture_output=True)
+        return done.stdout.decode().strip()
+
+    def write(self, files):
+        """Text is dedented, bytes are written as they are, and None deletes the file."""
+        for name, content in files.items():
+            file = self.path / name
+            if content is None:
+                file.unlink()
+                continue
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(content if isinstance(content, bytes) else dedent(content).lstrip("\n").encode())
+        return self
+
+    def commit(self, files=None):
+        self.write(files or {})
+        self.git("add", "-A")
+        self.git("commit", "-q", "--allow-empty", "-m", "step")
+        return self.git("rev-parse", "HEAD")
+
+    def run(self, *args, cwd=None, stdin=None, env=None):
+        return subprocess.run(
+            [sys.executable, "-m", "aftershock", *args],
+            cwd=cwd or self.path,
+            input=stdin,
+            env=os.environ | (env or {}),
+            capture_output=True,
+            encoding="utf-8",
+        )
+
+    def json(self, *args, **options):
+        done = self.run(*args, "--format", "json", **options)
+        assert done.returncode in (0, 1), done.stderr
+        return json.loads(done.stdout)
+
+
+@pytest.fixture(autouse=True)
+def isolated_environment(monkeypatch):
+    for name in list(os.environ):
+        if name.startswith(FOREIGN_PREFIXES):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    monkeypatch.setenv("GIT_CONFIG_SYSTEM", os.devnull)
+    for who in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{who}_NAME", "test")
+        monkeypatch.setenv(f"GIT_{who}_EMAIL", "test@example.invalid")
+        monkeypatch.setenv(f"GIT_{who}_DATE", "2020-01-01T00:00:00Z")
+
+
+@pytest.fixture
+def make_repo(tmp_path):
+    return lambda name: Repo(tmp_path / name)
+
+
+@pytest.fixture
+def repo(make_repo):
+    return make_repo("repo")
