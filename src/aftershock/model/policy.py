@@ -1,0 +1,59 @@
+"""What a team asks of a change. Each field is a key of the policy file, and the defaults need no file."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from aftershock.model.graph import EdgeKind
+
+Count = Annotated[int, Meta(ge=0)]
+
+Limit = Annotated[int, Meta(ge=1)] | Literal["never"]
+"""The smallest count that trips a rule; "never" switches the rule off."""
+
+
+def reaches(count: int, limit: Limit) -> bool:
+    return limit != "never" and count >= limit
+
+
+class FileRules(Struct, frozen=True, forbid_unknown_fields=True):
+    """Gitignore-style globs that overrule a language's own idea of what a file is for."""
+
+    tests: tuple[str, ...] = ()
+    production: tuple[str, ...] = ()
+    auxiliary: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+
+
+class CriticalPath(Struct, frozen=True, forbid_unknown_fields=True):
+    """Files that are held to a stricter limit."""
+
+    paths: Annotated[tuple[str, ...], Meta(min_length=1)]
+    fail_gaps: Annotated[int, Meta(ge=1)] = 1
+    """This many gaps in those files, at any hop of the radius, are a FAIL."""
+
+
+class Waiver(Struct, frozen=True, forbid_unknown_fields=True):
+    """Gaps that the team accepts. They show in the report with the reason, and do not count."""
+
+    reason: str
+    id: str = ""
+    """A definition, with all that is nested in it."""
+    paths: tuple[str, ...] = ()
+    """Globs of files. A waiver has these or an id, never both."""
+
+
+class Policy(Struct, frozen=True, forbid_unknown_fields=True):
+    hops: Count = 3
+    edges: Annotated[tuple[EdgeKind, ...], Meta(min_length=1)] = ("calls", "references", "extends")
+    near_hops: Count | Literal["all"] = 1
+    """A gap is near if it is in the change or within this many hops of it."""
+    fail_near_gaps: Limit = 3
+    warn_gaps: Limit = 1
+    warn_radius: Limit = 20
+    files: FileRules = FileRules()
+    critical: tuple[CriticalPath, ...] = ()
+    waivers: tuple[Waiver, ...] = ()
+
+    def is_near(self, hops: int) -> bool:
+        return self.near_hops == "all" or hops <= self.near_hops
