@@ -1,0 +1,37 @@
+"""An answer as text. Renderers word and arrange; they never analyse.
+
+A format is a module and a row of the table, imported on first use.
+"""
+
+from importlib import import_module
+from typing import Final
+
+from aftershock.model.errors import AftershockError
+from aftershock.model.report import Answer, Explanation, GraphExport, Impact, Report, Stats
+
+__all__ = ["formats", "render"]
+
+_RENDERERS: Final[dict[type[Answer], dict[str, str]]] = {
+    Report: {"text": "text.report", "json": "json.answer", "markdown": "markdown.report"},
+    Impact: {"text": "text.impact", "json": "json.answer", "markdown": "markdown.impact"},
+    Explanation: {"text": "text.explanation", "json": "json.answer"},
+    Stats: {"text": "text.stats", "json": "json.answer"},
+    GraphExport: {"json": "json.answer", "dot": "dot.graph"},
+}
+_COLORED: Final = frozenset({"text"})
+
+
+def formats(kind: type[Answer]) -> tuple[str, ...]:
+    """The formats that this kind of answer has, the usual one first."""
+    return tuple(_RENDERERS[kind])
+
+
+def render(answer: Answer, format: str, *, color: bool = False) -> str:
+    """The whole output, with its final newline. It can always be encoded as UTF-8."""
+    renderers = _RENDERERS[type(answer)]
+    if format not in renderers:
+        raise AftershockError(f"There is no format {format!r} for this answer. Use one of: {', '.join(renderers)}.")
+    module, function = renderers[format].split(".")
+    renderer = getattr(import_module(f"{__name__}.{module}"), function)
+    output: str = renderer(answer, color) if format in _COLORED else renderer(answer)
+    return output

@@ -1,0 +1,39 @@
+"""Keep names from the repository as text, wherever they are shown."""
+
+import re
+from typing import Final
+
+UNSAFE: Final = (
+    # Spelled out, because `str.isprintable` follows each interpreter's own Unicode version.
+    r"\x7f-\x9f"  # DEL and the C1 controls, which some terminals obey
+    r"\xad\u061c\u180e\u200b-\u200f\u2028-\u202e\u2060-\u206f\ufeff\ufff9-\ufffb"  # invisible, line breaks, bidi
+    r"\ud800-\udfff"  # bytes of a path that is not UTF-8
+    r"\U000e0000-\U000e007f"  # invisible tags
+)
+"""The inside of a character class: what must not be shown as it is, besides the C0 controls."""
+
+_HIDDEN: Final = re.compile(rf"[\x00-\x1f{UNSAFE}]")
+_NAMED: Final = {"\n": r"\n", "\r": r"\r", "\t": r"\t"}
+_BACKTICKS: Final = re.compile("`+")
+
+
+def visible(text: str) -> str:
+    """One line that can neither move the cursor nor hide or reorder what is around it."""
+    return _HIDDEN.sub(_spell, text)
+
+
+def code(text: str) -> str:
+    """A Markdown code span, in which HTML, mentions, links and emphasis mean nothing."""
+    text = visible(text) or " "
+    fence = "`" * (1 + max(map(len, _BACKTICKS.findall(text)), default=0))
+    pad = " " if text.strip(" ") and (text[0] in "` " or text[-1] in "` ") else ""
+    return f"{fence}{pad}{text}{pad}{fence}"
+
+
+def _spell(match: re.Match[str]) -> str:
+    point = ord(match[0])
+    if 0xDC80 <= point <= 0xDCFF:
+        point -= 0xDC00  # the byte that the surrogate stands for
+    if point < 0x100:
+        return _NAMED.get(match[0], f"\\x{point:02x}")
+    return f"\\u{point:04x}" if point < 0x10000 else f"\\U{point:08x}"
