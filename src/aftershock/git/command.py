@@ -1,0 +1,85 @@
+"""Run git so that no setting of the user's changes what it prints, and word its failures."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Final
+
+from aftershock.model.errors import AftershockError
+
+_SETTINGS: Final = {
+    "core.fsmonitor": "",
+    "core.hooksPath": os.devnull,
+    "core.safecrlf": "false",
+}
+_ENVIRONMENT: Final = {
+    "LC_ALL": "C",  # we read some of its messages
+    "GIT_FLUSH": "1",  # `cat-file --batch` must answer each question as it comes
+    "GIT_NO_REPLACE_OBJECTS": "1",  # facts are cached by id, so an id must mean one content
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_TERMINAL_PROMPT": "0",
+}
+
+
+class Git:
+    """The git command, in one folder and with one set of settings."""
+
+    def __init__(
+        self, folder: Path, settings: Mapping[str, str] | None = None, environment: Mapping[str, str] | None = None
+    ) -> None:
+        self.folder = folder
+        self._settings = {**_SETTINGS, **(settings or {})}
+        self._environment = {**_ENVIRONMENT, **(environment or {})}
+
+    def but(self, settings: Mapping[str, str], environment: Mapping[str, str] | None = None) -> "Git":
+        return Git(self.folder, {**self._settings, **settings}, {**self._environment, **(environment or {})})
+
+    def output(self, *args: str, stdin: bytes = b"") -> bytes:
+        """What a command that must succeed prints."""
+        done = self.attempt(*args, stdin=stdin)
+        if done.returncode:
+            raise AftershockError(
+                f"`git {args[0]}` failed: {complaint(done)}. Check the repository with `git status` and `git fsck`."
+            )
+        return done.stdout
+
+    def attempt(self, *args: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+        with self.start(*args, stderr=subprocess.PIPE) as process:
+            stdout, stderr = process.communicate(stdin)
+        return subprocess.CompletedProcess(args, process.returncode, stdout, stderr)
+
+    def start(self, *args: str, stderr: int = subprocess.DEVNULL) -> subprocess.Popen[bytes]:
+        settings = [word for key, value in self._settings.items() for word in ("-c", f"{key}={value}")]
+        try:
+            return subprocess.Popen(
+                ["git", *settings, *args],
+                cwd=self.folder,
+                env=os.environ | self._environment,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=stderr,
+            )
+        except OSError as error:
+            raise AftershockError(f"Could not run git ({error.strerror}). Install git and put it on PATH.") from error
+
+
+def complaint(done: subprocess.CompletedProcess[bytes]) -> str:
+    """The first thing that git objected to."""
+    lines = decode(done.stderr).splitlines()
+    errors = [line.partition(": ")[2] for line in lines if line.startswith(("fatal: ", "error: "))]
+    return (errors or lines or [f"exit status {done.returncode}"])[0].rstrip(".")
+
+
+def decode(data: bytes) -> str:
+    """Git's bytes as text, the same in every locale and without loss."""
+    return data.decode("utf-8", "surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def records(output: bytes) -> list[str]:
+    """The items of a command's `-z` output."""
+    return decode(output).split("\0")[:-1]
