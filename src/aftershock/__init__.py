@@ -1,1 +1,43 @@
-"""Tells a team what a code change can break."""
+"""Tells a team what a code change can break.
+
+The names in `__all__` are the public API; the modules beneath are not. Each name is imported on first use.
+"""
+
+from aftershock.model.version import __version__
+
+# Not taken from `typing`: under `python -m`, this file runs while the analysed folder is still on the path.
+TYPE_CHECKING = False
+
+if TYPE_CHECKING:
+    from aftershock.api import check, dumps, export_graph, graph_stats, impact, why
+    from aftershock.model.errors import AftershockError
+    from aftershock.model.report import Explanation, GraphExport, Impact, Report, Stats
+else:
+
+    def __getattr__(name):
+        if name not in __all__:
+            raise AttributeError(f"module 'aftershock' has no attribute {name!r}")
+        from importlib import import_module
+
+        home = "model.errors" if name == "AftershockError" else "model.report" if name[0].isupper() else "api"
+        return getattr(import_module(f"aftershock.{home}"), name)
+
+    def __dir__():
+        return __all__
+
+
+__all__ = [
+    "AftershockError",
+    "Explanation",
+    "GraphExport",
+    "Impact",
+    "Report",
+    "Stats",
+    "__version__",
+    "check",
+    "dumps",
+    "export_graph",
+    "graph_stats",
+    "impact",
+    "why",
+]

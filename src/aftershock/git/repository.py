@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -93,13 +94,13 @@ class Repository:
         return None
 
     def blob_id(self, content: bytes) -> str:
-        digest = self.blob_digest(len(content))
-        digest.update(content)
-        return digest.hexdigest()
+        return self.streamed_blob_id(len(content), [content])
 
-    def blob_digest(self, size: int) -> "hashlib._Hash":
-        """A hash that gives a blob's id once it has been fed the content."""
-        return hashlib.new(self._hash, b"blob %d\0" % size, usedforsecurity=False)
+    def streamed_blob_id(self, size: int, chunks: Iterable[bytes]) -> str:
+        digest = hashlib.new(self._hash, b"blob %d\0" % size, usedforsecurity=False)
+        for chunk in chunks:
+            digest.update(chunk)
+        return digest.hexdigest()
 
     @cached_property
     def filters(self) -> frozenset[str]:

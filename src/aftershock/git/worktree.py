@@ -103,7 +103,7 @@ def _on_disk(repo: Repository, path: str, entry: _Entry) -> _Entry:
     if not stat.S_ISREG(status.st_mode):
         return _NO_ENTRY
     with open(location, "rb") as file:
-        blob = hashlib.file_digest(file, partial(repo.blob_digest, status.st_size)).hexdigest()
+        blob = repo.streamed_blob_id(status.st_size, iter(partial(file.read, 1 << 18), b""))
     # Where the file system has no links, git checks one out as a file that holds its target.
     return entry if entry == (SYMLINK, blob) else (FILE, blob)
 

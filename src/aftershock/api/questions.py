@@ -1,0 +1,108 @@
+"""Each question, as the stages of one pipeline. A released signature only ever gains optional keywords."""
+
+from collections.abc import Sequence
+
+from aftershock import gate, git, policy
+from aftershock.api.workspace import Progress, StrPath, notify, opened
+from aftershock.model.errors import AftershockError
+from aftershock.model.report import Answer, Context, Explanation, GraphExport, Impact, Report, Stats
+from aftershock.render import render
+
+
+def check(
+    *,
+    repo: StrPath = ".",
+    base: str | None = None,
+    head: str | None = None,
+    staged: bool = False,
+    diff: bytes | None = None,
+    config: StrPath | None = None,
+    hops: int | None = None,
+    edges: Sequence[str] | None = None,
+    cache: bool = True,
+    progress: Progress | None = None,
+) -> Report:
+    """What a change can break, and whether it may merge.
+
+    The change runs from the merge base with `base` (by default the CI's target or the default branch) to the
+    commit `head`, the index if `staged`, the patch `diff`, or else the working tree.
+    Raises `AftershockError` when there can be no answer; a FAIL is an answer.
+    """
+    with opened(repo, config, cache, progress) as workspace:
+        ends = git.compare(workspace.repo, base=base, head=head, staged=staged, patch=diff)
+        chosen = policy.for_change(base=ends.base, head=ends.head, target=ends.target, config=workspace.config)
+        notify(chosen.notice)
+        rules = policy.overridden(chosen.policy, hops=hops, edges=edges)
+        graph, change = workspace.compare(ends.base, ends.head, rules)
+        context = Context(ends.base_commit, ends.head_name, chosen.source, chosen.edited, chosen.error)
+        return gate.review(graph, change, rules, context)
+
+
+def impact(
+    *targets: str,
+    repo: StrPath = ".",
+    rev: str | None = None,
+    config: StrPath | None = None,
+    hops: int | None = None,
+    edges: Sequence[str] | None = None,
+    cache: bool = True,
+    progress: Progress | None = None,
+) -> Impact:
+    """What an edit to the targets could break. Each is a file, a definition's id or a bare name."""
+    if not targets:
+        raise AftershockError("There is no target. Name a file, a definition's id or a bare name.")
+    with opened(repo, config, cache, progress) as workspace:
+        tree, rules = workspace.revision(rev)
+        rules = policy.overridden(rules, hops=hops, edges=edges)
+        return gate.impact(workspace.graph(tree, rules), [workspace.target(tree, typed) for typed in targets], rules)
+
+
+def why(
+    source: str,
+    target: str,
+    /,
+    *,
+    repo: StrPath = ".",
+    rev: str | None = None,
+    config: StrPath | None = None,
+    edges: Sequence[str] | None = None,
+    cache: bool = True,
+    progress: Progress | None = None,
+) -> Explanation:
+    """The shortest chain by which `source` depends on `target`."""
+    with opened(repo, config, cache, progress) as workspace:
+        tree, rules = workspace.revision(rev)
+        rules = policy.overridden(rules, hops=None, edges=edges)
+        graph = workspace.graph(tree, rules)
+        return gate.why(graph, workspace.target(tree, source), workspace.target(tree, target), rules)
+
+
+def export_graph(
+    *,
+    repo: StrPath = ".",
+    rev: str | None = None,
+    config: StrPath | None = None,
+    cache: bool = True,
+    progress: Progress | None = None,
+) -> GraphExport:
+    """Every definition and edge of the commit `rev`, or else of the working tree."""
+    with opened(repo, config, cache, progress) as workspace:
+        return gate.export(workspace.graph(*workspace.revision(rev)))
+
+
+def graph_stats(
+    *,
+    repo: StrPath = ".",
+    rev: str | None = None,
+    config: StrPath | None = None,
+    cache: bool = True,
+    progress: Progress | None = None,
+) -> Stats:
+    """The size and health of the graph of the commit `rev`, or else of the working tree."""
+    with opened(repo, config, cache, progress) as workspace:
+        return gate.stats(workspace.graph(*workspace.revision(rev)))
+
+
+def dumps(answer: Answer, /, *, format: str = "json", color: bool = False) -> str:
+    """An answer exactly as the command line prints it. `color` applies to the text format."""
+    return render(answer, format, color=color)

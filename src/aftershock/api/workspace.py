@@ -1,0 +1,78 @@
+"""What every question needs of one repository: its trees, its policy and its graphs."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from aftershock import git, policy
+from aftershock.model.change import Change
+from aftershock.model.errors import AftershockError
+from aftershock.model.graph import Graph
+from aftershock.model.policy import Policy
+from aftershock.model.tree import Tree
+
+StrPath = str | os.PathLike[str]
+
+Progress = Callable[[str, int, int], None]
+"""Told the stage, how much of it is done, and the total."""
+
+
+class Workspace:
+    def __init__(self, repo: git.Repository, config: StrPath | None, cache: bool, progress: Progress | None) -> None:
+        self.repo = repo
+        self._progress = progress
+        self._cache_dir = None
+        if cache:
+            self._cache_dir = Path(os.getenv("AFTERSHOCK_CACHE_DIR") or repo.common_dir / "aftershock/cache").absolute()
+        self.config = None
+        """The policy file that overrides the repository's, and a name for it that is the same on any machine."""
+        if config is not None:
+            path = Path(config)
+            self.config = path, repo.relative(path.absolute()) or path.name
+
+    def revision(self, rev: str | None) -> tuple[Tree, Policy]:
+        """A commit, or else the working tree, and its own policy."""
+        tree = git.working_tree(self.repo) if rev is None else self.repo.tree(self.repo.resolve(rev))
+        return tree, policy.for_tree(tree, self.config)
+
+    def graph(self, tree: Tree, rules: Policy) -> Graph:
+        from aftershock.index import Index
+
+        index = Index(self._cache_dir, rules.files, self._progress)
+        graph = index.graph(tree)
+        notify(*index.notices)
+        return graph
+
+    def compare(self, base: Tree, head: Tree, rules: Policy) -> tuple[Graph, Change]:
+        from aftershock.index import Index
+
+        index = Index(self._cache_dir, rules.files, self._progress)
+        result = index.compare(base, head)
+        notify(*index.notices)
+        return result
+
+    def target(self, tree: Tree, typed: str) -> str:
+        """A target with its path, if it has one that starts from our folder, spelled from the root."""
+        path, separator, name = typed.partition("::")
+        rooted = self.repo.relative(path) if path else None
+        if rooted and (rooted in tree.files or any(file.startswith(f"{rooted}/") for file in tree.files)):
+            return f"{rooted}{separator}{name}"
+        return typed
+
+
+@contextmanager
+def opened(repo: StrPath, config: StrPath | None, cache: bool, progress: Progress | None) -> Iterator[Workspace]:
+    try:
+        with git.Repository(Path(repo)) as repository:
+            yield Workspace(repository, config, cache, progress)
+    except OSError as error:
+        raise AftershockError(f"The system refused an operation: {error}. Check permissions and free space.") from error
+
+
+def notify(*notices: str) -> None:
+    """Tell of things that leave the answer as it is, such as a rebuilt cache."""
+    for notice in filter(None, notices):
+        import logging
+
+        logging.getLogger("aftershock").warning("%s", notice)

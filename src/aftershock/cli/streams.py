@@ -1,0 +1,79 @@
+"""Results go to standard output or a file; progress and errors to standard error. All of it is UTF-8."""
+
+import contextlib
+import os
+import sys
+from pathlib import Path
+from typing import Final, TextIO
+
+from aftershock.model.errors import AftershockError
+
+_ERASE_LINE: Final = "\r\x1b[K"
+_shown = ""
+"""The progress line that is on the terminal now."""
+
+
+def write(text: str, file: Path | None = None) -> None:
+    clear_progress()
+    try:
+        if file:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(text.encode())
+        else:
+            _send(sys.stdout, text)
+    except BrokenPipeError:
+        pass  # the reader has seen enough, and the exit code must still be the verdict
+    except OSError as error:
+        where = repr(str(file)) if file else "standard output"
+        raise AftershockError(f"Cannot write to {where}: {error.strerror}. Choose another --output.") from error
+
+
+def tell(message: str) -> None:
+    """One line on standard error."""
+    from aftershock.render.escape import visible
+
+    clear_progress()
+    with contextlib.suppress(OSError):
+        _send(sys.stderr, f"aftershock: {visible(message)}\n")
+
+
+def wants_color() -> bool:
+    if os.getenv("NO_COLOR"):
+        return False
+    return os.getenv("FORCE_COLOR", "") not in ("", "0") or _is_terminal(sys.stdout)
+
+
+def progress(stage: str, done: int, total: int) -> None:
+    # By the percent, so that a large repository does not flood a slow terminal.
+    if _is_terminal(sys.stderr):
+        _show(f"{stage} {100 * done // total}% of {total:,}" if total else stage)
+
+
+def clear_progress() -> None:
+    _show("")
+
+
+def _show(line: str) -> None:
+    global _shown
+    if line != _shown:
+        _shown = line
+        with contextlib.suppress(OSError):
+            _send(sys.stderr, _ERASE_LINE + line)
+
+
+def _is_terminal(stream: TextIO | None) -> bool:
+    return stream is not None and stream.isatty() and os.getenv("TERM") != "dumb"
+
+
+def _send(stream: TextIO | None, text: str) -> None:
+    if stream is None:  # closed by the caller
+        return
+    try:
+        rest = memoryview(text.encode())
+        while rest:  # under `python -u` the stream is raw, and may take only a part
+            rest = rest[stream.buffer.write(rest) or 0 :]
+        stream.buffer.flush()
+    except OSError:
+        # Python flushes again as it exits, and a second failure would replace our exit code.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        raise

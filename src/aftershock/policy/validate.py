@@ -1,0 +1,130 @@
+"""Check a table against `Policy`, and say what is wrong in the words of someone who writes TOML.
+
+The fields of `Policy` are the only list of keys, so a new one needs nothing here.
+"""
+
+import json
+from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
+from typing import Any
+
+import msgspec
+from msgspec import inspect
+
+from aftershock.model.globs import matcher
+from aftershock.model.policy import Policy
+
+
+class InvalidPolicy(Exception):
+    """The message follows the words "the file is invalid:"."""
+
+
+def validated(table: dict[str, Any]) -> Policy:
+    if mistake := next(_shape_mistakes(table, inspect.type_info(Policy), ""), None):
+        raise InvalidPolicy(mistake)
+    try:
+        policy = msgspec.convert(table, Policy)
+    except msgspec.ValidationError as error:
+        raise InvalidPolicy(str(error)) from error
+    if mistake := next(_meaning_mistakes(policy), None):
+        raise InvalidPolicy(mistake)
+    return policy
+
+
+def _shape_mistakes(value: object, wanted: inspect.Type, key: str) -> Iterator[str]:
+    if isinstance(wanted, inspect.StructType) and isinstance(value, dict):
+        fields = {field.encode_name: field for field in wanted.fields}
+        for name, item in value.items():
+            inner = f"{key}.{name}" if key else name
+            if name in fields:
+                yield from _shape_mistakes(item, fields[name].type, inner)
+            else:
+                yield f"unknown key `{inner}`; {_suggestion(name, list(fields))}"
+        for name, field in fields.items():
+            if field.required and name not in value:
+                yield f"`{key}` has no `{name}`; add one"
+    elif isinstance(wanted, inspect.VarTupleType) and isinstance(value, list):
+        if len(value) < (wanted.min_length or 0):
+            yield f"`{key}` is empty; give it at least one item"
+        for number, item in enumerate(value, 1):
+            yield from _shape_mistakes(item, wanted.item_type, f"{key}[{number}]")
+    elif not _fits(value, wanted):
+        found = "a table" if isinstance(value, dict) else json.dumps(value, default=str, ensure_ascii=False)
+        yield f"`{key}` must be {_describe(wanted, key)}, not {found}"
+
+
+def _suggestion(name: str, known: Sequence[str]) -> str:
+    if name in Policy.__struct_fields__:
+        return "it belongs at the top level, above the first [table]"
+    if name in (rules := Policy().files.__struct_fields__) and known != list(rules):
+        return "it belongs in the table `files`"
+    if nearest := get_close_matches(name.lower(), known, n=1):
+        return f"did you mean `{nearest[0]}`?"
+    return f"use one of: {', '.join(known)}"
+
+
+def _fits(value: object, wanted: inspect.Type) -> bool:
+    match wanted:
+        case inspect.UnionType():
+            return any(_fits(value, member) for member in wanted.types)
+        case inspect.LiteralType():
+            return value in wanted.values
+        case inspect.IntType():
+            return type(value) is int and (wanted.ge is None or value >= wanted.ge)
+        case inspect.StrType():
+            return isinstance(value, str)
+        case inspect.StructType() | inspect.VarTupleType():
+            return False
+    return True  # msgspec judges the rest
+
+
+def _describe(wanted: inspect.Type, key: str) -> str:
+    match wanted:
+        case inspect.UnionType():
+            return " or ".join(_describe(member, key) for member in wanted.types)
+        case inspect.LiteralType():
+            return " or ".join(json.dumps(value) for value in wanted.values)
+        case inspect.IntType():
+            return "a whole number" if wanted.ge is None else f"a whole number from {wanted.ge} up"
+        case inspect.StrType():
+            return "text in quotes"
+        case inspect.VarTupleType(item_type=inspect.StructType()):
+            return f"a list of tables, each headed [[{key}]]"
+        case inspect.VarTupleType():
+            return "a list in square brackets"
+    return "a table"
+
+
+def _meaning_mistakes(policy: Policy) -> Iterator[str]:
+    globs = {f"files.{name}": patterns for name, patterns in msgspec.structs.asdict(policy.files).items()}
+    globs |= {f"critical[{number}].paths": critical.paths for number, critical in enumerate(policy.critical, 1)}
+    for number, waiver in enumerate(policy.waivers, 1):
+        key = f"waivers[{number}]"
+        globs[f"{key}.paths"] = waiver.paths
+        if not waiver.reason.strip():
+            yield f"`{key}.reason` is empty; say why the gap is accepted"
+        if bool(waiver.id) == bool(waiver.paths):
+            yield f"`{key}` must have either `id` or `paths`"
+        if waiver.id and "::" not in waiver.id:
+            yield f'`{key}.id` must look like "shop/tax.py::rate"; for whole files, use `paths`'
+    for key, patterns in globs.items():
+        for pattern in patterns:
+            if trouble := _glob_trouble(pattern):
+                yield f"`{key}` has the glob `{pattern}`, which {trouble}"
+
+
+def _glob_trouble(pattern: str) -> str:
+    # These are legal in a .gitignore, where they match nothing; here that would switch a rule off unnoticed.
+    if not pattern.strip():
+        return "is empty; remove it"
+    if pattern.startswith(("./", "../")):
+        return "matches nothing; start it at the repository's root, without dots"
+    if any(part[:1].isalnum() or part.startswith(("**", "_")) for part in pattern.split("\\")[1:]):
+        return "matches nothing; separate folders with /"
+    if "{" in pattern and "," in pattern.partition("{")[2].partition("}")[0]:
+        return "has braces, and they are not expanded; write each glob out"
+    try:
+        matcher([pattern])
+    except ValueError:
+        return "is malformed; write it as in a .gitignore"
+    return ""
