@@ -95,10 +95,11 @@ class Gap(Struct, frozen=True, gc=False):
 
 
 class Waived(Struct, frozen=True, gc=False):
-    """A finding that a waiver in the policy keeps out of the verdict."""
+    """A gap that a waiver in the policy keeps out of the verdict."""
 
     id: str
-    finding: Literal["uncovered", "broken"]
+    path: str
+    line: int
     reason: str
 
 

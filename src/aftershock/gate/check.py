@@ -1,0 +1,123 @@
+"""The whole answer for a change, stage by stage."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+
+import msgspec
+from msgspec.structs import replace
+
+from aftershock.gate.exit_path import exit_path
+from aftershock.gate.files import impact_by_file
+from aftershock.gate.gaps import find_gaps, waive
+from aftershock.gate.health import health_of, limitations_of
+from aftershock.gate.origin import Origin, origin_of
+from aftershock.gate.radius import radius_of
+from aftershock.gate.risk import Factors, risk_of
+from aftershock.gate.selection import select_tests
+from aftershock.gate.tested import tested_definitions
+from aftershock.gate.verdict import LEVELS, quotas_of, reasons_for, verdict_of
+from aftershock.model.change import Change, ChangedDefinition
+from aftershock.model.graph import Basis, Graph
+from aftershock.model.policy import Policy
+from aftershock.model.report import SCHEMA, Broken, Changed, Context, Gap, PolicyUsed, Reached, Report, Touched
+
+
+def review(graph: Graph, change: Change, policy: Policy, context: Context) -> Report:
+    """What a change can break, and whether it may merge. The graph is the head's."""
+    origin = origin_of(graph, change)
+    radius = radius_of(graph, origin, policy)
+    matters = change.definitions or origin.uses or any(file.category in ("data", "unread") for file in change.files)
+    tested = tested_definitions(graph) if matters else set()
+    gaps, waived = waive(find_gaps(graph, change, radius.certain, tested), policy.waivers)
+    broken = _broken(graph, change)
+    unread = sum(file.category == "unread" for file in change.files)
+
+    quotas = quotas_of(gaps, policy, has_tests=bool(graph.tests))
+    reasons = reasons_for(
+        policy,
+        broken=broken,
+        policy_error=context.policy_error,
+        quotas=quotas,
+        gaps=gaps,
+        radius=radius.certain,
+        unread=unread,
+    )
+    verdict = verdict_of(reasons)
+    steps, method = exit_path(graph, gaps, quotas)
+
+    report = Report(
+        schema=SCHEMA,
+        verdict=verdict,
+        label=f"blast-radius::{LEVELS[verdict]}",
+        evidence="",
+        base=context.base,
+        head=context.head,
+        policy=PolicyUsed(context.policy_source or None, context.policy_edited, policy.hops),
+        reasons=reasons,
+        changed=tuple(sorted(map(_changed, change.definitions), key=lambda item: (item.id, item.change))),
+        changed_files=tuple(
+            Touched(file.path, file.change, file.category, file.old_path or None) for file in change.files
+        ),
+        radius=radius.certain,
+        possible=radius.possible,
+        broken=broken,
+        uncovered=gaps,
+        waived=waived,
+        tests=select_tests(graph, change, origin),
+        exit_path=steps,
+        exit_path_method=method,
+        files=impact_by_file(graph, change, origin, tested),
+        risk=risk_of(verdict, _factors(graph, change, origin, radius.certain, gaps, unread)),
+        health=health_of(graph),
+        limitations=limitations_of(graph, change, policy.hops if radius.cut else None),
+    )
+    return replace(report, evidence=_digest(report, policy))
+
+
+def _changed(item: ChangedDefinition) -> Changed:
+    it = item.definition
+    return Changed(it.id, it.path, it.start_line, it.kind, item.change, item.role == "test", item.old_id or None)
+
+
+def _broken(graph: Graph, change: Change) -> tuple[Broken, ...]:
+    """The first use of each missing thing in each definition."""
+    first: dict[tuple[str, str], Broken] = {}
+    for item in sorted(change.broken):
+        definition = graph.definitions.get(item.id)
+        path = definition.path if definition else item.id.partition("::")[0]
+        first.setdefault((item.id, item.missing), Broken(item.id, path, item.line, item.missing, item.reason))
+    return tuple(first.values())
+
+
+def _factors(
+    graph: Graph, change: Change, origin: Origin, radius: Sequence[Reached], gaps: Sequence[Gap], unread: int
+) -> Factors:
+    users = defaultdict(set)
+    for edge in (*(edge for seed in origin.seeds for edge in graph.incoming(seed)), *origin.uses):
+        direct = edge.kind != "imports" and edge.confidence != "possible" and edge.basis != Basis.CONTAINS
+        if direct and edge.source != edge.target and graph.role(edge.source) != "test":
+            users[edge.target].add(edge.source)
+    most_used = min(users, key=lambda id: (-len(users[id]), id), default="")
+    paths = {file.path for file in change.files} | {reached.path for reached in radius}
+    return Factors(
+        broken=len({item.id for item in change.broken}),
+        gaps=len(gaps),
+        radius=len(radius),
+        fan_in=len(users[most_used]),
+        changed=sum(item.role != "test" for item in change.definitions),
+        unread=unread,
+        orphans=sum(len(graph.files[path].orphans) for path in paths & graph.files.keys()),
+        most_used=most_used,
+    )
+
+
+def _digest(report: Report, policy: Policy) -> str:
+    """The revisions' names are left out, so that committing or rebasing alone does not alter it."""
+    evidence = (policy, replace(report, base="", head=""))
+    try:
+        encoded = msgspec.json.encode(evidence)
+    except UnicodeEncodeError:  # a path that is not UTF-8
+        encoded = json.dumps(msgspec.to_builtins(evidence)).encode()
+    return hashlib.sha256(encoded).hexdigest()

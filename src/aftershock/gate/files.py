@@ -1,0 +1,77 @@
+"""The impact by file, followed until nothing new joins.
+
+A file joins if it imports an impacted file or uses a definition in one. That errs towards far more than the
+radius does, since any definition of the file will do. Files whose edit changes no definition start nothing.
+"""
+
+from collections import defaultdict
+
+from aftershock.gate.gaps import needs_test
+from aftershock.gate.origin import Origin
+from aftershock.model.change import Change
+from aftershock.model.graph import Basis, Graph
+from aftershock.model.report import FileReason, Files
+
+
+def impact_by_file(graph: Graph, change: Change, origin: Origin, tested: set[str]) -> Files:
+    edited = {item.definition.path for item in change.definitions}
+    edited |= {file.path for file in change.files if file.category == "unread"}
+    edited &= graph.files.keys()
+    reasons = _first_users(graph, change, origin, edited)
+    # Every module runs its package first, which matters only when the package's own code has changed.
+    packages = {item.definition.id for item in change.definitions if item.definition.kind == "module"}
+
+    definitions = graph.definitions
+    order = [*sorted(edited), *reasons]
+    joined = set(order)
+    for path in order:  # grows as it goes
+        imports: dict[str, bool] = {}
+        for definition in graph.files[path].definitions:
+            for edge in graph.incoming(definition.id):
+                user = definitions[edge.source].path
+                if user in joined or edge.confidence == "possible" or edge.basis == Basis.TYPES:
+                    continue
+                if edge.basis != Basis.PACKAGE or definition.id in packages:
+                    imports[user] = edge.kind == "imports" or imports.get(user, False)
+        for user in sorted(imports):
+            reasons[user] = FileReason("imports" if imports[user] else "references_symbol", path)
+            joined.add(user)
+            order.append(user)
+
+    paths = sorted(joined)
+    return Files(
+        changed=tuple(sorted(file.path for file in change.files if file.category != "ignored")),
+        impacted=tuple(sorted(reasons)),
+        production=tuple(path for path in paths if graph.files[path].role != "test"),
+        tests=tuple(path for path in paths if graph.files[path].role == "test"),
+        missing_tests=tuple(path for path in paths if _lacks_tests(graph, path, tested)),
+        reasons=dict(sorted(reasons.items())),
+    )
+
+
+def _first_users(graph: Graph, change: Change, origin: Origin, edited: set[str]) -> dict[str, FileReason]:
+    """The files that depend on the change in ways that the head's edges do not show."""
+    found = defaultdict(list)
+    for use in origin.uses:
+        if use.confidence != "possible":
+            path = graph.definitions[use.source].path
+            target = graph.definitions.get(use.target)
+            via = target.path if target else use.target.partition("::")[0]
+            found[path].append(FileReason("imports" if use.kind == "imports" else "references_symbol", via))
+    if data := {file.path for file in change.files if file.category in ("data", "unread")}:
+        for path, file in graph.files.items():
+            for asset in data.intersection(file.assets):
+                found[path].append(FileReason("imports", asset))
+    return {
+        path: min(found[path], key=lambda reason: (reason.reason, reason.via)) for path in sorted(found.keys() - edited)
+    }
+
+
+def _lacks_tests(graph: Graph, path: str, tested: set[str]) -> bool:
+    file = graph.files[path]
+    if file.role != "production":
+        return False
+    functions = [definition for definition in file.definitions if definition.is_function]
+    if any(function.id in tested for function in functions):
+        return False
+    return any(needs_test(graph, function) for function in functions)

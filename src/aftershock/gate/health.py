@@ -1,0 +1,36 @@
+"""What the graph knows of the repository, and what it does not. We err towards saying too much."""
+
+from aftershock.model.change import Change
+from aftershock.model.graph import Graph
+from aftershock.model.report import Health, Limitation, OrphanImport
+from aftershock.model.words import count
+
+
+def health_of(graph: Graph) -> Health:
+    files = graph.files.values()
+    skipped = sum(bool(file.problem) for file in files)
+    calls, resolved = sum(file.calls for file in files), sum(file.resolved_calls for file in files)
+    orphans = sorted({(orphan.path, orphan.line, orphan.specifier) for file in files for orphan in file.orphans})
+    return Health(
+        files=len(files) - skipped,
+        skipped=skipped,
+        tests=len(graph.tests),
+        calls_resolved=resolved * 1000 // calls / 1000 if calls else 1.0,
+        orphan_imports=tuple(OrphanImport(*orphan) for orphan in orphans),
+    )
+
+
+def limitations_of(graph: Graph, change: Change, cut_at: int | None = None) -> tuple[Limitation, ...]:
+    """Those within the change come first. `cut_at` is the number of hops, if the radius goes on past it."""
+    unread = {file.path: file.problem or "could not be analysed" for file in change.files if file.category == "unread"}
+    limitations = [Limitation(f"{path} {problem}", path, changed=True) for path, problem in sorted(unread.items())]
+    if cut_at is not None:
+        limitations.append(Limitation(f"the radius stops at {count(cut_at, 'hop')}, and more code lies beyond it"))
+    if graph.files and not graph.tests:
+        limitations.append(Limitation("no tests were found, so every function counts as untested"))
+    limitations += (
+        Limitation(f"{path} {file.problem}", path)
+        for path, file in graph.files.items()
+        if file.problem and path not in unread
+    )
+    return tuple(limitations)

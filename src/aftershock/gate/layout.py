@@ -1,0 +1,130 @@
+"""Name the file that a new test belongs in, by the project's own habits.
+
+A test file that is named after a source file and uses it is that file's test, and an example of the layout. A
+source file without one follows the nearest example. We err towards a new file over one with an unrelated name.
+"""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from typing import Final
+
+from aftershock.model.graph import FileGraph, Graph, module_id
+
+_Folder = tuple[str, ...]
+
+_TEST_NAME: Final = re.compile(r"(tests?[_-])?(.+?)([._-](?:tests?|spec))?(\.[^.]+)", re.DOTALL)
+_NAMED_BY_FOLDER: Final = frozenset({"__init__", "index"})
+
+
+@dataclass(frozen=True, slots=True)
+class _Example:
+    test: str
+    source: str = ""
+
+
+class Layout:
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._own: dict[str, str] = {}
+        self._nearest: dict[tuple[str, _Folder], _Example] = {}
+
+        suites = [file for file in graph.files.values() if file.tests]
+        suites.sort(key=lambda file: (file.path.count("/"), file.path))
+        names = {_stem(path) for path, file in graph.files.items() if file.role != "test"}
+        for file in suites:
+            subject = _name_parts(file.path)[1]
+            if subject in names:
+                for source in self._used_by(file):
+                    if _stem(source) == subject:
+                        self._own.setdefault(source, file.path)
+                        self._note(file.language, source, _Example(file.path, source))
+        for file in suites:
+            self._note(file.language, file.path, _Example(file.path))
+
+    def test_file_for(self, source: str) -> str:
+        if source in self._own:
+            return self._own[source]
+        language, folder = self._graph.files[source].language, _folder(source)
+        for depth in reversed(range(len(folder) + 1)):
+            if example := self._nearest.get((language, folder[:depth])):
+                path = _follow(example, source)
+                if example.source or path in self._graph.files:
+                    return path
+                # Tests here are not named after files, so the one that already uses this file fits best.
+                return self._heaviest_user(source) or path
+        stem, suffix = _stem(source), source.rpartition(".")[2]
+        return f"tests/test_{stem}.py" if suffix == "py" else "/".join((*folder, f"{stem}.test.{suffix}"))
+
+    def _note(self, language: str, path: str, example: _Example) -> None:
+        folder = _folder(path)
+        for depth in range(len(folder) + 1):
+            self._nearest.setdefault((language, folder[:depth]), example)
+
+    def _used_by(self, file: FileGraph) -> list[str]:
+        definitions, files = self._graph.definitions, self._graph.files
+        paths = {definitions[id].path for id in {edge.target for edge in file.edges} if id in definitions}
+        return sorted(path for path in paths if files[path].role != "test")
+
+    def _heaviest_user(self, source: str) -> str:
+        graph = self._graph
+        uses = Counter(
+            graph.definitions[edge.source].path
+            for definition in graph.files[source].definitions
+            if definition.id != module_id(source)
+            for edge in graph.incoming(definition.id)
+            if edge.confidence == "exact"
+        )
+        return min((path for path in uses if graph.files[path].tests), key=lambda path: (-uses[path], path), default="")
+
+
+def _follow(example: _Example, source: str) -> str:
+    before, _, after, suffix = _name_parts(example.test)
+    if not example.source or example.source.endswith(suffix):
+        suffix = source[source.rindex(".") :]
+    folder = _folder(example.test)
+    if example.source:
+        folder = _moved(_folder(source), _folder(example.source), folder)
+    if not before and not after and (folder == _folder(source) or suffix == ".py"):
+        before, after = ("test_", "") if suffix == ".py" else ("", ".test")  # the example is a bare `tests.py`
+    return "/".join((*folder, f"{before}{_stem(source)}{after}{suffix}"))
+
+
+def _moved(folder: _Folder, source: _Folder, test: _Folder) -> _Folder:
+    """What is to `folder` as `test` is to `source`."""
+    if test == source or (source and test[: len(source)] == source):
+        return folder + test[len(source) :]  # beside the source, or in a folder there
+    mirrored = _shared(source[::-1], test[::-1])
+    source_root, test_root = source[: len(source) - mirrored], test[: len(test) - mirrored]
+    if folder[: len(source_root)] == source_root:
+        return test_root + folder[len(source_root) :] if mirrored else test
+    project = _shared(source, test)
+    if 0 < project <= len(folder) and folder[: project - 1] == source[: project - 1]:
+        return folder[:project] + test_root[project:]  # a sibling project, laid out alike
+    return test_root or test
+
+
+def _shared(first: _Folder, second: _Folder) -> int:
+    pairs = list(zip(first, second, strict=False))
+    return next((place for place, (one, other) in enumerate(pairs) if one != other), len(pairs))
+
+
+def _folder(path: str) -> _Folder:
+    return tuple(path.split("/")[:-1])
+
+
+def _stem(path: str) -> str:
+    *folder, name = path.split("/")
+    stem = name.rpartition(".")[0]
+    return (folder[-1] if stem in _NAMED_BY_FOLDER and folder else stem).strip("_") or stem
+
+
+def _name_parts(test: str) -> tuple[str, str, str, str]:
+    """What comes before the subject in a test file's name, the subject, what comes after, and the suffix."""
+    name = test.rpartition("/")[2]
+    match = _TEST_NAME.fullmatch(name)
+    if not match:
+        return "", name, "", ""
+    before, subject, after, suffix = match.groups("")
+    folder = _folder(test)
+    return before, folder[-1] if subject in _NAMED_BY_FOLDER and folder else subject.strip("_"), after, suffix

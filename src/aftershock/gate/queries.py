@@ -1,0 +1,139 @@
+"""Questions about one revision, with no change at hand. They use the gate's own walks, and err as those do."""
+
+import sys
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from typing import Final
+
+from aftershock.gate.files import impact_by_file
+from aftershock.gate.gaps import find_gaps, needs_test, waive
+from aftershock.gate.health import health_of, limitations_of
+from aftershock.gate.origin import Origin, origin_of
+from aftershock.gate.radius import radius_of, trail, walk
+from aftershock.gate.selection import select_tests
+from aftershock.gate.targets import Target, find_target
+from aftershock.gate.tested import is_tested, tested_definitions
+from aftershock.model.change import Change, ChangedDefinition, ChangedFile
+from aftershock.model.errors import AftershockError
+from aftershock.model.graph import Basis, EdgeKind, Graph
+from aftershock.model.policy import Policy
+from aftershock.model.report import (
+    SCHEMA,
+    Explanation,
+    ExportedDefinition,
+    ExportedEdge,
+    GraphExport,
+    Hub,
+    Impact,
+    Link,
+    Stats,
+)
+
+_HUBS: Final = 10
+
+
+def impact(graph: Graph, targets: Sequence[str], policy: Policy) -> Impact:
+    """What `review` would find if all that is in the targets were modified."""
+    found = [find_target(graph, target) for target in targets]
+    change = _edit(graph, found)
+    origin = origin_of(graph, change)
+    radius = radius_of(graph, origin, policy)
+    tested = tested_definitions(graph)
+    gaps, _ = waive(find_gaps(graph, change, radius.certain, tested), policy.waivers)
+    return Impact(
+        schema=SCHEMA,
+        targets=tuple(sorted({target.name for target in found})),
+        hops=policy.hops,
+        radius=radius.certain,
+        possible=radius.possible,
+        uncovered=gaps,
+        tests=select_tests(graph, change, origin),
+        files=impact_by_file(graph, change, origin, tested),
+        limitations=limitations_of(graph, change, policy.hops if radius.cut else None),
+    )
+
+
+def why(graph: Graph, source: str, target: str, policy: Policy) -> Explanation:
+    """The shortest chain between two things, at any depth. A sure chain either way beats an unsure one."""
+    start, end = find_target(graph, source), find_target(graph, target)
+    if start.name == end.name:
+        raise AftershockError(f"{source!r} and {target!r} are the same thing. Name two different ones.")
+    tries = [(policy.edges, False), (policy.edges, True)]
+    if all(any(it.kind == "module" for it in side.definitions) for side in (start, end)):
+        tries.insert(1, ((*policy.edges, "imports"), False))
+    for kinds, possible in tries:
+        for user, used in ((start, end), (end, start)):
+            if chain := _chain(graph, user, used, kinds, possible):
+                return Explanation(SCHEMA, start.name, end.name, user is end, chain)
+    return Explanation(SCHEMA, start.name, end.name, False, ())
+
+
+def stats(graph: Graph) -> Stats:
+    files = graph.files.values()
+    tested = tested_definitions(graph)
+    functions = [definition.id for definition in graph.definitions.values() if needs_test(graph, definition)]
+    edges = Counter((edge.kind, edge.confidence) for edge in graph.all_edges())
+    uses = {
+        (edge.source, edge.target)
+        for file in files
+        if file.role == "production"
+        for edge in file.edges
+        if edge.kind != "imports" and edge.confidence != "possible" and edge.basis != Basis.CONTAINS
+    }
+    users = Counter(target for source, target in uses if source != target)
+    return Stats(
+        schema=SCHEMA,
+        languages=_totals((file.language, 1) for file in files),
+        definitions=_totals((definition.kind, 1) for definition in graph.definitions.values()),
+        edges=_totals((kind, number) for (kind, _), number in edges.items()),
+        confidence=_totals((confidence, number) for (_, confidence), number in edges.items()),
+        functions=len(functions),
+        tested=len(tested.intersection(functions)),
+        most_used=tuple(Hub(id, users[id]) for id in sorted(users, key=lambda id: (-users[id], id))[:_HUBS]),
+        health=health_of(graph),
+        limitations=limitations_of(graph, Change()),
+    )
+
+
+def export(graph: Graph) -> GraphExport:
+    tested = tested_definitions(graph)
+    definitions = tuple(
+        ExportedDefinition(
+            it.id, it.path, it.kind, it.start_line, it.end_line, file.role == "test", is_tested(graph, tested, it)
+        )
+        for file in graph.files.values()
+        for it in sorted(file.definitions, key=lambda it: (it.start_line, it.id))
+    )
+    edges = {(edge.source, edge.target, edge.kind, edge.confidence, edge.line) for edge in graph.all_edges()}
+    return GraphExport(SCHEMA, definitions, tuple(ExportedEdge(*edge) for edge in sorted(edges)))
+
+
+def _edit(graph: Graph, targets: Iterable[Target]) -> Change:
+    edited = {definition.id: definition for target in targets for definition in target.definitions}
+    paths = sorted({definition.path for definition in edited.values()})
+    return Change(
+        files=tuple(ChangedFile(path, "modified", "source", graph.files[path].role) for path in paths),
+        definitions=tuple(ChangedDefinition(edited[id], "modified", graph.role(id)) for id in sorted(edited)),
+    )
+
+
+def _chain(graph: Graph, user: Target, used: Target, kinds: Collection[EdgeKind], possible: bool) -> tuple[Link, ...]:
+    starts, ends = ({definition.id for definition in side.definitions} for side in (user, used))
+    if starts < ends:  # a function, and the rest of its own file
+        ends -= starts
+    arrived, _ = walk(graph, Origin(tuple(sorted(ends))), kinds, sys.maxsize, possible=possible, tests=True)
+    first = next((id for id in arrived if id in starts), None)
+    if first is None:
+        return ()
+    edges = [step.edge for step in trail(arrived, first)]
+    return tuple(
+        Link(edge.source, edge.target, edge.kind, edge.confidence, graph.definitions[edge.source].path, edge.line)
+        for edge in edges
+    )
+
+
+def _totals(counts: Iterable[tuple[str, int]]) -> dict[str, int]:
+    totals: Counter[str] = Counter()
+    for name, number in counts:
+        totals[name] += number
+    return dict(sorted(totals.items()))

@@ -1,0 +1,48 @@
+"""Place a change within its verdict's band of the risk score.
+
+The verdict picks the band, so the score can never contradict it. Within the band, each factor adds a share that
+rises with its count and levels off. The weights are a judgement, not a fit: the score ranks changes, and is no
+probability. It errs as its counts do.
+"""
+
+from dataclasses import dataclass
+from typing import Final
+
+from aftershock.gate.verdict import LEVELS
+from aftershock.model.report import Risk, Verdict
+from aftershock.model.words import count
+
+_BANDS: Final[dict[Verdict, tuple[int, int]]] = {"PASS": (0, 39), "WARN": (40, 69), "FAIL": (70, 100)}
+"""In tenths, both ends included."""
+
+
+@dataclass(frozen=True, slots=True)
+class Factors:
+    broken: int = 0
+    gaps: int = 0
+    radius: int = 0
+    fan_in: int = 0
+    """The most direct users that any one changed definition has."""
+    changed: int = 0
+    unread: int = 0
+    orphans: int = 0
+    most_used: str = ""
+
+
+def risk_of(verdict: Verdict, factors: Factors) -> Risk:
+    rows = (
+        # The count, its weight in hundredths of the band, the count that earns half of that, and the words.
+        (factors.broken, 20, 1, count(factors.broken, "broken definition")),
+        (factors.gaps, 22, 4, f"{count(factors.gaps, 'function')} that no test reaches"),
+        (factors.radius, 20, 15, f"{count(factors.radius, 'definition')} in the radius"),
+        (factors.fan_in, 12, 6, f"{count(factors.fan_in, 'direct user')} of {factors.most_used}"),
+        (factors.changed, 14, 6, count(factors.changed, "changed definition")),
+        (factors.unread, 4, 1, f"{count(factors.unread, 'changed file')} that could not be analysed"),
+        (factors.orphans, 8, 1, count(factors.orphans, "import of a missing file", "imports of missing files")),
+    )
+    # Whole numbers only, so that no platform's rounding shows.
+    shares = [(weight * 1000 * number // (number + half), words) for number, weight, half, words in rows if number]
+    low, high = _BANDS[verdict]
+    tenths = low + ((high - low) * sum(share for share, _ in shares) + 50_000) // 100_000
+    drivers = tuple(words for _, words in sorted(shares, key=lambda share: -share[0]))
+    return Risk(tenths / 10, LEVELS[verdict], drivers)

@@ -1,0 +1,90 @@
+"""The verdict: a pure function of the findings and the policy.
+
+Not knowing never passes for safe, so changed source that could not be analysed is at least a WARN. Gaps fail
+only near the change, or on a critical path, so that old debt further off does not block it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Final
+
+from aftershock.model.globs import matcher
+from aftershock.model.policy import Policy, reaches
+from aftershock.model.report import Broken, Gap, Level, Reached, Reason, Rule, Verdict
+from aftershock.model.words import count
+
+LEVELS: Final[dict[Verdict, Level]] = {"PASS": "low", "WARN": "medium", "FAIL": "high"}
+
+
+@dataclass(frozen=True, slots=True)
+class Quota:
+    """Gaps that together fail the change, if there are `limit` of them or more."""
+
+    rule: Rule
+    where: str
+    gaps: tuple[str, ...]
+    limit: int
+
+    @property
+    def is_exceeded(self) -> bool:
+        return len(self.gaps) >= self.limit
+
+
+def quotas_of(gaps: Sequence[Gap], policy: Policy, has_tests: bool) -> list[Quota]:
+    quotas = []
+    for critical in policy.critical if gaps else ():
+        matches = matcher(critical.paths)
+        within = tuple(gap.id for gap in gaps if matches(gap.path))
+        quotas.append(
+            Quota("critical", f"on the critical path {', '.join(critical.paths)}", within, critical.fail_gaps)
+        )
+    if has_tests and policy.fail_near_gaps != "never":
+        near = tuple(gap.id for gap in gaps if policy.is_near(gap.hops))
+        quotas.append(Quota("gaps", _near(policy), near, policy.fail_near_gaps))
+    return quotas
+
+
+def reasons_for(
+    policy: Policy,
+    *,
+    broken: Sequence[Broken],
+    policy_error: str,
+    quotas: Sequence[Quota],
+    gaps: Sequence[Gap],
+    radius: Sequence[Reached],
+    unread: int,
+) -> tuple[Reason, ...]:
+    """Every rule that the change trips, gravest first."""
+    reasons = []
+    if broken:
+        users = len({item.id for item in broken})
+        subject = count(users, "definition still uses", "definitions still use")
+        reasons.append(Reason("broken", "FAIL", f"{subject} something that the change removed"))
+    if policy_error:
+        reasons.append(Reason("policy", "FAIL", f"the change makes the policy invalid: {policy_error}"))
+    exceeded = [quota for quota in quotas if quota.is_exceeded]
+    for quota in exceeded:
+        message = f"no test reaches {count(len(quota.gaps), 'function')} {quota.where} (fails at {quota.limit})"
+        reasons.append(Reason(quota.rule, "FAIL", message))
+    if reaches(len(gaps), policy.warn_gaps) and not any(len(quota.gaps) == len(gaps) for quota in exceeded):
+        message = f"no test reaches {count(len(gaps), 'function')} in the change or its radius"
+        reasons.append(Reason("gaps", "WARN", message))
+    functions = sum(reached.kind in ("function", "method") for reached in radius)
+    if reaches(functions, policy.warn_radius):
+        message = f"the radius holds {count(functions, 'function')} (warns at {policy.warn_radius})"
+        reasons.append(Reason("radius", "WARN", message))
+    if unread:
+        reasons.append(Reason("unanalysed", "WARN", f"{count(unread, 'changed source file')} could not be analysed"))
+    return tuple(reasons)
+
+
+def verdict_of(reasons: Sequence[Reason]) -> Verdict:
+    if any(reason.verdict == "FAIL" for reason in reasons):
+        return "FAIL"
+    return "WARN" if reasons else "PASS"
+
+
+def _near(policy: Policy) -> str:
+    if policy.near_hops == "all":
+        return "in the change or its radius"
+    return f"in the change or within {count(policy.near_hops, 'hop')} of it" if policy.near_hops else "in the change"
