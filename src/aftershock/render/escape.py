@@ -15,6 +15,7 @@ UNSAFE: Final = (
 _HIDDEN: Final = re.compile(rf"[\x00-\x1f{UNSAFE}]")
 _NAMED: Final = {"\n": r"\n", "\r": r"\r", "\t": r"\t"}
 _BACKTICKS: Final = re.compile("`+")
+_PLAIN_WORD: Final = re.compile(r"\(?[A-Za-z0-9]+(?:[',-][A-Za-z0-9]+)*[.,:;?)]*")
 
 
 def visible(text: str) -> str:
@@ -28,6 +29,11 @@ def code(text: str) -> str:
     fence = "`" * (1 + max(map(len, _BACKTICKS.findall(text)), default=0))
     pad = " " if text.strip(" ") and (text[0] in "` " or text[-1] in "` ") else ""
     return f"{fence}{pad}{text}{pad}{fence}"
+
+
+def prose(text: str) -> str:
+    """A sentence for Markdown, with all but its plain words in code spans. No backslash stops a mention or a link."""
+    return " ".join(word if _PLAIN_WORD.fullmatch(word) else code(word) for word in visible(text).split(" ") if word)
 
 
 def _spell(match: re.Match[str]) -> str:

@@ -1,0 +1,36 @@
+"""A graph for Graphviz: one box a file, one node a definition."""
+
+from itertools import groupby
+from typing import Final
+
+from aftershock.model.report import GraphExport
+from aftershock.render.escape import visible
+from aftershock.render.wording import name
+
+_SHAPES: Final = {"function": "ellipse", "method": "ellipse", "class": "box", "variable": "plain", "module": "folder"}
+_LINES: Final = {"exact": "solid", "inferred": "dashed", "possible": "dotted"}
+_COLORS: Final = {"calls": "black", "references": "steelblue", "extends": "darkgreen", "imports": "gray"}
+
+
+def graph(answer: GraphExport) -> str:
+    lines = ["digraph aftershock {", "  rankdir=LR;"]
+    for number, (path, definitions) in enumerate(groupby(answer.definitions, key=lambda it: it.path)):
+        lines += [f"  subgraph cluster_{number} {{", f"    label={_label(path)};"]
+        for it in definitions:
+            color = ", color=gray" if it.test else ""
+            lines.append(f"    {_quoted(it.id)} [label={_label(name(it.id, path))}, shape={_SHAPES[it.kind]}{color}];")
+        lines.append("  }")
+    edges = dict.fromkeys((edge.source, edge.target, edge.kind, edge.confidence) for edge in answer.edges)
+    lines += (
+        f"  {_quoted(source)} -> {_quoted(target)} [color={_COLORS[kind]}, style={_LINES[confidence]}];"
+        for source, target, kind, confidence in edges
+    )
+    return "\n".join([*lines, "}"]) + "\n"
+
+
+def _quoted(text: str) -> str:
+    return '"' + visible(text).replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def _label(text: str) -> str:
+    return _quoted(text.replace("&", "&amp;"))  # Graphviz reads HTML entities in plain labels too

@@ -1,0 +1,124 @@
+"""Answers for a pull request or a job summary: what to act on in the open, the rest folded away.
+
+Everything from the repository goes through `code` or `prose`. There are lists and no tables, since a `|` ends a
+table's cell even within a code span.
+"""
+
+from collections.abc import Sequence
+
+from aftershock.model.report import Files, Gap, Impact, Limitation, Reached, Report, SelectedTest, Step
+from aftershock.model.words import count
+from aftershock.render import wording
+from aftershock.render.escape import code, prose
+from aftershock.render.wording import MAX_ROWS, name
+
+
+def report(answer: Report) -> str:
+    changed = [
+        f"{item.change} {_located(item.id, item.path, item.line)}{f', was {code(item.old_id)}' if item.old_id else ''}"
+        for item in wording.by_weight(answer.changed)
+    ]
+    changed += (f"{change} {code(path)}" for change, path in wording.other_files(answer))
+    broken = [f"{_located(item.id, item.path, item.line)}: {prose(item.reason)}" for item in answer.broken]
+    waived = [f"{_located(item.id, item.path, item.line)}: {prose(item.reason)}" for item in answer.waived]
+    reasons = [f"**{reason.verdict}**: {prose(reason.message)}" for reason in answer.reasons]
+    if note := wording.policy_note(answer):
+        reasons.append(f"Note: {note}")
+    compared = f"{code(wording.revision(answer.base))} → {code(wording.revision(answer.head))}"
+    return _joined(
+        f"## aftershock: {answer.verdict}, risk {answer.risk.score:.1f} of 10 ({answer.risk.level})",
+        _list(reasons),
+        _open(f"Broken: {count(len(broken), 'use')}", broken),
+        _open(f"Tests to write: {wording.exit_summary(answer)}", [_step(step) for step in answer.exit_path]),
+        _open("Not analysed", [_limitation(item) for item in answer.limitations if item.changed]),
+        _open(f"Waived: {count(len(waived), 'gap')}", waived),
+        f"**{wording.next_step(answer)}**" if answer.changed_files else "Nothing has changed.",
+        _folded(f"Changed: {wording.changed_summary(answer)}", changed),
+        _folded(*_radius(answer, answer.policy.hops)),
+        _folded(*_gaps(answer.uncovered)),
+        _folded(*_tests(answer.tests, answer.health.tests)),
+        _folded(*_files(answer.files)),
+        _folded("What raises the risk", [prose(driver) for driver in answer.risk.drivers]),
+        _folded("Limitations", [_limitation(item) for item in answer.limitations if not item.changed]),
+        f"{compared} · {wording.health_summary(answer.health)} · evidence {code(answer.evidence[:12])}",
+    )
+
+
+def impact(answer: Impact) -> str:
+    radius, tests = _radius(answer, answer.hops), _tests(answer.tests)
+    return _joined(
+        "## aftershock: what an edit could break",
+        _list([code(target) for target in answer.targets]),
+        _open(*radius) or f"### {radius[0]}",
+        _open(*_gaps(answer.uncovered)),
+        _open(*tests) or f"### {tests[0]}",
+        _folded(*_files(answer.files)),
+        _folded("Limitations", [_limitation(item) for item in answer.limitations]),
+    )
+
+
+def _radius(answer: Report | Impact, hops: int) -> tuple[str, list[str]]:
+    rows = [_reached(reached) for reached in (*answer.radius, *answer.possible)]
+    return f"Radius: {wording.radius_summary(answer.radius, answer.possible, hops)}", rows
+
+
+def _reached(reached: Reached) -> str:
+    chain = " → ".join([_located(reached.id, reached.path, reached.line), *map(code, wording.onward(reached))])
+    return chain if reached.confidence == "exact" else f"{chain} ({reached.confidence})"
+
+
+def _gaps(gaps: Sequence[Gap]) -> tuple[str, list[str]]:
+    rows = [
+        f"{_located(gap.id, gap.path, gap.line)}, {count(gap.hops, 'hop') + ' away' if gap.hops else 'in the change'}"
+        for gap in gaps
+    ]
+    return f"No test reaches: {count(len(gaps), 'function')}", rows
+
+
+def _tests(tests: Sequence[SelectedTest], total: int | None = None) -> tuple[str, list[str]]:
+    rows = [f"{code(path)} ({detail})" for path, detail in wording.files_to_run(tests)]
+    return f"Tests to run: {wording.tests_summary(tests, total)}", rows
+
+
+def _files(files: Files) -> tuple[str, list[str]]:
+    untested = set(files.missing_tests)
+    rows = [
+        f"{code(path)} {'imports' if reason.reason == 'imports' else 'uses'} {code(reason.via)}"
+        + (", and has no test" if path in untested else "")
+        for path, reason in sorted(files.reasons.items(), key=lambda item: item[0] not in untested)
+    ]
+    return f"Impacted files, at any depth: {len(rows):,}", rows
+
+
+def _step(step: Step) -> str:
+    row = f"call {code(step.call)} in {code(step.file)}{' (new)' if step.new_file else ''}"
+    if others := wording.also_closes(step):
+        row += f"; {'also ' if step.call in step.closes else ''}closes {', '.join(map(code, others))}"
+    return f"**required**: {row}" if step.required else row
+
+
+def _limitation(item: Limitation) -> str:
+    if item.path and item.message.startswith(item.path):
+        return f"{code(item.path)} {prose(item.message[len(item.path) :])}"
+    return prose(item.message)
+
+
+def _located(id: str, path: str, line: int) -> str:
+    return f"{code(name(id, path))} at {code(f'{path}:{line}')}"
+
+
+def _list(rows: Sequence[str]) -> str:
+    more = [f"… and {len(rows) - MAX_ROWS:,} more"] if len(rows) > MAX_ROWS else []
+    return "\n".join(f"- {row}" for row in (*rows[:MAX_ROWS], *more))
+
+
+def _open(title: str, rows: Sequence[str]) -> str:
+    return f"### {title}\n\n{_list(rows)}" if rows else ""
+
+
+def _folded(title: str, rows: Sequence[str]) -> str:
+    return f"<details><summary>{title}</summary>\n\n{_list(rows)}\n\n</details>" if rows else ""
+
+
+def _joined(*blocks: str) -> str:
+    return "\n\n".join(filter(None, blocks)) + "\n"

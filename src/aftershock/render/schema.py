@@ -1,0 +1,38 @@
+"""The JSON Schema of each answer, made from the model. `python -m aftershock.render.schema` rewrites the files."""
+
+import inspect
+import json
+from pathlib import Path
+from typing import Any, Final
+
+import msgspec
+
+from aftershock.model.report import SCHEMA, Answer, Explanation, GraphExport, Impact, Report, Stats
+
+FOLDER: Final = Path(__file__).parent.parent / "schemas"
+FILES: Final[dict[str, type[Answer]]] = {
+    "report.schema.json": Report,
+    "impact.schema.json": Impact,
+    "why.schema.json": Explanation,
+    "stats.schema.json": Stats,
+    "graph.schema.json": GraphExport,
+}
+
+
+def schema_of(kind: type[Answer]) -> dict[str, Any]:
+    """Unknown fields are allowed, because a later release may add some under the same version."""
+    parts: dict[str, Any] = msgspec.json.schema(kind)["$defs"]
+    for part in parts.values():
+        part["required"] = list(part["properties"])  # the output never leaves a field out
+        if "description" in part:
+            part["description"] = inspect.cleandoc(part["description"])  # interpreters indent docstrings differently
+        for field in part["properties"].values():
+            field.pop("default", None)
+    root = parts.pop(kind.__name__)
+    root["properties"]["schema"] = {"const": SCHEMA}
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **root, "$defs": dict(sorted(parts.items()))}
+
+
+if __name__ == "__main__":
+    for file, answer in FILES.items():
+        (FOLDER / file).write_text(json.dumps(schema_of(answer), indent=2) + "\n", encoding="utf-8", newline="\n")

@@ -1,0 +1,205 @@
+"""Answers for a terminal. The lists of a report share one screen, and the most urgent get the most of it."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Final
+
+from aftershock.model.report import Explanation, Impact, Limitation, Reached, Report, SelectedTest, Stats, Step
+from aftershock.model.words import count
+from aftershock.render import wording
+from aftershock.render.escape import visible
+from aftershock.render.wording import MAX_ROWS, name
+
+_SCREEN_ROWS: Final = 30
+"""What all the lists together may take."""
+_FEWEST_ROWS: Final = 3
+_WIDEST_COLUMN: Final = 48
+_STYLES: Final = {"FAIL": "1;31", "WARN": "1;33", "PASS": "1;32", "title": "1", "alarm": "31", "aside": "2"}
+
+
+@dataclass(frozen=True, slots=True)
+class _Row:
+    place: str
+    text: str = ""
+    aside: str = ""
+    alarm: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class _Section:
+    title: str
+    summary: str
+    rows: Sequence[_Row]
+    urgency: int
+    """Spare lines go to the lowest."""
+    always: bool = False
+
+
+def report(answer: Report, color: bool) -> str:
+    pen = _Pen(color)
+    compared = f"{wording.revision(answer.base)} -> {wording.revision(answer.head)}"
+    risk = f"risk {answer.risk.score:.1f} of 10 ({answer.risk.level})"
+    lines = [f"{pen(answer.verdict, answer.verdict)}  {risk}  {pen(compared, 'aside')}"]
+    lines += (f"  - {pen(reason.message)}" for reason in answer.reasons)
+    if not answer.changed_files:
+        return _joined([*lines, "", "Nothing has changed. To compare with another revision, use --base."])
+
+    changed = [
+        _Row(f"{item.path}:{item.line}", name(item.id, item.path), _change(item.change, item.old_id))
+        for item in wording.by_weight(answer.changed)
+    ]
+    changed += (_Row(path, aside=change) for change, path in wording.other_files(answer))
+    broken = [_Row(f"{item.path}:{item.line}", name(item.id, item.path), alarm=item.reason) for item in answer.broken]
+    waived = [_Row(f"{item.path}:{item.line}", name(item.id, item.path), item.reason) for item in answer.waived]
+    unknown = _limitations(answer.limitations)
+    if note := wording.policy_note(answer):
+        unknown.insert(0, _Row("", note))
+    shown = {item.id for item in answer.broken}
+    lines += _laid_out(
+        pen,
+        _Section("Changed", wording.changed_summary(answer), changed, 3, always=True),
+        _Section("Broken", count(len(broken), "use"), broken, 0),
+        _radius(answer, answer.policy.hops, skip=shown),
+        _tests(answer.tests, answer.health.tests),
+        _Section("Tests to write", wording.exit_summary(answer), [_step(step) for step in answer.exit_path], 1),
+        _Section("Waived", count(len(waived), "gap"), waived, 5),
+        _Section("Notes", "", unknown, 6),
+    )
+    lines += ["", pen(wording.next_step(answer), "title"), pen(wording.health_summary(answer.health), "aside")]
+    return _joined(lines)
+
+
+def impact(answer: Impact, color: bool) -> str:
+    pen = _Pen(color)
+    more = len(answer.targets) - _FEWEST_ROWS
+    targets = ", ".join(answer.targets[:_FEWEST_ROWS]) + (f" and {more:,} more" if more > 0 else "")
+    gaps = [_Row(f"{gap.path}:{gap.line}", name(gap.id, gap.path)) for gap in answer.uncovered]
+    files = count(len(answer.files.impacted), "other file depends", "other files depend")
+    lines = [pen(f"An edit to {targets}", "title"), f"  {files} on it, at any depth"]
+    lines += _laid_out(
+        pen,
+        _radius(answer, answer.hops),
+        _Section("No test reaches", count(len(gaps), "function"), gaps, 3),
+        _tests(answer.tests),
+        _Section("Notes", "", _limitations(answer.limitations), 6),
+    )
+    return _joined(lines)
+
+
+def explanation(answer: Explanation, color: bool) -> str:
+    pen = _Pen(color)
+    if not answer.chain:
+        return _joined([pen(f"The graph has no chain between {answer.source} and {answer.target}, either way.")])
+    user, used = (answer.target, answer.source) if answer.reversed else (answer.source, answer.target)
+    verb = "may depend" if any(link.confidence == "possible" for link in answer.chain) else "depends"
+    lines = [pen(f"{user} {verb} on {used}{', and not the other way round' if answer.reversed else ''}", "title")]
+    rows = [
+        _Row(f"{link.path}:{link.line}", f"{name(link.source, link.path)} {link.kind} {name(link.target)}", doubt)
+        for link in answer.chain
+        for doubt in ["" if link.confidence == "exact" else link.confidence]
+    ]
+    return _joined(lines + _table(pen, rows))
+
+
+def stats(answer: Stats, color: bool) -> str:
+    pen = _Pen(color)
+    figures = {
+        "Files": _tally(answer.languages),
+        "Definitions": _tally(answer.definitions),
+        "Edges": _tally(answer.edges),
+        "Confidence": _tally(answer.confidence),
+        "Tests": f"{answer.health.tests:,}, which reach {answer.tested:,} of {count(answer.functions, 'function')}",
+        "Health": wording.health_summary(answer.health),
+    }
+    orphans = [_Row(f"{orphan.path}:{orphan.line}", orphan.specifier) for orphan in answer.health.orphan_imports]
+    lines = [f"{pen(f'{title:<12}', 'title')} {pen(text)}" for title, text in figures.items()]
+    lines += _laid_out(
+        pen,
+        _Section("Most used", "", [_Row(count(hub.users, "user"), hub.id) for hub in answer.most_used], 0),
+        _Section("Imports of missing files", "", orphans, 1),
+        _Section("Notes", "", _limitations(answer.limitations), 2),
+    )
+    return _joined(lines)
+
+
+def _radius(answer: Report | Impact, hops: int, skip: Collection[str] = ()) -> _Section:
+    gaps = {gap.id for gap in answer.uncovered}
+    listed = [reached for reached in answer.radius if reached.id not in skip]
+    listed.sort(key=lambda reached: (reached.hops, reached.id not in gaps))
+    rows = [_reached(reached, reached.id in gaps) for reached in (*listed, *answer.possible)]
+    return _Section("Radius", wording.radius_summary(answer.radius, answer.possible, hops), rows, 2, always=True)
+
+
+def _reached(reached: Reached, is_gap: bool) -> _Row:
+    chain = " -> ".join([name(reached.id, reached.path), *wording.onward(reached)])
+    doubt = "" if reached.confidence == "exact" else reached.confidence
+    return _Row(f"{reached.path}:{reached.line}", chain, doubt, "untested" if is_gap else "")
+
+
+def _tests(tests: Sequence[SelectedTest], total: int | None = None) -> _Section:
+    rows = [_Row(path, aside=detail) for path, detail in wording.files_to_run(tests)]
+    return _Section("Tests to run", wording.tests_summary(tests, total), rows, 4, always=True)
+
+
+def _step(step: Step) -> _Row:
+    others = wording.also_closes(step)
+    closes = f"{'also ' if step.call in step.closes else ''}closes {', '.join(others)}" if others else ""
+    return _Row(f"{step.file}{' (new)' if step.new_file else ''}", f"call {step.call}", closes)
+
+
+def _change(change: str, old_id: str | None) -> str:
+    return f"{change}, was {old_id}" if old_id else change
+
+
+def _limitations(limitations: Sequence[Limitation]) -> list[_Row]:
+    return [_Row("", alarm=it.message) if it.changed else _Row("", it.message) for it in limitations]
+
+
+def _tally(numbers: dict[str, int]) -> str:
+    parts = ", ".join(f"{key} {number:,}" for key, number in sorted(numbers.items(), key=lambda item: -item[1]))
+    return parts or "none"
+
+
+class _Pen:
+    """The one way that text gets into the output, so that all of it is made visible."""
+
+    def __init__(self, color: bool) -> None:
+        self._color = color
+
+    def __call__(self, text: str, style: str = "") -> str:
+        text = visible(text)
+        return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self._color and style and text else text
+
+
+def _laid_out(pen: _Pen, *sections: _Section) -> list[str]:
+    room = {section.title: min(len(section.rows), _FEWEST_ROWS) for section in sections}
+    for section in sorted(sections, key=lambda section: section.urgency):
+        spare = max(0, _SCREEN_ROWS - sum(room.values()))
+        room[section.title] = min(len(section.rows), MAX_ROWS, room[section.title] + spare)
+
+    lines = []
+    for section in sections:
+        if not section.rows and not section.always:
+            continue
+        lines += ["", pen(section.title, "title") + (f": {pen(section.summary)}" if section.summary else "")]
+        shown = room[section.title]
+        if len(section.rows) == shown + 1 <= MAX_ROWS:
+            shown += 1  # the count would take the same line
+        lines += _table(pen, section.rows[:shown])
+        if hidden := len(section.rows) - shown:
+            lines.append(pen(f"  ... and {hidden:,} more (--format json lists all)", "aside"))
+    return lines
+
+
+def _table(pen: _Pen, rows: Sequence[_Row]) -> list[str]:
+    places = [pen(row.place) for row in rows]
+    width = min(max(map(len, places), default=0), _WIDEST_COLUMN)
+    cells = (
+        (place.ljust(width), pen(row.text), pen(row.alarm, "alarm"), pen(row.aside and f"({row.aside})", "aside"))
+        for place, row in zip(places, rows, strict=True)
+    )
+    return ["  " + "  ".join(filter(None, row)).rstrip() for row in cells]
+
+
+def _joined(lines: Sequence[str]) -> str:
+    return "\n".join(lines) + "\n"

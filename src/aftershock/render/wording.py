@@ -1,0 +1,138 @@
+"""What the text and Markdown reports say alike. Nothing here is escaped yet."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Final
+
+from aftershock.model.report import Changed, Health, Reached, Report, Selected, SelectedTest, Step
+from aftershock.model.words import count
+
+MAX_ROWS: Final = 20
+"""Where a list is cut. The JSON never is."""
+
+_MAX_CHAIN: Final = 4
+_COMMIT: Final = re.compile(r"\b([0-9a-f]{7})[0-9a-f]{33}(?:[0-9a-f]{24})?\b")
+_SELECTED: Final[dict[Selected, str]] = {
+    "changed": "changed",
+    "reaches": "",
+    "may_reach": "may reach it",
+    "imports": "through an import",
+    "data": "near a changed file",
+    "configuration": "configuration changed",
+}
+
+
+def name(id: str, path: str = "") -> str:
+    """An id without its path; top-level code is known by its file, unless `path` has named that already."""
+    if path:
+        return id.removeprefix(f"{path}::")
+    file, _, rest = id.partition("::")
+    return file if rest in ("", "<module>") else rest
+
+
+def revision(text: str) -> str:
+    return _COMMIT.sub(r"\1", text)
+
+
+def onward(reached: Reached) -> list[str]:
+    """The names in a chain after its first, with the middle of a long one left out."""
+    names = [name(id) for id in reached.chain[1:]]
+    return names if len(names) <= _MAX_CHAIN else [*names[:2], "...", names[-1]]
+
+
+def by_weight(changed: Sequence[Changed]) -> list[Changed]:
+    """What can break other code first, test code last."""
+    order = ("removed", "modified", "moved", "added")
+    return sorted(changed, key=lambda item: (item.test, order.index(item.change), item.path, item.line))
+
+
+def other_files(report: Report) -> list[tuple[str, str]]:
+    """The changed files that hold no definitions of ours but may still matter, each with its kind of change."""
+    return [(file.change, file.path) for file in report.changed_files if file.category in ("data", "unread")]
+
+
+def changed_summary(report: Report) -> str:
+    files = count(len(report.changed_files), "file")
+    if not report.changed_files:
+        return "nothing"
+    return f"{files}, {count(len(report.changed), 'definition') if report.changed else 'no definition'}"
+
+
+def radius_summary(radius: Sequence[Reached], possible: Sequence[Reached], hops: int) -> str:
+    summary = f"{count(len(radius), 'definition') if radius else 'nothing'} within {count(hops, 'hop')}"
+    return f"{summary}, and {len(possible):,} possible" if possible else summary
+
+
+def files_to_run(tests: Sequence[SelectedTest]) -> list[tuple[str, str]]:
+    """Each test file, nearest first, with how many of its tests to run and, unless they plainly reach it, why."""
+    numbers = Counter(test.path for test in tests)
+    nearest = {test.path: test.why for test in reversed(tests)}
+    return [
+        (path, ", ".join(filter(None, (count(number, "test"), _SELECTED[nearest[path]]))))
+        for path, number in numbers.items()
+    ]
+
+
+def tests_summary(tests: Sequence[SelectedTest], total: int | None = None) -> str:
+    if not tests:
+        return "none"
+    share = f"{len(tests):,}" if total is None else f"{len(tests):,} of {total:,}"
+    return f"{share}, in {count(len({test.path for test in tests}), 'file')}"
+
+
+def also_closes(step: Step) -> list[str]:
+    """The names of a few gaps that a step closes besides its own entry point."""
+    others = [name(id) for id in step.closes if id != step.call]
+    return others if len(others) <= 3 else [*others[:2], f"{len(others) - 2:,} more"]
+
+
+def exit_summary(report: Report) -> str:
+    steps = len(report.exit_path)
+    summary = f"{steps:,} to close {count(len(report.uncovered), 'gap')}"
+    if report.exit_path_method == "greedy":
+        summary += " (a greedy choice: fewer may do)"
+    return summary
+
+
+def next_step(report: Report) -> str:
+    """One sentence on what to do now."""
+    rules = {reason.rule for reason in report.reasons}
+    actions = []
+    if "broken" in rules:
+        actions.append("fix the broken uses")
+    if "policy" in rules:
+        actions.append("repair the policy")
+    if required := sum(step.required for step in report.exit_path):
+        first = "first " if required < len(report.exit_path) else ""
+        actions.append(f"write the {first}{_some(required, 'test')} above")
+    if actions:
+        return f"To lift the FAIL, {' and '.join(actions)}."
+    if report.tests:
+        actions.append(f"run the {_some(len(report.tests), 'selected test')}")
+    if report.exit_path:
+        actions.append(f"consider writing the {_some(len(report.exit_path), 'test')} above")
+    if "unanalysed" in rules:
+        actions.append("review what was not analysed")
+    return f"It may merge{': ' if actions else ''}{'; '.join(actions)}."
+
+
+def policy_note(report: Report) -> str:
+    if not report.policy.edited:
+        return ""
+    return "this change edits the policy, and the edit applies once it has merged"
+
+
+def health_summary(health: Health) -> str:
+    parts = [f"{count(health.files, 'file')} analysed"]
+    if health.skipped:
+        parts.append(f"{health.skipped:,} skipped")
+    parts.append(f"{int(health.calls_resolved * 1000 + 0.5) // 10}% of calls resolved")
+    if health.orphan_imports:
+        parts.append(count(len(health.orphan_imports), "import of a missing file", "imports of missing files"))
+    return ", ".join(parts)
+
+
+def _some(number: int, noun: str) -> str:
+    """To follow "the", where "1" would be clumsy."""
+    return noun if number == 1 else count(number, noun)
