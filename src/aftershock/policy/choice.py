@@ -33,7 +33,7 @@ def for_change(*, base: Tree, head: Tree, target: Tree, config: tuple[Path, str]
 
     before, after = source.find(base), source.find(head)
     official = before if target is base else source.find(target)
-    edited = before != after
+    edited = not source.same(before, after)
     policy, mistake = _judge(official)
     if not mistake:
         return Choice(policy, official.name if official else "", edited, _judge(after)[1] if edited else "")

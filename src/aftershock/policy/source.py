@@ -4,7 +4,7 @@ import codecs
 import re
 from typing import Any, Final
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 from aftershock.model.tree import Tree
 
@@ -15,12 +15,18 @@ _OUR_TABLE: Final = re.compile(rb"""tool\s*\.\s*["']?aftershock""")
 
 
 class Source(Struct, frozen=True):
-    """A policy as it is written. Two are equal if they say the same, whatever their comments and layout."""
+    """A policy as it is written."""
 
     name: str
     table: dict[str, Any]
     problem: str = ""
     """Why there is no table."""
+
+
+def same(one: Source | None, other: Source | None) -> bool:
+    """Whether they say the same, whatever their comments and layout."""
+    # Compared as JSON, because Python takes `1`, `1.0` and `true` for equal.
+    return json.encode(one, order="sorted") == json.encode(other, order="sorted")
 
 
 def find(tree: Tree) -> Source | None:
