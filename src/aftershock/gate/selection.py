@@ -46,6 +46,7 @@ _SELECTS_NONE: Final = re.compile(
     )""",
     re.VERBOSE,
 )
+_ALWAYS_LOADED: Final = re.compile(r"(.*/)?conftest\.py")
 
 _Mark = tuple[int, int, str]
 """The stage that found a definition, its distance, and the changed definition or file that it was found for."""
@@ -106,6 +107,8 @@ def _is_named_as_test(path: str) -> bool:
 def _is_set_up(graph: Graph, path: str) -> bool:
     """Test code that holds no test and that nothing imports: if it runs, the runner loads it."""
     file = graph.files[path]
+    if _ALWAYS_LOADED.fullmatch(path):
+        return True
     if file.role != "test" or file.tests or _is_named_as_test(path):
         return False
     return all(edge.kind != "imports" or edge.basis == Basis.TYPES for edge in graph.incoming(module_id(path)))
@@ -146,7 +149,7 @@ class _Walk:
             self.add_folder(path, _DATA, path)
 
     def add_folder(self, path: str, stage: int, via: str) -> None:
-        """Start from the nearest folder around a path that holds any source: its tests, if a runner's stage."""
+        """Start from the nearest folder around a path that holds any source (for data) or any test (for set-up)."""
         folder = path
         while folder:
             folder = folder.rpartition("/")[0]
@@ -189,7 +192,7 @@ class _Walk:
         for path in self._started_by.get(definition.id, ()):
             self.add(module_id(path), on_import, distance, via)
 
-        if definition.kind == "module" and _is_set_up(graph, definition.path) and not self.is_used(definition):
+        if definition.kind == "module" and _is_set_up(graph, definition.path):
             self.add_folder(definition.path, on_import, via)
         elif definition.kind == "function" and definition.traits & Trait.DECORATED and self._escapes(definition):
             self.add(module_id(definition.path), on_import, distance, via)

@@ -29,7 +29,8 @@ def find_target(graph: Graph, text: str) -> Target:
     ids = [
         definition.id
         for definition in graph.definitions.values()
-        if definition.id.endswith(name)
+        if name
+        and definition.id.endswith(name)
         and f".{definition.name}".endswith(f".{name}")
         and (not where or f"/{definition.path}".endswith(f"/{where}"))
     ]
