@@ -117,6 +117,8 @@ def _glob_trouble(pattern: str) -> str:
     # These are legal in a .gitignore, where they match nothing; here that would switch a rule off unnoticed.
     if not pattern.strip():
         return "is empty; remove it"
+    if pattern[0].isspace():
+        return "starts with a space; remove the space"
     if pattern.startswith(("./", "../")):
         return "matches nothing; start it at the repository's root, without dots"
     if any(part[:1].isalnum() or part.startswith(("**", "_")) for part in pattern.split("\\")[1:]):
