@@ -151,6 +151,8 @@ class FactsBuilder(CodeBuilder):
         """
         key = name or self._fresh(f"{self.owner}.<anonymous>")
         known = self.outline.signatures.get(key)
+        if known is not None and not (known.traits | traits) & (Trait.STUB | Trait.PROPERTY):
+            traits |= Trait.DECORATED  # defined twice, so no one signature binds its callers
         if known is None or known.traits & Trait.STUB or not (traits & Trait.STUB or known.traits & Trait.PROPERTY):
             self.outline.signatures[key] = Signature(tuple(parameters), traits, returns, (), name is None)
         scope = Scope("function", self._scope, name or self._prefix())
@@ -167,6 +169,15 @@ class FactsBuilder(CodeBuilder):
                 self.assign(parameter.name, value)
             yield key
         self.guard = guard
+
+    @contextmanager
+    def outside_parameters(self) -> Iterator[None]:
+        """Directly inside `function`: names lowered here mean what they do around it, as in a Python default."""
+        yield from self._enter(Scope("block", self._scope.parent, self._prefix()), self._frame)
+
+    def store_decorated(self, name: str, value: int) -> None:
+        """Say what the decorators of the function `name` made of it."""
+        self._frame.emit((Do.STORE_NAME, name, value))
 
     def closure(self, key: str) -> int:
         """A function as a value, without an edge to it."""
@@ -205,9 +216,10 @@ class FactsBuilder(CodeBuilder):
             self._add_member(self._scope.prefix, local, symbol)
         self._record_import(specifier, name, line, self._bind_name(local, symbol, line), type_only, idle=True)
 
-    def load(self, specifier: str, line: int, *, idle: bool = True, type_only: bool = False) -> None:
-        """Load a module and bind nothing."""
-        self._record_import(specifier, "", line, "", type_only, idle)
+    def load(self, specifier: str, line: int, *, idle: bool = True, type_only: bool = False, through: str = "") -> None:
+        """Load a module and bind nothing. `through` is a name by which the file can reach it all the same."""
+        variable = self._scope.find(through) if through else None
+        self._record_import(specifier, "", line, variable.key if variable else "", type_only, idle)
 
     def module(self, specifier: str, line: int) -> int:
         """Load a module, as a value."""

@@ -79,6 +79,10 @@ class Semantics:
     """Methods of function values: each is "bind", "call" or "apply"."""
     protocol_functions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Outside functions that run methods of their first argument, as `len` does."""
+    builtin_methods: frozenset[str] = frozenset()
+    """Further methods of strings and other built-in values."""
+    strict_suffixes: tuple[str, ...] = ()
+    """The files in which a call with arguments that do not fit the signature is an error."""
     is_special: Callable[[str], bool] = lambda _: False
     """Whether the runtime may call a method of this name by itself."""
 
@@ -108,6 +112,8 @@ class Suite:
     """A function's name and a parameter, to the id of the fixture whose result it gets."""
     uses: list[tuple[str, str]] = field(default_factory=list)
     """A definition's name, and the id of one that the runner starts for it."""
+    cases: set[str] = field(default_factory=set)
+    """The names of the classes that hold tests. Using any other class of a test file may run all its methods."""
 
 
 class Project(Protocol):

@@ -1,0 +1,29 @@
+"""Python 3.8 to 3.14, with pytest and unittest."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from aftershock.languages.python.library import SEMANTICS
+from aftershock.languages.python.project import PythonProject
+from aftershock.model.facts import Facts
+
+
+class Python:
+    """The parser is imported only when a file must be read, which a warm run seldom needs."""
+
+    semantics = SEMANTICS
+
+    def extract(self, suffix: str, source: bytes) -> Facts:
+        from aftershock.languages.python.statements import lower
+
+        return lower(source)
+
+    def tokens(self, suffix: str, source: bytes) -> Iterable[tuple[int, str]]:
+        from aftershock.languages.python.tokens import tokens
+
+        return tokens(source)
+
+    def project(self, paths: Sequence[str], read: Callable[[str], bytes]) -> PythonProject:
+        return PythonProject(paths, read)
+
+
+LANGUAGE = Python()

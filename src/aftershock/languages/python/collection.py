@@ -1,0 +1,213 @@
+"""The tests that pytest or unittest would collect from a file, with the fixtures and set-up that each one runs."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+from aftershock.languages.protocol import Suite, Symbols
+from aftershock.languages.python.settings import Settings
+from aftershock.model.facts import MODULE, Binds, Outline, Passing, Trait
+from aftershock.model.graph import Test, definition_id
+
+_CLASS_SETUP = frozenset(
+    {"setUp", "tearDown", "setUpClass", "tearDownClass", "asyncSetUp", "asyncTearDown", "setUpTestData"}
+    | {"setup", "teardown", "setup_method", "teardown_method", "setup_class", "teardown_class"}
+    | {"__init__", "__call__", "run", "_pre_setup", "_post_teardown"}
+)
+_MODULE_SETUP = frozenset(
+    {"setUpModule", "tearDownModule", "setup_module", "teardown_module", "setup_function", "teardown_function"}
+)
+_MAX_NESTING = 8  # by name alone, a nested class can seem to inherit from the one around it
+_EMPTY = Outline({}, {}, {}, None, [], None, {})
+
+
+@dataclass(slots=True)
+class _Level:
+    """What applies to the tests of a module or a class."""
+
+    fixtures: dict[str, list[str]] = field(default_factory=dict)
+    """By name, nearest first: a fixture may ask for the one that it overrides."""
+    automatic: list[str] = field(default_factory=list)
+    setup: list[str] = field(default_factory=list)
+    parametrized: list[str] = field(default_factory=list)
+    skipped: bool = False
+
+    def copy(self) -> "_Level":
+        return _Level({**self.fixtures}, [*self.automatic], [*self.setup], [*self.parametrized], self.skipped)
+
+
+def collect(
+    path: str,
+    symbols: Symbols,
+    settings: Settings,
+    *,
+    providers: Sequence[str],
+    resolve: Callable[[str, str], str],
+    by_pytest: bool,
+    by_unittest: bool,
+) -> Suite:
+    """`providers` are the conftest files and plugins that apply, nearest first."""
+    collector = _Collector(path, symbols, settings, resolve)
+    level = collector.module_level(providers)
+    if (by_pytest or by_unittest) and collector.words(definition_id(path, MODULE), "collect") != ["false"]:
+        collector.collect_module(level, plain=by_pytest)
+    collector.supply_fixtures(level)
+    return collector.suite
+
+
+class _Collector:
+    def __init__(self, path: str, symbols: Symbols, settings: Settings, resolve: Callable[[str, str], str]) -> None:
+        self.path, self.symbols, self.settings, self.resolve = path, symbols, settings, resolve
+        self.suite = Suite()
+        self._outlines: dict[str, Outline] = {}
+
+    def module_level(self, providers: Sequence[str]) -> _Level:
+        level = _Level(automatic=[*self.settings.fixtures])
+        files = list(dict.fromkeys((self.path, *providers)))
+        for file in files:
+            plugins = (self.resolve(file, name) for name in self.words(definition_id(file, MODULE), "plugin"))
+            files.extend(plugin for plugin in plugins if plugin not in files)
+        for file in reversed(files):
+            for name, found in self._top_level(file, Binds.FUNCTION):
+                self._offer(level, found)
+                if name.startswith("pytest_") or (file == self.path and name in _MODULE_SETUP):
+                    level.setup.append(found)
+        self._mark(level, definition_id(self.path, MODULE))
+        return level
+
+    def collect_module(self, level: _Level, *, plain: bool) -> None:
+        """`plain` says whether tests that only pytest finds count too."""
+        for name, found in self._top_level(self.path, Binds.FUNCTION):
+            if plain and _matches(name, self.settings.functions) and self._is_own_or_test(found):
+                self._add_test(f"{self.path}::{name}", found, level, "pytest")
+        for name, found in self._top_level(self.path, Binds.CLASS):
+            self._collect_class(f"{self.path}::{name}", found, level, plain)
+
+    def supply_fixtures(self, level: _Level) -> None:
+        """Fixtures get their own arguments, even in a file that holds no tests."""
+        for name in self._outline(self.path).signatures:
+            if self.words(found := definition_id(self.path, name), "fixture"):
+                self._requested(found, level, ())
+            elif "." in name and _matches(name.rpartition(".")[2], self.settings.functions):
+                self.suite.cases.add(name.rpartition(".")[0])
+
+    def words(self, definition: str, topic: str) -> list[str]:
+        """The words of a definition's notes on a topic; a note without words gives its topic."""
+        path, _, name = definition.rpartition("::")
+        notes = self._outline(path).notes.get(name, ())
+        return [word for note in notes if note.topic == topic for word in note.words or (topic,)]
+
+    def _collect_class(self, node: str, found: str, outer: _Level, plain: bool) -> None:
+        title = node.rpartition("::")[2]
+        is_unittest = any(base.endswith("TestCase") for base in self.symbols.outside_bases(found))
+        if not is_unittest and not (plain and self._may_be_test_class(title, found)):
+            return
+        lineage = self.symbols.lineage(found)
+        if next((words for c in lineage if (words := self.words(c, "collect"))), None) == ["false"]:
+            return
+        level = outer.copy()
+        members: dict[str, tuple[int, str]] = {}
+        for owner in reversed(lineage):
+            self._mark(level, owner)
+            members.update(self._members(owner))
+        level.setup.append(found)
+        for name, (binds, member) in members.items():
+            if binds == Binds.FUNCTION:
+                self._offer(level, member)
+                if name in _CLASS_SETUP:
+                    level.setup.append(member)
+        for name, (binds, member) in members.items():
+            if binds == Binds.CLASS and not is_unittest and node.count("::") < _MAX_NESTING:
+                self._collect_class(f"{node}::{name}", member, level, plain)
+            elif binds == Binds.FUNCTION and _matches(name, ("test", "runTest") if is_unittest else self.settings.functions):
+                self._add_test(f"{node}::{name}", member, level, "unittest" if is_unittest else "pytest")
+
+    def _may_be_test_class(self, title: str, found: str) -> bool:
+        """By its name, or by a base from a testing library, which we cannot see into."""
+        bases = self.symbols.outside_bases(found)
+        return _matches(title, self.settings.classes) or any("test" in base.lower() or base == "?" for base in bases)
+
+    def _add_test(self, node: str, function: str, outer: _Level, runner: str) -> None:
+        if self.words(function, "fixture"):
+            return
+        parametrized = [*outer.parametrized, *self.words(function, "parameters")]
+        entries = dict.fromkeys([function, *outer.setup])
+        pending = [found for name in outer.automatic for found in outer.fixtures.get(name, ())[:1]]
+        pending += self._requested(function, outer, parametrized)
+        for fixture in pending:
+            if fixture not in entries:
+                entries[fixture] = None
+                pending.extend(self._requested(fixture, outer, parametrized))
+        skipped = outer.skipped or bool(self.words(function, "skip"))
+        self.suite.tests.append(Test(node, self.path, tuple(entries), skipped, runner))
+
+    def _requested(self, function: str, level: _Level, parametrized: Iterable[str]) -> list[str]:
+        """The fixtures that a function asks for."""
+        if not level.fixtures:
+            return []
+        path, _, name = function.rpartition("::")
+        signature = self._outline(path).signatures.get(name)
+        parameters = [
+            parameter.name
+            for parameter in (signature.parameters if signature else ())
+            if not parameter.optional and parameter.passing != Passing.POSITION and parameter.name not in parametrized
+        ]
+        found = []
+        for wanted in (*parameters, *self.words(function, "uses")):
+            offered = level.fixtures.get(wanted, [])
+            offered = offered[offered.index(function) + 1 :] if function in offered else offered
+            if offered:
+                found.append(offered[0])
+                if path == self.path and (name, wanted) not in self.suite.supplied:
+                    self.suite.supplied[name, wanted] = offered[0]
+                    self.suite.uses.append((name, offered[0]))
+        return found
+
+    def _offer(self, level: _Level, function: str) -> None:
+        for name in self.words(function, "fixture"):
+            level.fixtures[name] = list(dict.fromkeys([function, *level.fixtures.get(name, ())]))
+            if self.words(function, "autouse"):
+                level.automatic.append(name)
+
+    def _mark(self, level: _Level, holder: str) -> None:
+        level.automatic += self.words(holder, "uses")
+        level.parametrized += self.words(holder, "parameters")
+        level.skipped = level.skipped or bool(self.words(holder, "skip"))
+
+    def _members(self, owner: str) -> Iterator[tuple[str, tuple[int, str]]]:
+        path, _, name = owner.rpartition("::")
+        outline = self._outline(path)
+        for member in outline.shapes[name].members if name in outline.shapes else ():
+            symbol = next((s for s in outline.symbols[f"{name}.{member}"] if s.name and not s.specifier), None)
+            signature = outline.signatures.get(symbol.name) if symbol else None
+            if symbol and not (signature and signature.traits & Trait.PROPERTY):
+                binds = Binds.FUNCTION if symbol.alias else symbol.binds
+                yield member, (binds, definition_id(path, symbol.name))
+
+    def _top_level(self, path: str, binds: int) -> Iterator[tuple[str, str]]:
+        """The functions or classes that a module has, its imported ones too."""
+        names: dict[str, None] = {}
+        files = [path]
+        for file in files:
+            outline = self._outline(file)
+            names |= {key: None for key in outline.symbols if key.isidentifier()}
+            files.extend(star for name in outline.stars if (star := self.resolve(file, name)) not in files)
+        own = self._outline(path).symbols
+        for name in names:
+            is_local = name in own and all(symbol.binds == binds for symbol in own[name])
+            for found in [definition_id(path, name)] if is_local else self.symbols.resolve(path, (name,)):
+                origin, _, key = found.rpartition("::")
+                if any(symbol.binds == binds for symbol in self._outline(origin).symbols.get(key, ())):
+                    yield name, found
+
+    def _is_own_or_test(self, function: str) -> bool:
+        return function.startswith(f"{self.path}::") or "test" in function.rpartition("::")[0]
+
+    def _outline(self, path: str) -> Outline:
+        if path not in self._outlines:
+            self._outlines[path] = self.symbols.outline(path) or _EMPTY
+        return self._outlines[path]
+
+
+def _matches(name: str, patterns: Iterable[str]) -> bool:
+    return any(name.startswith(pattern) or ("*" in pattern and fnmatchcase(name, pattern)) for pattern in patterns)

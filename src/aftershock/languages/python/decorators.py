@@ -1,0 +1,59 @@
+"""What well-known decorators say about a definition."""
+
+import re
+
+from tree_sitter import Node
+
+from aftershock.languages.python.expressions import Expressions
+from aftershock.languages.python.syntax import operands
+from aftershock.model.facts import Trait
+
+_TRAITS = {
+    "staticmethod": Trait.STATIC,
+    "classmethod": Trait.CLASS_METHOD,
+    "abstractmethod": Trait.STUB,
+    "overload": Trait.STUB,
+    "abstractproperty": Trait.STUB | Trait.PROPERTY,
+    "classproperty": Trait.PROPERTY | Trait.CLASS_METHOD,
+    **dict.fromkeys(("setter", "getter", "deleter", "reify", "computed_field"), Trait.PROPERTY),
+    # These hand back what they were given, with its signature.
+    **dict.fromkeys(("override", "final", "contextmanager", "asynccontextmanager", "cache", "lru_cache"), 0),
+}
+_SKIPS = frozenset({"pytest.mark.skip", "unittest.skip", "unittest.case.skip"})
+
+
+def decorator_traits(code: Expressions, decorators: list[Node]) -> int:
+    traits = 0
+    for decorator in decorators:
+        last = code.qualified(_callee(decorator)).rpartition(".")[2]
+        traits |= _TRAITS.get(last, Trait.PROPERTY if last.lower().endswith("property") else Trait.DECORATED)
+    return traits
+
+
+def note_marks(code: Expressions, name: str, marks: list[Node]) -> None:
+    """Keep what decorators, or the items of `pytestmark`, tell the test runner."""
+    for mark in marks:
+        dotted = code.qualified(_callee(mark))
+        arguments = operands(mark.children[-1]) if mark.type == "call" else []
+        keywords = {code.source.word(a.children[0]): a.children[-1] for a in arguments if a.type == "keyword_argument"}
+        if dotted in _SKIPS:
+            code.build.note(name, "skip")
+        elif dotted.endswith((".fixture", ".yield_fixture")) or dotted == "fixture":
+            alias = code.source.literal(keywords["name"]) if "name" in keywords else None
+            code.build.note(name, "fixture", alias or name.rpartition(".")[2])
+            if "autouse" in keywords and keywords["autouse"].type != "false":
+                code.build.note(name, "autouse")
+        elif dotted.endswith("mark.usefixtures"):
+            code.build.note(name, "uses", *strings(code, arguments))
+        elif dotted.endswith("mark.parametrize") and arguments and "indirect" not in keywords:
+            code.build.note(name, "parameters", *re.findall(r"\w+", " ".join(strings(code, arguments[:1]))))
+
+
+def strings(code: Expressions, nodes: list[Node]) -> list[str]:
+    """The plain strings among some expressions, and in those that are lists or tuples."""
+    flat = [item for node in nodes for item in (operands(node) if node.type in ("list", "tuple") else [node])]
+    return [text for node in flat if (text := code.source.literal(node))]
+
+
+def _callee(decorator: Node) -> Node:
+    return decorator.children[0] if decorator.type == "call" else decorator

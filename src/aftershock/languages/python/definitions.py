@@ -1,0 +1,243 @@
+"""Lowers what makes definitions and names: functions, classes, variables and imports."""
+
+from abc import ABC, abstractmethod
+
+from tree_sitter import Node
+
+from aftershock.languages.python.annotations import read_type
+from aftershock.languages.python.decorators import decorator_traits, note_marks, strings
+from aftershock.languages.python.expressions import SEQUENCE_TARGETS, WRAPPED_TARGETS, Expressions
+from aftershock.languages.python.syntax import operands
+from aftershock.model.facts import MODULE, NOTHING, OPEN, Form, How, Ref, Take, Trait, Type
+
+_IMPLICIT_CLASS_METHODS = frozenset({"__new__", "__init_subclass__", "__class_getitem__"})
+_TYPE_FORMS = ("typing.", "typing_extensions.", "collections.abc.")
+
+
+class Definitions(Expressions, ABC):
+    type_only = False
+    """Whether we are under `if TYPE_CHECKING:`."""
+
+    @abstractmethod
+    def block(self, node: Node) -> None: ...
+
+    def define(self, outer: Node) -> None:
+        """A function or a class, with any decorators."""
+        node, decorators = outer, []
+        if outer.type == "decorated_definition":
+            *heads, node = operands(outer)
+            decorators = [operands(head)[0] for head in heads if head.type == "decorator"]
+        title, body = node.child_by_field_name("name"), node.child_by_field_name("body")
+        if title is None or body is None:
+            return
+        self._declare_type_parameters(node.child_by_field_name("type_parameters"))
+        lower = self._function if node.type == "function_definition" else self._class
+        name = lower(self.source.word(title), outer, node, body, decorators)
+        if decorators:
+            note_marks(self, name, decorators)
+            self._decorate(name, self.source.word(title), decorators, is_class=node.type == "class_definition")
+
+    def _function(self, title: str, outer: Node, node: Node, body: Node, decorators: list[Node]) -> str:
+        build = self.build
+        is_method = build.level == "class"
+        work = [part for part in body.named_children[:4] if not self._does_nothing(part)]
+        traits = _privacy(title) | (decorator_traits(self, decorators) if decorators else 0)
+        if (not work and body.named_child_count <= 4) or (len(work) == 1 and self._is_unimplemented(work[0])):
+            traits |= Trait.STUB
+        if is_method and not traits & Trait.STATIC:
+            traits |= Trait.TAKES_RECEIVER | (Trait.CLASS_METHOD if title in _IMPLICIT_CLASS_METHODS else 0)
+        span = self.source.span(outer, self.source.line(work[0] if work else body))
+        name = build.define(title, "method" if is_method else "function", span, traits)
+        with build.owned_by(name):
+            parameters, defaults = self.parameters(node.child_by_field_name("parameters"))
+            returns = self.annotation(node.child_by_field_name("return_type"))
+        with build.function(name, parameters, returns, traits):
+            self.apply_defaults(defaults, span.start_line)
+            self.block(body)
+        return name
+
+    def _does_nothing(self, statement: Node) -> bool:
+        kind = statement.type
+        if kind == "expression_statement":
+            return statement.children[0].type in ("string", "ellipsis")
+        return kind == "pass_statement" or kind == "comment"
+
+    def _is_unimplemented(self, statement: Node) -> bool:
+        return self.text.startswith(b"raise NotImplementedError", statement.start_byte)
+
+    def _class(self, title: str, outer: Node, node: Node, body: Node, decorators: list[Node]) -> str:
+        build = self.build
+        header = node.child_by_field_name("superclasses")
+        arguments = operands(header) if header else []
+        named = [a.children[0] if a.type == "subscript" else a for a in arguments if a.type != "keyword_argument"]
+        bases = [build.ref(names) if (names := self.source.dotted(base)) else () for base in named]
+        is_protocol = any(self.qualified(base).rpartition(".")[2] == "Protocol" for base in named)
+        traits = _privacy(title) | (Trait.INTERFACE if is_protocol else 0)
+        name = build.define_class(title, self.source.span(outer), bases, traits=traits)
+        with build.owned_by(name):
+            for argument in arguments:
+                if argument.type == "subscript":
+                    self.annotation(argument)
+                elif argument.type == "keyword_argument" and self.source.word(argument).startswith("metaclass"):
+                    build.call(self.value(argument), (), self.source.line(argument), (), How.SPREAD)
+                elif not self.source.dotted(argument):
+                    self.value(argument)
+            with build.members(name, visible=True):
+                self.block(body)
+        return name
+
+    def _decorate(self, name: str, title: str, decorators: list[Node], *, is_class: bool) -> None:
+        build = self.build
+        with build.owned_by(name):
+            value = build.name(title, self.source.line(decorators[0])) if is_class else build.closure(name)
+            results = []
+            for decorator in reversed(decorators):
+                line = self.source.line(decorator)
+                results.append(build.call(self.value(decorator), (value,), line, (), How.DECORATES))
+            if build.declarations[name].traits & (Trait.DECORATED | Trait.PROPERTY) == Trait.DECORATED:
+                build.store_decorated(name, build.union(results))
+
+    def _declare_type_parameters(self, node: Node | None) -> None:
+        for parameter in operands(node) if node else ():
+            name, _, bound = self.source.word(parameter).partition(":")
+            self.build.declare_type(name.strip("* \n"), self._bounded(bound.replace(",", "|"), parameter))
+
+    def _bounded(self, bound: str, where: Node) -> Type:
+        """A type variable: its bound, or whatever flows there."""
+        if not bound:
+            return OPEN
+        return Type(Form.UNION, (), (read_type(bound.strip(), self.build, self.source.line(where)), OPEN))
+
+    # Variables
+
+    def assignment(self, statement: Node, node: Node) -> None:
+        annotation = node.child_by_field_name("type")
+        targets = []
+        value: Node | None = node
+        while value is not None and value.type == "assignment":
+            targets.append(value.children[0])
+            value = value.child_by_field_name("right")
+        names = [] if self.build.level == "function" else [n for t in targets for n in self._names_in(t)]
+        for name, unpacked in names:
+            self._variable(name, statement, annotation, value, unpacked)
+        if names and all(target.type not in ("attribute", "subscript") for target in targets):
+            return
+        if value is not None and len(targets) == 1 and self._assign_pairwise(targets[0], value):
+            return
+        type = self.annotation(annotation)
+        register = NOTHING if value is None else self.value(value)
+        for target in targets:
+            self.bind(target, register, type)
+
+    def _assign_pairwise(self, target: Node, value: Node) -> bool:
+        """`a, b = x, y`, which need not mix the two."""
+        if target.type not in SEQUENCE_TARGETS or value.type not in ("expression_list", "tuple"):
+            return False
+        parts, values = operands(target), operands(value)
+        if len(parts) != len(values):
+            return False
+        for part, register in zip(parts, [self.value(item) for item in values], strict=True):
+            self.bind(part, register)
+        return True
+
+    def _names_in(self, target: Node) -> list[tuple[str, bool]]:
+        """The names that a target binds, each with whether it gets only a part of the value."""
+        names, pending = [], [target]
+        while pending:
+            node = pending.pop()
+            if node.type == "identifier":
+                names.append((self.source.word(node), node is not target))
+            elif node.type in SEQUENCE_TARGETS or node.type in WRAPPED_TARGETS:
+                pending.extend(reversed(operands(node)))
+        return names
+
+    def _variable(self, title: str, statement: Node, annotation: Node | None, value: Node | None, part: bool) -> None:
+        build, span = self.build, self.source.span(statement)
+        with build.owned_by(build.qualify(title)):
+            type = self.annotation(annotation)
+            denotes = self._denoted(value, annotation) if value is not None and not part else None
+            register = NOTHING if value is None or denotes else self.value(value)
+            names = self.source.dotted(value) if value is not None and not part else []
+            alias: Ref = build.ref(names) if names else ()
+            name = build.define(title, "variable", span, _privacy(title), type=type, alias=alias, denotes=denotes)
+            if value is not None and value.type == "lambda" and build.level == "module":
+                build.declarations[name].kind = "function"
+            build.assign(title, build.item(register, Take.UNPACK, span.start_line) if part else register)
+        if value is not None:
+            self.note_variable(title, value, replace=True)
+
+    def note_variable(self, title: str, value: Node, *, replace: bool) -> None:
+        """Keep the variables that the import system or the test runner reads."""
+        build = self.build
+        if title == "__all__" and build.level == "module":
+            known = [] if replace else build.outline.public
+            literal = value.type in ("list", "tuple", "string") and known is not None
+            build.outline.public = [*(known or ()), *strings(self, [value])] if literal else None
+        elif title == "pytestmark":
+            note_marks(self, build.owner, operands(value) if value.type in ("list", "tuple") else [value])
+        elif title == "pytest_plugins":
+            for specifier in strings(self, [value]):
+                build.note(MODULE, "plugin", specifier)
+                build.load(specifier, self.source.line(value))
+        elif title == "__test__" and value.type in ("true", "false"):
+            build.note(build.owner, "collect", value.type)
+
+    def _denoted(self, value: Node, annotation: Node | None) -> Type | None:
+        """The type that a variable stands for, if it is a type alias or a type variable."""
+        if annotation is not None and self.source.word(annotation).endswith("TypeAlias"):
+            return self.annotation(value)
+        if value.type == "subscript" and self.qualified(value.children[0]).startswith(_TYPE_FORMS):
+            return self.annotation(value)
+        if value.type == "call" and self.qualified(value.children[0]).endswith(".TypeVar"):
+            words = [self.source.word(argument) for argument in operands(value.children[-1])[1:]]
+            bounds = [word.partition("=")[2] for word in words if word.startswith("bound")]
+            return self._bounded("|".join(bounds or [word for word in words if "=" not in word]), value)
+        return None
+
+    def type_alias(self, node: Node) -> None:
+        left, right = operands(node)[0], operands(node)[-1]
+        title = self.source.word(left).partition("[")[0].strip()
+        if not title.isidentifier():  # the grammar takes `type(x).y = z` for an alias
+            self.value(left)
+            self.value(right)
+        elif self.build.level == "function":
+            self.build.declare_type(title, self.annotation(right) or OPEN)
+        else:
+            with self.build.owned_by(self.build.qualify(title)):
+                denotes = self.annotation(right)
+            self.build.define(title, "variable", self.source.span(node), _privacy(title), denotes=denotes)
+
+    # Imports
+
+    def plain_import(self, node: Node) -> None:
+        for module, alias, line in self._imported_names(operands(node)):
+            top = module.partition(".")[0]
+            self.imported[alias or top] = module if alias else top
+            self.build.bind_import(alias or top, module if alias else top, "", line, type_only=self.type_only)
+            if not alias and module != top:
+                self.build.load(module, line, type_only=self.type_only, through=top)
+
+    def from_import(self, node: Node) -> None:
+        origin, *names = operands(node)
+        specifier = self._module_name(origin)
+        if names and names[0].type == "wildcard_import":
+            self.build.star(specifier, self.source.line(node), type_only=self.type_only)
+            return
+        for name, alias, line in self._imported_names(names):
+            self.imported[alias or name] = f"{specifier}.{name}"
+            self.build.bind_import(alias or name, specifier, name, line, type_only=self.type_only)
+
+    def _imported_names(self, nodes: list[Node]) -> list[tuple[str, str, int]]:
+        return [
+            (self._module_name(node.children[0]), self.source.word(node.children[-1]), self.source.line(node))
+            if node.type == "aliased_import"
+            else (self._module_name(node), "", self.source.line(node))
+            for node in nodes
+        ]
+
+    def _module_name(self, node: Node) -> str:
+        return "".join(self.source.word(node).replace("\\", "").split())
+
+
+def _privacy(title: str) -> int:
+    return Trait.PRIVATE if title.startswith("_") and not title.endswith("__") else 0

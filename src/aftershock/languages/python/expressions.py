@@ -1,0 +1,368 @@
+"""Lowers Python expressions, and the targets of assignments."""
+
+from bisect import bisect_right
+from collections.abc import Callable
+from typing import Any
+
+from tree_sitter import Node
+
+from aftershock.languages.builder import FactsBuilder
+from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
+from aftershock.languages.python.annotations import read_type
+from aftershock.languages.python.calls import SPECIAL_CALLS, lower_special_call
+from aftershock.languages.python.syntax import Source, operands
+from aftershock.model.facts import (
+    FIRST_REGISTER,
+    NOTHING,
+    OUTSIDE,
+    UNKNOWN,
+    Form,
+    How,
+    Parameter,
+    Passing,
+    Take,
+    Type,
+)
+
+OPERATORS = {
+    "+": "add", "-": "sub", "*": "mul", "/": "truediv", "//": "floordiv", "%": "mod", "**": "pow", "@": "matmul",
+    "&": "and", "|": "or", "^": "xor", "<<": "lshift", ">>": "rshift",
+}  # fmt: skip
+_COMPARISONS = {"==": "__eq__", "!=": "__ne__", "<": "__lt__", "<=": "__le__", ">": "__gt__", ">=": "__ge__"}
+_UNARY = {"-": "__neg__", "+": "__pos__", "~": "__invert__"}
+_CONSTANTS = dict.fromkeys(("integer", "float", "true", "false"), OUTSIDE) | dict.fromkeys(
+    ("none", "ellipsis", "comment", "line_continuation"), NOTHING
+)
+SEQUENCE_TARGETS = frozenset({"pattern_list", "tuple_pattern", "list_pattern", "tuple", "list", "expression_list"})
+WRAPPED_TARGETS = frozenset({"parenthesized_expression", "as_pattern_target", "list_splat_pattern", "list_splat"})
+
+
+class Expressions:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.text = source.text
+        self.line_starts = source.line_starts
+        self.build = FactsBuilder(source.whole())
+        self.imported: dict[str, str] = {}
+        """The dotted name behind each imported one, for recognising the functions of libraries."""
+        self.probed: set[str] = set()
+        """Members whose existence the file has tested, so that using them proves nothing."""
+        self.depth = 0
+
+    def value(self, node: Node) -> int:
+        kind = node.type
+        if kind == "identifier":
+            start = node.start_byte
+            return self.build.name(self.text[start : node.end_byte].decode(), bisect_right(self.line_starts, start))
+        if kind in _CONSTANTS:
+            return _CONSTANTS[kind]
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            raise TooDeepError
+        register = _HANDLERS.get(kind, Expressions._parts)(self, node)
+        self.depth -= 1
+        return register
+
+    def qualified(self, node: Node) -> str:
+        """A dotted name with its import spelled out: `mock.patch` gives `unittest.mock.patch`."""
+        names = self.source.dotted(node)
+        return ".".join([self.imported.get(names[0], names[0]), *names[1:]]) if names else ""
+
+    def annotation(self, node: Node | None) -> Type | None:
+        return read_type(self.source.word(node), self.build, self.source.line(node)) if node else None
+
+    def bind(self, target: Node, value: int, type: Type | None = None) -> None:
+        """Assign to a name, a member, an item or a pattern of them."""
+        kind, build = target.type, self.build
+        if kind == "identifier":
+            name = self.source.word(target)
+            build.declare(name, type=type)
+            build.assign(name, value)
+        elif kind == "attribute":
+            parts = target.children
+            line = self.source.line(parts[-1])
+            build.store_member(self.value(parts[0]), self.source.word(parts[-1]), value, line, type)
+        elif kind == "subscript":
+            holder, *_ = [self.value(part) for part in target.named_children]
+            build.store_item(holder, value, self.source.line(target))
+        elif kind in SEQUENCE_TARGETS or kind in WRAPPED_TARGETS:
+            self.depth += 1
+            if self.depth > MAX_DEPTH:
+                raise TooDeepError
+            item = build.item(value, Take.UNPACK, self.source.line(target)) if kind in SEQUENCE_TARGETS else value
+            for part in operands(target):
+                self.bind(part, value if part.type in ("list_splat_pattern", "list_splat") else item)
+            self.depth -= 1
+
+    def parameters(self, node: Node | None) -> tuple[list[Parameter], list[tuple[str, Node]]]:
+        """A function's parameters, and the defaults by name."""
+        parameters: list[Parameter] = []
+        defaults = []
+        passing = Passing.EITHER
+        for part in node.named_children if node else ():
+            kind, type, default = part.type, None, None
+            if kind in ("typed_parameter", "default_parameter", "typed_default_parameter"):
+                type = self.annotation(part.child_by_field_name("type"))
+                default = part.child_by_field_name("value")
+                part = part.children[0]
+                kind = part.type
+            if kind == "identifier":
+                parameters.append(Parameter(self.source.word(part), passing, default is not None, type))
+                if default is not None:
+                    defaults.append((parameters[-1].name, default))
+            elif kind in ("list_splat_pattern", "dictionary_splat_pattern"):
+                rest = Passing.REST if kind == "list_splat_pattern" else Passing.REST_KEYWORDS
+                items = Type(Form.ITEMS, (), (type,)) if type else None
+                parameters.append(Parameter(self.source.word(part.children[-1]), rest, True, items))
+                passing = Passing.KEYWORD
+            elif kind == "keyword_separator":
+                passing = Passing.KEYWORD
+            elif kind == "positional_separator":
+                parameters = [Parameter(p.name, Passing.POSITION, p.optional, p.type) for p in parameters]
+        return parameters, defaults
+
+    def apply_defaults(self, defaults: list[tuple[str, Node]], line: int) -> None:
+        """Inside a function, let each parameter also hold its default."""
+        for name, node in defaults:
+            # `def f(x=x)` means the `x` outside, which the parameter now hides.
+            with self.build.outside_parameters():
+                value = self.value(node)
+            if value >= FIRST_REGISTER:
+                self.build.assign(name, self.build.union((self.build.name(name, line), value)))
+
+    def narrow(self, test: Node, *, holds: bool = True) -> None:
+        """Apply what an `isinstance` test tells, when it holds or when it does not."""
+        for _ in range(MAX_DEPTH):
+            kind = test.type
+            if kind == "not_operator" or kind == "parenthesized_expression":
+                holds ^= kind == "not_operator"
+                test = operands(test)[0]
+            elif kind == "boolean_operator" and holds == any(part.type == "and" for part in test.children):
+                left, right = operands(test)
+                self.narrow(right, holds=holds)
+                test = left
+            else:
+                break
+        if holds and kind == "call" and self.text.startswith(b"isinstance(", test.start_byte):
+            arguments = operands(test.children[-1])
+            if len(arguments) == 2 and arguments[0].type == "identifier":
+                classes, line = self.source.word(arguments[1]), self.source.line(test)
+                type = read_type(classes.replace(",", "|"), self.build, line)
+                self.build.narrow(self.source.word(arguments[0]), type, line)
+
+    def arguments(self, node: Node) -> tuple[list[int], list[str], int]:
+        """The registers of a call's arguments, the names of the keyword ones, and `How.SPREAD` if it applies."""
+        if node.type != "argument_list":
+            return [self.value(node)], [], 0
+        values: list[int] = []
+        keywords: list[str] = []
+        how = 0
+        for argument in node.named_children:
+            kind = argument.type
+            if kind == "keyword_argument":
+                parts = argument.children
+                keywords.append(self.source.word(parts[0]))
+                values.append(self.value(parts[-1]))
+            elif kind == "list_splat" or kind == "dictionary_splat":
+                self.value(argument)
+                how = How.SPREAD
+            elif kind != "comment" and kind != "line_continuation":
+                value = self.value(argument)
+                if not how and not keywords:
+                    values.append(value)
+        return values, keywords, how
+
+    def _parts(self, node: Node) -> int:
+        """Any other syntax: its parts are used, and its value is not the repository's."""
+        for child in node.named_children:
+            self.value(child)
+        return OUTSIDE
+
+    def _chain(self, node: Node) -> int:
+        """`a.b(c).d`, lowered in a loop since fluent chains run long."""
+        links = []
+        kind = node.type
+        while kind == "attribute" or kind == "call":
+            parts = node.children
+            links.append((kind == "call", parts[0], parts[-1]))
+            node = parts[0]
+            kind = node.type
+        build, text = self.build, self.text
+        register = self.value(node)
+        name = text[node.start_byte : node.end_byte].decode() if kind == "identifier" else ""
+        line = 0
+        while links:
+            is_call, head, tail = links.pop()
+            if not is_call:
+                start = tail.start_byte
+                name = text[start : tail.end_byte].decode()
+                line = bisect_right(self.line_starts, start)
+                how = How.CALLEE if links and links[-1][0] else 0
+                register = build.member(register, name, line, how | How.GUARDED if name in self.probed else how)
+                continue
+            line = line or bisect_right(self.line_starts, tail.start_byte)
+            special = lower_special_call(self, name, head, tail, line) if name in SPECIAL_CALLS else None
+            if special is None:
+                values, keywords, how = self.arguments(tail)
+                special = build.call(register, values, line, keywords, how)
+            register, name = special, ""
+        return register
+
+    def _string(self, node: Node) -> int:
+        if node.child_count > 3 or self.text[node.start_byte] not in b"\"'":
+            for part in node.named_children:
+                if part.type == "interpolation":
+                    self._interpolation(part)
+        return OUTSIDE
+
+    def _interpolation(self, node: Node) -> int:
+        value, *rest = operands(node)
+        method = "__repr__" if any(self.source.word(part) == "!r" for part in rest) else "__str__"
+        self.build.implicit(self.value(value), method, (), self.source.line(node))
+        for part in rest:
+            self.value(part)
+        return OUTSIDE
+
+    def _subscript(self, node: Node) -> int:
+        parts = node.named_children
+        holder = self.value(parts[0])
+        for part in parts[1:]:
+            self.value(part)
+        item = self.build.item(holder, Take.INDEX, self.source.line(node))
+        return holder if parts[-1].type == "slice" else item
+
+    def _inner(self, node: Node) -> int:
+        return self.build.union([self.value(part) for part in node.named_children])
+
+    def _splat(self, node: Node) -> int:
+        return self.build.item(self._inner(node), Take.ITERATE, self.source.line(node))
+
+    def _collection(self, node: Node) -> int:
+        return self.build.collection([self.value(part) for part in node.named_children])
+
+    def _pair(self, node: Node) -> int:
+        parts = node.children
+        self.value(parts[0])
+        return self.value(parts[-1])
+
+    def _comprehension(self, node: Node) -> int:
+        body, *clauses = operands(node)
+        with self.build.block():
+            for clause in clauses:
+                parts = operands(clause)
+                if clause.type == "for_in_clause":
+                    source = self.build.union([self.value(part) for part in parts[1:]])
+                    self.bind(parts[0], self.build.item(source, Take.ITERATE, self.source.line(clause)))
+                elif parts:
+                    self.value(parts[0])
+                    self.narrow(parts[0])
+            return self.build.collection([self.value(body)])
+
+    def _conditional(self, node: Node) -> int:
+        chosen, test, otherwise = operands(node)[:3]
+        self.value(test)
+        mark = self.build.begin_branch()
+        self.narrow(test)
+        value = self.value(chosen)
+        self.build.end_branch(mark, leaves=True)
+        return self.build.union((value, self.value(otherwise)))
+
+    def _operator_chain(self, node: Node) -> tuple[Node, list[tuple[Node, Node]]]:
+        """`a + b + c` as its first operand, then each operator with its right operand."""
+        kind, steps = node.type, []
+        while node.type == kind:
+            parts = node.children
+            node, operator, right = parts if len(parts) == 3 else [p for p in parts if not p.is_extra][:3]
+            steps.append((operator, right))
+        return node, steps[::-1]
+
+    def _boolean(self, node: Node) -> int:
+        previous, steps = self._operator_chain(node)
+        values = [self.value(previous)]
+        mark = self.build.begin_branch()
+        for operator, right in steps:
+            self.narrow(previous, holds=operator.type == "and")
+            values.append(self.value(right))
+            previous = right
+        self.build.end_branch(mark)
+        return self.build.union(values)
+
+    def _binary(self, node: Node) -> int:
+        first, steps = self._operator_chain(node)
+        value = self.value(first)
+        for operator, right in steps:
+            value = self.operate(value, OPERATORS.get(operator.type, "add"), self.value(right), operator)
+        return value
+
+    def operate(self, left: int, name: str, right: int, where: Node) -> int:
+        if left < FIRST_REGISTER:
+            return right if name == "add" else OUTSIDE
+        result = self.build.implicit(left, f"__{name}__", (right,), self.source.line(where))
+        # Joining two collections gives the items of both.
+        return self.build.union((result, left, right)) if name in ("add", "or") else result
+
+    def _comparison(self, node: Node) -> int:
+        parts = [part for part in node.children if not part.is_extra]
+        left = self.value(parts[0])
+        for operator, operand in zip(parts[1::2], parts[2::2], strict=False):
+            right, kind = self.value(operand), operator.type
+            if kind in _COMPARISONS:
+                self.build.implicit(left, _COMPARISONS[kind], (right,), self.source.line(operator))
+            elif kind == "in" or kind == "not in":
+                self.build.implicit(right, "__contains__", (left,), self.source.line(operator))
+            left = right
+        return OUTSIDE
+
+    def _unary(self, node: Node) -> int:
+        method = _UNARY.get(node.children[0].type, "__neg__")
+        return self.build.implicit(self._inner(node), method, (), self.source.line(node))
+
+    def _lambda(self, node: Node) -> int:
+        parameters, defaults = self.parameters(node.child_by_field_name("parameters"))
+        with self.build.function(None, parameters) as key:
+            self.apply_defaults(defaults, self.source.line(node))
+            self.build.returns(self.value(node.children[-1]))
+        return self.build.closure(key)
+
+    def _walrus(self, node: Node) -> int:
+        parts = node.children
+        name, value = self.source.word(parts[0]), self.value(parts[-1])
+        self.build.declare(name, hoist=True)
+        self.build.assign(name, value)
+        return value
+
+    def _yield(self, node: Node) -> int:
+        delegates = node.child_count > 1 and node.children[1].type == "from"
+        self.build.yields(self._splat(node) if delegates else self._inner(node))
+        return UNKNOWN
+
+
+_HANDLERS: dict[str, Callable[[Any, Node], int]] = {
+    "attribute": Expressions._chain,
+    "call": Expressions._chain,
+    "string": Expressions._string,
+    "format_expression": Expressions._interpolation,
+    "subscript": Expressions._subscript,
+    "parenthesized_expression": Expressions._inner,
+    "await": Expressions._inner,
+    "type": Expressions._inner,
+    "list_splat": Expressions._splat,
+    "dictionary_splat": Expressions._splat,
+    "parenthesized_list_splat": Expressions._inner,
+    **dict.fromkeys(("list", "tuple", "set", "dictionary", "expression_list", "pattern_list"), Expressions._collection),
+    "pair": Expressions._pair,
+    "keyword_argument": lambda self, node: self.value(node.children[-1]),
+    **dict.fromkeys(
+        ("list_comprehension", "set_comprehension", "dictionary_comprehension", "generator_expression"),
+        Expressions._comprehension,
+    ),
+    "conditional_expression": Expressions._conditional,
+    "boolean_operator": Expressions._boolean,
+    "binary_operator": Expressions._binary,
+    "comparison_operator": Expressions._comparison,
+    "unary_operator": Expressions._unary,
+    "lambda": Expressions._lambda,
+    "named_expression": Expressions._walrus,
+    "yield": Expressions._yield,
+    "ERROR": lambda self, node: UNKNOWN,
+}

@@ -1,0 +1,132 @@
+"""What the linker needs to know of Python and its standard library."""
+
+from aftershock.languages.protocol import Effect, Semantics
+
+
+def _each(effect: Effect, names: str) -> dict[str, Effect]:
+    return dict.fromkeys(names.split(), effect)
+
+
+# Listed here, not read from the interpreter, so that every interpreter gives the same graph.
+_BUILTINS = """
+abs aiter all anext any ascii bin bool breakpoint bytearray bytes callable chr classmethod compile complex delattr
+dict dir divmod enumerate eval exec exit filter float format frozenset getattr globals hasattr hash help hex id input
+int isinstance issubclass iter len list locals map max memoryview min next object oct open ord pow print property quit
+range repr reversed round set setattr slice sorted staticmethod str sum super tuple type vars zip __import__
+__name__ __file__ __doc__ __package__ __spec__ __path__ __debug__ __class__ __builtins__ NotImplemented Ellipsis
+ArithmeticError AssertionError AttributeError BaseException BaseExceptionGroup BlockingIOError BrokenPipeError
+BufferError BytesWarning ChildProcessError ConnectionAbortedError ConnectionError ConnectionRefusedError
+ConnectionResetError DeprecationWarning EOFError EncodingWarning EnvironmentError Exception ExceptionGroup
+FileExistsError FileNotFoundError FloatingPointError FutureWarning GeneratorExit IOError ImportError ImportWarning
+IndentationError IndexError InterruptedError IsADirectoryError KeyError KeyboardInterrupt LookupError MemoryError
+ModuleNotFoundError NameError NotADirectoryError NotImplementedError OSError OverflowError PendingDeprecationWarning
+PermissionError ProcessLookupError PythonFinalizationError RecursionError ReferenceError ResourceWarning RuntimeError
+RuntimeWarning StopAsyncIteration StopIteration SyntaxError SyntaxWarning SystemError SystemExit TabError TimeoutError
+TypeError UnboundLocalError UnicodeDecodeError UnicodeEncodeError UnicodeError UnicodeTranslateError UnicodeWarning
+UserWarning ValueError Warning ZeroDivisionError
+"""
+
+_STANDARD_MODULES = """
+__future__ _thread abc argparse array ast asyncio atexit base64 bdb binascii bisect builtins bz2 calendar cgi cmath cmd
+code codecs codeop collections colorsys compileall compression concurrent configparser contextlib contextvars copy
+copyreg cProfile csv ctypes curses dataclasses datetime dbm decimal difflib dis distutils doctest email encodings enum
+errno faulthandler fcntl filecmp fileinput fnmatch fractions ftplib functools gc getopt getpass gettext glob graphlib
+grp gzip hashlib heapq hmac html http imaplib imp importlib inspect io ipaddress itertools json keyword linecache locale
+logging lzma mailbox marshal math mimetypes mmap msvcrt multiprocessing netrc ntpath numbers operator optparse os
+pathlib pdb pickle pkgutil platform plistlib poplib posix posixpath pprint profile pstats pty pwd py_compile pydoc queue
+quopri random re readline reprlib resource runpy sched secrets select selectors shelve shlex shutil signal site smtplib
+socket socketserver sqlite3 ssl stat statistics string struct subprocess symtable sys sysconfig syslog tarfile tempfile
+termios textwrap threading time timeit tkinter token tokenize tomllib trace traceback tracemalloc tty turtle types
+typing unicodedata unittest urllib uuid venv warnings wave weakref webbrowser winreg wsgiref xml xmlrpc zipapp zipfile
+zipimport zlib zoneinfo
+"""
+STANDARD_MODULES = frozenset(_STANDARD_MODULES.split())
+
+_TEXT_METHODS = """
+capitalize casefold center count decode encode endswith expandtabs find format format_map index isalnum isalpha isascii
+isdecimal isdigit isidentifier islower isnumeric isspace istitle isupper join ljust lower lstrip partition removeprefix
+removesuffix replace rfind rindex rjust rpartition rsplit rstrip split splitlines startswith strip title translate upper
+zfill
+"""
+
+_FUNCTIONS = {
+    **_each(
+        Effect.SAME,
+        "staticmethod classmethod copy.copy copy.deepcopy copy.replace dataclasses.replace functools.update_wrapper "
+        "contextlib.closing contextlib.aclosing contextlib.nullcontext contextlib.contextmanager functools.cache "
+        "asyncio.run asyncio.wait_for asyncio.shield asyncio.create_task asyncio.ensure_future inspect.unwrap "
+        "weakref.proxy types.MappingProxyType asgiref.sync.async_to_sync asgiref.sync.sync_to_async",
+    ),
+    **_each(
+        Effect.COLLECT,
+        "list tuple set frozenset dict iter aiter reversed enumerate zip collections.deque collections.OrderedDict "
+        "collections.ChainMap itertools.chain itertools.chain.from_iterable itertools.islice itertools.cycle "
+        "itertools.zip_longest itertools.product weakref.WeakValueDictionary weakref.WeakKeyDictionary "
+        "weakref.WeakSet queue.Queue queue.SimpleQueue asyncio.Queue contextvars.ContextVar",
+    ),
+    **_each(Effect.TAKE, "next anext random.choice heapq.heappop"),
+    **_each(Effect.PUT, "heapq.heappush bisect.insort"),
+    **_each(Effect.VISIT, "sorted filter itertools.filterfalse itertools.takewhile itertools.dropwhile"),
+    **_each(Effect.FIND, "min max"),
+    **_each(Effect.MAP, "map"),
+    **_each(Effect.INVOKE, "asyncio.to_thread"),
+    **_each(Effect.PARTIAL, "functools.partial functools.partialmethod types.MethodType"),
+    **_each(Effect.CLASS_OF, "type"),
+    **_each(Effect.FACTORY, "collections.defaultdict"),
+    **_each(Effect.PROXY, "werkzeug.local.LocalProxy"),
+    **_each(
+        Effect.PLAIN,
+        "str repr len int float bool bytes isinstance issubclass hasattr callable hash id format print range open "
+        "any all sum abs round ord chr dir os.fspath os.path.join json.dumps json.loads logging.getLogger re.compile",
+    ),
+}
+
+_COLLECTION_METHODS = {
+    **_each(Effect.SAME, "copy values items __iter__ difference intersection"),
+    **_each(Effect.COLLECT, "union"),
+    **_each(Effect.TAKE, "get pop popleft popitem get_nowait __getitem__ __next__ __enter__ __aenter__ send"),
+    **_each(Effect.PUT, "append appendleft add insert setdefault put put_nowait set __setitem__"),
+    **_each(Effect.PUT_ALL, "extend extendleft update __iadd__ __ior__"),
+    **_each(Effect.VISIT, "sort"),
+    **_each(Effect.PLAIN, "keys clear remove discard reverse count index"),
+}
+
+_ITERATES = ("__iter__", "__next__")
+
+SEMANTICS = Semantics(
+    constructors=("__new__", "__init__", "__post_init__"),
+    functions=_FUNCTIONS,
+    collection_methods=_COLLECTION_METHODS,
+    globals=frozenset(_BUILTINS.split()),
+    neutral_bases=frozenset(
+        {"object", "abc.ABC", "typing.Generic", "typing.Protocol", "typing_extensions.Protocol"}
+        | {name for name in _BUILTINS.split() if name.endswith(("Error", "Exception", "Warning"))}
+    ),
+    star_binds_locally=True,
+    call_method="__call__",
+    missing_member_method="__getattr__",
+    descriptor_methods=("__get__", "__set__"),
+    index_methods=("__getitem__", "__setitem__"),
+    iterate_methods=_ITERATES,
+    class_member="__class__",
+    protocol_functions={
+        "len": ("__len__",),
+        "str": ("__str__",),
+        "repr": ("__repr__",),
+        "bool": ("__bool__",),
+        "hash": ("__hash__",),
+        "int": ("__int__",),
+        "float": ("__float__",),
+        "abs": ("__abs__",),
+        "format": ("__format__",),
+        "next": ("__next__",),
+        "anext": ("__anext__",),
+        "reversed": ("__reversed__",),
+        "copy.copy": ("__copy__",),
+        "copy.deepcopy": ("__deepcopy__",),
+        "os.fspath": ("__fspath__",),
+    },
+    builtin_methods=frozenset(_TEXT_METHODS.split()),
+    strict_suffixes=(".py",),
+    is_special=lambda name: name.startswith("__") and name.endswith("__"),
+)

@@ -1,0 +1,220 @@
+"""Which file an import means, and which files are tests.
+
+`sys.path` is not written down anywhere, so the roots are tried from the likeliest: the importer's own, the folders
+above it with their configured roots, then the other projects of the repository, nearest first.
+"""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
+from functools import cached_property
+
+from aftershock.languages.protocol import EXTERNAL, ORPHAN, Suite, Symbols
+from aftershock.languages.python.collection import collect
+from aftershock.languages.python.library import STANDARD_MODULES
+from aftershock.languages.python.settings import PROJECT_FILES, Settings, read_settings
+from aftershock.model.facts import Facts
+
+_TEST_FOLDERS = frozenset({"tests", "__tests__"})
+# These also name testing libraries that a project ships, so they count only where they hold tests.
+_MAYBE_TEST_FOLDERS = frozenset({"test", "testing", "testsuite", "test_suite", "unittests", "unit_tests", "t", "e2e"})
+_BUILT_SUFFIXES = (".pyi", ".pyx", ".so", ".pyd", ".c", ".cpp", ".rs", ".py.in", ".proto")
+_BUILT_NAMES = ("_version", "version", "__version__", "_pb2", "_pb2_grpc", "local_settings")
+
+
+class PythonProject:
+    def __init__(self, paths: Sequence[str], read: Callable[[str], bytes]) -> None:
+        self._read = read
+        self._paths = set(paths)
+        self._modules: dict[str, list[str]] = defaultdict(list)
+        """The names of the Python files in each folder. Every folder above one is here too."""
+        self._project_files: dict[str, list[str]] = defaultdict(list)
+        for path in paths:
+            folder, _, name = path.rpartition("/")
+            if name.endswith(".py"):
+                self._modules[folder].append(name)
+            if name in PROJECT_FILES:
+                self._project_files[folder].append(name)
+        self._modules = dict(self._modules)
+        for folder in list(self._modules):
+            while folder and (folder := posixpath.dirname(folder)) not in self._modules:
+                self._modules[folder] = []
+        self._settings: dict[str, Settings] = {}
+        self._roots: dict[str, list[str]] = {}
+        self._resolved: dict[tuple[str, str], str] = {}
+
+    # Imports
+
+    def resolve(self, importer: str, specifier: str) -> str:
+        key = (importer.rpartition("/")[0], specifier)
+        if key not in self._resolved:
+            self._resolved[key] = self._resolve(*key)
+        return self._resolved[key]
+
+    def packages(self) -> Mapping[str, Mapping[str, str]]:
+        members: dict[str, dict[str, str]] = {}
+        for folder, names in self._modules.items():
+            own = members.setdefault(self._package(folder), {})
+            for name in names:
+                if name != "__init__.py":
+                    own.setdefault(name[:-3], f"{folder}/{name}" if folder else name)
+            if folder:
+                parent, _, name = folder.rpartition("/")
+                members.setdefault(self._package(parent), {})[name] = self._module_at(folder)
+        return members
+
+    def _resolve(self, folder: str, specifier: str) -> str:
+        dotted = specifier.lstrip(".")
+        names = dotted.split(".") if dotted else []
+        if dots := len(specifier) - len(dotted):
+            for _ in range(dots - 1):
+                folder = posixpath.dirname(folder)
+            return self._descend(folder, names) or (EXTERNAL if self._is_built(folder, names) else ORPHAN)
+        if names[0] in STANDARD_MODULES:
+            return EXTERNAL
+        outcome, namespace = EXTERNAL, ""
+        for root in self._candidate_roots(folder, names[0]):
+            top = self._module_at(posixpath.join(root, names[0]))
+            if not top:
+                continue
+            found = self._descend(root, names)
+            if found.endswith("/") and top.endswith("/"):
+                namespace = namespace or found  # any real package wins over a mere folder
+            elif found:
+                return found
+            elif outcome == EXTERNAL and top.endswith("/__init__.py") and not self._is_built(root, names):
+                outcome = ORPHAN
+        return namespace or outcome
+
+    def _package(self, folder: str) -> str:
+        init = posixpath.join(folder, "__init__.py")
+        return init if init in self._paths else f"{folder}/"
+
+    def _is_package(self, folder: str) -> bool:
+        return bool(folder) and f"{folder}/__init__.py" in self._paths
+
+    def _module_at(self, stem: str) -> str:
+        if not self._is_package(stem) and f"{stem}.py" in self._paths:
+            return f"{stem}.py"
+        return self._package(stem) if stem in self._modules else ""
+
+    def _descend(self, root: str, names: list[str]) -> str:
+        return self._module_at(posixpath.join(root, *names)) if names else self._package(root)
+
+    def _is_built(self, root: str, names: list[str]) -> bool:
+        """Whether a missing module may be compiled, generated, or put in place by a plain module above it."""
+        stem = root
+        for name in names:
+            stem = posixpath.join(stem, name)
+            if name.endswith(_BUILT_NAMES) or any(stem + suffix in self._paths for suffix in (".py", *_BUILT_SUFFIXES)):
+                return True
+        return False
+
+    def _candidate_roots(self, folder: str, top: str) -> Iterator[str]:
+        if folder not in self._roots:
+            above = list(_ancestors(folder))
+            topmost = max((depth for depth, name in enumerate(above) if self._is_package(name)), default=-1)
+            # A folder without `__init__.py` inside a package may hold scripts, or be part of the package.
+            order = [*above[topmost + 1 :], *(name for name in above[:topmost] if not self._is_package(name))]
+            roots = [root for name in order for root in (name, *self._settings_of(name).roots)]
+            self._roots[folder] = list(dict.fromkeys(roots))
+        yield from self._roots[folder]
+        yield from sorted(self._offered.get(top, ()), key=lambda root: (-_shared_depth(root, folder), root))
+
+    @cached_property
+    def _offered(self) -> dict[str, list[str]]:
+        """The roots from which each top-level name could be installed."""
+        project_roots = {root for name in self._project_files for root in (name, *self._settings_of(name).roots)}
+        offered = defaultdict(list)
+        for folder, names in self._modules.items():
+            if not folder or self._in_test_folder(folder):
+                continue
+            parent, _, name = folder.rpartition("/")
+            is_top = self._is_package(folder) and not any(map(self._is_package, _ancestors(parent)))
+            if is_top or (parent in project_roots and not self._is_package(parent)):
+                offered[name].append(parent)
+            if folder in project_roots and name == "src" and not self._is_package(folder):
+                for module in names:
+                    offered[module[:-3]].append(folder)
+        return offered
+
+    def _settings_of(self, folder: str) -> Settings:
+        if folder not in self._settings:
+            names = self._project_files.get(folder, [])
+            self._settings[folder] = read_settings(folder, names, self._read) if names or not folder else Settings()
+        return self._settings[folder]
+
+    # Tests
+
+    def is_test(self, path: str) -> bool:
+        folder, _, name = path.rpartition("/")
+        return name == "conftest.py" or self._in_test_folder(folder) or self._holds_tests(folder, name)
+
+    def collect(self, path: str, facts: Facts, symbols: Symbols) -> Suite:
+        folder, _, name = path.rpartition("/")
+        settings = self._pytest(folder)
+        by_unittest = name.startswith("test") and self._in_test_folder(folder)
+        return collect(
+            path,
+            symbols,
+            settings,
+            providers=self._providers(path),
+            resolve=self.resolve,
+            by_pytest=self._holds_tests(folder, name),
+            by_unittest=by_unittest,
+        )
+
+    def settings(self, path: str) -> str:
+        folder, _, name = path.rpartition("/")
+        return repr((self._pytest(folder), self._providers(path), self._holds_tests(folder, name)))
+
+    def _providers(self, path: str) -> list[str]:
+        """The files whose fixtures and hooks apply to a test file, nearest first."""
+        folder = posixpath.dirname(path)
+        conftests = (posixpath.join(name, "conftest.py") for name in _ancestors(folder))
+        plugins = (self.resolve(path, plugin) for plugin in self._pytest(folder).plugins if plugin.strip("."))
+        return [provider for provider in (*conftests, *plugins) if provider in self._paths]
+
+    def _pytest(self, folder: str) -> Settings:
+        configured = (self._settings_of(name) for name in _ancestors(folder) if name in self._project_files)
+        return next((settings for settings in configured if settings.configures_pytest), Settings())
+
+    def _holds_tests(self, folder: str, name: str) -> bool:
+        settings = self._pytest(folder)
+        path = posixpath.join(folder, name)
+        matches = (fnmatchcase(path, f"*{glob}") if "/" in glob else fnmatchcase(name, glob) for glob in settings.files)
+        if name == "tests.py":
+            return True
+        if not any(matches):
+            return False
+        if not settings.testpaths or {*folder.split("/")} & (_TEST_FOLDERS | _MAYBE_TEST_FOLDERS):
+            return True
+        return any(not root or fnmatchcase(f"{path}/", f"{root}/*") for root in settings.testpaths)
+
+    def _in_test_folder(self, folder: str) -> bool:
+        return folder in self._test_folders
+
+    @cached_property
+    def _test_folders(self) -> set[str]:
+        tops = set()
+        for folder, names in self._modules.items():
+            parts = folder.split("/")
+            if parts[-1] in _TEST_FOLDERS or folder == "test":
+                tops.add(folder)
+            elif not _MAYBE_TEST_FOLDERS.isdisjoint(parts) and any(self._holds_tests(folder, name) for name in names):
+                named = _TEST_FOLDERS | _MAYBE_TEST_FOLDERS
+                tops.add(next(name for name in _ancestors(folder) if posixpath.basename(name) in named))
+        return {folder for folder in self._modules if not tops.isdisjoint(_ancestors(folder))}
+
+
+def _ancestors(folder: str) -> Iterator[str]:
+    """A folder, then each one above it, up to the root."""
+    while folder:
+        yield folder
+        folder = folder.rpartition("/")[0]
+    yield ""
+
+
+def _shared_depth(left: str, right: str) -> int:
+    return len(posixpath.commonprefix([left.split("/"), right.split("/")]))

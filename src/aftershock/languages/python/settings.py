@@ -1,0 +1,101 @@
+"""What a project's configuration files say about import roots and about pytest."""
+
+import configparser
+import posixpath
+import re
+import tomllib
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+# In the order in which pytest prefers them.
+_PYTEST_SECTIONS = {
+    "pytest.toml": ("pytest",),
+    "pytest.ini": ("pytest",),
+    ".pytest.ini": ("pytest",),
+    "pyproject.toml": ("tool", "pytest"),
+    "tox.ini": ("pytest",),
+    "setup.cfg": ("tool:pytest",),
+}
+PROJECT_FILES = frozenset({*_PYTEST_SECTIONS, "setup.py", "manage.py"})
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    """One folder's configuration. Paths are from the repository's root."""
+
+    roots: tuple[str, ...] = ()
+    configures_pytest: bool = False
+    testpaths: tuple[str, ...] = ()
+    files: tuple[str, ...] = ("test_*.py", "*_test.py")
+    classes: tuple[str, ...] = ("Test",)
+    functions: tuple[str, ...] = ("test",)
+    fixtures: tuple[str, ...] = ()
+    plugins: tuple[str, ...] = ()
+
+
+def read_settings(folder: str, names: Iterable[str], read: Callable[[str], bytes]) -> Settings:
+    """`names` are the project files that the folder holds."""
+    documents = {
+        name: _parse(name, read(posixpath.join(folder, name))) for name in _PYTEST_SECTIONS if name in set(names)
+    }
+    sections = (_at(document, *_PYTEST_SECTIONS[name]) for name, document in documents.items())
+    section = next((found for found in sections if isinstance(found, dict)), None)
+    options = _at(section, "ini_options") or section
+    project = documents.get("pyproject.toml")
+
+    def words(key: str) -> tuple[str, ...]:
+        return _words(_at(options, key))
+
+    def from_root(paths: Iterable[str]) -> tuple[str, ...]:
+        joined = (posixpath.normpath(posixpath.join(folder, path)) for path in paths)
+        return tuple("" if path == "." else path for path in joined)
+
+    roots = [
+        *words("pythonpath"),
+        *_words(_at(project, "tool", "setuptools", "packages", "find", "where")),
+        *_words(_at(project, "tool", "setuptools", "package-dir", "")),
+        *_words(_at(project, "tool", "maturin", "python-source")),
+        *_words(_at(documents.get("setup.cfg"), "options.packages.find", "where")),
+    ]
+    packages = _at(project, "tool", "poetry", "packages")
+    roots += [root for entry in (packages if isinstance(packages, list) else ()) for root in _words(_at(entry, "from"))]
+    entry_points = _at(project, "project", "entry-points", "pytest11")
+    default = Settings()
+    return Settings(
+        from_root([*roots, "src", "lib"]),
+        section is not None,
+        from_root(words("testpaths")),
+        words("python_files") or default.files,
+        words("python_classes") or default.classes,
+        words("python_functions") or default.functions,
+        words("usefixtures"),
+        (
+            *re.findall(r"(?:^| )-p ?([\w.]+)(?![\w:])", " ".join(words("addopts"))),
+            *_words(list(entry_points.values()) if isinstance(entry_points, dict) else None),
+        ),
+    )
+
+
+def _parse(name: str, content: bytes) -> dict[str, Any]:
+    text = content.decode("utf-8-sig", errors="replace")
+    try:
+        if name.endswith(".toml"):
+            return tomllib.loads(text)
+        parser = configparser.ConfigParser(interpolation=None, strict=False)
+        parser.read_string(text)
+        return {section: dict(parser[section]) for section in parser.sections()}
+    except (tomllib.TOMLDecodeError, configparser.Error, RecursionError):
+        return {}
+
+
+def _at(document: Any, *keys: str) -> Any:
+    for key in keys:
+        document = document.get(key) if isinstance(document, dict) else None
+    return document
+
+
+def _words(value: Any) -> tuple[str, ...]:
+    if isinstance(value, str):
+        return tuple(value.split())
+    return tuple(item for item in value if isinstance(item, str)) if isinstance(value, list) else ()

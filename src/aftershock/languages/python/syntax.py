@@ -1,0 +1,122 @@
+"""Bytes to a syntax tree: encodings, and the valid Python that the grammar rejects."""
+
+import codecs
+import re
+from bisect import bisect_right
+from functools import cache
+from itertools import accumulate
+
+import tree_sitter_python
+from tree_sitter import Language, Node, Parser
+
+from aftershock.model.facts import Span
+
+_CODING = re.compile(rb"\A(?:[ \t\f]*(?:#.*)?\r?\n)??[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)")
+_LEXEMES = re.compile(
+    rb"""(?P<comment>\#[^\n]*)
+    |(?P<string>\"{3}(?:\\.|[^\\])*?\"{3}|'{3}(?:\\.|[^\\])*?'{3}|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')
+    |(?P<generic>\b(?:def|class|type)[ \t]+[\w\x80-\xff]+[ \t]*\[)
+    |(?P<open>[(\[{])|(?P<close>[)\]}])|(?P<newline>\\?\n)|(?P<equals>=)|(?P<comma>,)""",
+    re.VERBOSE | re.DOTALL,
+)
+
+
+@cache
+def _parser() -> Parser:
+    return Parser(Language(tree_sitter_python.language()))
+
+
+class Source:
+    """A parsed file. Offsets are into `text`, which is UTF-8 with `\\n` line ends."""
+
+    def __init__(self, raw: bytes) -> None:
+        self.text = _normalise(raw)
+        self.line_starts = [0, *accumulate(len(line) + 1 for line in self.text.split(b"\n"))]
+        self.root = _parser().parse(self.text).root_node
+        self.blanked: list[tuple[int, int]] = []
+        """Code that was hidden from the grammar."""
+        if self.root.has_error:
+            repaired, blanked = _repair(self.text)
+            root = _parser().parse(repaired).root_node
+            if not root.has_error:
+                self.root, self.blanked = root, blanked
+
+    def line(self, node: Node) -> int:
+        return bisect_right(self.line_starts, node.start_byte)
+
+    def word(self, node: Node) -> str:
+        return self.text[node.start_byte : node.end_byte].decode()
+
+    def span(self, node: Node, body_line: int = 0) -> Span:
+        start, end = node.start_byte, node.end_byte
+        first = bisect_right(self.line_starts, start)
+        return Span(first, bisect_right(self.line_starts, max(start, end - 1)), start, end, body_line)
+
+    def whole(self) -> Span:
+        return Span(1, bisect_right(self.line_starts, max(0, len(self.text) - 1)), 0, len(self.text))
+
+    def error_line(self) -> int:
+        """The line of the first syntax error that the grammar found, or 0."""
+        node = self.root
+        if not node.has_error:
+            return 0
+        while inner := next((child for child in node.children if child.has_error), None):
+            node = inner
+        return self.line(node)
+
+    def literal(self, node: Node) -> str | None:
+        """The text of a plain string, with escapes left as written."""
+        if node.type != "string":
+            return None
+        parts = node.children
+        if len(parts) == 3 and parts[1].type == "string_content":
+            return self.word(parts[1])
+        return "" if len(parts) == 2 else None
+
+    def dotted(self, node: Node) -> list[str]:
+        """`a.b.c` as its names; empty for any other expression."""
+        names = []
+        while node.type == "attribute":
+            names.append(self.word(node.children[-1]))
+            node = node.children[0]
+        return [self.word(node), *reversed(names)] if node.type == "identifier" else []
+
+
+def operands(node: Node) -> list[Node]:
+    """A node's named children, without the comments that may stand anywhere."""
+    return [child for child in node.named_children if not child.is_extra]
+
+
+def _normalise(raw: bytes) -> bytes:
+    raw = raw.removeprefix(codecs.BOM_UTF8)
+    if not raw.isascii():
+        declared = _CODING.match(raw)
+        try:
+            raw = raw.decode(declared[1].decode() if declared else "utf-8").encode()
+        except (LookupError, ValueError):
+            raw = raw.decode("latin-1").encode()
+    return raw.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in raw else raw
+
+
+def _repair(text: bytes) -> tuple[bytes, list[tuple[int, int]]]:
+    """Blank what trips the grammar, keeping every offset: line breaks in brackets, and type parameters' defaults."""
+    repaired = bytearray(text)
+    defaults: list[tuple[int, int]] = []
+    brackets: list[str] = []
+    default_start = -1
+    for match in _LEXEMES.finditer(text):
+        kind, (start, end) = match.lastgroup, match.span()
+        if brackets == ["generic"]:
+            if kind == "equals" and default_start < 0:
+                default_start = start
+            elif kind in ("comma", "close") and default_start >= 0:
+                defaults.append((default_start, start))
+                repaired[default_start:start] = b" " * (start - default_start)
+                default_start = -1
+        if kind == "open" or kind == "generic":
+            brackets.append(kind)
+        elif kind == "close" and brackets:
+            brackets.pop()
+        elif brackets and kind in ("comment", "newline"):
+            repaired[start:end] = b" " * (end - start)
+    return bytes(repaired), defaults
