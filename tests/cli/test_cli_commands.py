@@ -121,7 +121,7 @@ def test_the_cache_is_in_the_git_folder_unless_it_is_moved_or_off(shop, tmp_path
 
 
 def test_analysed_modules_are_not_imported_in_place_of_ours(shop):
-    shop.commit({f"{name}.py": "raise SystemExit(99)\n" for name in ("typer", "msgspec", "logging", "subprocess")})
+    shop.commit({f"{name}.py": "raise SystemExit(99)\n" for name in ("click", "msgspec", "logging", "subprocess")})
     assert shop.json("check")["schema"] == 1
 
 
@@ -160,7 +160,8 @@ def test_a_terminal_gets_progress_that_is_erased_and_colour_unless_refused(shop)
 @pytest.mark.parametrize(("typed", "offered"), [("gr", "graph"), ("check --format m", "markdown")])
 def test_the_shell_can_complete(repo, typed, offered):
     words = {"COMP_WORDS": f"aftershock {typed}", "COMP_CWORD": str(len(typed.split()))}
-    assert repo.run(env={"_AFTERSHOCK_COMPLETE": "complete_bash"} | words).stdout.split() == [offered]
+    assert "_AFTERSHOCK_COMPLETE=bash_complete" in repo.run("completion", "bash").stdout
+    assert repo.run(env={"_AFTERSHOCK_COMPLETE": "bash_complete"} | words).stdout.split() == [f"plain,{offered}"]
 
 
 def test_the_version_needs_no_heavy_import(repo):
@@ -168,4 +169,4 @@ def test_the_version_needs_no_heavy_import(repo):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.stdout == repo.run("-C", ".", "--version").stdout == f"aftershock {aftershock.__version__}\n"
     assert "aftershock.cli" in imported
-    assert not imported & {"typer", "msgspec", "tree_sitter"}
+    assert not imported & {"click", "msgspec", "tree_sitter"}

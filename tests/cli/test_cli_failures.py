@@ -106,4 +106,4 @@ def test_ctrl_c_ends_quietly(repo, tmp_path):
     ) as process:
         with open(tmp_path / "patch", "wb"):  # returns once the command has asked for the patch
             process.send_signal(signal.SIGINT)
-        assert (process.communicate()[1], process.returncode) == (b"", 130)
+        assert (process.communicate()[1].strip(), process.returncode) == (b"", 130)

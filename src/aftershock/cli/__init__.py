@@ -13,7 +13,7 @@ INTERRUPTED = 130
 
 def main() -> int:
     """Run the command in `sys.argv`. A failure is one line and exit 2, so it is never taken for a verdict."""
-    if sys.argv[1:] == ["--version"]:  # answered before Typer is imported, which takes longer than all the rest
+    if sys.argv[1:] == ["--version"]:  # answered before anything else is imported
         print(f"aftershock {__version__}")
         return 0
 

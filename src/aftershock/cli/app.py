@@ -1,36 +1,22 @@
-"""The tree of commands. To add one, write a module in `commands/` and give it a line here."""
+"""The tree of commands. To add one, write a module in `commands/` and name it here."""
 
 import logging
-from typing import Annotated
 
-import typer
+import click
 
-from aftershock.cli import streams
-from aftershock.cli.commands import check, graph, impact, why
-from aftershock.cli.options import Directory
+from aftershock.cli import options, streams
+from aftershock.cli.commands import check, completion, graph, impact, why
 from aftershock.model.errors import AftershockError
 from aftershock.model.version import __version__
 
-app = typer.Typer(rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]})
-app.command()(check.check)
-app.command()(impact.impact)
-app.command()(why.why)
-app.add_typer(graph.app, name="graph")
 
-
-def _show_version(asked: bool) -> None:
-    if asked:
-        streams.write(f"aftershock {__version__}\n")
-        raise typer.Exit
-
-
-@app.callback()
-def _root(
-    directory: Directory = None,
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
-    ] = False,
-) -> None:
+@click.group(
+    commands=[check.check, impact.impact, why.why, graph.graph, completion.completion],
+    context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 110},
+)
+@options.directory
+@click.version_option(__version__, message="aftershock %(version)s")
+def root() -> None:
     """Tell what a code change can break, which tests to run, and whether it may merge."""
 
 
@@ -42,13 +28,16 @@ class _Notices(logging.Handler):
 def run(arguments: list[str]) -> int:
     logging.getLogger("aftershock").addHandler(_Notices())
     try:
-        status = typer.main.get_command(app).main(arguments or ["--help"], "aftershock", standalone_mode=False)
-    except typer.TyperException as error:
-        context = getattr(error, "ctx", None)
+        return int(root.main(arguments, "aftershock", standalone_mode=False) or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        streams.write(f"{error.format_message()}\n")
+        return 0
+    except click.UsageError as error:
         message = " ".join(error.format_message().split())
-        stop = "" if message.endswith((".", "?")) else "."
-        command = context.command_path if context else "aftershock"
+        stop = "" if message.endswith((".", "?", ")")) else "."
+        command = error.ctx.command_path if error.ctx else "aftershock"
         raise AftershockError(f"{message}{stop} See `{command} --help`.") from error
+    except click.Abort as error:
+        raise error.__cause__ or KeyboardInterrupt from None
     finally:
         streams.clear_progress()
-    return int(status or 0)

@@ -1,10 +1,11 @@
 """Options that mean the same in every command."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Final
 
-import typer
+import click
 
 import aftershock
 from aftershock.cli import streams
@@ -12,57 +13,50 @@ from aftershock.model.errors import AftershockError
 from aftershock.model.report import Answer
 from aftershock.render import formats
 
+Command = Callable[..., None]
 
-def _enter(context: typer.Context, directory: Path | None) -> None:
-    if directory is None or context.resilient_parsing:
+FILE: Final = click.Path(path_type=Path, readable=False, allow_dash=True)
+"""Completed by the shell, but checked only where it is opened, so that it is relative to `-C`."""
+
+
+def _enter(context: click.Context, _option: click.Parameter, folder: Path | None) -> None:
+    if folder is None or context.resilient_parsing:
         return
     try:
-        os.chdir(directory)
+        os.chdir(folder)
     except OSError as error:
-        raise AftershockError(f"Cannot enter {str(directory)!r}: {error.strerror}. Check -C.") from error
+        raise AftershockError(f"Cannot enter {str(folder)!r}: {error.strerror}. Check -C.") from error
 
 
-Directory = Annotated[
-    Path | None, typer.Option("-C", metavar="DIR", callback=_enter, is_eager=True, help="Run as if started in DIR.")
-]
-Rev = Annotated[str | None, typer.Option("--rev", metavar="REV", help="Read this commit, not the working tree.")]
-Config = Annotated[
-    Path | None, typer.Option("--config", metavar="FILE", help="Use this policy, not the repository's own.")
-]
-Hops = Annotated[
-    int | None, typer.Option("--hops", metavar="N", min=0, help="How far the radius goes: 3, or the policy's.")
-]
-Edges = Annotated[
-    list[str] | None,
-    typer.Option("--edges", metavar="KIND,...", help="The edges to walk, of: calls, references, extends, imports."),
-]
-Output = Annotated[
-    Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to FILE, not to standard output.")
-]
-NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the cache.")]
+def _split(_context: click.Context, _option: click.Parameter, groups: tuple[str, ...]) -> list[str] | None:
+    return [item.strip() for group in groups for item in group.split(",")] or None
 
 
-def format_option(kind: type[Answer]) -> Any:
-    """`--format`, with the choices that the renderers offer, checked before any work is done."""
+directory = click.option(
+    "-C", type=FILE, metavar="DIR", callback=_enter, expose_value=False, help="Run as if started in DIR."
+)
+rev = click.option("--rev", metavar="REV", help="Read this commit, not the working tree.")
+config = click.option("--config", type=FILE, metavar="FILE", help="Use this policy, not the repository's own.")
+hops = click.option("--hops", type=click.IntRange(0), metavar="N", help="How far the radius goes: 3, or the policy's.")
+edges = click.option(
+    "--edges",
+    metavar="KIND,...",
+    multiple=True,
+    callback=_split,
+    help="The edges to walk, of: calls, references, extends, imports.",
+)
+no_cache = click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
+output = click.option("--output", "-o", type=FILE, metavar="FILE", help="Write to FILE, not to standard output.")
+
+
+def format_of(kind: type[Answer]) -> Callable[[Command], Command]:
+    """`--format`, with the choices that the renderers offer for this kind of answer."""
     choices = formats(kind)
-
-    def checked(value: str) -> str:
-        if value not in choices:
-            raise typer.BadParameter(f"{value!r} is not one of: {', '.join(choices)}.")
-        return value
-
-    def complete(incomplete: str) -> list[str]:
-        return [choice for choice in choices if choice.startswith(incomplete)]
-
-    return typer.Option(
-        "--format", metavar="|".join(choices), parser=checked, autocompletion=complete, help="How to print the answer."
+    return click.option(
+        "--format", type=click.Choice(choices), default=choices[0], show_default=True, help="How to print the answer."
     )
 
 
-def edge_kinds(edges: list[str] | None) -> list[str] | None:
-    return [kind.strip() for group in edges for kind in group.split(",")] if edges else None
-
-
-def show(answer: Answer, format: str, output: Path | None) -> None:
-    file = None if output == Path("-") else output
+def show(answer: Answer, format: str, destination: Path | None) -> None:
+    file = None if destination == Path("-") else destination
     streams.write(aftershock.dumps(answer, format=format, color=not file and streams.wants_color()), file)

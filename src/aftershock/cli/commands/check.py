@@ -2,36 +2,38 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 import aftershock
 from aftershock.cli import options, streams
 
 
+@click.command()
+@click.option("--base", metavar="REV", help="What the change is for: the CI's target, or the default branch.")
+@click.option("--head", metavar="REV", help="Check this commit, not the working tree.")
+@click.option("--staged", is_flag=True, help="Check the index, not the working tree.")
+@click.option("--diff", type=options.FILE, metavar="FILE", help="Check a patch; - reads standard input.")
+@options.format_of(aftershock.Report)
+@options.output
+@options.hops
+@options.edges
+@options.config
+@click.option("--warn-exit-code", type=click.IntRange(0, 255), default=0, metavar="N", help="The exit code for WARN.")
+@options.no_cache
+@options.directory
 def check(
-    base: Annotated[
-        str | None,
-        typer.Option("--base", metavar="REV", help="What the change is for: the CI's target, or the default branch."),
-    ] = None,
-    head: Annotated[
-        str | None, typer.Option("--head", metavar="REV", help="Check this commit, not the working tree.")
-    ] = None,
-    staged: Annotated[bool, typer.Option("--staged", help="Check the index, not the working tree.")] = False,
-    diff: Annotated[
-        Path | None, typer.Option("--diff", metavar="FILE", help="Check a patch; - reads standard input.")
-    ] = None,
-    format: Annotated[str, options.format_option(aftershock.Report)] = "text",
-    output: options.Output = None,
-    hops: options.Hops = None,
-    edges: options.Edges = None,
-    config: options.Config = None,
-    warn_exit_code: Annotated[
-        int, typer.Option("--warn-exit-code", metavar="N", min=0, max=255, help="The exit code for WARN.")
-    ] = 0,
-    no_cache: options.NoCache = False,
-    directory: options.Directory = None,
+    base: str | None,
+    head: str | None,
+    staged: bool,
+    diff: Path | None,
+    format: str,
+    output: Path | None,
+    hops: int | None,
+    edges: list[str] | None,
+    config: Path | None,
+    warn_exit_code: int,
+    no_cache: bool,
 ) -> None:
     """Tell what a change can break, and whether it may merge.
 
@@ -44,12 +46,12 @@ def check(
         diff=_read_patch(diff) if diff else None,
         config=config,
         hops=hops,
-        edges=options.edge_kinds(edges),
+        edges=edges,
         cache=not no_cache,
         progress=streams.progress,
     )
     options.show(report, format, output)
-    raise typer.Exit({"PASS": 0, "WARN": warn_exit_code, "FAIL": 1}[report.verdict])
+    raise click.exceptions.Exit({"PASS": 0, "WARN": warn_exit_code, "FAIL": 1}[report.verdict])
 
 
 def _read_patch(file: Path) -> bytes:

@@ -1,38 +1,39 @@
 """`aftershock graph export` and `aftershock graph stats`."""
 
-from typing import Annotated
+from pathlib import Path
 
-import typer
+import click
 
 import aftershock
 from aftershock.cli import options, streams
 
-app = typer.Typer(help="Export or measure the graph of the code.", rich_markup_mode=None)
+
+@click.group()
+def graph() -> None:
+    """Export or measure the graph of the code."""
 
 
-@app.command()
-def export(
-    rev: options.Rev = None,
-    format: Annotated[str, options.format_option(aftershock.GraphExport)] = "json",
-    output: options.Output = None,
-    config: options.Config = None,
-    no_cache: options.NoCache = False,
-    directory: options.Directory = None,
-) -> None:
+@graph.command()
+@options.rev
+@options.format_of(aftershock.GraphExport)
+@options.output
+@options.config
+@options.no_cache
+@options.directory
+def export(rev: str | None, format: str, output: Path | None, config: Path | None, no_cache: bool) -> None:
     """Print every definition and edge."""
     answer = aftershock.export_graph(rev=rev, config=config, cache=not no_cache, progress=streams.progress)
     options.show(answer, format, output)
 
 
-@app.command()
-def stats(
-    rev: options.Rev = None,
-    format: Annotated[str, options.format_option(aftershock.Stats)] = "text",
-    output: options.Output = None,
-    config: options.Config = None,
-    no_cache: options.NoCache = False,
-    directory: options.Directory = None,
-) -> None:
+@graph.command()
+@options.rev
+@options.format_of(aftershock.Stats)
+@options.output
+@options.config
+@options.no_cache
+@options.directory
+def stats(rev: str | None, format: str, output: Path | None, config: Path | None, no_cache: bool) -> None:
     """Show the graph's size, and how much of the code it knows."""
     answer = aftershock.graph_stats(rev=rev, config=config, cache=not no_cache, progress=streams.progress)
     options.show(answer, format, output)

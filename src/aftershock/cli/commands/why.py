@@ -1,32 +1,38 @@
 """`aftershock why`."""
 
-from typing import Annotated
+from pathlib import Path
 
-import typer
+import click
 
 import aftershock
 from aftershock.cli import options, streams
 
 
+@click.command()
+@click.argument("source", metavar="A", type=click.Path(readable=False))
+@click.argument("target", metavar="B", type=click.Path(readable=False))
+@options.rev
+@options.format_of(aftershock.Explanation)
+@options.output
+@options.edges
+@options.config
+@options.no_cache
+@options.directory
 def why(
-    source: Annotated[str, typer.Argument(metavar="A", help="A file, an id or a bare name.")],
-    target: Annotated[str, typer.Argument(metavar="B", help="What A may depend on.")],
-    rev: options.Rev = None,
-    format: Annotated[str, options.format_option(aftershock.Explanation)] = "text",
-    output: options.Output = None,
-    edges: options.Edges = None,
-    config: options.Config = None,
-    no_cache: options.NoCache = False,
-    directory: options.Directory = None,
+    source: str,
+    target: str,
+    rev: str | None,
+    format: str,
+    output: Path | None,
+    edges: list[str] | None,
+    config: Path | None,
+    no_cache: bool,
 ) -> None:
-    """Show the chain by which A depends on B."""
+    """Show the chain by which A depends on B.
+
+    Each is a file, a folder, an id such as shop/tax.py::rate, or a bare name.
+    """
     answer = aftershock.why(
-        source,
-        target,
-        rev=rev,
-        config=config,
-        edges=options.edge_kinds(edges),
-        cache=not no_cache,
-        progress=streams.progress,
+        source, target, rev=rev, config=config, edges=edges, cache=not no_cache, progress=streams.progress
     )
     options.show(answer, format, output)
