@@ -1,0 +1,29 @@
+"""JavaScript and TypeScript, with Jest, Vitest, Mocha and node:test."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from aftershock.languages.javascript.library import SEMANTICS
+from aftershock.languages.javascript.project import JavaScriptProject
+from aftershock.model.facts import Facts
+
+
+class JavaScript:
+    """The parser is imported only when a file must be read, which a warm run seldom needs."""
+
+    semantics = SEMANTICS
+
+    def extract(self, suffix: str, source: bytes) -> Facts:
+        from aftershock.languages.javascript.statements import lower
+
+        return lower(suffix, source)
+
+    def tokens(self, suffix: str, source: bytes) -> Iterable[tuple[int, str]]:
+        from aftershock.languages.javascript.tokens import tokens
+
+        return tokens(suffix, source)
+
+    def project(self, paths: Sequence[str], read: Callable[[str], bytes]) -> JavaScriptProject:
+        return JavaScriptProject(paths, read)
+
+
+LANGUAGE = JavaScript()

@@ -1,0 +1,78 @@
+"""What the language and its standard library do, as data."""
+
+from typing import Final
+
+from aftershock.languages.protocol import Effect, Semantics
+
+ITSELF: Final = "\0itself"
+"""The specifier by which a CommonJS file reads its own exports."""
+
+COMPUTED_TITLE: Final = "computed title"
+"""The note on a test or suite whose title is known only when it runs."""
+
+_GLOBALS = """
+AbortController AbortSignal AggregateError Array ArrayBuffer Atomics BigInt BigInt64Array BigUint64Array Blob Boolean
+BroadcastChannel Buffer Bun CustomEvent DOMException DOMParser DataView Date Deno Document Element Error EvalError Event
+EventSource EventTarget File FileReader FinalizationRegistry Float32Array Float64Array FormData Function HTMLElement
+Headers Image Infinity Int16Array Int32Array Int8Array IntersectionObserver Intl Iterator JSON JSX Map Math
+MessageChannel MessageEvent MutationObserver NaN Node NodeJS Number Object Promise PropertyKey Proxy RangeError React
+ReadableStream ReferenceError Reflect RegExp Request ResizeObserver Response Set SharedArrayBuffer String Symbol
+SyntaxError TextDecoder TextEncoder TransformStream TypeError URIError URL URLSearchParams Uint16Array Uint32Array
+Uint8Array Uint8ClampedArray WeakMap WeakRef WeakSet WebAssembly WebSocket Window Worker WritableStream XMLHttpRequest
+__dirname __filename after afterAll afterEach alert atob before beforeAll beforeEach btoa caches cancelAnimationFrame
+clearImmediate clearInterval clearTimeout console crypto customElements decodeURI decodeURIComponent describe document
+encodeURI encodeURIComponent escape eval expect expectTypeOf fetch getComputedStyle global globalThis history indexedDB
+isFinite isNaN it jest localStorage location matchMedia module navigator parseFloat parseInt performance process
+queueMicrotask requestAnimationFrame requestIdleCallback require self sessionStorage setImmediate setInterval setTimeout
+structuredClone test undefined unescape vi window
+"""
+
+
+def _each(effect: Effect, names: str) -> dict[str, Effect]:
+    return dict.fromkeys(names.split(), effect)
+
+
+_FUNCTIONS = {
+    **_each(Effect.SAME, "Object.freeze Object.seal Object.preventExtensions Object.defineProperty Proxy"),
+    **_each(Effect.SAME, "Object.defineProperties Object.getPrototypeOf Promise.resolve structuredClone"),
+    **_each(Effect.SAME, "Promise.all util.promisify util.deprecate node:util.promisify node:util.deprecate"),
+    **_each(Effect.SAME, "react.memo react.forwardRef react.useCallback jest.fn vi.fn vitest.vi.fn"),
+    **_each(Effect.COLLECT, "Array.from Array.fromAsync Object.values Object.entries Object.fromEntries"),
+    **_each(Effect.TAKE, "Promise.race Promise.any"),
+    **_each(Effect.INVOKE, "react.useMemo setTimeout setInterval setImmediate queueMicrotask process.nextTick"),
+    **_each(Effect.PLAIN, "Array.isArray Boolean JSON.stringify Number Object.keys Object.is String Symbol"),
+}
+
+_COLLECTION_METHODS = {
+    **_each(Effect.SAME, "entries flat reverse slice toReversed toSpliced values splice"),
+    **_each(Effect.COLLECT, "concat union"),
+    **_each(Effect.TAKE, "at get pop shift"),
+    **_each(Effect.PUT, "add fill push set unshift"),
+    **_each(Effect.VISIT, "every filter findIndex findLastIndex forEach some sort toSorted"),
+    **_each(Effect.FIND, "find findLast"),
+    **_each(Effect.MAP, "flatMap map"),
+    **_each(Effect.PLAIN, "clear delete has includes indexOf join keys lastIndexOf"),
+}
+
+RUNS_CALLBACK: Final = frozenset(_COLLECTION_METHODS) | frozenset(
+    "catch computed createServer describe finally it lazy reduce setImmediate setInterval setTimeout test then".split()  # noqa: SIM905
+)
+"""Functions that take a callback and do not return a function, so that their result is no wrapped function."""
+
+_SPECIAL = frozenset({"toString", "toJSON", "valueOf", "then", "handleEvent"})
+
+SEMANTICS: Final = Semantics(
+    constructors=("constructor",),
+    functions=_FUNCTIONS,
+    collection_methods=_COLLECTION_METHODS,
+    globals=frozenset(_GLOBALS.split()),
+    neutral_bases=frozenset({"Object", "Error", "TypeError", "RangeError"}),
+    default_export="default",
+    call_method="()",
+    iterate_methods=("[Symbol.iterator]", "next"),
+    class_member="constructor",
+    prototype_member="prototype",
+    function_methods={"bind": "bind", "call": "call", "apply": "apply"},
+    protocol_functions={"JSON.stringify": ("toJSON",), "String": ("toString",)},
+    is_special=lambda name: name in _SPECIAL or name.startswith("[Symbol."),
+)

@@ -1,0 +1,111 @@
+"""Which file an import means, and which files are tests.
+
+Node, TypeScript and the bundlers each resolve a little differently. We accept what any of them would, and call an
+import an orphan only when no build step could supply its file.
+"""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+
+from aftershock.languages.javascript.layout import TYPED_SUFFIXES, Layout, join
+from aftershock.languages.javascript.library import ITSELF
+from aftershock.languages.javascript.manifests import Packages
+from aftershock.languages.javascript.runners import Runners, collect
+from aftershock.languages.javascript.tsconfig import Configurations, split_specifier
+from aftershock.languages.protocol import EXTERNAL, ORPHAN, Suite, Symbols
+from aftershock.model.facts import Facts
+
+_QUERY = re.compile(r"(?<=[^/])[?#].*")
+_SCHEME = re.compile(r"[a-z][\w+.-]*:")
+# Set in a bundler's configuration, which is code, but nearly always to the same place.
+_USUAL_ALIASES = {"@": ("src", ""), "~": ("src", "app", ""), "$lib": ("src/lib",)}
+
+
+class JavaScriptProject:
+    def __init__(self, paths: Sequence[str], read: Callable[[str], bytes]) -> None:
+        self._layout = Layout(paths, read)
+        self._packages = Packages(self._layout)
+        self._configurations = Configurations(self._layout, self._packages)
+        self._runners = Runners(self._layout, self._packages)
+        self._resolved: dict[tuple[str, str, bool], str] = {}
+
+    def resolve(self, importer: str, specifier: str) -> str:
+        if specifier == ITSELF:
+            return importer
+        key = (importer.rpartition("/")[0], specifier, importer.endswith(TYPED_SUFFIXES))
+        if key not in self._resolved:
+            self._resolved[key] = self._resolve(*key)
+        return self._resolved[key]
+
+    def packages(self) -> Mapping[str, Mapping[str, str]]:
+        return {}
+
+    def is_test(self, path: str) -> bool:
+        return self._runners.is_test(path)
+
+    def collect(self, path: str, facts: Facts, symbols: Symbols) -> Suite:
+        return collect(path, facts, self._runners.plan(path))
+
+    def settings(self, path: str) -> str:
+        return repr(self._runners.plan(path))
+
+    def _resolve(self, folder: str, specifier: str, typed: bool) -> str:
+        specifier = _QUERY.sub("", specifier.rpartition("!")[2])  # a bundler's loaders and queries
+        if not specifier or specifier.startswith("/") or _SCHEME.match(specifier):
+            return EXTERNAL
+        if specifier.partition("/")[0] in (".", ".."):
+            return self._relative(folder, specifier, typed)
+        missing = EXTERNAL
+        name, subpath = split_specifier(specifier)
+        for aliases, home in self._configurations.applying(folder):
+            targets, is_certain = aliases.targets(specifier, home)
+            based = [] if aliases.base_url is None else [join(aliases.base_url, specifier)]
+            for target in targets + based:
+                if found := self._at(target, typed):
+                    return found
+            if is_certain and not any(map(self._layout.may_be_made, targets)):
+                missing = EXTERNAL if self._packages.depends_on(folder, name) else ORPHAN
+                break
+        if specifier.startswith("#"):
+            return self._packages.private(folder, specifier) or missing
+        package = self._packages.find(folder, name)
+        if package is not None:
+            return self._packages.entry(package, subpath)
+        return missing if missing == ORPHAN else self._by_usual_alias(folder, specifier, typed) or EXTERNAL
+
+    def _relative(self, folder: str, specifier: str, typed: bool) -> str:
+        path = join(folder, specifier)
+        if found := self._at(path, typed, is_folder=specifier.endswith(("/", "."))):
+            return found
+        twins = [
+            join(other, path[len(root) :].lstrip("/"))
+            for aliases, _ in self._configurations.applying(folder)[:1]
+            for root in aliases.root_dirs
+            if not root or path.startswith(f"{root}/")
+            for other in aliases.root_dirs
+        ]
+        if twin := next(filter(None, (self._at(twin, typed) for twin in twins)), ""):
+            return twin
+        is_unbuilt = join(path, "package.json") in self._layout.paths and self._packages.main(path) == EXTERNAL
+        return EXTERNAL if is_unbuilt or any(map(self._layout.may_be_made, (path, *twins))) else ORPHAN
+
+    def _at(self, path: str, typed: bool, *, is_folder: bool = False) -> str:
+        """The file, the package, the folder's index or the source of the unbuilt file at a path; "" for none."""
+        layout = self._layout
+        if path and not is_folder and (found := layout.file(path, typed=typed)):
+            return found
+        if join(path, "package.json") in layout.paths:
+            for found in (self._packages.main(path), self._packages.entry(path, "")):
+                if found in layout.paths:
+                    return found
+        if found := layout.file(join(path, "index"), typed=typed):
+            return found
+        package = next(iter(self._packages.around(path)), "")
+        top = join(package, path[len(package) :].lstrip("/").partition("/")[0])
+        return "" if top in layout.folders else self._packages.source_of(package, path)
+
+    def _by_usual_alias(self, folder: str, specifier: str, typed: bool) -> str:
+        alias, _, rest = specifier.partition("/")
+        package = next(iter(self._packages.around(folder)), "")
+        places = (join(join(package, root), rest) for root in _USUAL_ALIASES.get(alias, ()))
+        return next(filter(None, (self._layout.module(place, typed=typed) for place in places)), "")
