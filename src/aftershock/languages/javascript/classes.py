@@ -45,7 +45,7 @@ def class_value(code: Lowering, node: Node) -> int:
     own = node.child_by_field_name("name")
     title = code.word(own) if own else "<class>"
     with code.build.block():
-        define_class(code, title, node, node)
+        code.build.inset(define_class(code, title, node, node))
         return code.build.name(title, code.line(node))
 
 

@@ -14,6 +14,9 @@ from aftershock.model.facts import NOTHING, UNKNOWN, How, Kind, Parameter, Passi
 _PROTOTYPES = re.compile(rb"(?<![\w$.])([\w$]+)\.prototype\b")
 _UNIMPLEMENTED = re.compile(rb"throw new \w*Error\(\s*.[^\n]{0,40}?(not (yet )?implemented|abstract)", re.IGNORECASE)
 _PROPERTY_MARKS = frozenset({"accessibility_modifier", "readonly", "override_modifier"})
+_LEVELS = 2
+"""The depth that a function adds: itself and its body."""
+_ARGUMENTS = Parameter("arguments", Passing.REST, True)
 
 This = Callable[[], int]
 
@@ -58,6 +61,7 @@ def first_work(body: Node) -> Node | None:
 def lower_function(code: Lowering, node: Node, name: str | None, traits: int = 0, this: This | None = None) -> str:
     """Lower parameters and body, and return the key for `closure`. `this` overrides the usual receiver."""
     build, kind, outer_this = code.build, node.type, code.this
+    code.depth += _LEVELS
     is_arrow = kind == "arrow_function"
     if not is_arrow:
         code.this = this or build.receiver
@@ -68,7 +72,10 @@ def lower_function(code: Lowering, node: Node, name: str | None, traits: int = 0
         parameters, patterns = _parameters(code, node)
         returns = annotation(code, node, "return_type")
         types = build.local_types()
-    with build.function(name, parameters, returns, traits, own_receiver=not is_arrow) as key:
+    # Plain JavaScript takes any number of arguments, so that no call can fail to fit.
+    is_open = name and not code.source.typed and not (parameters and parameters[-1].passing == Passing.REST)
+    taken = [*parameters, _ARGUMENTS] if is_open else parameters
+    with build.function(name, taken, returns, traits, own_receiver=not is_arrow) as key:
         for type_name, type in types.items():
             build.declare_type(type_name, type)
         for parameter, (written, pattern, default) in zip(parameters, patterns, strict=True):
@@ -80,6 +87,7 @@ def lower_function(code: Lowering, node: Node, name: str | None, traits: int = 0
         elif body is not None:
             build.returns(code.handlers[ARROW_BODY](code, body) or NOTHING)
     code.this = outer_this
+    code.depth -= _LEVELS
     return key
 
 
@@ -89,7 +97,7 @@ def function_value(code: Lowering, node: Node) -> int:
     if own is None:
         return code.build.closure(lower_function(code, node, None))
     with code.build.block():
-        define_function(code, code.word(own), node, node)
+        code.build.inset(define_function(code, code.word(own), node, node))
         return code.build.name(code.word(own), code.line(node))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 
+from msgspec.structs import replace
 from tree_sitter import Node
 
 from aftershock.languages.builder import FactsBuilder
@@ -33,6 +34,14 @@ class Builder(FactsBuilder):
 
     def qualified(self, title: str) -> str:
         return self._scope.qualify(title)
+
+    def inset(self, name: str) -> None:
+        """Leave the first and last byte of a definition in an expression to its parent.
+
+        The parent's own nodes may start or end there too, depending on parentheses that a formatter may change.
+        """
+        spans = self.declarations[name].spans
+        spans[-1] = replace(spans[-1], start_byte=spans[-1].start_byte + 1, end_byte=spans[-1].end_byte - 1)
 
     def shape(self, name: str) -> Shape:
         return self.outline.shapes.setdefault(name, Shape([]))

@@ -14,7 +14,9 @@ IMPORT_TYPE = rb"""import\(\s*["']([\w@./:~#$+-]+)["']\s*,?\s*\)"""
 _IMPORT_TYPES = re.compile(
     rb"(?<=typeof )%s|%s(?=\s*\.(?!then\b|catch\b|finally\b)\w)" % (IMPORT_TYPE, IMPORT_TYPE),
 )
-_ROUNDS = 8
+_GAP = rb"(?=[ \t]*(?://|\n))(?>\s*//.*|\s*/\*(?s:.*?)\*/)*+\s*"
+_MOST_PARSED_BYTES = 8_000_000
+"""Bounds the work on a file that is really broken."""
 
 Range = tuple[int, int]
 
@@ -43,19 +45,20 @@ _RULES = (
     _Rule(rb"""\bfrom\s*["'][^"'\n]*["'][ \t]*((?:with|assert)\s*\{[^{}]*\})""", _blank),
     _Rule(rb"[<,]\s*(?:const\s+)?(in\s+out|in|out)\s+(?!extends\b|in\b|of\b|as\b)[A-Za-z_]", _blank),
     _Rule(rb"\b(?:static|override)\s+(accessor)\s+[\w#\[]", _blank),
-    _Rule(rb"\bstatic\s+(readonly)\s*\[", _blank),
+    _Rule(rb"\b(static)\s+(?:readonly\s*)?\[\w+\s*:", _blank),
     _Rule(rb"\bfor\s*(?:await\s*)?\(\s*((?:await\s+)?using)\s+\w+\s+of\b", lambda text: b"const".ljust(len(text))),
-    _Rule(rb"(?m)^\s*(global)\s*\{", _blank),
+    _Rule(rb"(?m)(?:^|[{;])[ \t]*(global)\s*\{", _blank),
     _Rule(rb"@[\w.]+(!)\.", _blank),
-    # A member that starts with `<` or `*`, where only a line break ends the one before.
-    _Rule(rb"(?m)[^\s;,{(=:|&?](?:[ \t]*//.*)?\n(?:\s*//.*\n|\s*/\*(?:[^*]|\*(?!/))*\*/)*\s*([ \t])[<*]", _separate),
+    # A member that starts with `<`, `*` or `[key:`, where only a line break ends the one before.
+    _Rule(rb"[^\s;,{(=:|&?/]" + _GAP + rb"([ \t])(?:[<*]|\[\w+\s*:)", _separate),
     # Keywords as plain names.
-    _Rule(rb"(?m)(?:^|[{;,])\s*(?:readonly\s+)?(abstract|accessor|in|instanceof)(?=\??\s*[:=;(]|$)", _rename),
+    _Rule(rb"(?m)(?:^|[{;,])[ \t]*(?:readonly\s+)?(abstract|accessor|in|instanceof)(?=\??\s*[:=;(]|$)", _rename),
     _Rule(rb"[\[,(]\s*(?:\.\.\.)?(any|boolean|never|number|object|string|symbol|unknown)\??:", _rename),
     _Rule(rb"\b(using)\b(?![ \t]+[\w$])", _rename),
     _Rule(rb"\b(asserts)\s+is\s+(?!is\b)", _rename),
     # An ampersand in JSX that starts no entity.
-    _Rule(rb"(?<!&)(&)(?=[\w#])(?![\w#]+;)", _rename),
+    _Rule(rb"(?<!&)(&)(?!&|[\w#]+;)", _rename),
+    _Rule(rb"(&&)", _rename),
     _Rule(rb"(\x00)", _rename),
 )
 
@@ -69,23 +72,32 @@ def repair(parser: Parser, text: bytes, root: Node) -> tuple[Node, list[Range]]:
     """The best tree that patches give, and the code that they hid from the grammar."""
     hidden: list[Range] = []
     errors = list(_errors(root))
-    for _ in range(_ROUNDS):
+    parses, before = 0, b""
+    while errors and text != before:
         before = text
         for rule in _RULES:
             places = _places(rule, text, errors)
-            if not places:
-                continue
-            patched = bytearray(text)
-            for start, end in places:
-                patched[start:end] = rule.patch(text[start:end])
-            tree = parser.parse(bytes(patched)).root_node
-            left = list(_errors(tree))
-            if _weight(left) < _weight(errors):
-                text, root, errors = bytes(patched), tree, left
-                hidden += places if rule.patch is _blank else ()
-        if not errors or text is before:
-            break
+            # All at once is usual. One at a time is for where some of them, such as a real `&&`, do harm.
+            for chosen in [places, *([place] for place in places if len(places) > 1)] if places else ():
+                if parses * max(len(text), 20_000) > _MOST_PARSED_BYTES:
+                    break
+                parses += 1
+                patched = _patched(text, chosen, rule)
+                tree = parser.parse(patched).root_node
+                left = list(_errors(tree))
+                if _weight(left) < _weight(errors):
+                    text, root, errors = patched, tree, left
+                    hidden += chosen if rule.patch is _blank else ()
+                    if chosen is places or not errors:
+                        break
     return root, sorted(hidden)
+
+
+def _patched(text: bytes, places: list[Range], rule: _Rule) -> bytes:
+    patched = bytearray(text)
+    for start, end in places:
+        patched[start:end] = rule.patch(text[start:end])
+    return bytes(patched)
 
 
 def _errors(root: Node) -> Iterator[Range]:

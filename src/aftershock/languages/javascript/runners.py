@@ -32,8 +32,13 @@ _CONFIGS = {
 }
 _IN_SCRIPT = {"vitest": r"\bvitest\b", "jest": r"\bjest\b|-scripts test", "mocha": r"\b_?mocha\b", "node": r" --test\b"}
 _BY_IMPORT = {
-    "vitest": "vitest", "@jest/globals": "jest", "mocha": "mocha", "node:test": "node",
-    "@playwright/test": "playwright", "bun:test": "bun", "ava": "ava",
+    "vitest": "vitest",
+    "@jest/globals": "jest",
+    "mocha": "mocha",
+    "node:test": "node",
+    "@playwright/test": "playwright",
+    "bun:test": "bun",
+    "ava": "ava",
 }
 _VALUE = r"""["']?\s*:\s*(\[(?:"[^"]*"|'[^']*'|[^\]"'])*\]|(?:\s*- .*)+|.*)"""
 _SETUP = re.compile(r"\b(?:setupFiles|setupFilesAfterEnv|globalSetup|require|file)" + _VALUE)

@@ -48,6 +48,8 @@ def define_test(code: Lowering, call: Node, statement: Node) -> bool:
     if root[0] == "x" or _OFF & {*modifiers} or is_pending or any(map(_OFF_BY_OPTION.search, options)):
         traits |= Trait.SKIPPED
     name = _define(code, title, traits, statement, callback)
+    if statement is call:
+        code.build.inset(name)
     if is_computed or "each" in modifiers or "for" in modifiers:
         code.build.note(name, COMPUTED_TITLE)
     _lower(code, name, word, call, callback, tables)

@@ -20,7 +20,7 @@ Token = tuple[int, str]
 Step = Token | Node
 
 _DROPPED = frozenset({"(", ")", "{", "}", ",", ";", "comment", "html_comment", "empty_statement", "import_statement"})
-_TRANSPARENT = frozenset({"program", "parenthesized_type", "formal_parameters", "required_parameter"})
+_TRANSPARENT = frozenset({"parenthesized_type", "formal_parameters", "required_parameter"})
 _KEYED = frozenset(
     {"pair", "pair_pattern", "method_definition", "method_signature", "abstract_method_signature", "enum_assignment"}
     | {"field_definition", "public_field_definition", "property_signature"}
@@ -40,7 +40,7 @@ def tokens(suffix: str, raw: bytes) -> list[Token]:
 
 
 def _walk(source: Source) -> Iterator[Token]:
-    pending: list[Step] = [source.root]
+    pending: list[Step] = [*reversed(source.root.children)]
     while pending:
         node = pending.pop()
         if isinstance(node, tuple):

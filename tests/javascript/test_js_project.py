@@ -1,0 +1,166 @@
+"""Which file an import means, and what the test runners collect."""
+
+import json
+
+import pytest
+
+from aftershock.languages.javascript import LANGUAGE
+from aftershock.languages.protocol import EXTERNAL, ORPHAN
+
+
+def project(*entries):
+    files = {}
+    for entry in entries:
+        files |= entry if isinstance(entry, dict) else dict.fromkeys(entry.split(), "")
+    texts = {path: text if isinstance(text, str) else json.dumps(text) for path, text in files.items()}
+    return LANGUAGE.project(sorted(texts), lambda path: texts[path].encode())
+
+
+@pytest.mark.parametrize(
+    ("specifier", "expected"),
+    [
+        ("./both.js", "src/both.ts"),
+        ("./typed", "src/typed.js"),
+        ("./a.b", "src/a.b.tsx"),
+        ("./folder", "src/folder.ts"),
+        ("./folder/", "src/folder/index.js"),
+        ("..", "index.js"),
+        ("./look.css?inline", "src/look.css"),
+        ("../dist/esm/both.js", "src/both.ts"),
+        ("./gone", ORPHAN),
+        ("./gone.js", ORPHAN),
+        ("./build/gone", ORPHAN),
+        ("./secrets", EXTERNAL),
+        ("./generated/client", EXTERNAL),
+        ("../../outside", EXTERNAL),
+        ("../vendor/lib/a", EXTERNAL),
+        ("node:fs", EXTERNAL),
+        ("left-pad", EXTERNAL),
+        ("@/both", "src/both.ts"),
+    ],
+)
+def test_files_and_folders(specifier, expected):
+    layout = project(
+        "index.js src/both.ts src/both.js src/typed.js src/typed.d.ts src/a.b.tsx src/folder.ts src/folder/index.js",
+        "src/look.css src/build/kept.ts",
+        {".gitignore": "*.js\nsrc/secrets.ts\n", ".gitmodules": "[submodule]\n\tpath = vendor/lib\n"},
+    )
+    assert layout.resolve("src/main.ts", specifier) == expected
+
+
+def test_aliases_come_through_references_and_a_shared_package():
+    layout = project(
+        "web/src/ui/knob.ts web/src/util.ts",
+        {
+            "package.json": {"workspaces": ["*"]},
+            "preset/package.json": {"name": "@shop/preset"},
+            "preset/base.json": '{"compilerOptions": {"paths": {"ui/*": ["${configDir}/src/ui/*"],}} /* ui */}',
+            "web/tsconfig.json": {"references": [{"path": "./tsconfig.app.json"}]},
+            "web/tsconfig.app.json": {"extends": ["@shop/preset/base"], "compilerOptions": {"baseUrl": "src"}},
+        },
+    )
+    found = [layout.resolve("web/src/main.ts", specifier) for specifier in ("ui/knob", "util", "ui/gone", "react")]
+    assert found == ["web/src/ui/knob.ts", "web/src/util.ts", ORPHAN, EXTERNAL]
+
+
+@pytest.mark.parametrize(
+    ("specifier", "expected"),
+    [
+        ("kit", "libs/kit/src/index.ts"),
+        ("kit/parts/cog", "libs/kit/src/parts/cog.ts"),
+        ("kit/unbuilt", EXTERNAL),
+        ("kit/unlisted", ORPHAN),
+        ("old", "libs/old/lib/main.js"),
+        ("old/lib/extra", "libs/old/lib/extra.js"),
+        ("linked", "elsewhere/index.js"),
+        ("react", EXTERNAL),
+        ("#db", "app/src/db.ts"),
+    ],
+)
+def test_workspace_packages(specifier, expected):
+    exports = {
+        ".": {"types": "./dist/index.d.ts", "import": "./dist/esm/index.mjs"},
+        "./parts/*": "./dist/parts/*.js",
+        "./unbuilt": "./dist/made.js",
+    }
+    layout = project(
+        "libs/kit/src/index.ts libs/kit/src/parts/cog.ts libs/old/lib/main.js libs/old/lib/extra.js",
+        "libs/sample/index.js elsewhere/index.js app/src/db.ts",
+        {
+            "pnpm-workspace.yaml": "packages:\n  # ours\n  - 'libs/*'\n  - app\n  - '!libs/sample'\nother:\n  - x\n",
+            "libs/kit/package.json": {"name": "kit", "exports": exports},
+            "libs/old/package.json": {"name": "old", "main": "lib/main"},
+            "libs/sample/package.json": {"name": "react"},
+            "elsewhere/package.json": {"name": "other"},
+            "app/package.json": {"dependencies": {"linked": "file:../elsewhere"}, "imports": {"#db": "./src/db.js"}},
+        },
+    )
+    assert layout.resolve("app/src/main.ts", specifier) == expected
+
+
+@pytest.mark.parametrize(
+    "text", ["{", "[]", '{"extends": "./tsconfig", "exports": 1, "workspaces": [1, "(", ""], "compilerOptions": 2}']
+)
+def test_broken_configuration_is_passed_over(text):
+    layout = project("a.ts b/package.json", {"tsconfig.json": text, "package.json": text})
+    assert [layout.resolve("b.ts", "./a"), layout.resolve("b.ts", "c"), layout.is_test("a.ts")] == [
+        "a.ts",
+        EXTERNAL,
+        False,
+    ]
+
+
+def test_which_files_are_tests():
+    tests = "a.test.ts src/b.spec.jsx src/__tests__/c.js src/__mocks__/d.js test/e.js test.js spec/f.js spec/g.spec.js"
+    tests += " checks/h.check.js"
+    others = "src/testing/a.ts src/commands/test.ts app/test/page.tsx src/latest.ts src/spec/openapi.ts"
+    layout = project(tests, others, {"jest.config.js": "module.exports = { testMatch: ['**/*.check.[jt]s?(x)'] }"})
+    assert [path for path in f"{tests} {others}".split() if layout.is_test(path)] == tests.split()
+
+
+def collected(text, *files):
+    layout = project("a.test.ts", *files)
+    return {test.id: test for test in layout.collect("a.test.ts", LANGUAGE.extract(".ts", text.encode()), None).tests}
+
+
+def test_tests_are_named_by_their_titles():
+    tests = collected(
+        """
+        import { describe, test as check } from "vitest"
+        function cart() {}
+        describe("cart", () => {
+          check.only("adds", () => {})
+          check.each([1, 2])("holds %i", (count) => {})
+          check.todo("empties")
+          describe.skip("later", () => it("pays", () => {}))
+          check("waits", { skip: true }, () => {})
+        })
+        """
+    )
+    assert {name: (test.skipped, test.titles) for name, test in tests.items()} == {
+        "a.test.ts::cart::adds": (False, ("cart", "adds")),
+        "a.test.ts::cart::holds %i": (False, ()),
+        "a.test.ts::cart::empties": (True, ("cart", "empties")),
+        "a.test.ts::cart::later::pays": (True, ("cart", "later", "pays")),
+        "a.test.ts::cart::waits": (True, ("cart", "waits")),
+    }
+    assert {test.runner for test in tests.values()} == {"vitest"}
+
+
+@pytest.mark.parametrize(
+    ("files", "runner"),
+    [
+        ({"package.json": {"jest": {"setupFilesAfterEnv": ["<rootDir>/tools/boot.js"]}}}, "jest"),
+        ({"vitest.config.ts": "export default { test: { setupFiles: './tools/boot' } }"}, "vitest"),
+        ({".mocharc.yml": "require:\n  - tools/boot.js\n"}, "mocha"),
+        ({"package.json": {"scripts": {"test": "node --import ./tools/boot.js --test"}}}, "node"),
+    ],
+)
+def test_set_up_files_start_with_every_test(files, runner):
+    (test,) = collected("it('works', () => {})", "tools/boot.js", files).values()
+    assert test.entries == ("a.test.ts::works", "a.test.ts::<module>", "tools/boot.js::<module>")
+    assert test.runner == runner
+
+
+def test_a_test_file_of_plain_assertions_is_one_test():
+    assert list(collected("assert(1)")) == ["a.test.ts"]
