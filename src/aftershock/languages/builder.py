@@ -56,6 +56,10 @@ class FactsBuilder(CodeBuilder):
 
     # Definitions
 
+    def qualify(self, title: str) -> str:
+        """The name that `define` would give."""
+        return self._scope.qualify(title)
+
     def define(
         self,
         title: str,

@@ -55,6 +55,8 @@ class Semantics:
     collection_methods: Mapping[str, Effect]
     globals: frozenset[str]
     """Names that exist without an import."""
+    lists_all_globals: bool = False
+    """Whether any other name that a file never binds is certainly an error."""
     neutral_bases: frozenset[str] = frozenset()
     """Outside base classes that add no members and call nothing back."""
     star_binds_locally: bool = False
@@ -79,6 +81,10 @@ class Semantics:
     """Methods of function values: each is "bind", "call" or "apply"."""
     protocol_functions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Outside functions that run methods of their first argument, as `len` does."""
+    after_construction: tuple[str, ...] = ()
+    """Methods that making an instance also runs, without its arguments."""
+    on_subclassing: tuple[str, ...] = ()
+    """Methods of a base that defining a class runs."""
     builtin_methods: frozenset[str] = frozenset()
     """Further methods of strings and other built-in values."""
     strict_suffixes: tuple[str, ...] = ()
@@ -92,6 +98,9 @@ class Symbols(Protocol):
 
     def outline(self, path: str) -> Outline | None:
         """A file's outline. The caller is linked again whenever any of it changes, so prefer the others."""
+
+    def target(self, path: str, specifier: str) -> str:
+        """What one of a source file's imports resolves to."""
 
     def resolve(self, path: str, ref: Ref) -> Sequence[str]:
         """The ids of the definitions that a name in a file stands for."""

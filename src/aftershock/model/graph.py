@@ -23,7 +23,7 @@ class Basis:
     DISPATCH: Final = 1  # the target overrides or implements what the source names
     CALLBACK: Final = 2  # the target reached the source as a value
     CONTAINS: Final = 3  # the target is nested in the source; walking this costs no hop
-    HOOK: Final = 4  # the source makes an object that outside code may call back
+    HOOK: Final = 4  # the source is a class, and code that we cannot see may call this method of it
     GUESS: Final = 5  # only the name fits
     PACKAGE: Final = 6  # importing the source first runs its package
     TYPES: Final = 7  # an import that is erased at run time
@@ -111,6 +111,19 @@ class Dangling(Struct, frozen=True, array_like=True, order=True, gc=False):
     holder: str
     name: str
     line: int
+    specifier: str = ""
+    """Set where the name is asked of a module that is itself missing: the one that `holder` imports so."""
+
+
+class Misfit(Struct, frozen=True, array_like=True, order=True, gc=False):
+    """A certain call whose arguments do not fit its target's signature."""
+
+    source: str
+    target: str
+    line: int
+    positional: int
+    """How many arguments go by position, a receiver included."""
+    keywords: tuple[str, ...]
 
 
 class FileGraph(Struct, array_like=True, gc=False):
@@ -128,6 +141,7 @@ class FileGraph(Struct, array_like=True, gc=False):
     """The definitions that importing the file calls."""
     orphans: list[Orphan]
     dangling: list[Dangling]
+    misfits: list[Misfit]
     outside: list[tuple[str, str]]
     """Each definition with each name that it takes from outside the repository."""
     assets: list[str]

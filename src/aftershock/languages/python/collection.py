@@ -1,6 +1,6 @@
 """The tests that pytest or unittest would collect from a file, with the fixtures and set-up that each one runs."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
@@ -42,12 +42,11 @@ def collect(
     settings: Settings,
     *,
     providers: Sequence[str],
-    resolve: Callable[[str, str], str],
     by_pytest: bool,
     by_unittest: bool,
 ) -> Suite:
     """`providers` are the conftest files and plugins that apply, nearest first."""
-    collector = _Collector(path, symbols, settings, resolve)
+    collector = _Collector(path, symbols, settings)
     level = collector.module_level(providers)
     if (by_pytest or by_unittest) and collector.words(definition_id(path, MODULE), "collect") != ["false"]:
         collector.collect_module(level, plain=by_pytest)
@@ -56,8 +55,8 @@ def collect(
 
 
 class _Collector:
-    def __init__(self, path: str, symbols: Symbols, settings: Settings, resolve: Callable[[str, str], str]) -> None:
-        self.path, self.symbols, self.settings, self.resolve = path, symbols, settings, resolve
+    def __init__(self, path: str, symbols: Symbols, settings: Settings) -> None:
+        self.path, self.symbols, self.settings = path, symbols, settings
         self.suite = Suite()
         self._outlines: dict[str, Outline] = {}
 
@@ -65,7 +64,7 @@ class _Collector:
         level = _Level(automatic=[*self.settings.fixtures])
         files = list(dict.fromkeys((self.path, *providers)))
         for file in files:
-            plugins = (self.resolve(file, name) for name in self.words(definition_id(file, MODULE), "plugin"))
+            plugins = (self.symbols.target(file, name) for name in self.words(definition_id(file, MODULE), "plugin"))
             files.extend(plugin for plugin in plugins if plugin not in files)
         for file in reversed(files):
             for name, found in self._top_level(file, Binds.FUNCTION):
@@ -119,7 +118,9 @@ class _Collector:
         for name, (binds, member) in members.items():
             if binds == Binds.CLASS and not is_unittest and node.count("::") < _MAX_NESTING:
                 self._collect_class(f"{node}::{name}", member, level, plain)
-            elif binds == Binds.FUNCTION and _matches(name, ("test", "runTest") if is_unittest else self.settings.functions):
+            elif binds == Binds.FUNCTION and _matches(
+                name, ("test", "runTest") if is_unittest else self.settings.functions
+            ):
                 self._add_test(f"{node}::{name}", member, level, "unittest" if is_unittest else "pytest")
 
     def _may_be_test_class(self, title: str, found: str) -> bool:
@@ -191,7 +192,7 @@ class _Collector:
         for file in files:
             outline = self._outline(file)
             names |= {key: None for key in outline.symbols if key.isidentifier()}
-            files.extend(star for name in outline.stars if (star := self.resolve(file, name)) not in files)
+            files.extend(star for name in outline.stars if (star := self.symbols.target(file, name)) not in files)
         own = self._outline(path).symbols
         for name in names:
             is_local = name in own and all(symbol.binds == binds for symbol in own[name])

@@ -94,10 +94,13 @@ _COLLECTION_METHODS = {
 _ITERATES = ("__iter__", "__next__")
 
 SEMANTICS = Semantics(
-    constructors=("__new__", "__init__", "__post_init__"),
+    constructors=("__new__", "__init__"),
+    after_construction=("__post_init__",),
+    on_subclassing=("__init_subclass__",),
     functions=_FUNCTIONS,
     collection_methods=_COLLECTION_METHODS,
     globals=frozenset(_BUILTINS.split()),
+    lists_all_globals=True,
     neutral_bases=frozenset(
         {"object", "abc.ABC", "typing.Generic", "typing.Protocol", "typing_extensions.Protocol"}
         | {name for name in _BUILTINS.split() if name.endswith(("Error", "Exception", "Warning"))}

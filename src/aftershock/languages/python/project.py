@@ -160,14 +160,15 @@ class PythonProject:
             symbols,
             settings,
             providers=self._providers(path),
-            resolve=self.resolve,
             by_pytest=self._holds_tests(folder, name),
             by_unittest=by_unittest,
         )
 
     def settings(self, path: str) -> str:
         folder, _, name = path.rpartition("/")
-        return repr((self._pytest(folder), self._providers(path), self._holds_tests(folder, name)))
+        return repr(
+            (self._pytest(folder), self._providers(path), self._holds_tests(folder, name), self._in_test_folder(folder))
+        )
 
     def _providers(self, path: str) -> list[str]:
         """The files whose fixtures and hooks apply to a test file, nearest first."""

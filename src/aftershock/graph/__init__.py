@@ -1,0 +1,1 @@
+"""Links the facts of many files into one graph, by following values. It never asks which language it has."""

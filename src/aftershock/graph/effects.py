@@ -1,0 +1,121 @@
+"""What outside functions and built-in collections do with the repository's values, by each language's table.
+
+An outside function that is in no table may hand back what it was given, so its result is left open.
+"""
+
+from collections.abc import Sequence
+
+from aftershock.graph import access, calls
+from aftershock.graph import values as v
+from aftershock.graph.context import Context
+from aftershock.graph.members import NO_LOOKUP
+from aftershock.graph.values import NO_VALUES, Values
+from aftershock.languages.protocol import Effect
+from aftershock.model.facts import How, Take
+
+_OURS = v.INSTANCE + v.SUBINSTANCE
+
+
+def outside_call(context: Context, dotted: str, site: "calls.Call") -> Values:
+    arguments, semantics = site.arguments, context.unit.semantics
+    effect = semantics.functions.get(dotted)
+    result = NO_VALUES
+    if arguments and dotted in semantics.protocol_functions:
+        instances = frozenset(value for value in arguments[0] if value[0] in _OURS)
+        for name in semantics.protocol_functions[dotted] if instances else ():
+            result |= calls.call_method(context, instances, name, calls.Call((), site.line))
+    if effect is Effect.PLAIN:
+        return v.ONLY_EXTERNAL
+    if effect is not None:
+        return result | _apply(context, effect, arguments[0] if arguments else NO_VALUES, arguments[1:], site)
+    if not dotted or site.how & How.NEW or dotted.rpartition(".")[2][:1].isupper():
+        return v.ONLY_EXTERNAL
+    is_given_ours = any(value[0] != v.EXTERNAL for values in arguments for value in values)
+    return v.FOREIGN if is_given_ours else v.ONLY_EXTERNAL
+
+
+def collection_call(context: Context, collections: Values, name: str, site: "calls.Call") -> Values:
+    effect = context.unit.semantics.collection_methods.get(name)
+    if effect is not None:
+        return _apply(context, effect, collections, site.arguments, site, is_method=True)
+    held = frozenset(collection[1:] for collection in collections if collection[0] == v.HOLDER_OF)
+    for callback in site.arguments if held else ():
+        calls.invoke(context, callback, (held,), site.line)
+    return held | v.ONLY_EXTERNAL
+
+
+def function_call(context: Context, functions: Values, sure: Values, way: str, site: "calls.Call") -> Values:
+    """`f.bind(this, …)`, `f.call(this, …)` or `f.apply(this, list)`."""
+    passed = site.arguments[1:]
+    if way == "bind":
+        return _partial(context, functions, passed, site)
+    inner = calls.Call(passed if way == "call" else (), site.line, (), How.SPREAD)
+    return calls.call(context, functions, sure, NO_LOOKUP, inner)[0]
+
+
+def _apply(
+    context: Context,
+    effect: Effect,
+    subject: Values,
+    others: Sequence[Values],
+    site: "calls.Call",
+    *,
+    is_method: bool = False,
+) -> Values:
+    line = site.line
+
+    def items(*sources: Values) -> Values:
+        return access.items(context, NO_VALUES.union(*sources), Take.ITERATE, line)
+
+    if effect is Effect.SAME:
+        return subject
+    if effect is Effect.PLAIN:
+        return v.ONLY_EXTERNAL
+    if effect is Effect.ANY_ARGUMENT:
+        return subject.union(*others)
+    if effect is Effect.TAKE:
+        return items(subject).union(*(others[1:] if is_method else others))
+    if effect is Effect.PUT:
+        access.store_item(context, subject, others[-1] if others else NO_VALUES, line)
+        return items(subject).union(*others[-1:])
+    if effect is Effect.PUT_ALL:
+        count = len(others) - len(site.keywords)
+        access.store_item(context, subject, items(*others[:count]).union(*others[count:]), line)
+        return subject
+    if effect is Effect.COLLECT:
+        everything = [subject, *others]
+        count = len(everything) - len(site.keywords)
+        return context.result_collection(items(*everything[:count]).union(*everything[count:]))
+    if effect in (Effect.VISIT, Effect.FIND, Effect.MAP):
+        everything = [subject, *others]
+        callbacks = frozenset(value for values in everything for value in values if value[0] in v.CALLABLE)
+        each = items(subject) if is_method else items(*(values - callbacks for values in everything))
+        results = calls.invoke(context, callbacks, (each,), line)
+        if effect is Effect.FIND:
+            return each
+        return context.result_collection((results or v.ONLY_OPEN) if effect is Effect.MAP else each)
+    if effect is Effect.PARTIAL:
+        return _partial(context, subject, others, site)
+    if effect is Effect.CLASS_OF:
+        return v.classes(subject) if not others else v.ONLY_OPEN
+    made = calls.invoke(context, subject, (), line)
+    if effect is Effect.FACTORY:
+        return context.result_collection(
+            made or context.collection(f"{context.task.block.owner}@@{context.step}", made)
+        )
+    if effect is Effect.PROXY and len(site.arguments) == 1:
+        return made | items(frozenset(value for value in subject if value[0] not in v.CALLABLE)) | v.ONLY_OPEN
+    return made | v.ONLY_OPEN
+
+
+def _partial(context: Context, functions: Values, given: Sequence[Values], site: "calls.Call") -> Values:
+    functions = frozenset(value.removeprefix(v.PARTIAL) for value in functions)
+    if not given:
+        return functions
+    # The arguments flow now; the call is made by whoever holds the result.
+    uses = len(context.task.uses)
+    calls.call(context, functions, NO_VALUES, NO_LOOKUP, calls.Call(given, site.line, site.keywords, How.SPREAD))
+    del context.task.uses[uses:]
+    if len(given) == len(site.keywords):
+        return functions
+    return frozenset(v.PARTIAL + value if value[0] in v.FUNCTION + v.BOUND + v.CLASS else value for value in functions)

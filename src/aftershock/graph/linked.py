@@ -1,0 +1,176 @@
+"""A linked revision, in the form that is stored and that the next revision is linked from.
+
+The large parts stay encoded until someone asks, since a small change looks at few of them.
+"""
+
+from array import array
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Final
+from zlib import crc32
+
+import msgspec
+from msgspec import Raw, Struct
+
+from aftershock import languages
+from aftershock.graph.hierarchy import Hierarchy, Parents
+from aftershock.graph.members import Members
+from aftershock.graph.names import Names
+from aftershock.graph.values import Values
+from aftershock.languages.protocol import EXTERNAL, Semantics
+from aftershock.model.facts import Outline
+from aftershock.model.graph import FileGraph, Graph, Role
+
+SHARDS: Final = 512
+
+Shard = dict[str, dict[str, list[tuple[int, Values]]]]
+"""By cell, then by the file that wrote it."""
+
+_encode: Final = msgspec.msgpack.Encoder().encode
+_decode_outline: Final = msgspec.msgpack.Decoder(Outline).decode
+_decode_graph: Final = msgspec.msgpack.Decoder(FileGraph).decode
+_decode_shard: Final = msgspec.msgpack.Decoder(Shard).decode
+_decode_cells: Final = msgspec.msgpack.Decoder(list[str]).decode
+
+
+def frozen(value: object) -> Raw:
+    return Raw(_encode(value))
+
+
+def digest(key: str) -> int:
+    """Two keys may share one, which only links a file again for nothing."""
+    return crc32(key.encode())
+
+
+class Record(Struct, array_like=True, gc=False):
+    """One source file."""
+
+    blob: str
+    role: Role
+    generated: bool
+    partial: bool
+    outline: Raw
+    targets: dict[str, str]
+    """What each specifier that it imports resolves to."""
+    package: str = ""
+    settings: str = ""
+    """What its tests were collected under."""
+    parents: dict[str, Parents] = {}
+    reads: bytes = b""
+    """The digests of the keys and cells that its links depend on."""
+    cells: Raw = frozen([])
+    """The cells that it writes."""
+    graph: Raw = frozen(None)
+
+    def file_graph(self) -> FileGraph:
+        return _decode_graph(self.graph)
+
+    def decoded_outline(self) -> Outline:
+        return _decode_outline(self.outline)
+
+    def written(self) -> list[str]:
+        return _decode_cells(self.cells)
+
+
+class Linked(Struct, array_like=True):
+    layout: str
+    """A digest of all the revision's paths."""
+    configuration: dict[str, str]
+    """The blobs of the files that were read to resolve imports and find tests."""
+    submodules: dict[str, dict[str, str]]
+    records: dict[str, Record]
+    """In path order."""
+    shards: list[Raw]
+
+    def graph(self) -> Graph:
+        return Graph({path: record.file_graph() for path, record in self.records.items()})
+
+    def readers(self, keys: Iterable[str]) -> set[str]:
+        """The files whose links depend on any of these keys or cells."""
+        digests = {digest(key) for key in keys}
+        if len(digests) > 16:
+            return {path for path, record in self.records.items() if not digests.isdisjoint(array("I", record.reads))}
+        packed = [array("I", [each]).tobytes() for each in digests]
+        return {path for each in packed for path, record in self.records.items() if each in record.reads}
+
+
+class Shards:
+    """The recorded writes of a revision, decoded on demand."""
+
+    def __init__(self, encoded: list[Raw]) -> None:
+        self._encoded = encoded
+        self._decoded: dict[int, Shard] = {}
+        self._edited: set[int] = set()
+
+    def writers(self, cell: str) -> Mapping[str, list[tuple[int, Values]]]:
+        return self._shard(digest(cell) % SHARDS).get(cell, {})
+
+    def replace(self, cell: str, path: str, writes: list[tuple[int, Values]] | None) -> None:
+        number = digest(cell) % SHARDS
+        shard = self._shard(number)
+        self._edited.add(number)
+        if writes:
+            shard.setdefault(cell, {})[path] = writes
+        elif path in shard.get(cell, ()):
+            del shard[cell][path]
+            if not shard[cell]:
+                del shard[cell]
+
+    def encoded(self) -> list[Raw]:
+        return [frozen(self._decoded[n]) if n in self._edited else raw for n, raw in enumerate(self._encoded)]
+
+    def _shard(self, number: int) -> Shard:
+        if number not in self._decoded:
+            self._decoded[number] = _decode_shard(self._encoded[number])
+        return self._decoded[number]
+
+
+class RecordedWorld:
+    """A `World` made of records."""
+
+    def __init__(self, records: Mapping[str, Record], submodules: Mapping[str, Mapping[str, str]]) -> None:
+        self.records = records
+        self.outlines: dict[str, Outline] = {}
+        self._submodules = submodules
+
+    def outline(self, path: str) -> Outline | None:
+        outline = self.outlines.get(path)
+        if outline is None and path in self.records:
+            outline = self.outlines[path] = self.records[path].decoded_outline()
+        return outline
+
+    def is_partial(self, path: str) -> bool:
+        return path in self.records and self.records[path].partial
+
+    def is_test(self, path: str) -> bool:
+        record = self.records.get(path)
+        return record is not None and record.role == "test"
+
+    def semantics(self, path: str) -> Semantics:
+        return languages.load(languages.language_name(path) or next(iter(languages.SUFFIXES))).semantics
+
+    def target(self, path: str, specifier: str) -> str:
+        return self.records[path].targets.get(specifier, EXTERNAL)
+
+    def submodules(self, path: str) -> Mapping[str, str]:
+        return self._submodules.get(path, {})
+
+    def split(self, definition: str) -> tuple[str, str]:
+        path, _, name = definition.partition("::")
+        while path not in self.records and "::" in name:
+            more, _, name = name.partition("::")
+            path = f"{path}::{more}"
+        return path, name
+
+    @cached_property
+    def names(self) -> Names:
+        return Names(self)
+
+    @cached_property
+    def hierarchy(self) -> Hierarchy:
+        """Of the records' parents as they are when this is first asked for."""
+        return Hierarchy(self, {holder: p for record in self.records.values() for holder, p in record.parents.items()})
+
+    @cached_property
+    def members(self) -> Members:
+        return Members(self.names, self.hierarchy)

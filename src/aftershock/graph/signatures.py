@@ -1,0 +1,105 @@
+"""How arguments meet a function's parameters."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from aftershock.graph import values as v
+from aftershock.graph.names import Names
+from aftershock.graph.values import Values
+from aftershock.model.facts import Form, Passing, Signature, Trait
+
+_BY_POSITION = (Passing.EITHER, Passing.POSITION)
+_BY_KEYWORD = (Passing.EITHER, Passing.KEYWORD)
+
+
+class Callee(NamedTuple):
+    """A function, ready to be called. A cell is "" where an annotation leaves no room for flow."""
+
+    definition: str
+    """Empty for an anonymous function."""
+    signature: Signature
+    skipped: int
+    """How many parameters are filled already."""
+    by_position: tuple[str, ...]
+    by_keyword: dict[str, str]
+    rest: str
+    rest_keywords: str
+    returns: Values
+    result: str
+    returns_receiver: bool
+    echoes: tuple[tuple[int, str], ...]
+    is_test: bool
+
+
+def parameter_cell(function: str, name: str) -> str:
+    return f"{v.PARAMETER_CELL}{function}({name}"
+
+
+def rest_site(function: str, name: str) -> str:
+    """The collection that a rest parameter holds."""
+    return f"{function}(*{name}"
+
+
+def prepare(names: Names, value: str) -> Callee | None:
+    function = value[1:]
+    signature = names.signature(function)
+    if signature is None:
+        return None
+    path = names.world.split(function)[0]
+    skipped = int(value[0] == v.BOUND and bool(signature.traits & Trait.TAKES_RECEIVER))
+    by_position, by_keyword, rest, echoes = [], {}, {}, []
+    for position, parameter in enumerate(signature.parameters):
+        is_receiver = position == 0 and signature.traits & Trait.TAKES_RECEIVER
+        flows = not is_receiver and names.typed(path, parameter.type).flows
+        cell = parameter_cell(function, parameter.name) if flows else ""
+        if parameter.name in signature.echoes:
+            echoes.append((position - skipped if parameter.passing in _BY_POSITION else -1, parameter.name))
+        if parameter.passing in _BY_POSITION:
+            by_position.append(cell)
+        if parameter.passing in _BY_KEYWORD:
+            by_keyword[parameter.name] = cell
+        elif parameter.passing != Passing.POSITION and flows:
+            rest[parameter.passing] = v.ITEM_CELL + rest_site(function, parameter.name)
+    typed = names.typed(path, signature.returns)
+    returns = typed.values if signature.returns else v.NO_VALUES
+    returns_receiver = signature.returns is not None and signature.returns.form == Form.SELF
+    flows = typed.flows and not returns_receiver
+    if signature.traits & Trait.GENERATOR and flows:
+        returns, flows = returns | {v.COLLECTION + function}, False
+    elif signature.traits & Trait.STUB and not signature.returns:
+        returns = v.ONLY_OPEN
+    return Callee(
+        "" if signature.anonymous else function,
+        signature,
+        skipped,
+        tuple(by_position[skipped:]),
+        by_keyword,
+        rest.get(Passing.REST, ""),
+        rest.get(Passing.REST_KEYWORDS, ""),
+        v.NO_VALUES if returns_receiver else returns,
+        v.RESULT_CELL + function if flows else "",
+        returns_receiver,
+        tuple(echoes) if flows else (),
+        names.world.is_test(path),
+    )
+
+
+def misfit(signature: Signature, positional: int, keywords: Sequence[str]) -> str:
+    """Why a call cannot fit, in words that can follow the function's name; "" if it can."""
+    parameters = signature.parameters
+    ways = {parameter.passing for parameter in parameters}
+    by_position = [parameter for parameter in parameters if parameter.passing in _BY_POSITION]
+    if positional > len(by_position) and Passing.REST not in ways:
+        extra = positional - len(by_position)
+        return f"takes {extra} positional argument{'s' * (extra > 1)} fewer than it is given"
+    filled = {parameter.name for parameter in by_position[:positional]}
+    by_keyword = {parameter.name for parameter in parameters if parameter.passing in _BY_KEYWORD}
+    for keyword in keywords:
+        if keyword in by_keyword and keyword in filled:
+            return f"is given {keyword} twice"
+        if keyword in by_keyword:
+            filled.add(keyword)
+        elif Passing.REST_KEYWORDS not in ways:
+            return f"takes no keyword argument {keyword}"
+    needed = (p.name for p in parameters if not p.optional and p.passing < Passing.REST and p.name not in filled)
+    return next((f"needs the argument {name}" for name in needed), "")

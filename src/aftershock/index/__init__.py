@@ -1,0 +1,100 @@
+"""The graph of a revision, and what differs between two, with as little work as the cache allows."""
+
+import gc
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Final
+
+from aftershock.graph.linked import Linked
+from aftershock.graph.linker import link
+from aftershock.index import files
+from aftershock.index.cache import Cache
+from aftershock.index.comparison import Side, compare
+from aftershock.index.extraction import RECURSION_LIMIT
+from aftershock.index.revision import FactStore, Progress, Revision
+from aftershock.model.change import Change
+from aftershock.model.errors import AftershockError
+from aftershock.model.graph import Graph
+from aftershock.model.policy import FileRules
+from aftershock.model.tree import Tree
+
+__all__ = ["Index"]
+
+_WORTH_KEEPING: Final = 40
+"""A head that needed this many files linked is stored too. Fewer are linked again faster than it is written."""
+
+
+class Index:
+    def __init__(self, cache_dir: Path | None, rules: FileRules, progress: Progress | None = None) -> None:
+        self._cache = Cache(cache_dir) if cache_dir else None
+        self._rules = rules
+        self._progress = progress
+        self._store = FactStore(self._cache, progress)
+
+    @property
+    def notices(self) -> list[str]:
+        return self._cache.notices if self._cache else []
+
+    def graph(self, tree: Tree) -> Graph:
+        with _room():
+            revision = Revision(tree, self._rules, self._store)
+            return _checked(self._link(revision).graph(), revision)
+
+    def compare(self, base: Tree, head: Tree) -> tuple[Graph, Change]:
+        """The head's graph, and the change."""
+        with _room():
+            before, after = (Revision(tree, self._rules, self._store) for tree in (base, head))
+            old = self._link(before)
+            edited = [path for path, blob in after.blobs.items() if before.blobs.get(path) != blob]
+            problems = {path: facts.problem for path, facts in after.facts(edited).items() if facts.problem}
+            for path in problems.keys() & before.blobs.keys():
+                after.stand_in(path, base)  # so that nothing is falsely removed or broken
+            new = self._link(after, (old, before))
+            graph = _checked(new.graph(), after)
+            for path, problem in problems.items():
+                graph.files[path].problem = problem
+            return graph, compare(Side(before, old), Side(after, new), graph, problems)
+
+    def _link(self, revision: Revision, known: tuple[Linked, Revision] | None = None) -> Linked:
+        name, marks = revision.name(), revision.marks()
+        previous, distance = (known[0], len(marks ^ known[1].marks())) if known else (None, len(marks) + 1)
+        if known and name == known[1].name():
+            return known[0]
+        if self._cache and (stored := self._cache.nearest(name, marks, distance)):
+            previous, is_exact = stored
+            if is_exact:
+                return previous
+        if self._progress:
+            self._progress("Linking", 0, len(marks))
+        linked, count = link(revision, previous)
+        if self._cache and (known is None or count >= _WORTH_KEEPING):
+            self._cache.add_linked(name, marks, linked)
+        return linked
+
+
+def _checked(graph: Graph, revision: Revision) -> Graph:
+    """Refuse a graph that is empty though there is source, since every change would pass."""
+    if any(not file.problem or len(file.definitions) > 1 for file in graph.files.values()):
+        return graph
+    if graph.files:
+        file = next(iter(graph.files.values()))
+        raise AftershockError(f"No source file could be analysed: {file.path!r} {file.problem}. Fix it and try again.")
+    if any(files.is_source(path) and revision.is_ignored(path) for path in revision.tree.files):
+        raise AftershockError("The policy ignores every source file. Narrow `files.ignore` in it.")
+    return graph
+
+
+@contextmanager
+def _room() -> Iterator[None]:
+    """Deep recursion, and no garbage collection: it would walk millions of live objects again and again."""
+    limit, collects = sys.getrecursionlimit(), gc.isenabled()
+    sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
+    gc.disable()
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
+        if collects:
+            gc.enable()

@@ -1,0 +1,201 @@
+"""What a change does to definitions that it does not touch: those that now reach other code, and those it breaks.
+
+Something is broken only if the head certainly lacks what it asks for and the base had it. We err towards silence
+here, because a false alarm blocks a merge; an uncertain use of something removed is still in the radius.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Final
+
+from aftershock.graph import values as v
+from aftershock.graph.linked import Linked, RecordedWorld
+from aftershock.graph.names import Found
+from aftershock.graph.signatures import misfit
+from aftershock.index.revision import Revision
+from aftershock.languages.protocol import EXTERNAL, ORPHAN
+from aftershock.model.change import Break, ChangedDefinition
+from aftershock.model.facts import MODULE, Trait
+from aftershock.model.graph import Basis, Dangling, Edge, FileGraph, Graph, module_id
+
+_MANIFEST: Final = re.compile(r"(^|/)(pyproject\.toml|setup\.(py|cfg)|package\.json|Pipfile|[^/]*requirements.*)$")
+
+
+@dataclass
+class Side:
+    revision: Revision
+    linked: Linked
+
+    @cached_property
+    def world(self) -> RecordedWorld:
+        return RecordedWorld(self.linked.records, self.linked.submodules)
+
+    def target(self, importer: str, specifier: str) -> str:
+        record = self.linked.records.get(importer)
+        known = record.targets.get(specifier) if record else None
+        return known or self.revision.project(importer).resolve(importer, specifier)
+
+
+def consequences(
+    base: Side, head: Side, graph: Graph, changed: Sequence[ChangedDefinition]
+) -> tuple[tuple[Edge, ...], tuple[Break, ...]]:
+    old = base.linked.records
+    relinked = {
+        path: old[path].file_graph() if path in old else None
+        for path, record in head.linked.records.items()
+        if path not in old or record.graph != old[path].graph or record.targets != old[path].targets
+    }
+    finder = _Finder(base, head, graph, changed)
+    redirected = {edge for path, was in relinked.items() if was for edge in finder.redirected(was, graph.files[path])}
+    redirected.update(finder.guessed_at_removed())
+    lost = finder.lost_modules(relinked)
+    first: dict[tuple[str, str], Break] = {}
+    for path, was in relinked.items():
+        for item in sorted(_without_mere_imports(list(finder.broken(was, graph.files[path], lost)))):
+            first.setdefault((item.id, item.missing), item)
+    return tuple(sorted(redirected)), tuple(sorted(first.values()))
+
+
+def _without_mere_imports(breaks: list[Break]) -> list[Break]:
+    """An import that fails is worth naming only where no definition in the file is broken by the same thing."""
+    used = {item.missing for item in breaks if not item.id.endswith(f"::{MODULE}")}
+    used |= {module_id(missing.partition("::")[0]) for missing in used}
+    return [item for item in breaks if not item.id.endswith(f"::{MODULE}") or item.missing not in used]
+
+
+class _Finder:
+    def __init__(self, base: Side, head: Side, graph: Graph, changed: Sequence[ChangedDefinition]) -> None:
+        self.base, self.head, self.graph = base, head, graph
+        self.changed = {item.definition.id for item in changed}
+        self.removed = {item.definition.id: item.definition for item in changed if item.change == "removed"}
+        self.moved = {item.old_id: item.definition.id for item in changed if item.old_id}
+
+    # Uses that lead elsewhere
+
+    def redirected(self, was: FileGraph, now: FileGraph) -> Iterator[Edge]:
+        lines = {each.id: each.start_line for each in now.definitions if each.id not in self.changed}
+        is_edited = self.base.revision.blobs[was.path] != self.head.revision.blobs[now.path]
+        before = {(edge.source, self.moved.get(edge.target, edge.target)) for edge in was.edges}
+        after = {(edge.source, edge.target) for edge in now.edges}
+
+        def counts(edge: Edge) -> bool:
+            if edge.source not in lines or edge.basis in (Basis.CONTAINS, Basis.PACKAGE, Basis.TYPES):
+                return False
+            return edge.kind != "imports" or not is_edited
+
+        for edge in filter(counts, was.edges):
+            target = self.moved.get(edge.target, edge.target)
+            if (edge.source, target) not in after and (edge.confidence == "exact" or edge.target in self.removed):
+                line = lines[edge.source] if is_edited else edge.line
+                yield Edge(edge.source, edge.target, edge.kind, edge.confidence, line, edge.basis)
+        for edge in filter(counts, now.edges):
+            if (
+                edge.confidence == "exact"
+                and (edge.source, edge.target) not in before
+                and edge.target not in self.changed
+            ):
+                yield edge
+        for source, dotted in set(was.outside) ^ set(now.outside):
+            if source in lines:
+                yield Edge(source, dotted, "references", "exact", lines[source])
+
+    def guessed_at_removed(self) -> Iterator[Edge]:
+        methods = defaultdict(list)
+        for definition in self.removed.values():
+            if definition.kind == "method" and self.base.linked.records[definition.path].role != "test":
+                methods[definition.title].append(definition)
+        for file in self.graph.files.values() if methods else ():
+            for guess in file.guesses:
+                for method in methods.get(guess.name, ())[:1]:
+                    if guess.source not in self.changed and (guess.called or method.traits & Trait.PROPERTY):
+                        yield Edge(guess.source, method.id, "calls", "possible", guess.line, Basis.GUESS)
+
+    # Breaks
+
+    def lost_modules(self, relinked: Iterable[str]) -> dict[str, str]:
+        """Specifiers that meant a file which is now gone, and so seem to mean an outside package."""
+        gone = self.base.revision.blobs.keys() - self.head.revision.tree.files.keys()
+        lost = {
+            specifier: was
+            for path in (relinked if gone else ())
+            for specifier, target in self.head.linked.records[path].targets.items()
+            if target == EXTERNAL and (was := self.base.target(path, specifier)) in gone
+        }
+        return {specifier: path for specifier, path in lost.items() if not self._became_dependency(specifier)}
+
+    def _became_dependency(self, specifier: str) -> bool:
+        """Whether the change swaps a copy in the repository for the real package."""
+        name = re.split(r"[./]", specifier.lstrip("@"))[0].lower().replace("_", "-").encode()
+        before, after = self.base.revision, self.head.revision
+        edited = (p for p, blob in after.tree.files.items() if before.blob(p) != blob and _MANIFEST.search(p))
+
+        def count(revision: Revision, path: str) -> int:
+            return revision.tree.read(path).lower().replace(b"_", b"-").count(name) if revision.blob(path) else 0
+
+        return any(count(after, path) > count(before, path) for path in edited)
+
+    def broken(self, was: FileGraph | None, now: FileGraph, lost: dict[str, str]) -> Iterator[Break]:
+        for use in now.dangling:
+            for missing in self._at_base(now.path, use):
+                yield self._break(use.source, missing, use.line)
+        for call in now.misfits:
+            old, new = (side.world.names.signature(call.target) for side in (self.base, self.head))
+            if old and new and not misfit(old, call.positional, call.keywords):
+                reason = f"now {misfit(new, call.positional, call.keywords)}"
+                yield Break(call.source, call.target, call.line, reason)
+        if lost:
+            yield from self._uses_of_lost(was, now, lost)
+
+    def _uses_of_lost(self, was: FileGraph | None, now: FileGraph, lost: dict[str, str]) -> Iterator[Break]:
+        lines = {definition.id: definition.start_line for definition in now.definitions}
+        uses = [(source, dotted, lines[source]) for source, dotted in {*now.outside} - {*(was.outside if was else ())}]
+        for entry in self.head.revision.facts([now.path])[now.path].imports:
+            if not entry.optional and self.base.target(now.path, entry.specifier) == lost.get(entry.specifier):
+                source = f"{now.path}::{entry.owner if entry.deferred else MODULE}"
+                uses.append((source, f"{entry.specifier}.{entry.name}", entry.line))
+        for source, dotted, line in uses:
+            specifier = max((each for each in lost if f"{dotted}.".startswith(f"{each}.")), key=len, default="")
+            name = dotted[len(specifier) + 1 :].partition(".")[0]
+            if specifier and (name or source.endswith(MODULE)):
+                yield from (self._break(source, missing, line) for missing in self._exported(lost[specifier], name))
+
+    def _at_base(self, path: str, use: Dangling) -> Sequence[str]:
+        """What a name that is now missing used to mean."""
+        world = self.base.world
+        if use.specifier:
+            target = self.base.target(use.holder, use.specifier)
+            if target in (EXTERNAL, ORPHAN):
+                return ()
+            return self._exported(target, use.name) if target in world.records else [target]
+        if use.holder == path and path in world.records:
+            found = world.names.name(path, use.name)
+            return _meaning(found, with_outside=world.semantics(path).lists_all_globals)
+        if use.holder in world.records or use.holder.endswith("/"):
+            return self._exported(use.holder, use.name)
+        if world.split(use.holder)[0] not in world.records:
+            return ()
+        lookup = world.members.lookup(frozenset({v.INSTANCE + use.holder}), use.name)
+        return sorted(lookup.methods | lookup.variables | {value[1:] for value in lookup.properties})
+
+    def _exported(self, module: str, name: str) -> Sequence[str]:
+        return (
+            _meaning(self.base.world.names.exported(module, name), with_outside=True) if name else [module_id(module)]
+        )
+
+    def _break(self, source: str, missing: str, line: int) -> Break:
+        path = self.base.world.split(missing)[0]
+        if missing in self.moved:
+            reason = f"moved to {self.moved[missing]}"
+        elif missing in self.removed or (self.base.revision.blob(path) and not self.head.revision.blob(path)):
+            reason = "was removed"
+        else:
+            reason = "is no longer available under that name"
+        return Break(source, missing, line, reason)
+
+
+def _meaning(found: Found, *, with_outside: bool) -> Sequence[str]:
+    modules = [module_id(value[1:]) for value in sorted(found.values) if value[0] == v.MODULE and "\0" not in value]
+    return found.definitions[:1] or modules[:1] or (found.outside[:1] if with_outside else ())

@@ -1,0 +1,79 @@
+"""What a file is, and what it is for, by its path."""
+
+import re
+from collections.abc import Container
+from typing import Final
+
+from aftershock.languages import language_name
+from aftershock.model.change import Category
+from aftershock.model.tree import Tree
+
+_UNREAD: Final = frozenset(
+    """
+    asm astro bash bat c cc cjsx clj cljs coffee cpp cr cs cts cu cxx d dart el elm erl ex exs f90 fish fs go groovy h
+    hh hpp hrl hs ipynb java jl kt kts lisp lua m ml mli mm nim pas php pl pm ps1 pxd pyw pyx r rb rkt rs s scala scm
+    sh sol svelte swift tcl v vb vue zig zsh
+    """.split()  # noqa: SIM905
+)
+_PROSE: Final = frozenset({"md", "markdown", "mdx", "rst", "adoc", "asciidoc", "txt", "rtf", "pdf", "org", "tex"})
+_IMAGES: Final = frozenset({"png", "jpg", "jpeg", "gif", "svg", "ico", "webp", "avif", "bmp", "tif", "tiff"})
+_PROSE_NAME: Final = re.compile(
+    r"(README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CONTRIBUTORS|CHANGES|CHANGELOG|HISTORY|NEWS|TODO|INSTALL)"
+    r"([-_.][A-Z0-9][A-Za-z0-9.-]*)?(\.(md|rst|txt))?"
+)
+# Text that programs read, though its suffix is that of prose.
+_READ_BY_PROGRAMS: Final = re.compile(
+    r"""(^|/)(tests?|__tests__|specs?|fixtures|__fixtures__|testdata|__snapshots__|snapshots|templates|prompts|data)/
+    | (requirements|constraints)[^/]*\.txt$ | (^|/)requirements/ | CMakeLists\.txt$""",
+    re.VERBOSE,
+)
+_INSTALLED: Final = re.compile(r"(^|/)(node_modules|site-packages|\.yarn)/")
+
+_ASIDE: Final = re.compile(
+    r"(?:^|/)(scripts?|examples?|samples?|demos?|docs?|benchmarks?|benches|bench|playground|tools|\.[^/]+)(?=/)"
+)
+_AUXILIARY: Final = re.compile(
+    r"""(^|/)(_?vendor(ed)?|third[-_]party|(__)?generated(__)?)/
+    | (^|/)(migrations|migrate|versions)/([0-9]|[0-9a-f]{12}_)[^/]*$ | (^|/)(alembic|migrations)/(env\.py$|versions/)
+    | (_pb2(_grpc)?\.py|[._](pb|gen|generated|min|stories|config|conf)\.[a-z]+)$
+    | (^|/)((gulp|grunt|Grunt|nox|fab)file|\.[^/]*rc)\.[a-z]+$""",
+    re.VERBOSE,
+)
+_ENTRY_SCRIPTS: Final = frozenset({"setup.py", "manage.py"})
+
+
+def is_source(path: str) -> bool:
+    """Whether a file belongs in the graph."""
+    return language_name(path) is not None and not _INSTALLED.search(path)
+
+
+def category(path: str, tree: Tree) -> Category:
+    if is_source(path):
+        return "source"
+    name = path.rpartition("/")[2]
+    stem, _, suffix = name.lower().rpartition(".")
+    if stem and suffix in _UNREAD and not _INSTALLED.search(path):
+        return "unread"
+    if suffix in _IMAGES or _PROSE_NAME.fullmatch(name):
+        return "prose"
+    if stem and suffix in _PROSE:
+        return "data" if _READ_BY_PROGRAMS.search(path) and not path.startswith(("docs/", "doc/")) else "prose"
+    return "unread" if "." not in name and tree.read(path).startswith(b"#!") else "data"
+
+
+def is_auxiliary(path: str, paths: Container[str]) -> bool:
+    """Scripts, examples, migrations, generated and vendored code."""
+    folder, _, name = path.rpartition("/")
+    if _AUXILIARY.search(path) or (name in _ENTRY_SCRIPTS and not _is_in_product(folder, paths)):
+        return True
+    # `tools/` beside the product is not part of it, but `src/tools/` is.
+    return any(not _is_in_product(path[: match.start()], paths) for match in _ASIDE.finditer(path))
+
+
+def _is_in_product(folder: str, paths: Container[str]) -> bool:
+    return f"{folder}/__init__.py" in paths or not {"src", "lib", "app"}.isdisjoint(folder.split("/"))
+
+
+def is_in_test_folder(path: str) -> bool:
+    """For files of no language that we read, which has its own rules."""
+    return not {"test", "tests", "__tests__", "spec", "testdata"}.isdisjoint(path.split("/")[:-1])
