@@ -78,7 +78,9 @@ def graph_of(kinds, edges, tested=()):
         module = model.module_id(path)
         definitions = [model.Definition(module, path, "<module>", "module", 1, 1, "", 0)]
         definitions += (model.Definition(id, path, id.split("::")[1], kind, 1, 1, module, 0) for id, kind in kinds)
-        return model.FileGraph(path, "python", role, "", definitions, edges, [], tests, [], [], [], [], [], 0, 0)
+        given = {"path": path, "language": "python", "role": role, "problem": "", "calls": 0, "resolved_calls": 0}
+        given |= {"definitions": definitions, "edges": edges, "tests": tests}
+        return model.FileGraph(**{name: given.get(name, []) for name in model.FileGraph.__struct_fields__})
 
     tests = {f"test_a.py::test_{number}": id for number, id in enumerate(tested)}
     files = [
