@@ -170,3 +170,22 @@ def test_the_version_needs_no_heavy_import(repo):
     assert done.stdout == repo.run("-C", ".", "--version").stdout == f"aftershock {aftershock.__version__}\n"
     assert "aftershock.cli" in imported
     assert not imported & {"click", "msgspec", "tree_sitter"}
+
+
+def test_as_a_pre_commit_hook_it_sees_what_is_being_committed(shop):
+    shop.write({".git/hooks/pre-commit": f"#!/bin/sh\n'{sys.executable}' -m aftershock check --staged\n"})
+    (shop.path / ".git/hooks/pre-commit").chmod(0o755)
+    shop.write(REMOVAL | {"README.md": "Our shop.\n"})
+    # Both of these commit from a temporary index.
+    shop.git("commit", "-qm", "prose", "README.md")
+    with pytest.raises(subprocess.CalledProcessError) as refusal:
+        shop.git("commit", "-qam", "removal")
+    assert b"FAIL" in refusal.value.stderr
+
+
+def test_a_partial_clone_gives_the_same_answer(shop, make_repo):
+    shop.commit(REMOVAL)
+    shop.git("config", "uploadpack.allowFilter", "true")
+    shop.git("config", "uploadpack.allowAnySHA1InWant", "true")
+    shop.git("clone", "-q", "--filter=blob:none", shop.path.as_uri(), "../partial")
+    assert make_repo("partial").json("check", "--base", "origin/main") == shop.json("check")
