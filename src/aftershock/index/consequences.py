@@ -144,7 +144,7 @@ class _Finder:
         for call in now.misfits:
             old, new = (side.world.names.signature(call.target) for side in (self.base, self.head))
             if old and new and not misfit(old, call.positional, call.keywords):
-                reason = f"now {misfit(new, call.positional, call.keywords)}"
+                reason = f"calls {call.target}, which now {misfit(new, call.positional, call.keywords)}"
                 yield Break(call.source, call.target, call.line, reason)
         if lost:
             yield from self._uses_of_lost(was, now, lost)
@@ -188,12 +188,12 @@ class _Finder:
     def _break(self, source: str, missing: str, line: int) -> Break:
         path = self.base.world.split(missing)[0]
         if missing in self.moved:
-            reason = f"moved to {self.moved[missing]}"
+            fate = f"moved to {self.moved[missing]}"
         elif missing in self.removed or (self.base.revision.blob(path) and not self.head.revision.blob(path)):
-            reason = "was removed"
+            fate = "was removed"
         else:
-            reason = "is no longer available under that name"
-        return Break(source, missing, line, reason)
+            fate = "that name no longer gives"
+        return Break(source, missing, line, f"uses {missing.removesuffix(f'::{MODULE}')}, which {fate}")
 
 
 def _meaning(found: Found, *, with_outside: bool) -> Sequence[str]:
