@@ -18,25 +18,15 @@ def impact_by_file(graph: Graph, change: Change, origin: Origin, tested: set[str
     edited |= {file.path for file in change.files if file.category == "unread"}
     edited &= graph.files.keys()
     reasons = _first_users(graph, change, origin, edited)
-    # Every module runs its package first, which matters only when the package's own code has changed.
-    packages = {item.definition.id for item in change.definitions if item.definition.kind == "module"}
-
-    definitions = graph.definitions
     order = [*sorted(edited), *reasons]
     joined = set(order)
+    users = _users(graph, change) if order else {}
     for path in order:  # grows as it goes
-        imports: dict[str, bool] = {}
-        for definition in graph.files[path].definitions:
-            for edge in graph.incoming(definition.id):
-                user = definitions[edge.source].path
-                if user in joined or edge.confidence == "possible" or edge.basis == Basis.TYPES:
-                    continue
-                if edge.basis != Basis.PACKAGE or definition.id in packages:
-                    imports[user] = edge.kind == "imports" or imports.get(user, False)
-        for user in sorted(imports):
-            reasons[user] = FileReason("imports" if imports[user] else "references_symbol", path)
-            joined.add(user)
-            order.append(user)
+        for user, imports in users.get(path, ()):
+            if user not in joined:
+                reasons[user] = FileReason("imports" if imports else "references_symbol", path)
+                joined.add(user)
+                order.append(user)
 
     paths = sorted(joined)
     return Files(
@@ -47,6 +37,25 @@ def impact_by_file(graph: Graph, change: Change, origin: Origin, tested: set[str
         missing_tests=tuple(path for path in paths if _lacks_tests(graph, path, tested)),
         reasons=dict(sorted(reasons.items())),
     )
+
+
+def _users(graph: Graph, change: Change) -> dict[str, list[tuple[str, bool]]]:
+    """The files that use each file, in path order, and whether they import it."""
+    # Every module runs its package first, which matters only when the package's own code has changed.
+    packages = {item.definition.id for item in change.definitions if item.definition.kind == "module"}
+    definitions = graph.definitions
+    users = defaultdict(list)
+    for path, file in graph.files.items():
+        imported, used = set(), set()
+        for edge in file.edges:
+            if edge.kind != "imports":
+                if edge.confidence != "possible" and edge.basis != Basis.TYPES:
+                    used.add(edge.target)
+            elif edge.basis != Basis.TYPES and (edge.basis != Basis.PACKAGE or edge.target in packages):
+                imported.add(definitions[edge.target].path)
+        for target in imported.union([definitions[id].path for id in used]):
+            users[target].append((path, target in imported))
+    return users
 
 
 def _first_users(graph: Graph, change: Change, origin: Origin, edited: set[str]) -> dict[str, FileReason]:

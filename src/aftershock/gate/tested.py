@@ -7,40 +7,54 @@ that the code ran, but a false gap blocks a merge.
 """
 
 from collections import defaultdict
+from collections.abc import Iterable
+from itertools import chain, repeat
+from typing import TypeVar
 
 from aftershock.model.graph import Basis, Definition, Graph
+
+_Item = TypeVar("_Item")
+_Call = tuple[str, str, bool]
+"""A language, a member's name, and whether it is called or only read."""
 
 
 def tested_definitions(graph: Graph) -> set[str]:
     """Ask about a nested definition through `unit_of`."""
-    definitions = graph.definitions
-    reached = {entry for test in graph.tests if not test.skipped for entry in test.entries if entry in definitions}
-    pending = list(reached)
-    guessed: set[tuple[str, str, bool]] = set()
-    awaiting_class: dict[str, list[str]] = defaultdict(list)
+    leads_to: dict[str, list[str]] = defaultdict(list)
+    guesses: dict[str, list[_Call]] = defaultdict(list)
+    methods: dict[_Call, list[Definition]] = defaultdict(list)
+    for file in graph.files.values():
+        for edge in file.edges:
+            if edge.kind != "imports" and edge.basis != Basis.TYPES:
+                leads_to[edge.source].append(edge.target)
+                if edge.basis == Basis.CONTAINS:
+                    leads_to[edge.target].append(edge.source)  # a closure exists only once its maker has run
+        for guess in file.guesses:
+            guesses[guess.source].append((file.language, guess.name, guess.called))
+        for definition in file.definitions if file.role != "test" else ():
+            if key := graph.guess_key(definition):
+                methods[file.language, definition.title, True].append(definition)
+                if key[2]:  # a property, which a mere read runs
+                    methods[file.language, definition.title, False].append(definition)
 
-    while pending:
-        definition = definitions[pending.pop()]
-        found = [
-            edge.target
-            for edge in graph.outgoing(definition.id)
-            if edge.kind != "imports" and edge.basis != Basis.TYPES
-        ]
-        found += awaiting_class.pop(definition.id, ())
-        if definition.kind == "function":
-            found.append(unit_of(graph, definition).id)  # a closure exists only once its maker has run
-        for guess in graph.guesses_from(definition.id):
-            key = (graph.files[definition.path].language, guess.name, guess.called)
-            if key in guessed:
-                continue
-            guessed.add(key)
-            for method in graph.guessed(guess):
-                (found if method.parent in reached else awaiting_class[method.parent]).append(method.id)
-        for target in found:
-            if target not in reached and target in definitions:
-                reached.add(target)
-                pending.append(target)
+    # Whole frontiers at a time, since set operations are several times faster than a loop over each edge.
+    reached: set[str] = set()
+    awaiting_class: dict[str, list[str]] = defaultdict(list)
+    frontier = set(chain.from_iterable(test.entries for test in graph.tests if not test.skipped))
+    while frontier:
+        reached |= frontier
+        for call in _gathered(guesses, frontier):
+            for method in methods.pop(call, ()):
+                awaiting_class[method.parent].append(method.id)
+                if method.parent in reached:
+                    frontier.add(method.parent)
+        frontier = (_gathered(leads_to, frontier) | _gathered(awaiting_class, frontier)) - reached
     return reached
+
+
+def _gathered(table: dict[str, list[_Item]], keys: Iterable[str]) -> set[_Item]:
+    """Takes the rows out, so that none is read twice."""
+    return set(chain.from_iterable(map(table.pop, keys, repeat(()))))
 
 
 def unit_of(graph: Graph, definition: Definition) -> Definition:

@@ -59,7 +59,7 @@ def reasons_for(
     if broken:
         users = len({item.id for item in broken})
         subject = count(users, "definition still uses", "definitions still use")
-        reasons.append(Reason("broken", "FAIL", f"{subject} something that the change removed"))
+        reasons.append(Reason("broken", "FAIL", f"{subject} something that is gone or no longer fits"))
     if policy_error:
         reasons.append(Reason("policy", "FAIL", f"the change makes the policy invalid: {policy_error}"))
     exceeded = [quota for quota in quotas if quota.is_exceeded]

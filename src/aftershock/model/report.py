@@ -76,7 +76,7 @@ class Reached(Struct, frozen=True, gc=False):
 
 
 class Broken(Struct, frozen=True, gc=False):
-    """A definition that, at `line`, still uses something that the change removed."""
+    """A definition that, at `line`, still uses something that is gone or no longer fits. `reason` says which."""
 
     id: str
     path: str
@@ -246,7 +246,7 @@ class Explanation(Struct, frozen=True):
 
 
 class Hub(Struct, frozen=True, gc=False):
-    """A definition that many production definitions use."""
+    """A definition that many production definitions name."""
 
     id: str
     users: int

@@ -19,7 +19,10 @@ def report(answer: Report) -> str:
         for item in wording.by_weight(answer.changed)
     ]
     changed += (f"{change} {code(path)}" for change, path in wording.other_files(answer))
-    broken = [f"{_located(item.id, item.path, item.line)}: {prose(item.reason)}" for item in answer.broken]
+    broken = [
+        f"{_located(item.id, item.path, item.line)} uses {code(item.missing)}, which {prose(item.reason)}"
+        for item in answer.broken
+    ]
     waived = [f"{_located(item.id, item.path, item.line)}: {prose(item.reason)}" for item in answer.waived]
     reasons = [f"**{reason.verdict}**: {prose(reason.message)}" for reason in answer.reasons]
     if note := wording.policy_note(answer):
@@ -81,11 +84,11 @@ def _tests(tests: Sequence[SelectedTest], total: int | None = None) -> tuple[str
 
 
 def _files(files: Files) -> tuple[str, list[str]]:
-    untested = set(files.missing_tests)
+    untested, changed = set(files.missing_tests), set(files.changed)
     rows = [
         f"{code(path)} {'imports' if reason.reason == 'imports' else 'uses'} {code(reason.via)}"
         + (", and has no test" if path in untested else "")
-        for path, reason in sorted(files.reasons.items(), key=lambda item: item[0] not in untested)
+        for path, reason in sorted(files.reasons.items(), key=lambda item: item[1].via not in changed)
     ]
     return f"Impacted files, at any depth: {len(rows):,}", rows
 

@@ -13,7 +13,9 @@ from aftershock.render.wording import MAX_ROWS, name
 _SCREEN_ROWS: Final = 30
 """What all the lists together may take."""
 _FEWEST_ROWS: Final = 3
-_WIDEST_COLUMN: Final = 48
+_TEST_ROWS: Final = 6
+"""The nearest test files are the ones worth reading; a runner takes the rest from the JSON."""
+_WIDEST_COLUMN: Final = 52
 _STYLES: Final = {"FAIL": "1;31", "WARN": "1;33", "PASS": "1;32", "title": "1", "alarm": "31", "aside": "2"}
 
 
@@ -33,6 +35,7 @@ class _Section:
     urgency: int
     """Spare lines go to the lowest."""
     always: bool = False
+    most: int = MAX_ROWS
 
 
 def report(answer: Report, color: bool) -> str:
@@ -49,9 +52,12 @@ def report(answer: Report, color: bool) -> str:
         for item in wording.by_weight(answer.changed)
     ]
     changed += (_Row(path, aside=change) for change, path in wording.other_files(answer))
-    broken = [_Row(f"{item.path}:{item.line}", name(item.id, item.path), alarm=item.reason) for item in answer.broken]
+    broken = [
+        _Row(f"{it.path}:{it.line}", name(it.id, it.path), alarm=f"uses {name(it.missing)}, which {it.reason}")
+        for it in answer.broken
+    ]
     waived = [_Row(f"{item.path}:{item.line}", name(item.id, item.path), item.reason) for item in answer.waived]
-    unknown = _limitations(answer.limitations)
+    unknown = _notes(answer.limitations)
     if note := wording.policy_note(answer):
         unknown.insert(0, _Row("", note))
     shown = {item.id for item in answer.broken}
@@ -74,14 +80,14 @@ def impact(answer: Impact, color: bool) -> str:
     more = len(answer.targets) - _FEWEST_ROWS
     targets = ", ".join(answer.targets[:_FEWEST_ROWS]) + (f" and {more:,} more" if more > 0 else "")
     gaps = [_Row(f"{gap.path}:{gap.line}", name(gap.id, gap.path)) for gap in answer.uncovered]
-    files = count(len(answer.files.impacted), "other file depends", "other files depend")
-    lines = [pen(f"An edit to {targets}", "title"), f"  {files} on it, at any depth"]
+    lines = [pen(f"An edit to {targets}", "title")]
     lines += _laid_out(
         pen,
         _radius(answer, answer.hops),
         _Section("No test reaches", count(len(gaps), "function"), gaps, 3),
         _tests(answer.tests),
-        _Section("Notes", "", _limitations(answer.limitations), 6),
+        _Section("Impacted files", f"{len(answer.files.impacted):,} at any depth", (), 5, always=True),
+        _Section("Notes", "", _notes(answer.limitations), 6),
     )
     return _joined(lines)
 
@@ -127,7 +133,10 @@ def _radius(answer: Report | Impact, hops: int, skip: Collection[str] = ()) -> _
     listed = [reached for reached in answer.radius if reached.id not in skip]
     listed.sort(key=lambda reached: (reached.hops, reached.id not in gaps))
     rows = [_reached(reached, reached.id in gaps) for reached in (*listed, *answer.possible)]
-    return _Section("Radius", wording.radius_summary(answer.radius, answer.possible, hops), rows, 2, always=True)
+    summary = wording.radius_summary(answer.radius, answer.possible, hops)
+    if skipped := len(answer.radius) - len(listed):
+        summary += f" ({skipped:,} broken, listed above)"
+    return _Section("Radius", summary, rows, 2, always=True, most=min(MAX_ROWS, len(listed) + _FEWEST_ROWS))
 
 
 def _reached(reached: Reached, is_gap: bool) -> _Row:
@@ -138,7 +147,7 @@ def _reached(reached: Reached, is_gap: bool) -> _Row:
 
 def _tests(tests: Sequence[SelectedTest], total: int | None = None) -> _Section:
     rows = [_Row(path, aside=detail) for path, detail in wording.files_to_run(tests)]
-    return _Section("Tests to run", wording.tests_summary(tests, total), rows, 4, always=True)
+    return _Section("Tests to run", wording.tests_summary(tests, total), rows, 4, always=True, most=_TEST_ROWS)
 
 
 def _step(step: Step) -> _Row:
@@ -149,6 +158,15 @@ def _step(step: Step) -> _Row:
 
 def _change(change: str, old_id: str | None) -> str:
     return f"{change}, was {old_id}" if old_id else change
+
+
+def _notes(limitations: Sequence[Limitation]) -> list[_Row]:
+    """Skipped files outside the change are the same in every report, so several of them share a line."""
+    skipped = sum(bool(it.path) and not it.changed for it in limitations)
+    if skipped < 2:
+        return _limitations(limitations)
+    rows = _limitations([it for it in limitations if it.changed or not it.path])
+    return [*rows, _Row("", f"{skipped:,} other files could not be analysed; `aftershock graph stats` names them")]
 
 
 def _limitations(limitations: Sequence[Limitation]) -> list[_Row]:
@@ -175,7 +193,7 @@ def _laid_out(pen: _Pen, *sections: _Section) -> list[str]:
     room = {section.title: min(len(section.rows), _FEWEST_ROWS) for section in sections}
     for section in sorted(sections, key=lambda section: section.urgency):
         spare = max(0, _SCREEN_ROWS - sum(room.values()))
-        room[section.title] = min(len(section.rows), MAX_ROWS, room[section.title] + spare)
+        room[section.title] = min(len(section.rows), section.most, room[section.title] + spare)
 
     lines = []
     for section in sections:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Final
 
 from aftershock.model.report import Changed, Health, Reached, Report, Selected, SelectedTest, Step
@@ -11,7 +12,7 @@ from aftershock.model.words import count
 MAX_ROWS: Final = 20
 """Where a list is cut. The JSON never is."""
 
-_MAX_CHAIN: Final = 4
+_MAX_CHAIN: Final = 3
 _COMMIT: Final = re.compile(r"\b([0-9a-f]{7})[0-9a-f]{33}(?:[0-9a-f]{24})?\b")
 _SELECTED: Final[dict[Selected, str]] = {
     "changed": "changed",
@@ -37,8 +38,8 @@ def revision(text: str) -> str:
 
 def onward(reached: Reached) -> list[str]:
     """The names in a chain after its first, with the middle of a long one left out."""
-    names = [name(id) for id in reached.chain[1:]]
-    return names if len(names) <= _MAX_CHAIN else [*names[:2], "...", names[-1]]
+    names = [id if name(id) == name(before) else name(id) for before, id in pairwise(reached.chain)]
+    return names if len(names) <= _MAX_CHAIN else [names[0], "...", names[-1]]
 
 
 def by_weight(changed: Sequence[Changed]) -> list[Changed]:

@@ -1,0 +1,60 @@
+"""The published JSON Schemas say what the model says, and real output fits them."""
+
+import json
+
+import pytest
+from jsonschema import Draft202012Validator
+
+from aftershock.render.schema import FILES, FOLDER, schema_of
+
+COMMANDS = {
+    "report.schema.json": ("check", "--base", "HEAD"),
+    "impact.schema.json": ("impact", "bell.py"),
+    "why.schema.json": ("why", "chime", "ring"),
+    "stats.schema.json": ("graph", "stats"),
+    "graph.schema.json": ("graph", "export"),
+}
+
+
+def published(name):
+    return json.loads((FOLDER / name).read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_the_schema_matches_the_model(name):
+    Draft202012Validator.check_schema(published(name))
+    assert published(name) == schema_of(FILES[name]), "run: python -m aftershock.render.schema"
+
+
+@pytest.fixture
+def eventful(repo):
+    """A change that fills every list of the report."""
+    bell = "def ring():\n    return 1\nclass Rope:\n    def tug(self):\n        return ring()\n"
+    repo.commit(
+        {
+            ".aftershock.toml": '[[waivers]]\nid = "tower.py::chime"\nreason = "old"',
+            "bell.py": bell + "def muffle():\n    return 0\n",
+            "tower.py": """
+                import bell
+                def chime():
+                    return bell.ring()
+                def hush(rope):
+                    return bell.muffle(), rope.tug()
+                def haul(rope):
+                    return rope.tug()
+            """,
+            "web/a.js": 'import "./gone.js";\n',
+            "tests/test_bell.py": "from bell import ring\ndef test_ring():\n    ring()\n",
+        }
+    )
+    return repo.write({"bell.py": bell.replace("1", "2"), "clock.f90": "end\n"})
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_real_output_fits_the_schema(eventful, name):
+    output, validator = eventful.json(*COMMANDS[name]), Draft202012Validator(published(name))
+    validator.validate(output)
+    assert not validator.is_valid(output | {"schema": 2})
+    if name == "report.schema.json":
+        assert [key for key, value in output.items() if value == []] == []
+        assert not validator.is_valid(output | {"verdict": "MAYBE"})
