@@ -35,7 +35,7 @@ def assert_refused(done, *words):
         ("check --hops -1", ["--hops"]),
         ("check --edges calls,uses", ['"uses"', '"references"']),
         ("check --nope", ["--nope", "aftershock check --help"]),
-        ("chek", ["'check'"]),
+        ("chek", ["'chek'", "aftershock --help"]),
         ("-C absent check", ["absent", "-C"]),
         ("impact", ["TARGET"]),
         ("impact run", ["ambiguous", "a.py::run", "b.py::run"]),
