@@ -135,6 +135,9 @@ def _run(context: Context, callee: Callee, reason: Reason, site: Call, *, alone:
             cell = callee.by_position[position] if position < len(callee.by_position) else callee.rest
         if cell and values:
             context.write(cell, values - v.ONLY_OPEN if v.OPEN in values else values)
+    for position, passes in callee.callbacks:
+        if 0 <= position < count:
+            expect(context, arguments[position], passes)
     result = result_of(context, callee)
     for position, name in callee.echoes:
         if 0 <= position < count:
@@ -144,6 +147,15 @@ def _run(context: Context, callee: Callee, reason: Reason, site: Call, *, alone:
     if callee.returns_receiver:
         result |= v.instances(site.receiver) or v.ONLY_OPEN
     return result
+
+
+def expect(context: Context, functions: Values, passes: Sequence[Values]) -> None:
+    """Functions that stand where a function type is expected take that type's parameters as their own."""
+    for value in functions:
+        if value[0] == v.FUNCTION and (callee := context.callee(value)):
+            for cell, values in zip(callee.by_position, passes, strict=False):
+                if cell and values:
+                    context.write(cell, values)
 
 
 def _check_fit(context: Context, callee: Callee, positional: int, site: Call) -> None:

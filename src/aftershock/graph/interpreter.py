@@ -107,6 +107,8 @@ def _act(context: Context, op: Op, held: list[Values], sure: list[Values]) -> No
         callee = context.callee(f"{v.FUNCTION}{path}::{block.function}")
         if callee and callee.result:
             context.write(callee.result, held[op[1]])
+            if callee.signature.returns and (passes := context.names.typed(path, callee.signature.returns).passes):
+                calls.expect(context, held[op[1]], passes)
     elif code == Do.STORE_MEMBER:
         access.store_member(context, held[op[1]], sure[op[1]], op[2], held[op[3]], op[4])
     elif code == Do.STORE_ITEM:
@@ -145,6 +147,8 @@ def _parameter(context: Context, name: str) -> tuple[Values, Values]:
 
 def _typed(context: Context, index: int, values: Values, sure: Values) -> tuple[Values, Values]:
     typed = context.names.typed(context.unit.path, context.task.block.types[index])
+    if typed.passes:
+        calls.expect(context, values, typed.passes)
     if not typed.flows:
         # An object that is made on the spot is known better than by its annotation.
         is_made_here = sure and sure == values and all(value[0] == v.INSTANCE for value in sure)

@@ -35,6 +35,8 @@ class Typed(NamedTuple):
     values: Values
     flows: bool
     """Whether the annotation leaves room for values that it does not name."""
+    passes: tuple[Values, ...] = ()
+    """What a function of this type is given, by position."""
 
 
 NOT_FOUND: Final = Found()
@@ -340,11 +342,13 @@ class Names:
             return self._named(path, type)
         if form in (Form.OPEN, Form.SELF):
             return UNTYPED
+        if form == Form.RETURNING:
+            result, *passed = (self.typed(path, argument).values for argument in type.args or (None,))
+            passes = tuple(values - v.VAGUE for values in passed)
+            return Typed(v.wrapped(v.RETURNING, result or v.ONLY_EXTERNAL), True, passes if any(passes) else ())
         inner = _either([self.typed(path, argument) for argument in type.args])
         if form == Form.CLASS_OF:
             return Typed(v.classes(inner.values), inner.flows)
-        if form == Form.RETURNING:
-            return Typed(v.wrapped(v.RETURNING, inner.values or v.ONLY_EXTERNAL), True)
         if form == Form.ITEMS:
             return Typed(v.wrapped(v.ITEMS_OF, inner.values or v.ONLY_EXTERNAL), inner.flows)
         return inner
@@ -363,4 +367,6 @@ class Names:
 
 
 def _either(options: list[Typed]) -> Typed:
-    return Typed(NO_VALUES.union(*(option.values for option in options)), any(option.flows for option in options))
+    values = NO_VALUES.union(*(option.values for option in options))
+    passes = next((option.passes for option in options if option.passes), ())
+    return Typed(values, any(option.flows for option in options), passes)

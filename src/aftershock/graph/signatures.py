@@ -29,6 +29,8 @@ class Callee(NamedTuple):
     returns_receiver: bool
     echoes: tuple[tuple[int, str], ...]
     is_test: bool
+    callbacks: tuple[tuple[int, tuple[Values, ...]], ...] = ()
+    """The position of each parameter that is typed as a function, with what that function is given."""
 
 
 def parameter_cell(function: str, name: str) -> str:
@@ -81,6 +83,11 @@ def prepare(names: Names, value: str) -> Callee | None:
         returns_receiver,
         tuple(echoes) if flows else (),
         names.world.is_test(path),
+        tuple(
+            (position - skipped, passes)
+            for position, parameter in enumerate(signature.parameters)
+            if parameter.type and (passes := names.typed(path, parameter.type).passes)
+        ),
     )
 
 

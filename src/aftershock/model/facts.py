@@ -47,7 +47,7 @@ class Form:
     UNION: Final = 3  # any of `args`; with none, the type of null
     ITEMS: Final = 4  # a built-in collection or iterator of `args[0]`
     CLASS_OF: Final = 5  # the class `args[0]` itself
-    RETURNING: Final = 6  # a function that returns `args[0]`
+    RETURNING: Final = 6  # a function that returns `args[0]`, and is passed the other `args`
     SELF: Final = 7
 
 
@@ -246,6 +246,7 @@ class Take:
     INDEX: Final = 0
     ITERATE: Final = 1
     UNPACK: Final = 2
+    ADVANCE: Final = 3  # of something that is an iterator already
 
 
 class Block(Struct, array_like=True, gc=False):

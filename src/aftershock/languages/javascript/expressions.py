@@ -6,6 +6,7 @@ from tree_sitter import Node
 
 from aftershock.languages.javascript.annotations import read_type
 from aftershock.languages.javascript.functions import bind, function_value, lower_function
+from aftershock.languages.javascript.library import CLASS_MEMBER
 from aftershock.languages.javascript.lowering import Handler, Lowering
 from aftershock.languages.javascript.syntax import CASTS, FUNCTIONS, field, operands, unwrap
 from aftershock.model.facts import FIRST_REGISTER, NOTHING, OPEN, OUTSIDE, Form, How, Take, Type
@@ -26,7 +27,7 @@ def member(code: Lowering, node: Node, how: int = 0) -> int:
     name, line = code.word(parts[-1]), code.line(parts[-1])
     if name == "exports" and code.word(parts[0]) == "module":
         return code.build.own_exports(line)
-    return code.build.member(code.value(parts[0]), name, line, how)
+    return code.build.member(code.value(parts[0]), CLASS_MEMBER if name == "constructor" else name, line, how)
 
 
 def subscript(code: Lowering, node: Node, how: int = 0) -> int:

@@ -16,7 +16,6 @@ _UNIMPLEMENTED = re.compile(rb"throw new \w*Error\(\s*.[^\n]{0,40}?(not (yet )?i
 _PROPERTY_MARKS = frozenset({"accessibility_modifier", "readonly", "override_modifier"})
 _LEVELS = 2
 """The depth that a function adds: itself and its body."""
-_ARGUMENTS = Parameter("arguments", Passing.REST, True)
 
 This = Callable[[], int]
 
@@ -72,10 +71,7 @@ def lower_function(code: Lowering, node: Node, name: str | None, traits: int = 0
         parameters, patterns = _parameters(code, node)
         returns = annotation(code, node, "return_type")
         types = build.local_types()
-    # Plain JavaScript takes any number of arguments, so that no call can fail to fit.
-    is_open = name and not code.source.typed and not (parameters and parameters[-1].passing == Passing.REST)
-    taken = [*parameters, _ARGUMENTS] if is_open else parameters
-    with build.function(name, taken, returns, traits, own_receiver=not is_arrow) as key:
+    with build.function(name, parameters, returns, traits, own_receiver=not is_arrow) as key:
         for type_name, type in types.items():
             build.declare_type(type_name, type)
         for parameter, (written, pattern, default) in zip(parameters, patterns, strict=True):

@@ -10,6 +10,15 @@ ITSELF: Final = "\0itself"
 COMPUTED_TITLE: Final = "computed title"
 """The note on a test or suite whose title is known only when it runs."""
 
+CLASS_MEMBER: Final = "[[Class]]"
+"""What reading `x.constructor` is lowered to, since that gives the class and not the method of that name."""
+
+_BUILTIN_METHODS = """
+apply bind call catch charAt charCodeAt codePointAt endsWith exec finally hasOwnProperty localeCompare match matchAll
+normalize padEnd padStart reduce reduceRight repeat replace replaceAll search split startsWith substr substring test
+toFixed toLowerCase toString toUpperCase trim trimEnd trimStart valueOf
+"""
+
 _GLOBALS = """
 AbortController AbortSignal AggregateError Array ArrayBuffer Atomics BigInt BigInt64Array BigUint64Array Blob Boolean
 BroadcastChannel Buffer Bun CustomEvent DOMException DOMParser DataView Date Deno Document Element Error EvalError Event
@@ -70,7 +79,9 @@ SEMANTICS: Final = Semantics(
     default_export="default",
     call_method="()",
     iterate_methods=("[Symbol.iterator]", "next"),
-    class_member="constructor",
+    class_member=CLASS_MEMBER,
+    builtin_methods=frozenset(_BUILTIN_METHODS.split()),
+    strict_suffixes=(".ts", ".tsx", ".mts", ".cts"),
     prototype_member="prototype",
     function_methods={"bind": "bind", "call": "call", "apply": "apply"},
     protocol_functions={"JSON.stringify": ("toJSON",), "String": ("toString",)},

@@ -102,7 +102,8 @@ class Builder(FactsBuilder):
     def own_exports(self, line: int) -> int:
         """The module itself, which is what CommonJS `exports` holds."""
         key = f"<{ITSELF}>"
-        self._bind(key, Symbol(Binds.IMPORT, "", ITSELF))
+        if key not in self.outline.symbols:
+            self.import_ref(ITSELF, "", line, idle=False, type_only=True)
         return self._frame.emit((Do.NAME, key, line, 0), (Do.NAME, key, 0))
 
 

@@ -66,7 +66,7 @@ def _local(code: Lowering, declarator: Node, target: Node, value: Node | None, w
         return
     title, inner = code.word(target), value and unwrap(value)
     if inner is not None and inner.type in FUNCTIONS:
-        define_function(code, title, inner, where)
+        _define_typed(code, title, inner, where, type)
     elif inner is not None and inner.type == "class":
         define_class(code, title, inner, where)
     else:
@@ -99,7 +99,7 @@ def define_value(code: Lowering, title: str, value: Node | None, where: Node, ty
     known = build.declarations.get(name)
     is_type = known is not None and known.traits & Trait.TYPE_ONLY
     if inner is not None and inner.type in FUNCTIONS:
-        define_function(code, title, inner, where)
+        _define_typed(code, title, inner, where, type)
     elif inner is not None and inner.type == "class":
         define_class(code, title, inner, where)
     else:
@@ -112,6 +112,14 @@ def define_value(code: Lowering, title: str, value: Node | None, where: Node, ty
         known.traits &= ~(Trait.TYPE_ONLY | Trait.INTERFACE)
         known.kind = "function" if name in build.outline.signatures else "variable"
     return name
+
+
+def _define_typed(code: Lowering, title: str, function: Node, where: Node, type: Type | None) -> None:
+    """In `const f: Handler = (request) => …` the variable's type describes the parameters."""
+    name = define_function(code, title, function, where)
+    if type is not None:
+        with code.build.on_construction(name):
+            code.build.typed(type, code.build.closure(name))
 
 
 def _named_value(code: Lowering, name: str, value: Node) -> int:
