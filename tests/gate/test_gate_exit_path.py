@@ -68,6 +68,12 @@ def test_a_new_test_file_follows_the_projects_layout(change, base, source, expec
     assert [(step.file, step.new_file) for step in change(base, {source: text}).exit_path] == [(expected, True)]
 
 
+def test_where_tests_are_grouped_by_topic_the_file_that_uses_it_wins(change):
+    base = python("loom/a/weft.py", "tests/cloth/test_weft.py") | python("loom/b/warp.py", "tests/thread/test_all.py")
+    report = change(base, {"loom/b/warp.py": "def old():\n    return 1\ndef fresh():\n    return 2\n"})
+    assert [step.file for step in report.exit_path] == ["tests/thread/test_all.py"]
+
+
 @pytest.mark.parametrize("test", ["tests/deep/test_weft.py", "tests/test_basics.py"])
 def test_a_file_that_already_has_a_test_file_keeps_it(change, test):
     head = {"loom/weft.py": "def old():\n    return 1\ndef fresh():\n    return 2\n"}

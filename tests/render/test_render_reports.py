@@ -72,7 +72,7 @@ def test_colour_adds_nothing_but_colour(repo):
 def test_a_broken_use_names_what_is_missing(repo):
     repo.commit({"bell.py": BELL, "tower.py": users(1)})
     report = aftershock.check(repo=repo.write({"bell.py": ""}).path, base="HEAD")
-    assert "tower.py:3  peal0  uses ring, which was removed" in aftershock.dumps(report, format="text")
+    assert "tower.py:3  peal0  uses bell.py::ring, which was removed" in aftershock.dumps(report, format="text")
     assert "`peal0` at `tower.py:3` uses `bell.py::ring`, which was removed" in aftershock.dumps(
         report, format="markdown"
     )
@@ -132,7 +132,7 @@ def test_a_code_span_gives_back_its_text(text):
 
 
 def test_prose_leaves_plain_words_alone():
-    assert prose("1,200 users (at most) of a.py::b, @me") == "1,200 users (at most) of `a.py::b,` `@me`"
+    assert prose("1,200 users (at most) of a.py::b, @me") == "1,200 users (at most) of `a.py::b`, `@me`"
 
 
 def test_dot_quotes_names_and_draws_each_edge_once(repo):

@@ -1,7 +1,8 @@
 """Name the file that a new test belongs in, by the project's own habits.
 
 A test file that is named after a source file and uses it is that file's test, and an example of the layout. A
-source file without one follows the nearest example. We err towards a new file over one with an unrelated name.
+source file without one follows the nearest example. Where folders do not correspond, we err towards the test file
+that uses it most, whatever its name.
 """
 
 import re
@@ -43,18 +44,27 @@ class Layout:
             self._note(file.language, file.path, _Example(file.path))
 
     def test_file_for(self, source: str) -> str:
-        if source in self._own:
-            return self._own[source]
+        if source not in self._own:
+            self._own[source] = self._choose(source)
+        return self._own[source]
+
+    def _choose(self, source: str) -> str:
         language, folder = self._graph.files[source].language, _folder(source)
         for depth in reversed(range(len(folder) + 1)):
             if example := self._nearest.get((language, folder[:depth])):
-                path = _follow(example, source)
-                if example.source or path in self._graph.files:
-                    return path
-                # Tests here are not named after files, so the one that already uses this file fits best.
-                return self._heaviest_user(source) or path
+                return self._by_example(example, source)
         stem, suffix = _stem(source), source.rpartition(".")[2]
         return f"tests/test_{stem}.py" if suffix == "py" else "/".join((*folder, f"{stem}.test.{suffix}"))
+
+    def _by_example(self, example: _Example, source: str) -> str:
+        path = _follow(example, source)
+        if example.source and (_folder(path) != _folder(example.test) or _folder(source) == _folder(example.source)):
+            return path  # the folders correspond
+        # Where tests are grouped or named by topic instead, the file that already uses this one fits best.
+        user = self._heaviest_user(source)
+        if not user or (_folder(user) == _folder(path) and (example.source or path in self._graph.files)):
+            return path
+        return user
 
     def _note(self, language: str, path: str, example: _Example) -> None:
         folder = _folder(path)

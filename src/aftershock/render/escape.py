@@ -33,7 +33,13 @@ def code(text: str) -> str:
 
 def prose(text: str) -> str:
     """A sentence for Markdown, with all but its plain words in code spans. No backslash stops a mention or a link."""
-    return " ".join(word if _PLAIN_WORD.fullmatch(word) else code(word) for word in visible(text).split(" ") if word)
+    return " ".join(_word(word) for word in visible(text).split(" ") if word)
+
+
+def _word(word: str) -> str:
+    if _PLAIN_WORD.fullmatch(word):
+        return word
+    return f"{code(word[:-1])}," if word.endswith(",") else code(word)
 
 
 def _spell(match: re.Match[str]) -> str:

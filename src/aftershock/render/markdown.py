@@ -19,10 +19,7 @@ def report(answer: Report) -> str:
         for item in wording.by_weight(answer.changed)
     ]
     changed += (f"{change} {code(path)}" for change, path in wording.other_files(answer))
-    broken = [
-        f"{_located(item.id, item.path, item.line)} uses {code(item.missing)}, which {prose(item.reason)}"
-        for item in answer.broken
-    ]
+    broken = [f"{_located(item.id, item.path, item.line)} {prose(item.reason)}" for item in answer.broken]
     waived = [f"{_located(item.id, item.path, item.line)}: {prose(item.reason)}" for item in answer.waived]
     reasons = [f"**{reason.verdict}**: {prose(reason.message)}" for reason in answer.reasons]
     if note := wording.policy_note(answer):

@@ -14,7 +14,7 @@ _SCREEN_ROWS: Final = 30
 """What all the lists together may take."""
 _FEWEST_ROWS: Final = 3
 _TEST_ROWS: Final = 6
-"""The nearest test files are the ones worth reading; a runner takes the rest from the JSON."""
+"""Of tests to run, and of optional tests to write, only the first few are worth reading."""
 _WIDEST_COLUMN: Final = 52
 _STYLES: Final = {"FAIL": "1;31", "WARN": "1;33", "PASS": "1;32", "title": "1", "alarm": "31", "aside": "2"}
 
@@ -52,10 +52,7 @@ def report(answer: Report, color: bool) -> str:
         for item in wording.by_weight(answer.changed)
     ]
     changed += (_Row(path, aside=change) for change, path in wording.other_files(answer))
-    broken = [
-        _Row(f"{it.path}:{it.line}", name(it.id, it.path), alarm=f"uses {name(it.missing)}, which {it.reason}")
-        for it in answer.broken
-    ]
+    broken = [_Row(f"{it.path}:{it.line}", name(it.id, it.path), alarm=it.reason) for it in answer.broken]
     waived = [_Row(f"{item.path}:{item.line}", name(item.id, item.path), item.reason) for item in answer.waived]
     unknown = _notes(answer.limitations)
     if note := wording.policy_note(answer):
@@ -67,7 +64,7 @@ def report(answer: Report, color: bool) -> str:
         _Section("Broken", count(len(broken), "use"), broken, 0),
         _radius(answer, answer.policy.hops, skip=shown),
         _tests(answer.tests, answer.health.tests),
-        _Section("Tests to write", wording.exit_summary(answer), [_step(step) for step in answer.exit_path], 1),
+        _exit_path(answer),
         _Section("Waived", count(len(waived), "gap"), waived, 5),
         _Section("Notes", "", unknown, 6),
     )
@@ -148,6 +145,12 @@ def _reached(reached: Reached, is_gap: bool) -> _Row:
 def _tests(tests: Sequence[SelectedTest], total: int | None = None) -> _Section:
     rows = [_Row(path, aside=detail) for path, detail in wording.files_to_run(tests)]
     return _Section("Tests to run", wording.tests_summary(tests, total), rows, 4, always=True, most=_TEST_ROWS)
+
+
+def _exit_path(answer: Report) -> _Section:
+    most = min(MAX_ROWS, max(_TEST_ROWS, sum(step.required for step in answer.exit_path)))
+    rows = [_step(step) for step in answer.exit_path]
+    return _Section("Tests to write", wording.exit_summary(answer), rows, 1, most=most)
 
 
 def _step(step: Step) -> _Row:

@@ -85,7 +85,7 @@ def tests_summary(tests: Sequence[SelectedTest], total: int | None = None) -> st
 def also_closes(step: Step) -> list[str]:
     """The names of a few gaps that a step closes besides its own entry point."""
     others = [name(id) for id in step.closes if id != step.call]
-    return others if len(others) <= 3 else [*others[:2], f"{len(others) - 2:,} more"]
+    return others if len(others) <= 2 else [others[0], f"{len(others) - 1:,} more"]
 
 
 def exit_summary(report: Report) -> str:
@@ -112,7 +112,7 @@ def next_step(report: Report) -> str:
     if report.tests:
         actions.append(f"run the {_some(len(report.tests), 'selected test')}")
     if report.exit_path:
-        actions.append(f"consider writing the {_some(len(report.exit_path), 'test')} above")
+        actions.append(f"consider closing the {_some(len(report.uncovered), 'gap')}")
     if "unanalysed" in rules:
         actions.append("review what was not analysed")
     return f"It may merge{': ' if actions else ''}{'; '.join(actions)}."
