@@ -238,6 +238,7 @@ class How:
     SPREAD: Final = 8  # the call has further arguments that cannot be counted
     NEW: Final = 16
     DECORATES: Final = 32
+    TESTED: Final = 64  # the member is only looked at, so what a method of that name does cannot matter
 
 
 class Take:

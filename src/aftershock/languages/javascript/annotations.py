@@ -14,6 +14,7 @@ from aftershock.languages.javascript.syntax import field, operands
 from aftershock.model.facts import NULL, OPEN, PLAIN, Form, Ref, Type
 
 _IMPORTED = re.compile(IMPORT_TYPE.decode())
+_INFERRED = re.compile(r"\binfer\s+([\w$]+)")
 _PREDEFINED = {"any": OPEN, "unknown": OPEN, "object": OPEN, "void": NULL, "never": NULL}
 _PLAIN_NAMES = {"bigint": PLAIN, "undefined": NULL, "Function": OPEN, "Object": OPEN, "const": OPEN}
 _OF_FIRST = frozenset(
@@ -157,6 +158,14 @@ def _constructor(code: Lowering, node: Node) -> Type:
     return Type(Form.CLASS_OF, (), (made,)) if made and made.form == Form.NAMED else OPEN
 
 
+def _conditional(code: Lowering, node: Node) -> Type:
+    """Either branch. A name that `infer` makes says nothing."""
+    with code.build.block():
+        for name in _INFERRED.findall(code.word(field(node, "right"))):
+            code.build.declare_type(name, OPEN)
+        return _any_of([read_type(code, field(node, branch)) for branch in ("consequence", "alternative")])
+
+
 def _mentions(code: Lowering, node: Node) -> Type:
     for part in operands(node):
         read_type(code, part)
@@ -177,6 +186,7 @@ _READERS: dict[str, Callable[[Lowering, Node], Type]] = {
     **dict.fromkeys(("lookup_type", "index_type_query"), _mentions),
     **dict.fromkeys(("type_predicate", "type_predicate_annotation"), _predicate),
     "generic_type": _generic,
+    "conditional_type": _conditional,
     "rest_type": _rest,
     "object_type": _object,
     "function_type": function_type,

@@ -1,15 +1,17 @@
 """Lowers calls, among them those whose meaning is in their arguments: `require("m")`, `Object.assign(a, b)`."""
 
+import re
 from collections.abc import Callable
 
 from tree_sitter import Node
 
 from aftershock.languages.javascript.annotations import read_type
-from aftershock.languages.javascript.expressions import member, subscript
+from aftershock.languages.javascript.expressions import member, subscript, tested
 from aftershock.languages.javascript.lowering import Lowering
 from aftershock.languages.javascript.syntax import field, operands, unwrap
 from aftershock.model.facts import FIRST_REGISTER, OUTSIDE, UNKNOWN, Form, How, Take, Type
 
+_PREDICATE = re.compile(r"is[A-Z]")
 _COLLECTIONS = frozenset({"Array", "Map", "Set", "WeakMap", "WeakSet"})
 
 Special = Callable[[Lowering, list[Node], int], int | None]
@@ -34,6 +36,9 @@ def call(code: Lowering, node: Node) -> int:
             return register
     if name == "then" and kind == "member_expression":
         return _then(code, code.value(callee.children[0]), nodes, line)
+    if name in ("catch", "finally") and kind == "member_expression":
+        promise, handlers = code.value(callee.children[0]), _arguments(code, nodes)[0]
+        return build.union((promise, build.implicit(promise, name, handlers, line)))
     how = How.CALLEE
     if len(parts) > 2:
         how |= How.GUARDED if parts[1].type in ("optional_chain", "?.") else 0
@@ -44,6 +49,8 @@ def call(code: Lowering, node: Node) -> int:
         function = subscript(code, callee, how) if kind == "subscript_expression" else code.value(callee)
     if parts[-1].type == "template_string":
         nodes = [parts[-1].children[0], *(part for part in nodes if part.type == "template_substitution")]
+    if len(nodes) == 1 and nodes[0].type == "member_expression" and _PREDICATE.match(name):
+        return build.call(function, (tested(code, nodes[0]),), line)
     arguments, spread = _arguments(code, nodes)
     return build.call(function, arguments, line, (), spread)
 

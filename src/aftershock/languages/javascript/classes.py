@@ -144,15 +144,11 @@ def define_interface(code: Lowering, node: Node, outer: Node) -> str:
 
 
 def define_type_alias(code: Lowering, node: Node, outer: Node) -> str:
-    """An alias of an object type is an interface in all but name."""
+    """An alias of an object type, or of a choice among several, is an interface in all but name."""
     build, title, value = code.build, code.word(field(node, "name")), field(node, "value")
-    parts, pending = [], [value]
-    while pending:
-        part = pending.pop()
-        if part.type == "intersection_type":
-            pending += reversed(operands(part))
-        else:
-            parts.append(part)
+    parts = _parts(value, ("intersection_type", "parenthesized_type", "union_type", "conditional_type"))
+    if any(part.type != "object_type" for part in parts):
+        parts = _parts(value, ("intersection_type",))
     bodies = [part for part in parts if part.type == "object_type"]
     if any(member.type.endswith(("property_signature", "method_signature")) for b in bodies for member in b.children):
         return _interface(code, node, outer, [part for part in parts if part.type != "object_type"], bodies)
@@ -164,6 +160,17 @@ def define_type_alias(code: Lowering, node: Node, outer: Node) -> str:
         return title
     is_value = build.qualified(title) in build.declarations
     return build.define(title, "variable", code.source.span(outer), 0 if is_value else Trait.TYPE_ONLY, denotes=denotes)
+
+
+def _parts(node: Node, joints: tuple[str, ...]) -> list[Node]:
+    parts, pending = [], [node]
+    while pending:
+        part = pending.pop()
+        if part.type in joints:
+            pending += reversed(operands(part)[2 if part.type == "conditional_type" else 0 :])
+        else:
+            parts.append(part)
+    return parts
 
 
 def _interface(code: Lowering, node: Node, outer: Node, extended: list[Node], bodies: list[Node]) -> str:

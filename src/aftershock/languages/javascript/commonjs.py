@@ -17,6 +17,7 @@ def chain(node: Node) -> tuple[list[Node], Node]:
     while node.type == "assignment_expression":
         targets.append(field(node, "left"))
         node = field(node, "right")
+        node = inner if (inner := unwrap(node)).type == "assignment_expression" else node
     return targets, node
 
 
@@ -118,9 +119,9 @@ def declare_exports_alias(code: Lowering, node: Node) -> bool:
     """Lower `var api = module.exports = {}`, which makes a variable the module. False for other declarations."""
     declarators = operands(node)
     value = declarators[0].child_by_field_name("value") if len(declarators) == 1 else None
-    if value is None or value.type != "assignment_expression" or not code.build.at_top:
+    if value is None or unwrap(value).type != "assignment_expression" or not code.build.at_top:
         return False
-    targets, value = chain(value)
+    targets, value = chain(unwrap(value))
     names = [exported_name(code.source, target) for target in targets]
     variable = declarators[0].children[0]
     if not all(names) or variable.type != "identifier":

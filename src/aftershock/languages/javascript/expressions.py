@@ -12,6 +12,7 @@ from aftershock.languages.javascript.syntax import CASTS, FUNCTIONS, field, oper
 from aftershock.model.facts import FIRST_REGISTER, NOTHING, OPEN, OUTSIDE, Form, How, Take, Type
 
 _CHOICES = frozenset({"||", "??", "&&"})
+_LONGEST_NARROWED = 20  # each step of a chain looks at all before it
 _PREFIX = re.compile(rb"""["'`]([A-Za-z_]\w+)(?:\$\{|["']\s*\+)""")
 
 
@@ -62,13 +63,22 @@ def _plain(code: Lowering, node: Node) -> int:
     return OUTSIDE
 
 
+def tested(code: Lowering, node: Node) -> int:
+    """Lower a value that is only looked at. `if (a.close)` does not depend on what `close` does."""
+    inner = node.children[1] if node.type == "parenthesized_expression" and node.child_count == 3 else node
+    if inner.type != "member_expression":
+        return code.value(inner)
+    with code.nested():
+        return member(code, inner, How.TESTED)
+
+
 def _unary(code: Lowering, node: Node) -> int:
     parts = node.children
     if parts[0].type != "typeof":
-        code.value(parts[-1])
+        tested(code, parts[-1])
         return NOTHING if parts[0].type == "void" else OUTSIDE
     guard, code.build.guard = code.build.guard, How.GUARDED
-    code.value(parts[-1])
+    tested(code, parts[-1])
     code.build.guard = guard
     return OUTSIDE
 
@@ -77,15 +87,18 @@ def _binary(code: Lowering, node: Node) -> int:
     """A chain is walked in a loop, because a long sum is deep only to the grammar."""
     build, steps = code.build, []
     while node.type == "binary_expression":
-        steps.append((field(node, "operator").type, field(node, "right")))
-        node = field(node, "left")
-    register = code.value(node)
-    for operator, right in reversed(steps):
+        left = field(node, "left")
+        steps.append((field(node, "operator").type, left, field(node, "right")))
+        node = left
+    register = code.value(node) if steps[-1][0] in ("||", "??") else tested(code, node)
+    for operator, left, right in reversed(steps):
         if operator not in _CHOICES:
             code.value(right)
             register = OUTSIDE
             continue
         mark = build.begin_branch()
+        if operator == "&&" and len(steps) < _LONGEST_NARROWED:
+            narrow(code, left)
         other = code.value(right)
         build.end_branch(mark)
         register = other if operator == "&&" else build.union((register, other))
@@ -96,7 +109,7 @@ def _ternary(code: Lowering, node: Node) -> int:
     build, values = code.build, []
     while node.type == "ternary_expression":
         condition = field(node, "condition")
-        code.value(condition)
+        tested(code, condition)
         mark = build.begin_branch()
         narrow(code, condition)
         values.append(code.value(field(node, "consequence")))

@@ -211,7 +211,10 @@ def _bind_part(code: Lowering, kind: str, part: Node, whole: int, only: str) -> 
     if part.type == "rest_pattern":
         bind(code, operands(part)[0], whole, only)
     elif kind == "array_pattern":
-        bind(code, part, build.item(whole, Take.UNPACK, line), only)
+        # A map is known by its values alone, so the second part of one of its entries is the entry itself.
+        before = part.prev_sibling
+        is_second = before is not None and before.type == "," and _is_pair(part.parent)
+        bind(code, part, build.union((build.item(whole, Take.UNPACK, line), whole if is_second else NOTHING)), only)
     elif part.type == "pair_pattern":
         key, target = field(part, "key"), field(part, "value")
         if key.type == "computed_property_name":
@@ -224,3 +227,7 @@ def _bind_part(code: Lowering, kind: str, part: Node, whole: int, only: str) -> 
         bind(code, part, build.member(whole, code.word(field(part, "left")), line, How.GUARDED), only)
     else:
         bind(code, part, build.member(whole, code.word(part), line), only)
+
+
+def _is_pair(pattern: Node | None) -> bool:
+    return pattern is not None and pattern.child_count <= len("[k,v,]")

@@ -10,6 +10,9 @@ ITSELF: Final = "\0itself"
 COMPUTED_TITLE: Final = "computed title"
 """The note on a test or suite whose title is known only when it runs."""
 
+CALLS_HELPER: Final = "calls helper"
+"""The note on a suite whose body calls a function that may declare further tests."""
+
 CLASS_MEMBER: Final = "[[Class]]"
 """What reading `x.constructor` is lowered to, since that gives the class and not the method of that name."""
 

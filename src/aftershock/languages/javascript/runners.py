@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from aftershock.languages.javascript.layout import Layout, ancestors, glob_pattern, join, table
-from aftershock.languages.javascript.library import COMPUTED_TITLE
+from aftershock.languages.javascript.library import CALLS_HELPER, COMPUTED_TITLE
 from aftershock.languages.javascript.manifests import Packages
 from aftershock.languages.protocol import Suite
 from aftershock.model.facts import MODULE, Declaration, Facts, Trait
@@ -153,7 +153,8 @@ def collect(path: str, facts: Facts, plan: Plan) -> Suite:
     tests: dict[str, Test] = {}
     for lineage in lineages:
         own = lineage[-1]
-        if own.traits & Trait.SUITE and own.name in holders:
+        has_unseen = any(note.topic == CALLS_HELPER for note in facts.outline.notes.get(own.name, ()))
+        if own.traits & Trait.SUITE and own.name in holders and not has_unseen:
             continue
         if own.traits & Trait.CASE and any(outer.traits & Trait.CASE for outer in lineage[:-1]):
             continue  # a subtest runs as part of its parent

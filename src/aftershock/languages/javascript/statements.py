@@ -9,7 +9,7 @@ from aftershock.languages.javascript.classes import class_value
 from aftershock.languages.javascript.commonjs import assign_exports, chain
 from aftershock.languages.javascript.functions import bind, declare
 from aftershock.languages.javascript.lowering import ARROW_BODY, Handler, Lowering
-from aftershock.languages.javascript.suites import define_test
+from aftershock.languages.javascript.suites import define_test, note_helper
 from aftershock.languages.javascript.syntax import Source, field, operands
 from aftershock.languages.javascript.variables import define_members
 from aftershock.model.facts import OUTSIDE, UNKNOWN, Facts, How, Take
@@ -36,6 +36,7 @@ def _expression(code: Lowering, statement: Node) -> None:
             return
         if define_test(code, node, statement):
             return
+        note_helper(code, node)
     elif kind == "assignment_expression":
         targets, value = chain(node)
         if assign_exports(code, targets, value, statement) or define_members(code, targets, value, statement):
@@ -70,7 +71,7 @@ def _if(code: Lowering, node: Node) -> None:
     """A chain of `else if` is walked in a loop, because it is deep only to the grammar."""
     while node.type == "if_statement":
         condition = field(node, "condition")
-        code.value(condition)
+        expressions.tested(code, condition)
         _branch(code, field(node, "consequence"), condition)
         alternative = node.child_by_field_name("alternative")
         if alternative is None:

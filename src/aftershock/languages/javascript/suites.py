@@ -8,10 +8,10 @@ import re
 from tree_sitter import Node
 
 from aftershock.languages.javascript.functions import first_work, lower_function
-from aftershock.languages.javascript.library import COMPUTED_TITLE
+from aftershock.languages.javascript.library import CALLS_HELPER, COMPUTED_TITLE
 from aftershock.languages.javascript.lowering import Lowering
 from aftershock.languages.javascript.syntax import FUNCTIONS, operands, squeeze, unescape, unwrap
-from aftershock.model.facts import MODULE, How, Take, Trait
+from aftershock.model.facts import MODULE, How, Note, Take, Trait
 
 _SUITES = ("describe", "fdescribe", "xdescribe", "context", "xcontext", "suite")
 _CASES = ("it", "fit", "xit", "test", "xtest", "specify", "xspecify")
@@ -23,6 +23,7 @@ _MODIFIERS = frozenset(
 _OFF = frozenset({"skip", "todo", "fixme"})
 _OFF_BY_OPTION = re.compile(r"""[{,]\s*["']?(skip|todo)["']?\s*:\s*(true\b|["'`])""")
 _FIRST_WORD = re.compile(rb"[\w$]+")
+_HELPED = [Note(CALLS_HELPER)]
 _IS_TEST = Trait.CASE | Trait.SUITE
 
 
@@ -54,6 +55,17 @@ def define_test(code: Lowering, call: Node, statement: Node) -> bool:
         code.build.note(name, COMPUTED_TITLE)
     _lower(code, name, word, call, callback, tables)
     return True
+
+
+def note_helper(code: Lowering, call: Node) -> None:
+    """Remember that a suite calls a function of the repository's, which may hold tests that several suites share."""
+    build, callee = code.build, call.children[0]
+    owner = build.declarations.get(build.owner)
+    if owner is None or not owner.traits & Trait.SUITE or build.outline.notes.get(owner.name, [])[-1:] == _HELPED:
+        return
+    word = code.word(callee.children[0] if callee.type == "member_expression" else callee)
+    if build.is_bound(word) and not word.startswith(("before", "after")) and word not in ("vi", "jest", "mock"):
+        build.note(owner.name, CALLS_HELPER)
 
 
 def _runner_name(code: Lowering, word: str) -> str:
