@@ -105,3 +105,18 @@ def test_an_edited_alias_reaches_its_users(repo):
         "main.ts": 'import { ring } from "sound"\nexport const use = () => ring()',
     }
     assert "main.ts::use" in ids(check(repo, base, {"tsconfig.json": config % "b"}), "radius")
+
+
+def test_a_test_that_uses_an_object_reaches_what_its_file_registered_on_it(repo):
+    base = {
+        "bells.js": BELLS,
+        "app.js": """
+            import server from "server"
+            import { ring } from "./bells"
+            export const app = server()
+            app.get("/ring", (request, reply) => reply.send(ring()))
+        """,
+        "app.test.js": 'import ask from "ask"\nimport { app } from "./app"\ntest("rings", () => ask(app, "/ring"))\n',
+    }
+    report = check(repo, base, {"bells.js": BELLS.replace("1", "2")})
+    assert (ids(report, "tests"), report["uncovered"]) == (["app.test.js::rings"], [])

@@ -122,6 +122,16 @@ class Names:
         outline = self.world.outline(path)
         return outline.shapes[name].members if outline and name in outline.shapes else []
 
+    def export_names(self, module: str) -> set[str]:
+        """What a module that lists its exports offers, with what it passes on."""
+        modules, names = [module], set[str]()
+        for current in modules:
+            self.memo.reads.add(memo.OUTLINE + current)
+            outline = self.world.outline(current)
+            names.update(outline.exports or () if outline else ())
+            modules.extend(target for target in self._star_targets(current) if target not in modules)
+        return names
+
     def symbols(self, path: str, key: str) -> list[Symbol]:
         self.memo.reads.add(f"{memo.SYMBOL}{path}::{key}")
         outline = self.world.outline(path)
@@ -202,6 +212,8 @@ class Names:
             out.values.add(v.EXTERNAL)
         elif not name:
             out.values.add(v.MODULE + target)
+            if self.world.semantics(path).default_export:
+                self._search(target, WHOLE, out)  # where the module has put something in its own place
         elif not self._search(target, name, out):
             self._not_exported(target, name, out)
 

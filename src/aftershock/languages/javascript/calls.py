@@ -12,6 +12,8 @@ from aftershock.languages.javascript.syntax import field, operands, unwrap
 from aftershock.model.facts import FIRST_REGISTER, OUTSIDE, UNKNOWN, Form, How, Take, Type
 
 _PREDICATE = re.compile(r"is[A-Z]")
+_MIXES_IN = frozenset({"assign", "assignIn", "defaults", "extend", "merge", "mixin", "setPrototypeOf"})
+"""The usual names of functions that give their first argument the members of the others."""
 _COLLECTIONS = frozenset({"Array", "Map", "Set", "WeakMap", "WeakSet"})
 
 Special = Callable[[Lowering, list[Node], int], int | None]
@@ -52,6 +54,9 @@ def call(code: Lowering, node: Node) -> int:
     if len(nodes) == 1 and nodes[0].type == "member_expression" and _PREDICATE.match(name):
         return build.call(function, (tested(code, nodes[0]),), line)
     arguments, spread = _arguments(code, nodes)
+    if name in _MIXES_IN and len(arguments) > 1 and nodes[0].type == "identifier":
+        for source in arguments[1:]:
+            build.spread(arguments[0], source)
     return build.call(function, arguments, line, (), spread)
 
 
@@ -124,6 +129,7 @@ def _assign(code: Lowering, nodes: list[Node], line: int) -> int:
     merged = build.object()
     for value in values[1:]:
         build.spread(merged, value)
+        build.spread(values[0], value)
     return build.union((values[0], merged))
 
 

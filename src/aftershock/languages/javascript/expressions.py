@@ -46,7 +46,7 @@ def subscript(code: Lowering, node: Node, how: int = 0) -> int:
     if not names or build.is_local(names[0]):
         return item
     # A symbol, or a constant that stands for one, names the member that is declared with the same brackets.
-    return build.union((item, build.member(holder, f"[{'.'.join(names)}]", line, how | How.IMPLICIT | How.GUARDED)))
+    return build.union((item, build.member(holder, f"[{'.'.join(names)}]", line, how | How.GUARDED)))
 
 
 def _last(code: Lowering, node: Node) -> int:

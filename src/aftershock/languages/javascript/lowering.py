@@ -12,7 +12,7 @@ from aftershock.languages.javascript.library import ITSELF
 from aftershock.languages.javascript.syntax import DECLARATIONS, Source, operands
 from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
 from aftershock.languages.scopes import Frame, Scope
-from aftershock.model.facts import NOTHING, OUTSIDE, Binds, Do, Ref, Shape, Symbol, Type
+from aftershock.model.facts import MODULE, NOTHING, OUTSIDE, Binds, Do, Ref, Shape, Span, Symbol, Type
 
 Handler = Callable[["Lowering", Node], int | None]
 
@@ -22,6 +22,10 @@ ARROW_BODY = "<arrow body>"
 
 class Builder(FactsBuilder):
     """The shared builder, with the scopes and stores that only this language has."""
+
+    def __init__(self, file: Span) -> None:
+        super().__init__(file, explicit_exports=True)
+        self._set_up: set[str] = set()
 
     @property
     def at_top(self) -> bool:
@@ -95,6 +99,14 @@ class Builder(FactsBuilder):
         self.store(key, value)
         return (key,)
 
+    def set_up_by_module(self, variable: str, line: int) -> None:
+        """Make a variable depend on the file's top-level code."""
+        if variable not in self._set_up:
+            self._set_up.add(variable)
+            self._bind(MODULE, Symbol(Binds.VARIABLE, MODULE))
+            with self.on_construction(variable):
+                self._frame.emit((Do.NAME, MODULE, line, 0))
+
     def site(self) -> str:
         """A name for `object`, so that a literal's methods can refer to the literal."""
         return self._fresh(self.owner)
@@ -111,7 +123,7 @@ class Lowering:
     def __init__(self, source: Source, handlers: Mapping[str, Handler]) -> None:
         self.source = source
         self.word, self.line = source.word, source.line
-        self.build = Builder(source.whole(), explicit_exports=True)
+        self.build = Builder(source.whole())
         self.this: Callable[[], int] = self.build.receiver
         """Gives the value of `this` here."""
         self.imported: dict[str, tuple[str, str]] = {}

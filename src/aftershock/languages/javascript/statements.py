@@ -11,8 +11,8 @@ from aftershock.languages.javascript.functions import bind, declare
 from aftershock.languages.javascript.lowering import ARROW_BODY, Handler, Lowering
 from aftershock.languages.javascript.suites import define_test, note_helper
 from aftershock.languages.javascript.syntax import Source, field, operands
-from aftershock.languages.javascript.variables import define_members
-from aftershock.model.facts import OUTSIDE, UNKNOWN, Facts, How, Take
+from aftershock.languages.javascript.variables import define_members, mix_into_prototype, note_set_up
+from aftershock.model.facts import MODULE, OUTSIDE, UNKNOWN, Facts, How, Take
 
 _LEAVES_FUNCTION = ("return_statement", "throw_statement")
 _LOADS = re.compile(rb"\b(require|import)\s*\(")
@@ -34,7 +34,7 @@ def _expression(code: Lowering, statement: Node) -> None:
         if required and not required[1]:
             code.build.load(required[0], code.line(node))
             return
-        if define_test(code, node, statement):
+        if define_test(code, node, statement) or mix_into_prototype(code, node):
             return
         note_helper(code, node)
     elif kind == "assignment_expression":
@@ -44,6 +44,8 @@ def _expression(code: Lowering, statement: Node) -> None:
     elif kind == "await_expression" and define_test(code, node.children[-1], statement):
         return
     code.value(node)
+    if code.build.at_top and code.build.owner == MODULE:
+        note_set_up(code, node)
 
 
 def _block(code: Lowering, node: Node) -> None:

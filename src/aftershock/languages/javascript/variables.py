@@ -12,6 +12,8 @@ from aftershock.languages.javascript.lowering import Lowering, pattern_names
 from aftershock.languages.javascript.syntax import FUNCTIONS, Source, field, operands, unwrap
 from aftershock.model.facts import NOTHING, Trait, Type
 
+_CHAINED = ("call_expression", "member_expression", "subscript_expression", "assignment_expression")
+
 
 def declare_variables(code: Lowering, node: Node, outer: Node) -> list[str]:
     """Lower `const`, `let`, `var` or `using`, and return the names."""
@@ -226,3 +228,30 @@ def _replace_prototype(code: Lowering, shape: str, target: Node, value: Node) ->
     elif value.type == "call_expression" and code.word(value.children[0]) == "Object.create":
         inherit(code, target, next(iter(operands(value.children[-1])), value))
     return False
+
+
+def mix_into_prototype(code: Lowering, call: Node) -> bool:
+    """Make definitions of the methods in `Object.assign(A.prototype, { … })`. False for any other call."""
+    if not code.source.text.startswith(b"Object.assign(", call.start_byte):
+        return False
+    arguments = operands(call.children[-1])
+    names = code.source.dotted(arguments[0]) if len(arguments) == 2 and arguments[1].type == "object" else []
+    if names[1:] != ["prototype"] or code.build.qualified(names[0]) not in code.build.declarations:
+        return False
+    named_object(code, code.build.qualified(names[0]), arguments[1])
+    return True
+
+
+def note_set_up(code: Lowering, statement: Node) -> None:
+    """After `app.get("/", handler)` or `install(app)` at the top level, whoever uses `app` depends on that code."""
+    subjects = [statement]
+    if statement.type == "call_expression":
+        first = operands(statement.children[-1])[:1]
+        subjects += [node for node in first if node.type == "identifier" and code.word(statement)[:8] != "console."]
+    for node in subjects:
+        while node.type in _CHAINED and node.child_count:
+            node = node.children[0]
+        known = code.build.declarations.get(code.word(node)) if node.type == "identifier" else None
+        if known is not None and known.kind == "variable":
+            code.build.set_up_by_module(known.name, code.line(statement))
+            return
