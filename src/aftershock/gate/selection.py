@@ -58,6 +58,7 @@ def select_tests(graph: Graph, change: Change, origin: Origin) -> tuple[Selected
         walk.add(seed, _REACHES, 0, seed)
     for use in origin.uses:
         walk.add(use.source, _MAY_REACH if use.confidence == "possible" else _REACHES, 1, use.target)
+    walk.add_importers([*((seed, seed) for seed in origin.seeds), *((use.source, use.target) for use in origin.uses)])
     for item in change.definitions:
         _start_unseen_effects(walk, graph, item)
 
@@ -137,6 +138,17 @@ class _Walk:
         if id not in self._marks:
             self._queues[stage].append((id, distance, via))
 
+    def add_importers(self, starts: list[tuple[str, str]]) -> None:
+        """Start from the files that, when imported, call some definitions. Each comes with what it stands for."""
+        seen = {id for id, _ in starts}
+        for id, via in starts:
+            for path in self._started_by.get(id, ()):
+                self.add(module_id(path), _IMPORTS, 1, via)
+            for edge in self._graph.incoming(id):
+                if edge.kind == "calls" and edge.confidence != "possible" and edge.source not in seen:
+                    seen.add(edge.source)
+                    starts.append((edge.source, via))
+
     def add_files(self, files: Iterable[FileGraph], stage: int, via: str) -> None:
         for file in files:
             for definition in file.definitions:
@@ -189,8 +201,6 @@ class _Walk:
             self._guessed.add(key)
             for guess in graph.guesses_at(definition):
                 self.add(guess.source, unsure, distance, via)
-        for path in self._started_by.get(definition.id, ()):
-            self.add(module_id(path), on_import, distance, via)
 
         if definition.kind == "module" and _is_set_up(graph, definition.path):
             self.add_folder(definition.path, on_import, via)

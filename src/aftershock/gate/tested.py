@@ -1,7 +1,7 @@
 """Decide which definitions a test can reach.
 
 The walk runs forwards from what each collected, unskipped test starts, along every edge but imports. A hook
-counts. A call on an unknown receiver counts for the methods of that name whose class the walk has also reached,
+counts. An override, or a method that only its name suggests, counts once the walk has also reached its class,
 since no test can run a method of a class that it never comes near. We err towards "tested": a path is no proof
 that the code ran, but a false gap blocks a merge.
 """
@@ -11,8 +11,9 @@ from collections.abc import Iterable
 from itertools import chain, repeat
 from typing import TypeVar
 
-from aftershock.model.graph import Basis, Definition, Graph
+from aftershock.model.graph import Basis, Definition, Graph, is_request
 
+_Key = TypeVar("_Key")
 _Item = TypeVar("_Item")
 _Call = tuple[str, str, bool]
 """A language, a member's name, and whether it is called or only read."""
@@ -21,21 +22,19 @@ _Call = tuple[str, str, bool]
 def tested_definitions(graph: Graph) -> set[str]:
     """Ask about a nested definition through `unit_of`."""
     leads_to: dict[str, list[str]] = defaultdict(list)
+    overrides: dict[str, list[str]] = defaultdict(list)
     guesses: dict[str, list[_Call]] = defaultdict(list)
-    methods: dict[_Call, list[Definition]] = defaultdict(list)
     for file in graph.files.values():
         for edge in file.edges:
-            if edge.kind != "imports" and edge.basis != Basis.TYPES:
+            if edge.basis == Basis.DISPATCH:
+                overrides[edge.source].append(edge.target)
+            elif edge.kind != "imports" and edge.basis != Basis.INCIDENTAL:
                 leads_to[edge.source].append(edge.target)
                 if edge.basis == Basis.CONTAINS:
                     leads_to[edge.target].append(edge.source)  # a closure exists only once its maker has run
         for guess in file.guesses:
             guesses[guess.source].append((file.language, guess.name, guess.called))
-        for definition in file.definitions if file.role != "test" else ():
-            if key := graph.guess_key(definition):
-                methods[file.language, definition.title, True].append(definition)
-                if key[2]:  # a property, which a mere read runs
-                    methods[file.language, definition.title, False].append(definition)
+    candidates = _candidates(graph)
 
     # Whole frontiers at a time, since set operations are several times faster than a loop over each edge.
     reached: set[str] = set()
@@ -43,16 +42,30 @@ def tested_definitions(graph: Graph) -> set[str]:
     frontier = set(chain.from_iterable(test.entries for test in graph.tests if not test.skipped))
     while frontier:
         reached |= frontier
-        for call in _gathered(guesses, frontier):
-            for method in methods.pop(call, ()):
-                awaiting_class[method.parent].append(method.id)
-                if method.parent in reached:
-                    frontier.add(method.parent)
-        frontier = (_gathered(leads_to, frontier) | _gathered(awaiting_class, frontier)) - reached
+        found = _gathered(leads_to, frontier) | _gathered(awaiting_class, frontier)
+        for id in (_gathered(overrides, frontier) | _gathered(candidates, _gathered(guesses, frontier))) - reached:
+            member = graph.definitions.get(id)
+            if member is None or member.parent in reached or graph.definitions[member.parent].kind != "class":
+                found.add(id)
+            else:
+                awaiting_class[member.parent].append(id)
+        frontier = found - reached
     return reached
 
 
-def _gathered(table: dict[str, list[_Item]], keys: Iterable[str]) -> set[_Item]:
+def _candidates(graph: Graph) -> dict[_Call, list[str]]:
+    """What each kind of guess counts as running."""
+    candidates: dict[_Call, list[str]] = defaultdict(list)
+    for (language, name, runs_when_read), definitions in graph.guessable.items():
+        ids = [definition.id for definition in definitions]
+        candidates[language, name, True] += ids
+        # A request that fits no handler runs none of them, unless there is just one that it can mean.
+        if runs_when_read and (len(ids) == 1 or not is_request(name)):
+            candidates[language, name, False] += ids
+    return candidates
+
+
+def _gathered(table: dict[_Key, list[_Item]], keys: Iterable[_Key]) -> set[_Item]:
     """Takes the rows out, so that none is read twice."""
     return set(chain.from_iterable(map(table.pop, keys, repeat(()))))
 

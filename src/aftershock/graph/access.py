@@ -9,6 +9,7 @@ from aftershock.graph.values import NO_VALUES, Values
 from aftershock.model.facts import How, Ref, Take, Trait
 
 _INSTANCES = v.INSTANCE + v.SUBINSTANCE
+_NAMES_NO_METHOD = How.CALLEE | How.IMPLICIT | How.TESTED
 
 
 def name(context: Context, found: Found, line: int) -> Values:
@@ -51,8 +52,8 @@ def member(
     flowed = _flowed(context, holders, lookup, title, line) if lookup.needs_flow else NO_VALUES
     if flowed:
         values = values | flowed if values else flowed
-    if lookup.variables or (lookup.methods and not how & (How.CALLEE | How.IMPLICIT)):
-        for definition in lookup.variables if how & (How.CALLEE | How.IMPLICIT) else lookup.variables | lookup.methods:
+    if lookup.variables or (lookup.methods and not how & _NAMES_NO_METHOD):
+        for definition in lookup.variables if how & _NAMES_NO_METHOD else lookup.variables | lookup.methods:
             is_override = definition in lookup.overrides
             reason = tasks.NAMES_OVERRIDE if is_override else tasks.NAMES if sure == holders else tasks.NAMES_BY_FLOW
             task.uses.append((definition, reason, line))
@@ -61,10 +62,10 @@ def member(
     if how & How.IMPLICIT:
         return values, certain, lookup
     if lookup.properties:
-        got, typed = calls.call(context, lookup.properties, certain, lookup, calls.Call((), line, receiver=holders))
+        got, typed = calls.call(context, lookup.properties, certain, lookup, calls.Call((), line, (), 0, holders))
         values, certain = values | got, certain - lookup.properties | typed
     if lookup.fallbacks:
-        values |= calls.invoke(context, lookup.fallbacks, (), line)
+        values |= calls.call(context, lookup.fallbacks, NO_VALUES, lookup, calls.Call((), line, receiver=holders))[0]
     if lookup.missing and not flowed and not how & How.GUARDED:
         task.missing += [(missing, line) for missing in lookup.missing]
     if v.UNKNOWN in holders or (not lookup.is_known and _needs_guess(context, holders, lookup, title, flowed)):
@@ -137,7 +138,7 @@ def prefixed(context: Context, holders: Values, prefix: str, line: int) -> Value
     for holder in holders:
         for title in context.members.names_of(holder):
             if title.startswith(prefix):
-                values |= member(context, frozenset({holder}), NO_VALUES, title, line, How.GUARDED)[0]
+                values |= member(context, frozenset({holder}), NO_VALUES, title, line, How.GUARDED | How.CALLEE)[0]
     return values
 
 
@@ -154,6 +155,10 @@ def items(context: Context, holders: Values, take: int, line: int) -> Values:
             found.add(v.EXTERNAL)
         elif kind == v.OBJECT:
             found |= _members_of_object(context, holder)
+        elif kind == v.MODULE:
+            found.add(v.OPEN)
+            for title in context.names.export_names(body):
+                found |= name(context, context.names.exported(body, title), line)
         elif kind in _INSTANCES or kind == v.SUPER:
             instances.append(holder)
         elif kind == v.CLASS or kind == v.SUBCLASS:
@@ -163,7 +168,7 @@ def items(context: Context, holders: Values, take: int, line: int) -> Values:
             found.add(holder if holder in v.VAGUE else v.OPEN)
     if instances and context.depth < 3:
         context.depth += 1
-        found |= _items_of_instances(context, frozenset(instances), take, line)
+        found |= _items_of_instances(context, frozenset(instances) | holders & v.ONLY_OPEN, take, line)
         context.depth -= 1
     return frozenset(found)
 
@@ -185,10 +190,19 @@ def _items_of_instances(context: Context, holders: Values, take: int, line: int)
             values |= calls.call_method(context, holders, title, site)
     elif semantics.iterate_methods:
         start, advance = semantics.iterate_methods[:2]
-        iterators = calls.call_method(context, holders, start, site)
+        iterators = calls.call_method(context, holders, start, site) if take != Take.ADVANCE else NO_VALUES
         own = _only(_INSTANCES, iterators)
-        values |= items(context, iterators - own, take, line) | calls.call_method(context, own | holders, advance, site)
+        if take != Take.ADVANCE:  # a method that merely has the name of an iterator's is not run
+            holders = frozenset(holder for holder in holders if _is_iterable(context, holder, start))
+        values |= items(context, iterators - own, take, line) | calls.call_method(
+            context, own if iterators else holders, advance, site
+        )
     return values or v.ONLY_OPEN
+
+
+def _is_iterable(context: Context, holder: str, start: str) -> bool:
+    lookup = context.lookup(frozenset({holder}), start)
+    return bool(lookup.methods) or lookup.is_outside
 
 
 def store_item(context: Context, holders: Values, values: Values, line: int) -> None:

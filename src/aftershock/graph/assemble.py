@@ -9,7 +9,7 @@ from aftershock.graph.hierarchy import NO_PARENTS
 from aftershock.graph.members import Members
 from aftershock.graph.tasks import Reason, Unit
 from aftershock.languages.protocol import EXTERNAL, ORPHAN
-from aftershock.model.facts import MODULE, Declaration, Import, Trait
+from aftershock.model.facts import MODULE, Declaration, Do, Import, Trait
 from aftershock.model.graph import (
     Basis,
     Dangling,
@@ -23,9 +23,14 @@ from aftershock.model.graph import (
     module_id,
 )
 
-_CONTAINS: Reason = (7, "references", "exact", Basis.CONTAINS)
-_SUPPLIED: Reason = (4, "calls", "inferred", Basis.CALLBACK)
-_HOOK: Reason = (8, "calls", "possible", Basis.HOOK)
+_RUNS = (
+    tasks.CALLS,
+    tasks.CALLS_BY_FLOW,
+    tasks.CALLS_OVERRIDE,
+    tasks.CALLS_BACK,
+    tasks.DECORATES,
+    tasks.DECORATES_BY_FLOW,
+)
 
 
 def definitions(path: str, declarations: list[Declaration]) -> list[Definition]:
@@ -64,6 +69,7 @@ def assemble(members: Members, unit: Unit, language: str, role: Role, package: s
         guesses=[],
         tests=unit.suite.tests,
         startup=[],
+        handlers=[],
         orphans=[],
         dangling=[],
         misfits=[],
@@ -86,7 +92,7 @@ def assemble(members: Members, unit: Unit, language: str, role: Role, package: s
         file.edges.append(Edge(module_id(path), module_id(package), "imports", "exact", 1, Basis.PACKAGE))
     file.edges = _first_of_each(file.edges)
     lists: tuple[list[Any], ...] = (file.orphans, file.dangling, file.misfits, file.outside, file.assets, file.startup)
-    for found in lists:
+    for found in (*lists, file.handlers):
         found[:] = sorted(set(found))
     return file
 
@@ -103,7 +109,8 @@ def _add_findings(file: FileGraph, unit: Unit) -> dict[tuple[str, str], tuple[Re
             if target != source and (known is None or (reason, line) < known):
                 uses[source, target] = (reason, line)
         if block.on_import:
-            file.startup += [target for target, reason, _ in task.uses if reason[1] == "calls"]
+            file.startup += [target for target, reason, _ in task.uses if reason in _RUNS]
+        file.handlers += task.handlers
         for name, line, called in task.guesses:
             guesses.setdefault((source, name, called), line)
         file.dangling += [Dangling(source, holder, name, line, spec) for (holder, name, spec), line in task.missing]
@@ -118,16 +125,17 @@ def _implied(members: Members, unit: Unit, file: FileGraph) -> Iterator[tuple[st
     by_id = {definition.id: definition for definition in file.definitions}
     for name, fixture in unit.suite.uses:
         if user := by_id.get(f"{unit.path}::{name}"):
-            yield user.id, fixture, _SUPPLIED, user.start_line
+            yield user.id, fixture, tasks.CALLS_BACK, user.start_line
     for definition in file.definitions:
         parent = by_id.get(definition.parent)
         if parent is None or parent.kind == "module" or definition.traits & (Trait.CASE | Trait.SUITE):
             continue
         if parent.kind != "class" and not parent.traits & Trait.SUITE and parent.name not in unit.facts.outline.shapes:
             if definition.kind != "variable":
-                yield parent.id, definition.id, _CONTAINS, definition.start_line
+                yield parent.id, definition.id, tasks.CONTAINS, definition.start_line
         elif parent.name not in unit.suite.cases and _is_hook(members, unit, parent, definition):
-            yield parent.id, definition.id, _HOOK, definition.start_line
+            is_incidental = definition.title in unit.semantics.incidental_methods and not unit.is_test
+            yield parent.id, definition.id, tasks.INCIDENTAL if is_incidental else tasks.HOOK, definition.start_line
 
 
 def _is_hook(members: Members, unit: Unit, holder: Definition, member: Definition) -> bool:
@@ -140,7 +148,15 @@ def _is_hook(members: Members, unit: Unit, holder: Definition, member: Definitio
         return False
     if holder.kind != "class" or unit.semantics.is_special(member.title):
         return True
-    return not member.traits & Trait.PRIVATE and bool(members.opaque_bases(holder.id))
+    return bool(members.opaque_bases(holder.id)) and (
+        not member.traits & Trait.PRIVATE or _extends_outside(unit, member)
+    )
+
+
+def _extends_outside(unit: Unit, method: Definition) -> bool:
+    """Whether a method calls the one that it overrides, which shows that its base knows of it."""
+    blocks = (block for block in unit.facts.blocks if block.function == method.name)
+    return any(op[0] == Do.MEMBER and op[2] == method.title for block in blocks for op in block.ops)
 
 
 def _add_inheritance(members: Members, unit: Unit, file: FileGraph) -> None:
@@ -164,6 +180,8 @@ def _add_inheritance(members: Members, unit: Unit, file: FileGraph) -> None:
 
 
 def _add_import(members: Members, file: FileGraph, entry: Import) -> None:
+    if entry.spelled:
+        return
     names, path = members.names, file.path
     source = f"{path}::{entry.owner if entry.deferred else MODULE}"
     target = names.target(path, entry.specifier)

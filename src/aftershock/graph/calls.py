@@ -27,6 +27,11 @@ class Call(NamedTuple):
     how: int = How.IMPLICIT
     receiver: Values = NO_VALUES
 
+    @property
+    def is_doubtful(self) -> bool:
+        """An operator is most often applied to built-in values, so one on an open receiver proves little."""
+        return bool(self.how & How.IMPLICIT)
+
 
 def call(context: Context, callees: Values, sure: Values, via: Lookup, site: Call) -> tuple[Values, Values]:
     """The result, and the part of it that is certain. `via` is the lookup that gave the callees, if one did."""
@@ -124,7 +129,10 @@ def _run(context: Context, callee: Callee, reason: Reason, site: Call, *, alone:
     count = len(arguments) - len(keywords)
     if callee.definition:
         if site.how & How.DECORATES:
-            reason = tasks.NAMES if reason is tasks.CALLS else tasks.NAMES_BY_FLOW
+            reason = tasks.DECORATES if reason is tasks.CALLS else tasks.DECORATES_BY_FLOW
+        elif site.is_doubtful and reason is not tasks.CALLS:
+            is_incidental = callee.definition.rpartition(".")[2] in context.unit.semantics.incidental_methods
+            reason = tasks.INCIDENTAL if is_incidental else tasks.HOOK if v.OPEN in site.receiver else reason
         context.task.uses.append((callee.definition, reason, site.line))
         if alone and reason is tasks.CALLS and not site.how & ~(How.NEW | How.CALLEE):
             _check_fit(context, callee, count + callee.skipped, site)

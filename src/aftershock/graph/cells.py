@@ -10,12 +10,13 @@ from collections.abc import Callable, Iterable
 from typing import Final
 
 from aftershock.graph.tasks import Task, Write
-from aftershock.graph.values import NO_VALUES, ONLY_UNKNOWN, PARAMETER_CELL, Values
+from aftershock.graph.values import CHANNEL_CELL, NO_VALUES, ONLY_UNKNOWN, PARAMETER_CELL, Values
 
 LIMIT: Final = 96
 """A cell that would hold more keeps what it had, gains the unknown value, and takes no more."""
 PARAMETER_LIMIT: Final = 32
 """Lower, because a parameter with many kinds of argument is a utility's, and mixes up its callers."""
+_LIMITS: Final = {PARAMETER_CELL: PARAMETER_LIMIT, CHANNEL_CELL: 1000}
 
 Background = Callable[[str], Iterable[Write]]
 """What the files that are not being linked wrote to a cell."""
@@ -38,7 +39,7 @@ def history(cell: str, writes: Iterable[Write]) -> list[Write]:
 
 def _grow(cell: str, held: Values, added: Values) -> tuple[Values, bool]:
     grown = held | added
-    if len(grown) > (PARAMETER_LIMIT if cell[0] == PARAMETER_CELL else LIMIT):
+    if len(grown) > _LIMITS.get(cell[0], LIMIT):
         return held | ONLY_UNKNOWN, True
     return grown, False
 

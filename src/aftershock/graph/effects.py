@@ -5,7 +5,7 @@ An outside function that is in no table may hand back what it was given, so its 
 
 from collections.abc import Sequence
 
-from aftershock.graph import access, calls
+from aftershock.graph import access, calls, tasks
 from aftershock.graph import values as v
 from aftershock.graph.context import Context
 from aftershock.graph.members import NO_LOOKUP
@@ -23,15 +23,37 @@ def outside_call(context: Context, dotted: str, site: "calls.Call") -> Values:
     if arguments and dotted in semantics.protocol_functions:
         instances = frozenset(value for value in arguments[0] if value[0] in _OURS)
         for name in semantics.protocol_functions[dotted] if instances else ():
-            result |= calls.call_method(context, instances, name, calls.Call((), site.line))
+            result |= calls.call_method(
+                context, instances | arguments[0] & v.ONLY_OPEN, name, calls.Call((), site.line)
+            )
     if effect is Effect.PLAIN:
         return v.ONLY_EXTERNAL
     if effect is not None:
         return result | _apply(context, effect, arguments[0] if arguments else NO_VALUES, arguments[1:], site)
-    if not dotted or site.how & How.NEW or dotted.rpartition(".")[2][:1].isupper():
+    last = dotted.rpartition(".")[2]
+    if site.how & How.NEW or last[:1].isupper() or last in semantics.constructors:
+        if not context.unit.is_test and not last.endswith(("Error", "Exception", "Warning")):
+            escape(context, NO_VALUES.union(*arguments), site.line)
+        return v.ONLY_EXTERNAL
+    if not dotted:
         return v.ONLY_EXTERNAL
     is_given_ours = any(value[0] != v.EXTERNAL for values in arguments for value in values)
     return v.FOREIGN if is_given_ours else v.ONLY_EXTERNAL
+
+
+def escape(context: Context, values: Values, line: int) -> None:
+    """Outside code keeps these: it may make instances of the classes, and call any public method of the objects."""
+    semantics = context.unit.semantics
+    for value in values:
+        if value[0] in v.CLASS + v.SUBCLASS:
+            names = list(semantics.constructors)
+        elif value[0] in _OURS:
+            names = [name for name in context.members.names_of(value) if not name.startswith(("_", "#"))]
+        else:
+            continue
+        for name in names:
+            lookup = context.lookup(v.instances(frozenset({value})), name)
+            context.task.uses += [(method, tasks.HOOK, line) for method in lookup.methods]
 
 
 def collection_call(context: Context, collections: Values, name: str, site: "calls.Call") -> Values:
@@ -74,7 +96,7 @@ def _apply(
     if effect is Effect.ANY_ARGUMENT:
         return subject.union(*others)
     if effect is Effect.TAKE:
-        return items(subject).union(*(others[1:] if is_method else others))
+        return access.items(context, subject, Take.ADVANCE, line).union(*(others[1:] if is_method else others))
     if effect is Effect.PUT:
         access.store_item(context, subject, others[-1] if others else NO_VALUES, line)
         return items(subject).union(*others[-1:])

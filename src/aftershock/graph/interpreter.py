@@ -1,13 +1,13 @@
 """Evaluates one block against the cells as they stand."""
 
-from aftershock.graph import access, calls, effects
+from aftershock.graph import access, calls, conventions, effects, tasks
 from aftershock.graph import values as v
 from aftershock.graph.context import Context
 from aftershock.graph.members import NO_LOOKUP, Lookup
 from aftershock.graph.signatures import parameter_cell, rest_site
 from aftershock.graph.tasks import Task
 from aftershock.graph.values import NO_VALUES, Values
-from aftershock.model.facts import FIRST_REGISTER, Do, How, Op, Passing, Take, Trait
+from aftershock.model.facts import FIRST_REGISTER, Do, Form, How, Op, Passing, Take, Trait
 
 _NAME, _MEMBER, _CALL = Do.NAME, Do.MEMBER, Do.CALL
 _FUNCTIONS = v.FUNCTION + v.BOUND + v.PARTIAL + v.DECORATED + v.RETURNING
@@ -90,6 +90,8 @@ def _other(context: Context, op: Op, held: list[Values], sure: list[Values]) -> 
         return _typed(context, op[1], held[op[2]], sure[op[2]])
     if code == Do.PREFIXED:
         return access.prefixed(context, held[op[1]], op[2], op[3]), NO_VALUES
+    if code == Do.NAMED:
+        return conventions.named(context, tuple(op[1]), op[2]), NO_VALUES
     _act(context, op, held, sure)
     return NO_VALUES, NO_VALUES
 
@@ -116,10 +118,17 @@ def _act(context: Context, op: Op, held: list[Values], sure: list[Values]) -> No
     elif code == Do.YIELD:
         context.store(f"{v.ITEM_CELL}{path}::{block.function}", held[op[1]])
     elif code == Do.MENTION:
-        context.task.missing += [(missing, op[2]) for missing in context.names.ref(path, tuple(op[1])).missing]
+        found = context.names.ref(path, tuple(op[1]))
+        context.task.missing += [(missing, op[2]) for missing in found.missing]
+        if any(type.form == Form.INJECTED for _, type in found.denotes):
+            context.task.uses += [(alias, tasks.NAMES, op[2]) for alias in found.definitions]
+    elif code == Do.PUBLISH:
+        conventions.publish(context, op[1], op[2], held[op[3]])
+    elif code == Do.REQUEST:
+        conventions.request(context, op[1], op[2], op[3])
     elif code == Do.SPREAD:
         for holder in held[op[1]]:
-            if holder[0] == v.OBJECT:
+            if holder[0] == v.OBJECT or holder[0] == v.FUNCTION:
                 context.write(v.SPREAD_CELL + holder[1:], held[op[2]] - {holder})
 
 

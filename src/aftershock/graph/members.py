@@ -167,7 +167,7 @@ class Members:
             self.memo.reads.update((memo.BELOW + holder, f"{memo.KIN}{holder}\0{name}"))
             for owner in self.hierarchy.kin(holder).get(name, ()):
                 self._inherit(out, (owner,), kind, name, is_override=True)
-        if kind == v.OBJECT:
+        if kind == v.OBJECT or kind == v.FUNCTION:
             out.spreads = frozenset({v.SPREAD_CELL + holder})
         if is_declared:
             return
@@ -205,7 +205,7 @@ class Members:
         own, *mixed = self.hierarchy.successors(holder)
         is_declared = self._inherit(out, own, kind, name, is_override=False)
         if not any([self._inherit(out, other, kind, name, is_override=True) for other in mixed]) and not is_declared:  # noqa: C419
-            out.values, out.is_outside = v.ONLY_EXTERNAL, True
+            out.values, out.is_outside = frozenset({f"{v.EXTERNAL}super.{name}"}), True
             if own and not self.opaque_bases(holder) and not self.semantics(holder).is_special(name):
                 out.missing = ((own[0], name, ""),)
 

@@ -14,11 +14,16 @@ Reason = tuple[int, EdgeKind, Confidence, int]
 
 CALLS: Final[Reason] = (0, "calls", "exact", Basis.WRITTEN)
 NAMES: Final[Reason] = (1, "references", "exact", Basis.WRITTEN)
+DECORATES: Final[Reason] = (1, "references", "exact", Basis.DECORATOR)
+DECORATES_BY_FLOW: Final[Reason] = (5, "references", "inferred", Basis.DECORATOR)
 CALLS_BY_FLOW: Final[Reason] = (2, "calls", "inferred", Basis.WRITTEN)
 CALLS_OVERRIDE: Final[Reason] = (3, "calls", "inferred", Basis.DISPATCH)
 CALLS_BACK: Final[Reason] = (4, "calls", "inferred", Basis.CALLBACK)
 NAMES_BY_FLOW: Final[Reason] = (5, "references", "inferred", Basis.WRITTEN)
 NAMES_OVERRIDE: Final[Reason] = (6, "references", "inferred", Basis.DISPATCH)
+CONTAINS: Final[Reason] = (7, "references", "exact", Basis.CONTAINS)
+HOOK: Final[Reason] = (8, "calls", "possible", Basis.HOOK)
+INCIDENTAL: Final[Reason] = (9, "calls", "possible", Basis.INCIDENTAL)
 
 Write = tuple[int, Values]
 """A round, and the values that a file first gave a cell in it."""
@@ -46,7 +51,19 @@ class Unit:
 class Task:
     """One block, and what its latest evaluation found."""
 
-    __slots__ = ("block", "calls", "cells", "guesses", "made", "misfits", "missing", "outside", "unit", "uses")
+    __slots__ = (
+        "block",
+        "calls",
+        "cells",
+        "guesses",
+        "handlers",
+        "made",
+        "misfits",
+        "missing",
+        "outside",
+        "unit",
+        "uses",
+    )
 
     def __init__(self, unit: Unit, block: Block) -> None:
         self.unit = unit
@@ -61,6 +78,7 @@ class Task:
         self.missing: list[tuple[Missing, int]] = []
         self.misfits: list[tuple[str, int, int, tuple[str, ...]]] = []
         self.outside: list[str] = []
+        self.handlers: list[tuple[str, str]] = []
         self.calls = (0, 0)
         """How many calls it makes, and how many of them are resolved."""
         self.made: dict[str, Values] = {}

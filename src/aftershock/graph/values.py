@@ -22,6 +22,7 @@ HOLDER_OF: Final = "H"  # + value: an outside generic, such as a queue or a prom
 RETURNING: Final = "R"  # + value: a function that is known by its result alone
 PARTIAL: Final = "P"  # + value, with some arguments filled in
 DECORATED: Final = "D"  # + value, as its decorator sees it
+PUBLISHED: Final = "Q"  # + pattern, NUL, id of the publisher, NUL, value; only ever in a channel
 EXTERNAL: Final = "X"  # + dotted name, or nothing: certainly not the repository's
 UNKNOWN: Final = "?"  # anything: the flow was lost
 OPEN: Final = "~"  # perhaps more than the other values say, as for a parameter that outside callers fill
@@ -42,6 +43,7 @@ PARAMETER_CELL: Final = "p"
 RESULT_CELL: Final = "r"
 ITEM_CELL: Final = "i"
 SPREAD_CELL: Final = "s"
+CHANNEL_CELL: Final = "c"  # + topic, NUL, the last literal segment of the patterns in it
 
 _AS_INSTANCE: Final = {CLASS: INSTANCE, SUBCLASS: SUBINSTANCE, INSTANCE: INSTANCE, SUBINSTANCE: SUBINSTANCE}
 _AS_CLASS: Final = {INSTANCE: CLASS, SUBINSTANCE: SUBCLASS}

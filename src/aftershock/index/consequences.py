@@ -5,7 +5,6 @@ here, because a false alarm blocks a merge; an uncertain use of something remove
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,7 +17,7 @@ from aftershock.graph.signatures import misfit
 from aftershock.index.revision import Revision
 from aftershock.languages.protocol import EXTERNAL, ORPHAN
 from aftershock.model.change import Break, ChangedDefinition
-from aftershock.model.facts import MODULE, Trait
+from aftershock.model.facts import MODULE
 from aftershock.model.graph import Basis, Dangling, Edge, FileGraph, Graph, module_id
 
 _MANIFEST: Final = re.compile(r"(^|/)(pyproject\.toml|setup\.(py|cfg)|package\.json|Pipfile|[^/]*requirements.*)$")
@@ -48,9 +47,8 @@ def consequences(
         for path, record in head.linked.records.items()
         if path not in old or record.graph != old[path].graph or record.targets != old[path].targets
     }
-    finder = _Finder(base, head, graph, changed)
+    finder = _Finder(base, head, changed)
     redirected = {edge for path, was in relinked.items() if was for edge in finder.redirected(was, graph.files[path])}
-    redirected.update(finder.guessed_at_removed())
     lost = finder.lost_modules(relinked)
     first: dict[tuple[str, str], Break] = {}
     for path, was in relinked.items():
@@ -67,8 +65,8 @@ def _without_mere_imports(breaks: list[Break]) -> list[Break]:
 
 
 class _Finder:
-    def __init__(self, base: Side, head: Side, graph: Graph, changed: Sequence[ChangedDefinition]) -> None:
-        self.base, self.head, self.graph = base, head, graph
+    def __init__(self, base: Side, head: Side, changed: Sequence[ChangedDefinition]) -> None:
+        self.base, self.head = base, head
         self.changed = {item.definition.id for item in changed}
         self.removed = {item.definition.id: item.definition for item in changed if item.change == "removed"}
         self.moved = {item.old_id: item.definition.id for item in changed if item.old_id}
@@ -101,17 +99,6 @@ class _Finder:
         for source, dotted in set(was.outside) ^ set(now.outside):
             if source in lines:
                 yield Edge(source, dotted, "references", "exact", lines[source])
-
-    def guessed_at_removed(self) -> Iterator[Edge]:
-        methods = defaultdict(list)
-        for definition in self.removed.values():
-            if definition.kind == "method" and self.base.linked.records[definition.path].role != "test":
-                methods[definition.title].append(definition)
-        for file in self.graph.files.values() if methods else ():
-            for guess in file.guesses:
-                for method in methods.get(guess.name, ())[:1]:
-                    if guess.source not in self.changed and (guess.called or method.traits & Trait.PROPERTY):
-                        yield Edge(guess.source, method.id, "calls", "possible", guess.line, Basis.GUESS)
 
     # Breaks
 

@@ -230,6 +230,13 @@ class FactsBuilder(CodeBuilder):
         key = self.import_ref(specifier, "", line, idle=False)[0]
         return self._frame.emit((Do.NAME, key, line, self.guard), (Do.NAME, key, self.guard))
 
+    def spelled(self, specifier: str, names: Sequence[str], line: int) -> int:
+        """A string that may name a definition: a module, then members. As a value it is both."""
+        key = f"<{specifier}>"
+        self._bind(key, Symbol(Binds.IMPORT, "", specifier))
+        self._imports.append(Import(specifier, "", line, self.owner, key, optional=True, spelled=True))
+        return self._frame.emit((Do.NAMED, (key, *names), line), (Do.NAMED, key, *names))
+
     def import_ref(self, specifier: str, name: str, line: int, *, idle: bool = True, type_only: bool = False) -> Ref:
         """Load a module and refer to one of its names without binding it, as a re-export does."""
         key = f"<{specifier}>{name}"

@@ -205,6 +205,15 @@ class CodeBuilder:
         if holder >= FIRST_REGISTER:
             self._frame.emit((Do.STORE_ITEM, holder, value, line), (Do.STORE_ITEM, holder, value))
 
+    def publish(self, topic: str, pattern: str, handler: int) -> None:
+        """Register a function or a class for what fits a pattern: a name, or `GET,POST /users/*` with any verbs."""
+        if handler >= FIRST_REGISTER:
+            self._frame.emit((Do.PUBLISH, topic, pattern, handler))
+
+    def request(self, topic: str, address: str, line: int) -> None:
+        """Run what is published for an address. One that is not known is `ANY_SEGMENT`."""
+        self._frame.emit((Do.REQUEST, topic, address, line), (Do.REQUEST, topic, address))
+
     def returns(self, value: int) -> None:
         frame = self._frame
         if value == NOTHING or not frame.block.function:

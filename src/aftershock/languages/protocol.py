@@ -85,6 +85,8 @@ class Semantics:
     """Methods that making an instance also runs, without its arguments."""
     on_subclassing: tuple[str, ...] = ()
     """Methods of a base that defining a class runs."""
+    incidental_methods: frozenset[str] = frozenset()
+    """Special methods that mostly serve error messages and debugging, so that reaching one shows no test of it."""
     builtin_methods: frozenset[str] = frozenset()
     """Further methods of strings and other built-in values."""
     strict_suffixes: tuple[str, ...] = ()

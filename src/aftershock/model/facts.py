@@ -14,6 +14,13 @@ MODULE: Final = "<module>"
 WHOLE: Final = "="
 """The export that stands for the module itself, as `module.exports = f` makes it."""
 
+ANY_SEGMENT: Final = "*"
+"""In a published pattern, one segment of any text; in a requested address, one that is not known."""
+ANY_REST: Final = "**"
+"""As a pattern's last segment, any number of segments. Alone, it is run by every request of its topic."""
+OWN_STEM: Final = "<file>"
+"""As a pattern, the name of the file that publishes it, without its suffix."""
+
 Kind = Literal["function", "method", "class", "variable", "module"]
 
 Ref = tuple[str, ...]
@@ -49,6 +56,7 @@ class Form:
     CLASS_OF: Final = 5  # the class `args[0]` itself
     RETURNING: Final = 6  # a function that returns `args[0]`, and is passed the other `args`
     SELF: Final = 7
+    INJECTED: Final = 8  # `args[0]`, with code that a framework runs to supply it, so an alias of it is a real use
 
 
 class Type(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
@@ -190,6 +198,8 @@ class Import(Struct, array_like=True, omit_defaults=True, gc=False):
     type_only: bool = False
     idle: bool = False
     """Nothing in the file uses it: it is there for its effect, or to pass a name on."""
+    spelled: bool = False
+    """It is only named in a string, which may be no module at all."""
 
 
 Op = tuple[Any, ...]
@@ -227,6 +237,9 @@ class Do:
     MENTION: Final = 17  # `Ref`, line
     PREFIXED: Final = 18  # object, prefix of a computed member name, line
     SPREAD: Final = 19  # object, register whose members it takes over
+    NAMED: Final = 20  # the `Ref` that a string spells, line
+    PUBLISH: Final = 21  # topic, pattern, register of the handler
+    REQUEST: Final = 22  # topic, address, line
 
 
 class How:

@@ -23,10 +23,12 @@ class Basis:
     DISPATCH: Final = 1  # the target overrides or implements what the source names
     CALLBACK: Final = 2  # the target reached the source as a value
     CONTAINS: Final = 3  # the target is nested in the source; walking this costs no hop
-    HOOK: Final = 4  # the source is a class, and code that we cannot see may call this method of it
+    HOOK: Final = 4  # the source is, or hands over, something that code we cannot see may call the target of
     GUESS: Final = 5  # only the name fits
     PACKAGE: Final = 6  # importing the source first runs its package
     TYPES: Final = 7  # an import that is erased at run time
+    DECORATOR: Final = 8  # the target is run on the source, where the source is defined
+    INCIDENTAL: Final = 9  # it may run, but too seldom to count as tested
 
 
 def definition_id(path: str, name: str) -> str:
@@ -35,6 +37,15 @@ def definition_id(path: str, name: str) -> str:
 
 def module_id(path: str) -> str:
     return f"{path}::{MODULE}"
+
+
+def request_name(topic: str) -> str:
+    """The name of the `Guess` that a request makes when its handler is not known."""
+    return f"<{topic}>"
+
+
+def is_request(name: str) -> bool:
+    return name.startswith("<")
 
 
 class Definition(Struct, frozen=True, array_like=True, gc=False):
@@ -80,7 +91,7 @@ class Guess(Struct, frozen=True, array_like=True, order=True, gc=False):
     name: str
     line: int
     called: bool
-    """False where it is only read, which runs nothing but a property."""
+    """False where it is only read, which runs nothing but a property; or for a request that fits no handler."""
 
 
 class Test(Struct, frozen=True, array_like=True, order=True, gc=False):
@@ -139,6 +150,8 @@ class FileGraph(Struct, array_like=True, gc=False):
     tests: list[Test]
     startup: list[str]
     """The definitions that importing the file calls."""
+    handlers: list[tuple[str, str]]
+    """Each topic with each definition that the file registers for it, such as the view of a URL."""
     orphans: list[Orphan]
     dangling: list[Dangling]
     misfits: list[Misfit]
@@ -186,6 +199,8 @@ class Graph:
         A walk handles each key once, so that many methods of one name cost no more than their count.
         """
         file = self.files[target.path]
+        if topic := self._topics.get(target.id):
+            return file.language, request_name(topic), True
         if target.kind != "method" or file.role == "test":
             return None
         return file.language, target.title, bool(target.traits & Trait.PROPERTY)
@@ -202,8 +217,8 @@ class Graph:
     def guessed(self, guess: Guess) -> Sequence[Definition]:
         """The definitions that a guess may mean."""
         language = self.files[self.definitions[guess.source].path].language
-        properties = self._guessable.get((language, guess.name, True), [])
-        return properties + self._guessable.get((language, guess.name, False), []) if guess.called else properties
+        properties = self.guessable.get((language, guess.name, True), [])
+        return properties + self.guessable.get((language, guess.name, False), []) if guess.called else properties
 
     def all_edges(self) -> Iterator[Edge]:
         """Every edge, with guesses spelled out as `possible` edges."""
@@ -215,6 +230,10 @@ class Graph:
                     if (guess.source, target.id) not in linked:
                         linked.add((guess.source, target.id))
                         yield Edge(guess.source, target.id, "calls", "possible", guess.line, Basis.GUESS)
+
+    @cached_property
+    def _topics(self) -> dict[str, str]:
+        return {handler: topic for file in self.files.values() for topic, handler in file.handlers}
 
     @cached_property
     def _incoming(self) -> dict[str, list[Edge]]:
@@ -249,7 +268,8 @@ class Graph:
         return index
 
     @cached_property
-    def _guessable(self) -> dict[tuple[str, str, bool], list[Definition]]:
+    def guessable(self) -> dict[tuple[str, str, bool], list[Definition]]:
+        """By `guess_key`."""
         index = defaultdict(list)
         for definition in self.definitions.values():
             if key := self.guess_key(definition):

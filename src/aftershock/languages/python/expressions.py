@@ -1,5 +1,6 @@
 """Lowers Python expressions, and the targets of assignments."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Callable
 from typing import Any
@@ -10,6 +11,7 @@ from aftershock.languages.builder import FactsBuilder
 from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
 from aftershock.languages.python.annotations import read_type
 from aftershock.languages.python.calls import SPECIAL_CALLS, lower_special_call
+from aftershock.languages.python.library import STANDARD_MODULES
 from aftershock.languages.python.syntax import Source, operands
 from aftershock.model.facts import (
     FIRST_REGISTER,
@@ -21,6 +23,7 @@ from aftershock.model.facts import (
     Parameter,
     Passing,
     Take,
+    Trait,
     Type,
 )
 
@@ -28,6 +31,7 @@ OPERATORS = {
     "+": "add", "-": "sub", "*": "mul", "/": "truediv", "//": "floordiv", "%": "mod", "**": "pow", "@": "matmul",
     "&": "and", "|": "or", "^": "xor", "<<": "lshift", ">>": "rshift",
 }  # fmt: skip
+_DOTTED_PATH = re.compile(rb"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*[.:][A-Za-z_]\w*(\.[A-Za-z_]\w*)*")
 _COMPARISONS = {"==": "__eq__", "!=": "__ne__", "<": "__lt__", "<=": "__le__", ">": "__gt__", ">=": "__ge__"}
 _UNARY = {"-": "__neg__", "+": "__pos__", "~": "__invert__"}
 _CONSTANTS = dict.fromkeys(("integer", "float", "true", "false"), OUTSIDE) | dict.fromkeys(
@@ -213,6 +217,10 @@ class Expressions:
             for part in node.named_children:
                 if part.type == "interpolation":
                     self._interpolation(part)
+        elif match := _DOTTED_PATH.fullmatch(self.text, node.start_byte + 1, node.end_byte - 1):
+            top, *names = match[0].decode().replace(":", ".").split(".")
+            if top not in STANDARD_MODULES:
+                return self.build.spelled(top, names, self.source.line(node))
         return OUTSIDE
 
     def _interpolation(self, node: Node) -> int:
@@ -332,6 +340,7 @@ class Expressions:
         return value
 
     def _yield(self, node: Node) -> int:
+        self.build.add_traits(Trait.GENERATOR)
         delegates = node.child_count > 1 and node.children[1].type == "from"
         self.build.yields(self._splat(node) if delegates else self._inner(node))
         return UNKNOWN

@@ -55,7 +55,7 @@ _FUNCTIONS = {
         "staticmethod classmethod copy.copy copy.deepcopy copy.replace dataclasses.replace functools.update_wrapper "
         "contextlib.closing contextlib.aclosing contextlib.nullcontext contextlib.contextmanager functools.cache "
         "asyncio.run asyncio.wait_for asyncio.shield asyncio.create_task asyncio.ensure_future inspect.unwrap "
-        "weakref.proxy types.MappingProxyType asgiref.sync.async_to_sync asgiref.sync.sync_to_async",
+        "weakref.proxy types.MappingProxyType",
     ),
     **_each(
         Effect.COLLECT,
@@ -129,6 +129,7 @@ SEMANTICS = Semantics(
         "copy.deepcopy": ("__deepcopy__",),
         "os.fspath": ("__fspath__",),
     },
+    incidental_methods=frozenset({"__repr__"}),
     builtin_methods=frozenset(_TEXT_METHODS.split()),
     strict_suffixes=(".py",),
     is_special=lambda name: name.startswith("__") and name.endswith("__"),

@@ -120,7 +120,13 @@ class PythonProject:
             roots = [root for name in order for root in (name, *self._settings_of(name).roots)]
             self._roots[folder] = list(dict.fromkeys(roots))
         yield from self._roots[folder]
-        yield from sorted(self._offered.get(top, ()), key=lambda root: (-_shared_depth(root, folder), root))
+        # Tests put their own sample projects on the path; production code never imports those.
+        offered = [
+            root
+            for root in self._offered.get(top, ())
+            if self._in_test_folder(folder) or not self._in_test_folder(posixpath.join(root, top))
+        ]
+        yield from sorted(offered, key=lambda root: (-_shared_depth(root, folder), root))
 
     @cached_property
     def _offered(self) -> dict[str, list[str]]:
@@ -128,7 +134,7 @@ class PythonProject:
         project_roots = {root for name in self._project_files for root in (name, *self._settings_of(name).roots)}
         offered = defaultdict(list)
         for folder, names in self._modules.items():
-            if not folder or self._in_test_folder(folder):
+            if not folder:
                 continue
             parent, _, name = folder.rpartition("/")
             is_top = self._is_package(folder) and not any(map(self._is_package, _ancestors(parent)))
