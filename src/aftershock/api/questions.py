@@ -16,6 +16,8 @@ def check(
     head: str | None = None,
     staged: bool = False,
     diff: bytes | None = None,
+    coverage: StrPath | Sequence[StrPath] = (),
+    coverage_rev: str | None = None,
     config: StrPath | None = None,
     hops: int | None = None,
     edges: Sequence[str] | None = None,
@@ -26,8 +28,11 @@ def check(
 
     The change runs from the merge base with `base` (by default the CI's target or the default branch) to the
     commit `head`, the index if `staged`, the patch `diff`, or else the working tree.
+    `coverage` names files that say what the tests really ran, at the commit `coverage_rev` or else at the head.
     Raises `AftershockError` when there can be no answer; a FAIL is an answer.
     """
+    if coverage or coverage_rev:
+        raise AftershockError("No coverage format can be read yet. Leave out --coverage.")
     with opened(repo, config, cache, progress) as workspace:
         ends = git.compare(workspace.repo, base=base, head=head, staged=staged, patch=diff)
         chosen = policy.for_change(base=ends.base, head=ends.head, target=ends.target, config=workspace.config)

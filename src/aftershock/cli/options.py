@@ -45,6 +45,16 @@ edges = click.option(
     callback=_split,
     help="The edges to walk, of: calls, references, extends, imports.",
 )
+coverage = click.option(
+    "--coverage",
+    type=FILE,
+    metavar="FILE",
+    multiple=True,
+    help="What the tests really ran: coverage.py, LCOV, Cobertura or Istanbul. Repeat it to merge files.",
+)
+coverage_rev = click.option(
+    "--coverage-rev", metavar="REV", help="The commit that the coverage is of, if not the head."
+)
 no_cache = click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
 output = click.option("--output", "-o", type=FILE, metavar="FILE", help="Write to FILE, not to standard output.")
 

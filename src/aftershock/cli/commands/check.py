@@ -14,6 +14,8 @@ from aftershock.cli import options, streams
 @click.option("--head", metavar="REV", help="Check this commit, not the working tree.")
 @click.option("--staged", is_flag=True, help="Check the index, not the working tree.")
 @click.option("--diff", type=options.FILE, metavar="FILE", help="Check a patch; - reads standard input.")
+@options.coverage
+@options.coverage_rev
 @options.format_of(aftershock.Report)
 @options.output
 @options.hops
@@ -27,6 +29,8 @@ def check(
     head: str | None,
     staged: bool,
     diff: Path | None,
+    coverage: tuple[Path, ...],
+    coverage_rev: str | None,
     format: str,
     output: Path | None,
     hops: int | None,
@@ -44,6 +48,8 @@ def check(
         head=head,
         staged=staged,
         diff=_read_patch(diff) if diff else None,
+        coverage=coverage,
+        coverage_rev=coverage_rev,
         config=config,
         hops=hops,
         edges=edges,
