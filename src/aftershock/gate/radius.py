@@ -126,8 +126,9 @@ class _Users:
 
 
 def _listed(graph: Graph, arrived: dict[str, Arrival], ids: Collection[str]) -> tuple[Reached, ...]:
+    """Nearest first; at each hop, the product comes before its examples and scripts."""
     listed = []
-    for hops, id in sorted((arrived[id].hops, id) for id in ids):
+    for hops, _, id in sorted((arrived[id].hops, graph.role(id) != "production", id) for id in ids):
         definition, arrival = graph.definitions[id], arrived[id]
         chain = (id, *(step.via for step in trail(arrived, id)))
         confidence = _CONFIDENCES[arrival.doubt]

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from aftershock.index import files, syntax
-from aftershock.index.consequences import Side, consequences
+from aftershock.index.consequences import consequences
 from aftershock.index.extraction import MAX_BYTES
+from aftershock.index.side import Side
 from aftershock.model.change import Category, Change, ChangedDefinition, ChangedFile, ChangeKind
 from aftershock.model.facts import MODULE, Facts, Trait
 from aftershock.model.graph import Definition, Graph

@@ -6,36 +6,19 @@ here, because a false alarm blocks a merge; an uncertain use of something remove
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Final
 
 from aftershock.graph import values as v
-from aftershock.graph.linked import Linked, RecordedWorld
 from aftershock.graph.names import Found
 from aftershock.graph.signatures import misfit
-from aftershock.index.revision import Revision
+from aftershock.index.doubts import Doubts
+from aftershock.index.side import Side
 from aftershock.languages.protocol import EXTERNAL, ORPHAN
 from aftershock.model.change import Break, ChangedDefinition
-from aftershock.model.facts import MODULE
-from aftershock.model.graph import Basis, Dangling, Edge, FileGraph, Graph, module_id
+from aftershock.model.facts import MODULE, Trait
+from aftershock.model.graph import Basis, Dangling, Edge, FileGraph, Graph, Misfit, module_id
 
 _MANIFEST: Final = re.compile(r"(^|/)(pyproject\.toml|setup\.(py|cfg)|package\.json|Pipfile|[^/]*requirements.*)$")
-
-
-@dataclass
-class Side:
-    revision: Revision
-    linked: Linked
-
-    @cached_property
-    def world(self) -> RecordedWorld:
-        return RecordedWorld(self.linked.records, self.linked.submodules)
-
-    def target(self, importer: str, specifier: str) -> str:
-        record = self.linked.records.get(importer)
-        known = record.targets.get(specifier) if record else None
-        return known or self.revision.project(importer).resolve(importer, specifier)
 
 
 def consequences(
@@ -47,7 +30,7 @@ def consequences(
         for path, record in head.linked.records.items()
         if path not in old or record.graph != old[path].graph or record.targets != old[path].targets
     }
-    finder = _Finder(base, head, changed)
+    finder = _Finder(base, head, graph, changed)
     redirected = {edge for path, was in relinked.items() if was for edge in finder.redirected(was, graph.files[path])}
     lost = finder.lost_modules(relinked)
     first: dict[tuple[str, str], Break] = {}
@@ -65,11 +48,13 @@ def _without_mere_imports(breaks: list[Break]) -> list[Break]:
 
 
 class _Finder:
-    def __init__(self, base: Side, head: Side, changed: Sequence[ChangedDefinition]) -> None:
+    def __init__(self, base: Side, head: Side, graph: Graph, changed: Sequence[ChangedDefinition]) -> None:
         self.base, self.head = base, head
         self.changed = {item.definition.id for item in changed}
         self.removed = {item.definition.id: item.definition for item in changed if item.change == "removed"}
         self.moved = {item.old_id: item.definition.id for item in changed if item.old_id}
+        self.old_ids = {new: old for old, new in self.moved.items()}
+        self.doubts = Doubts(base, head, graph, self.changed)
 
     # Uses that lead elsewhere
 
@@ -96,8 +81,12 @@ class _Finder:
                 and edge.target not in self.changed
             ):
                 yield edge
-        for source, dotted in set(was.outside) ^ set(now.outside):
-            if source in lines:
+        differing = set(was.outside) ^ set(now.outside)
+        # Top-level code that only gained or only lost a name has a guard round its imports, which is no change.
+        module = module_id(now.path)
+        is_swapped = all(any(use[0] == module for use in differing.intersection(file.outside)) for file in (was, now))
+        for source, dotted in differing:
+            if source in lines and (source != module or is_swapped):
                 yield Edge(source, dotted, "references", "exact", lines[source])
 
     # Breaks
@@ -111,7 +100,11 @@ class _Finder:
             for specifier, target in self.head.linked.records[path].targets.items()
             if target == EXTERNAL and (was := self.base.target(path, specifier)) in gone
         }
-        return {specifier: path for specifier, path in lost.items() if not self._became_dependency(specifier)}
+        return {
+            specifier: path
+            for specifier, path in lost.items()
+            if not self._became_dependency(specifier) and not self.doubts.is_replaced(path)
+        }
 
     def _became_dependency(self, specifier: str) -> bool:
         """Whether the change swaps a copy in the repository for the real package."""
@@ -119,22 +112,35 @@ class _Finder:
         before, after = self.base.revision, self.head.revision
         edited = (p for p, blob in after.tree.files.items() if before.blob(p) != blob and _MANIFEST.search(p))
 
-        def count(revision: Revision, path: str) -> int:
-            return revision.tree.read(path).lower().replace(b"_", b"-").count(name) if revision.blob(path) else 0
+        def count(side: Side, path: str) -> int:
+            return side.text(path).lower().replace(b"_", b"-").count(name)
 
-        return any(count(after, path) > count(before, path) for path in edited)
+        return any(count(self.head, path) > count(self.base, path) for path in edited)
 
     def broken(self, was: FileGraph | None, now: FileGraph, lost: dict[str, str]) -> Iterator[Break]:
         for use in now.dangling:
             for missing in self._at_base(now.path, use):
-                yield self._break(use.source, missing, use.line)
+                is_replaced = self.doubts.is_replaced(self.base.world.split(missing)[0])
+                if not is_replaced and not self.doubts.about_absence(now.path, use, missing):
+                    yield self._break(use.source, missing, use.line)
         for call in now.misfits:
-            old, new = (side.world.names.signature(call.target) for side in (self.base, self.head))
-            if old and new and not misfit(old, call.positional, call.keywords):
+            new = self.head.world.names.signature(call.target)
+            if new and self._fitted(was, call, new.traits) and not self.doubts.about_misfit(now.path, call):
                 reason = f"calls {call.target}, which now {misfit(new, call.positional, call.keywords)}"
                 yield Break(call.source, call.target, call.line, reason)
         if lost:
             yield from self._uses_of_lost(was, now, lost)
+
+    def _fitted(self, was: FileGraph | None, call: Misfit, traits: int) -> bool:
+        """Whether a call would have worked at the base. `traits` are its target's at the head."""
+        old = self.base.world.names.signature(self.old_ids.get(call.target, call.target))
+        if old is None:  # such as a new constructor or override
+            is_untouched = was is not None and call.source not in self.changed
+            return is_untouched and all(other.source != call.source for other in (was.misfits if was else ()))
+        # A method that became static, or the reverse, had one argument more or less if called on an instance.
+        receiver = bool(old.traits & Trait.TAKES_RECEIVER) - bool(traits & Trait.TAKES_RECEIVER)
+        counts = {call.positional, max(0, call.positional + receiver)}
+        return any(not misfit(old, count, call.keywords) for count in counts)
 
     def _uses_of_lost(self, was: FileGraph | None, now: FileGraph, lost: dict[str, str]) -> Iterator[Break]:
         lines = {definition.id: definition.start_line for definition in now.definitions}

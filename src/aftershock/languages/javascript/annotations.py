@@ -123,7 +123,9 @@ def _union(code: Lowering, node: Node) -> Type:
             pending += reversed(operands(part))
         else:
             parts.append(read_type(code, part))
-    return _any_of(parts)
+    union = _any_of(parts)
+    # Kept beside null, since an argument that may be `void` can be left out.
+    return Type(Form.UNION, (), (union, NULL)) if NULL in parts and "void" in code.word(node) else union
 
 
 def _items(code: Lowering, node: Node) -> Type:

@@ -5,6 +5,7 @@ import re
 from tree_sitter import Node
 
 from aftershock.languages.javascript import calls, expressions, modules
+from aftershock.languages.javascript.arity import loosen
 from aftershock.languages.javascript.classes import class_value
 from aftershock.languages.javascript.commonjs import assign_exports, chain
 from aftershock.languages.javascript.functions import bind, declare
@@ -16,6 +17,7 @@ from aftershock.model.facts import MODULE, OUTSIDE, UNKNOWN, Facts, How, Take
 
 _LEAVES_FUNCTION = ("return_statement", "throw_statement")
 _LOADS = re.compile(rb"\b(require|import)\s*\(")
+_BUNDLED = re.compile(rb"\(\s*require\s*,\s*(module\s*,\s*exports|exports\s*,\s*module)\s*\)")
 
 
 def lower(suffix: str, raw: bytes) -> Facts:
@@ -23,7 +25,14 @@ def lower(suffix: str, raw: bytes) -> Facts:
     code = Lowering(source, _HANDLERS)
     code.statements(source.root)
     line = source.error_line()
-    return code.build.finish(f"has a syntax error at line {line}" if line else "")
+    facts = code.build.finish(f"has a syntax error at line {line}" if line else "")
+    if source.typed:
+        loosen(facts)
+    if any(entry.deferred for entry in facts.imports) and _BUNDLED.search(source.text):
+        # A bundle hands its modules a `require` of its own, which finds them in the same file.
+        for entry in facts.imports:
+            entry.optional |= entry.deferred
+    return facts
 
 
 def _expression(code: Lowering, statement: Node) -> None:

@@ -3,6 +3,7 @@
 from tree_sitter import Node
 
 from aftershock.languages.javascript.annotations import annotation
+from aftershock.languages.javascript.arity import accept_surplus
 from aftershock.languages.javascript.calls import inherit
 from aftershock.languages.javascript.classes import define_class, member_traits
 from aftershock.languages.javascript.expressions import fill
@@ -119,6 +120,9 @@ def define_value(code: Lowering, title: str, value: Node | None, where: Node, ty
 def _define_typed(code: Lowering, title: str, function: Node, where: Node, type: Type | None) -> None:
     """In `const f: Handler = (request) => …` the variable's type describes the parameters."""
     name = define_function(code, title, function, where)
+    is_cast = function.parent is not None and function.parent.type != "variable_declarator"
+    if code.source.typed and (type is not None or is_cast):
+        accept_surplus(code.build.outline.signatures[name])
     if type is not None:
         with code.build.on_construction(name):
             code.build.typed(type, code.build.closure(name))

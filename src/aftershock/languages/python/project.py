@@ -20,7 +20,7 @@ _TEST_FOLDERS = frozenset({"tests", "__tests__"})
 # These also name testing libraries that a project ships, so they count only where they hold tests.
 _MAYBE_TEST_FOLDERS = frozenset({"test", "testing", "testsuite", "test_suite", "unittests", "unit_tests", "t", "e2e"})
 _BUILT_SUFFIXES = (".pyi", ".pyx", ".so", ".pyd", ".c", ".cpp", ".rs", ".py.in", ".proto")
-_BUILT_NAMES = ("_version", "version", "__version__", "_pb2", "_pb2_grpc", "local_settings")
+_BUILT_NAMES = ("_version", "__version__", "_pb2", "_pb2_grpc", "local_settings")
 
 
 class PythonProject:
@@ -107,7 +107,8 @@ class PythonProject:
         stem = root
         for name in names:
             stem = posixpath.join(stem, name)
-            if name.endswith(_BUILT_NAMES) or any(stem + suffix in self._paths for suffix in (".py", *_BUILT_SUFFIXES)):
+            is_generated = name == "version" or name.endswith(_BUILT_NAMES)
+            if is_generated or any(stem + suffix in self._paths for suffix in (".py", *_BUILT_SUFFIXES)):
                 return True
         return False
 

@@ -57,6 +57,7 @@ def read_settings(folder: str, names: Iterable[str], read: Callable[[str], bytes
         *_words(_at(project, "tool", "setuptools", "package-dir", "")),
         *_words(_at(project, "tool", "maturin", "python-source")),
         *_words(_at(documents.get("setup.cfg"), "options.packages.find", "where")),
+        *re.findall(r"(?m)^\s*=\s*(\S+)", str(_at(documents.get("setup.cfg"), "options", "package_dir") or "")),
     ]
     packages = _at(project, "tool", "poetry", "packages")
     roots += [root for entry in (packages if isinstance(packages, list) else ()) for root in _words(_at(entry, "from"))]

@@ -4,7 +4,7 @@ import codecs
 import re
 from bisect import bisect_right
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import tree_sitter_python
 from tree_sitter import Language, Node, Parser
@@ -62,10 +62,18 @@ class Source:
             return 0
         while inner := next((child for child in node.children if child.has_error), None):
             node = inner
-        return self.line(node)
+        if node.type in ("module", "block"):  # a missing line break has no node
+            pairs = pairwise(part for part in node.children if not part.is_extra)
+            joined = (b for a, b in pairs if a.is_named and b.is_named and a.end_point.row == b.start_point.row)
+            return self.line(next(joined, node))
+        # The grammar may wrap a whole file in one error, with the good statements before the bad one.
+        loose = (part for part in node.children if not part.type.endswith(("statement", "definition", "comment")))
+        return self.line(next(loose, node))
 
     def literal(self, node: Node) -> str | None:
         """The text of a plain string, with escapes left as written."""
+        if node.type == "parenthesized_expression":
+            node = _unwrap(node)
         if node.type != "string":
             return None
         parts = node.children
@@ -76,15 +84,27 @@ class Source:
     def dotted(self, node: Node) -> list[str]:
         """`a.b.c` as its names; empty for any other expression."""
         names = []
-        while node.type == "attribute":
-            names.append(self.word(node.children[-1]))
-            node = node.children[0]
-        return [self.word(node), *reversed(names)] if node.type == "identifier" else []
+        while (kind := node.type) != "identifier":
+            if kind == "attribute":
+                names.append(self.word(node.children[-1]))
+                node = node.children[0]
+            elif kind == "parenthesized_expression" and (inner := _unwrap(node)).type != kind:
+                node = inner
+            else:
+                return []
+        return [self.word(node), *reversed(names)]
 
 
 def operands(node: Node) -> list[Node]:
     """A node's named children, without the comments that may stand anywhere."""
     return [child for child in node.named_children if not child.is_extra]
+
+
+def _unwrap(node: Node) -> Node:
+    """Without the brackets that a formatter puts round a long value."""
+    while node.type == "parenthesized_expression" and len(inner := operands(node)) == 1:
+        node = inner[0]
+    return node
 
 
 def _normalise(raw: bytes) -> bytes:

@@ -10,7 +10,9 @@ from aftershock.languages.python.syntax import Source, operands
 _DROPPED = frozenset({"(", ")", ",", ";", "comment", "line_continuation", "pass_statement"})
 _IMPORTS = frozenset({"import_statement", "import_from_statement"})
 # Nodes that add no meaning to their parts, or whose presence depends on redundant brackets.
-_BARE = frozenset({"module", "parenthesized_expression", "with_clause", "with_item"})
+_BARE = frozenset({"module", "parenthesized_expression", "with_clause", "with_item", "case_pattern"})
+# Nodes in which a comma after the only item makes a tuple, each with how many operands it then has.
+_BARE_TUPLES = {"subscript": 2, "expression_statement": 1, "case_clause": 2}
 _TUPLES = frozenset({"tuple", "expression_list", "pattern_list", "tuple_pattern"})
 _ESCAPE = re.compile(r"\\(?:N\{[^}]*\}|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)", re.DOTALL)
 _PLAIN_ESCAPES = {"\\'": "'", '\\"': '"', "\\\n": "", "\\n": "\n", "\\t": "\t"}
@@ -41,8 +43,10 @@ def _expand(source: Source, node: Node, in_function: bool) -> Iterator[tuple[Nod
     elif kind in ("integer", "float"):
         yield start, _number(source.word(node), kind)
     elif kind == "type":
-        yield from _flat(source, node)
-    elif not node.child_count:
+        yield from _flat(source, node, in_function)
+    elif kind == "format_specifier" or (kind == "interpolation" and any(part.type == "=" for part in node.children)):
+        yield from _verbatim(source, node, in_function)
+    elif not node.child_count and kind != "module":
         yield start, source.word(node)
     elif kind in _BARE or _only_groups(node):
         yield from ((child, in_function) for child in node.children)
@@ -57,16 +61,36 @@ def _expand(source: Source, node: Node, in_function: bool) -> Iterator[tuple[Nod
                 yield start, "}"
             elif not (kind == "class_definition" and child.type == "argument_list" and not operands(child)):
                 yield child, in_function
-        if kind == "subscript" and len(operands(node)) == 2 and any(child.type == "," for child in node.children):
-            yield start, ","  # `x[1,]` indexes by a tuple
+        if kind in _BARE_TUPLES and _is_bare_tuple(node):
+            yield start, ","
         yield start, ">"
+
+
+def _is_bare_tuple(node: Node) -> bool:
+    """As in `x[1,]`, which indexes by a tuple."""
+    if not any(child.type == "," for child in node.children):
+        return False
+    return sum(part.type != "if_clause" for part in operands(node)) == _BARE_TUPLES[node.type]
+
+
+def _verbatim(source: Source, node: Node, in_function: bool) -> Iterator[tuple[Node, bool] | Token]:
+    """The text of a format, or of `{x = }`, is part of what is printed."""
+    position = node.start_byte
+    for part in node.named_children:
+        if part.type == "format_expression":
+            yield position, source.text[position : part.start_byte].decode()
+            yield part, in_function
+            position = part.end_byte
+    yield node.start_byte, source.text[position : node.end_byte].decode()
 
 
 def _only_groups(node: Node) -> bool:
     """Whether what the grammar calls a tuple is just brackets: `for (x) in y`, `del (a, b)`, `with (a, b):`."""
+    if node.type == "argument_list":  # a lone generator may share the call's brackets
+        return [part.type for part in operands(node)] == ["generator_expression"]
     if node.type not in _TUPLES:
         return False
-    if node.parent is not None and node.parent.type in ("delete_statement", "with_item"):
+    if node.parent is not None and node.parent.type in ("delete_statement", "with_item", "except_clause"):
         return True
     return len(operands(node)) == 1 and not any(child.type == "," for child in node.children)
 
@@ -124,13 +148,15 @@ def _number(text: str, kind: str) -> str:
         return text
 
 
-def _flat(source: Source, node: Node) -> Iterator[Token]:
+def _flat(source: Source, node: Node, in_function: bool) -> Iterator[tuple[Node, bool] | Token]:
     """An annotation's leaves alone, since brackets round it change how the grammar nests them."""
     pending = [node]
     while pending:
         part = pending.pop()
         if part.type == "string":
             yield part.start_byte, source.word(part).replace("'", '"')
+        elif part.type == "call":
+            yield part, in_function
         elif part.child_count:
             pending.extend(reversed(part.children))
         elif part.type not in _DROPPED:
