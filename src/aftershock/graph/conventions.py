@@ -1,26 +1,54 @@
 """Links that frameworks make by name: a URL to its handler, a signal to its receivers, a dotted path to its target.
 
-A front end publishes a handler under a topic and a pattern, and requests an address. Prefixes that are added
-elsewhere are not known, so a pattern is matched against the end of the address and the most literal match wins.
-A request that cannot be matched is a guess at every handler of its topic.
+A front end publishes a handler under a topic and a pattern, perhaps on a router, and requests an address. A
+pattern gains the prefixes under which its router is mounted, as far as those are known, and the most literal
+match wins. We err towards too many: a test's request that cannot be matched is a guess at every handler.
 """
 
-from typing import Final
+from collections.abc import Iterator
+from typing import Final, NamedTuple
 
-from aftershock.graph import calls, effects, tasks
+from aftershock.graph import calls, effects, patterns, tasks
 from aftershock.graph import values as v
 from aftershock.graph.context import Context
+from aftershock.graph.patterns import Rank, Segments
 from aftershock.graph.values import Values
-from aftershock.model.facts import ANY_REST, ANY_SEGMENT, OWN_STEM, Ref
+from aftershock.languages import topics
+from aftershock.model.facts import ANY_REST, ANY_SEGMENT, MODULE, OWN_STEM, Ref
 from aftershock.model.graph import request_name
 
-_HANDLERS: Final = v.FUNCTION + v.BOUND + v.CLASS + v.SUBCLASS + v.INSTANCE
+_FUNCTIONS: Final = v.FUNCTION + v.BOUND
+_HANDLERS: Final = _FUNCTIONS + v.CLASS + v.SUBCLASS + v.INSTANCE
+_MAX_NESTING: Final = 5
+
+_ASKED_BY_TESTS: Final = frozenset({topics.URL, topics.URL_NAME, topics.COMMAND, topics.START_UP})
+"""Elsewhere such a request goes to another program, or only builds a link."""
+_GUESSED_AS: Final = {topics.URL_NAME: topics.URL} | {
+    topic: topic for topic in (topics.URL, topics.COMMAND, topics.MANAGEMENT, topics.START_UP)
+}
+
+# Keys of a topic's cells that no segment can be.
+_AROUND: Final = "/around"
+_MOUNTS: Final = "/mounts "
+_OWN: Final = "/own "
+_ASKED: Final = "/asked "
+_LOST: Final = "/lost"
+
+
+class _Route(NamedTuple):
+    pattern: str
+    router: str
+    handler: str
 
 
 def named(context: Context, ref: Ref, line: int) -> Values:
     """What a string such as `"shop.tax.rate"` names. One that names a member that we cannot see means its holder."""
     path = context.unit.path
     if not any(value[0] == v.MODULE for value in context.names.name(path, ref[0]).values):
+        return v.ONLY_EXTERNAL
+    if ref[-1] == topics.REPLACED:
+        replaced = context.names.ref(path, ref[:-1]).definitions
+        context.task.uses += [(definition, tasks.INCIDENTAL, line) for definition in replaced]
         return v.ONLY_EXTERNAL
     for length in range(len(ref), 1, -1):
         found = context.names.ref(path, ref[:length])
@@ -32,88 +60,276 @@ def named(context: Context, ref: Ref, line: int) -> Values:
     return v.ONLY_EXTERNAL
 
 
+# Publishing
+
+
 def publish(context: Context, topic: str, pattern: str, values: Values) -> None:
-    unit = context.unit
+    """`values` are the routers, and a collection of the handlers and further routers that go on them."""
+    unit, block = context.unit, context.task.block
     if pattern == OWN_STEM:
         pattern = unit.path.rpartition("/")[2].partition(".")[0]
-    if unit.is_test and not context.task.block.on_import:
-        return  # a test that sets up its own handlers reaches them already
-    handlers = [value for each in values if (value := each.removeprefix(v.PARTIAL))[0] in _HANDLERS]
-    if not handlers:
+    verbs, segments = patterns.parse(pattern)
+    is_around = verbs in ((topics.ALWAYS,), (topics.SOMETIMES,))
+    if unit.is_test and not block.on_import:
+        # A test that sets up its own handlers reaches them already. A decorator's block is the handler's own.
+        owner = block.owner if block.function else block.owner.rpartition(".")[0]
+        if not is_around and topic in _GUESSED_AS:
+            _write(context, topic, f"{_OWN}{unit.path}::{owner}", [_entry(context, pattern, "", "")])
         return
-    owner = f"{unit.path}::{context.task.block.owner}"
-    for handler in handlers if not unit.is_test else ():
-        context.task.handlers.append((topic, _definition(context, handler) or owner))
-    literal = [segment for segment in _parse(pattern)[1] if segment not in (ANY_SEGMENT, ANY_REST)]
-    entries = frozenset(f"{v.PUBLISHED}{pattern}\0{owner}\0{handler}" for handler in handlers)
-    context.cells.write(context.task, _cell(topic, literal[-1] if literal else ""), entries)
+    routers = [value for value in values if _is_router(value, topic)] or [v.MODULE + unit.path]
+    published = _contents(context, values)
+    for child in published if topic in (topics.URL, topics.COMMAND) else ():
+        if _is_router(child, topic) or (child[0] == v.MODULE and is_around):
+            _write(context, topic, _MOUNTS + child, [_entry(context, pattern, router, "") for router in routers])
+    handlers = [value for value in published if value[0] in _HANDLERS]
+    literals = patterns.literals(segments)
+    key = literals[-1] if literals else _AROUND if is_around else ""
+    _write(context, topic, key, [_entry(context, pattern, router, each) for router in routers for each in handlers])
+    if unit.is_test or _GUESSED_AS.get(topic) != topic:
+        return
+    for handler in handlers:
+        definition = _definition(handler)
+        is_member = handler[0] in _FUNCTIONS and _is_member(context, definition)
+        if not is_member:  # a definition is guessed at in one way only, and a method's is by its name
+            context.task.handlers.append((topic, definition))
+        if topic != topics.START_UP and (block.function or block.owner == MODULE):
+            _give_way(context, topic, definition, is_guessed=not is_member)
+
+
+def _give_way(context: Context, topic: str, handler: str, *, is_guessed: bool) -> None:
+    """Let requests say which tests run a handler, and not the code that registers it, which every test runs.
+
+    Where tests make requests but none is for this handler, they are all selected, yet it is not tested.
+    """
+    if not context.read(_cell(topic, _ASKED)) or (not is_guessed and context.read(_cell(topic, _LOST))):
+        return
+    uses = context.task.uses
+    mentions = [use for use in uses if use[0] == handler and use[1] in (tasks.NAMES, tasks.NAMES_BY_FLOW)]
+    if mentions:
+        uses[:] = [use for use in uses if use not in mentions]
+        if not context.read(_cell(topic, _ASKED + handler)):
+            uses.append((handler, tasks.INCIDENTAL, mentions[0][2]))
+
+
+def _contents(context: Context, values: Values) -> set[str]:
+    """What is in the collections among some values, at any depth."""
+    found: set[str] = set()
+    pending = [value for value in values if value[0] == v.COLLECTION]
+    for collection in pending:
+        for value in context.read(v.ITEM_CELL + collection[1:]):
+            if value[0] != v.COLLECTION:
+                found.add(value.removeprefix(v.PARTIAL))
+            elif value not in pending:
+                pending.append(value)
+    return found
+
+
+def _is_router(value: str, topic: str) -> bool:
+    if value[0] == v.FUNCTION:
+        return topic == topics.COMMAND  # a group is a decorated function
+    return value[0] == v.OBJECT and topics.ROUTER in value
+
+
+def _is_member(context: Context, definition: str) -> bool:
+    holder, dot, _ = context.world.split(definition)[1].rpartition(".")
+    return bool(dot and context.names.member_names(f"{context.world.split(definition)[0]}::{holder}"))
+
+
+# Requesting
 
 
 def request(context: Context, topic: str, address: str, line: int) -> None:
-    verb, segments = _parse(address)
-    ranked: dict[tuple[int, bool], list[tuple[str, str]]] = {}
-    always = []
-    is_lost = bool(segments) and set(segments) <= {ANY_SEGMENT, ANY_REST}
-    for key in {"", *segments}:
-        for entry in context.read(_cell(topic, key)):
+    if topic == topics.DECLARES:
+        _hand_over_members(context, line)
+    elif context.unit.is_test or topic not in _ASKED_BY_TESTS:
+        _Request(context, topic, address, line).send()
+
+
+class _Request:
+    def __init__(self, context: Context, topic: str, address: str, line: int) -> None:
+        self.context, self.topic, self.line = context, topic, line
+        verbs, self.segments = patterns.parse(address)
+        self.verb = verbs[0] if verbs else ""
+        self.is_redirect = address == topics.REDIRECTED
+        self.is_lost = False
+        """Whether it may be for any handler at all."""
+
+    def send(self) -> None:
+        context, topic, segments = self.context, self.topic, self.segments
+        guessed = _GUESSED_AS.get(topic, "") if context.unit.is_test else ""
+        own = self._routes(topic, f"{_OWN}{context.unit.path}::{context.task.block.owner}") if guessed else []
+        if self.is_redirect:
+            is_known = bool(own)
+        elif topic == topics.COMMAND:
+            is_known = bool(own) or self._run_commands()
+        else:
+            self.is_lost = bool(segments) and not patterns.literals(segments) and not own
+            is_known = any(self._rank(route) for route in own) or (not self.is_lost and self._run_best())
+            if guessed == topics.URL:
+                self._run_around()
+        if guessed:
+            self._tell(_ASKED)
+            if self.is_lost:
+                self._tell(_LOST)
+            if self.is_lost or not (is_known or own):
+                context.task.guesses.append((request_name(guessed), self.line, self.is_lost))
+
+    def _run_best(self) -> bool:
+        ranked = self._ranked()
+        name = self.segments[-1] if self.segments else ""
+        while not ranked and self.topic == topics.URL_NAME and "-" in name:  # a viewset's further routes
+            name = name.rpartition("-")[0]
+            self.segments = (*self.segments[:-1], f"{name}-")
+            ranked = self._ranked()
+        # A test file that has an application of its own means that one.
+        here = f"{self.context.unit.path}::"
+        local = [row for row in ranked if row[0][:2] > (0, False) and row[2].handler.startswith(here, 1)]
+        ranked = local if local and self.topic in _ASKED_BY_TESTS else ranked
+        best = max((rank for rank, _, _ in ranked), default=None)
+        for rank, is_sure, route in ranked:
+            if rank == best:
+                self._run(route, tasks.CALLS_BACK if is_sure and self.topic != topics.MODEL else tasks.HOOK)
+            elif rank[:2] == (0, False):  # its prefix is not known, and might have made it the best
+                self._run(route, tasks.INCIDENTAL)
+        return bool(ranked)
+
+    def _ranked(self) -> list[tuple[Rank, bool, _Route]]:
+        keys = {"", *patterns.literals(self.segments)} if self.topic == topics.URL else self.segments[-1:]
+        routes = (route for key in keys for route in self._routes(self.topic, key))
+        return [(*found, route) for route in routes if (found := self._rank(route))]
+
+    def _rank(self, route: _Route) -> tuple[Rank, bool] | None:
+        """How well a route fits, and whether that rests on all that is known of its prefixes."""
+        verbs, segments = patterns.parse(route.pattern)
+        verb = "GET" if self.verb == "HEAD" and "GET" in verbs else self.verb
+        if topics.ALWAYS in verbs or topics.SOMETIMES in verbs or (verbs and verb and verb not in verbs):
+            return None
+        ranks = []
+        for whole in self._mounted(self.topic, route.router, segments):
+            rank = patterns.fit(whole, self.segments)
+            if rank and (rank[:2] > (0, False) or whole[:1] == (ANY_REST,)):
+                ranks.append(rank)
+        if ranks:
+            return max(ranks), max(ranks)[:2] > (0, False)
+        rank = patterns.fit(segments, self.segments)
+        return ((rank[0], False, rank[2]), False) if rank and rank[0] else None
+
+    def _run_around(self) -> None:
+        """Middleware and the like, which run beside the best route."""
+        is_url = self.topic == topics.URL and not self.is_lost
+        for key in {_AROUND, *(patterns.literals(self.segments) if is_url else ())}:
+            for route in self._routes(topics.URL, key):
+                verbs, segments = patterns.parse(route.pattern)
+                if topics.ALWAYS not in verbs and topics.SOMETIMES not in verbs:
+                    continue
+                for whole in self._mounted(topics.URL, route.router, segments):
+                    wanted = len(patterns.literals(whole))
+                    rank = patterns.fit((*whole, ANY_REST), self.segments) if wanted and is_url else None
+                    if not wanted or (rank and rank[0]):
+                        is_sure = topics.ALWAYS in verbs and (bool(wanted) or ANY_REST not in whole)
+                        self._run(route, tasks.CALLS_BACK if is_sure else tasks.HOOK, is_best=False)
+                    elif not is_url:
+                        self._run(route, tasks.HOOK, is_best=False)
+
+    def _run_commands(self) -> bool:
+        """Each word runs the command of that name, and of several, the one with most of its groups named too."""
+        words = patterns.literals(self.segments)
+        matched = []
+        for word in words:
+            scored = [
+                (len({*whole}.intersection(words)), route)
+                for route in self._routes(self.topic, word)
+                for whole in self._mounted(self.topic, route.router, (word,))
+            ]
+            best = max((score for score, _ in scored), default=0)
+            matched += [word] if scored else []
+            for score, route in scored:
+                if score == best:
+                    self._run(route, tasks.CALLS_BACK)
+        for route in self._routes(self.topic, _AROUND):
+            if any({*patterns.literals(whole)} <= {*words} for whole in self._mounted(self.topic, route.router, ())):
+                self._run(route, tasks.CALLS_BACK)
+        # The first word is the name of what was invoked, so the command comes after it.
+        is_named = any(word in matched for word in self.segments[1:])
+        self.is_lost = not is_named and (ANY_REST in self.segments or self.segments[1:2] == (ANY_SEGMENT,))
+        return bool(matched) and (is_named or len(self.segments) == 1) and ANY_REST not in self.segments
+
+    def _mounted(self, topic: str, router: str, segments: Segments, above: tuple[str, ...] = ()) -> Iterator[Segments]:
+        """A pattern with its prefixes, for each place where its router is mounted."""
+        if not router or topic not in (topics.URL, topics.COMMAND):
+            yield segments
+            return
+        if router[0] == v.OBJECT:
+            segments = patterns.joined(patterns.parse(router.partition(topics.ROUTER)[2])[1], segments)
+        mounts = [mount for mount in self._routes(topic, _MOUNTS + router) if mount.router not in (router, *above)]
+        if not mounts or len(above) == _MAX_NESTING:
+            is_adrift = router[0] == v.OBJECT and not above
+            yield patterns.joined((ANY_REST,), segments) if is_adrift else segments
+            return
+        for mount in mounts:
+            longer = patterns.joined(patterns.parse(mount.pattern)[1], segments)
+            yield from self._mounted(topic, mount.router, longer, (router, *above))
+
+    def _routes(self, topic: str, key: str) -> list[_Route]:
+        routes = []
+        for entry in self.context.read(_cell(topic, key)):
             if entry == v.UNKNOWN:
-                is_lost = True
+                self.is_lost = True
                 continue
-            pattern, owner, handler = entry[1:].split("\0", 2)
-            if context.world.is_test(context.world.split(owner)[0]) and not context.unit.is_test:
-                continue
-            if pattern == ANY_REST:
-                always.append((owner, handler))
-            elif rank := _match(pattern, verb, segments):
-                ranked.setdefault(rank, []).append((owner, handler))
-    best = max(ranked, default=(0, False))
-    is_certain = best > (0, False) and not is_lost
-    for owner, handler in always:
-        _run(context, owner, handler, verb, line, tasks.CALLS_BACK)
-    for owner, handler in ranked.get(best, ()) if not is_lost else ():
-        _run(context, owner, handler, verb, line, tasks.CALLS_BACK if is_certain else tasks.HOOK)
-    if not is_certain and context.unit.is_test:
-        context.task.guesses.append((request_name(topic), line, is_lost))
+            is_tests, *fields = entry[1:].split("\0", 3)
+            if self.context.unit.is_test or not is_tests:
+                routes.append(_Route(*fields))
+        return routes
+
+    def _run(self, route: _Route, reason: tasks.Reason, *, is_best: bool = True) -> None:
+        context, handler = self.context, route.handler
+        definition = _definition(handler)
+        context.task.uses.append((definition, reason, self.line))
+        if reason is tasks.INCIDENTAL:
+            return
+        if self.topic in _ASKED_BY_TESTS:
+            self._tell(_ASKED + definition)
+        if handler[0] not in _FUNCTIONS:
+            effects.escape(context, frozenset({handler}), self.line)
+            if self.verb and is_best and reason is tasks.CALLS_BACK:
+                calls.call_method(
+                    context, v.instances(frozenset({handler})), self.verb.lower(), calls.Call((), self.line)
+                )
+
+    def _tell(self, key: str) -> None:
+        self.context.cells.write(self.context.task, _cell(_GUESSED_AS[self.topic], key), v.ONLY_EXTERNAL)
 
 
-def _run(context: Context, owner: str, handler: str, verb: str, line: int, reason: tasks.Reason) -> None:
-    # An anonymous handler is part of the definition that published it.
-    context.task.uses.append((_definition(context, handler) or owner, reason, line))
-    if handler[0] not in v.FUNCTION + v.BOUND:
-        made = v.instances(frozenset({handler}))
-        effects.escape(context, frozenset({handler}), line)
-        if verb and reason is tasks.CALLS_BACK:
-            calls.call_method(context, made, verb.lower(), calls.Call((), line))
+def _hand_over_members(context: Context, line: int) -> None:
+    """An outside base reads what a class declares, such as `form_class` or `Meta`, and calls its mixins' methods."""
+    holder = f"{context.unit.path}::{context.task.block.owner}"
+    if not context.members.opaque_bases(holder):
+        return
+    uses, owners = context.task.uses, list(context.members.lineage(holder))
+    for owner in owners:
+        if owner != holder and context.members.opaque_bases(owner) and not owner.startswith(f"{holder}."):
+            continue  # it hands over its own
+        for name in context.names.member_names(owner):
+            found = context.names.own_member(owner, name) if not name.startswith("_") else None
+            for member in found.definitions if found else ():
+                uses.append((member, tasks.HOOK, line))
+                if member == f"{owner}.{name}" and name == "Meta":
+                    owners.append(member)
 
 
-def _definition(context: Context, handler: str) -> str:
-    if handler[0] not in v.FUNCTION + v.BOUND:
-        return handler[1:]
-    callee = context.callee(handler)
-    return callee.definition if callee else ""
+def _definition(handler: str) -> str:
+    """An anonymous function is part of the definition around it."""
+    return handler[1:].partition(".<anonymous>")[0]
 
 
-def _cell(topic: str, segment: str) -> str:
-    return f"{v.CHANNEL_CELL}{topic}\0{segment}"
+def _entry(context: Context, pattern: str, router: str, handler: str) -> str:
+    return f"{v.PUBLISHED}{'test' if context.unit.is_test else ''}\0{pattern}\0{router}\0{handler}"
 
 
-def _parse(text: str) -> tuple[str, list[str]]:
-    """`GET,POST /a/b` as its verbs, if any, and its segments."""
-    verbs, _, rest = text.partition(" ")
-    if not rest or not verbs.isupper():
-        verbs, rest = "", text
-    return verbs, [segment for segment in rest.split("/") if segment]
+def _write(context: Context, topic: str, key: str, entries: list[str]) -> None:
+    if entries:
+        context.cells.write(context.task, _cell(topic, key), frozenset(entries))
 
 
-def _match(pattern: str, verb: str, address: list[str]) -> tuple[int, bool] | None:
-    """How many literal segments agree, and whether the pattern covers the whole address; None if it does not fit."""
-    verbs, segments = _parse(pattern)
-    if verbs and verb and verb not in verbs.split(","):
-        return None
-    is_open = segments[-1:] == [ANY_REST]
-    fixed = segments[:-1] if is_open else segments
-    last = len(address) - len(fixed)
-    for start in range(last + 1) if is_open else [last] if last >= 0 else ():
-        if all(want in (ANY_SEGMENT, got) for want, got in zip(fixed, address[start:], strict=False)):
-            return sum(want != ANY_SEGMENT for want in fixed), start == 0
-    return None
+def _cell(topic: str, key: str) -> str:
+    return f"{v.CHANNEL_CELL}{topic}\0{key}"

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
+from aftershock.languages.python.frameworks.mocks import PATCHERS, lower_patch
 from aftershock.languages.python.syntax import operands
 from aftershock.model.facts import OUTSIDE, UNKNOWN, How
 
@@ -21,8 +22,10 @@ Lowering = Callable[["Expressions", list[Node], int], int | None]
 def lower_special_call(code: "Expressions", name: str, callee: Node, arguments: Node, line: int) -> int | None:
     """The call's value, or None if it is an ordinary call after all."""
     lowering = _BY_DOTTED_NAME.get(code.qualified(callee)) or _BY_LAST_NAME.get(name)
-    if lowering is None or arguments.type != "argument_list":
+    if arguments.type != "argument_list":
         return None
+    if lowering is None:
+        return lower_patch(code, name, callee, arguments, line) if name in PATCHERS else None
     if callee.type == "identifier" and name not in code.imported and code.build.is_bound(name):
         return None
     return lowering(code, operands(arguments), line)
@@ -106,4 +109,4 @@ _BY_DOTTED_NAME: dict[str, Lowering] = {
 }
 _BY_LAST_NAME: dict[str, Lowering] = {"getfixturevalue": _request_fixture}
 
-SPECIAL_CALLS = frozenset(name.rpartition(".")[2] for name in (*_BY_DOTTED_NAME, *_BY_LAST_NAME))
+SPECIAL_CALLS = frozenset(name.rpartition(".")[2] for name in (*_BY_DOTTED_NAME, *_BY_LAST_NAME, *PATCHERS))

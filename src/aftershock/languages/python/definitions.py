@@ -7,6 +7,8 @@ from tree_sitter import Node
 from aftershock.languages.python.annotations import read_type
 from aftershock.languages.python.decorators import decorator_traits, note_marks, strings
 from aftershock.languages.python.expressions import SEQUENCE_TARGETS, WRAPPED_TARGETS, Expressions
+from aftershock.languages.python.frameworks import follow_decorator
+from aftershock.languages.python.frameworks.django import SETTINGS, follow_definition, follow_setting
 from aftershock.languages.python.syntax import operands
 from aftershock.model.facts import MODULE, NOTHING, OPEN, Form, How, Ref, Take, Trait, Type
 
@@ -33,6 +35,8 @@ class Definitions(Expressions, ABC):
         self._declare_type_parameters(node.child_by_field_name("type_parameters"))
         lower = self._function if node.type == "function_definition" else self._class
         name = lower(self.source.word(title), outer, node, body, decorators)
+        if self.mentions_django or name == "Command":
+            follow_definition(self, name, self.source.word(title), node)
         if decorators:
             note_marks(self, name, decorators)
             self._decorate(name, self.source.word(title), decorators, is_class=node.type == "class_definition")
@@ -94,6 +98,7 @@ class Definitions(Expressions, ABC):
             for decorator in reversed(decorators):
                 line = self.source.line(decorator)
                 results.append(build.call(self.value(decorator), (value,), line, (), How.DECORATES))
+                follow_decorator(self, decorator, title, value)
             if build.declarations[name].traits & (Trait.DECORATED | Trait.PROPERTY) == Trait.DECORATED:
                 build.store_decorated(name, build.union(results))
 
@@ -163,6 +168,8 @@ class Definitions(Expressions, ABC):
             if value is not None and value.type == "lambda" and build.level == "module":
                 build.declarations[name].kind = "function"
             build.assign(title, build.item(register, Take.UNPACK, span.start_line) if part else register)
+            if title in SETTINGS:
+                follow_setting(self, title, register)
         if value is not None:
             self.note_variable(title, value, replace=True)
 

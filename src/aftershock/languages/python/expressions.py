@@ -11,6 +11,9 @@ from aftershock.languages.builder import FactsBuilder
 from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
 from aftershock.languages.python.annotations import read_type
 from aftershock.languages.python.calls import SPECIAL_CALLS, lower_special_call
+from aftershock.languages.python.frameworks import CALL_RULES, follow_call
+from aftershock.languages.python.frameworks.sites import Site
+from aftershock.languages.python.frameworks.web import injected
 from aftershock.languages.python.library import STANDARD_MODULES
 from aftershock.languages.python.syntax import Source, operands
 from aftershock.model.facts import (
@@ -51,6 +54,7 @@ class Expressions:
         """The dotted name behind each imported one, for recognising the functions of libraries."""
         self.probed: set[str] = set()
         """Members whose existence the file has tested, so that using them proves nothing."""
+        self.mentions_django = b"django" in self.text or b"rest_framework" in self.text
         self.depth = 0
 
     def value(self, node: Node) -> int:
@@ -73,7 +77,11 @@ class Expressions:
         return ".".join([self.imported.get(names[0], names[0]), *names[1:]]) if names else ""
 
     def annotation(self, node: Node | None) -> Type | None:
-        return read_type(self.source.word(node), self.build, self.source.line(node)) if node else None
+        if node is None:
+            return None
+        text = self.source.word(node)
+        type = read_type(text, self.build, self.source.line(node))
+        return injected(self, node, type) if "(" in text else type
 
     def bind(self, target: Node, value: int, type: Type | None = None) -> None:
         """Assign to a name, a member, an item or a pattern of them."""
@@ -209,6 +217,8 @@ class Expressions:
             if special is None:
                 values, keywords, how = self.arguments(tail)
                 special = build.call(register, values, line, keywords, how)
+                if name in CALL_RULES:
+                    special = follow_call(Site(self, name, head, tail, values, line), special)
             register, name = special, ""
         return register
 

@@ -10,6 +10,7 @@ from tree_sitter import Node
 from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
 from aftershock.languages.python.definitions import Definitions
 from aftershock.languages.python.expressions import OPERATORS
+from aftershock.languages.python.frameworks.django import SETTINGS, follow_setting
 from aftershock.languages.python.syntax import Source, operands
 from aftershock.model.facts import FIRST_REGISTER, UNKNOWN, Facts, How, Take, Type
 
@@ -93,6 +94,8 @@ class _Statements(Definitions):
             self.note_variable(title, right, replace=False)
             with self.build.owned_by(name):
                 self._update(target, operator, right)
+                if title in SETTINGS:
+                    follow_setting(self, title, self.value(target))
         else:
             self._update(target, operator, right)
 

@@ -1,0 +1,43 @@
+"""What Python's frameworks connect by convention. Each module is a table of rules, by the last name of a callee.
+
+A view or a test seldom imports its framework, so most rules go by the shape of a call. Code that has none of
+their names pays one dictionary lookup for each call.
+"""
+
+from typing import TYPE_CHECKING
+
+from tree_sitter import Node
+
+from aftershock.languages.python.frameworks import clients, commands, django, signals, web
+from aftershock.languages.python.frameworks.sites import CallRule, DecoratorRule, Site
+
+if TYPE_CHECKING:
+    from aftershock.languages.python.expressions import Expressions
+
+_MODULES = (clients, commands, django, signals, web)
+
+CALL_RULES: dict[str, list[CallRule]] = {}
+_DECORATOR_RULES: dict[str, list[DecoratorRule]] = {}
+for _module in _MODULES:
+    for _name, _on_call in _module.CALLS.items():
+        CALL_RULES.setdefault(_name, []).append(_on_call)
+    for _name, _on_decorator in _module.DECORATORS.items():
+        _DECORATOR_RULES.setdefault(_name, []).append(_on_decorator)
+
+
+def follow_call(site: Site, result: int) -> int:
+    """Apply the rules for a call that has been lowered, and return its value."""
+    for rule in CALL_RULES[site.name]:
+        if further := rule(site):
+            result = site.code.build.union((result, further))
+    return result
+
+
+def follow_decorator(code: "Expressions", decorator: Node, title: str, decorated: int) -> None:
+    callee, written = decorator, None
+    if decorator.type == "call":
+        parts = decorator.children
+        callee, written = parts[0], parts[-1]
+    name = code.source.word(callee).rpartition(".")[2]
+    for rule in _DECORATOR_RULES.get(name, ()):
+        rule(Site(code, name, callee, written, (), code.source.line(decorator)), title, decorated)

@@ -1,0 +1,80 @@
+"""Test clients: Django's, Flask's, Starlette's, httpx and WebTest. The linker heeds these only in test code."""
+
+import re
+
+from aftershock.languages import topics
+from aftershock.languages.python.frameworks.sites import CallRule, DecoratorRule, Site
+from aftershock.languages.python.frameworks.texts import REVERSES, ROUTE_NAME, texts
+from aftershock.languages.topics import HOLE
+from aftershock.model.facts import ANY_REST
+
+# Tried on the bytes first, since most calls of `get` are a dictionary's.
+_LOOKS_LIKE_URL = re.compile(rb"""\(\s*(?:(?:url|path)=)?(?:f?["'](?:/|https?:|\{[^}]*\}/)|reverse\b|url_for\()""")
+_NAMED_AS_URL = re.compile(rb"\(\s*(?:self\.)?\w*(?:url|URL|endpoint)\b")
+_CLIENTS = (b"client", b"Client", b"client()", b"Client()", b"Client(app)", b"testapp")
+_BUILDS_REQUEST = (b"factory", b"Factory()", b"rf")
+_FOLLOWS = ("follow", "follow_redirects", "allow_redirects")
+_WEBSOCKET = "websocket"
+
+
+def _request(site: Site) -> None:
+    text, end = site.code.text, site.callee.end_byte
+    receiver_end = end - len(site.name) - 1
+    is_client = text.endswith(_CLIENTS, 0, receiver_end)
+    is_evident = is_client or _LOOKS_LIKE_URL.match(text, end)
+    if not is_evident and not _NAMED_AS_URL.match(text, end):
+        return
+    if text[site.callee.start_byte - 1 : site.callee.start_byte] == b"@" or site.receiver is None:
+        return
+    if text.endswith(_BUILDS_REQUEST, 0, receiver_end) or (site.name == "open" and not is_client):
+        return
+    takes_verb = site.name in ("request", "stream", "generic")
+    verb = (site.literal(0, "method") or "") if takes_verb else site.name.removesuffix("_json")
+    if site.name in ("open", "websocket_connect"):
+        verb = site.literal(None, "method") or ("" if site.name == "open" else _WEBSOCKET)
+    url = site.argument(int(takes_verb), "url", "path")
+    spelled = texts(site.code.source, url) if url else [HOLE if site.arguments else "/"]
+    for each in spelled:
+        if is_evident or each.startswith(("/", ROUTE_NAME)):
+            _send(site, each, verb if verb.isalpha() else "")
+    follows = site.argument(None, *_FOLLOWS)
+    if follows and follows.type != "false":
+        _follow(site)
+
+
+def _send(site: Site, text: str, verb: str) -> None:
+    build = site.code.build
+    name, _, rest = text[1:].partition(ROUTE_NAME)
+    if not text.startswith(ROUTE_NAME):
+        build.request(topics.URL, topics.address(text, verb), site.line)
+    elif rest[:1] not in ("", "?", "#", HOLE):
+        build.request(topics.URL, topics.address(HOLE + "/" + rest, verb), site.line)
+    elif HOLE in name:
+        build.request(topics.URL, ANY_REST, site.line)
+    else:
+        build.request(topics.URL_NAME, topics.address(re.sub(r"[:.]", "/", name), verb), site.line)
+
+
+def _follow(site: Site) -> None:
+    site.code.build.request(topics.URL, topics.REDIRECTED, site.line)
+
+
+def _reverse(site: Site) -> None:
+    """A test that looks a route up may hand its URL to a helper, where we cannot follow it."""
+    before = site.code.text[max(0, site.callee.start_byte - 200) : site.callee.start_byte]
+    if (name := site.literal(0, "viewname", "endpoint")) and not _IS_USED_HERE.search(before):
+        _send(site, f"{ROUTE_NAME}{name}{ROUTE_NAME}", "")
+
+
+# Sent by the call around it, with a verb; or only compared with where a response points.
+_IS_USED_HERE = re.compile(
+    rb"(?:\.(?:get|post|put|patch|delete|head|options)\(|assert\w+\(\s*[\w.\[\]\"']+,|==| in)\s*\Z"
+)
+
+CALLS: dict[str, CallRule] = {
+    **dict.fromkeys((*topics.VERBS, "open", "request", "stream", "generic", "websocket_connect"), _request),
+    **dict.fromkeys(("post_json", "put_json", "patch_json", "delete_json"), _request),
+    **dict.fromkeys(("assertRedirects", "follow", "maybe_follow"), _follow),
+    **dict.fromkeys(REVERSES, _reverse),
+}
+DECORATORS: dict[str, DecoratorRule] = {}

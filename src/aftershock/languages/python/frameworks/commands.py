@@ -1,0 +1,76 @@
+"""Click and Typer: commands, groups, and the runners with which tests start them."""
+
+import re
+
+from aftershock.languages import topics
+from aftershock.languages.python.frameworks.sites import CallRule, DecoratorRule, Site, items
+from aftershock.languages.python.frameworks.texts import assigned, texts
+from aftershock.languages.topics import ALWAYS, HOLE
+from aftershock.model.facts import ANY_REST, ANY_SEGMENT
+
+_DROPPED_SUFFIX = re.compile(r"-(command|cmd|group|grp)$")
+_WORD = re.compile(r"\w[\w:.-]*")
+_COMMAND_DECORATOR = re.compile(rb"^\s*@[\w.]+\.(?:command|callback)\(|\.add_typer\(", re.MULTILINE)
+
+
+def _word(name: str) -> str:
+    """A command's name however it is spelled: Click and Typer derive it from the function's, by version."""
+    return _DROPPED_SUFFIX.sub("", name.lower().replace("_", "-").strip("-"))
+
+
+def _command(site: Site, title: str, handler: int) -> None:
+    code, group = site.code, site.named(site.receiver)
+    topics.register(code.build, topics.COMMAND, _word(site.literal(0, "name") or title), [handler], group)
+    if b"Typer(" in code.text and len(_COMMAND_DECORATOR.findall(code.text)) == 1:
+        _callback(site, title, handler)  # Typer runs a lone command without its name
+
+
+def _callback(site: Site, title: str, handler: int) -> None:
+    if site.written is not None and site.receiver is not None and site.argument(0) is None:
+        topics.register(site.code.build, topics.COMMAND, f"{ALWAYS} /", [handler], site.named(site.receiver))
+
+
+def _group(site: Site) -> int | None:
+    if not site.dotted.startswith(("typer.", "click.", "flask.")):
+        return None
+    build, name = site.code.build, site.literal(0, "name") if site.name == "AppGroup" else ""
+    return topics.router(build, build.owner, _word(name or ""))
+
+
+def _add(site: Site) -> None:
+    added = site.argument(0)
+    names = site.code.source.dotted(added) if added and site.name == "add_command" else []
+    name = _word(site.literal(1, "name") or (names[-1] if names else ""))
+    topics.register(site.code.build, topics.COMMAND, name, site.handlers(0), site.named(site.receiver))
+
+
+def _invoke(site: Site) -> None:
+    source, receiver, target = site.code.source, site.receiver, site.argument(0, "cli", "app")
+    if receiver is None or "runner" not in source.word(receiver).lower():
+        return
+    words = [_word(name) for name in source.dotted(target)[-1:]] if target else []
+    line = site.argument(1, "args")
+    for each in (assigned(source, line) or [line]) if line else ():
+        if each.type not in ("list", "tuple", "string", "binary_operator"):
+            words.append(ANY_REST)
+            continue
+        pieces = [piece for item in items(each) for text in texts(source, item) for piece in text.split()]
+        words += [ANY_SEGMENT if HOLE in piece else _word(piece) for piece in pieces if _is_word(piece)]
+        if each.type == "binary_operator":
+            words.append(ANY_REST)
+    site.code.build.request(topics.COMMAND, "/".join(words), site.line)
+
+
+def _is_word(piece: str) -> bool:
+    return piece.startswith(HOLE) or bool(_WORD.fullmatch(piece))
+
+
+CALLS: dict[str, CallRule] = {
+    **dict.fromkeys(("Typer", "Group", "AppGroup"), _group),
+    **dict.fromkeys(("add_command", "add_typer"), _add),
+    "invoke": _invoke,
+}
+DECORATORS: dict[str, DecoratorRule] = {
+    **dict.fromkeys(("command", "group"), _command),
+    **dict.fromkeys(("callback", "result_callback"), _callback),
+}

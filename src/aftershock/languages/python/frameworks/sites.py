@@ -1,0 +1,106 @@
+"""A call or a decorator as a framework's rule sees it."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from tree_sitter import Node
+
+from aftershock.languages.python.syntax import operands
+from aftershock.model.facts import NOTHING
+
+if TYPE_CHECKING:
+    from aftershock.languages.python.expressions import Expressions
+
+CallRule = Callable[["Site"], int | None]
+"""Returns a further value that the call has, if any."""
+DecoratorRule = Callable[["Site", str, int], None]
+"""Is also given the title and the value of what is decorated."""
+
+_NOT_POSITIONAL = frozenset({"keyword_argument", "list_splat", "dictionary_splat"})
+_SEQUENCES = frozenset({"list", "tuple", "set"})
+
+
+class Site:
+    __slots__ = ("callee", "code", "line", "name", "values", "written")
+
+    def __init__(
+        self, code: "Expressions", name: str, callee: Node, written: Node | None, values: Sequence[int], line: int
+    ) -> None:
+        self.code = code
+        self.name = name
+        self.callee = callee
+        self.written = written
+        """The list of arguments."""
+        self.values = values
+        """The registers of the arguments; none for a decorator."""
+        self.line = line
+
+    @property
+    def arguments(self) -> list[Node]:
+        return operands(self.written) if self.written and self.written.type == "argument_list" else []
+
+    @property
+    def dotted(self) -> str:
+        return self.code.qualified(self.callee)
+
+    @property
+    def receiver(self) -> Node | None:
+        return self.callee.children[0] if self.callee.type == "attribute" else None
+
+    def argument(self, position: int | None, *keywords: str) -> Node | None:
+        for index, node in enumerate(self.arguments):
+            if node.type not in _NOT_POSITIONAL:
+                if index == position:
+                    return node
+            elif node.type == "keyword_argument" and self.code.source.word(node.children[0]) in keywords:
+                return node.children[-1]
+        return None
+
+    def literal(self, position: int | None, *keywords: str) -> str | None:
+        node = self.argument(position, *keywords)
+        return self.code.source.literal(node) if node else None
+
+    def literals(self, position: int | None, *keywords: str) -> list[str]:
+        return [text for item in items(self.argument(position, *keywords)) if (text := self.code.source.literal(item))]
+
+    def named(self, node: Node | None) -> int:
+        """The value of a dotted name. Only that can be lowered a second time to no effect."""
+        return self.code.value(node) if node and self.code.source.dotted(node) else NOTHING
+
+    def handlers(self, position: int | None, *keywords: str) -> list[int]:
+        """An argument's value, and the views within it, as in `login_required(Detail.as_view())`."""
+        node = self.argument(position, *keywords)
+        if node is None:
+            return []
+        arguments = self.arguments
+        found = []
+        if len(arguments) == len(self.values):  # else some are spread, and have no register
+            found = [
+                value
+                for each, value in zip(arguments, self.values, strict=True)
+                if each.start_byte <= node.start_byte < each.end_byte
+            ]
+        pending = [node]
+        while pending:
+            node = pending.pop()
+            if node.type in _SEQUENCES:
+                pending += operands(node)
+            elif node.type != "call":
+                found.append(self.named(node))
+            elif self.code.source.word(callee := node.children[0]).endswith(".as_view"):
+                pending.append(callee.children[0])
+            else:
+                pending += operands(node.children[-1])[:1]
+        return found
+
+
+def items(node: Node | None) -> list[Node]:
+    """The items of a literal sequence; of anything else, itself."""
+    return [] if node is None else operands(node) if node.type in _SEQUENCES else [node]
+
+
+def inner_site(site: Site, call: Node) -> Site:
+    """A call among the arguments of another."""
+    parts = call.children
+    name = site.code.source.word(parts[0]).rpartition(".")[2]
+    return Site(site.code, name, parts[0], parts[-1], (), site.line)
