@@ -8,7 +8,7 @@ from jsonschema import Draft202012Validator
 from aftershock.render.schema import FILES, FOLDER, schema_of
 
 COMMANDS = {
-    "report.schema.json": ("check", "--base", "HEAD"),
+    "report.schema.json": ("check", "--base", "HEAD", "--coverage", "lcov.info"),
     "impact.schema.json": ("impact", "bell.py"),
     "why.schema.json": ("why", "chime", "ring"),
     "stats.schema.json": ("graph", "stats"),
@@ -47,7 +47,8 @@ def eventful(repo):
             "tests/test_bell.py": "from bell import ring\ndef test_ring():\n    ring()\n",
         }
     )
-    return repo.write({"bell.py": bell.replace("1", "2"), "clock.f90": "end\n"})
+    coverage = "SF:bell.py\nDA:1,1\nDA:2,0\nend_of_record\n"
+    return repo.write({"bell.py": bell.replace("1", "2"), "clock.f90": "end\n", "lcov.info": coverage})
 
 
 @pytest.mark.parametrize("name", FILES)

@@ -1,5 +1,6 @@
 """Each question, as the stages of one pipeline. A released signature only ever gains optional keywords."""
 
+import os
 from collections.abc import Sequence
 
 from aftershock import gate, git, policy
@@ -31,16 +32,17 @@ def check(
     `coverage` names files that say what the tests really ran, at the commit `coverage_rev` or else at the head.
     Raises `AftershockError` when there can be no answer; a FAIL is an answer.
     """
-    if coverage or coverage_rev:
-        raise AftershockError("No coverage format can be read yet. Leave out --coverage.")
+    files = [coverage] if isinstance(coverage, str | os.PathLike) else coverage
+    if coverage_rev is not None and not files:
+        raise AftershockError("--coverage-rev says what the coverage is of, and there is none. Add --coverage FILE.")
     with opened(repo, config, cache, progress) as workspace:
         ends = git.compare(workspace.repo, base=base, head=head, staged=staged, patch=diff)
         chosen = policy.for_change(base=ends.base, head=ends.head, target=ends.target, config=workspace.config)
         notify(chosen.notice)
         rules = policy.overridden(chosen.policy, hops=hops, edges=edges)
-        graph, change = workspace.compare(ends.base, ends.head, rules)
+        graph, change, measured = workspace.examine(ends, rules, files, coverage_rev)
         context = Context(ends.base_commit, ends.head_name, chosen.source, chosen.edited, chosen.error)
-        return gate.review(graph, change, rules, context)
+        return gate.review(graph, change, rules, context, measured)
 
 
 def impact(

@@ -1,13 +1,17 @@
 """What every question needs of one repository: its trees, its policy and its graphs."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from aftershock import git, policy
 from aftershock.model.change import Change
+from aftershock.model.coverage import Coverage
 from aftershock.model.errors import AftershockError
+from aftershock.model.facts import Facts
 from aftershock.model.graph import Graph
 from aftershock.model.policy import Policy
 from aftershock.model.tree import Tree
@@ -28,8 +32,7 @@ class Workspace:
         self.config = None
         """The policy file that overrides the repository's, and a name for it that is the same on any machine."""
         if config is not None:
-            path = Path(config)
-            self.config = path, repo.relative(path.absolute()) or path.name
+            self.config = Path(config), self._name(Path(config))
 
     def revision(self, rev: str | None) -> tuple[Tree, Policy]:
         """A commit, or else the working tree, and its own policy."""
@@ -52,6 +55,40 @@ class Workspace:
         notify(*index.notices)
         return result
 
+    def examine(
+        self, ends: git.Comparison, rules: Policy, coverage_files: Sequence[StrPath], coverage_rev: str | None
+    ) -> tuple[Graph, Change, Coverage | None]:
+        """The head's graph, the change, and what the coverage files say of them."""
+        if not coverage_files:
+            return *self.compare(ends.base, ends.head, rules), None
+        from aftershock import coverage
+
+        # Whatever can be wrong with the user's input is found before the long work starts.
+        rev = None if coverage_rev is None else self.repo.resolve(coverage_rev)
+        inputs = [coverage.read(file, self._name(file)) for file in dict.fromkeys(map(Path, coverage_files))]
+        own = {self.repo.relative(Path(file).absolute()) for file in coverage_files}
+        graph, change = self.compare(ends.base, ends.head, rules)
+        change = _ignoring(change, own)
+        if rev is None:
+            measured, since = ends.head, Change()
+        elif rev == ends.base_commit:
+            measured, since = ends.base, change
+        else:
+            measured = self.repo.tree(rev)
+            since = _ignoring(self.compare(measured, ends.head, rules)[1], own)
+        history = coverage.History(graph, ends.base, ends.head, change, measured, rev, since, self._facts())
+        return graph, change, coverage.mapped(inputs, history)
+
+    def _facts(self) -> Callable[[Tree, list[str]], Mapping[str, Facts]]:
+        from aftershock.index.cache import Cache
+        from aftershock.index.revision import FactStore
+
+        return FactStore(Cache(self._cache_dir) if self._cache_dir else None, self._progress).facts
+
+    def _name(self, file: Path) -> str:
+        """The same on any machine."""
+        return self.repo.relative(file.absolute()) or file.name
+
     def target(self, tree: Tree, typed: str) -> str:
         """A target with its path, if it has one that starts from our folder, spelled from the root."""
         path, separator, name = typed.partition("::")
@@ -59,6 +96,11 @@ class Workspace:
         if rooted and (rooted in tree.files or any(file.startswith(f"{rooted}/") for file in tree.files)):
             return f"{rooted}{separator}{name}"
         return typed
+
+
+def _ignoring(change: Change, paths: set[str | None]) -> Change:
+    """A coverage file that git does not ignore would pass for changed data, and select the tests around it."""
+    return replace(change, files=tuple(file for file in change.files if file.path not in paths))
 
 
 @contextmanager

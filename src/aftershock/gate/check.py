@@ -12,6 +12,8 @@ from aftershock.gate.exit_path import exit_path
 from aftershock.gate.files import impact_by_file
 from aftershock.gate.gaps import find_gaps, waive
 from aftershock.gate.health import health_of, limitations_of
+from aftershock.gate.measured import Tested, WithoutCallers, overruled
+from aftershock.gate.narrowing import narrowed
 from aftershock.gate.origin import Origin, origin_of
 from aftershock.gate.radius import radius_of
 from aftershock.gate.risk import Factors, risk_of
@@ -19,18 +21,31 @@ from aftershock.gate.selection import select_tests
 from aftershock.gate.tested import tested_definitions
 from aftershock.gate.verdict import LEVELS, quotas_of, reasons_for, verdict_of
 from aftershock.model.change import Change, ChangedDefinition
+from aftershock.model.coverage import Coverage
 from aftershock.model.graph import Basis, Graph
 from aftershock.model.policy import Policy
-from aftershock.model.report import SCHEMA, Broken, Changed, Context, Gap, PolicyUsed, Reached, Report, Touched
+from aftershock.model.report import (
+    SCHEMA,
+    Broken,
+    Changed,
+    Context,
+    CoverageUsed,
+    Gap,
+    PolicyUsed,
+    Reached,
+    Report,
+    SelectedTest,
+    Touched,
+)
 
 
-def review(graph: Graph, change: Change, policy: Policy, context: Context) -> Report:
+def review(graph: Graph, change: Change, policy: Policy, context: Context, coverage: Coverage | None = None) -> Report:
     """What a change can break, and whether it may merge. The graph is the head's."""
     origin = origin_of(graph, change)
     radius = radius_of(graph, origin, policy)
     matters = change.definitions or origin.uses or any(file.category in ("data", "unread") for file in change.files)
-    tested = tested_definitions(graph) if matters else set()
-    gaps, waived = waive(find_gaps(graph, change, radius.certain, tested), policy.waivers)
+    tested, ran, idle = overruled(graph, tested_definitions(graph), coverage) if matters else Tested(set())
+    gaps, waived = waive(find_gaps(graph, change, radius.certain, tested, idle), policy.waivers)
     broken = _broken(graph, change)
     unread = sum(file.category == "unread" for file in change.files)
 
@@ -45,7 +60,15 @@ def review(graph: Graph, change: Change, policy: Policy, context: Context) -> Re
         unread=unread,
     )
     verdict = verdict_of(reasons)
-    steps, method = exit_path(graph, gaps, quotas)
+    steps, method = exit_path(WithoutCallers(graph, ran) if ran else graph, gaps, quotas)
+
+    def select(part: Change) -> tuple[SelectedTest, ...]:
+        return select_tests(graph, part, origin if part is change else origin_of(graph, part))
+
+    by_graph = select(change)
+    tests = narrowed(by_graph, graph, change, coverage, select) if coverage else by_graph
+    limitations = limitations_of(graph, change, policy.hops if radius.cut else None)
+    limitations += coverage.limitations if coverage else ()
 
     report = Report(
         schema=SCHEMA,
@@ -55,6 +78,7 @@ def review(graph: Graph, change: Change, policy: Policy, context: Context) -> Re
         base=context.base,
         head=context.head,
         policy=PolicyUsed(context.policy_source or None, context.policy_edited, policy.hops),
+        coverage=_coverage_used(coverage, by_graph, tests) if coverage else None,
         reasons=reasons,
         changed=tuple(sorted(map(_changed, change.definitions), key=lambda item: (item.id, item.change))),
         changed_files=tuple(
@@ -65,13 +89,14 @@ def review(graph: Graph, change: Change, policy: Policy, context: Context) -> Re
         broken=broken,
         uncovered=gaps,
         waived=waived,
-        tests=select_tests(graph, change, origin),
+        unrun_lines=coverage.unrun_lines if coverage else (),
+        tests=tests,
         exit_path=steps,
         exit_path_method=method,
         files=impact_by_file(graph, change, origin, tested),
         risk=risk_of(verdict, _factors(graph, change, origin, radius.certain, gaps, unread)),
         health=health_of(graph),
-        limitations=limitations_of(graph, change, policy.hops if radius.cut else None),
+        limitations=tuple(sorted(limitations, key=lambda limitation: not limitation.changed)),
     )
     return replace(report, evidence=_digest(report, policy))
 
@@ -79,6 +104,12 @@ def review(graph: Graph, change: Change, policy: Policy, context: Context) -> Re
 def _changed(item: ChangedDefinition) -> Changed:
     it = item.definition
     return Changed(it.id, it.path, it.start_line, it.kind, item.change, item.role == "test", item.old_id or None)
+
+
+def _coverage_used(coverage: Coverage, by_graph: Sequence[SelectedTest], tests: Sequence[SelectedTest]) -> CoverageUsed:
+    dropped = {test.id for test in by_graph} - {test.id for test in tests}
+    known = len(coverage.contexts.known) if coverage.contexts else 0
+    return CoverageUsed(coverage.files, coverage.rev, known, len(dropped))
 
 
 def _broken(graph: Graph, change: Change) -> tuple[Broken, ...]:
@@ -115,7 +146,8 @@ def _factors(
 
 def _digest(report: Report, policy: Policy) -> str:
     """The revisions' names are left out, so that committing or rebasing alone does not alter it."""
-    evidence = (policy, replace(report, base="", head=""))
+    coverage = report.coverage and replace(report.coverage, rev=None)
+    evidence = (policy, replace(report, base="", head="", coverage=coverage))
     try:
         encoded = msgspec.json.encode(evidence)
     except UnicodeEncodeError:  # a path that is not UTF-8

@@ -4,7 +4,7 @@ This errs as `tested` does, towards too few. Stubs and auxiliary code are never 
 moved is not one either, since the change gives no new reason to test it.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 
 from aftershock.gate.tested import unit_of
 from aftershock.model.change import Change
@@ -12,7 +12,7 @@ from aftershock.model.facts import Trait
 from aftershock.model.globs import matcher
 from aftershock.model.graph import Definition, Graph
 from aftershock.model.policy import Waiver
-from aftershock.model.report import Gap, Reached, Waived
+from aftershock.model.report import Evidence, Gap, Reached, Waived
 
 
 def needs_test(graph: Graph, definition: Definition) -> bool:
@@ -25,8 +25,10 @@ def needs_test(graph: Graph, definition: Definition) -> bool:
     )
 
 
-def find_gaps(graph: Graph, change: Change, radius: Iterable[Reached], tested: set[str]) -> list[Gap]:
-    """Nearest first. The radius must be so too."""
+def find_gaps(
+    graph: Graph, change: Change, radius: Iterable[Reached], tested: set[str], idle: Container[str] = ()
+) -> list[Gap]:
+    """Nearest first. The radius must be so too. `idle` holds the functions that coverage shows never to have run."""
     edited = [(item.definition.id, 0) for item in change.definitions if item.change in ("added", "modified")]
     gaps: dict[str, Gap] = {}
     for id, hops in [*edited, *((reached.id, reached.hops) for reached in radius)]:
@@ -34,7 +36,8 @@ def find_gaps(graph: Graph, change: Change, radius: Iterable[Reached], tested: s
             continue
         unit = unit_of(graph, graph.definitions[id])
         if unit.id not in tested and needs_test(graph, unit):
-            gaps.setdefault(unit.id, Gap(unit.id, unit.path, unit.start_line, hops))
+            evidence: Evidence = "coverage" if unit.id in idle else "graph"
+            gaps.setdefault(unit.id, Gap(unit.id, unit.path, unit.start_line, hops, evidence))
     return sorted(gaps.values(), key=lambda gap: (gap.hops, gap.id))
 
 

@@ -21,6 +21,10 @@ _Call = tuple[str, str, bool]
 
 def tested_definitions(graph: Graph) -> set[str]:
     """Ask about a nested definition through `unit_of`."""
+    return reached_from(graph, chain.from_iterable(test.entries for test in graph.tests if not test.skipped))
+
+
+def reached_from(graph: Graph, starts: Iterable[str]) -> set[str]:
     leads_to: dict[str, list[str]] = defaultdict(list)
     overrides: dict[str, list[str]] = defaultdict(list)
     guesses: dict[str, list[_Call]] = defaultdict(list)
@@ -39,7 +43,7 @@ def tested_definitions(graph: Graph) -> set[str]:
     # Whole frontiers at a time, since set operations are several times faster than a loop over each edge.
     reached: set[str] = set()
     awaiting_class: dict[str, list[str]] = defaultdict(list)
-    frontier = set(chain.from_iterable(test.entries for test in graph.tests if not test.skipped))
+    frontier = set(starts)
     while frontier:
         reached |= frontier
         found = _gathered(leads_to, frontier) | _gathered(awaiting_class, frontier)

@@ -16,7 +16,8 @@ SCHEMA: Final = 1
 Verdict = Literal["PASS", "WARN", "FAIL"]
 Level = Literal["low", "medium", "high"]
 Rule = Literal["broken", "policy", "critical", "gaps", "radius", "unanalysed"]
-Selected = Literal["changed", "reaches", "may_reach", "imports", "data", "configuration"]
+Selected = Literal["changed", "ran", "reaches", "may_reach", "imports", "data", "configuration"]
+Evidence = Literal["graph", "coverage"]
 CoverMethod = Literal["exact", "greedy"]
 
 
@@ -86,12 +87,22 @@ class Broken(Struct, frozen=True, gc=False):
 
 
 class Gap(Struct, frozen=True, gc=False):
-    """A function that no test reaches. It is at 0 hops if it is part of the change."""
+    """A function that no test reaches or, on the evidence of coverage, ran. It is at 0 hops if it is in the change."""
 
     id: str
     path: str
     line: int
     hops: int
+    evidence: Evidence = "graph"
+
+
+class Lines(Struct, frozen=True, gc=False):
+    """Changed lines of one definition that never ran. Both ends are included."""
+
+    id: str
+    path: str
+    start_line: int
+    end_line: int
 
 
 class Waived(Struct, frozen=True, gc=False):
@@ -110,6 +121,7 @@ class SelectedTest(Struct, frozen=True, gc=False):
     path: str
     why: Selected
     via: str
+    evidence: Evidence = "graph"
 
 
 class Step(Struct, frozen=True, gc=False):
@@ -182,6 +194,26 @@ class PolicyUsed(Struct, frozen=True):
     hops: int
 
 
+class CoverageFile(Struct, frozen=True, gc=False):
+    """A coverage file, and how many of the repository's source files it served for."""
+
+    name: str
+    format: str
+    sources: int
+
+
+class CoverageUsed(Struct, frozen=True):
+    """The coverage that was given. `rev` is null if it is of the head.
+
+    It tells for `known_tests` tests what each ran, and so rules out `dropped_tests` that the graph would select.
+    """
+
+    files: tuple[CoverageFile, ...]
+    rev: str | None
+    known_tests: int
+    dropped_tests: int
+
+
 class Report(Struct, frozen=True):
     """What a change can break, and whether it may merge."""
 
@@ -192,6 +224,7 @@ class Report(Struct, frozen=True):
     base: str
     head: str
     policy: PolicyUsed
+    coverage: CoverageUsed | None
     reasons: tuple[Reason, ...]
     changed: tuple[Changed, ...]
     changed_files: tuple[Touched, ...]
@@ -200,6 +233,7 @@ class Report(Struct, frozen=True):
     broken: tuple[Broken, ...]
     uncovered: tuple[Gap, ...]
     waived: tuple[Waived, ...]
+    unrun_lines: tuple[Lines, ...]
     tests: tuple[SelectedTest, ...]
     exit_path: tuple[Step, ...]
     exit_path_method: CoverMethod

@@ -6,7 +6,7 @@ table's cell even within a code span.
 
 from collections.abc import Sequence
 
-from aftershock.model.report import Files, Gap, Impact, Limitation, Reached, Report, SelectedTest, Step
+from aftershock.model.report import CoverageUsed, Files, Gap, Impact, Limitation, Reached, Report, SelectedTest, Step
 from aftershock.model.words import count
 from aftershock.render import wording
 from aftershock.render.escape import code, prose
@@ -21,6 +21,7 @@ def report(answer: Report) -> str:
     changed += (f"{change} {code(path)}" for change, path in wording.other_files(answer))
     broken = [f"{_located(item.id, item.path, item.line)} {prose(item.reason)}" for item in answer.broken]
     waived = [f"{_located(item.id, item.path, item.line)}: {prose(item.reason)}" for item in answer.waived]
+    unrun = [f"{code(name(it.id, it.path))} at {code(wording.lines_place(it))}" for it in answer.unrun_lines]
     reasons = [f"**{reason.verdict}**: {prose(reason.message)}" for reason in answer.reasons]
     if note := wording.policy_note(answer):
         reasons.append(f"Note: {note}")
@@ -30,16 +31,18 @@ def report(answer: Report) -> str:
         _list(reasons),
         _open(f"Broken: {count(len(broken), 'use')}", broken),
         _open(f"Tests to write: {wording.exit_summary(answer)}", [_step(step) for step in answer.exit_path]),
+        _open(f"Changed lines that never ran: {wording.unrun_summary(answer.unrun_lines)}", unrun),
         _open("Not analysed", [_limitation(item) for item in answer.limitations if item.changed]),
         _open(f"Waived: {count(len(waived), 'gap')}", waived),
         f"**{wording.next_step(answer)}**" if answer.changed_files else "Nothing has changed.",
         _folded(f"Changed: {wording.changed_summary(answer)}", changed),
         _folded(*_radius(answer, answer.policy.hops)),
-        _folded(*_gaps(answer.uncovered)),
-        _folded(*_tests(answer.tests, answer.health.tests)),
+        _folded(*_gaps(answer.uncovered, say_why=bool(answer.coverage))),
+        _folded(*_tests(answer.tests, answer.health.tests, answer.coverage)),
         _folded(*_files(answer.files)),
         _folded("What raises the risk", [prose(driver) for driver in answer.risk.drivers]),
         _folded("Limitations", [_limitation(item) for item in answer.limitations if not item.changed]),
+        f"With {prose(wording.coverage_summary(answer.coverage))}." if answer.coverage else "",
         f"{compared} · {wording.health_summary(answer.health)} · evidence {code(answer.evidence[:12])}",
     )
 
@@ -67,17 +70,20 @@ def _reached(reached: Reached) -> str:
     return chain if reached.confidence == "exact" else f"{chain} ({reached.confidence})"
 
 
-def _gaps(gaps: Sequence[Gap]) -> tuple[str, list[str]]:
+def _gaps(gaps: Sequence[Gap], say_why: bool = False) -> tuple[str, list[str]]:
     rows = [
         f"{_located(gap.id, gap.path, gap.line)}, {count(gap.hops, 'hop') + ' away' if gap.hops else 'in the change'}"
+        + (f": {wording.gap_evidence(gap)}" if say_why else "")
         for gap in gaps
     ]
-    return f"No test reaches: {count(len(gaps), 'function')}", rows
+    return f"{'Gaps' if say_why else 'No test reaches'}: {count(len(gaps), 'function')}", rows
 
 
-def _tests(tests: Sequence[SelectedTest], total: int | None = None) -> tuple[str, list[str]]:
+def _tests(
+    tests: Sequence[SelectedTest], total: int | None = None, coverage: CoverageUsed | None = None
+) -> tuple[str, list[str]]:
     rows = [f"{code(path)} ({detail})" for path, detail in wording.files_to_run(tests)]
-    return f"Tests to run: {wording.tests_summary(tests, total)}", rows
+    return f"Tests to run: {wording.tests_summary(tests, total, coverage)}", rows
 
 
 def _files(files: Files) -> tuple[str, list[str]]:

@@ -4,7 +4,17 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Final
 
-from aftershock.model.report import Explanation, Impact, Limitation, Reached, Report, SelectedTest, Stats, Step
+from aftershock.model.report import (
+    CoverageUsed,
+    Explanation,
+    Impact,
+    Limitation,
+    Reached,
+    Report,
+    SelectedTest,
+    Stats,
+    Step,
+)
 from aftershock.model.words import count
 from aftershock.render import wording
 from aftershock.render.escape import visible
@@ -54,6 +64,12 @@ def report(answer: Report, color: bool) -> str:
     changed += (_Row(path, aside=change) for change, path in wording.other_files(answer))
     broken = [_Row(f"{it.path}:{it.line}", name(it.id, it.path), alarm=it.reason) for it in answer.broken]
     waived = [_Row(f"{item.path}:{item.line}", name(item.id, item.path), item.reason) for item in answer.waived]
+    # Without coverage every gap rests on the graph, and the radius and the tests to write show them.
+    gaps = [
+        _Row(f"{gap.path}:{gap.line}", name(gap.id, gap.path), alarm=wording.gap_evidence(gap))
+        for gap in (answer.uncovered if answer.coverage else ())
+    ]
+    unrun = [_Row(wording.lines_place(lines), name(lines.id, lines.path)) for lines in answer.unrun_lines]
     unknown = _notes(answer.limitations)
     if note := wording.policy_note(answer):
         unknown.insert(0, _Row("", note))
@@ -63,12 +79,16 @@ def report(answer: Report, color: bool) -> str:
         _Section("Changed", wording.changed_summary(answer), changed, 3, always=True),
         _Section("Broken", count(len(broken), "use"), broken, 0),
         _radius(answer, answer.policy.hops, skip=shown),
-        _tests(answer.tests, answer.health.tests),
+        _Section("Gaps", count(len(gaps), "function"), gaps, 1, most=_TEST_ROWS),
+        _Section("Changed lines that never ran", wording.unrun_summary(answer.unrun_lines), unrun, 1),
+        _tests(answer.tests, answer.health.tests, answer.coverage),
         _exit_path(answer),
         _Section("Waived", count(len(waived), "gap"), waived, 5),
         _Section("Notes", "", unknown, 6),
     )
     lines += ["", pen(wording.next_step(answer), "title"), pen(wording.health_summary(answer.health), "aside")]
+    if answer.coverage:
+        lines.append(pen(wording.coverage_summary(answer.coverage), "aside"))
     return _joined(lines)
 
 
@@ -142,9 +162,11 @@ def _reached(reached: Reached, is_gap: bool) -> _Row:
     return _Row(f"{reached.path}:{reached.line}", chain, doubt, "untested" if is_gap else "")
 
 
-def _tests(tests: Sequence[SelectedTest], total: int | None = None) -> _Section:
+def _tests(tests: Sequence[SelectedTest], total: int | None = None, coverage: CoverageUsed | None = None) -> _Section:
     rows = [_Row(path, aside=detail) for path, detail in wording.files_to_run(tests)]
-    return _Section("Tests to run", wording.tests_summary(tests, total), rows, 4, always=True, most=_TEST_ROWS)
+    return _Section(
+        "Tests to run", wording.tests_summary(tests, total, coverage), rows, 4, always=True, most=_TEST_ROWS
+    )
 
 
 def _exit_path(answer: Report) -> _Section:

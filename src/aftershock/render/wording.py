@@ -6,16 +6,29 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Final
 
-from aftershock.model.report import Changed, Health, Reached, Report, Selected, SelectedTest, Step
+from aftershock.model.report import (
+    Changed,
+    CoverageUsed,
+    Gap,
+    Health,
+    Lines,
+    Reached,
+    Report,
+    Selected,
+    SelectedTest,
+    Step,
+)
 from aftershock.model.words import count
 
 MAX_ROWS: Final = 20
 """Where a list is cut. The JSON never is."""
 
 _MAX_CHAIN: Final = 3
+_FILES: Final = 3
 _COMMIT: Final = re.compile(r"\b([0-9a-f]{7})[0-9a-f]{33}(?:[0-9a-f]{24})?\b")
 _SELECTED: Final[dict[Selected, str]] = {
     "changed": "changed",
+    "ran": "ran it",
     "reaches": "",
     "may_reach": "may reach it",
     "imports": "through an import",
@@ -75,11 +88,36 @@ def files_to_run(tests: Sequence[SelectedTest]) -> list[tuple[str, str]]:
     ]
 
 
-def tests_summary(tests: Sequence[SelectedTest], total: int | None = None) -> str:
+def tests_summary(tests: Sequence[SelectedTest], total: int | None = None, coverage: CoverageUsed | None = None) -> str:
+    if coverage and coverage.known_tests:
+        ran = sum(test.evidence == "coverage" for test in tests)
+        parts = {"by coverage": ran, "by the graph": len(tests) - ran, "ruled out by coverage": coverage.dropped_tests}
+        detail = ", ".join(f"{number:,} {words}" for words, number in parts.items() if number)
+        return tests_summary(tests, total) + (f" ({detail})" if detail else "")
     if not tests:
         return "none"
     share = f"{len(tests):,}" if total is None else f"{len(tests):,} of {total:,}"
     return f"{share}, in {count(len({test.path for test in tests}), 'file')}"
+
+
+def gap_evidence(gap: Gap) -> str:
+    return "never ran" if gap.evidence == "coverage" else "no test reaches it"
+
+
+def lines_place(lines: Lines) -> str:
+    return f"{lines.path}:{lines.start_line}" + (f"-{lines.end_line}" if lines.end_line > lines.start_line else "")
+
+
+def unrun_summary(unrun: Sequence[Lines]) -> str:
+    return count(sum(lines.end_line - lines.start_line + 1 for lines in unrun), "line")
+
+
+def coverage_summary(coverage: CoverageUsed) -> str:
+    files = ", ".join(f"{file.name} ({file.format}, {count(file.sources, 'file')})" for file in coverage.files[:_FILES])
+    if len(coverage.files) > _FILES:
+        files += f" and {len(coverage.files) - _FILES:,} more"
+    known = f", naming {count(coverage.known_tests, 'test')}" if coverage.known_tests else ""
+    return f"coverage of {revision(coverage.rev) if coverage.rev else 'the head'} from {files}{known}"
 
 
 def also_closes(step: Step) -> list[str]:

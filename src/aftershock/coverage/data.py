@@ -1,0 +1,61 @@
+"""What a coverage file says, whatever its format. A set of lines is an integer, with bit n for line n."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Final, NamedTuple
+
+_MAX_LINE: Final = 2_000_000
+
+
+class MalformedError(Exception):
+    """Raised by a reader, with words that can follow "it is not valid LCOV:"."""
+
+
+class Function(NamedTuple):
+    line: int
+    name: str
+    ran: bool
+
+
+@dataclass(slots=True)
+class Record:
+    """One source file."""
+
+    path: str
+    """As the measuring machine spelled it."""
+    roots: tuple[str, ...] = ()
+    """The folders that the path may start from."""
+    hit: int = 0
+    missed: int | None = 0
+    """The lines that could have run and did not; None where the format keeps only those that ran."""
+    continued: int = 0
+    """The further lines of statements that did not run."""
+    contexts: dict[str, int] = field(default_factory=dict)
+    """The lines that ran under each label, such as a test's name."""
+    functions: list[Function] = field(default_factory=list)
+    entered: int | None = None
+    """The first lines of all the functions that were entered, where the format has them."""
+
+
+def lines_of(numbers: Iterable[int]) -> int:
+    """Numbers below 1, which tools give to generated code and empty files, are no lines."""
+    lines = 0
+    for number in numbers:
+        if number > 0:
+            lines |= 1 << checked(number)
+    return lines
+
+
+def stretch(first: int, last: int) -> int:
+    """Both ends are included."""
+    return (2 << checked(last)) - (1 << first) if 0 < first <= last else 0
+
+
+def numbers_of(lines: int) -> Iterator[int]:
+    return (number for number, bit in enumerate(reversed(f"{lines:b}")) if bit == "1")
+
+
+def checked(line: int) -> int:
+    if line > _MAX_LINE:
+        raise MalformedError(f"no source file has a line {line}")
+    return line

@@ -1,0 +1,56 @@
+"""Notice coverage that was measured on another version of a file.
+
+No format says what it measured, so we look for lines that cannot be right. An edit that moves no line is not seen.
+"""
+
+import re
+from collections import defaultdict
+from typing import Final
+
+from aftershock.coverage.data import Record, numbers_of, stretch
+from aftershock.coverage.source import Source
+
+# A line of an f-string can look like a comment, and run.
+_NO_PYTHON: Final = re.compile(rb"\s*(#[^{]*)?")
+_NO_CODE: Final = re.compile(rb"\s*(//[^{]*)?")
+
+
+def misfit(record: Record, source: Source) -> str:
+    """What shows that the record is of other text, or "" if nothing does."""
+    listed = record.hit | (record.missed or 0)
+    last = listed.bit_length() - 1
+    if last <= 1:  # even an empty file has a first line that runs
+        return ""
+    fewest = len(source.content.rstrip().splitlines())
+    if not source.is_python and listed == stretch(1, last) and fewest <= last <= len(source.lines) + 1:
+        return _misplaced(record, source)  # V8's coverage lists every line, blank or not
+    if last > len(source.lines):
+        return f"line {last} is past its end"
+    blank = _NO_PYTHON if source.is_python else _NO_CODE
+    for number in numbers_of((listed if source.is_python else record.hit) & ~2):
+        if blank.fullmatch(source.line(number)):
+            return f"line {number} holds no code"
+    return _undefined(record, source) if record.missed is None else _misplaced(record, source)
+
+
+def _misplaced(record: Record, source: Source) -> str:
+    lines = defaultdict(list)
+    for counted in record.functions:
+        lines[counted.name].append(counted.line)
+    for name, function in source.functions.items():
+        if name in lines and not any(s.start_line <= n <= s.end_line for n in lines[name] for s in function.spans):
+            return f"{name} is not at line {lines[name][0]}"
+    return ""
+
+
+def _undefined(record: Record, source: Source) -> str:
+    """Loading a file runs the header of each function at its top level, so one that is left out came later."""
+    headers = [
+        (name, bool(record.hit & stretch(span.start_line, max(span.start_line, span.body_line - 1))))
+        for name, function in source.functions.items()
+        for span in function.spans
+        if not source.line(span.start_line)[:1].isspace()
+    ]
+    if any(ran for _, ran in headers):
+        return next((f"{name} was never defined" for name, ran in headers if not ran), "")
+    return ""

@@ -1,0 +1,241 @@
+"""Contexts narrow the tests to run, and never past what is safe."""
+
+import pytest
+
+import aftershock
+
+SHOP = {
+    ".gitignore": ".coverage\n",
+    "shop/__init__.py": "",
+    "shop/rates.json": "{}\n",
+    "shop/tax.py": """
+        import functools
+
+        LIMIT = 10
+
+        def food(extra=0):
+            return "food"
+
+        def other():
+            return "other"
+
+        def rate(kind):
+            return food() if kind == "food" else other()
+
+        def unseen():
+            return "unseen"
+
+        def on_import():
+            return "on import"
+
+        DEFAULT = on_import()
+
+        def connect():
+            return "connect"
+
+        def opened():
+            return "opened"
+
+        def load():
+            return "load"
+
+        @functools.cache
+        def table():
+            return load()
+
+        def lookup():
+            return table()
+
+        def dial():
+            return "dial"
+
+        _line = None
+
+        def line():
+            global _line
+            _line = _line or dial()
+            return _line
+
+        def count():
+            return "count"
+
+        class Till:
+            def __init__(self):
+                self.open = True
+
+            @functools.cached_property
+            def stock(self):
+                return count()
+
+        def register():
+            return "register"
+    """,
+    "shop/late.py": "from shop.tax import register\n\nNAME = register()\n",
+    "tests/conftest.py": """
+        import pytest
+        from shop import tax
+
+        @pytest.fixture(scope="session")
+        def database():
+            return tax.connect()
+
+        @pytest.fixture(scope="session")
+        def till():
+            return tax.Till()
+
+        @pytest.fixture
+        def door(request):
+            return tax.opened() if "front" in request.node.name else None
+    """,
+    "tests/test_shop.py": """
+        import pytest
+        from shop import tax
+
+        @pytest.mark.parametrize("note", ["a|run", "b::c[d]"])
+        def test_food(note):
+            tax.rate("food")
+
+        class TestOther:
+            def test_other(self):
+                tax.rate("other")
+
+        def test_unseen():
+            eval("tax.unseen()")
+    """
+    + "".join(
+        f"\n        def test_{name}_{number}({fixture}):\n            {body}\n            tax.other()\n"
+        for name, fixture, body, numbers in [
+            ("database", "database", "pass", "12"),
+            ("table", "", "tax.lookup()", "12"),
+            ("line", "", "tax.line()", "12"),
+            ("till", "till", "till.stock", "12"),
+            ("late", "", "import shop.late", "12"),
+            ("door", "door", "pass", ["front", "back"]),
+        ]
+        for number in numbers
+    ),
+}
+
+
+@pytest.fixture
+def shop(repo):
+    repo.commit(SHOP)
+    return repo
+
+
+def chosen(repo, coverage, **options):
+    report = aftershock.check(repo=repo.path, coverage=coverage, **{"base": "HEAD"} | options)
+    return {test.id.rpartition("::")[2].removeprefix("test_"): test.evidence for test in report.tests}
+
+
+def after(repo, edit, data, old, new, path="shop/tax.py"):
+    """What one edit selects with the last commit's coverage, and what it selects by the graph alone."""
+    edit(repo, path, old, new)
+    both = chosen(repo, data, coverage_rev="HEAD"), chosen(repo, [])
+    repo.git("checkout", "-q", "--", path)
+    return both
+
+
+@pytest.mark.parametrize("way", ["lines", "arcs", "json", "static", "dynamic", "subfolder"])
+def test_the_tests_that_ran_a_function_are_selected_and_no_others(repo, measure, tool, edit, tmp_path, way):
+    folder = "api/" if way == "subfolder" else ""
+    repo.commit({folder + path: content for path, content in SHOP.items()})
+    edit(repo, f"{folder}shop/tax.py", 'return "food"', 'return "meal"')
+    edit(repo, f"{folder}shop/tax.py", 'return "unseen"', 'return "seen"')
+    settings = tmp_path / "settings"
+    settings.write_text(
+        "[run]\n" + {"static": "context = py", "dynamic": "dynamic_context = test_function"}.get(way, "")
+    )
+    if way == "dynamic":
+        tool(repo, "coverage", "run", f"--rcfile={settings}", "-m", "pytest", "-p", "no:cacheprovider")
+        data = repo.path / ".coverage"
+    else:
+        data = measure(repo, f"--cov-config={settings}", *["--cov-branch"] * (way == "arcs"), cwd=folder or ".")
+    if way == "json":
+        tool(repo, "coverage", "json", "--show-contexts", "-o", str(data := tmp_path / "report"))
+    assert "other" in chosen(repo, [])
+    assert chosen(repo, data) == {"food": "coverage", "unseen": "coverage"}
+
+
+def test_code_that_runs_once_for_many_tests_selects_them_all(shop, measure, edit):
+    data = measure(shop)
+    for word, family in [("connect", "database"), ("load", "table"), ("dial", "line"), ("count", "till")]:
+        tests, _ = after(shop, edit, data, f'"{word}"', '"edited"')
+        assert tests == {f"{family}_1": "coverage", f"{family}_2": "graph"}
+    tests, _ = after(shop, edit, data, '"register"', '"edited"')
+    assert tests == {"late_1": "coverage", "late_2": "graph"}
+    tests, by_graph = after(shop, edit, data, '"opened"', '"edited"')
+    assert tests == {"door_front": "coverage"}, "a fixture of one test is not shared"
+    assert "door_back" in by_graph
+
+
+def test_what_coverage_cannot_speak_for_selects_by_the_graph(shop, measure, edit):
+    data = measure(shop)
+    for old, new, path in [
+        ('"on import"', '"edited"', "shop/tax.py"),
+        ("LIMIT = 10", "LIMIT = 11", "shop/tax.py"),
+        ("extra=0", "extra", "shop/tax.py"),
+        ("def food", "@functools.cache\ndef food", "shop/tax.py"),
+        ('return "food"', 'yield "food"', "shop/tax.py"),
+        ('def food(extra=0):\n    return "food"\n', "", "shop/tax.py"),
+        ("{}", "[]", "shop/rates.json"),
+        ("tax.connect()", "tax.connect() * 2", "tests/conftest.py"),
+        ('tax.rate("other")', 'tax.rate("else")', "tests/test_shop.py"),
+    ]:
+        tests, by_graph = after(shop, edit, data, old, new, path)
+        assert by_graph
+        assert tests.keys() == by_graph.keys(), new
+
+
+def test_an_added_function_selects_by_the_graph(shop, measure, edit):
+    edit(shop, "shop/tax.py", 'return "food"', 'return fresh()\n\ndef fresh():\n    return "food"')
+    assert chosen(shop, measure(shop)) == {"food": "coverage", "other": "graph"}
+
+
+def test_a_test_that_coverage_does_not_know_selects_by_the_graph(shop, measure, edit):
+    data = measure(shop, "-k", "not TestOther")
+    assert after(shop, edit, data, 'return "food"', "return 1")[0] == {"food": "coverage", "other": "graph"}
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [("tests/test_shop.py", 'rate("other")', 'rate("food")'), ("shop/tax.py", 'kind == "food"', 'kind != "food"')],
+)
+def test_a_test_that_may_have_turned_since_the_coverage_is_kept(shop, measure, edit, path, old, new):
+    data = measure(shop)
+    edit(shop, path, old, new)
+    shop.commit()
+    edit(shop, "shop/tax.py", 'return "food"', "return 1")
+    assert chosen(shop, data, coverage_rev="HEAD~1") == {"food": "coverage", "other": "graph"}
+
+
+def test_a_test_deleted_since_the_coverage_is_not_selected(shop, measure, edit):
+    data = measure(shop)
+    edit(shop, "tests/test_shop.py", 'def test_unseen():\n    eval("tax.unseen()")\n', "")
+    edit(shop, "shop/tax.py", 'return "unseen"', "return 1")
+    assert not {"unseen", "tests/test_shop.py"} & chosen(shop, data, coverage_rev="HEAD").keys()
+
+
+def test_a_test_that_the_graph_lacks_selects_its_file(shop, measure, edit):
+    shop.commit(
+        {"tests/test_made.py": 'from shop import tax\nglobals()["test_made"] = lambda: eval("tax.food()") and None\n'}
+    )
+    tests, _ = after(shop, edit, measure(shop), 'return "food"', "return 1")
+    assert tests == {"food": "coverage", "tests/test_made.py": "coverage"}
+
+
+def test_nothing_is_ruled_out_beside_stale_coverage_or_unnamed_runs(shop, measure, tool, edit, tmp_path):
+    data = measure(shop)
+    tool(shop, "coverage", "lcov", "-o", str(unnamed := tmp_path / "unnamed"))
+    edit(shop, "shop/tax.py", 'return "food"', "return 1")
+    assert "other" not in chosen(shop, data)
+    assert "other" in chosen(shop, [data, unnamed])
+    edit(shop, "shop/late.py", "from shop", "# One.\n# Two.\n# Three.\nfrom shop")
+    assert "other" in chosen(shop, data)
+
+
+def test_lcov_may_name_its_tests(shop, edit, tmp_path):
+    sections = [("tests_test_shop_py__test_food", 6), ("tests/test_shop.py::TestOther::test_other", 9)]
+    data = tmp_path / "named"
+    data.write_text("".join(f"TN:{test}\nSF:shop/tax.py\nDA:{line},1\nend_of_record\n" for test, line in sections))
+    assert after(shop, edit, data, 'return "food"', "return 1")[0] == {"food": "coverage"}
