@@ -1,6 +1,7 @@
 """Tells a team what a code change can break.
 
 The names in `__all__` are the public API; the modules beneath are not. Each name is imported on first use.
+PYTEST_DONT_REWRITE: pytest would otherwise warn, of the package of any plugin, if it was imported first.
 """
 
 from aftershock.model.version import __version__
@@ -9,9 +10,10 @@ from aftershock.model.version import __version__
 TYPE_CHECKING = False
 
 if TYPE_CHECKING:
-    from aftershock.api import check, dumps, export_graph, graph_stats, impact, why
+    from aftershock.api import check, dumps, export_graph, graph_stats, impact, select_tests, why
     from aftershock.model.errors import AftershockError
     from aftershock.model.report import Explanation, GraphExport, Impact, Report, Stats
+    from aftershock.model.selection import Selection
 else:
 
     def __getattr__(name):
@@ -19,7 +21,8 @@ else:
             raise AttributeError(f"module 'aftershock' has no attribute {name!r}")
         from importlib import import_module
 
-        home = "model.errors" if name == "AftershockError" else "model.report" if name[0].isupper() else "api"
+        apart = {"AftershockError": "model.errors", "Selection": "model.selection"}
+        home = apart.get(name, "model.report" if name[0].isupper() else "api")
         return getattr(import_module(f"aftershock.{home}"), name)
 
     def __dir__():
@@ -32,6 +35,7 @@ __all__ = [
     "GraphExport",
     "Impact",
     "Report",
+    "Selection",
     "Stats",
     "__version__",
     "check",
@@ -39,5 +43,6 @@ __all__ = [
     "export_graph",
     "graph_stats",
     "impact",
+    "select_tests",
     "why",
 ]

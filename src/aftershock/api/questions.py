@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 
 from aftershock import gate, git, policy
+from aftershock.api.mentions import with_mentions
 from aftershock.api.workspace import Progress, StrPath, notify, opened
 from aftershock.model.errors import AftershockError
 from aftershock.model.report import Answer, Context, Explanation, GraphExport, Impact, Report, Stats
@@ -42,7 +43,7 @@ def check(
         rules = policy.overridden(chosen.policy, hops=hops, edges=edges)
         graph, change, measured = workspace.examine(ends, rules, files, coverage_rev)
         context = Context(ends.base_commit, ends.head_name, chosen.source, chosen.edited, chosen.error)
-        return gate.review(graph, change, rules, context, measured)
+        return gate.review(graph, with_mentions(change, graph, ends.head), rules, context, measured)
 
 
 def impact(

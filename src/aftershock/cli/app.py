@@ -5,13 +5,13 @@ import logging
 import click
 
 from aftershock.cli import options, streams
-from aftershock.cli.commands import check, completion, graph, impact, why
+from aftershock.cli.commands import check, completion, graph, impact, selection, why
 from aftershock.model.errors import AftershockError
 from aftershock.model.version import __version__
 
 
 @click.group(
-    commands=[check.check, impact.impact, why.why, graph.graph, completion.completion],
+    commands=[check.check, selection.selection, impact.impact, why.why, graph.graph, completion.completion],
     context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 110},
 )
 @options.directory

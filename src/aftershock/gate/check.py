@@ -63,7 +63,7 @@ def review(graph: Graph, change: Change, policy: Policy, context: Context, cover
     steps, method = exit_path(WithoutCallers(graph, ran) if ran else graph, gaps, quotas)
 
     def select(part: Change) -> tuple[SelectedTest, ...]:
-        return select_tests(graph, part, origin if part is change else origin_of(graph, part))
+        return select_tests(graph, part, origin if part is change else origin_of(graph, part), policy)
 
     by_graph = select(change)
     tests = narrowed(by_graph, graph, change, coverage, select) if coverage else by_graph

@@ -41,6 +41,14 @@ class Break(Struct, frozen=True, order=True):
     reason: str
 
 
+class Mention(Struct, frozen=True, order=True):
+    """A line of source that spells a changed file's name, or that of a template which includes the file."""
+
+    file: str
+    path: str
+    line: int
+
+
 class Change(Struct, frozen=True):
     """Every tuple is sorted by path or id."""
 
@@ -51,3 +59,4 @@ class Change(Struct, frozen=True):
     of the head, and is at hop 1. The target is what it used to reach (perhaps removed) or what it reaches now,
     and need not be in the head graph."""
     broken: tuple[Break, ...] = ()
+    mentions: tuple[Mention, ...] = ()

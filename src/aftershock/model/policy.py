@@ -43,6 +43,14 @@ class Waiver(Struct, frozen=True, forbid_unknown_fields=True):
     """Globs of files. A waiver has these or an id, never both."""
 
 
+class PathRule(Struct, frozen=True, forbid_unknown_fields=True):
+    """Tests that depend on some files in a way that the code does not show."""
+
+    paths: Annotated[tuple[str, ...], Meta(min_length=1)]
+    run: Annotated[tuple[str, ...], Meta(min_length=1)]
+    """Globs of test files, or the ids of tests, classes and suites."""
+
+
 class Policy(Struct, frozen=True, forbid_unknown_fields=True):
     hops: Count = 3
     edges: Annotated[tuple[EdgeKind, ...], Meta(min_length=1)] = ("calls", "references", "extends")
@@ -54,6 +62,9 @@ class Policy(Struct, frozen=True, forbid_unknown_fields=True):
     files: FileRules = FileRules()
     critical: tuple[CriticalPath, ...] = ()
     waivers: tuple[Waiver, ...] = ()
+    always_run: tuple[str, ...] = ()
+    """Tests that every change selects, written like `PathRule.run`."""
+    test_rules: tuple[PathRule, ...] = ()
 
     def is_near(self, hops: int) -> bool:
         return self.near_hops == "all" or hops <= self.near_hops

@@ -16,7 +16,19 @@ SCHEMA: Final = 1
 Verdict = Literal["PASS", "WARN", "FAIL"]
 Level = Literal["low", "medium", "high"]
 Rule = Literal["broken", "policy", "critical", "gaps", "radius", "unanalysed"]
-Selected = Literal["changed", "ran", "reaches", "may_reach", "imports", "data", "configuration"]
+Selected = Literal[
+    "changed",
+    "ran",
+    "reaches",
+    "may_reach",
+    "imports",
+    "names",
+    "framework",
+    "unanalysed",
+    "data",
+    "policy",
+    "configuration",
+]
 Evidence = Literal["graph", "coverage"]
 CoverMethod = Literal["exact", "greedy"]
 

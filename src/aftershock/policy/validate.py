@@ -107,10 +107,28 @@ def _meaning_mistakes(policy: Policy) -> Iterator[str]:
             yield f"`{key}` must have either `id` or `paths`"
         if waiver.id and "::" not in waiver.id:
             yield f'`{key}.id` must look like "shop/tax.py::rate"; for whole files, use `paths`'
+    tests = {"always_run": policy.always_run}
+    for number, rule in enumerate(policy.test_rules, 1):
+        globs[f"test_rules[{number}].paths"] = rule.paths
+        tests[f"test_rules[{number}].run"] = rule.run
+    for key, entries in tests.items():
+        globs[key] = [entry for entry in entries if "::" not in entry]
+        yield from (f"`{key}` has the id `{id}`, which {why}" for id in entries if (why := _id_trouble(id)))
     for key, patterns in globs.items():
         for pattern in patterns:
             if trouble := _glob_trouble(pattern):
                 yield f"`{key}` has the glob `{pattern}`, which {trouble}"
+
+
+def _id_trouble(entry: str) -> str:
+    path, separator, name = entry.partition("::")
+    if not separator:
+        return ""
+    if not path or not name or path.startswith(("./", "../", "/", "!", " ")) or "\\" in path or "*" in path:
+        return 'matches nothing; write it like "tests/test_tax.py::test_zero", from the repository\'s root'
+    if path.endswith(".py") and "[" in name:
+        return "has parameters; leave them out, since a test is selected with all of its own"
+    return ""
 
 
 def _glob_trouble(pattern: str) -> str:

@@ -32,7 +32,11 @@ _SELECTED: Final[dict[Selected, str]] = {
     "reaches": "",
     "may_reach": "may reach it",
     "imports": "through an import",
+    "names": "uses a changed file",
+    "framework": "its framework loads the change",
+    "unanalysed": "the change could not be analysed",
     "data": "near a changed file",
+    "policy": "the policy asks for it",
     "configuration": "configuration changed",
 }
 

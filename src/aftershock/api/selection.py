@@ -1,0 +1,75 @@
+"""Which tests to run for a change, in the words of each project's runner."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import get_args
+
+from aftershock import gate, git, policy
+from aftershock.api.mentions import with_mentions
+from aftershock.api.workspace import Progress, StrPath, notify, opened
+from aftershock.gate.selection import tests_named
+from aftershock.model.errors import AftershockError
+from aftershock.model.graph import Graph
+from aftershock.model.policy import Policy
+from aftershock.model.report import SCHEMA, Context, Limitation, Report
+from aftershock.model.selection import Runner, Selection
+
+
+def select_tests(
+    *,
+    repo: StrPath = ".",
+    base: str | None = None,
+    head: str | None = None,
+    staged: bool = False,
+    diff: bytes | None = None,
+    coverage: StrPath | Sequence[StrPath] = (),
+    coverage_rev: str | None = None,
+    runner: Runner | None = None,
+    config: StrPath | None = None,
+    cache: bool = True,
+    progress: Progress | None = None,
+) -> Selection:
+    """The tests that `check` selects for a change, and the commands that run them. Nothing is run.
+
+    The commands are for the project around the folder `repo`, and those inside it. `runner` overrules detection.
+    """
+    from aftershock.runners.plan import plan
+
+    if runner is not None and runner not in get_args(Runner):
+        raise AftershockError(f"There is no runner {runner!r}. Use one of: {', '.join(get_args(Runner))}.")
+    files = [coverage] if isinstance(coverage, str | os.PathLike) else coverage
+    if coverage_rev is not None and not files:
+        raise AftershockError("--coverage-rev says what the coverage is of, and there is none. Add --coverage FILE.")
+    with opened(repo, config, cache, progress) as workspace:
+        ends = git.compare(workspace.repo, base=base, head=head, staged=staged, patch=diff)
+        chosen = policy.for_change(base=ends.base, head=ends.head, target=ends.target, config=workspace.config)
+        notify(chosen.notice)
+        graph, change, measured = workspace.examine(ends, chosen.policy, files, coverage_rev)
+        context = Context(ends.base_commit, ends.head_name)
+        report = gate.review(graph, with_mentions(change, graph, ends.head), chosen.policy, context, measured)
+        here = workspace.repo.relative(".") or "."
+        planned = plan(graph, ends.head, report.tests, "" if here == "." else here, runner)
+
+    selected = {test.id for test in report.tests}
+    return Selection(
+        schema=SCHEMA,
+        base=report.base,
+        head=report.head,
+        folder=here,
+        runners=planned.runners,
+        commands=planned.commands,
+        left_out=planned.left_out,
+        tests=report.tests,
+        unaffected=tuple(sorted({test.id for test in graph.tests} - selected)),
+        changed_files=report.changed_files,
+        limitations=tuple(_limitations(report, graph, chosen.policy)),
+    )
+
+
+def _limitations(report: Report, graph: Graph, rules: Policy) -> Iterator[Limitation]:
+    # Selection has no hop limit.
+    yield from (it for it in report.limitations if not it.message.startswith("the radius stops"))
+    entries = dict.fromkeys((*rules.always_run, *(entry for rule in rules.test_rules for entry in rule.run)))
+    for entry in entries:
+        if not entry.startswith("!") and not tests_named(graph, [entry]):
+            yield Limitation(f"the policy asks to run `{entry}`, which matches no known test")

@@ -1,0 +1,103 @@
+"""Files that a runner or a framework loads by convention, so that no import leads to them.
+
+Each is known by its path and its top-level names. We err towards taking a file for one that is loaded.
+"""
+
+import re
+from collections.abc import Container
+from functools import cached_property
+from typing import Final
+
+from aftershock.model.graph import Basis, FileGraph, Graph, definition_id, module_id
+
+SELECTS_ALL: Final = re.compile(
+    r"""(.*/)?(
+        [^/]*\.lockb? | (package-lock|npm-shrinkwrap)\.json | pnpm-(lock|workspace)\.yaml | pylock[^/]*\.toml
+      | [^/]*(requirements|constraints)[^/]*\.(txt|in) | requirements/[^/]*\.(txt|in)
+      | \.?pytest\.(ini|toml) | tox\.(ini|toml) | \.python-version | \.nvmrc | \.node-version
+      | (jest|vitest|vite|babel|karma)\.(config|conf|workspace|setup)\.[^/]* | \.(mocharc|babelrc|swcrc)[^/]*
+    )
+    # A manifest further down belongs to one project of several, and widens like any data file.
+    | pyproject\.toml | setup\.(cfg|py) | package\.json | [jt]sconfig[^/]*\.json""",
+    re.VERBOSE,
+)
+SELECTS_NONE: Final = re.compile(
+    r"""\.(github|gitlab|circleci|vscode|idea|devcontainer|husky|changeset)/.*
+    | (.*/)?(
+        \.(gitignore|gitattributes|editorconfig|mailmap|git-blame-ignore-revs|dockerignore|npmignore) | CODEOWNERS
+      | \.(aftershock|pre-commit-config|readthedocs|gitlab-ci)\.[a-z]+ | \.(prettier|eslint)[^/]*
+      # What a test run leaves behind, where git is not told to ignore it.
+      | (__pycache__|\.pytest_cache)/.* | \.coverage(\.[^/]*)?
+    )""",
+    re.VERBOSE,
+)
+_ALWAYS_LOADED: Final = re.compile(r"(.*/)?conftest\.py")
+_SNAPSHOT: Final = re.compile(
+    r"(?P<folder>(.*?/)?)(?:(?:__snapshots__|snapshots)/(?P<below>.+)|(?P<beside>[^/]+\.snapshot))"
+)
+
+_DJANGO_CALLS: Final = re.compile(r"(.*/)?(apps\.py|(migrations|templatetags)/[^/]+\.py)")
+_DJANGO_IMPORTS: Final = re.compile(r"(.*/)?(admin|[^/]*settings[^/]*|settings/[^/]+)\.py")
+_DJANGO_NAMES: Final = ("urlpatterns", "INSTALLED_APPS", "ROOT_URLCONF", "DATABASES", "MIDDLEWARE")
+
+
+def is_named_as_test(path: str) -> bool:
+    return bool(re.search(r"(^|/)test[^/]*$|[._-](test|spec)\.[^/]*$", path))
+
+
+def is_set_up(graph: Graph, path: str) -> bool:
+    """Test code that holds no test and that nothing imports: if it runs, the runner loads it."""
+    file = graph.files[path]
+    if _ALWAYS_LOADED.fullmatch(path):
+        return True
+    if file.role != "test" or file.tests or is_named_as_test(path):
+        return False
+    return all(edge.kind != "imports" or edge.basis == Basis.TYPES for edge in graph.incoming(module_id(path)))
+
+
+def snapshot_owner(graph: Graph, path: str) -> FileGraph | None:
+    """The test file that a snapshot is named after, as Jest, Vitest, node:test, syrupy and pytest-snapshot do it."""
+    match = _SNAPSHOT.fullmatch(path)
+    if not match:
+        return None
+    name = (match["below"] or match["beside"]).partition("/")[0]
+    stem = name.rpartition(".")[0]
+    files = (graph.files.get(match["folder"] + owner) for owner in (name, stem, f"{stem}.py", f"{name}.py"))
+    return next((file for file in files if file and file.tests), None)
+
+
+class Django:
+    """Django finds settings, URLconfs, app configurations, admin sites, migrations and template tags by name."""
+
+    def __init__(self, graph: Graph, removed: Container[str]) -> None:
+        self._graph = graph
+        self._removed = removed
+
+    def imports(self, path: str) -> bool:
+        if not path.endswith(".py"):
+            return False
+        ids = (definition_id(path, name) for name in _DJANGO_NAMES)
+        defines = any(id in self._graph.definitions or id in self._removed for id in ids)
+        return bool(defines or _DJANGO_IMPORTS.fullmatch(path) or _DJANGO_CALLS.fullmatch(path)) and self._is_used
+
+    def calls_into(self, path: str) -> bool:
+        """Whether it also runs the file's functions: at start-up, to build the database, or from a template."""
+        return bool(_DJANGO_CALLS.fullmatch(path)) and self._is_used
+
+    def site_of(self, path: str) -> str:
+        """The nearest `manage.py` above a file; "" if there is none."""
+        while path:
+            path = path.rpartition("/")[0]
+            if (script := f"{path}/manage.py".lstrip("/")) in self._graph.files:
+                return script
+        return ""
+
+    def tests_of(self, site: str) -> list[FileGraph]:
+        """Every Python test file that is not another site's. An application outside any site may serve them all."""
+        files = (file for file in self._graph.files.values() if file.tests and file.path.endswith(".py"))
+        return [file for file in files if not site or self.site_of(file.path) in (site, "")]
+
+    @cached_property
+    def _is_used(self) -> bool:
+        files = self._graph.files.values()
+        return any(name.partition(".")[0] == "django" for file in files for _, name in file.outside)

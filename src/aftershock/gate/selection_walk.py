@@ -1,0 +1,194 @@
+"""The backward walk behind test selection. `selection` says what its stages mean, and where it starts."""
+
+from bisect import bisect_left
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Final, Literal
+
+from aftershock.gate.loading import Django, is_set_up
+from aftershock.model.change import Mention
+from aftershock.model.facts import Trait
+from aftershock.model.graph import Basis, Definition, FileGraph, Graph, module_id
+from aftershock.model.report import Selected
+
+STAGES: Final[tuple[Selected, ...]] = (
+    "changed",
+    "reaches",
+    "may_reach",
+    "imports",
+    "names",
+    "framework",
+    "unanalysed",
+    "data",
+    "policy",
+    "configuration",
+)
+CHANGED, REACHES, MAY_REACH, IMPORTS, NAMES, FRAMEWORK, UNANALYSED, DATA, POLICY, CONFIGURATION = range(len(STAGES))
+
+Mark = tuple[int, int, str]
+"""The stage that found a definition, its distance, and the changed definition or file that it was found for."""
+
+
+class Walk:
+    """Marks each definition once, so that all the stages together are linear in the graph."""
+
+    def __init__(self, graph: Graph, django: Django) -> None:
+        self._graph = graph
+        self._django = django
+        self._sites: set[tuple[str, int]] = set()
+        self._paths = sorted(graph.files)
+        self._queues: list[deque[tuple[str, int, str]]] = [deque() for _ in STAGES]
+        self._marks: dict[str, Mark] = {}
+        self._guessed: set[tuple[str, str, bool]] = set()
+        self._folders: set[tuple[str, int, str]] = set()
+        self._entries: set[str] | None = None
+        self._started_by: dict[str, list[str]] = defaultdict(list)
+        self._imports_asset: dict[str, list[FileGraph]] = defaultdict(list)
+        for file in graph.files.values():
+            for started in file.startup:
+                self._started_by[started].append(file.path)
+            for asset in file.assets:
+                self._imports_asset[asset].append(file)
+
+    def add(self, id: str, stage: int, distance: int, via: str) -> None:
+        if id not in self._marks:
+            self._queues[stage].append((id, distance, via))
+
+    def add_importers(self, starts: list[tuple[str, str]]) -> None:
+        """Start from the files that, when imported, call some definitions. Each comes with what it stands for."""
+        seen = {id for id, _ in starts}
+        for id, via in starts:
+            for path in self._started_by.get(id, ()):
+                self.add(module_id(path), IMPORTS, 1, via)
+            for edge in self._graph.incoming(id):
+                if edge.kind == "calls" and edge.confidence != "possible" and edge.source not in seen:
+                    seen.add(edge.source)
+                    starts.append((edge.source, via))
+
+    def add_files(self, files: Iterable[FileGraph], stage: int, via: str) -> None:
+        for file in files:
+            for definition in file.definitions:
+                self.add(definition.id, stage, 1, via)
+
+    def add_data(self, path: str) -> None:
+        if importers := self._imports_asset.get(path):
+            self.add_files(importers, NAMES, path)
+        else:
+            self._add_folder(path, DATA, path, "source")
+
+    def add_mention(self, mention: Mention) -> None:
+        """Start from the code that names a file. A name in a field or at the top level is also used on import."""
+        around = [
+            it for it in self._graph.files[mention.path].definitions if it.start_line <= mention.line <= it.end_line
+        ]
+        functions = [it for it in around if it.is_function]
+        if functions:
+            around = [max(functions, key=lambda it: it.start_line)]
+        else:
+            self.add(module_id(mention.path), NAMES, 1, mention.file)
+        for definition in around:
+            self.add(definition.id, NAMES, 0, mention.file)
+
+    def add_unanalysed(self, path: str) -> None:
+        """Start from all that the file last defined, or else from the nearest code that some test gets to."""
+        if path in self._in_use:
+            self.add_files([self._graph.files[path]], UNANALYSED, path)
+        else:
+            self._add_folder(path, UNANALYSED, path, "in use")
+        self.add_files(self._imports_asset.get(path, ()), UNANALYSED, path)
+
+    def add_site(self, path: str, stage: int, via: str) -> None:
+        """Start from the tests that Django may load a file for."""
+        site = self._django.site_of(path)
+        if (site, stage) not in self._sites:
+            self._sites.add((site, stage))
+            for file in self._django.tests_of(site):
+                self.add(module_id(file.path), max(stage, FRAMEWORK), 1, via)
+
+    def add_set_up(self, path: str, stage: int, via: str) -> None:
+        self._add_folder(path, stage, via, "tests")
+
+    def is_used(self, definition: Definition) -> bool:
+        if any(edge.source != definition.id for edge in self._graph.incoming(definition.id)):
+            return True
+        if self._entries is None:
+            self._entries = {entry for test in self._graph.tests for entry in test.entries}
+        return definition.id in self._entries
+
+    def run(self) -> dict[str, Mark]:
+        definitions, marks = self._graph.definitions, self._marks
+        for stage, queue in enumerate(self._queues):
+            while queue:
+                id, distance, via = queue.popleft()
+                if id not in marks and id in definitions:
+                    marks[id] = (stage, distance, via)
+                    self._spread(definitions[id], stage, distance + 1, via)
+        return marks
+
+    def _spread(self, definition: Definition, stage: int, distance: int, via: str) -> None:
+        graph, marks, queues = self._graph, self._marks, self._queues
+        unsure, on_import = max(stage, MAY_REACH), max(stage, IMPORTS)
+        for edge in graph.incoming(definition.id):
+            if edge.kind == "imports" and edge.basis != Basis.TYPES:
+                self._reach_importer(edge.source, stage, via)
+            if edge.source not in marks and edge.basis != Basis.TYPES:
+                later = on_import if edge.kind == "imports" else unsure if edge.confidence == "possible" else stage
+                queues[later].append((edge.source, distance, via))
+        if (key := graph.guess_key(definition)) and key not in self._guessed:
+            self._guessed.add(key)
+            for guess in graph.guesses_at(definition):
+                self.add(guess.source, unsure, distance, via)
+
+        if definition.is_function and stage != MAY_REACH and self._django.calls_into(definition.path):
+            self.add_site(definition.path, stage, via)
+        if definition.kind == "module" and is_set_up(graph, definition.path):
+            self.add_set_up(definition.path, on_import, via)
+        elif definition.kind == "function" and definition.traits & Trait.DECORATED and self._escapes(definition):
+            self.add(module_id(definition.path), on_import, distance, via)
+
+    def _reach_importer(self, id: str, stage: int, via: str) -> None:
+        """A URLconf is also marked when it merely lists a changed view, so being marked does not show that it fails."""
+        importer = self._graph.definitions.get(id)
+        if importer and importer.kind == "module" and self._django.imports(importer.path):
+            self.add_site(importer.path, stage, via)
+
+    def _escapes(self, function: Definition) -> bool:
+        """A decorated function that nothing uses was handed to a framework, which any importer may drive."""
+        return self._graph.files[function.path].role != "test" and not self.is_used(function)
+
+    def _add_folder(self, path: str, stage: int, via: str, holding: Literal["source", "in use", "tests"]) -> None:
+        """Start from the files of some kind in the nearest folder around a path that holds any."""
+        folder = path
+        while folder:
+            folder = folder.rpartition("/")[0]
+            if (folder, stage, holding) in self._folders:
+                return
+            self._folders.add((folder, stage, holding))
+            files = [
+                file
+                for file in self._below(folder)
+                if file.tests or holding == "source" or (holding == "in use" and file.path in self._in_use)
+            ]
+            if files:
+                self.add_files(files, stage, via)
+                return
+
+    @cached_property
+    def _in_use(self) -> set[str]:
+        """The files that hold a definition from which this walk is sure to get to a test."""
+        graph = self._graph
+        seen = {id for test in graph.tests for id in (module_id(test.path), *test.entries)}
+        reached = list(seen)
+        for id in reached:
+            for edge in graph.outgoing(id):
+                if edge.basis != Basis.TYPES and edge.target not in seen:
+                    seen.add(edge.target)
+                    reached.append(edge.target)
+        return {graph.definitions[id].path for id in seen if id in graph.definitions}
+
+    def _below(self, folder: str) -> Iterator[FileGraph]:
+        paths = self._paths
+        if folder:  # "0" is the character after "/"
+            paths = paths[bisect_left(paths, f"{folder}/") : bisect_left(paths, f"{folder}0")]
+        return (self._graph.files[path] for path in paths)

@@ -1,0 +1,1 @@
+"""From selected tests to the commands of each project's own test runner. Only `launch` starts anything."""

@@ -1,0 +1,100 @@
+"""A selection as text: for a runner's command line, for a shell, or for a reader."""
+
+import posixpath
+import re
+import shlex
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Final
+
+from aftershock.model.report import Selected
+from aftershock.model.selection import Command, Runner, Selection
+from aftershock.model.words import count
+from aftershock.render.escape import visible
+
+# With no arguments a runner runs everything. After these it runs nothing and succeeds; `--help` suits any runner.
+_NOTHING: Final[dict[tuple[Runner, ...], str]] = {(name,): "--version" for name in ("pytest", "jest", "mocha", "node")}
+_WHY: Final[dict[Selected, str]] = {
+    "changed": "changed",
+    "ran": "ran {} under coverage",
+    "reaches": "reaches {}",
+    "may_reach": "may reach {}",
+    "imports": "imports code that runs or registers {}",
+    "names": "reaches code that reads {}",
+    "framework": "runs under Django, which loads {}",
+    "unanalysed": "may use {}, which could not be analysed",
+    "data": "reaches code near {}",
+    "policy": "the policy selects it for {}",
+    "configuration": "{} can affect any test",
+}
+_LEFT_OUT: Final = {
+    "other_folder": "in other projects. Run from the repository's root to include them.",
+    "other_runner": "for another runner.",
+    "example": "in example projects. Run from such a project's folder to include it.",
+    "no_runner": "for no runner that is known. Name one with --runner.",
+}
+
+
+def arguments(selection: Selection) -> str:
+    """One word a line, for `runner $(aftershock tests)`; or whole commands, where no one runner could take them."""
+    words = _words(selection)
+    return commands(selection) if words is None else "".join(f"{visible(word)}\n" for word in words)
+
+
+def commands(selection: Selection) -> str:
+    return "".join(f"{shell_line(command)}\n" for command in selection.commands)
+
+
+def shell_line(command: Command) -> str:
+    line = " ".join(map(_quoted, (*command.program, *command.arguments)))
+    return line if command.folder == "." else f"(cd {_quoted(posixpath.join('.', command.folder))} && {line})"
+
+
+def reasons(selection: Selection) -> str:
+    by_file = defaultdict(list)
+    for test in selection.tests:
+        name = test.id[len(test.path) + 2 :] or "(the whole file)"
+        by_file[test.path].append(f"  {name}: {_WHY[test.why].format(test.via)}")
+    return "".join(f"{visible(line)}\n" for path, lines in by_file.items() for line in (path, *lines))
+
+
+def notes(selection: Selection, *, as_arguments: bool) -> Iterator[str]:
+    """What the user must know besides, for standard error."""
+    total = len({test.id for test in selection.tests}) + len(selection.unaffected)
+    yield f"{len(selection.tests):,} of {count(total, 'test')} selected"
+    unread = [it for it in selection.limitations if it.path and not it.changed]
+    yield from (it.message for it in selection.limitations if it.changed or not it.path)
+    if unread:
+        yield unread[0].message + (f" (and {len(unread) - 1:,} more: see --format json)" if unread[1:] else "")
+    for reason, words in _LEFT_OUT.items():
+        if paths := [file.path for file in selection.left_out if file.reason == reason]:
+            yield f"left out: {count(len(paths), 'test file')} ({paths[0]}{', ...' if paths[1:] else ''}) {words}"
+    if as_arguments:
+        given = _words(selection)
+        if given is None:
+            yield "these are whole commands, since no one runner takes them all here. Use --run, or --runner and -C."
+        elif not selection.commands:
+            yield f"there is nothing to run, and {given[0]} keeps a runner from running everything"
+        elif any(re.search(r"\s", word) for word in given):
+            yield "a path has a space, at which `$(...)` would split it. Use --run."
+
+
+def _words(selection: Selection) -> list[str] | None:
+    match selection.commands:
+        case ():
+            return [_NOTHING.get(selection.runners, "--help")]
+        case several if all(command.runner == "pytest" for command in several):
+            return [_from_here(command.folder, word) for command in several for word in command.arguments]
+        case (only,) if only.folder == ".":
+            return list(only.arguments)
+    return None
+
+
+def _from_here(folder: str, node: str) -> str:
+    return node if folder == "." else f"{'./' if folder[0] in '-@+' else ''}{folder}/{node.removeprefix('./')}"
+
+
+def _quoted(word: str) -> str:
+    if visible(word) == word:
+        return shlex.quote(word)
+    return "$'" + "".join(f"\\x{byte:02x}" for byte in word.encode(errors="surrogateescape")) + "'"
