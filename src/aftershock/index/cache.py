@@ -1,30 +1,28 @@
 """Facts by blob, and linked revisions by content, in a folder that can be copied to another machine.
 
-Every file here is written whole under another name and then renamed, is never changed, and carries a checksum.
+Every file here is written whole under another name and then renamed, is never changed, and carries checksums.
 So runs need no locks, and a crash or a full disk leaves nothing that could be misread. The cache can make a run
 slower but never wrong: whatever cannot be read is deleted and computed again.
 """
 
 import os
-import time
-from collections.abc import Iterable, Iterator, Mapping
+import struct
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from hashlib import blake2b
 from pathlib import Path
-from typing import Final, TypeVar
+from typing import IO, Final
 from zlib import crc32
 
 import msgspec
 
 from aftershock.graph.linked import Linked
-from aftershock.index.fingerprint import fingerprint
+from aftershock.index.cache_folder import FACTS, LIMIT_VARIABLE, LINKED, PARTIAL, CacheFolder, discard, size_limit
 
-Decoded = TypeVar("Decoded")
-
-DEFAULT_LIMIT: Final = 512 * 1024 * 1024
-FACTS, LINKED, PARTIAL = ".facts", ".linked", ".partial"
 _MAX_PACKS: Final = 48
-_MAX_LINKED: Final = 8
-_ABANDONED_AFTER: Final = 3600
+
+_HEADER: Final = struct.Struct(">QII")
+"""A file is this, a head, then a body. It holds the head's size, and a checksum of each."""
 
 _PackIndex = dict[str, tuple[int, int, int]]
 """By key: where its facts start in the body, their size and their checksum."""
@@ -35,14 +33,14 @@ class _DamagedError(Exception):
 
 
 class Cache:
-    """A file is a checksum and a size for its head, the head, then a body that the head vouches for."""
-
-    def __init__(self, folder: Path, limit: int = DEFAULT_LIMIT) -> None:
-        self.folder = folder
-        self.limit = limit
+    def __init__(self, folder: Path) -> None:
         self.notices: list[str] = []
-        self._prefix = f"{fingerprint()}-"
+        """At most one."""
+        self._folder = CacheFolder(folder)
+        self._limit = size_limit()
         self._packs: dict[Path, tuple[_PackIndex, int]] | None = None
+        self._is_writable = True
+        self._is_verified = False
 
     # Facts
 
@@ -52,16 +50,18 @@ class Cache:
         for pack, (index, start) in list(self._open_packs().items() if wanted else ()):
             if here := wanted & index.keys():
                 with self._reading(pack), pack.open("rb") as stream:
+                    taken = {}
                     for key in sorted(here, key=index.__getitem__):
                         offset, size, checksum = index[key]
                         stream.seek(start + offset)
-                        found[key] = _checked(stream.read(size), checksum)
-                    self._touch(pack)
-                wanted -= found.keys()
+                        taken[key] = _checked(stream.read(size), checksum)
+                    found |= taken
+                    wanted -= here
+                    _touch(pack)
         return found
 
     def add_facts(self, facts: Mapping[str, bytes]) -> None:
-        if not facts:
+        if not facts or not self._is_writable:
             return
         packs = self._open_packs()
         merged: list[Path] = []
@@ -70,109 +70,93 @@ class Cache:
             facts = {**self.facts([key for pack in merged for key in packs[pack][0]]), **facts}
         index: _PackIndex = {}
         offset = 0
-        for key, encoded in facts.items():
-            index[key] = (offset, len(encoded), crc32(encoded))
-            offset += len(encoded)
+        for key in sorted(facts):  # so that runs which parsed the same files at once store one pack
+            index[key] = (offset, len(facts[key]), crc32(facts[key]))
+            offset += len(facts[key])
         head = msgspec.msgpack.encode(index)
-        pack = self.folder / f"{self._prefix}{crc32(head):08x}{offset:x}{FACTS}"
-        if self._write(pack, head, facts.values()):
-            for old in merged:
+        pack = self._file(head, FACTS)
+        if self._write(pack, head, [facts[key] for key in index]):
+            for old in set(merged) - {pack}:
                 self._delete(old)
-            packs[pack] = (index, 8 + len(head))
+            packs[pack] = (index, _HEADER.size + len(head))
 
     def _open_packs(self) -> dict[Path, tuple[_PackIndex, int]]:
         if self._packs is None:
             self._packs = {}
             for pack in self._files(FACTS):
-                with self._reading(pack):
-                    self._packs[pack] = self._head(pack, _PackIndex)
+                with self._reading(pack), pack.open("rb") as stream:
+                    self._packs[pack] = msgspec.msgpack.decode(_head(stream)[0], type=_PackIndex), stream.tell()
         return self._packs
 
     # Linked revisions
 
     def nearest(self, name: str, marks: set[int], within: int) -> tuple[Linked, bool] | None:
         """The revision of that name, or else the one whose marks differ least, if by less than `within`."""
-        exact = self.folder / f"{self._prefix}{name}{LINKED}"
-        candidates = []
+        exact = self._file(name.encode(), LINKED)
         files = self._files(LINKED)
-        for file in [exact] if exact in files else files:
-            with self._reading(file):
-                (theirs, checksum), start = self._head(file, tuple[set[int], int])
-                candidates.append((-1 if file == exact else len(marks ^ theirs), file, start, checksum))
-        for distance, file, start, checksum in sorted(candidates):
-            if distance < within:
-                with self._reading(file):
-                    body = _checked(memoryview(file.read_bytes())[start:], checksum)
-                    self._touch(file)
-                    return msgspec.msgpack.decode(body, type=Linked), file == exact
+        if exact in files and (linked := self._linked(exact)):
+            return linked, True
+        distances = []
+        for file in files:
+            with self._reading(file), file.open("rb") as stream:
+                distances.append((len(marks ^ msgspec.msgpack.decode(_head(stream)[0], type=set[int])), file))
+        for distance, file in sorted(distances, key=lambda pair: pair[0]):
+            if distance < within and (linked := self._linked(file)):
+                return linked, file == exact
         return None
 
     def add_linked(self, name: str, marks: set[int], linked: Linked) -> None:
-        body = msgspec.msgpack.encode(linked)
-        self._write(self.folder / f"{self._prefix}{name}{LINKED}", msgspec.msgpack.encode((marks, crc32(body))), [body])
+        if self._is_writable:
+            encode = msgspec.msgpack.encode
+            self._write(self._file(name.encode(), LINKED), encode(marks), [encode(linked)])
 
-    # Housekeeping
+    def _linked(self, file: Path) -> Linked | None:
+        # Opened once for checksum and body: another run may replace it with the same revision in other bytes.
+        with self._reading(file), file.open("rb", buffering=0) as stream:
+            linked = msgspec.msgpack.decode(_body(stream), type=Linked)
+            _touch(file)
+            return linked
+        return None
 
-    def entries(self) -> list[tuple[Path, int, float]]:
-        """Our files, with their sizes and when they were last used, latest first."""
-        found = []
-        with suppress(OSError):
-            for file in self.folder.iterdir():
-                with suppress(OSError):
-                    if file.suffix in (FACTS, LINKED, PARTIAL) and file.name.partition("-")[0].isalnum():
-                        status = file.stat()
-                        found.append((file, status.st_size, status.st_mtime))
-        return sorted(found, key=lambda entry: (-entry[2], entry[0]))
+    # Files
 
-    def prune(self, limit: int, keep: Path | None = None) -> None:
-        """Delete what other versions wrote, then the least recently used until the rest fits."""
-        total = revisions = 0
-        for file, size, used in self.entries():
-            if file.suffix == PARTIAL:
-                is_kept = time.time() - used < _ABANDONED_AFTER
-            else:
-                revisions += file.suffix == LINKED
-                is_spare = file.suffix == LINKED and revisions > _MAX_LINKED
-                is_kept = file == keep or (self.is_current(file) and total + size <= limit and not is_spare)
-            if is_kept:
-                total += size
-            else:
-                self._delete(file)
-
-    def is_current(self, file: Path) -> bool:
-        return file.name.startswith(self._prefix)
+    def _file(self, identity: bytes, suffix: str) -> Path:
+        return self._folder.current / f"{blake2b(identity, digest_size=16).hexdigest()}{suffix}"
 
     def _files(self, suffix: str) -> list[Path]:
-        files = [file for file, _, _ in self.entries() if file.suffix == suffix]
-        current = [file for file in files if self.is_current(file)]
-        if files and not current:
+        entries = self._folder.entries()
+        if entries and not any(entry.is_current for entry in entries):
             self._notice("The cache is from another version of aftershock, and is being rebuilt.")
-        return current
+        return [entry.file for entry in entries if entry.is_current and entry.file.suffix == suffix]
 
-    def _head(self, file: Path, type: type[Decoded]) -> tuple[Decoded, int]:
-        with file.open("rb") as stream:
-            checksum, size = int.from_bytes(stream.read(4)), int.from_bytes(stream.read(4))
-            head = _checked(stream.read(min(size, os.fstat(stream.fileno()).st_size)), checksum)
-        return msgspec.msgpack.decode(head, type=type), 8 + size
-
-    def _write(self, file: Path, head: bytes, body: Iterable[bytes]) -> bool:
-        partial = file.with_name(f"{file.stem}-{os.urandom(6).hex()}{PARTIAL}")
-        try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            with partial.open("wb") as stream:
-                stream.writelines((crc32(head).to_bytes(4), len(head).to_bytes(4), head, *body))
-            partial.replace(file)
-        except FileNotFoundError:  # another run cleared the cache under us
+    def _write(self, file: Path, head: bytes, body: Sequence[bytes]) -> bool:
+        if _HEADER.size + len(head) + sum(map(len, body)) > self._limit:
+            self.notices[:] = [
+                f"The cache is too small for this repository, so runs are slower. Raise {LIMIT_VARIABLE}."
+            ]
             return False
+        checksum = 0
+        for part in body:
+            checksum = crc32(part, checksum)
+        partial = self._file(os.urandom(16), PARTIAL)
+        try:
+            self._folder.create()
+            with partial.open("wb") as stream:
+                stream.writelines((_HEADER.pack(len(head), crc32(head), checksum), head, *body))
+            with suppress(FileNotFoundError):  # another run cleared the cache under us
+                partial.replace(file)
         except OSError as error:
-            self._notice(
-                f"The cache in {self.folder} cannot be written ({error.strerror}), so runs will be slower. "
+            self._is_writable = False
+            self.notices[:] = [
+                f"The cache in {self._folder.root} cannot be written ({error.strerror}), so runs are slower. "
                 "Set AFTERSHOCK_CACHE_DIR to another folder."
-            )
+            ]
             return False
         finally:
-            self._delete(partial)
-        self.prune(self.limit, keep=file)
+            discard(partial)
+        for surplus in self._folder.surplus(self._limit, spare_other_versions=True):
+            self._delete(surplus)
+        self._folder.remove_empty_folders()
         return True
 
     @contextmanager
@@ -184,26 +168,48 @@ class Cache:
         except (OSError, _DamagedError, msgspec.DecodeError):
             self._notice("Part of the cache could not be read, and is being rebuilt.")
             self._delete(file)
+            self._verify_all()
+
+    def _verify_all(self) -> None:
+        """What damaged one file, such as a cut download, may have damaged more. One notice covers them all."""
+        if not self._is_verified:
+            self._is_verified = True
+            for file in (*self._files(FACTS), *self._files(LINKED)):
+                with self._reading(file), file.open("rb") as stream:
+                    _body(stream)
 
     def _delete(self, file: Path) -> None:
         if self._packs:
             self._packs.pop(file, None)
-        with suppress(OSError):
-            file.unlink()
-
-    def _touch(self, file: Path) -> None:
-        with suppress(OSError):
-            os.utime(file)
+        discard(file)
 
     def _notice(self, message: str) -> None:
-        if message not in self.notices:
+        if not self.notices:
             self.notices.append(message)
 
 
-Content = TypeVar("Content", bytes, memoryview)
+def _head(stream: IO[bytes]) -> tuple[bytes, int]:
+    """The head, and the checksum of the body that follows it."""
+    header = stream.read(_HEADER.size)
+    if len(header) < _HEADER.size:
+        raise _DamagedError
+    size, head_checksum, body_checksum = _HEADER.unpack(header)
+    if not 0 < size <= os.fstat(stream.fileno()).st_size:
+        raise _DamagedError
+    return _checked(stream.read(size), head_checksum), body_checksum
 
 
-def _checked(content: Content, checksum: int) -> Content:
+def _body(stream: IO[bytes]) -> bytes:
+    _, checksum = _head(stream)
+    return _checked(stream.read(), checksum)
+
+
+def _checked(content: bytes, checksum: int) -> bytes:
     if crc32(content) != checksum:
         raise _DamagedError
     return content
+
+
+def _touch(file: Path) -> None:
+    with suppress(OSError):
+        os.utime(file)

@@ -6,7 +6,11 @@ from hashlib import blake2b
 from importlib.util import find_spec
 from pathlib import Path
 
+from aftershock.model.version import __version__
+
 _PACKAGES = ("model", "languages", "graph", "index")
+_LIBRARIES = ("tree_sitter", "msgspec", "json5", "pathspec")
+"""Those that parse, store or match. The grammars' names start with the first."""
 
 
 @cache
@@ -16,14 +20,12 @@ def fingerprint() -> str:
     root = Path(__file__).parent.parent
     for file in sorted(file.as_posix() for package in _PACKAGES for file in (root / package).rglob("*.py")):
         digest.update(Path(file).read_bytes())
-    digest.update(" ".join(_grammar_versions()).encode())
+    digest.update(" ".join((__version__, *_library_versions())).encode())  # an installation may have no sources
     return digest.hexdigest()
 
 
-def _grammar_versions() -> list[str]:
+def _library_versions() -> list[str]:
     """Read from the names of the installed folders, because `importlib.metadata` is slow to import."""
-    spec = find_spec("tree_sitter")
-    if spec is None or spec.origin is None:
-        return []
-    installed = os.listdir(Path(spec.origin).parent.parent)
-    return sorted(name for name in installed if name.startswith("tree_sitter") and name.endswith(".dist-info"))
+    folders = {Path(spec.origin).parent.parent for spec in map(find_spec, _LIBRARIES) if spec and spec.origin}
+    installed = {name for folder in folders if folder.is_dir() for name in os.listdir(folder)}
+    return sorted(name for name in installed if name.startswith(_LIBRARIES) and name.endswith(".dist-info"))
