@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Final, TextIO
 
@@ -11,6 +12,9 @@ from aftershock.model.errors import AftershockError
 _ERASE_LINE: Final = "\r\x1b[K"
 _shown = ""
 """The progress line that is on the terminal now."""
+
+watchers: Final[list[Callable[[str, int, int], None]]] = []
+"""Told of all progress, on a terminal or not."""
 
 
 def write(text: str, file: Path | None = None) -> None:
@@ -44,6 +48,8 @@ def wants_color() -> bool:
 
 
 def progress(stage: str, done: int, total: int) -> None:
+    for watcher in watchers:
+        watcher(stage, done, total)
     # By the percent, so that a large repository does not flood a slow terminal.
     if _is_terminal(sys.stderr):
         _show(f"{stage} {100 * done // total}% of {total:,}" if total else stage)
