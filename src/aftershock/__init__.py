@@ -11,6 +11,8 @@ TYPE_CHECKING = False
 
 if TYPE_CHECKING:
     from aftershock.api import check, dumps, export_graph, graph_stats, impact, select_tests, why
+    from aftershock.api.cache import cache_info, clear_cache, prune_cache
+    from aftershock.model.cache import CacheInfo
     from aftershock.model.errors import AftershockError
     from aftershock.model.report import Explanation, GraphExport, Impact, Report, Stats
     from aftershock.model.selection import Selection
@@ -21,7 +23,7 @@ else:
             raise AttributeError(f"module 'aftershock' has no attribute {name!r}")
         from importlib import import_module
 
-        apart = {"AftershockError": "model.errors", "Selection": "model.selection"}
+        apart = {"AftershockError": "model.errors", "CacheInfo": "model.cache", "Selection": "model.selection"}
         home = apart.get(name, "model.report" if name[0].isupper() else "api")
         return getattr(import_module(f"aftershock.{home}"), name)
 
@@ -31,6 +33,7 @@ else:
 
 __all__ = [
     "AftershockError",
+    "CacheInfo",
     "Explanation",
     "GraphExport",
     "Impact",
@@ -38,11 +41,14 @@ __all__ = [
     "Selection",
     "Stats",
     "__version__",
+    "cache_info",
     "check",
+    "clear_cache",
     "dumps",
     "export_graph",
     "graph_stats",
     "impact",
+    "prune_cache",
     "select_tests",
     "why",
 ]

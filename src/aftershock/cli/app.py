@@ -4,20 +4,31 @@ import logging
 
 import click
 
-from aftershock.cli import options, streams
-from aftershock.cli.commands import check, completion, graph, impact, selection, why
+from aftershock.cli import options, streams, timings
+from aftershock.cli.commands import cache, check, completion, graph, impact, selection, why
 from aftershock.model.errors import AftershockError
 from aftershock.model.version import __version__
 
 
 @click.group(
-    commands=[check.check, selection.selection, impact.impact, why.why, graph.graph, completion.completion],
+    commands=[
+        check.check,
+        selection.selection,
+        impact.impact,
+        why.why,
+        graph.graph,
+        cache.cache,
+        completion.completion,
+    ],
     context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 110},
 )
 @options.directory
 @click.version_option(__version__, message="aftershock %(version)s")
 def root() -> None:
     """Tell what a code change can break, which tests to run, and whether it may merge."""
+
+
+timings.offer(root)
 
 
 class _Notices(logging.Handler):
