@@ -14,7 +14,7 @@ from aftershock.graph.context import Context
 from aftershock.graph.patterns import Rank, Segments
 from aftershock.graph.values import Values
 from aftershock.languages import topics
-from aftershock.model.facts import ANY_REST, ANY_SEGMENT, MODULE, OWN_STEM, Ref
+from aftershock.model.facts import ANY_REST, MODULE, OWN_STEM, Ref
 from aftershock.model.graph import request_name
 
 _FUNCTIONS: Final = v.FUNCTION + v.BOUND
@@ -24,7 +24,7 @@ _MAX_NESTING: Final = 5
 _ASKED_BY_TESTS: Final = frozenset({topics.URL, topics.URL_NAME, topics.COMMAND, topics.START_UP})
 """Elsewhere such a request goes to another program, or only builds a link."""
 _GUESSED_AS: Final = {topics.URL_NAME: topics.URL} | {
-    topic: topic for topic in (topics.URL, topics.COMMAND, topics.MANAGEMENT, topics.START_UP)
+    topic: topic for topic in (topics.URL, topics.COMMAND, topics.MANAGEMENT, topics.START_UP, topics.TEMPLATE)
 }
 
 # Keys of a topic's cells that no segment can be.
@@ -44,6 +44,9 @@ class _Route(NamedTuple):
 def named(context: Context, ref: Ref, line: int) -> Values:
     """What a string such as `"shop.tax.rate"` names. One that names a member that we cannot see means its holder."""
     path = context.unit.path
+    if ref[-1] == topics.WRAPPED:
+        inner = (f"{definition}.<anonymous>#1" for definition in context.names.ref(path, ref[:-1]).definitions)
+        return frozenset(v.FUNCTION + function for function in inner if context.names.signature(function))
     if not any(value[0] == v.MODULE for value in context.names.name(path, ref[0]).values):
         return v.ONLY_EXTERNAL
     if ref[-1] == topics.REPLACED:
@@ -87,12 +90,15 @@ def publish(context: Context, topic: str, pattern: str, values: Values) -> None:
     _write(context, topic, key, [_entry(context, pattern, router, each) for router in routers for each in handlers])
     if unit.is_test or _GUESSED_AS.get(topic) != topic:
         return
+    if topic == topics.START_UP and (objects := v.instances(frozenset(handlers))):
+        effects.escape(context, objects, min((line for _, _, line in context.task.uses), default=1))
+        context.task.handlers.append((topic, f"{unit.path}::{block.owner}"))
     for handler in handlers:
         definition = _definition(handler)
         is_member = handler[0] in _FUNCTIONS and _is_member(context, definition)
         if not is_member:  # a definition is guessed at in one way only, and a method's is by its name
             context.task.handlers.append((topic, definition))
-        if topic != topics.START_UP and (block.function or block.owner == MODULE):
+        if topic in (topics.URL, topics.COMMAND) and (block.function or block.owner == MODULE):
             _give_way(context, topic, definition, is_guessed=not is_member)
 
 
@@ -141,6 +147,8 @@ def _is_member(context: Context, definition: str) -> bool:
 def request(context: Context, topic: str, address: str, line: int) -> None:
     if topic == topics.DECLARES:
         _hand_over_members(context, line)
+    elif topic == topics.TEMPLATE:
+        context.task.guesses.append((request_name(topic), line, True))
     elif context.unit.is_test or topic not in _ASKED_BY_TESTS:
         _Request(context, topic, address, line).send()
 
@@ -167,6 +175,7 @@ class _Request:
             is_known = any(self._rank(route) for route in own) or (not self.is_lost and self._run_best())
             if guessed == topics.URL:
                 self._run_around()
+                request(context, topics.TEMPLATE, "", self.line)
         if guessed:
             self._tell(_ASKED)
             if self.is_lost:
@@ -176,10 +185,11 @@ class _Request:
 
     def _run_best(self) -> bool:
         ranked = self._ranked()
-        name = self.segments[-1] if self.segments else ""
+        method = self.verb.lower()
+        name = full_name = self.segments[-1] if self.segments else ""
         while not ranked and self.topic == topics.URL_NAME and "-" in name:  # a viewset's further routes
             name = name.rpartition("-")[0]
-            self.segments = (*self.segments[:-1], f"{name}-")
+            self.segments, method = (*self.segments[:-1], f"{name}-"), full_name[len(name) + 1 :]
             ranked = self._ranked()
         # A test file that has an application of its own means that one.
         here = f"{self.context.unit.path}::"
@@ -188,7 +198,7 @@ class _Request:
         best = max((rank for rank, _, _ in ranked), default=None)
         for rank, is_sure, route in ranked:
             if rank == best:
-                self._run(route, tasks.CALLS_BACK if is_sure and self.topic != topics.MODEL else tasks.HOOK)
+                self._run(route, tasks.CALLS_BACK if is_sure and self.topic != topics.MODEL else tasks.HOOK, method)
             elif rank[:2] == (0, False):  # its prefix is not known, and might have made it the best
                 self._run(route, tasks.INCIDENTAL)
         return bool(ranked)
@@ -227,32 +237,32 @@ class _Request:
                     rank = patterns.fit((*whole, ANY_REST), self.segments) if wanted and is_url else None
                     if not wanted or (rank and rank[0]):
                         is_sure = topics.ALWAYS in verbs and (bool(wanted) or ANY_REST not in whole)
-                        self._run(route, tasks.CALLS_BACK if is_sure else tasks.HOOK, is_best=False)
+                        action = self.segments[-1] if segments and is_url and wanted else ""  # of a viewset
+                        self._run(route, tasks.CALLS_BACK if is_sure else tasks.HOOK, action)
                     elif not is_url:
-                        self._run(route, tasks.HOOK, is_best=False)
+                        self._run(route, tasks.HOOK)
 
     def _run_commands(self) -> bool:
         """Each word runs the command of that name, and of several, the one with most of its groups named too."""
         words = patterns.literals(self.segments)
-        matched = []
+        is_complete = False
         for word in words:
+            routes = self._routes(self.topic, word)
             scored = [
                 (len({*whole}.intersection(words)), route)
-                for route in self._routes(self.topic, word)
+                for route in routes
                 for whole in self._mounted(self.topic, route.router, (word,))
             ]
             best = max((score for score, _ in scored), default=0)
-            matched += [word] if scored else []
             for score, route in scored:
                 if score == best:
                     self._run(route, tasks.CALLS_BACK)
+            is_complete |= bool(routes) and not any(route.pattern.startswith(topics.GROUP) for route in routes)
         for route in self._routes(self.topic, _AROUND):
             if any({*patterns.literals(whole)} <= {*words} for whole in self._mounted(self.topic, route.router, ())):
                 self._run(route, tasks.CALLS_BACK)
-        # The first word is the name of what was invoked, so the command comes after it.
-        is_named = any(word in matched for word in self.segments[1:])
-        self.is_lost = not is_named and (ANY_REST in self.segments or self.segments[1:2] == (ANY_SEGMENT,))
-        return bool(matched) and (is_named or len(self.segments) == 1) and ANY_REST not in self.segments
+        self.is_lost |= not is_complete and len(words) < len(self.segments)
+        return is_complete
 
     def _mounted(self, topic: str, router: str, segments: Segments, above: tuple[str, ...] = ()) -> Iterator[Segments]:
         """A pattern with its prefixes, for each place where its router is mounted."""
@@ -279,9 +289,16 @@ class _Request:
             is_tests, *fields = entry[1:].split("\0", 3)
             if self.context.unit.is_test or not is_tests:
                 routes.append(_Route(*fields))
-        return routes
+        # What was published before its router was known is put down to its file, and cannot be taken back.
+        placed = {(route.pattern, route.handler) for route in routes if route.router[:1] != v.MODULE}
+        return (
+            [r for r in routes if r.router[:1] != v.MODULE or (r.pattern, r.handler) not in placed]
+            if placed
+            else routes
+        )
 
-    def _run(self, route: _Route, reason: tasks.Reason, *, is_best: bool = True) -> None:
+    def _run(self, route: _Route, reason: tasks.Reason, method: str = "") -> None:
+        """Of a handler that is a class, `method` is the one that certainly runs."""
         context, handler = self.context, route.handler
         definition = _definition(handler)
         context.task.uses.append((definition, reason, self.line))
@@ -289,12 +306,13 @@ class _Request:
             return
         if self.topic in _ASKED_BY_TESTS:
             self._tell(_ASKED + definition)
-        if handler[0] not in _FUNCTIONS:
-            effects.escape(context, frozenset({handler}), self.line)
-            if self.verb and is_best and reason is tasks.CALLS_BACK:
-                calls.call_method(
-                    context, v.instances(frozenset({handler})), self.verb.lower(), calls.Call((), self.line)
-                )
+        if handler[0] in _FUNCTIONS:
+            return
+        made = v.instances(frozenset({handler}))
+        is_plain = not context.members.opaque_bases(definition)  # else the class has hooks of its own
+        effects.escape(context, made | {handler} if is_plain else frozenset({handler}), self.line)
+        if method and reason is tasks.CALLS_BACK:
+            calls.call_method(context, made, method.replace("-", "_"), calls.Call((), self.line))
 
     def _tell(self, key: str) -> None:
         self.context.cells.write(self.context.task, _cell(_GUESSED_AS[self.topic], key), v.ONLY_EXTERNAL)

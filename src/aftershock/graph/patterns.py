@@ -47,5 +47,6 @@ def fit(pattern: Segments, address: Segments) -> Rank | None:
                     break
                 agreed += 1
         else:
-            ranks.append((agreed, start == 0 and not is_loose, not is_open))
+            if agreed or not literals(fixed):
+                ranks.append((agreed, start == 0 and (not is_loose or (is_partial and agreed > 0)), not is_open))
     return max(ranks, default=None)

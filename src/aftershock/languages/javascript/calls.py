@@ -7,6 +7,8 @@ from tree_sitter import Node
 
 from aftershock.languages.javascript.annotations import read_type
 from aftershock.languages.javascript.expressions import member, subscript, tested
+from aftershock.languages.javascript.frameworks import RULES
+from aftershock.languages.javascript.frameworks.sites import Site
 from aftershock.languages.javascript.lowering import Lowering
 from aftershock.languages.javascript.syntax import field, operands, unwrap
 from aftershock.model.facts import FIRST_REGISTER, OUTSIDE, UNKNOWN, Form, How, Take, Type
@@ -57,7 +59,10 @@ def call(code: Lowering, node: Node) -> int:
     if name in _MIXES_IN and len(arguments) > 1 and nodes[0].type == "identifier":
         for source in arguments[1:]:
             build.spread(arguments[0], source)
-    return build.call(function, arguments, line, (), spread)
+    result = build.call(function, arguments, line, (), spread)
+    if name in RULES and (further := RULES[name](Site(code, name, node, callee, nodes, arguments, line))):
+        return build.union((result, further))
+    return result
 
 
 def new(code: Lowering, node: Node) -> int:
@@ -77,6 +82,8 @@ def new(code: Lowering, node: Node) -> int:
     function = member(code, callee, How.CALLEE) if callee.type == "member_expression" else code.value(callee)
     arguments, spread = _arguments(code, nodes)
     made = build.call(function, arguments, line, (), spread | How.NEW)
+    if code.word(callee) in ("Router", "express.Router"):
+        return build.union((made, RULES["Router"](Site(code, "Router", node, callee, nodes, arguments, line)) or made))
     # A promise stands for its result, which here comes by way of a callback.
     return (build.typed(types[0], UNKNOWN) if types else UNKNOWN) if name == "Promise" else made
 

@@ -52,6 +52,8 @@ _FUNCTIONS = {
     **_each(Effect.COLLECT, "Array.from Array.fromAsync Object.values Object.entries Object.fromEntries"),
     **_each(Effect.TAKE, "Promise.race Promise.any"),
     **_each(Effect.INVOKE, "react.useMemo setTimeout setInterval setImmediate queueMicrotask process.nextTick"),
+    **_each(Effect.INVOKE, "react.useEffect react.useLayoutEffect react.useInsertionEffect react.startTransition"),
+    **_each(Effect.SAME, "react.useDeferredValue react.useEffectEvent"),
     **_each(Effect.PLAIN, "Array.isArray Boolean JSON.stringify Number Object.keys Object.is String Symbol"),
 }
 

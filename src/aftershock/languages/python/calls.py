@@ -21,7 +21,7 @@ Lowering = Callable[["Expressions", list[Node], int], int | None]
 
 def lower_special_call(code: "Expressions", name: str, callee: Node, arguments: Node, line: int) -> int | None:
     """The call's value, or None if it is an ordinary call after all."""
-    lowering = _BY_DOTTED_NAME.get(code.qualified(callee)) or _BY_LAST_NAME.get(name)
+    lowering = _BY_DOTTED_NAME.get(code.qualified(callee))
     if arguments.type != "argument_list":
         return None
     if lowering is None:
@@ -91,11 +91,6 @@ def _import_module(code: "Expressions", arguments: list[Node], line: int) -> int
     return code.build.module(specifier, line)
 
 
-def _request_fixture(code: "Expressions", arguments: list[Node], line: int) -> None:
-    if arguments and (name := code.source.literal(arguments[0])):
-        code.build.note(code.build.owner, "uses", name)
-
-
 _BY_DOTTED_NAME: dict[str, Lowering] = {
     "super": _super,
     "getattr": _getattr,
@@ -107,6 +102,5 @@ _BY_DOTTED_NAME: dict[str, Lowering] = {
     "importlib.import_module": _import_module,
     "pytest.importorskip": _import_module,
 }
-_BY_LAST_NAME: dict[str, Lowering] = {"getfixturevalue": _request_fixture}
 
-SPECIAL_CALLS = frozenset(name.rpartition(".")[2] for name in (*_BY_DOTTED_NAME, *_BY_LAST_NAME, *PATCHERS))
+SPECIAL_CALLS = frozenset(name.rpartition(".")[2] for name in (*_BY_DOTTED_NAME, *PATCHERS))

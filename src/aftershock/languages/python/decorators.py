@@ -5,6 +5,7 @@ import re
 from tree_sitter import Node
 
 from aftershock.languages.python.expressions import Expressions
+from aftershock.languages.python.frameworks.texts import assigned
 from aftershock.languages.python.syntax import operands
 from aftershock.model.facts import Trait
 
@@ -45,8 +46,20 @@ def note_marks(code: Expressions, name: str, marks: list[Node]) -> None:
                 code.build.note(name, "autouse")
         elif dotted.endswith("mark.usefixtures"):
             code.build.note(name, "uses", *strings(code, arguments))
-        elif dotted.endswith("mark.parametrize") and arguments and "indirect" not in keywords:
-            code.build.note(name, "parameters", *re.findall(r"\w+", " ".join(strings(code, arguments[:1]))))
+        elif dotted.endswith("mark.parametrize") and arguments:
+            if direct := _direct_parameters(code, keywords.get("argnames", arguments[0]), keywords.get("indirect")):
+                code.build.note(name, "parameters", *direct)
+        elif mark.type == "identifier" and f"\n{dotted} = pytest.mark.".encode() in code.text:
+            note_marks(code, name, [value for value in assigned(code.source, mark) if value.type != "identifier"])
+
+
+def _direct_parameters(code: Expressions, header: Node, indirect: Node | None) -> list[str]:
+    """The names that `parametrize` fills itself, so that no fixture of that name runs."""
+    names = re.findall(r"\w+", " ".join(strings(code, [header])))
+    if indirect is None or indirect.type == "false":
+        return names
+    through_fixtures = strings(code, [indirect]) or names
+    return [name for name in names if name not in through_fixtures]
 
 
 def strings(code: Expressions, nodes: list[Node]) -> list[str]:

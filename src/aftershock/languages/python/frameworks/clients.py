@@ -2,6 +2,8 @@
 
 import re
 
+from tree_sitter import Node
+
 from aftershock.languages import topics
 from aftershock.languages.python.frameworks.sites import CallRule, DecoratorRule, Site
 from aftershock.languages.python.frameworks.texts import REVERSES, ROUTE_NAME, texts
@@ -20,11 +22,11 @@ _WEBSOCKET = "websocket"
 def _request(site: Site) -> None:
     text, end = site.code.text, site.callee.end_byte
     receiver_end = end - len(site.name) - 1
-    is_client = text.endswith(_CLIENTS, 0, receiver_end)
+    is_client = text.endswith(_CLIENTS, 0, receiver_end) or _is_test_case_helper(site, receiver_end)
     is_evident = is_client or _LOOKS_LIKE_URL.match(text, end)
     if not is_evident and not _NAMED_AS_URL.match(text, end):
         return
-    if text[site.callee.start_byte - 1 : site.callee.start_byte] == b"@" or site.receiver is None:
+    if site.is_decorator or site.receiver is None:
         return
     if text.endswith(_BUILDS_REQUEST, 0, receiver_end) or (site.name == "open" and not is_client):
         return
@@ -33,6 +35,8 @@ def _request(site: Site) -> None:
     if site.name in ("open", "websocket_connect"):
         verb = site.literal(None, "method") or ("" if site.name == "open" else _WEBSOCKET)
     url = site.argument(int(takes_verb), "url", "path")
+    if url is not None and _is_forwarded(site, url):
+        return
     spelled = texts(site.code.source, url) if url else [HOLE if site.arguments else "/"]
     for each in spelled:
         if is_evident or each.startswith(("/", ROUTE_NAME)):
@@ -40,6 +44,22 @@ def _request(site: Site) -> None:
     follows = site.argument(None, *_FOLLOWS)
     if follows and follows.type != "false":
         _follow(site)
+
+
+def _is_test_case_helper(site: Site, receiver_end: int) -> bool:
+    """`self.get(url)`, which a project's base class often adds."""
+    text = site.code.text
+    is_own = site.callee.start_byte + len(b"self") == receiver_end and text.endswith(b"self", 0, receiver_end)
+    return is_own and site.name in topics.VERBS and "Test" in site.code.build.owner
+
+
+def _is_forwarded(site: Site, url: Node) -> bool:
+    """In that helper the URL is not known, and need not be: each call of the helper is a request."""
+    holder, _, method = site.code.build.owner.rpartition(".")
+    signature = site.code.build.outline.signatures.get(site.code.build.owner)
+    if method != site.name or "Test" not in holder or signature is None:
+        return False
+    return [parameter.name for parameter in signature.parameters[1:2]] == [site.code.source.word(url)]
 
 
 def _send(site: Site, text: str, verb: str) -> None:
@@ -59,6 +79,21 @@ def _follow(site: Site) -> None:
     site.code.build.request(topics.URL, topics.REDIRECTED, site.line)
 
 
+def _assert_redirects(site: Site) -> None:
+    """It fetches the page that it expects."""
+    url, fetches = site.argument(1, "expected_url"), site.argument(None, "fetch_redirect_response")
+    for text in texts(site.code.source, url) if url and not (fetches and fetches.type == "false") else ():
+        if text.startswith(("/", ROUTE_NAME)):
+            _send(site, text, "get")
+        else:
+            _follow(site)
+
+
+def _follow_response(site: Site) -> None:
+    if not site.arguments:
+        _follow(site)
+
+
 def _reverse(site: Site) -> None:
     """A test that looks a route up may hand its URL to a helper, where we cannot follow it."""
     before = site.code.text[max(0, site.callee.start_byte - 200) : site.callee.start_byte]
@@ -74,7 +109,8 @@ _IS_USED_HERE = re.compile(
 CALLS: dict[str, CallRule] = {
     **dict.fromkeys((*topics.VERBS, "open", "request", "stream", "generic", "websocket_connect"), _request),
     **dict.fromkeys(("post_json", "put_json", "patch_json", "delete_json"), _request),
-    **dict.fromkeys(("assertRedirects", "follow", "maybe_follow"), _follow),
+    **dict.fromkeys(("follow", "maybe_follow"), _follow_response),
+    "assertRedirects": _assert_redirects,
     **dict.fromkeys(REVERSES, _reverse),
 }
 DECORATORS: dict[str, DecoratorRule] = {}

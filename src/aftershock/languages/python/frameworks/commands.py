@@ -2,13 +2,17 @@
 
 import re
 
+from tree_sitter import Node
+
 from aftershock.languages import topics
-from aftershock.languages.python.frameworks.sites import CallRule, DecoratorRule, Site, items
+from aftershock.languages.python.frameworks.sites import CallRule, DecoratorRule, Site
 from aftershock.languages.python.frameworks.texts import assigned, texts
+from aftershock.languages.python.syntax import Source, operands
 from aftershock.languages.topics import ALWAYS, HOLE
-from aftershock.model.facts import ANY_REST, ANY_SEGMENT
+from aftershock.model.facts import ANY_SEGMENT
 
 _DROPPED_SUFFIX = re.compile(r"-(command|cmd|group|grp)$")
+_MAX_STEPS = 5
 _WORD = re.compile(r"\w[\w:.-]*")
 _COMMAND_DECORATOR = re.compile(rb"^\s*@[\w.]+\.(?:command|callback)\(|\.add_typer\(", re.MULTILINE)
 
@@ -20,7 +24,9 @@ def _word(name: str) -> str:
 
 def _command(site: Site, title: str, handler: int) -> None:
     code, group = site.code, site.named(site.receiver)
-    topics.register(code.build, topics.COMMAND, _word(site.literal(0, "name") or title), [handler], group)
+    name = _word(site.literal(0, "name") or title)
+    pattern = f"{topics.GROUP} {name}" if site.name == "group" else name
+    topics.register(code.build, topics.COMMAND, pattern, [handler], group)
     if b"Typer(" in code.text and len(_COMMAND_DECORATOR.findall(code.text)) == 1:
         _callback(site, title, handler)  # Typer runs a lone command without its name
 
@@ -50,15 +56,22 @@ def _invoke(site: Site) -> None:
         return
     words = [_word(name) for name in source.dotted(target)[-1:]] if target else []
     line = site.argument(1, "args")
-    for each in (assigned(source, line) or [line]) if line else ():
-        if each.type not in ("list", "tuple", "string", "binary_operator"):
-            words.append(ANY_REST)
-            continue
-        pieces = [piece for item in items(each) for text in texts(source, item) for piece in text.split()]
-        words += [ANY_SEGMENT if HOLE in piece else _word(piece) for piece in pieces if _is_word(piece)]
-        if each.type == "binary_operator":
-            words.append(ANY_REST)
+    words += _words(source, line, _MAX_STEPS) if line else []
     site.code.build.request(topics.COMMAND, "/".join(words), site.line)
+
+
+def _words(source: Source, node: Node, steps: int) -> list[str]:
+    """The words of a command line, written as a string, a list or a sum of them, without its options."""
+    if node.type == "string":
+        pieces = [piece for text in texts(source, node) for piece in text.split()]
+        return [ANY_SEGMENT if HOLE in piece else _word(piece) for piece in pieces if _is_word(piece)]
+    if node.type in ("list", "tuple", "list_splat", "binary_operator", "parenthesized_expression"):
+        parts = operands(node)
+    else:
+        parts = assigned(source, node)
+        if not parts:
+            return [ANY_SEGMENT]
+    return [word for part in parts for word in _words(source, part, steps - 1)] if steps else [ANY_SEGMENT]
 
 
 def _is_word(piece: str) -> bool:

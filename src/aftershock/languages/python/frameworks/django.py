@@ -33,6 +33,7 @@ _VIEWSET_ROUTES = (
     ("list", "get", ""), ("create", "post", ""), ("retrieve", "get", "/<pk>"),
     ("update", "put", "/<pk>"), ("partial_update", "patch", "/<pk>"), ("destroy", "delete", "/<pk>"),
 )  # fmt: skip
+_TAGS = ("filter", "tag", "simple_tag", "inclusion_tag", "simple_block_tag")
 _APP_NAME = re.compile(rb"""^app_name *= *["']([\w-]+)""", re.MULTILINE)
 _GROUP = re.compile(r"\((?:[^()\\]|\\.|\((?:[^()\\]|\\.)*\))*\)|\[[^\]]*\]")
 _SPANS_SEGMENTS = re.compile(r"(?<!\\)\.[*+]|(?<!\^)/")
@@ -127,25 +128,25 @@ def _register_viewset(site: Site) -> None:
     if viewset is None or site.literal(0, "prefix") is None or "router" not in code.source.word(site.callee).lower():
         return
     build, prefix, holder = code.build, _own_route(site), site.named(viewset)
+    router = site.named(site.receiver)
     basename = site.literal(2, "basename") or _basename(code.source.word(viewset))
-    topics.register(build, topics.URL, topics.route(f"{prefix}/:action?"), [holder])
+    topics.register(build, topics.URL, topics.route(f"{prefix}/:action?"), [holder], router)
+    if prefix:
+        topics.register(build, topics.URL, topics.route(prefix, [ALWAYS]), [holder], router)
     _publish_name(site, f"{basename}-", (), [holder])
     for method, verb, rest in _VIEWSET_ROUTES:
         handlers = [holder, build.member(holder, method, site.line, How.GUARDED | How.IMPLICIT)]
-        topics.register(build, topics.URL, topics.route(prefix + rest, [verb]), handlers)
+        topics.register(build, topics.URL, topics.route(prefix + rest, [verb]), handlers, router)
         _publish_name(site, f"{basename}-{'detail' if rest else 'list'}", (verb,), handlers)
+
+
+def _router(site: Site) -> int:
+    return topics.router(site.code.build, site.code.build.owner)
 
 
 def _basename(viewset: str) -> str:
     """By default it is the name of the model, which the class is most often named after."""
     return _VIEWSET_SUFFIX.sub("", viewset.rpartition(".")[2]).lower()
-
-
-def _action(site: Site, title: str, handler: int) -> None:
-    if site.dotted.startswith("rest_framework."):
-        # The prefix is the router's, so the action is run beside the viewset that the prefix finds.
-        path = site.literal(None, "url_path") or title
-        topics.register(site.code.build, topics.URL, topics.route(_from_regex(path), [ALWAYS]), [handler])
 
 
 def _call_command(site: Site) -> None:
@@ -161,16 +162,30 @@ def _get_model(site: Site) -> None:
 
 def _template_tag(site: Site, title: str, handler: int) -> None:
     if site.code.source.word(site.callee).startswith("register.") and b"Library(" in site.code.text:
-        topics.register(site.code.build, topics.URL, f"{SOMETIMES} /", [handler])
+        topics.register(site.code.build, topics.TEMPLATE, "tag", [handler])
+
+
+def _add_template_tag(site: Site) -> None:
+    start = site.callee.start_byte
+    if site.code.text.startswith(b"register.", start) and not site.is_decorator:
+        for handler in site.handlers(0) + site.handlers(1):
+            _template_tag(site, "", handler)
+
+
+def _render(site: Site) -> None:
+    if site.dotted.startswith("django."):
+        site.code.build.request(topics.TEMPLATE, ANY_REST, site.line)
 
 
 CALLS: dict[str, CallRule] = {
     **dict.fromkeys(_ROUTES, _path),
+    **dict.fromkeys(("SimpleRouter", "DefaultRouter"), _router),
     "register": _register_viewset,
     "call_command": _call_command,
     "get_model": _get_model,
+    **dict.fromkeys(_TAGS, _add_template_tag),
+    **dict.fromkeys(("Template", "render", "render_to_string", "get_template", "TemplateResponse"), _render),
 }
 DECORATORS: dict[str, DecoratorRule] = {
-    "action": _action,
-    **dict.fromkeys(("filter", "tag", "simple_tag", "inclusion_tag", "simple_block_tag"), _template_tag),
+    **dict.fromkeys(_TAGS, _template_tag),
 }

@@ -32,7 +32,7 @@ def lower_patch(code: "Expressions", name: str, callee: Node, arguments: Node, l
     path = code.source.literal(target)
     if path is None:
         if member and name != "patch":
-            code.build.member(site.named(target), member, line, How.IMPLICIT | How.TESTED | guard)
+            code.build.member(site.named(target), member, line, How.TESTED | guard)
             if code.source.dotted(target)[:1] and code.source.dotted(target)[0] in code.imported:
                 _replace(code, f"{code.qualified(target)}.{member}", line)
         return None
@@ -41,7 +41,7 @@ def lower_patch(code: "Expressions", name: str, callee: Node, arguments: Node, l
     top, *names = path.split(".")
     holder = code.build.name(f"<{top}>", line)
     for each in names:
-        holder = code.build.member(holder, each, line, How.IMPLICIT | How.TESTED | guard)
+        holder = code.build.member(holder, each, line, How.TESTED | guard)
     for argument in site.arguments:
         if not argument.start_byte <= target.start_byte < argument.end_byte:
             code.value(argument)

@@ -37,7 +37,7 @@ def _connected(site: Site, title: str, handler: int) -> None:
 
 
 def _connect(site: Site) -> None:
-    if site.receiver is not None and site.code.text[site.callee.start_byte - 1] != ord("@"):
+    if site.receiver is not None and not site.is_decorator:
         _subscribe(site, site.receiver, site.handlers(0, "receiver"))
 
 

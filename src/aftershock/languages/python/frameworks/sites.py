@@ -47,6 +47,11 @@ class Site:
     def receiver(self) -> Node | None:
         return self.callee.children[0] if self.callee.type == "attribute" else None
 
+    @property
+    def is_decorator(self) -> bool:
+        """A decorator with arguments is lowered as a call too."""
+        return self.code.text.endswith(b"@", 0, self.callee.start_byte)
+
     def argument(self, position: int | None, *keywords: str) -> Node | None:
         for index, node in enumerate(self.arguments):
             if node.type not in _NOT_POSITIONAL:
@@ -85,6 +90,8 @@ class Site:
             node = pending.pop()
             if node.type in _SEQUENCES:
                 pending += operands(node)
+            elif node.type == "attribute" and self.code.source.word(node).endswith(".urls"):
+                found += (self.named(node), self.named(node.children[0]))  # a module, or a router's routes
             elif node.type != "call":
                 found.append(self.named(node))
             elif self.code.source.word(callee := node.children[0]).endswith(".as_view"):

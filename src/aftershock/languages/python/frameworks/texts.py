@@ -15,6 +15,7 @@ REVERSES = frozenset({"reverse", "reverse_lazy", "url_for", "url_path_for", "res
 
 _MAX_STEPS = 5
 _MAX_TEXTS = 32
+_MAX_ASSIGNMENTS = 8  # each may name the variable again, so the work grows with a power of this
 _PERCENT_FIELD = re.compile(r"%(\(\w+\))?[sdri]")
 _FORMAT_FIELD = re.compile(r"\{[^{}]*\}")
 _SCOPES = frozenset({"function_definition", "class_definition", "module"})
@@ -90,7 +91,8 @@ def assigned(source: Source, node: Node) -> list[Node]:
 
 
 def _values(source: Source, name: bytes, scope: Node, end: int, *, is_field: bool) -> list[Node]:
-    values, text, start = [], source.text, scope.start_byte
+    values: list[Node] = []
+    text, start, count = source.text, scope.start_byte, 0
     while (at := text.find(name + b" ", start, end)) >= 0:
         start = at + len(name)
         if not text.startswith((b" = ", b" in ", b" += "), start):
@@ -107,13 +109,17 @@ def _values(source: Source, name: bytes, scope: Node, end: int, *, is_field: boo
         right = statement.child_by_field_name("right")
         if right is None or statement.child_by_field_name("left") != target or right.end_byte > end:
             continue
-        if statement.type == "assignment":
+        count += 1
+        block = statement.parent.parent if statement.type == "assignment" and statement.parent else None
+        if block is not None and not is_field and block.end_byte >= end:
+            values, count = [right], 1  # it certainly runs first, so earlier values are gone
+        elif statement.type == "assignment":
             values.append(right)
         elif statement.type in ("for_statement", "for_in_clause"):
             values += items(right) if right.type in ("list", "tuple", "set") else _items_of(source, right)
         elif statement.type == "augmented_assignment" and not source.word(right).lstrip("f\"'").startswith(("?", "&")):
             values.append(statement)  # which spells nothing that we know
-    return values
+    return values if count <= _MAX_ASSIGNMENTS else [scope]
 
 
 def _items_of(source: Source, sequence: Node) -> list[Node]:

@@ -97,7 +97,7 @@ def _around(site: Site, title: str, handler: int) -> None:
 
 def _add_around(site: Site) -> None:
     """`app.before_request(f)`, `app.add_middleware(C)` or `app.register_error_handler(404, f)`."""
-    if site.receiver is not None and site.code.text[site.callee.start_byte - 1] != ord("@"):
+    if site.receiver is not None and not site.is_decorator:
         is_handler = site.name.endswith("_handler")
         pattern = topics.route("", [SOMETIMES if is_handler else ALWAYS])
         topics.register(site.code.build, topics.URL, pattern, site.handlers(int(is_handler)))
@@ -106,7 +106,8 @@ def _add_around(site: Site) -> None:
 def _depends(site: Site) -> int | None:
     """As a default, `Depends(f)` gives the parameter what `f` returns or yields."""
     build = site.code.build
-    if build.level != "function" or not site.values:
+    call = site.callee.parent
+    if not site.values or call is None or call.parent is None or not call.parent.type.endswith("default_parameter"):
         return None
     # Taken out of a collection, since the call is a convention and not certain.
     provider = build.item(build.collection(site.values[:1]), Take.ITERATE, site.line)

@@ -1,0 +1,27 @@
+"""A call as a framework's rule sees it."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from aftershock.languages.javascript.lowering import Lowering
+from aftershock.model.facts import NOTHING
+
+
+class Site(NamedTuple):
+    code: Lowering
+    name: str
+    node: Node
+    callee: Node
+    arguments: list[Node]
+    values: list[int]
+    """The registers of the arguments before any that is spread."""
+    line: int
+
+    def value(self, position: int) -> int:
+        return self.values[position] if position < len(self.values) else NOTHING
+
+
+Rule = Callable[[Site], int | None]
+"""Returns a further value that the call has, if any."""
