@@ -135,3 +135,10 @@ def test_the_revision_must_exist_and_have_coverage(repo):
         aftershock.check(repo=repo.path, coverage_rev="HEAD")
     with pytest.raises(aftershock.AftershockError, match="'absent' names no commit"):
         aftershock.check(repo=repo.path, coverage=repo.path / "cover.out", coverage_rev="absent")
+
+
+def test_deeply_nested_source_is_judged_without_a_cache(repo):
+    repo.commit({"cover.out": lcov("deep.py")})
+    repo.write({"deep.py": "def one():\n    return " + "[x for x in " * 190 + "()" + "]" * 190 + "\n"})
+    report = aftershock.check(repo=repo.path, base="HEAD", coverage=repo.path / "cover.out", cache=False)
+    assert [gap.evidence for gap in report.uncovered] == ["coverage"]

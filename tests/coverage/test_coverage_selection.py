@@ -67,6 +67,20 @@ SHOP = {
             def stock(self):
                 return count()
 
+        def price():
+            return "price"
+
+        class Shelf:
+            _cache = {}
+
+            def __init__(self):
+                self.open = True
+
+            def get(self, key):
+                if key not in self._cache:
+                    self._cache[key] = price()
+                return self._cache[key]
+
         def register():
             return "register"
     """,
@@ -109,6 +123,7 @@ SHOP = {
             ("table", "", "tax.lookup()", "12"),
             ("line", "", "tax.line()", "12"),
             ("till", "till", "till.stock", "12"),
+            ("shelf", "", "tax.Shelf().get(1)", "12"),
             ("late", "", "import shop.late", "12"),
             ("door", "door", "pass", ["front", "back"]),
         ]
@@ -159,11 +174,10 @@ def test_the_tests_that_ran_a_function_are_selected_and_no_others(repo, measure,
 
 def test_code_that_runs_once_for_many_tests_selects_them_all(shop, measure, edit):
     data = measure(shop)
-    for word, family in [("connect", "database"), ("load", "table"), ("dial", "line"), ("count", "till")]:
+    families = {"connect": "database", "load": "table", "dial": "line", "count": "till", "price": "shelf"}
+    for word, family in (families | {"register": "late"}).items():
         tests, _ = after(shop, edit, data, f'"{word}"', '"edited"')
         assert tests == {f"{family}_1": "coverage", f"{family}_2": "graph"}
-    tests, _ = after(shop, edit, data, '"register"', '"edited"')
-    assert tests == {"late_1": "coverage", "late_2": "graph"}
     tests, by_graph = after(shop, edit, data, '"opened"', '"edited"')
     assert tests == {"door_front": "coverage"}, "a fixture of one test is not shared"
     assert "door_back" in by_graph

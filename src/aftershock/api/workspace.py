@@ -1,6 +1,7 @@
 """What every question needs of one repository: its trees, its policy and its graphs."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -81,9 +82,20 @@ class Workspace:
 
     def _facts(self) -> Callable[[Tree, list[str]], Mapping[str, Facts]]:
         from aftershock.index.cache import Cache
+        from aftershock.index.extraction import RECURSION_LIMIT
         from aftershock.index.revision import FactStore
 
-        return FactStore(Cache(self._cache_dir) if self._cache_dir else None, self._progress).facts
+        store = FactStore(Cache(self._cache_dir) if self._cache_dir else None, self._progress)
+
+        def facts(tree: Tree, paths: list[str]) -> Mapping[str, Facts]:
+            limit = sys.getrecursionlimit()
+            sys.setrecursionlimit(max(limit, RECURSION_LIMIT))  # without a cache, this parses
+            try:
+                return store.facts(tree, paths)
+            finally:
+                sys.setrecursionlimit(limit)
+
+        return facts
 
     def _name(self, file: Path) -> str:
         """The same on any machine."""

@@ -10,7 +10,7 @@ from aftershock.coverage.source import Measured
 from aftershock.model.graph import Definition
 from aftershock.model.report import Lines
 
-_NO_CODE: Final = re.compile(rb"[\s(){}\[\];,]*((#|//|/\*|\*[\s/]|\*$).*)?")
+_NO_CODE: Final = re.compile(rb"[\s(){}\[\];,]*((try|else|finally)[\s:{]*)?((#|//|/\*|\*[\s/]|\*$).*)?")
 
 
 def unrun_lines(history: History, measured: Mapping[str, Measured]) -> Iterator[Lines]:

@@ -12,13 +12,19 @@ from aftershock.model.tree import Tree
 
 MAX_BYTES: Final = 2 * 1024 * 1024
 
-_KEEPS: Final = re.compile(
-    rb"""^[ \t]*(?P<decorator>@[\w.]*(?:cache|memo|reify|lazy|once)\w*)
-    | ^[ \t]*(?:global|nonlocal)[ ]
-    | \bif[ ](?:not[ ])?(?P<field>\w+\.[\w.]+)(?:[ ]is[ ]None)?:\s+(?P=field)[ ]=
-    | \bif[ ][^\n:]+[ ]not[ ]in[ ](?P<table>[\w.]+):\s+(?P=table)\[
-    | (?P<named>(?:self\._*)?(?:cache|memo)\w*)(?:\[|\(|\.(?:get|setdefault)\()""",
-    re.VERBOSE | re.MULTILINE | re.IGNORECASE,
+# For text in lower case. Each starts with a literal, which is searched for many times faster than a choice is.
+_KEEPS: Final = tuple(
+    map(
+        re.compile,
+        (
+            rb"\n[ \t]*(@[\w.]*(?:cache|memo|reify|lazy|once)\w*)",
+            rb"\n[ \t]+(global|nonlocal) ",
+            rb"if (?:not )?(\w+\.[\w.]+)(?: is none)?:\s+\1 =",
+            rb" not in ([\w.]+):\s+\1\[",
+            rb"(cache\w*)(?:[\[(]|\.get\(|\.setdefault\()",
+            rb"(memo(?!ry)\w*)(?:[\[(]|\.get\(|\.setdefault\()",
+        ),
+    )
 )
 _OF_INSTANCE: Final = re.compile(rb"@(?!.*class).*(property|reify)")
 _WIDE_SCOPE: Final = re.compile(rb"""\bscope\s*=\s*(?!\s|["']function)|\*\*""")
@@ -33,22 +39,20 @@ def caches_and_shared(graph: Graph, head: Tree, measured: Collection[str]) -> tu
     paths = [path for path, file in graph.files.items() if path in measured or file.role != "auxiliary"]
     for path, content in head.read_many(paths, MAX_BYTES):
         lines, definitions = (content or b"").splitlines(), graph.files[path].definitions
-        for cache, on_instance in _caches(b"\n".join(lines), definitions):
+        for cache, on_instance in _caches(b"\n".join([b"", *lines]).lower(), definitions):
             caches[cache.id] = _constructor(graph, cache.parent) if on_instance and caches.get(cache.id) != "" else ""
         shared |= {it.id for it in definitions if it.id in set_up and _is_shared(it, lines)}
     return caches, shared
 
 
 def _caches(text: bytes, definitions: list[Definition]) -> Iterator[tuple[Definition, bool]]:
-    """Each with whether it keeps its result on an instance."""
-    line, offset = 1, 0
-    for match in _KEEPS.finditer(text):
-        line, offset = line + text.count(b"\n", offset, match.start()), match.start()
+    """Each with whether it keeps its result on an instance. A line break comes before every line of the text."""
+    for match in (match for pattern in _KEEPS for match in pattern.finditer(text)):
+        line = text.count(b"\n", 0, match.start(1))
         if around := [it for it in definitions if it.start_line <= line <= it.end_line and it.kind != "module"]:
-            store = match["field"] or match["table"] or match["named"] or b""
-            is_field = re.fullmatch(rb"self\.\w+", store) and re.search(re.escape(store) + rb"( =|: .+ =) ", text)
-            on_instance = is_field or _OF_INSTANCE.match(match["decorator"] or b"")
-            yield max(around, key=lambda it: it.start_line), bool(on_instance)
+            field = re.search(rb"self\.\w+$", text[max(0, match.start(1) - 80) : match.end(1)])
+            is_field = field and re.search(re.escape(field[0]) + rb"( =|: .+ =) ", text)
+            yield max(around, key=lambda it: it.start_line), bool(is_field or _OF_INSTANCE.match(match[1]))
 
 
 def _constructor(graph: Graph, class_id: str) -> str:

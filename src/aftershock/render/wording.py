@@ -86,10 +86,11 @@ def files_to_run(tests: Sequence[SelectedTest]) -> list[tuple[str, str]]:
     """Each test file, nearest first, with how many of its tests to run and, unless they plainly reach it, why."""
     numbers = Counter(test.path for test in tests)
     nearest = {test.path: test.why for test in reversed(tests)}
-    return [
-        (path, ", ".join(filter(None, (count(number, "test"), _SELECTED[nearest[path]]))))
-        for path, number in numbers.items()
-    ]
+    why = {path: _SELECTED[selected] for path, selected in nearest.items()}
+    for path, ran in Counter(test.path for test in tests if test.why == nearest[test.path] == "ran").items():
+        if ran < numbers[path]:
+            why[path] = f"{ran:,} {why[path]}"
+    return [(path, ", ".join(filter(None, (count(number, "test"), why[path])))) for path, number in numbers.items()]
 
 
 def tests_summary(tests: Sequence[SelectedTest], total: int | None = None, coverage: CoverageUsed | None = None) -> str:
