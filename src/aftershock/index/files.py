@@ -30,7 +30,9 @@ _READ_BY_PROGRAMS: Final = re.compile(
 _INSTALLED: Final = re.compile(r"(^|/)(node_modules|site-packages|\.yarn)/")
 
 _ASIDE: Final = re.compile(
-    r"(?:^|/)(scripts?|examples?|samples?|demos?|docs?|benchmarks?|benches|bench|playground|tools|\.[^/]+)(?=/)"
+    r"""(?:^|/)(scripts?|bin|tools|examples?|samples?|demos?|docs?|benchmarks?|benches|bench|playground|sandbox
+    | (\w+[-_])?dist | \.[^/]+)(?=/)""",
+    re.VERBOSE,
 )
 _AUXILIARY: Final = re.compile(
     r"""(^|/)(_?vendor(ed)?|third[-_]party|(__)?generated(__)?)/

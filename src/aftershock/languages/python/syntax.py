@@ -63,8 +63,7 @@ class Source:
         while inner := next((child for child in node.children if child.has_error), None):
             node = inner
         if node.type in ("module", "block"):  # a missing line break has no node
-            pairs = pairwise(part for part in node.children if not part.is_extra)
-            joined = (b for a, b in pairs if a.is_named and b.is_named and a.end_point.row == b.start_point.row)
+            joined = (b for a, b in pairwise(operands(node)) if not self.text[a.end_byte : b.start_byte].strip(b" \t"))
             return self.line(next(joined, node))
         # The grammar may wrap a whole file in one error, with the good statements before the bad one.
         loose = (part for part in node.children if not part.type.endswith(("statement", "definition", "comment")))
@@ -73,7 +72,7 @@ class Source:
     def literal(self, node: Node) -> str | None:
         """The text of a plain string, with escapes left as written."""
         if node.type == "parenthesized_expression":
-            node = _unwrap(node)
+            node = unwrap(node)
         if node.type != "string":
             return None
         parts = node.children
@@ -88,7 +87,7 @@ class Source:
             if kind == "attribute":
                 names.append(self.word(node.children[-1]))
                 node = node.children[0]
-            elif kind == "parenthesized_expression" and (inner := _unwrap(node)).type != kind:
+            elif kind == "parenthesized_expression" and (inner := unwrap(node)).type != kind:
                 node = inner
             else:
                 return []
@@ -100,7 +99,7 @@ def operands(node: Node) -> list[Node]:
     return [child for child in node.named_children if not child.is_extra]
 
 
-def _unwrap(node: Node) -> Node:
+def unwrap(node: Node) -> Node:
     """Without the brackets that a formatter puts round a long value."""
     while node.type == "parenthesized_expression" and len(inner := operands(node)) == 1:
         node = inner[0]

@@ -12,7 +12,7 @@ _IMPORTS = frozenset({"import_statement", "import_from_statement"})
 # Nodes that add no meaning to their parts, or whose presence depends on redundant brackets.
 _BARE = frozenset({"module", "parenthesized_expression", "with_clause", "with_item", "case_pattern"})
 # Nodes in which a comma after the only item makes a tuple, each with how many operands it then has.
-_BARE_TUPLES = {"subscript": 2, "expression_statement": 1, "case_clause": 2}
+_BARE_TUPLES = {"subscript": 2, "case_clause": 2}
 _TUPLES = frozenset({"tuple", "expression_list", "pattern_list", "tuple_pattern"})
 _ESCAPE = re.compile(r"\\(?:N\{[^}]*\}|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)", re.DOTALL)
 _PLAIN_ESCAPES = {"\\'": "'", '\\"': '"', "\\\n": "", "\\n": "\n", "\\t": "\t"}
@@ -48,6 +48,10 @@ def _expand(source: Source, node: Node, in_function: bool) -> Iterator[tuple[Nod
         yield from _verbatim(source, node, in_function)
     elif not node.child_count and kind != "module":
         yield start, source.word(node)
+    elif kind == "expression_statement" and any(child.type == "," for child in node.children):
+        yield from ((start, f"<{kind}"), (start, "<tuple"))  # as if it had its brackets
+        yield from ((child, in_function) for child in node.children)
+        yield from ((start, ">"), (start, ">"))
     elif kind in _BARE or _only_groups(node):
         yield from ((child, in_function) for child in node.children)
     else:
@@ -115,20 +119,26 @@ def _string(source: Source, node: Node, in_function: bool) -> Iterator[tuple[Nod
     """A string's value, however it is quoted or split."""
     start, text = node.start_byte, ""
     for literal in operands(node) if node.type == "concatenated_string" else [node]:
-        prefix = source.word(literal.children[0]).lower() if literal.child_count else ""
+        opening = source.word(literal.children[0]) if literal.child_count else ""
+        prefix = opening.rstrip("'\"").lower()
         if literal.start_byte == start:
             yield start, "".join(letter for letter in "bt" if letter in prefix) + '"'
+        # By offsets, because the grammar counts a raw string's last escapes as part of its closing quote.
+        position = literal.start_byte + len(opening)
         for part in literal.children:
             if part.type == "interpolation":
-                yield start, text
+                yield start, text + _value(source.text[position : part.start_byte], prefix)
                 yield part, in_function
-                text = ""
-            elif part.type == "string_content":
-                content = source.word(part)
-                if "f" in prefix or "t" in prefix:
-                    content = content.replace("{{", "{").replace("}}", "}")
-                text += content.replace("\\", "\\\\") if "r" in prefix else _ESCAPE.sub(_escape, content)
+                position, text = part.end_byte, ""
+        text += _value(source.text[position : literal.end_byte - len(opening) + len(prefix)], prefix)
     yield start, text
+
+
+def _value(written: bytes, prefix: str) -> str:
+    content = written.decode(errors="replace")
+    if "f" in prefix or "t" in prefix:
+        content = content.replace("{{", "{").replace("}}", "}")
+    return content.replace("\\", "\\\\") if "r" in prefix else _ESCAPE.sub(_escape, content)
 
 
 def _escape(match: re.Match[str]) -> str:
