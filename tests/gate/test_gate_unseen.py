@@ -91,7 +91,7 @@ SITE = {
 @pytest.mark.parametrize(
     "head",
     [
-        *({path: ("1", "2")} for path in SITE if "1" in SITE[path] and path != "app/sums.py"),
+        *({path: ("1", "2")} for path in SITE if "1" in SITE[path] and path not in ("app/sums.py", "app/words.py")),
         {"app/migrations/0001_initial.py": None},
         {"conf/routes.py": None},
     ],
@@ -99,6 +99,23 @@ SITE = {
 )
 def test_what_django_loads_by_name_selects_the_tests_of_its_site(change, head):
     assert chosen(change(SITE, head)) == {"test_total": "framework", "test_other": "framework"}
+
+
+def test_what_a_tag_or_the_admin_calls_selects_the_tests_that_can_drive_them(change):
+    base = SITE | {
+        "app/admin.py": "from app.sums import total\ndef action():\n    return total()\n",
+        "app/test_pages.py": """
+            from django.template.loader import render_to_string
+            from django.test import TestCase
+            class Pages(TestCase):
+                def test_mail(self):
+                    render_to_string("mail.txt")
+                def test_admin(self):
+                    self.client.get("/admin/")
+        """,
+    }
+    assert chosen(change(base, {"app/words.py": ("1", "2")})).keys() == {"test_mail", "test_admin"}
+    assert chosen(change(base, {"app/sums.py": ("1", "2")})) == {"test_total": "reaches", "test_admin": "framework"}
 
 
 def test_other_code_of_a_django_site_selects_only_its_own_tests(change):

@@ -44,6 +44,15 @@ def test_it_selects_what_check_does_and_gives_what_its_command_prints(repo, shop
         aftershock.select_tests(repo=repo.path, runner="nose")
 
 
+def test_files_outside_testpaths_run_only_from_their_own_folder(repo, shop_files, set_rate):
+    slow = {"pytest.ini": "[pytest]\ntestpaths = tests\n", "live/tests/test_live.py": shop_files["tests/test_tax.py"]}
+    repo.commit(shop_files | slow)
+    set_rate(2)
+    assert lines(repo) == [PYTEST]
+    assert [file.reason for file in aftershock.select_tests(repo=repo.path).left_out] == ["not_collected"]
+    assert "../live/tests/test_live.py::Tax::test_rate" in lines(repo, "live", format="args")
+
+
 def test_a_class_or_a_file_stands_for_all_its_tests(repo):
     uses = "class TestA:\n    def test_a(self):\n        tax.rate()\n"
     other = "def test_other():\n    pass\n"

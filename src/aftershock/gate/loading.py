@@ -8,7 +8,7 @@ from collections.abc import Container
 from functools import cached_property
 from typing import Final
 
-from aftershock.model.graph import Basis, FileGraph, Graph, definition_id, module_id
+from aftershock.model.graph import Basis, FileGraph, Graph, definition_id, module_id, request_name
 
 SELECTS_ALL: Final = re.compile(
     r"""(.*/)?(
@@ -36,8 +36,11 @@ _SNAPSHOT: Final = re.compile(
     r"(?P<folder>(.*?/)?)(?:(?:__snapshots__|snapshots)/(?P<below>.+)|(?P<beside>[^/]+\.snapshot))"
 )
 
-_DJANGO_CALLS: Final = re.compile(r"(.*/)?(apps\.py|(migrations|templatetags)/[^/]+\.py)")
-_DJANGO_IMPORTS: Final = re.compile(r"(.*/)?(admin|[^/]*settings[^/]*|settings/[^/]+)\.py")
+_DJANGO_STARTS: Final = re.compile(r"(.*/)?(apps|migrations/[^/]+)\.py")
+_DJANGO_TAGS: Final = re.compile(r"(.*/)?templatetags/[^/]+\.py")
+_DJANGO_ADMIN: Final = re.compile(r"(.*/)?admin(/[^/]+)?\.py")
+_DJANGO_SETTINGS: Final = re.compile(r"(.*/)?([^/]*settings[^/]*|settings/[^/]+)\.py")
+_DJANGO_RENDERS: Final = ("django.template.", "django.shortcuts.render")
 _DJANGO_NAMES: Final = ("urlpatterns", "INSTALLED_APPS", "ROOT_URLCONF", "DATABASES", "MIDDLEWARE")
 
 
@@ -78,11 +81,28 @@ class Django:
             return False
         ids = (definition_id(path, name) for name in _DJANGO_NAMES)
         defines = any(id in self._graph.definitions or id in self._removed for id in ids)
-        return bool(defines or _DJANGO_IMPORTS.fullmatch(path) or _DJANGO_CALLS.fullmatch(path)) and self._is_used
+        named = (kind.fullmatch(path) for kind in (_DJANGO_STARTS, _DJANGO_TAGS, _DJANGO_ADMIN, _DJANGO_SETTINGS))
+        return (defines or any(named)) and self._is_used
 
-    def calls_into(self, path: str) -> bool:
-        """Whether it also runs the file's functions: at start-up, to build the database, or from a template."""
-        return bool(_DJANGO_CALLS.fullmatch(path)) and self._is_used
+    def starts(self, path: str) -> bool:
+        """Whether it runs the file's functions before any test: at start-up, or to build the database."""
+        return bool(_DJANGO_STARTS.fullmatch(path)) and self._is_used
+
+    def may_configure(self, path: str) -> bool:
+        return bool(_DJANGO_SETTINGS.fullmatch(path))
+
+    def holds_tags(self, path: str) -> bool:
+        return bool(_DJANGO_TAGS.fullmatch(path)) and self._is_used
+
+    def drivers_of(self, path: str) -> list[str]:
+        """The definitions that may make it run the functions of an admin site or of template tags.
+
+        All the site's tests would be too many: over the functions of django-waffle 5.0.0, they give a mean share
+        selected of 0.60, against 0.43 with these.
+        """
+        if self.holds_tags(path):
+            return self._unrouted + self._renderers
+        return self._unrouted if _DJANGO_ADMIN.fullmatch(path) and self._is_used else []
 
     def site_of(self, path: str) -> str:
         """The nearest `manage.py` above a file; "" if there is none."""
@@ -101,3 +121,14 @@ class Django:
     def _is_used(self) -> bool:
         files = self._graph.files.values()
         return any(name.partition(".")[0] == "django" for file in files for _, name in file.outside)
+
+    @cached_property
+    def _unrouted(self) -> list[str]:
+        """Those that request a URL for which no view of the repository's is known."""
+        guesses = (guess for file in self._graph.files.values() if file.path.endswith(".py") for guess in file.guesses)
+        return [guess.source for guess in guesses if guess.name == request_name("url") and not guess.called]
+
+    @cached_property
+    def _renderers(self) -> list[str]:
+        files = (file for path, file in self._graph.files.items() if not _DJANGO_TAGS.fullmatch(path))
+        return [source for file in files for source, name in file.outside if name.startswith(_DJANGO_RENDERS)]

@@ -55,7 +55,7 @@ def select_tests(
         walk.add(use.source, MAY_REACH if use.confidence == "possible" else REACHES, 1, use.target)
     walk.add_importers([*((seed, seed) for seed in origin.seeds), *((use.source, use.target) for use in origin.uses)])
     for item in change.definitions:
-        _start_unseen_effects(walk, graph, item)
+        _start_unseen_effects(walk, graph, django, item)
     for mention in change.mentions:
         walk.add_mention(mention)
 
@@ -71,7 +71,8 @@ def select_tests(
             walk.add_unanalysed(path)
         elif file.category == "data" and not SELECTS_NONE.fullmatch(path):
             walk.add_data(path)
-        if django.imports(path):
+        is_whole = file.change != "modified" or file.category == "unread"
+        if django.holds_tags(path) or (is_whole and django.imports(path)):
             walk.add_site(path, REACHES, path)
 
     rows = [*_reached(graph, walk.run(), frozenset(origin.seeds), everything), *_unread_test_files(graph, change)]
@@ -113,7 +114,7 @@ def _edited(graph: Graph, change: Change) -> Iterator[tuple[ChangedFile, str]]:
             yield from ((file, path) for path in _paths(file))
 
 
-def _start_unseen_effects(walk: Walk, graph: Graph, item: ChangedDefinition) -> None:
+def _start_unseen_effects(walk: Walk, graph: Graph, django: Django, item: ChangedDefinition) -> None:
     """What a changed definition can do to code that has no edge to it."""
     definition, removed = item.definition, item.change == "removed"
     if definition.path not in graph.files:
@@ -133,6 +134,9 @@ def _start_unseen_effects(walk: Walk, graph: Graph, item: ChangedDefinition) -> 
         on_import = not definition.is_function or (is_set_up(graph, definition.path) and not walk.is_used(definition))
     if on_import and not definition.traits & (Trait.TYPE_ONLY | Trait.CASE):
         walk.add(module_id(definition.path), IMPORTS, 0, definition.id)
+    # Django may look for a function by its name, and calls those of the settings when it pleases.
+    if (on_import or removed or django.may_configure(definition.path)) and django.imports(definition.path):
+        walk.add_site(definition.path, REACHES, definition.id)
 
 
 def _reached(graph: Graph, marks: dict[str, Mark], seeds: frozenset[str], everything: str) -> Iterator[_Row]:

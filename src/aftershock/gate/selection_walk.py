@@ -37,6 +37,7 @@ class Walk:
         self._graph = graph
         self._django = django
         self._sites: set[tuple[str, int]] = set()
+        self._entered: set[str] = set()
         self._paths = sorted(graph.files)
         self._queues: list[deque[tuple[str, int, str]]] = [deque() for _ in STAGES]
         self._marks: dict[str, Mark] = {}
@@ -140,12 +141,20 @@ class Walk:
             for guess in graph.guesses_at(definition):
                 self.add(guess.source, unsure, distance, via)
 
-        if definition.is_function and stage != MAY_REACH and self._django.calls_into(definition.path):
-            self.add_site(definition.path, stage, via)
+        if definition.is_function and stage != MAY_REACH:
+            self._reach_function_in(definition.path, stage, distance, via)
         if definition.kind == "module" and is_set_up(graph, definition.path):
             self.add_set_up(definition.path, on_import, via)
         elif definition.kind == "function" and definition.traits & Trait.DECORATED and self._escapes(definition):
             self.add(module_id(definition.path), on_import, distance, via)
+
+    def _reach_function_in(self, path: str, stage: int, distance: int, via: str) -> None:
+        if path not in self._entered:
+            self._entered.add(path)
+            if self._django.starts(path):
+                self.add_site(path, stage, via)
+            for driver in self._django.drivers_of(path):
+                self.add(driver, max(stage, FRAMEWORK), distance, via)
 
     def _reach_importer(self, id: str, stage: int, via: str) -> None:
         """A URLconf is also marked when it merely lists a changed view, so being marked does not show that it fails."""

@@ -23,7 +23,7 @@ class LeftOut(Struct, frozen=True):
     """A file with selected tests that no command runs."""
 
     path: str
-    reason: Literal["other_folder", "other_runner", "example", "no_runner"]
+    reason: Literal["other_folder", "other_runner", "example", "not_collected", "no_runner"]
 
 
 class Selection(Struct, frozen=True):

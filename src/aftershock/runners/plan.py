@@ -84,6 +84,9 @@ class _Scope:
                 return LeftOut(path, "example")  # it is seldom installed, and the project's own runner skips it
         if self._runner and project.runner != self._runner:
             return LeftOut(path, "other_runner")
+        # pytest itself ignores `testpaths` when it is started further down.
+        if not project.is_collected and (_holds(self._here, project.folder) or not _holds(self._here, path)):
+            return LeftOut(path, "not_collected")
         return None if project.runner else LeftOut(path, "no_runner")
 
     def _is_example(self, folder: str) -> bool:

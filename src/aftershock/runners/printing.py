@@ -13,7 +13,9 @@ from aftershock.model.words import count
 from aftershock.render.escape import visible
 
 # With no arguments a runner runs everything. After these it runs nothing and succeeds; `--help` suits any runner.
-_NOTHING: Final[dict[tuple[Runner, ...], str]] = {(name,): "--version" for name in ("pytest", "jest", "mocha", "node")}
+_NOTHING: Final[dict[tuple[Runner, ...], str]] = {
+    (name,): "--version" for name in ("pytest", "django", "jest", "mocha", "node")
+}
 _WHY: Final[dict[Selected, str]] = {
     "changed": "changed",
     "ran": "ran {} under coverage",
@@ -31,6 +33,7 @@ _LEFT_OUT: Final = {
     "other_folder": "in other projects. Run from the repository's root to include them.",
     "other_runner": "for another runner.",
     "example": "in example projects. Run from such a project's folder to include it.",
+    "not_collected": "outside pytest's testpaths. Run from such a file's folder to include it.",
     "no_runner": "for no runner that is known. Name one with --runner.",
 }
 

@@ -9,8 +9,10 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from typing import Final
 
+from aftershock.languages.python.settings import read_settings
 from aftershock.model.graph import FileGraph
 from aftershock.model.selection import Runner
 from aftershock.model.tree import Tree
@@ -44,6 +46,8 @@ class Project:
     """From the repository's root."""
     runner: Runner | None
     """None if it is not one that we can start."""
+    is_collected: bool = True
+    """False for a file that a plain run of the runner would not look at."""
 
 
 class Projects:
@@ -66,7 +70,9 @@ class Projects:
         projects: dict[str, Project] = {}
         for folder, members in by_folder.items():
             runner = chosen if chosen and chosen in PYTHON_RUNNERS else self._python_runner(folder, members)
-            projects |= {file.path: Project(self._start(file.path, folder, runner), runner) for file in members}
+            paths = [file.path for file in members]
+            collected = self._in_testpaths(folder, paths) if runner == "pytest" else set(paths)
+            projects |= {path: Project(self._start(path, folder, runner), runner, path in collected) for path in paths}
 
         scripts = [file for file in files if not file.path.endswith(".py")]
         detected = {file.path: _runner_of(file, scripts) for file in scripts}
@@ -91,6 +97,11 @@ class Projects:
             is_pytest = self._names_tool(folder, b"pytest-django") or 2 * kinds.count("pytest") > len(kinds)
             return "pytest" if is_pytest else "django"
         return "pytest" if "pytest" in kinds or not kinds or self._names_tool(folder, b"pytest") else "unittest"
+
+    def _in_testpaths(self, folder: str, paths: list[str]) -> set[str]:
+        roots = read_settings(folder, self._names[folder], self._tree.read).testpaths
+        found = {path for path in paths if any(not root or fnmatchcase(f"{path}/", f"{root}/*") for root in roots)}
+        return found or set(paths)
 
     def _start(self, path: str, project: str, runner: Runner) -> str:
         """Where a runner that takes dotted names can import the file from."""
