@@ -4,11 +4,11 @@ The front end walks its tree in source order and says what it sees. Scopes, qual
 registers are handled here, once for all languages.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 
 from aftershock.languages.code import CodeBuilder
-from aftershock.languages.scopes import Frame, Scope, ScopeKind
+from aftershock.languages.scopes import Frame, Scope, ScopeKind, Variable
 from aftershock.model.facts import (
     MODULE,
     Binds,
@@ -28,12 +28,18 @@ from aftershock.model.facts import (
     Type,
 )
 
+Inside = AbstractContextManager[str, None]
+"""A scope that has been entered, for a `with` statement to leave. It gives the key of the function that it is in."""
+
+_BINDS = {"class": Binds.CLASS, "variable": Binds.VARIABLE}
+
 
 class FactsBuilder(CodeBuilder):
     def __init__(self, file: Span, *, explicit_exports: bool = False) -> None:
         super().__init__()
         self.declarations = {MODULE: Declaration(MODULE, MODULE, "module", "", 0, [file])}
         self._imports: list[Import] = []
+        self._outer: list[tuple[Scope, Frame, int]] = []
         if explicit_exports:
             self.outline.exports = {}
 
@@ -42,6 +48,8 @@ class FactsBuilder(CodeBuilder):
         for entry in self._imports:
             entry.idle = entry.idle and entry.key not in self._used
         blocks = [frame.block for frame in self._frames if frame.ops]
+        for variable in self._locals:
+            variable.frame = None  # the one cycle: without it, all is freed at once and no collector need run
         return Facts(self.outline, list(self.declarations.values()), self._imports, blocks, problem)
 
     @property
@@ -52,7 +60,8 @@ class FactsBuilder(CodeBuilder):
     @property
     def level(self) -> ScopeKind:
         """The kind of the nearest scope that is not a mere block."""
-        return self._hoisted().kind
+        kind = self._scope.kind
+        return self._hoisted().kind if kind == "block" else kind
 
     # Definitions
 
@@ -86,10 +95,10 @@ class FactsBuilder(CodeBuilder):
             known.spans.append(span)
             known.traits = (known.traits | traits) & ~Trait.STUB | known.traits & traits & Trait.STUB
             known.kind = kind if known.kind == "variable" else known.kind
-        binds = {"class": Binds.CLASS, "variable": Binds.VARIABLE}.get(kind, Binds.FUNCTION)
-        symbol = Symbol(binds, name, "", alias, type, denotes)
+        symbol = Symbol(_BINDS.get(kind, Binds.FUNCTION), name, "", alias, type, denotes)
         if scope.kind in ("class", "object"):
-            self._declare(title, scope)
+            if title not in scope.variables:
+                scope.variables[title] = Variable(name, None)
             self._add_member(scope.prefix, title, symbol)
         elif bind:
             self._bind_name(title, symbol, span.start_line)
@@ -113,30 +122,26 @@ class FactsBuilder(CodeBuilder):
     def note(self, name: str, topic: str, *words: str) -> None:
         self.outline.notes.setdefault(name, []).append(Note(topic, words))
 
-    @contextmanager
-    def members(self, name: str, *, visible: bool = False) -> Iterator[None]:
+    def members(self, name: str, *, visible: bool = False) -> Inside:
         """Definitions made inside are members of `name`: a class, or a variable or function that gains members.
 
         `visible` says whether the body's own code sees them as plain names, as in Python.
         """
         self.outline.shapes.setdefault(name, Shape([]))
         scope = Scope("class" if visible else "object", self._scope, name)
-        yield from self._enter(scope, self._frame)
+        return self._enter(scope, self._frame)
 
-    @contextmanager
-    def owned_by(self, name: str) -> Iterator[None]:
+    def owned_by(self, name: str) -> Inside:
         """Code lowered inside is a definition's own, though it runs where it stands: a value, a decorator.
 
         It has registers of its own, so none may be carried in or out.
         """
-        yield from self._enter(self._scope, Frame(name, "", self._frame.block.on_import))
+        return self._enter(self._scope, Frame(name, "", self._frame.block.on_import))
 
-    @contextmanager
-    def block(self) -> Iterator[None]:
+    def block(self) -> Inside:
         """A scope for variables, within the same function."""
-        yield from self._enter(Scope("block", self._scope, self._prefix()), self._frame)
+        return self._enter(Scope("block", self._scope, self._prefix()), self._frame)
 
-    @contextmanager
     def function(
         self,
         name: str | None,
@@ -145,8 +150,8 @@ class FactsBuilder(CodeBuilder):
         traits: int = 0,
         *,
         own_receiver: bool = False,
-    ) -> Iterator[str]:
-        """Lower a function's body inside; yields the key for `closure`. Its parameters are in scope by name.
+    ) -> Inside:
+        """Lower a function's body inside; gives the key for `closure`. Its parameters are in scope by name.
 
         `name` comes from `define`, or is None for an anonymous function. Of several bodies with one name,
         the last that is not a stub gives the signature, but a property keeps its getter's. A function
@@ -164,20 +169,19 @@ class FactsBuilder(CodeBuilder):
             scope.receiver = (self._scope.prefix, bool(traits & (Trait.STATIC | Trait.CLASS_METHOD)))
         elif own_receiver:
             scope.receiver = (key, False) if key in self.outline.shapes else None
-        guard, self.guard = self.guard, 0
-        for _ in self._enter(scope, Frame(name or self.owner, key, False)):
-            for position, parameter in enumerate(parameters):
-                self.declare(parameter.name)
-                is_receiver = position == 0 and traits & Trait.TAKES_RECEIVER
-                value = self.receiver() if is_receiver else self._frame.emit((Do.PARAMETER, parameter.name))
-                self.assign(parameter.name, value)
-            yield key
-        self.guard = guard
+        frame = Frame(name or self.owner, key, False)
+        inside = self._enter(scope, frame)
+        self.guard = 0
+        is_receiver = traits & Trait.TAKES_RECEIVER
+        for parameter in parameters:
+            value = self.receiver() if is_receiver else frame.emit((Do.PARAMETER, parameter.name))
+            self.set_local(parameter.name, value)
+            is_receiver = 0
+        return inside
 
-    @contextmanager
-    def outside_parameters(self) -> Iterator[None]:
+    def outside_parameters(self) -> Inside:
         """Directly inside `function`: names lowered here mean what they do around it, as in a Python default."""
-        yield from self._enter(Scope("block", self._scope.parent, self._prefix()), self._frame)
+        return self._enter(Scope("block", self._scope.parent, self._prefix()), self._frame)
 
     def store_decorated(self, name: str, value: int) -> None:
         """Say what the decorators of the function `name` made of it."""
@@ -192,12 +196,11 @@ class FactsBuilder(CodeBuilder):
         if self._frame.block.function:
             self.outline.signatures[self._frame.block.function].traits |= traits
 
-    @contextmanager
-    def with_receiver(self, shape: str, static: bool) -> Iterator[None]:
+    def with_receiver(self, shape: str, static: bool) -> Inside:
         """Code lowered inside has a receiver though it is in no method, as a field's initial value does."""
         scope = Scope("block", self._scope, self._prefix())
         scope.receiver = (shape, static)
-        yield from self._enter(scope, self._frame)
+        return self._enter(scope, self._frame)
 
     # Types
 
@@ -276,12 +279,16 @@ class FactsBuilder(CodeBuilder):
         """What definitions in anonymous code are named after: the definition that owns the code."""
         return "" if self.owner == MODULE else self.owner
 
-    def _enter(self, scope: Scope, frame: Frame) -> Iterator[None]:
-        outer = self._scope, self._frame
+    def _enter(self, scope: Scope, frame: Frame) -> Inside:
+        """The builder is its own context manager, since one made of a generator costs five times as much."""
+        self._outer.append((self._scope, self._frame, self.guard))
         if frame is not self._frame:
             self._frames.append(frame)
         self._scope, self._frame = scope, frame
-        try:
-            yield
-        finally:
-            self._scope, self._frame = outer
+        return self
+
+    def __enter__(self) -> str:
+        return self._frame.block.function
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        self._scope, self._frame, self.guard = self._outer.pop()

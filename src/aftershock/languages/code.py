@@ -1,9 +1,10 @@
 """The half of `FactsBuilder` that writes code: names, members, calls and assignments.
 
 Methods return registers. A line is where the use is written; of equal uses in a block, the first is kept.
+Names, members and calls are most of any file, so their methods do the work of `Frame.emit` in place.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 from aftershock.languages.scopes import Frame, Scope, Variable
 from aftershock.model.facts import (
@@ -20,6 +21,8 @@ from aftershock.model.facts import (
     Symbol,
     Type,
 )
+
+_NAME, _MEMBER, _CALL = Do.NAME, Do.MEMBER, Do.CALL
 
 
 class CodeBuilder:
@@ -41,12 +44,15 @@ class CodeBuilder:
         """Read a name. One that is not a live local is looked up at the end, when every scope is complete."""
         frame, scope = self._frame, self._scope
         variable = scope.variables.get(name) if scope.kind == "function" else scope.find(name)
-        if variable is not None and variable in frame.held:
+        if variable in frame.held:
             return frame.held[variable]
-        count = len(frame.ops)
-        register = frame.emit((Do.NAME, name, line, self.guard), (name, scope, self.guard))
-        if len(frame.ops) > count:
-            self._unresolved.append((frame, count, scope))
+        key = (name, scope, self.guard)
+        register = frame.registers.get(key)
+        if register is None:
+            position = len(frame.ops)
+            register = frame.registers[key] = position + FIRST_REGISTER
+            frame.ops.append((_NAME, name, line, self.guard))
+            self._unresolved.append((frame, position, scope))
         return register
 
     def declare(self, name: str, *, hoist: bool = False, type: Type | None = None) -> None:
@@ -72,6 +78,18 @@ class CodeBuilder:
         elif value != NOTHING:
             self._unresolved.append((frame, len(frame.ops), self._scope))
             frame.ops.append((Do.STORE_NAME, name, value))
+
+    def set_local(self, name: str, value: int) -> None:
+        """`declare`, then `assign`; quick for the commonest case, a function's new variable."""
+        scope = self._scope
+        if name not in scope.variables:
+            variable = self._declare(name, scope)
+            if variable.frame is not None and not scope.foreign:
+                variable.assigned.append(value)
+                variable.frame.undo.append((variable, None))
+                variable.frame.held[variable] = value
+                return
+        self.assign(name, value)
 
     def narrow(self, name: str, type: Type, line: int) -> None:
         """Give a local variable a type until the enclosing `end_branch`."""
@@ -123,7 +141,27 @@ class CodeBuilder:
         if holder == OUTSIDE:
             return OUTSIDE
         how |= self.guard
-        return self._frame.emit((Do.MEMBER, holder, name, line, how), (Do.MEMBER, holder, name, how))
+        frame, key = self._frame, (_MEMBER, holder, name, how)
+        register = frame.registers.get(key)
+        if register is None:
+            register = frame.registers[key] = len(frame.ops) + FIRST_REGISTER
+            frame.ops.append((_MEMBER, holder, name, line, how))
+        return register
+
+    def path(self, names: list[str], line: int, how: int, guarded: Container[str]) -> int:
+        """`a.b.c` on one line, as `name` and `member` would lower it. `how` is for the last member."""
+        frame = self._frame
+        register = frame.held.get(self._scope.variables.get(names[0])) or self.name(names[0], line)
+        left = len(names) - 1
+        while left and register != OUTSIDE:
+            name = names[-left]
+            left -= 1
+            bits = (self.guard if left else self.guard | how) | (How.GUARDED if name in guarded else 0)
+            holder, fresh = register, len(frame.ops) + FIRST_REGISTER
+            register = frame.registers.setdefault((_MEMBER, holder, name, bits), fresh)
+            if register == fresh:
+                frame.ops.append((_MEMBER, holder, name, line, bits))
+        return register
 
     def prefixed(self, holder: int, prefix: str, line: int) -> int:
         """Any member whose name starts with `prefix`, as a visitor computes it."""
@@ -134,7 +172,12 @@ class CodeBuilder:
         if callee == OUTSIDE:
             return OUTSIDE
         passed, named, how = tuple(arguments), tuple(keywords), how | self.guard
-        return self._frame.emit((Do.CALL, callee, passed, named, line, how), (Do.CALL, callee, passed, named, how))
+        frame, key = self._frame, (_CALL, callee, passed, named, how)
+        fresh = len(frame.ops) + FIRST_REGISTER
+        register = frame.registers.setdefault(key, fresh)
+        if register == fresh:
+            frame.ops.append((_CALL, callee, passed, named, line, how))
+        return register
 
     def implicit(self, holder: int, method: str, arguments: Sequence[int], line: int) -> int:
         """The method that an operator or a statement runs, if the holder has it."""
@@ -150,17 +193,19 @@ class CodeBuilder:
         return self._frame.emit((Do.ITEM, holder, take, line), (Do.ITEM, holder, take))
 
     def union(self, values: Iterable[int]) -> int:
-        distinct = sorted({*values} - {NOTHING})
+        distinct = {*values}
+        distinct.discard(NOTHING)
         if len(distinct) < 2:
-            return distinct[0] if distinct else NOTHING
-        return self._frame.emit((Do.UNION, tuple(distinct)))
+            return distinct.pop() if distinct else NOTHING
+        return self._frame.emit((Do.UNION, tuple(sorted(distinct))))
 
     def collection(self, items: Sequence[int]) -> int:
         """A new list, set, tuple or map with these items (a map's values)."""
-        distinct = tuple(sorted({*items} - {NOTHING}))
-        if distinct == (OUTSIDE,):
+        distinct = {*items}
+        distinct.discard(NOTHING)
+        if len(distinct) == 1 and OUTSIDE in distinct:
             return OUTSIDE
-        return self._frame.emit((Do.COLLECTION, self._fresh(self._frame.block.owner), distinct))
+        return self._frame.emit((Do.COLLECTION, self._fresh(self._frame.block.owner), tuple(sorted(distinct))))
 
     def object(self, name: str = "") -> int:
         """A new object literal, to be filled by `store_member`. `name` is that of a shape made by `members`."""
@@ -240,11 +285,12 @@ class CodeBuilder:
     def _declare(self, name: str, scope: Scope) -> Variable:
         variable = scope.variables.get(name)
         if variable is None:
+            key = f"{scope.prefix}.{name}" if scope.prefix else name
             if scope.kind in ("function", "block"):
-                variable = Variable(self._fresh(scope.qualify(name)), self._frame)
+                variable = Variable(self._fresh(key), self._frame)
                 self._locals.append(variable)
             else:
-                variable = Variable(scope.qualify(name), None)
+                variable = Variable(key, None)
             if name not in scope.foreign:
                 scope.variables[name] = variable
         return variable
@@ -260,24 +306,30 @@ class CodeBuilder:
         return f"{stem}#{count}"
 
     def _bind(self, key: str, symbol: Symbol) -> None:
-        symbols = self.outline.symbols.setdefault(key, [])
-        if symbol not in symbols:
+        symbols = self.outline.symbols.get(key)
+        if symbols is None:
+            self.outline.symbols[key] = [symbol]
+        elif symbol not in symbols:
             symbols.append(symbol)
 
     def _add_member(self, shape: str, name: str, symbol: Symbol) -> None:
         key = f"{shape}.{name}"
-        if key not in self.outline.symbols:
+        if key in self.outline.symbols:
+            self._bind(key, symbol)
+        else:
             self.outline.shapes[shape].members.append(name)
-        self._bind(key, symbol)
+            self.outline.symbols[key] = [symbol]
 
     def _resolve_names(self) -> None:
         """Turn the names left open into symbol keys, and store the locals that other blocks read."""
         for frame, position, scope in self._unresolved:
-            code, name, *rest = frame.ops[position]
-            variable = scope.find(name)
-            key = variable.key if variable else name
-            frame.ops[position] = (code, key, *rest)
-            if code == Do.NAME:
+            op = frame.ops[position]
+            key = op[1]
+            variable = scope.find(key)
+            if variable is not None and variable.key != key:
+                key = variable.key
+                frame.ops[position] = (op[0], key, *op[2:])
+            if op[0] == _NAME:
                 self._used.add(key)
                 if variable is not None:
                     variable.shared = True

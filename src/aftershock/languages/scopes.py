@@ -16,7 +16,7 @@ class Frame:
         self.ops: list[Op] = []
         self.block = Block(owner, function, on_import, self.ops, [])
         self.registers: dict[Any, int] = {}
-        self.held: dict[Variable, int] = {}
+        self.held: dict[Variable | None, int] = {}
         self.undo: list[tuple[Variable, int | None]] = []
 
     def emit(self, op: Op, key: Any = None) -> int:

@@ -7,7 +7,7 @@ from functools import cached_property
 from msgspec.structs import replace
 from tree_sitter import Node
 
-from aftershock.languages.builder import FactsBuilder
+from aftershock.languages.builder import FactsBuilder, Inside
 from aftershock.languages.javascript.library import ITSELF
 from aftershock.languages.javascript.syntax import DECLARATIONS, Source, operands
 from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
@@ -56,24 +56,22 @@ class Builder(FactsBuilder):
         shape, scope = self.shape(name), Scope("module", self._scope, name)
         for member in shape.members:
             self._declare(member, scope)
-        yield from self._enter(scope, self._frame)
+        with self._enter(scope, self._frame):
+            yield
         shape.members[:] = dict.fromkeys((*shape.members, *scope.variables))
 
-    @contextmanager
-    def at_module(self) -> Iterator[None]:
+    def at_module(self) -> Inside:
         """Definitions made inside are the module's, wherever they are written."""
-        yield from self._enter(self._module, self._frame)
+        return self._enter(self._module, self._frame)
 
-    @contextmanager
-    def on_construction(self, name: str) -> Iterator[None]:
+    def on_construction(self, name: str) -> Inside:
         """Like `owned_by`, for a field's value, which does not run on import."""
-        yield from self._enter(self._scope, Frame(name, "", False))
+        return self._enter(self._scope, Frame(name, "", False))
 
-    @contextmanager
-    def signature_of(self, name: str | None) -> Iterator[None]:
+    def signature_of(self, name: str | None) -> Inside:
         """A scope for a function's type parameters, in which the types that it names are its own."""
         frame = Frame(name, "", False) if name else self._frame
-        yield from self._enter(Scope("block", self._scope, self._scope.prefix), frame)
+        return self._enter(Scope("block", self._scope, self._scope.prefix), frame)
 
     def local_types(self) -> dict[str, Type]:
         return self._scope.types

@@ -6,19 +6,28 @@ from tree_sitter import Node
 
 from aftershock.languages.python.annotations import read_type
 from aftershock.languages.python.decorators import decorator_traits, note_marks, strings
-from aftershock.languages.python.expressions import SEQUENCE_TARGETS, WRAPPED_TARGETS, Expressions
+from aftershock.languages.python.expressions import IDENTIFIER, SEQUENCE_TARGETS, WRAPPED_TARGETS, Expressions
 from aftershock.languages.python.frameworks import follow_decorator
 from aftershock.languages.python.frameworks.django import SETTINGS, follow_definition, follow_setting
-from aftershock.languages.python.syntax import operands
+from aftershock.languages.python.syntax import Source, field_id, kind_id, operands
 from aftershock.model.facts import MODULE, NOTHING, OPEN, Form, How, Ref, Take, Trait, Type
 
 _IMPLICIT_CLASS_METHODS = frozenset({"__new__", "__init_subclass__", "__class_getitem__"})
 _TYPE_FORMS = ("typing.", "typing_extensions.", "collections.abc.")
+ASSIGNMENT, _DECORATED, _FUNCTION = map(kind_id, ("assignment", "decorated_definition", "function_definition"))
+_NAME, _BODY, _PARAMETERS, _RETURN_TYPE = map(field_id, ("name", "body", "parameters", "return_type"))
+_TYPE_PARAMETERS, _TYPE, _RIGHT = map(field_id, ("type_parameters", "type", "right"))
 
 
 class Definitions(Expressions, ABC):
     type_only = False
     """Whether we are under `if TYPE_CHECKING:`."""
+
+    def __init__(self, source: Source) -> None:
+        super().__init__(source)
+        # One search of the file spares a question about each class and each variable.
+        self.mentions_protocol = b"Protocol" in self.text
+        self.mentions_type_variable = b"TypeVar" in self.text
 
     @abstractmethod
     def block(self, node: Node) -> None: ...
@@ -26,39 +35,53 @@ class Definitions(Expressions, ABC):
     def define(self, outer: Node) -> None:
         """A function or a class, with any decorators."""
         node, decorators = outer, []
-        if outer.type == "decorated_definition":
+        if outer.kind_id == _DECORATED:
             *heads, node = operands(outer)
             decorators = [operands(head)[0] for head in heads if head.type == "decorator"]
-        title, body = node.child_by_field_name("name"), node.child_by_field_name("body")
-        if title is None or body is None:
+        word, body = node.child_by_field_id(_NAME), node.child_by_field_id(_BODY)
+        if word is None or body is None:
             return
-        self._declare_type_parameters(node.child_by_field_name("type_parameters"))
-        lower = self._function if node.type == "function_definition" else self._class
-        name = lower(self.source.word(title), outer, node, body, decorators)
+        if generics := node.child_by_field_id(_TYPE_PARAMETERS):
+            self._declare_type_parameters(generics)
+        title, is_class = self.source.word(word), node.kind_id != _FUNCTION
+        name = (self._class if is_class else self._function)(title, outer, node, body, decorators)
         if self.mentions_django or name == "Command":
-            follow_definition(self, name, self.source.word(title), node)
+            follow_definition(self, name, title, node)
         if decorators:
             note_marks(self, name, decorators)
-            self._decorate(name, self.source.word(title), decorators, is_class=node.type == "class_definition")
+            self._decorate(name, title, decorators, is_class=is_class)
 
     def _function(self, title: str, outer: Node, node: Node, body: Node, decorators: list[Node]) -> str:
         build = self.build
         is_method = build.level == "class"
-        work = [part for part in body.named_children[:4] if not self._does_nothing(part)]
+        first, is_stub = self._first_work(body)
         traits = _privacy(title) | (decorator_traits(self, decorators) if decorators else 0)
-        if (not work and body.named_child_count <= 4) or (len(work) == 1 and self._is_unimplemented(work[0])):
+        if is_stub:
             traits |= Trait.STUB
         if is_method and not traits & Trait.STATIC:
             traits |= Trait.TAKES_RECEIVER | (Trait.CLASS_METHOD if title in _IMPLICIT_CLASS_METHODS else 0)
-        span = self.source.span(outer, self.source.line(work[0] if work else body))
+        span = self.source.span(outer, self.source.line(first))
         name = build.define(title, "method" if is_method else "function", span, traits)
-        with build.owned_by(name):
-            parameters, defaults = self.parameters(node.child_by_field_name("parameters"))
-            returns = self.annotation(node.child_by_field_name("return_type"))
+        header, result = node.child_by_field_id(_PARAMETERS), node.child_by_field_id(_RETURN_TYPE)
+        if result or (header and self.text.find(b":", header.start_byte, header.end_byte) >= 0):
+            with build.owned_by(name):
+                (parameters, defaults), returns = self.parameters(header), self.annotation(result)
+        else:  # without annotations, the header has no code of its own
+            (parameters, defaults), returns = self.parameters(header), None
         with build.function(name, parameters, returns, traits):
-            self.apply_defaults(defaults, span.start_line)
+            if defaults:
+                self.apply_defaults(defaults, span.start_line)
             self.block(body)
         return name
+
+    def _first_work(self, body: Node) -> tuple[Node, bool]:
+        """Where a function starts to do something, and whether it is a stub."""
+        statements = body.named_children
+        for position, statement in enumerate(statements[:4], 1):
+            if not self._does_nothing(statement):
+                refuses = self.text.startswith(b"raise NotImplementedError", statement.start_byte)
+                return statement, refuses and all(map(self._does_nothing, statements[position:4]))
+        return body, len(statements) <= 4
 
     def _does_nothing(self, statement: Node) -> bool:
         kind = statement.type
@@ -66,16 +89,13 @@ class Definitions(Expressions, ABC):
             return statement.children[0].type in ("string", "ellipsis")
         return kind == "pass_statement" or kind == "comment"
 
-    def _is_unimplemented(self, statement: Node) -> bool:
-        return self.text.startswith(b"raise NotImplementedError", statement.start_byte)
-
     def _class(self, title: str, outer: Node, node: Node, body: Node, decorators: list[Node]) -> str:
         build = self.build
         header = node.child_by_field_name("superclasses")
         arguments = operands(header) if header else []
         named = [a.children[0] if a.type == "subscript" else a for a in arguments if a.type != "keyword_argument"]
         bases = [build.ref(names) if (names := self.source.dotted(base)) else () for base in named]
-        is_protocol = any(self.qualified(base).rpartition(".")[2] == "Protocol" for base in named)
+        is_protocol = self.mentions_protocol and any(self.qualified(b).rpartition(".")[2] == "Protocol" for b in named)
         traits = _privacy(title) | (Trait.INTERFACE if is_protocol else 0)
         name = build.define_class(title, self.source.span(outer), bases, traits=traits)
         with build.owned_by(name):
@@ -102,8 +122,8 @@ class Definitions(Expressions, ABC):
             if build.declarations[name].traits & (Trait.DECORATED | Trait.PROPERTY) == Trait.DECORATED:
                 build.store_decorated(name, build.union(results))
 
-    def _declare_type_parameters(self, node: Node | None) -> None:
-        for parameter in operands(node) if node else ():
+    def _declare_type_parameters(self, node: Node) -> None:
+        for parameter in operands(node):
             name, _, bound = self.source.word(parameter).partition(":")
             self.build.declare_type(name.strip("* \n"), self._bounded(bound.replace(",", "|"), parameter))
 
@@ -116,12 +136,23 @@ class Definitions(Expressions, ABC):
     # Variables
 
     def assignment(self, statement: Node, node: Node) -> None:
-        annotation = node.child_by_field_name("type")
+        annotation = node.child_by_field_id(_TYPE)
+        target, value = node.child(0), node.child_by_field_id(_RIGHT)
+        if target and value and target.kind_id == IDENTIFIER and value.kind_id != ASSIGNMENT:
+            title = self.text[target.start_byte : target.end_byte].decode()
+            if self.build.level != "function":
+                return self._variable(title, statement, annotation, value, False)
+            if annotation is None:
+                return self.build.set_local(title, self.value(value))
+        return self._assign_targets(statement, node, annotation)
+
+    def _assign_targets(self, statement: Node, node: Node, annotation: Node | None) -> None:
+        """Any assignment: to members, items and patterns, and to several at once."""
         targets = []
         value: Node | None = node
-        while value is not None and value.type == "assignment":
+        while value is not None and value.kind_id == ASSIGNMENT:
             targets.append(value.children[0])
-            value = value.child_by_field_name("right")
+            value = value.child_by_field_id(_RIGHT)
         names = [] if self.build.level == "function" else [n for t in targets for n in self._names_in(t)]
         for name, unpacked in names:
             self._variable(name, statement, annotation, value, unpacked)
@@ -193,9 +224,10 @@ class Definitions(Expressions, ABC):
         """The type that a variable stands for, if it is a type alias or a type variable."""
         if annotation is not None and self.source.word(annotation).endswith("TypeAlias"):
             return self.annotation(value)
-        if value.type == "subscript" and self.qualified(value.children[0]).startswith(_TYPE_FORMS):
+        kind = value.type
+        if kind == "subscript" and self.qualified(value.children[0]).startswith(_TYPE_FORMS):
             return self.annotation(value)
-        if value.type == "call" and self.qualified(value.children[0]).endswith(".TypeVar"):
+        if kind == "call" and self.mentions_type_variable and self.qualified(value.children[0]).endswith(".TypeVar"):
             words = [self.source.word(argument) for argument in operands(value.children[-1])[1:]]
             bounds = [word.partition("=")[2] for word in words if word.startswith("bound")]
             return self._bounded("|".join(bounds or [word for word in words if "=" not in word]), value)

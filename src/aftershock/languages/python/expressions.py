@@ -2,7 +2,8 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from tree_sitter import Node
@@ -15,7 +16,7 @@ from aftershock.languages.python.frameworks import CALL_RULES, follow_call
 from aftershock.languages.python.frameworks.sites import Site
 from aftershock.languages.python.frameworks.web import injected
 from aftershock.languages.python.library import STANDARD_MODULES
-from aftershock.languages.python.syntax import Source, operands
+from aftershock.languages.python.syntax import DOTTED_NAME, Source, by_kind_id, kind_id, operands
 from aftershock.model.facts import (
     FIRST_REGISTER,
     NOTHING,
@@ -34,12 +35,19 @@ OPERATORS = {
     "+": "add", "-": "sub", "*": "mul", "/": "truediv", "//": "floordiv", "%": "mod", "**": "pow", "@": "matmul",
     "&": "and", "|": "or", "^": "xor", "<<": "lshift", ">>": "rshift",
 }  # fmt: skip
-_DOTTED_PATH = re.compile(rb"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*[.:][A-Za-z_]\w*(\.[A-Za-z_]\w*)*")
+_QUOTED_PATH = re.compile(rb"""(["'])([A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*[.:][A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*)\1""")
+_PLAIN_PARAMETERS = re.compile(rb"\(([A-Za-z_]\w*(?:, [A-Za-z_]\w*)*)\)")
 _COMPARISONS = {"==": "__eq__", "!=": "__ne__", "<": "__lt__", "<=": "__le__", ">": "__gt__", ">=": "__ge__"}
 _UNARY = {"-": "__neg__", "+": "__pos__", "~": "__invert__"}
-_CONSTANTS = dict.fromkeys(("integer", "float", "true", "false"), OUTSIDE) | dict.fromkeys(
-    ("none", "ellipsis", "comment", "line_continuation"), NOTHING
+_CONSTANTS = by_kind_id(
+    dict.fromkeys(("integer", "float", "true", "false"), OUTSIDE)
+    | dict.fromkeys(("none", "ellipsis", "comment", "line_continuation"), NOTHING)
 )
+IDENTIFIER, ATTRIBUTE, CALL, STRING = map(kind_id, ("identifier", "attribute", "call", "string"))
+_ARGUMENT_LIST, _KEYWORD_ARGUMENT = map(kind_id, ("argument_list", "keyword_argument"))
+_SPLATS = frozenset(map(kind_id, ("list_splat", "dictionary_splat")))
+EXTRAS = frozenset(map(kind_id, ("comment", "line_continuation")))
+_CALLS_WITH_RULES = SPECIAL_CALLS | CALL_RULES.keys()
 SEQUENCE_TARGETS = frozenset({"pattern_list", "tuple_pattern", "list_pattern", "tuple", "list", "expression_list"})
 WRAPPED_TARGETS = frozenset({"parenthesized_expression", "as_pattern_target", "list_splat_pattern", "list_splat"})
 
@@ -58,10 +66,12 @@ class Expressions:
         self.depth = 0
 
     def value(self, node: Node) -> int:
-        kind = node.type
-        if kind == "identifier":
+        kind = node.kind_id
+        if kind == IDENTIFIER:
             start = node.start_byte
             return self.build.name(self.text[start : node.end_byte].decode(), bisect_right(self.line_starts, start))
+        if kind == STRING:
+            return self._string(node)
         if kind in _CONSTANTS:
             return _CONSTANTS[kind]
         self.depth += 1
@@ -85,12 +95,13 @@ class Expressions:
 
     def bind(self, target: Node, value: int, type: Type | None = None) -> None:
         """Assign to a name, a member, an item or a pattern of them."""
-        kind, build = target.type, self.build
-        if kind == "identifier":
-            name = self.source.word(target)
-            build.declare(name, type=type)
-            build.assign(name, value)
-        elif kind == "attribute":
+        build = self.build
+        if target.kind_id == IDENTIFIER:
+            name = self.text[target.start_byte : target.end_byte].decode()
+            if type is not None:
+                build.declare(name, type=type)
+            build.set_local(name, value)
+        elif (kind := target.type) == "attribute":
             parts = target.children
             line = self.source.line(parts[-1])
             build.store_member(self.value(parts[0]), self.source.word(parts[-1]), value, line, type)
@@ -106,8 +117,10 @@ class Expressions:
                 self.bind(part, value if part.type in ("list_splat_pattern", "list_splat") else item)
             self.depth -= 1
 
-    def parameters(self, node: Node | None) -> tuple[list[Parameter], list[tuple[str, Node]]]:
+    def parameters(self, node: Node | None) -> tuple[Sequence[Parameter], Sequence[tuple[str, Node]]]:
         """A function's parameters, and the defaults by name."""
+        if node and (plain := _PLAIN_PARAMETERS.fullmatch(self.text, node.start_byte, node.end_byte)):
+            return _plain_parameters(plain[1]), ()
         parameters: list[Parameter] = []
         defaults = []
         passing = Passing.EITHER
@@ -133,7 +146,7 @@ class Expressions:
                 parameters = [Parameter(p.name, Passing.POSITION, p.optional, p.type) for p in parameters]
         return parameters, defaults
 
-    def apply_defaults(self, defaults: list[tuple[str, Node]], line: int) -> None:
+    def apply_defaults(self, defaults: Sequence[tuple[str, Node]], line: int) -> None:
         """Inside a function, let each parameter also hold its default."""
         for name, node in defaults:
             # `def f(x=x)` means the `x` outside, which the parameter now hides.
@@ -144,6 +157,8 @@ class Expressions:
 
     def narrow(self, test: Node, *, holds: bool = True) -> None:
         """Apply what an `isinstance` test tells, when it holds or when it does not."""
+        if self.text.find(b"isinstance(", test.start_byte, test.end_byte) < 0:
+            return
         for _ in range(MAX_DEPTH):
             kind = test.type
             if kind == "not_operator" or kind == "parenthesized_expression":
@@ -164,21 +179,21 @@ class Expressions:
 
     def arguments(self, node: Node) -> tuple[list[int], list[str], int]:
         """The registers of a call's arguments, the names of the keyword ones, and `How.SPREAD` if it applies."""
-        if node.type != "argument_list":
+        if node.kind_id != _ARGUMENT_LIST:
             return [self.value(node)], [], 0
         values: list[int] = []
         keywords: list[str] = []
         how = 0
         for argument in node.named_children:
-            kind = argument.type
-            if kind == "keyword_argument":
+            kind = argument.kind_id
+            if kind == _KEYWORD_ARGUMENT:
                 parts = argument.children
                 keywords.append(self.source.word(parts[0]))
                 values.append(self.value(parts[-1]))
-            elif kind == "list_splat" or kind == "dictionary_splat":
+            elif kind in _SPLATS:
                 self.value(argument)
                 how = How.SPREAD
-            elif kind != "comment" and kind != "line_continuation":
+            elif kind not in EXTRAS:
                 value = self.value(argument)
                 if not how and not keywords:
                     values.append(value)
@@ -190,19 +205,41 @@ class Expressions:
             self.value(child)
         return OUTSIDE
 
+    def _call(self, node: Node) -> int:
+        """Most calls are of a plain dotted name and have no rule, so they need no node for the callee."""
+        start, arguments = node.start_byte, node.child(1)
+        if arguments and (plain := DOTTED_NAME.fullmatch(self.text, start, arguments.start_byte)):
+            names = plain[0].decode().split(".")
+            if names[-1] not in _CALLS_WITH_RULES and not arguments.is_extra:
+                build, line = self.build, bisect_right(self.line_starts, start)
+                callee = build.path(names, line, How.CALLEE, self.probed)
+                values, keywords, how = self.arguments(arguments)
+                return build.call(callee, values, line, keywords, how)
+        return self._chain(node)
+
+    def _attribute(self, node: Node) -> int:
+        start = node.start_byte
+        if plain := DOTTED_NAME.fullmatch(self.text, start, node.end_byte):
+            return self.build.path(plain[0].decode().split("."), bisect_right(self.line_starts, start), 0, self.probed)
+        return self._chain(node)
+
     def _chain(self, node: Node) -> int:
         """`a.b(c).d`, lowered in a loop since fluent chains run long."""
+        build, text, start = self.build, self.text, node.start_byte
+        plain = DOTTED_NAME.match(text, start, node.end_byte)
+        plain_end = plain.end() if plain else -1
         links = []
-        kind = node.type
-        while kind == "attribute" or kind == "call":
+        while node.end_byte != plain_end and ((kind := node.kind_id) == CALL or kind == ATTRIBUTE):
             parts = node.children
-            links.append((kind == "call", parts[0], parts[-1]))
             node = parts[0]
-            kind = node.type
-        build, text = self.build, self.text
-        register = self.value(node)
-        name = text[node.start_byte : node.end_byte].decode() if kind == "identifier" else ""
-        line = 0
+            links.append((kind == CALL, node, parts[-1]))
+        if plain and node.end_byte == plain_end:
+            names, line = plain[0].decode().split("."), bisect_right(self.line_starts, start)
+            register = build.path(names, line, How.CALLEE if links and links[-1][0] else 0, self.probed)
+            name, line = names[-1], line if len(names) > 1 else 0
+        else:
+            register, line = self.value(node), 0
+            name = self.source.word(node) if node.kind_id == IDENTIFIER else ""
         while links:
             is_call, head, tail = links.pop()
             if not is_call:
@@ -223,12 +260,13 @@ class Expressions:
         return register
 
     def _string(self, node: Node) -> int:
-        if node.child_count > 3 or self.text[node.start_byte] not in b"\"'":
+        start = node.start_byte
+        if self.text[start] not in b"\"'":
             for part in node.named_children:
                 if part.type == "interpolation":
                     self._interpolation(part)
-        elif match := _DOTTED_PATH.fullmatch(self.text, node.start_byte + 1, node.end_byte - 1):
-            top, *names = match[0].decode().replace(":", ".").split(".")
+        elif match := _QUOTED_PATH.match(self.text, start):
+            top, *names = match[2].decode().replace(":", ".").split(".")
             if top not in STANDARD_MODULES:
                 return self.build.spelled(top, names, self.source.line(node))
         return OUTSIDE
@@ -356,10 +394,14 @@ class Expressions:
         return UNKNOWN
 
 
-_HANDLERS: dict[str, Callable[[Any, Node], int]] = {
-    "attribute": Expressions._chain,
-    "call": Expressions._chain,
-    "string": Expressions._string,
+@lru_cache(maxsize=1024)
+def _plain_parameters(names: bytes) -> tuple[Parameter, ...]:
+    return tuple(map(Parameter, names.decode().split(", ")))
+
+
+_BY_KIND: dict[str, Callable[[Any, Node], int]] = {
+    "attribute": Expressions._attribute,
+    "call": Expressions._call,
     "format_expression": Expressions._interpolation,
     "subscript": Expressions._subscript,
     "parenthesized_expression": Expressions._inner,
@@ -385,3 +427,4 @@ _HANDLERS: dict[str, Callable[[Any, Node], int]] = {
     "yield": Expressions._yield,
     "ERROR": lambda self, node: UNKNOWN,
 }
+_HANDLERS = by_kind_id(_BY_KIND)

@@ -1,22 +1,22 @@
 """Lowers a Python file, statement by statement."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Callable
 from typing import Any
 
 from tree_sitter import Node
 
 from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
-from aftershock.languages.python.definitions import Definitions
-from aftershock.languages.python.expressions import OPERATORS
+from aftershock.languages.python.definitions import ASSIGNMENT, Definitions
+from aftershock.languages.python.expressions import EXTRAS, OPERATORS
 from aftershock.languages.python.frameworks.django import SETTINGS, follow_setting
-from aftershock.languages.python.syntax import Source, operands
+from aftershock.languages.python.syntax import Source, by_kind_id, kind_id, operands
 from aftershock.model.facts import FIRST_REGISTER, UNKNOWN, Facts, How, Take, Type
 
 _LEAVES_FUNCTION = frozenset({"return_statement", "raise_statement"})
 _LEAVES_BLOCK = _LEAVES_FUNCTION | {"continue_statement", "break_statement"}
 _MISSING_NAME_ERRORS = re.compile(r"\b(ImportError|ModuleNotFoundError|AttributeError|NameError|TypeError)\b")
+_EXPRESSION, _AUGMENTED = map(kind_id, ("expression_statement", "augmented_assignment"))
 _ALL_METHODS = re.compile(rb"__all__\.(extend|append)\(")
 
 
@@ -32,27 +32,34 @@ class _Statements(Definitions):
     def __init__(self, source: Source) -> None:
         super().__init__(source)
         self.error_line = source.error_line()
+        self.changes_all = b"__all__." in self.text
 
     def block(self, node: Node) -> None:
         self.depth += 1
         if self.depth > MAX_DEPTH:
             raise TooDeepError
-        column = -1
+        column, depth = -1, self.depth
         for statement in node.named_children:
-            kind = statement.type
-            if kind == "comment" or kind == "line_continuation":
+            kind = statement.kind_id
+            if kind in EXTRAS:
                 continue
-            # The grammar accepts indentation that Python does not.
-            start = statement.start_byte
-            line = bisect_right(self.line_starts, start)
-            indent = start - self.line_starts[line - 1]
+            indent = statement.start_point[1]
             if column < 0:
                 column = indent
-            elif indent != column and not self.text[start - indent : start].strip(b" "):
-                self.error_line = self.error_line or line
-            depth = self.depth
+            elif indent != column:
+                self._check_indent(statement, indent)
             try:
-                _HANDLERS.get(kind, _Statements.value)(self, statement)
+                if kind != _EXPRESSION:
+                    _HANDLERS.get(kind, _Statements.value)(self, statement)
+                    continue
+                for part in statement.named_children:
+                    kind = part.kind_id
+                    if kind == ASSIGNMENT:
+                        self.assignment(statement, part)
+                    elif kind == _AUGMENTED:
+                        self._augmented(statement, part)
+                    elif not (self.changes_all and self._extends_all(part)):
+                        self.value(part)
             except (IndexError, ValueError):
                 if not statement.has_error:
                     raise
@@ -60,6 +67,12 @@ class _Statements(Definitions):
         if column < 0 and node.type == "block":
             self.error_line = self.error_line or self.source.line(node)
         self.depth -= 1
+
+    def _check_indent(self, statement: Node, indent: int) -> None:
+        """The grammar accepts indentation that Python does not."""
+        start = statement.start_byte
+        if not self.text[start - indent : start].strip(b" "):
+            self.error_line = self.error_line or self.source.line(statement)
 
     def _branch(self, body: Node, test: Node | None = None) -> bool:
         """Lower a block that may not run; True if it never falls through."""
@@ -73,18 +86,12 @@ class _Statements(Definitions):
         self.build.end_branch(mark, leaves=ending in _LEAVES_FUNCTION)
         return ending in _LEAVES_BLOCK
 
-    def _expression(self, node: Node) -> None:
-        for part in node.named_children:
-            kind = part.type
-            if kind == "assignment":
-                self.assignment(node, part)
-            elif kind == "augmented_assignment":
-                self._augmented(node, part)
-            elif kind == "call" and _ALL_METHODS.match(self.text, part.start_byte):
-                for argument in operands(part.children[-1]):
-                    self.note_variable("__all__", argument, replace=False)
-            else:
-                self.value(part)
+    def _extends_all(self, node: Node) -> bool:
+        if node.type != "call" or not _ALL_METHODS.match(self.text, node.start_byte):
+            return False
+        for argument in operands(node.children[-1]):
+            self.note_variable("__all__", argument, replace=False)
+        return True
 
     def _augmented(self, statement: Node, node: Node) -> None:
         target, operator, right = [part for part in node.children if not part.is_extra]
@@ -255,12 +262,11 @@ class _Statements(Definitions):
 
     def _salvage(self, node: Node) -> None:
         """Keep the whole statements that the grammar found in a broken stretch."""
-        if any(part.type in _HANDLERS for part in node.named_children):
+        if any(part.kind_id in _HANDLERS or part.kind_id == _EXPRESSION for part in node.named_children):
             self.block(node)
 
 
-_HANDLERS: dict[str, Callable[[Any, Node], object]] = {
-    "expression_statement": _Statements._expression,
+_BY_KIND: dict[str, Callable[[Any, Node], object]] = {
     "function_definition": _Statements.define,
     "class_definition": _Statements.define,
     "decorated_definition": _Statements.define,
@@ -282,3 +288,4 @@ _HANDLERS: dict[str, Callable[[Any, Node], object]] = {
     "type_alias_statement": _Statements.type_alias,
     "ERROR": _Statements._salvage,
 }
+_HANDLERS = by_kind_id(_BY_KIND)

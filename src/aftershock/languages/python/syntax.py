@@ -3,8 +3,10 @@
 import codecs
 import re
 from bisect import bisect_right
+from collections.abc import Mapping
 from functools import cache
 from itertools import accumulate, pairwise
+from typing import TypeVar
 
 import tree_sitter_python
 from tree_sitter import Language, Node, Parser
@@ -19,11 +21,33 @@ _LEXEMES = re.compile(
     |(?P<open>[(\[{])|(?P<close>[)\]}])|(?P<newline>\\?\n)|(?P<equals>=)|(?P<comma>,)""",
     re.VERBOSE | re.DOTALL,
 )
+DOTTED_NAME = re.compile(rb"(?!(?:True|False|None)\b)[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*")
+"""`a.b.c` as it is nearly always written. Reading it from the text saves making a node for each part."""
+
+_GRAMMAR = Language(tree_sitter_python.language())
+_KIND_IDS: dict[str | None, list[int]] = {"ERROR": [0xFFFF]}
+for _id in range(_GRAMMAR.node_kind_count):
+    _KIND_IDS.setdefault(_GRAMMAR.node_kind_for_id(_id), []).append(_id)
+
+_T = TypeVar("_T")
+
+
+def kind_id(name: str) -> int:
+    """For the busiest code: `Node.kind_id` costs less than `Node.type`, which makes a string each time."""
+    return _GRAMMAR.id_for_node_kind(name, True) or 0
+
+
+def by_kind_id(table: Mapping[str, _T]) -> dict[int, _T]:
+    return {id: entry for name, entry in table.items() for id in _KIND_IDS[name]}
+
+
+def field_id(name: str) -> int:
+    return _GRAMMAR.field_id_for_name(name) or 0
 
 
 @cache
 def _parser() -> Parser:
-    return Parser(Language(tree_sitter_python.language()))
+    return Parser(_GRAMMAR)
 
 
 class Source:
@@ -31,7 +55,7 @@ class Source:
 
     def __init__(self, raw: bytes) -> None:
         self.text = _normalise(raw)
-        self.line_starts = [0, *accumulate(len(line) + 1 for line in self.text.split(b"\n"))]
+        self.line_starts = [0, *accumulate(map(len, (self.text + b"\n").splitlines(keepends=True)))]
         self.root = _parser().parse(self.text).root_node
         self.blanked: list[tuple[int, int]] = []
         """Code that was hidden from the grammar."""
@@ -82,6 +106,8 @@ class Source:
 
     def dotted(self, node: Node) -> list[str]:
         """`a.b.c` as its names; empty for any other expression."""
+        if plain := DOTTED_NAME.fullmatch(self.text, node.start_byte, node.end_byte):
+            return plain[0].decode().split(".")
         names = []
         while (kind := node.type) != "identifier":
             if kind == "attribute":
