@@ -1,15 +1,19 @@
 """Turns what the evaluation of a file found, and what its declarations say, into its part of the graph."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import Any
 
 from aftershock.graph import tasks
 from aftershock.graph import values as v
 from aftershock.graph.hierarchy import NO_PARENTS
+from aftershock.graph.linked import Record
 from aftershock.graph.members import Members
+from aftershock.graph.registrations import Registration
 from aftershock.graph.tasks import Reason, Unit
 from aftershock.languages.protocol import EXTERNAL, ORPHAN
-from aftershock.model.facts import MODULE, Declaration, Do, Import, Trait
+from aftershock.model.facts import MODULE, Declaration, Do, How, Import, Trait
 from aftershock.model.graph import (
     Basis,
     Dangling,
@@ -19,18 +23,14 @@ from aftershock.model.graph import (
     Guess,
     Misfit,
     Orphan,
-    Role,
     module_id,
 )
 
-_RUNS = (
-    tasks.CALLS,
-    tasks.CALLS_BY_FLOW,
-    tasks.CALLS_OVERRIDE,
-    tasks.CALLS_BACK,
-    tasks.DECORATES,
-    tasks.DECORATES_BY_FLOW,
-)
+_RUNS = frozenset(reason for reason, (kind, _, _) in tasks.EDGES.items() if kind == "calls" and reason < tasks.HOOK)
+_RUNS |= {tasks.DECORATES, tasks.DECORATES_BY_FLOW}
+
+_Uses = dict[str, dict[str, tuple[Reason, int]]]
+"""By source and target, the best reason for an edge and its line."""
 
 
 def definitions(path: str, declarations: list[Declaration]) -> list[Definition]:
@@ -55,14 +55,14 @@ def definitions(path: str, declarations: list[Declaration]) -> list[Definition]:
     return found
 
 
-def assemble(members: Members, unit: Unit, language: str, role: Role, package: str) -> FileGraph:
-    """`package` is the module that runs before this one, if any."""
+def assemble(members: Members, unit: Unit, language: str, record: Record) -> FileGraph:
+    """Also fills in the record's registrations and requests."""
     path, facts = unit.path, unit.facts
     members.memo.reads = unit.reads
     file = FileGraph(
         path=path,
         language=language,
-        role=role,
+        role=record.role,
         problem=facts.problem,
         definitions=definitions(path, facts.declarations),
         edges=[],
@@ -75,48 +75,71 @@ def assemble(members: Members, unit: Unit, language: str, role: Role, package: s
         misfits=[],
         outside=[],
         assets=[],
-        calls=sum(task.calls[0] for task in unit.tasks),
-        resolved_calls=sum(task.calls[1] for task in unit.tasks),
+        calls=0,
+        resolved_calls=0,
     )
-    uses = _add_findings(file, unit)
+    _count_calls(file, unit)
+    uses = _add_findings(file, unit, record)
     for source, target, reason, line in _implied(members, unit, file):
-        uses.setdefault((source, target), (reason, line))
-    file.edges = [
-        Edge(source, target, kind, confidence, line, basis)
-        for (source, target), ((_, kind, confidence, basis), line) in uses.items()
-    ]
+        uses[source].setdefault(target, (reason, line))
     _add_inheritance(members, unit, file)
     for entry in facts.imports:
         _add_import(members, file, entry)
-    if package:
-        file.edges.append(Edge(module_id(path), module_id(package), "imports", "exact", 1, Basis.PACKAGE))
-    file.edges = _first_of_each(file.edges)
+    if record.package:
+        file.edges.append(Edge(module_id(path), module_id(record.package), "imports", "exact", 1, Basis.PACKAGE))
+    file.edges = _all_edges(file.edges, uses)
     lists: tuple[list[Any], ...] = (file.orphans, file.dangling, file.misfits, file.outside, file.assets, file.startup)
     for found in (*lists, file.handlers):
         found[:] = sorted(set(found))
     return file
 
 
-def _add_findings(file: FileGraph, unit: Unit) -> dict[tuple[str, str], tuple[Reason, int]]:
-    """Add what the blocks found, and return the best reason for each edge."""
-    uses: dict[tuple[str, str], tuple[Reason, int]] = {}
-    guesses: dict[tuple[str, str, bool], int] = {}
+def _count_calls(file: FileGraph, unit: Unit) -> None:
+    call, implicit, vague = Do.CALL, How.IMPLICIT, v.VAGUE
+    resolved = [
+        not task.held[op[1]] <= vague
+        for task in unit.tasks
+        for op in task.block.ops
+        if op[0] == call and not op[5] & implicit
+    ]
+    file.calls, file.resolved_calls = len(resolved), sum(resolved)
+
+
+def _add_findings(file: FileGraph, unit: Unit, record: Record) -> _Uses:
+    """Add what the blocks found, but for the edges, which are returned."""
+    by_owner: dict[str, list[tasks.Finding]] = defaultdict(list)
     for task in unit.tasks:
-        block = task.block
-        source = f"{unit.path}::{block.owner}"
-        for target, reason, line in task.uses:
-            known = uses.get((source, target))
-            if target != source and (known is None or (reason, line) < known):
-                uses[source, target] = (reason, line)
-        if block.on_import:
-            file.startup += [target for target, reason, _ in task.uses if reason in _RUNS]
-        file.handlers += task.handlers
-        for name, line, called in task.guesses:
-            guesses.setdefault((source, name, called), line)
-        file.dangling += [Dangling(source, holder, name, line, spec) for (holder, name, spec), line in task.missing]
-        file.misfits += [Misfit(source, *misfit) for misfit in task.misfits]
-        file.outside += [(source, dotted) for dotted in task.outside]
-    file.guesses = sorted(Guess(source, name, line, called) for (source, name, called), line in guesses.items())
+        by_owner[task.block.owner] += task.findings
+        if task.block.on_import:
+            file.startup += [target for sort, _, _, targets in task.findings if sort in _RUNS for target in targets]
+    uses: _Uses = defaultdict(dict)
+    registrations, requested = set(), set()
+    for owner, findings in by_owner.items():
+        source = f"{unit.path}::{owner}"
+        best, guesses = uses[source], {}
+        for sort, line, _, what in sorted(findings, key=itemgetter(0, 1), reverse=True):  # so the best comes last
+            if sort < tasks.OUTSIDE:
+                reason = (sort, line)
+                for target in what:
+                    best[target] = reason
+            elif sort == tasks.OUTSIDE:
+                file.outside += [(source, dotted) for dotted in what]
+            elif sort == tasks.GUESS:
+                guesses[what] = line
+            elif sort == tasks.MISSING:
+                file.dangling += [Dangling(source, holder, name, line, spec) for holder, name, spec in what]
+            elif sort == tasks.MISFIT:
+                file.misfits.append(Misfit(source, what[0], line, *what[1:]))
+            elif sort == tasks.HANDLER:
+                file.handlers.append(what)
+            elif sort == tasks.REGISTERS:
+                registrations.add(Registration(source, *what))
+            else:
+                requested.add(what)
+        best.pop(source, None)
+        file.guesses += [Guess(source, name, line, called) for (name, called), line in guesses.items()]
+    file.guesses.sort()
+    record.registrations, record.requested = sorted(registrations), sorted(requested)
     return uses
 
 
@@ -148,7 +171,7 @@ def _is_hook(members: Members, unit: Unit, holder: Definition, member: Definitio
         return False
     if holder.kind != "class" or unit.semantics.is_special(member.title):
         return True
-    return bool(members.opaque_bases(holder.id)) and (
+    return bool(members.view(holder.id).opaque) and (
         not member.traits & Trait.PRIVATE or _extends_outside(unit, member)
     )
 
@@ -174,8 +197,8 @@ def _add_inheritance(members: Members, unit: Unit, file: FileGraph) -> None:
             file.dangling += [Dangling(source, holder, name, line, spec) for holder, name, spec in found.missing]
             file.outside += [(source, dotted) for dotted in found.outside]
         for name in unit.semantics.on_subclassing:
-            for method in members.lookup(frozenset({v.SUPER + v.CLASS + source}), name).declared - v.ONLY_EXTERNAL:
-                file.edges.append(Edge(source, method[1:], *tasks.CALLS[1:3], line))
+            for method in members.inherited(source, name):
+                file.edges.append(Edge(source, method[1:], "calls", "exact", line))
                 file.startup.append(method[1:])
 
 
@@ -202,8 +225,18 @@ def _add_import(members: Members, file: FileGraph, entry: Import) -> None:
         file.dangling += [Dangling(source, holder, name, entry.line, spec) for holder, name, spec in missing]
 
 
-def _first_of_each(edges: list[Edge]) -> list[Edge]:
-    first: dict[tuple[str, str, str], Edge] = {}
-    for edge in sorted(edges, key=lambda edge: (edge.source, edge.target, edge.kind, edge.basis, edge.line)):
-        first.setdefault((edge.source, edge.target, edge.kind), edge)
-    return list(first.values())
+def _all_edges(declared: list[Edge], uses: _Uses) -> list[Edge]:
+    """One of each source, target and kind, in order."""
+    edges = {(edge.source, edge.target, edge.kind): edge for edge in sorted(declared, reverse=True, key=_strength)}
+    found = []
+    for source, targets in uses.items():
+        for target, (reason, line) in targets.items():
+            kind, confidence, basis = tasks.EDGES[reason]
+            edge = Edge(source, target, kind, confidence, line, basis)
+            other = edges.pop((source, target, kind), None)
+            found.append(min(edge, other, key=_strength) if other else edge)
+    return sorted([*found, *edges.values()])
+
+
+def _strength(edge: Edge) -> tuple[int, int]:
+    return edge.basis, edge.line

@@ -9,17 +9,35 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Final
 
-from aftershock.graph.tasks import Task, Write
-from aftershock.graph.values import CHANNEL_CELL, NO_VALUES, ONLY_UNKNOWN, PARAMETER_CELL, Values
+from aftershock.graph import values as v
+from aftershock.graph.values import NO_VALUES, Values
 
 LIMIT: Final = 96
 """A cell that would hold more keeps what it had, gains the unknown value, and takes no more."""
 PARAMETER_LIMIT: Final = 32
 """Lower, because a parameter with many kinds of argument is a utility's, and mixes up its callers."""
-_LIMITS: Final = {PARAMETER_CELL: PARAMETER_LIMIT, CHANNEL_CELL: 1000}
+REGISTRY_LIMIT: Final = 1000
+"""For a cell of functions or classes, since no guess by name could stand in for those that it lost."""
+_CODE: Final = v.FUNCTION + v.CLASS + v.PUBLISHED
+
+Place = str | frozenset[str]
+"""A cell, or several that are read or written as one."""
+
+Write = tuple[int, Values]
+"""A round, and values that a file gave a cell in it."""
 
 Background = Callable[[str], Iterable[Write]]
-"""What the files that are not being linked wrote to a cell."""
+"""What the files that are not being solved wrote to a cell."""
+
+
+def place(cells: Iterable[str]) -> Place:
+    """Empty where there are none."""
+    distinct = frozenset(cells)
+    return distinct if len(distinct) > 1 else next(iter(distinct), "")
+
+
+def cells_of(place: Place) -> Iterable[str]:
+    return (place,) if isinstance(place, str) else place
 
 
 def history(cell: str, writes: Iterable[Write]) -> list[Write]:
@@ -29,87 +47,123 @@ def history(cell: str, writes: Iterable[Write]) -> list[Write]:
         by_round[round] = by_round.get(round, NO_VALUES) | values
     steps, held = [], NO_VALUES
     for round in sorted(by_round):
-        grown, is_full = _grow(cell, held, by_round[round])
-        if grown != held:
+        grown = held | by_round[round]
+        is_full = _overflows(cell, grown)
+        if (grown := held | v.ONLY_UNKNOWN if is_full else grown) != held:
             steps.append((round, held := grown))
         if is_full:
             break
     return steps
 
 
-def _grow(cell: str, held: Values, added: Values) -> tuple[Values, bool]:
-    grown = held | added
-    if len(grown) > _LIMITS.get(cell[0], LIMIT):
-        return held | ONLY_UNKNOWN, True
-    return grown, False
+def _overflows(cell: str, values: Values) -> bool:
+    if len(values) <= PARAMETER_LIMIT or cell[0] == v.PARAMETER_CELL:
+        return len(values) > PARAMETER_LIMIT
+    if len(values) <= LIMIT or len(values) > REGISTRY_LIMIT:
+        return len(values) > LIMIT
+    return sum(value[0] not in _CODE for value in values) > PARAMETER_LIMIT
+
+
+class Watch:
+    """What a place holds, and the steps that have read it since it last changed."""
+
+    __slots__ = ("readers", "values")
+
+    def __init__(self, values: Values) -> None:
+        self.values = values
+        self.readers: list[int] = []
 
 
 class Cells:
     def __init__(self, background: Background | None) -> None:
         self.round = 0
-        self.values: dict[str, Values] = {}
+        self.watches: dict[Place, Watch] = {}
+        self._values: dict[str, Values] = {}
+        self._full: set[str] = set()
+        self._groups: dict[str, list[Watch]] = defaultdict(list)
         self._background = background
         self._opened: set[str] = set()
-        self._full: set[str] = set()
-        self._readers: dict[str, list[Task]] = defaultdict(list)
-        self._due: dict[int, dict[str, Values]] = defaultdict(dict)
+        self._due: dict[int, list[tuple[Place, Values]]] = defaultdict(list)
 
     @property
     def is_waiting(self) -> bool:
-        """Whether writes of a later round are yet to be applied."""
+        """Whether writes of this round or a later one are yet to be applied."""
         return any(round >= self.round for round in self._due)
 
-    def watch(self, task: Task, cell: str) -> None:
-        task.cells.add(cell)
-        self._readers[cell].append(task)
-        if self._background and cell not in self._opened:
-            self._open(cell, self._background)
+    def begin(self, round: int) -> None:
+        """Skip to a later round, in which no step that has run so far takes part."""
+        while self.round < round:
+            self.end_round()
+        self.watches.clear()
+        self._groups.clear()
 
-    def write(self, task: Task, cell: str, values: Values) -> None:
-        log = task.unit.writes.get(cell)
-        if log is None:
-            task.unit.writes[cell] = [(self.round, values)]
-            if self._background and cell not in self._opened:
-                self._open(cell, self._background)
+    def watch(self, place: Place) -> Watch:
+        if self._background:
+            self._open(place, self._background)
+        if isinstance(place, str):
+            watch = Watch(self._values.get(place, NO_VALUES))
         else:
-            for _, earlier in log:
-                values -= earlier
-            if not values:
-                return
-            if log[-1][0] == self.round:
-                log[-1] = (self.round, log[-1][1] | values)
-            else:
-                log.append((self.round, values))
-        due = self._due[self.round]
-        due[cell] = due[cell] | values if cell in due else values
+            watch = Watch(v.union(map(self._values.get, place)))
+            for cell in place:
+                self._groups[cell].append(watch)
+        self.watches[place] = watch
+        return watch
 
-    def end_round(self) -> list[Task]:
-        """Apply this round's writes, and return the blocks that have not seen them."""
-        woken: dict[Task, None] = {}
-        for cell, added in self._due.pop(self.round, {}).items():
-            if fresh := self._apply(cell, added):
-                for task in self._readers.get(cell, ()):
-                    if cell not in task.made or not fresh <= task.made[cell]:
-                        woken[task] = None
+    def write(self, place: Place, values: Values) -> None:
+        if self._background:
+            self._open(place, self._background)
+        self._due[self.round].append((place, values))
+
+    def end_round(self) -> list[int]:
+        """Apply this round's writes, and return the steps that have not seen them."""
+        woken: list[int] = []
+        for cell, values in self._grown(self._due.pop(self.round, ())).items():
+            if not self._set(cell, values):
+                continue
+            values = self._values[cell]
+            if watch := self.watches.get(cell):
+                woken += watch.readers
+                watch.values, watch.readers = values, []
+            for watch in self._groups.get(cell, ()):
+                if not values <= watch.values:
+                    woken += watch.readers
+                    watch.values, watch.readers = watch.values | values, []
         self.round += 1
-        return list(woken)
+        return woken
 
-    def _apply(self, cell: str, added: Values) -> Values:
-        held = self.values.get(cell, NO_VALUES)
-        if cell in self._full or added <= held:
-            return NO_VALUES
-        self.values[cell], is_full = _grow(cell, held, added)
-        if is_full:
+    def _grown(self, writes: Iterable[tuple[Place, Values]]) -> dict[str, Values]:
+        grown: dict[str, Values] = {}
+        known, full = self._values, self._full
+        for place, values in writes:
+            for cell in (place,) if isinstance(place, str) else place - full:
+                held = grown.get(cell) or known.get(cell)
+                if not held:
+                    grown[cell] = values
+                elif len(held) <= REGISTRY_LIMIT and not values <= held:
+                    grown[cell] = held | values
+        return grown
+
+    def _set(self, cell: str, values: Values) -> bool:
+        """Whether the cell changed."""
+        if cell in self._full:
+            return False
+        if len(values) > PARAMETER_LIMIT and _overflows(cell, values):
             self._full.add(cell)
-        return self.values[cell] - held
+            held = self._values.get(cell, NO_VALUES)
+            if v.UNKNOWN in held:
+                return False
+            values = held | v.ONLY_UNKNOWN
+        self._values[cell] = values
+        return True
 
-    def _open(self, cell: str, background: Background) -> None:
-        self._opened.add(cell)
-        past: dict[int, Values] = {}
-        for round, values in background(cell):
-            if round < self.round:
-                past[round] = past.get(round, NO_VALUES) | values
-            else:
-                self._due[round][cell] = self._due[round].get(cell, NO_VALUES) | values
-        for round in sorted(past):
-            self._apply(cell, past[round])
+    def _open(self, place: Place, background: Background) -> None:
+        for cell in cells_of(place):
+            if cell in self._opened:
+                continue
+            self._opened.add(cell)
+            past: dict[int, list[tuple[Place, Values]]] = defaultdict(list)
+            for round, values in background(cell):
+                (past if round < self.round else self._due)[round].append((cell, values))
+            for round in sorted(past):
+                for values in self._grown(past[round]).values():
+                    self._set(cell, values)

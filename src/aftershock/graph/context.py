@@ -1,99 +1,112 @@
 """What every step of an evaluation shares: the block at hand, the cells, and the static answers."""
 
-from aftershock.graph import values as v
-from aftershock.graph.cells import Cells
-from aftershock.graph.members import Lookup, Members
-from aftershock.graph.signatures import Callee, prepare
-from aftershock.graph.tasks import Task, Unit
-from aftershock.graph.values import NO_VALUES, Values
+from collections.abc import Iterable
+from functools import partial
+from typing import Final
 
-_HAS_CLASS = v.INSTANCE + v.SUBINSTANCE + v.CLASS + v.SUBCLASS
-_HAS_HOME = v.FUNCTION + v.BOUND + v.OBJECT + v.COLLECTION + v.MODULE + _HAS_CLASS
+from aftershock.graph import values as v
+from aftershock.graph.cells import Cells, Place, cells_of, place
+from aftershock.graph.containers import contents
+from aftershock.graph.members import Lookup, Members
+from aftershock.graph.memo import Derived, Table
+from aftershock.graph.plans import Planner
+from aftershock.graph.signatures import Callee
+from aftershock.graph.tasks import Finding, Task, Unit
+from aftershock.graph.values import Values
+
+STEP_BITS: Final = 24
+"""A reader is a task's number, then this many bits for its step."""
 
 
 class Context:
     task: Task
     unit: Unit
+    findings: list[Finding]
 
-    def __init__(self, members: Members, cells: Cells) -> None:
+    def __init__(self, members: Members, cells: Cells, *, tests: bool) -> None:
         self.members = members
         self.names = members.names
         self.memo = members.memo
         self.world = members.world
         self.cells = cells
+        self.lookups = members.lookups
+        self.plans = Table(self.memo, Planner(members, self._writable if tests else place).plan)
+        self.contents = Table(self.memo, partial(contents, members)).ask
         self.step = 0
-        """The register being filled, which names the collections that calls make."""
+        """The register being filled."""
         self.depth = 0
+        self._tests = tests
+        # The same few sets pass through these again and again.
+        self.instances = Derived(partial(v.only, v.INSTANCE + v.SUBINSTANCE))
+        self.callables = Derived(partial(v.only, v.CALLABLE))
+        self.functions = Derived(partial(v.only, v.FUNCTION))
+        self.unnamed = Derived(v.unnamed)
+        self.passed = Derived[Values, Values](lambda values: v.unnamed(values) - v.ONLY_OPEN)
+        self._undecorated = Derived(v.undecorated)
 
     def enter(self, task: Task) -> None:
-        task.reset()
         self.task, self.unit = task, task.unit
+        self.findings = []
         self.memo.reads = task.unit.reads
 
+    def find(self, sort: int, what: object, line: int) -> None:
+        self.findings.append((sort, line, self.step, what))
+
     def lookup(self, holders: Values, name: str) -> Lookup:
-        known = self.unit.lookups.get((holders, name))
-        if known is None:
-            known = self.unit.lookups[holders, name] = self.members.lookup(holders, name)
-        return known
+        lookup, ticket = self.lookups[holders, name]
+        self.unit.reads.append(ticket)
+        return lookup
 
     def callee(self, value: str) -> Callee | None:
-        return self.memo.ask(prepare, self.names, value, None)
+        return self.members.callees.ask(value)
 
-    def read(self, cell: str) -> Values:
+    def read(self, place: Place) -> Values:
         task = self.task
-        if cell not in task.cells:
-            self.cells.watch(task, cell)
-        values = self.cells.values.get(cell, NO_VALUES)
-        return values | task.made[cell] if cell in task.made else values
+        watch = self.cells.watches.get(place)
+        if watch is None:
+            watch = self.cells.watch(place)
+            if not isinstance(place, str):
+                self.memo.grounds[place] = place
+        watch.readers.append(task.number << STEP_BITS | self.step)
+        task.unit.reads.append(place)
+        return watch.values
 
-    def write(self, cell: str, values: Values) -> None:
-        if self.unit.is_test and values is not v.ONLY_EXTERNAL and not self._is_tests(cell[1:]):
-            values = frozenset(kept for value in values for kept in self._for_production(value, nested=False))
-        for value in values:
-            if value[0] == v.EXTERNAL and len(value) > 1:  # which outside name it was matters only where it is written
-                values = frozenset(v.EXTERNAL if other[0] == v.EXTERNAL else other for other in values)
-                break
-        if values:
-            self.cells.write(self.task, cell, values)
+    def read_items(self, place: Place) -> Values:
+        values, made = self.read(place), self.task.made
+        return v.union((values, *map(made.get, cells_of(place)))) if made else values
 
-    def store(self, cell: str, values: Values) -> None:
+    def write(self, place: Place, values: Values) -> None:
+        if self._tests and not (isinstance(place, str) and place.startswith(f"{self.unit.path}::", 1)):
+            place = self._writable(cells_of(place))
+        if place and values:
+            self.put(place, self.unnamed[values])
+
+    def store(self, place: Place, values: Values) -> None:
         """Write to a field or a collection. A function that its decorator files away is then like any other."""
-        for value in values:
-            if value[0] == v.DECORATED:
-                values = frozenset(other.removeprefix(v.DECORATED) for other in values)
-                break
-        self.write(cell, values)
+        self.write(place, self._undecorated[values])
+
+    def put(self, place: Place, values: Values) -> None:
+        """Write values that are unnamed already, to cells that this file may write."""
+        writes, key = self.unit.writes, (place, values)
+        if key not in writes:
+            writes[key] = self.cells.round
+            self.cells.write(place, values)
 
     def collection(self, site: str, items: Values) -> Values:
         """A new collection. `site` names the place in this file that makes it."""
         site = f"{self.unit.path}::{site}"
         if items:
-            cell, made = v.ITEM_CELL + site, self.task.made
+            cell, task = v.ITEM_CELL + site, self.task
+            made = task.made = task.made or {}
             made[cell] = made[cell] | items if cell in made else items
-            self.store(cell, items)
+            self.put(cell, self.unnamed[self._undecorated[items]])
         return frozenset({v.COLLECTION + site})
 
     def result_collection(self, items: Values) -> Values:
         block = self.task.block
         return self.collection(f"{block.function or block.owner}@{self.step}", items)
 
-    def _is_tests(self, definition: str) -> bool:
-        return self.world.is_test(self.world.split(definition)[0])
-
-    def _for_production(self, value: str, *, nested: bool) -> list[str]:
-        """A test's value as production code may see it, which has no edges to tests."""
-        kind, body = value[0], value[1:]
-        if kind in v.WRAPPERS:
-            return [kind + inner for inner in self._for_production(body, nested=True) if inner not in v.VAGUE]
-        if kind not in _HAS_HOME or not (self.world.is_test(body) if kind == v.MODULE else self._is_tests(body)):
-            return [value]
-        if kind == v.COLLECTION and not nested:
-            items = [kept for item in self.read(v.ITEM_CELL + body) for kept in self._for_production(item, nested=True)]
-            return [v.ITEMS_OF + item for item in items if len(item) < 2 or item[0] not in v.WRAPPERS]
-        if kind not in _HAS_CLASS:
-            return []
-        nearest: list[str] = []
-        for owner in self.members.lineage(body):
-            if not self._is_tests(owner) and not any(owner in self.members.lineage(other) for other in nearest):
-                nearest.append(owner)
-        return [(v.CLASS if kind in v.CLASS + v.SUBCLASS else v.INSTANCE) + owner for owner in nearest]
+    def _writable(self, cells: Iterable[str]) -> Place:
+        """The cells among these that a test may write."""
+        world = self.world
+        return place(cell for cell in cells if cell[0] == v.CHANNEL_CELL or world.is_test(world.split(cell[1:])[0]))

@@ -8,13 +8,13 @@ match wins. We err towards too many: a test's request that cannot be matched is 
 from collections.abc import Iterator
 from typing import Final, NamedTuple
 
-from aftershock.graph import calls, effects, patterns, tasks
+from aftershock.graph import calls, effects, patterns, registrations, tasks
 from aftershock.graph import values as v
 from aftershock.graph.context import Context
 from aftershock.graph.patterns import Rank, Segments
 from aftershock.graph.values import Values
 from aftershock.languages import topics
-from aftershock.model.facts import ANY_REST, MODULE, OWN_STEM, Ref
+from aftershock.model.facts import ANY_REST, MODULE, OWN_STEM, Do, Ref
 from aftershock.model.graph import request_name
 
 _FUNCTIONS: Final = v.FUNCTION + v.BOUND
@@ -31,8 +31,6 @@ _GUESSED_AS: Final = {topics.URL_NAME: topics.URL} | {
 _AROUND: Final = "/around"
 _MOUNTS: Final = "/mounts "
 _OWN: Final = "/own "
-_ASKED: Final = "/asked "
-_LOST: Final = "/lost"
 
 
 class _Route(NamedTuple):
@@ -51,12 +49,12 @@ def named(context: Context, ref: Ref, line: int) -> Values:
         return v.ONLY_EXTERNAL
     if ref[-1] == topics.REPLACED:
         replaced = context.names.ref(path, ref[:-1]).definitions
-        context.task.uses += [(definition, tasks.INCIDENTAL, line) for definition in replaced]
+        context.find(tasks.INCIDENTAL, replaced, line)
         return v.ONLY_EXTERNAL
     for length in range(len(ref), 1, -1):
         found = context.names.ref(path, ref[:length])
         if found.definitions:
-            context.task.uses += [(definition, tasks.NAMES_BY_FLOW, line) for definition in found.definitions]
+            context.find(tasks.NAMES_BY_FLOW, found.definitions, line)
             values = found.values if length == len(ref) else v.NO_VALUES
             effects.escape(context, values, line)
             return values | v.ONLY_EXTERNAL
@@ -91,30 +89,19 @@ def publish(context: Context, topic: str, pattern: str, values: Values) -> None:
     if unit.is_test or _GUESSED_AS.get(topic) != topic:
         return
     if topic == topics.START_UP and (objects := v.instances(frozenset(handlers))):
-        effects.escape(context, objects, min((line for _, _, line in context.task.uses), default=1))
-        context.task.handlers.append((topic, f"{unit.path}::{block.owner}"))
+        effects.escape(context, objects, _first_line(context))
+        context.find(tasks.HANDLER, (topic, f"{unit.path}::{block.owner}"), 0)
     for handler in handlers:
         definition = _definition(handler)
         is_member = handler[0] in _FUNCTIONS and _is_member(context, definition)
         if not is_member:  # a definition is guessed at in one way only, and a method's is by its name
-            context.task.handlers.append((topic, definition))
+            context.find(tasks.HANDLER, (topic, definition), 0)
         if topic in (topics.URL, topics.COMMAND) and (block.function or block.owner == MODULE):
-            _give_way(context, topic, definition, is_guessed=not is_member)
+            context.find(tasks.REGISTERS, (topic, definition, not is_member), 0)
 
 
-def _give_way(context: Context, topic: str, handler: str, *, is_guessed: bool) -> None:
-    """Let requests say which tests run a handler, and not the code that registers it, which every test runs.
-
-    Where tests make requests but none is for this handler, they are all selected, yet it is not tested.
-    """
-    if not context.read(_cell(topic, _ASKED)) or (not is_guessed and context.read(_cell(topic, _LOST))):
-        return
-    uses = context.task.uses
-    mentions = [use for use in uses if use[0] == handler and use[1] in (tasks.NAMES, tasks.NAMES_BY_FLOW)]
-    if mentions:
-        uses[:] = [use for use in uses if use not in mentions]
-        if not context.read(_cell(topic, _ASKED + handler)):
-            uses.append((handler, tasks.INCIDENTAL, mentions[0][2]))
+def _first_line(context: Context) -> int:
+    return min((op[2] for op in context.task.block.ops if op[0] == Do.NAME), default=1)
 
 
 def _contents(context: Context, values: Values) -> set[str]:
@@ -122,7 +109,7 @@ def _contents(context: Context, values: Values) -> set[str]:
     found: set[str] = set()
     pending = [value for value in values if value[0] == v.COLLECTION]
     for collection in pending:
-        for value in context.read(v.ITEM_CELL + collection[1:]):
+        for value in context.read_items(v.ITEM_CELL + collection[1:]):
             if value[0] != v.COLLECTION:
                 found.add(value.removeprefix(v.PARTIAL))
             elif value not in pending:
@@ -148,7 +135,7 @@ def request(context: Context, topic: str, address: str, line: int) -> None:
     if topic == topics.DECLARES:
         _hand_over_members(context, line)
     elif topic == topics.TEMPLATE:
-        context.task.guesses.append((request_name(topic), line, True))
+        context.find(tasks.GUESS, (request_name(topic), True), line)
     elif context.unit.is_test or topic not in _ASKED_BY_TESTS:
         _Request(context, topic, address, line).send()
 
@@ -177,11 +164,11 @@ class _Request:
                 self._run_around()
                 request(context, topics.TEMPLATE, "", self.line)
         if guessed:
-            self._tell(_ASKED)
+            self._tell(registrations.ANY)
             if self.is_lost:
-                self._tell(_LOST)
+                self._tell(registrations.LOST)
             if self.is_lost or not (is_known or own):
-                context.task.guesses.append((request_name(guessed), self.line, self.is_lost))
+                context.find(tasks.GUESS, (request_name(guessed), self.is_lost), self.line)
 
     def _run_best(self) -> bool:
         ranked = self._ranked()
@@ -301,36 +288,36 @@ class _Request:
         """Of a handler that is a class, `method` is the one that certainly runs."""
         context, handler = self.context, route.handler
         definition = _definition(handler)
-        context.task.uses.append((definition, reason, self.line))
-        if reason is tasks.INCIDENTAL:
+        context.find(reason, (definition,), self.line)
+        if reason == tasks.INCIDENTAL:
             return
         if self.topic in _ASKED_BY_TESTS:
-            self._tell(_ASKED + definition)
+            self._tell(definition)
         if handler[0] in _FUNCTIONS:
             return
         made = v.instances(frozenset({handler}))
-        is_plain = not context.members.opaque_bases(definition)  # else the class has hooks of its own
+        is_plain = not context.members.view(definition).opaque  # else the class has hooks of its own
         effects.escape(context, made | {handler} if is_plain else frozenset({handler}), self.line)
-        if method and reason is tasks.CALLS_BACK:
+        if method and reason == tasks.CALLS_BACK:
             calls.call_method(context, made, method.replace("-", "_"), calls.Call((), self.line))
 
     def _tell(self, key: str) -> None:
-        self.context.cells.write(self.context.task, _cell(_GUESSED_AS[self.topic], key), v.ONLY_EXTERNAL)
+        self.context.find(tasks.REQUESTS, (_GUESSED_AS[self.topic], key), self.line)
 
 
 def _hand_over_members(context: Context, line: int) -> None:
     """An outside base reads what a class declares, such as `form_class` or `Meta`, and calls its mixins' methods."""
     holder = f"{context.unit.path}::{context.task.block.owner}"
-    if not context.members.opaque_bases(holder):
+    if not context.members.view(holder).opaque:
         return
-    uses, owners = context.task.uses, list(context.members.lineage(holder))
+    owners = list(context.members.lineage(holder))
     for owner in owners:
-        if owner != holder and context.members.opaque_bases(owner) and not owner.startswith(f"{holder}."):
+        if owner != holder and context.members.view(owner).opaque and not owner.startswith(f"{holder}."):
             continue  # it hands over its own
         for name in context.names.member_names(owner):
             found = context.names.own_member(owner, name) if not name.startswith("_") else None
             for member in found.definitions if found else ():
-                uses.append((member, tasks.HOOK, line))
+                context.find(tasks.HOOK, (member,), line)
                 if member == f"{owner}.{name}" and name == "Meta":
                     owners.append(member)
 
@@ -346,7 +333,7 @@ def _entry(context: Context, pattern: str, router: str, handler: str) -> str:
 
 def _write(context: Context, topic: str, key: str, entries: list[str]) -> None:
     if entries:
-        context.cells.write(context.task, _cell(topic, key), frozenset(entries))
+        context.put(_cell(topic, key), frozenset(entries))
 
 
 def _cell(topic: str, key: str) -> str:

@@ -13,15 +13,13 @@ from aftershock.graph.values import NO_VALUES, Values
 from aftershock.languages.protocol import Effect
 from aftershock.model.facts import How, Take
 
-_OURS = v.INSTANCE + v.SUBINSTANCE
-
 
 def outside_call(context: Context, dotted: str, site: "calls.Call") -> Values:
     arguments, semantics = site.arguments, context.unit.semantics
     effect = semantics.functions.get(dotted)
     result = NO_VALUES
     if arguments and dotted in semantics.protocol_functions:
-        instances = frozenset(value for value in arguments[0] if value[0] in _OURS)
+        instances = context.instances[arguments[0]]
         for name in semantics.protocol_functions[dotted] if instances else ():
             result |= calls.call_method(
                 context, instances | arguments[0] & v.ONLY_OPEN, name, calls.Call((), site.line)
@@ -33,27 +31,21 @@ def outside_call(context: Context, dotted: str, site: "calls.Call") -> Values:
     last = dotted.rpartition(".")[2]
     if site.how & How.NEW or last[:1].isupper() or last in semantics.constructors:
         if not context.unit.is_test and not last.endswith(("Error", "Exception", "Warning")):
-            escape(context, NO_VALUES.union(*arguments), site.line)
+            for values in arguments:
+                escape(context, values, site.line)
         return v.ONLY_EXTERNAL
     if not dotted:
         return v.ONLY_EXTERNAL
-    is_given_ours = any(value[0] != v.EXTERNAL for values in arguments for value in values)
-    return v.FOREIGN if is_given_ours else v.ONLY_EXTERNAL
+    for values in arguments:
+        if not context.unnamed[values] <= v.ONLY_EXTERNAL:
+            return v.FOREIGN
+    return v.ONLY_EXTERNAL
 
 
 def escape(context: Context, values: Values, line: int) -> None:
     """Outside code keeps these: it may make instances of the classes, and call any public method of the objects."""
-    semantics = context.unit.semantics
-    for value in values:
-        if value[0] in v.CLASS + v.SUBCLASS:
-            names = list(semantics.constructors)
-        elif value[0] in _OURS:
-            names = [name for name in context.members.names_of(value) if not name.startswith(("_", "#"))]
-        else:
-            continue
-        for name in names:
-            lookup = context.lookup(v.instances(frozenset({value})), name)
-            context.task.uses += [(method, tasks.HOOK, line) for method in lookup.methods]
+    if methods := context.members.exposed(values):
+        context.find(tasks.HOOK, methods, line)
 
 
 def collection_call(context: Context, collections: Values, name: str, site: "calls.Call") -> Values:
@@ -87,7 +79,7 @@ def _apply(
     line = site.line
 
     def items(*sources: Values) -> Values:
-        return access.items(context, NO_VALUES.union(*sources), Take.ITERATE, line)
+        return access.items(context, v.union(sources), Take.ITERATE, line)
 
     if effect is Effect.SAME:
         return subject
@@ -110,7 +102,7 @@ def _apply(
         return context.result_collection(items(*everything[:count]).union(*everything[count:]))
     if effect in (Effect.VISIT, Effect.FIND, Effect.MAP):
         everything = [subject, *others]
-        callbacks = frozenset(value for values in everything for value in values if value[0] in v.CALLABLE)
+        callbacks = v.union(context.callables[values] for values in everything)
         each = items(subject) if is_method else items(*(values - callbacks for values in everything))
         results = calls.invoke(context, callbacks, (each,), line)
         if effect is Effect.FIND:
@@ -135,9 +127,9 @@ def _partial(context: Context, functions: Values, given: Sequence[Values], site:
     if not given:
         return functions
     # The arguments flow now; the call is made by whoever holds the result.
-    uses = len(context.task.uses)
+    found = len(context.findings)
     calls.call(context, functions, NO_VALUES, NO_LOOKUP, calls.Call(given, site.line, site.keywords, How.SPREAD))
-    del context.task.uses[uses:]
+    del context.findings[found:]
     if len(given) == len(site.keywords):
         return functions
     return frozenset(v.PARTIAL + value if value[0] in v.FUNCTION + v.BOUND + v.CLASS else value for value in functions)

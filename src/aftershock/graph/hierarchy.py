@@ -9,8 +9,8 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from aftershock.graph import memo
 from aftershock.graph import values as v
+from aftershock.graph.memo import CyclicTable, Derived, Memo
 from aftershock.graph.names import Names
 from aftershock.graph.world import World
 from aftershock.model.facts import Outline, Ref
@@ -54,26 +54,27 @@ class Hierarchy:
     def __init__(self, world: World, parents: Mapping[str, Parents]) -> None:
         self.world = world
         self.parents = parents
-        self._memo = memo.Memo()
+        self.members = Derived(self._members)
+        """The names that each class itself declares."""
+        self._lineages = CyclicTable[tuple[str, ...]](Memo(), self._lineage, ())
+        self._belows = Derived(self._below)
+        self._kins = Derived(self._kin)
+        self.successors = Derived(self._successors).__getitem__
 
     def lineage(self, holder: str) -> tuple[str, ...]:
         """A class and those that it inherits from, in lookup order."""
-        return self._memo.ask(self._lineage, holder, None, ()) if holder in self.parents else (holder,)
+        return self._lineages[holder,][0] if holder in self.parents else (holder,)
 
     def outside_bases(self, holder: str) -> list[str]:
         return [base for owner in self.lineage(holder) for base in self.parents.get(owner, NO_PARENTS).outside]
 
     def below(self, holder: str) -> list[str]:
         """The classes that inherit from or implement one, at any depth."""
-        return self._memo.ask(self._below, holder, None, []) if holder in self._children else []
+        return self._belows[holder] if holder in self._children else []
 
     def kin(self, holder: str) -> Mapping[str, list[str]]:
         """For each member name, the classes that may supply it to those below a class, in place of its own."""
-        return self._memo.ask(self._kin, holder, None, {}) if holder in self._children else {}
-
-    def successors(self, holder: str) -> list[tuple[str, ...]]:
-        """What `super` may search from a class: its own bases first, then what mixing puts after it."""
-        return self._memo.ask(self._successors, holder, None, [])
+        return self._kins[holder] if holder in self._children else {}
 
     def all_below(self, holders: Iterable[str]) -> set[str]:
         """Some classes and all that are below them, tests too."""
@@ -107,16 +108,16 @@ class Hierarchy:
                 children[parent].append(holder)
         return dict(children)
 
-    def _lineage(self, holder: str, _: None) -> tuple[str, ...]:
+    def _lineage(self, holder: str) -> tuple[str, ...]:
         # Keeping each class's last place gives Python's order for all but contrived hierarchies.
         chain = [owner for base in self.parents[holder].bases for owner in self.lineage(base) if owner != holder]
         return (holder, *reversed(dict.fromkeys(reversed(chain))))
 
-    def _below(self, holder: str, _: None) -> list[str]:
+    def _below(self, holder: str) -> list[str]:
         with_tests = self._is_test(holder)
         return sorted(other for other in self.all_below([holder]) - {holder} if with_tests or not self._is_test(other))
 
-    def _kin(self, holder: str, _: None) -> Mapping[str, list[str]]:
+    def _kin(self, holder: str) -> Mapping[str, list[str]]:
         suppliers: dict[str, set[str]] = defaultdict(set)
         own = set(self.lineage(holder))
         below = self.below(holder)
@@ -127,19 +128,20 @@ class Hierarchy:
             owners = (child,) if len(bases) == 1 and bases[0] in counted else self.lineage(child)
             supplied: set[str] = set()
             for owner in owners:
-                fresh = [name for name in self._members(owner) if name not in supplied]
-                supplied.update(fresh)
+                fresh = self.members[owner] - supplied
+                supplied |= fresh
                 for name in fresh if owner not in own else ():
                     suppliers[name].add(owner)
         return {name: sorted(owners) for name, owners in suppliers.items()}
 
-    def _successors(self, holder: str, _: None) -> list[tuple[str, ...]]:
+    def _successors(self, holder: str) -> list[tuple[str, ...]]:
+        """What `super` may search from a class: its own bases first, then what mixing puts after it."""
         lineages = (self.lineage(child) for child in self.below(holder) if len(self.parents[child].bases) > 1)
         mixed = {lineage[lineage.index(holder) + 1 :] for lineage in lineages if holder in lineage}
         own = self.lineage(holder)[1:]
         return [own, *sorted(mixed - {own})]
 
-    def _members(self, holder: str) -> list[str]:
+    def _members(self, holder: str) -> frozenset[str]:
         path, name = self.world.split(holder)
         outline = self.world.outline(path)
-        return outline.shapes[name].members if outline and name in outline.shapes else []
+        return frozenset(outline.shapes[name].members) if outline and name in outline.shapes else v.NO_VALUES

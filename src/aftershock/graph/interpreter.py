@@ -1,167 +1,126 @@
-"""Evaluates one block against the cells as they stand."""
+"""Evaluates a block against the cells as they stand: all of it at first, then only the steps that a change reaches."""
 
-from aftershock.graph import access, calls, conventions, effects, tasks
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Final
+
+from aftershock.graph import access, calls, effects, steps, tasks
 from aftershock.graph import values as v
 from aftershock.graph.context import Context
-from aftershock.graph.members import NO_LOOKUP, Lookup
-from aftershock.graph.signatures import parameter_cell, rest_site
+from aftershock.graph.members import NO_LOOKUP
 from aftershock.graph.tasks import Task
 from aftershock.graph.values import NO_VALUES, Values
-from aftershock.model.facts import FIRST_REGISTER, Do, Form, How, Op, Passing, Take, Trait
+from aftershock.model.facts import FIRST_REGISTER, OUTSIDE, UNKNOWN, Do, How, Op
 
 _NAME, _MEMBER, _CALL = Do.NAME, Do.MEMBER, Do.CALL
-_FUNCTIONS = v.FUNCTION + v.BOUND + v.PARTIAL + v.DECORATED + v.RETURNING
+_FUNCTIONS: Final = v.FUNCTION + v.BOUND + v.PARTIAL + v.DECORATED + v.RETURNING
+_OPERANDS: Final = {
+    Do.MEMBER: (1,),
+    Do.ITEM: (1,),
+    Do.TYPED: (2,),
+    Do.STORE_NAME: (2,),
+    Do.STORE_MEMBER: (1, 3),
+    Do.STORE_ITEM: (1, 2),
+    Do.RETURN: (1,),
+    Do.YIELD: (1,),
+    Do.PREFIXED: (1,),
+    Do.SPREAD: (1, 2),
+    Do.PUBLISH: (3,),
+}
+"""Where each operation has its registers, but for those that take a list of them."""
 
 
 def evaluate(context: Context, task: Task) -> None:
+    size = FIRST_REGISTER + len(task.block.ops)
+    task.held, task.sure, task.lookups = [NO_VALUES] * size, [NO_VALUES] * size, [NO_LOOKUP] * size
+    task.held[OUTSIDE] = task.sure[OUTSIDE] = v.ONLY_EXTERNAL
+    task.held[UNKNOWN] = v.ONLY_UNKNOWN
+    _run(context, task, enumerate(task.block.ops, FIRST_REGISTER))
+    task.findings = context.findings
+
+
+def revise(context: Context, task: Task, woken: Iterable[int]) -> None:
+    """Evaluate again some steps, and those whose operands they alter."""
+    is_due = bytearray(len(task.held))
+    for step in woken:
+        is_due[step] = True
+    _run(context, task, _due(task, is_due))
+    task.findings = [finding for finding in task.findings if not is_due[finding[2]]] + context.findings
+
+
+def _due(task: Task, is_due: bytearray) -> Iterator[tuple[int, Op]]:
+    ops, held, sure = task.block.ops, task.held, task.sure
+    step = 0
+    while (step := is_due.find(1, step + 1)) > 0:
+        values, certain = held[step], sure[step]
+        yield step, ops[step - FIRST_REGISTER]
+        if held[step] != values or sure[step] != certain:
+            if task.users is None:
+                task.users = _users(ops)
+            for user in task.users.get(step, ()):
+                is_due[user] = True
+
+
+def _users(ops: list[Op]) -> dict[int, list[int]]:
+    users = defaultdict(list)
+    for step, op in enumerate(ops, FIRST_REGISTER):
+        code = op[0]
+        if code == _CALL:
+            users[op[1]].append(step)
+            if op[1] >= FIRST_REGISTER and (callee := ops[op[1] - FIRST_REGISTER])[0] == _MEMBER:
+                users[callee[1]].append(step)
+        if code == _CALL or code == Do.UNION or code == Do.COLLECTION:
+            for register in op[1 if code == Do.UNION else 2]:
+                users[register].append(step)
+        else:
+            for position in _OPERANDS.get(code, ()):
+                users[op[position]].append(step)
+    return users
+
+
+def _run(context: Context, task: Task, due: Iterable[tuple[int, Op]]) -> None:
     context.enter(task)
-    unit, ops = task.unit, task.block.ops
-    names = unit.names
-    held: list[Values] = [NO_VALUES, v.ONLY_EXTERNAL, v.ONLY_UNKNOWN]
-    sure: list[Values] = [NO_VALUES, v.ONLY_EXTERNAL, NO_VALUES]
-    lookups: dict[int, Lookup] = {}
-    made = resolved = 0
-    for op in ops:
+    unit, held, sure, lookups = task.unit, task.held, task.sure, task.lookups
+    for step, op in due:
+        context.step = step
         code = op[0]
         if code == _MEMBER:
             _, holder, title, line, how = op
-            values, certain, lookups[len(held)] = access.member(context, held[holder], sure[holder], title, line, how)
+            held[step], sure[step], lookups[step] = access.member(context, held[holder], sure[holder], title, line, how)
         elif code == _CALL:
-            context.step = len(held)
-            values, certain = _call(context, op, held, sure, lookups.get(op[1], NO_LOOKUP))
-            if not op[5] & How.IMPLICIT:
-                made += 1
-                resolved += not held[op[1]] <= v.VAGUE
+            held[step], sure[step] = _call(context, task, op)
         elif code == _NAME:
             _, key, line, how = op
-            found = names.get(key)
+            found = unit.names.get(key)
             if found is None:
-                found = names[key] = context.names.name(unit.path, key)
-            values, certain = access.name(context, found, line), found.values
+                found = unit.names[key] = context.names.name(unit.path, key)
+            held[step], sure[step] = access.name(context, found, line), found.values
             if found.missing and not how & How.GUARDED:
-                task.missing += [(missing, line) for missing in found.missing]
+                context.find(tasks.MISSING, found.missing, line)
+        elif yields := steps.EXPRESSIONS.get(code):
+            held[step], sure[step] = yields(context, op, held, sure)
         else:
-            values, certain = _other(context, op, held, sure)
-        held.append(values)
-        sure.append(certain)
-    task.calls = made, resolved
+            steps.STATEMENTS[code](context, op, held, sure)
 
 
-def _call(context: Context, op: Op, held: list[Values], sure: list[Values], via: Lookup) -> tuple[Values, Values]:
+def _call(context: Context, task: Task, op: Op) -> tuple[Values, Values]:
     _, callee, registers, keywords, line, how = op
-    arguments = [held[register] for register in registers]
+    held, via = task.held, task.lookups[callee]
+    callees, sure = held[callee], task.sure[callee]
+    if not callees or (callees is v.ONLY_EXTERNAL and not via.collections and not how & How.NEW):
+        return callees, sure
+    arguments = [*map(held.__getitem__, registers)]
     if how & How.DECORATES:
         arguments = [frozenset(v.DECORATED + x if x[0] == v.FUNCTION else x for x in values) for values in arguments]
+    site = calls.Call(arguments, line, tuple(keywords), how)
     if via is NO_LOOKUP:
-        return calls.call(context, held[callee], sure[callee], via, calls.Call(arguments, line, keywords, how))
-    _, holder, title, _, _ = context.task.block.ops[callee - FIRST_REGISTER]
-    holders = held[holder]
-    site = calls.Call(arguments, line, keywords, how, holders)
+        return calls.call(context, callees, sure, via, site)
+    _, holder, title, _, _ = task.block.ops[callee - FIRST_REGISTER]
+    holders = site.receiver = held[holder]
     if via.collections:
         result = effects.collection_call(context, via.collections, title, site)
-        rest = held[callee] if any(value[0] == v.EXTERNAL for value in holders) else held[callee] - v.ONLY_EXTERNAL
-        inside = frozenset(collection[1:] for collection in via.collections if collection[0] == v.HOLDER_OF)
-        return result | calls.call(context, rest - inside, sure[callee], via, site)[0], NO_VALUES
-    way = context.unit.semantics.function_methods.get(title)
-    if way and (functions := frozenset(value for value in holders if value[0] in _FUNCTIONS)):
-        return effects.function_call(context, functions, sure[holder], way, site), NO_VALUES
-    return calls.call(context, held[callee], sure[callee], via, site)
-
-
-def _other(context: Context, op: Op, held: list[Values], sure: list[Values]) -> tuple[Values, Values]:
-    code, path = op[0], context.unit.path
-    if code == Do.SELF or code == Do.SUPER:
-        receiver = f"{v.SUBCLASS if op[2] else v.SUBINSTANCE}{path}::{op[1]}"
-        values = frozenset({receiver if code == Do.SELF else v.SUPER + receiver})
-        return values, values
-    if code == Do.PARAMETER:
-        return _parameter(context, op[1])
-    if code == Do.UNION:
-        return NO_VALUES.union(*[held[r] for r in op[1]]), NO_VALUES.union(*[sure[r] for r in op[1]])
-    if code == Do.ITEM:
-        typed = frozenset(value[1:] for value in sure[op[1]] if value[0] == v.ITEMS_OF)
-        return access.items(context, held[op[1]], op[2], op[3]), typed
-    if code == Do.COLLECTION:
-        return context.collection(op[1], NO_VALUES.union(*[held[r] for r in op[2]])), NO_VALUES
-    if code == Do.FUNCTION or code == Do.OBJECT:
-        values = frozenset({f"{v.FUNCTION if code == Do.FUNCTION else v.OBJECT}{path}::{op[1]}"})
-        return values, values
-    if code == Do.TYPED:
-        return _typed(context, op[1], held[op[2]], sure[op[2]])
-    if code == Do.PREFIXED:
-        return access.prefixed(context, held[op[1]], op[2], op[3]), NO_VALUES
-    if code == Do.NAMED:
-        return conventions.named(context, tuple(op[1]), op[2]), NO_VALUES
-    _act(context, op, held, sure)
-    return NO_VALUES, NO_VALUES
-
-
-def _act(context: Context, op: Op, held: list[Values], sure: list[Values]) -> None:
-    code, path, block = op[0], context.unit.path, context.task.block
-    if code == Do.STORE_NAME:
-        values = held[op[2]]
-        signature = context.unit.facts.outline.signatures.get(op[1])
-        if signature and signature.traits & Trait.DECORATED and op[1] == block.owner and not block.function:
-            # Callers are linked to the function itself, so its wrappers add nothing; an object made of it does.
-            values = frozenset(value for value in values if value[0] in v.INSTANCE + v.SUBINSTANCE)
-        context.write(f"{v.VARIABLE_CELL}{path}::{op[1]}", values)
-    elif code == Do.RETURN:
-        callee = context.callee(f"{v.FUNCTION}{path}::{block.function}")
-        if callee and callee.result:
-            context.write(callee.result, held[op[1]])
-            if callee.signature.returns and (passes := context.names.typed(path, callee.signature.returns).passes):
-                calls.expect(context, held[op[1]], passes)
-    elif code == Do.STORE_MEMBER:
-        access.store_member(context, held[op[1]], sure[op[1]], op[2], held[op[3]], op[4])
-    elif code == Do.STORE_ITEM:
-        access.store_item(context, held[op[1]], held[op[2]], op[3])
-    elif code == Do.YIELD:
-        context.store(f"{v.ITEM_CELL}{path}::{block.function}", held[op[1]])
-    elif code == Do.MENTION:
-        found = context.names.ref(path, tuple(op[1]))
-        context.task.missing += [(missing, op[2]) for missing in found.missing]
-        if any(type.form == Form.INJECTED for _, type in found.denotes):
-            context.task.uses += [(alias, tasks.NAMES, op[2]) for alias in found.definitions]
-    elif code == Do.PUBLISH:
-        conventions.publish(context, op[1], op[2], held[op[3]])
-    elif code == Do.REQUEST:
-        conventions.request(context, op[1], op[2], op[3])
-    elif code == Do.SPREAD:
-        for holder in held[op[1]]:
-            if holder[0] == v.OBJECT or holder[0] == v.FUNCTION:
-                context.write(v.SPREAD_CELL + holder[1:], held[op[2]] - {holder})
-
-
-def _parameter(context: Context, name: str) -> tuple[Values, Values]:
-    unit, key = context.unit, context.task.block.function
-    function = f"{unit.path}::{key}"
-    parameter = next((p for p in unit.facts.outline.signatures[key].parameters if p.name == name), None)
-    if parameter is None:  # of another body with the same name, such as a property's setter
-        return v.ONLY_OPEN, NO_VALUES
-    typed = context.names.typed(unit.path, parameter.type)
-    if not typed.flows:
-        return typed.values, typed.values
-    if parameter.passing >= Passing.REST:
-        known = typed.values if parameter.type else {v.ITEMS_OF + v.OPEN}
-        return frozenset({v.COLLECTION + rest_site(function, name), *known}), NO_VALUES
-    values = typed.values | context.read(parameter_cell(function, name))
-    supplier = unit.suite.supplied.get((key, name))
-    if supplier and (fixture := context.callee(v.FUNCTION + supplier)):
-        result = calls.result_of(context, fixture)
-        is_generator = fixture.signature.traits & Trait.GENERATOR
-        values |= access.items(context, result, Take.ITERATE, 0) if is_generator else result
-        values -= v.ONLY_OPEN if result and v.OPEN not in result else NO_VALUES
-    return values, typed.values if parameter.type else NO_VALUES
-
-
-def _typed(context: Context, index: int, values: Values, sure: Values) -> tuple[Values, Values]:
-    typed = context.names.typed(context.unit.path, context.task.block.types[index])
-    if typed.passes:
-        calls.expect(context, values, typed.passes)
-    if not typed.flows:
-        # An object that is made on the spot is known better than by its annotation.
-        is_made_here = sure and sure == values and all(value[0] == v.INSTANCE for value in sure)
-        return (sure, sure) if is_made_here else (typed.values, typed.values)
-    if v.OPEN not in typed.values:
-        values -= v.VAGUE
-    return typed.values | values, typed.values | sure & values
+        rest = callees - via.held if v.EXTERNAL in context.unnamed[holders] else callees - via.held - v.ONLY_EXTERNAL
+        return result | calls.call(context, rest, sure, via, site)[0] if rest else result, NO_VALUES
+    if (way := task.unit.semantics.function_methods.get(title)) and (functions := v.only(_FUNCTIONS, holders)):
+        return effects.function_call(context, functions, task.sure[holder], way, site), NO_VALUES
+    return calls.call(context, callees, sure, via, site)

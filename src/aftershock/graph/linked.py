@@ -16,21 +16,14 @@ from aftershock import languages
 from aftershock.graph.hierarchy import Hierarchy, Parents
 from aftershock.graph.members import Members
 from aftershock.graph.names import Names
-from aftershock.graph.values import Values
+from aftershock.graph.registrations import Registration, give_way
 from aftershock.languages.protocol import EXTERNAL, Semantics
 from aftershock.model.facts import Outline
 from aftershock.model.graph import FileGraph, Graph, Role
 
-SHARDS: Final = 512
-
-Shard = dict[str, dict[str, list[tuple[int, Values]]]]
-"""By cell, then by the file that wrote it."""
-
 _encode: Final = msgspec.msgpack.Encoder().encode
 _decode_outline: Final = msgspec.msgpack.Decoder(Outline).decode
 _decode_graph: Final = msgspec.msgpack.Decoder(FileGraph).decode
-_decode_shard: Final = msgspec.msgpack.Decoder(Shard).decode
-_decode_cells: Final = msgspec.msgpack.Decoder(list[str]).decode
 
 
 def frozen(value: object) -> Raw:
@@ -40,6 +33,10 @@ def frozen(value: object) -> Raw:
 def digest(key: str) -> int:
     """Two keys may share one, which only links a file again for nothing."""
     return crc32(key.encode())
+
+
+def digests(keys: Iterable[str]) -> bytes:
+    return array("I", map(crc32, map(str.encode, keys))).tobytes()
 
 
 class Record(Struct, array_like=True, gc=False):
@@ -58,8 +55,12 @@ class Record(Struct, array_like=True, gc=False):
     parents: dict[str, Parents] = {}
     reads: bytes = b""
     """The digests of the keys and cells that its links depend on."""
-    cells: Raw = frozen([])
-    """The cells that it writes."""
+    writes: Raw = frozen([])
+    written: bytes = b""
+    """The digests of the cells in `writes`."""
+    registrations: list[Registration] = []
+    requested: list[tuple[str, str]] = []
+    """Each topic with what the file's tests ask of it."""
     graph: Raw = frozen(None)
 
     def file_graph(self) -> FileGraph:
@@ -67,9 +68,6 @@ class Record(Struct, array_like=True, gc=False):
 
     def decoded_outline(self) -> Outline:
         return _decode_outline(self.outline)
-
-    def written(self) -> list[str]:
-        return _decode_cells(self.cells)
 
 
 class Linked(Struct, array_like=True):
@@ -80,49 +78,22 @@ class Linked(Struct, array_like=True):
     submodules: dict[str, dict[str, str]]
     records: dict[str, Record]
     """In path order."""
-    shards: list[Raw]
 
     def graph(self) -> Graph:
-        return Graph({path: record.file_graph() for path, record in self.records.items()})
+        files = {path: record.file_graph() for path, record in self.records.items()}
+        requested = {request for record in self.records.values() for request in record.requested}
+        for path, record in self.records.items():
+            if record.registrations:
+                give_way(files[path], record.registrations, requested)
+        return Graph(files)
 
     def readers(self, keys: Iterable[str]) -> set[str]:
         """The files whose links depend on any of these keys or cells."""
-        digests = {digest(key) for key in keys}
-        if len(digests) > 16:
-            return {path for path, record in self.records.items() if not digests.isdisjoint(array("I", record.reads))}
-        packed = [array("I", [each]).tobytes() for each in digests]
+        wanted = {digest(key) for key in keys}
+        if len(wanted) > 16:
+            return {path for path, record in self.records.items() if not wanted.isdisjoint(array("I", record.reads))}
+        packed = [array("I", [each]).tobytes() for each in wanted]
         return {path for each in packed for path, record in self.records.items() if each in record.reads}
-
-
-class Shards:
-    """The recorded writes of a revision, decoded on demand."""
-
-    def __init__(self, encoded: list[Raw]) -> None:
-        self._encoded = encoded
-        self._decoded: dict[int, Shard] = {}
-        self._edited: set[int] = set()
-
-    def writers(self, cell: str) -> Mapping[str, list[tuple[int, Values]]]:
-        return self._shard(digest(cell) % SHARDS).get(cell, {})
-
-    def replace(self, cell: str, path: str, writes: list[tuple[int, Values]] | None) -> None:
-        number = digest(cell) % SHARDS
-        shard = self._shard(number)
-        self._edited.add(number)
-        if writes:
-            shard.setdefault(cell, {})[path] = writes
-        elif path in shard.get(cell, ()):
-            del shard[cell][path]
-            if not shard[cell]:
-                del shard[cell]
-
-    def encoded(self) -> list[Raw]:
-        return [frozen(self._decoded[n]) if n in self._edited else raw for n, raw in enumerate(self._encoded)]
-
-    def _shard(self, number: int) -> Shard:
-        if number not in self._decoded:
-            self._decoded[number] = _decode_shard(self._encoded[number])
-        return self._decoded[number]
 
 
 class RecordedWorld:

@@ -6,8 +6,8 @@ file reads a cell whose history differs. The rest would then do just what they d
 of linking everything.
 """
 
-from array import array
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Final, Protocol
 
 from msgspec.structs import replace
@@ -15,12 +15,13 @@ from msgspec.structs import replace
 from aftershock import languages
 from aftershock.graph import invalidation, memo
 from aftershock.graph.assemble import assemble
-from aftershock.graph.cells import history
+from aftershock.graph.cells import Cells
 from aftershock.graph.hierarchy import resolve_parents
-from aftershock.graph.linked import SHARDS, Linked, Record, RecordedWorld, Shards, digest, frozen
+from aftershock.graph.linked import Linked, Record, RecordedWorld, digests, frozen
 from aftershock.graph.members import Members
 from aftershock.graph.solver import solve
-from aftershock.graph.tasks import Unit, Write
+from aftershock.graph.tasks import Unit, Writes
+from aftershock.graph.writes import WriteLog, record_writes
 from aftershock.languages.protocol import Project
 from aftershock.model.facts import Facts, Outline, Ref
 from aftershock.model.graph import Role
@@ -59,7 +60,7 @@ def link(revision: Revision, previous: Linked | None = None) -> tuple[Linked, in
     """The linked revision, and how many files had to be linked for it."""
     if previous is not None and (reused := _Linker(revision, previous).run()):
         return reused
-    linked = _Linker(revision, Linked("", {}, {}, {}, [frozen({})] * SHARDS)).run()
+    linked = _Linker(revision, Linked("", {}, {}, {})).run()
     assert linked is not None
     return linked
 
@@ -74,7 +75,8 @@ class _Linker:
         self.submodules = previous.submodules
         self.configuration = previous.configuration
         self.units: dict[str, Unit] = {}
-        self.shards = Shards(previous.shards)
+        self.log = WriteLog(previous.records)
+        self.effort = 0
 
     def run(self) -> tuple[Linked, int] | None:
         """None if nothing can usefully be reused."""
@@ -88,9 +90,17 @@ class _Linker:
         self.world = RecordedWorld(self.records, self.submodules)
         self.world.outlines.update((path, each.outline) for path, each in facts.items())
         self._follow_declarations(stale, keys, facts)
-        if not self._settle():
-            return None
-        return self._finish(), len(self.units)
+        del facts
+        cells = Cells(None) if len(self.units) == len(self.records) else None
+        for tests in (False, True):
+            if cells:
+                self._solve(self._stratum(tests), cells, tests)
+            elif not self._settle(tests):
+                return None
+            for unit in self._stratum(tests):
+                self._finish(unit)
+        configuration = {**self.configuration, **self.revision.configuration}
+        return Linked(self.revision.layout, configuration, self.submodules, self.records), len(self.units)
 
     def _old_blob(self, path: str) -> str:
         return record.blob if (record := self.previous.records.get(path)) else ""
@@ -175,72 +185,43 @@ class _Linker:
 
     # Solving
 
-    def _settle(self) -> bool:
-        collected: set[str] = set()
-        effort = 0
+    def _stratum(self, tests: bool) -> list[Unit]:
+        return [unit for unit in self.units.values() if unit.is_test == tests]
+
+    def _solve(self, units: list[Unit], cells: Cells, tests: bool) -> None:
+        symbols = _Symbols(self.world.members)
+        for unit in units:
+            if tests and not unit.tasks:
+                self.world.names.memo.reads = unit.reads
+                unit.suite = self.revision.project(unit.path).collect(unit.path, unit.facts, symbols)
+        solve(self.world.members, units, cells, tests=tests)
+
+    def _settle(self, tests: bool) -> bool:
+        """Solve the stale files of one stratum, and all that read what they alter. False if that is too many."""
+        gone = [path for path in self.removed if (self.previous.records[path].role == "test") == tests]
         while True:
-            effort += len(self.units)
-            if len(self.units) < len(self.records) and effort > max(_SMALL, _AFRESH_FROM * len(self.records)):
+            units = self._stratum(tests)
+            self.effort += len(units)
+            if self.effort > max(_SMALL, _AFRESH_FROM * len(self.records)):
                 return False
-            for path, unit in self.units.items():
-                if unit.is_test and path not in collected:
-                    collected.add(path)
-                    self.world.names.memo.reads = unit.reads
-                    unit.suite = self.revision.project(path).collect(path, unit.facts, _Symbols(self.world.members))
-            is_whole = len(self.units) == len(self.records)
-            solve(self.world.members, list(self.units.values()), None if is_whole else self._background)
-            readers = set() if is_whole else self.previous.readers(self._changed_cells())
-            readers = {path for path in readers if path in self.records and path not in self.units}
-            if not readers:
+            self._solve(units, Cells(partial(self.log.current, without={unit.path for unit in units})), tests)
+            writes = {path: Writes() for path in gone} | {unit.path: unit.writes for unit in units}
+            changed = self.log.changed(set[str]().union(*map(self.log.replace, writes, writes.values())))
+            if not (readers := self._idle_readers(changed[tests], tests)):
+                self._add_units(set() if tests else self._idle_readers(changed[True], True), {})
                 return True
             self._add_units(readers, {})
 
-    def _background(self, cell: str) -> list[Write]:
-        writers = self.shards.writers(cell)
-        return [w for path in writers if path not in self.units and path in self.records for w in writers[path]]
+    def _idle_readers(self, cells: list[str], tests: bool) -> set[str]:
+        readers = self.previous.readers(cells) - self.units.keys()
+        return {path for path in readers if path in self.records and self.world.is_test(path) == tests}
 
-    def _changed_cells(self) -> list[str]:
-        suspects: dict[str, list[Write]] = {}
-        old = self.previous.records
-        for path in (*self.units, *self.removed):
-            writes = self.units[path].writes if path in self.units else {}
-            for cell in {*writes, *(old[path].written() if path in old else ())}:
-                if writes.get(cell) != self.shards.writers(cell).get(path):
-                    suspects[cell] = []
-        for unit in self.units.values():
-            for cell in suspects.keys() & unit.writes.keys():
-                suspects[cell] += unit.writes[cell]
-        return [
-            cell
-            for cell, writes in suspects.items()
-            if history(cell, [*writes, *self._background(cell)])
-            != history(cell, [write for each in self.shards.writers(cell).values() for write in each])
-        ]
-
-    def _finish(self) -> Linked:
-        old = self.previous.records
-        for path in (*self.units, *self.removed):
-            writes = self.units[path].writes if path in self.units else {}
-            for cell in {*writes, *(old[path].written() if path in old else ())}:
-                if not old or writes.get(cell) != self.shards.writers(cell).get(path):
-                    self.shards.replace(cell, path, writes.get(cell))
-        digests = _Digests()
-        for path, unit in self.units.items():
-            record = self.records[path]
-            language = languages.language_name(path) or ""
-            record.graph = frozen(assemble(self.world.members, unit, language, record.role, record.package))
-            record.cells = frozen(list(unit.writes))
-            reads = unit.reads.union(*(task.cells for task in unit.tasks))
-            record.reads = array("I", map(digests.__getitem__, reads)).tobytes()
-            unit.tasks = []
-        configuration = {**self.configuration, **self.revision.configuration}
-        return Linked(self.revision.layout, configuration, self.submodules, self.records, self.shards.encoded())
-
-
-class _Digests(dict[str, int]):
-    def __missing__(self, key: str) -> int:
-        self[key] = found = digest(key)
-        return found
+    def _finish(self, unit: Unit) -> None:
+        record, members = self.records[unit.path], self.world.members
+        record.graph = frozen(assemble(members, unit, languages.language_name(unit.path) or "", record))
+        record.reads = digests(members.memo.keys(unit.reads))
+        record_writes(record, unit.writes)
+        unit.release()
 
 
 class _Symbols:
@@ -250,7 +231,7 @@ class _Symbols:
         self._members = members
 
     def outline(self, path: str) -> Outline | None:
-        self._members.memo.reads.add(memo.OUTLINE + path)
+        self._members.memo.reads.append(memo.OUTLINE + path)
         return self._members.world.outline(path)
 
     def target(self, path: str, specifier: str) -> str:

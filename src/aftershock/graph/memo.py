@@ -1,14 +1,14 @@
-"""Remembers the answers to static questions, each with the keys of what it was computed from.
+"""Remembers the answers to static questions, each with what it was computed from.
 
 A file is linked again when one of the keys that it read changes, so an answer must never depend on which
 question happened to come first. An answer that had to cut a cycle does, and is kept only for askers outside it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import chain, repeat
 from typing import Any, Final, TypeVar
 
-First = TypeVar("First")
-Second = TypeVar("Second")
+Key = TypeVar("Key")
 Answer = TypeVar("Answer")
 
 # The keys that can be read, besides cells: a prefix, then a path or an id.
@@ -18,43 +18,94 @@ OUTLINE: Final = "O"  # + path: anything in its outline
 TARGET: Final = "T"  # + path, NUL, specifier: what that import resolves to
 LINEAGE: Final = "L"  # + class: what it inherits from
 BELOW: Final = "B"  # + class: what inherits from it
-KIN: Final = "K"  # + class, NUL, member: which classes below it have that member; any member, with none
+KIN: Final = "K"  # + class, NUL, member: which classes above and below it have that member; any member, with none
+
+Read = str | int | frozenset[str]
+"""A key or a cell; the ticket of an answer, which stands for all that it read; or several cells."""
 
 
 class Memo:
     def __init__(self) -> None:
-        self.reads: set[str] = set()
-        """Where the keys read from now on are gathered."""
-        self._answers: dict[Any, tuple[Any, set[str]]] = {}
-        self._cut_answers: dict[Any, tuple[Any, set[str]]] = {}
-        self._active: set[Any] = set()
-        self._cuts = 0
+        self.reads: list[Read] = []
+        """Where what is read from now on is gathered."""
+        self.grounds: dict[Read, Iterable[Read]] = {}
+        """What each read that is no key stands for."""
+        self.depth = 0
+        self.cuts = 0
 
-    def ask(self, compute: Callable[[First, Second], Answer], first: First, second: Second, cut: Answer) -> Answer:
-        """`compute(first, second)`, or `cut` where it depends on itself."""
-        key = (compute, first, second)
-        known = self._answers.get(key)
-        if known is None:
-            if not self._active:
-                known = self._cut_answers.get(key)
-            elif key in self._active:
-                self._cuts += 1
-                return cut
-        if known is None:
-            known = self._compute(key)
-        self.reads |= known[1]
-        answer: Answer = known[0]
+    def keys(self, reads: Iterable[Read]) -> list[str]:
+        seen = frontier = set(reads)
+        while frontier:
+            frontier = set(chain.from_iterable(map(self.grounds.get, frontier, repeat(())))) - seen
+            seen |= frontier
+        return [read for read in seen if type(read) is str]
+
+
+class Table(dict[tuple[Any, ...], tuple[Answer, int]]):
+    """The answers to one question, by its arguments. Whoever takes one out must add its ticket to the reads."""
+
+    __slots__ = ("_compute", "_memo")
+
+    def __init__(self, memo: Memo, compute: Callable[..., Answer]) -> None:
+        self._memo = memo
+        self._compute = compute
+
+    def ask(self, *key: object) -> Answer:
+        answer, ticket = self[key]
+        self._memo.reads.append(ticket)
         return answer
 
-    def _compute(self, key: Any) -> tuple[Any, set[str]]:
-        outer, cuts = self.reads, self._cuts
-        self.reads = reads = set[str]()
+    def __missing__(self, key: tuple[Any, ...]) -> tuple[Answer, int]:
+        memo = self._memo
+        outer = memo.reads
+        reads = memo.reads = []
+        answer = self._compute(*key)
+        memo.reads = outer
+        ticket = len(memo.grounds) + 1 if reads else 0
+        memo.grounds[ticket] = reads
+        entry = self[key] = (answer, ticket)
+        return entry
+
+
+class CyclicTable(Table[Answer]):
+    """For a question that may lead back to itself, where `cut` stands in. It must ask no plain `Table`."""
+
+    __slots__ = ("_active", "_cut", "_cut_entries")
+
+    def __init__(self, memo: Memo, compute: Callable[..., Answer], cut: Answer) -> None:
+        super().__init__(memo, compute)
+        self._cut = cut
+        self._active: set[tuple[Any, ...]] = set()
+        self._cut_entries: dict[tuple[Any, ...], tuple[Answer, int]] = {}
+
+    def __missing__(self, key: tuple[Any, ...]) -> tuple[Answer, int]:
+        memo = self._memo
+        if key in self._active:
+            memo.cuts += 1
+            return self._cut, 0
+        if not memo.depth and key in self._cut_entries:
+            return self._cut_entries[key]
+        cuts = memo.cuts
         self._active.add(key)
-        known = key[0](key[1], key[2]), reads
+        memo.depth += 1
+        entry = Table.__missing__(self, key)
+        memo.depth -= 1
         self._active.remove(key)
-        self.reads = outer
-        if self._cuts == cuts:
-            self._answers[key] = known
-        elif not self._active:
-            self._cut_answers[key] = known
-        return known
+        if memo.cuts != cuts:
+            del self[key]
+            if not memo.depth:
+                self._cut_entries[key] = entry
+        return entry
+
+
+class Derived(dict[Key, Answer]):
+    """The results of a function that reads nothing."""
+
+    __slots__ = ("_compute",)
+
+    def __init__(self, compute: Callable[[Key], Answer]) -> None:
+        self._compute = compute
+
+    def __missing__(self, key: Key) -> Answer:
+        answer = self[key] = self._compute(key)
+        return answer

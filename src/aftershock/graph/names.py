@@ -4,10 +4,13 @@ A name that is bound in several ways means all of them. It is `missing` only whe
 supply it by any means that we know.
 """
 
-from typing import Final, NamedTuple
+from typing import Final
+
+from msgspec import Struct
 
 from aftershock.graph import memo
 from aftershock.graph import values as v
+from aftershock.graph.memo import CyclicTable
 from aftershock.graph.values import NO_VALUES, Values
 from aftershock.graph.world import World
 from aftershock.languages.protocol import EXTERNAL, ORPHAN
@@ -17,7 +20,7 @@ Missing = tuple[str, str, str]
 """A `Dangling`'s holder, name and specifier."""
 
 
-class Found(NamedTuple):
+class Found(Struct, frozen=True, gc=False):
     values: Values = NO_VALUES
     """What it certainly stands for."""
     cells: tuple[str, ...] = ()
@@ -31,7 +34,7 @@ class Found(NamedTuple):
     """Members that only flow can find, each with what it is a member of."""
 
 
-class Typed(NamedTuple):
+class Typed(Struct, frozen=True, gc=False):
     values: Values
     flows: bool
     """Whether the annotation leaves room for values that it does not name."""
@@ -72,7 +75,7 @@ class Gathered:
     def done(self) -> Found:
         exists = self.values or self.cells or self.definitions or self.members
         return Found(
-            frozenset(self.values),
+            frozenset(self.values) if self.values else NO_VALUES,
             tuple(self.cells),
             tuple(self.definitions),
             () if exists else tuple(self.missing),
@@ -86,39 +89,44 @@ class Names:
     def __init__(self, world: World) -> None:
         self.world = world
         self.memo = memo.Memo()
+        self._names = CyclicTable(self.memo, self._name, NOT_FOUND)
+        self._exports = CyclicTable(self.memo, self._exported, NOT_FOUND)
+        self._refs = CyclicTable(self.memo, self._ref, NOT_FOUND)
+        self._own_members = CyclicTable(self.memo, self._own_member, None)
+        self._types = CyclicTable(self.memo, self._typed, UNTYPED)
 
     def name(self, path: str, key: str) -> Found:
         """What a key of a file's symbols, or a name that the file never binds, means in it."""
-        return self.memo.ask(self._name, path, key, NOT_FOUND)
+        return self._names.ask(path, key)
 
     def exported(self, module: str, name: str) -> Found:
-        return self.memo.ask(self._exported, module, name, NOT_FOUND)
+        return self._exports.ask(module, name)
 
     def ref(self, path: str, ref: Ref) -> Found:
-        return self.name(path, ref[0]) if len(ref) == 1 else self.memo.ask(self._ref, path, ref, NOT_FOUND)
+        return self._names.ask(path, ref[0]) if len(ref) == 1 else self._refs.ask(path, ref)
 
     def own_member(self, holder: str, name: str) -> Found | None:
         """A member that a class or a named object itself declares."""
-        return self.memo.ask(self._own_member, holder, name, None)
+        return self._own_members.ask(holder, name)
 
     def typed(self, path: str, type: Type | None) -> Typed:
-        return self.memo.ask(self._typed, path, type, UNTYPED) if type else UNTYPED
+        return self._types.ask(path, type) if type else UNTYPED
 
     def signature(self, function: str) -> Signature | None:
         path, name = self.world.split(function)
-        self.memo.reads.add(memo.SYMBOL + function)
+        self.memo.reads.append(memo.SYMBOL + function)
         outline = self.world.outline(path)
         return outline.signatures.get(name) if outline else None
 
     def is_interface(self, holder: str) -> bool:
         path, name = self.world.split(holder)
-        self.memo.reads.add(memo.SYMBOL + holder)
+        self.memo.reads.append(memo.SYMBOL + holder)
         outline = self.world.outline(path)
         return bool(outline and name in outline.shapes and outline.shapes[name].traits & Trait.INTERFACE)
 
     def member_names(self, holder: str) -> list[str]:
         path, name = self.world.split(holder)
-        self.memo.reads.add(f"{memo.SYMBOL}{holder}.")
+        self.memo.reads.append(f"{memo.SYMBOL}{holder}.")
         outline = self.world.outline(path)
         return outline.shapes[name].members if outline and name in outline.shapes else []
 
@@ -126,23 +134,23 @@ class Names:
         """What a module that lists its exports offers, with what it passes on."""
         modules, names = [module], set[str]()
         for current in modules:
-            self.memo.reads.add(memo.OUTLINE + current)
+            self.memo.reads.append(memo.OUTLINE + current)
             outline = self.world.outline(current)
             names.update(outline.exports or () if outline else ())
             modules.extend(target for target in self._star_targets(current) if target not in modules)
         return names
 
     def symbols(self, path: str, key: str) -> list[Symbol]:
-        self.memo.reads.add(f"{memo.SYMBOL}{path}::{key}")
+        self.memo.reads.append(f"{memo.SYMBOL}{path}::{key}")
         outline = self.world.outline(path)
         return outline.symbols.get(key, []) if outline else []
 
     def target(self, path: str, specifier: str) -> str:
-        self.memo.reads.add(f"{memo.TARGET}{path}\0{specifier}")
+        self.memo.reads.append(f"{memo.TARGET}{path}\0{specifier}")
         return self.world.target(path, specifier)
 
     def submodule(self, module: str, name: str) -> str:
-        self.memo.reads.add(f"{memo.SYMBOL}{module}::{name}")
+        self.memo.reads.append(f"{memo.SYMBOL}{module}::{name}")
         return self.world.submodules(module).get(name, "")
 
     # Names
@@ -218,7 +226,7 @@ class Names:
             self._not_exported(target, name, out)
 
     def is_module(self, target: str) -> bool:
-        self.memo.reads.add(memo.FILE + target)
+        self.memo.reads.append(memo.FILE + target)
         return target.endswith("/") or self.world.outline(target) is not None
 
     # Modules
@@ -248,7 +256,7 @@ class Names:
         return found
 
     def _export(self, module: str, name: str) -> Ref | None:
-        self.memo.reads.update((f"{memo.SYMBOL}{module}::{name}", memo.FILE + module))
+        self.memo.reads.extend((f"{memo.SYMBOL}{module}::{name}", memo.FILE + module))
         outline = self.world.outline(module)
         if outline is None:
             return None
@@ -270,12 +278,12 @@ class Names:
         return any([self._search(target, name, out) for target in targets if self._shares(target, name)])  # noqa: C419
 
     def _star_targets(self, module: str) -> list[str]:
-        self.memo.reads.add(memo.FILE + module)
+        self.memo.reads.append(memo.FILE + module)
         outline = self.world.outline(module)
         return [self.target(module, specifier) for specifier in outline.stars] if outline else []
 
     def _shares(self, module: str, name: str) -> bool:
-        self.memo.reads.add(memo.FILE + module)
+        self.memo.reads.append(memo.FILE + module)
         outline = self.world.outline(module)
         return outline is not None and (outline.public is None or name in outline.public)
 

@@ -1,7 +1,8 @@
 """How arguments meet a function's parameters."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from aftershock.graph import values as v
 from aftershock.graph.names import Names
@@ -12,7 +13,7 @@ _BY_POSITION = (Passing.EITHER, Passing.POSITION)
 _BY_KEYWORD = (Passing.EITHER, Passing.KEYWORD)
 
 
-class Callee(NamedTuple):
+class Callee(Struct, frozen=True, gc=False):
     """A function, ready to be called. A cell is "" where an annotation leaves no room for flow."""
 
     definition: str
@@ -28,7 +29,9 @@ class Callee(NamedTuple):
     result: str
     returns_receiver: bool
     echoes: tuple[tuple[int, str], ...]
-    is_test: bool
+    is_incidental: bool
+    is_strict: bool
+    """Whether arguments that do not fit it are an error."""
     callbacks: tuple[tuple[int, tuple[Values, ...]], ...] = ()
     """The position of each parameter that is typed as a function, with what that function is given."""
 
@@ -48,6 +51,7 @@ def prepare(names: Names, value: str) -> Callee | None:
     if signature is None:
         return None
     path = names.world.split(function)[0]
+    semantics = names.world.semantics(path)
     skipped = int(value[0] == v.BOUND and bool(signature.traits & Trait.TAKES_RECEIVER))
     by_position, by_keyword, rest, echoes = [], {}, {}, []
     for position, parameter in enumerate(signature.parameters):
@@ -82,7 +86,8 @@ def prepare(names: Names, value: str) -> Callee | None:
         v.RESULT_CELL + function if flows else "",
         returns_receiver,
         tuple(echoes) if flows else (),
-        names.world.is_test(path),
+        function.rpartition(".")[2] in semantics.incidental_methods,
+        path.endswith(semantics.strict_suffixes),
         tuple(
             (position - skipped, passes)
             for position, parameter in enumerate(signature.parameters)

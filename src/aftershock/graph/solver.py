@@ -1,31 +1,39 @@
-"""Evaluates blocks in rounds until no cell changes."""
+"""Evaluates blocks in rounds until no cell changes.
 
+Production code is solved first and never sees what tests write, so no edit to a test can alter its links.
+"""
+
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Final
 
-from aftershock.graph.cells import Background, Cells
-from aftershock.graph.context import Context
-from aftershock.graph.interpreter import evaluate
+from aftershock.graph.cells import Cells
+from aftershock.graph.context import STEP_BITS, Context
+from aftershock.graph.interpreter import evaluate, revise
 from aftershock.graph.members import Members
 from aftershock.graph.tasks import Task, Unit
 
-TESTS_FROM: Final = 8
-"""Tests start in this round, when most of what they read has settled, so that most are evaluated once."""
-LAST_ROUND: Final = 32
-"""A value moves one step a round: into a parameter, a field or a result. Longer journeys are not followed."""
+ROUNDS: Final = 12
+"""A value moves one step a round: into a parameter, a field or a result. What a longer journey would have reached is
+left to guesses. On the benchmarks, 32 rounds found nothing more."""
+TESTS_FROM: Final = ROUNDS
 
 
-def solve(members: Members, units: Sequence[Unit], background: Background | None) -> None:
-    """Fill in each unit's tasks and writes. `background` stands for all the other files."""
-    cells = Cells(background)
-    context = Context(members, cells)
+def solve(members: Members, units: Sequence[Unit], cells: Cells, *, tests: bool) -> None:
+    """Fill in the tasks and writes of some units: tests alone, or none."""
+    cells.begin(TESTS_FROM if tests else 0)
+    end = cells.round + ROUNDS
+    context = Context(members, cells, tests=tests)
+    tasks: list[Task] = []
     for unit in units:
         unit.writes = {}
-        unit.tasks = [Task(unit, block) for block in unit.facts.blocks]
-    ready = [task for unit in units if not unit.is_test for task in unit.tasks]
-    while cells.round <= LAST_ROUND and (ready or cells.round <= TESTS_FROM or cells.is_waiting):
-        if cells.round == TESTS_FROM:
-            ready += [task for unit in units if unit.is_test for task in unit.tasks]
-        for task in ready:
+        unit.tasks = [Task(unit, block, number) for number, block in enumerate(unit.facts.blocks, len(tasks))]
+        tasks += unit.tasks
+        for task in unit.tasks:
             evaluate(context, task)
-        ready = cells.end_round()
+    while cells.is_waiting and cells.round + 1 < end:
+        steps = defaultdict(list)
+        for reader in set(cells.end_round()):
+            steps[reader >> STEP_BITS].append(reader & ((1 << STEP_BITS) - 1))
+        for number in sorted(steps):
+            revise(context, tasks[number], steps[number])

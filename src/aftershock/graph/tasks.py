@@ -1,38 +1,65 @@
 """The working state of files that are being linked."""
 
-from typing import Final
+from typing import Any, Final
 
+from aftershock.graph.cells import Place
 from aftershock.graph.members import Lookup
-from aftershock.graph.names import Found, Missing
+from aftershock.graph.memo import Read
+from aftershock.graph.names import Found
 from aftershock.graph.values import Values
 from aftershock.languages.protocol import Semantics, Suite
 from aftershock.model.facts import Block, Facts
 from aftershock.model.graph import Basis, Confidence, EdgeKind
 
-Reason = tuple[int, EdgeKind, Confidence, int]
-"""A rank, then an edge's kind, confidence and basis. Of several reasons for an edge, the lowest rank is kept."""
+# What a step can find. The first are reasons for an edge; of several for one edge, the lowest is kept.
+CALLS: Final = 0
+NAMES: Final = 1
+DECORATES: Final = 2
+CALLS_BY_FLOW: Final = 3
+CALLS_OVERRIDE: Final = 4
+CALLS_BACK: Final = 5
+NAMES_BY_FLOW: Final = 6
+DECORATES_BY_FLOW: Final = 7
+NAMES_OVERRIDE: Final = 8
+CONTAINS: Final = 9
+HOOK: Final = 10
+INCIDENTAL: Final = 11
+OUTSIDE: Final = 12  # dotted names
+GUESS: Final = 13  # one member's name, and whether it is called
+MISSING: Final = 14  # each a `Missing`
+MISFIT: Final = 15  # one target, the count of positional arguments, and the keywords
+HANDLER: Final = 16  # one topic, and the definition that is registered for it
+REGISTERS: Final = 17  # one topic, a handler that requests may stand for, and whether a guess can
+REQUESTS: Final = 18  # one topic, and what a test asks of it
 
-CALLS: Final[Reason] = (0, "calls", "exact", Basis.WRITTEN)
-NAMES: Final[Reason] = (1, "references", "exact", Basis.WRITTEN)
-DECORATES: Final[Reason] = (1, "references", "exact", Basis.DECORATOR)
-DECORATES_BY_FLOW: Final[Reason] = (5, "references", "inferred", Basis.DECORATOR)
-CALLS_BY_FLOW: Final[Reason] = (2, "calls", "inferred", Basis.WRITTEN)
-CALLS_OVERRIDE: Final[Reason] = (3, "calls", "inferred", Basis.DISPATCH)
-CALLS_BACK: Final[Reason] = (4, "calls", "inferred", Basis.CALLBACK)
-NAMES_BY_FLOW: Final[Reason] = (5, "references", "inferred", Basis.WRITTEN)
-NAMES_OVERRIDE: Final[Reason] = (6, "references", "inferred", Basis.DISPATCH)
-CONTAINS: Final[Reason] = (7, "references", "exact", Basis.CONTAINS)
-HOOK: Final[Reason] = (8, "calls", "possible", Basis.HOOK)
-INCIDENTAL: Final[Reason] = (9, "calls", "possible", Basis.INCIDENTAL)
+Reason = int
 
-Write = tuple[int, Values]
-"""A round, and the values that a file first gave a cell in it."""
+EDGES: Final[dict[Reason, tuple[EdgeKind, Confidence, int]]] = {
+    CALLS: ("calls", "exact", Basis.WRITTEN),
+    NAMES: ("references", "exact", Basis.WRITTEN),
+    DECORATES: ("references", "exact", Basis.DECORATOR),
+    CALLS_BY_FLOW: ("calls", "inferred", Basis.WRITTEN),
+    CALLS_OVERRIDE: ("calls", "inferred", Basis.DISPATCH),
+    CALLS_BACK: ("calls", "inferred", Basis.CALLBACK),
+    NAMES_BY_FLOW: ("references", "inferred", Basis.WRITTEN),
+    DECORATES_BY_FLOW: ("references", "inferred", Basis.DECORATOR),
+    NAMES_OVERRIDE: ("references", "inferred", Basis.DISPATCH),
+    CONTAINS: ("references", "exact", Basis.CONTAINS),
+    HOOK: ("calls", "possible", Basis.HOOK),
+    INCIDENTAL: ("calls", "possible", Basis.INCIDENTAL),
+}
+
+Finding = tuple[int, int, int, Any]
+"""Its sort, its line, the register of the step that found it, and what was found: for an edge, the targets."""
+
+Writes = dict[tuple[Place, Values], int]
+"""What a file wrote where, and the first round in which it did."""
 
 
 class Unit:
     """One file."""
 
-    __slots__ = ("facts", "is_test", "lookups", "names", "path", "reads", "semantics", "suite", "tasks", "writes")
+    __slots__ = ("facts", "is_test", "names", "path", "reads", "semantics", "suite", "tasks", "writes")
 
     def __init__(self, path: str, facts: Facts, semantics: Semantics, is_test: bool) -> None:
         self.path = path
@@ -40,46 +67,34 @@ class Unit:
         self.semantics = semantics
         self.is_test = is_test
         self.suite = Suite()
-        self.reads: set[str] = set()
-        """The keys of all that its links depend on."""
+        self.reads: list[Read] = []
+        """All that its links depend on."""
         self.names: dict[str, Found] = {}
-        self.lookups: dict[tuple[Values, str], Lookup] = {}
         self.tasks: list[Task] = []
-        self.writes: dict[str, list[Write]] = {}
+        self.writes: Writes = {}
+
+    def release(self) -> None:
+        """Free the memory of a file that is linked."""
+        del self.facts, self.suite, self.reads, self.names, self.tasks, self.writes
 
 
 class Task:
-    """One block, and what its latest evaluation found."""
+    """One block, and the state of its evaluation. The lists are by register."""
 
-    __slots__ = (
-        "block",
-        "calls",
-        "cells",
-        "guesses",
-        "handlers",
-        "made",
-        "misfits",
-        "missing",
-        "outside",
-        "unit",
-        "uses",
-    )
+    __slots__ = ("block", "findings", "held", "lookups", "made", "number", "sure", "unit", "users")
 
-    def __init__(self, unit: Unit, block: Block) -> None:
+    held: list[Values]
+    sure: list[Values]
+    """The part of each register's values that is certain."""
+    lookups: list[Lookup]
+    """How each member was found."""
+
+    def __init__(self, unit: Unit, block: Block, number: int) -> None:
         self.unit = unit
         self.block = block
-        self.cells: set[str] = set()
-        """Every cell that it has read in any round."""
-        self.reset()
-
-    def reset(self) -> None:
-        self.uses: list[tuple[str, Reason, int]] = []
-        self.guesses: list[tuple[str, int, bool]] = []
-        self.missing: list[tuple[Missing, int]] = []
-        self.misfits: list[tuple[str, int, int, tuple[str, ...]]] = []
-        self.outside: list[str] = []
-        self.handlers: list[tuple[str, str]] = []
-        self.calls = (0, 0)
-        """How many calls it makes, and how many of them are resolved."""
-        self.made: dict[str, Values] = {}
+        self.number = number
+        self.findings: list[Finding] = []
+        self.users: dict[int, list[int]] | None = None
+        """The steps that take each register, once the block has had to be evaluated again."""
+        self.made: dict[str, Values] | None = None
         """The items of the collections that it makes, which it need not wait a round to see."""

@@ -3,6 +3,7 @@
 Strings, because sets of them are what the linker spends its time on, and because they can be stored as they are.
 """
 
+from collections.abc import Iterable
 from typing import Final
 
 Values = frozenset[str]
@@ -65,3 +66,29 @@ def classes(values: Values) -> Values:
 
 def wrapped(kind: str, values: Values) -> Values:
     return frozenset(kind + value for value in values)
+
+
+def only(kinds: str, values: Values) -> Values:
+    kept = [value for value in values if value[0] in kinds]
+    return values if len(kept) == len(values) else frozenset(kept) if kept else NO_VALUES
+
+
+def unnamed(values: Values) -> Values:
+    """Which outside name a value was matters only in the block that spells it."""
+    named = [value for value in values if value[0] == EXTERNAL and len(value) > 1]
+    return values.difference(named) | ONLY_EXTERNAL if named else values
+
+
+def undecorated(values: Values) -> Values:
+    if any(value[0] == DECORATED for value in values):
+        return frozenset(value.removeprefix(DECORATED) for value in values)
+    return values
+
+
+def union(sets: Iterable[Values | None]) -> Values:
+    """Makes no new set where one of those given will do, since a known set is hashed already and costs no memory."""
+    result = NO_VALUES
+    for each in sets:
+        if each and not each <= result:
+            result = each if result <= each else result | each
+    return result

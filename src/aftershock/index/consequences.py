@@ -170,7 +170,7 @@ class _Finder:
             return self._exported(use.holder, use.name)
         if world.split(use.holder)[0] not in world.records:
             return ()
-        lookup = world.members.lookup(frozenset({v.INSTANCE + use.holder}), use.name)
+        lookup = world.members.lookups.ask(frozenset({v.INSTANCE + use.holder}), use.name)
         return sorted(lookup.methods | lookup.variables | {value[1:] for value in lookup.properties})
 
     def _exported(self, module: str, name: str) -> Sequence[str]:
