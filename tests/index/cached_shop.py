@@ -10,7 +10,7 @@ CHECK = ("check", "--base", "HEAD", "--format", "json")
 FILES = {
     "shop/tax.py": "def rate():\n    return 0\n",
     "shop/cart.py": "from shop.tax import rate\n\nclass Cart:\n    def total(self):\n        return rate()\n",
-    "shop/till.py": "def close(cart):\n    return cart.total()\n",
+    "shop/till.py": "from shop.cart import Cart\n\ndef close(cart: Cart):\n    return cart.total()\n",
     "tests/test_till.py": "from shop import cart, till\n\ndef test_close():\n    till.close(cart.Cart())\n",
     "web/price.ts": "export function price() { return 1 }\n",
     "web/page.ts": "import { price } from './price'\nexport const page = () => price()\n",

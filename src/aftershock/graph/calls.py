@@ -54,7 +54,7 @@ def _with_extras(
         context.depth += 1
         if value[0] == v.EXTERNAL:
             returned = effects.outside_call(context, value[1:], site)
-            if is_sure and returned is v.ONLY_EXTERNAL:
+            if is_sure and returned == v.ONLY_EXTERNAL:
                 certain = certain | returned if certain else returned
         else:
             returned = _call_module(context, value[1:], is_sure, site)
@@ -104,4 +104,5 @@ def expect(context: Context, functions: Values, passes: Sequence[Values]) -> Non
     for value in context.functions[functions]:
         if callee := context.callee(value):
             for cell, values in zip(callee.by_position, passes, strict=False):
-                context.write(cell, values)
+                if cell:
+                    context.write(cell, values)

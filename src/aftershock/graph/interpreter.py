@@ -107,8 +107,11 @@ def _call(context: Context, task: Task, op: Op) -> tuple[Values, Values]:
     _, callee, registers, keywords, line, how = op
     held, via = task.held, task.lookups[callee]
     callees, sure = held[callee], task.sure[callee]
-    if not callees or (callees is v.ONLY_EXTERNAL and not via.collections and not how & How.NEW):
-        return callees, sure
+    if not callees:
+        return NO_VALUES, NO_VALUES
+    function_methods = task.unit.semantics.function_methods
+    if callees == v.ONLY_EXTERNAL and not via.collections and not function_methods and not how & How.NEW:
+        return callees, callees if v.EXTERNAL in sure else NO_VALUES
     arguments = [*map(held.__getitem__, registers)]
     if how & How.DECORATES:
         arguments = [frozenset(v.DECORATED + x if x[0] == v.FUNCTION else x for x in values) for values in arguments]
@@ -121,6 +124,6 @@ def _call(context: Context, task: Task, op: Op) -> tuple[Values, Values]:
         result = effects.collection_call(context, via.collections, title, site)
         rest = callees - via.held if v.EXTERNAL in context.unnamed[holders] else callees - via.held - v.ONLY_EXTERNAL
         return result | calls.call(context, rest, sure, via, site)[0] if rest else result, NO_VALUES
-    if (way := task.unit.semantics.function_methods.get(title)) and (functions := v.only(_FUNCTIONS, holders)):
+    if (way := function_methods.get(title)) and (functions := v.only(_FUNCTIONS, holders)):
         return effects.function_call(context, functions, task.sure[holder], way, site), NO_VALUES
     return calls.call(context, callees, sure, via, site)

@@ -20,7 +20,7 @@ from aftershock.graph.hierarchy import resolve_parents
 from aftershock.graph.linked import Linked, Record, RecordedWorld, digests, frozen
 from aftershock.graph.members import Members
 from aftershock.graph.solver import solve
-from aftershock.graph.tasks import Unit, Writes
+from aftershock.graph.tasks import Unit
 from aftershock.graph.writes import WriteLog, record_writes
 from aftershock.languages.protocol import Project
 from aftershock.model.facts import Facts, Outline, Ref
@@ -199,14 +199,14 @@ class _Linker:
     def _settle(self, tests: bool) -> bool:
         """Solve the stale files of one stratum, and all that read what they alter. False if that is too many."""
         gone = [path for path in self.removed if (self.previous.records[path].role == "test") == tests]
+        abandoned = set[str]().union(*(self.log.replace(path, {}) for path in gone))
         while True:
             units = self._stratum(tests)
             self.effort += len(units)
             if self.effort > max(_SMALL, _AFRESH_FROM * len(self.records)):
                 return False
             self._solve(units, Cells(partial(self.log.current, without={unit.path for unit in units})), tests)
-            writes = {path: Writes() for path in gone} | {unit.path: unit.writes for unit in units}
-            changed = self.log.changed(set[str]().union(*map(self.log.replace, writes, writes.values())))
+            changed = self.log.changed(abandoned.union(*(self.log.replace(unit.path, unit.writes) for unit in units)))
             if not (readers := self._idle_readers(changed[tests], tests)):
                 self._add_units(set() if tests else self._idle_readers(changed[True], True), {})
                 return True
