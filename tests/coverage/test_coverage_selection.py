@@ -8,6 +8,8 @@ SHOP = {
     ".gitignore": ".coverage\n",
     "shop/__init__.py": "",
     "shop/rates.json": "{}\n",
+    "docs/data/kinds.json": "{}\n",
+    "docs/data/build.py": "",
     "shop/tax.py": """
         import functools
 
@@ -112,6 +114,7 @@ SHOP = {
         class TestOther:
             def test_other(self):
                 tax.rate("other")
+                assert "kinds.json"
 
         def test_unseen():
             eval("tax.unseen()")
@@ -213,7 +216,11 @@ def test_a_test_that_coverage_does_not_know_selects_by_the_graph(shop, measure, 
 
 @pytest.mark.parametrize(
     ("path", "old", "new"),
-    [("tests/test_shop.py", 'rate("other")', 'rate("food")'), ("shop/tax.py", 'kind == "food"', 'kind != "food"')],
+    [
+        ("tests/test_shop.py", 'rate("other")', 'rate("food")'),
+        ("shop/tax.py", 'kind == "food"', 'kind != "food"'),
+        ("docs/data/kinds.json", "{}", "[]"),
+    ],
 )
 def test_a_test_that_may_have_turned_since_the_coverage_is_kept(shop, measure, edit, path, old, new):
     data = measure(shop)
@@ -253,3 +260,53 @@ def test_lcov_may_name_its_tests(shop, edit, tmp_path):
     data = tmp_path / "named"
     data.write_text("".join(f"TN:{test}\nSF:shop/tax.py\nDA:{line},1\nend_of_record\n" for test, line in sections))
     assert after(shop, edit, data, 'return "food"', "return 1")[0] == {"food": "coverage"}
+
+
+def test_the_policy_keeps_a_test_that_coverage_would_rule_out(shop, measure, edit):
+    shop.commit({".aftershock.toml": 'always_run = ["tests/test_shop.py::TestOther"]\n'})
+    data = measure(shop)
+    assert after(shop, edit, data, 'return "food"', "return 1")[0] == {"food": "coverage", "other": "graph"}
+
+
+def test_set_up_of_a_class_or_by_a_plugin_counts_as_shared(repo, measure, edit, tmp_path, monkeypatch):
+    plugin = """
+import pytest
+
+@pytest.fixture(scope="session", autouse=True)
+def server():
+    from shop import tax
+    tax.boot()
+"""
+    (tmp_path / "outside_plugin.py").write_text(plugin)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    repo.commit(
+        {
+            "shop/__init__.py": "",
+            "shop/tax.py": "def boot():\n    return 1\ndef fill():\n    return 2\ndef rate(x):\n    x and boot()\n",
+            "tests/test_shop.py": """
+                import unittest
+                from shop import tax
+
+                class Rates(unittest.TestCase):
+                    @classmethod
+                    def setUpClass(cls):
+                        tax.fill()
+
+                    def test_first(self):
+                        tax.rate(0)
+
+                    def test_second(self):
+                        tax.rate(0)
+            """,
+        }
+    )
+    data = measure(repo, "-p", "outside_plugin")
+    for body in ("return 1", "return 2"):
+        assert after(repo, edit, data, body, "return 3")[0] == {"first": "coverage", "second": "graph"}
+
+
+def test_the_tests_command_prints_the_narrowed_choice(shop, measure, edit):
+    measure(shop)
+    edit(shop, "shop/tax.py", 'return "food"', "return 1")
+    done = shop.run("tests", "--base", "HEAD", "--coverage", ".coverage", "--coverage-rev", "HEAD")
+    assert done.stdout.split() == ["tests/test_shop.py::test_food"]

@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from aftershock import git, policy
+from aftershock.api.mentions import with_mentions
 from aftershock.model.change import Change
 from aftershock.model.coverage import Coverage
 from aftershock.model.errors import AftershockError
@@ -77,6 +78,7 @@ class Workspace:
         else:
             measured = self.repo.tree(rev)
             since = _ignoring(self.compare(measured, ends.head, rules)[1], own)
+            since = with_mentions(since, graph, ends.head)
         history = coverage.History(graph, ends.base, ends.head, change, measured, rev, since, self._facts())
         return graph, change, coverage.mapped(inputs, history)
 
