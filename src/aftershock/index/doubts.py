@@ -28,6 +28,8 @@ _EXPECTS_ABSENCE: Final = re.compile(
 _EXPECTS_MISFIT: Final = re.compile(
     rb"@ts-(expect-error|ignore)|\bas (any|unknown|never)\s*\)\s*[.(]|\bTypeError\b|[rR]aises\w*\(\s*Exception\b"
 )
+_PROBE: Final = rb"""\.NAME\s*(&&|\|\||\?\?|([!=]==?|,)\s*(undefined|null)\b) | ["']NAME["']\s+in\b
+    | \btypeof\s+[\w$.]+\.NAME\b | \bif\s*\(!?[\w$.]+\.NAME\)[\s\S]*\.NAME\("""
 
 
 class Doubts:
@@ -43,6 +45,8 @@ class Doubts:
         if _EXPECTS_ABSENCE.search(b"".join(self._lines(path)[use.line - 1 : use.line])):
             return True
         world = self._head.world
+        if not path.endswith(world.semantics(path).strict_suffixes) and self._is_probed(path, use):
+            return True
         lineage = world.members.lineage(use.holder) if use.holder in self._graph.definitions else ()
         if any(owner in self._changed and self._is_wrapped(owner) for owner in lineage):
             return True
@@ -71,6 +75,12 @@ class Doubts:
             if target.parent in lineage and any(map(self._is_wrapped, lineage)):
                 return True
         return False
+
+    def _is_probed(self, path: str, use: Dangling) -> bool:
+        """Whether a definition first asks if a member is there, where reading a missing one is no error."""
+        user = self._graph.definitions[use.source]
+        text = b"\n".join(self._lines(path)[user.start_line - 1 : user.end_line])
+        return bool(re.search(_PROBE.replace(b"NAME", re.escape(use.name.encode())), text, re.VERBOSE))
 
     def _is_replaced(self, path: str) -> bool:
         """Whether a deleted file gives way to a link, a submodule, a compiled file, or one kept out of git."""
