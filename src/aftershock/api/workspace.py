@@ -1,5 +1,6 @@
 """What every question needs of one repository: its trees, its policy and its graphs."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -119,11 +120,16 @@ def _ignoring(change: Change, paths: set[str | None]) -> Change:
 
 @contextmanager
 def opened(repo: StrPath, config: StrPath | None, cache: bool, progress: Progress | None) -> Iterator[Workspace]:
+    collects = gc.isenabled()
+    gc.disable()  # it would walk millions of live objects again and again
     try:
         with git.Repository(Path(repo)) as repository:
             yield Workspace(repository, config, cache, progress)
     except OSError as error:
         raise AftershockError(f"The system refused an operation: {error}. Check permissions and free space.") from error
+    finally:
+        if collects:
+            gc.enable()
 
 
 def notify(*notices: str) -> None:

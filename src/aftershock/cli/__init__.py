@@ -1,5 +1,6 @@
 """The command line. It parses, calls the Python API and prints; it holds no logic of its own."""
 
+import atexit
 import gc
 import os
 import sys
@@ -18,7 +19,8 @@ def main() -> int:
         return 0
 
     # A graph is millions of objects that live to the end; looking through them for cycles is wasted time.
-    gc.set_threshold(200_000, 50, 100)
+    gc.disable()
+    atexit.register(gc.freeze)
     try:
         from aftershock.cli.app import run
 

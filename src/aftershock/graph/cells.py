@@ -12,13 +12,14 @@ from typing import Final
 from aftershock.graph import values as v
 from aftershock.graph.values import NO_VALUES, Values
 
-LIMIT: Final = 96
-"""A cell that would hold more keeps what it had, gains the unknown value, and takes no more."""
-PARAMETER_LIMIT: Final = 32
-"""Lower, because a parameter with many kinds of argument is a utility's, and mixes up its callers."""
+# A cell that would pass a limit keeps what it had, gains the unknown value, and takes no more.
+LIMIT: Final = 32
+"""A parameter or field with more kinds of value is a utility's, and mixes up its users. At 96 the benchmarks gain
+nothing; at 12 they lose safe selections."""
+COLLECTION_LIMIT: Final = 8
 REGISTRY_LIMIT: Final = 1000
-"""For a cell of functions or classes, since no guess by name could stand in for those that it lost."""
-_CODE: Final = v.FUNCTION + v.CLASS + v.PUBLISHED
+"""For functions and classes outside parameters, since no guess by name could stand in for those that are lost."""
+_CODE: Final = v.FUNCTION + v.BOUND + v.DECORATED + v.CLASS + v.PUBLISHED
 
 Place = str | frozenset[str]
 """A cell, or several that are read or written as one."""
@@ -57,11 +58,10 @@ def history(cell: str, writes: Iterable[Write]) -> list[Write]:
 
 
 def _overflows(cell: str, values: Values) -> bool:
-    if len(values) <= PARAMETER_LIMIT or cell[0] == v.PARAMETER_CELL:
-        return len(values) > PARAMETER_LIMIT
-    if len(values) <= LIMIT or len(values) > REGISTRY_LIMIT:
-        return len(values) > LIMIT
-    return sum(value[0] not in _CODE for value in values) > PARAMETER_LIMIT
+    if len(values) > (LIMIT if cell[0] == v.PARAMETER_CELL else REGISTRY_LIMIT):
+        return True
+    kinds = [value[0] for value in values if value[0] not in _CODE]
+    return len(kinds) > LIMIT or (cell[0] != v.ITEM_CELL and kinds.count(v.COLLECTION) > COLLECTION_LIMIT)
 
 
 class Watch:
@@ -75,10 +75,13 @@ class Watch:
 
 
 class Cells:
-    def __init__(self, background: Background | None) -> None:
+    def __init__(self, background: Background | None, below: Callable[[str], Values | None] | None = None) -> None:
+        """`below` gives what each cell starts with."""
         self.round = 0
         self.watches: dict[Place, Watch] = {}
         self._values: dict[str, Values] = {}
+        self.settled = self._values.get
+        self._below = below
         self._full: set[str] = set()
         self._groups: dict[str, list[Watch]] = defaultdict(list)
         self._background = background
@@ -100,10 +103,13 @@ class Cells:
     def watch(self, place: Place) -> Watch:
         if self._background:
             self._open(place, self._background)
+        known, below = self._values, self._below
         if isinstance(place, str):
-            watch = Watch(self._values.get(place, NO_VALUES))
+            watch = Watch(known.get(place) or (below and below(place)) or NO_VALUES)
         else:
-            watch = Watch(v.union(map(self._values.get, place)))
+            watch = Watch(
+                v.union([known.get(cell) or below(cell) for cell in place] if below else map(known.get, place))
+            )
             for cell in place:
                 self._groups[cell].append(watch)
         self.watches[place] = watch
@@ -133,10 +139,10 @@ class Cells:
 
     def _grown(self, writes: Iterable[tuple[Place, Values]]) -> dict[str, Values]:
         grown: dict[str, Values] = {}
-        known, full = self._values, self._full
+        known, full, below = self._values, self._full, self._below
         for place, values in writes:
             for cell in (place,) if isinstance(place, str) else place - full:
-                held = grown.get(cell) or known.get(cell)
+                held = grown.get(cell) or known.get(cell) or (below and below(cell))
                 if not held:
                     grown[cell] = values
                 elif len(held) <= REGISTRY_LIMIT and not values <= held:
@@ -147,9 +153,9 @@ class Cells:
         """Whether the cell changed."""
         if cell in self._full:
             return False
-        if len(values) > PARAMETER_LIMIT and _overflows(cell, values):
+        if len(values) > COLLECTION_LIMIT and _overflows(cell, values):
             self._full.add(cell)
-            held = self._values.get(cell, NO_VALUES)
+            held = self._values.get(cell) or (self._below and self._below(cell)) or NO_VALUES
             if v.UNKNOWN in held:
                 return False
             values = held | v.ONLY_UNKNOWN

@@ -7,6 +7,7 @@ from typing import Final
 from aftershock.graph import values as v
 from aftershock.graph.cells import Cells, Place, cells_of, place
 from aftershock.graph.containers import contents
+from aftershock.graph.linked import Layer
 from aftershock.graph.members import Lookup, Members
 from aftershock.graph.memo import Derived, Table
 from aftershock.graph.plans import Planner
@@ -19,23 +20,23 @@ STEP_BITS: Final = 24
 
 
 class Context:
+    cells: Cells
     task: Task
     unit: Unit
     findings: list[Finding]
 
-    def __init__(self, members: Members, cells: Cells, *, tests: bool) -> None:
+    def __init__(self, members: Members, layer: int) -> None:
         self.members = members
         self.names = members.names
         self.memo = members.memo
         self.world = members.world
-        self.cells = cells
         self.lookups = members.lookups
-        self.plans = Table(self.memo, Planner(members, self._writable if tests else place).plan)
+        self.plans = Table(self.memo, Planner(members, place if layer == Layer.PRODUCTION else self._writable).plan)
         self.contents = Table(self.memo, partial(contents, members)).ask
         self.step = 0
         """The register being filled."""
         self.depth = 0
-        self._tests = tests
+        self._is_limited = layer == Layer.SUPPORT  # what a leaf writes is seen by itself alone
         # The same few sets pass through these again and again.
         self.instances = Derived(partial(v.only, v.INSTANCE + v.SUBINSTANCE))
         self.callables = Derived(partial(v.only, v.CALLABLE))
@@ -76,7 +77,7 @@ class Context:
         return v.union((values, *map(made.get, cells_of(place)))) if made else values
 
     def write(self, place: Place, values: Values) -> None:
-        if self._tests and not (isinstance(place, str) and place.startswith(f"{self.unit.path}::", 1)):
+        if self._is_limited and not (isinstance(place, str) and place.startswith(f"{self.unit.path}::", 1)):
             place = self._writable(cells_of(place))
         if place and values:
             self.put(place, self.unnamed[values])

@@ -44,7 +44,7 @@ def outside_call(context: Context, dotted: str, site: "calls.Call") -> Values:
 
 def escape(context: Context, values: Values, line: int) -> None:
     """Outside code keeps these: it may make instances of the classes, and call any public method of the objects."""
-    if methods := context.members.exposed(values):
+    if v.UNKNOWN not in values and (methods := context.members.exposed(values)):  # else they are a utility's mixture
         context.find(tasks.HOOK, methods, line)
 
 

@@ -13,7 +13,7 @@ from aftershock.graph import values as v
 from aftershock.graph.memo import CyclicTable, Derived, Memo
 from aftershock.graph.names import Names
 from aftershock.graph.world import World
-from aftershock.model.facts import Outline, Ref
+from aftershock.model.facts import Ref
 
 
 class Parents(Struct, frozen=True, array_like=True, gc=False):
@@ -26,7 +26,7 @@ class Parents(Struct, frozen=True, array_like=True, gc=False):
 NO_PARENTS = Parents((), (), ())
 
 
-def resolve_parents(names: Names, path: str, outline: Outline) -> dict[str, Parents]:
+def resolve_parents(names: Names, path: str) -> dict[str, Parents]:
     """The parents of each class of a file that has any."""
 
     def resolve(own: str, refs: Iterable[Ref]) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -39,8 +39,8 @@ def resolve_parents(names: Names, path: str, outline: Outline) -> dict[str, Pare
             outside += external if classes or external else [v.UNKNOWN]
         return tuple(inside), tuple(outside)
 
-    parents = {}
-    for name, shape in outline.shapes.items():
+    parents, outline = {}, names.world.outline(path)
+    for name, shape in outline.shapes.items() if outline else ():
         if shape.bases or shape.implements:
             own = f"{path}::{name}"
             bases, outside = resolve(own, shape.bases)
@@ -51,7 +51,7 @@ def resolve_parents(names: Names, path: str, outline: Outline) -> dict[str, Pare
 class Hierarchy:
     """Answers here record no reads: `Members` does that, with one key for a whole answer."""
 
-    def __init__(self, world: World, parents: Mapping[str, Parents]) -> None:
+    def __init__(self, world: World, parents: dict[str, Parents]) -> None:
         self.world = world
         self.parents = parents
         self.members = Derived(self._members)
@@ -60,6 +60,12 @@ class Hierarchy:
         self._belows = Derived(self._below)
         self._kins = Derived(self._kin)
         self.successors = Derived(self._successors).__getitem__
+
+    def extend(self, tests: Iterable[Mapping[str, Parents]]) -> None:
+        """Add the classes of tests, which alters no answer about production code."""
+        for parents in tests:
+            self.parents |= parents
+        self.__dict__.pop("_children", None)
 
     def lineage(self, holder: str) -> tuple[str, ...]:
         """A class and those that it inherits from, in lookup order."""

@@ -39,6 +39,18 @@ def digests(keys: Iterable[str]) -> bytes:
     return array("I", map(crc32, map(str.encode, keys))).tobytes()
 
 
+class Layer:
+    """The order in which files are linked."""
+
+    PRODUCTION: Final = 0  # and auxiliary code
+    SUPPORT: Final = 1  # the fixtures, helpers and applications that tests share
+    LEAF: Final = 2  # a test module that nothing imports
+
+
+class PendingError(Exception):
+    """A file was asked about before its facts had arrived."""
+
+
 class Record(Struct, array_like=True, gc=False):
     """One source file."""
 
@@ -52,6 +64,7 @@ class Record(Struct, array_like=True, gc=False):
     package: str = ""
     settings: str = ""
     """What its tests were collected under."""
+    is_leaf: bool = False
     parents: dict[str, Parents] = {}
     reads: bytes = b""
     """The digests of the keys and cells that its links depend on."""
@@ -62,6 +75,10 @@ class Record(Struct, array_like=True, gc=False):
     requested: list[tuple[str, str]] = []
     """Each topic with what the file's tests ask of it."""
     graph: Raw = frozen(None)
+
+    @property
+    def layer(self) -> int:
+        return Layer.LEAF if self.is_leaf else Layer.SUPPORT if self.role == "test" else Layer.PRODUCTION
 
     def file_graph(self) -> FileGraph:
         return _decode_graph(self.graph)
@@ -99,18 +116,25 @@ class Linked(Struct, array_like=True):
 class RecordedWorld:
     """A `World` made of records."""
 
-    def __init__(self, records: Mapping[str, Record], submodules: Mapping[str, Mapping[str, str]]) -> None:
+    def __init__(
+        self, records: Mapping[str, Record], submodules: Mapping[str, Mapping[str, str]], pending: Iterable[str] = ()
+    ) -> None:
         self.records = records
+        self.pending = set(pending)
         self.outlines: dict[str, Outline] = {}
         self._submodules = submodules
 
     def outline(self, path: str) -> Outline | None:
         outline = self.outlines.get(path)
         if outline is None and path in self.records:
+            if path in self.pending:
+                raise PendingError
             outline = self.outlines[path] = self.records[path].decoded_outline()
         return outline
 
     def is_partial(self, path: str) -> bool:
+        if path in self.pending:
+            raise PendingError
         return path in self.records and self.records[path].partial
 
     def is_test(self, path: str) -> bool:

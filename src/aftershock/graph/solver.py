@@ -1,7 +1,4 @@
-"""Evaluates blocks in rounds until no cell changes.
-
-Production code is solved first and never sees what tests write, so no edit to a test can alter its links.
-"""
+"""Evaluates blocks in rounds until no cell changes."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,20 +7,19 @@ from typing import Final
 from aftershock.graph.cells import Cells
 from aftershock.graph.context import STEP_BITS, Context
 from aftershock.graph.interpreter import evaluate, revise
-from aftershock.graph.members import Members
 from aftershock.graph.tasks import Task, Unit
 
 ROUNDS: Final = 12
 """A value moves one step a round: into a parameter, a field or a result. What a longer journey would have reached is
 left to guesses. On the benchmarks, 32 rounds found nothing more."""
 TESTS_FROM: Final = ROUNDS
+LEAVES_FROM: Final = 2 * ROUNDS
 
 
-def solve(members: Members, units: Sequence[Unit], cells: Cells, *, tests: bool) -> None:
-    """Fill in the tasks and writes of some units: tests alone, or none."""
-    cells.begin(TESTS_FROM if tests else 0)
+def solve(context: Context, units: Sequence[Unit], cells: Cells) -> None:
+    """Fill in the tasks and writes of some units of one layer."""
+    context.cells = cells
     end = cells.round + ROUNDS
-    context = Context(members, cells, tests=tests)
     tasks: list[Task] = []
     for unit in units:
         unit.writes = {}

@@ -75,6 +75,7 @@ class Unit:
 
     def release(self) -> None:
         """Free the memory of a file that is linked."""
+        self.reads.clear()
         del self.facts, self.suite, self.reads, self.names, self.tasks, self.writes
 
 

@@ -52,17 +52,19 @@ class WriteLog:
         fresh = self._fresh.get(cell, {})
         return kept + [write for path in fresh if path not in without for write in fresh[path]]
 
-    def changed(self, cells: Iterable[str]) -> tuple[list[str], list[str]]:
-        """Which of some cells now look different to production code, and which to tests."""
-        for_production, for_tests = [], []
+    def settled(self, cell: str) -> Values | None:
+        steps = history(cell, self.current(cell))
+        return steps[-1][1] if steps else None
+
+    def changed(self, cells: Iterable[str]) -> list[list[str]]:
+        """For each layer, which of some cells now look different to it."""
+        changed: list[list[str]] = [[], [], []]
         for cell in cells:
-            old = _as_seen(history(cell, self._before(cell, self._writers.get(digest(cell), ()))))
-            new = _as_seen(history(cell, self.current(cell)))
-            if old[0] != new[0]:
-                for_production.append(cell)
-            if old[1] != new[1]:
-                for_tests.append(cell)
-        return for_production, for_tests
+            before = _as_seen(history(cell, self._before(cell, self._writers.get(digest(cell), ()))))
+            for found, old, new in zip(changed, before, _as_seen(history(cell, self.current(cell))), strict=True):
+                if old != new:
+                    found.append(cell)
+        return changed
 
     def _before(self, cell: str, paths: Iterable[str]) -> list[Write]:
         return [(round, _decode_values(raw)) for path in paths for round, raw in self._recorded[path].get(cell, ())]
@@ -83,7 +85,7 @@ class WriteLog:
         return by_cell
 
 
-def _as_seen(steps: list[Write]) -> tuple[list[Write], list[Write]]:
-    """A history as production code sees it, and as tests do, which start from where that ends."""
+def _as_seen(steps: list[Write]) -> tuple[object, object, object]:
+    """A history as each layer sees it, starting from where the one before it ends."""
     early = [step for step in steps if step[0] < TESTS_FROM]
-    return early, [(0, values) for _, values in early[-1:]] + steps[len(early) :]
+    return early, (early and early[-1][1], steps[len(early) :]), steps and steps[-1][1]

@@ -1,9 +1,8 @@
 """The graph of a revision, and what differs between two, with as little work as the cache allows."""
 
-import gc
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Final
 
@@ -38,13 +37,13 @@ class Index:
         return self._cache.notices if self._cache else []
 
     def graph(self, tree: Tree) -> Graph:
-        with _room():
+        with _room(), closing(self._store):
             revision = Revision(tree, self._rules, self._store)
             return _checked(self._link(revision).graph(), revision)
 
     def compare(self, base: Tree, head: Tree) -> tuple[Graph, Change]:
         """The head's graph, and the change."""
-        with _room():
+        with _room(), closing(self._store):
             before, after = (Revision(tree, self._rules, self._store) for tree in (base, head))
             old = self._link(before)
             edited = [path for path, blob in after.blobs.items() if before.blobs.get(path) != blob]
@@ -52,26 +51,37 @@ class Index:
             for path in problems.keys() & before.blobs.keys():
                 after.stand_in(path, base)  # so that nothing is falsely removed or broken
             new = self._link(after, (old, before))
-            graph = _checked(new.graph(), after)
-            for path, problem in problems.items():
-                graph.files[path].problem = problem
-            return graph, compare(Side(before, old), Side(after, new), graph, problems)
+            with self._stage("Comparing"):
+                graph = _checked(new.graph(), after)
+                for path, problem in problems.items():
+                    graph.files[path].problem = problem
+                return graph, compare(Side(before, old), Side(after, new), graph, problems)
 
     def _link(self, revision: Revision, known: tuple[Linked, Revision] | None = None) -> Linked:
         name, marks = revision.name(), revision.marks()
         previous, distance = (known[0], len(marks ^ known[1].marks())) if known else (None, len(marks) + 1)
         if known and name == known[1].name():
             return known[0]
-        if self._cache and (stored := self._cache.nearest(name, marks, distance)):
+        with self._stage("Loading"):
+            stored = self._cache.nearest(name, marks, distance) if self._cache else None
+        if stored:
             previous, is_exact = stored
             if is_exact:
                 return previous
-        if self._progress:
-            self._progress("Linking", 0, len(marks))
-        linked, count = link(revision, previous)
+        with self._stage("Linking"):
+            linked, count = link(revision, previous)
         if self._cache and (known is None or count >= _WORTH_KEEPING):
-            self._cache.add_linked(name, marks, linked)
+            with self._stage("Storing"):
+                self._cache.add_linked(name, marks, linked)
         return linked
+
+    @contextmanager
+    def _stage(self, name: str) -> Iterator[None]:
+        if self._progress:
+            self._progress(name, 0, 1)
+        yield
+        if self._progress:
+            self._progress(name, 1, 1)
 
 
 def _checked(graph: Graph, revision: Revision) -> Graph:
@@ -88,13 +98,9 @@ def _checked(graph: Graph, revision: Revision) -> Graph:
 
 @contextmanager
 def _room() -> Iterator[None]:
-    """Deep recursion, and no garbage collection: it would walk millions of live objects again and again."""
-    limit, collects = sys.getrecursionlimit(), gc.isenabled()
+    limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
-    gc.disable()
     try:
         yield
     finally:
         sys.setrecursionlimit(limit)
-        if collects:
-            gc.enable()

@@ -1,6 +1,7 @@
 """One file's bytes to its encoded facts. Run as a program, it does that for batches on its standard input."""
 
 import gc
+import os
 import re
 import sys
 from typing import IO, Final
@@ -60,6 +61,8 @@ def receive(stream: IO[bytes]) -> bytes:
 
 
 def serve() -> None:
+    if hasattr(os, "nice"):
+        os.nice(5)  # the parent links while we parse, and everything waits for it
     sys.setrecursionlimit(RECURSION_LIMIT)
     gc.set_threshold(100_000)
     try:

@@ -1,7 +1,8 @@
 """A tree as the linker sees it: its source files, their facts, and what each is for."""
 
+import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from hashlib import blake2b
 from typing import Final
@@ -22,6 +23,8 @@ from aftershock.model.tree import Tree
 
 Progress = Callable[[str, int, int], None]
 
+FILES_PER_PROCESS: Final = 40
+
 _decode: Final = msgspec.msgpack.Decoder(Facts).decode
 _NOT_UTF8: Final = re.compile("[\ud800-\udfff]")
 
@@ -37,30 +40,57 @@ class FactStore:
         self._cache = cache
         self._progress = progress
         self._encoded: dict[str, bytes] = {}
-        self.parsed = 0
+        self._awaited: set[str] = set()
+        self._arriving: Iterator[tuple[str, bytes]] = iter(())
+        self._fresh: dict[str, bytes] = {}
+
+    def prefetch(self, tree: Tree, paths: Iterable[str]) -> None:
+        """Start to parse those files whose facts are not known, in this order."""
+        keys = {_key(tree, path): path for path in paths}
+        keys = {key: path for key, path in keys.items() if key not in self._encoded and key not in self._awaited}
+        if self._cache and keys:
+            self._encoded |= self._cache.facts(keys)
+        if missing := {key: path for key, path in keys.items() if key not in self._encoded}:
+            from aftershock.index.workers import extract_all
+
+            self._await(self._awaited)
+            if self._progress:
+                self._progress("Parsing", 0, len(missing))
+            jobs = [(suffix_of(path), source) for path, source in tree.read_many(list(missing.values()), MAX_BYTES)]
+            self._awaited = set(missing)
+            self._arriving = extract_all(list(missing), jobs)
+
+    def encoded(self, tree: Tree, paths: Iterable[str]) -> dict[str, bytes]:
+        keys = {path: _key(tree, path) for path in paths}
+        self.prefetch(tree, keys)
+        self._await(self._awaited.intersection(keys.values()))
+        return {path: self._encoded[key] for path, key in keys.items()}
 
     def facts(self, tree: Tree, paths: Iterable[str]) -> dict[str, Facts]:
-        keys = {path: tree.files[path] + suffix_of(path) for path in paths}
-        if self._cache:
-            self._encoded |= self._cache.facts(key for key in keys.values() if key not in self._encoded)
-        if missing := {key: path for path, key in keys.items() if key not in self._encoded}:
-            self._parse(tree, missing)
-        return {path: _decode(self._encoded[key]) for path, key in keys.items()}
+        return {path: _decode(encoded) for path, encoded in self.encoded(tree, paths).items()}
 
-    def _parse(self, tree: Tree, missing: dict[str, str]) -> None:
-        from aftershock.index.workers import extract_all
+    def close(self) -> None:
+        """Stop any workers."""
+        self._arriving, self._awaited = iter(()), set()
 
-        keys = list(missing)
-        jobs = [(suffix_of(path), source) for path, source in tree.read_many(list(missing.values()), MAX_BYTES)]
-        fresh = {}
-        for position, encoded in extract_all(jobs):
-            fresh[keys[position]] = encoded
+    def _await(self, keys: set[str]) -> None:
+        wanted = set(keys)
+        while wanted:
+            key, self._fresh[key] = next(self._arriving)
+            self._encoded[key] = self._fresh[key]
+            wanted.discard(key)
+            self._awaited.discard(key)
             if self._progress:
-                self._progress("Parsing", len(fresh), len(keys))
-        self.parsed += len(fresh)
-        self._encoded |= fresh
-        if self._cache:
-            self._cache.add_facts(fresh)
+                self._progress("Parsing", len(self._fresh), len(self._fresh) + len(self._awaited))
+        if self._fresh and not self._awaited:
+            self.close()
+            if self._cache:
+                self._cache.add_facts(self._fresh)
+            self._fresh = {}
+
+
+def _key(tree: Tree, path: str) -> str:
+    return tree.files[path] + suffix_of(path)
 
 
 class Revision:
@@ -78,6 +108,7 @@ class Revision:
         self._paths = sorted(path for path in tree.files if path.isascii() or not _NOT_UTF8.search(path))
         self.blobs = {p: tree.files[p] for p in self._paths if files.is_source(p) and not self.is_ignored(p)}
         self.configuration: dict[str, str] = {}
+        self._process = os.getpid()
         self._stand_ins: dict[str, Tree] = {}
         self._projects: dict[str, Project] = {}
 
@@ -102,12 +133,29 @@ class Revision:
     def blob(self, path: str) -> str:
         return self.tree.files.get(path, "")
 
-    def facts(self, paths: Iterable[str]) -> Mapping[str, Facts]:
+    def prefetch(self, paths: Iterable[str]) -> None:
+        self._store.prefetch(self.tree, [path for path in paths if path not in self._stand_ins])
+
+    def encoded(self, paths: Iterable[str]) -> Mapping[str, bytes]:
         wanted = list(paths)
-        found = self._store.facts(self.tree, [path for path in wanted if path not in self._stand_ins])
+        found = self._store.encoded(self.tree, [path for path in wanted if path not in self._stand_ins])
         for path in self._stand_ins.keys() & wanted:
-            found |= self._store.facts(self._stand_ins[path], [path])
-        return found
+            found |= self._store.encoded(self._stand_ins[path], [path])
+        return {path: found[path] for path in wanted}
+
+    def facts(self, paths: Iterable[str]) -> Mapping[str, Facts]:
+        return {path: _decode(encoded) for path, encoded in self.encoded(paths).items()}
+
+    def spread(self, work: Callable[[str], bytes], paths: Sequence[str]) -> Mapping[str, bytes]:
+        if len(paths) < 2 * FILES_PER_PROCESS:
+            return {path: work(path) for path in paths}
+        from aftershock.index.forks import spread
+
+        # A copy of this process must not talk to git, so all that it needs is read first.
+        self.encoded(paths)
+        for path in paths:
+            self.project(path).settings(path)
+        return spread(work, paths, len(paths) // FILES_PER_PROCESS)
 
     def project(self, path: str) -> Project:
         name = languages.language_name(path) or ""
@@ -127,6 +175,8 @@ class Revision:
         return "auxiliary" if generated or files.is_auxiliary(path, self.tree.files) else "production"
 
     def _read(self, path: str) -> bytes:
+        if os.getpid() != self._process:
+            raise ChildProcessError  # it shares our pipe to git, so the file is left for us to link
         self.configuration[path] = self.blob(path)
         return self.tree.read(path) if path in self.tree.files else b""
 

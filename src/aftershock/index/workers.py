@@ -26,8 +26,14 @@ _START: Final = "import sys; sys.path[:] = sys.argv[1:]; from aftershock.index.e
 _Done = tuple[range, list[bytes] | None]
 
 
-def extract_all(jobs: Sequence[Job]) -> Iterator[tuple[int, bytes]]:
-    """Each job's position and facts, in any order."""
+def extract_all(keys: Sequence[str], jobs: Sequence[Job]) -> Iterator[tuple[str, bytes]]:
+    """Each job's key and facts, roughly in order. Workers start at once, and stop when the iterator is dropped."""
+    results = _extract_all(jobs)
+    next(results)
+    return ((keys[position], facts) for position, facts in results)
+
+
+def _extract_all(jobs: Sequence[Job]) -> Iterator[tuple[int, bytes]]:
     size = sum(len(source or b"") for _, source in jobs)
     count = min(allowed_cores(), size // _BYTES_PER_WORKER, _MAX_WORKERS)
     waiting: SimpleQueue[range] = SimpleQueue()
@@ -35,9 +41,11 @@ def extract_all(jobs: Sequence[Job]) -> Iterator[tuple[int, bytes]]:
     for batch in _batches(jobs):
         waiting.put(batch)
     workers = _start(count) if count > 1 else []
+    feeders = [Thread(target=_feed, args=(worker, jobs, waiting, done), daemon=True) for worker in workers]
     try:
-        for worker in workers:
-            Thread(target=_feed, args=(worker, jobs, waiting, done), daemon=True).start()
+        for feeder in feeders:
+            feeder.start()
+        yield -1, b""  # started
         for _ in workers:
             while result := done.get():
                 batch, facts = result
@@ -45,10 +53,10 @@ def extract_all(jobs: Sequence[Job]) -> Iterator[tuple[int, bytes]]:
         while not waiting.empty():
             yield from ((position, extract(*jobs[position])) for position in waiting.get())
     finally:
-        for worker in workers:
+        for worker, feeder in zip(workers, feeders, strict=True):
             worker.kill()
-            with suppress(OSError), worker:
-                pass
+            with suppress(OSError, RuntimeError), worker:
+                feeder.join()
 
 
 def allowed_cores() -> int:
