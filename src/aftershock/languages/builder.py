@@ -48,8 +48,7 @@ class FactsBuilder(CodeBuilder):
         for entry in self._imports:
             entry.idle = entry.idle and entry.key not in self._used
         blocks = [frame.block for frame in self._frames if frame.ops]
-        for variable in self._locals:
-            variable.frame = None  # the one cycle: without it, all is freed at once and no collector need run
+        self._frame.close()
         return Facts(self.outline, list(self.declarations.values()), self._imports, blocks, problem)
 
     @property
@@ -267,8 +266,6 @@ class FactsBuilder(CodeBuilder):
 
     def _bind_name(self, name: str, symbol: Symbol, line: int) -> str:
         variable = self._declare(name, self._scope)
-        if self._scope.foreign.get(name):
-            variable = self._declare(name, self._module)
         self._bind(variable.key, symbol)
         if variable in self._frame.held:
             self._used.add(variable.key)
@@ -291,4 +288,7 @@ class FactsBuilder(CodeBuilder):
         return self._frame.block.function
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        frame = self._frame
         self._scope, self._frame, self.guard = self._outer.pop()
+        if frame is not self._frame:
+            frame.close()

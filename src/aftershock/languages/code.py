@@ -4,7 +4,7 @@ Methods return registers. A line is where the use is written; of equal uses in a
 Names, members and calls are most of any file, so their methods do the work of `Frame.emit` in place.
 """
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from aftershock.languages.scopes import Frame, Scope, Variable
 from aftershock.model.facts import (
@@ -62,9 +62,11 @@ class CodeBuilder:
 
     def declare_outer(self, name: str, *, module: bool) -> None:
         """Say that assignments to a name here are to an enclosing function's variable, or the module's."""
-        self._hoisted().foreign[name] = module
+        scope = self._hoisted()
         if module:
-            self._declare(name, self._module)
+            scope.variables[name] = self._declare(name, self._module)
+        else:
+            scope.foreign += (name,)
 
     def assign(self, name: str, value: int) -> None:
         """Set the variable that a name means here. Where assignment declares, call `declare` first."""
@@ -82,14 +84,17 @@ class CodeBuilder:
     def set_local(self, name: str, value: int) -> None:
         """`declare`, then `assign`; quick for the commonest case, a function's new variable."""
         scope = self._scope
-        if name not in scope.variables:
-            variable = self._declare(name, scope)
-            if variable.frame is not None and not scope.foreign:
-                variable.assigned.append(value)
-                variable.frame.undo.append((variable, None))
-                variable.frame.held[variable] = value
-                return
-        self.assign(name, value)
+        if name in scope.variables:
+            self.assign(name, value)
+        elif scope.kind != "function" or scope.foreign:
+            self._declare(name, scope)
+            self.assign(name, value)
+        else:
+            frame, key = self._frame, self._fresh(f"{scope.prefix}.{name}" if scope.prefix else name)
+            variable = scope.variables[name] = Variable(key, frame, [value])
+            self._locals.append(variable)
+            frame.undo.append((variable, None))
+            frame.held[variable] = value
 
     def narrow(self, name: str, type: Type, line: int) -> None:
         """Give a local variable a type until the enclosing `end_branch`."""
@@ -148,20 +153,16 @@ class CodeBuilder:
             frame.ops.append((_MEMBER, holder, name, line, how))
         return register
 
-    def path(self, names: list[str], line: int, how: int, guarded: Container[str]) -> int:
+    def path(self, names: Sequence[str], line: int, how: int = 0) -> int:
         """`a.b.c` on one line, as `name` and `member` would lower it. `how` is for the last member."""
         frame = self._frame
         register = frame.held.get(self._scope.variables.get(names[0])) or self.name(names[0], line)
-        left = len(names) - 1
-        while left and register != OUTSIDE:
-            name = names[-left]
-            left -= 1
-            bits = (self.guard if left else self.guard | how) | (How.GUARDED if name in guarded else 0)
-            holder, fresh = register, len(frame.ops) + FIRST_REGISTER
-            register = frame.registers.setdefault((_MEMBER, holder, name, bits), fresh)
-            if register == fresh:
-                frame.ops.append((_MEMBER, holder, name, line, bits))
-        return register
+        if len(names) == 1:
+            return register
+        if len(names) > 2:
+            for name in names[1:-1]:
+                register = self.member(register, name, line)
+        return self.member(register, names[-1], line, how)
 
     def prefixed(self, holder: int, prefix: str, line: int) -> int:
         """Any member whose name starts with `prefix`, as a visitor computes it."""
@@ -171,10 +172,10 @@ class CodeBuilder:
         """`keywords` names the last arguments. Leave out spread arguments and those after, and say `How.SPREAD`."""
         if callee == OUTSIDE:
             return OUTSIDE
-        passed, named, how = tuple(arguments), tuple(keywords), how | self.guard
-        frame, key = self._frame, (_CALL, callee, passed, named, how)
+        how |= self.guard
+        frame, passed, named = self._frame, tuple(arguments), tuple(keywords)
         fresh = len(frame.ops) + FIRST_REGISTER
-        register = frame.registers.setdefault(key, fresh)
+        register = frame.registers.setdefault((_CALL, callee, passed, named, how), fresh)
         if register == fresh:
             frame.ops.append((_CALL, callee, passed, named, line, how))
         return register

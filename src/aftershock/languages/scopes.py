@@ -2,6 +2,8 @@
 
 from typing import Any, Literal
 
+from msgspec import Struct
+
 from aftershock.model.facts import FIRST_REGISTER, Block, Op, Type
 
 ScopeKind = Literal["module", "class", "object", "function", "block"]
@@ -28,22 +30,23 @@ class Frame:
             self.ops.append(op)
         return register
 
+    def close(self) -> None:
+        """Drop the working state. It holds the only cycles, so a file leaves nothing for the garbage collector."""
+        del self.registers, self.held, self.undo
 
-class Variable:
-    __slots__ = ("assigned", "frame", "key", "shared", "type")
 
-    def __init__(self, key: str, frame: Frame | None) -> None:
-        self.key = key
-        self.frame = frame
-        """The block in whose registers it lives; None for a name of a module or a class."""
-        self.assigned: list[int] = []
-        self.shared = False
-        """Whether its values must also be stored, because code that cannot see the registers reads it."""
-        self.type: Type | None = None
+class Variable(Struct, eq=False):
+    key: str
+    frame: Frame | None
+    """The block in whose registers it lives; None for a name of a module or a class."""
+    assigned: list[int] = []
+    shared: bool = False
+    """Whether its values must also be stored, because code that cannot see the registers reads it."""
+    type: Type | None = None
 
 
 class Scope:
-    __slots__ = ("foreign", "kind", "parent", "prefix", "receiver", "types", "variables")
+    __slots__ = ("enclosed", "foreign", "kind", "parent", "prefix", "receiver", "types", "variables", "visible")
 
     def __init__(self, kind: ScopeKind, parent: "Scope | None", prefix: str) -> None:
         self.kind = kind
@@ -51,26 +54,27 @@ class Scope:
         self.prefix = prefix
         """The qualified name that definitions made here extend; "" at the top level."""
         self.variables: dict[str, Variable] = {}
-        self.foreign: dict[str, bool] = {}
-        """Names declared to belong further out; True where they are the module's."""
+        self.foreign: tuple[str, ...] = ()
+        """Names declared to belong to an enclosing function."""
         self.types: dict[str, Type] = {}
         self.receiver: tuple[str, bool] | None = parent.receiver if parent else None
         """The shape that `self` or `this` belongs to, and whether it is the class itself."""
+        visible, enclosed = (parent.visible, parent.enclosed) if parent else ((), ())
+        if kind == "function":
+            visible = enclosed = (self.variables, *enclosed)
+        elif kind == "class":
+            visible = (self.variables, *visible)
+        elif kind != "object":
+            visible, enclosed = (self.variables, *visible), (self.variables, *enclosed)
+        self.visible: tuple[dict[str, Variable], ...] = visible
+        """Where names are looked up from here, nearest first."""
+        self.enclosed: tuple[dict[str, Variable], ...] = enclosed
+        """The same for the functions in here, which do not see a class's names."""
 
     def find(self, name: str) -> Variable | None:
-        """The variable that a name means here. A class's names are not seen from the functions in it."""
-        scope: Scope | None = self
-        in_function = False
-        while scope is not None:
-            if name in scope.foreign:
-                if scope.foreign[name]:
-                    while scope.parent is not None:
-                        scope = scope.parent
-                    return scope.variables.get(name)
-            elif name in scope.variables and scope.kind != "object" and not (in_function and scope.kind == "class"):
-                return scope.variables[name]
-            in_function = in_function or scope.kind == "function"
-            scope = scope.parent
+        for variables in self.visible:
+            if name in variables:
+                return variables[name]
         return None
 
     def qualify(self, name: str) -> str:

@@ -1,20 +1,27 @@
 """Lowers what makes definitions and names: functions, classes, variables and imports."""
 
+import re
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import lru_cache
 
 from tree_sitter import Node
 
 from aftershock.languages.python.annotations import read_type
 from aftershock.languages.python.decorators import decorator_traits, note_marks, strings
-from aftershock.languages.python.expressions import IDENTIFIER, SEQUENCE_TARGETS, WRAPPED_TARGETS, Expressions
+from aftershock.languages.python.expressions import IDENTIFIER, SEQUENCE_TARGETS, WRAPPED_TARGETS, Defaults, Expressions
 from aftershock.languages.python.frameworks import follow_decorator
 from aftershock.languages.python.frameworks.django import SETTINGS, follow_definition, follow_setting
 from aftershock.languages.python.syntax import Source, field_id, kind_id, operands
-from aftershock.model.facts import MODULE, NOTHING, OPEN, Form, How, Ref, Take, Trait, Type
+from aftershock.model.facts import MODULE, NOTHING, OPEN, Form, How, Parameter, Ref, Take, Trait, Type
 
 _IMPLICIT_CLASS_METHODS = frozenset({"__new__", "__init_subclass__", "__class_getitem__"})
+_PLAIN_PARAMETERS = re.compile(rb"\([A-Za-z_]\w*(, [A-Za-z_]\w*)*\):")
+_PLAIN_IMPORT = re.compile(rb"from ([\w.]+) import (\w+(?:, \w+)*)")
 _TYPE_FORMS = ("typing.", "typing_extensions.", "collections.abc.")
 ASSIGNMENT, _DECORATED, _FUNCTION = map(kind_id, ("assignment", "decorated_definition", "function_definition"))
+EXPRESSION = kind_id("expression_statement")
+_INERT = frozenset(map(kind_id, ("string", "ellipsis", "pass_statement", "comment")))
 _NAME, _BODY, _PARAMETERS, _RETURN_TYPE = map(field_id, ("name", "body", "parameters", "return_type"))
 _TYPE_PARAMETERS, _TYPE, _RIGHT = map(field_id, ("type_parameters", "type", "right"))
 
@@ -41,9 +48,10 @@ class Definitions(Expressions, ABC):
         word, body = node.child_by_field_id(_NAME), node.child_by_field_id(_BODY)
         if word is None or body is None:
             return
-        if generics := node.child_by_field_id(_TYPE_PARAMETERS):
+        end = word.end_byte
+        if not self.text.startswith(b"(", end) and (generics := node.child_by_field_id(_TYPE_PARAMETERS)):
             self._declare_type_parameters(generics)
-        title, is_class = self.source.word(word), node.kind_id != _FUNCTION
+        title, is_class = self.text[word.start_byte : end].decode(), node.kind_id != _FUNCTION
         name = (self._class if is_class else self._function)(title, outer, node, body, decorators)
         if self.mentions_django or name == "Command":
             follow_definition(self, name, title, node)
@@ -62,17 +70,20 @@ class Definitions(Expressions, ABC):
             traits |= Trait.TAKES_RECEIVER | (Trait.CLASS_METHOD if title in _IMPLICIT_CLASS_METHODS else 0)
         span = self.source.span(outer, self.source.line(first))
         name = build.define(title, "method" if is_method else "function", span, traits)
-        header, result = node.child_by_field_id(_PARAMETERS), node.child_by_field_id(_RETURN_TYPE)
-        if result or (header and self.text.find(b":", header.start_byte, header.end_byte) >= 0):
-            with build.owned_by(name):
-                (parameters, defaults), returns = self.parameters(header), self.annotation(result)
-        else:  # without annotations, the header has no code of its own
-            (parameters, defaults), returns = self.parameters(header), None
+        parameters, defaults, returns = self._signature(name, node, body)
         with build.function(name, parameters, returns, traits):
             if defaults:
                 self.apply_defaults(defaults, span.start_line)
             self.block(body)
         return name
+
+    def _signature(self, name: str, node: Node, body: Node) -> tuple[Sequence[Parameter], Defaults, Type | None]:
+        header = self.text[node.start_byte : body.start_byte]
+        if plain := _plain_parameters(header[header.find(b"(") :].rstrip()):
+            return plain, (), None
+        with self.build.owned_by(name):
+            parameters, defaults = self.parameters(node.child_by_field_id(_PARAMETERS))
+            return parameters, defaults, self.annotation(node.child_by_field_id(_RETURN_TYPE))
 
     def _first_work(self, body: Node) -> tuple[Node, bool]:
         """Where a function starts to do something, and whether it is a stub."""
@@ -84,10 +95,10 @@ class Definitions(Expressions, ABC):
         return body, len(statements) <= 4
 
     def _does_nothing(self, statement: Node) -> bool:
-        kind = statement.type
-        if kind == "expression_statement":
-            return statement.children[0].type in ("string", "ellipsis")
-        return kind == "pass_statement" or kind == "comment"
+        kind = statement.kind_id
+        if kind == EXPRESSION and (first := statement.child(0)):
+            kind = first.kind_id
+        return kind in _INERT
 
     def _class(self, title: str, outer: Node, node: Node, body: Node, decorators: list[Node]) -> str:
         build = self.build
@@ -257,12 +268,17 @@ class Definitions(Expressions, ABC):
                 self.build.load(module, line, type_only=self.type_only, through=top)
 
     def from_import(self, node: Node) -> None:
-        origin, *names = operands(node)
-        specifier = self._module_name(origin)
-        if names and names[0].type == "wildcard_import":
-            self.build.star(specifier, self.source.line(node), type_only=self.type_only)
-            return
-        for name, alias, line in self._imported_names(names):
+        if plain := _PLAIN_IMPORT.fullmatch(self.text, node.start_byte, node.end_byte):
+            specifier, line = plain[1].decode(), self.source.line(node)
+            taken = [(name, "", line) for name in plain[2].decode().split(", ")]
+        else:
+            origin, *names = operands(node)
+            specifier = self._module_name(origin)
+            if names and names[0].type == "wildcard_import":
+                self.build.star(specifier, self.source.line(node), type_only=self.type_only)
+                return
+            taken = self._imported_names(names)
+        for name, alias, line in taken:
             self.imported[alias or name] = f"{specifier}.{name}"
             self.build.bind_import(alias or name, specifier, name, line, type_only=self.type_only)
 
@@ -276,6 +292,12 @@ class Definitions(Expressions, ABC):
 
     def _module_name(self, node: Node) -> str:
         return "".join(self.source.word(node).replace("\\", "").split())
+
+
+@lru_cache(maxsize=1024)
+def _plain_parameters(text: bytes) -> tuple[Parameter, ...]:
+    """From the end of a header with only bare names, such as `(self, request):`. Empty for any other."""
+    return tuple(map(Parameter, text[1:-2].decode().split(", "))) if _PLAIN_PARAMETERS.fullmatch(text) else ()
 
 
 def _privacy(title: str) -> int:

@@ -3,20 +3,19 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from functools import lru_cache
-from typing import Any
 
 from tree_sitter import Node
 
 from aftershock.languages.builder import FactsBuilder
 from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
+from aftershock.languages.python import operators
 from aftershock.languages.python.annotations import read_type
 from aftershock.languages.python.calls import SPECIAL_CALLS, lower_special_call
 from aftershock.languages.python.frameworks import CALL_RULES, follow_call
 from aftershock.languages.python.frameworks.sites import Site
 from aftershock.languages.python.frameworks.web import injected
 from aftershock.languages.python.library import STANDARD_MODULES
-from aftershock.languages.python.syntax import DOTTED_NAME, Source, by_kind_id, kind_id, operands
+from aftershock.languages.python.syntax import Source, by_kind_id, kind_id, operands, plain_names
 from aftershock.model.facts import (
     FIRST_REGISTER,
     NOTHING,
@@ -31,25 +30,20 @@ from aftershock.model.facts import (
     Type,
 )
 
-OPERATORS = {
-    "+": "add", "-": "sub", "*": "mul", "/": "truediv", "//": "floordiv", "%": "mod", "**": "pow", "@": "matmul",
-    "&": "and", "|": "or", "^": "xor", "<<": "lshift", ">>": "rshift",
-}  # fmt: skip
-_QUOTED_PATH = re.compile(rb"""(["'])([A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*[.:][A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*)\1""")
-_PLAIN_PARAMETERS = re.compile(rb"\(([A-Za-z_]\w*(?:, [A-Za-z_]\w*)*)\)")
-_COMPARISONS = {"==": "__eq__", "!=": "__ne__", "<": "__lt__", "<=": "__le__", ">": "__gt__", ">=": "__ge__"}
-_UNARY = {"-": "__neg__", "+": "__pos__", "~": "__invert__"}
-_CONSTANTS = by_kind_id(
-    dict.fromkeys(("integer", "float", "true", "false"), OUTSIDE)
-    | dict.fromkeys(("none", "ellipsis", "comment", "line_continuation"), NOTHING)
-)
-IDENTIFIER, ATTRIBUTE, CALL, STRING = map(kind_id, ("identifier", "attribute", "call", "string"))
+_DOTTED_PATH = re.compile(rb"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*[.:][A-Za-z_]\w*(\.[A-Za-z_]\w*)*")
+_DOT, _COLON, _SPACE = b".: "
+# A flat collection of numbers, and of strings that cannot be dotted paths.
+_ONLY_LITERALS = re.compile(rb"""[\[({](?:\s*+(?:"[^"\\.:]*+"|'[^'\\.:]*+'|\d[\d.]*+)[,:]?+)++\s*+[\])}]""")
+IDENTIFIER, ATTRIBUTE, CALL = map(kind_id, ("identifier", "attribute", "call"))
 _ARGUMENT_LIST, _KEYWORD_ARGUMENT = map(kind_id, ("argument_list", "keyword_argument"))
 _SPLATS = frozenset(map(kind_id, ("list_splat", "dictionary_splat")))
 EXTRAS = frozenset(map(kind_id, ("comment", "line_continuation")))
+_NOT_POSITIONAL = _SPLATS | EXTRAS | {_KEYWORD_ARGUMENT}
 _CALLS_WITH_RULES = SPECIAL_CALLS | CALL_RULES.keys()
 SEQUENCE_TARGETS = frozenset({"pattern_list", "tuple_pattern", "list_pattern", "tuple", "list", "expression_list"})
 WRAPPED_TARGETS = frozenset({"parenthesized_expression", "as_pattern_target", "list_splat_pattern", "list_splat"})
+
+Defaults = Sequence[tuple[str, Node]]
 
 
 class Expressions:
@@ -66,20 +60,7 @@ class Expressions:
         self.depth = 0
 
     def value(self, node: Node) -> int:
-        kind = node.kind_id
-        if kind == IDENTIFIER:
-            start = node.start_byte
-            return self.build.name(self.text[start : node.end_byte].decode(), bisect_right(self.line_starts, start))
-        if kind == STRING:
-            return self._string(node)
-        if kind in _CONSTANTS:
-            return _CONSTANTS[kind]
-        self.depth += 1
-        if self.depth > MAX_DEPTH:
-            raise TooDeepError
-        register = _HANDLERS.get(kind, Expressions._parts)(self, node)
-        self.depth -= 1
-        return register
+        return _HANDLERS[node.kind_id](self, node)
 
     def qualified(self, node: Node) -> str:
         """A dotted name with its import spelled out: `mock.patch` gives `unittest.mock.patch`."""
@@ -117,10 +98,8 @@ class Expressions:
                 self.bind(part, value if part.type in ("list_splat_pattern", "list_splat") else item)
             self.depth -= 1
 
-    def parameters(self, node: Node | None) -> tuple[Sequence[Parameter], Sequence[tuple[str, Node]]]:
+    def parameters(self, node: Node | None) -> tuple[list[Parameter], Defaults]:
         """A function's parameters, and the defaults by name."""
-        if node and (plain := _PLAIN_PARAMETERS.fullmatch(self.text, node.start_byte, node.end_byte)):
-            return _plain_parameters(plain[1]), ()
         parameters: list[Parameter] = []
         defaults = []
         passing = Passing.EITHER
@@ -146,7 +125,7 @@ class Expressions:
                 parameters = [Parameter(p.name, Passing.POSITION, p.optional, p.type) for p in parameters]
         return parameters, defaults
 
-    def apply_defaults(self, defaults: Sequence[tuple[str, Node]], line: int) -> None:
+    def apply_defaults(self, defaults: Defaults, line: int) -> None:
         """Inside a function, let each parameter also hold its default."""
         for name, node in defaults:
             # `def f(x=x)` means the `x` outside, which the parameter now hides.
@@ -184,20 +163,28 @@ class Expressions:
         values: list[int] = []
         keywords: list[str] = []
         how = 0
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            raise TooDeepError
         for argument in node.named_children:
             kind = argument.kind_id
-            if kind == _KEYWORD_ARGUMENT:
+            if kind not in _NOT_POSITIONAL:
+                value = _HANDLERS[kind](self, argument)
+                if not how and not keywords:
+                    values.append(value)
+            elif kind == _KEYWORD_ARGUMENT:
                 parts = argument.children
                 keywords.append(self.source.word(parts[0]))
                 values.append(self.value(parts[-1]))
             elif kind in _SPLATS:
                 self.value(argument)
                 how = How.SPREAD
-            elif kind not in EXTRAS:
-                value = self.value(argument)
-                if not how and not keywords:
-                    values.append(value)
+        self.depth -= 1
         return values, keywords, how
+
+    def _identifier(self, node: Node) -> int:
+        start = node.start_byte
+        return self.build.name(self.text[start : node.end_byte].decode(), bisect_right(self.line_starts, start))
 
     def _parts(self, node: Node) -> int:
         """Any other syntax: its parts are used, and its value is not the repository's."""
@@ -208,38 +195,34 @@ class Expressions:
     def _call(self, node: Node) -> int:
         """Most calls are of a plain dotted name and have no rule, so they need no node for the callee."""
         start, arguments = node.start_byte, node.child(1)
-        if arguments and (plain := DOTTED_NAME.fullmatch(self.text, start, arguments.start_byte)):
-            names = plain[0].decode().split(".")
-            if names[-1] not in _CALLS_WITH_RULES and not arguments.is_extra:
-                build, line = self.build, bisect_right(self.line_starts, start)
-                callee = build.path(names, line, How.CALLEE, self.probed)
+        if arguments and arguments.kind_id == _ARGUMENT_LIST:
+            names = plain_names(self.text[start : arguments.start_byte])
+            if names and names[-1] not in _CALLS_WITH_RULES and self.probed.isdisjoint(names):
+                line = bisect_right(self.line_starts, start)
+                callee = self.build.path(names, line, How.CALLEE)
+                if arguments.child_count == 2:
+                    return self.build.call(callee, (), line)
                 values, keywords, how = self.arguments(arguments)
-                return build.call(callee, values, line, keywords, how)
+                return self.build.call(callee, values, line, keywords, how)
         return self._chain(node)
 
     def _attribute(self, node: Node) -> int:
         start = node.start_byte
-        if plain := DOTTED_NAME.fullmatch(self.text, start, node.end_byte):
-            return self.build.path(plain[0].decode().split("."), bisect_right(self.line_starts, start), 0, self.probed)
+        names = plain_names(self.text[start : node.end_byte])
+        if names and self.probed.isdisjoint(names):
+            return self.build.path(names, bisect_right(self.line_starts, start))
         return self._chain(node)
 
     def _chain(self, node: Node) -> int:
         """`a.b(c).d`, lowered in a loop since fluent chains run long."""
-        build, text, start = self.build, self.text, node.start_byte
-        plain = DOTTED_NAME.match(text, start, node.end_byte)
-        plain_end = plain.end() if plain else -1
         links = []
-        while node.end_byte != plain_end and ((kind := node.kind_id) == CALL or kind == ATTRIBUTE):
+        while (kind := node.kind_id) == CALL or kind == ATTRIBUTE:
             parts = node.children
             node = parts[0]
             links.append((kind == CALL, node, parts[-1]))
-        if plain and node.end_byte == plain_end:
-            names, line = plain[0].decode().split("."), bisect_right(self.line_starts, start)
-            register = build.path(names, line, How.CALLEE if links and links[-1][0] else 0, self.probed)
-            name, line = names[-1], line if len(names) > 1 else 0
-        else:
-            register, line = self.value(node), 0
-            name = self.source.word(node) if node.kind_id == IDENTIFIER else ""
+        build, text = self.build, self.text
+        register, line = self.value(node), 0
+        name = self.source.word(node) if kind == IDENTIFIER else ""
         while links:
             is_call, head, tail = links.pop()
             if not is_call:
@@ -260,13 +243,13 @@ class Expressions:
         return register
 
     def _string(self, node: Node) -> int:
-        start = node.start_byte
-        if self.text[start] not in b"\"'":
+        text = self.text[node.start_byte : node.end_byte]
+        if text[0] not in b"\"'":
             for part in node.named_children:
                 if part.type == "interpolation":
-                    self._interpolation(part)
-        elif match := _QUOTED_PATH.match(self.text, start):
-            top, *names = match[2].decode().replace(":", ".").split(".")
+                    self.value(part)
+        elif (_DOT in text or _COLON in text) and _SPACE not in text and _DOTTED_PATH.fullmatch(text[1:-1]):
+            top, *names = text[1:-1].decode().replace(":", ".").split(".")
             if top not in STANDARD_MODULES:
                 return self.build.spelled(top, names, self.source.line(node))
         return OUTSIDE
@@ -294,7 +277,9 @@ class Expressions:
         return self.build.item(self._inner(node), Take.ITERATE, self.source.line(node))
 
     def _collection(self, node: Node) -> int:
-        return self.build.collection([self.value(part) for part in node.named_children])
+        if _ONLY_LITERALS.fullmatch(self.text, node.start_byte, node.end_byte):
+            return OUTSIDE
+        return self.build.collection([_HANDLERS[part.kind_id](self, part) for part in node.named_children])
 
     def _pair(self, node: Node) -> int:
         parts = node.children
@@ -323,56 +308,6 @@ class Expressions:
         self.build.end_branch(mark, leaves=True)
         return self.build.union((value, self.value(otherwise)))
 
-    def _operator_chain(self, node: Node) -> tuple[Node, list[tuple[Node, Node]]]:
-        """`a + b + c` as its first operand, then each operator with its right operand."""
-        kind, steps = node.type, []
-        while node.type == kind:
-            parts = node.children
-            node, operator, right = parts if len(parts) == 3 else [p for p in parts if not p.is_extra][:3]
-            steps.append((operator, right))
-        return node, steps[::-1]
-
-    def _boolean(self, node: Node) -> int:
-        previous, steps = self._operator_chain(node)
-        values = [self.value(previous)]
-        mark = self.build.begin_branch()
-        for operator, right in steps:
-            self.narrow(previous, holds=operator.type == "and")
-            values.append(self.value(right))
-            previous = right
-        self.build.end_branch(mark)
-        return self.build.union(values)
-
-    def _binary(self, node: Node) -> int:
-        first, steps = self._operator_chain(node)
-        value = self.value(first)
-        for operator, right in steps:
-            value = self.operate(value, OPERATORS.get(operator.type, "add"), self.value(right), operator)
-        return value
-
-    def operate(self, left: int, name: str, right: int, where: Node) -> int:
-        if left < FIRST_REGISTER:
-            return right if name == "add" else OUTSIDE
-        result = self.build.implicit(left, f"__{name}__", (right,), self.source.line(where))
-        # Joining two collections gives the items of both.
-        return self.build.union((result, left, right)) if name in ("add", "or") else result
-
-    def _comparison(self, node: Node) -> int:
-        parts = [part for part in node.children if not part.is_extra]
-        left = self.value(parts[0])
-        for operator, operand in zip(parts[1::2], parts[2::2], strict=False):
-            right, kind = self.value(operand), operator.type
-            if kind in _COMPARISONS:
-                self.build.implicit(left, _COMPARISONS[kind], (right,), self.source.line(operator))
-            elif kind == "in" or kind == "not in":
-                self.build.implicit(right, "__contains__", (left,), self.source.line(operator))
-            left = right
-        return OUTSIDE
-
-    def _unary(self, node: Node) -> int:
-        method = _UNARY.get(node.children[0].type, "__neg__")
-        return self.build.implicit(self._inner(node), method, (), self.source.line(node))
-
     def _lambda(self, node: Node) -> int:
         parameters, defaults = self.parameters(node.child_by_field_name("parameters"))
         with self.build.function(None, parameters) as key:
@@ -394,15 +329,32 @@ class Expressions:
         return UNKNOWN
 
 
-@lru_cache(maxsize=1024)
-def _plain_parameters(names: bytes) -> tuple[Parameter, ...]:
-    return tuple(map(Parameter, names.decode().split(", ")))
+_Handler = Callable[[Expressions, Node], int]
 
 
-_BY_KIND: dict[str, Callable[[Any, Node], int]] = {
+def _counting_depth(handler: _Handler) -> _Handler:
+    def lower(code: Expressions, node: Node) -> int:
+        code.depth += 1
+        if code.depth > MAX_DEPTH:
+            raise TooDeepError
+        register = handler(code, node)
+        code.depth -= 1
+        return register
+
+    return lower
+
+
+# These nest only by way of arguments or of the other kinds, which count the depth.
+_FLAT: dict[str, _Handler] = {
+    "identifier": Expressions._identifier,
     "attribute": Expressions._attribute,
     "call": Expressions._call,
-    "format_expression": Expressions._interpolation,
+    "string": Expressions._string,
+    **dict.fromkeys(("integer", "float", "true", "false"), lambda self, node: OUTSIDE),
+    **dict.fromkeys(("none", "ellipsis", "comment", "line_continuation"), lambda self, node: NOTHING),
+}
+_NESTING: dict[str, _Handler] = {
+    **dict.fromkeys(("interpolation", "format_expression"), Expressions._interpolation),
     "subscript": Expressions._subscript,
     "parenthesized_expression": Expressions._inner,
     "await": Expressions._inner,
@@ -418,13 +370,15 @@ _BY_KIND: dict[str, Callable[[Any, Node], int]] = {
         Expressions._comprehension,
     ),
     "conditional_expression": Expressions._conditional,
-    "boolean_operator": Expressions._boolean,
-    "binary_operator": Expressions._binary,
-    "comparison_operator": Expressions._comparison,
-    "unary_operator": Expressions._unary,
+    "boolean_operator": operators.lower_boolean,
+    "binary_operator": operators.lower_binary,
+    "comparison_operator": operators.lower_comparison,
+    "unary_operator": operators.lower_unary,
     "lambda": Expressions._lambda,
     "named_expression": Expressions._walrus,
     "yield": Expressions._yield,
     "ERROR": lambda self, node: UNKNOWN,
 }
-_HANDLERS = by_kind_id(_BY_KIND)
+_HANDLERS = by_kind_id(
+    _FLAT | {kind: _counting_depth(handler) for kind, handler in _NESTING.items()}, _counting_depth(Expressions._parts)
+)

@@ -7,16 +7,17 @@ from typing import Any
 from tree_sitter import Node
 
 from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
-from aftershock.languages.python.definitions import ASSIGNMENT, Definitions
-from aftershock.languages.python.expressions import EXTRAS, OPERATORS
+from aftershock.languages.python.definitions import ASSIGNMENT, EXPRESSION, Definitions
+from aftershock.languages.python.expressions import CALL, EXTRAS
 from aftershock.languages.python.frameworks.django import SETTINGS, follow_setting
+from aftershock.languages.python.operators import OPERATORS, operate
 from aftershock.languages.python.syntax import Source, by_kind_id, kind_id, operands
 from aftershock.model.facts import FIRST_REGISTER, UNKNOWN, Facts, How, Take, Type
 
-_LEAVES_FUNCTION = frozenset({"return_statement", "raise_statement"})
-_LEAVES_BLOCK = _LEAVES_FUNCTION | {"continue_statement", "break_statement"}
+_LEAVES_FUNCTION = frozenset(map(kind_id, ("return_statement", "raise_statement")))
+_LEAVES_BLOCK = _LEAVES_FUNCTION | {kind_id("continue_statement"), kind_id("break_statement")}
 _MISSING_NAME_ERRORS = re.compile(r"\b(ImportError|ModuleNotFoundError|AttributeError|NameError|TypeError)\b")
-_EXPRESSION, _AUGMENTED = map(kind_id, ("expression_statement", "augmented_assignment"))
+_AUGMENTED = kind_id("augmented_assignment")
 _ALL_METHODS = re.compile(rb"__all__\.(extend|append)\(")
 
 
@@ -49,17 +50,19 @@ class _Statements(Definitions):
             elif indent != column:
                 self._check_indent(statement, indent)
             try:
-                if kind != _EXPRESSION:
-                    _HANDLERS.get(kind, _Statements.value)(self, statement)
-                    continue
-                for part in statement.named_children:
-                    kind = part.kind_id
-                    if kind == ASSIGNMENT:
-                        self.assignment(statement, part)
-                    elif kind == _AUGMENTED:
-                        self._augmented(statement, part)
-                    elif not (self.changes_all and self._extends_all(part)):
-                        self.value(part)
+                if kind != EXPRESSION:
+                    _HANDLERS[kind](self, statement)
+                elif statement.child_count != 1 or (part := statement.child(0)) is None:
+                    self._parts(statement)
+                elif (kind := part.kind_id) == CALL:
+                    if not (self.changes_all and self._extends_all(part)):
+                        self._call(part)
+                elif kind == ASSIGNMENT:
+                    self.assignment(statement, part)
+                elif kind == _AUGMENTED:
+                    self._augmented(statement, part)
+                else:
+                    self.value(part)
             except (IndexError, ValueError):
                 if not statement.has_error:
                     raise
@@ -80,14 +83,13 @@ class _Statements(Definitions):
         if test is not None:
             self.narrow(test)
         self.block(body)
-        count = body.named_child_count
-        last = body.named_child(count - 1) if count else None
-        ending = last.type if last else ""
+        statements = body.named_children
+        ending = statements[-1].kind_id if statements else 0
         self.build.end_branch(mark, leaves=ending in _LEAVES_FUNCTION)
         return ending in _LEAVES_BLOCK
 
     def _extends_all(self, node: Node) -> bool:
-        if node.type != "call" or not _ALL_METHODS.match(self.text, node.start_byte):
+        if not _ALL_METHODS.match(self.text, node.start_byte):
             return False
         for argument in operands(node.children[-1]):
             self.note_variable("__all__", argument, replace=False)
@@ -111,7 +113,7 @@ class _Statements(Definitions):
         old, operand = self.value(target), self.value(right)
         if operand >= FIRST_REGISTER:
             self.build.implicit(old, f"__i{name}__", (operand,), self.source.line(operator))
-            old = self.operate(old, name, operand, operator)
+            old = operate(self, old, name, operand, operator)
         self.bind(target, old)
 
     def _return(self, node: Node) -> None:
@@ -182,7 +184,7 @@ class _Statements(Definitions):
     def _guarded(self, body: Node, header: str) -> None:
         """Lower a block, leniently if its header expects a name to be missing."""
         outer = self.build.guard
-        if _MISSING_NAME_ERRORS.search(header):
+        if "Error" in header and _MISSING_NAME_ERRORS.search(header):
             self.build.guard = How.GUARDED
         self.block(body)
         self.build.guard = outer
@@ -199,7 +201,8 @@ class _Statements(Definitions):
 
     def _with(self, node: Node) -> None:
         clause, body = operands(node)
-        prefix = "__a" if node.children[0].type == "async" else "__"
+        is_async = self.text.startswith(b"async", node.start_byte)
+        enter, leave = ("__aenter__", "__aexit__") if is_async else ("__enter__", "__exit__")
         for item in operands(clause):
             manager, target = operands(item)[0], None
             while manager.type == "parenthesized_expression":
@@ -207,8 +210,8 @@ class _Statements(Definitions):
             if manager.type == "as_pattern":
                 manager, target = operands(manager)
             value, line = self.value(manager), self.source.line(manager)
-            entered = self.build.implicit(value, f"{prefix}enter__", (), line)
-            self.build.implicit(value, f"{prefix}exit__", (), line)
+            entered = self.build.implicit(value, enter, (), line)
+            self.build.implicit(value, leave, (), line)
             if target is not None:
                 self.bind(target, entered)
         self._guarded(body, self.source.word(clause))
@@ -262,7 +265,7 @@ class _Statements(Definitions):
 
     def _salvage(self, node: Node) -> None:
         """Keep the whole statements that the grammar found in a broken stretch."""
-        if any(part.kind_id in _HANDLERS or part.kind_id == _EXPRESSION for part in node.named_children):
+        if any(part.type in _BY_KIND or part.kind_id == EXPRESSION for part in node.named_children):
             self.block(node)
 
 
@@ -288,4 +291,4 @@ _BY_KIND: dict[str, Callable[[Any, Node], object]] = {
     "type_alias_statement": _Statements.type_alias,
     "ERROR": _Statements._salvage,
 }
-_HANDLERS = by_kind_id(_BY_KIND)
+_HANDLERS = by_kind_id(_BY_KIND, _Statements.value)

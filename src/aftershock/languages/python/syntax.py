@@ -4,7 +4,7 @@ import codecs
 import re
 from bisect import bisect_right
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from itertools import accumulate, pairwise
 from typing import TypeVar
 
@@ -21,13 +21,10 @@ _LEXEMES = re.compile(
     |(?P<open>[(\[{])|(?P<close>[)\]}])|(?P<newline>\\?\n)|(?P<equals>=)|(?P<comma>,)""",
     re.VERBOSE | re.DOTALL,
 )
-DOTTED_NAME = re.compile(rb"(?!(?:True|False|None)\b)[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*")
-"""`a.b.c` as it is nearly always written. Reading it from the text saves making a node for each part."""
+_DOTTED_NAME = re.compile(rb"(?!(?:True|False|None)\b)[A-Za-z_]\w*+(?:\.[A-Za-z_]\w*+)*+")
 
 _GRAMMAR = Language(tree_sitter_python.language())
-_KIND_IDS: dict[str | None, list[int]] = {"ERROR": [0xFFFF]}
-for _id in range(_GRAMMAR.node_kind_count):
-    _KIND_IDS.setdefault(_GRAMMAR.node_kind_for_id(_id), []).append(_id)
+_ERROR = 0xFFFF
 
 _T = TypeVar("_T")
 
@@ -37,12 +34,23 @@ def kind_id(name: str) -> int:
     return _GRAMMAR.id_for_node_kind(name, True) or 0
 
 
-def by_kind_id(table: Mapping[str, _T]) -> dict[int, _T]:
-    return {id: entry for name, entry in table.items() for id in _KIND_IDS[name]}
+_DOTTED_KINDS = frozenset(map(kind_id, ("identifier", "attribute", "parenthesized_expression")))
+
+
+def by_kind_id(table: Mapping[str, _T], default: _T) -> dict[int, _T]:
+    """A table by kind, with an entry for every id."""
+    ids = (*range(_GRAMMAR.node_kind_count), _ERROR)
+    return {id: table.get(_GRAMMAR.node_kind_for_id(id) or "", default) for id in ids}
 
 
 def field_id(name: str) -> int:
     return _GRAMMAR.field_id_for_name(name) or 0
+
+
+@lru_cache(maxsize=4096)
+def plain_names(text: bytes) -> tuple[str, ...]:
+    """The parts of `a.b.c` as it is nearly always written, which saves making a node for each. Else empty."""
+    return tuple(text.decode().split(".")) if _DOTTED_NAME.fullmatch(text) else ()
 
 
 @cache
@@ -74,7 +82,7 @@ class Source:
     def span(self, node: Node, body_line: int = 0) -> Span:
         start, end = node.start_byte, node.end_byte
         first = bisect_right(self.line_starts, start)
-        return Span(first, bisect_right(self.line_starts, max(start, end - 1)), start, end, body_line)
+        return Span(first, bisect_right(self.line_starts, end - 1, first), start, end, body_line)
 
     def whole(self) -> Span:
         return Span(1, bisect_right(self.line_starts, max(0, len(self.text) - 1)), 0, len(self.text))
@@ -106,8 +114,10 @@ class Source:
 
     def dotted(self, node: Node) -> list[str]:
         """`a.b.c` as its names; empty for any other expression."""
-        if plain := DOTTED_NAME.fullmatch(self.text, node.start_byte, node.end_byte):
-            return plain[0].decode().split(".")
+        if node.kind_id not in _DOTTED_KINDS:
+            return []
+        if plain := plain_names(self.text[node.start_byte : node.end_byte]):
+            return [*plain]
         names = []
         while (kind := node.type) != "identifier":
             if kind == "attribute":
@@ -122,7 +132,11 @@ class Source:
 
 def operands(node: Node) -> list[Node]:
     """A node's named children, without the comments that may stand anywhere."""
-    return [child for child in node.named_children if not child.is_extra]
+    children = node.named_children
+    for child in children:
+        if child.is_extra:
+            return [child for child in children if not child.is_extra]
+    return children
 
 
 def unwrap(node: Node) -> Node:
