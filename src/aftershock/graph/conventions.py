@@ -5,13 +5,13 @@ pattern gains the prefixes under which its router is mounted, as far as those ar
 match wins. We err towards too many: a test's request that cannot be matched is a guess at every handler.
 """
 
-from collections.abc import Iterator
-from typing import Final, NamedTuple
+from typing import Final
 
-from aftershock.graph import calls, effects, patterns, registrations, tasks
+from aftershock.graph import calls, effects, patterns, registrations, routes, tasks
 from aftershock.graph import values as v
 from aftershock.graph.context import Context
-from aftershock.graph.patterns import Rank, Segments
+from aftershock.graph.patterns import Segments
+from aftershock.graph.routes import Match, Route
 from aftershock.graph.values import Values
 from aftershock.languages import topics
 from aftershock.model.facts import ANY_REST, MODULE, OWN_STEM, Do, Ref
@@ -19,7 +19,6 @@ from aftershock.model.graph import request_name
 
 _FUNCTIONS: Final = v.FUNCTION + v.BOUND
 _HANDLERS: Final = _FUNCTIONS + v.CLASS + v.SUBCLASS + v.INSTANCE
-_MAX_NESTING: Final = 5
 
 _ASKED_BY_TESTS: Final = frozenset({topics.URL, topics.URL_NAME, topics.COMMAND, topics.START_UP})
 """Elsewhere such a request goes to another program, or only builds a link."""
@@ -29,14 +28,8 @@ _GUESSED_AS: Final = {topics.URL_NAME: topics.URL} | {
 
 # Keys of a topic's cells that no segment can be.
 _AROUND: Final = "/around"
-_MOUNTS: Final = "/mounts "
+_MOUNTS: Final = "/mounts"
 _OWN: Final = "/own "
-
-
-class _Route(NamedTuple):
-    pattern: str
-    router: str
-    handler: str
 
 
 def named(context: Context, ref: Ref, line: int) -> Values:
@@ -71,21 +64,22 @@ def publish(context: Context, topic: str, pattern: str, values: Values) -> None:
         pattern = unit.path.rpartition("/")[2].partition(".")[0]
     verbs, segments = patterns.parse(pattern)
     is_around = verbs in ((topics.ALWAYS,), (topics.SOMETIMES,))
+    is_mount = verbs == (topics.MOUNT,)
     if unit.is_test and not block.on_import:
         # A test that sets up its own handlers reaches them already. A decorator's block is the handler's own.
         owner = block.owner if block.function else block.owner.rpartition(".")[0]
-        if not is_around and topic in _GUESSED_AS:
-            _write(context, topic, f"{_OWN}{unit.path}::{owner}", [_entry(context, pattern, "", "")])
+        if not is_around and not is_mount and topic in _GUESSED_AS:
+            _write(context, topic, f"{_OWN}{unit.path}::{owner}", pattern, [""], [""])
         return
     routers = [value for value in values if _is_router(value, topic)] or [v.MODULE + unit.path]
     published = _contents(context, values)
-    for child in published if topic in (topics.URL, topics.COMMAND) else ():
-        if _is_router(child, topic) or (child[0] == v.MODULE and is_around):
-            _write(context, topic, _MOUNTS + child, [_entry(context, pattern, router, "") for router in routers])
-    handlers = [value for value in published if value[0] in _HANDLERS]
+    if topic in (topics.URL, topics.COMMAND):
+        children = [each for each in published if _is_router(each, topic) or (each[0] == v.MODULE and is_mount)]
+        _write(context, topic, _MOUNTS, pattern, routers, children)
+    handlers = [value for value in published if value[0] in _HANDLERS and not is_mount]
     literals = patterns.literals(segments)
     key = literals[-1] if literals else _AROUND if is_around else ""
-    _write(context, topic, key, [_entry(context, pattern, router, each) for router in routers for each in handlers])
+    _write(context, topic, key, pattern, routers, handlers)
     if unit.is_test or _GUESSED_AS.get(topic) != topic:
         return
     if topic == topics.START_UP and (objects := v.instances(frozenset(handlers))):
@@ -152,14 +146,14 @@ class _Request:
     def send(self) -> None:
         context, topic, segments = self.context, self.topic, self.segments
         guessed = _GUESSED_AS.get(topic, "") if context.unit.is_test else ""
-        own = self._routes(topic, f"{_OWN}{context.unit.path}::{context.task.block.owner}") if guessed else []
-        if self.is_redirect:
-            is_known = bool(own)
-        elif topic == topics.COMMAND:
+        own = self._read(topic, f"{_OWN}{context.unit.path}::{context.task.block.owner}") if guessed else v.NO_VALUES
+        is_known = False
+        if topic == topics.COMMAND:
             is_known = bool(own) or self._run_commands()
-        else:
+        elif not self.is_redirect:
             self.is_lost = bool(segments) and not patterns.literals(segments) and not own
-            is_known = any(self._rank(route) for route in own) or (not self.is_lost and self._run_best())
+            is_own = own and routes.matches(own, v.NO_VALUES, self.verb, segments)
+            is_known = not is_own and not self.is_lost and self._run_best()
             if guessed == topics.URL:
                 self._run_around()
                 request(context, topics.TEMPLATE, "", self.line)
@@ -171,132 +165,89 @@ class _Request:
                 context.find(tasks.GUESS, (request_name(guessed), self.is_lost), self.line)
 
     def _run_best(self) -> bool:
-        ranked = self._ranked()
-        method = self.verb.lower()
+        found, method = self._matches(self.segments), self.verb.lower()
         name = full_name = self.segments[-1] if self.segments else ""
-        while not ranked and self.topic == topics.URL_NAME and "-" in name:  # a viewset's further routes
+        while not found and self.topic == topics.URL_NAME and "-" in name:  # a viewset's further routes
             name = name.rpartition("-")[0]
-            self.segments, method = (*self.segments[:-1], f"{name}-"), full_name[len(name) + 1 :]
-            ranked = self._ranked()
-        # A test file that has an application of its own means that one.
-        here = f"{self.context.unit.path}::"
-        local = [row for row in ranked if row[0][:2] > (0, False) and row[2].handler.startswith(here, 1)]
-        ranked = local if local and self.topic in _ASKED_BY_TESTS else ranked
-        best = max((rank for rank, _, _ in ranked), default=None)
-        for rank, is_sure, route in ranked:
+            found, method = self._matches((*self.segments[:-1], f"{name}-")), full_name[len(name) + 1 :]
+        if self.topic in _ASKED_BY_TESTS:  # a test file that has an application of its own means that one
+            here = f"{self.context.unit.path}::"
+            found = [each for each in found if each.is_sure and each.route.handler.startswith(here, 1)] or found
+        best = max((each.rank for each in found), default=None)
+        for rank, is_sure, route in found:
             if rank == best:
                 self._run(route, tasks.CALLS_BACK if is_sure and self.topic != topics.MODEL else tasks.HOOK, method)
             elif rank[:2] == (0, False):  # its prefix is not known, and might have made it the best
                 self._run(route, tasks.INCIDENTAL)
-        return bool(ranked)
+        return bool(found)
 
-    def _ranked(self) -> list[tuple[Rank, bool, _Route]]:
-        keys = {"", *patterns.literals(self.segments)} if self.topic == topics.URL else self.segments[-1:]
-        routes = (route for key in keys for route in self._routes(self.topic, key))
-        return [(*found, route) for route in routes if (found := self._rank(route))]
-
-    def _rank(self, route: _Route) -> tuple[Rank, bool] | None:
-        """How well a route fits, and whether that rests on all that is known of its prefixes."""
-        verbs, segments = patterns.parse(route.pattern)
-        verb = "GET" if self.verb == "HEAD" and "GET" in verbs else self.verb
-        if topics.ALWAYS in verbs or topics.SOMETIMES in verbs or (verbs and verb and verb not in verbs):
-            return None
-        ranks = []
-        for whole in self._mounted(self.topic, route.router, segments):
-            rank = patterns.fit(whole, self.segments)
-            if rank and (rank[:2] > (0, False) or whole[:1] == (ANY_REST,)):
-                ranks.append(rank)
-        if ranks:
-            return max(ranks), max(ranks)[:2] > (0, False)
-        rank = patterns.fit(segments, self.segments)
-        return ((rank[0], False, rank[2]), False) if rank and rank[0] else None
+    def _matches(self, address: Segments) -> list[Match]:
+        topic, is_test = self.topic, self.context.unit.is_test
+        keys = {"", *patterns.literals(address)} if topic == topics.URL else address[-1:]
+        mounts = self._mounts(topic) if topic == topics.URL else v.NO_VALUES
+        return [
+            match
+            for key in keys
+            if (entries := self._read(topic, key))
+            for match in routes.matches(entries, mounts, self.verb, address)
+            if is_test or not match.route.in_tests
+        ]
 
     def _run_around(self) -> None:
         """Middleware and the like, which run beside the best route."""
-        is_url = self.topic == topics.URL and not self.is_lost
+        is_url, mounts = self.topic == topics.URL and not self.is_lost, self._mounts(topics.URL)
         for key in {_AROUND, *(patterns.literals(self.segments) if is_url else ())}:
-            for route in self._routes(topics.URL, key):
-                verbs, segments = patterns.parse(route.pattern)
-                if topics.ALWAYS not in verbs and topics.SOMETIMES not in verbs:
-                    continue
-                for whole in self._mounted(topics.URL, route.router, segments):
-                    wanted = len(patterns.literals(whole))
-                    rank = patterns.fit((*whole, ANY_REST), self.segments) if wanted and is_url else None
-                    if not wanted or (rank and rank[0]):
-                        is_sure = topics.ALWAYS in verbs and (bool(wanted) or ANY_REST not in whole)
-                        action = self.segments[-1] if segments and is_url and wanted else ""  # of a viewset
-                        self._run(route, tasks.CALLS_BACK if is_sure else tasks.HOOK, action)
+            for route in routes.around(self._read(topics.URL, key), mounts):
+                is_always = topics.ALWAYS in route.verbs
+                for whole in route.wholes:
+                    if not patterns.literals(whole):
+                        self._run(route, tasks.CALLS_BACK if is_always and ANY_REST not in whole else tasks.HOOK)
                     elif not is_url:
                         self._run(route, tasks.HOOK)
+                    elif patterns.fit((*whole, ANY_REST), self.segments):
+                        action = self.segments[-1] if route.segments else ""  # of a viewset
+                        self._run(route, tasks.CALLS_BACK if is_always else tasks.HOOK, action)
 
     def _run_commands(self) -> bool:
         """Each word runs the command of that name, and of several, the one with most of its groups named too."""
-        words = patterns.literals(self.segments)
+        words, mounts = patterns.literals(self.segments), self._mounts(self.topic)
         is_complete = False
         for word in words:
-            routes = self._routes(self.topic, word)
-            scored = [
-                (len({*whole}.intersection(words)), route)
-                for route in routes
-                for whole in self._mounted(self.topic, route.router, (word,))
-            ]
+            named = routes.routes(self._read(self.topic, word), mounts)
+            scored = [(len({*whole}.intersection(words)), route) for route in named for whole in route.wholes]
             best = max((score for score, _ in scored), default=0)
             for score, route in scored:
                 if score == best:
                     self._run(route, tasks.CALLS_BACK)
-            is_complete |= bool(routes) and not any(route.pattern.startswith(topics.GROUP) for route in routes)
-        for route in self._routes(self.topic, _AROUND):
-            if any({*patterns.literals(whole)} <= {*words} for whole in self._mounted(self.topic, route.router, ())):
+            is_complete |= bool(named) and not any(topics.GROUP in route.verbs for route in named)
+        for route in routes.around(self._read(self.topic, _AROUND), mounts):
+            if any({*patterns.literals(whole)} <= {*words} for whole in route.wholes):
                 self._run(route, tasks.CALLS_BACK)
         self.is_lost |= not is_complete and len(words) < len(self.segments)
         return is_complete
 
-    def _mounted(self, topic: str, router: str, segments: Segments, above: tuple[str, ...] = ()) -> Iterator[Segments]:
-        """A pattern with its prefixes, for each place where its router is mounted."""
-        if not router or topic not in (topics.URL, topics.COMMAND):
-            yield segments
-            return
-        if router[0] == v.OBJECT:
-            segments = patterns.joined(patterns.parse(router.partition(topics.ROUTER)[2])[1], segments)
-        mounts = [mount for mount in self._routes(topic, _MOUNTS + router) if mount.router not in (router, *above)]
-        if not mounts or len(above) == _MAX_NESTING:
-            is_adrift = router[0] == v.OBJECT and not above
-            yield patterns.joined((ANY_REST,), segments) if is_adrift else segments
-            return
-        for mount in mounts:
-            longer = patterns.joined(patterns.parse(mount.pattern)[1], segments)
-            yield from self._mounted(topic, mount.router, longer, (router, *above))
+    def _read(self, topic: str, key: str) -> Values:
+        entries = self.context.read(_cell(topic, key))
+        self.is_lost |= v.UNKNOWN in entries  # the cell is full
+        return entries
 
-    def _routes(self, topic: str, key: str) -> list[_Route]:
-        routes = []
-        for entry in self.context.read(_cell(topic, key)):
-            if entry == v.UNKNOWN:
-                self.is_lost = True
-                continue
-            is_tests, *fields = entry[1:].split("\0", 3)
-            if self.context.unit.is_test or not is_tests:
-                routes.append(_Route(*fields))
-        # What was published before its router was known is put down to its file, and cannot be taken back.
-        placed = {(route.pattern, route.handler) for route in routes if route.router[:1] != v.MODULE}
-        return (
-            [r for r in routes if r.router[:1] != v.MODULE or (r.pattern, r.handler) not in placed]
-            if placed
-            else routes
-        )
+    def _mounts(self, topic: str) -> Values:
+        return self.context.read(_cell(topic, _MOUNTS))
 
-    def _run(self, route: _Route, reason: tasks.Reason, method: str = "") -> None:
+    def _run(self, route: Route, reason: tasks.Reason, method: str = "") -> None:
         """Of a handler that is a class, `method` is the one that certainly runs."""
         context, handler = self.context, route.handler
         definition = _definition(handler)
         context.find(reason, (definition,), self.line)
         if reason == tasks.INCIDENTAL:
             return
-        if self.topic in _ASKED_BY_TESTS:
+        if self.topic in _ASKED_BY_TESTS and not route.in_tests:
             self._tell(definition)
         if handler[0] in _FUNCTIONS:
             return
         made = v.instances(frozenset({handler}))
-        is_plain = not context.members.view(definition).opaque  # else the class has hooks of its own
+        # Middleware needs no base class, so nothing else says that its methods are called.
+        is_plain = route.is_around and not context.members.view(definition).opaque
         effects.escape(context, made | {handler} if is_plain else frozenset({handler}), self.line)
         if method and reason == tasks.CALLS_BACK:
             calls.call_method(context, made, method.replace("-", "_"), calls.Call((), self.line))
@@ -327,13 +278,11 @@ def _definition(handler: str) -> str:
     return handler[1:].partition(".<anonymous>")[0]
 
 
-def _entry(context: Context, pattern: str, router: str, handler: str) -> str:
-    return f"{v.PUBLISHED}{'test' if context.unit.is_test else ''}\0{pattern}\0{router}\0{handler}"
-
-
-def _write(context: Context, topic: str, key: str, entries: list[str]) -> None:
+def _write(context: Context, topic: str, key: str, pattern: str, routers: list[str], handlers: list[str]) -> None:
+    in_tests = context.unit.is_test
+    entries = frozenset(routes.entry(pattern, on, each, in_tests=in_tests) for on in routers for each in handlers)
     if entries:
-        context.put(_cell(topic, key), frozenset(entries))
+        context.put(_cell(topic, key), entries)
 
 
 def _cell(topic: str, key: str) -> str:

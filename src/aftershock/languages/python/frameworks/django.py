@@ -83,7 +83,7 @@ def _path(site: Site) -> None:
             guard, build.guard = build.guard, How.GUARDED
             handlers = [build.module(specifier, site.line)]
             build.guard = guard
-        topics.register(build, topics.URL, topics.route(_whole_route(site), [ALWAYS]), handlers)
+        topics.register(build, topics.URL, topics.route(_whole_route(site), [topics.MOUNT]), handlers)
         return
     topics.register(build, topics.URL, topics.route(_whole_route(site)), handlers)
     if name := site.literal(3, "name"):
