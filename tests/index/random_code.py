@@ -3,6 +3,9 @@
 Names come from small pools, so that they meet: overrides, shadowed imports, cycles and dangling uses all happen.
 In a template, `$f` is a function, `$C` a class, `$v` a variable, `$m` a method, `$d` a field, `$k` a key,
 `$M` a module, `$x` a fixture, `$e` any expression, and `$o` one that is likely to hold an instance.
+
+A probe is a file that is never edited and depends on little. A larger file is linked again for so many reasons that
+one which the linker overlooks would not show.
 """
 
 import posixpath
@@ -87,7 +90,7 @@ class Python:
     annotations = ("", "", "$C", "list[$C]", "type[$C]", "$C | None", "dict[str, $C]", "int")
     decorators = ("", "", "", "@$f", "@$f($e)", "@functools.cache", "@$v.route('/$k')")
     method_decorators = ("", "", "", "", "@property", "@classmethod", "@staticmethod", "@$f", "@abc.abstractmethod")
-    special_methods = ("__init__", "__init__", "__call__", "__enter__", "__iter__", "__getattr__")
+    special_methods = ("__init__", "__init__", "__call__", "__enter__", "__iter__", "__getattr__", "test_it")
     outside_bases = ("abc.ABC", "dict", "typing.Protocol", "unittest.TestCase", "$M.$C")
     test_items = (
         "def test_$k($x):\n    a = $x\n    $e.$m($e)\n    $f(a)",
@@ -102,6 +105,13 @@ class Python:
         "@pytest.fixture\ndef $x():\n    return $e",
         "@pytest.fixture\ndef $x($x):\n    yield $C($e)",
         "@pytest.fixture(autouse=True)\ndef $x():\n    $f($e)",
+    )
+    probes = (
+        *[("shop/probe#.py", "def probe(a: $C):\n    a.run(), a.load(), a.save(), a.send()")] * 3,
+        ("shop/probe#.py", "def probe():\n    a = $C()\n    a.run(), a.load(), a.save(), a.send()"),
+        ("shop/probe#.py", "def probe():\n    $f(b=$C()).$m(), $f(1, 2), $f()"),
+        ("shop/probe#.py", "def probe():\n    " + ", ".join(f"$M.{name}" for name in POOLS["f"][:9])),
+        ("tests/test_probe#.py", "class TestProbe($C):\n    def test_own(self, db, client, user):\n        db.run()"),
     )
     configuration = (
         ("pytest.ini", "[pytest]\npython_files = check_*.py test_*.py\n"),
@@ -193,6 +203,12 @@ class TypeScript:
         "describe('$k', () => { let a; beforeEach(() => { a = new $C($e); }); it('$m', () => { a.$m($f); }); });",
     )
     helper_items = ("beforeEach(() => { $f($e); });", "$v.$d = $e;")
+    probes = (
+        *[("web/src/probe#.ts", "export function probe(a: $C) { a.run(); a.load(); a.save(); a.send(); }")] * 3,
+        ("web/src/probe#.ts", "export function probe() { const a = new $C(); a.run(); a.load(); a.save(); }"),
+        ("web/src/probe#.ts", "export function probe() { $f(0, new $C()).$m(); $f(); }"),
+        ("web/src/probe#.ts", "export const probe = () => [" + ", ".join(f"$M.{f}" for f in POOLS["f"][:9]) + "];"),
+    )
     configuration = (
         ("web/tsconfig.json", '{"compilerOptions": {"paths": {"@/*": ["./src/*"]}}}'),
         ("web/tsconfig.json", '{"compilerOptions": {"paths": {"@/*": ["./lib/*", "./src/core/*", "./src/*"]}}}'),
@@ -276,7 +292,7 @@ class Writer:
 
     def bases(self):
         count = self.random.choice([0, 1, 1, self.language.most_bases])
-        return [self.fill(("$C",) * 16 + self.language.outside_bases) for _ in range(count)]
+        return [self.fill(("$C",) * 24 + self.language.outside_bases) for _ in range(count)]
 
     def definition(self, name):
         if name in POOLS["f"]:

@@ -2,7 +2,7 @@
 
 from copy import deepcopy
 
-from random_code import IMPORTABLE, MODULE_ALIAS, POOLS, Source, Writer
+from random_code import IMPORTABLE, MODULE_ALIAS, POOLS, Item, Source, Writer
 
 NAMES = [*POOLS["f"], *POOLS["C"], *POOLS["v"]]
 STEMS = ("cart", "tax", "user", "core", "mail", "jobs")
@@ -23,11 +23,16 @@ class Project:
         for _ in range(6):
             self.reexport()
             self.add_statement()
+        self.probes = {
+            path.replace("#", str(number)): Source([Item("other", text=self.writer.fill([text]))], style=number % 3)
+            for number, (path, text) in enumerate(language.probes * 3)
+        }
 
     def files(self):
-        for path, source in self.sources.items():
+        sources = self.sources | self.probes
+        for path, source in sources.items():
             self._import_what_is_used(path, source)
-        return {path: self.language.render(path, source) for path, source in self.sources.items()} | self.configuration
+        return {path: self.language.render(path, source) for path, source in sources.items()} | self.configuration
 
     def save(self):
         return deepcopy((self.sources, self.configuration))
