@@ -12,6 +12,7 @@ class Project:
     def __init__(self, random, language):
         self.random = random
         self.language = language
+        self.imports_tests = random.random() < 0.25
         self.writer = Writer(random, language)
         self.sources = {f"{folder}/{language.barrel}{language.suffix}": Source() for folder in language.folders}
         self.configuration = dict(language.configuration[:1])
@@ -109,8 +110,8 @@ class Project:
 
     def reexport(self):
         barrels = [path for path in self.sources if self.language.barrel in path]
-        source = self.sources[self.random.choice([*barrels, self._any_path()])]
-        origin = self._any_path()
+        path = self.random.choice([*barrels, self._any_path()])
+        source, origin = self.sources[path], self.random.choice(self._importable(path))
         name = self.random.choice(["*", "*", *sorted(self._offered(origin))])
         alias = self.random.choice(NAMES) if name != "*" and self.random.random() < 0.2 else name
         source.reexports.append((origin, name, alias))
@@ -174,6 +175,11 @@ class Project:
     def _any_function(self):
         return self.random.choice([self._any_item("function")[1], *self._any_item("class")[1].methods])
 
+    def _importable(self, path):
+        """Most projects import no test module, and the linker treats those that do differently."""
+        shunned = () if self.imports_tests else (*self.language.tests, *self.language.helpers)
+        return [other for other in self.sources if other != path and other not in shunned]
+
     def _offered(self, path, depth=0):
         source = self.sources.get(path, Source())
         names = {item.name for item in source.items if item.name}
@@ -184,7 +190,7 @@ class Project:
     def _import_what_is_used(self, path, source):
         """An import, once chosen, stays as it is, so later edits can leave it dangling."""
         code = self.language.render(path, source)
-        others = [other for other in self.sources if other != path]
+        others = self._importable(path)
         for name in sorted({*IMPORTABLE.findall(code)} - source.imports.keys()):
             source.imports[name] = self.random.choice(
                 [each for each in others if name in self._offered(each)] or others

@@ -252,6 +252,19 @@ def test_ctrl_c_while_parsing_stops_the_workers_too(large):
     assert large.check().notices == []
 
 
+@linux_only
+@pytest.mark.parametrize("after", [0, 0.005], ids=["at once", "at work"])
+def test_the_work_of_killed_copies_of_the_linker_is_done_again(shop, tmp_path, after):
+    test = "from shop.cart import Cart\n\ndef test_total():\n    Cart().total()\n"
+    shop.repo.commit({f"tests/test_{number}.py": test for number in range(120)})
+    death = f"signal.setitimer(signal.ITIMER_VIRTUAL, {after})" if after else "signal.raise_signal(signal.SIGKILL)"
+    mark = f"os.makedirs({str(tmp_path / 'forked')!r}, exist_ok=True)"
+    done = run_after(shop.edit(), f"os.register_at_fork(after_in_child=lambda: {death}, before=lambda: {mark})")
+    assert (done.stdout, done.stderr) == (shop.expected(), "")
+    if not (tmp_path / "forked").exists():
+        pytest.skip("the linker made no copies: they need two cores")
+
+
 def test_eight_runs_at_once_agree(shop):
     with ThreadPoolExecutor(8) as pool:
         runs = list(pool.map(lambda _: shop.repo.run(*CHECK), range(8)))
