@@ -46,10 +46,12 @@ def test_a_path_keeps_its_name(check, path):
         ("<<<<<<< HEAD\nx = 1\n=======\nx = 2\n>>>>>>> other\n", "has a syntax error at line 1"),
         ("#" * 2**21 + "\n", "is larger than 2 MB"),
         ("x = " + "[" * 5000 + "]" * 5000, "is nested more than 200 levels deep"),
+        ("f(" * 5000 + ")" * 5000, "is nested more than 200 levels deep"),
+        ("a().b(k=" * 5000 + "1" + ")" * 5000, "is nested more than 200 levels deep"),
         ("".join(" " * n + "if a:\n" for n in range(250)) + " " * 250 + "a", "is nested more than 200 levels deep"),
         (TEXT.encode("utf-16"), "is binary, or in an encoding that is not read"),
     ],
-    ids=["syntax", "conflict markers", "size", "brackets", "blocks", "UTF-16"],
+    ids=["syntax", "conflict markers", "size", "brackets", "calls", "chains", "blocks", "UTF-16"],
 )
 def test_source_that_cannot_be_read_warns_and_breaks_nothing(check, content, problem):
     answer = check({"lib.py": TEXT, **USER}, {"lib.py": content})

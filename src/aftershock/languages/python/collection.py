@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from aftershock.languages.protocol import Suite, Symbols
 from aftershock.languages.python.settings import Settings
-from aftershock.model.facts import MODULE, Binds, Outline, Passing, Trait
+from aftershock.model.facts import MODULE, Binds, Note, Outline, Passing, Trait
 from aftershock.model.graph import Test, definition_id
 
 _CLASS_SETUP = frozenset(
@@ -17,6 +17,7 @@ _CLASS_SETUP = frozenset(
 _MODULE_SETUP = frozenset(
     {"setUpModule", "tearDownModule", "setup_module", "teardown_module", "setup_function", "teardown_function"}
 )
+_UNITTEST_PREFIXES = ("test", "runTest")
 _MAX_NESTING = 8  # by name alone, a nested class can seem to inherit from the one around it
 _EMPTY = Outline({}, {}, {}, None, [], None, {})
 
@@ -59,11 +60,17 @@ class _Collector:
         self.path, self.symbols, self.settings = path, symbols, settings
         self.suite = Suite()
         self._outlines: dict[str, Outline] = {}
+        self._notes: dict[str, list[Note]] = {}
+        """By definition id, for the files whose outlines have been read."""
+        self._has_class_fixtures = False
+        self._bodies: dict[tuple[str, bool], dict[str, tuple[int, str]]] = {}
+        self._tops: dict[str, list[tuple[str, str, list[int]]]] = {}
 
     def module_level(self, providers: Sequence[str]) -> _Level:
         level = _Level(automatic=[*self.settings.fixtures])
         files = list(dict.fromkeys((self.path, *providers)))
         for file in files:
+            self._outline(file)
             plugins = (self.symbols.target(file, name) for name in self.words(definition_id(file, MODULE), "plugin"))
             files.extend(plugin for plugin in plugins if plugin not in files)
         for file in reversed(files):
@@ -84,17 +91,18 @@ class _Collector:
 
     def supply_fixtures(self, level: _Level) -> None:
         """Fixtures get their own arguments, even in a file that holds no tests."""
-        for name in self._outline(self.path).signatures:
-            if self.words(found := definition_id(self.path, name), "fixture"):
+        outline, cases = self._outline(self.path), self.suite.cases
+        for name in outline.signatures:
+            holder, _, title = name.rpartition(".")
+            if name in outline.notes and self.words(found := definition_id(self.path, name), "fixture"):
                 self._requested(found, level, ())
-            elif "." in name and _matches(name.rpartition(".")[2], self.settings.functions):
-                self.suite.cases.add(name.rpartition(".")[0])
+            elif holder and holder not in cases and _matches(title, self.settings.functions):
+                cases.add(holder)
 
     def words(self, definition: str, topic: str) -> list[str]:
-        """The words of a definition's notes on a topic; a note without words gives its topic."""
-        path, _, name = definition.rpartition("::")
-        notes = self._outline(path).notes.get(name, ())
-        return [word for note in notes if note.topic == topic for word in note.words or (topic,)]
+        """The words of a definition's notes on a topic, or the topic for a note without. Read its outline first."""
+        notes = self._notes.get(definition)
+        return [word for note in notes if note.topic == topic for word in note.words or (topic,)] if notes else []
 
     def _collect_class(self, node: str, found: str, outer: _Level, plain: bool) -> None:
         title = node.rpartition("::")[2]
@@ -102,24 +110,27 @@ class _Collector:
         if not is_unittest and not (plain and self._may_be_test_class(title, found)):
             return
         lineage = self.symbols.lineage(found)
+        for owner in lineage:
+            self._outline(owner.rpartition("::")[0])
         if next((words for c in lineage if (words := self.words(c, "collect"))), None) == ["false"]:
             return
         level = outer.copy()
         members: dict[str, tuple[int, str]] = {}
         for owner in reversed(lineage):
             self._mark(level, owner)
-            members.update(self._members(owner))
+            members.update(self._members(owner, is_unittest and not self._has_class_fixtures))
         level.setup.append(found)
         for name, (binds, member) in members.items():
             if binds == Binds.FUNCTION:
-                self._offer(level, member)
+                if member in self._notes:
+                    self._offer(level, member)
                 if name in _CLASS_SETUP:
                     level.setup.append(member)
         for name, (binds, member) in members.items():
             if binds == Binds.CLASS and not is_unittest and node.count("::") < _MAX_NESTING:
                 self._collect_class(f"{node}::{name}", member, level, plain)
-            elif binds == Binds.FUNCTION and _matches(
-                name, ("test", "runTest") if is_unittest else self.settings.functions
+            elif binds == Binds.FUNCTION and (
+                name.startswith(_UNITTEST_PREFIXES) if is_unittest else _matches(name, self.settings.functions)
             ):
                 self._add_test(f"{node}::{name}", member, level, "unittest" if is_unittest else "pytest")
 
@@ -129,6 +140,10 @@ class _Collector:
         return _matches(title, self.settings.classes) or any("test" in base.lower() or base == "?" for base in bases)
 
     def _add_test(self, node: str, function: str, outer: _Level, runner: str) -> None:
+        if not outer.fixtures and function not in self._notes:
+            started = tuple(dict.fromkeys((function, *outer.setup)))
+            self.suite.tests.append(Test(node, self.path, started, outer.skipped, runner))
+            return
         if self.words(function, "fixture"):
             return
         parametrized = [*outer.parametrized, *self.words(function, "parameters")]
@@ -171,44 +186,66 @@ class _Collector:
                 level.automatic.append(name)
 
     def _mark(self, level: _Level, holder: str) -> None:
+        if holder not in self._notes:
+            return
         level.automatic += self.words(holder, "uses")
         level.parametrized += self.words(holder, "parameters")
         level.skipped = level.skipped or bool(self.words(holder, "skip"))
 
-    def _members(self, owner: str) -> Iterator[tuple[str, tuple[int, str]]]:
+    def _members(self, owner: str, by_name: bool) -> dict[str, tuple[int, str]]:
+        """A class's own members. `by_name` keeps only those that unittest runs, few of a base class's many."""
+        if (owner, by_name) in self._bodies:
+            return self._bodies[owner, by_name]
+        body = self._bodies[owner, by_name] = {}
         path, _, name = owner.rpartition("::")
         outline = self._outline(path)
         for member in outline.shapes[name].members if name in outline.shapes else ():
-            symbol = next((s for s in outline.symbols[f"{name}.{member}"] if s.name and not s.specifier), None)
-            signature = outline.signatures.get(symbol.name) if symbol else None
-            if symbol and not (signature and signature.traits & Trait.PROPERTY):
-                binds = Binds.FUNCTION if symbol.alias else symbol.binds
-                yield member, (binds, definition_id(path, symbol.name))
+            if by_name and member not in _CLASS_SETUP and not member.startswith(_UNITTEST_PREFIXES):
+                continue
+            for symbol in outline.symbols[f"{name}.{member}"]:
+                if symbol.name and not symbol.specifier:
+                    signature = outline.signatures.get(symbol.name)
+                    if not (signature and signature.traits & Trait.PROPERTY):
+                        binds = Binds.FUNCTION if symbol.alias else symbol.binds
+                        body[member] = binds, definition_id(path, symbol.name)
+                    break
+        return body
 
-    def _top_level(self, path: str, binds: int) -> Iterator[tuple[str, str]]:
+    def _top_level(self, path: str, binds: int) -> list[tuple[str, str]]:
         """The functions or classes that a module has, its imported ones too."""
+        if path not in self._tops:
+            self._tops[path] = list(self._definitions(path))
+        return [(name, found) for name, found, kinds in self._tops[path] if binds in kinds]
+
+    def _definitions(self, path: str) -> Iterator[tuple[str, str, list[int]]]:
+        """Each top-level name, a definition that it stands for, and what that is bound as."""
         names: dict[str, None] = {}
         files = [path]
         for file in files:
             outline = self._outline(file)
-            names |= {key: None for key in outline.symbols if key.isidentifier()}
+            names |= dict.fromkeys(filter(str.isidentifier, outline.symbols))
             files.extend(star for name in outline.stars if (star := self.symbols.target(file, name)) not in files)
         own = self._outline(path).symbols
         for name in names:
-            is_local = name in own and all(symbol.binds == binds for symbol in own[name])
-            for found in [definition_id(path, name)] if is_local else self.symbols.resolve(path, (name,)):
+            kinds = [symbol.binds for symbol in own.get(name, ())]
+            if kinds == [Binds.FUNCTION] or kinds == [Binds.CLASS]:
+                yield name, definition_id(path, name), kinds
+                continue
+            for found in self.symbols.resolve(path, (name,)):
                 origin, _, key = found.rpartition("::")
-                if any(symbol.binds == binds for symbol in self._outline(origin).symbols.get(key, ())):
-                    yield name, found
+                yield name, found, [symbol.binds for symbol in self._outline(origin).symbols.get(key, ())]
 
     def _is_own_or_test(self, function: str) -> bool:
         return function.startswith(f"{self.path}::") or "test" in function.rpartition("::")[0]
 
     def _outline(self, path: str) -> Outline:
         if path not in self._outlines:
-            self._outlines[path] = self.symbols.outline(path) or _EMPTY
+            outline = self._outlines[path] = self.symbols.outline(path) or _EMPTY
+            for name, notes in outline.notes.items():
+                self._notes[definition_id(path, name)] = notes
+                self._has_class_fixtures |= "." in name and any(note.topic == "fixture" for note in notes)
         return self._outlines[path]
 
 
-def _matches(name: str, patterns: Iterable[str]) -> bool:
-    return any(name.startswith(pattern) or ("*" in pattern and fnmatchcase(name, pattern)) for pattern in patterns)
+def _matches(name: str, patterns: Sequence[str]) -> bool:
+    return name.startswith((*patterns,)) or any(fnmatchcase(name, pattern) for pattern in patterns if "*" in pattern)

@@ -15,7 +15,7 @@ from aftershock.languages.python.frameworks import CALL_RULES, follow_call
 from aftershock.languages.python.frameworks.sites import Site
 from aftershock.languages.python.frameworks.web import injected
 from aftershock.languages.python.library import STANDARD_MODULES
-from aftershock.languages.python.syntax import Source, by_kind_id, kind_id, operands, plain_names
+from aftershock.languages.python.syntax import PLAIN_NAMES, Source, by_kind_id, kind_id, operands
 from aftershock.model.facts import (
     FIRST_REGISTER,
     NOTHING,
@@ -196,7 +196,7 @@ class Expressions:
         """Most calls are of a plain dotted name and have no rule, so they need no node for the callee."""
         start, arguments = node.start_byte, node.child(1)
         if arguments and arguments.kind_id == _ARGUMENT_LIST:
-            names = plain_names(self.text[start : arguments.start_byte])
+            names = PLAIN_NAMES[self.text[start : arguments.start_byte]]
             if names and names[-1] not in _CALLS_WITH_RULES and self.probed.isdisjoint(names):
                 line = bisect_right(self.line_starts, start)
                 callee = self.build.path(names, line, How.CALLEE)
@@ -208,7 +208,7 @@ class Expressions:
 
     def _attribute(self, node: Node) -> int:
         start = node.start_byte
-        names = plain_names(self.text[start : node.end_byte])
+        names = PLAIN_NAMES[self.text[start : node.end_byte]]
         if names and self.probed.isdisjoint(names):
             return self.build.path(names, bisect_right(self.line_starts, start))
         return self._chain(node)

@@ -4,7 +4,7 @@ import codecs
 import re
 from bisect import bisect_right
 from collections.abc import Mapping
-from functools import cache, lru_cache
+from functools import cache
 from itertools import accumulate, pairwise
 from typing import TypeVar
 
@@ -24,6 +24,7 @@ _LEXEMES = re.compile(
 _DOTTED_NAME = re.compile(rb"(?!(?:True|False|None)\b)[A-Za-z_]\w*+(?:\.[A-Za-z_]\w*+)*+")
 
 _GRAMMAR = Language(tree_sitter_python.language())
+_NAMES_KEPT = 8192
 _ERROR = 0xFFFF
 
 _T = TypeVar("_T")
@@ -47,10 +48,18 @@ def field_id(name: str) -> int:
     return _GRAMMAR.field_id_for_name(name) or 0
 
 
-@lru_cache(maxsize=4096)
-def plain_names(text: bytes) -> tuple[str, ...]:
-    """The parts of `a.b.c` as it is nearly always written, which saves making a node for each. Else empty."""
-    return tuple(text.decode().split(".")) if _DOTTED_NAME.fullmatch(text) else ()
+class _PlainNames(dict[bytes, tuple[str, ...]]):
+    def __missing__(self, text: bytes) -> tuple[str, ...]:
+        if not _DOTTED_NAME.fullmatch(text):
+            return ()
+        if len(self) >= _NAMES_KEPT:
+            self.clear()
+        names = self[text] = tuple(text.decode().split("."))
+        return names
+
+
+PLAIN_NAMES = _PlainNames()
+"""The parts of `a.b.c` as it is nearly always written, which saves making a node for each. Empty for other text."""
 
 
 @cache
@@ -116,7 +125,7 @@ class Source:
         """`a.b.c` as its names; empty for any other expression."""
         if node.kind_id not in _DOTTED_KINDS:
             return []
-        if plain := plain_names(self.text[node.start_byte : node.end_byte]):
+        if plain := PLAIN_NAMES[self.text[node.start_byte : node.end_byte]]:
             return [*plain]
         names = []
         while (kind := node.type) != "identifier":
