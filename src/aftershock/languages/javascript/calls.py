@@ -8,6 +8,7 @@ from tree_sitter import Node
 from aftershock.languages.javascript.annotations import read_type
 from aftershock.languages.javascript.expressions import member, subscript, tested
 from aftershock.languages.javascript.frameworks import RULES
+from aftershock.languages.javascript.frameworks.express import computed_verb
 from aftershock.languages.javascript.frameworks.sites import Site
 from aftershock.languages.javascript.lowering import Lowering
 from aftershock.languages.javascript.syntax import field, operands, unwrap
@@ -62,6 +63,8 @@ def call(code: Lowering, node: Node) -> int:
     result = build.call(function, arguments, line, (), spread)
     if name in RULES and (further := RULES[name](Site(code, name, node, callee, nodes, arguments, line))):
         return build.union((result, further))
+    if kind == "subscript_expression":
+        computed_verb(Site(code, "", node, callee, nodes, arguments, line))
     return result
 
 

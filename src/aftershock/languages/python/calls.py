@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
+from aftershock.languages.python.frameworks.clients import computed_verb
 from aftershock.languages.python.frameworks.mocks import PATCHERS, lower_patch
 from aftershock.languages.python.syntax import operands
 from aftershock.model.facts import OUTSIDE, UNKNOWN, How
@@ -45,6 +46,7 @@ def _getattr(code: "Expressions", arguments: list[Node], line: int) -> int | Non
         found = code.build.prefixed(holder, prefix, line)
     else:
         found = UNKNOWN
+        computed_verb(code, arguments[0], line)
     return code.build.union((found, *defaults))
 
 

@@ -134,13 +134,22 @@ def _router(site: Site) -> int | None:
 def _request(site: Site, receiver: Node) -> None:
     code, url = site.code, site.arguments[0]
     start = code.source.text[receiver.start_byte : receiver.start_byte + 20].decode(errors="ignore")
-    is_client = b"supertest" in code.source.text and bool(_CLIENT.match(start))
+    is_client = bool(_CLIENT.match(start))
     if start.startswith(_MOCKS) or not (is_client or _LOOKS_LIKE_URL.match(code.source.text, url.start_byte)):
         return
     text = _text(code, url)
-    if text.startswith(_URL_STARTS) or (is_client and text.startswith(HOLE)):
+    is_unknown = is_client and text.startswith(HOLE)
+    if text.startswith(_URL_STARTS) or (is_unknown and b"supertest" in code.source.text):
         verb = "delete" if site.name == "del" else site.name
         code.build.request(topics.URL, topics.address(text, verb), site.line)
+    elif is_unknown:
+        _redirects(site)  # it may be no HTTP client, so it shows no handler to be tested
+
+
+def computed_verb(site: Site) -> None:
+    """`request(app)[verb](url)`."""
+    if site.arguments and b"supertest" in site.code.source.text:
+        _request(site, site.callee.children[0])
 
 
 def _fetch(site: Site) -> None:

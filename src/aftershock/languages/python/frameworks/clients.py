@@ -1,6 +1,7 @@
 """Test clients: Django's, Flask's, Starlette's, httpx and WebTest. The linker heeds these only in test code."""
 
 import re
+from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
@@ -9,6 +10,9 @@ from aftershock.languages.python.frameworks.sites import CallRule, DecoratorRule
 from aftershock.languages.python.frameworks.texts import REVERSES, ROUTE_NAME, texts
 from aftershock.languages.topics import HOLE
 from aftershock.model.facts import ANY_REST
+
+if TYPE_CHECKING:
+    from aftershock.languages.python.expressions import Expressions
 
 # Tried on the bytes first, since most calls of `get` are a dictionary's.
 _LOOKS_LIKE_URL = re.compile(rb"""\(\s*(?:(?:url|path)=)?(?:f?["'](?:/|https?:|\{[^}]*\}/)|reverse\b|url_for\()""")
@@ -73,6 +77,21 @@ def _send(site: Site, text: str, verb: str) -> None:
         build.request(topics.URL, ANY_REST, site.line)
     else:
         build.request(topics.URL_NAME, topics.address(re.sub(r"[:.]", "/", name), verb), site.line)
+
+
+def computed_verb(code: "Expressions", holder: Node, line: int) -> None:
+    """`getattr(client, verb)(url)`."""
+    if not code.text.endswith(_CLIENTS, 0, holder.end_byte):
+        return
+    getter = holder.parent.parent if holder.parent else None
+    call = getter.parent if getter else None
+    if getter and call and call.type == "call" and call.children[0] == getter:
+        site = Site(code, "", getter, call.children[-1], (), line)
+        url = site.argument(0, "url", "path")
+        for text in texts(code.source, url) if url else [HOLE]:
+            _send(site, text, "")
+    else:
+        code.build.request(topics.URL, ANY_REST, line)
 
 
 def _follow(site: Site) -> None:
