@@ -204,5 +204,5 @@ EDITS = [
     *(Project.rename_definition, Project.move_definition, Project.change_signature, Project.change_decorator),
     *(Project.change_annotation, Project.change_value, Project.reexport, Project.drop_reexport, Project.import_afresh),
     *(Project.add_file, Project.delete_file, Project.move_file, Project.break_or_mend),
-    *(Project.change_bases, Project.add_or_delete_method, Project.change_body, Project.configure) * 2,
+    *(Project.change_bases, Project.add_or_delete_method, Project.change_body, Project.configure) * 3,
 ]

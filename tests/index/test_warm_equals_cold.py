@@ -17,16 +17,18 @@ from random_edits import Project
 import aftershock
 
 SEEDS = range(*map(int, os.getenv("WARM_SEEDS", "2").split(":")))
-STEPS = 8
+STEPS = 14
+LANGUAGES = ([Python], [TypeScript], [Python], [TypeScript], [Python, TypeScript])
+"""By seed, in turn."""
 
 
 class History:
-    """A repository with a Python and a TypeScript project, and someone at work in it."""
+    """A repository of random code, and someone at work in it."""
 
     def __init__(self, repo, seed):
         self.repo = repo
         self.random = Random(seed)
-        self.projects = [Project(self.random, language) for language in (Python(), TypeScript())]
+        self.projects = [Project(self.random, language()) for language in LANGUAGES[seed % len(LANGUAGES)]]
         self.written = {}
         self.write()
         repo.commit()
@@ -54,10 +56,10 @@ class History:
     def step(self):
         """Do something, and say what."""
         done, chance = [], self.random.random()
-        if chance < 0.1:
+        if chance < 0.07:
             self.restore(self.random.choice(self.earlier))
             done.append("undo")
-        elif chance < 0.2:
+        elif chance < 0.14:
             self.commit()
             self.branch = "side" if self.branch == "main" else "main"
             self.repo.git("switch", "-q", self.branch)
@@ -65,10 +67,11 @@ class History:
             self.written = {path: (self.repo.path / path).read_bytes() for path in self.repo.git("ls-files").split()}
             done.append("switch")
         else:
-            if chance < 0.45:
+            if chance < 0.4:
                 self.commit()
                 done.append("commit")
-            done += [project.edit() for project in self.projects for _ in range(self.random.choice([1, 1, 1, 2, 4]))]
+            # Mostly one, since an edit that makes a file stale can hide that another edit should have.
+            done += [self.random.choice(self.projects).edit() for _ in range(self.random.choice([1, 1, 1, 1, 1, 3]))]
         self.write()
         self.earlier.append(self.save())
         return ", ".join(done)
@@ -103,7 +106,7 @@ def linking_work(**options):
 
 def test_these_histories_are_linked_in_part(repo):
     """Otherwise the test above would compare one full link with another."""
-    history = History(repo, 0)
+    history = History(repo, 4)
     aftershock.export_graph(repo=repo.path)
     shares = []
     for _ in range(5):
@@ -114,7 +117,7 @@ def test_these_histories_are_linked_in_part(repo):
 
 
 def test_these_projects_have_values_that_flow_between_files(repo):
-    History(repo, 0)
+    History(repo, 4)
     graph = aftershock.export_graph(repo=repo.path)
     assert aftershock.graph_stats(repo=repo.path).health.skipped == 0
     for suffix in (".py::", ".ts::"):
