@@ -1,7 +1,6 @@
 """Lowers Python expressions, and the targets of assignments."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Callable, Sequence
 
 from tree_sitter import Node
@@ -50,7 +49,6 @@ class Expressions:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.text = source.text
-        self.line_starts = source.line_starts
         self.build = FactsBuilder(source.whole())
         self.imported: dict[str, str] = {}
         """The dotted name behind each imported one, for recognising the functions of libraries."""
@@ -183,8 +181,7 @@ class Expressions:
         return values, keywords, how
 
     def _identifier(self, node: Node) -> int:
-        start = node.start_byte
-        return self.build.name(self.text[start : node.end_byte].decode(), bisect_right(self.line_starts, start))
+        return self.build.name(self.text[node.start_byte : node.end_byte].decode(), self.source.line(node))
 
     def _parts(self, node: Node) -> int:
         """Any other syntax: its parts are used, and its value is not the repository's."""
@@ -194,11 +191,11 @@ class Expressions:
 
     def _call(self, node: Node) -> int:
         """Most calls are of a plain dotted name and have no rule, so they need no node for the callee."""
-        start, arguments = node.start_byte, node.child(1)
+        arguments = node.child(1)
         if arguments and arguments.kind_id == _ARGUMENT_LIST:
-            names = PLAIN_NAMES[self.text[start : arguments.start_byte]]
+            names = PLAIN_NAMES[self.text[node.start_byte : arguments.start_byte]]
             if names and names[-1] not in _CALLS_WITH_RULES and self.probed.isdisjoint(names):
-                line = bisect_right(self.line_starts, start)
+                line = self.source.line(node)
                 callee = self.build.path(names, line, How.CALLEE)
                 if arguments.child_count == 2:
                     return self.build.call(callee, (), line)
@@ -207,10 +204,9 @@ class Expressions:
         return self._chain(node)
 
     def _attribute(self, node: Node) -> int:
-        start = node.start_byte
-        names = PLAIN_NAMES[self.text[start : node.end_byte]]
+        names = PLAIN_NAMES[self.text[node.start_byte : node.end_byte]]
         if names and self.probed.isdisjoint(names):
-            return self.build.path(names, bisect_right(self.line_starts, start))
+            return self.build.path(names, self.source.line(node))
         return self._chain(node)
 
     def _chain(self, node: Node) -> int:
@@ -220,19 +216,16 @@ class Expressions:
             parts = node.children
             node = parts[0]
             links.append((kind == CALL, node, parts[-1]))
-        build, text = self.build, self.text
-        register, line = self.value(node), 0
+        build, register, line = self.build, self.value(node), 0
         name = self.source.word(node) if kind == IDENTIFIER else ""
         while links:
             is_call, head, tail = links.pop()
             if not is_call:
-                start = tail.start_byte
-                name = text[start : tail.end_byte].decode()
-                line = bisect_right(self.line_starts, start)
+                name, line = self.source.word(tail), self.source.line(tail)
                 how = How.CALLEE if links and links[-1][0] else 0
                 register = build.member(register, name, line, how | How.GUARDED if name in self.probed else how)
                 continue
-            line = line or bisect_right(self.line_starts, tail.start_byte)
+            line = line or self.source.line(tail)
             special = lower_special_call(self, name, head, tail, line) if name in SPECIAL_CALLS else None
             if special is None:
                 values, keywords, how = self.arguments(tail)

@@ -72,7 +72,8 @@ class Source:
 
     def __init__(self, raw: bytes) -> None:
         self.text = _normalise(raw)
-        self.line_starts = [0, *accumulate(map(len, (self.text + b"\n").splitlines(keepends=True)))]
+        self._line_starts: list[int] = []
+        """Only for a repaired text, in which the tree does not see every line break."""
         self.root = _parser().parse(self.text).root_node
         self.blanked: list[tuple[int, int]] = []
         """Code that was hidden from the grammar."""
@@ -81,20 +82,27 @@ class Source:
             root = _parser().parse(repaired).root_node
             if not root.has_error:
                 self.root, self.blanked = root, blanked
+                self._line_starts = [0, *accumulate(len(line) + 1 for line in self.text.split(b"\n"))]
 
     def line(self, node: Node) -> int:
-        return bisect_right(self.line_starts, node.start_byte)
+        if self._line_starts:
+            return bisect_right(self._line_starts, node.start_byte)
+        return node.start_point[0] + 1
 
     def word(self, node: Node) -> str:
         return self.text[node.start_byte : node.end_byte].decode()
 
     def span(self, node: Node, body_line: int = 0) -> Span:
         start, end = node.start_byte, node.end_byte
-        first = bisect_right(self.line_starts, start)
-        return Span(first, bisect_right(self.line_starts, end - 1, first), start, end, body_line)
+        if self._line_starts:
+            last = bisect_right(self._line_starts, max(start, end - 1))
+        else:
+            row, column = node.end_point
+            last = row + 1 if column or start == end else row
+        return Span(self.line(node), last, start, end, body_line)
 
     def whole(self) -> Span:
-        return Span(1, bisect_right(self.line_starts, max(0, len(self.text) - 1)), 0, len(self.text))
+        return Span(1, self.text.count(b"\n", 0, -1) + 1, 0, len(self.text))
 
     def error_line(self) -> int:
         """The line of the first syntax error that the grammar found, or 0."""
