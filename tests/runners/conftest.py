@@ -6,10 +6,11 @@ import pytest
 
 
 @pytest.fixture(autouse=True)
-def our_interpreter(monkeypatch):
+def our_interpreter(monkeypatch, tmp_path):
     """So that the runners come from the environment that runs these tests, and take no options from it."""
     for name in ("VIRTUAL_ENV", "PYTEST_ADDOPTS", "PYTEST_XDIST_WORKER", "PYTEST_DISABLE_PLUGIN_AUTOLOAD"):
         monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("PYTEST_DEBUG_TEMPROOT", str(tmp_path))  # or an inner pytest clears away earlier runs' folders
 
 
 @pytest.fixture
