@@ -32,6 +32,9 @@ SELECTS_NONE: Final = re.compile(
     re.VERBOSE,
 )
 _ALWAYS_LOADED: Final = re.compile(r"(.*/)?conftest\.py")
+_SET_UP: Final = re.compile(
+    r"(?i:set_?up|conftest|bootstrap|global|settings|plugin)|(^|[._-])(conf|config|env|urls)[._-]"
+)
 _SNAPSHOT: Final = re.compile(
     r"(?P<folder>(.*?/)?)(?:(?:__snapshots__|snapshots)/(?P<below>.+)|(?P<beside>[^/]+\.snapshot))"
 )
@@ -56,6 +59,11 @@ def is_set_up(graph: Graph, path: str) -> bool:
     if file.role != "test" or file.tests or is_named_as_test(path):
         return False
     return all(edge.kind != "imports" or edge.basis == Basis.TYPES for edge in graph.incoming(module_id(path)))
+
+
+def may_serve_others(path: str) -> bool:
+    """Whether a file that `is_set_up` is named as one that a runner loads for tests outside its own folder."""
+    return bool(_SET_UP.search(path.rpartition("/")[2]) or "/support/" in path or "__mocks__/" in path)
 
 
 def snapshot_owner(graph: Graph, path: str) -> FileGraph | None:

@@ -78,7 +78,7 @@ def stats(graph: Graph) -> Stats:
         for file in files
         if file.role == "production"
         for edge in file.edges
-        if edge.kind != "imports" and edge.confidence != "possible" and edge.basis == Basis.WRITTEN
+        if edge.kind != "imports" and edge.confidence != "possible" and edge.basis in (Basis.WRITTEN, Basis.PROGRAM)
     }
     users = Counter(target for source, target in uses if source != target)
     return Stats(

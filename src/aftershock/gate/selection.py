@@ -3,7 +3,7 @@
 One backward walk, at any depth, widens in stages, and a test is listed under the first stage that finds it:
 
 1. `reaches`: along calls, references and inheritance that the graph is sure of;
-2. `may_reach`: along hooks and calls on unknown receivers too;
+2. `may_reach`: along hooks, calls on unknown receivers and computed names too;
 3. `imports`: from code that runs on import, to everything that imports its file;
 4. `names`: from the code that imports or names a changed file which is not source that we read, and from a snapshot;
 5. `framework`: from a file that Django loads by name, to the tests of its site;
@@ -12,8 +12,9 @@ One backward walk, at any depth, widens in stages, and a test is listed under th
 8. `policy`: its always-run tests and path rules;
 9. `configuration`: a lock file or a runner's configuration selects the rest.
 
-We err towards too many, because a missed test lets a break through. Code that a test starts in another process,
-or finds by a name computed at run time, is not seen.
+We err towards too many, because a missed test lets a break through. So a test that starts a process, or holds a
+program that imports the project as text, may reach any change; and what nothing is seen to use may be reached by
+whatever evaluates code or imports a computed name.
 """
 
 from collections.abc import Iterator, Sequence
@@ -36,7 +37,7 @@ from aftershock.gate.selection_walk import (
 from aftershock.model.change import Change, ChangedDefinition, ChangedFile
 from aftershock.model.facts import Trait
 from aftershock.model.globs import matcher
-from aftershock.model.graph import Graph, Test, module_id
+from aftershock.model.graph import RUNS_UNSEEN, Graph, Test, module_id
 from aftershock.model.policy import Policy
 from aftershock.model.report import SelectedTest
 
@@ -56,6 +57,9 @@ def select_tests(
     walk.add_importers([*((seed, seed) for seed in origin.seeds), *((use.source, use.target) for use in origin.uses)])
     for item in change.definitions:
         _start_unseen_effects(walk, graph, django, item)
+    if shipped := next((item.definition.id for item in change.definitions if item.role != "test"), None):
+        for guess in graph.guesses_named(RUNS_UNSEEN):
+            walk.add(guess.source, MAY_REACH, 1, shipped)
     for mention in change.mentions:
         walk.add_mention(mention)
 

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Final, Literal
 
-from aftershock.gate.loading import Django, is_set_up
+from aftershock.gate.loading import Django, is_set_up, may_serve_others
 from aftershock.model.change import Mention
 from aftershock.model.facts import Trait
-from aftershock.model.graph import Basis, Definition, FileGraph, Graph, module_id
+from aftershock.model.graph import EVALUATES, LOADS, Basis, Definition, FileGraph, Graph, module_id
 from aftershock.model.report import Selected
 
 STAGES: Final[tuple[Selected, ...]] = (
@@ -46,6 +46,8 @@ class Walk:
         self._entries: set[str] | None = None
         self._started_by: dict[str, list[str]] = defaultdict(list)
         self._imports_asset: dict[str, list[FileGraph]] = defaultdict(list)
+        self._evaluators = [guess.source for guess in graph.guesses_named(EVALUATES)]
+        self._loaders = [guess.source for guess in graph.guesses_named(LOADS)]
         for file in graph.files.values():
             for started in file.startup:
                 self._started_by[started].append(file.path)
@@ -130,10 +132,14 @@ class Walk:
     def _spread(self, definition: Definition, stage: int, distance: int, via: str) -> None:
         graph, marks, queues = self._graph, self._marks, self._queues
         unsure, on_import = max(stage, MAY_REACH), max(stage, IMPORTS)
+        # Where tests' requests lead to a handler, top-level code that merely names it says nothing more.
+        is_requested = definition.is_function and definition.kind != "method" and graph.guesses_at(definition)
         for edge in graph.incoming(definition.id):
+            if is_requested and edge.kind == "references" and edge.source == module_id(definition.path):
+                continue
             if edge.kind == "imports" and edge.basis != Basis.TYPES:
                 self._reach_importer(edge.source, stage, via)
-            if edge.source not in marks and edge.basis != Basis.TYPES:
+            if edge.source not in marks and edge.basis != Basis.TYPES and edge.basis != Basis.PROGRAM:
                 later = on_import if edge.kind == "imports" else unsure if edge.confidence == "possible" else stage
                 queues[later].append((edge.source, distance, via))
         if (key := graph.guess_key(definition)) and key not in self._guessed:
@@ -144,9 +150,43 @@ class Walk:
         if definition.is_function and stage != MAY_REACH:
             self._reach_function_in(definition.path, stage, distance, via)
         if definition.kind == "module" and is_set_up(graph, definition.path):
-            self.add_set_up(definition.path, on_import, via)
+            if may_serve_others(definition.path) or distance == 1:
+                self.add_set_up(definition.path, on_import, via)
+            else:
+                self._add_tests_beside(definition.path, on_import, via)
         elif definition.kind == "function" and definition.traits & Trait.DECORATED and self._escapes(definition):
             self.add(module_id(definition.path), on_import, distance, via)
+        is_unused = definition.kind not in ("module", "variable") and self._has_no_caller(definition)
+        if is_unused:
+            self._reach_unseen_callers(definition, unsure, distance, via)
+        if self._loaders and (is_unused or definition.kind == "module") and self._is_never_imported(definition.path):
+            while self._loaders:
+                self.add(self._loaders.pop(), on_import, distance, via)
+
+    def _is_never_imported(self, path: str) -> bool:
+        file, edges = self._graph.files[path], self._graph.incoming(module_id(path))
+        if file.tests or file.role == "auxiliary" or path.endswith("__main__.py"):
+            return False
+        return not any(edge.kind == "imports" and edge.basis == Basis.WRITTEN for edge in edges)
+
+    def _has_no_caller(self, definition: Definition) -> bool:
+        graph = self._graph
+        is_production = graph.files[definition.path].role == "production"
+        return is_production and not self.is_used(definition) and not graph.guesses_at(definition)
+
+    def _reach_unseen_callers(self, definition: Definition, stage: int, distance: int, via: str) -> None:
+        """What nothing is seen to use may be run by generated code, or by an outside base that is told its name."""
+        while self._evaluators:
+            self.add(self._evaluators.pop(), stage, distance, via)
+        if definition.kind == "method" and any(
+            edge.basis == Basis.HOOK for edge in self._graph.outgoing(definition.parent)
+        ):
+            self.add(definition.parent, stage, distance, via)
+
+    def _add_tests_beside(self, path: str, stage: int, via: str) -> None:
+        if (folder := path.rpartition("/")[0], stage, "beside") not in self._folders:
+            self._folders.add((folder, stage, "beside"))
+            self.add_files((file for file in self._below(folder) if file.tests), stage, via)
 
     def _reach_function_in(self, path: str, stage: int, distance: int, via: str) -> None:
         if path not in self._entered:

@@ -81,7 +81,9 @@ def member(
 
 def _name_members(context: Context, definitions: Values, lookup: Lookup, is_sure: bool, line: int) -> None:
     if lookup.overrides:
-        context.find(tasks.NAMES_OVERRIDE, definitions & lookup.overrides, line)
+        # Reading a variable uses its value, but a method that is only read may never be called.
+        reason = tasks.NAMES_OVERRIDE if definitions is lookup.variables else tasks.MAY_NAME_OVERRIDE
+        context.find(reason, definitions & lookup.overrides, line)
         definitions -= lookup.overrides
     context.findings.append((tasks.NAMES if is_sure else tasks.NAMES_BY_FLOW, line, context.step, definitions))
 

@@ -1,9 +1,11 @@
 """Turns what the evaluation of a file found, and what its declarations say, into its part of the graph."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from operator import itemgetter
 from typing import Any
+
+from msgspec.structs import replace
 
 from aftershock.graph import tasks
 from aftershock.graph import values as v
@@ -12,6 +14,7 @@ from aftershock.graph.linked import Record
 from aftershock.graph.members import Members
 from aftershock.graph.registrations import Registration
 from aftershock.graph.tasks import Reason, Unit
+from aftershock.graph.world import World
 from aftershock.languages.protocol import EXTERNAL, ORPHAN
 from aftershock.model.facts import MODULE, Declaration, Do, How, Import, Trait
 from aftershock.model.graph import (
@@ -28,6 +31,7 @@ from aftershock.model.graph import (
 
 _RUNS = frozenset(reason for reason, (kind, _, _) in tasks.EDGES.items() if kind == "calls" and reason < tasks.HOOK)
 _RUNS |= {tasks.DECORATES, tasks.DECORATES_BY_FLOW}
+_SUPPLIED = frozenset(reason for reason, edge in tasks.EDGES.items() if edge[2] in (Basis.DISPATCH, Basis.CALLBACK))
 
 _Uses = dict[str, dict[str, tuple[Reason, int]]]
 """By source and target, the best reason for an edge and its line."""
@@ -80,6 +84,8 @@ def assemble(members: Members, unit: Unit, language: str, record: Record) -> Fil
     )
     _count_calls(file, unit)
     uses = _add_findings(file, unit, record)
+    if record.role == "production":
+        _drop_examples(members.world, uses)
     for source, target, reason, line in _implied(members, unit, file):
         uses[source].setdefault(target, (reason, line))
     _add_inheritance(members, unit, file)
@@ -88,6 +94,7 @@ def assemble(members: Members, unit: Unit, language: str, record: Record) -> Fil
     if record.package:
         file.edges.append(Edge(module_id(path), module_id(record.package), "imports", "exact", 1, Basis.PACKAGE))
     file.edges = _all_edges(file.edges, uses)
+    _mark_program(file, unit)
     lists: tuple[list[Any], ...] = (file.orphans, file.dangling, file.misfits, file.outside, file.assets, file.startup)
     for found in (*lists, file.handlers):
         found[:] = sorted(set(found))
@@ -143,6 +150,33 @@ def _add_findings(file: FileGraph, unit: Unit, record: Record) -> _Uses:
     return uses
 
 
+def _mark_program(file: FileGraph, unit: Unit) -> None:
+    """Mark the edges that importing the file does not follow."""
+    top = [task for task in unit.tasks if task.block.owner == MODULE]
+    programs = [task for task in top if not task.block.on_import and not task.block.function]
+    if not programs:
+        return
+
+    def targets(chosen: Iterable[tasks.Task]) -> set[str]:
+        return {
+            target for task in chosen for sort, _, _, what in task.findings if sort in tasks.EDGES for target in what
+        }
+
+    only, source = targets(programs) - targets(task for task in top if task not in programs), module_id(unit.path)
+    file.edges = [
+        replace(edge, basis=Basis.PROGRAM) if edge.source == source and edge.target in only else edge
+        for edge in file.edges
+    ]
+
+
+def _drop_examples(world: World, uses: _Uses) -> None:
+    """A product does not depend on the overrides and callbacks that its examples and scripts give it."""
+    for targets in uses.values():
+        for target in [target for target, (reason, _) in targets.items() if reason in _SUPPLIED]:
+            if world.is_auxiliary(world.split(target)[0]):
+                del targets[target]
+
+
 def _implied(members: Members, unit: Unit, file: FileGraph) -> Iterator[tuple[str, str, Reason, int]]:
     """The edges that no expression makes."""
     by_id = {definition.id: definition for definition in file.definitions}
@@ -171,9 +205,11 @@ def _is_hook(members: Members, unit: Unit, holder: Definition, member: Definitio
         return False
     if holder.kind != "class" or unit.semantics.is_special(member.title):
         return True
-    return bool(members.view(holder.id).opaque) and (
-        not member.traits & Trait.PRIVATE or _extends_outside(unit, member)
-    )
+    semantics, opaque = unit.semantics, members.view(holder.id).opaque
+    if semantics.builtin_bases.issuperset(opaque):
+        is_builtin = member.title in semantics.collection_methods or member.title in semantics.builtin_methods
+        return bool(opaque) and is_builtin
+    return not member.traits & Trait.PRIVATE or _extends_outside(unit, member)
 
 
 def _extends_outside(unit: Unit, method: Definition) -> bool:

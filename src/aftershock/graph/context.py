@@ -40,6 +40,7 @@ class Context:
         # The same few sets pass through these again and again.
         self.instances = Derived(partial(v.only, v.INSTANCE + v.SUBINSTANCE))
         self.callables = Derived(partial(v.only, v.CALLABLE))
+        self.classes = Derived(partial(v.only, v.CLASS + v.SUBCLASS))
         self.functions = Derived(partial(v.only, v.FUNCTION))
         self.unnamed = Derived(v.unnamed)
         self.passed = Derived[Values, Values](lambda values: v.unnamed(values) - v.ONLY_OPEN)

@@ -15,7 +15,7 @@ from aftershock.graph.routes import Match, Route
 from aftershock.graph.values import Values
 from aftershock.languages import topics
 from aftershock.model.facts import ANY_REST, MODULE, OWN_STEM, Do, Ref
-from aftershock.model.graph import request_name
+from aftershock.model.graph import RUNS_UNSEEN, request_name
 
 _FUNCTIONS: Final = v.FUNCTION + v.BOUND
 _HANDLERS: Final = _FUNCTIONS + v.CLASS + v.SUBCLASS + v.INSTANCE
@@ -39,6 +39,10 @@ def named(context: Context, ref: Ref, line: int) -> Values:
         inner = (f"{definition}.<anonymous>#1" for definition in context.names.ref(path, ref[:-1]).definitions)
         return frozenset(v.FUNCTION + function for function in inner if context.names.signature(function))
     if not any(value[0] == v.MODULE for value in context.names.name(path, ref[0]).values):
+        return v.ONLY_EXTERNAL
+    if ref[-1] == topics.SOURCE:
+        if context.unit.is_test:
+            context.find(tasks.GUESS, (RUNS_UNSEEN, False), line)
         return v.ONLY_EXTERNAL
     if ref[-1] == topics.REPLACED:
         replaced = context.names.ref(path, ref[:-1]).definitions
@@ -77,6 +81,9 @@ def publish(context: Context, topic: str, pattern: str, values: Values) -> None:
         children = [each for each in published if _is_router(each, topic) or (each[0] == v.MODULE and is_mount)]
         _write(context, topic, _MOUNTS, pattern, routers, children)
     handlers = [value for value in published if value[0] in _HANDLERS and not is_mount]
+    if any(value[0] == v.OBJECT and _is_router(value, topic) for value in published):
+        # Where the framework's source is in the repository, a router is an instance too, and no handler.
+        handlers = [value for value in handlers if value[0] != v.INSTANCE]
     literals = patterns.literals(segments)
     key = literals[-1] if literals else _AROUND if is_around else ""
     _write(context, topic, key, pattern, routers, handlers)

@@ -12,6 +12,7 @@ from aftershock.graph.members import NO_LOOKUP
 from aftershock.graph.values import NO_VALUES, Values
 from aftershock.languages.protocol import Effect
 from aftershock.model.facts import How, Take
+from aftershock.model.graph import EVALUATES, LOADS, RUNS_UNSEEN
 
 
 def outside_call(context: Context, dotted: str, site: "calls.Call") -> Values:
@@ -42,10 +43,10 @@ def outside_call(context: Context, dotted: str, site: "calls.Call") -> Values:
     return v.ONLY_EXTERNAL
 
 
-def escape(context: Context, values: Values, line: int) -> None:
+def escape(context: Context, values: Values, line: int, reason: tasks.Reason = tasks.HOOK) -> None:
     """Outside code keeps these: it may make instances of the classes, and call any public method of the objects."""
     if v.UNKNOWN not in values and (methods := context.members.exposed(values)):  # else they are a utility's mixture
-        context.find(tasks.HOOK, methods, line)
+        context.find(reason, methods, line)
 
 
 def collection_call(context: Context, collections: Values, name: str, site: "calls.Call") -> Values:
@@ -84,6 +85,17 @@ def _apply(
     if effect is Effect.SAME:
         return subject
     if effect is Effect.PLAIN:
+        return v.ONLY_EXTERNAL
+    if effect is Effect.CALL_SECOND or effect is Effect.CALL_THIRD:
+        if given := others[effect is Effect.CALL_THIRD : len(others) - len(site.keywords)]:
+            calls.invoke(context, given[0], given[1:], line)
+        return v.ONLY_EXTERNAL
+    if effect is Effect.EVALUATE or effect is Effect.LOAD:
+        context.find(tasks.GUESS, (LOADS if effect is Effect.LOAD else EVALUATES, False), line)
+        return v.ONLY_OPEN
+    if effect is Effect.SPAWN:
+        if context.unit.is_test:
+            context.find(tasks.GUESS, (RUNS_UNSEEN, False), line)
         return v.ONLY_EXTERNAL
     if effect is Effect.ANY_ARGUMENT:
         return subject.union(*others)

@@ -111,6 +111,9 @@ def _call(context: Context, task: Task, op: Op) -> tuple[Values, Values]:
         return NO_VALUES, NO_VALUES
     function_methods = task.unit.semantics.function_methods
     if callees == v.ONLY_EXTERNAL and not via.collections and not function_methods and not how & How.NEW:
+        for register in registers:
+            if context.classes[held[register]]:  # as in `session.get(User, 1)`, which may give an instance
+                return v.FOREIGN, NO_VALUES
         return callees, callees if v.EXTERNAL in sure else NO_VALUES
     arguments = [*map(held.__getitem__, registers)]
     if how & How.DECORATES:

@@ -141,6 +141,10 @@ class RecordedWorld:
         record = self.records.get(path)
         return record is not None and record.role == "test"
 
+    def is_auxiliary(self, path: str) -> bool:
+        record = self.records.get(path)
+        return record is not None and record.role == "auxiliary"
+
     def semantics(self, path: str) -> Semantics:
         return languages.load(languages.language_name(path) or next(iter(languages.SUFFIXES))).semantics
 

@@ -237,7 +237,8 @@ class Members:
         if out.fallbacks or v.UNKNOWN in view.opaque:
             out.values = v.ONLY_OPEN
         elif view.opaque or kind == v.FUNCTION:
-            out.values, out.is_outside = v.ONLY_EXTERNAL, True
+            out.values = self.alone[f"{v.EXTERNAL}.{name}" if f".{name}" in semantics.functions else v.EXTERNAL]
+            out.is_outside = True
             if view.opaque and name in semantics.collection_methods:
                 out.collections = self.alone[v.COLLECTION + view.lineage[-1]]
         elif view.is_partial and not is_special:

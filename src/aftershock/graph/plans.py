@@ -23,6 +23,8 @@ from aftershock.model.facts import Binds, How, Trait
 
 OPEN_RECEIVER: Final = 1 << 12
 """Joins the bits of `How` where an operator's operand may be something else as well."""
+LIKELY_OVERRIDES: Final = 16
+"""In the benchmarks' traces, under a third of the edges of wider calls happened, and over half of the others."""
 _MAX_DEPTH: Final = 4  # calls that a call implies, such as of `__call__`, may imply further ones without end
 
 
@@ -87,6 +89,7 @@ class Planner:
         self._parameters: dict[int, list[str]] = defaultdict(list)
         self._extras = extras = Extras()
         self._call(callees, sure, declared, overrides, _Site(range(count), keywords, how))
+        self._widen(callees)
         values = self._values
         return Plan(
             self._certain if values == self._certain else frozenset(values),
@@ -96,6 +99,16 @@ class Planner:
             tuple([(at, kept) for at, cells in self._parameters.items() if (kept := self._writable(cells))]),
             None if extras == _NO_EXTRAS else extras,
         )
+
+    def _widen(self, callees: Values) -> None:
+        """One of very many targets is only possible."""
+        uses = self._uses
+        if len(uses.get(tasks.CALLS_OVERRIDE, ())) > LIKELY_OVERRIDES:
+            uses[tasks.MAY_CALL_OVERRIDE] = uses.pop(tasks.CALLS_OVERRIDE)
+        if len(callbacks := {*uses.get(tasks.CALLS_BACK, ())}) > 1 and v.only(v.RETURNING, callees):
+            world = self._members.world
+            if len(callbacks) > world.semantics(world.split(min(callbacks))[0]).likely_callbacks:
+                uses[tasks.MAY_CALL_BACK] = uses.pop(tasks.CALLS_BACK)
 
     def _call(self, callees: Values, sure: Values, declared: Values, overrides: Values, site: _Site) -> None:
         for value in callees:

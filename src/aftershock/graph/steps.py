@@ -6,7 +6,7 @@ Each takes the values of the block's registers, and the part of them that is cer
 from collections.abc import Callable
 from typing import Final
 
-from aftershock.graph import access, calls, conventions, tasks
+from aftershock.graph import access, calls, conventions, effects, tasks
 from aftershock.graph import values as v
 from aftershock.graph.context import Context
 from aftershock.graph.signatures import parameter_cell, rest_site
@@ -81,6 +81,9 @@ def _typed(context: Context, op: Op, held: Registers, sure: Registers) -> Result
 
 
 def _prefixed(context: Context, op: Op, held: Registers, sure: Registers) -> Result:
+    if not op[2]:  # any name at all, which is too little to count as a test of each method
+        effects.escape(context, context.instances[held[op[1]]], op[3], tasks.INCIDENTAL)
+        return v.ONLY_UNKNOWN, NO_VALUES
     return access.prefixed(context, held[op[1]], op[2], op[3]), NO_VALUES
 
 

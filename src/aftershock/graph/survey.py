@@ -84,7 +84,7 @@ class Survey:
         keys: set[str] = set()
         stale = {*edited} - pending | self._follow_layout({*edited}, keys)
         stale |= set() if pending else self._place_tests()
-        self.moves_roles = any((self.records[p].role == "test") != (old[p].role == "test") for p in stale & old.keys())
+        self.moves_roles = any(self.records[path].role != old[path].role for path in stale & old.keys())
         self.world = RecordedWorld(self.records, self._submodules, pending)
         if not self.moves_roles:
             self._follow_declarations(stale, keys)

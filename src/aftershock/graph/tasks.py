@@ -22,15 +22,18 @@ NAMES_BY_FLOW: Final = 6
 DECORATES_BY_FLOW: Final = 7
 NAMES_OVERRIDE: Final = 8
 CONTAINS: Final = 9
-HOOK: Final = 10
-INCIDENTAL: Final = 11
-OUTSIDE: Final = 12  # dotted names
-GUESS: Final = 13  # one member's name, and whether it is called
-MISSING: Final = 14  # each a `Missing`
-MISFIT: Final = 15  # one target, the count of positional arguments, and the keywords
-HANDLER: Final = 16  # one topic, and the definition that is registered for it
-REGISTERS: Final = 17  # one topic, a handler that requests may stand for, and whether a guess can
-REQUESTS: Final = 18  # one topic, and what a test asks of it
+MAY_CALL_OVERRIDE: Final = 10
+MAY_CALL_BACK: Final = 11
+MAY_NAME_OVERRIDE: Final = 12
+HOOK: Final = 13
+INCIDENTAL: Final = 14
+OUTSIDE: Final = 15  # dotted names
+GUESS: Final = 16  # one member's name, and whether it is called
+MISSING: Final = 17  # each a `Missing`
+MISFIT: Final = 18  # one target, the count of positional arguments, and the keywords
+HANDLER: Final = 19  # one topic, and the definition that is registered for it
+REGISTERS: Final = 20  # one topic, a handler that requests may stand for, and whether a guess can
+REQUESTS: Final = 21  # one topic, and what a test asks of it
 
 Reason = int
 
@@ -45,6 +48,9 @@ EDGES: Final[dict[Reason, tuple[EdgeKind, Confidence, int]]] = {
     DECORATES_BY_FLOW: ("references", "inferred", Basis.DECORATOR),
     NAMES_OVERRIDE: ("references", "inferred", Basis.DISPATCH),
     CONTAINS: ("references", "exact", Basis.CONTAINS),
+    MAY_CALL_OVERRIDE: ("calls", "possible", Basis.DISPATCH),
+    MAY_CALL_BACK: ("calls", "possible", Basis.CALLBACK),
+    MAY_NAME_OVERRIDE: ("references", "possible", Basis.DISPATCH),
     HOOK: ("calls", "possible", Basis.HOOK),
     INCIDENTAL: ("calls", "possible", Basis.INCIDENTAL),
 }

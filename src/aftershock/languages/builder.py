@@ -137,6 +137,10 @@ class FactsBuilder(CodeBuilder):
         """
         return self._enter(self._scope, Frame(name, "", self._frame.block.on_import))
 
+    def as_program(self) -> Inside:
+        """Top-level code that runs only when the file is started as a program, and not on import."""
+        return self._enter(self._scope, Frame(self.owner, "", False))
+
     def block(self) -> Inside:
         """A scope for variables, within the same function."""
         return self._enter(Scope("block", self._scope, self._prefix()), self._frame)

@@ -41,6 +41,11 @@ class Effect(Enum):
     CLASS_OF = auto()  # returns the subject's class
     FACTORY = auto()  # returns a collection whose items the subject makes
     PROXY = auto()  # returns a stand-in for what the subject returns or holds
+    CALL_SECOND = auto()  # calls its second argument with those after it
+    CALL_THIRD = auto()  # calls its third argument with those after it
+    EVALUATE = auto()  # runs code that is made at run time
+    LOAD = auto()  # imports a module that is not known
+    SPAWN = auto()  # starts another process
     PLAIN = auto()  # returns a primitive, whatever it was given
 
 
@@ -51,7 +56,8 @@ class Semantics:
     constructors: tuple[str, ...]
     """The methods that making an instance runs."""
     functions: Mapping[str, Effect]
-    """By dotted name: `sorted` or `Object.values` for a global, `functools.partial` for an import."""
+    """By dotted name: `sorted` or `Object.values` for a global, `functools.partial` for an import, and
+    `.assertRaises` for a method of any outside base class."""
     collection_methods: Mapping[str, Effect]
     globals: frozenset[str]
     """Names that exist without an import."""
@@ -59,6 +65,8 @@ class Semantics:
     """Whether any other name that a file never binds is certainly an error."""
     neutral_bases: frozenset[str] = frozenset()
     """Outside base classes that add no members and call nothing back."""
+    builtin_bases: frozenset[str] = frozenset()
+    """Outside base classes that call back only what the built-in collections and strings have."""
     star_binds_locally: bool = False
     """Whether a star import also makes names usable in the file itself."""
     default_export: str = ""
@@ -89,6 +97,8 @@ class Semantics:
     """Special methods that mostly serve error messages and debugging, so that reaching one shows no test of it."""
     builtin_methods: frozenset[str] = frozenset()
     """Further methods of strings and other built-in values."""
+    likely_callbacks: int = 1000
+    """How many functions a call through a declared function type may lead to before each is only `possible`."""
     strict_suffixes: tuple[str, ...] = ()
     """The files in which a call with arguments that do not fit the signature is an error."""
     is_special: Callable[[str], bool] = lambda _: False

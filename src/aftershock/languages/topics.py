@@ -92,3 +92,7 @@ def address(text: str, verb: str = "") -> str:
 
 def _joined(verbs: str, segments: list[str]) -> str:
     return f"{verbs.upper()} /{'/'.join(segments)}".lstrip()
+
+
+SOURCE: Final = "<source>"
+"""After a spelled module: the string is source code that imports it."""

@@ -29,6 +29,7 @@ class Basis:
     TYPES: Final = 7  # an import that is erased at run time
     DECORATOR: Final = 8  # the target is run on the source, where the source is defined
     INCIDENTAL: Final = 9  # it may run, but too seldom to count as tested
+    PROGRAM: Final = 10  # only in top-level code that runs when the file is started as a program
 
 
 def definition_id(path: str, name: str) -> str:
@@ -42,6 +43,14 @@ def module_id(path: str) -> str:
 def request_name(topic: str) -> str:
     """The name of the `Guess` that a request makes when its handler is not known."""
     return f"<{topic}>"
+
+
+EVALUATES: Final = request_name("code")
+"""The name of the `Guess` that is made by running code which is built at run time."""
+LOADS: Final = request_name("import")
+"""The same, for importing a module whose name is computed."""
+RUNS_UNSEEN: Final = request_name("process")
+"""The same, for a test that starts a process or holds a program as text, and so may run anything."""
 
 
 def is_request(name: str) -> bool:
@@ -213,6 +222,9 @@ class Graph:
         language, name, is_property = key
         guesses = self._guesses_named.get((language, name), ())
         return guesses if is_property else [guess for guess in guesses if guess.called]
+
+    def guesses_named(self, name: str) -> list[Guess]:
+        return [guess for (_, named), guesses in self._guesses_named.items() if named == name for guess in guesses]
 
     def guessed(self, guess: Guess) -> Sequence[Definition]:
         """The definitions that a guess may mean."""

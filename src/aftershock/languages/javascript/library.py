@@ -54,6 +54,13 @@ _FUNCTIONS = {
     **_each(Effect.INVOKE, "react.useMemo setTimeout setInterval setImmediate queueMicrotask process.nextTick"),
     **_each(Effect.INVOKE, "react.useEffect react.useLayoutEffect react.useInsertionEffect react.startTransition"),
     **_each(Effect.SAME, "react.useDeferredValue react.useEffectEvent"),
+    **_each(Effect.EVALUATE, "eval Function vm.runInNewContext vm.runInContext vm.runInThisContext"),
+    **_each(Effect.SPAWN, "execa execa.execa execa.execaSync execa.execaNode execa.execaCommand"),
+    **{
+        f"{module}.{name}": Effect.SPAWN
+        for module in ("child_process", "node:child_process")
+        for name in ("exec", "execSync", "execFile", "execFileSync", "spawn", "spawnSync", "fork")
+    },
     **_each(Effect.PLAIN, "Array.isArray Boolean JSON.stringify Number Object.keys Object.is String Symbol"),
 }
 
@@ -76,6 +83,9 @@ RUNS_CALLBACK: Final = frozenset(_COLLECTION_METHODS) | frozenset(
 _SPECIAL = frozenset({"toString", "toJSON", "valueOf", "then", "handleEvent"})
 
 SEMANTICS: Final = Semantics(
+    # Closures are everywhere, and each is put down to the function around it, so a helper that calls those of
+    # several users would put every one of them in the others' radius.
+    likely_callbacks=1,
     constructors=("constructor",),
     functions=_FUNCTIONS,
     collection_methods=_COLLECTION_METHODS,

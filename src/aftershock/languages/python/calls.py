@@ -9,7 +9,7 @@ from tree_sitter import Node
 from aftershock.languages.python.frameworks.clients import computed_verb
 from aftershock.languages.python.frameworks.mocks import PATCHERS, lower_patch
 from aftershock.languages.python.syntax import operands
-from aftershock.model.facts import OUTSIDE, UNKNOWN, How
+from aftershock.model.facts import OUTSIDE, How
 
 if TYPE_CHECKING:
     from aftershock.languages.python.expressions import Expressions
@@ -42,10 +42,8 @@ def _getattr(code: "Expressions", arguments: list[Node], line: int) -> int | Non
     holder, _, *defaults = [code.value(argument) for argument in arguments]
     if name := code.source.literal(arguments[1]):
         found = code.build.member(holder, name, line, How.GUARDED if defaults else 0)
-    elif prefix := _computed_prefix(code, arguments[1]):
-        found = code.build.prefixed(holder, prefix, line)
     else:
-        found = UNKNOWN
+        found = code.build.prefixed(holder, _computed_prefix(code, arguments[1]), line)
         computed_verb(code, arguments[0], line)
     return code.build.union((found, *defaults))
 

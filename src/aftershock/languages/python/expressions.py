@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from tree_sitter import Node
 
+from aftershock.languages import topics
 from aftershock.languages.builder import FactsBuilder
 from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
 from aftershock.languages.python import operators
@@ -41,6 +42,7 @@ _NOT_POSITIONAL = _SPLATS | EXTRAS | {_KEYWORD_ARGUMENT}
 _CALLS_WITH_RULES = SPECIAL_CALLS | CALL_RULES.keys()
 SEQUENCE_TARGETS = frozenset({"pattern_list", "tuple_pattern", "list_pattern", "tuple", "list", "expression_list"})
 WRAPPED_TARGETS = frozenset({"parenthesized_expression", "as_pattern_target", "list_splat_pattern", "list_splat"})
+_IMPORTED = re.compile(rb"""(?:^["']+|\n|\\n|;)[ \t]*(?:import|from) ([A-Za-z_]\w*)""")
 
 Defaults = Sequence[tuple[str, Node]]
 
@@ -245,6 +247,9 @@ class Expressions:
             top, *names = text[1:-1].decode().replace(":", ".").split(".")
             if top not in STANDARD_MODULES:
                 return self.build.spelled(top, names, self.source.line(node))
+        elif b"import " in text:
+            for top in sorted({name.decode() for name in _IMPORTED.findall(text)} - STANDARD_MODULES):
+                self.build.spelled(top, [topics.SOURCE], self.source.line(node))
         return OUTSIDE
 
     def _interpolation(self, node: Node) -> int:

@@ -49,6 +49,14 @@ removesuffix replace rfind rindex rjust rpartition rsplit rstrip split splitline
 zfill
 """
 
+_BUILTIN_BASES = """
+dict list set frozenset tuple str bytes int float collections.OrderedDict collections.defaultdict collections.deque
+collections.UserDict collections.UserList collections.abc.Mapping collections.abc.MutableMapping
+collections.abc.Sequence collections.abc.MutableSequence collections.abc.Set collections.abc.MutableSet
+collections.abc.Iterable collections.abc.Iterator typing.Dict typing.List typing.Mapping typing.MutableMapping
+typing.Sequence typing.Iterable typing.Iterator typing.NamedTuple
+"""
+
 _FUNCTIONS = {
     **_each(
         Effect.SAME,
@@ -70,6 +78,20 @@ _FUNCTIONS = {
     **_each(Effect.FIND, "min max"),
     **_each(Effect.MAP, "map"),
     **_each(Effect.INVOKE, "asyncio.to_thread"),
+    **_each(Effect.CALL_SECOND, "pytest.raises pytest.warns .assertRaises .assertWarns"),
+    **_each(Effect.CALL_THIRD, ".assertRaisesRegex .assertWarnsRegex"),
+    **_each(Effect.EVALUATE, "exec eval"),
+    **_each(
+        Effect.LOAD,
+        "__import__ importlib.import_module importlib.util.spec_from_file_location runpy.run_module runpy.run_path "
+        "pkgutil.resolve_name django.utils.module_loading.import_string werkzeug.utils.import_string",
+    ),
+    **_each(
+        Effect.SPAWN,
+        "subprocess.run subprocess.Popen subprocess.call subprocess.check_call subprocess.check_output os.system "
+        "subprocess.getoutput subprocess.getstatusoutput asyncio.create_subprocess_exec "
+        "asyncio.create_subprocess_shell pexpect.spawn",
+    ),
     **_each(Effect.PARTIAL, "functools.partial functools.partialmethod types.MethodType"),
     **_each(Effect.CLASS_OF, "type"),
     **_each(Effect.FACTORY, "collections.defaultdict"),
@@ -105,6 +127,7 @@ SEMANTICS = Semantics(
         {"object", "abc.ABC", "typing.Generic", "typing.Protocol", "typing_extensions.Protocol"}
         | {name for name in _BUILTINS.split() if name.endswith(("Error", "Exception", "Warning"))}
     ),
+    builtin_bases=frozenset(_BUILTIN_BASES.split()),
     star_binds_locally=True,
     call_method="__call__",
     missing_member_method="__getattr__",

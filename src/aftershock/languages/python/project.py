@@ -192,9 +192,7 @@ class PythonProject:
         settings = self._pytest(folder)
         path = posixpath.join(folder, name)
         matches = (fnmatchcase(path, f"*{glob}") if "/" in glob else fnmatchcase(name, glob) for glob in settings.files)
-        if name == "tests.py":
-            return True
-        if not any(matches):
+        if name != "tests.py" and not any(matches):
             return False
         if not settings.testpaths or {*folder.split("/")} & (_TEST_FOLDERS | _MAYBE_TEST_FOLDERS):
             return True

@@ -18,6 +18,7 @@ _LEAVES_FUNCTION = frozenset(map(kind_id, ("return_statement", "raise_statement"
 _LEAVES_BLOCK = _LEAVES_FUNCTION | {kind_id("continue_statement"), kind_id("break_statement")}
 _MISSING_NAME_ERRORS = re.compile(r"\b(ImportError|ModuleNotFoundError|AttributeError|NameError|TypeError)\b")
 _AUGMENTED = kind_id("augmented_assignment")
+_IS_MAIN = re.compile(rb"""__name__\s*==\s*["']__main__["']""")
 _ALL_METHODS = re.compile(rb"__all__\.(extend|append)\(")
 
 
@@ -146,7 +147,11 @@ class _Statements(Definitions):
         self.value(test)
         outer = self.type_only
         self.type_only = outer or self.text.endswith(b"TYPE_CHECKING", test.start_byte, test.end_byte)
-        leaves = self._branch(body, test)
+        if self.build.level == "module" and _IS_MAIN.fullmatch(self.text, test.start_byte, test.end_byte):
+            with self.build.as_program():
+                leaves = self._branch(body)
+        else:
+            leaves = self._branch(body, test)
         self.type_only = outer
         if leaves:
             self.narrow(test, holds=False)

@@ -1,0 +1,120 @@
+"""Code can be run in ways that no edge shows. Each of them selects the tests that may do it, and no others."""
+
+import pytest
+
+import aftershock
+
+PROJECT = {
+    "pyproject.toml": "[project]\nname = 'shop'\n",
+    "shop/__init__.py": "",
+    "shop/other.py": "def other():\n    return 0\n",
+    "tests/test_other.py": "from shop.other import other\n\ndef test_other():\n    other()\n",
+}
+RATE = "def rate():\n    return 1\n"
+CART = "class Cart:\n    def __init__(self):\n        self.size = 0\n    def total(self):\n        return 1\n"
+
+WAYS = {
+    "evaluated code": {
+        "shop/it.py": RATE,
+        "shop/rules.py": "def apply(text):\n    return eval(text)\n",
+        "tests/test_it.py": "from shop.rules import apply\n\ndef test_it():\n    apply('1')\n",
+    },
+    "a computed import": {
+        "shop/it.py": RATE,
+        "shop/plugins.py": "import importlib\n\ndef load(name):\n    return importlib.import_module(name)\n",
+        "tests/test_it.py": "from shop.plugins import load\n\ndef test_it():\n    load('it')\n",
+    },
+    "a computed member": {
+        "shop/it.py": CART,
+        "tests/test_it.py": "from shop.it import Cart\n\ndef test_it(name):\n    getattr(Cart(), name)()\n",
+    },
+    "another process": {
+        "shop/it.py": RATE,
+        "tests/test_it.py": "import subprocess\n\ndef test_it():\n    subprocess.run(['shop'])\n",
+    },
+    "a program as text": {
+        "shop/it.py": RATE,
+        "tests/test_it.py": "def test_it(tmp_path):\n    (tmp_path / 'a.py').write_text('x = 0\\nimport shop')\n",
+    },
+    "an instance that outside code makes": {
+        "shop/it.py": CART,
+        "tests/test_it.py": (
+            "from orm import Session\nfrom shop.it import Cart\n\ndef test_it():\n    Session().get(Cart, 0).total()\n"
+        ),
+    },
+    "an expected exception": {
+        "shop/it.py": "class Cart:\n    def __init__(self, size):\n        self.size = 1\n",
+        "tests/test_it.py": "import pytest\nfrom shop.it import Cart\n\n"
+        "def test_it():\n    pytest.raises(OSError, Cart, 0)\n",
+    },
+    "a name that an outside base is told": {
+        "shop/it.py": "from jinja import Base\n\nclass Tag(Base):\n    def parse(self):\n        self.later('_now')\n"
+        "    def _now(self):\n        return 1\n",
+        "tests/test_it.py": "from shop.it import Tag\n\ndef test_it():\n    Tag()\n",
+    },
+}
+
+
+def selected_after_edit(repo, files, path="shop/it.py"):
+    repo.commit(PROJECT | files)
+    repo.write({path: files[path].replace("1", "2")})
+    return [test.id for test in aftershock.check(repo=repo.path, base="HEAD").tests]
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_an_unseen_caller_selects_its_test(repo, way):
+    assert selected_after_edit(repo, WAYS[way]) == ["tests/test_it.py::test_it"]
+
+
+def test_a_process_started_from_javascript_may_run_anything(repo):
+    test = "import { execSync } from 'node:child_process'\ntest('runs', () => execSync('shop'))\n"
+    files = {"package.json": "{}", "src/it.js": "export const rate = () => 1\n", "src/cli.test.js": test}
+    assert selected_after_edit(repo, files, "src/it.js") == ["src/cli.test.js::runs"]
+
+
+NOT_RUN = {
+    "a call under the main guard": {
+        "shop/it.py": RATE + "def idle(): ...\nif __name__ == '__main__':\n    rate()\n",
+        "tests/test_it.py": "from shop.it import idle\n\ndef test_it():\n    idle()\n",
+    },
+    "a method that a built-in base does not know": {
+        "shop/it.py": "class Cart(dict):\n    def total(self):\n        return 1\n"
+        "def close(cart: Cart):\n    cart.total()\n",
+        "tests/test_it.py": "from shop.it import Cart\n\ndef test_it():\n    Cart()\n",
+    },
+    "a sample for the type checker": {
+        "shop/it.py": RATE,
+        "tests/typing/confirmed.py": "from shop.it import rate\nrate()\n",
+    },
+    "a callback that an example registers": {
+        "shop/it.py": RATE,
+        "shop/hooks.py": "HOOKS = []\ndef on(hook):\n    HOOKS.append(hook)\ndef fire():\n    HOOKS[0]()\n",
+        "examples/demo.py": "from shop import hooks, it\ndef show():\n    it.rate()\nhooks.on(show)\n",
+        "tests/test_it.py": "from shop.hooks import fire\n\ndef test_it():\n    fire()\n",
+    },
+}
+
+
+@pytest.mark.parametrize("way", NOT_RUN)
+def test_code_that_no_test_can_run_selects_none(repo, way):
+    assert selected_after_edit(repo, NOT_RUN[way]) == []
+
+
+def test_a_module_named_tests_outside_the_test_paths_is_production(repo):
+    repo.commit(PROJECT | {"pytest.ini": "[pytest]\ntestpaths = tests\n", "shop/tests.py": "def test_odd(n): ...\n"})
+    definitions = aftershock.export_graph(repo=repo.path).definitions
+    assert [each.test for each in definitions if each.id == "shop/tests.py::test_odd"] == [False]
+
+
+@pytest.mark.parametrize(("count", "listed_in"), [(16, "radius"), (17, "possible"), (201, "possible")])
+def test_one_of_very_many_overrides_is_only_possible(repo, count, listed_in):
+    classes = "".join(f"class Node{n}(Node):\n    def fold(self):\n        return 'n{n}'\n" for n in range(count))
+    source = f"class Node:\n    def fold(self): ...\n{classes}def run(node: Node):\n    node.fold()\n"
+    repo.commit({"nodes.py": source})
+    repo.write({"nodes.py": source.replace("'n0'", "None")})
+    report = aftershock.check(repo=repo.path, base="HEAD")
+    assert {name: [each.id for each in getattr(report, name)] for name in ("radius", "possible")} == {
+        "radius": [],
+        "possible": [],
+        listed_in: ["nodes.py::run"],
+    }
