@@ -118,3 +118,11 @@ def test_one_of_very_many_overrides_is_only_possible(repo, count, listed_in):
         "possible": [],
         listed_in: ["nodes.py::run"],
     }
+
+
+def test_an_unmatched_request_may_mean_an_anonymous_handler(repo):
+    app = "import express from 'express'\nexport const app = express()\napp.get('/a', (_, out) => out.send('a'))\n"
+    test = "import request from 'supertest'\nimport { app } from './app'\ntest('b', () => request(app).get('/b'))\n"
+    repo.commit({"package.json": "{}", "app.js": app, "app.test.js": test})
+    repo.write({"app.js": app.replace("'a'", "'b'")})
+    assert [test.id for test in aftershock.check(repo=repo.path, base="HEAD").tests] == ["app.test.js::b"]

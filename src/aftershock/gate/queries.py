@@ -47,7 +47,7 @@ def impact(graph: Graph, targets: Sequence[str], policy: Policy) -> Impact:
         radius=radius.certain,
         possible=radius.possible,
         uncovered=gaps,
-        tests=select_tests(graph, change, origin),
+        tests=select_tests(graph, change, origin, policy),
         files=impact_by_file(graph, change, origin, tested),
         limitations=limitations_of(graph, change, policy.hops if radius.cut else None),
     )

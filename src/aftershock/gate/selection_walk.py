@@ -26,6 +26,8 @@ STAGES: Final[tuple[Selected, ...]] = (
 )
 CHANGED, REACHES, MAY_REACH, IMPORTS, NAMES, FRAMEWORK, UNANALYSED, DATA, POLICY, CONFIGURATION = range(len(STAGES))
 
+_NOT_RUN: Final = frozenset({Basis.TYPES, Basis.PROGRAM})
+
 Mark = tuple[int, int, str]
 """The stage that found a definition, its distance, and the changed definition or file that it was found for."""
 
@@ -37,9 +39,14 @@ class Walk:
         self._graph = graph
         self._django = django
         self._sites: set[tuple[str, int]] = set()
+        self._hooked: dict[str, set[str]] = {}
+        """By file, the classes that code we cannot see may call into."""
+        self._imported_by_django: dict[str, bool] = {}
         self._entered: set[str] = set()
         self._paths = sorted(graph.files)
         self._queues: list[deque[tuple[str, int, str]]] = [deque() for _ in STAGES]
+        self._queued: dict[str, int] = {}
+        """The earliest stage in which an edge has led to each definition."""
         self._marks: dict[str, Mark] = {}
         self._guessed: set[tuple[str, str, bool]] = set()
         self._folders: set[tuple[str, int, str]] = set()
@@ -124,24 +131,34 @@ class Walk:
         for stage, queue in enumerate(self._queues):
             while queue:
                 id, distance, via = queue.popleft()
-                if id not in marks and id in definitions:
+                if id not in marks and (definition := definitions.get(id)):
                     marks[id] = (stage, distance, via)
-                    self._spread(definitions[id], stage, distance + 1, via)
+                    self._spread(definition, stage, distance + 1, via)
         return marks
 
-    def _spread(self, definition: Definition, stage: int, distance: int, via: str) -> None:
-        graph, marks, queues = self._graph, self._marks, self._queues
+    def _follow_edges(self, definition: Definition, stage: int, distance: int, via: str) -> None:
+        graph, queued, queues = self._graph, self._queued, self._queues
+        edges = graph.incoming(definition.id)
+        if definition.kind == "function" and graph.guesses_at(definition):
+            # Where tests' requests lead to a handler, top-level code that merely names it says nothing more.
+            module = module_id(definition.path)
+            edges = [edge for edge in edges if edge.kind != "references" or edge.source != module]
         unsure, on_import = max(stage, MAY_REACH), max(stage, IMPORTS)
-        # Where tests' requests lead to a handler, top-level code that merely names it says nothing more.
-        is_requested = definition.is_function and definition.kind != "method" and graph.guesses_at(definition)
-        for edge in graph.incoming(definition.id):
-            if is_requested and edge.kind == "references" and edge.source == module_id(definition.path):
-                continue
+        for edge in edges:
+            later = on_import if edge.kind == "imports" else unsure if edge.confidence == "possible" else stage
             if edge.kind == "imports" and edge.basis != Basis.TYPES:
                 self._reach_importer(edge.source, stage, via)
-            if edge.source not in marks and edge.basis != Basis.TYPES and edge.basis != Basis.PROGRAM:
-                later = on_import if edge.kind == "imports" else unsure if edge.confidence == "possible" else stage
+            if later < queued.get(edge.source, CONFIGURATION + 1) and edge.basis not in _NOT_RUN:
+                queued[edge.source] = later
                 queues[later].append((edge.source, distance, via))
+
+    def _spread(self, definition: Definition, stage: int, distance: int, via: str) -> None:
+        graph = self._graph
+        if graph.incoming(definition.id):
+            self._follow_edges(definition, stage, distance, via)
+        elif definition.kind == "method" and graph.files[definition.path].role == "test":
+            return  # as most are, and none of what follows can apply
+        unsure, on_import = max(stage, MAY_REACH), max(stage, IMPORTS)
         if (key := graph.guess_key(definition)) and key not in self._guessed:
             self._guessed.add(key)
             for guess in graph.guesses_at(definition):
@@ -178,9 +195,10 @@ class Walk:
         """What nothing is seen to use may be run by generated code, or by an outside base that is told its name."""
         while self._evaluators:
             self.add(self._evaluators.pop(), stage, distance, via)
-        if definition.kind == "method" and any(
-            edge.basis == Basis.HOOK for edge in self._graph.outgoing(definition.parent)
-        ):
+        if definition.path not in self._hooked:
+            edges = self._graph.files[definition.path].edges
+            self._hooked[definition.path] = {edge.source for edge in edges if edge.basis == Basis.HOOK}
+        if definition.kind == "method" and definition.parent in self._hooked[definition.path]:
             self.add(definition.parent, stage, distance, via)
 
     def _add_tests_beside(self, path: str, stage: int, via: str) -> None:
@@ -199,8 +217,11 @@ class Walk:
     def _reach_importer(self, id: str, stage: int, via: str) -> None:
         """A URLconf is also marked when it merely lists a changed view, so being marked does not show that it fails."""
         importer = self._graph.definitions.get(id)
-        if importer and importer.kind == "module" and self._django.imports(importer.path):
-            self.add_site(importer.path, stage, via)
+        if importer and importer.kind == "module":
+            if id not in self._imported_by_django:
+                self._imported_by_django[id] = self._django.imports(importer.path)
+            if self._imported_by_django[id]:
+                self.add_site(importer.path, stage, via)
 
     def _escapes(self, function: Definition) -> bool:
         """A decorated function that nothing uses was handed to a framework, which any importer may drive."""

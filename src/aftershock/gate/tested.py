@@ -28,13 +28,14 @@ def reached_from(graph: Graph, starts: Iterable[str]) -> set[str]:
     leads_to: dict[str, list[str]] = defaultdict(list)
     overrides: dict[str, list[str]] = defaultdict(list)
     guesses: dict[str, list[_Call]] = defaultdict(list)
+    dispatch, incidental, contains = Basis.DISPATCH, Basis.INCIDENTAL, Basis.CONTAINS
     for file in graph.files.values():
         for edge in file.edges:
-            if edge.basis == Basis.DISPATCH:
+            if edge.basis == dispatch:
                 overrides[edge.source].append(edge.target)
-            elif edge.kind != "imports" and edge.basis != Basis.INCIDENTAL:
+            elif edge.kind != "imports" and edge.basis != incidental:
                 leads_to[edge.source].append(edge.target)
-                if edge.basis == Basis.CONTAINS:
+                if edge.basis == contains:
                     leads_to[edge.target].append(edge.source)  # a closure exists only once its maker has run
         for guess in file.guesses:
             guesses[guess.source].append((file.language, guess.name, guess.called))
@@ -49,7 +50,12 @@ def reached_from(graph: Graph, starts: Iterable[str]) -> set[str]:
         found = _gathered(leads_to, frontier) | _gathered(awaiting_class, frontier)
         for id in (_gathered(overrides, frontier) | _gathered(candidates, _gathered(guesses, frontier))) - reached:
             member = graph.definitions.get(id)
-            if member is None or member.parent in reached or graph.definitions[member.parent].kind != "class":
+            if (
+                member is None
+                or not member.parent
+                or member.parent in reached
+                or graph.definitions[member.parent].kind != "class"
+            ):
                 found.add(id)
             else:
                 awaiting_class[member.parent].append(id)

@@ -16,6 +16,7 @@ from aftershock import languages
 from aftershock.graph.hierarchy import Hierarchy, Parents
 from aftershock.graph.members import Members
 from aftershock.graph.names import Names
+from aftershock.graph.packing import unpack
 from aftershock.graph.registrations import Registration, give_way
 from aftershock.languages.protocol import EXTERNAL, Semantics
 from aftershock.model.facts import Outline
@@ -23,7 +24,6 @@ from aftershock.model.graph import FileGraph, Graph, Role
 
 _encode: Final = msgspec.msgpack.Encoder().encode
 _decode_outline: Final = msgspec.msgpack.Decoder(Outline).decode
-_decode_graph: Final = msgspec.msgpack.Decoder(FileGraph).decode
 
 
 def frozen(value: object) -> Raw:
@@ -81,7 +81,7 @@ class Record(Struct, array_like=True, gc=False):
         return Layer.LEAF if self.is_leaf else Layer.SUPPORT if self.role == "test" else Layer.PRODUCTION
 
     def file_graph(self) -> FileGraph:
-        return _decode_graph(self.graph)
+        return unpack(self.graph)
 
     def decoded_outline(self) -> Outline:
         return _decode_outline(self.outline)
