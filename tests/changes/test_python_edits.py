@@ -28,6 +28,7 @@ LAYOUTS = [
     ("x = f((a for a in b))", "x = f(a for a in b)"),
     ("f(a),\nb, c", "(f(a),)\n(b, c)"),
     (r'''x = r"\"", r"\\"''', r"""x = r'\"', '\\\\'"""),
+    ("import typing as t\nA = t.Callable[[], int]", "import typing as t\nA = (\n t.Callable[[], int]\n)"),
     ("x = a if b else c", "x = (\n    a\n    if b\n    else c\n)"),
     ("x = a[1:2, b]", "x = a[\n    1 : 2,\n    b,\n]"),
     ("def f():\n from a import b, c", "def f():\n from a import (\n  b,\n  c,\n )"),

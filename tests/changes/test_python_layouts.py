@@ -73,6 +73,8 @@ def test_a_file_that_merely_has_a_library_s_name_is_not_meant(repo, files):
         ("import shop.gone", True),
         ("from .gone import a", True),
         ("from .conversion import a", True),
+        ("import importlib\nimportlib.import_module('.gone', __package__)", True),
+        ("import importlib\nimportlib.import_module('.gone', app.name)", False),
         ("import requests.gone", False),
         ("from ._version import a", False),
         ("from .order_pb2 import a", False),

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from aftershock.languages.python.expressions import Expressions
 
 _MODULE_NAME = re.compile(r"\.*\w+(\.\w+)*")
+_OWN_PACKAGE = ("__package__", "__name__", "__spec__.parent")
 _PREFIX = re.compile(r"""[fF]?["']([A-Za-z_]\w+)(?:%s|\{|["']\s*\+)""")
 
 Lowering = Callable[["Expressions", list[Node], int], int | None]
@@ -86,6 +87,8 @@ def _import_module(code: "Expressions", arguments: list[Node], line: int) -> int
     if not specifier or not _MODULE_NAME.fullmatch(specifier):
         return None
     package = code.source.literal(arguments[1]) if len(arguments) > 1 else None
+    if specifier.startswith(".") and not package and not code.source.word(arguments[-1]).endswith(_OWN_PACKAGE):
+        return None  # relative to a package that is known only at run time
     if package and specifier.startswith(".") and not specifier.startswith(".."):
         specifier = package + specifier
     return code.build.module(specifier, line)

@@ -12,7 +12,7 @@ from aftershock.languages.python.decorators import decorator_traits, note_marks,
 from aftershock.languages.python.expressions import IDENTIFIER, SEQUENCE_TARGETS, WRAPPED_TARGETS, Defaults, Expressions
 from aftershock.languages.python.frameworks import follow_decorator
 from aftershock.languages.python.frameworks.django import SETTINGS, follow_definition, follow_setting
-from aftershock.languages.python.syntax import Source, field_id, kind_id, operands
+from aftershock.languages.python.syntax import Source, field_id, kind_id, operands, unwrap
 from aftershock.model.facts import MODULE, NOTHING, OPEN, Form, How, Parameter, Ref, Take, Trait, Type
 
 _IMPLICIT_CLASS_METHODS = frozenset({"__new__", "__init_subclass__", "__class_getitem__"})
@@ -200,6 +200,7 @@ class Definitions(Expressions, ABC):
 
     def _variable(self, title: str, statement: Node, annotation: Node | None, value: Node | None, part: bool) -> None:
         build, span = self.build, self.source.span(statement)
+        value = value and unwrap(value)
         with build.owned_by(build.qualify(title)):
             type = self.annotation(annotation)
             denotes = self._denoted(value, annotation) if value is not None and not part else None
