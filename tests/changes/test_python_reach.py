@@ -141,6 +141,11 @@ def test_a_test_in_the_same_change_closes_the_gap(check):
     assert check({"lib.py": FEE, **TEST}, head).verdict == "PASS"
 
 
+def test_a_test_that_asks_for_a_repr_tests_it(check):
+    base = {"lib.py": "class A:\n def __repr__(s): return '7'", "test_a.py": "import lib\ndef test_it(): repr(lib.A())"}
+    assert check(base, {"lib.py": ("7", "8")}).uncovered == set()
+
+
 def test_stubs_and_auxiliary_code_are_no_gaps(check):
     stubs = """
         import abc, typing

@@ -22,9 +22,10 @@ def outside_call(context: Context, dotted: str, site: "calls.Call") -> Values:
     if arguments and dotted in semantics.protocol_functions:
         instances = context.instances[arguments[0]]
         for name in semantics.protocol_functions[dotted] if instances else ():
-            result |= calls.call_method(
-                context, instances | arguments[0] & v.ONLY_OPEN, name, calls.Call((), site.line)
-            )
+            # A test that asks for a `repr` is a test of it.
+            how = How.SPREAD if context.unit.is_test and name in semantics.incidental_methods else How.IMPLICIT
+            holders = instances | arguments[0] & v.ONLY_OPEN
+            result |= calls.call_method(context, holders, name, calls.Call((), site.line, (), how))
     if effect is Effect.PLAIN:
         return v.ONLY_EXTERNAL
     if effect is not None:
