@@ -88,6 +88,13 @@ def test_a_changed_source_file_whose_name_is_not_utf8_warns(check):
     assert (answer.verdict, answer.limitations) == ("WARN", [f"{path} has a name that is not UTF-8"])
 
 
+def test_an_unchanged_one_is_named_as_skipped(check):
+    path = os.fsdecode(b"caf\xe9.py")
+    answer = check({"lib.py": TEXT, path: TEXT, **USER}, {"lib.py": ("7", "8")})
+    assert (answer.verdict, answer.limitations) == ("PASS", [f"{path} has a name that is not UTF-8"])
+    assert answer.report.health.skipped == 1
+
+
 def test_prose_and_images_pass_and_select_nothing(check):
     head = {"README.md": "New.", "docs/a.rst": "New.", "LICENSE": "New.", "logo.png": b"\x89PNG\0\1"}
     answer = check({"lib.py": TEXT, **USER}, head)

@@ -13,7 +13,7 @@ def health_of(graph: Graph) -> Health:
     orphans = sorted({(orphan.path, orphan.line, orphan.specifier) for file in files for orphan in file.orphans})
     return Health(
         files=len(files) - skipped,
-        skipped=skipped,
+        skipped=skipped + len(graph.left_out),
         tests=len(graph.tests),
         calls_resolved=resolved * 1000 // calls / 1000 if calls else 1.0,
         orphan_imports=tuple(OrphanImport(*orphan) for orphan in orphans),
@@ -33,4 +33,5 @@ def limitations_of(graph: Graph, change: Change, cut_at: int | None = None) -> t
         for path, file in graph.files.items()
         if file.problem and path not in unread
     )
+    limitations += (Limitation(f"{path} {why}", path) for path, why in graph.left_out.items() if path not in unread)
     return tuple(limitations)

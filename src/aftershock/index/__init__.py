@@ -86,6 +86,8 @@ class Index:
 
 def _checked(graph: Graph, revision: Revision) -> Graph:
     """Refuse a graph that is empty though there is source, since every change would pass."""
+    odd = (path for path in sorted(revision.tree.files.keys() - revision.blobs.keys()) if not path.isascii())
+    graph.left_out = {path: files.BAD_NAME for path in odd if files.is_source(path) and not revision.is_ignored(path)}
     if any(not file.problem or len(file.definitions) > 1 for file in graph.files.values()):
         return graph
     if graph.files:

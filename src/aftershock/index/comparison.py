@@ -103,7 +103,7 @@ def _changed_files(
         elif path in revision.tree.files:
             category = "unread" if problem else files.category(path, revision.tree)
         if category == "source" and path not in revision.blobs:
-            category, problem = "unread", "has a name that is not UTF-8"
+            category, problem = "unread", files.BAD_NAME
         elif category == "unread" and not problem:
             problem = "is in a language that is not read"
         record = side.linked.records.get(path)

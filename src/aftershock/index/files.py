@@ -8,6 +8,8 @@ from aftershock.languages import language_name
 from aftershock.model.change import Category
 from aftershock.model.tree import Tree
 
+BAD_NAME: Final = "has a name that is not UTF-8"
+
 _UNREAD: Final = frozenset(
     """
     asm astro bash bat c cc cjsx clj cljs coffee cpp cr cs cts cu cxx d dart el elm erl ex exs f90 fish fs go groovy h

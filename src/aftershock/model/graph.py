@@ -179,6 +179,8 @@ class Graph:
     def __init__(self, files: Mapping[str, FileGraph]) -> None:
         self.files = files
         """Every source file in a language that we read, by path, in path order."""
+        self.left_out: Mapping[str, str] = {}
+        """The source files that are not among those, each with why."""
 
     @cached_property
     def definitions(self) -> dict[str, Definition]:
