@@ -126,3 +126,31 @@ def test_an_unmatched_request_may_mean_an_anonymous_handler(repo):
     repo.commit({"package.json": "{}", "app.js": app, "app.test.js": test})
     repo.write({"app.js": app.replace("'a'", "'b'")})
     assert [test.id for test in aftershock.check(repo=repo.path, base="HEAD").tests] == ["app.test.js::b"]
+
+
+def test_an_import_of_a_removed_name_fails_every_importer(repo):
+    user = "from shop.it import rate\n\ndef total():\n    return rate()\n\ndef idle(): ...\n"
+    test = "from shop.cart import idle\n\ndef test_it():\n    idle()\n"
+    repo.commit(PROJECT | {"shop/it.py": RATE, "shop/cart.py": user, "tests/test_it.py": test})
+    repo.write({"shop/it.py": ""})
+    report = aftershock.check(repo=repo.path, base="HEAD")
+    assert [(test.id, test.why) for test in report.tests] == [("tests/test_it.py::test_it", "imports")]
+
+
+def test_a_registration_stays_an_edge_and_is_no_change_when_its_file_is_linked_again(repo):
+    cli = (
+        "import click\nfrom shop.it import rate\n\n@click.command()\ndef show():\n    rate()\n\n"
+        "@click.command()\ndef quiet(): ...\n\n"
+        "def build():\n    group = click.Group()\n    group.add_command(show)\n    group.add_command(quiet)\n"
+        "    return group\n"
+    )
+    test = (
+        "from click.testing import CliRunner\nfrom shop.cli import build\n\n"
+        "def test_show():\n    CliRunner().invoke(build(), ['show'])\n\n"
+        "def test_quiet():\n    CliRunner().invoke(build(), ['quiet'])\n"
+    )
+    repo.commit(PROJECT | {"shop/it.py": RATE, "shop/cli.py": cli, "tests/test_it.py": test})
+    repo.write({"shop/cli.py": cli.replace("    rate()", "    pass")})
+    report = aftershock.check(repo=repo.path, base="HEAD")
+    assert [each.chain for each in report.radius] == [("shop/cli.py::build", "shop/cli.py::show")]
+    assert [test.id for test in report.tests] == ["tests/test_it.py::test_show"]

@@ -60,6 +60,10 @@ def select_tests(
     if shipped := next((item.definition.id for item in change.definitions if item.role != "test"), None):
         for guess in graph.guesses_named(RUNS_UNSEEN):
             walk.add(guess.source, MAY_REACH, 1, shipped)
+    for broken in change.broken:  # the use is reported, but it is the file's import of the name that fails first
+        user = graph.definitions.get(broken.id)
+        if user and any(use.source == module_id(user.path) for use in graph.files[user.path].dangling):
+            walk.add(module_id(user.path), IMPORTS, 1, broken.missing)
     for mention in change.mentions:
         walk.add_mention(mention)
 

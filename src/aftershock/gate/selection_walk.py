@@ -26,7 +26,7 @@ STAGES: Final[tuple[Selected, ...]] = (
 )
 CHANGED, REACHES, MAY_REACH, IMPORTS, NAMES, FRAMEWORK, UNANALYSED, DATA, POLICY, CONFIGURATION = range(len(STAGES))
 
-_NOT_RUN: Final = frozenset({Basis.TYPES, Basis.PROGRAM})
+_NOT_RUN: Final = frozenset({Basis.TYPES, Basis.PROGRAM, Basis.REGISTERS})
 
 Mark = tuple[int, int, str]
 """The stage that found a definition, its distance, and the changed definition or file that it was found for."""

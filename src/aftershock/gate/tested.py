@@ -28,12 +28,12 @@ def reached_from(graph: Graph, starts: Iterable[str]) -> set[str]:
     leads_to: dict[str, list[str]] = defaultdict(list)
     overrides: dict[str, list[str]] = defaultdict(list)
     guesses: dict[str, list[_Call]] = defaultdict(list)
-    dispatch, incidental, contains = Basis.DISPATCH, Basis.INCIDENTAL, Basis.CONTAINS
+    dispatch, contains, weak = Basis.DISPATCH, Basis.CONTAINS, (Basis.INCIDENTAL, Basis.REGISTERS)
     for file in graph.files.values():
         for edge in file.edges:
             if edge.basis == dispatch:
                 overrides[edge.source].append(edge.target)
-            elif edge.kind != "imports" and edge.basis != incidental:
+            elif edge.kind != "imports" and edge.basis not in weak:
                 leads_to[edge.source].append(edge.target)
                 if edge.basis == contains:
                     leads_to[edge.target].append(edge.source)  # a closure exists only once its maker has run

@@ -31,11 +31,7 @@ def give_way(file: FileGraph, registrations: Iterable[Registration], requested: 
         for each in registrations
         if (each.topic, ANY) in requested and (each.is_guessed or (each.topic, LOST) not in requested)
     }
-    edges = []
-    for edge in file.edges:
-        is_mention = edge.kind == "references" and edge.basis == Basis.WRITTEN
-        if not is_mention or (edge.source, edge.target) not in is_requested:
-            edges.append(edge)
-        elif not is_requested[edge.source, edge.target]:
-            edges.append(replace(edge, kind="calls", confidence="possible", basis=Basis.INCIDENTAL))
-    file.edges = edges
+    for position, edge in enumerate(file.edges):
+        if edge.kind == "references" and edge.basis == Basis.WRITTEN and (edge.source, edge.target) in is_requested:
+            basis = Basis.REGISTERS if is_requested[edge.source, edge.target] else Basis.INCIDENTAL
+            file.edges[position] = replace(edge, basis=basis)

@@ -30,6 +30,7 @@ class Basis:
     DECORATOR: Final = 8  # the target is run on the source, where the source is defined
     INCIDENTAL: Final = 9  # it may run, but too seldom to count as tested
     PROGRAM: Final = 10  # only in top-level code that runs when the file is started as a program
+    REGISTERS: Final = 11  # the source only registers the target, and requests show which tests run it
 
 
 def definition_id(path: str, name: str) -> str:
