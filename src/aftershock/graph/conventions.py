@@ -96,7 +96,7 @@ def publish(context: Context, topic: str, pattern: str, values: Values) -> None:
         definition = _definition(handler)
         is_member = handler[0] in _FUNCTIONS and _is_member(context, definition)
         if not is_member:  # a definition is guessed at in one way only, and a method's is by its name
-            context.find(tasks.HANDLER, (topic, definition), 0)
+            context.find(tasks.HANDLER, (_scoped(context, topic), definition), 0)
         if topic in (topics.URL, topics.COMMAND) and (block.function or block.owner == MODULE):
             context.find(tasks.REGISTERS, (topic, definition, not is_member), 0)
 
@@ -169,7 +169,7 @@ class _Request:
             if self.is_lost:
                 self._tell(registrations.LOST)
             if self.is_lost or not (is_known or own):
-                context.find(tasks.GUESS, (request_name(guessed), self.is_lost), self.line)
+                context.find(tasks.GUESS, (request_name(_scoped(context, guessed)), self.is_lost), self.line)
 
     def _run_best(self) -> bool:
         found, method = self._matches(self.segments), self.verb.lower()
@@ -234,12 +234,12 @@ class _Request:
         return is_complete
 
     def _read(self, topic: str, key: str) -> Values:
-        entries = self.context.read(_cell(topic, key))
+        entries = self.context.read(_cell(_scoped(self.context, topic), key))
         self.is_lost |= v.UNKNOWN in entries  # the cell is full
         return entries
 
     def _mounts(self, topic: str) -> Values:
-        return self.context.read(_cell(topic, _MOUNTS))
+        return self.context.read(_cell(_scoped(self.context, topic), _MOUNTS))
 
     def _run(self, route: Route, reason: tasks.Reason, method: str = "") -> None:
         """Of a handler that is a class, `method` is the one that certainly runs."""
@@ -289,7 +289,13 @@ def _write(context: Context, topic: str, key: str, pattern: str, routers: list[s
     in_tests = context.unit.is_test
     entries = frozenset(routes.entry(pattern, on, each, in_tests=in_tests) for on in routers for each in handlers)
     if entries:
-        context.put(_cell(topic, key), entries)
+        context.put(_cell(_scoped(context, topic), key), entries)
+
+
+def _scoped(context: Context, topic: str) -> str:
+    """Sample applications have URLs and commands of their own, which a library's tests do not mean."""
+    is_sample = topic in (topics.URL, topics.URL_NAME, topics.COMMAND) and "/examples/" in f"/{context.unit.path}"
+    return f"{topic} of examples" if is_sample else topic
 
 
 def _cell(topic: str, key: str) -> str:
