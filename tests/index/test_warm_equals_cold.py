@@ -7,8 +7,11 @@ repository and its cache in pytest's temporary folder.
 import cProfile
 import difflib
 import os
+import shutil
 from random import Random
 from statistics import median
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import pytest
 from random_code import Python, TypeScript
@@ -77,11 +80,26 @@ class History:
         return ", ".join(done)
 
 
-def assert_same(ask, story, **options):
-    warm, cold = (aftershock.dumps(ask(cache=cache, **options)) for cache in (True, False))
-    if warm != cold:
-        difference = difflib.unified_diff(cold.splitlines(), warm.splitlines(), "cold", "warm", lineterm="", n=5)
-        pytest.fail("\n".join([f"{ask.__name__} {options} after:", *story, *list(difference)[:80]]), pytrace=False)
+def assert_warm_equals_cold(repo, base, story):
+    # `check` goes first: `export_graph` would store the head, and leave it nothing to link.
+    report = aftershock.check(repo=repo.path, base=base)
+    assert_same(report, aftershock.check(repo=repo.path, base=base, cache=False), story)
+    graph = aftershock.export_graph(repo=repo.path)
+    # Even without a cache, `check` links the head from the base. An export into an empty one links in full.
+    with TemporaryDirectory() as of_base, TemporaryDirectory() as of_both:
+        with patch.dict(os.environ, AFTERSHOCK_CACHE_DIR=of_base):
+            aftershock.export_graph(repo=repo.path, rev=repo.git("merge-base", base, "HEAD"))
+        with patch.dict(os.environ, AFTERSHOCK_CACHE_DIR=of_both):
+            assert_same(graph, aftershock.export_graph(repo=repo.path), story)
+            shutil.copytree(of_base, of_both, dirs_exist_ok=True)
+            assert_same(report, aftershock.check(repo=repo.path, base=base), story)
+
+
+def assert_same(warm, cold, story):
+    texts = aftershock.dumps(cold), aftershock.dumps(warm)
+    if texts[0] != texts[1]:
+        difference = difflib.unified_diff(*map(str.splitlines, texts), "cold", "warm", lineterm="", n=5)
+        pytest.fail("\n".join([f"The {type(warm).__name__} differs after:", *story, *list(difference)[:80]]))
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -90,10 +108,35 @@ def test_warm_equals_cold_after_each_edit(repo, seed, caplog):
     story = []
     for _ in range(STEPS):
         story.append(history.step())
-        # `check` goes first: `export_graph` would store the head, and leave it nothing to link.
-        assert_same(aftershock.check, story, repo=repo.path, base=history.random.choice(["HEAD", "main", "side"]))
-        assert_same(aftershock.export_graph, story, repo=repo.path)
+        assert_warm_equals_cold(repo, history.random.choice(["HEAD", "main", "side"]), story)
     assert not [message for message in caplog.messages if "cache" in message]
+
+
+BYSTANDERS = {
+    "tax.py": "def rate(price):\n    pass\n",
+    "cart.py": "from tax import rate\ndef total():\n    rate(1)\n",
+    "conftest.py": "import pytest\n",
+    "test_cart.py": "import cart\ndef test_total(db):\n    pass\ndef check_total():\n    cart.total()\n",
+    "pytest.ini": "[pytest]\n",
+    "tsconfig.json": '{"compilerOptions": {"paths": {"@/*": ["./old/*"]}}}',
+    "old/price.ts": "export function price() {}",
+    "new/price.ts": "export function price() {}",
+    "page.ts": "import { price } from '@/price'\nexport const page = () => price()",
+}
+RARE_EDITS = {
+    "tax.py": "def rate(price, region):\n    pass\n",
+    "conftest.py": "import pytest\n@pytest.fixture\ndef db():\n    pass\n",
+    "pytest.ini": "[pytest]\npython_functions = check_*\n",
+    "tsconfig.json": '{"compilerOptions": {"paths": {"@/*": ["./new/*"]}}}',
+}
+
+
+@pytest.mark.parametrize("path", RARE_EDITS)
+def test_edits_whose_effect_chance_seldom_shows(repo, path):
+    """Each alters what an unedited file means, though no value flows differently."""
+    repo.commit(BYSTANDERS)
+    repo.write({path: RARE_EDITS[path]})
+    assert_warm_equals_cold(repo, "HEAD", [path])
 
 
 def linking_work(**options):
