@@ -67,8 +67,6 @@ class Context:
         watch = self.cells.watches.get(place)
         if watch is None:
             watch = self.cells.watch(place)
-            if not isinstance(place, str):
-                self.memo.grounds[place] = place
         watch.readers.append(task.number << STEP_BITS | self.step)
         task.unit.reads.append(place)
         return watch.values

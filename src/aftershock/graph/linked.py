@@ -7,7 +7,6 @@ from array import array
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Final
-from zlib import crc32
 
 import msgspec
 from msgspec import Raw, Struct
@@ -15,6 +14,7 @@ from msgspec import Raw, Struct
 from aftershock import languages
 from aftershock.graph.hierarchy import Hierarchy, Parents
 from aftershock.graph.members import Members
+from aftershock.graph.memo import digest
 from aftershock.graph.names import Names
 from aftershock.graph.packing import unpack
 from aftershock.graph.registrations import Registration, give_way
@@ -28,15 +28,6 @@ _decode_outline: Final = msgspec.msgpack.Decoder(Outline).decode
 
 def frozen(value: object) -> Raw:
     return Raw(_encode(value))
-
-
-def digest(key: str) -> int:
-    """Two keys may share one, which only links a file again for nothing."""
-    return crc32(key.encode())
-
-
-def digests(keys: Iterable[str]) -> bytes:
-    return array("I", map(crc32, map(str.encode, keys))).tobytes()
 
 
 class Layer:

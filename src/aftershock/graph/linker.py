@@ -21,7 +21,7 @@ from aftershock.graph import memo
 from aftershock.graph.assemble import assemble
 from aftershock.graph.cells import Cells
 from aftershock.graph.context import Context
-from aftershock.graph.linked import Layer, Linked, PendingError, Record, digests
+from aftershock.graph.linked import Layer, Linked, PendingError, Record
 from aftershock.graph.members import Members
 from aftershock.graph.memo import Derived
 from aftershock.graph.packing import pack
@@ -144,7 +144,7 @@ class _Linker:
     def _finish(self, unit: Unit) -> None:
         record, members = self.records[unit.path], self.survey.world.members
         record.graph = pack(assemble(members, unit, languages.language_name(unit.path) or "", record))
-        record.reads = digests(members.memo.keys(unit.reads))
+        record.reads = memo.digests(unit.reads)
         record_writes(record, {} if record.layer == Layer.LEAF else unit.writes)
         unit.release()
 

@@ -4,9 +4,11 @@ A file is linked again when one of the keys that it read changes, so an answer m
 question happened to come first. An answer that had to cut a cycle does, and is kept only for askers outside it.
 """
 
+from array import array
 from collections.abc import Callable, Iterable
-from itertools import chain, repeat
+from struct import Struct
 from typing import Any, Final, TypeVar
+from zlib import crc32
 
 Key = TypeVar("Key")
 Answer = TypeVar("Answer")
@@ -20,28 +22,41 @@ LINEAGE: Final = "L"  # + class: what it inherits from
 BELOW: Final = "B"  # + class: what inherits from it
 KIN: Final = "K"  # + class, NUL, member: which classes above and below it have that member; any member, with none
 
-Read = str | int | frozenset[str]
-"""A key or a cell; the ticket of an answer, which stands for all that it read; or several cells."""
+Read = str | bytes | frozenset[str]
+"""A key or a cell; an answer's ticket, which is the digests of all that it read; or several cells."""
+
+_pack: Final = Struct("I").pack
+_SHORT: Final = 128  # bytes in a ticket; below it, looking for repeats costs more than keeping them
+
+
+def digest(key: str) -> int:
+    """Two keys may share one, which only links a file again for nothing."""
+    return crc32(key.encode())
+
+
+def digests(reads: Iterable[Read]) -> bytes:
+    """An `array("I")` without repeats."""
+    keys: list[str] = []
+    tickets = []
+    for read in set(reads):
+        if type(read) is bytes:
+            tickets.append(read)
+        elif type(read) is str:
+            keys.append(read)
+        else:
+            keys += read  # type: ignore[arg-type]
+    return array("I", {*array("I", b"".join(tickets)), *map(crc32, map(str.encode, keys))}).tobytes()
 
 
 class Memo:
     def __init__(self) -> None:
         self.reads: list[Read] = []
         """Where what is read from now on is gathered."""
-        self.grounds: dict[Read, Iterable[Read]] = {}
-        """What each read that is no key stands for."""
         self.depth = 0
         self.cuts = 0
 
-    def keys(self, reads: Iterable[Read]) -> list[str]:
-        seen = frontier = set(reads)
-        while frontier:
-            frontier = set(chain.from_iterable(map(self.grounds.get, frontier, repeat(())))) - seen
-            seen |= frontier
-        return [read for read in seen if type(read) is str]
 
-
-class Table(dict[tuple[Any, ...], tuple[Answer, int]]):
+class Table(dict[tuple[Any, ...], tuple[Answer, bytes]]):
     """The answers to one question, by its arguments. Whoever takes one out must add its ticket to the reads."""
 
     __slots__ = ("_compute", "_memo")
@@ -55,14 +70,17 @@ class Table(dict[tuple[Any, ...], tuple[Answer, int]]):
         self._memo.reads.append(ticket)
         return answer
 
-    def __missing__(self, key: tuple[Any, ...]) -> tuple[Answer, int]:
+    def __missing__(self, key: tuple[Any, ...]) -> tuple[Answer, bytes]:
         memo = self._memo
         outer = memo.reads
-        reads = memo.reads = []
+        reads: list[Any] = []
+        memo.reads = reads
         answer = self._compute(*key)
         memo.reads = outer
-        ticket = len(memo.grounds) + 1 if reads else 0
-        memo.grounds[ticket] = reads
+        # Flat bytes, since a tree of what each answer read is slow to walk and large to keep.
+        ticket = b"".join([read if type(read) is bytes else _pack(crc32(read.encode())) for read in reads])
+        if len(ticket) > _SHORT:
+            ticket = array("I", set(array("I", ticket))).tobytes()
         entry = self[key] = (answer, ticket)
         return entry
 
@@ -76,13 +94,13 @@ class CyclicTable(Table[Answer]):
         super().__init__(memo, compute)
         self._cut = cut
         self._active: set[tuple[Any, ...]] = set()
-        self._cut_entries: dict[tuple[Any, ...], tuple[Answer, int]] = {}
+        self._cut_entries: dict[tuple[Any, ...], tuple[Answer, bytes]] = {}
 
-    def __missing__(self, key: tuple[Any, ...]) -> tuple[Answer, int]:
+    def __missing__(self, key: tuple[Any, ...]) -> tuple[Answer, bytes]:
         memo = self._memo
         if key in self._active:
             memo.cuts += 1
-            return self._cut, 0
+            return self._cut, b""
         if not memo.depth and key in self._cut_entries:
             return self._cut_entries[key]
         cuts = memo.cuts

@@ -10,8 +10,8 @@ import msgspec
 from msgspec import Raw
 
 from aftershock.graph.cells import Place, Write, cells_of, history
-from aftershock.graph.linked import Record, digest, digests, frozen
-from aftershock.graph.memo import Derived
+from aftershock.graph.linked import Record, frozen
+from aftershock.graph.memo import Derived, digest, digests
 from aftershock.graph.solver import TESTS_FROM
 from aftershock.graph.tasks import Writes
 from aftershock.graph.values import Values
@@ -23,7 +23,7 @@ _decode_values: Final = msgspec.msgpack.Decoder(Values).decode
 
 def record_writes(record: Record, writes: Writes) -> None:
     record.writes = frozen([*writes.items()])
-    record.written = digests({cell for place in {place for place, _ in writes} for cell in cells_of(place)})
+    record.written = digests(place for place, _ in writes)
 
 
 class WriteLog:

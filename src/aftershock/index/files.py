@@ -30,6 +30,7 @@ _READ_BY_PROGRAMS: Final = re.compile(
     re.VERBOSE,
 )
 _INSTALLED: Final = re.compile(r"(^|/)(node_modules|site-packages|\.yarn)/")
+_MINIFIED: Final = re.compile(r"\.min\.[cm]?js$")  # a build's copy of other source, so data
 
 _ASIDE: Final = re.compile(
     r"""(?:^|/)(scripts?|bin|tools|examples?|samples?|demos?|docs?|benchmarks?|benches|bench|playground|sandbox
@@ -48,7 +49,7 @@ _ENTRY_SCRIPTS: Final = frozenset({"setup.py", "manage.py"})
 
 def is_source(path: str) -> bool:
     """Whether a file belongs in the graph."""
-    return language_name(path) is not None and not _INSTALLED.search(path)
+    return language_name(path) is not None and not _INSTALLED.search(path) and not _MINIFIED.search(path)
 
 
 def category(path: str, tree: Tree) -> Category:
