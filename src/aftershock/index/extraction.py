@@ -64,7 +64,7 @@ def serve() -> None:
     if hasattr(os, "nice"):
         os.nice(5)  # the parent links while we parse, and everything waits for it
     sys.setrecursionlimit(RECURSION_LIMIT)
-    gc.set_threshold(100_000)
+    gc.disable()  # lowering leaves no cycles
     try:
         while True:
             jobs = msgspec.msgpack.decode(receive(sys.stdin.buffer), type=list[Job])

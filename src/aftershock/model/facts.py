@@ -17,7 +17,7 @@ WHOLE: Final = "="
 ANY_SEGMENT: Final = "*"
 """In a published pattern, one segment of any text; in a requested address, one that is not known."""
 ANY_REST: Final = "**"
-"""As a pattern's last segment, any number of segments. Alone, it is run by every request of its topic."""
+"""As a pattern's last segment, any number of segments."""
 OWN_STEM: Final = "<file>"
 """As a pattern, the name of the file that publishes it, without its suffix."""
 
@@ -235,7 +235,7 @@ class Do:
     RETURN: Final = 15  # register
     YIELD: Final = 16  # register
     MENTION: Final = 17  # `Ref`, line
-    PREFIXED: Final = 18  # object, prefix of a computed member name, line
+    PREFIXED: Final = 18  # object, prefix of a computed member name (perhaps empty), line
     SPREAD: Final = 19  # object, register whose members it takes over
     NAMED: Final = 20  # the `Ref` that a string spells, line
     PUBLISH: Final = 21  # topic, pattern, register of the handler

@@ -41,6 +41,7 @@ class PythonProject:
             while folder and (folder := posixpath.dirname(folder)) not in self._modules:
                 self._modules[folder] = []
         self._settings: dict[str, Settings] = {}
+        self._pytests: dict[str, Settings] = {}
         self._roots: dict[str, list[str]] = {}
         self._resolved: dict[tuple[str, str], str] = {}
 
@@ -185,8 +186,10 @@ class PythonProject:
         return [provider for provider in (*conftests, *plugins) if provider in self._paths]
 
     def _pytest(self, folder: str) -> Settings:
-        configured = (self._settings_of(name) for name in _ancestors(folder) if name in self._project_files)
-        return next((settings for settings in configured if settings.configures_pytest), Settings())
+        if folder not in self._pytests:
+            configured = (self._settings_of(name) for name in _ancestors(folder) if name in self._project_files)
+            self._pytests[folder] = next((each for each in configured if each.configures_pytest), Settings())
+        return self._pytests[folder]
 
     def _holds_tests(self, folder: str, name: str) -> bool:
         settings = self._pytest(folder)

@@ -1,6 +1,7 @@
 """Express routes, and the requests of supertest and other clients. The linker heeds requests only in test code."""
 
 import re
+from functools import lru_cache
 
 from tree_sitter import Node
 
@@ -12,6 +13,8 @@ from aftershock.languages.topics import ALWAYS, HOLE, SOMETIMES
 from aftershock.model.facts import NOTHING
 
 _ROUTER_NAME = re.compile(r"(app|router|routes|server)\Z", re.IGNORECASE)
+_EXPRESS = re.compile(rb"express(?!ion)")
+_MADE = re.compile(rb"=\s*(new )?(express\(|(express\.)?Router\()")
 _CLIENT = re.compile(r"(super)?(request|agent|supertest|client|api|axios)\b|chai\.request", re.IGNORECASE)
 _MOCKS = ("nock", "mock", "fetchMock")
 _URL_STARTS = ("/", "http:", "https:", f"{HOLE}/")
@@ -56,8 +59,16 @@ def _is_router(code: Lowering, receiver: Node) -> bool:
     name = code.word(root.children[-1]) if root.type == "member_expression" else "".join(names)
     if _ROUTER_NAME.search(name):
         return True
-    made = rb"\b%b\b[^=\n]*=\s*(new )?(express\(|(express\.)?Router\()" % re.escape(name.encode())
-    return bool(name) and b"express" in code.source.text and bool(re.search(made, code.source.text))
+    return name.encode() in _routers_made(code.source.text)
+
+
+@lru_cache(maxsize=1)
+def _routers_made(text: bytes) -> frozenset[bytes]:
+    """The names that a file sets to an application or a router."""
+    if not _EXPRESS.search(text):
+        return frozenset()
+    before = (text[max(0, made.start() - 120) : made.start()].rpartition(b"\n")[2] for made in _MADE.finditer(text))
+    return frozenset(name for line in before for name in re.findall(rb"[\w$]+", line.rpartition(b"=")[2]))
 
 
 def _route(site: Site, router: Node, path: Node | None, first: int) -> None:
