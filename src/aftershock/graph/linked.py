@@ -66,6 +66,7 @@ class Record(Struct, array_like=True, gc=False):
     requested: list[tuple[str, str]] = []
     """Each topic with what the file's tests ask of it."""
     graph: Raw = frozen(None)
+    graph_digest: bytes = b""
 
     @property
     def layer(self) -> int:
@@ -93,7 +94,8 @@ class Linked(Struct, array_like=True):
         for path, record in self.records.items():
             if record.registrations:
                 give_way(files[path], record.registrations, requested)
-        return Graph(files)
+        untouched = {path: record.graph_digest for path, record in self.records.items() if not record.registrations}
+        return Graph(files, untouched)
 
     def readers(self, keys: Iterable[str]) -> set[str]:
         """The files whose links depend on any of these keys or cells."""

@@ -143,7 +143,8 @@ class _Linker:
 
     def _finish(self, unit: Unit) -> None:
         record, members = self.records[unit.path], self.survey.world.members
-        record.graph = pack(assemble(members, unit, languages.language_name(unit.path) or "", record))
+        file = assemble(members, unit, languages.language_name(unit.path) or "", record)
+        record.graph, record.graph_digest = pack(file)
         record.reads = memo.digests(unit.reads)
         record_writes(record, {} if record.layer == Layer.LEAF else unit.writes)
         unit.release()

@@ -4,16 +4,16 @@ The long lists are kept by column, with each id spelled once. That is a third of
 mentions of an id are one string, which makes every later walk faster.
 """
 
-from collections.abc import Iterable, Sequence
-from itertools import chain, repeat
+from itertools import repeat
 from sys import intern
-from typing import Any, Final
+from typing import Final
 
 import msgspec
 from msgspec import Raw, Struct
 from msgspec.structs import astuple, replace
 
 from aftershock.model.facts import Kind
+from aftershock.model.file_entry import digest_of, entry_of
 from aftershock.model.graph import Confidence, Definition, Edge, EdgeKind, FileGraph, Guess
 
 _Ints = list[int]
@@ -34,18 +34,13 @@ _encode: Final = msgspec.msgpack.Encoder().encode
 _decode: Final = msgspec.msgpack.Decoder(_Packed).decode
 
 
-def pack(file: FileGraph) -> Raw:
-    definitions = _columns(file.definitions, Definition)
-    del definitions[1]  # the path
-    edges, guesses = _columns(file.edges, Edge), _columns(file.guesses, Guess)
-    entries = [test.entries for test in file.tests]
-    named = (definitions[0], definitions[5], edges[0], edges[1], guesses[0], *entries)
-    ids = list(dict.fromkeys(chain.from_iterable(named)))
-    number = dict(zip(ids, range(len(ids)), strict=True)).__getitem__
-    for columns, position in ((definitions, 0), (definitions, 5), (edges, 0), (edges, 1), (guesses, 0)):
-        columns[position] = [*map(number, columns[position])]
+def pack(file: FileGraph) -> tuple[Raw, bytes]:
+    """The bytes, and the digest of the file as evidence, which has the same columns."""
+    entry = entry_of(file)
+    definitions = (*astuple(entry.definitions), [definition.body_line for definition in file.definitions])
     rest = replace(file, definitions=[], edges=[], guesses=[], tests=[replace(test, entries=()) for test in file.tests])
-    return Raw(_encode((rest, ids, definitions, edges, guesses, [[*map(number, each)] for each in entries])))
+    packed = _encode((rest, entry.ids, definitions, astuple(entry.edges), astuple(entry.guesses), entry.tests.entries))
+    return Raw(packed), digest_of(entry)
 
 
 def unpack(packed: Raw) -> FileGraph:
@@ -75,7 +70,3 @@ def unpack(packed: Raw) -> FileGraph:
         for test, entries in zip(file.tests, parts.entries, strict=True)
     ]
     return file
-
-
-def _columns(rows: Iterable[Struct], type: type[Struct]) -> list[Sequence[Any]]:
-    return [*zip(*map(astuple, rows), strict=True)] or [() for _ in type.__struct_fields__]

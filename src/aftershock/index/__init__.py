@@ -1,7 +1,7 @@
 """The graph of a revision, and what differs between two, with as little work as the cache allows."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Final
@@ -15,6 +15,7 @@ from aftershock.index.extraction import RECURSION_LIMIT
 from aftershock.index.revision import FactStore, Progress, Revision
 from aftershock.model.change import Change
 from aftershock.model.errors import AftershockError
+from aftershock.model.facts import Facts
 from aftershock.model.graph import Graph
 from aftershock.model.policy import FileRules
 from aftershock.model.tree import Tree
@@ -55,7 +56,13 @@ class Index:
                 graph = _checked(new.graph(), after)
                 for path, problem in problems.items():
                     graph.files[path].problem = problem
+                    graph.digests.pop(path, None)
                 return graph, compare(Side(before, old), Side(after, new), graph, problems)
+
+    def facts(self, tree: Tree, paths: Iterable[str]) -> Mapping[str, Facts]:
+        """What some source files say, each taken alone."""
+        with _room(), closing(self._store):
+            return self._store.facts(tree, paths)
 
     def _link(self, revision: Revision, known: tuple[Linked, Revision] | None = None) -> Linked:
         name, marks = revision.name(), revision.marks()

@@ -177,9 +177,11 @@ class FileGraph(Struct, array_like=True, gc=False):
 class Graph:
     """The files of a revision, with the indexes that walks need, each built on first use."""
 
-    def __init__(self, files: Mapping[str, FileGraph]) -> None:
+    def __init__(self, files: Mapping[str, FileGraph], digests: dict[str, bytes] | None = None) -> None:
         self.files = files
         """Every source file in a language that we read, by path, in path order."""
+        self.digests = digests or {}
+        """By path, the `file_entry` digests that are already known. Whoever edits a file takes its digest out."""
         self.left_out: Mapping[str, str] = {}
         """The source files that are not among those, each with why."""
 
