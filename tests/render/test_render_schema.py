@@ -9,6 +9,7 @@ from aftershock.render.schema import FILES, FOLDER, schema_of
 
 COMMANDS = {
     "report.schema.json": ("check", "--base", "HEAD", "--coverage", "lcov.info"),
+    "tests.schema.json": ("tests", "--base", "HEAD"),
     "impact.schema.json": ("impact", "bell.py"),
     "why.schema.json": ("why", "chime", "ring"),
     "stats.schema.json": ("graph", "stats"),

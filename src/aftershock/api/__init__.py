@@ -1,8 +1,7 @@
 """The questions that can be asked. The command line, and anything else outside, goes through these."""
 
 from aftershock.api.cache import cache_info, clear_cache, prune_cache
-from aftershock.api.printing import dumps
-from aftershock.api.questions import check, export_graph, graph_stats, impact, why
+from aftershock.api.questions import check, dumps, export_graph, graph_stats, impact, why
 from aftershock.api.selection import select_tests
 
 __all__ = [

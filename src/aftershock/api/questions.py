@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from aftershock import gate, git, policy
 from aftershock.api.mentions import with_mentions
 from aftershock.api.workspace import Progress, StrPath, notify, opened
+from aftershock.model.answer import Answer
 from aftershock.model.errors import AftershockError
-from aftershock.model.report import Answer, Context, Explanation, GraphExport, Impact, Report, Stats
+from aftershock.model.report import Context, Explanation, GraphExport, Impact, Report, Stats
 from aftershock.render import render
 
 

@@ -2,8 +2,7 @@
 
 import gc
 import os
-import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,7 +13,6 @@ from aftershock.api.mentions import with_mentions
 from aftershock.model.change import Change
 from aftershock.model.coverage import Coverage
 from aftershock.model.errors import AftershockError
-from aftershock.model.facts import Facts
 from aftershock.model.graph import Graph
 from aftershock.model.policy import Policy
 from aftershock.model.tree import Tree
@@ -65,6 +63,7 @@ class Workspace:
         if not coverage_files:
             return *self.compare(ends.base, ends.head, rules), None
         from aftershock import coverage
+        from aftershock.index import Index
 
         # Whatever can be wrong with the user's input is found before the long work starts.
         rev = None if coverage_rev is None else self.repo.resolve(coverage_rev)
@@ -80,25 +79,9 @@ class Workspace:
             measured = self.repo.tree(rev)
             since = _ignoring(self.compare(measured, ends.head, rules)[1], own)
             since = with_mentions(since, graph, ends.head)
-        history = coverage.History(graph, ends.base, ends.head, change, measured, rev, since, self._facts())
+        facts = Index(self._cache_dir, rules.files, self._progress).facts
+        history = coverage.History(graph, ends.base, ends.head, change, measured, rev, since, facts)
         return graph, change, coverage.mapped(inputs, history)
-
-    def _facts(self) -> Callable[[Tree, list[str]], Mapping[str, Facts]]:
-        from aftershock.index.cache import Cache
-        from aftershock.index.extraction import RECURSION_LIMIT
-        from aftershock.index.revision import FactStore
-
-        store = FactStore(Cache(self._cache_dir) if self._cache_dir else None, self._progress)
-
-        def facts(tree: Tree, paths: list[str]) -> Mapping[str, Facts]:
-            limit = sys.getrecursionlimit()
-            sys.setrecursionlimit(max(limit, RECURSION_LIMIT))  # without a cache, this parses
-            try:
-                return store.facts(tree, paths)
-            finally:
-                sys.setrecursionlimit(limit)
-
-        return facts
 
     def _name(self, file: Path) -> str:
         """The same on any machine."""

@@ -9,8 +9,8 @@ import click
 
 import aftershock
 from aftershock.cli import streams
+from aftershock.model.answer import Answer
 from aftershock.model.errors import AftershockError
-from aftershock.model.report import Answer
 from aftershock.render import formats
 
 Command = Callable[..., None]

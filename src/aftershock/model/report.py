@@ -337,6 +337,3 @@ class GraphExport(Struct, frozen=True):
     schema: int
     definitions: tuple[ExportedDefinition, ...]
     edges: tuple[ExportedEdge, ...]
-
-
-Answer = Report | Impact | Explanation | Stats | GraphExport

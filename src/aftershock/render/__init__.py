@@ -6,13 +6,21 @@ A format is a module and a row of the table, imported on first use.
 from importlib import import_module
 from typing import Final
 
+from aftershock.model.answer import Answer
 from aftershock.model.errors import AftershockError
-from aftershock.model.report import Answer, Explanation, GraphExport, Impact, Report, Stats
+from aftershock.model.report import Explanation, GraphExport, Impact, Report, Stats
+from aftershock.model.selection import Selection
 
 __all__ = ["formats", "render"]
 
 _RENDERERS: Final[dict[type[Answer], dict[str, str]]] = {
     Report: {"text": "text.report", "json": "json.answer", "markdown": "markdown.report"},
+    Selection: {
+        "args": "selection.arguments",
+        "commands": "selection.commands",
+        "why": "selection.reasons",
+        "json": "json.answer",
+    },
     Impact: {"text": "text.impact", "json": "json.answer", "markdown": "markdown.impact"},
     Explanation: {"text": "text.explanation", "json": "json.answer"},
     Stats: {"text": "text.stats", "json": "json.answer"},

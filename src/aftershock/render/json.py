@@ -6,7 +6,7 @@ from typing import Final
 
 import msgspec
 
-from aftershock.model.report import Answer
+from aftershock.model.answer import Answer
 from aftershock.render.escape import UNSAFE
 
 _UNSAFE: Final = re.compile(f"[{UNSAFE}]")

@@ -7,11 +7,14 @@ from typing import Any, Final
 
 import msgspec
 
-from aftershock.model.report import SCHEMA, Answer, Explanation, GraphExport, Impact, Report, Stats
+from aftershock.model.answer import Answer
+from aftershock.model.report import SCHEMA, Explanation, GraphExport, Impact, Report, Stats
+from aftershock.model.selection import Selection
 
 FOLDER: Final = Path(__file__).parent.parent / "schemas"
 FILES: Final[dict[str, type[Answer]]] = {
     "report.schema.json": Report,
+    "tests.schema.json": Selection,
     "impact.schema.json": Impact,
     "why.schema.json": Explanation,
     "stats.schema.json": Stats,

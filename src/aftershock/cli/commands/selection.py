@@ -10,6 +10,7 @@ from aftershock.cli import options, streams
 from aftershock.cli.commands.check import _read_patch
 from aftershock.model.errors import AftershockError
 from aftershock.model.selection import Runner, Selection
+from aftershock.render import formats
 
 
 class _SplitAtDashes(click.Command):
@@ -35,7 +36,7 @@ class _SplitAtDashes(click.Command):
 @click.option("--runner", type=click.Choice(get_args(Runner)), help="Use this runner, and leave out the others' tests.")
 @click.option(
     "--format",
-    type=click.Choice(["args", "commands", "why", "json"]),
+    type=click.Choice(formats(Selection)),
     help="The runner's arguments (the default), whole commands, the reasons, or everything.",
 )
 @click.option("--why", is_flag=True, help="Tell why each test is selected: --format why.")
@@ -64,7 +65,7 @@ def selection(
     pytest $(aftershock tests)
     aftershock tests --run -- -x
     """
-    from aftershock.runners import printing
+    from aftershock.render.selection import notes
 
     extra = click.get_current_context().meta["extra"]
     if extra and not run:
@@ -85,9 +86,9 @@ def selection(
     )
     format = "why" if why else format or (None if run and not output else "args")
     if format:
-        streams.write(aftershock.dumps(answer, format=format), None if output == Path("-") else output)
+        options.show(answer, format, output)
     if format != "json" or run:
-        for note in printing.notes(answer, as_arguments=format == "args" and not run):
+        for note in notes(answer, as_arguments=format == "args" and not run):
             streams.tell(note)
     if run:
         raise click.exceptions.Exit(_run(answer, extra))

@@ -1,0 +1,6 @@
+"""All that a question can return, and a renderer can print."""
+
+from aftershock.model.report import Explanation, GraphExport, Impact, Report, Stats
+from aftershock.model.selection import Selection
+
+Answer = Report | Selection | Impact | Explanation | Stats | GraphExport
