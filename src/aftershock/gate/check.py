@@ -14,6 +14,7 @@ from aftershock.gate.gaps import find_gaps, waive
 from aftershock.gate.health import health_of, limitations_of
 from aftershock.gate.measured import Tested, WithoutCallers, overruled
 from aftershock.gate.narrowing import narrowed
+from aftershock.gate.nearby import nearest_tests, uses_among
 from aftershock.gate.origin import Origin, origin_of
 from aftershock.gate.radius import radius_of
 from aftershock.gate.risk import Factors, risk_of
@@ -86,11 +87,13 @@ def review(graph: Graph, change: Change, policy: Policy, context: Context, cover
         ),
         radius=radius.certain,
         possible=radius.possible,
+        uses=uses_among(graph, origin, radius, policy),
         broken=broken,
         uncovered=gaps,
         waived=waived,
         unrun_lines=coverage.unrun_lines if coverage else (),
         tests=tests,
+        nearest_tests=nearest_tests(graph, change, origin, radius, gaps, tests),
         exit_path=steps,
         exit_path_method=method,
         files=impact_by_file(graph, change, origin, tested),

@@ -88,6 +88,13 @@ class Reached(Struct, frozen=True, gc=False):
     chain: tuple[str, ...]
 
 
+class Use(Struct, frozen=True, gc=False):
+    """One definition depends directly on another."""
+
+    source: str = field(name="from")
+    target: str = field(name="to")
+
+
 class Broken(Struct, frozen=True, gc=False):
     """A definition that, at `line`, still uses something that is gone or no longer fits. `reason` says which."""
 
@@ -242,11 +249,13 @@ class Report(Struct, frozen=True):
     changed_files: tuple[Touched, ...]
     radius: tuple[Reached, ...]
     possible: tuple[Reached, ...]
+    uses: tuple[Use, ...]
     broken: tuple[Broken, ...]
     uncovered: tuple[Gap, ...]
     waived: tuple[Waived, ...]
     unrun_lines: tuple[Lines, ...]
     tests: tuple[SelectedTest, ...]
+    nearest_tests: dict[str, tuple[str, ...]]
     exit_path: tuple[Step, ...]
     exit_path_method: CoverMethod
     files: Files
