@@ -45,9 +45,9 @@ def test_the_nearest_tests_come_first_and_a_gap_has_none(repo):
             bell.toll()
     """
     assert {names([id])[0]: names(found) for id, found in report_of(repo, tests).nearest_tests.items()} == {
-        "ring": ["test_ring", "test_a_festival", "test_by_fixture"],
-        "toll": ["test_a_festival", "test_by_fixture"],
-        "peal": ["test_a_festival", "test_by_fixture"],
+        "ring": ["test_ring", "test_by_fixture", "test_a_festival"],
+        "toll": ["test_by_fixture", "test_a_festival"],
+        "peal": ["test_by_fixture", "test_a_festival"],
         "festival": ["test_a_festival"],
     }
 
