@@ -65,6 +65,8 @@ class Policy(Struct, frozen=True, forbid_unknown_fields=True):
     always_run: tuple[str, ...] = ()
     """Tests that every change selects, written like `PathRule.run`."""
     test_rules: tuple[PathRule, ...] = ()
+    author_history: bool = True
+    """Whether memory keeps and tells who wrote each pull request."""
 
     def is_near(self, hops: int) -> bool:
         return self.near_hops == "all" or hops <= self.near_hops
