@@ -1,0 +1,224 @@
+"""The `GraphStore` on any SQL database. A database brings only a way to run a list of statements.
+
+A batch is guarded without reading inside it: an upsert that meets another key or another revision sets that column
+to NULL, which every database refuses, and so the whole batch is undone.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, Final, Protocol
+
+from aftershock.memory import schema
+from aftershock.memory.graph import (
+    Batch,
+    Collision,
+    Conflict,
+    Contents,
+    Edge,
+    Hop,
+    Node,
+    NodeType,
+    Observation,
+    normalised,
+)
+from aftershock.model.memory import MemoryUnavailable
+
+Value = str | int
+Statement = tuple[str, Sequence[Value]]
+"""SQL with a `?` for each value."""
+Row = Sequence[Any]
+
+
+class Refused(Exception):
+    """A statement broke a constraint."""
+
+
+class Database(Protocol):
+    """Any failure but `Refused` is a `MemoryUnavailable`."""
+
+    name: str
+    """For messages, and so without credentials."""
+    max_parameters: int
+    clustered: str
+
+    def tables(self) -> set[str]: ...
+
+    def read(self, statements: Sequence[Statement]) -> list[list[Row]]:
+        """The rows of each statement, all as of one moment."""
+
+    def write(self, statements: Sequence[Statement]) -> None:
+        """All or none."""
+
+    def purge(self) -> None: ...
+
+
+def version(database: Database) -> int:
+    """0 for an empty database. One that is not ours to use is refused."""
+    tables = database.tables()
+    if not tables:
+        return 0
+    if "migrations" not in tables:
+        raise MemoryUnavailable(f"{database.name} is another program's database. Keep memory somewhere else.")
+    [[[found]]] = database.read([("SELECT COALESCE(MAX(version), 0) FROM migrations", ())])
+    if found > len(schema.STEPS):
+        raise MemoryUnavailable(
+            f"{database.name} is in version {found} of the memory format, and this release reads up to "
+            f"{len(schema.STEPS)}. Upgrade aftershock."
+        )
+    return int(found)
+
+
+def migrate(database: Database) -> None:
+    """Apply each missing step, whole or not at all. Others may be doing the same."""
+    while (found := version(database)) < len(schema.STEPS):
+        step: list[Statement] = [(sql.replace("{clustered}", database.clustered), ()) for sql in schema.STEPS[found]]
+        try:
+            database.write([*step, ("INSERT INTO migrations (version) VALUES (?)", (found + 1,))])
+        except (Refused, MemoryUnavailable) as error:
+            if version(database) > found:
+                continue
+            if isinstance(error, MemoryUnavailable):
+                raise
+            raise MemoryUnavailable(
+                f"{database.name} cannot be upgraded ({error}), and is as it was. Please report this."
+            ) from error
+
+
+_NODE: Final = "id, type, key, data, revision, updated"
+_OBSERVATION: Final = "node, source, kind, content, created"
+_SAME_KEY: Final = "key = CASE WHEN nodes.key = excluded.key THEN nodes.key END"
+_ENSURE: Final = f"(repository, id) DO UPDATE SET {_SAME_KEY} WHERE nodes.key <> excluded.key"
+_PUT: Final = (
+    f"(repository, id) DO UPDATE SET {_SAME_KEY}, data = excluded.data, updated = excluded.updated, "
+    "revision = CASE WHEN nodes.revision + 1 = excluded.revision THEN excluded.revision END"
+)
+_LINK: Final = "(repository, source, relation, target) DO UPDATE SET weight = excluded.weight"
+_BARE: Final = " AND ".join(
+    f"NOT EXISTS (SELECT 1 FROM {table} t WHERE t.repository = nodes.repository AND t.{column} = nodes.id)"
+    for table, column in (("edges", "source"), ("edges", "target"), ("observations", "node"))
+)
+_OTHER_PARAMETERS: Final = 5
+"""The most that a statement has beside its list of ids."""
+
+
+class SqlStore:
+    def __init__(self, database: Database, repository: str) -> None:
+        self._database = database
+        self._repository = repository
+
+    def get(self, ids: Collection[str]) -> dict[str, Node]:
+        found = self._database.read(
+            self._among(f"SELECT {_NODE} FROM nodes WHERE repository = ? AND id IN ({{}})", ids)
+        )
+        return {row[0]: Node(*row) for rows in found for row in rows}
+
+    def all(self, type: NodeType) -> list[Node]:
+        sql = f"SELECT {_NODE} FROM nodes WHERE repository = ? AND id BETWEEN ? AND ? ORDER BY id"
+        [rows] = self._database.read([(sql, (self._repository, f"{type}:{'0' * 12}", f"{type}:{'f' * 12}"))])
+        return [Node(*row) for row in rows]
+
+    def follow(self, ids: Collection[str], hops: Sequence[Hop], limit: int) -> list[tuple[Edge, Node]]:
+        statements: list[Statement] = []
+        for hop in hops:
+            near, far = _columns(hop)
+            # Cut before the join, so that only the index is read for the edges that are left out.
+            sql = (
+                f"SELECT e.source, e.relation, e.target, e.weight, e.{near}, {_NODE} FROM ("
+                f"SELECT * FROM edges WHERE repository = ? AND {near} IN ({{}}) AND relation = ? AND weight >= ? "
+                f"ORDER BY weight DESC, {far}, {near} LIMIT ?"
+                f") e JOIN nodes n ON n.repository = e.repository AND n.id = e.{far}"
+            )
+            statements += self._among(sql, ids, hop.relation, hop.min_weight, limit)
+        found = [row for rows in self._database.read(statements) for row in rows]
+        found.sort(key=lambda row: (-row[3], row[5], row[4], row[1]))
+        return [(Edge(*row[:4]), Node(*row[5:])) for row in found[:limit]]
+
+    def count(self, ids: Collection[str], hops: Sequence[Hop]) -> list[dict[str, int]]:
+        statements: list[Statement] = []
+        counts: list[dict[str, int]] = [{} for _ in hops]
+        owners: list[dict[str, int]] = []
+        for hop, counted in zip(hops, counts, strict=True):
+            near, _ = _columns(hop)
+            sql = (
+                f"SELECT {near}, COUNT(*) FROM edges WHERE repository = ? AND {near} IN ({{}}) "
+                f"AND relation = ? AND weight >= ? GROUP BY {near}"
+            )
+            parts = self._among(sql, ids, hop.relation, hop.min_weight)
+            statements += parts
+            owners += [counted] * len(parts)
+        for counted, rows in zip(owners, self._database.read(statements), strict=True):
+            counted.update((id, number) for id, number in rows)
+        return counts
+
+    def observations(self, id: str, limit: int) -> list[Observation]:
+        sql = (
+            f"SELECT {_OBSERVATION} FROM observations WHERE repository = ? AND node = ? "
+            "ORDER BY created DESC, content, source LIMIT ?"
+        )
+        [rows] = self._database.read([(sql, (self._repository, id, limit))])
+        return [Observation(*row) for row in rows]
+
+    def contents(self) -> Contents:
+        queries = [
+            f"SELECT {_NODE} FROM nodes WHERE repository = ? ORDER BY id",
+            "SELECT source, relation, target, weight FROM edges WHERE repository = ? ORDER BY source, relation, target",
+            f"SELECT {_OBSERVATION} FROM observations WHERE repository = ? ORDER BY node, source, content",
+        ]
+        nodes, edges, observations = self._database.read([(sql, (self._repository,)) for sql in queries])
+        return Contents(
+            [Node(*row) for row in nodes], [Edge(*row) for row in edges], [Observation(*row) for row in observations]
+        )
+
+    def write(self, batch: Batch) -> None:
+        keys: dict[str, str] = {}
+        if any(keys.setdefault(node.id, node.key) != node.key for node in (*batch.ensure, *batch.put)):
+            raise Collision
+        try:
+            self._database.write(list(self._statements(batch)))
+        except Refused as error:
+            if any(node.key != keys[id] for id, node in self.get(keys).items()):
+                raise Collision from error
+            raise Conflict from error
+
+    def purge(self) -> None:
+        self._database.purge()
+
+    def _statements(self, batch: Batch) -> Iterator[Statement]:
+        # No row twice in a statement, which PostgreSQL refuses; and in one order, so that writers cannot deadlock.
+        put = {node.id: node for node in batch.put}
+        ensure = {node.id: node for node in batch.ensure if node.id not in put}
+        for nodes, on_conflict in ((ensure, _ENSURE), (put, _PUT)):
+            rows = [(n.id, n.type, n.key, n.data, n.revision + 1, n.updated) for n in nodes.values()]
+            yield from self._insert("nodes", _NODE, rows, on_conflict)
+        for relation in sorted({relation for relation, _ in batch.unlink}):
+            sources = [source for of, source in batch.unlink if of == relation]
+            sql = "DELETE FROM edges WHERE repository = ? AND source IN ({}) AND relation = ?"
+            yield from self._among(sql, sources, relation)
+        weights = {(edge.source, edge.relation, edge.target): edge.weight for edge in batch.link}
+        edges = [(*triple, weight) for triple, weight in weights.items()]
+        yield from self._insert("edges", "source, relation, target, weight", edges, _LINK)
+        said = [(o.node, o.source, o.kind, words, o.created) for o in batch.observe if (words := normalised(o.content))]
+        yield from self._insert("observations", _OBSERVATION, said, "DO NOTHING")
+        yield from self._among("DELETE FROM nodes WHERE repository = ? AND id IN ({})", batch.delete)
+        yield from self._among(f"DELETE FROM nodes WHERE repository = ? AND id IN ({{}}) AND {_BARE}", batch.prune)
+
+    def _among(self, sql: str, ids: Collection[str], *after: Value) -> list[Statement]:
+        """A statement for each part of the ids that fits. Its values are the repository, those ids and `after`."""
+        ordered, size = sorted(set(ids)), self._database.max_parameters - _OTHER_PARAMETERS
+        parts = (ordered[start : start + size] for start in range(0, len(ordered), size))
+        return [(sql.format(", ".join("?" * len(part))), (self._repository, *part, *after)) for part in parts]
+
+    def _insert(
+        self, table: str, columns: str, rows: Sequence[tuple[Value, ...]], on_conflict: str
+    ) -> Iterator[Statement]:
+        width = columns.count(",") + 2
+        ordered, size = sorted(rows), self._database.max_parameters // width
+        for start in range(0, len(ordered), size):
+            part = ordered[start : start + size]
+            places = ", ".join([f"({', '.join('?' * width)})"] * len(part))
+            values = [value for row in part for value in (self._repository, *row)]
+            yield f"INSERT INTO {table} (repository, {columns}) VALUES {places} ON CONFLICT {on_conflict}", values
+
+
+def _columns(hop: Hop) -> tuple[str, str]:
+    """Those of the near end and the far end."""
+    return ("source", "target") if hop.direction == "out" else ("target", "source")

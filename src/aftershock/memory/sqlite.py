@@ -1,0 +1,151 @@
+"""Memory in one SQLite file. Whatever is wrong with the file, it is never replaced."""
+
+import sqlite3
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Final
+
+from aftershock.memory import sql
+from aftershock.memory.graph import GraphStore
+from aftershock.memory.sql import Refused, Row, Statement
+from aftershock.model.memory import MemoryUnavailable
+
+FILE_NAME: Final = "memory.db"
+REPOSITORY: Final = "default"
+"""A folder serves one repository, whatever its clones and remotes are called."""
+WRITE_WAIT: Final = 5.0
+READ_WAIT: Final = 1.0
+
+_HEADER: Final = b"SQLite format 3\0"
+
+
+@contextmanager
+def for_writing(folder: Path, repository: str = REPOSITORY) -> Iterator[GraphStore]:
+    """Creates the store, or upgrades it."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise MemoryUnavailable(
+            f"Cannot create {str(folder)!r}: {error.strerror}. Set AFTERSHOCK_DATA_DIR to a folder you can write to."
+        ) from error
+    with closing(Sqlite(folder / FILE_NAME, WRITE_WAIT, create=True)) as database:
+        sql.version(database)  # before the first byte changes
+        database.use_wal()
+        sql.migrate(database)
+        yield sql.SqlStore(database, repository)
+
+
+@contextmanager
+def for_reading(folder: Path, repository: str = REPOSITORY) -> Iterator[GraphStore]:
+    """Creates nothing: where there is no store, this one is empty. An older store is upgraded."""
+    if _exists(folder / FILE_NAME):
+        with closing(Sqlite(folder / FILE_NAME, READ_WAIT, create=False)) as database:
+            if sql.version(database):
+                sql.migrate(database)
+                yield sql.SqlStore(database, repository)
+                return
+    with closing(Sqlite(None, READ_WAIT, create=True)) as database:
+        sql.migrate(database)
+        yield sql.SqlStore(database, repository)
+
+
+def _exists(file: Path) -> bool:
+    try:
+        file.stat()
+    except FileNotFoundError:
+        return False
+    except OSError as error:
+        message = f"Cannot reach {str(file)!r}: {error.strerror}. Check its folder, or set AFTERSHOCK_DATA_DIR."
+        raise MemoryUnavailable(message) from error
+    return True
+
+
+class Sqlite:
+    max_parameters = 999  # what every build allows
+    clustered = " WITHOUT ROWID"
+
+    def __init__(self, file: Path | None, wait: float, *, create: bool) -> None:
+        """Without a file, the database lasts until it is closed."""
+        self.name = f"The memory in {str(file)!r}"
+        self._wait = wait
+        address = f"{file.absolute().as_uri()}?mode={'rwc' if create else 'rw'}" if file else ":memory:"
+        with self._translated():
+            # SQLite takes a file of one byte for an empty one, and would write over it.
+            if file and _exists(file) and 0 < file.stat().st_size < len(_HEADER):
+                raise self._damaged("it is cut short")
+            self._connection = sqlite3.connect(address, timeout=wait, isolation_level=None, uri=True)
+            try:
+                for setting in ("foreign_keys = ON", "synchronous = FULL", "secure_delete = ON"):
+                    self._connection.execute(f"PRAGMA {setting}")
+            except sqlite3.Error:
+                self.close()
+                raise
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def use_wal(self) -> None:
+        deadline = time.monotonic() + self._wait
+        with self._translated():
+            while True:
+                try:
+                    self._connection.execute("PRAGMA journal_mode = WAL")
+                    return
+                except sqlite3.OperationalError as error:  # this switch does not wait for a lock by itself
+                    if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                        raise
+                    time.sleep(0.01)
+
+    def tables(self) -> set[str]:
+        [rows] = self.read([("SELECT name FROM sqlite_master WHERE type = 'table'", ())])
+        return {name for (name,) in rows}
+
+    def read(self, statements: Sequence[Statement]) -> list[list[Row]]:
+        return self._run("BEGIN", statements)
+
+    def write(self, statements: Sequence[Statement]) -> None:
+        self._run("BEGIN IMMEDIATE", statements)
+
+    def purge(self) -> None:
+        with self._translated():
+            self._connection.execute("VACUUM")
+            [(blocked, _, _)] = self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        if blocked:
+            raise MemoryUnavailable(
+                f"{self.name} is being read, so its log may still hold what was deleted. Run this again."
+            )
+
+    def _run(self, begin: str, statements: Sequence[Statement]) -> list[list[Row]]:
+        if not statements:
+            return []
+        with self._translated(), self._connection:
+            self._connection.execute(begin)
+            return [self._connection.execute(*statement).fetchall() for statement in statements]
+
+    @contextmanager
+    def _translated(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.IntegrityError as error:
+            raise Refused(str(error)) from error
+        except sqlite3.Error as error:
+            if _code(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+                raise MemoryUnavailable(
+                    f"{self.name} is still locked by another process after {self._wait:g} s. Try again when it ends."
+                ) from error
+            if _code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
+                raise self._damaged(str(error)) from error
+            raise MemoryUnavailable(
+                f"{self.name} cannot be used: {error}. Check permissions and free space, or set AFTERSHOCK_DATA_DIR."
+            ) from error
+
+    def _damaged(self, how: str) -> MemoryUnavailable:
+        return MemoryUnavailable(
+            f"{self.name} is damaged ({how}), and was left as it is. Restore a copy, or move it away to start anew."
+        )
+
+
+def _code(error: sqlite3.Error) -> int:
+    return getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF
