@@ -12,7 +12,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from aftershock.api import check, dumps, export_graph, graph_stats, impact, select_tests, why
     from aftershock.api.cache import cache_info, clear_cache, prune_cache
+    from aftershock.api.calibration import calibrate
     from aftershock.model.cache import CacheInfo
+    from aftershock.model.calibration import Calibration
     from aftershock.model.errors import AftershockError
     from aftershock.model.report import Explanation, GraphExport, Impact, Report, Stats
     from aftershock.model.selection import Selection
@@ -24,6 +26,7 @@ else:
         from importlib import import_module
 
         apart = {"AftershockError": "model.errors", "CacheInfo": "model.cache", "Selection": "model.selection"}
+        apart |= {"Calibration": "model.calibration", "calibrate": "api.calibration"}
         home = apart.get(name, "model.report" if name[0].isupper() else "api")
         return getattr(import_module(f"aftershock.{home}"), name)
 
@@ -34,6 +37,7 @@ else:
 __all__ = [
     "AftershockError",
     "CacheInfo",
+    "Calibration",
     "Explanation",
     "GraphExport",
     "Impact",
@@ -42,6 +46,7 @@ __all__ = [
     "Stats",
     "__version__",
     "cache_info",
+    "calibrate",
     "check",
     "clear_cache",
     "dumps",

@@ -14,6 +14,7 @@ COMMANDS = {
     "why.schema.json": ("why", "chime", "ring"),
     "stats.schema.json": ("graph", "stats"),
     "graph.schema.json": ("graph", "export"),
+    "calibration.schema.json": ("calibrate",),
 }
 
 

@@ -5,7 +5,7 @@ import logging
 import click
 
 from aftershock.cli import options, streams, timings
-from aftershock.cli.commands import cache, check, completion, graph, impact, selection, why
+from aftershock.cli.commands import cache, calibrate, check, completion, graph, impact, selection, why
 from aftershock.model.errors import AftershockError
 from aftershock.model.version import __version__
 
@@ -17,6 +17,7 @@ from aftershock.model.version import __version__
         impact.impact,
         why.why,
         graph.graph,
+        calibrate.calibrate,
         cache.cache,
         completion.completion,
     ],

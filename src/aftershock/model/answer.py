@@ -1,6 +1,7 @@
 """All that a question can return, and a renderer can print."""
 
+from aftershock.model.calibration import Calibration
 from aftershock.model.report import Explanation, GraphExport, Impact, Report, Stats
 from aftershock.model.selection import Selection
 
-Answer = Report | Selection | Impact | Explanation | Stats | GraphExport
+Answer = Report | Selection | Impact | Explanation | Stats | GraphExport | Calibration

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Final
 
 from aftershock.model.answer import Answer
+from aftershock.model.calibration import Calibration
 from aftershock.model.errors import AftershockError
 from aftershock.model.report import Explanation, GraphExport, Impact, Report, Stats
 from aftershock.model.selection import Selection
@@ -25,6 +26,7 @@ _RENDERERS: Final[dict[type[Answer], dict[str, str]]] = {
     Explanation: {"text": "text.explanation", "json": "json.answer"},
     Stats: {"text": "text.stats", "json": "json.answer"},
     GraphExport: {"json": "json.answer", "dot": "dot.graph"},
+    Calibration: {"text": "calibration.text", "json": "json.answer"},
 }
 _COLORED: Final = frozenset({"text"})
 

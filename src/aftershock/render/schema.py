@@ -8,6 +8,7 @@ from typing import Any, Final
 import msgspec
 
 from aftershock.model.answer import Answer
+from aftershock.model.calibration import Calibration
 from aftershock.model.report import SCHEMA, Explanation, GraphExport, Impact, Report, Stats
 from aftershock.model.selection import Selection
 
@@ -19,6 +20,7 @@ FILES: Final[dict[str, type[Answer]]] = {
     "why.schema.json": Explanation,
     "stats.schema.json": Stats,
     "graph.schema.json": GraphExport,
+    "calibration.schema.json": Calibration,
 }
 
 
