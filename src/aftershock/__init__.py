@@ -10,7 +10,7 @@ from aftershock.model.version import __version__
 TYPE_CHECKING = False
 
 if TYPE_CHECKING:
-    from aftershock.api import check, dumps, export_graph, graph_stats, impact, select_tests, why
+    from aftershock.api import check, dumps, export_graph, graph_stats, impact, replay, select_tests, why
     from aftershock.api.cache import cache_info, clear_cache, prune_cache
     from aftershock.api.calibration import calibrate
     from aftershock.model.cache import CacheInfo
@@ -54,6 +54,7 @@ __all__ = [
     "graph_stats",
     "impact",
     "prune_cache",
+    "replay",
     "select_tests",
     "why",
 ]

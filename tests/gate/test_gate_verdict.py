@@ -133,20 +133,21 @@ def test_an_orphan_import_shows_in_health_and_in_the_drivers(change):
     assert "1 import of a missing file" in report.risk.drivers
 
 
-def test_the_evidence_follows_the_findings_and_the_policy_but_not_the_revision(repo):
-    base = repo.commit(TIDE)
-    repo.write({"port.py": users(1)})
-    first = repo.json("check", "--base", base)["evidence"]
-    repo.commit()
-    assert repo.json("check", "--base", base, "--head", "HEAD")["evidence"] == first
-    assert repo.json("check", "--base", base, "--edges", "calls")["evidence"] != first
-    repo.write({"port.py": users(2)})
-    assert repo.json("check", "--base", base)["evidence"] != first
-
-
 def test_the_hash_seed_does_not_show(repo):
     repo.commit(FAR | {"more.py": users(9)})
     repo.write({"tide.py": "def height():\n    return 200\n", "notes.json": "{}"})
     first, second = (repo.json("check", "--base", "HEAD", env={"PYTHONHASHSEED": seed}) for seed in "12")
     assert len(first["radius"]) == 13
     assert first == second
+
+
+@pytest.mark.parametrize(
+    ("measured", "words"), [("", "no test reaches"), ("a", "no test ran or reaches"), ("ab", "no test ran")]
+)
+def test_a_gap_is_worded_by_its_evidence(change, tmp_path, measured, words):
+    file = tmp_path / "lcov.info"
+    file.write_text("".join(f"SF:{name}.py\nDA:1,1\nDA:2,0\nend_of_record\n" for name in measured))
+    code = dict.fromkeys(["a.py", "b.py"], "def f():\n    return 1\n")
+    report = change({"README.md": ""}, code, coverage=[file] if measured else [])
+    assert [it.message for it in report.reasons] == [f"{words} 2 functions in the change or its radius"]
+    assert any("every function counts as untested" in it.message for it in report.limitations) == (not measured)

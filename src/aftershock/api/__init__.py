@@ -2,6 +2,7 @@
 
 from aftershock.api.cache import cache_info, clear_cache, prune_cache
 from aftershock.api.questions import check, dumps, export_graph, graph_stats, impact, why
+from aftershock.api.replaying import replay
 from aftershock.api.selection import select_tests
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "graph_stats",
     "impact",
     "prune_cache",
+    "replay",
     "select_tests",
     "why",
 ]

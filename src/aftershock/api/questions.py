@@ -1,14 +1,15 @@
 """Each question, as the stages of one pipeline. A released signature only ever gains optional keywords."""
 
-import os
 from collections.abc import Sequence
+from pathlib import Path
 
 from aftershock import gate, git, policy
-from aftershock.api.mentions import with_mentions
-from aftershock.api.workspace import Progress, StrPath, notify, opened
+from aftershock.api.examination import examine
+from aftershock.api.saving import ensure_writable, save
+from aftershock.api.workspace import Progress, StrPath, opened
 from aftershock.model.answer import Answer
 from aftershock.model.errors import AftershockError
-from aftershock.model.report import Context, Explanation, GraphExport, Impact, Report, Stats
+from aftershock.model.report import Explanation, GraphExport, Impact, Report, Stats
 from aftershock.render import render
 
 
@@ -24,6 +25,8 @@ def check(
     config: StrPath | None = None,
     hops: int | None = None,
     edges: Sequence[str] | None = None,
+    record: StrPath | None = None,
+    warn_exit_code: int = 0,
     cache: bool = True,
     progress: Progress | None = None,
 ) -> Report:
@@ -32,19 +35,22 @@ def check(
     The change runs from the merge base with `base` (by default the CI's target or the default branch) to the
     commit `head`, the index if `staged`, the patch `diff`, or else the working tree.
     `coverage` names files that say what the tests really ran, at the commit `coverage_rev` or else at the head.
+    `record` names a file to write the evidence to, with the `warn_exit_code` for its replays.
     Raises `AftershockError` when there can be no answer; a FAIL is an answer.
     """
-    files = [coverage] if isinstance(coverage, str | os.PathLike) else coverage
-    if coverage_rev is not None and not files:
-        raise AftershockError("--coverage-rev says what the coverage is of, and there is none. Add --coverage FILE.")
+    if not 0 <= warn_exit_code <= 255:
+        raise AftershockError(f"There is no exit code {warn_exit_code}. Give a `warn_exit_code` from 0 to 255.")
+    if record is not None:
+        ensure_writable(Path(record), "--record")
     with opened(repo, config, cache, progress) as workspace:
         ends = git.compare(workspace.repo, base=base, head=head, staged=staged, patch=diff)
-        chosen = policy.for_change(base=ends.base, head=ends.head, target=ends.target, config=workspace.config)
-        notify(chosen.notice)
-        rules = policy.overridden(chosen.policy, hops=hops, edges=edges)
-        graph, change, measured = workspace.examine(ends, rules, files, coverage_rev)
-        context = Context(ends.base_commit, ends.head_name, chosen.source, chosen.edited, chosen.error)
-        return gate.review(graph, with_mentions(change, graph, ends.head), rules, context, measured)
+        inputs = examine(workspace, ends, coverage, coverage_rev, hops=hops, edges=edges, record=record)
+        report = gate.review(*inputs)
+        if record is not None:
+            from aftershock.evidence.writing import written
+
+            save(Path(record), written(inputs, report, warn_exit_code), "--record")
+        return report
 
 
 def impact(

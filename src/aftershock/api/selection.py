@@ -1,17 +1,16 @@
 """Which tests to run for a change, in the words of each project's runner."""
 
-import os
 from collections.abc import Iterator, Sequence
 from typing import get_args
 
-from aftershock import gate, git, policy
-from aftershock.api.mentions import with_mentions
-from aftershock.api.workspace import Progress, StrPath, notify, opened
+from aftershock import gate, git
+from aftershock.api.examination import examine
+from aftershock.api.workspace import Progress, StrPath, opened
 from aftershock.gate.selection import tests_named
 from aftershock.model.errors import AftershockError
 from aftershock.model.graph import Graph
 from aftershock.model.policy import Policy
-from aftershock.model.report import SCHEMA, Context, Limitation, Report
+from aftershock.model.report import SCHEMA, Limitation, Report
 from aftershock.model.selection import Runner, Selection
 
 
@@ -37,16 +36,10 @@ def select_tests(
 
     if runner is not None and runner not in get_args(Runner):
         raise AftershockError(f"There is no runner {runner!r}. Use one of: {', '.join(get_args(Runner))}.")
-    files = [coverage] if isinstance(coverage, str | os.PathLike) else coverage
-    if coverage_rev is not None and not files:
-        raise AftershockError("--coverage-rev says what the coverage is of, and there is none. Add --coverage FILE.")
     with opened(repo, config, cache, progress) as workspace:
         ends = git.compare(workspace.repo, base=base, head=head, staged=staged, patch=diff)
-        chosen = policy.for_change(base=ends.base, head=ends.head, target=ends.target, config=workspace.config)
-        notify(chosen.notice)
-        graph, change, measured = workspace.examine(ends, chosen.policy, files, coverage_rev)
-        context = Context(ends.base_commit, ends.head_name)
-        report = gate.review(graph, with_mentions(change, graph, ends.head), chosen.policy, context, measured)
+        inputs = examine(workspace, ends, coverage, coverage_rev)
+        graph, report = inputs.graph, gate.review(*inputs)
         here = workspace.repo.relative(".") or "."
         planned = plan(graph, ends.head, report.tests, "" if here == "." else here, runner)
 
@@ -62,7 +55,7 @@ def select_tests(
         tests=report.tests,
         unaffected=tuple(sorted({test.id for test in graph.tests} - selected)),
         changed_files=report.changed_files,
-        limitations=tuple(_limitations(report, graph, chosen.policy)),
+        limitations=tuple(_limitations(report, graph, inputs.policy)),
     )
 
 

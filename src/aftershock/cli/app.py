@@ -5,7 +5,7 @@ import logging
 import click
 
 from aftershock.cli import options, streams, timings
-from aftershock.cli.commands import cache, calibrate, check, completion, graph, impact, selection, why
+from aftershock.cli.commands import cache, calibrate, check, completion, graph, impact, replay, selection, why
 from aftershock.model.errors import AftershockError
 from aftershock.model.version import __version__
 
@@ -13,6 +13,7 @@ from aftershock.model.version import __version__
 @click.group(
     commands=[
         check.check,
+        replay.replay,
         selection.selection,
         impact.impact,
         why.why,

@@ -1,6 +1,7 @@
 """Options that mean the same in every command."""
 
 import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Final
@@ -28,12 +29,26 @@ def _enter(context: click.Context, _option: click.Parameter, folder: Path | None
         raise AftershockError(f"Cannot enter {str(folder)!r}: {error.strerror}. Check -C.") from error
 
 
+def _writable(context: click.Context, _option: click.Parameter, files: tuple[Path, ...]) -> Path | None:
+    """So that a mistake shows before the long work."""
+    if not files or context.resilient_parsing:
+        return None
+    if files[1:]:
+        more = ", and each other format as --also FORMAT=FILE" if context.command.name in ("check", "replay") else ""
+        raise AftershockError(f"There are {len(files)} of --output. Give it once{more}.")
+    if files[0] != Path("-"):
+        from aftershock.api.saving import ensure_writable
+
+        ensure_writable(files[0], "--output")
+    return files[0]
+
+
 def _split(_context: click.Context, _option: click.Parameter, groups: tuple[str, ...]) -> list[str] | None:
     return [item.strip() for group in groups for item in group.split(",")] or None
 
 
 directory = click.option(
-    "-C", type=FILE, metavar="DIR", callback=_enter, expose_value=False, help="Run as if started in DIR."
+    "-C", type=FILE, metavar="DIR", callback=_enter, is_eager=True, expose_value=False, help="Run as if started in DIR."
 )
 rev = click.option("--rev", metavar="REV", help="Read this commit, not the working tree.")
 config = click.option("--config", type=FILE, metavar="FILE", help="Use this policy, not the repository's own.")
@@ -56,7 +71,15 @@ coverage_rev = click.option(
     "--coverage-rev", metavar="REV", help="The commit that the coverage is of, if not the head."
 )
 no_cache = click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
-output = click.option("--output", "-o", type=FILE, metavar="FILE", help="Write to FILE, not to standard output.")
+output = click.option(
+    "--output",
+    "-o",
+    type=FILE,
+    metavar="FILE",
+    multiple=True,
+    callback=_writable,
+    help="Write to FILE, not to standard output.",
+)
 
 
 def format_of(kind: type[Answer]) -> Callable[[Command], Command]:
@@ -67,6 +90,20 @@ def format_of(kind: type[Answer]) -> Callable[[Command], Command]:
     )
 
 
-def show(answer: Answer, format: str, destination: Path | None) -> None:
-    file = None if destination == Path("-") else destination
-    streams.write(aftershock.dumps(answer, format=format, color=not file and streams.wants_color()), file)
+def show(answer: Answer, format: str, destination: Path | None, option: str = "--output") -> None:
+    if destination is None or destination == Path("-"):
+        streams.write(aftershock.dumps(answer, format=format, color=streams.wants_color()))
+    else:
+        from aftershock.api.saving import save
+
+        streams.clear_progress()
+        save(destination, aftershock.dumps(answer, format=format).encode(), option)
+
+
+def read_patch(file: Path | None) -> bytes | None:
+    if file == Path("-"):
+        return sys.stdin.buffer.read() if sys.stdin else b""
+    try:
+        return file.read_bytes() if file else None
+    except OSError as error:
+        raise AftershockError(f"Cannot read the patch {str(file)!r}: {error.strerror}. Check --diff.") from error

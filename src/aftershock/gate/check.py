@@ -1,15 +1,12 @@
 """The whole answer for a change, stage by stage."""
 
-import hashlib
-import json
 from collections import defaultdict
 from collections.abc import Sequence
 
-import msgspec
-from msgspec.structs import replace
-
+from aftershock.evidence.inputs import Inputs, evidence_of
 from aftershock.gate.exit_path import exit_path
 from aftershock.gate.files import impact_by_file
+from aftershock.gate.fingerprints import fingerprints_of
 from aftershock.gate.gaps import find_gaps, waive
 from aftershock.gate.health import health_of, limitations_of
 from aftershock.gate.measured import Tested, WithoutCallers, overruled
@@ -68,14 +65,15 @@ def review(graph: Graph, change: Change, policy: Policy, context: Context, cover
 
     by_graph = select(change)
     tests = narrowed(by_graph, graph, change, coverage, select) if coverage else by_graph
-    limitations = limitations_of(graph, change, policy.hops if radius.cut else None)
+    limitations = limitations_of(graph, change, policy.hops if radius.cut else None, has_coverage=bool(coverage))
     limitations += coverage.limitations if coverage else ()
 
-    report = Report(
+    return Report(
         schema=SCHEMA,
         verdict=verdict,
         label=f"blast-radius::{LEVELS[verdict]}",
-        evidence="",
+        evidence=evidence_of(Inputs(graph, change, policy, context, coverage)),
+        fingerprints=fingerprints_of(graph, change, policy, radius, tests, tested),
         base=context.base,
         head=context.head,
         policy=PolicyUsed(context.policy_source or None, context.policy_edited, policy.hops),
@@ -101,7 +99,6 @@ def review(graph: Graph, change: Change, policy: Policy, context: Context, cover
         health=health_of(graph),
         limitations=tuple(sorted(limitations, key=lambda limitation: not limitation.changed)),
     )
-    return replace(report, evidence=_digest(report, policy))
 
 
 def _changed(item: ChangedDefinition) -> Changed:
@@ -145,14 +142,3 @@ def _factors(
         orphans=sum(len(graph.files[path].orphans) for path in paths & graph.files.keys()),
         most_used=most_used,
     )
-
-
-def _digest(report: Report, policy: Policy) -> str:
-    """The revisions' names are left out, so that committing or rebasing alone does not alter it."""
-    coverage = report.coverage and replace(report.coverage, rev=None)
-    evidence = (policy, replace(report, base="", head="", coverage=coverage))
-    try:
-        encoded = msgspec.json.encode(evidence)
-    except UnicodeEncodeError:  # a path that is not UTF-8
-        encoded = json.dumps(msgspec.to_builtins(evidence)).encode()
-    return hashlib.sha256(encoded).hexdigest()

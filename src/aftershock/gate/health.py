@@ -20,14 +20,17 @@ def health_of(graph: Graph) -> Health:
     )
 
 
-def limitations_of(graph: Graph, change: Change, cut_at: int | None = None) -> tuple[Limitation, ...]:
+def limitations_of(
+    graph: Graph, change: Change, cut_at: int | None = None, *, has_coverage: bool = False
+) -> tuple[Limitation, ...]:
     """Those within the change come first. `cut_at` is the number of hops, if the radius goes on past it."""
     unread = {file.path: file.problem or "could not be analysed" for file in change.files if file.category == "unread"}
     limitations = [Limitation(f"{path} {problem}", path, changed=True) for path, problem in sorted(unread.items())]
     if cut_at is not None:
         limitations.append(Limitation(f"the radius stops at {count(cut_at, 'hop')}, and more code lies beyond it"))
     if graph.files and not graph.tests:
-        limitations.append(Limitation("no tests were found, so every function counts as untested"))
+        outcome = "only what the coverage ran counts as tested" if has_coverage else "every function counts as untested"
+        limitations.append(Limitation(f"no tests were found, so {outcome}"))
     limitations += (
         Limitation(f"{path} {file.problem}", path)
         for path, file in graph.files.items()

@@ -64,10 +64,11 @@ def reasons_for(
         reasons.append(Reason("policy", "FAIL", f"the change makes the policy invalid: {policy_error}"))
     exceeded = [quota for quota in quotas if quota.is_exceeded]
     for quota in exceeded:
-        message = f"no test reaches {count(len(quota.gaps), 'function')} {quota.where} (fails at {quota.limit})"
+        within = frozenset(quota.gaps)
+        message = f"{_untested([gap for gap in gaps if gap.id in within])} {quota.where} (fails at {quota.limit})"
         reasons.append(Reason(quota.rule, "FAIL", message))
     if reaches(len(gaps), policy.warn_gaps) and not any(len(quota.gaps) == len(gaps) for quota in exceeded):
-        message = f"no test reaches {count(len(gaps), 'function')} in the change or its radius"
+        message = f"{_untested(gaps)} in the change or its radius"
         reasons.append(Reason("gaps", "WARN", message))
     functions = sum(reached.kind in ("function", "method") for reached in radius)
     if reaches(functions, policy.warn_radius):
@@ -82,6 +83,13 @@ def verdict_of(reasons: Sequence[Reason]) -> Verdict:
     if any(reason.verdict == "FAIL" for reason in reasons):
         return "FAIL"
     return "WARN" if reasons else "PASS"
+
+
+def _untested(gaps: Sequence[Gap]) -> str:
+    """In the words of the evidence: a test may well reach a function that coverage shows never to have run."""
+    measured = sum(gap.evidence == "coverage" for gap in gaps)
+    verb = "ran" if measured == len(gaps) else "ran or reaches" if measured else "reaches"
+    return f"no test {verb} {count(len(gaps), 'function')}"
 
 
 def _near(policy: Policy) -> str:

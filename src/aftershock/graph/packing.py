@@ -37,10 +37,9 @@ _decode: Final = msgspec.msgpack.Decoder(_Packed).decode
 def pack(file: FileGraph) -> tuple[Raw, bytes]:
     """The bytes, and the digest of the file as evidence, which has the same columns."""
     entry = entry_of(file)
-    definitions = (*astuple(entry.definitions), [definition.body_line for definition in file.definitions])
     rest = replace(file, definitions=[], edges=[], guesses=[], tests=[replace(test, entries=()) for test in file.tests])
-    packed = _encode((rest, entry.ids, definitions, astuple(entry.edges), astuple(entry.guesses), entry.tests.entries))
-    return Raw(packed), digest_of(entry)
+    columns = map(astuple, (entry.definitions, entry.edges, entry.guesses))
+    return Raw(_encode((rest, entry.ids, *columns, entry.tests.entries))), digest_of(entry)
 
 
 def unpack(packed: Raw) -> FileGraph:

@@ -26,6 +26,7 @@ class Definitions(Struct, gc=False):
     end_line: list[int]
     parent: list[Place]
     traits: list[int]
+    body_line: list[int]
 
 
 class Edges(Struct, gc=False):
@@ -48,6 +49,8 @@ class Tests(Struct, gc=False):
     id: list[str]
     entries: list[list[Place]]
     skipped: list[bool]
+    runner: list[str]
+    titles: list[tuple[str, ...]]
 
 
 class Handlers(Struct, gc=False):
@@ -58,6 +61,22 @@ class Handlers(Struct, gc=False):
 class Orphans(Struct, gc=False):
     specifier: list[str]
     line: list[int]
+
+
+class Dangling(Struct, gc=False):
+    source: list[str]
+    holder: list[str]
+    name: list[str]
+    line: list[int]
+    specifier: list[str]
+
+
+class Misfits(Struct, gc=False):
+    source: list[str]
+    target: list[str]
+    line: list[int]
+    positional: list[int]
+    keywords: list[tuple[str, ...]]
 
 
 class Outside(Struct, gc=False):
@@ -81,6 +100,8 @@ class FileEntry(Struct, gc=False):
     tests: Tests
     handlers: Handlers
     orphans: Orphans
+    dangling: Dangling
+    misfits: Misfits
     outside: Outside
     startup: list[str]
     assets: list[str]
@@ -90,7 +111,6 @@ encode: Final = json.Encoder().encode
 
 
 def entry_of(file: FileGraph) -> FileEntry:
-    """All that the gate reads of a file. What only the comparison, coverage and the runners need is left out."""
     definitions, edges, guesses, tests = file.definitions, file.edges, file.guesses, file.tests
     own, parents = [it.id for it in definitions], [it.parent for it in definitions]
     sources, targets = [it.source for it in edges], [it.target for it in edges]
@@ -117,6 +137,7 @@ def entry_of(file: FileGraph) -> FileEntry:
             end_line=[it.end_line for it in definitions],
             parent=places(parents),
             traits=[it.traits for it in definitions],
+            body_line=[it.body_line for it in definitions],
         ),
         edges=Edges(
             source=places(sources),
@@ -132,9 +153,17 @@ def entry_of(file: FileGraph) -> FileEntry:
             line=[it.line for it in guesses],
             called=[it.called for it in guesses],
         ),
-        tests=Tests([it.id for it in tests], [*map(places, entries)], [it.skipped for it in tests]),
+        tests=Tests(
+            id=[it.id for it in tests],
+            entries=[*map(places, entries)],
+            skipped=[it.skipped for it in tests],
+            runner=[it.runner for it in tests],
+            titles=[it.titles for it in tests],
+        ),
         handlers=Handlers([topic for topic, _ in file.handlers], [handler for _, handler in file.handlers]),
         orphans=Orphans([it.specifier for it in file.orphans], [it.line for it in file.orphans]),
+        dangling=Dangling(**{name: [getattr(it, name) for it in file.dangling] for name in Dangling.__struct_fields__}),
+        misfits=Misfits(**{name: [getattr(it, name) for it in file.misfits] for name in Misfits.__struct_fields__}),
         outside=Outside([source for source, _ in file.outside], [name for _, name in file.outside]),
         startup=file.startup,
         assets=file.assets,

@@ -45,6 +45,8 @@ class Context(Struct, frozen=True):
     policy_edited: bool = False
     policy_error: str = ""
     """What is wrong with the policy file as the change leaves it, if the change made it invalid."""
+    content: str = ""
+    """A digest of what the changed files hold at the head."""
 
 
 class Reason(Struct, frozen=True):
@@ -233,6 +235,15 @@ class CoverageUsed(Struct, frozen=True):
     dropped_tests: int
 
 
+class Fingerprints(Struct, frozen=True):
+    """A SHA-256 of each question put to the graph, with its answer. They hold no commit id and no line."""
+
+    changed: str
+    callers: str
+    tests: str
+    reach: str
+
+
 class Report(Struct, frozen=True):
     """What a change can break, and whether it may merge."""
 
@@ -240,6 +251,7 @@ class Report(Struct, frozen=True):
     verdict: Verdict
     label: str
     evidence: str
+    fingerprints: Fingerprints
     base: str
     head: str
     policy: PolicyUsed

@@ -1,12 +1,11 @@
 """`aftershock check`."""
 
-import sys
 from pathlib import Path
 
 import click
 
 import aftershock
-from aftershock.cli import options, streams
+from aftershock.cli import options, streams, verdicts
 
 
 @click.command()
@@ -18,10 +17,12 @@ from aftershock.cli import options, streams
 @options.coverage_rev
 @options.format_of(aftershock.Report)
 @options.output
+@verdicts.also
+@click.option("--record", type=options.FILE, metavar="FILE", help="Write the evidence to FILE, for `replay`.")
 @options.hops
 @options.edges
 @options.config
-@click.option("--warn-exit-code", type=click.IntRange(0, 255), default=0, metavar="N", help="The exit code for WARN.")
+@verdicts.warn_exit_code("0")
 @options.no_cache
 @options.directory
 def check(
@@ -33,38 +34,35 @@ def check(
     coverage_rev: str | None,
     format: str,
     output: Path | None,
+    also: list[verdicts.Output],
+    record: Path | None,
     hops: int | None,
     edges: list[str] | None,
     config: Path | None,
-    warn_exit_code: int,
+    warn_exit_code: int | None,
     no_cache: bool,
 ) -> None:
     """Tell what a change can break, and whether it may merge.
 
     Exits with 0 for PASS and WARN, 1 for FAIL, and 2 if there is no answer.
     """
+    if record == Path("-"):
+        raise aftershock.AftershockError("The evidence is binary, and is not printed. Give --record a file.")
+    outputs = [*also, verdicts.Output(format, output, "--output")]
+    verdicts.refuse_overwriting([diff, config, *coverage], [record, *(each.file for each in outputs)])
     report = aftershock.check(
         base=base,
         head=head,
         staged=staged,
-        diff=_read_patch(diff) if diff else None,
+        diff=options.read_patch(diff),
         coverage=coverage,
         coverage_rev=coverage_rev,
         config=config,
         hops=hops,
         edges=edges,
+        record=record,
+        warn_exit_code=warn_exit_code or 0,
         cache=not no_cache,
         progress=streams.progress,
     )
-    options.show(report, format, output)
-    raise click.exceptions.Exit({"PASS": 0, "WARN": warn_exit_code, "FAIL": 1}[report.verdict])
-
-
-def _read_patch(file: Path) -> bytes:
-    if file == Path("-"):
-        return sys.stdin.buffer.read() if sys.stdin else b""
-    try:
-        return file.read_bytes()
-    except OSError as error:
-        message = f"Cannot read the patch {str(file)!r}: {error.strerror}. Check --diff."
-        raise aftershock.AftershockError(message) from error
+    verdicts.deliver(report, outputs, warn_exit_code or 0)

@@ -7,7 +7,6 @@ import click
 
 import aftershock
 from aftershock.cli import options, streams
-from aftershock.cli.commands.check import _read_patch
 from aftershock.model.errors import AftershockError
 from aftershock.model.selection import Runner, Selection
 from aftershock.render import formats
@@ -76,7 +75,7 @@ def selection(
         base=base,
         head=head,
         staged=staged,
-        diff=_read_patch(diff) if diff else None,
+        diff=options.read_patch(diff),
         coverage=coverage,
         coverage_rev=coverage_rev,
         runner=runner,

@@ -1,0 +1,126 @@
+"""A verdict computed again from its evidence."""
+
+import os
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, cast
+
+from msgspec.structs import asdict, replace
+
+from aftershock import gate, policy
+from aftershock.api.workspace import Progress, StrPath, notify, opened, uncollected
+from aftershock.evidence.inputs import Inputs, changed_paths
+from aftershock.model.errors import AftershockError
+from aftershock.model.report import Report
+from aftershock.model.tree import Tree
+from aftershock.model.version import __version__
+
+if TYPE_CHECKING:
+    from aftershock.evidence.reading import Recording
+
+
+class Replayed(NamedTuple):
+    report: Report
+    warn_exit_code: int
+    """That of the recorded run."""
+
+
+def replay(
+    file: StrPath,
+    /,
+    *,
+    expect: str | None = None,
+    config: StrPath | None = None,
+    verify: bool = False,
+    repo: StrPath = ".",
+    cache: bool = True,
+    progress: Progress | None = None,
+) -> Report:
+    """The report of the `check` that recorded `file`, computed again. It needs no repository.
+
+    `expect` is the evidence that the file must have, and `config` another policy to judge by. With `verify`, the file
+    must also agree with the repository around `repo`.
+    """
+    return replayed(file, expect=expect, config=config, verify=verify, repo=repo, cache=cache, progress=progress).report
+
+
+def replayed(
+    file: StrPath,
+    *,
+    expect: str | None,
+    config: StrPath | None,
+    verify: bool,
+    repo: StrPath = ".",
+    cache: bool,
+    progress: Progress | None,
+) -> Replayed:
+    name = repr(os.fspath(file))
+    if expect is not None and not re.fullmatch("[0-9a-fA-F]{12,64}", expect):
+        raise AftershockError(f"--expect {expect!r} is no SHA-256. Give a report's `evidence`, or its first 12 digits.")
+    with uncollected():
+        recording = _read(Path(file), name)
+        evidence = recording.outcome.evidence
+        if expect is not None and not evidence.startswith(expect.lower()):
+            raise AftershockError(
+                f"{name} holds the evidence {evidence}, not the expected {expect}: it is of another run, "
+                "or has been altered. Get the file that was recorded with that report."
+            )
+        inputs = recording.inputs if config is None else _under(Path(config), recording.inputs)
+        if verify:
+            from aftershock.api.verification import hold_against
+
+            with opened(repo, None, cache, progress) as workspace:
+                hold_against(workspace, recording, name)
+        try:
+            report = gate.review(*inputs)
+        except (LookupError, ValueError) as error:
+            message = f"{name} has been altered: its parts do not fit together ({error!r}). Record it again."
+            raise AftershockError(message) from error
+    notify(_difference(recording, report, is_other_policy=config is not None))
+    return Replayed(report, recording.outcome.warn_exit_code)
+
+
+def _read(file: Path, name: str) -> "Recording":
+    from aftershock.evidence.envelope import UnusableError
+    from aftershock.evidence.reading import read
+
+    try:
+        with file.open("rb") as stream:
+            return read(stream)
+    except OSError as error:
+        raise AftershockError(f"Cannot read {name}: {error.strerror}. Name a file from `check --record`.") from error
+    except UnusableError as error:
+        raise AftershockError(f"{name} {error}") from error
+
+
+def _under(config: Path, inputs: Inputs) -> Inputs:
+    """The inputs as `check --config` would have had them, run from the repository's root."""
+    full = Path(os.path.abspath(config))
+    name = full.relative_to(Path.cwd()).as_posix() if full.is_relative_to(Path.cwd()) else config.name
+    rules = policy.for_tree(cast(Tree, None), (config, name))  # given a file, it reads no tree
+    wanted = asdict(rules.files)
+    for key, recorded in asdict(inputs.policy.files).items():
+        if wanted[key] != recorded:
+            raise AftershockError(
+                f"{name} needs a graph that was not recorded: its `files.{key}` is {list(wanted[key])}, and the "
+                f"graph was built with {list(recorded)}. Make them the same, or run `check --config` in the repository."
+            )
+    is_edited = name in changed_paths(inputs.change)
+    context = replace(inputs.context, policy_source=name, policy_edited=is_edited, policy_error="")
+    return inputs._replace(policy=rules, context=context)
+
+
+def _difference(recording: "Recording", report: Report, is_other_policy: bool) -> str:
+    """How this run differs from the recorded one; "" if it does not."""
+    was, now = recording.outcome, asdict(report.fingerprints)
+    facts = []
+    if recording.engine != __version__:
+        facts.append(f"aftershock {recording.engine} recorded this and {__version__} replays it, so the bytes differ")
+    if report.verdict != was.verdict:
+        judge = "under this policy" if is_other_policy else "now"
+        facts.append(f"the verdict differs: it was recorded as {was.verdict}, and {judge} it is {report.verdict}")
+    elif facts or is_other_policy:
+        facts.append(f"the verdict is {was.verdict}, as recorded")
+    if questions := [key for key, value in now.items() if was.fingerprints.get(key, value) != value]:
+        facts.append(f"these questions have other answers: {', '.join(questions)}")
+    return "; ".join(facts)

@@ -1,0 +1,97 @@
+"""Hold evidence against a repository, by building its graph and its change again.
+
+A file's own digests show that it is whole, but anyone can compute those. This shows that it is true of the code.
+"""
+
+from collections.abc import Iterator
+
+from msgspec.structs import asdict
+
+from aftershock import git, policy
+from aftershock.api.examination import ignoring
+from aftershock.api.mentions import with_mentions
+from aftershock.api.workspace import Workspace, notify
+from aftershock.evidence.inputs import Inputs, changed_paths, content_of, file_digests
+from aftershock.evidence.reading import Recording
+from aftershock.git.worktree import staged_tree
+from aftershock.index.files import category
+from aftershock.model.errors import AftershockError
+from aftershock.model.tree import Tree
+from aftershock.model.version import __version__
+
+_UNCOMMITTED = ("working tree", "index", "patch")
+
+
+def hold_against(workspace: Workspace, recording: Recording, name: str) -> None:
+    """Raises unless they agree. What a repository cannot vouch for is told in a note."""
+    inputs, repo = recording.inputs, workspace.repo
+    context = inputs.context
+    base = _commit(repo, context.base, name)
+    coverage_files = {file.name for file in inputs.coverage.files} if inputs.coverage else set()
+    aside = coverage_files - changed_paths(inputs.change)
+    if context.head in _UNCOMMITTED:
+        head = _uncommitted(repo, base, inputs, aside, name)
+    else:
+        head = _commit(repo, context.head, name)
+
+    graph, change = workspace.compare(base, head, inputs.policy)
+    change = with_mentions(ignoring(change, aside), graph, head)
+    differing = file_digests(graph).items() ^ file_digests(inputs.graph).items()
+    found = change, content_of(head, change), graph.left_out
+    if differing or found != (inputs.change, context.content, inputs.graph.left_out):
+        what = f"the graph of {min(differing)[0]!r}" if differing else "the change"
+        fix = "Do not trust it; record it again."
+        if recording.engine != __version__:
+            fix = f"Verify it with aftershock {recording.engine}, which recorded it."
+        raise AftershockError(f"{name} does not match this repository: {what} differs. {fix}")
+
+    head_name = f"the recorded {context.head}" if context.head in _UNCOMMITTED else context.head[:12]
+    notify(f"verified: the graph and the change are those from {context.base[:12]} to {head_name}")
+    notify(*_unverified(inputs, base))
+
+
+def _commit(repo: git.Repository, id: str, name: str) -> Tree:
+    if repo.find(id) != id:
+        raise AftershockError(
+            f"{name} does not match this repository, which lacks the commit {id!r}. "
+            "Run `git fetch`, or verify it in the repository that it was recorded in."
+        )
+    return repo.tree(id)
+
+
+def _uncommitted(repo: git.Repository, base: Tree, inputs: Inputs, aside: set[str], name: str) -> Tree:
+    """The first of the repository's present states that is the recorded head."""
+    recorded, hint = changed_paths(inputs.change), ""
+    for tree in _states(repo, base, recorded):
+        entries = {**base.files, **base.links}.items() ^ {**tree.files, **tree.links}.items()
+        differing = ({path for path, _ in entries} - aside) ^ recorded
+        if not differing and content_of(tree, inputs.change) == inputs.context.content:
+            return tree
+        hint = hint or (f"{min(differing)!r} differs" if differing else "a changed file has other content")
+    raise AftershockError(
+        f"{name} does not match this repository: it is of an uncommitted {inputs.context.head}, which is not in the "
+        f"working tree, the index or HEAD ({hint}). Put that change back on {inputs.context.base[:12]}."
+    )
+
+
+def _states(repo: git.Repository, base: Tree, recorded: set[str]) -> Iterator[Tree]:
+    if repo.has_work_tree:
+        tree = git.working_tree(repo)
+        for path in tree.files.keys() - base.files.keys() - recorded:
+            if category(path, tree) in ("data", "prose"):  # such as the reports, and the evidence itself
+                tree.remove(path)
+        yield tree
+        yield staged_tree(repo)
+    if commit := repo.find("HEAD"):
+        yield repo.tree(commit)
+
+
+def _unverified(inputs: Inputs, base: Tree) -> Iterator[str]:
+    try:
+        own = asdict(policy.for_tree(base, None))
+    except AftershockError:
+        own = {}
+    if keys := [f"`{key}`" for key, value in asdict(inputs.policy).items() if own.get(key) != value]:
+        yield f"not verified: the recorded policy differs from the base commit's in {', '.join(keys)}"
+    if inputs.coverage:
+        yield "not verified: the coverage, which the repository does not hold"

@@ -1,0 +1,44 @@
+"""`aftershock replay`."""
+
+from pathlib import Path
+
+import click
+
+import aftershock
+from aftershock.cli import options, streams, verdicts
+
+
+@click.command()
+@click.argument("file", type=options.FILE)
+@click.option("--expect", metavar="SHA", help="Refuse a file that does not hold this evidence.")
+@click.option("--verify", is_flag=True, help="Refuse a file that does not match this repository.")
+@click.option("--config", type=options.FILE, metavar="FILE", help="Judge by this policy, not the recorded one.")
+@options.format_of(aftershock.Report)
+@options.output
+@verdicts.also
+@verdicts.warn_exit_code("as recorded")
+@options.no_cache
+@options.directory
+def replay(
+    file: Path,
+    expect: str | None,
+    verify: bool,
+    config: Path | None,
+    format: str,
+    output: Path | None,
+    also: list[verdicts.Output],
+    warn_exit_code: int | None,
+    no_cache: bool,
+) -> None:
+    """Compute a verdict again from the FILE that `check --record` wrote.
+
+    It needs no repository, and prints and exits as `check` did.
+    """
+    from aftershock.api.replaying import replayed
+
+    outputs = [*also, verdicts.Output(format, output, "--output")]
+    verdicts.refuse_overwriting([file, config], [each.file for each in outputs])
+    report, recorded_code = replayed(
+        file, expect=expect, config=config, verify=verify, cache=not no_cache, progress=streams.progress
+    )
+    verdicts.deliver(report, outputs, recorded_code if warn_exit_code is None else warn_exit_code)

@@ -1,0 +1,62 @@
+"""How `check` and `replay` hand over a report: in one format or several, and then as an exit code."""
+
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import NamedTuple, NoReturn
+
+import click
+
+from aftershock.cli import options
+from aftershock.model.errors import AftershockError
+from aftershock.model.report import Report
+from aftershock.render import formats
+
+
+class Output(NamedTuple):
+    format: str
+    file: Path | None
+    option: str
+
+
+def _parse(context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> list[Output]:
+    from aftershock.api.saving import ensure_writable
+
+    outputs = []
+    for pair in () if context.resilient_parsing else pairs:
+        format, _, file = pair.partition("=")
+        if format not in formats(Report) or file in ("", "-"):
+            raise click.BadParameter(f"{pair!r} is not FORMAT=FILE, with one of: {', '.join(formats(Report))}.")
+        path = Path(os.path.expanduser(file))  # not every shell expands a `~` after `=`
+        ensure_writable(path, "--also")
+        outputs.append(Output(format, path, "--also"))
+    return outputs
+
+
+also = click.option(
+    "--also",
+    metavar="FORMAT=FILE",
+    multiple=True,
+    callback=_parse,
+    help="Write another format to a file as well. Repeat it for more.",
+)
+
+
+def warn_exit_code(default: str) -> Callable[[options.Command], options.Command]:
+    help = f"The exit code for WARN: by default, {default}."
+    return click.option("--warn-exit-code", type=click.IntRange(0, 255), metavar="N", help=help)
+
+
+def refuse_overwriting(read: Iterable[Path | None], written: Iterable[Path | None]) -> None:
+    taken = {os.path.realpath(file) for file in read if file}
+    for file in written:
+        if file and file != Path("-") and (file.is_file() or not file.exists()):
+            if os.path.realpath(file) in taken:
+                raise AftershockError(f"{str(file)!r} is named twice, and would be overwritten. Choose another file.")
+            taken.add(os.path.realpath(file))
+
+
+def deliver(report: Report, outputs: Iterable[Output], warn_exit_code: int) -> NoReturn:
+    for format, file, option in outputs:
+        options.show(report, format, file, option)
+    raise click.exceptions.Exit({"PASS": 0, "WARN": warn_exit_code, "FAIL": 1}[report.verdict])

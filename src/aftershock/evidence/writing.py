@@ -1,0 +1,15 @@
+"""Inputs as an evidence file: the outcome, the inputs, and then a line for each file of the graph."""
+
+from msgspec.structs import asdict
+
+from aftershock.evidence.envelope import sealed
+from aftershock.evidence.inputs import Inputs, canonical, stored
+from aftershock.evidence.sections import Outcome
+from aftershock.model.file_entry import encode, entry_of
+from aftershock.model.report import Report
+
+
+def written(inputs: Inputs, report: Report, warn_exit_code: int = 0) -> bytes:
+    outcome = Outcome(report.evidence, report.verdict, asdict(report.fingerprints), warn_exit_code)
+    files = (encode(entry_of(file)) for file in inputs.graph.files.values())
+    return sealed(b"\n".join((canonical(outcome), canonical(stored(inputs)), *files, b"")))
