@@ -10,7 +10,7 @@ import io
 import json
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Final, Literal
@@ -33,6 +33,7 @@ _HASH: Final = re.compile(
     r"(?:\S*/commits?/|\S*[?&](?:commit_id|id|h)=|[\w./-]+@)?([0-9a-f]{4,64})(?:[/?#.]\S*)?", re.I
 )
 _REQUEST: Final = re.compile(r"(?:[#!]|\S*/(?:pull|pulls|merge_requests|pull-?requests?)/)(\d+)(?:[/?#]\S*)?")
+_END: Final = "\x1a"
 _WRAPPING: Final = "'\"`=()[]<>\u2018\u2019\u201c\u201d"
 
 _Row = tuple[str, Sequence[str]]
@@ -84,13 +85,15 @@ def _decoded(data: bytes) -> str:
     text = data.decode(encoding, "replace")
     if "\0" in text:
         raise _UnreadableError("is not text. Save it as CSV or JSON")
-    return re.sub(r"\r\n?", "\n", re.sub("[\ufeff\u200b\x1a]", "", unicodedata.normalize("NFKC", text)))
+    text = re.sub(r"\r\n?", "\n", re.sub("[\ufeff\u200b\x1a]", "", unicodedata.normalize("NFKC", text)))
+    return re.sub(r"(?m)^```\w*$", "", text)  # pasted from a chat or an issue
 
 
 def _csv_table(text: str) -> tuple[Sequence[str], list[_Row]]:
     """The headings, if there are any, and the rows below them."""
-    readings = [list(_csv_rows(text, delimiter)) for delimiter in ",;\t|"]
-    rows = max(readings, key=lambda rows: sum(_is_heading(it) or _is_reference(it) for _, row in rows for it in row))
+    rows, problem = max((_csv_rows(text, delimiter) for delimiter in ",;\t|"), key=lambda it: _sense(it[0]))
+    if problem:
+        raise _UnreadableError(f"is not valid CSV at {problem}. Check its quotes")
     first = next((index for index, (_, row) in enumerate(rows) if any(map(_is_reference, row))), len(rows))
     # Titles can stand above the headings, and can read like one.
     above = [index for index in range(first) if any(map(_is_heading, rows[index][1]))]
@@ -102,18 +105,30 @@ def _csv_table(text: str) -> tuple[Sequence[str], list[_Row]]:
     return headings, [row for row in rows[start + 1 :] if row[1] != headings]  # joined exports repeat them
 
 
-def _csv_rows(text: str, delimiter: str) -> Iterator[_Row]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+def _csv_rows(text: str, delimiter: str) -> tuple[list[_Row], str]:
+    """The rows that could be read, and what is wrong after them."""
+    # A quote that is left open swallows the rest of the file in silence, and with it this last line.
+    reader = csv.reader(io.StringIO(f"{text}\n{_END}"), delimiter=delimiter, skipinitialspace=True)
+    rows: list[_Row] = []
     line = 1
     try:
         for row in reader:
+            if row == [_END]:
+                return rows, ""
             cells = [cell.strip() for cell in row]
             is_comment = bool(cells) and re.match(r"#(?!\d|$)|sep=", cells[0]) and not any(map(_is_heading, cells))
             if any(cells) and not is_comment:
-                yield f"line {line}", cells
+                rows.append((f"line {line}", cells))
             line = reader.line_num + 1
     except csv.Error as error:
-        raise _UnreadableError(f"is not valid CSV at line {line}: {error}. Check its quotes") from error
+        return rows, f"line {line}: {error}"
+    return rows, f"{rows[-1][0] if rows else 'its start'}: a quote is never closed"
+
+
+def _sense(rows: Sequence[_Row]) -> tuple[int, int]:
+    """How well a delimiter fits, by the first rows."""
+    cells = [cell for _, row in rows[:200] for cell in row]
+    return sum(map(_is_heading, cells)), sum(map(_is_reference, cells))
 
 
 def _json_table(text: str) -> tuple[Sequence[str], list[_Row]]:

@@ -49,7 +49,7 @@ def _undone_by(commit: Commit, earlier: Sequence[MergedChange]) -> list[MergedCh
         title = (quoted[1] if (quoted := re.search(r'"(.+)"', rest)) else rest.lstrip(":")).strip()
         if same := [change for change in earlier if title in (change.subject, change.last.subject)]:
             return same[-1:]
-    return [change for change in earlier if change.last.number in numbers] if numbers else []
+    return _numbered(numbers, earlier) if numbers else []
 
 
 def quick_fixes(changes: Sequence[MergedChange], touched: Mapping[str, Collection[str]]) -> Iterator[Blame]:
@@ -85,7 +85,7 @@ def incidents(
     for entry in entries:
         commit = repo.find(f"refs/tags/{entry.value}") if entry.kind == "other" else None
         if entry.kind == "request":
-            found = [change for change in changes if change.last.number == entry.value][-1:]
+            found = _numbered({entry.value}, changes)[-1:]
         elif entry.kind == "hash":
             found = _holding(entry.value, changes)
         else:
@@ -112,3 +112,8 @@ def _why_not(repo: Repository, entry: Entry, tagged: str | None) -> str:
 
 def _holding(prefix: str, changes: Sequence[MergedChange]) -> list[MergedChange]:
     return [change for change in changes if any(commit.id.startswith(prefix) for commit in change.commits)]
+
+
+def _numbered(numbers: set[str], changes: Sequence[MergedChange]) -> list[MergedChange]:
+    """A request can also arrive inside the merge of a release branch."""
+    return [change for change in changes if any(commit.number in numbers for commit in change.commits)]

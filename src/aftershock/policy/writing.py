@@ -4,10 +4,11 @@ import codecs
 import os
 import re
 import shutil
+import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
@@ -16,7 +17,13 @@ from aftershock.model.errors import AftershockError
 from aftershock.policy import source
 from aftershock.policy.validate import InvalidPolicy, validated
 
-_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be", b"": "utf-8"}
+_OUR_HEADER: Final = re.compile(r"""\s*\[+\s*tool\s*\.\s*["']?aftershock["']?\s*([.\]])""")
+_MARKS: Final = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+    b"": "utf-8",
+}
 
 
 def write(file: Path, name: str, values: Mapping[str, int | str]) -> None:
@@ -27,7 +34,7 @@ def write(file: Path, name: str, values: Mapping[str, int | str]) -> None:
         _replace(file.resolve(), _edited(name, before, values))
     except OSError as error:
         raise AftershockError(f"Cannot write {name!r}: {error.strerror}. Set {by_hand} in it yourself.") from error
-    except (InvalidPolicy, TOMLKitError) as error:
+    except InvalidPolicy as error:
         raise AftershockError(f"Cannot update {name!r}: {error}. Set {by_hand} in it yourself.") from error
 
 
@@ -40,20 +47,55 @@ def _edited(name: str, data: bytes, values: Mapping[str, int | str]) -> bytes:
     is_crlf = "\r\n" in text and not re.search(r"(?<!\r)\n", text)
 
     text = text.replace("\r\n", "\n") if is_crlf else text
-    document = tomlkit.parse(text if text.endswith("\n") or not text else f"{text}\n")
+    text = text if text.endswith("\n") or not text else f"{text}\n"
+    wanted = source.Source(name, {**old.table, **values})
+    validated(wanted.table)
+
+    new = {key: value for key, value in values.items() if key not in old.table}
+    for start in (_with_lines(text, new), text):
+        with suppress(TOMLKitError, ValueError):  # what looked like a header may have been inside a value
+            result = _with_values(start, values)
+            edited = mark + (result.replace("\n", "\r\n") if is_crlf else result).encode(_MARKS[mark])
+            if source.same(source.read(name, edited), wanted) and _others(result) == _others(text):
+                return edited
+    raise InvalidPolicy("its layout cannot be kept")
+
+
+def _with_values(text: str, values: Mapping[str, int | str]) -> str:
+    document = tomlkit.parse(text)
     table: Any = document
     if "tool" in document:
         table = table["tool"]["aftershock"]
     for key, value in values.items():
         table[key] = value
-    text = tomlkit.dumps(document)
+    return tomlkit.dumps(document)
 
-    edited = mark + (text.replace("\n", "\r\n") if is_crlf else text).encode(_MARKS[mark])
-    new = source.read(name, edited)
-    if not source.same(new, source.Source(name, {**old.table, **values})):
-        raise InvalidPolicy("its layout cannot be kept")
-    validated(new.table)
-    return edited
+
+def _with_lines(text: str, values: Mapping[str, int | str]) -> str:
+    """New keys at the end of our table. tomlkit would put them between the next table and its comment."""
+    lines = text.split("\n")[:-1]
+    headers = [number for number, line in enumerate(lines) if line.lstrip().startswith("[")]
+    ours = {number: found for number in headers if (found := _OUR_HEADER.match(lines[number]))}
+    own = next((number for number, found in ours.items() if found[1] == "]"), None)
+    added = tomlkit.dumps(values).splitlines()
+    if not added or (not ours and "tool" in tomllib.loads(text)):
+        return text
+    if own is None and ours:
+        end, added = min(ours), ["[tool.aftershock]", *added]
+    else:
+        end = next((number for number in headers if own is None or number > own), len(lines))
+    while 0 < end < len(lines) and lines[end - 1].lstrip().startswith("#"):
+        end -= 1
+    while end and not lines[end - 1].strip() and (own is not None or not ours):
+        end -= 1
+    gap = [""] if end < len(lines) and lines[end].strip() else []
+    return "\n".join([*lines[:end], *added, *gap, *lines[end:], ""])
+
+
+def _others(text: str) -> object:
+    """What a shared file says to other tools."""
+    document = tomllib.loads(text)
+    return "tool" in document and repr({**document, "tool": {**document["tool"], "aftershock": None}})
 
 
 def _replace(file: Path, content: bytes) -> None:
