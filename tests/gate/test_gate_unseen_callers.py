@@ -47,6 +47,29 @@ WAYS = {
         "tests/test_it.py": "import pytest\nfrom shop.it import Cart\n\n"
         "def test_it():\n    pytest.raises(OSError, Cart, 0)\n",
     },
+    "a class that is stored for an outside base": {
+        "shop/it.py": CART,
+        "shop/views.py": "from web import View\nfrom shop.it import Cart\n\nclass Till(View):\n    backends = [Cart]\n",
+        "tests/test_it.py": "from shop.views import Till\n\ndef test_it():\n    Till.backends\n",
+    },
+    "an object that is handed to an outside one": {
+        "shop/it.py": CART + "def build():\n    import web\n    web.Stack().filters.append(Cart())\n",
+        "tests/test_it.py": "from shop.it import build\n\ndef test_it():\n    build()\n",
+    },
+    "a mixin of a class with an outside base": {
+        "shop/it.py": "from db import Cursor\n" + CART + "class Traced(Cart, Cursor): ...\n",
+        "tests/test_it.py": "from shop.it import Traced\n\ndef test_it():\n    Traced()\n",
+    },
+    "a metaclass": {
+        "shop/it.py": "class Meta(type):\n    def __new__(cls, *given):\n        made = super().__new__(cls, *given)\n"
+        "        made.fields()\nclass Form(metaclass=Meta):\n"
+        "    @classmethod\n    def fields(cls):\n        return 1\n",
+        "tests/test_it.py": "from shop.it import Form\n\ndef test_it():\n    class Own(Form): ...\n",
+    },
+    "a template": {
+        "shop/it.py": CART,
+        "tests/test_it.py": "from shop.it import Cart\n\ndef test_it(render):\n    render('cart.html', Cart())\n",
+    },
     "a name that an outside base is told": {
         "shop/it.py": "from jinja import Base\n\nclass Tag(Base):\n    def parse(self):\n        self.later('_now')\n"
         "    def _now(self):\n        return 1\n",
@@ -70,6 +93,26 @@ def test_a_process_started_from_javascript_may_run_anything(repo):
     test = "import { execSync } from 'node:child_process'\ntest('runs', () => execSync('shop'))\n"
     files = {"package.json": "{}", "src/it.js": "export const rate = () => 1\n", "src/cli.test.js": test}
     assert selected_after_edit(repo, files, "src/it.js") == ["src/cli.test.js::runs"]
+
+
+BASE = (
+    "import unittest\nfrom shop.it import rate\n\nclass Base(unittest.TestCase):\n"
+    "    @classmethod\n    def load(cls, name):\n        setattr(cls, f'test_{name}', lambda self: self.check())\n"
+    "    def check(self):\n        rate()\n"
+)
+GENERATED = {
+    "tests/test_it.py::Rates": "from tests import base\n\nclass Rates(base.Base): ...\nRates.load('a')\n",
+    "tests/test_it.py::Made": "import unittest\nfrom maker import Maker\nfrom shop.it import rate\n\n"
+    "class Made(unittest.TestCase, metaclass=Maker):\n    def check(self):\n        rate()\n",
+    "tests/test_it.py": "from shop.it import rate\n\ndef add(name):\n"
+    "    globals()['test_' + name] = lambda: rate()\nadd('a')\n",
+}
+
+
+@pytest.mark.parametrize("holder", GENERATED)
+def test_tests_that_are_made_at_run_time_are_selected_by_what_holds_them(repo, holder):
+    files = {"shop/it.py": RATE, "tests/__init__.py": "", "tests/test_it.py": GENERATED[holder]}
+    assert selected_after_edit(repo, files | ({"tests/base.py": BASE} if "Rates" in holder else {})) == [holder]
 
 
 NOT_RUN = {

@@ -40,7 +40,7 @@ class Walk:
         self._django = django
         self._sites: set[tuple[str, int]] = set()
         self._hooked: dict[str, set[str]] = {}
-        """By file, the classes that code we cannot see may call into."""
+        """By file, the classes whose ordinary methods outside code may call."""
         self._imported_by_django: dict[str, bool] = {}
         self._entered: set[str] = set()
         self._paths = sorted(graph.files)
@@ -50,7 +50,7 @@ class Walk:
         self._marks: dict[str, Mark] = {}
         self._guessed: set[tuple[str, str, bool]] = set()
         self._folders: set[tuple[str, int, str]] = set()
-        self._entries: set[str] | None = None
+        self._unused_methods: list[tuple[Definition, int, int, str]] = []
         self._started_by: dict[str, list[str]] = defaultdict(list)
         self._imports_asset: dict[str, list[FileGraph]] = defaultdict(list)
         self._evaluators = [guess.source for guess in graph.guesses_named(EVALUATES)]
@@ -122,11 +122,18 @@ class Walk:
     def is_used(self, definition: Definition) -> bool:
         if any(edge.source != definition.id for edge in self._graph.incoming(definition.id)):
             return True
-        if self._entries is None:
-            self._entries = {entry for test in self._graph.tests for entry in test.entries}
         return definition.id in self._entries
 
     def run(self) -> dict[str, Mark]:
+        self._drain()
+        if self._unused_methods and self._entries.isdisjoint(self._marks):
+            # A template or an outside library may call them. Where other tests are found, this would add too many.
+            for method, stage, distance, via in self._unused_methods:
+                self.add(method.parent, stage, distance, via)
+            self._drain()
+        return self._marks
+
+    def _drain(self) -> None:
         definitions, marks = self._graph.definitions, self._marks
         for stage, queue in enumerate(self._queues):
             while queue:
@@ -134,7 +141,10 @@ class Walk:
                 if id not in marks and (definition := definitions.get(id)):
                     marks[id] = (stage, distance, via)
                     self._spread(definition, stage, distance + 1, via)
-        return marks
+
+    @cached_property
+    def _entries(self) -> set[str]:
+        return {entry for test in self._graph.tests for entry in test.entries}
 
     def _follow_edges(self, definition: Definition, stage: int, distance: int, via: str) -> None:
         graph, queued, queues = self._graph, self._queued, self._queues
@@ -192,14 +202,18 @@ class Walk:
         return is_production and not self.is_used(definition) and not graph.guesses_at(definition)
 
     def _reach_unseen_callers(self, definition: Definition, stage: int, distance: int, via: str) -> None:
-        """What nothing is seen to use may be run by generated code, or by an outside base that is told its name."""
+        """What nothing is seen to use may be run by generated code, a template, or whatever has its class."""
         while self._evaluators:
             self.add(self._evaluators.pop(), stage, distance, via)
         if definition.path not in self._hooked:
             edges = self._graph.files[definition.path].edges
-            self._hooked[definition.path] = {edge.source for edge in edges if edge.basis == Basis.HOOK}
+            self._hooked[definition.path] = {
+                edge.source for edge in edges if edge.basis == Basis.HOOK and not edge.target.endswith("__")
+            }
         if definition.kind == "method" and definition.parent in self._hooked[definition.path]:
-            self.add(definition.parent, stage, distance, via)
+            self.add(definition.parent, stage, distance, via)  # its outside base may be told its name
+        elif definition.kind == "method":
+            self._unused_methods.append((definition, stage, distance, via))
 
     def _add_tests_beside(self, path: str, stage: int, via: str) -> None:
         if (folder := path.rpartition("/")[0], stage, "beside") not in self._folders:

@@ -145,6 +145,11 @@ def prefixed(context: Context, holders: Values, prefix: str, line: int) -> Value
     return frozenset(values)
 
 
+def public_methods(context: Context, holders: Values) -> Values:
+    names = {name for holder in holders for name in context.members.names_of(holder) if not name.startswith("_")}
+    return v.only(v.BOUND + v.FUNCTION, NO_VALUES.union(*(context.lookup(holders, name).values for name in names)))
+
+
 def items(context: Context, holders: Values, take: int, line: int) -> Values:
     contents = context.contents(holders, take)
     values = contents.values

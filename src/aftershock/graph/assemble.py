@@ -184,6 +184,8 @@ def _implied(members: Members, unit: Unit, file: FileGraph) -> Iterator[tuple[st
         if user := by_id.get(f"{unit.path}::{name}"):
             yield user.id, fixture, tasks.CALLS_BACK, user.start_line
     for definition in file.definitions:
+        if definition.kind == "class" and (mixed := _mixed_in(members, unit, definition.id)):
+            yield from ((definition.id, method, tasks.HOOK, definition.start_line) for method in mixed)
         parent = by_id.get(definition.parent)
         if parent is None or parent.kind == "module" or definition.traits & (Trait.CASE | Trait.SUITE):
             continue
@@ -193,6 +195,17 @@ def _implied(members: Members, unit: Unit, file: FileGraph) -> Iterator[tuple[st
         elif parent.name not in unit.suite.cases and _is_hook(members, unit, parent, definition):
             is_incidental = definition.title in unit.semantics.incidental_methods and not unit.is_test
             yield parent.id, definition.id, tasks.INCIDENTAL if is_incidental else tasks.HOOK, definition.start_line
+
+
+def _mixed_in(members: Members, unit: Unit, holder: str) -> list[str]:
+    """The methods that a class's outside base may call, and that it has from classes without such a base."""
+    bases = members.hierarchy.parents.get(holder, NO_PARENTS)
+    if not bases.bases or len(bases.bases) + len(bases.outside) < 2 or holder.rpartition("::")[2] in unit.suite.cases:
+        return []
+    if unit.semantics.builtin_bases.issuperset(members.view(holder).opaque):
+        return []
+    plain = [v.INSTANCE + base for base in bases.bases if not members.view(base).opaque]
+    return sorted(members.exposed(frozenset(plain)))
 
 
 def _is_hook(members: Members, unit: Unit, holder: Definition, member: Definition) -> bool:

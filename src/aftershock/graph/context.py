@@ -41,6 +41,7 @@ class Context:
         self.instances = Derived(partial(v.only, v.INSTANCE + v.SUBINSTANCE))
         self.callables = Derived(partial(v.only, v.CALLABLE))
         self.classes = Derived(partial(v.only, v.CLASS + v.SUBCLASS))
+        self.made = Derived(partial(v.only, v.INSTANCE))
         self.functions = Derived(partial(v.only, v.FUNCTION))
         self.unnamed = Derived(v.unnamed)
         self.passed = Derived[Values, Values](lambda values: v.unnamed(values) - v.ONLY_OPEN)

@@ -11,7 +11,7 @@ from aftershock.graph.context import Context
 from aftershock.graph.members import NO_LOOKUP
 from aftershock.graph.values import NO_VALUES, Values
 from aftershock.languages.protocol import Effect
-from aftershock.model.facts import How, Take
+from aftershock.model.facts import MODULE, How, Take
 from aftershock.model.graph import EVALUATES, LOADS, RUNS_UNSEEN
 
 
@@ -50,6 +50,19 @@ def escape(context: Context, values: Values, line: int, reason: tasks.Reason = t
         context.find(reason, methods, line)
 
 
+def hand_on(context: Context, sure: Values, line: int) -> None:
+    """Classes that are passed or stored by name may be called by whoever gets them, even where the flow is lost.
+
+    Top-level code is left out, since it would stand for every test that imports the file.
+    """
+    if (
+        context.classes[sure]
+        and context.task.block.owner != MODULE
+        and (constructors := context.members.constructors(sure))
+    ):
+        context.find(tasks.HOOK, constructors, line)
+
+
 def collection_call(context: Context, collections: Values, name: str, site: "calls.Call") -> Values:
     effect = context.unit.semantics.collection_methods.get(name)
     if effect is not None:
@@ -62,6 +75,8 @@ def collection_call(context: Context, collections: Values, name: str, site: "cal
 
 def function_call(context: Context, functions: Values, sure: Values, way: str, site: "calls.Call") -> Values:
     """`f.bind(this, …)`, `f.call(this, …)` or `f.apply(this, list)`."""
+    if way == "split":  # each part of a dotted path still leads to what the whole names
+        return context.result_collection(functions | v.ONLY_EXTERNAL)
     passed = site.arguments[1:]
     if way == "bind":
         return _partial(context, functions, passed, site)
@@ -93,7 +108,9 @@ def _apply(
         return v.ONLY_EXTERNAL
     if effect is Effect.EVALUATE or effect is Effect.LOAD:
         context.find(tasks.GUESS, (LOADS if effect is Effect.LOAD else EVALUATES, False), line)
-        return v.ONLY_OPEN
+        return context.callables[subject] | v.ONLY_OPEN
+    if effect is Effect.ANYTHING:
+        return v.FOREIGN
     if effect is Effect.SPAWN:
         if context.unit.is_test:
             context.find(tasks.GUESS, (RUNS_UNSEEN, False), line)

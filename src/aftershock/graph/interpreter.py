@@ -8,6 +8,7 @@ from aftershock.graph import access, calls, effects, steps, tasks
 from aftershock.graph import values as v
 from aftershock.graph.context import Context
 from aftershock.graph.members import NO_LOOKUP
+from aftershock.graph.plans import ON_SELF
 from aftershock.graph.tasks import Task
 from aftershock.graph.values import NO_VALUES, Values
 from aftershock.model.facts import FIRST_REGISTER, OUTSIDE, UNKNOWN, Do, How, Op
@@ -107,26 +108,41 @@ def _call(context: Context, task: Task, op: Op) -> tuple[Values, Values]:
     _, callee, registers, keywords, line, how = op
     held, via = task.held, task.lookups[callee]
     callees, sure = held[callee], task.sure[callee]
+    title = task.block.ops[callee - FIRST_REGISTER][2] if via is not NO_LOOKUP else ""
+    way = task.unit.semantics.function_methods.get(title)
+    if callees == v.ONLY_EXTERNAL and not via.collections and not way and not how & How.NEW:
+        result = _call_outside(context, task, registers, line)
+        return result, result if v.EXTERNAL in sure and v.OPEN not in result else NO_VALUES
     if not callees:
         return NO_VALUES, NO_VALUES
-    function_methods = task.unit.semantics.function_methods
-    if callees == v.ONLY_EXTERNAL and not via.collections and not function_methods and not how & How.NEW:
+    if v.EXTERNAL not in context.unnamed[sure]:
         for register in registers:
-            if context.classes[held[register]]:  # as in `session.get(User, 1)`, which may give an instance
-                return v.FOREIGN, NO_VALUES
-        return callees, callees if v.EXTERNAL in sure else NO_VALUES
+            effects.hand_on(context, task.sure[register], line)
     arguments = [*map(held.__getitem__, registers)]
     if how & How.DECORATES:
         arguments = [frozenset(v.DECORATED + x if x[0] == v.FUNCTION else x for x in values) for values in arguments]
     site = calls.Call(arguments, line, tuple(keywords), how)
     if via is NO_LOOKUP:
         return calls.call(context, callees, sure, via, site)
-    _, holder, title, _, _ = task.block.ops[callee - FIRST_REGISTER]
+    holder = task.block.ops[callee - FIRST_REGISTER][1]
+    if via.overrides and task.block.ops[holder - FIRST_REGISTER][0] == Do.SELF:
+        site.how |= ON_SELF
     holders = site.receiver = held[holder]
     if via.collections:
         result = effects.collection_call(context, via.collections, title, site)
         rest = callees - via.held if v.EXTERNAL in context.unnamed[holders] else callees - via.held - v.ONLY_EXTERNAL
         return result | calls.call(context, rest, sure, via, site)[0] if rest else result, NO_VALUES
-    if (way := function_methods.get(title)) and (functions := v.only(_FUNCTIONS, holders)):
+    if way and (functions := v.only(v.FUNCTION + v.CLASS if way == "split" else _FUNCTIONS, holders)):
         return effects.function_call(context, functions, task.sure[holder], way, site), NO_VALUES
     return calls.call(context, callees, sure, via, site)
+
+
+def _call_outside(context: Context, task: Task, registers: Iterable[int], line: int) -> Values:
+    """A method of an outside object, as most calls in tests are."""
+    result = v.ONLY_EXTERNAL
+    for register in registers:
+        if context.classes[task.held[register]]:  # as in `session.get(User, 1)`, which may give an instance
+            result = v.FOREIGN
+        elif not task.unit.is_test and (made := context.made[task.sure[register]]):
+            effects.escape(context, made, line)
+    return result

@@ -105,6 +105,7 @@ class Members:
         self.callees = Table(self.memo, partial(prepare, names))
         self.view = Table(self.memo, self._view).ask
         self.exposed = Table(self.memo, self._exposed).ask
+        self.constructors = Table(self.memo, self._constructors).ask
         self._declared = Table(self.memo, self._declaration)
         self.alone = Derived[str, Values](lambda value: frozenset({value}))
         """The set of one value."""
@@ -135,19 +136,20 @@ class Members:
         return names
 
     def _exposed(self, values: Values) -> Values:
-        """The methods that outside code may run: the constructors of classes, and the public methods of objects."""
+        """The methods that outside code may run: the public ones of objects and classes, and constructors."""
         if len(values) > 1:
             return v.union(self.exposed(self.alone[value]) for value in values)
-        for value in values:
-            if value[0] in v.CLASS + v.SUBCLASS:
-                names: Iterable[str] = self.view(value[1:]).semantics.constructors
-            elif value[0] in _INSTANCES:
-                names = [name for name in self.names_of(value) if not name.startswith(("_", "#"))]
-            else:
-                break
-            made = v.instances(values)
-            return NO_VALUES.union(*(self.lookups.ask(made, name).methods for name in names))
+        for made in v.instances(values):
+            names = [name for name in self.names_of(made) if not name.startswith(("_", "#"))]
+            lookups = [self.lookups.ask(self.alone[made], name) for name in names]
+            properties = (value[1:] for lookup in lookups for value in lookup.properties)
+            return self.constructors(values).union(properties, *(lookup.methods for lookup in lookups))
         return NO_VALUES
+
+    def _constructors(self, values: Values) -> Values:
+        made = [self.alone[v.INSTANCE + value[1:]] for value in values if value[0] == v.CLASS]
+        names = [(each, self.view(min(each)[1:]).semantics.constructors) for each in made]
+        return v.union(self.lookups.ask(each, name).methods for each, listed in names for name in listed)
 
     def _view(self, holder: str) -> View:
         world, lineage = self.world, self.lineage(holder)
@@ -234,7 +236,7 @@ class Members:
         if (fallback := semantics.missing_member_method) and kind not in _ON_CLASS and not is_special:
             declared = self.lookups.ask(self.alone[v.INSTANCE + holder], fallback)
             out.fallbacks = declared.values if declared.methods else NO_VALUES
-        if out.fallbacks or v.UNKNOWN in view.opaque:
+        if out.fallbacks or v.UNKNOWN in view.opaque or not semantics.metaclasses.isdisjoint(view.opaque):
             out.values = v.ONLY_OPEN
         elif view.opaque or kind == v.FUNCTION:
             out.values = self.alone[f"{v.EXTERNAL}.{name}" if f".{name}" in semantics.functions else v.EXTERNAL]

@@ -23,6 +23,8 @@ from aftershock.model.facts import Binds, How, Trait
 
 OPEN_RECEIVER: Final = 1 << 12
 """Joins the bits of `How` where an operator's operand may be something else as well."""
+ON_SELF: Final = 1 << 13
+"""Joins them where a class calls a method of its own, which each subclass that is used will get to."""
 LIKELY_OVERRIDES: Final = 16
 """In the benchmarks' traces, under a third of the edges of wider calls happened, and over half of the others."""
 _MAX_DEPTH: Final = 4  # calls that a call implies, such as of `__call__`, may imply further ones without end
@@ -65,6 +67,19 @@ class _Site(Struct, gc=False):
     depth: int = 0
 
 
+def _cannot_take(callee: Callee, site: _Site) -> bool:
+    """Of several functions that may flow to a call, one that it does not fit is not the one meant."""
+    if (
+        not callee.is_strict
+        or site.how & ~(How.NEW | How.CALLEE | How.GUARDED)
+        or callee.signature.traits & Trait.DECORATED
+    ):
+        return False
+    if callee.signature.traits & Trait.TAKES_RECEIVER and not callee.skipped:
+        return False  # it may have been bound on the way
+    return bool(misfit(callee.signature, len(site.arguments) - len(site.keywords) + callee.skipped, site.keywords))
+
+
 class Planner:
     def __init__(self, members: Members, writable: Callable[[Iterable[str]], Place]) -> None:
         self._members = members
@@ -88,8 +103,8 @@ class Planner:
         self._uses: dict[Reason, list[str]] = defaultdict(list)
         self._parameters: dict[int, list[str]] = defaultdict(list)
         self._extras = extras = Extras()
-        self._call(callees, sure, declared, overrides, _Site(range(count), keywords, how))
-        self._widen(callees)
+        self._call(callees, sure, declared, overrides, _Site(range(count), keywords, how & ~ON_SELF))
+        self._widen(callees, how)
         values = self._values
         return Plan(
             self._certain if values == self._certain else frozenset(values),
@@ -100,10 +115,10 @@ class Planner:
             None if extras == _NO_EXTRAS else extras,
         )
 
-    def _widen(self, callees: Values) -> None:
+    def _widen(self, callees: Values, how: int) -> None:
         """One of very many targets is only possible."""
         uses = self._uses
-        if len(uses.get(tasks.CALLS_OVERRIDE, ())) > LIKELY_OVERRIDES:
+        if len(uses.get(tasks.CALLS_OVERRIDE, ())) > LIKELY_OVERRIDES and not how & ON_SELF:
             uses[tasks.MAY_CALL_OVERRIDE] = uses.pop(tasks.CALLS_OVERRIDE)
         if len(callbacks := {*uses.get(tasks.CALLS_BACK, ())}) > 1 and v.only(v.RETURNING, callees):
             world = self._members.world
@@ -128,8 +143,8 @@ class Planner:
         result = certain = NO_VALUES
         if kind == v.BOUND or kind == v.FUNCTION:
             callee = self._members.callees.ask(value)
-            if callee is None:
-                result = v.ONLY_OPEN
+            if callee is None or (reason == tasks.CALLS_BACK and not alone and _cannot_take(callee, site)):
+                result = v.ONLY_OPEN if callee is None else NO_VALUES
             elif site.how & How.NEW and kind == v.FUNCTION:
                 result = self._run(callee, reason, site, alone) | {v.INSTANCE + value[1:]}
             else:

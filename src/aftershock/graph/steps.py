@@ -3,7 +3,7 @@
 Each takes the values of the block's registers, and the part of them that is certain. An expression returns both.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Final
 
 from aftershock.graph import access, calls, conventions, effects, tasks
@@ -11,7 +11,7 @@ from aftershock.graph import values as v
 from aftershock.graph.context import Context
 from aftershock.graph.signatures import parameter_cell, rest_site
 from aftershock.graph.values import NO_VALUES, Values
-from aftershock.model.facts import Do, Form, Op, Passing, Take, Trait
+from aftershock.model.facts import FIRST_REGISTER, Do, Form, Op, Passing, Take, Trait
 
 Registers = list[Values]
 Result = tuple[Values, Values]
@@ -63,6 +63,8 @@ def _item(context: Context, op: Op, held: Registers, sure: Registers) -> Result:
 
 
 def _collection(context: Context, op: Op, held: Registers, sure: Registers) -> Result:
+    if any(context.classes[sure[register]] for register in op[2]):
+        effects.hand_on(context, v.union(map(sure.__getitem__, op[2])), _line(context, op[2]))
     return context.collection(op[1], v.union(map(held.__getitem__, op[2]))), NO_VALUES
 
 
@@ -81,9 +83,12 @@ def _typed(context: Context, op: Op, held: Registers, sure: Registers) -> Result
 
 
 def _prefixed(context: Context, op: Op, held: Registers, sure: Registers) -> Result:
+    holders = held[op[1]]
+    if not op[2] and op[1] >= FIRST_REGISTER and context.task.block.ops[op[1] - FIRST_REGISTER][0] == Do.SELF:
+        return access.public_methods(context, holders) | v.ONLY_UNKNOWN, NO_VALUES
     if not op[2]:  # any name at all, which is too little to count as a test of each method
-        effects.escape(context, context.instances[held[op[1]]], op[3], tasks.INCIDENTAL)
-        return v.ONLY_UNKNOWN, NO_VALUES
+        effects.escape(context, context.instances[holders], op[3], tasks.INCIDENTAL)
+        return context.callables[holders] | v.ONLY_UNKNOWN, NO_VALUES  # as of a module that a dotted path led to
     return access.prefixed(context, held[op[1]], op[2], op[3]), NO_VALUES
 
 
@@ -97,11 +102,35 @@ def _store_name(context: Context, op: Op, held: Registers, sure: Registers) -> N
     if signature and signature.traits & Trait.DECORATED and op[1] == block.owner and not block.function:
         # Callers are linked to the function itself, so its wrappers add nothing; an object made of it does.
         values = context.instances[values]
+    elif (
+        "." in op[1]
+        and not block.function
+        and context.members.view(f"{context.unit.path}::{op[1].rpartition('.')[0]}").opaque
+    ):
+        _hand_to_base(context, op[2], held)
+    elif context.classes[sure[op[2]]]:
+        effects.hand_on(context, sure[op[2]], _line(context, [op[2]]))
     if values:
         context.put(f"{v.VARIABLE_CELL}{context.unit.path}::{op[1]}", context.unnamed[values])
 
 
+def _hand_to_base(context: Context, register: int, held: Registers) -> None:
+    """An outside base may read a class variable, and use the classes in it, as in `filter_backends = [Search]`."""
+    registers = [register]
+    if register >= FIRST_REGISTER and (op := context.task.block.ops[register - FIRST_REGISTER])[0] == Do.COLLECTION:
+        registers = op[2]
+    if classes := v.union(context.classes[held[each]] for each in registers):
+        effects.escape(context, classes, _line(context, registers))
+
+
+def _line(context: Context, registers: Iterable[int]) -> int:
+    """Where the first name among some registers is written, for the steps that have no line of their own."""
+    ops = [context.task.block.ops[register - FIRST_REGISTER] for register in registers if register >= FIRST_REGISTER]
+    return min((op[2] if op[0] == Do.NAME else op[3] for op in ops if op[0] in (Do.NAME, Do.MEMBER)), default=1)
+
+
 def _store_member(context: Context, op: Op, held: Registers, sure: Registers) -> None:
+    effects.hand_on(context, sure[op[3]], op[4])
     access.store_member(context, held[op[1]], sure[op[1]], op[2], held[op[3]], op[4])
 
 

@@ -44,7 +44,8 @@ class Effect(Enum):
     CALL_SECOND = auto()  # calls its second argument with those after it
     CALL_THIRD = auto()  # calls its third argument with those after it
     EVALUATE = auto()  # runs code that is made at run time
-    LOAD = auto()  # imports a module that is not known
+    LOAD = auto()  # imports what the subject names, which may not be known
+    ANYTHING = auto()  # may return a value of the repository's, whatever it was given
     SPAWN = auto()  # starts another process
     PLAIN = auto()  # returns a primitive, whatever it was given
 
@@ -67,6 +68,8 @@ class Semantics:
     """Outside base classes that add no members and call nothing back."""
     builtin_bases: frozenset[str] = frozenset()
     """Outside base classes that call back only what the built-in collections and strings have."""
+    metaclasses: frozenset[str] = frozenset()
+    """Outside base classes whose instances are classes, which may have any member."""
     star_binds_locally: bool = False
     """Whether a star import also makes names usable in the file itself."""
     default_export: str = ""
@@ -86,7 +89,7 @@ class Semantics:
     prototype_member: str = ""
     """The member of a class that holds its instances' methods."""
     function_methods: Mapping[str, str] = field(default_factory=dict)
-    """Methods of function values: each is "bind", "call" or "apply"."""
+    """Methods of function values: each is "bind", "call" or "apply"; or "split", for a string that names one."""
     protocol_functions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Outside functions that run methods of their first argument, as `len` does."""
     after_construction: tuple[str, ...] = ()

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _MODULE_NAME = re.compile(r"\.*\w+(\.\w+)*")
 _OWN_PACKAGE = ("__package__", "__name__", "__spec__.parent")
 _PREFIX = re.compile(r"""[fF]?["']([A-Za-z_]\w+)(?:%s|\{|["']\s*\+)""")
+_RECASED = re.compile(r"\.(lower|casefold|strip|replace)\([^()]*\)$")
 
 Lowering = Callable[["Expressions", list[Node], int], int | None]
 
@@ -51,8 +52,8 @@ def _getattr(code: "Expressions", arguments: list[Node], line: int) -> int | Non
 
 def _computed_prefix(code: "Expressions", name: Node) -> str:
     """The fixed start of `"visit_" + kind`, `"visit_%s" % kind` or `f"visit_{kind}"`, even by way of a variable."""
-    text = code.source.word(name)
-    if name.type == "identifier":
+    text = _RECASED.sub("", code.source.word(name))
+    if text.isidentifier():
         before = code.text[max(0, name.start_byte - 600) : name.start_byte].decode(errors="ignore")
         assigned = re.findall(rf"\b{re.escape(text)} *= *(.*)", before)
         text = assigned[-1] if assigned else ""
@@ -97,6 +98,7 @@ def _import_module(code: "Expressions", arguments: list[Node], line: int) -> int
 _BY_DOTTED_NAME: dict[str, Lowering] = {
     "super": _super,
     "getattr": _getattr,
+    "object.__getattribute__": _getattr,
     "hasattr": _hasattr,
     "setattr": _setattr,
     "object.__setattr__": _setattr,

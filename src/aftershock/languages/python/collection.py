@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from aftershock.languages.protocol import Suite, Symbols
+from aftershock.languages.python.generation import GENERATES
 from aftershock.languages.python.settings import Settings
 from aftershock.model.facts import MODULE, Binds, Note, Outline, Passing, Trait
 from aftershock.model.graph import Test, definition_id
@@ -88,6 +89,14 @@ class _Collector:
                 self._add_test(f"{self.path}::{name}", found, level, "pytest")
         for name, found in self._top_level(self.path, Binds.CLASS):
             self._collect_class(f"{self.path}::{name}", found, level, plain)
+        if self.words(module := definition_id(self.path, MODULE), GENERATES):
+            self._add_generated(self.path, [module], level, "pytest" if plain else "unittest")
+
+    def _add_generated(self, node: str, code: Sequence[str], level: _Level, runner: str) -> None:
+        """One test stands for all that a class or a file makes at run time, since their names are not known."""
+        automatic = (found for name in level.automatic for found in level.fixtures.get(name, ())[:1])
+        entries = tuple(dict.fromkeys((*code, *level.setup, *automatic)))
+        self.suite.tests.append(Test(node, self.path, entries, level.skipped, runner))
 
     def supply_fixtures(self, level: _Level) -> None:
         """Fixtures get their own arguments, even in a file that holds no tests."""
@@ -133,6 +142,9 @@ class _Collector:
                 name.startswith(_UNITTEST_PREFIXES) if is_unittest else _matches(name, self.settings.functions)
             ):
                 self._add_test(f"{node}::{name}", member, level, "unittest" if is_unittest else "pytest")
+        if any(self.words(owner, GENERATES) for owner in lineage):
+            code = [member for owner in lineage for _, member in self._members(owner, False).values()]
+            self._add_generated(node, [found, *code], level, "unittest" if is_unittest else "pytest")
 
     def _may_be_test_class(self, title: str, found: str) -> bool:
         """By its name, or by a base from a testing library, which we cannot see into."""

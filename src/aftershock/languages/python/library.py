@@ -80,6 +80,7 @@ _FUNCTIONS = {
     **_each(Effect.INVOKE, "asyncio.to_thread"),
     **_each(Effect.CALL_SECOND, "pytest.raises pytest.warns .assertRaises .assertWarns"),
     **_each(Effect.CALL_THIRD, ".assertRaisesRegex .assertWarnsRegex"),
+    **_each(Effect.ANYTHING, "super.__new__ object.__new__ type.__new__ pickle.loads pickle.load globals vars"),
     **_each(Effect.EVALUATE, "exec eval"),
     **_each(
         Effect.LOAD,
@@ -128,6 +129,8 @@ SEMANTICS = Semantics(
         | {name for name in _BUILTINS.split() if name.endswith(("Error", "Exception", "Warning"))}
     ),
     builtin_bases=frozenset(_BUILTIN_BASES.split()),
+    metaclasses=frozenset({"type", "abc.ABCMeta", "enum.EnumMeta", "enum.EnumType"}),
+    function_methods=dict.fromkeys(("split", "rsplit", "partition", "rpartition"), "split"),
     star_binds_locally=True,
     call_method="__call__",
     missing_member_method="__getattr__",

@@ -10,6 +10,7 @@ from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
 from aftershock.languages.python.definitions import ASSIGNMENT, EXPRESSION, Definitions
 from aftershock.languages.python.expressions import CALL, EXTRAS
 from aftershock.languages.python.frameworks.django import SETTINGS, follow_setting
+from aftershock.languages.python.generation import note_generators
 from aftershock.languages.python.operators import OPERATORS, operate
 from aftershock.languages.python.syntax import Source, by_kind_id, kind_id, operands
 from aftershock.model.facts import FIRST_REGISTER, UNKNOWN, Facts, How, Take, Type
@@ -27,7 +28,9 @@ def lower(raw: bytes) -> Facts:
     statements = _Statements(source)
     statements.block(source.root)
     line = statements.error_line
-    return statements.build.finish(f"has a syntax error at line {line}" if line else "")
+    facts = statements.build.finish(f"has a syntax error at line {line}" if line else "")
+    note_generators(facts, source.text)
+    return facts
 
 
 class _Statements(Definitions):
