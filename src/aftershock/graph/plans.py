@@ -104,7 +104,7 @@ class Planner:
         self._parameters: dict[int, list[str]] = defaultdict(list)
         self._extras = extras = Extras()
         self._call(callees, sure, declared, overrides, _Site(range(count), keywords, how & ~ON_SELF))
-        self._widen(callees, how)
+        self._widen(how)
         values = self._values
         return Plan(
             self._certain if values == self._certain else frozenset(values),
@@ -115,15 +115,22 @@ class Planner:
             None if extras == _NO_EXTRAS else extras,
         )
 
-    def _widen(self, callees: Values, how: int) -> None:
-        """One of very many targets is only possible."""
+    def _widen(self, how: int) -> None:
+        """One of very many overrides is only possible, and so are most callbacks in some languages."""
         uses = self._uses
         if len(uses.get(tasks.CALLS_OVERRIDE, ())) > LIKELY_OVERRIDES and not how & ON_SELF:
             uses[tasks.MAY_CALL_OVERRIDE] = uses.pop(tasks.CALLS_OVERRIDE)
-        if len(callbacks := {*uses.get(tasks.CALLS_BACK, ())}) > 1 and v.only(v.RETURNING, callees):
-            world = self._members.world
-            if len(callbacks) > world.semantics(world.split(min(callbacks))[0]).likely_callbacks:
-                uses[tasks.MAY_CALL_BACK] = uses.pop(tasks.CALLS_BACK)
+        callbacks = {*uses.get(tasks.CALLS_BACK, ())}
+        if doubted := {each for each in callbacks if self._is_doubted(each, len(callbacks))}:
+            uses[tasks.MAY_CALL_BACK], uses[tasks.CALLS_BACK] = [*doubted], [*callbacks - doubted]
+
+    def _is_doubted(self, callback: str, rivals: int) -> bool:
+        names = self._members.names
+        path, name = names.world.split(callback)
+        if not path.endswith(names.world.semantics(path).typed_callback_suffixes):
+            return False
+        outermost = name.partition(".")[0]
+        return rivals > 1 or (outermost != name and names.signature(f"{path}::{outermost}") is not None)
 
     def _call(self, callees: Values, sure: Values, declared: Values, overrides: Values, site: _Site) -> None:
         for value in callees:

@@ -100,8 +100,9 @@ class Semantics:
     """Special methods that mostly serve error messages and debugging, so that reaching one shows no test of it."""
     builtin_methods: frozenset[str] = frozenset()
     """Further methods of strings and other built-in values."""
-    likely_callbacks: int = 1000
-    """How many functions a call through a declared function type may lead to before each is only `possible`."""
+    typed_callback_suffixes: tuple[str, ...] = ()
+    """The files whose functions, when called through a value, are only `possible` if they are closures or one of
+    several. Whoever made or passed them has an edge already, and a shared helper's other users are spared."""
     strict_suffixes: tuple[str, ...] = ()
     """The files in which a call with arguments that do not fit the signature is an error."""
     is_special: Callable[[str], bool] = lambda _: False

@@ -83,9 +83,7 @@ RUNS_CALLBACK: Final = frozenset(_COLLECTION_METHODS) | frozenset(
 _SPECIAL = frozenset({"toString", "toJSON", "valueOf", "then", "handleEvent"})
 
 SEMANTICS: Final = Semantics(
-    # Closures are everywhere, and each is put down to the function around it, so a helper that calls those of
-    # several users would put every one of them in the others' radius.
-    likely_callbacks=1,
+    typed_callback_suffixes=(".ts", ".mts", ".cts", ".tsx"),
     constructors=("constructor",),
     functions=_FUNCTIONS,
     collection_methods=_COLLECTION_METHODS,
