@@ -13,9 +13,12 @@ if TYPE_CHECKING:
     from aftershock.api import check, dumps, export_graph, graph_stats, impact, replay, select_tests, why
     from aftershock.api.cache import cache_info, clear_cache, prune_cache
     from aftershock.api.calibration import calibrate
+    from aftershock.api.memory import dismiss_finding, export_memory, forget_author, import_memory, show_memory
+    from aftershock.api.recording import learn_history, open_review, record_review, sync_memory
     from aftershock.model.cache import CacheInfo
     from aftershock.model.calibration import Calibration
     from aftershock.model.errors import AftershockError
+    from aftershock.model.memory import History, Recorded
     from aftershock.model.report import Explanation, GraphExport, Impact, Report, Stats
     from aftershock.model.selection import Selection
 else:
@@ -27,6 +30,10 @@ else:
 
         apart = {"AftershockError": "model.errors", "CacheInfo": "model.cache", "Selection": "model.selection"}
         apart |= {"Calibration": "model.calibration", "calibrate": "api.calibration"}
+        apart |= dict.fromkeys(["History", "Recorded"], "model.memory")
+        apart |= dict.fromkeys(["learn_history", "open_review", "record_review", "sync_memory"], "api.recording")
+        apart |= dict.fromkeys(["dismiss_finding", "export_memory", "forget_author"], "api.memory")
+        apart |= dict.fromkeys(["import_memory", "show_memory"], "api.memory")
         home = apart.get(name, "model.report" if name[0].isupper() else "api")
         return getattr(import_module(f"aftershock.{home}"), name)
 
@@ -40,7 +47,9 @@ __all__ = [
     "Calibration",
     "Explanation",
     "GraphExport",
+    "History",
     "Impact",
+    "Recorded",
     "Report",
     "Selection",
     "Stats",
@@ -49,12 +58,21 @@ __all__ = [
     "calibrate",
     "check",
     "clear_cache",
+    "dismiss_finding",
     "dumps",
     "export_graph",
+    "export_memory",
+    "forget_author",
     "graph_stats",
     "impact",
+    "import_memory",
+    "learn_history",
+    "open_review",
     "prune_cache",
+    "record_review",
     "replay",
     "select_tests",
+    "show_memory",
+    "sync_memory",
     "why",
 ]

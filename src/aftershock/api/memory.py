@@ -1,4 +1,4 @@
-"""Review memory. No answer of `check` depends on it."""
+"""Reading and tending review memory. No answer of `check` depends on it."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -6,12 +6,102 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from aftershock.api.workspace import Workspace
-from aftershock.model.memory import Recall
+from aftershock.api.workspace import StrPath, Workspace, notify, opened
+from aftershock.model.errors import AftershockError
+from aftershock.model.memory import Finding, History, Recall
 from aftershock.model.policy import Policy
 
 if TYPE_CHECKING:
     from aftershock.memory.graph import GraphStore
+
+
+def show_memory(
+    *,
+    file: str | None = None,
+    rule: str | None = None,
+    author: str | None = None,
+    limit: int = 20,
+    repo: StrPath = ".",
+    config: StrPath | None = None,
+) -> History:
+    """What memory holds on a file, a rule or an author; with none of them, the hot spots."""
+    from aftershock.memory import history
+
+    if sum(subject is not None for subject in (file, rule, author)) > 1:
+        raise AftershockError("--file, --rule and --author each name what to show. Give only one of them.")
+    if limit < 1:
+        raise AftershockError(f"The limit is {limit}. Give 1 or more.")
+    with opened(repo, config, True, None) as workspace, open_store(workspace, write=False) as store:
+        if file is not None:
+            from_here = None if "\0" in file else workspace.repo.relative(file)
+            found = [history.of_file(store, path, limit) for path in dict.fromkeys((from_here or file, file))]
+            return next((it for it in found if it.files), found[0])
+        if rule is not None:
+            return history.of_rule(store, rule, limit)
+        if author is None:
+            return history.hot_spots(store, limit)
+        if not workspace.revision(None)[1].author_history:
+            raise AftershockError("The policy has `author_history = false`. Ask about a --file or a --rule.")
+        return history.of_author(store, author_name(workspace, author), limit)
+
+
+def dismiss_finding(id: str, /, *, reason: str = "", undo: bool = False, repo: StrPath = ".") -> Finding:
+    """Say why a finding is no problem, so that it is never advice again; or `undo` that."""
+    from aftershock.memory import corrections
+
+    if undo == bool(reason.strip()):
+        raise AftershockError("Give either a --reason why the finding is no problem, or --undo.")
+    with opened(repo, None, True, None) as workspace, open_store(workspace, write=True) as store:
+        return corrections.dismiss(store, id, None if undo else reason)
+
+
+def forget_author(author: str, /, *, repo: StrPath = ".") -> bool:
+    """Erase an author, from the store's log and free pages too. Returns whether memory knew them."""
+    from aftershock.memory import corrections
+
+    with opened(repo, None, True, None) as workspace, open_store(workspace, write=True) as store:
+        return corrections.forget(store, [author, author_name(workspace, author)])
+
+
+def export_memory(*, repo: StrPath = ".") -> str:
+    """All of memory, as JSON Lines."""
+    from aftershock.memory import export
+
+    with opened(repo, None, True, None) as workspace, open_store(workspace, write=False) as store:
+        return export.dumped(store.contents()).decode()
+
+
+def import_memory(
+    source: StrPath | bytes, /, *, grippy: bool = False, repo: StrPath = ".", config: StrPath | None = None
+) -> int:
+    """Add an export, given as a path or as bytes, or a database of Grippy's. Returns how many items that changed."""
+    from aftershock.memory import export, merging
+    from aftershock.memory import grippy as grippy_format
+
+    if isinstance(source, bytes):
+        if grippy:
+            raise AftershockError("A database cannot be read from a stream. Give the path of navi-graph.db.")
+        contents = export.loaded(source, "the input")
+    elif grippy:
+        contents = grippy_format.read(Path(source))
+    else:
+        try:
+            contents = export.loaded(Path(source).read_bytes(), repr(os.fspath(source)))
+        except OSError as error:
+            raise AftershockError(f"Cannot read {os.fspath(source)!r}: {error.strerror}. Check the path.") from error
+    with opened(repo, config, True, None) as workspace:
+        has_policy = config is not None or workspace.repo.find("HEAD")
+        if has_policy and not workspace.revision(None)[1].author_history:
+            notify("The policy has `author_history = false`, so no author is imported.")
+            contents = merging.without_authors(contents)
+        with open_store(workspace, write=True) as store:
+            return merging.merge(store, contents)
+
+
+def author_name(workspace: Workspace, typed: str) -> str:
+    from aftershock.git.edits import mapped_author
+
+    return mapped_author(workspace.repo, typed)
 
 
 def recall(
@@ -26,7 +116,7 @@ def recall(
     """What memory knows of a change. It creates nothing, and fails only with `MemoryUnavailable`."""
     from aftershock.memory import recall
 
-    name = author if rules.author_history else None
+    name = author_name(workspace, author) if author and rules.author_history else None
     with open_store(workspace, write=False) as store:
         return recall.recall(store, paths, definitions, renames or {}, name)
 

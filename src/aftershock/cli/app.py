@@ -5,7 +5,7 @@ import logging
 import click
 
 from aftershock.cli import options, streams, timings
-from aftershock.cli.commands import cache, calibrate, check, completion, graph, impact, replay, selection, why
+from aftershock.cli.commands import cache, calibrate, check, completion, graph, impact, memory, replay, selection, why
 from aftershock.model.errors import AftershockError
 from aftershock.model.version import __version__
 
@@ -19,6 +19,7 @@ from aftershock.model.version import __version__
         why.why,
         graph.graph,
         calibrate.calibrate,
+        memory.memory,
         cache.cache,
         completion.completion,
     ],

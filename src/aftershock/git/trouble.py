@@ -73,8 +73,11 @@ def quick_fixes(changes: Sequence[MergedChange], touched: Mapping[str, Collectio
 
 def _is_fix(change: MergedChange) -> bool:
     # A merge's own subject has the branch's name, such as `hotfix/tax`.
-    words = f"{change.subject} {change.last.subject if change.merged == 'merge' else ''}"
-    return bool(_FIX.search(words)) and not _COSMETIC.search(words) and not _REVERT.match(change.subject)
+    return tells_of_a_fix(f"{change.subject} {change.last.subject if change.merged == 'merge' else ''}")
+
+
+def tells_of_a_fix(subject: str) -> bool:
+    return bool(_FIX.search(subject)) and not _COSMETIC.search(subject) and not _REVERT.match(subject)
 
 
 def incidents(

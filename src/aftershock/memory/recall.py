@@ -24,7 +24,7 @@ def recall(
     names = {file_id(old): storable(new) for new, old in renames.items()} | names
     files = store.get(names)
     found = one_hop(store, "findings", files, Hop("FOUND_IN", "in"), MAX_FINDINGS)
-    history, receipts = author_history(store, author) if author else (None, ())
+    history, _, receipts = brought_in(store, author) if author else (None, {}, ())
     hot: dict[str, HotFile] = {}
     for file in troubles(store, files.values(), names):
         if max(file.fixes, file.reviews_with_findings) >= HOT:
@@ -40,11 +40,6 @@ def recall(
 
 def one_hop(store: GraphStore, subject: str, start: Collection[str], hop: Hop, limit: int) -> Walk:
     return walk(store, subject, start, [hop], max_depth=1, max_nodes=limit, max_edges=limit)
-
-
-def author_history(store: GraphStore, name: str) -> tuple[AuthorHistory | None, tuple[Receipt, ...]]:
-    author, _, receipts = brought_in(store, name)
-    return author, receipts
 
 
 def brought_in(

@@ -16,7 +16,7 @@ from typing import Final, TypeVar
 import msgspec
 from msgspec import Struct
 
-from aftershock.memory.graph import Edge, Node, NodeType, node_id, normalised, storable
+from aftershock.memory.graph import Collision, Edge, GraphStore, Node, NodeType, node_id, normalised, storable
 from aftershock.model.memory import Finding, MemoryUnavailable, Severity, State
 
 
@@ -98,6 +98,14 @@ def new(type: NodeType, key: str, record: Record) -> Node:
 def revised(node: Node, record: Record) -> Node:
     """What replaces a node, unless another writer gets there first."""
     return Node(node.id, node.type, node.key, msgspec.json.encode(record).decode(), node.revision, now())
+
+
+def stored_or(store: GraphStore, fresh: Node) -> Node:
+    """The stored node with this one's key, or else this one."""
+    node = store.get([fresh.id]).get(fresh.id, fresh)
+    if node.key != fresh.key:
+        raise Collision
+    return node
 
 
 def now() -> int:

@@ -134,3 +134,12 @@ class Recorded(Struct, frozen=True):
     dismissed: int = 0
     fixed: int = 0
     """Earlier findings that this push closed."""
+
+
+class Edit(Struct, frozen=True):
+    """One commit, as far as memory learns from it."""
+
+    author: str
+    is_fix: bool
+    paths: tuple[str, ...]
+    """As the files are called at the tip."""

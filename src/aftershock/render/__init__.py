@@ -9,6 +9,7 @@ from typing import Final
 from aftershock.model.answer import Answer
 from aftershock.model.calibration import Calibration
 from aftershock.model.errors import AftershockError
+from aftershock.model.memory import History, Recorded
 from aftershock.model.report import Explanation, GraphExport, Impact, Report, Stats
 from aftershock.model.selection import Selection
 
@@ -26,6 +27,8 @@ _RENDERERS: Final[dict[type[Answer], dict[str, str]]] = {
     Explanation: {"text": "text.explanation", "json": "json.answer"},
     Stats: {"text": "text.stats", "json": "json.answer"},
     GraphExport: {"json": "json.answer", "dot": "dot.graph"},
+    History: {"text": "memory.history", "json": "json.answer"},
+    Recorded: {"text": "memory.recorded", "json": "json.answer"},
     Calibration: {"text": "calibration.text", "json": "json.answer"},
 }
 _COLORED: Final = frozenset({"text"})

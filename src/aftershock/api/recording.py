@@ -1,0 +1,171 @@
+"""Telling memory what happened. Each call stores all that it has to or nothing, and a retry adds nothing."""
+
+import os
+from collections.abc import Mapping, Sequence
+from functools import cache as remembered
+from pathlib import Path
+from typing import Final
+
+from msgspec.structs import replace
+
+from aftershock import gate, git, policy
+from aftershock.api.memory import author_name, open_store
+from aftershock.api.workspace import Progress, StrPath, Workspace, notify, opened
+from aftershock.gate.tested import tested_definitions
+from aftershock.git.edits import edits, is_elsewhere
+from aftershock.memory import files, learning, reviews, scans
+from aftershock.memory.graph import storable
+from aftershock.memory.push import Push
+from aftershock.memory.sightings import Evidence
+from aftershock.memory.writing import atomically
+from aftershock.model.errors import AftershockError
+from aftershock.model.memory import Recorded
+from aftershock.model.policy import Policy
+from aftershock.model.report import Context
+
+_LAST_NUMBER: Final = 2**53
+_MOST_NOTICES: Final = 5
+
+
+def record_review(
+    *,
+    pr: int,
+    author: str | None = None,
+    findings: StrPath | Sequence[StrPath] = (),
+    entries: Sequence[Mapping[str, object]] | None = None,
+    repo: StrPath = ".",
+    base: str | None = None,
+    head: str | None = None,
+    config: StrPath | None = None,
+    cache: bool = True,
+    progress: Progress | None = None,
+) -> Recorded:
+    """Remember a push to pull request `pr`: its files, the gate's gaps and breaks, and what others found.
+
+    `findings` names files of SARIF or JSON lists, and `entries` is such a list itself.
+    """
+    _check(pr, author)
+    sources = [Path(file) for file in ([findings] if isinstance(findings, str | os.PathLike) else findings)]
+    with opened(repo, config, cache, progress) as workspace:
+        ends, rules = _ends(workspace, base, head)
+        paths = scans.Paths(ends.head.files.keys() | ends.base.files.keys(), workspace.repo.relative)
+        said = [scan for file in sources for scan in scans.read(file, paths)]
+        said += [] if entries is None else scans.parse(list(entries), "The findings", paths)
+        own = {workspace.repo.relative(file.absolute()) for file in sources}
+        push = _push(workspace, ends, rules, pr, author, is_commit=head is not None, ignored=own)
+        report = gate.review(push.graph, push.change, rules, Context(ends.base_commit, ends.head_name))
+        with open_store(workspace, write=True) as store:
+            recorded = reviews.record(store, Evidence(push, report, said, tested_definitions(push.graph)))
+    notify(*[notice for scan in said for notice in scan.notices[:_MOST_NOTICES]])
+    return recorded
+
+
+def open_review(
+    *,
+    pr: int,
+    author: str | None = None,
+    repo: StrPath = ".",
+    base: str | None = None,
+    head: str | None = None,
+    config: StrPath | None = None,
+    cache: bool = True,
+    progress: Progress | None = None,
+) -> Recorded:
+    """Remember only that pull request `pr` exists, who wrote it and which files it touches."""
+    _check(pr, author)
+    with opened(repo, config, cache, progress) as workspace:
+        ends, rules = _ends(workspace, base, head)
+        push = _push(workspace, ends, rules, pr, author, is_commit=head is not None, ignored=set())
+        with open_store(workspace, write=True) as store:
+            return reviews.open_review(store, push)
+
+
+def sync_memory(
+    *,
+    rev: str | None = None,
+    repo: StrPath = ".",
+    config: StrPath | None = None,
+    cache: bool = True,
+    progress: Progress | None = None,
+) -> int:
+    """Make memory's files and imports those of the commit `rev`, or of the working tree. Returns the source files."""
+    with opened(repo, config, cache, progress) as workspace:
+        tree, rules = workspace.revision(rev)
+        imports, present = files.imports_of(workspace.graph(tree, rules)), set(map(storable, tree.files))
+        with open_store(workspace, write=True) as store:
+            atomically(store, lambda batch: files.sync(store.all("FILE"), present, imports, batch))
+    return len(imports)
+
+
+def learn_history(
+    *,
+    rev: str | None = None,
+    last: int = 2000,
+    repo: StrPath = ".",
+    config: StrPath | None = None,
+    cache: bool = True,
+    progress: Progress | None = None,
+) -> int:
+    """Learn usual partners and often fixed files from the `last` commits up to `rev`. Returns the commits read."""
+    from aftershock.index.files import category, is_in_test_folder
+
+    if last < 1:
+        raise AftershockError(f"--last is {last}. Give 1 or more.")
+    with opened(repo, config, cache, progress) as workspace:
+        tip = workspace.repo.resolve("HEAD" if rev is None else rev)
+        tree, rules = workspace.revision(tip)
+        history = edits(workspace.repo, tip, min(last, 2**31 - 1))
+        if workspace.repo.shallow and len(history) < last:
+            notify("This is a shallow clone, so there is little to learn from. Run `git fetch --unshallow` for more.")
+        graph = workspace.graph(tree, rules)
+        fixable = {path for path, file in graph.files.items() if file.role != "test"}
+        fixable |= {path for path in tree.files if category(path, tree) == "unread" and not is_in_test_folder(path)}
+        with open_store(workspace, write=True) as store:
+            learning.learn(store, learning.lessons(history, tree.files, fixable), set(map(storable, tree.files)))
+    return len(history)
+
+
+def _check(pr: int, author: str | None) -> None:
+    if type(pr) is not int or not 0 < pr < _LAST_NUMBER:
+        raise AftershockError(f"{pr!r} is no number of a pull request. Give --pr a whole number from 1 up.")
+    if author is not None and not author.strip().removeprefix("@"):
+        raise AftershockError("The author's name is empty. Give --author a login, or leave it out.")
+
+
+def _ends(workspace: Workspace, base: str | None, head: str | None) -> tuple[git.Comparison, Policy]:
+    ends = git.compare(workspace.repo, base=base, head=head, staged=False, patch=None)
+    chosen = policy.for_change(base=ends.base, head=ends.head, target=ends.target, config=workspace.config)
+    notify(chosen.notice)
+    return ends, chosen.policy
+
+
+def _push(
+    workspace: Workspace,
+    ends: git.Comparison,
+    rules: Policy,
+    pr: int,
+    author: str | None,
+    *,
+    is_commit: bool,
+    ignored: set[str | None],
+) -> Push:
+    """`ignored` has the files of findings, which would pass for part of the change if git does not ignore them."""
+    repo = workspace.repo
+    graph, change = workspace.compare(ends.base, ends.head, rules)
+    change = replace(change, files=tuple(file for file in change.files if file.path not in ignored))
+    tip = ends.head_name if is_commit else repo.resolve("HEAD")
+    if not is_commit:  # CI checks a commit out, and names none
+        committed = repo.tree(tip).files
+        paths = (committed.keys() | ends.head.files.keys()) - ignored
+        is_commit = all(committed.get(path) == ends.head.files.get(path) for path in paths)
+    return Push(
+        pr=pr,
+        author=author_name(workspace, author) if author and rules.author_history else None,
+        graph=graph,
+        change=change,
+        base_tree=ends.base,
+        head_tree=ends.head,
+        base_commit=ends.base_commit,
+        head_commit=tip if is_commit else "",
+        is_elsewhere=remembered(lambda commit: is_elsewhere(repo, commit, tip)),
+    )

@@ -1,0 +1,40 @@
+"""Read what scanners and reviewers found: SARIF, or a JSON list. A bad entry is named, and nothing is half read."""
+
+import json
+from pathlib import Path
+
+from aftershock.memory.scans.entries import from_entries
+from aftershock.memory.scans.paths import Paths
+from aftershock.memory.scans.sarif import from_sarif
+from aftershock.memory.scans.values import REVIEWER, BadFindings, Reported, Scan
+from aftershock.model.errors import AftershockError
+
+__all__ = ["REVIEWER", "Paths", "Reported", "Scan", "parse", "read"]
+
+
+def read(file: Path, paths: Paths) -> list[Scan]:
+    name = f"The findings in {str(file)!r}"
+    try:
+        content = file.read_bytes()
+    except OSError as error:
+        raise AftershockError(f"Cannot read {str(file)!r}: {error.strerror}. Check --findings.") from error
+    if not content.strip():
+        raise AftershockError(f"{str(file)!r} is empty. Check that the scanner ran; for no findings, write [].")
+    try:
+        document = json.loads(content, strict=False)  # this tells UTF-8, with or without a BOM, from UTF-16
+    except UnicodeDecodeError as error:
+        raise AftershockError(f"{name} are not Unicode, at byte {error.start}. Save the file as UTF-8.") from error
+    except (ValueError, RecursionError) as error:
+        raise AftershockError(f"{name} are not JSON ({error}). Give SARIF or a JSON list.") from error
+    return parse(document, name, paths)
+
+
+def parse(document: object, name: str, paths: Paths) -> list[Scan]:
+    try:
+        if isinstance(document, list):
+            return [from_entries(document, paths)]
+        if isinstance(document, dict) and "runs" in document:
+            return from_sarif(document, paths)
+        raise BadFindings("they are neither SARIF nor a list. Ask the scanner for SARIF, or put the entries in [ ]")
+    except BadFindings as error:
+        raise AftershockError(f"{name} were not stored: {error}.") from error

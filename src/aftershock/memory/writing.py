@@ -1,0 +1,26 @@
+"""Change a store that others may be changing too."""
+
+import random
+import time
+from collections.abc import Callable
+from typing import Final, TypeVar
+
+from aftershock.memory.graph import Batch, Conflict, GraphStore
+from aftershock.model.memory import MemoryUnavailable
+
+_T = TypeVar("_T")
+_ATTEMPTS: Final = 50
+_LONGEST_PAUSE: Final = 1.0
+
+
+def atomically(store: GraphStore, plan: Callable[[Batch], _T]) -> _T:
+    """Have `plan` read the store and fill a batch, and write that. If another writer came between, start again."""
+    for attempt in range(_ATTEMPTS):
+        result = plan(batch := Batch())
+        try:
+            store.write(batch)
+        except Conflict:
+            time.sleep(random.uniform(0, min(0.01 * 2**attempt, _LONGEST_PAUSE)))
+        else:
+            return result
+    raise MemoryUnavailable(f"Other writers got to memory first {_ATTEMPTS} times, and nothing was stored. Try again.")
