@@ -13,10 +13,12 @@ if TYPE_CHECKING:
     from aftershock.api import check, dumps, export_graph, graph_stats, impact, replay, select_tests, why
     from aftershock.api.cache import cache_info, clear_cache, prune_cache
     from aftershock.api.calibration import calibrate
+    from aftershock.api.context import review_context
     from aftershock.api.memory import dismiss_finding, export_memory, forget_author, import_memory, show_memory
     from aftershock.api.recording import learn_history, open_review, record_review, sync_memory
     from aftershock.model.cache import CacheInfo
     from aftershock.model.calibration import Calibration
+    from aftershock.model.context import ReviewContext
     from aftershock.model.errors import AftershockError
     from aftershock.model.memory import History, Recorded
     from aftershock.model.report import Explanation, GraphExport, Impact, Report, Stats
@@ -34,6 +36,7 @@ else:
         apart |= dict.fromkeys(["learn_history", "open_review", "record_review", "sync_memory"], "api.recording")
         apart |= dict.fromkeys(["dismiss_finding", "export_memory", "forget_author"], "api.memory")
         apart |= dict.fromkeys(["import_memory", "show_memory"], "api.memory")
+        apart |= {"ReviewContext": "model.context", "review_context": "api.context"}
         home = apart.get(name, "model.report" if name[0].isupper() else "api")
         return getattr(import_module(f"aftershock.{home}"), name)
 
@@ -51,6 +54,7 @@ __all__ = [
     "Impact",
     "Recorded",
     "Report",
+    "ReviewContext",
     "Selection",
     "Stats",
     "__version__",
@@ -71,6 +75,7 @@ __all__ = [
     "prune_cache",
     "record_review",
     "replay",
+    "review_context",
     "select_tests",
     "show_memory",
     "sync_memory",

@@ -10,6 +10,7 @@ from aftershock.render.schema import FILES, FOLDER, schema_of
 COMMANDS = {
     "report.schema.json": ("check", "--base", "HEAD", "--coverage", "lcov.info"),
     "tests.schema.json": ("tests", "--base", "HEAD"),
+    "context.schema.json": ("context", "--base", "HEAD", "--guidance", "--snippets"),
     "impact.schema.json": ("impact", "bell.py"),
     "why.schema.json": ("why", "chime", "ring"),
     "stats.schema.json": ("graph", "stats"),

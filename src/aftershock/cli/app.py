@@ -5,7 +5,19 @@ import logging
 import click
 
 from aftershock.cli import options, streams, timings
-from aftershock.cli.commands import cache, calibrate, check, completion, graph, impact, memory, replay, selection, why
+from aftershock.cli.commands import (
+    cache,
+    calibrate,
+    check,
+    completion,
+    context,
+    graph,
+    impact,
+    memory,
+    replay,
+    selection,
+    why,
+)
 from aftershock.model.errors import AftershockError
 from aftershock.model.version import __version__
 
@@ -17,6 +29,7 @@ from aftershock.model.version import __version__
         selection.selection,
         impact.impact,
         why.why,
+        context.context,
         graph.graph,
         calibrate.calibrate,
         memory.memory,

@@ -67,6 +67,8 @@ class Policy(Struct, frozen=True, forbid_unknown_fields=True):
     test_rules: tuple[PathRule, ...] = ()
     author_history: bool = True
     """Whether memory keeps and tells who wrote each pull request."""
+    guidance: tuple[str, ...] = ()
+    """Files and folders that `context --guidance` adds to the usual ones."""
 
     def is_near(self, hops: int) -> bool:
         return self.near_hops == "all" or hops <= self.near_hops

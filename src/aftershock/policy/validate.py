@@ -114,6 +114,9 @@ def _meaning_mistakes(policy: Policy) -> Iterator[str]:
     for key, entries in tests.items():
         globs[key] = [entry for entry in entries if "::" not in entry]
         yield from (f"`{key}` has the id `{id}`, which {why}" for id in entries if (why := _id_trouble(id)))
+    for path in policy.guidance:
+        if not path.strip("./") or path.startswith("/") or ".." in path.split("/") or set(path) & set("\\*"):
+            yield f'`guidance` has `{path}`; name a file or a folder from the repository\'s root, like "docs/style"'
     for key, patterns in globs.items():
         for pattern in patterns:
             if trouble := _glob_trouble(pattern):

@@ -8,6 +8,7 @@ from typing import Final
 
 from aftershock.model.answer import Answer
 from aftershock.model.calibration import Calibration
+from aftershock.model.context import ReviewContext
 from aftershock.model.errors import AftershockError
 from aftershock.model.memory import History, Recorded
 from aftershock.model.report import Explanation, GraphExport, Impact, Report, Stats
@@ -23,6 +24,7 @@ _RENDERERS: Final[dict[type[Answer], dict[str, str]]] = {
         "why": "selection.reasons",
         "json": "json.answer",
     },
+    ReviewContext: {"text": "context.text", "json": "json.answer"},
     Impact: {"text": "text.impact", "json": "json.answer", "markdown": "markdown.impact"},
     Explanation: {"text": "text.explanation", "json": "json.answer"},
     Stats: {"text": "text.stats", "json": "json.answer"},

@@ -9,6 +9,7 @@ import msgspec
 
 from aftershock.model.answer import Answer
 from aftershock.model.calibration import Calibration
+from aftershock.model.context import ReviewContext
 from aftershock.model.report import SCHEMA, Explanation, GraphExport, Impact, Report, Stats
 from aftershock.model.selection import Selection
 
@@ -16,6 +17,7 @@ FOLDER: Final = Path(__file__).parent.parent / "schemas"
 FILES: Final[dict[str, type[Answer]]] = {
     "report.schema.json": Report,
     "tests.schema.json": Selection,
+    "context.schema.json": ReviewContext,
     "impact.schema.json": Impact,
     "why.schema.json": Explanation,
     "stats.schema.json": Stats,

@@ -1,0 +1,45 @@
+"""Put the report's lists in the order in which a reviewer needs them."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from aftershock.model.context import Hypothesis, TestFile
+from aftershock.model.graph import Graph
+from aftershock.model.memory import GATE, Recurring
+from aftershock.model.report import Reached, Report
+
+
+def dependents(report: Report, graph: Graph, hypotheses: Sequence[Hypothesis]) -> tuple[Reached, ...]:
+    """Nearest first. Within a hop: the suspect, the untested, those outside the diff's files, the much used."""
+    suspect = {item.id for item in report.broken} | {place.id for each in hypotheses for place in each.places}
+    untested = {gap.id for gap in report.uncovered}
+    in_diff = {file.path for file in report.changed_files}
+
+    def rank(it: Reached) -> tuple[object, ...]:
+        doubts = (it.id not in suspect, graph.role(it.id) != "production", it.id not in untested)
+        return it.hops, *doubts, it.confidence != "exact", it.path in in_diff, -len(graph.incoming(it.id)), it.id
+
+    return tuple(sorted(report.radius, key=rank))
+
+
+def test_files(report: Report) -> tuple[TestFile, ...]:
+    """In the report's order, which is nearest first."""
+    return tuple(TestFile(path, tests) for path, tests in Counter(test.path for test in report.tests).items())
+
+
+def findings(report: Report, recalled: Sequence[Recurring]) -> tuple[Recurring, ...]:
+    """Those in the changed definitions, and those that keep coming back to the changed files."""
+    removed = {item.id for item in report.changed if item.change == "removed"}
+    failing = {gap.id for gap in report.uncovered} | {item.id for item in report.broken}
+
+    def matters(it: Recurring) -> bool:
+        if it.finding.scanner == GATE:  # the report knows better, and memory adds only that it is not the first time
+            return it.reviews > 1 and it.finding.definition in failing
+        return it.finding.definition not in removed and (it.in_change or it.reviews > 1)
+
+    return tuple(filter(matters, recalled))
+
+
+def callers(ranked: Sequence[Reached]) -> list[Reached]:
+    """The dependents that use the change themselves."""
+    return [it for it in ranked if len(it.chain) == 2 and it.hops == 1]

@@ -1,0 +1,118 @@
+"""The lines of a reviewer's context, by section, and how soon each earns its place."""
+
+import re
+from collections.abc import Sequence
+from typing import Final, NamedTuple
+
+from aftershock.model.context import Hypothesis, Place, ReviewContext
+from aftershock.model.facts import MODULE
+from aftershock.model.memory import AuthorHistory, HotFile, Partner, Recurring
+from aftershock.model.report import Broken, Gap, Limitation, Reached
+from aftershock.model.words import count
+from aftershock.render import wording
+from aftershock.render.inert import inert, quoted, word
+
+_PLACES: Final = 3
+_TITLE: Final = 100
+_PLAIN_WORDS: Final = re.compile(r"[a-z0-9 ,()]*")
+
+
+class Section(NamedTuple):
+    key: str
+    """The list's name in the JSON."""
+    heading: str
+    nouns: tuple[str, str]
+    first: int
+    step: int
+    """Item `n` has the rank `first + n * step`, so that one long list does not crowd out the rest."""
+    lines: Sequence[str]
+
+
+def sections(it: ReviewContext) -> list[Section]:
+    """In the order in which they are shown."""
+    untested = {gap.id for gap in it.uncovered}
+    reasons = [_sentence(reason.message) for reason in it.reasons]
+    limitations = [_limitation(each) for each in it.limitations]
+    findings = [_finding(each) for each in it.findings]
+    partners = [_partner(each) for each in it.missing_partners]
+    dependents = [_dependent(each, each.id in untested) for each in it.dependents]
+    gaps = [_at(gap) for gap in it.uncovered]
+    tests = [f"{word(each.path)} ({each.tests:,})" for each in it.tests]
+    author = [_author(it.author)] if it.author else []
+    # What lies within the change and is not known must be heard before anything that reassures.
+    urgency = 1 if any(each.changed for each in it.limitations) else 13
+    return [
+        Section("reasons", "Because", ("reason", ""), 0, 2, reasons),
+        Section("broken", "Broken", ("broken use", ""), 1, 3, [*map(_broken, it.broken)]),
+        Section("hypotheses", "Worth checking", ("hypothesis", "hypotheses"), 2, 4, [*map(_hypothesis, it.hypotheses)]),
+        Section("findings", "Open findings of earlier reviews", ("finding", ""), 3, 4, findings),
+        Section("missing_partners", "Usually changed too", ("usual partner", ""), 7, 8, partners),
+        Section("dependents", "Dependents", ("dependent", ""), 4, 3, dependents),
+        Section("uncovered", "No test reaches", ("untested function", ""), 6, 5, gaps),
+        Section("tests", "Tests to run", ("test file", ""), 5, 5, tests),
+        Section("hot_files", "Often fixed", ("often fixed file", ""), 12, 10, [*map(_hot, it.hot_files)]),
+        Section("author", "Author (keep out of public comments)", ("author's history", ""), 8, 0, author),
+        Section("limitations", "Not known", ("limitation", ""), urgency, 9, limitations),
+    ]
+
+
+def _sentence(message: str) -> str:
+    """A sentence of the gate's, which is quoted if it holds more than its own plain words."""
+    return message if _PLAIN_WORDS.fullmatch(message) else quoted(message)
+
+
+def _limitation(it: Limitation) -> str:
+    if it.path and it.message.startswith(f"{it.path} "):
+        return f"{word(it.path)} {inert(it.message[len(it.path) + 1 :])}"
+    return _sentence(it.message)
+
+
+def _at(it: Place | Reached | Broken | Gap) -> str:
+    name = wording.name(it.id, it.path)
+    return f"{word(it.path)}:{it.line}" + ("" if name == MODULE else f" {word(name)}")
+
+
+def _broken(it: Broken) -> str:
+    return f"{_at(it)}: {quoted(it.reason)}"
+
+
+def _hypothesis(it: Hypothesis) -> str:
+    places = [place for place in it.places if place.id != it.id]
+    shown = ", ".join(map(_at, places[:_PLACES])) + (f" and {len(places) - _PLACES:,} more" * (len(places) > _PLACES))
+    # The message holds only single words of other people's: names and short default values.
+    return f"{word(it.id)} {inert(it.message)}" + (f": {shown}" if shown else "")
+
+
+def _dependent(it: Reached, is_untested: bool) -> str:
+    target = word(wording.name(it.chain[-1]))
+    way = f"uses {target}" if len(it.chain) == 2 else f"reaches {target} through {word(wording.name(it.chain[1]))}"
+    return f"{_at(it)} {way}" + " (untested)" * is_untested
+
+
+def _finding(it: Recurring) -> str:
+    finding = it.finding
+    place = word(finding.path or "") + (f":{finding.line}" if finding.line else "")
+    name = wording.name(finding.definition or "")
+    inside = f" {word(name)}" if name not in ("", finding.path) else ""
+    notes = ["in the changed code"] * it.in_change
+    notes += [f"recurring in this file, {count(it.reviews, 'review')}"] * (it.reviews > 1)
+    notes += [f"{it.open:,} open"] * (it.open > 1)
+    title = quoted(finding.title, _TITLE)
+    return f"{finding.severity} {word(finding.rule)} {title} at {place}{inside} ({'; '.join(notes)})"
+
+
+def _partner(it: Partner) -> str:
+    return f"{word(it.partner)}, in {it.together:,} of the {it.commits:,} commits to {word(it.path)}"
+
+
+def _hot(it: HotFile) -> str:
+    parts = [f"{it.fixes:,} of {count(it.commits, 'commit')} were fixes"] * bool(it.fixes)
+    parts += [f"{it.reviews_with_findings:,} of {count(it.reviews, 'review')} brought findings"] * bool(
+        it.reviews_with_findings
+    )
+    return f"{word(it.path)}: {', '.join(parts)}"
+
+
+def _author(it: AuthorHistory) -> str:
+    found = ", ".join(f"{number:,} {severity}" for severity, number in it.severities.items()) or "none"
+    return f"findings that {quoted(it.name, _TITLE)} brought in over {count(it.reviews, 'review')}: {found}"
