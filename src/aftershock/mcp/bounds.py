@@ -1,0 +1,56 @@
+"""Cut an answer to a size that a model can take in, and count all that goes."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any, Final
+
+from aftershock.render.escape import visible
+
+MAX_CHARS: Final = 40_000
+MAX_LIMIT: Final = 200
+
+_INNER_ITEMS: Final = 30
+_TEXT_CHARS: Final = 1_000
+_COMMANDS_CHARS: Final = 12_000
+
+
+def bounded(answer: Mapping[str, Any], limit: int) -> tuple[dict[str, Any], dict[str, int]]:
+    """With at most `limit` items in each list, and fewer if that is too much text; and what was cut."""
+    while True:
+        cut: Counter[str] = Counter()
+        result = {name: _field(name, value, limit, cut) for name, value in answer.items()}
+        if limit == 0 or len(compact(result)) <= MAX_CHARS:
+            return result, dict(cut)
+        limit = limit * 3 // 4
+
+
+def compact(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def _field(name: str, value: Any, limit: int, cut: Counter[str]) -> Any:
+    if name == "text":  # it has a budget and an escaping of its own
+        return value
+    if name != "commands":
+        return _cut(value, name, limit, cut)
+    # Part of a command would run part of the tests, and pass for the whole.
+    text = compact(value)
+    if len(text) <= _COMMANDS_CHARS and visible(text) == text:
+        return value
+    cut[name] = len(value)
+    return []
+
+
+def _cut(value: Any, where: str, limit: int, cut: Counter[str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _cut(item, f"{where}.{key}", _INNER_ITEMS, cut) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        if len(value) > limit:
+            cut[where] += len(value) - limit
+        return [_cut(item, f"{where}[]", _INNER_ITEMS, cut) for item in value[:limit]]
+    if isinstance(value, str):
+        if len(value) > _TEXT_CHARS:
+            cut[f"{where} (characters)"] += len(value) - _TEXT_CHARS
+        return visible(value[:_TEXT_CHARS])
+    return value
