@@ -17,8 +17,9 @@ LIMIT: Final = 32
 """A parameter or field with more kinds of value is a utility's, and mixes up its users. At 96 the benchmarks gain
 nothing; at 12 they lose safe selections."""
 COLLECTION_LIMIT: Final = 8
+CALLBACK_LIMIT: Final = 96
 REGISTRY_LIMIT: Final = 1000
-"""For functions and classes outside parameters, since no guess by name could stand in for those that are lost."""
+"""For functions and classes, in a parameter and elsewhere, since no guess by name could stand in for those lost."""
 _CODE: Final = v.FUNCTION + v.BOUND + v.DECORATED + v.CLASS + v.PUBLISHED
 
 Place = str | frozenset[str]
@@ -58,7 +59,7 @@ def history(cell: str, writes: Iterable[Write]) -> list[Write]:
 
 
 def _overflows(cell: str, values: Values) -> bool:
-    if len(values) > (LIMIT if cell[0] == v.PARAMETER_CELL else REGISTRY_LIMIT):
+    if len(values) > (CALLBACK_LIMIT if cell[0] == v.PARAMETER_CELL else REGISTRY_LIMIT):
         return True
     kinds = [value[0] for value in values if value[0] not in _CODE]
     return len(kinds) > LIMIT or (cell[0] != v.ITEM_CELL and kinds.count(v.COLLECTION) > COLLECTION_LIMIT)
