@@ -15,6 +15,7 @@ from functools import partial
 from typing import Final
 
 import msgspec
+from msgspec import Raw
 
 from aftershock import languages
 from aftershock.graph import memo
@@ -30,13 +31,15 @@ from aftershock.graph.survey import Revision, Survey
 from aftershock.graph.tasks import Unit
 from aftershock.graph.values import Values
 from aftershock.graph.writes import WriteLog, record_writes
-from aftershock.model.facts import Facts, Outline, Ref
+from aftershock.model.facts import Block, Declaration, Facts, Import, Outline, Ref
 
 _AFRESH_FROM: Final = 0.6
 """The share of the files, counted once for each attempt, past which linking everything is quicker."""
 _SMALL: Final = 50
 
-_decode_facts: Final = msgspec.msgpack.Decoder(Facts).decode
+_decode_facts: Final = msgspec.msgpack.Decoder(
+    tuple[Raw, list[Declaration], list[Import], list[Block], str, bool]
+).decode
 _decode_record: Final = msgspec.msgpack.Decoder(Record).decode
 
 
@@ -59,15 +62,15 @@ class _Linker:
 
     def link_all(self) -> tuple[Linked, int]:
         cells = Cells(None)
-        for layer in (Layer.PRODUCTION, Layer.SUPPORT):
-            if layer == Layer.SUPPORT:
-                self.survey.admit_tests()
-            units = self._units(self._stale(layer))
-            self._solve(units, cells, layer)
-            for unit in units:
-                self._finish(unit)
+        production = self._units(self._stale(Layer.PRODUCTION))
+        self._solve(production, cells, Layer.PRODUCTION)
+        for unit in production:
+            self._finish(unit)
+        self.survey.admit_tests()
+        support = self._units(self._stale(Layer.SUPPORT))
+        self._solve(support, cells, Layer.SUPPORT)
         cells.begin(LEAVES_FROM)
-        return self._link_leaves(cells.settled)
+        return self._link_leaves(cells.settled, {unit.path: unit for unit in support})
 
     def relink(self) -> tuple[Linked, int] | None:
         """None if nothing can usefully be reused."""
@@ -76,7 +79,7 @@ class _Linker:
         log = WriteLog(self.previous.records)
         if not self._settle(log, Layer.PRODUCTION) or not self._settle(log, Layer.SUPPORT):
             return None
-        return self._link_leaves(Derived(log.settled).__getitem__)
+        return self._link_leaves(Derived(log.settled).__getitem__, {})
 
     def _stale(self, layer: int) -> list[str]:
         return [path for path, record in self.records.items() if path in self.survey.stale and record.layer == layer]
@@ -84,7 +87,15 @@ class _Linker:
     def _units(self, paths: Sequence[str]) -> list[Unit]:
         world, units = self.survey.world, []
         for path, encoded in self.survey.revision.encoded(paths).items():
-            unit = Unit(path, _decode_facts(encoded), world.semantics(path), world.is_test(path))
+            _, declarations, imports, blocks, problem, generated = _decode_facts(encoded)
+            outline = world.outline(path)  # one copy serves the file and those that use it
+            assert outline is not None
+            unit = Unit(
+                path,
+                Facts(outline, declarations, imports, blocks, problem, generated),
+                world.semantics(path),
+                world.is_test(path),
+            )
             unit.reads = world.names.memo.reads = self.survey.stale[path]
             if unit.is_test:
                 unit.suite = self.survey.revision.project(path).collect(path, unit.facts, _Symbols(world.members))
@@ -128,16 +139,18 @@ class _Linker:
         self.survey.mark_stale(woken)
         return bool(woken)
 
-    def _link_leaves(self, settled: Callable[[str], Values | None]) -> tuple[Linked, int]:
+    def _link_leaves(self, settled: Callable[[str], Values | None], solved: dict[str, Unit]) -> tuple[Linked, int]:
+        """Also finishes some files that are `solved`, since that work too can be shared among processes."""
         survey, context = self.survey, Context(self.survey.world.members, Layer.LEAF)
 
         def link_leaf(path: str) -> bytes:
-            (unit,) = self._units([path])
-            solve(context, [unit], Cells(None, settled))
+            unit = solved.get(path) or self._units([path])[0]
+            if path not in solved:
+                solve(context, [unit], Cells(None, settled))
             self._finish(unit)
             return msgspec.msgpack.encode(self.records[path])
 
-        for path, encoded in survey.revision.spread(link_leaf, self._stale(Layer.LEAF)).items():
+        for path, encoded in survey.revision.spread(link_leaf, [*self._stale(Layer.LEAF), *solved]).items():
             self.records[path] = _decode_record(encoded)
         return survey.linked(), len(survey.stale)
 
