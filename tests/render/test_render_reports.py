@@ -108,7 +108,9 @@ def test_names_are_only_ever_code_in_markdown(odd_answers):
         blocks = MarkdownIt().parse(aftershock.dumps(answer, format="markdown"))
         tokens = [token for block in blocks for token in block.children or [block]]
         assert any("<img src=x> @team" in token.content for token in tokens if token.type == "code_inline")
-        assert not any(re.search(r"<img|@team|#1|\x1b", it.content) for it in tokens if it.type != "code_inline")
+        outside = [it.content for it in tokens if it.type not in ("code_inline", "fence")]
+        assert not any(re.search(r"<img|@team|#1|\x1b", content) for content in outside)
+        assert not any(re.search(r"<img|@team|`|\x1b", it.content) for it in tokens if it.type == "fence")
         assert not {"link_open", "em_open", "html_inline"} & {token.type for token in tokens}
 
 
@@ -121,7 +123,7 @@ def test_json_keeps_odd_names_whole(odd_answers):
 def test_a_path_that_is_not_utf8_can_be_printed(repo):
     repo.commit({"bell.py": BELL})
     report = aftershock.check(repo=repo.write({"caf\udce9.py": users(1)}).path, base="HEAD")
-    for name in ("text", "markdown", "json"):
+    for name in ("text", "markdown", "json", "html", "svg"):
         assert re.search(rb"caf\\(xe9|udce9)\.py", aftershock.dumps(report, format=name).encode())
 
 

@@ -118,6 +118,6 @@ def graph_stats(
         return gate.stats(workspace.graph(*workspace.revision(rev)))
 
 
-def dumps(answer: Answer, /, *, format: str = "json", color: bool = False) -> str:
-    """An answer exactly as the command line prints it. `color` applies to the text format."""
-    return render(answer, format, color=color)
+def dumps(answer: Answer, /, *, format: str = "json", color: bool = False, source_url: str | None = None) -> str:
+    """An answer exactly as the command line prints it. `color` applies to text, and `source_url` to HTML."""
+    return render(answer, format, color=color, source_url=source_url)

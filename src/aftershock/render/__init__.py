@@ -17,7 +17,16 @@ from aftershock.model.selection import Selection
 __all__ = ["formats", "render"]
 
 _RENDERERS: Final[dict[type[Answer], dict[str, str]]] = {
-    Report: {"text": "text.report", "json": "json.answer", "markdown": "markdown.report"},
+    Report: {
+        "text": "text.report",
+        "json": "json.answer",
+        "markdown": "markdown.report",
+        "mermaid": "mermaid.report",
+        "svg": "svg.report",
+        "html": "html.report",
+        "sarif": "sarif.report",
+        "codequality": "codequality.report",
+    },
     Selection: {
         "args": "selection.arguments",
         "commands": "selection.commands",
@@ -33,7 +42,6 @@ _RENDERERS: Final[dict[type[Answer], dict[str, str]]] = {
     Recorded: {"text": "memory.recorded", "json": "json.answer"},
     Calibration: {"text": "calibration.text", "json": "json.answer"},
 }
-_COLORED: Final = frozenset({"text"})
 
 
 def formats(kind: type[Answer]) -> tuple[str, ...]:
@@ -41,12 +49,13 @@ def formats(kind: type[Answer]) -> tuple[str, ...]:
     return tuple(_RENDERERS[kind])
 
 
-def render(answer: Answer, format: str, *, color: bool = False) -> str:
+def render(answer: Answer, format: str, *, color: bool = False, source_url: str | None = None) -> str:
     """The whole output, with its final newline. It can always be encoded as UTF-8."""
     renderers = _RENDERERS[type(answer)]
     if format not in renderers:
         raise AftershockError(f"There is no format {format!r} for this answer. Use one of: {', '.join(renderers)}.")
     module, function = renderers[format].split(".")
     renderer = getattr(import_module(f"{__name__}.{module}"), function)
-    output: str = renderer(answer, color) if format in _COLORED else renderer(answer)
+    settings = {"text": (color,), "html": (source_url,)}
+    output: str = renderer(answer, *settings.get(format, ()))
     return output

@@ -7,6 +7,7 @@ UNSAFE: Final = (
     # Spelled out, because `str.isprintable` follows each interpreter's own Unicode version.
     r"\x7f-\x9f"  # DEL and the C1 controls, which some terminals obey
     r"\xad\u061c\u180e\u200b-\u200f\u2028-\u202e\u2060-\u206f\ufeff\ufff9-\ufffb"  # invisible, line breaks, bidi
+    r"\ufffe\uffff"  # not allowed in XML
     r"\ud800-\udfff"  # bytes of a path that is not UTF-8
     r"\U000e0000-\U000e007f"  # invisible tags
 )
@@ -14,6 +15,7 @@ UNSAFE: Final = (
 
 _HIDDEN: Final = re.compile(rf"[\x00-\x1f{UNSAFE}]")
 _NAMED: Final = {"\n": r"\n", "\r": r"\r", "\t": r"\t"}
+_NOT_IN_URL: Final = re.compile(r"[^A-Za-z0-9/._~-]")
 _BACKTICKS: Final = re.compile("`+")
 _PLAIN_WORD: Final = re.compile(r"\(?[A-Za-z0-9]+(?:[',-][A-Za-z0-9]+)*[.,:;?)]*")
 
@@ -34,6 +36,15 @@ def code(text: str) -> str:
 def prose(text: str) -> str:
     """A sentence for Markdown, with all but its plain words in code spans. No backslash stops a mention or a link."""
     return " ".join(_word(word) for word in visible(text).split(" ") if word)
+
+
+def percent_encoded(path: str) -> str:
+    """A path as part of a URL."""
+    return _NOT_IN_URL.sub(lambda match: "".join(f"%{byte:02X}" for byte in _bytes(match[0])), path)
+
+
+def _bytes(text: str) -> bytes:
+    return text.encode(errors="surrogateescape" if "\udc80" <= text <= "\udcff" else "surrogatepass")
 
 
 def _word(word: str) -> str:

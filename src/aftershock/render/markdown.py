@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from aftershock.model.report import CoverageUsed, Files, Gap, Impact, Limitation, Reached, Report, SelectedTest, Step
 from aftershock.model.words import count
-from aftershock.render import wording
+from aftershock.render import mermaid, wording
 from aftershock.render.escape import code, prose
 from aftershock.render.wording import MAX_ROWS, name
 
@@ -19,7 +19,10 @@ def report(answer: Report) -> str:
         for item in wording.by_weight(answer.changed)
     ]
     changed += (f"{change} {code(path)}" for change, path in wording.other_files(answer))
-    broken = [f"{_located(item.id, item.path, item.line)} {prose(item.reason)}" for item in answer.broken]
+    broken = [
+        f"{_located(item.id, item.path, item.line)} {prose(item.reason) if first else '(the same)'}"
+        for item, first in wording.broken_uses(answer)
+    ]
     waived = [f"{_located(item.id, item.path, item.line)}: {prose(item.reason)}" for item in answer.waived]
     unrun = [f"{code(name(it.id, it.path))} at {code(wording.lines_place(it))}" for it in answer.unrun_lines]
     reasons = [f"**{reason.verdict}**: {prose(reason.message)}" for reason in answer.reasons]
@@ -35,6 +38,7 @@ def report(answer: Report) -> str:
         _open("Not analysed", [_limitation(item) for item in answer.limitations if item.changed]),
         _open(f"Waived: {count(len(waived), 'gap')}", waived),
         f"**{wording.next_step(answer)}**" if answer.changed_files else "Nothing has changed.",
+        _diagram(answer),
         _folded(f"Changed: {wording.changed_summary(answer)}", changed),
         _folded(*_radius(answer, answer.policy.hops)),
         _folded(*_gaps(answer.uncovered, say_why=bool(answer.coverage))),
@@ -58,6 +62,11 @@ def impact(answer: Impact) -> str:
         _folded(*_files(answer.files)),
         _folded("Limitations", [_limitation(item) for item in answer.limitations]),
     )
+
+
+def _diagram(answer: Report) -> str:
+    diagram, flowchart = mermaid.fitted(answer)
+    return f"```mermaid\n{flowchart}```" if diagram.arrows else ""
 
 
 def _radius(answer: Report | Impact, hops: int) -> tuple[str, list[str]]:

@@ -62,7 +62,10 @@ def report(answer: Report, color: bool) -> str:
         for item in wording.by_weight(answer.changed)
     ]
     changed += (_Row(path, aside=change) for change, path in wording.other_files(answer))
-    broken = [_Row(f"{it.path}:{it.line}", name(it.id, it.path), alarm=it.reason) for it in answer.broken]
+    broken = [
+        _Row(f"{it.path}:{it.line}", name(it.id, it.path), "" if first else "the same", it.reason if first else "")
+        for it, first in wording.broken_uses(answer)
+    ]
     waived = [_Row(f"{item.path}:{item.line}", name(item.id, item.path), item.reason) for item in answer.waived]
     # Without coverage every gap rests on the graph, and the radius and the tests to write show them.
     gaps = [

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Final
 
 from aftershock.model.report import (
+    Broken,
     Changed,
     CoverageUsed,
     Gap,
@@ -74,7 +75,30 @@ def changed_summary(report: Report) -> str:
     files = count(len(report.changed_files), "file")
     if not report.changed_files:
         return "nothing"
-    return f"{files}, {count(len(report.changed), 'definition') if report.changed else 'no definition'}"
+    if not report.changed:
+        return f"{files}, no definition"
+    in_tests = sum(item.test for item in report.changed)
+    share = (
+        "" if not in_tests else " (all in tests)" if in_tests == len(report.changed) else f" ({in_tests:,} in tests)"
+    )
+    return f"{files}, {count(len(report.changed), 'definition')}{share}"
+
+
+def broken_uses(report: Report) -> list[tuple[Broken, bool]]:
+    """Those with one cause together, each with whether it is the first of them, and so must give the reason."""
+    uses = sorted(report.broken, key=lambda use: (use.missing, use.reason))
+    return [(use, not at or use.reason != uses[at - 1].reason) for at, use in enumerate(uses)]
+
+
+def overview(report: Report) -> str:
+    """What a picture shows, so without the changes to tests."""
+    changed = sum(not item.test for item in report.changed)
+    parts = [f"{count(changed, 'definition')} changed", f"{len(report.radius):,} in the radius"]
+    if report.broken:
+        parts.append(f"{len({use.id for use in report.broken}):,} broken")
+    if report.uncovered:
+        parts.append(f"{len(report.uncovered):,} with no test")
+    return ", ".join(parts)
 
 
 def radius_summary(radius: Sequence[Reached], possible: Sequence[Reached], hops: int) -> str:
@@ -139,7 +163,7 @@ def exit_summary(report: Report) -> str:
     return summary
 
 
-def next_step(report: Report) -> str:
+def next_step(report: Report, where: str = "above") -> str:
     """One sentence on what to do now."""
     rules = {reason.rule for reason in report.reasons}
     actions = []
@@ -149,7 +173,7 @@ def next_step(report: Report) -> str:
         actions.append("repair the policy")
     if required := sum(step.required for step in report.exit_path):
         first = "first " if required < len(report.exit_path) else ""
-        actions.append(f"write the {first}{_some(required, 'test')} above")
+        actions.append(f"write the {first}{_some(required, 'test')} {where}")
     if actions:
         return f"To lift the FAIL, {' and '.join(actions)}."
     if report.tests:

@@ -1,0 +1,107 @@
+"""A report as remarks on lines of source, for the formats that forges show beside a diff."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Final, Literal
+
+from aftershock.model.report import Report, Verdict
+from aftershock.model.words import count
+from aftershock.render import wording
+from aftershock.render.escape import visible
+from aftershock.render.wording import name
+
+Rule = Literal["broken-use", "invalid-policy", "untested-function", "not-analysed", "wide-radius", "unrun-lines"]
+
+_MOST: Final = 5_000
+"""GitHub keeps no more of a run."""
+_GRAVITY: Final = ("FAIL", "WARN", "PASS")
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    rule: Rule
+    verdict: Verdict
+    """FAIL if it must be mended to lift a FAIL, and PASS if it has no part in the verdict."""
+    message: str
+    path: str
+    line: int
+    subject: str
+    """What it is about, in terms that outlast an edit to the lines above it."""
+
+    @property
+    def fingerprint(self) -> str:
+        return sha256(f"{self.rule}\0{self.subject}".encode(errors="surrogatepass")).hexdigest()[:32]
+
+
+def findings_of(report: Report) -> list[Finding]:
+    """Gravest first."""
+    findings = [*_broken(report), *_gaps(report), *_of_the_change(report), *_unrun(report)]
+    return sorted(findings, key=lambda finding: _GRAVITY.index(finding.verdict))[:_MOST]
+
+
+def _finding(rule: Rule, verdict: Verdict, message: str, path: str, line: int, subject: str) -> Finding:
+    return Finding(rule, verdict, visible(message), path, max(line, 1), subject)
+
+
+def _broken(report: Report) -> Iterator[Finding]:
+    for use in report.broken:
+        message = f"{name(use.id)} {use.reason}."
+        yield _finding("broken-use", "FAIL", message, use.path, use.line, f"{use.id}\0{use.missing}")
+
+
+def _gaps(report: Report) -> Iterator[Finding]:
+    steps = {id: step for step in reversed(report.exit_path) for id in step.closes}
+    chains = {reached.id: reached.chain for reached in report.radius}
+    counts = any(reason.rule in ("gaps", "critical") for reason in report.reasons)
+    for gap in report.uncovered:
+        subject, step = name(gap.id), steps.get(gap.id)
+        message = f"{subject} never ran in the tests" if gap.evidence == "coverage" else f"No test reaches {subject}"
+        if gap.id in chains:
+            away = f" ({count(gap.hops, 'hop')} away)" if gap.hops > 1 else ""
+            message += f", and this change can affect it through {name(chains[gap.id][-1])}{away}"
+        message += f". Add a test to {step.file} that calls {name(step.call)}." if step else "."
+        verdict: Verdict = "FAIL" if step and step.required else "WARN" if counts else "PASS"
+        yield _finding("untested-function", verdict, message, gap.path, gap.line, gap.id)
+
+
+def _of_the_change(report: Report) -> Iterator[Finding]:
+    for reason in report.reasons:
+        message = f"{reason.message[0].upper()}{reason.message[1:].removesuffix('.')}."
+        if reason.rule == "policy":
+            yield _finding("invalid-policy", reason.verdict, message, _policy_file(report, reason.message), 1, "")
+        elif reason.rule == "radius":
+            yield _finding("wide-radius", reason.verdict, message, *_epicentre(report), "")
+    unread = {file.path for file in report.changed_files if file.category == "unread"}
+    for it in report.limitations:
+        if it.changed and it.path in unread and it.path:
+            unread.remove(it.path)
+            yield _finding("not-analysed", "WARN", f"{it.message.removesuffix('.')}.", it.path, 1, it.path)
+
+
+def _unrun(report: Report) -> Iterator[Finding]:
+    """A function that never ran at all is a gap already."""
+    gaps = {gap.id for gap in report.uncovered}
+    seen: Counter[str] = Counter()
+    for lines in report.unrun_lines:
+        if lines.id not in gaps:
+            seen[lines.id] += 1
+            message = f"{wording.unrun_summary([lines])} changed in {name(lines.id)} never ran in the tests."
+            yield _finding(
+                "unrun-lines", "PASS", message, lines.path, lines.start_line, f"{lines.id}\0{seen[lines.id]}"
+            )
+
+
+def _policy_file(report: Report, message: str) -> str:
+    named = [file.path for file in report.changed_files if file.path.endswith(".toml") and file.path in message]
+    return min(named, key=message.index, default=".aftershock.toml")
+
+
+def _epicentre(report: Report) -> tuple[str, int]:
+    """The changed definition that the most chains end at, or else the nearest use of the change."""
+    ends = Counter(reached.chain[-1] for reached in report.radius)
+    standing = [it for it in report.changed if it.change != "removed" and it.id in ends]
+    if centre := max(standing, key=lambda it: ends[it.id], default=None):
+        return centre.path, centre.line
+    return (report.radius[0].path, report.radius[0].line) if report.radius else (".aftershock.toml", 1)

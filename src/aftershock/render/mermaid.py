@@ -1,0 +1,118 @@
+"""The diagram as a Mermaid flowchart, folded until every forge draws it without being asked.
+
+Ids are ours, and repository text is only ever within a quoted label, spelled in entities wherever Mermaid, or the
+Markdown that it reads in labels, could take it for syntax.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Final
+
+from msgspec.structs import replace
+
+from aftershock.model.report import Report
+from aftershock.model.words import count
+from aftershock.render.diagram.boxes import Box, Diagram, diagram_of, heading, shortened
+from aftershock.render.diagram.nodes import Mark, nodes_of, tallest
+from aftershock.render.escape import visible
+
+_MOST_CHARACTERS: Final = 2_000
+"""GitLab wants a click before it draws more. Mermaid's own limits, and so GitHub's, are far higher."""
+_MOST_APART: Final = 8
+_MOST_BOXES: Final = 6
+"""In a column."""
+_MOST_HOPS: Final = 8
+_DEEPEST: Final = 3
+_WIDEST: Final = 32
+
+_SYNTAX: Final = re.compile(r"[^A-Za-z0-9/_.-]|(?<![A-Za-z0-9])[_.-]|[_.-](?![A-Za-z0-9])|(?<=[Ww]{3})\.")
+_WORDS: Final[dict[Mark, str]] = {"broken": "BROKEN", "untested": "NO TEST", "plain": ""}
+_SHAPES: Final = {"broken": '{{"%s"}}', "untested": '(["%s"])', "changed": '[["%s"]]'}
+_STYLES: Final = {
+    "broken": "stroke:#e5484d,stroke-width:3px",
+    "untested": "stroke:#d98a00,stroke-width:3px",
+    "changed": "stroke:#3b82f6,stroke-width:3px",
+}
+
+
+def report(answer: Report) -> str:
+    return fitted(answer)[1]
+
+
+def fitted(answer: Report) -> tuple[Diagram, str]:
+    """The fullest diagram that fits, and its text."""
+    for diagram in _ever_smaller(answer):
+        text = _flowchart(diagram)
+        if len(text) <= _MOST_CHARACTERS:
+            break
+    return diagram, text
+
+
+def _ever_smaller(answer: Report) -> Iterator[Diagram]:
+    """What is merely possible is left to the lists, since a comment has little room."""
+    nodes = nodes_of(replace(answer, possible=()))
+    if tallest(nodes) <= _MOST_APART:
+        yield diagram_of(nodes, answer.uses, "nothing", _MOST_APART)
+    if tallest({id: node for id, node in nodes.items() if node.marks != ("plain",)}) < _MOST_BOXES:
+        yield diagram_of(nodes, answer.uses, "plain", _MOST_BOXES)
+    for most in range(_MOST_BOXES, 0, -1):
+        yield diagram_of(nodes, answer.uses, "all", most)
+    for hops in range(_MOST_HOPS, -1, -1):
+        yield diagram_of({id: node for id, node in nodes.items() if node.hops <= hops}, answer.uses, "all", 1)
+
+
+def _flowchart(diagram: Diagram) -> str:
+    lines = ["flowchart RL"]
+    if not diagram.boxes:
+        lines.append('n0["No definition outside tests has changed"]')
+    for hops, column in diagram.columns.items():
+        lines.append(f'subgraph h{hops}["{heading(hops)}"]')
+        for at in column:
+            box = diagram.boxes[at]
+            lines.append(f" n{at}" + _SHAPES.get(_style(box), '["%s"]') % _label(box))
+        lines.append("end")
+    lines += _links(diagram)
+    for style, rules in _STYLES.items():
+        if styled := [f"n{at}" for at, box in enumerate(diagram.boxes) if _style(box) == style]:
+            lines += (f"classDef {style} {rules}", f"class {','.join(styled)} {style}")
+    if diagram.boxes:
+        lines.append("classDef hop fill:none,stroke:#8884")
+        lines.append(f"class {','.join(f'h{hops}' for hops in diagram.columns)} hop")
+    return "\n".join(lines) + "\n"
+
+
+def _links(diagram: Diagram) -> Iterator[str]:
+    """An arrow within a hop makes that hop wider. The others are lengthened to clear it, or Mermaid stacks the hops."""
+    boxes = diagram.boxes
+    depth = [0] * len(boxes)
+    for _ in range(_DEEPEST):
+        for source, target, _kind in diagram.arrows:
+            if boxes[source].hops == boxes[target].hops:
+                depth[source] = min(_DEEPEST, max(depth[source], depth[target] + 1))
+    deepest = {hops: max(depth[at] for at in column) for hops, column in diagram.columns.items()}
+    for source, target, kind in diagram.arrows:
+        within = boxes[source].hops == boxes[target].hops
+        length = 2 if within else 2 + depth[source] + deepest[boxes[target].hops] - depth[target]
+        yield f"n{source} {'=' * length + 'x' if kind == 'broken' else '-' * length + '>'} n{target}"
+
+
+def _style(box: Box) -> str:
+    return box.mark if box.mark in ("broken", "untested", "plain") else "changed"
+
+
+def _label(box: Box) -> str:
+    first, paths = box.nodes[0], box.paths
+    place = _text(paths[0]) if len(paths) == 1 else f"in {count(len(paths), 'file')}"
+    if len(box.nodes) == 1:
+        rows = [_text(first.name), place, ", ".join(_WORDS.get(mark, mark) for mark in first.marks)]
+    else:
+        tally = (f"{number:,} {word}" for mark, number in box.tally.items() if (word := _WORDS.get(mark, mark)))
+        held = (
+            f"{_text(first.name)} +{len(box.nodes) - 1:,}" if len(paths) == 1 else count(len(box.nodes), "definition")
+        )
+        rows = [held, place, ", ".join(tally)]
+    return "<br>".join(filter(None, rows))
+
+
+def _text(text: str) -> str:
+    return _SYNTAX.sub(lambda match: f"#{ord(match[0])};", shortened(visible(text), _WIDEST))
