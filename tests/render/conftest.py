@@ -54,7 +54,13 @@ def shop(repo):
                 def refund():
                     return -tax.rate()
             """,
-            "till.py": "import tax\ndef close():\n    return tax.round_up()\ndef tally(thing):\n    return thing.total()\n",
+            "till.py": """
+                import tax
+                def close():
+                    return tax.round_up()
+                def tally(thing):
+                    return thing.total()
+            """,
             "tests/test_cart.py": """
                 import cart, till
                 def test_checkout():
@@ -73,7 +79,7 @@ def city(repo):
     """500 functions in 50 files, at three hops from a change. Tests reach most."""
     files = {"core.py": "def root():\n    return 1\n"}
     for file in range(50):
-        below = range(0, 10) if file < 25 else range(10, 25)
+        below = range(10) if file < 25 else range(10, 25)
         lines = []
         for number in range(10):
             used = [below[(file * 7 + number * step) % len(below)] for step in (1, 3)]

@@ -19,12 +19,11 @@ def place(location):
 
 @pytest.fixture
 def every_rule(repo, shop, tmp_path):
-    repo.commit({".aftershock.toml": "warn_radius = 1\n"})
-    repo.write({"tax.py": "def rate():\n    if rate:\n        return 3\n    return 4\n", "[a] {0} ü.f90": "end\n"})
-    repo.write({"cart.py": (repo.path / "cart.py").read_text() + "def void():\n    tax.rate()\n"})
-    repo.write({"till.py": (repo.path / "till.py").read_text().replace("def tally", "def count")})
-    repo.write({"tests/test_cart.py": "import cart\ndef test_it():\n    cart.checkout()\n", ".aftershock.toml": "hops = []"})
-    repo.write({"cart.py": (repo.path / "cart.py").read_text().replace("Cart().total()", "Cart().total(1)")})
+    repo.commit(
+        {".aftershock.toml": "warn_radius = 1\n", "tax.py": "def rate():\n    pass\ndef round_up():\n    pass\n"}
+    )
+    tax = "def rate():\n    if rate:\n        return 3\n    return 4\n"
+    repo.write({"tax.py": tax, "[a] {0} ü.f90": "end\n", ".aftershock.toml": "hops = []"})
     (tmp_path / "lcov.info").write_text("SF:tax.py\nDA:1,1\nDA:2,1\nDA:3,1\nDA:4,0\nend_of_record\n")
     return aftershock.check(repo=repo.path, base="HEAD", coverage=tmp_path / "lcov.info")
 
@@ -42,7 +41,11 @@ def test_sarif_of_every_rule_fits_the_real_schema(every_rule, npm_file):
 def test_sarif_puts_a_gap_in_the_radius_on_the_change_that_leads_to_it(shop):
     broken, gap = written(shop, "sarif")["runs"][0]["results"]
     assert (broken["level"], place(broken["locations"][0])) == ("error", "till.py:3")
-    assert (gap["level"], place(gap["locations"][0]), place(gap["relatedLocations"][0])) == ("warning", "tax.py:1", "cart.py:7")
+    assert (gap["level"], place(gap["locations"][0]), place(gap["relatedLocations"][0])) == (
+        "warning",
+        "tax.py:1",
+        "cart.py:7",
+    )
     steps = gap["codeFlows"][0]["threadFlows"][0]["locations"]
     assert [place(step["location"]) for step in steps] == ["cart.py:8", "tax.py:1"]
 

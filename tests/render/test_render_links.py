@@ -44,7 +44,13 @@ def test_an_uncommitted_file_has_no_link_and_the_others_have_the_base(repo, repo
 @pytest.mark.parametrize(
     "source_url",
     [
-        *("javascript:secret", "git@a.example:secret.git", "a.example/secret", "https://", "https://a.example/secret b"),
+        *(
+            "javascript:secret",
+            "git@a.example:secret.git",
+            "a.example/secret",
+            "https://",
+            "https://a.example/secret b",
+        ),
         *("https://me:secret@a.example/r", "https://a.example/r?token=secret", "https://a.example/{secret}/{path}"),
         *("https://a.example/secret/{path}", "https://{path}/secret/{commit}"),
     ],

@@ -18,10 +18,11 @@ DRAW = """async text => {
     document.body.innerHTML = (await mermaid.render("drawn", text)).svg;
     const all = selector => [...document.querySelectorAll(selector)];
     return {
-        labels: all(".node .nodeLabel").map(label => label.innerText.trim().split("\\n")),
+        labels: all(".node .nodeLabel").map(label => label.innerText.replaceAll("\\u2060", "").trim().split("\\n")),
         tags: all(".nodeLabel *").map(element => element.localName),
         arrows: all("path.flowchart-link").length,
-        hops: all(".cluster").map(it => [it.textContent, it.getBBox().x, it.getBBox().width]).sort((a, b) => a[1] - b[1]),
+        hops: all(".cluster").map(it => [it.textContent, it.getBBox().x, it.getBBox().width])
+            .sort((a, b) => a[1] - b[1]),
     };
 }"""
 
@@ -79,7 +80,10 @@ def test_a_large_radius_folds_to_fit_and_loses_no_finding(city):
 
 def test_a_very_long_chain_still_fits(repo):
     chain = "".join(f"def step{n + 1}():\n    step{n}()\n" for n in range(60))
-    repo.commit({"a.py": "def step0():\n    return 1\n" + chain}), repo.write({"a.py": "def step0():\n    pass\n" + chain})
+    (
+        repo.commit({"a.py": "def step0():\n    return 1\n" + chain}),
+        repo.write({"a.py": "def step0():\n    pass\n" + chain}),
+    )
     text = mermaid(aftershock.check(repo=repo.path, base="HEAD", hops=60))
     assert len(text) <= 2000
     assert "52 more, further away" in text

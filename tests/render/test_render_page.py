@@ -154,7 +154,9 @@ def test_odd_names_stay_text(visit, report_with_names):
 def test_the_policy_lets_no_other_script_or_style_in(visit, shop):
     page = visit(shop)
     for tag, text in (("script", "document.title = 'ran'"), ("style", "h1 { display: none }")):
-        page.evaluate("([tag, text]) => document.head.appendChild(document.createElement(tag)).append(text)", [tag, text])
+        page.evaluate(
+            "([tag, text]) => document.head.appendChild(document.createElement(tag)).append(text)", [tag, text]
+        )
     assert page.title().startswith("FAIL")
     assert page.is_visible("h1")
     assert visit.trouble

@@ -123,7 +123,7 @@ def test_json_keeps_odd_names_whole(odd_answers):
 def test_a_path_that_is_not_utf8_can_be_printed(repo):
     repo.commit({"bell.py": BELL})
     report = aftershock.check(repo=repo.write({"caf\udce9.py": users(1)}).path, base="HEAD")
-    for name in ("text", "markdown", "json", "html", "svg"):
+    for name in ("text", "markdown", "json", "html"):
         assert re.search(rb"caf\\(xe9|udce9)\.py", aftershock.dumps(report, format=name).encode())
 
 

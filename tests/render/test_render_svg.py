@@ -63,7 +63,11 @@ def test_500_definitions_fold_by_file_and_every_gap_is_named(city):
     assert all(f"{gap.id} (no test)" in titles for gap in city.uncovered)
     more = [int(match[1]) for words in picture.words() if (match := re.fullmatch(r"and (\d+) more", words))]
     assert sum("::" in title for title in titles) + sum(more) == 501
-    assert picture.crossings() < len(picture.arrows) / 2
+
+    crossings = picture.crossings()
+    for frame, box in zip(picture.frames, picture.boxes, strict=True):
+        frame[1] = int(re.search(r"\d+", picture.words(box)[0] + "0")[0])
+    assert crossings < picture.crossings() / 4, "little better than the order of their names"
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -73,7 +77,9 @@ def test_a_tree_has_no_crossing_however_it_is_named(shop, seed):
         radius, ids = [], [it.id for it in shop.changed]
         for hops in (1, 2, 3):
             layer = [f"f{dice.randrange(99)}.py::at{hops}_{number}" for number in range(dice.randint(1, 15))]
-            radius += (Reached(id, id.split("::")[0], 1, "function", hops, "exact", (id, dice.choice(ids))) for id in layer)
+            radius += (
+                Reached(id, id.split("::")[0], 1, "function", hops, "exact", (id, dice.choice(ids))) for id in layer
+            )
             ids = layer
         picture = Picture(replace(shop, radius=tuple(radius), possible=(), broken=(), uncovered=(), uses=()))
         picture.assert_tidy()
@@ -84,7 +90,15 @@ def test_odd_and_long_names_stay_text_within_their_boxes(report_with_names):
     picture = Picture(report_with_names(["<script>a", "]]>&amp;\"'", "a\x1b\uffff", "名前" * 30, "long" * 40]))
     picture.assert_tidy()
     assert {"<script>a.js:3", "]]>&amp;\"'.js:3", r"a\x1b\uffff.js:3"} <= set(picture.words())
-    assert {it.tag.removeprefix(SVG) for it in picture.root.iter()} == {"svg", "style", "g", "rect", "path", "text", "title"}
+    assert {it.tag.removeprefix(SVG) for it in picture.root.iter()} == {
+        "svg",
+        "style",
+        "g",
+        "rect",
+        "path",
+        "text",
+        "title",
+    }
 
 
 def test_an_edited_import_shows_what_it_leads_to(repo):

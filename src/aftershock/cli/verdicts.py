@@ -7,7 +7,7 @@ from typing import NamedTuple, NoReturn
 
 import click
 
-from aftershock.cli import options
+from aftershock.cli import options, streams
 from aftershock.model.errors import AftershockError
 from aftershock.model.report import Report
 from aftershock.render import formats
@@ -42,6 +42,41 @@ also = click.option(
 )
 
 
+def _source_url(context: click.Context, _option: click.Parameter, given: str | None) -> str | None:
+    if given and not context.resilient_parsing:
+        from aftershock.render.links import pattern_of
+
+        pattern_of(given)  # so that a mistake shows before the long work
+    return given
+
+
+source_url = click.option(
+    "--source-url",
+    metavar="URL",
+    callback=_source_url,
+    help="The repository's web address, for the links in HTML: by default, the CI's.",
+)
+
+
+def _source_url_of_ci() -> str | None:
+    """Never a git remote, so that two clones give the same page."""
+    from aftershock.render.links import pattern_of
+
+    if project := os.getenv("CI_PROJECT_URL"):
+        url = project + "/-/blob/{commit}/{path}#L{line}"
+    elif (server := os.getenv("GITHUB_SERVER_URL")) and (repository := os.getenv("GITHUB_REPOSITORY")):
+        url = f"{server}/{repository}" + "/blob/{commit}/{path}#L{line}"
+    else:
+        return None
+    try:
+        return pattern_of(url)
+    except AftershockError:
+        streams.tell(
+            "The CI's address for this repository cannot be used, so the page has no links. Pass --source-url."
+        )
+        return None
+
+
 def warn_exit_code(default: str) -> Callable[[options.Command], options.Command]:
     help = f"The exit code for WARN: by default, {default}."
     return click.option("--warn-exit-code", type=click.IntRange(0, 255), metavar="N", help=help)
@@ -56,7 +91,8 @@ def refuse_overwriting(read: Iterable[Path | None], written: Iterable[Path | Non
             taken.add(os.path.realpath(file))
 
 
-def deliver(report: Report, outputs: Iterable[Output], warn_exit_code: int) -> NoReturn:
+def deliver(report: Report, outputs: Iterable[Output], warn_exit_code: int, source_url: str | None) -> NoReturn:
     for format, file, option in outputs:
-        options.show(report, format, file, option)
+        links = _source_url_of_ci() if format == "html" and source_url is None else source_url
+        options.show(report, format, file, option, links)
     raise click.exceptions.Exit({"PASS": 0, "WARN": warn_exit_code, "FAIL": 1}[report.verdict])

@@ -5,15 +5,15 @@ Markdown that it reads in labels, could take it for syntax.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Final
 
 from msgspec.structs import replace
 
-from aftershock.model.report import Report
+from aftershock.model.report import Report, Use
 from aftershock.model.words import count
 from aftershock.render.diagram.boxes import Box, Diagram, diagram_of, heading, shortened
-from aftershock.render.diagram.nodes import Mark, nodes_of, tallest
+from aftershock.render.diagram.nodes import Mark, Node, nodes_of, tallest
 from aftershock.render.escape import visible
 
 _MOST_CHARACTERS: Final = 2_000
@@ -26,6 +26,8 @@ _DEEPEST: Final = 3
 _WIDEST: Final = 32
 
 _SYNTAX: Final = re.compile(r"[^A-Za-z0-9/_.-]|(?<![A-Za-z0-9])[_.-]|[_.-](?![A-Za-z0-9])|(?<=[Ww]{3})\.")
+_WIDGETS: Final = re.compile(r"(?<=\$)(?=\$)|(?<=:)(?=fa-)|(?<=\ufb02)(?=°)|(?<=¶)(?=ß)")
+"""Formulas, icons and Mermaid's own placeholders are found even in entities, so an invisible joiner splits them."""
 _WORDS: Final[dict[Mark, str]] = {"broken": "BROKEN", "untested": "NO TEST", "plain": ""}
 _SHAPES: Final = {"broken": '{{"%s"}}', "untested": '(["%s"])', "changed": '[["%s"]]'}
 _STYLES: Final = {
@@ -41,27 +43,26 @@ def report(answer: Report) -> str:
 
 def fitted(answer: Report) -> tuple[Diagram, str]:
     """The fullest diagram that fits, and its text."""
-    for diagram in _ever_smaller(answer):
-        text = _flowchart(diagram)
+    nodes = nodes_of(replace(answer, possible=()))  # a comment has little room, so those are left to the lists
+    for diagram in _ever_smaller(nodes, answer.uses):
+        text = _flowchart(diagram, beyond=len(nodes) - sum(len(box.nodes) for box in diagram.boxes))
         if len(text) <= _MOST_CHARACTERS:
             break
     return diagram, text
 
 
-def _ever_smaller(answer: Report) -> Iterator[Diagram]:
-    """What is merely possible is left to the lists, since a comment has little room."""
-    nodes = nodes_of(replace(answer, possible=()))
+def _ever_smaller(nodes: Mapping[str, Node], uses: Sequence[Use]) -> Iterator[Diagram]:
     if tallest(nodes) <= _MOST_APART:
-        yield diagram_of(nodes, answer.uses, "nothing", _MOST_APART)
+        yield diagram_of(nodes, uses, "nothing", _MOST_APART)
     if tallest({id: node for id, node in nodes.items() if node.marks != ("plain",)}) < _MOST_BOXES:
-        yield diagram_of(nodes, answer.uses, "plain", _MOST_BOXES)
+        yield diagram_of(nodes, uses, "plain", _MOST_BOXES)
     for most in range(_MOST_BOXES, 0, -1):
-        yield diagram_of(nodes, answer.uses, "all", most)
+        yield diagram_of(nodes, uses, "all", most)
     for hops in range(_MOST_HOPS, -1, -1):
-        yield diagram_of({id: node for id, node in nodes.items() if node.hops <= hops}, answer.uses, "all", 1)
+        yield diagram_of({id: node for id, node in nodes.items() if node.hops <= hops}, uses, "all", 1)
 
 
-def _flowchart(diagram: Diagram) -> str:
+def _flowchart(diagram: Diagram, beyond: int) -> str:
     lines = ["flowchart RL"]
     if not diagram.boxes:
         lines.append('n0["No definition outside tests has changed"]')
@@ -71,6 +72,8 @@ def _flowchart(diagram: Diagram) -> str:
             box = diagram.boxes[at]
             lines.append(f" n{at}" + _SHAPES.get(_style(box), '["%s"]') % _label(box))
         lines.append("end")
+    if beyond:
+        lines.append(f'far["{beyond:,} more, further away"]')
     lines += _links(diagram)
     for style, rules in _STYLES.items():
         if styled := [f"n{at}" for at, box in enumerate(diagram.boxes) if _style(box) == style]:
@@ -111,8 +114,11 @@ def _label(box: Box) -> str:
             f"{_text(first.name)} +{len(box.nodes) - 1:,}" if len(paths) == 1 else count(len(box.nodes), "definition")
         )
         rows = [held, place, ", ".join(tally)]
-    return "<br>".join(filter(None, rows))
+    label = "<br>".join(filter(None, rows))
+    # Mermaid 11 decodes entities before it reads a label as Markdown, but Markdown leaves a block of HTML alone.
+    return f"<p>{label}</p>" if "#" in label else label
 
 
 def _text(text: str) -> str:
-    return _SYNTAX.sub(lambda match: f"#{ord(match[0])};", shortened(visible(text), _WIDEST))
+    text = _WIDGETS.sub("\u2060", shortened(visible(text), _WIDEST))
+    return _SYNTAX.sub(lambda match: f"#{ord(match[0])};", text)

@@ -83,7 +83,7 @@ def _result(finding: Finding, changed: Mapping[str, Changed], radius: Mapping[st
     }
     reached = radius.get(finding.subject) if finding.rule == "untested-function" else None
     if reached and (cause := changed.get(reached.chain[-1])):
-        steps = [*(radius[id] for id in reached.chain[:-1] if id in radius), cause]
+        steps: list[Reached | Changed] = [*(radius[id] for id in reached.chain[:-1] if id in radius), cause]
         flow = [{"location": _location(step.path, step.line, step.id)} for step in steps]
         result["message"]["text"] += " See [the function](1)."
         result["locations"] = [_location(cause.path, cause.line)]

@@ -222,7 +222,8 @@ def _badges(box: Box, frame: _Frame) -> Iterator[str]:
 
 def _legend(diagram: Diagram, y: int) -> tuple[str, int]:
     used = {mark for box in diagram.boxes for mark in box.tally}
-    x, parts = _MARGIN, []
+    parts: list[str] = []
+    x = _MARGIN
     for mark in (mark for mark in MARKS if mark in used):
         parts += (icon(mark, x + 8, y), text(WORDS[mark], x + 22, y + 4, _SMALL, "name"))
         x += 22 + width(WORDS[mark], _SMALL) + 20

@@ -18,6 +18,7 @@ from aftershock.cli import options, streams, verdicts
 @options.format_of(aftershock.Report)
 @options.output
 @verdicts.also
+@verdicts.source_url
 @click.option("--record", type=options.FILE, metavar="FILE", help="Write the evidence to FILE, for `replay`.")
 @options.hops
 @options.edges
@@ -35,6 +36,7 @@ def check(
     format: str,
     output: Path | None,
     also: list[verdicts.Output],
+    source_url: str | None,
     record: Path | None,
     hops: int | None,
     edges: list[str] | None,
@@ -65,4 +67,4 @@ def check(
         cache=not no_cache,
         progress=streams.progress,
     )
-    verdicts.deliver(report, outputs, warn_exit_code or 0)
+    verdicts.deliver(report, outputs, warn_exit_code or 0, source_url)

@@ -16,6 +16,7 @@ from aftershock.cli import options, streams, verdicts
 @options.format_of(aftershock.Report)
 @options.output
 @verdicts.also
+@verdicts.source_url
 @verdicts.warn_exit_code("as recorded")
 @options.no_cache
 @options.directory
@@ -27,6 +28,7 @@ def replay(
     format: str,
     output: Path | None,
     also: list[verdicts.Output],
+    source_url: str | None,
     warn_exit_code: int | None,
     no_cache: bool,
 ) -> None:
@@ -41,4 +43,4 @@ def replay(
     report, recorded_code = replayed(
         file, expect=expect, config=config, verify=verify, cache=not no_cache, progress=streams.progress
     )
-    verdicts.deliver(report, outputs, recorded_code if warn_exit_code is None else warn_exit_code)
+    verdicts.deliver(report, outputs, recorded_code if warn_exit_code is None else warn_exit_code, source_url)

@@ -112,7 +112,7 @@ def _boxes(nodes: Iterable[Node], fold: Fold, most: int, users: Counter[str]) ->
         apart = fold == "nothing" or (fold == "plain" and node.marks[0] not in ("plain", "possible"))
         groups[node.hops][node.path, node.id if apart else ""].append(node)
 
-    boxes = []
+    boxes: list[Box] = []
     for _, column in sorted(groups.items()):
         kept = sorted(column.values(), key=claim)
         if len(kept) > most:

@@ -1,17 +1,19 @@
 """Order the boxes of each column so that few arrows cross.
 
 This is the barycentre method: sweep to and fro, sort each column by the mean place of its neighbours in the one
-before, and keep the best order seen. Then neighbours swap while that helps. A tree comes out with no crossing.
+before, and keep the best order seen. Then each box in turn moves to its best place in its column. A tree comes out
+with no crossing.
 """
 
 from bisect import bisect_right, insort
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Final
 
 _SWEEPS: Final = 8
+_SIFTS: Final = 3
 
 _Neighbours = Mapping[int, Sequence[int]]
 
@@ -40,8 +42,8 @@ def untangled(columns: Sequence[Sequence[int]], arrows: Sequence[tuple[int, int]
         for at in reversed(range(len(order))):
             order[at] = _sorted(order[at], order[at + 1] if at + 1 < len(order) else order[at], right, beside)
     order = best or order
-    for _ in range(_SWEEPS):
-        _swap_neighbours(order, left, right)
+    for _ in range(_SIFTS):
+        _sift(order, left, right)
     if order:
         order[0] = _sorted(order[0], order[0], {box: [box] for box in order[0] if right[box]}, beside)
         order[0].sort(key=lambda box: not (right[box] or beside[box]))
@@ -87,7 +89,7 @@ def _crossings(order: Sequence[Sequence[int]], left: _Neighbours) -> int:
     return total
 
 
-def _swap_neighbours(order: Sequence[list[int]], left: _Neighbours, right: _Neighbours) -> None:
+def _sift(order: Sequence[list[int]], left: _Neighbours, right: _Neighbours) -> None:
     place = {box: at for column in order for at, box in enumerate(column)}
 
     def crossed(upper: int, lower: int) -> int:
@@ -96,8 +98,9 @@ def _swap_neighbours(order: Sequence[list[int]], left: _Neighbours, right: _Neig
         )
 
     for column in order:
-        for at in range(len(column) - 1):
-            upper, lower = column[at : at + 2]
-            if crossed(lower, upper) < crossed(upper, lower):
-                column[at : at + 2] = lower, upper
-                place[lower], place[upper] = at, at + 1
+        for box in list(column):
+            others = [it for it in column if it != box]
+            costs = list(accumulate((crossed(it, box) - crossed(box, it) for it in others), initial=0))
+            best = min(range(len(costs)), key=lambda at: (costs[at], abs(at - place[box])))
+            column[:] = [*others[:best], box, *others[best:]]
+            place.update((it, at) for at, it in enumerate(column))
