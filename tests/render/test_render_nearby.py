@@ -56,3 +56,9 @@ def test_a_removed_function_keeps_its_tests_and_only_three_are_named(repo):
     tests = "import bell\n" + "".join(f"def test_{n}():\n    bell.toll()\n" for n in range(9))
     report = report_of(repo, tests, bells="def ring():\n    return 1\n")
     assert names(report.nearest_tests["bell.py::toll"]) == ["test_0", "test_1", "test_2"]
+
+
+def test_a_shared_fixture_leads_to_the_tests_that_use_it(repo):
+    repo.write({"tests/conftest.py": "import pytest, bell\n@pytest.fixture\ndef rung():\n    bell.ring()\n"})
+    report = report_of(repo, "def test_with(rung):\n    pass\ndef test_without():\n    pass\n")
+    assert names(report.nearest_tests["bell.py::ring"]) == ["test_with"]

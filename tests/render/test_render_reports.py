@@ -147,3 +147,26 @@ def test_dot_quotes_names_and_draws_each_edge_once(repo):
 def test_an_unknown_format_names_the_known_ones(repo):
     with pytest.raises(aftershock.AftershockError, match="text, json, markdown"):
         aftershock.dumps(report_of(repo, {}), format="dot")
+
+
+def test_what_matters_most_comes_first_and_a_shared_reason_is_given_once(repo):
+    tests = "".join(f"def test_{n}():\n    assert 1\n" for n in range(9))
+    repo.commit({"a.py": "def idle():\n    pass\n", "bell.py": BELL, "tower.py": users(2), "test_it.py": tests})
+    repo.write({"a.py": "", "bell.py": "", "test_it.py": tests.replace("assert 1", "assert 2")})
+    lines = aftershock.dumps(aftershock.check(repo=repo.path, base="HEAD"), format="text").splitlines()
+    assert lines[1:15] == [
+        "  - 2 definitions still use something that is gone or no longer fits",
+        "  - warning: no test reaches 2 functions in the change or its radius",
+        "",
+        "Changed: 3 files, 11 definitions (9 in tests)",
+        "  bell.py:1     ring  (removed)",
+        "  a.py:1        idle  (removed)",
+        "  test_it.py:1  test_0  (modified)",
+        "  ... and 8 more (--format json lists all)",
+        "",
+        "Broken: 2 uses",
+        "  tower.py:3  peal0  uses bell.py::ring, which was removed",
+        "  tower.py:5  peal1  (the same)",
+        "",
+        "Radius: 2 definitions within 3 hops (2 broken, listed above)",
+    ]

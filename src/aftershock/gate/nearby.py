@@ -6,13 +6,15 @@ the graph is sure of, and gives up after its share of `_VISITS`. The selection i
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import islice
 from typing import Final
 
+from aftershock.gate.loading import is_set_up
 from aftershock.gate.origin import Origin
 from aftershock.gate.radius import Radius
 from aftershock.model.change import Change
-from aftershock.model.graph import Basis, Edge, Graph
+from aftershock.model.graph import Basis, Edge, Graph, Test
 from aftershock.model.policy import Policy
 from aftershock.model.report import Gap, SelectedTest, Use
 
@@ -100,10 +102,20 @@ class _Search:
         definition = self._graph.definitions.get(id)
         if definition is None:
             return ()
-        if definition.path not in self._starters:
-            starters = self._starters[definition.path] = defaultdict(list)
-            for test in self._graph.files[definition.path].tests:
-                if not test.skipped and test.id in self._selected:
-                    for entry in test.entries:
-                        starters[entry].append(test.id)
-        return self._starters[definition.path].get(id, ())[:_TESTS]
+        path = definition.path
+        if path not in self._starters:
+            shared = is_set_up(self._graph, path)  # its fixtures serve the tests of other files
+            self._starters[path] = self._every_starter if shared else self._by_entry(self._graph.files[path].tests)
+        return self._starters[path].get(id, ())[:_TESTS]
+
+    @cached_property
+    def _every_starter(self) -> dict[str, list[str]]:
+        return self._by_entry(self._graph.tests)
+
+    def _by_entry(self, tests: Iterable[Test]) -> dict[str, list[str]]:
+        starters = defaultdict(list)
+        for test in tests:
+            if not test.skipped and test.id in self._selected:
+                for entry in test.entries:
+                    starters[entry].append(test.id)
+        return starters

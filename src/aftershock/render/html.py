@@ -60,6 +60,7 @@ def report(answer: Report, source_url: str | None) -> str:
         style=Markup(style),
         script=Markup(script),
         picture=Markup(picture),
+        columns=len(diagram.columns),
         nodes=nodes,
         number={id: at for at, id in enumerate(nodes)},
         box_of={node.id: at for at, box in enumerate(diagram.boxes) for node in box.nodes},

@@ -31,7 +31,8 @@ class Links:
     def __init__(self, report: Report, source_url: str | None) -> None:
         self._pattern = pattern_of(source_url) if source_url else ""
         self._report = report
-        self._changed = {file.path: file.change for file in report.changed_files}
+        self._changed = {file.old_path: "removed" for file in report.changed_files if file.old_path}
+        self._changed |= {file.path: file.change for file in report.changed_files}
 
     def to(self, path: str, line: int = 0, *, at_base: bool = False) -> str:
         """Empty if there is no true link. A file that an uncommitted change leaves alone is linked at the base."""

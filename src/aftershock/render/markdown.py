@@ -16,7 +16,7 @@ from aftershock.render.wording import MAX_ROWS, name
 def report(answer: Report) -> str:
     changed = [
         f"{item.change} {_located(item.id, item.path, item.line)}{f', was {code(item.old_id)}' if item.old_id else ''}"
-        for item in wording.by_weight(answer.changed)
+        for item in wording.by_weight(answer)
     ]
     changed += (f"{change} {code(path)}" for change, path in wording.other_files(answer))
     broken = [
@@ -96,11 +96,13 @@ def _tests(
 
 
 def _files(files: Files) -> tuple[str, list[str]]:
-    untested, changed = set(files.missing_tests), set(files.changed)
+    untested, changed, tests = set(files.missing_tests), set(files.changed), set(files.tests)
     rows = [
         f"{code(path)} {'imports' if reason.reason == 'imports' else 'uses'} {code(reason.via)}"
         + (", and has no test" if path in untested else "")
-        for path, reason in sorted(files.reasons.items(), key=lambda item: item[1].via not in changed)
+        for path, reason in sorted(
+            files.reasons.items(), key=lambda item: (item[0] in tests, item[1].via not in changed)
+        )
     ]
     return f"Impacted files, at any depth: {len(rows):,}", rows
 
@@ -108,7 +110,7 @@ def _files(files: Files) -> tuple[str, list[str]]:
 def _step(step: Step) -> str:
     row = f"call {code(step.call)} in {code(step.file)}{' (new)' if step.new_file else ''}"
     if others := wording.also_closes(step):
-        row += f"; {'also ' if step.call in step.closes else ''}closes {', '.join(map(code, others))}"
+        row += f"; {'also ' if step.call in step.closes else ''}closes {' and '.join(map(code, others))}"
     return f"**required**: {row}" if step.required else row
 
 

@@ -1,7 +1,7 @@
 """The diagram as a Mermaid flowchart, folded until every forge draws it without being asked.
 
-Ids are ours, and repository text is only ever within a quoted label, spelled in entities wherever Mermaid, or the
-Markdown that it reads in labels, could take it for syntax.
+Ids are ours, and repository text is only ever within a quoted label, spelled in entities wherever Mermaid could
+take it for syntax.
 """
 
 import re
@@ -25,7 +25,8 @@ _MOST_HOPS: Final = 8
 _DEEPEST: Final = 3
 _WIDEST: Final = 32
 
-_SYNTAX: Final = re.compile(r"[^A-Za-z0-9/_.-]|(?<![A-Za-z0-9])[_.-]|[_.-](?![A-Za-z0-9])|(?<=[Ww]{3})\.")
+_SYNTAX: Final = re.compile(r"[^A-Za-z0-9/_.-]")
+_MARKDOWN: Final = re.compile(r"#|(?<![A-Za-z0-9])[_.-]|[_.-](?![A-Za-z0-9])|(?i:www)\.")
 _WIDGETS: Final = re.compile(r"(?<=\$)(?=\$)|(?<=:)(?=fa-)|(?<=\ufb02)(?=°)|(?<=¶)(?=ß)")
 """Formulas, icons and Mermaid's own placeholders are found even in entities, so an invisible joiner splits them."""
 _WORDS: Final[dict[Mark, str]] = {"broken": "BROKEN", "untested": "NO TEST", "plain": ""}
@@ -111,14 +112,16 @@ def _label(box: Box) -> str:
     else:
         tally = (f"{number:,} {word}" for mark, number in box.tally.items() if (word := _WORDS.get(mark, mark)))
         held = (
-            f"{_text(first.name)} +{len(box.nodes) - 1:,}" if len(paths) == 1 else count(len(box.nodes), "definition")
+            f"{_text(first.name, _WIDEST - 8)} +{len(box.nodes) - 1:,}"
+            if len(paths) == 1
+            else count(len(box.nodes), "definition")
         )
         rows = [held, place, ", ".join(tally)]
     label = "<br>".join(filter(None, rows))
     # Mermaid 11 decodes entities before it reads a label as Markdown, but Markdown leaves a block of HTML alone.
-    return f"<p>{label}</p>" if "#" in label else label
+    return f"<p>{label}</p>" if _MARKDOWN.search(label) else label
 
 
-def _text(text: str) -> str:
-    text = _WIDGETS.sub("\u2060", shortened(visible(text), _WIDEST))
+def _text(text: str, widest: int = _WIDEST) -> str:
+    text = _WIDGETS.sub("\u2060", shortened(visible(text), widest))
     return _SYNTAX.sub(lambda match: f"#{ord(match[0])};", text)

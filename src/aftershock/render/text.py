@@ -53,15 +53,19 @@ def report(answer: Report, color: bool) -> str:
     compared = f"{wording.revision(answer.base)} -> {wording.revision(answer.head)}"
     risk = f"risk {answer.risk.score:.1f} of 10 ({answer.risk.level})"
     lines = [f"{pen(answer.verdict, answer.verdict)}  {risk}  {pen(compared, 'aside')}"]
-    lines += (f"  - {pen(reason.message)}" for reason in answer.reasons)
+    for reason in answer.reasons:
+        lines.append(f"  - {'' if reason.verdict == answer.verdict else 'warning: '}{pen(reason.message)}")
     if not answer.changed_files:
         return _joined([*lines, "", "Nothing has changed. To compare with another revision, use --base."])
 
     changed = [
         _Row(f"{item.path}:{item.line}", name(item.id, item.path), _change(item.change, item.old_id))
-        for item in wording.by_weight(answer.changed)
+        for item in wording.by_weight(answer)
     ]
-    changed += (_Row(path, aside=change) for change, path in wording.other_files(answer))
+    in_tests = sum(item.test for item in answer.changed)
+    before_tests = len(changed) - in_tests
+    changed[before_tests:before_tests] = (_Row(path, aside=change) for change, path in wording.other_files(answer))
+    worth_reading = min(MAX_ROWS, max(_FEWEST_ROWS, len(changed) - in_tests + 1))
     broken = [
         _Row(f"{it.path}:{it.line}", name(it.id, it.path), "" if first else "the same", it.reason if first else "")
         for it, first in wording.broken_uses(answer)
@@ -79,7 +83,7 @@ def report(answer: Report, color: bool) -> str:
     shown = {item.id for item in answer.broken}
     lines += _laid_out(
         pen,
-        _Section("Changed", wording.changed_summary(answer), changed, 3, always=True),
+        _Section("Changed", wording.changed_summary(answer), changed, 3, always=True, most=worth_reading),
         _Section("Broken", count(len(broken), "use"), broken, 0),
         _radius(answer, answer.policy.hops, skip=shown),
         _Section("Gaps", count(len(gaps), "function"), gaps, 1, most=_TEST_ROWS),
@@ -153,9 +157,7 @@ def _radius(answer: Report | Impact, hops: int, skip: Collection[str] = ()) -> _
     listed = [reached for reached in answer.radius if reached.id not in skip]
     listed.sort(key=lambda reached: (reached.hops, reached.id not in gaps))
     rows = [_reached(reached, reached.id in gaps) for reached in (*listed, *answer.possible)]
-    summary = wording.radius_summary(answer.radius, answer.possible, hops)
-    if skipped := len(answer.radius) - len(listed):
-        summary += f" ({skipped:,} broken, listed above)"
+    summary = wording.radius_summary(answer.radius, answer.possible, hops, broken=len(answer.radius) - len(listed))
     return _Section("Radius", summary, rows, 2, always=True, most=min(MAX_ROWS, len(listed) + _FEWEST_ROWS))
 
 
@@ -180,7 +182,7 @@ def _exit_path(answer: Report) -> _Section:
 
 def _step(step: Step) -> _Row:
     others = wording.also_closes(step)
-    closes = f"{'also ' if step.call in step.closes else ''}closes {', '.join(others)}" if others else ""
+    closes = f"{'also ' if step.call in step.closes else ''}closes {' and '.join(others)}" if others else ""
     return _Row(f"{step.file}{' (new)' if step.new_file else ''}", f"call {step.call}", closes)
 
 

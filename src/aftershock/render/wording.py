@@ -60,10 +60,15 @@ def onward(reached: Reached) -> list[str]:
     return names if len(names) <= _MAX_CHAIN else [names[0], "...", names[-1]]
 
 
-def by_weight(changed: Sequence[Changed]) -> list[Changed]:
-    """What can break other code first, test code last."""
+def by_weight(report: Report) -> list[Changed]:
+    """What has broken other code first, then what most code depends on, and test code last."""
+    missed = {use.missing for use in report.broken}
+    users = Counter(reached.chain[-1] for reached in report.radius)
     order = ("removed", "modified", "moved", "added")
-    return sorted(changed, key=lambda item: (item.test, order.index(item.change), item.path, item.line))
+    return sorted(
+        report.changed,
+        key=lambda it: (it.test, it.id not in missed, -users[it.id], order.index(it.change), it.path, it.line),
+    )
 
 
 def other_files(report: Report) -> list[tuple[str, str]]:
@@ -101,8 +106,10 @@ def overview(report: Report) -> str:
     return ", ".join(parts)
 
 
-def radius_summary(radius: Sequence[Reached], possible: Sequence[Reached], hops: int) -> str:
+def radius_summary(radius: Sequence[Reached], possible: Sequence[Reached], hops: int, broken: int = 0) -> str:
     summary = f"{count(len(radius), 'definition') if radius else 'nothing'} within {count(hops, 'hop')}"
+    if broken:
+        summary += f" ({broken:,} broken, listed above)"
     return f"{summary}, and {len(possible):,} possible" if possible else summary
 
 

@@ -150,7 +150,11 @@ def _arrows(boxes: Sequence[Box], nodes: Mapping[str, Node], pairs: set[tuple[st
         if folded and sideways:
             wanted = in_chain and (arrow.kind == "broken" or not out[arrow.source])
         else:
-            wanted = out[arrow.source] < most or (in_chain and not folded)
+            # Within a hop, only the change's own shape is worth more than the chains.
+            is_clutter = sideways and (
+                boxes[arrow.source].hops or any((it.target, it.source) == arrow[:2] for it in arrows)
+            )
+            wanted = (out[arrow.source] < most and not is_clutter) or (in_chain and not folded)
         if wanted:
             arrows.append(arrow)
             out[arrow.source] += 1
