@@ -32,7 +32,7 @@ def test_the_command_prints_the_block_and_exits_0_on_a_fail(busy):
     lines = done.stdout.splitlines()
     assert (lines[0], lines[-1]) == ("<graph-context>", "</graph-context>")
     assert 1900 < len(done.stdout) <= 2000
-    for heading in ("Broken:", "Worth checking:", "Dependents:", "No test reaches:", "Tests to run:"):
+    for heading in ("Broken:", "Worth checking:", "Dependents:", "No test reaches:", "Tests to run (1):"):
         assert heading in lines
     assert f"{data['left_out']['dependents']} dependents" in lines[-2]
     report = busy.json("check", "--base", "HEAD")
@@ -44,7 +44,7 @@ def test_every_budget_is_kept_with_whole_ranked_items_and_true_counts(busy):
     whole, nothing = block(context, 10**6)
     assert nothing == {}
     assert block(context, len(whole)) == (whole, {})
-    parts = sections(context)
+    parts = sections(context, 10**6)
     for budget in [*range(700), *range(700, len(whole), 37), len(whole) - 1]:
         text, left_out = block(context, budget)
         assert len(text) <= budget

@@ -159,3 +159,10 @@ def test_one_shared_line_of_a_rewrite_is_chance(repo):
     before = STORES.replace('        return open(name, "w")', f'{own}        return open(path, "w")')
     after = STORES.replace('name = key.strip().lower()\n        return open(name, "w")', "return write(key)")
     assert raised(repo, {"s.py": before}, {"s.py": after}) == []
+
+
+@pytest.mark.parametrize(("parameters", "kinds"), [("size=1, color=None", []), ("size=2", ["signature"])])
+def test_a_constructors_new_option_is_routine_and_its_new_default_is_not(repo, parameters, kinds):
+    source = "class Box:\n    def __init__(self, {}):\n        self.size = size\ndef make():\n    return Box()\n"
+    found = raised(repo, {"a.py": source.format("size=1")}, {"a.py": source.format(parameters)})
+    assert [kind for kind, *_ in found] == kinds

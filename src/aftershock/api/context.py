@@ -69,7 +69,7 @@ def review_context(
             hypotheses=doubts,
             findings=ranking.findings(report, recalled.recurring),
             missing_partners=tuple(it for it in recalled.missing_partners if it.partner in ends.head.files),
-            hot_files=recalled.hot_files,
+            hot_files=ranking.hot_files(recalled.hot_files),
             author=recalled.author,
             dependents=ranking.dependents(report, inputs.graph, doubts),
             uncovered=report.uncovered,

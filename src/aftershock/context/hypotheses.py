@@ -53,8 +53,9 @@ def _callers(edit: Edit, function: Definition, changes: Sequence[Difference]) ->
     old = edit.signature("base", function)
     is_property = (function.traits | (old.traits if old else 0)) & Trait.PROPERTY
     names = {function.title}
-    if function.title in _CONSTRUCTORS:
+    if function.kind == "method" and function.title in _CONSTRUCTORS:
         names.add(edit.graph.definitions[function.parent].title)
+        changes = [change for change in changes if change.harm != Harm.NONE]  # a new option of a class is routine
     uses, felt = [], set()
     for edge in edit.graph.incoming(function.id):
         is_call = edge.kind == "calls" or (is_property and edge.kind == "references")

@@ -2,11 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Final
 
 from aftershock.model.context import Hypothesis, TestFile
 from aftershock.model.graph import Graph
-from aftershock.model.memory import GATE, Recurring
+from aftershock.model.memory import GATE, HotFile, Recurring
 from aftershock.model.report import Reached, Report
+
+_ONE_IN: Final = 5
 
 
 def dependents(report: Report, graph: Graph, hypotheses: Sequence[Hypothesis]) -> tuple[Reached, ...]:
@@ -37,7 +40,17 @@ def findings(report: Report, recalled: Sequence[Recurring]) -> tuple[Recurring, 
             return it.reviews > 1 and it.finding.definition in failing
         return it.finding.definition not in removed and (it.in_change or it.reviews > 1)
 
-    return tuple(filter(matters, recalled))
+    return tuple(sorted(filter(matters, recalled), key=lambda it: not it.in_change))
+
+
+def hot_files(recalled: Sequence[HotFile]) -> tuple[HotFile, ...]:
+    """Every old file has had a few fixes, so these are the ones where trouble is a good share of the history."""
+    return tuple(
+        it
+        for it in recalled
+        if it.fixes * _ONE_IN > it.commits
+        or (it.reviews_with_findings > 1 and it.reviews_with_findings * _ONE_IN > it.reviews)
+    )
 
 
 def callers(ranked: Sequence[Reached]) -> list[Reached]:

@@ -25,7 +25,7 @@ def text(context: ReviewContext, color: bool = False) -> str:
 
 def block(context: ReviewContext, max_chars: int) -> tuple[str, dict[str, int]]:
     """At most `max_chars` characters, the last newline included, and how many items of each list are not in them."""
-    parts = [section for section in sections(context) if section.lines]
+    parts = [section for section in sections(context, max_chars) if section.lines]
     top = [_OPEN, f"Verdict: {context.verdict}, risk {context.risk.score}/10 ({context.risk.level})"]
     shown = _chosen(parts, max_chars - _size([*top, _WARNING, _CLOSE]))
     left_out = _left_out(parts, shown)
@@ -39,10 +39,13 @@ def block(context: ReviewContext, max_chars: int) -> tuple[str, dict[str, int]]:
 
 def _chosen(parts: Sequence[Section], room: int) -> dict[str, int]:
     """How many of each section's first items fit, when items are taken by rank."""
-    if sum(_size(_lines(part, len(part.lines))) for part in parts) <= room:
-        return {part.key: len(part.lines) for part in parts}
+    wanted = {part.key: min(len(part.lines), part.most) for part in parts}
+    if _size(_footer(parts, wanted)) + sum(_size(_lines(part, wanted[part.key])) for part in parts) <= room:
+        return wanted
     shown = dict.fromkeys((part.key for part in parts), 0)
-    turns = ((part.first + n * part.step, order, n) for order, part in enumerate(parts) for n in range(len(part.lines)))
+    turns = (
+        (part.first + n * part.step, order, n) for order, part in enumerate(parts) for n in range(wanted[part.key])
+    )
     for _, order, n in sorted(turns):
         part = parts[order]
         if shown[part.key] < n:  # a better item did not fit

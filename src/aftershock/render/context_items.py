@@ -1,10 +1,11 @@
 """The lines of a reviewer's context, by section, and how soon each earns its place."""
 
 import re
+import sys
 from collections.abc import Sequence
 from typing import Final, NamedTuple
 
-from aftershock.model.context import Hypothesis, Place, ReviewContext
+from aftershock.model.context import MAX_CHARS, Hypothesis, Place, ReviewContext
 from aftershock.model.facts import MODULE
 from aftershock.model.memory import AuthorHistory, HotFile, Partner, Recurring
 from aftershock.model.report import Broken, Gap, Limitation, Reached
@@ -14,6 +15,9 @@ from aftershock.render.inert import inert, quoted, word
 
 _PLACES: Final = 3
 _TITLE: Final = 100
+# In a block of the usual size. Without these, test files and old lint filled most blocks of real commits.
+_TEST_FILES: Final = 5
+_FINDINGS_ELSEWHERE: Final = 2
 _PLAIN_WORDS: Final = re.compile(r"[a-z0-9 ,()]*")
 
 
@@ -26,10 +30,15 @@ class Section(NamedTuple):
     step: int
     """Item `n` has the rank `first + n * step`, so that one long list does not crowd out the rest."""
     lines: Sequence[str]
+    most: int = sys.maxsize
+    """More would be padding, even where there is room."""
 
 
-def sections(it: ReviewContext) -> list[Section]:
+def sections(it: ReviewContext, max_chars: int) -> list[Section]:
     """In the order in which they are shown."""
+    scale = max(max_chars, MAX_CHARS)
+    most_tests = _TEST_FILES * scale // MAX_CHARS
+    most_findings = sum(each.in_change for each in it.findings) + _FINDINGS_ELSEWHERE * scale // MAX_CHARS
     untested = {gap.id for gap in it.uncovered}
     reasons = [_sentence(reason.message) for reason in it.reasons]
     limitations = [_limitation(each) for each in it.limitations]
@@ -45,11 +54,19 @@ def sections(it: ReviewContext) -> list[Section]:
         Section("reasons", "Because", ("reason", ""), 0, 2, reasons),
         Section("broken", "Broken", ("broken use", ""), 1, 3, [*map(_broken, it.broken)]),
         Section("hypotheses", "Worth checking", ("hypothesis", "hypotheses"), 2, 4, [*map(_hypothesis, it.hypotheses)]),
-        Section("findings", "Open findings of earlier reviews", ("finding", ""), 3, 4, findings),
+        Section("findings", "Open findings of earlier reviews", ("finding", ""), 3, 4, findings, most_findings),
         Section("missing_partners", "Usually changed too", ("usual partner", ""), 7, 8, partners),
         Section("dependents", "Dependents", ("dependent", ""), 4, 3, dependents),
         Section("uncovered", "No test reaches", ("untested function", ""), 6, 5, gaps),
-        Section("tests", "Tests to run", ("test file", ""), 5, 5, tests),
+        Section(
+            "tests",
+            f"Tests to run ({sum(each.tests for each in it.tests):,})",
+            ("test file", ""),
+            5,
+            5,
+            tests,
+            most_tests,
+        ),
         Section("hot_files", "Often fixed", ("often fixed file", ""), 12, 10, [*map(_hot, it.hot_files)]),
         Section("author", "Author (keep out of public comments)", ("author's history", ""), 8, 0, author),
         Section("limitations", "Not known", ("limitation", ""), urgency, 9, limitations),
