@@ -4,7 +4,6 @@ The line gives the length and the checksum of the rest, so a truncated file is t
 is unpacked.
 """
 
-import gzip
 import zlib
 from hashlib import sha256
 from typing import BinaryIO, Final
@@ -52,9 +51,9 @@ class _Header(_Version):
 def sealed(content: bytes) -> bytes:
     if len(content) > MOST_BYTES:
         raise AftershockError("The graph is too large to record. Leave some of it out with `files.ignore`.")
-    packed = gzip.compress(content, 6, mtime=0)
+    packed = zlib.compress(content, 6, _GZIP)
     if len(content) > _limit(packed):  # it would be taken for a bomb
-        packed = gzip.compress(content, 0, mtime=0)
+        packed = zlib.compress(content, 0, _GZIP)
     return _header(packed) + packed
 
 
