@@ -157,9 +157,9 @@ def main() -> int:
         with tempfile.TemporaryDirectory() as work:
             measure = {"edges": edges, "tests": tests, "untested": untested}[args.measure]
             results.append(measure(truth, corpus.scratch(truth["spec"], Path(work))))
-        print(f"{file.stem:18}{show(results[-1])}", flush=True)
+        print(f"{file.stem:22}{show(results[-1])}", flush=True)
     means = {name: mean(r[name] for r in results if name in r) for result in results for name in result}
-    print(f"{'mean':18}{show(means)}")
+    print(f"{'mean':22}{show(means)}")
     low = any(means[name] < float(limit) for name, limit in (bar.split("=") for bar in args.at_least))
     high = any(means[name] > float(limit) for name, limit in (bar.split("=") for bar in args.at_most))
     return int(low or high)
