@@ -6,7 +6,6 @@ the graph is sure of, and gives up after its share of `_VISITS`. The selection i
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from itertools import islice
 from typing import Final
 
@@ -14,6 +13,7 @@ from aftershock.gate.loading import is_set_up
 from aftershock.gate.origin import Origin
 from aftershock.gate.radius import Radius
 from aftershock.model.change import Change
+from aftershock.model.facts import Trait
 from aftershock.model.graph import Basis, Edge, Graph, Test
 from aftershock.model.policy import Policy
 from aftershock.model.report import Gap, SelectedTest, Use
@@ -66,8 +66,9 @@ class _Search:
         for use in uses:
             self._lost_edges[use.target].append(use)
         self._users: dict[str, list[str]] = {}
-        self._starters: dict[str, dict[str, list[str]]] = {}
-        """By file, each definition that its tests start, with those tests."""
+        self._bodies: dict[str, dict[str, Test]] = {}
+        """By file, each test under the definition that is its body."""
+        self._folders: dict[str, dict[str, list[Test]]] = {}
         self.found: dict[str, list[tuple[int, str]]] = {}
         """Tests, each with its distance."""
 
@@ -98,24 +99,30 @@ class _Search:
             self._users[id] = sorted(users, key=lambda user: (self._graph.role(user) != "test", user))
         return self._users[id]
 
-    def _tests_starting(self, id: str) -> Sequence[str]:
+    def _tests_starting(self, id: str) -> list[str]:
         definition = self._graph.definitions.get(id)
-        if definition is None:
-            return ()
-        path = definition.path
-        if path not in self._starters:
-            shared = is_set_up(self._graph, path)  # its fixtures serve the tests of other files
-            self._starters[path] = self._every_starter if shared else self._by_entry(self._graph.files[path].tests)
-        return self._starters[path].get(id, ())[:_TESTS]
+        if definition is None or not definition.is_function:
+            return []
+        file = self._graph.files[definition.path]
+        if file.role != "test" and not file.tests:
+            return []
+        if file.path not in self._bodies:
+            self._bodies[file.path] = {test.entries[0]: test for test in file.tests if test.entries}
+        tests: Iterable[Test]
+        if id in self._bodies[file.path]:
+            tests = [self._bodies[file.path][id]]
+        elif not file.tests and definition.traits & Trait.DECORATED and is_set_up(self._graph, file.path):
+            tests = self._tests_below(file.path[: file.path.rfind("/") + 1]).get(id, ())
+        else:
+            tests = (test for test in file.tests if id in test.entries)
+        return list(islice((test.id for test in tests if not test.skipped and test.id in self._selected), _TESTS))
 
-    @cached_property
-    def _every_starter(self) -> dict[str, list[str]]:
-        return self._by_entry(self._graph.tests)
-
-    def _by_entry(self, tests: Iterable[Test]) -> dict[str, list[str]]:
-        starters = defaultdict(list)
-        for test in tests:
-            if not test.skipped and test.id in self._selected:
-                for entry in test.entries:
-                    starters[entry].append(test.id)
-        return starters
+    def _tests_below(self, folder: str) -> dict[str, list[Test]]:
+        """By entry, for a fixture that serves the tests of other files."""
+        if folder not in self._folders:
+            tests = self._folders[folder] = defaultdict(list)
+            for path, file in self._graph.files.items():
+                for test in file.tests if path.startswith(folder) else ():
+                    for entry in test.entries:
+                        tests[entry].append(test)
+        return self._folders[folder]
