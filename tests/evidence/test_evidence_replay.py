@@ -39,6 +39,22 @@ def test_the_exit_code_for_warn_can_be_chosen_again(shop, record):
     assert [shop.run("replay", file, "--warn-exit-code", code).returncode for code in "03"] == [0, 3]
 
 
+@pytest.mark.parametrize("ci", [{}, {"CI_PROJECT_URL": "https://forge.invalid/shop"}])
+def test_the_page_links_where_the_check_did_in_any_ci(shop, tmp_path, ci):
+    shop.write(FAILS).run("check", "--record", tmp_path / "e", env=ci)
+    page = shop.run("check", "--format", "html", env=ci).stdout
+    replay = ["replay", tmp_path / "e", "--format", "html"]
+    assert ("forge.invalid" in page) == bool(ci)
+    assert shop.run(*replay, env={"CI_PROJECT_URL": "https://other.invalid/audit"}).stdout == page
+    assert "https://given.invalid/shop" in shop.run(*replay, "--source-url", "https://given.invalid/shop").stdout
+
+
+def test_an_address_with_a_token_is_not_recorded(record, tmp_path):
+    with pytest.raises(aftershock.AftershockError, match="token"):
+        record(source_url="https://name:word@forge.invalid/shop")
+    assert not (tmp_path / "change.evidence").exists()
+
+
 def test_coverage_and_options_are_replayed(record, tmp_path):
     (tmp_path / "lcov.info").write_text(COVERAGE)
     report, file = record(coverage=tmp_path / "lcov.info", hops=1, edges=["calls"])

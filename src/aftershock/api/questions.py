@@ -27,6 +27,7 @@ def check(
     edges: Sequence[str] | None = None,
     record: StrPath | None = None,
     warn_exit_code: int = 0,
+    source_url: str | None = None,
     cache: bool = True,
     progress: Progress | None = None,
 ) -> Report:
@@ -35,11 +36,15 @@ def check(
     The change runs from the merge base with `base` (by default the CI's target or the default branch) to the
     commit `head`, the index if `staged`, the patch `diff`, or else the working tree.
     `coverage` names files that say what the tests really ran, at the commit `coverage_rev` or else at the head.
-    `record` names a file to write the evidence to, with the `warn_exit_code` for its replays.
+    `record` names a file to write the evidence to, with the `warn_exit_code` and `source_url` for its replays.
     Raises `AftershockError` when there can be no answer; a FAIL is an answer.
     """
     if not 0 <= warn_exit_code <= 255:
         raise AftershockError(f"There is no exit code {warn_exit_code}. Give a `warn_exit_code` from 0 to 255.")
+    if source_url:
+        from aftershock.render.links import pattern_of
+
+        pattern_of(source_url)  # which refuses one with a token
     if record is not None:
         ensure_writable(Path(record), "--record")
     with opened(repo, config, cache, progress) as workspace:
@@ -49,7 +54,7 @@ def check(
         if record is not None:
             from aftershock.evidence.writing import written
 
-            save(Path(record), written(inputs, report, warn_exit_code), "--record")
+            save(Path(record), written(inputs, report, warn_exit_code, source_url or ""), "--record")
         return report
 
 

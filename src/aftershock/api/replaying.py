@@ -20,9 +20,11 @@ if TYPE_CHECKING:
 
 
 class Replayed(NamedTuple):
+    """A report, and how the recorded run was asked to present it."""
+
     report: Report
     warn_exit_code: int
-    """That of the recorded run."""
+    source_url: str
 
 
 def replay(
@@ -77,7 +79,7 @@ def replayed(
             message = f"{name} has been altered: its parts do not fit together ({error!r}). Record it again."
             raise AftershockError(message) from error
     notify(_difference(recording, report, is_other_policy=config is not None))
-    return Replayed(report, recording.outcome.warn_exit_code)
+    return Replayed(report, recording.outcome.warn_exit_code, recording.outcome.source_url)
 
 
 def _read(file: Path, name: str) -> "Recording":

@@ -54,11 +54,11 @@ source_url = click.option(
     "--source-url",
     metavar="URL",
     callback=_source_url,
-    help="The repository's web address, for the links in HTML: by default, the CI's.",
+    help="The repository's web address, for the links in HTML: by default, the CI's or the recorded one.",
 )
 
 
-def _source_url_of_ci() -> str | None:
+def source_url_of_ci() -> str | None:
     """Never a git remote, so that two clones give the same page."""
     from aftershock.render.links import pattern_of
 
@@ -93,6 +93,5 @@ def refuse_overwriting(read: Iterable[Path | None], written: Iterable[Path | Non
 
 def deliver(report: Report, outputs: Iterable[Output], warn_exit_code: int, source_url: str | None) -> NoReturn:
     for format, file, option in outputs:
-        links = _source_url_of_ci() if format == "html" and source_url is None else source_url
-        options.show(report, format, file, option, links)
+        options.show(report, format, file, option, source_url)
     raise click.exceptions.Exit({"PASS": 0, "WARN": warn_exit_code, "FAIL": 1}[report.verdict])

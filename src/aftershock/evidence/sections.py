@@ -176,3 +176,4 @@ class Outcome(Struct):
     verdict: Verdict
     fingerprints: dict[str, str]
     warn_exit_code: Annotated[int, Meta(ge=0, le=255)] = 0
+    source_url: str = ""

@@ -52,6 +52,8 @@ def check(
         raise aftershock.AftershockError("The evidence is binary, and is not printed. Give --record a file.")
     outputs = [*also, verdicts.Output(format, output, "--output")]
     verdicts.refuse_overwriting([diff, config, *coverage], [record, *(each.file for each in outputs)])
+    if source_url is None and (record or any(each.format == "html" for each in outputs)):
+        source_url = verdicts.source_url_of_ci()
     report = aftershock.check(
         base=base,
         head=head,
@@ -64,6 +66,7 @@ def check(
         edges=edges,
         record=record,
         warn_exit_code=warn_exit_code or 0,
+        source_url=source_url,
         cache=not no_cache,
         progress=streams.progress,
     )

@@ -40,7 +40,8 @@ def replay(
 
     outputs = [*also, verdicts.Output(format, output, "--output")]
     verdicts.refuse_overwriting([file, config], [each.file for each in outputs])
-    report, recorded_code = replayed(
+    report, recorded_code, recorded_url = replayed(
         file, expect=expect, config=config, verify=verify, cache=not no_cache, progress=streams.progress
     )
-    verdicts.deliver(report, outputs, recorded_code if warn_exit_code is None else warn_exit_code, source_url)
+    code = recorded_code if warn_exit_code is None else warn_exit_code
+    verdicts.deliver(report, outputs, code, recorded_url if source_url is None else source_url)
