@@ -72,7 +72,9 @@ def test_an_agents_session_through_every_tool(shop):
             shop.write({"tax.py": TAX.replace("1", "2")})
             check = await answer(client, "check")
             assert (check["verdict"], check["radius"]) == ("FAIL", shop.json("check")["radius"])
-            [command] = (await answer(client, "tests"))["commands"]
+            tests = await answer(client, "tests")
+            assert tests["files"] == [{"path": "tests/test_price.py", "tests": 1}]
+            [command] = tests["commands"]
             assert "test_price" in " ".join(command["arguments"])
 
             for pr in (1, 2):

@@ -73,7 +73,7 @@ def review_context(
             author=recalled.author,
             dependents=ranking.dependents(report, inputs.graph, doubts),
             uncovered=report.uncovered,
-            tests=ranking.test_files(report),
+            tests=ranking.test_files(report.tests),
             limitations=tuple(sorted((*forgotten, *report.limitations), key=lambda it: not it.changed)),
             guidance=guidance and _guidance(workspace, ends, inputs.policy, report, guidance),
         )

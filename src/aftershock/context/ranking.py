@@ -7,7 +7,7 @@ from typing import Final
 from aftershock.model.context import Hypothesis, TestFile
 from aftershock.model.graph import Graph
 from aftershock.model.memory import GATE, HotFile, Recurring
-from aftershock.model.report import Reached, Report
+from aftershock.model.report import Reached, Report, SelectedTest
 
 _ONE_IN: Final = 5
 
@@ -19,15 +19,15 @@ def dependents(report: Report, graph: Graph, hypotheses: Sequence[Hypothesis]) -
     in_diff = {file.path for file in report.changed_files}
 
     def rank(it: Reached) -> tuple[object, ...]:
-        doubts = (it.id not in suspect, graph.role(it.id) != "production", it.id not in untested)
+        doubts = (it.id not in suspect, _only_holds(it), graph.role(it.id) != "production", it.id not in untested)
         return it.hops, *doubts, it.confidence != "exact", it.path in in_diff, -len(graph.incoming(it.id)), it.id
 
     return tuple(sorted(report.radius, key=rank))
 
 
-def test_files(report: Report) -> tuple[TestFile, ...]:
+def test_files(selected: Sequence[SelectedTest]) -> tuple[TestFile, ...]:
     """In the report's order, which is nearest first."""
-    return tuple(TestFile(path, tests) for path, tests in Counter(test.path for test in report.tests).items())
+    return tuple(TestFile(path, tests) for path, tests in Counter(test.path for test in selected).items())
 
 
 def findings(report: Report, recalled: Sequence[Recurring]) -> tuple[Recurring, ...]:
@@ -55,4 +55,9 @@ def hot_files(recalled: Sequence[HotFile]) -> tuple[HotFile, ...]:
 
 def callers(ranked: Sequence[Reached]) -> list[Reached]:
     """The dependents that use the change themselves."""
-    return [it for it in ranked if len(it.chain) == 2 and it.hops == 1]
+    return [it for it in ranked if len(it.chain) == 2 and it.hops == 1 and not _only_holds(it)]
+
+
+def _only_holds(it: Reached) -> bool:
+    """Whether what it depends on is a part of itself, such as a field, and so is in the diff beside it."""
+    return it.chain[1].startswith(f"{it.id}.")

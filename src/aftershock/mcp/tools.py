@@ -7,11 +7,12 @@ from typing import Any, Final, NamedTuple
 from msgspec import Struct, to_builtins
 
 import aftershock
+from aftershock.context.ranking import test_files
 from aftershock.mcp import arguments
-from aftershock.model.context import ReviewContext
+from aftershock.model.context import TestFile
 from aftershock.model.memory import History, Recorded
-from aftershock.model.report import Explanation, Impact, Report, Verdict
-from aftershock.model.selection import Selection
+from aftershock.model.report import Explanation, Impact, Limitation, Report, SelectedTest, Verdict
+from aftershock.model.selection import Command, LeftOut
 
 INSTRUCTIONS: Final = (
     "aftershock reads the call graph of this git repository and never runs its code. Before an edit, call `impact`. "
@@ -38,6 +39,16 @@ class Briefing(Struct, frozen=True):
     left_out: dict[str, int]
 
 
+class TestRun(Struct, frozen=True):
+    base: str
+    head: str
+    commands: tuple[Command, ...]
+    files: tuple[TestFile, ...]
+    files_without_command: tuple[LeftOut, ...]
+    tests: tuple[SelectedTest, ...]
+    limitations: tuple[Limitation, ...]
+
+
 def _files(repo: Path, names: tuple[str, ...]) -> list[Path]:
     from aftershock.api.confinement import file_inside
 
@@ -48,8 +59,13 @@ def _change(it: arguments.Change, repo: Path) -> dict[str, Any]:
     return {"repo": repo, "base": it.base, "head": it.head, "staged": it.staged, "coverage": _files(repo, it.coverage)}
 
 
+def _tests(it: arguments.Tests, repo: Path) -> TestRun:
+    run = aftershock.select_tests(**_change(it, repo))
+    return TestRun(run.base, run.head, run.commands, test_files(run.tests), run.left_out, run.tests, run.limitations)
+
+
 def _context(it: arguments.Context, repo: Path) -> Briefing:
-    context: ReviewContext = aftershock.review_context(
+    context = aftershock.review_context(
         **_change(it, repo),
         author=it.author,
         max_chars=it.max_chars,
@@ -105,11 +121,12 @@ TOOLS: Final = {
     "tests": Tool(
         "Tests to run",
         "Select the tests that can notice the current change, nearest first, and give the commands that run them all. "
-        "Nothing is run. A command is `program` then `arguments`, to be started in `folder` without a shell.",
+        "Nothing is run. A command is `program` then `arguments`, to be started in `folder` without a shell. "
+        "Commands that are too long are left out: then run the `files`.",
         arguments.Tests,
-        lambda it, repo: aftershock.select_tests(**_change(it, repo)),
-        Selection,
-        "base head commands tests limitations",
+        _tests,
+        TestRun,
+        "base head commands files files_without_command tests limitations",
     ),
     "context": Tool(
         "Context for a review",

@@ -71,11 +71,8 @@ def _answer(name: str, given: dict[str, Any], repo: Path) -> dict[str, Any]:
     elif name == "history" and answer["left_out"]:
         field = "files" if answer["about"] == "hot_spots" else "findings"
         cut[field] = cut.get(field, 0) + answer["left_out"]
-    elif name == "tests":
-        if unrun := len(answer["left_out"]):
-            notes.lines.append(f"No command runs {unrun} of the selected files. `aftershock tests` says why.")
-        if "commands" in cut:
-            notes.lines.append("The commands are too long to give. `aftershock tests --run` runs them.")
+    elif "commands" in cut:
+        notes.lines.append("The commands are too long to give. Run the `files`, or `aftershock tests --run`.")
     return result | {"left_out": cut, "notes": notes.lines[-_NOTES:]}
 
 
