@@ -130,6 +130,7 @@ def test_a_quick_fix_blames_the_last_change_to_the_same_definition(history):
         ("Fix the price", "price", 8 * DAY),
         ("Fix the tax", "tax", DAY),
         ("Fix a typo", "price", DAY),
+        ("fix codespell findings", "price", DAY),
         ("Add a prefix to fixtures", "price", DAY),
     ],
 )

@@ -23,7 +23,7 @@ _REVERTED_ID: Final = re.compile(r"\brevert(?:s|ed)?:?(?: commit)?\s+([0-9a-f]{7
 _REVERTED_NUMBER: Final = re.compile(r"^Reverts [\w./-]*#(\d+)|^This reverts merge request !(\d+)", re.MULTILINE)
 _FIX: Final = re.compile(r"\b(?:(?:hot|bug|quick)-?)?fix(?:e[sd]|ing|up)?\b|\b(?:regression|repairs?|unbreak)\b", re.I)
 _COSMETIC: Final = re.compile(
-    r"\b(?:typos?|spelling|docs?|docstrings?|documentation|comments?|readme|changelog|lint(?:ing|er)?|formatting)\b",
+    r"\b(?:typos?|\w*spell\w*|docs?|docstrings?|documentation|comments?|readme|changelog|lint\w*|formatting)\b",
     re.I,
 )
 
