@@ -69,3 +69,13 @@ def test_a_file_is_often_fixed_only_if_fixes_are_a_good_share_of_its_history(rep
     text = context_of(repo.write({"pay.py": SOURCE.format(99)})).block
     assert ("- pay.py: 3 of " in text) == is_hot
     assert "Usually changed too:\n- rates.txt" in text
+
+
+def test_code_asks_for_its_usual_test_but_a_test_does_not_ask_for_its_code(repo):
+    for number in range(5):
+        repo.commit({"pay.py": SOURCE.format(number), "tests/test_pay.py": f"def test_pay():\n    assert {number}\n"})
+    aftershock.learn_history(repo=repo.path)
+    repo.write({"pay.py": SOURCE.format(9)})
+    assert [it.partner for it in context_of(repo).missing_partners] == ["tests/test_pay.py"]
+    repo.write({"pay.py": SOURCE.format(4), "tests/test_pay.py": "def test_pay():\n    assert 9\n"})
+    assert context_of(repo).missing_partners == ()

@@ -68,7 +68,7 @@ def review_context(
             broken=report.broken,
             hypotheses=doubts,
             findings=ranking.findings(report, recalled.recurring),
-            missing_partners=tuple(it for it in recalled.missing_partners if it.partner in ends.head.files),
+            missing_partners=ranking.partners(recalled.missing_partners, inputs.change, ends.head),
             hot_files=ranking.hot_files(recalled.hot_files),
             author=recalled.author,
             dependents=ranking.dependents(report, inputs.graph, doubts),

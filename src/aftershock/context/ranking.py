@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Final
 
+from aftershock.model.change import Change
 from aftershock.model.context import Hypothesis, TestFile
 from aftershock.model.graph import Graph
-from aftershock.model.memory import GATE, HotFile, Recurring
+from aftershock.model.memory import GATE, HotFile, Partner, Recurring
 from aftershock.model.report import Reached, Report, SelectedTest
+from aftershock.model.tree import Tree
 
 _ONE_IN: Final = 5
 
@@ -41,6 +43,12 @@ def findings(report: Report, recalled: Sequence[Recurring]) -> tuple[Recurring, 
         return it.finding.definition not in removed and (it.in_change or it.reviews > 1)
 
     return tuple(sorted(filter(matters, recalled), key=lambda it: not it.in_change))
+
+
+def partners(recalled: Sequence[Partner], change: Change, head: Tree) -> tuple[Partner, ...]:
+    """A test follows its code, so editing one asks for nothing else."""
+    tests = {file.path for file in change.files if file.role == "test"}
+    return tuple(it for it in recalled if it.partner in head.files and it.path not in tests)
 
 
 def hot_files(recalled: Sequence[HotFile]) -> tuple[HotFile, ...]:
