@@ -1,13 +1,16 @@
 """The steps, learning from history, and authors' privacy."""
 
+import json
 import os
 import sqlite3
 import sys
 from contextlib import closing
 
+import jsonschema
 import pytest
 
 import aftershock
+from aftershock.render.schema import FOLDER
 
 OFF = {".aftershock.toml": "author_history = false\n"}
 
@@ -42,6 +45,16 @@ def test_the_steps_can_be_taken_one_by_one(project):
     assert project.show(file="shop/jobs.py").importers == ("tests/test_jobs.py",)
     assert "spare" not in project.export()
     assert (project.show().files, len(project.show(file="shop/tax.py").findings)) == ((), 1)
+
+
+def test_json_fits_its_schema_and_findings_may_be_piped(project):
+    project.branch("work", {"shop/tax.py": "import shop.jobs\n", "shop/cart.py": "import shop.tax\n"})
+    piped = json.dumps([project.entry()])
+    recorded = project.repo.json("memory", "record", "--base", "main", "--pr", "1", "--findings", "-", stdin=piped)
+    shown = project.repo.json("memory", "show", "--file", "shop/jobs.py")
+    assert (recorded["new"], len(shown["findings"]), [it["cut"] for it in shown["receipts"]]) == (1, 1, [[], []])
+    for name, answer in (("record", recorded), ("show", shown)):
+        jsonschema.validate(answer, json.loads((FOLDER / f"memory-{name}.schema.json").read_text(encoding="utf-8")))
 
 
 def test_reading_creates_nothing_and_the_data_folder_moves(project, tmp_path, monkeypatch):

@@ -172,7 +172,7 @@ def test_a_branch_that_lacks_the_fix_does_not_bring_it_back(project):
 def test_a_reviewer_closes_only_what_the_diff_showed(project):
     project.merged(1, edited(project, 1), entries=[project.entry(line=5)])
     assert project.merged(2, edited(project, 2), entries=[]).fixed == 0
-    assert project.merged(3, edited(project, 3), entries=[project.entry(title="swallows  errors", line=8)]).new == 0
+    assert project.merged(3, edited(project, 3), entries=[project.entry(title="swallows  errors.", line=8)]).new == 0
     assert project.merged(4, mended(project), entries=[]).fixed == 1
 
 

@@ -100,6 +100,10 @@ def test_a_list_as_it_is_really_saved(project, encoding):
     assert told(project, "shop/jobs.py") == [("A1", "critical", 4, "open")]
 
 
+def test_a_list_may_be_in_a_markdown_fence(project):
+    assert project.record(1, findings=f"```json\n{json.dumps([project.entry()])}\n```\n".encode()).new == 1
+
+
 @pytest.mark.parametrize(
     ("change", "words"),
     [
@@ -120,7 +124,7 @@ def test_a_bad_entry_is_named_and_nothing_is_stored(project, change, words):
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        (b"", "is empty"),
+        (b"", "is nothing in"),
         (b"[{", "not JSON"),
         (b'["\xe9"]', "Save the file as UTF-8"),
         ({"findings": []}, "neither SARIF nor a list"),

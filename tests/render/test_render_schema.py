@@ -8,6 +8,8 @@ from jsonschema import Draft202012Validator
 from aftershock.render.schema import FILES, FOLDER, schema_of
 
 COMMANDS = {
+    "memory-record.schema.json": ("memory", "record", "--base", "HEAD", "--pr", "1"),
+    "memory-show.schema.json": ("memory", "show"),
     "report.schema.json": ("check", "--base", "HEAD", "--coverage", "lcov.info"),
     "tests.schema.json": ("tests", "--base", "HEAD"),
     "context.schema.json": ("context", "--base", "HEAD", "--guidance", "--snippets"),

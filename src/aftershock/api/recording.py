@@ -31,7 +31,7 @@ def record_review(
     *,
     pr: int,
     author: str | None = None,
-    findings: StrPath | Sequence[StrPath] = (),
+    findings: StrPath | bytes | Sequence[StrPath | bytes] = (),
     entries: Sequence[Mapping[str, object]] | None = None,
     repo: StrPath = ".",
     base: str | None = None,
@@ -42,16 +42,21 @@ def record_review(
 ) -> Recorded:
     """Remember a push to pull request `pr`: its files, the gate's gaps and breaks, and what others found.
 
-    `findings` names files of SARIF or JSON lists, and `entries` is such a list itself.
+    `findings` has SARIF or JSON lists, each as a path or as bytes, and `entries` is such a list itself.
     """
     _check(pr, author)
-    sources = [Path(file) for file in ([findings] if isinstance(findings, str | os.PathLike) else findings)]
+    given = [findings] if isinstance(findings, str | bytes | os.PathLike) else findings
+    sources = [source if isinstance(source, bytes) else Path(source) for source in given]
     with opened(repo, config, cache, progress) as workspace:
         ends, rules = _ends(workspace, base, head)
         paths = scans.Paths(ends.head.files.keys() | ends.base.files.keys(), workspace.repo.relative)
-        said = [scan for file in sources for scan in scans.read(file, paths)]
-        said += [] if entries is None else scans.parse(list(entries), "The findings", paths)
-        own = {workspace.repo.relative(file.absolute()) for file in sources}
+        said = [scan for source in sources for scan in scans.read(source, paths)]
+        said += (
+            []
+            if entries is None
+            else scans.parse(list(entries) if isinstance(entries, tuple) else entries, "The findings", paths)
+        )
+        own = {workspace.repo.relative(file.absolute()) for file in sources if isinstance(file, Path)}
         push = _push(workspace, ends, rules, pr, author, is_commit=head is not None, ignored=own)
         report = gate.review(push.graph, push.change, rules, Context(ends.base_commit, ends.head_name))
         with open_store(workspace, write=True) as store:

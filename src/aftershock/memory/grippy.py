@@ -22,7 +22,7 @@ from msgspec.structs import replace
 from aftershock.memory import records
 from aftershock.memory.graph import Contents, Edge, Node, Observation, normalised
 from aftershock.memory.merging import UNKNOWN_IMPORTS
-from aftershock.memory.records import FileRecord, FindingRecord, ReviewRecord
+from aftershock.memory.records import FileRecord, FindingRecord, ReviewRecord, folded
 from aftershock.memory.scans.values import REVIEWER, SEVERITY_WORDS
 from aftershock.model.errors import AftershockError
 
@@ -133,7 +133,7 @@ class _Conversion:
         joined: dict[str, tuple[FindingRecord, int]] = {}
         for row in (row for row in self._rows if row.type == "FINDING"):
             record = self._finding(row)
-            key = f"{record.path}:{records.digest('grippy', record.rule, record.title.casefold(), record.line)}:1"
+            key = f"{record.path}:{records.digest('grippy', record.rule, folded(record.title), record.line)}:1"
             numbers = tuple(sorted(reviews[row.id].union(joined[key][0].reviews if key in joined else ())))
             joined[key] = replace(record, reviews=numbers, brought_by=numbers), row.updated
         for key, (record, updated) in joined.items():

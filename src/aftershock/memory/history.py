@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from aftershock.memory import records
 from aftershock.memory.graph import GraphStore, Hop, normalised, storable
 from aftershock.memory.recall import brought_in, one_hop, partners, troubles
-from aftershock.memory.records import FileRecord, FindingRecord, NameRecord, file_id, read
+from aftershock.memory.records import FileRecord, FindingRecord, NameRecord, file_id, folded, read
 from aftershock.memory.walk import Walk
 from aftershock.model.memory import SEVERITIES, History
 from aftershock.model.report import SCHEMA
@@ -36,8 +36,8 @@ def of_file(store: GraphStore, path: str, limit: int) -> History:
 
 def of_rule(store: GraphStore, rule: str, limit: int) -> History:
     """A bare rule is that of any scanner, and `scanner:rule` that of one."""
-    wanted = normalised(rule).casefold()
-    ids = [node.id for node in store.all("RULE") if wanted in (node.key, read(node, NameRecord).name.casefold())]
+    wanted = folded(normalised(rule))
+    ids = [node.id for node in store.all("RULE") if wanted in (node.key, folded(read(node, NameRecord).name))]
     found = one_hop(store, "findings", ids, Hop("VIOLATES", "in"), max(limit, _MAX_NODES))
     return _with_findings(History(SCHEMA, "rule", normalised(rule), receipts=(found.receipt,)), _findings(found), limit)
 

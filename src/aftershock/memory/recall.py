@@ -1,16 +1,18 @@
-"""What memory knows of a change. Every walk is bounded, so the time does not grow with the store."""
+"""What memory knows of a change. Every walk is bounded, and takes open and often reported findings first."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from typing import Final
 
+from msgspec.structs import replace
+
 from aftershock.memory import records
 from aftershock.memory.graph import GraphStore, Hop, Node, storable
-from aftershock.memory.records import FileRecord, FindingRecord, NameRecord, file_id, read
+from aftershock.memory.records import FileRecord, FindingRecord, NameRecord, file_id, folded, read
 from aftershock.memory.walk import Walk, walk
 from aftershock.model.memory import SEVERITIES, AuthorHistory, HotFile, Partner, Recall, Receipt, Recurring
 
-MAX_FINDINGS: Final = 3000
+MAX_FINDINGS: Final = 2000
 MAX_AUTHOR_REVIEWS: Final = 100
 HOT: Final = 3
 """So many fixes, or reviews that brought in findings, make a file hot."""
@@ -39,7 +41,10 @@ def recall(
 
 
 def one_hop(store: GraphStore, subject: str, start: Collection[str], hop: Hop, limit: int) -> Walk:
-    return walk(store, subject, start, [hop], max_depth=1, max_nodes=limit, max_edges=limit)
+    """What lies beyond the neighbours was not asked for, so it is no cut."""
+    found = walk(store, subject, start, [hop], max_depth=1, max_nodes=limit, max_edges=limit)
+    cut = tuple(bound for bound in found.receipt.cut if bound != "max_depth")
+    return replace(found, receipt=replace(found.receipt, cut=cut))
 
 
 def brought_in(
@@ -93,7 +98,7 @@ def _recurring(found: Walk, names: Mapping[str, str], definitions: set[str]) -> 
     for node in found.nodes:
         record = read(node, FindingRecord)
         if record.state != "dismissed":
-            groups[paths[node.id], record.scanner, record.rule.casefold()][node.id] = record
+            groups[paths[node.id], record.scanner, folded(record.rule)][node.id] = record
     recurring = []
     for (path, _, _), group in groups.items():
         ranked = [

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from aftershock.memory.graph import Node
 from aftershock.memory.push import Place, Push
-from aftershock.memory.records import FindingRecord
+from aftershock.memory.records import FindingRecord, folded
 from aftershock.memory.scans import REVIEWER
 from aftershock.memory.sightings import Sighting
 from aftershock.model.facts import MODULE
@@ -61,7 +61,7 @@ class Recognition:
 
         def likeness(place: Place, code: str, title: str) -> Hashable:
             path, definition = place
-            return posixpath.basename(path) if definition in ("", MODULE) else "", definition, code, title.casefold()
+            return posixpath.basename(path) if definition in ("", MODULE) else "", definition, code, folded(title)
 
         wanted = {likeness(it.place, it.code, it.title) for it in self.unknown}
         alike = (it for it in known if likeness(it.place, it.record.code, it.record.title) in wanted)
@@ -77,11 +77,11 @@ class Recognition:
         free = (it for it in known if it.node.id not in self.pairs)
         for it in sorted(free, key=lambda it: (it.record.state == "fixed", it.record.line, it.node.id)):
             record = it.record
-            key = record.scanner, record.rule.casefold(), likeness(it.place, record.code, record.title.casefold())
+            key = record.scanner, folded(record.rule), likeness(it.place, record.code, folded(record.title))
             waiting[key].append(it)
         unknown = []
         for seen in self.unknown:
-            key = seen.scanner, seen.rule.casefold(), likeness(seen.place, seen.code, seen.title.casefold())
+            key = seen.scanner, folded(seen.rule), likeness(seen.place, seen.code, folded(seen.title))
             if alike := waiting.get(key):
                 it = alike.popleft()
                 self.pairs[it.node.id] = it, seen

@@ -4,7 +4,7 @@ Type     Key                             Edge      Weight
 FILE     the path                        FOUND_IN  0 if the finding is closed, else 1 more than its reviews
 REVIEW   the pull request's number       VIOLATES  the same
 FINDING  first path, fingerprint, count  PRODUCED  1 if that review brought the finding in, else 0
-RULE     scanner:rule                    TOUCHED   1 if that review brought a finding into the file, else 0
+RULE     scanner:rule, folded            TOUCHED   1 if that review brought a finding into the file, else 0
 AUTHOR   the name, case-folded           AUTHORED  the pull request's number
 """
 
@@ -116,6 +116,11 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(storable("\x1f".join(map(str, parts))).encode()).hexdigest()[:16]
 
 
+def folded(text: str) -> str:
+    """A rule or a title, less what a reviewer varies in saying it again."""
+    return unicodedata.normalize("NFKC", text).casefold().rstrip(".")
+
+
 def file_id(path: str) -> str:
     return node_id("FILE", storable(path))
 
@@ -125,7 +130,7 @@ def file_node(path: str) -> Node:
 
 
 def rule_node(scanner: str, rule: str) -> Node:
-    return new("RULE", f"{scanner}:{rule.casefold()}", NameRecord(rule))
+    return new("RULE", f"{scanner}:{folded(rule)}", NameRecord(rule))
 
 
 def author_node(name: str) -> Node:

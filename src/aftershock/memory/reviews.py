@@ -10,7 +10,7 @@ from aftershock.memory import files, records
 from aftershock.memory.graph import Batch, Edge, GraphStore, Hop, Node, Observation, node_id
 from aftershock.memory.push import Push
 from aftershock.memory.recognition import Known, Recognition, placed
-from aftershock.memory.records import FileRecord, FindingRecord, ReviewRecord, file_id, read
+from aftershock.memory.records import FileRecord, FindingRecord, ReviewRecord, file_id, folded, read
 from aftershock.memory.scans import REVIEWER
 from aftershock.memory.sightings import BROKEN, UNTESTED, Evidence, Sighting
 from aftershock.memory.writing import atomically
@@ -200,7 +200,8 @@ class _Findings:
         while waiting:
             keys: dict[str, Sighting] = {}
             for it in waiting:
-                stem = f"{it.path}:{records.digest(it.scanner, it.rule, it.definition, it.code, it.title)}"
+                fingerprint = records.digest(it.scanner, folded(it.rule), it.definition, it.code, folded(it.title))
+                stem = f"{it.path}:{fingerprint}"
                 tried[stem] += 1
                 keys[f"{stem}:{tried[stem]}"] = it
             taken = self._store.get([node_id("FINDING", key) for key in keys])

@@ -30,7 +30,7 @@ _FIRST: Final = (
     FOREIGN KEY (repository, source) REFERENCES nodes (repository, id) ON DELETE CASCADE,
     FOREIGN KEY (repository, target) REFERENCES nodes (repository, id) ON DELETE CASCADE
 ){clustered}""",
-    "CREATE INDEX edges_by_target ON edges (repository, target, relation, weight)",
+    "CREATE INDEX edges_by_target ON edges (repository, target, relation, weight DESC)",
     """CREATE TABLE observations (
     repository TEXT NOT NULL,
     node TEXT NOT NULL,

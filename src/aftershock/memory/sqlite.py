@@ -77,7 +77,7 @@ class Sqlite:
                 raise self._damaged("it is cut short")
             self._connection = sqlite3.connect(address, timeout=wait, isolation_level=None, uri=True)
             try:
-                for setting in ("foreign_keys = ON", "synchronous = FULL", "secure_delete = ON"):
+                for setting in ("foreign_keys = ON", "synchronous = FULL", "secure_delete = ON", "cache_size = -65536"):
                     self._connection.execute(f"PRAGMA {setting}")
             except sqlite3.Error:
                 self.close()

@@ -10,6 +10,7 @@ import msgspec
 from aftershock.model.answer import Answer
 from aftershock.model.calibration import Calibration
 from aftershock.model.context import ReviewContext
+from aftershock.model.memory import History, Recorded
 from aftershock.model.report import SCHEMA, Explanation, GraphExport, Impact, Report, Stats
 from aftershock.model.selection import Selection
 
@@ -21,6 +22,8 @@ FILES: Final[dict[str, type[Answer]]] = {
     "impact.schema.json": Impact,
     "why.schema.json": Explanation,
     "stats.schema.json": Stats,
+    "memory-show.schema.json": History,
+    "memory-record.schema.json": Recorded,
     "graph.schema.json": GraphExport,
     "calibration.schema.json": Calibration,
 }

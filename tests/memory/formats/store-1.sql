@@ -64,5 +64,5 @@ CREATE TABLE observations (
 INSERT INTO "observations" VALUES('default','FILE:35be85751c16','review','history','PR #1: PASS, 2 findings in this file',1798192908112);
 INSERT INTO "observations" VALUES('default','FILE:35be85751c16','review','history','PR #2: PASS, 2 findings in this file',1798192908856);
 INSERT INTO "observations" VALUES('default','FINDING:8cf3ad9f7b44','person','dismissal','Lists are short',1798192909280);
-CREATE INDEX edges_by_target ON edges (repository, target, relation, weight);
+CREATE INDEX edges_by_target ON edges (repository, target, relation, weight DESC);
 COMMIT;

@@ -26,7 +26,11 @@ def memory() -> None:
 @_pr
 @_author
 @click.option(
-    "--findings", type=options.FILE, metavar="FILE", multiple=True, help="SARIF, or a JSON list. Repeat it for more."
+    "--findings",
+    type=options.FILE,
+    metavar="FILE",
+    multiple=True,
+    help="SARIF or a JSON list; - reads standard input. Repeat it for more.",
 )
 @options.format_of(aftershock.Recorded)
 @options.config
@@ -49,7 +53,7 @@ def record(
     answer = aftershock.record_review(
         pr=pr,
         author=author,
-        findings=findings,
+        findings=[_standard_input() if file == Path("-") else file for file in findings],
         base=base,
         head=head,
         config=config,
@@ -164,5 +168,9 @@ def import_(file: Path, grippy: bool, config: Path | None) -> None:
     elif grippy or not sys.stdin or sys.stdin.isatty():
         raise click.UsageError("Name the FILE to import.")
     else:
-        changed = aftershock.import_memory(sys.stdin.buffer.read(), config=config)
+        changed = aftershock.import_memory(_standard_input(), config=config)
     streams.write(f"Imported {count(changed, 'new or changed item')}.\n")
+
+
+def _standard_input() -> bytes:
+    return sys.stdin.buffer.read() if sys.stdin else b""

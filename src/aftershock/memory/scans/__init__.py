@@ -1,6 +1,7 @@
 """Read what scanners and reviewers found: SARIF, or a JSON list. A bad entry is named, and nothing is half read."""
 
 import json
+import re
 from pathlib import Path
 
 from aftershock.memory.scans.entries import from_entries
@@ -12,14 +13,17 @@ from aftershock.model.errors import AftershockError
 __all__ = ["REVIEWER", "Paths", "Reported", "Scan", "parse", "read"]
 
 
-def read(file: Path, paths: Paths) -> list[Scan]:
-    name = f"The findings in {str(file)!r}"
+def read(source: Path | bytes, paths: Paths) -> list[Scan]:
+    where = "the input" if isinstance(source, bytes) else repr(str(source))
+    name = f"The findings in {where}"
     try:
-        content = file.read_bytes()
+        content = source if isinstance(source, bytes) else source.read_bytes()
     except OSError as error:
-        raise AftershockError(f"Cannot read {str(file)!r}: {error.strerror}. Check --findings.") from error
+        raise AftershockError(f"Cannot read {where}: {error.strerror}. Check --findings.") from error
     if not content.strip():
-        raise AftershockError(f"{str(file)!r} is empty. Check that the scanner ran; for no findings, write [].")
+        raise AftershockError(f"There is nothing in {where}. Check that the scanner ran; for no findings, write [].")
+    if fenced := re.fullmatch(rb"\s*```\w*(.*)```\s*", content, re.DOTALL):  # as a model answers
+        content = fenced[1]
     try:
         document = json.loads(content, strict=False)  # this tells UTF-8, with or without a BOM, from UTF-16
     except UnicodeDecodeError as error:
