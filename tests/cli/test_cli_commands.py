@@ -157,7 +157,7 @@ def test_a_terminal_gets_progress_that_is_erased_and_colour_unless_refused(shop)
     assert report.replace("\r\n", "\n") == shop.run("check").stdout
 
 
-@pytest.mark.parametrize(("typed", "offered"), [("gr", "graph"), ("check --format m", "markdown")])
+@pytest.mark.parametrize(("typed", "offered"), [("gr", "graph"), ("check --format ma", "markdown")])
 def test_the_shell_can_complete(repo, typed, offered):
     words = {"COMP_WORDS": f"aftershock {typed}", "COMP_CWORD": str(len(typed.split()))}
     assert "_AFTERSHOCK_COMPLETE=bash_complete" in repo.run("completion", "bash").stdout
