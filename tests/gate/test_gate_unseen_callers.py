@@ -56,6 +56,10 @@ WAYS = {
         "shop/it.py": CART + "def build():\n    import web\n    web.Stack().filters.append(Cart())\n",
         "tests/test_it.py": "from shop.it import build\n\ndef test_it():\n    build()\n",
     },
+    "an object that is handed to an unknown one": {
+        "shop/it.py": CART + "def send(jar):\n    jar.add_header(Cart())\ndef close(cart: Cart):\n    cart.total()\n",
+        "tests/test_it.py": "from shop.it import send\n\ndef test_it(jar):\n    send(jar)\n",
+    },
     "a mixin of a class with an outside base": {
         "shop/it.py": "from db import Cursor\n" + CART + "class Traced(Cart, Cursor): ...\n",
         "tests/test_it.py": "from shop.it import Traced\n\ndef test_it():\n    Traced()\n",

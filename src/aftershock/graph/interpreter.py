@@ -116,8 +116,11 @@ def _call(context: Context, task: Task, op: Op) -> tuple[Values, Values]:
     if not callees:
         return NO_VALUES, NO_VALUES
     if v.EXTERNAL not in context.unnamed[sure]:
+        is_unseen = not task.unit.is_test and callees <= v.VAGUE
         for register in registers:
             effects.hand_on(context, task.sure[register], line)
+            if is_unseen and (made := context.made[task.sure[register]]):
+                effects.escape(context, made, line)
     arguments = [*map(held.__getitem__, registers)]
     if how & How.DECORATES:
         arguments = [frozenset(v.DECORATED + x if x[0] == v.FUNCTION else x for x in values) for values in arguments]
