@@ -22,14 +22,15 @@ for pr in range(first, last):
     print(pr, flush=True)
 """
 DIES_BEFORE_COMMIT = """
-import os, sqlite3
-connect = sqlite3.connect
-def dying(*arguments, **options):
-    connection = connect(*arguments, **options)
-    connection.execute("PRAGMA cache_size = 1")  # so that half a transaction is on the disk
-    connection.set_trace_callback(lambda sql: sql.startswith("INSERT INTO observations") and os.kill(os.getpid(), 9))
-    return connection
-sqlite3.connect = dying
+import functools, os, sqlite3
+class Dying(sqlite3.Connection):
+    def execute(self, sql, *values):
+        if sql == "BEGIN IMMEDIATE":
+            super().execute("PRAGMA cache_size = 1")  # so that half a transaction is on the disk
+        if sql.startswith("INSERT INTO observations"):
+            os.kill(os.getpid(), 9)
+        return super().execute(sql, *values)
+sqlite3.connect = functools.partial(sqlite3.connect, factory=Dying)
 """
 
 
