@@ -1,11 +1,10 @@
 """Looking after the cache. No answer depends on it, so all of this is safe while other runs go on."""
 
-import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from aftershock.api.workspace import StrPath, opened
+from aftershock.api.workspace import StrPath, named_cache_dir, opened, own_cache_dir
 from aftershock.model.cache import CacheInfo
 from aftershock.model.errors import AftershockError
 
@@ -49,10 +48,10 @@ def clear_cache(*, repo: StrPath = ".") -> int:
 def _folder(repo: StrPath) -> "CacheFolder":
     from aftershock.index.cache_folder import CacheFolder
 
-    if named := os.getenv("AFTERSHOCK_CACHE_DIR"):  # then there need be no repository
-        return CacheFolder(Path(named).absolute())
+    if named := named_cache_dir():  # then there need be no repository
+        return CacheFolder(named)
     with opened(repo, None, True, None) as workspace:
-        return CacheFolder(workspace.repo.common_dir.absolute() / "aftershock/cache")
+        return CacheFolder(own_cache_dir(workspace.repo))
 
 
 def _delete(folder: "CacheFolder", files: Iterable[Path]) -> int:

@@ -3,7 +3,7 @@
 import os
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import asdict, replace
 
@@ -12,7 +12,6 @@ from aftershock.api.workspace import Progress, StrPath, notify, opened, uncollec
 from aftershock.evidence.inputs import Inputs, changed_paths
 from aftershock.model.errors import AftershockError
 from aftershock.model.report import Report
-from aftershock.model.tree import Tree
 from aftershock.model.version import __version__
 
 if TYPE_CHECKING:
@@ -99,7 +98,7 @@ def _under(config: Path, inputs: Inputs) -> Inputs:
     """The inputs as `check --config` would have had them, run from the repository's root."""
     full = Path(os.path.abspath(config))
     name = full.relative_to(Path.cwd()).as_posix() if full.is_relative_to(Path.cwd()) else config.name
-    rules = policy.for_tree(cast(Tree, None), (config, name))  # given a file, it reads no tree
+    rules = policy.from_file(config, name)
     wanted = asdict(rules.files)
     for key, recorded in asdict(inputs.policy.files).items():
         if wanted[key] != recorded:

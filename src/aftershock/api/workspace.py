@@ -23,13 +23,22 @@ Progress = Callable[[str, int, int], None]
 """Told the stage, how much of it is done, and the total."""
 
 
+def named_cache_dir() -> Path | None:
+    named = os.getenv("AFTERSHOCK_CACHE_DIR")
+    return Path(os.path.expanduser(named)).absolute() if named else None  # CI files pass `~` on as it is
+
+
+def own_cache_dir(repo: git.Repository) -> Path:
+    return repo.common_dir.absolute() / "aftershock/cache"
+
+
 class Workspace:
     def __init__(self, repo: git.Repository, config: StrPath | None, cache: bool, progress: Progress | None) -> None:
         self.repo = repo
         self._progress = progress
         self._cache_dir = None
         if cache:
-            self._cache_dir = Path(os.getenv("AFTERSHOCK_CACHE_DIR") or repo.common_dir / "aftershock/cache").absolute()
+            self._cache_dir = named_cache_dir() or own_cache_dir(repo)
         self.config = None
         """The policy file that overrides the repository's, and a name for it that is the same on any machine."""
         if config is not None:

@@ -33,7 +33,7 @@ def risk_of(verdict: Verdict, factors: Factors) -> Risk:
     rows = (
         # The count, its weight in hundredths of the band, the count that earns half of that, and the words.
         (factors.broken, 20, 1, count(factors.broken, "broken definition")),
-        (factors.gaps, 22, 4, f"{count(factors.gaps, 'function')} that no test reaches"),
+        (factors.gaps, 22, 4, count(factors.gaps, "untested function")),
         (factors.radius, 20, 15, f"{count(factors.radius, 'definition')} in the radius"),
         (factors.fan_in, 12, 6, f"{count(factors.fan_in, 'direct user')} of {factors.most_used}"),
         (factors.changed, 14, 6, count(factors.changed, "changed definition")),

@@ -48,7 +48,15 @@ def for_change(*, base: Tree, head: Tree, target: Tree, config: tuple[Path, str]
 
 def for_tree(tree: Tree, config: tuple[Path, str] | None) -> Policy:
     """The policy for a question about one revision, where there is no gate to loosen."""
-    policy, mistake = _judge(_from_disk(*config) if config else source.find(tree))
+    return from_file(*config) if config else _valid(source.find(tree))
+
+
+def from_file(path: Path, name: str) -> Policy:
+    return _valid(_from_disk(path, name))
+
+
+def _valid(found: Source | None) -> Policy:
+    policy, mistake = _judge(found)
     if mistake:
         raise AftershockError(mistake)
     return policy
