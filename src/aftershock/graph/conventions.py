@@ -5,6 +5,7 @@ pattern gains the prefixes under which its router is mounted, as far as those ar
 match wins. We err towards too many: a test's request that cannot be matched is a guess at every handler.
 """
 
+import re
 from typing import Final
 
 from aftershock.graph import calls, effects, patterns, registrations, routes, tasks
@@ -20,6 +21,7 @@ from aftershock.model.graph import RUNS_UNSEEN, request_name
 _FUNCTIONS: Final = v.FUNCTION + v.BOUND
 _HANDLERS: Final = _FUNCTIONS + v.CLASS + v.SUBCLASS + v.INSTANCE
 
+_SAMPLE: Final = re.compile(r"(^|/)(examples|benchmarks)/")
 _ASKED_BY_TESTS: Final = frozenset({topics.URL, topics.URL_NAME, topics.COMMAND, topics.START_UP})
 """Elsewhere such a request goes to another program, or only builds a link."""
 _GUESSED_AS: Final = {topics.URL_NAME: topics.URL} | {
@@ -294,7 +296,7 @@ def _write(context: Context, topic: str, key: str, pattern: str, routers: list[s
 
 def _scoped(context: Context, topic: str) -> str:
     """Sample applications have URLs and commands of their own, which a library's tests do not mean."""
-    is_sample = topic in (topics.URL, topics.URL_NAME, topics.COMMAND) and "/examples/" in f"/{context.unit.path}"
+    is_sample = topic in (topics.URL, topics.URL_NAME, topics.COMMAND) and _SAMPLE.search(context.unit.path)
     return f"{topic} of examples" if is_sample else topic
 
 
