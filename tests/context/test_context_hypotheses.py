@@ -166,3 +166,9 @@ def test_a_constructors_new_option_is_routine_and_its_new_default_is_not(repo, p
     source = "class Box:\n    def __init__(self, {}):\n        self.size = size\ndef make():\n    return Box()\n"
     found = raised(repo, {"a.py": source.format("size=1")}, {"a.py": source.format(parameters)})
     assert [kind for kind, *_ in found] == kinds
+
+
+def test_a_harmed_caller_is_not_hidden_among_those_that_only_miss_an_option(repo):
+    users = "from lib import f\ndef safe():\n    f(a=5)\ndef harmed():\n    f()\n"
+    found = raised(repo, {"lib.py": "def f(a=1): ...\n", "app.py": users}, {"lib.py": "def f(a=2, b=0): ...\n"})
+    assert found == [("signature", "lib.py::f", "defaults a to 2 (was 1); 1 caller not updated", ["app.py::harmed"])]

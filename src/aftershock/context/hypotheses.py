@@ -56,18 +56,20 @@ def _callers(edit: Edit, function: Definition, changes: Sequence[Difference]) ->
     if function.kind == "method" and function.title in _CONSTRUCTORS:
         names.add(edit.graph.definitions[function.parent].title)
         changes = [change for change in changes if change.harm != Harm.NONE]  # a new option of a class is routine
-    uses, felt = [], set()
+    felt: dict[Difference, list[tuple[str, int]]] = {change: [] for change in changes}
     for edge in edit.graph.incoming(function.id):
         is_call = edge.kind == "calls" or (is_property and edge.kind == "references")
         if not is_call or edge.confidence == "possible" or edge.basis == Basis.CONTAINS:
             continue
         if edge.source not in broken and edit.is_untouched(edge.source):
             calls = edit.calls(edge.source, names)
-            concerning = {change for change in changes if not calls or any(map(change.concerns, calls))}
-            uses += [(edge.source, edge.line)] * bool(concerning)
-            felt |= concerning
-    if places := edit.places(uses, function):
-        changes = [change for change in changes if change in felt]
+            for change in changes:
+                if not calls or any(map(change.concerns, calls)):
+                    felt[change].append((edge.source, edge.line))
+    # The many callers that only miss something new must not hide the few that are harmed.
+    changes = [change for change in changes if felt[change]]
+    changes = ([change for change in changes if change.harm != Harm.NONE] or changes)[:_SHOWN_DIFFERENCES]
+    if places := edit.places((use for change in changes for use in felt[change]), function):
         message = f"{_told(changes)}; {count(len(places), 'caller')} not updated"
         yield _HARM_RANK[changes[0].harm], Hypothesis("signature", function.id, message, places)
 
