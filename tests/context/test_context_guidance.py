@@ -87,3 +87,12 @@ def test_the_policy_refuses_a_path_that_can_name_nothing(repo, path):
     repo.commit({".aftershock.toml": f'guidance = ["{path}"]'})
     with pytest.raises(aftershock.AftershockError, match="name a file or a folder"):
         guidance_of(repo)
+
+
+def test_an_ignored_link_in_the_place_of_a_folder_is_not_followed(repo, tmp_path):
+    repo.commit({"rules/a.md": "ours", ".aftershock.toml": 'guidance = ["rules"]'})
+    (repo.path / "rules").rename(tmp_path / "outside")
+    (tmp_path / "outside/a.md").write_text("private")
+    (repo.path / "rules").symlink_to(tmp_path / "outside")
+    repo.write({".gitignore": "rules\n"})
+    assert guidance_of(repo, "working-tree")[0] == {}

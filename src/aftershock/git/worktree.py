@@ -42,6 +42,8 @@ def working_tree(repo: Repository) -> Snapshot:
     differing = {}
     for path, entry in doubtful.items():
         tree.remove(path)
+        if _is_behind_link(repo, path):  # even an ignored one, which git does not list
+            continue
         try:
             mode, object_id = _on_disk(repo, path, entry)
         except (FileNotFoundError, NotADirectoryError):
@@ -90,6 +92,11 @@ def _index(repo: Repository, *options: str) -> tuple[Snapshot, dict[str, _Entry]
         if tag in _DOUBTFUL:
             doubtful[path] = mode, object_id
     return tree, doubtful
+
+
+def _is_behind_link(repo: Repository, path: str) -> bool:
+    folders = (path[:end] for end, character in enumerate(path) if character == "/")
+    return any(os.path.islink(_location(repo, folder)) for folder in folders)
 
 
 def _on_disk(repo: Repository, path: str, entry: _Entry) -> _Entry:
