@@ -2,14 +2,14 @@
 
 from bisect import bisect_left
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Final, Literal
 
 from aftershock.gate.loading import Django, is_set_up, may_serve_others
 from aftershock.model.change import Mention
 from aftershock.model.facts import Trait
-from aftershock.model.graph import EVALUATES, LOADS, Basis, Definition, FileGraph, Graph, module_id
+from aftershock.model.graph import EVALUATES, LOADS, Basis, Definition, Edge, FileGraph, Graph, module_id
 from aftershock.model.report import Selected
 
 STAGES: Final[tuple[Selected, ...]] = (
@@ -26,6 +26,7 @@ STAGES: Final[tuple[Selected, ...]] = (
 )
 CHANGED, REACHES, MAY_REACH, IMPORTS, NAMES, FRAMEWORK, UNANALYSED, DATA, POLICY, CONFIGURATION = range(len(STAGES))
 
+_NEVER: Final = len(STAGES)
 _NOT_RUN: Final = frozenset({Basis.TYPES, Basis.PROGRAM, Basis.REGISTERS})
 
 Mark = tuple[int, int, str]
@@ -134,40 +135,46 @@ class Walk:
         return self._marks
 
     def _drain(self) -> None:
-        definitions, marks = self._graph.definitions, self._marks
+        graph, marks = self._graph, self._marks
+        definitions, incoming = graph.definitions, graph.incoming
+        in_tests = {path for path, file in graph.files.items() if file.role == "test"}
         for stage, queue in enumerate(self._queues):
             while queue:
                 id, distance, via = queue.popleft()
-                if id not in marks and (definition := definitions.get(id)):
-                    marks[id] = (stage, distance, via)
+                if id in marks or (definition := definitions.get(id)) is None:
+                    continue
+                marks[id] = (stage, distance, via)
+                if edges := incoming(id):
+                    self._follow_edges(definition, edges, stage, distance + 1, via)
+                # Most definitions are the members of test classes, which only edges lead from.
+                if definition.path not in in_tests or definition.kind in ("module", "function"):
                     self._spread(definition, stage, distance + 1, via)
 
     @cached_property
     def _entries(self) -> set[str]:
         return {entry for test in self._graph.tests for entry in test.entries}
 
-    def _follow_edges(self, definition: Definition, stage: int, distance: int, via: str) -> None:
-        graph, queued, queues = self._graph, self._queued, self._queues
-        edges = graph.incoming(definition.id)
-        if definition.kind == "function" and graph.guesses_at(definition):
+    def _follow_edges(self, definition: Definition, edges: Sequence[Edge], stage: int, distance: int, via: str) -> None:
+        queued, queues = self._queued, self._queues
+        if definition.kind == "module":
+            for edge in edges:
+                if edge.kind == "imports" and edge.basis != Basis.TYPES:
+                    self._reach_importer(edge.source, stage, via)
+        elif definition.kind == "function" and self._graph.guesses_at(definition):
             # Where tests' requests lead to a handler, top-level code that merely names it says nothing more.
             module = module_id(definition.path)
             edges = [edge for edge in edges if edge.kind != "references" or edge.source != module]
-        unsure, on_import = max(stage, MAY_REACH), max(stage, IMPORTS)
         for edge in edges:
-            later = on_import if edge.kind == "imports" else unsure if edge.confidence == "possible" else stage
-            if edge.kind == "imports" and edge.basis != Basis.TYPES:
-                self._reach_importer(edge.source, stage, via)
-            if later < queued.get(edge.source, CONFIGURATION + 1) and edge.basis not in _NOT_RUN:
-                queued[edge.source] = later
-                queues[later].append((edge.source, distance, via))
+            known = queued.get(edge.source, _NEVER)
+            if known > stage and edge.basis not in _NOT_RUN:
+                later = IMPORTS if edge.kind == "imports" else MAY_REACH if edge.confidence == "possible" else stage
+                if (later := max(stage, later)) < known:
+                    queued[edge.source] = later
+                    queues[later].append((edge.source, distance, via))
 
     def _spread(self, definition: Definition, stage: int, distance: int, via: str) -> None:
+        """Go on from a definition in the ways that no edge shows."""
         graph = self._graph
-        if graph.incoming(definition.id):
-            self._follow_edges(definition, stage, distance, via)
-        elif definition.kind == "method" and graph.files[definition.path].role == "test":
-            return  # as most are, and none of what follows can apply
         unsure, on_import = max(stage, MAY_REACH), max(stage, IMPORTS)
         if (key := graph.guess_key(definition)) and key not in self._guessed:
             self._guessed.add(key)

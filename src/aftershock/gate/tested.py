@@ -29,22 +29,27 @@ def reached_from(graph: Graph, starts: Iterable[str]) -> set[str]:
     overrides: dict[str, list[str]] = defaultdict(list)
     guesses: dict[str, list[_Call]] = defaultdict(list)
     dispatch, contains, weak = Basis.DISPATCH, Basis.CONTAINS, (Basis.INCIDENTAL, Basis.REGISTERS)
+    reached = set(starts)
+    found = set()  # most edges leave a start, and need no table
     for file in graph.files.values():
         for edge in file.edges:
-            if edge.basis == dispatch:
+            basis = edge.basis
+            if basis == dispatch:
                 overrides[edge.source].append(edge.target)
-            elif edge.kind != "imports" and edge.basis not in weak:
-                leads_to[edge.source].append(edge.target)
-                if edge.basis == contains:
+            elif edge.kind != "imports" and basis not in weak:
+                if edge.source in reached:
+                    found.add(edge.target)
+                else:
+                    leads_to[edge.source].append(edge.target)
+                if basis == contains:
                     leads_to[edge.target].append(edge.source)  # a closure exists only once its maker has run
         for guess in file.guesses:
             guesses[guess.source].append((file.language, guess.name, guess.called))
     candidates = _candidates(graph)
 
     # Whole frontiers at a time, since set operations are several times faster than a loop over each edge.
-    reached: set[str] = set()
     awaiting_class: dict[str, list[str]] = defaultdict(list)
-    frontier = set(starts)
+    frontier = reached | found
     while frontier:
         reached |= frontier
         found = _gathered(leads_to, frontier) | _gathered(awaiting_class, frontier)
