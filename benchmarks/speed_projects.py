@@ -48,7 +48,10 @@ def typescript(work: Path, source: str) -> bool:
     repo = _clone(source, work)
     paths = corpus.git(repo, "ls-files", "-z", "*.ts", "*.tsx").split("\0")[:-1]
     texts = {path: (repo / path).read_text(encoding="utf-8", errors="replace") for path in paths}
+    stats = json.loads(timed(repo, "graph", "stats", "--no-cache", "--format", "json").output)
+    skipped = {each.get("path") for each in stats["limitations"]}
     editable = [path for path, text in texts.items() if _HEADER.search(text) and "/test" not in f"/{path}"]
+    editable = [path for path in editable if path not in skipped]
     if len(editable) < _EDITS:
         raise product.ProductError(f"{source} has fewer than {_EDITS} TypeScript files with a function to edit")
     runs = []

@@ -14,6 +14,8 @@ BEYOND_THE_GRAMMAR = [
     'export { default as data } from "./a.json" with { type: "json" }',
     'import defer * as heavy from "./a"',
     "interface Box<in out T, out U> {}",
+    "make<\n  (this: T) => asserts this,\n  T\n>(1)",
+    "type Hint = `use \\`Self\\` here`",
     'let a: import("./a").Box<string>[]',
     'load<typeof import("./a")>()',
     "interface Pipe {\n  <A>(a: A): A\n  // two\n  <A, B>(a: A, b: B): B\n}",

@@ -22,7 +22,7 @@ Range = tuple[int, int]
 
 
 def _blank(text: bytes) -> bytes:
-    return b" " * len(text)
+    return re.sub(rb"[^\n]", b" ", text)
 
 
 def _rename(text: bytes) -> bytes:
@@ -49,6 +49,9 @@ _RULES = (
     _Rule(rb"\bfor\s*(?:await\s*)?\(\s*((?:await\s+)?using)\s+\w+\s+of\b", lambda text: b"const".ljust(len(text))),
     _Rule(rb"(?m)(?:^|[{;])[ \t]*(global)\s*\{", _blank),
     _Rule(rb"@[\w.]+(!)\.", _blank),
+    # Type arguments on lines of their own, which can be too ambiguous for the parser to keep every reading.
+    _Rule(rb"\w(<\n(?:(?:[ \t].*)?\n)+?>)\(", _blank),
+    _Rule(rb"(\\`)", _rename),  # in a template literal type
     # A member that starts with `<`, `*` or `[key:`, where only a line break ends the one before.
     _Rule(rb"[^\s;,{(=:|&?/]" + _GAP + rb"([ \t])(?:[<*]|\[\w+\s*:)", _separate),
     # Keywords as plain names.
