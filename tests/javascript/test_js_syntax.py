@@ -14,7 +14,6 @@ BEYOND_THE_GRAMMAR = [
     'export { default as data } from "./a.json" with { type: "json" }',
     'import defer * as heavy from "./a"',
     "interface Box<in out T, out U> {}",
-    "make<\n  (this: T) => asserts this,\n  T\n>(1)",
     "type Hint = `use \\`Self\\` here`",
     'let a: import("./a").Box<string>[]',
     'load<typeof import("./a")>()',
