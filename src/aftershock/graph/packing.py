@@ -6,7 +6,7 @@ mentions of an id are one string, which makes every later walk faster.
 
 from itertools import repeat
 from sys import intern
-from typing import Final
+from typing import Final, get_args
 
 import msgspec
 from msgspec import Raw, Struct
@@ -14,9 +14,11 @@ from msgspec.structs import astuple, replace
 
 from aftershock.model.facts import Kind
 from aftershock.model.file_entry import digest_of, entry_of
-from aftershock.model.graph import Confidence, Definition, Edge, EdgeKind, FileGraph, Guess
+from aftershock.model.graph import Confidence, Definition, Edge, EdgeKind, FileGraph, Guess, Test
 
 _Ints = list[int]
+_KINDS: Final[list[EdgeKind]] = [*get_args(EdgeKind)]
+_CONFIDENCES: Final[list[Confidence]] = [*get_args(Confidence)]
 
 
 class _Packed(Struct, array_like=True, gc=False):
@@ -25,9 +27,9 @@ class _Packed(Struct, array_like=True, gc=False):
     rest: FileGraph
     ids: list[str]
     definitions: tuple[_Ints, list[str], list[Kind], _Ints, _Ints, _Ints, _Ints, _Ints]
-    edges: tuple[_Ints, _Ints, list[EdgeKind], list[Confidence], _Ints, _Ints]
+    edges: tuple[_Ints, _Ints, bytes, bytes, _Ints, bytes]
     guesses: tuple[_Ints, list[str], _Ints, list[bool]]
-    entries: list[_Ints]
+    tests: tuple[list[str], list[_Ints], list[bool], list[str], list[tuple[str, ...]]]
 
 
 _encode: Final = msgspec.msgpack.Encoder().encode
@@ -37,9 +39,12 @@ _decode: Final = msgspec.msgpack.Decoder(_Packed).decode
 def pack(file: FileGraph) -> tuple[Raw, bytes]:
     """The bytes, and the digest of the file as evidence, which has the same columns."""
     entry = entry_of(file)
-    rest = replace(file, definitions=[], edges=[], guesses=[], tests=[replace(test, entries=()) for test in file.tests])
-    columns = map(astuple, (entry.definitions, entry.edges, entry.guesses))
-    return Raw(_encode((rest, entry.ids, *columns, entry.tests.entries))), digest_of(entry)
+    rest = replace(file, definitions=[], edges=[], guesses=[], tests=[])
+    sources, targets, kinds, confidences, lines, bases = astuple(entry.edges)
+    kinds, confidences = bytes(map(_KINDS.index, kinds)), bytes(map(_CONFIDENCES.index, confidences))
+    edges = (sources, targets, kinds, confidences, lines, bytes(bases))
+    parts = (rest, entry.ids, astuple(entry.definitions), edges, astuple(entry.guesses), astuple(entry.tests))
+    return Raw(_encode(parts)), digest_of(entry)
 
 
 def unpack(packed: Raw) -> FileGraph:
@@ -61,11 +66,11 @@ def unpack(packed: Raw) -> FileGraph:
         )
     ]
     sources, targets, edge_kinds, confidences, lines, bases = parts.edges
-    file.edges = [*map(Edge, map(id_of, sources), map(id_of, targets), edge_kinds, confidences, lines, bases)]
+    words = map(_KINDS.__getitem__, edge_kinds), map(_CONFIDENCES.__getitem__, confidences)
+    file.edges = [*map(Edge, map(id_of, sources), map(id_of, targets), *words, lines, bases)]
     sources, names, lines, called = parts.guesses
     file.guesses = [*map(Guess, map(id_of, sources), names, lines, called)]
-    file.tests = [
-        replace(test, entries=tuple(map(id_of, entries)))
-        for test, entries in zip(file.tests, parts.entries, strict=True)
-    ]
+    nodes, entries, skipped, runners, suites = parts.tests
+    started = (tuple(map(id_of, each)) for each in entries)
+    file.tests = [*map(Test, nodes, repeat(file.path), started, skipped, runners, suites)]
     return file
