@@ -104,13 +104,10 @@ class Cells:
     def watch(self, place: Place) -> Watch:
         if self._background:
             self._open(place, self._background)
-        known, below = self._values, self._below
         if isinstance(place, str):
-            watch = Watch(known.get(place) or (below and below(place)) or NO_VALUES)
+            watch = Watch(self._held(place))
         else:
-            watch = Watch(
-                v.union([known.get(cell) or below(cell) for cell in place] if below else map(known.get, place))
-            )
+            watch = Watch(v.union(map(self._held, place)))
             for cell in place:
                 self._groups[cell].append(watch)
         self.watches[place] = watch
@@ -138,12 +135,14 @@ class Cells:
         self.round += 1
         return woken
 
+    def _held(self, cell: str) -> Values:
+        return self._values.get(cell) or (self._below and self._below(cell)) or NO_VALUES
+
     def _grown(self, writes: Iterable[tuple[Place, Values]]) -> dict[str, Values]:
         grown: dict[str, Values] = {}
-        known, full, below = self._values, self._full, self._below
         for place, values in writes:
-            for cell in (place,) if isinstance(place, str) else place - full:
-                held = grown.get(cell) or known.get(cell) or (below and below(cell))
+            for cell in (place,) if isinstance(place, str) else place - self._full:
+                held = grown.get(cell) or self._held(cell)
                 if not held:
                     grown[cell] = values
                 elif len(held) <= REGISTRY_LIMIT and not values <= held:
@@ -156,7 +155,7 @@ class Cells:
             return False
         if len(values) > COLLECTION_LIMIT and _overflows(cell, values):
             self._full.add(cell)
-            held = self._values.get(cell) or (self._below and self._below(cell)) or NO_VALUES
+            held = self._held(cell)
             if v.UNKNOWN in held:
                 return False
             values = held | v.ONLY_UNKNOWN

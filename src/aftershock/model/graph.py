@@ -204,9 +204,6 @@ class Graph:
         """The edges out of a definition, but for guesses."""
         return self._outgoing.get(source, ())
 
-    def guesses_from(self, source: str) -> Sequence[Guess]:
-        return self._guesses_from.get(source, ())
-
     def guess_key(self, target: Definition) -> tuple[str, str, bool] | None:
         """What definitions that the same guesses fit have in common; None if none can fit.
 
@@ -266,14 +263,6 @@ class Graph:
         for file in self.files.values():
             for edge in file.edges:
                 index[edge.source].append(edge)
-        return index
-
-    @cached_property
-    def _guesses_from(self) -> dict[str, list[Guess]]:
-        index = defaultdict(list)
-        for file in self.files.values():
-            for guess in file.guesses:
-                index[guess.source].append(guess)
         return index
 
     @cached_property
