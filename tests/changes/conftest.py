@@ -13,6 +13,7 @@ class Answer:
         self.changed = {item.id: item.change for item in report.changed}
         self.radius = {item.id: item.hops for item in report.radius}
         self.broken = {item.id: item.reason for item in report.broken}
+        self.doubtful = {item.id: item.doubt for item in report.doubtful}
         self.uncovered = {item.id for item in report.uncovered}
         self.tests = {item.id for item in report.tests}
         self.limitations = [item.message for item in report.limitations if item.path]

@@ -66,7 +66,9 @@ def test_a_component_that_moves_with_the_route_is_not(check):
 def test_what_may_call_it_is_a_warning(check, path, text):
     answer = check(SHOP | {path: text}, RENAME)
     assert (answer.verdict, answer.broken) == ("WARN", {})
-    assert answer.limitations == [f"{path} may still call POST /api/v1/orders/*/refund at line 1, which is withdrawn"]
+    assert [(it.path, it.line, it.route) for it in answer.report.doubtful] == [
+        (path, 1, "POST /api/v1/orders/*/refund")
+    ]
 
 
 @pytest.mark.parametrize(

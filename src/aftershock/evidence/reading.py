@@ -67,7 +67,7 @@ def _inputs(stored: sections.Inputs, lines: Iterator[bytes]) -> Inputs:
     revisions, policy = stored.revisions, stored.policy
     return Inputs(
         _graph(stored.graph, lines),
-        convert(stored.change, Change, from_attributes=True),
+        _change(stored.change),
         convert(policy.rules, Policy),
         Context(
             base=revisions.base,
@@ -82,6 +82,12 @@ def _inputs(stored: sections.Inputs, lines: Iterator[bytes]) -> Inputs:
         convert(stored.orbit, Provenance, from_attributes=True) if stored.orbit else None,
         convert(stored.system, Survey) if stored.system else None,
     )
+
+
+def _change(stored: sections.Change) -> Change:
+    for use in stored.doubtful:
+        use.doubt = use.doubt or "it means another route"  # release 0.1.0 had no other doubt, and did not word it
+    return convert(stored, Change, from_attributes=True)
 
 
 def _graph(promised: sections.Graph, lines: Iterator[bytes]) -> Graph:

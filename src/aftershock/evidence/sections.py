@@ -7,7 +7,7 @@ The structs mirror the model's by field name, so that the model may change. Wher
 
 from typing import Annotated, Any, Final
 
-from msgspec import UNSET, Meta, Struct, UnsetType
+from msgspec import UNSET, Meta, Struct, UnsetType, field
 
 from aftershock.model.change import Category, ChangeKind
 from aftershock.model.endpoints import EndpointKind, EndpointRole
@@ -64,6 +64,7 @@ class Break(Struct, omit_defaults=True):
     line: int
     reason: str
     route: str = ""
+    doubt: str = ""
 
 
 class Mention(Struct):
@@ -95,7 +96,7 @@ class Change(Struct, omit_defaults=True):
     broken: list[Break]
     mentions: list[Mention]
     withdrawn: list[Endpoint] = []
-    suspected: list[Break] = []
+    doubtful: list[Break] = field(default_factory=list, name="suspected")
     unread_users: list[UnreadUse] = []
     own_files: list[str] = []
     apart: list[str] = []

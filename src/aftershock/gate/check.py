@@ -17,7 +17,7 @@ from aftershock.gate.narrowing import narrowed
 from aftershock.gate.nearby import nearest_tests, uses_among
 from aftershock.gate.origin import Origin, origin_of
 from aftershock.gate.radius import radius_of
-from aftershock.gate.retirement import excused, suspicion
+from aftershock.gate.retirement import excused
 from aftershock.gate.risk import Factors, risk_of
 from aftershock.gate.selection import select_tests
 from aftershock.gate.tested import tested_definitions
@@ -64,7 +64,9 @@ def review(
     gaps, waived = waive(find_gaps(graph, change, radius, tested, idle), policy.waivers)
     standing, excuses = excused(change.broken, policy.waivers)
     broken = _broken(graph, standing)
-    suspected, more = excused(change.suspected, policy.waivers)
+    standing, more = excused(change.doubtful, policy.waivers)
+    certain = {(it.id, it.missing) for it in broken}
+    doubtful = _broken(graph, [it for it in standing if (it.id, it.missing) not in certain])
     waived_uses = tuple(
         WaivedUse(None, it.id, _path_of(graph, it), it.line, used, why) for it, used, why in (*excuses, *more)
     )
@@ -74,6 +76,7 @@ def review(
     reasons = reasons_for(
         policy,
         broken=broken,
+        doubtful=doubtful,
         policy_error=context.policy_error,
         quotas=quotas,
         gaps=gaps,
@@ -84,9 +87,6 @@ def review(
     limitations = limitations_of(graph, change, policy.hops if radius.cut else None, has_coverage=bool(coverage))
     limitations += coverage.limitations if coverage else ()
     limitations = (orbit.limitations if orbit else ()) + limitations
-    if suspected:
-        reason, places = suspicion(suspected)
-        reasons, limitations = (*reasons, reason), places + limitations
     beyond: CrossRepo | UnsetType = UNSET
     if system:
         from aftershock.gate.cross_repo.section import judged
@@ -138,6 +138,7 @@ def review(
         limitations=tuple(sorted(limitations, key=lambda limitation: not limitation.changed)),
         cross_repo=beyond,
         waived_uses=waived_uses or UNSET,
+        doubtful=doubtful,
     )
 
 
@@ -156,7 +157,7 @@ def _broken(graph: Graph, uses: Sequence[Break]) -> tuple[Broken, ...]:
     """The first use of each missing thing in each definition."""
     first: dict[tuple[str, str], Broken] = {}
     for it in sorted(uses):
-        use = Broken(it.id, _path_of(graph, it), it.line, it.missing, it.reason, it.route or UNSET)
+        use = Broken(it.id, _path_of(graph, it), it.line, it.missing, it.reason, it.route or UNSET, it.doubt or UNSET)
         first.setdefault((it.id, it.missing), use)
     return tuple(first.values())
 

@@ -10,8 +10,7 @@ from aftershock.model.change import Break
 from aftershock.model.cross_repo import RemoteBreak
 from aftershock.model.endpoints import Endpoint, is_below, written
 from aftershock.model.policy import Waiver
-from aftershock.model.report import Broken, Limitation, Reason
-from aftershock.model.words import count
+from aftershock.model.report import Broken
 
 _Use = TypeVar("_Use", Break, RemoteBreak)
 
@@ -27,23 +26,6 @@ def excused(uses: Iterable[_Use], waivers: Sequence[Waiver]) -> tuple[list[_Use]
         else:
             kept.append(use)
     return kept, waived
-
-
-def suspicion(uses: Sequence[Break]) -> tuple[Reason, tuple[Limitation, ...]]:
-    """For files outside the graph, which cannot be in the radius."""
-    places = [(use.id.partition("::")[0], use) for use in uses]
-    notes = (
-        Limitation(
-            f"{path} may still call {use.route or use.missing} at line {use.line}, which is withdrawn",
-            path,
-            changed=True,
-        )
-        for path, use in places
-    )
-    paths = sorted({path for path, _ in places})
-    subject = f"{paths[0]} and {count(len(paths) - 1, 'other file')}" if paths[1:] else paths[0]
-    message = f"{subject}, which could not be analysed in full, may still call a route that is gone"
-    return Reason("unanalysed", "WARN", message), tuple(notes)
 
 
 def way_out(uses: Iterable[Break | Broken | RemoteBreak]) -> str:

@@ -59,6 +59,7 @@ def reasons_for(
     gaps: Sequence[Gap],
     radius: Sequence[Reached],
     unread: int,
+    doubtful: Sequence[Broken] = (),
     unread_users: int = 0,
 ) -> tuple[Reason, ...]:
     """Every rule that the change trips, gravest first."""
@@ -74,6 +75,9 @@ def reasons_for(
         within = frozenset(quota.gaps)
         message = f"{_untested([gap for gap in gaps if gap.id in within])} {quota.where} (fails at {quota.limit})"
         reasons.append(Reason(quota.rule, "FAIL", message))
+    if doubtful:
+        subject = count(len({item.id for item in doubtful}), "definition")
+        reasons.append(Reason("doubtful", "WARN", f"{subject} may use something that is gone or does not fit"))
     if reaches(len(gaps), policy.warn_gaps) and not any(len(quota.gaps) == len(gaps) for quota in exceeded):
         message = f"{_untested(gaps)} in the change or its radius"
         reasons.append(Reason("gaps", "WARN", message))

@@ -48,14 +48,15 @@ def compare(
     changed_files = tuple(_changed_files(base, head, entries[0], entries[1], moves, problems))
     redirected, broken = consequences(base, head, graph, definitions)
     lost = withdrawals(base, head, graph, changed_files, definitions, embedded)
-    redirected, broken = tuple(sorted({*redirected, *lost.redirected})), tuple(sorted({*broken, *lost.broken}))
+    redirected, breaks = tuple(sorted({*redirected, *lost.redirected})), sorted({*broken, *lost.breaks})
+    broken = tuple(it for it in breaks if not it.doubt)
     return Change(
         changed_files,
         definitions,
         redirected,
         broken,
         withdrawn=lost.endpoints,
-        suspected=lost.suspected,
+        doubtful=tuple(it for it in breaks if it.doubt),
         unread_users=unread_users(base, head, definitions),
         apart=tests_apart(head, graph, changed_files, redirected, broken) if definitions else (),
     )

@@ -59,5 +59,12 @@ def _spelled(path: str, source: bytes, patterns: Sequence[tuple[Endpoint, re.Pat
         for found in pattern.finditer(text) if word in text else ():
             if not versions or versions.issuperset(_VERSION.findall(found[1])):
                 line = text.count("\n", 0, found.start()) + 1
-                yield Break(module_id(path), route.definition, line, f"spells {route.name}", str(route))
+                yield Break(
+                    module_id(path),
+                    route.definition,
+                    line,
+                    f"spells {route.name}",
+                    str(route),
+                    "it means another route",
+                )
                 break

@@ -26,8 +26,7 @@ from aftershock.model.graph import Basis, Edge, FileGraph, Graph
 class Withdrawals(NamedTuple):
     endpoints: tuple[Endpoint, ...] = ()
     redirected: tuple[Edge, ...] = ()
-    broken: tuple[Break, ...] = ()
-    suspected: tuple[Break, ...] = ()
+    breaks: tuple[Break, ...] = ()
 
 
 def withdrawals(
@@ -66,10 +65,10 @@ def withdrawals(
         if served[lost[0]] == "inferred" and not fitting and not any(doubts.about(route, call) for route in lost):
             broken.setdefault((use.id, use.missing, use.route), use)
         elif file.path not in graph.files and "inferred" not in fitting and any(it.name in names for it in lost):
-            suspected.append(use)
+            suspected.append(replace(use, doubt="it means another route"))
     edited = {item.definition.id for item in changed}
     uses = sorted(edge for edge in redirected if edge.source not in edited)
-    return Withdrawals(tuple(gone), tuple(uses), tuple(broken.values()), tuple(sorted(set(suspected))))
+    return Withdrawals(tuple(gone), tuple(uses), (*broken.values(), *suspected))
 
 
 def _break(file: FileGraph, call: Endpoint, route: Endpoint) -> Break:

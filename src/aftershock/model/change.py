@@ -34,7 +34,7 @@ class ChangedDefinition(Struct, frozen=True):
 
 
 class Break(Struct, frozen=True, order=True):
-    """A definition that certainly still uses something that the change removed."""
+    """A use of something that is gone or does not fit."""
 
     id: str
     missing: str
@@ -42,6 +42,8 @@ class Break(Struct, frozen=True, order=True):
     reason: str
     route: str = ""
     """If it is a call to a withdrawn route: that, with the call's verbs."""
+    doubt: str = ""
+    """Why it may work all the same, as words that can follow "unless". Empty if it is certain."""
 
 
 class Mention(Struct, frozen=True, order=True):
@@ -82,8 +84,8 @@ class Change(Struct, frozen=True):
     withdrawn: tuple[Endpoint, ...] = ()
     """What production code exposed at the base and does not at the head, with just the verbs that are gone.
     Each definition and line is the base's."""
-    suspected: tuple[Break, ...] = ()
-    """Places in files outside the graph that may still call a withdrawn route."""
+    doubtful: tuple[Break, ...] = ()
+    """The breaks that have a doubt; `broken` has the others. Their files need not be in the graph."""
     unread_users: tuple[UnreadUse, ...] = ()
     own_files: tuple[str, ...] = ()
     """Changed files in which only what aftershock itself reads differs: a policy, a system map or a surface."""

@@ -17,7 +17,17 @@ SCHEMA: Final = 1
 Verdict = Literal["PASS", "WARN", "FAIL"]
 Level = Literal["low", "medium", "high"]
 Rule = Literal[
-    "broken", "policy", "critical", "gaps", "radius", "unanalysed", "broken_elsewhere", "map", "tier", "critical_path"
+    "broken",
+    "doubtful",
+    "policy",
+    "critical",
+    "gaps",
+    "radius",
+    "unanalysed",
+    "broken_elsewhere",
+    "map",
+    "tier",
+    "critical_path",
 ]
 Selected = Literal[
     "changed",
@@ -112,6 +122,8 @@ class Broken(Struct, frozen=True, gc=False):
     reason: str
     route: str | UnsetType = UNSET
     """Only there for a call to a withdrawn route, which a waiver can name."""
+    doubt: str | UnsetType = UNSET
+    """Why it may work all the same, as words that can follow "unless". Left out if it is certain."""
 
 
 class Gap(Struct, frozen=True, gc=False):
@@ -300,6 +312,8 @@ class Report(Struct, frozen=True):
     """Left out where there is no system map."""
     waived_uses: tuple[WaivedUse, ...] | UnsetType = UNSET
     """Left out where there are none."""
+    doubtful: tuple[Broken, ...] = ()
+    """The uses that may be broken, each with its `doubt`. Those in `broken` are certain."""
 
 
 class Impact(Struct, frozen=True):

@@ -59,9 +59,11 @@ def _finding(rule: Rule, verdict: Verdict, message: str, path: str, line: int, s
 
 
 def _broken(report: Report) -> Iterator[Finding]:
-    for use in report.broken:
-        message = f"{name(use.id)} {use.reason}."
-        yield _finding("broken-use", "FAIL", message, use.path, use.line, f"{use.id}\0{use.missing}")
+    for use in (*report.broken, *report.doubtful):
+        message = f"{name(use.id)} {wording.cause(use)}."
+        yield _finding(
+            "broken-use", "WARN" if use.doubt else "FAIL", message, use.path, use.line, f"{use.id}\0{use.missing}"
+        )
 
 
 def _gaps(report: Report) -> Iterator[Finding]:

@@ -8,7 +8,18 @@ from collections.abc import Sequence
 from typing import Final, NamedTuple
 
 from aftershock.model.cross_repo import CrossRepo
-from aftershock.model.report import CoverageUsed, Files, Gap, Impact, Limitation, Reached, Report, SelectedTest, Step
+from aftershock.model.report import (
+    Broken,
+    CoverageUsed,
+    Files,
+    Gap,
+    Impact,
+    Limitation,
+    Reached,
+    Report,
+    SelectedTest,
+    Step,
+)
 from aftershock.model.words import count
 from aftershock.render import mermaid, wording
 from aftershock.render.escape import code, prose
@@ -48,10 +59,6 @@ def _blocks(answer: Report) -> list[Block]:
         for item in wording.by_weight(answer)
     ]
     changed += (f"{change} {code(path)}" for change, path in wording.other_files(answer))
-    broken = [
-        f"{_located(item.id, item.path, item.line)} {prose(item.reason) if first else '(the same)'}"
-        for item, first in wording.broken_uses(answer)
-    ]
     waived = [f"{_located(item.id, item.path, item.line)}: {prose(item.reason)}" for item in answer.waived]
     waived += (
         f"{code(name(it.id, it.path))} at {code(wording.waived_place(it))} uses {code(it.name)}: {prose(it.reason)}"
@@ -66,7 +73,8 @@ def _blocks(answer: Report) -> list[Block]:
     return [
         f"## aftershock: {answer.verdict}, risk {answer.risk.score:.1f} of 10 ({answer.risk.level})",
         _list(reasons),
-        _open(f"Broken: {count(len(broken), 'use')}", broken),
+        _broken("Broken", answer.broken),
+        _broken("May be broken", answer.doubtful),
         *elsewhere,
         _open(f"Tests to write: {wording.exit_summary(answer)}", [_step(step) for step in answer.exit_path]),
         _open(f"Changed lines that never ran: {wording.unrun_summary(answer.unrun_lines)}", unrun),
@@ -144,6 +152,14 @@ def _beyond(it: CrossRepo) -> tuple[list[Block], list[Block]]:
         _folded(f"Reached in other repositories: {beyond.consumers_summary(it)}", users),
         _folded(f"Tests in other repositories: {beyond.tests_summary(it)}", tests),
     ]
+
+
+def _broken(title: str, uses: Sequence[Broken]) -> Block:
+    rows = [
+        f"{_located(it.id, it.path, it.line)} {prose(cause) if cause else '(the same)'}"
+        for it, cause in wording.by_cause(uses)
+    ]
+    return _open(f"{title}: {count(len(rows), 'use')}", rows)
 
 
 def _diagram(answer: Report) -> str:

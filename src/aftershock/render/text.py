@@ -6,6 +6,7 @@ from typing import Final
 
 from aftershock.model.cross_repo import CrossRepo
 from aftershock.model.report import (
+    Broken,
     CoverageUsed,
     Explanation,
     Impact,
@@ -67,10 +68,6 @@ def report(answer: Report, color: bool) -> str:
     before_tests = len(changed) - in_tests
     changed[before_tests:before_tests] = (_Row(path, aside=change) for change, path in wording.other_files(answer))
     worth_reading = min(MAX_ROWS, max(_FEWEST_ROWS, len(changed) - in_tests + 1))
-    broken = [
-        _Row(f"{it.path}:{it.line}", name(it.id, it.path), "" if first else "the same", it.reason if first else "")
-        for it, first in wording.broken_uses(answer)
-    ]
     waived = [_Row(f"{item.path}:{item.line}", name(item.id, item.path), item.reason) for item in answer.waived]
     waived += (
         _Row(wording.waived_place(it), name(it.id, it.path), f"uses {it.name}: {it.reason}")
@@ -88,7 +85,8 @@ def report(answer: Report, color: bool) -> str:
     shown = {item.id for item in answer.broken}
     sections = [
         _Section("Changed", wording.changed_summary(answer), changed, 3, always=True, most=worth_reading),
-        _Section("Broken", count(len(broken), "use"), broken, 0),
+        _broken("Broken", answer.broken),
+        _broken("May be broken", answer.doubtful),
         _radius(answer, answer.policy.hops, skip=shown),
         _Section("Gaps", count(len(gaps), "function"), gaps, 1, most=_TEST_ROWS),
         _Section("Changed lines that never ran", wording.unrun_summary(answer.unrun_lines), unrun, 1),
@@ -196,6 +194,14 @@ def _beyond(it: CrossRepo) -> list[_Section]:
         ),
         _Section("Tests there", beyond.tests_summary(it), tests, 5, most=_TEST_ROWS),
     ]
+
+
+def _broken(title: str, uses: Sequence[Broken]) -> _Section:
+    rows = [
+        _Row(f"{it.path}:{it.line}", name(it.id, it.path), "" if cause else "the same", cause)
+        for it, cause in wording.by_cause(uses)
+    ]
+    return _Section(title, count(len(rows), "use"), rows, 0)
 
 
 def _radius(answer: Report | Impact, hops: int, skip: Collection[str] = ()) -> _Section:

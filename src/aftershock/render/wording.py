@@ -90,10 +90,14 @@ def changed_summary(report: Report) -> str:
     return f"{files}, {count(len(report.changed), 'definition')}{share}"
 
 
-def broken_uses(report: Report) -> list[tuple[Broken, bool]]:
-    """Those with one cause together, each with whether it is the first of them, and so must give the reason."""
-    uses = sorted(report.broken, key=lambda use: (use.missing, use.reason))
-    return [(use, not at or use.reason != uses[at - 1].reason) for at, use in enumerate(uses)]
+def cause(use: Broken) -> str:
+    return f"{use.reason}, unless {use.doubt}" if use.doubt else use.reason
+
+
+def by_cause(broken: Sequence[Broken]) -> list[tuple[Broken, str]]:
+    """Those with one cause together. The first of them comes with that cause, and the others with ""."""
+    uses = sorted(broken, key=lambda use: (use.missing, cause(use)))
+    return [(use, "" if at and cause(use) == cause(uses[at - 1]) else cause(use)) for at, use in enumerate(uses)]
 
 
 def overview(report: Report) -> str:
@@ -202,6 +206,8 @@ def next_step(report: Report, where: str = "above") -> str:
         actions.append("keep the change clear of what the policy guards in the system map")
     if actions:
         return f"To lift the FAIL, {' and '.join(actions)}."
+    if report.doubtful:
+        actions.append(f"look at the {_some(len(report.doubtful), 'use')} that may be broken")
     if report.tests:
         actions.append(f"run the {_some(len(report.tests), 'selected test')}")
     if report.exit_path:
