@@ -104,9 +104,20 @@ def test_a_javascript_runner_comes_from_the_packages_above_and_is_never_download
 
 def test_a_selected_test_that_no_runner_takes_is_not_a_pass(repo):
     repo.commit({"a.js": "export const a = 1;\n"})
-    repo.write({"a.spec.js": 'import { test } from "@playwright/test";\ntest("it", () => {});\n'})
+    repo.write({"a.spec.js": 'import test from "ava";\ntest("it", () => {});\n'})
     done = repo.run("tests", "--run")
     assert (done.returncode, "No runner is known for 'a.spec.js'" in done.stderr) == (2, True)
+
+
+def test_browser_tests_run_only_when_asked_for_and_leaving_them_out_is_no_pass(repo):
+    fixtures = 'import { test as base } from "@playwright/test";\nexport const test = base.extend({});\n'
+    repo.commit({"package.json": '{"scripts": {"test": "vitest"}}', "e2e/own.ts": fixtures, "a.test.ts": "it('a', f)"})
+    repo.write({"e2e/a.spec.ts": 'import { test } from "./own";\ntest("it", () => {});\n', "b.cy.ts": "it('b', f)"})
+    done = repo.run("tests", "--run")
+    assert (done.returncode, "on purpose, use --runner vitest." in done.stderr) == (2, True)
+    assert repo.run("tests", "--run", "--runner", "vitest").returncode == 0
+    for runner, words in [("playwright", "test e2e/a.spec.ts"), ("cypress", "run --spec=b.cy.ts")]:
+        assert repo.run("tests", "--format=commands", "--runner", runner).stdout.endswith(f" {runner} {words}\n")
 
 
 @pytest.mark.parametrize(

@@ -150,6 +150,8 @@ class Signs(Struct, frozen=True):
 class Tooling(Struct, frozen=True):
     runners: Mapping[str, Runner] = {}
     """By the name that `--runner` takes. The language's `commands.py` finds and starts them."""
+    browser_runners: frozenset[str] = frozenset()
+    """The values of `Test.runner` whose tests drive a running application from outside, and so may run any of it."""
     not_collected: str = ""
     """Words for where the tests are that a plain run passes over."""
     placing: Placing = Placing()

@@ -5,10 +5,11 @@ from pathlib import Path
 import click
 
 import aftershock
-from aftershock import runners
+from aftershock import languages, runners
 from aftershock.cli import options, streams
 from aftershock.model.errors import AftershockError
 from aftershock.model.selection import Runner, Selection
+from aftershock.model.words import count
 from aftershock.render import formats
 
 
@@ -99,4 +100,15 @@ def _run(answer: Selection, extra: list[str]) -> int:
     code = launch.run(answer, extra, streams.tell)
     if not code and (paths := [file.path for file in answer.left_out if file.reason == "no_runner"]):
         raise AftershockError(f"No runner is known for {paths[0]!r}, so it was not run. Choose one with --runner.")
+    if not code and (paths := [file.path for file in answer.left_out if file.reason == "browser"]):
+        raise AftershockError(_browser_tests_not_run(answer, paths))
     return code
+
+
+def _browser_tests_not_run(answer: Selection, paths: list[str]) -> str:
+    own = " or ".join(f"--runner {name}" for name in sorted(languages.tooling_of(paths[0]).browser_runners))
+    others = ", then ".join(f"--runner {name}" for name in answer.runners)
+    return (
+        f"Not run: {count(len(paths), 'browser test file')}, such as {paths[0]!r}, for want of a running application. "
+        f"Run them with {own}" + (f"; to leave them out on purpose, use {others}." if others else ".")
+    )

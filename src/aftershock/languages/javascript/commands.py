@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Final
 
+from aftershock.languages.javascript.tooling import TOOLING
 from aftershock.languages.running import (
     ROOM,
     Commands,
@@ -28,6 +29,8 @@ _PROGRAMS: Final = {
     "vitest": ("npx", "--no-install", "vitest", "run"),
     "mocha": ("npx", "--no-install", "mocha"),
     "node": ("node", "--test"),
+    "playwright": ("npx", "--no-install", "playwright", "test"),
+    "cypress": ("npx", "--no-install", "cypress", "run"),
 }
 _BEFORE_FILES: Final = {"jest": ("--runTestsByPath",)}  # or Jest takes each path for a pattern
 _TITLE_OPTIONS: Final = {"jest": "--testNamePattern", "vitest": "--testNamePattern", "mocha": "--grep"}
@@ -39,12 +42,16 @@ _CONFIG_FILES: Final = {
     "vitest": ("vitest.config.", "vitest.workspace.", "vite.config."),
     "mocha": (".mocharc.",),
     "node": (),
+    "playwright": ("playwright.config.",),
+    "cypress": ("cypress.config.",),
 }
 _IN_MANIFEST: Final = {
     "jest": rb'"jest"\s*:\s*[{]|"test[^"]*"\s*:\s*".*\bjest\b',
     "vitest": rb'"test[^"]*"\s*:\s*".*\bvitest\b',
     "mocha": rb'"mocha"\s*:\s*[{]|"test[^"]*"\s*:\s*".*\b_?mocha\b',
     "node": rb'"test[^"]*"\s*:\s*".* --test\b',
+    "playwright": rb'"playwright test',
+    "cypress": rb'"cypress run',
 }
 
 
@@ -55,10 +62,11 @@ class JavaScriptCommands(Commands):
         is_forced = chosen not in detected.values()
         homes = {}
         for path, name in detected.items():
-            if chosen and (is_forced or not name):
+            drives_browser = name in TOOLING.browser_runners
+            if chosen and (is_forced or not name) and not drives_browser and chosen not in TOOLING.browser_runners:
                 name = chosen
             known = name if name in _PROGRAMS else None
-            homes[path] = Home(self._package(posixpath.dirname(path), known), known)
+            homes[path] = Home(self._package(posixpath.dirname(path), known), known, needs_application=drives_browser)
         return homes
 
     def lines(self, runner: str, folder: str, parts: Sequence[Part]) -> Iterator[tuple[Words, Words]]:
@@ -68,6 +76,9 @@ class JavaScriptCommands(Commands):
             yield from ((program[:1], (as_word(part.path),)) for part in parts if _GLOB.search(part.path))
             parts = [part for part in parts if not _GLOB.search(part.path)]
         words = [as_word(part.path) for part in parts]
+        if runner == "cypress":
+            yield from ((program, (f"--spec={','.join(batch)}",)) for batch in batches(words))
+            return
         if runner in _TITLE_OPTIONS and (pattern := _title_pattern(parts)):
             option = f"{_TITLE_OPTIONS[runner]}={pattern}"
             words += [option] if size([*words, option]) <= ROOM else []

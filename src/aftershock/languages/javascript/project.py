@@ -48,7 +48,7 @@ class JavaScriptProject:
         return self._runners.is_test(path)
 
     def collect(self, path: str, facts: Facts, symbols: Symbols) -> Suite:
-        return collect(path, facts, self._runners.plan(path))
+        return collect(path, facts, self._runners.plan(path), symbols)
 
     def settings(self, path: str) -> str:
         return repr(self._runners.plan(path))

@@ -11,7 +11,7 @@ from functools import cached_property
 from aftershock.languages.javascript.layout import Layout, ancestors, glob_pattern, join, table
 from aftershock.languages.javascript.library import CALLS_HELPER, COMPUTED_TITLE
 from aftershock.languages.javascript.manifests import Packages
-from aftershock.languages.protocol import Suite
+from aftershock.languages.protocol import Suite, Symbols
 from aftershock.model.facts import MODULE, Declaration, Facts, Trait
 from aftershock.model.graph import Test, definition_id, module_id
 
@@ -37,6 +37,7 @@ _BY_IMPORT = {
     "mocha": "mocha",
     "node:test": "node",
     "@playwright/test": "playwright",
+    "playwright/test": "playwright",
     "bun:test": "bun",
     "ava": "ava",
 }
@@ -80,6 +81,8 @@ class Runners:
     def plan(self, path: str) -> Plan:
         applying = self._settings(posixpath.dirname(path))
         runner = next((settings.runner for settings in applying if settings.runner), "")
+        if re.search(r"\.cy\.\w+$|(^|/)cypress/", path):
+            return Plan("cypress", (), self._is_collected(path))
         setup = next((settings.setup for settings in applying if settings.setup), ())
         return Plan(runner, setup, self._is_collected(path))
 
@@ -141,13 +144,11 @@ def _words(setting: re.Pattern[str], text: str) -> list[str]:
     return [word.replace("<rootDir>", ".") for word in words]
 
 
-def collect(path: str, facts: Facts, plan: Plan) -> Suite:
+def collect(path: str, facts: Facts, plan: Plan, symbols: Symbols) -> Suite:
     """A test starts its own callback, the suites round it with their hooks, its file, and the set-up files."""
     named = {declaration.name: declaration for declaration in facts.declarations}
-    runner = next(
-        (_BY_IMPORT[entry.specifier] for entry in facts.imports if entry.specifier in _BY_IMPORT), plan.runner
-    )
-    around = (module_id(path), *(module_id(setup) for setup in plan.setup if setup != path))
+    runner = _imported_runner(path, facts, symbols) or plan.runner
+    around = (module_id(path), *(module_id(it) for it in plan.setup if it != path and runner != "playwright"))
     lineages = [_lineage(declaration, named) for declaration in facts.declarations if declaration.traits & _IS_TEST]
     holders = {suite.name for lineage in lineages for suite in lineage[:-1]}
     tests: dict[str, Test] = {}
@@ -175,6 +176,24 @@ def collect(path: str, facts: Facts, plan: Plan) -> Suite:
     if not tests and plan.is_collected:
         tests[path] = Test(path, path, around, False, runner)
     return Suite(sorted(tests.values()))
+
+
+def _imported_runner(path: str, facts: Facts, symbols: Symbols) -> str:
+    """The runner that a file imports, itself or through the fixture files that it takes `test` from."""
+    if direct := next(filter(None, (_BY_IMPORT.get(entry.specifier) for entry in facts.imports)), ""):
+        return direct
+    queue = [(path, entry.specifier) for entry in facts.imports if "test" in (entry.name, entry.key)]
+    seen = {path}
+    for importer, specifier in queue:
+        if specifier in _BY_IMPORT:
+            return _BY_IMPORT[specifier]
+        target = symbols.target(importer, specifier)
+        if target not in seen and (outline := symbols.outline(target)):
+            seen.add(target)
+            taken = (symbol for bound in outline.symbols.values() for symbol in bound)
+            sources = (it.specifier for it in taken if it.specifier and it.name in ("test", "mergeTests", ""))
+            queue += [(target, source) for source in (*sources, *outline.stars)]
+    return ""
 
 
 def _lineage(declaration: Declaration, named: dict[str, Declaration]) -> list[Declaration]:

@@ -8,7 +8,10 @@ TOOLING = Tooling(
         "vitest": Runner(),
         "mocha": Runner(nothing=("--version",)),
         "node": Runner(nothing=("--version",), options_first=True),
+        "playwright": Runner(),
+        "cypress": Runner(),
     },
+    browser_runners=frozenset({"playwright", "cypress"}),
     signs=Signs(
         # A manifest further down belongs to one project of several, and widens like any data file.
         selects_all=r"""package\.json | [jt]sconfig[^/]*\.json | (.*/)?(
