@@ -1,6 +1,7 @@
 """Requests to one HTTP service: retried when that is safe, bounded in time, and with its token kept to that service."""
 
 import json as jsonlib
+import re
 import ssl
 import time
 from collections.abc import Callable, Container, Mapping
@@ -13,11 +14,14 @@ import httpx
 from aftershock.environment import seconds
 from aftershock.model.errors import AftershockError
 from aftershock.model.version import __version__
+from aftershock.waiting import until
 
 _ATTEMPTS: Final = 5
 _FIRST_PAUSE: Final = 0.25
+_GRACE: Final = 1.0
 _MOST_REDIRECTS: Final = 3
 _UNSTATED_LIMIT_PAUSE: Final = 60.0
+_BAD_TLS: Final = re.compile(r"\[SSL: (?!UNEXPECTED_EOF)")
 _NEVER_SENT: Final = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
 
 
@@ -34,6 +38,8 @@ class WebError(AftershockError):
         """The answer, if it was JSON."""
         self.was_sent = True
         """False if no attempt got as far as a connection."""
+        self.is_outage = limited or (status or 0) >= 500
+        """Whether the service is down or busy. Otherwise the request, or a setting, is at fault."""
 
     @property
     def is_passing(self) -> bool:
@@ -139,6 +145,7 @@ class Client:
             except httpx.HTTPError as error:
                 failure = WebError(f"{self.name} did not answer {_named(request)}: {self._why(error)}.")
                 failure.was_sent = was_sent = was_sent or not isinstance(error, _NEVER_SENT)
+                failure.is_outage = not _BAD_TLS.search(str(error))
                 may_pass = (repeatable or isinstance(error, _NEVER_SENT)) and "CERTIFICATE" not in str(error)
             else:
                 if response.is_success or response.status_code in accept:
@@ -165,6 +172,13 @@ class Client:
     def _once(self, request: httpx.Request) -> httpx.Response:
         """The library's time-out is for each read, so an answer that trickles in would never end."""
         deadline = time.monotonic() + self._timeout
+        try:
+            # A little later than the library, which can tell whether the request was sent.
+            return until(deadline + _GRACE, lambda: self._whole(request, deadline))
+        except TimeoutError:
+            raise httpx.ReadTimeout("too slow", request=request) from None
+
+    def _whole(self, request: httpx.Request, deadline: float) -> httpx.Response:
         streamed = self._http.send(request, stream=True)
         try:
             chunks = []

@@ -178,7 +178,7 @@ def test_a_partial_clone_does_not_wait_for_ever_either(on_gitlab, make_repo):
     for has_head in (True, False):
         done = on_gitlab.job(clone=clone, env={"AFTERSHOCK_FETCH_TIMEOUT": "1"})
         assert done.returncode == 2 and "AFTERSHOCK_FETCH_TIMEOUT" in done.stderr
-        assert ("cannot fetch the changed files" in done.stderr) == has_head
+        assert ("cannot fetch what it lacks" in done.stderr) == has_head
         on_gitlab.push({"NOTES.md": str(has_head)})
 
 

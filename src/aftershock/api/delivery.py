@@ -11,10 +11,10 @@ from aftershock.api.stores import data_folder, tell_warning, told
 from aftershock.memory import stores
 from aftershock.memory.outbox import Outbox
 from aftershock.memory.parcels import Parcel
-from aftershock.memory.waiting import until
 from aftershock.model.errors import AftershockError
 from aftershock.model.memory import MemoryUnavailable
 from aftershock.model.words import count
+from aftershock.waiting import until
 
 _T = TypeVar("_T")
 _waits: Final[ContextVar[list[float] | None]] = ContextVar("waits", default=None)

@@ -4,16 +4,18 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Final
 
+from aftershock.environment import seconds
 from aftershock.model.errors import AftershockError
 
 UNSET: Final = "\0"
 """As a variable's value, takes it out of the environment."""
 
+_TIMEOUT: Final = "AFTERSHOCK_FETCH_TIMEOUT"
 _SETTINGS: Final = {
     "core.fsmonitor": "",
     "core.hooksPath": os.devnull,
@@ -28,23 +30,54 @@ _ENVIRONMENT: Final = {
 }
 
 
+class FetchLimit:
+    """How long a fetch may take."""
+
+    def __init__(self) -> None:
+        self.seconds = seconds(_TIMEOUT, 300)
+        self.too_slow = f"no end after {self.seconds:g} s; {_TIMEOUT} allows more"
+        self._is_spent = False
+
+    @contextmanager
+    def lazy_fetch(self) -> Iterator[float]:
+        """Around a wait for a command that may fetch. Once one has timed out, no other is waited for."""
+        if not self._is_spent:
+            try:
+                yield self.seconds
+                return
+            except (subprocess.TimeoutExpired, TimeoutError):
+                self._is_spent = True
+        raise AftershockError(
+            f"This partial clone cannot fetch what it lacks ({self.too_slow}). "
+            "Check that `git fetch` works here, or clone without --filter."
+        )
+
+
 class Git:
     """The git command, in one folder and with one set of settings."""
 
     def __init__(
-        self, folder: Path, settings: Mapping[str, str] | None = None, environment: Mapping[str, str] | None = None
+        self,
+        folder: Path,
+        settings: Mapping[str, str] | None = None,
+        environment: Mapping[str, str] | None = None,
+        limit: FetchLimit | None = None,
     ) -> None:
+        """A partial clone needs a `limit`, since there any command that reads an object may fetch it."""
         self.folder = folder
+        self.limit = limit
         self._settings = {**_SETTINGS, **(settings or {})}
         self._environment = {**_ENVIRONMENT, **(environment or {})}
 
     def but(self, settings: Mapping[str, str], environment: Mapping[str, str] | None = None) -> "Git":
-        return Git(self.folder, {**self._settings, **settings}, {**self._environment, **(environment or {})})
+        environment = {**self._environment, **(environment or {})}
+        return Git(self.folder, {**self._settings, **settings}, environment, self.limit)
 
     @property
     def offline(self) -> "Git":
         """One that does not fetch what a partial clone lacks. A git that is too old to be told so finds no way to."""
-        return self.but({}, {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"})
+        environment = {**self._environment, "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+        return Git(self.folder, self._settings, environment)
 
     def output(self, *args: str, stdin: bytes = b"") -> bytes:
         """What a command that must succeed prints."""
@@ -56,17 +89,20 @@ class Git:
         return done.stdout
 
     def attempt(self, *args: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+        if self.limit:
+            with self.limit.lazy_fetch() as allowed:
+                return self.unattended(*args, stdin=stdin, seconds=allowed)
         with self.start(*args, stderr=subprocess.PIPE) as process:
             stdout, stderr = process.communicate(stdin)
         return subprocess.CompletedProcess(args, process.returncode, stdout, stderr)
 
-    def unattended(self, *args: str, seconds: float) -> subprocess.CompletedProcess[bytes]:
+    def unattended(self, *args: str, stdin: bytes = b"", seconds: float) -> subprocess.CompletedProcess[bytes]:
         """Like `attempt`, with no terminal for ssh to ask questions on. Raises `subprocess.TimeoutExpired`."""
         process = self.start(*args, stderr=subprocess.PIPE, apart=True)
         try:
-            stdout, stderr = process.communicate(timeout=seconds)
+            stdout, stderr = process.communicate(stdin, seconds)
         except BaseException:  # in its own session, it does not get our Ctrl-C
-            _end(process)
+            end(process)
             raise
         return subprocess.CompletedProcess(args, process.returncode, stdout, stderr)
 
@@ -86,8 +122,8 @@ class Git:
             raise AftershockError(f"Could not run git ({error.strerror}). Install git and put it on PATH.") from error
 
 
-def _end(process: subprocess.Popen[bytes]) -> None:
-    """With all that it started. It is asked first, since git then removes its lock files."""
+def end(process: subprocess.Popen[bytes]) -> None:
+    """One that was started `apart`, with all that it started. It is asked first, so that git removes its locks."""
     if sys.platform == "win32":
         process.kill()
         return

@@ -9,15 +9,12 @@ import subprocess
 from collections.abc import Mapping
 from typing import Final
 
-from aftershock.environment import seconds
-from aftershock.git.command import complaint, decode
+from aftershock.git.command import FetchLimit, complaint, decode
 from aftershock.git.repository import Repository
-from aftershock.model.errors import AftershockError
 
 _FIRST_DEPTH: Final = 50
 _DEEPER: Final = ("--deepen=100", "--deepen=1000", "--unshallow")
 _SETTINGS: Final = {"http.lowSpeedLimit": "1", "http.lowSpeedTime": "60", "gc.auto": "0", "maintenance.auto": "false"}
-_TIMEOUT: Final = "AFTERSHOCK_FETCH_TIMEOUT"
 _CREDENTIALS: Final = re.compile(r"(?<=//)[^/\s]*@")
 
 
@@ -29,8 +26,7 @@ class Fetcher:
         self._ways = [own, {**own, **credentials}] if credentials else [own]
         self._wanted: dict[str, list[str]] = {}
         self._git = repo.git.but(_SETTINGS, {"GCM_INTERACTIVE": "never"})
-        self._seconds = seconds(_TIMEOUT, 300)
-        self._too_slow = f"no end after {self._seconds:g} s; {_TIMEOUT} allows more"
+        self._limit = FetchLimit()
         self._silent: set[str] = set()
         """The remotes that have used up the time once, and are not waited for again."""
         self.failure = ""
@@ -69,15 +65,8 @@ class Fetcher:
 
     def blobs(self, base: str, head: str) -> None:
         """A partial clone fetches what a diff needs at once, and what a check needs one blob at a time."""
-        if self._git.attempt("config", "--get-regexp", r"^remote\..*\.promisor$").returncode:
-            return
-        try:
-            self._git.unattended("diff-tree", "-r", "--shortstat", "--merge-base", base, head, seconds=self._seconds)
-        except subprocess.TimeoutExpired:  # reading them would wait again, and without a limit
-            raise AftershockError(
-                f"This partial clone cannot fetch the changed files ({self._too_slow}). "
-                "Check that `git fetch` works here, or clone without --filter."
-            ) from None
+        if self._git.limit:
+            self._git.attempt("diff-tree", "-r", "--shortstat", "--merge-base", base, head)
 
     def _is_connected(self, base: str, head: str) -> bool:
         cut = self._cut()
@@ -101,7 +90,7 @@ class Fetcher:
             if remote in self._silent:
                 break
             try:
-                done = self._git.but({}, _in_environment(settings)).unattended(*command, seconds=self._seconds)
+                done = self._git.but({}, _in_environment(settings)).unattended(*command, seconds=self._limit.seconds)
             except subprocess.TimeoutExpired:
                 self._silent.add(remote)
                 continue
@@ -109,7 +98,7 @@ class Fetcher:
                 return True
             self.failure = _CREDENTIALS.sub("", _cause(done))
         if remote in self._silent:
-            self.failure = self._too_slow
+            self.failure = self._limit.too_slow
         return False
 
 

@@ -2,11 +2,13 @@
 
 import contextlib
 import subprocess
+import time
 from collections.abc import Sequence
 from typing import IO, Final
 
-from aftershock.git.command import Git
+from aftershock.git.command import Git, end
 from aftershock.model.errors import AftershockError
+from aftershock.waiting import until
 
 BATCH: Final = 48
 """How many ids may be asked at once: they fit the smallest pipe, so git and we never wait on each other."""
@@ -23,13 +25,13 @@ class Objects:
         """The content for each path and id, at most `BATCH` of them; None for one of more than `limit` bytes."""
         if not wanted:
             return []
-        process = self._process = self._process or self._git.start("cat-file", "--batch")
+        process = self._process = self._process or self._git.start("cat-file", "--batch", apart=bool(self._git.limit))
         assert process.stdin and process.stdout
         try:
             with contextlib.suppress(BrokenPipeError):  # a dead git shows as a missing answer
                 process.stdin.write("".join(f"{blob}\n" for _, blob in wanted).encode())
                 process.stdin.flush()
-            return [_answer(process.stdout, path, limit) for path, _ in wanted]
+            return [self._in_time(process.stdout, path, limit) for path, _ in wanted]
         except BaseException:
             self.close()  # unread answers would be taken for those to the next question
             raise
@@ -39,7 +41,17 @@ class Objects:
         if process:
             # Forked workers may hold the pipe open, so closing it would not end git.
             with contextlib.suppress(BrokenPipeError), process:
-                process.kill()
+                if self._git.limit:
+                    end(process)
+                else:
+                    process.kill()
+
+    def _in_time(self, stream: IO[bytes], path: str, limit: int) -> bytes | None:
+        """A partial clone fetches each blob that it lacks apart, so each answer has the time of a fetch."""
+        if not self._git.limit:
+            return _answer(stream, path, limit)
+        with self._git.limit.lazy_fetch() as allowed:
+            return until(time.monotonic() + allowed, lambda: _answer(stream, path, limit))
 
 
 def _answer(stream: IO[bytes], path: str, limit: int) -> bytes | None:

@@ -7,12 +7,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Final, Self
 
-from aftershock.git.command import UNSET, Git, complaint, decode, records
+from aftershock.git.command import UNSET, FetchLimit, Git, complaint, decode, records
 from aftershock.git.objects import Objects
 from aftershock.git.tree import GitTree
 from aftershock.model.errors import AftershockError
 
 _OF_ONE_REPOSITORY: Final = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY")
+_OF_A_PARTIAL_CLONE: Final = r"^(remote\..*\.(promisor|partialclonefilter)|extensions\.partialclone)$"
 
 
 class Repository:
@@ -37,6 +38,8 @@ class Repository:
         if is_ours and "GIT_DIR" in moved and self.has_work_tree:
             moved["GIT_WORK_TREE"] = str(self.root)
         self.git = Git(self.root, environment=moved)
+        if not self.git.attempt("config", "--get-regexp", _OF_A_PARTIAL_CLONE).returncode:
+            self.git.limit = FetchLimit()
         self.objects = Objects(self.git)
         self.given_name = ""
         """What the user calls it, whatever its remotes say."""

@@ -12,9 +12,9 @@ from aftershock.environment import is_on, setting
 from aftershock.memory import stores
 from aftershock.memory.graph import Collision, Conflict
 from aftershock.memory.sql import IN_DOUBT
-from aftershock.memory.waiting import until
 from aftershock.model.errors import AftershockError
 from aftershock.model.memory import Forbidden, MemoryUnavailable
+from aftershock.waiting import until
 
 _T = TypeVar("_T")
 _CHECK_THE_ADDRESS: Final = "Check that AFTERSHOCK_STORE_URL is the address of `aftershock serve`"

@@ -13,9 +13,9 @@ from aftershock import web
 from aftershock.environment import setting
 from aftershock.memory import sql, sqlite, stores
 from aftershock.memory.sql import Refused, Row, Statement
-from aftershock.memory.waiting import until
 from aftershock.model.errors import AftershockError
 from aftershock.model.memory import MemoryUnavailable
+from aftershock.waiting import until
 
 _API: Final = "https://api.cloudflare.com/client/v4"
 _URL: Final = re.compile(r"d1://([\w-]+)/([\w-]+)/?", re.ASCII | re.IGNORECASE)

@@ -23,8 +23,8 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from aftershock.memory import sql, sqlite, stores
 from aftershock.memory.sql import Refused, Row, Statement
-from aftershock.memory.waiting import until
 from aftershock.model.memory import MemoryUnavailable
+from aftershock.waiting import until
 
 _ATTEMPTS: Final = 4
 _READING: Final = "BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY"

@@ -19,5 +19,7 @@ def until(deadline: float, work: Callable[[], _T]) -> _T:
         except BaseException as error:
             outcome.set_exception(error)
 
-    threading.Thread(target=run, daemon=True).start()  # an executor's thread would hold up the exit
-    return outcome.result(deadline - time.monotonic())
+    thread = threading.Thread(target=run, daemon=True)  # an executor's thread would hold up the exit
+    thread.start()
+    thread.join(deadline - time.monotonic())  # to its very end, since the linker forks only a lone thread
+    return outcome.result(0)
