@@ -33,11 +33,12 @@ class Definition(Struct):
     body_line: int
 
 
-class ChangedDefinition(Struct):
+class ChangedDefinition(Struct, omit_defaults=True):
     definition: Definition
     change: ChangeKind
     role: Role
     old_id: str
+    inert: bool = False
 
 
 class ChangedFile(Struct):

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from aftershock.index import files, syntax
+from aftershock.index import files, inert, syntax
 from aftershock.index.builds import tests_apart
 from aftershock.index.consequences import consequences
 from aftershock.index.side import Side
@@ -23,6 +23,7 @@ class _Parsed:
     """One side of a changed source file."""
 
     facts: Facts
+    source: bytes
     digests: dict[str, bytes]
     definitions: dict[str, Definition] = field(default_factory=dict)
 
@@ -44,7 +45,9 @@ def compare(
     new = _parse(head, [path for path in paths if path in new_blobs and path not in problems])
     entries = [{**side.revision.tree.files, **side.revision.tree.links} for side in (base, head)]
     moves = _moved_files(entries[0], entries[1], old, new)
-    definitions = tuple(sorted(_changed_definitions(base, head, old, new, moves), key=lambda item: item.definition.id))
+    definitions = tuple(
+        sorted(_changed_definitions(base, head, graph, old, new, moves), key=lambda item: item.definition.id)
+    )
     changed_files = tuple(_changed_files(base, head, entries[0], entries[1], moves, problems))
     redirected, broken = consequences(base, head, graph, definitions)
     lost = withdrawals(base, head, graph, changed_files, definitions, embedded)
@@ -69,7 +72,7 @@ def _parse(side: Side, paths: list[str]) -> dict[str, _Parsed]:
         is_readable = source is not None and (not facts[path].problem or len(facts[path].declarations) > 1)
         digests = syntax.digests(path, source or b"", facts[path]) if is_readable else {MODULE: b"unread"}
         definitions = side.linked.records[path].file_graph().definitions
-        parsed[path] = _Parsed(facts[path], digests, {definition.name: definition for definition in definitions})
+        parsed[path] = _Parsed(facts[path], source or b"", digests, {each.name: each for each in definitions})
     return parsed
 
 
@@ -137,7 +140,12 @@ def _changed_files(
 
 
 def _changed_definitions(
-    base: Side, head: Side, old: Mapping[str, _Parsed], new: Mapping[str, _Parsed], moves: Mapping[str, str]
+    base: Side,
+    head: Side,
+    graph: Graph,
+    old: Mapping[str, _Parsed],
+    new: Mapping[str, _Parsed],
+    moves: Mapping[str, str],
 ) -> Iterator[ChangedDefinition]:
     added: list[tuple[Definition, bytes]] = []
     kept: set[str] = set()
@@ -145,8 +153,11 @@ def _changed_definitions(
         was = old.get(moves.get(path, path))
         role = head.linked.records[path].role
         forced = syntax.reordered_classes(was.facts, now.facts) if was else set()
-        if was and syntax.imports_differ(was.facts, now.facts) and path not in moves:
+        harmless = _inert(graph, was, now) - forced if was else set()
+        if was and path not in moves and (imports := syntax.changed_idle_imports(was.facts, now.facts)):
             forced.add(MODULE)
+            if not inert.are_for_types(path, imports):
+                harmless.discard(MODULE)
         for name, definition in now.definitions.items():
             digest = now.digests.get(name, b"")
             if was is None or name not in was.definitions:
@@ -155,7 +166,7 @@ def _changed_definitions(
             old_id = was.definitions[name].id
             kept.add(old_id)
             if digest != was.digests.get(name, b"") or name in forced:
-                yield ChangedDefinition(definition, "modified", role, old_id if path in moves else "")
+                yield ChangedDefinition(definition, "modified", role, old_id if path in moves else "", name in harmless)
             elif path in moves and (digest or name != MODULE):
                 yield ChangedDefinition(definition, "moved", role, old_id)
 
@@ -175,6 +186,17 @@ def _changed_definitions(
             yield ChangedDefinition(definition, "added", role)
     for definitions in removed.values():
         yield from (ChangedDefinition(each, "removed", base.linked.records[each.path].role) for each in definitions)
+
+
+def _inert(graph: Graph, was: _Parsed, now: _Parsed) -> set[str]:
+    """The names of the definitions whose tokens are the same, or differ only in what cannot change behaviour."""
+    common = was.definitions.keys() & now.definitions.keys()
+    edited = {name for name in common if was.digests.get(name) != now.digests.get(name)}
+    if not edited or was.facts.problem:
+        return common - edited
+    handed_on = {name for name in edited if inert.is_handed_on(graph, now.definitions[name])}
+    old, new = (inert.digests(each.definitions[MODULE].path, each.source, each.facts, handed_on) for each in (was, now))
+    return common - {name for name in edited if old.get(name) != new.get(name)}
 
 
 def _is_same(old: Definition, new: Definition) -> bool:

@@ -12,12 +12,24 @@ from aftershock.model.facts import MODULE, Declaration, Facts, Import
 
 def digests(path: str, source: bytes, facts: Facts) -> dict[str, bytes]:
     """By qualified name. A token belongs to the innermost definitions around it; one with none is left out."""
-    starts, owners = _stretches(facts.declarations)
-    texts: dict[str, list[str]] = defaultdict(list)
-    for offset, text in languages.load(languages.language_name(path) or "").tokens(suffix_of(path), source):
-        for owner in owners[bisect_right(starts, offset) - 1]:
-            texts[owner].append(text)
-    return {name: blake2b(repr(each).encode(errors="replace"), digest_size=16).digest() for name, each in texts.items()}
+    return Owners(facts).digests(languages.load(languages.language_name(path) or "").tokens(suffix_of(path), source))
+
+
+class Owners:
+    """The innermost definitions around each offset of a file."""
+
+    def __init__(self, facts: Facts) -> None:
+        self._starts, self._owners = _stretches(facts.declarations)
+
+    def at(self, offset: int) -> list[str]:
+        return self._owners[bisect_right(self._starts, offset) - 1]
+
+    def digests(self, tokens: Iterable[tuple[int, str]]) -> dict[str, bytes]:
+        texts: dict[str, list[str]] = defaultdict(list)
+        for offset, text in tokens:
+            for owner in self.at(offset):
+                texts[owner].append(text)
+        return {name: blake2b(ascii(each).encode(), digest_size=16).digest() for name, each in texts.items()}
 
 
 def _stretches(declarations: Iterable[Declaration]) -> tuple[list[int], list[list[str]]]:
@@ -43,18 +55,18 @@ def _stretches(declarations: Iterable[Declaration]) -> tuple[list[int], list[lis
     return starts, owners
 
 
-def imports_differ(old: Facts, new: Facts) -> bool:
-    """Whether an import came or went that is there only for its effect, or to pass a name on.
+def changed_idle_imports(old: Facts, new: Facts) -> list[Import]:
+    """The imports that came or went and are there only for their effect, or to pass a name on.
 
     Any other import is judged by its users, which are affected if it now gives them something else.
     """
 
-    def idle_only_in(one: list[Import], other: list[Import]) -> bool:
+    def idle_only_in(one: list[Import], other: list[Import]) -> list[Import]:
         known = {(entry.specifier, entry.name, entry.key) for entry in other}
         runs = (entry for entry in one if entry.idle and not entry.deferred and not entry.type_only)
-        return any((entry.specifier, entry.name, entry.key) not in known for entry in runs)
+        return [entry for entry in runs if (entry.specifier, entry.name, entry.key) not in known]
 
-    return idle_only_in(old.imports, new.imports) or idle_only_in(new.imports, old.imports)
+    return idle_only_in(old.imports, new.imports) + idle_only_in(new.imports, old.imports)
 
 
 def reordered_classes(old: Facts, new: Facts) -> set[str]:

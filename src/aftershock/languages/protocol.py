@@ -6,6 +6,7 @@ from enum import Enum, auto
 from typing import Final, Protocol, runtime_checkable
 
 from aftershock.languages.binding import Binder, Declarations
+from aftershock.languages.erasure import Erasure
 from aftershock.model.facts import Facts, Outline, Ref
 from aftershock.model.graph import Test
 
@@ -213,6 +214,9 @@ class Language(Protocol):
         Offsets are those of `extract`'s spans. Imports that `Facts.imports` describes in full are left out, and
         so is all that merely surrounds a definition, so that adding one does not alter its parent.
         """
+
+    def erasure(self, suffix: str, source: bytes) -> Erasure:
+        """What cannot change the behaviour of a file that has no `problem`."""
 
     def requirements(self, paths: Sequence[str], read: Callable[[str], bytes]) -> Iterable[tuple[str, str]]:
         """Each package that the manifests among `paths` need at run time, with its manifest. Broken ones give none."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 
+from aftershock.languages.erasure import Erasure
 from aftershock.languages.protocol import Project, Semantics
 from aftershock.model.facts import Facts, Signature
 
@@ -15,7 +16,7 @@ class TypedLanguage:
     """The parser is imported only when a file must be read, which a warm run seldom needs."""
 
     package: str
-    """It has `extraction.extract` and `tokens.tokens`, which each take a file's bytes, and the module `arguments`."""
+    """It has `extraction.extract`, `tokens.tokens` and `erasure.erasure`, each of a file's bytes, and `arguments`."""
     semantics: Semantics
     project: Callable[[Sequence[str], _Read], Project]
     requirements: Callable[[Sequence[str], _Read], Iterable[tuple[str, str]]]
@@ -27,6 +28,10 @@ class TypedLanguage:
     def tokens(self, suffix: str, source: bytes) -> Iterable[tuple[int, str]]:
         tokens: Iterable[tuple[int, str]] = import_module(f"{self.package}.tokens").tokens(source)
         return tokens
+
+    def erasure(self, suffix: str, source: bytes) -> Erasure:
+        erasure: Erasure = import_module(f"{self.package}.erasure").erasure(source)
+        return erasure
 
     def calls(self, facts: Facts, owner: str) -> Iterable[tuple[str, int, bool]]:
         """Each call in a definition: the callee's last name, its count of arguments, and whether there may be more."""

@@ -31,6 +31,8 @@ class ChangedDefinition(Struct, frozen=True):
     role: Role
     old_id: str = ""
     """What a moved definition was called. One that was also edited is `modified`, and has this too."""
+    inert: bool = False
+    """It is modified only in what cannot change behaviour, such as type annotations or the names of local variables."""
 
 
 class Break(Struct, frozen=True, order=True):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
+from aftershock.languages.erasure import Erasure
 from aftershock.languages.javascript.library import SEMANTICS
 from aftershock.languages.protocol import Project
 from aftershock.model.facts import Facts
@@ -21,6 +22,11 @@ class JavaScript:
         from aftershock.languages.javascript.tokens import tokens
 
         return tokens(suffix, source)
+
+    def erasure(self, suffix: str, source: bytes) -> Erasure:
+        from aftershock.languages.javascript.erasure import erasure
+
+        return erasure(suffix, source)
 
     def requirements(self, paths: Sequence[str], read: Callable[[str], bytes]) -> Iterable[tuple[str, str]]:
         from aftershock.languages.javascript.requirements import requirements

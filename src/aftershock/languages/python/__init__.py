@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
+from aftershock.languages.erasure import Erasure
 from aftershock.languages.protocol import Project
 from aftershock.languages.python.library import SEMANTICS
 from aftershock.model.facts import Facts
@@ -21,6 +22,11 @@ class Python:
         from aftershock.languages.python.tokens import tokens
 
         return tokens(source)
+
+    def erasure(self, suffix: str, source: bytes) -> Erasure:
+        from aftershock.languages.python.erasure import erasure
+
+        return erasure(source)
 
     def statements(self, lines: Sequence[bytes]) -> list[tuple[int, int]]:
         from aftershock.languages.python.traced import statements
