@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from aftershock.api.workspace import StrPath, named_cache_dir, opened, own_cache_dir
+from aftershock import environment
+from aftershock.api.workspace import StrPath, opened, own_cache_dir
 from aftershock.model.cache import CacheInfo
 from aftershock.model.errors import AftershockError
 
@@ -48,7 +49,7 @@ def clear_cache(*, repo: StrPath = ".") -> int:
 def _folder(repo: StrPath) -> "CacheFolder":
     from aftershock.index.cache_folder import CacheFolder
 
-    if named := named_cache_dir():  # then there need be no repository
+    if named := environment.folder("AFTERSHOCK_CACHE_DIR"):  # then there need be no repository
         return CacheFolder(named)
     with opened(repo, None, True, None) as workspace:
         return CacheFolder(own_cache_dir(workspace.repo))

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from aftershock import git, languages
 from aftershock.api.maps import current_map
 from aftershock.api.surfaces import load_surface
-from aftershock.api.workspace import Progress, StrPath
+from aftershock.api.workspace import Progress, StrPath, named_cache_dir
 from aftershock.gate.cross_repo.links import Links, meet
 from aftershock.git.naming import repository_name
 from aftershock.git.remotes import by_rank, host_and_path, remotes
@@ -103,7 +103,9 @@ def _named(folders: list[Path], system: SystemMap, known: dict[str, Path]) -> di
 
 
 def _read(name: str, root: Path, rev: str, start: Path, cache: bool, progress: Progress | None) -> Checkout:
-    surface = load_surface(name, checkout=root, rev=rev or None, cache=cache, progress=progress)
+    with git.Repository(root, is_ours=False) as repository:
+        named = named_cache_dir(repository)
+    surface = load_surface(name, checkout=root, rev=rev or None, cache=cache, named_cache_dir=named, progress=progress)
     if isinstance(surface, Unread):
         raise AftershockError(f"Cannot read `{name}`: {surface.reason}")
     with git.Repository(root, is_ours=False) as repository:

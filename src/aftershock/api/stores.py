@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from aftershock import environment, git, telemetry
-from aftershock.api.workspace import Workspace
+from aftershock.api.workspace import Workspace, named_folder
 from aftershock.git.naming import repository_name
 from aftershock.memory import stores
 from aftershock.memory.counting import Counted
@@ -17,7 +17,8 @@ _OWN_NAME = "default"
 
 
 def data_folder(repo: git.Repository) -> Path:
-    return environment.folder("AFTERSHOCK_DATA_DIR") or (repo.common_dir / "aftershock").absolute()
+    named = named_folder(repo, "AFTERSHOCK_DATA_DIR", "memory.db", "unsent")
+    return named or (repo.common_dir / "aftershock").absolute()
 
 
 def store_and_name(repo: git.Repository) -> tuple[str, str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from aftershock import git, policy
-from aftershock.api.workspace import Progress, StrPath, Workspace, named_cache_dir, notify, opened, own_cache_dir
+from aftershock.api.workspace import Progress, StrPath, Workspace, notify, opened, own_cache_dir
 from aftershock.gate.tracing import surface_of
 from aftershock.git.naming import repository_name
 from aftershock.index import Index
@@ -82,7 +82,8 @@ class Surfaces:
         found: list[Surface | Unread] = []
         if entry.checkout:
             checkout = self._folder / os.path.expanduser(entry.checkout)
-            found.append(_from_checkout(name, checkout, entry.rev or "HEAD", self._cache, self._progress))
+            named = self._workspace.named_cache_dir
+            found.append(_from_checkout(name, checkout, entry.rev or "HEAD", self._cache, self._progress, named))
         if entry.surface and not any(isinstance(each, Surface) for each in found):
             file = self._folder / os.path.expanduser(entry.surface)
             found.append(self._stored(name, entry) if entry.surface == STORE else _from_file(name, file))
@@ -110,11 +111,12 @@ def load_surface(
     rev: str | None = None,
     file: Path | None = None,
     cache: bool = True,
+    named_cache_dir: Path | None = None,
     progress: Progress | None = None,
 ) -> Surface | Unread:
     """A repository's surface from its checkout at `rev`, by default its HEAD, or else from a file."""
     if checkout is not None:
-        return _first(name, [_from_checkout(name, checkout, rev or "HEAD", cache, progress)])
+        return _first(name, [_from_checkout(name, checkout, rev or "HEAD", cache, progress, named_cache_dir)])
     return _first(name, [] if file is None else [_from_file(name, file)])
 
 
@@ -139,7 +141,10 @@ def _surface(name: str, commit: str, tree: Tree, index: Index) -> Surface:
     return surface
 
 
-def _from_checkout(name: str, folder: Path, rev: str, cache: bool, progress: Progress | None) -> Surface | Unread:
+def _from_checkout(
+    name: str, folder: Path, rev: str, cache: bool, progress: Progress | None, named: Path | None
+) -> Surface | Unread:
+    """`named` is the folder for all caches, if there is one."""
     # Git would climb out of an empty folder, such as a submodule that was never fetched, and find our repository.
     try:
         if not (folder / ".git").exists() and not (folder / "objects").is_dir():
@@ -148,7 +153,7 @@ def _from_checkout(name: str, folder: Path, rev: str, cache: bool, progress: Pro
         with git.Repository(folder, is_ours=False) as repo:
             if (commit := repo.find(rev)) is None:
                 return Unread(name, f"Its checkout has no commit {rev!r}. Fetch it, or correct `rev` in the map.")
-            tree, named = repo.tree(commit), named_cache_dir()
+            tree = repo.tree(commit)
             own = named / "repos" / sha256(name.encode()).hexdigest()[:16] if named else own_cache_dir(repo)
             index = Index(own if cache else None, policy.for_tree(tree, None).files, progress, embedded=True)
             return _surface(name, commit, tree, index)

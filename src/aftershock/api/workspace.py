@@ -4,11 +4,13 @@ import gc
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from aftershock import environment, git, policy
 from aftershock.api.own_files import with_own_files
+from aftershock.git.tracking import tracked
 from aftershock.model.change import Change
 from aftershock.model.errors import AftershockError
 from aftershock.model.graph import Graph
@@ -24,8 +26,18 @@ Progress = Callable[[str, int, int], None]
 """Told the stage, how much of it is done, and the total."""
 
 
-def named_cache_dir() -> Path | None:
-    return environment.folder("AFTERSHOCK_CACHE_DIR")
+@lru_cache(maxsize=4)  # one look and one notice in a run
+def named_folder(repo: git.Repository, variable: str, *prefixes: str) -> Path | None:
+    """The folder that a variable names, unless a change can have committed the files that we would read there."""
+    folder = environment.folder(variable)
+    if folder and (path := tracked(repo, folder, prefixes)):
+        notify(f"{variable} is not used, since git tracks {path!r} there. Untrack that, or name another folder.")
+        return None
+    return folder
+
+
+def named_cache_dir(repo: git.Repository) -> Path | None:
+    return named_folder(repo, "AFTERSHOCK_CACHE_DIR", "aftershock-", "repos")
 
 
 def names_store() -> bool:
@@ -41,9 +53,8 @@ class Workspace:
     def __init__(self, repo: git.Repository, config: StrPath | None, cache: bool, progress: Progress | None) -> None:
         self.repo = repo
         self._progress = progress
-        self._cache_dir = None
-        if cache:
-            self._cache_dir = named_cache_dir() or own_cache_dir(repo)
+        self.named_cache_dir = named_cache_dir(repo) if cache else None
+        self._cache_dir = (self.named_cache_dir or own_cache_dir(repo)) if cache else None
         self.config = None
         """The policy file that overrides the repository's, and a name for it that is the same on any machine."""
         if config is not None:
