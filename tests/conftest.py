@@ -72,7 +72,7 @@ def pytest_terminal_summary(terminalreporter):
 @pytest.fixture(autouse=True)
 def isolated_environment(monkeypatch):
     for name in list(os.environ):
-        if name.startswith(FOREIGN_PREFIXES):
+        if name == "CI" or name.startswith(FOREIGN_PREFIXES):
             monkeypatch.delenv(name)
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     monkeypatch.setenv("GIT_CONFIG_SYSTEM", os.devnull)

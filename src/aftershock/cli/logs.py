@@ -25,6 +25,7 @@ class _Handler(logging.Handler):
 
 
 def start() -> None:
+    streams.guard_the_log()
     logging.getLogger("aftershock").addHandler(_Handler())
     _use(os.getenv("AFTERSHOCK_LOG_FORMAT") or "text")
 

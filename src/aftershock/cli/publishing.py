@@ -50,14 +50,6 @@ def share_the_wait() -> None:
     click.get_current_context().with_resource(one_wait())
 
 
-def find(mr: int | None, pr: int | None, base: str | None, head: str | None) -> MergeRequest:
-    from aftershock.forges import actions
-
-    if actions.is_running():
-        streams.filters.append(actions.without_commands)
-    return aftershock.find_merge_request(mr=mr, pr=pr, base=base, head=head)
-
-
 def post(report: Report, request: MergeRequest, *, dry_run: bool, stdout_is_data: bool) -> Published:
     from aftershock.forges import actions
 

@@ -1,6 +1,7 @@
 """Results go to standard output or a file; progress and errors to standard error. All of it is UTF-8."""
 
 import contextlib
+import io
 import json
 import os
 import sys
@@ -9,6 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Final, TextIO
 
+from aftershock.cli.inert import InertStream, inert, is_logged
 from aftershock.model.errors import AftershockError
 
 _ERASE_LINE: Final = "\r\x1b[K"
@@ -22,8 +24,10 @@ watchers: Final[list[Callable[[str, int, int], None]]] = []
 tells_json = False
 """Whether standard error has JSON Lines."""
 
-filters: Final[list[Callable[[str], str]]] = []
-"""Applied to all that is printed, where a CI would take some of it for commands."""
+
+def guard_the_log() -> None:
+    if is_logged() and isinstance(sys.stderr, io.TextIOWrapper):
+        sys.stderr = InertStream(sys.stderr.detach(), "utf-8", "backslashreplace", line_buffering=True)
 
 
 def write(text: str, file: Path | None = None, option: str = "--output") -> None:
@@ -31,7 +35,7 @@ def write(text: str, file: Path | None = None, option: str = "--output") -> None
     if file:
         from aftershock.api.saving import save
 
-        save(file, text.encode(), option)
+        save(file, (_filtered(text) if _is_printed(file) else text).encode(), option)
         return
     try:
         _send(sys.stdout, _filtered(text))
@@ -98,9 +102,14 @@ def _show(line: str) -> None:
 
 
 def _filtered(text: str) -> str:
-    for apply in filters:
-        text = apply(text)
-    return text
+    return inert(text, colored=wants_color()) if is_logged() else text
+
+
+def _is_printed(file: Path) -> bool:
+    """As `/dev/stdout` is."""
+    with contextlib.suppress(OSError):
+        return any(os.path.samestat(file.stat(), os.fstat(descriptor)) for descriptor in (1, 2))
+    return False
 
 
 def _is_terminal(stream: TextIO | None) -> bool:

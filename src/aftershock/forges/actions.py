@@ -1,20 +1,19 @@
 """What a GitHub Actions step hands its runner: the summary, outputs and annotations. None of it needs a token."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Final
 
 from aftershock.model.report import Report
 from aftershock.render import markdown
+from aftershock.render.escape import visible
 from aftershock.render.findings import findings_of
 
 _MOST_SUMMARY_BYTES: Final = 1024 * 1024
 _MOST_OF_A_LEVEL: Final = 10
 """The runner drops the rest."""
 _LEVELS: Final = {"FAIL": "error", "WARN": "warning", "PASS": "notice"}
-_COMMAND: Final = re.compile(r"^([^\S\n]*):(?=:)|(##)\[", re.MULTILINE)
 
 
 def is_running() -> bool:
@@ -51,19 +50,15 @@ def annotations(report: Report) -> str:
         level = _LEVELS[finding.verdict]
         written[level] += 1
         if written[level] <= _MOST_OF_A_LEVEL:
-            path = finding.path.encode(errors="backslashreplace").decode()
-            place = f"file={_property(path)},line={finding.line},title={_property(f'aftershock: {finding.rule}')}"
+            title = _property(f"aftershock: {finding.rule}")
+            place = f"file={_property(finding.path)},line={finding.line},title={title}"
             lines.append(f"::{level} {place}::{_data(finding.message)}\n")
     return "".join(lines)
 
 
-def without_commands(text: str) -> str:
-    """For the log, where a line that starts with `::`, or holds `##[`, is a command. JSON keeps its meaning."""
-    return _COMMAND.sub(lambda match: r"##\u005b" if match[2] else rf"{match[1]}\u003a", text)
-
-
 def _data(text: str) -> str:
-    return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
+    """The runner prints a message as it is, and the log's viewer would obey a `##[` or a color in it."""
+    return visible(text).replace("%", "%25").replace("##[", r"##\u005b")
 
 
 def _property(text: str) -> str:

@@ -73,7 +73,7 @@ def check(
     publishing.refuse_misuse(publish=publish, mr=mr, pr=pr, dry_run=dry_run)
     if publish and (staged or diff):
         raise aftershock.AftershockError("--publish reports on a pushed commit. Leave out --staged and --diff.")
-    request = publishing.find(mr, pr, base, head) if publish else None
+    request = aftershock.find_merge_request(mr=mr, pr=pr, base=base, head=head) if publish else None
     if request:
         coverage_rev = coverage_rev or (request.test_merge if coverage else None)
         base, head = request.base, request.head
