@@ -15,6 +15,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Final
 
+from aftershock.languages.scripts import ancestors as ancestors
 from aftershock.model.errors import AftershockError
 from aftershock.model.graph import FileGraph, Graph, Test
 from aftershock.model.selection import Command
@@ -104,13 +105,6 @@ class Commands(ABC):
 def commands_of(language: str) -> type[Commands]:
     commands: type[Commands] = import_module(f"{__package__}.{language}.commands").COMMANDS
     return commands
-
-
-def ancestors(folder: str) -> Iterator[str]:
-    while folder:
-        yield folder
-        folder = posixpath.dirname(folder)
-    yield ""
 
 
 def nearest(folder: str, *signs: Callable[[str], bool]) -> str:

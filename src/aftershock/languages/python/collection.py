@@ -1,10 +1,12 @@
 """The tests that pytest or unittest would collect from a file, with the fixtures and set-up that each one runs."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from aftershock.languages.protocol import Suite, Symbols
+from aftershock.languages.python.filters import ANY_MARK, NO, PERHAPS, STOPS, YES, rules_out
 from aftershock.languages.python.generation import GENERATES
 from aftershock.languages.python.settings import Settings
 from aftershock.model.facts import MODULE, Binds, Note, Outline, Passing, Trait
@@ -18,9 +20,27 @@ _CLASS_SETUP = frozenset(
 _MODULE_SETUP = frozenset(
     {"setUpModule", "tearDownModule", "setup_module", "teardown_module", "setup_function", "teardown_function"}
 )
+_SETS_UP = re.compile(r"(?i)[.:](async)?set_?up\w*$")
+_GLOB = frozenset("*?[")
 _UNITTEST_PREFIXES = ("test", "runTest")
+_ADDS_MARKS = ("::pytest_collection_modifyitems", "::pytest_itemcollected", "::pytest_pycollect_makeitem")
+_PLUGIN_MARKS = frozenset({"asyncio", "anyio", "trio", "django_db", "hypothesis"})
 _MAX_NESTING = 8  # by name alone, a nested class can seem to inherit from the one around it
 _EMPTY = Outline({}, {}, {}, None, [], None, {})
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    """All that the layout and the configuration say about one file."""
+
+    settings: Settings
+    providers: Sequence[str]
+    """The conftest files and plugins that apply, nearest first."""
+    plain: bool
+    """Whether tests that only pytest finds count."""
+    cases: bool
+    """Whether `TestCase` classes do."""
+    runs: bool
 
 
 @dataclass(slots=True)
@@ -32,26 +52,20 @@ class _Level:
     automatic: list[str] = field(default_factory=list)
     setup: list[str] = field(default_factory=list)
     parametrized: list[str] = field(default_factory=list)
+    marks: list[str] = field(default_factory=list)
     skipped: bool = False
 
     def copy(self) -> "_Level":
-        return _Level({**self.fixtures}, [*self.automatic], [*self.setup], [*self.parametrized], self.skipped)
+        lists = [*self.automatic], [*self.setup], [*self.parametrized], [*self.marks]
+        return _Level({**self.fixtures}, *lists, self.skipped)
 
 
-def collect(
-    path: str,
-    symbols: Symbols,
-    settings: Settings,
-    *,
-    providers: Sequence[str],
-    by_pytest: bool,
-    by_unittest: bool,
-) -> Suite:
-    """`providers` are the conftest files and plugins that apply, nearest first."""
-    collector = _Collector(path, symbols, settings)
-    level = collector.module_level(providers)
-    if (by_pytest or by_unittest) and collector.words(definition_id(path, MODULE), "collect") != ["false"]:
-        collector.collect_module(level, plain=by_pytest)
+def collect(path: str, symbols: Symbols, rules: Rules) -> Suite:
+    collector = _Collector(path, symbols, rules.settings)
+    level = collector.module_level(rules.providers)
+    level.skipped |= not rules.runs
+    if (rules.plain or rules.cases) and collector.words(definition_id(path, MODULE), "collect") != ["false"]:
+        collector.collect_module(level, plain=rules.plain)
     collector.supply_fixtures(level)
     return collector.suite
 
@@ -75,6 +89,7 @@ class _Collector:
             plugins = (self.symbols.target(file, name) for name in self.words(definition_id(file, MODULE), "plugin"))
             files.extend(plugin for plugin in plugins if plugin not in files)
         for file in reversed(files):
+            level.skipped |= bool(self.words(definition_id(file, MODULE), STOPS))
             for name, found in self._top_level(file, Binds.FUNCTION):
                 self._offer(level, found)
                 if name.startswith("pytest_") or (file == self.path and name in _MODULE_SETUP):
@@ -115,8 +130,11 @@ class _Collector:
 
     def _collect_class(self, node: str, found: str, outer: _Level, plain: bool) -> None:
         title = node.rpartition("::")[2]
-        is_unittest = any(base.endswith("TestCase") for base in self.symbols.outside_bases(found))
-        if not is_unittest and not (plain and self._may_be_test_class(title, found)):
+        bases = self.symbols.outside_bases(found)
+        # We cannot see into a testing library, whose base classes are nearly always test cases too.
+        is_unittest = any(base.endswith("TestCase") for base in bases)
+        runner = "unittest" if is_unittest or any("test" in base.lower() for base in bases) else "pytest"
+        if runner == "pytest" and not (plain and ("?" in bases or _matches(title, self.settings.classes))):
             return
         lineage = self.symbols.lineage(found)
         for owner in lineage:
@@ -128,6 +146,8 @@ class _Collector:
         for owner in reversed(lineage):
             self._mark(level, owner)
             members.update(self._members(owner, is_unittest and not self._has_class_fixtures))
+        if not bases and "__init__" in members:
+            return  # pytest cannot make one
         level.setup.append(found)
         for name, (binds, member) in members.items():
             if binds == Binds.FUNCTION:
@@ -141,20 +161,15 @@ class _Collector:
             elif binds == Binds.FUNCTION and (
                 name.startswith(_UNITTEST_PREFIXES) if is_unittest else _matches(name, self.settings.functions)
             ):
-                self._add_test(f"{node}::{name}", member, level, "unittest" if is_unittest else "pytest")
+                self._add_test(f"{node}::{name}", member, level, runner)
         if any(self.words(owner, GENERATES) for owner in lineage):
             code = [member for owner in lineage for _, member in self._members(owner, False).values()]
-            self._add_generated(node, [found, *code], level, "unittest" if is_unittest else "pytest")
-
-    def _may_be_test_class(self, title: str, found: str) -> bool:
-        """By its name, or by a base from a testing library, which we cannot see into."""
-        bases = self.symbols.outside_bases(found)
-        return _matches(title, self.settings.classes) or any("test" in base.lower() or base == "?" for base in bases)
+            self._add_generated(node, [found, *code], level, runner)
 
     def _add_test(self, node: str, function: str, outer: _Level, runner: str) -> None:
         if not outer.fixtures and function not in self._notes:
             started = tuple(dict.fromkeys((function, *outer.setup)))
-            self.suite.tests.append(Test(node, self.path, started, outer.skipped, runner))
+            self.suite.tests.append(Test(node, self.path, started, self._never_runs(node, started, outer), runner))
             return
         if self.words(function, "fixture"):
             return
@@ -166,8 +181,34 @@ class _Collector:
             if fixture not in entries:
                 entries[fixture] = None
                 pending.extend(self._requested(fixture, outer, parametrized))
-        skipped = outer.skipped or bool(self.words(function, "skip"))
-        self.suite.tests.append(Test(node, self.path, tuple(entries), skipped, runner))
+        started = tuple(entries)
+        self.suite.tests.append(Test(node, self.path, started, self._never_runs(node, started, outer), runner))
+
+    def _never_runs(self, node: str, entries: Sequence[str], level: _Level) -> bool:
+        """Whether it is certain to be skipped or deselected."""
+        function, settings = entries[0], self.settings
+        if level.skipped or self.words(function, "skip") or node.startswith(settings.deselected):
+            return True
+        noted = (entry for entry in entries if entry in self._notes and self.words(entry, STOPS))
+        if any(entry == function or self.words(entry, "fixture") or _SETS_UP.search(entry) for entry in noted):
+            return True
+        if not settings.marks and not settings.keywords:
+            return False
+        path, _, name = function.rpartition("::")
+        own, signature = self.words(function, "mark"), self._outline(path).signatures.get(name)
+        marks = {*level.marks, *own}
+        # A hook, a parameter, a fixture's parameter or a decorator that we do not know may add a mark or a name.
+        is_open = (
+            not signature
+            or bool(marks & {"parametrize", ANY_MARK})
+            or (bool(signature.traits & Trait.DECORATED) and not own)
+            or any(entry.endswith(_ADDS_MARKS) or self.words(entry, "fixture") for entry in entries)
+        )
+        absent = PERHAPS if is_open else NO
+        names = " ".join((node.removeprefix(settings.folder), *marks)).lower()
+        return rules_out(
+            settings.marks, lambda word: YES if word in marks else PERHAPS if word in _PLUGIN_MARKS else absent
+        ) or rules_out(settings.keywords, lambda word: YES if word.lower() in names else absent)
 
     def _requested(self, function: str, level: _Level, parametrized: Iterable[str]) -> list[str]:
         """The fixtures that a function asks for."""
@@ -202,6 +243,7 @@ class _Collector:
             return
         level.automatic += self.words(holder, "uses")
         level.parametrized += self.words(holder, "parameters")
+        level.marks += self.words(holder, "mark")
         level.skipped = level.skipped or bool(self.words(holder, "skip"))
 
     def _members(self, owner: str, by_name: bool) -> dict[str, tuple[int, str]]:
@@ -260,4 +302,6 @@ class _Collector:
 
 
 def _matches(name: str, patterns: Sequence[str]) -> bool:
-    return name.startswith((*patterns,)) or any(fnmatchcase(name, pattern) for pattern in patterns if "*" in pattern)
+    return name.startswith((*patterns,)) or any(
+        fnmatchcase(name, pattern) for pattern in patterns if _GLOB & {*pattern}
+    )

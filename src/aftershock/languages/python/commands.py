@@ -10,12 +10,12 @@ import shutil
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
+from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Final
 
-from aftershock.languages.python.settings import read_settings
+from aftershock.languages.python.discovery import Discovery
 from aftershock.languages.running import (
     Commands,
     Home,
@@ -29,7 +29,7 @@ from aftershock.languages.running import (
     nearest,
     on_path,
 )
-from aftershock.model.graph import FileGraph, Test
+from aftershock.model.graph import FileGraph, Test, definition_id
 from aftershock.model.selection import Command
 
 _PROGRAMS: Final = {
@@ -37,8 +37,6 @@ _PROGRAMS: Final = {
     "unittest": ("python", "-m", "unittest"),
     "django": ("python", "manage.py", "test"),
 }
-_PYTEST_FILES: Final = frozenset({"pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"})
-_PYTEST_SECTION: Final = re.compile(rb"^(\xef\xbb\xbf)?\s*\[(tool[.:])?pytest[.\]]", re.MULTILINE)
 _MANIFESTS: Final = frozenset({"pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "manage.py"})
 _NAMES_TOOLS: Final = re.compile(
     r"pyproject\.toml|setup\.(py|cfg)|tox\.ini|noxfile\.py|Pipfile|[Mm]akefile|.*requirements.*\.(txt|in)"
@@ -56,9 +54,12 @@ class PythonCommands(Commands):
         homes: dict[str, Home] = {}
         for folder, members in by_folder.items():
             runner = chosen or self._runner(folder, members)
-            paths = [file.path for file in members]
-            collected = self._in_testpaths(folder, paths) if runner == "pytest" else set(paths)
-            homes |= {path: Home(self._start(path, folder, runner), runner, path in collected) for path in paths}
+            for file in members:
+                own = runner if chosen or not _needs_pytest(file) else "pytest"
+                is_collected = not self._is_only_inherited(file) and (
+                    own != "pytest" or self._discovery.is_collected(file.path)
+                )
+                homes[file.path] = Home(self._start(file.path, folder, own), own, is_collected)
         return homes
 
     def lines(self, runner: str, folder: str, parts: Sequence[Part]) -> Iterator[tuple[Words, Words]]:
@@ -94,10 +95,12 @@ class PythonCommands(Commands):
             return "pytest" if is_pytest else "django"
         return "pytest" if "pytest" in kinds or not kinds or self._names_tool(folder, b"pytest") else "unittest"
 
-    def _in_testpaths(self, folder: str, paths: list[str]) -> set[str]:
-        roots = read_settings(folder, self._names[folder], self._tree.read).testpaths
-        found = {path for path in paths if any(not root or fnmatchcase(f"{path}/", f"{root}/*") for root in roots)}
-        return found or set(paths)
+    def _is_only_inherited(self, file: FileGraph) -> bool:
+        """Whether no runner finds the file by its name, and other files build their tests on its classes."""
+        if posixpath.basename(file.path).startswith("test") or self._discovery.has_plain_tests(file.path):
+            return False
+        classes = {definition_id(file.path, ".".join(_names(test)[:-1])) for test in file.tests}
+        return bool(classes) and all(any(it.kind == "extends" for it in self._graph.incoming(id)) for id in classes)
 
     def _start(self, path: str, project: str, runner: str) -> str:
         """Where a runner that takes dotted names can import the file from."""
@@ -115,8 +118,11 @@ class PythonCommands(Commands):
         return project
 
     def _configures_pytest(self, folder: str) -> bool:
-        shared = (self._text(folder, name) for name in ("pyproject.toml", "tox.ini", "setup.cfg"))
-        return not _PYTEST_FILES.isdisjoint(self._names[folder]) or any(map(_PYTEST_SECTION.search, shared))
+        return self._discovery.settings_of(folder).configures_pytest
+
+    @cached_property
+    def _discovery(self) -> Discovery:
+        return Discovery(self._tree.files, self._tree.read)
 
     def _names_tool(self, folder: str, tool: bytes) -> bool:
         texts = [
@@ -129,10 +135,15 @@ class PythonCommands(Commands):
         return any(tool in text for text in (*texts, *(self._text(listed, name) for name in self._names[listed])))
 
 
+def _needs_pytest(file: FileGraph) -> bool:
+    """The other runners would find nothing in it, and succeed."""
+    return bool(file.tests) and all(test.runner == "pytest" for test in file.tests)
+
+
 def _spelled(runner: str, part: Part, names: Sequence[str]) -> str:
     if runner == "pytest":
         return "::".join((as_word(part.path), *names))
-    return ".".join((*part.path.removesuffix(".py").split("/"), *names))
+    return ".".join((*part.path.removesuffix(".py").removesuffix("/__init__").split("/"), *names))
 
 
 def _fewest_names(runner: str, part: Part) -> list[Words]:

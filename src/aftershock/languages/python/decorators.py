@@ -5,9 +5,11 @@ import re
 from tree_sitter import Node
 
 from aftershock.languages.python.expressions import Expressions
+from aftershock.languages.python.filters import ANY_MARK
 from aftershock.languages.python.frameworks.texts import assigned
+from aftershock.languages.python.skips import is_unconditional
 from aftershock.languages.python.syntax import operands
-from aftershock.model.facts import Trait
+from aftershock.model.facts import MODULE, Trait
 
 _TRAITS = {
     "staticmethod": Trait.STATIC,
@@ -20,7 +22,8 @@ _TRAITS = {
     # These hand back what they were given, with its signature.
     **dict.fromkeys(("override", "final", "contextmanager", "asynccontextmanager", "cache", "lru_cache"), 0),
 }
-_SKIPS = frozenset({"pytest.mark.skip", "unittest.skip", "unittest.case.skip"})
+_SKIPS = frozenset({"pytest.mark.skip", "unittest.skip"})
+_SKIPS_WHEN = {"pytest.mark.skipif": "true", "unittest.skipIf": "true", "unittest.skipUnless": "false"}
 
 
 def decorator_traits(code: Expressions, decorators: list[Node]) -> int:
@@ -37,7 +40,11 @@ def note_marks(code: Expressions, name: str, marks: list[Node]) -> None:
         dotted = code.qualified(_callee(mark))
         arguments = operands(mark.children[-1]) if mark.type == "call" else []
         keywords = {code.source.word(a.children[0]): a.children[-1] for a in arguments if a.type == "keyword_argument"}
-        if dotted in _SKIPS:
+        if dotted.startswith("pytest.mark.") and is_unconditional(mark):
+            code.build.note(name, "mark", dotted.removeprefix("pytest.mark."))
+        elif dotted.startswith("pytest.mark.") or name == MODULE:
+            code.build.note(name, "mark", ANY_MARK)
+        if _always_skips(dotted, arguments, keywords) and is_unconditional(mark):
             code.build.note(name, "skip")
         elif dotted.endswith((".fixture", ".yield_fixture")) or dotted == "fixture":
             alias = code.source.literal(keywords["name"]) if "name" in keywords else None
@@ -50,7 +57,20 @@ def note_marks(code: Expressions, name: str, marks: list[Node]) -> None:
             if direct := _direct_parameters(code, keywords.get("argnames", arguments[0]), keywords.get("indirect")):
                 code.build.note(name, "parameters", *direct)
         elif mark.type == "identifier" and f"\n{dotted} = pytest.mark.".encode() in code.text:
-            note_marks(code, name, [value for value in assigned(code.source, mark) if value.type != "identifier"])
+            values = [value for value in assigned(code.source, mark) if value.type != "identifier"]
+            if len(values) == 1 and is_unconditional(mark):
+                note_marks(code, name, values)
+            else:
+                code.build.note(name, "mark", ANY_MARK)
+                note_marks(code, name, [value for value in values if "usefixtures" in code.source.word(value)])
+
+
+def _always_skips(dotted: str, arguments: list[Node], keywords: dict[str, Node]) -> bool:
+    dotted = dotted.replace("unittest.case.", "unittest.")
+    condition = next((a for a in arguments if a.type != "keyword_argument"), keywords.get("condition"))
+    if dotted == "pytest.mark.xfail":
+        return "run" in keywords and keywords["run"].type == "false" and condition is None
+    return dotted in _SKIPS or (condition is not None and condition.type == _SKIPS_WHEN.get(dotted))
 
 
 def _direct_parameters(code: Expressions, header: Node, indirect: Node | None) -> list[str]:

@@ -14,6 +14,7 @@ from aftershock.languages.python.frameworks import follow_decorator
 from aftershock.languages.python.frameworks.addresses import follow_constant
 from aftershock.languages.python.frameworks.django import SETTINGS, follow_definition, follow_setting
 from aftershock.languages.python.frameworks.routers import own_router
+from aftershock.languages.python.skips import is_unconditional, note_stop
 from aftershock.languages.python.syntax import Source, field_id, kind_id, operands, unwrap
 from aftershock.model.facts import MODULE, NOTHING, OPEN, Form, How, Parameter, Ref, Take, Trait, Type
 
@@ -72,6 +73,7 @@ class Definitions(Expressions, ABC):
             traits |= Trait.TAKES_RECEIVER | (Trait.CLASS_METHOD if title in _IMPLICIT_CLASS_METHODS else 0)
         span = self.source.span(outer, self.source.line(first))
         name = build.define(title, "method" if is_method else "function", span, traits)
+        note_stop(self, name, first)
         parameters, defaults, returns = self._signature(name, node, body)
         with build.function(name, parameters, returns, traits):
             if defaults:
@@ -235,7 +237,7 @@ class Definitions(Expressions, ABC):
             for specifier in strings(self, [value]):
                 build.note(MODULE, "plugin", specifier)
                 build.load(specifier, self.source.line(value))
-        elif title == "__test__" and value.type in ("true", "false"):
+        elif title == "__test__" and value.type in ("true", "false") and is_unconditional(value):
             build.note(build.owner, "collect", value.type)
 
     def _denoted(self, value: Node, annotation: Node | None) -> Type | None:

@@ -1,4 +1,4 @@
-"""Which file an import means, and which files are tests.
+"""Which file an import means, and what applies to a file of tests.
 
 `sys.path` is not written down anywhere, so the roots are tried from the likeliest: the importer's own, the folders
 above it with their configured roots, then the other projects of the repository, nearest first.
@@ -7,18 +7,16 @@ above it with their configured roots, then the other projects of the repository,
 import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from fnmatch import fnmatchcase
 from functools import cached_property
 
 from aftershock.languages.protocol import EXTERNAL, ORPHAN, Offered, Suite, Symbols
-from aftershock.languages.python.collection import collect
+from aftershock.languages.python.collection import Rules, collect
+from aftershock.languages.python.discovery import Discovery
 from aftershock.languages.python.library import STANDARD_MODULES
-from aftershock.languages.python.settings import PROJECT_FILES, Settings, distribution_name, read_settings
+from aftershock.languages.python.settings import PROJECT_FILES, distribution_name
+from aftershock.languages.scripts import ancestors
 from aftershock.model.facts import Facts
 
-_TEST_FOLDERS = frozenset({"tests", "__tests__"})
-# These also name testing libraries that a project ships, so they count only where they hold tests.
-_MAYBE_TEST_FOLDERS = frozenset({"test", "testing", "testsuite", "test_suite", "unittests", "unit_tests", "t", "e2e"})
 _BUILT_SUFFIXES = (".pyi", ".pyx", ".so", ".pyd", ".c", ".cpp", ".rs", ".py.in", ".proto")
 _BUILT_NAMES = ("_version", "__version__", "_pb2", "_pb2_grpc", "local_settings")
 
@@ -40,8 +38,7 @@ class PythonProject:
         for folder in list(self._modules):
             while folder and (folder := posixpath.dirname(folder)) not in self._modules:
                 self._modules[folder] = []
-        self._settings: dict[str, Settings] = {}
-        self._pytests: dict[str, Settings] = {}
+        self._discovery = Discovery(paths, read)
         self._roots: dict[str, list[str]] = {}
         self._resolved: dict[tuple[str, str], str] = {}
 
@@ -72,13 +69,11 @@ class PythonProject:
             tops += [(name[:-3], root) for name in self._modules.get(root, ()) if name not in PROJECT_FILES]
         for name, root in sorted({top for top in tops if top[0].isidentifier() and top[0] not in STANDARD_MODULES}):
             modules = [(name, self._module_at(stem := posixpath.join(root, name)))]
-            if stem in self._settings_of(root).roots and not self._is_package(stem):
+            if stem in self._discovery.settings_of(root).roots and not self._is_package(stem):
                 continue  # such as `src`, which only holds packages
             for dotted, path in modules:
                 modules += [(f"{dotted}.{each}", below) for each, below in members.get(path, {}).items()]
-            named = (
-                distribution_name(each, self._project_files.get(each, ()), self._read) for each in _ancestors(root)
-            )
+            named = (distribution_name(each, self._project_files.get(each, ()), self._read) for each in ancestors(root))
             yield Offered(name, next(filter(None, named), ""), dict(modules))
 
     def _resolve(self, folder: str, specifier: str) -> str:
@@ -131,31 +126,33 @@ class PythonProject:
 
     def _candidate_roots(self, folder: str, top: str) -> Iterator[str]:
         if folder not in self._roots:
-            above = list(_ancestors(folder))
+            above = list(ancestors(folder))
             topmost = max((depth for depth, name in enumerate(above) if self._is_package(name)), default=-1)
             # A folder without `__init__.py` inside a package may hold scripts, or be part of the package.
             order = [*above[topmost + 1 :], *(name for name in above[:topmost] if not self._is_package(name))]
-            roots = [root for name in order for root in (name, *self._settings_of(name).roots)]
+            roots = [root for name in order for root in (name, *self._discovery.settings_of(name).roots)]
             self._roots[folder] = list(dict.fromkeys(roots))
         yield from self._roots[folder]
         # Tests put their own sample projects on the path; production code never imports those.
         offered = [
             root
             for root in self._offered.get(top, ())
-            if self._in_test_folder(folder) or not self._in_test_folder(posixpath.join(root, top))
+            if self._discovery.in_test_folder(folder) or not self._discovery.in_test_folder(posixpath.join(root, top))
         ]
         yield from sorted(offered, key=lambda root: (-_shared_depth(root, folder), root))
 
     @cached_property
     def _offered(self) -> dict[str, list[str]]:
         """The roots from which each top-level name could be installed."""
-        project_roots = {root for name in self._project_files for root in (name, *self._settings_of(name).roots)}
+        project_roots = {
+            root for name in self._project_files for root in (name, *self._discovery.settings_of(name).roots)
+        }
         offered = defaultdict(list)
         for folder, names in self._modules.items():
             if not folder:
                 continue
             parent, _, name = folder.rpartition("/")
-            is_top = self._is_package(folder) and not any(map(self._is_package, _ancestors(parent)))
+            is_top = self._is_package(folder) and not any(map(self._is_package, ancestors(parent)))
             if is_top or (parent in project_roots and not self._is_package(parent)):
                 offered[name].append(parent)
             if folder in project_roots and name == "src" and not self._is_package(folder):
@@ -163,82 +160,33 @@ class PythonProject:
                     offered[module[:-3]].append(folder)
         return offered
 
-    def _settings_of(self, folder: str) -> Settings:
-        if folder not in self._settings:
-            names = self._project_files.get(folder, [])
-            self._settings[folder] = read_settings(folder, names, self._read) if names or not folder else Settings()
-        return self._settings[folder]
-
     # Tests
 
     def is_test(self, path: str) -> bool:
-        folder, _, name = path.rpartition("/")
-        return name == "conftest.py" or self._in_test_folder(folder) or self._holds_tests(folder, name)
+        return self._discovery.is_test(path)
 
     def collect(self, path: str, facts: Facts, symbols: Symbols) -> Suite:
-        folder, _, name = path.rpartition("/")
-        settings = self._pytest(folder)
-        by_unittest = name.startswith("test") and self._in_test_folder(folder)
-        return collect(
-            path,
-            symbols,
-            settings,
-            providers=self._providers(path),
-            by_pytest=self._holds_tests(folder, name),
-            by_unittest=by_unittest,
-        )
+        return collect(path, symbols, self._rules(path))
 
     def settings(self, path: str) -> str:
-        folder, _, name = path.rpartition("/")
-        return repr(
-            (self._pytest(folder), self._providers(path), self._holds_tests(folder, name), self._in_test_folder(folder))
+        return repr(self._rules(path))
+
+    def _rules(self, path: str) -> Rules:
+        found = self._discovery
+        return Rules(
+            found.pytest(posixpath.dirname(path)),
+            self._providers(path),
+            plain=found.has_plain_tests(path),
+            cases=found.has_test_cases(path),
+            runs=found.may_run(path),
         )
 
     def _providers(self, path: str) -> list[str]:
         """The files whose fixtures and hooks apply to a test file, nearest first."""
         folder = posixpath.dirname(path)
-        conftests = (posixpath.join(name, "conftest.py") for name in _ancestors(folder))
-        plugins = (self.resolve(path, plugin) for plugin in self._pytest(folder).plugins if plugin.strip("."))
+        conftests = (posixpath.join(name, "conftest.py") for name in ancestors(folder))
+        plugins = (self.resolve(path, plugin) for plugin in self._discovery.pytest(folder).plugins if plugin.strip("."))
         return [provider for provider in (*conftests, *plugins) if provider in self._paths]
-
-    def _pytest(self, folder: str) -> Settings:
-        if folder not in self._pytests:
-            configured = (self._settings_of(name) for name in _ancestors(folder) if name in self._project_files)
-            self._pytests[folder] = next((each for each in configured if each.configures_pytest), Settings())
-        return self._pytests[folder]
-
-    def _holds_tests(self, folder: str, name: str) -> bool:
-        settings = self._pytest(folder)
-        path = posixpath.join(folder, name)
-        matches = (fnmatchcase(path, f"*{glob}") if "/" in glob else fnmatchcase(name, glob) for glob in settings.files)
-        if name != "tests.py" and not any(matches):
-            return False
-        if not settings.testpaths or {*folder.split("/")} & (_TEST_FOLDERS | _MAYBE_TEST_FOLDERS):
-            return True
-        return any(not root or fnmatchcase(f"{path}/", f"{root}/*") for root in settings.testpaths)
-
-    def _in_test_folder(self, folder: str) -> bool:
-        return folder in self._test_folders
-
-    @cached_property
-    def _test_folders(self) -> set[str]:
-        tops = set()
-        for folder, names in self._modules.items():
-            parts = folder.split("/")
-            if parts[-1] in _TEST_FOLDERS or folder == "test":
-                tops.add(folder)
-            elif not _MAYBE_TEST_FOLDERS.isdisjoint(parts) and any(self._holds_tests(folder, name) for name in names):
-                named = _TEST_FOLDERS | _MAYBE_TEST_FOLDERS
-                tops.add(next(name for name in _ancestors(folder) if posixpath.basename(name) in named))
-        return {folder for folder in self._modules if not tops.isdisjoint(_ancestors(folder))}
-
-
-def _ancestors(folder: str) -> Iterator[str]:
-    """A folder, then each one above it, up to the root."""
-    while folder:
-        yield folder
-        folder = folder.rpartition("/")[0]
-    yield ""
 
 
 def _shared_depth(left: str, right: str) -> int:

@@ -3,6 +3,7 @@
 import configparser
 import posixpath
 import re
+import shlex
 import tomllib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -11,12 +12,14 @@ from typing import Any
 # In the order in which pytest prefers them.
 _PYTEST_SECTIONS = {
     "pytest.toml": ("pytest",),
+    ".pytest.toml": ("pytest",),
     "pytest.ini": ("pytest",),
     ".pytest.ini": ("pytest",),
     "pyproject.toml": ("tool", "pytest"),
     "tox.ini": ("pytest",),
     "setup.cfg": ("tool:pytest",),
 }
+_PYTEST_ALONE = frozenset({"pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini"})
 PROJECT_FILES = frozenset({*_PYTEST_SECTIONS, "setup.py", "manage.py"})
 
 
@@ -32,6 +35,16 @@ class Settings:
     functions: tuple[str, ...] = ("test",)
     fixtures: tuple[str, ...] = ()
     plugins: tuple[str, ...] = ()
+    folder: str = ""
+    not_entered: tuple[str, ...] = ("*.egg", ".*", "_darcs", "build", "CVS", "dist", "node_modules", "venv", "{arch}")
+    ignored: tuple[str, ...] = ()
+    ignored_globs: tuple[str, ...] = ()
+    deselected: tuple[str, ...] = ()
+    """How node ids start."""
+    marks: str = ""
+    """The expression of `-m`."""
+    keywords: str = ""
+    """The expression of `-k`."""
 
 
 def read_settings(folder: str, names: Iterable[str], read: Callable[[str], bytes]) -> Settings:
@@ -39,7 +52,12 @@ def read_settings(folder: str, names: Iterable[str], read: Callable[[str], bytes
     documents = {
         name: _parse(name, read(posixpath.join(folder, name))) for name in _PYTEST_SECTIONS if name in set(names)
     }
-    sections = (_at(document, *_PYTEST_SECTIONS[name]) for name, document in documents.items())
+    sections = (
+        _at(document, *_PYTEST_SECTIONS[name]) or {}
+        if name in _PYTEST_ALONE
+        else _at(document, *_PYTEST_SECTIONS[name])
+        for name, document in documents.items()
+    )
     section = next((found for found in sections if isinstance(found, dict)), None)
     options = _at(section, "ini_options") or section
     project = documents.get("pyproject.toml")
@@ -50,6 +68,17 @@ def read_settings(folder: str, names: Iterable[str], read: Callable[[str], bytes
     def from_root(paths: Iterable[str]) -> tuple[str, ...]:
         joined = (posixpath.normpath(posixpath.join(folder, path)) for path in paths)
         return tuple("" if path == "." else path for path in joined)
+
+    added = _command_line(_at(options, "addopts"))
+
+    def given(option: str) -> list[str]:
+        joined = f"{option}=" if option.startswith("--") else option
+        pairs = zip(("", *added), added, strict=False)
+        return [
+            word.removeprefix(joined)
+            for last, word in pairs
+            if last == option or (word[len(joined) :] and word.startswith(joined))
+        ]
 
     roots = [
         *words("pythonpath"),
@@ -72,9 +101,16 @@ def read_settings(folder: str, names: Iterable[str], read: Callable[[str], bytes
         words("python_functions") or default.functions,
         words("usefixtures"),
         (
-            *re.findall(r"(?:^| )-p ?([\w.]+)(?![\w:])", " ".join(words("addopts"))),
+            *(name for name in given("-p") if ":" not in name),
             *_words(list(entry_points.values()) if isinstance(entry_points, dict) else None),
         ),
+        folder,
+        default.not_entered if _at(options, "norecursedirs") is None else words("norecursedirs"),
+        from_root(given("--ignore")),
+        from_root(given("--ignore-glob")),
+        tuple(posixpath.join(folder, start) for start in given("--deselect")),
+        "".join(given("-m")[-1:]),
+        "".join(given("-k")[-1:]),
     )
 
 
@@ -108,6 +144,13 @@ def _at(document: Any, *keys: str) -> Any:
     for key in keys:
         document = document.get(key) if isinstance(document, dict) else None
     return document
+
+
+def _command_line(value: Any) -> tuple[str, ...]:
+    try:
+        return tuple(shlex.split(value)) if isinstance(value, str) else _words(value)
+    except ValueError:
+        return ()
 
 
 def _words(value: Any) -> tuple[str, ...]:

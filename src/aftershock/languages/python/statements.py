@@ -12,6 +12,7 @@ from aftershock.languages.python.expressions import CALL, EXTRAS
 from aftershock.languages.python.frameworks.django import SETTINGS, follow_setting
 from aftershock.languages.python.generation import note_generators
 from aftershock.languages.python.operators import OPERATORS, operate
+from aftershock.languages.python.skips import note_module_stop
 from aftershock.languages.python.syntax import Source, by_kind_id, kind_id, operands
 from aftershock.model.facts import FIRST_REGISTER, UNKNOWN, Facts, How, Take, Type
 
@@ -27,6 +28,7 @@ def lower(raw: bytes) -> Facts:
     source = Source(raw)
     statements = _Statements(source)
     statements.block(source.root)
+    note_module_stop(statements)
     line = statements.error_line
     facts = statements.build.finish(f"has a syntax error at line {line}" if line else "")
     note_generators(facts, source.text)

@@ -10,7 +10,7 @@ TOOLING = Tooling(
         "django": Runner(nothing=("--version",)),
     },
     used_from=(".pyx", ".pyw", ".ipynb"),
-    not_collected="outside pytest's testpaths",
+    not_collected="that the runner's configuration does not collect",
     placing=Placing(folder="tests", affixes=("test_", ""), needs_affix=True),
     signs=Signs(
         # A manifest further down belongs to one project of several, and widens like any data file.
