@@ -6,13 +6,13 @@ They are only searched as text, so a match shows no more than that a test may ru
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from functools import cached_property
 from typing import Final
 
 _SCRIPT: Final = re.compile(
-    r"""(?:^|/)(?: (?:GNUm|[Mm])akefile | \.?[Jj]ustfile | Jenkinsfile | tox\.(?:ini|toml) | (?:noxfile|tasks)\.py
-    | (?:pyproject|hatch|pixi|mise)\.toml | (?:Taskfile|\.gitlab-ci|\.travis|(?:azure|bitbucket)-pipelines)\.ya?ml
+    r"""(?:^|/)(?: (?:GNUm|[Mm])akefile | \.?[Jj]ustfile | Jenkinsfile
+    | (?:pixi|mise)\.toml | (?:Taskfile|\.gitlab-ci|\.travis|(?:azure|bitbucket)-pipelines)\.ya?ml
     | \.(?:github/workflows|circleci|gitlab/ci|buildkite)/[^/]+\.ya?ml
     | (?:(?:scripts?|bin|ci|hack)/)?[^/]*test[^/]*\.sh | (?:scripts?|bin|ci|hack)/[^/.]*test[^/.]* )$""",
     re.VERBOSE,
@@ -20,8 +20,9 @@ _SCRIPT: Final = re.compile(
 
 
 class Scripts:
-    def __init__(self, paths: Iterable[str], read: Callable[[str], bytes]) -> None:
-        self._paths, self._read = paths, read
+    def __init__(self, paths: Iterable[str], read: Callable[[str], bytes], own: Container[str] = ()) -> None:
+        """`own` are the names of the files in which a language's own tools keep commands."""
+        self._paths, self._read, self._own = paths, read, own
         self._found: dict[tuple[str, re.Pattern[str]], list[str]] = {}
 
     def arguments(self, folder: str, program: re.Pattern[str]) -> list[str]:
@@ -38,7 +39,10 @@ class Scripts:
     def _by_folder(self) -> dict[str, list[str]]:
         scripts = defaultdict(list)
         for path in self._paths:
-            if match := _SCRIPT.search(path):
+            folder, _, name = path.rpartition("/")
+            if name in self._own:
+                scripts[folder].append(path)
+            elif match := _SCRIPT.search(path):
                 scripts[path[: match.start()]].append(path)
         return scripts
 

@@ -30,6 +30,7 @@ _TEST_CASE: Final = re.compile(rb"^class \w+\([^()]*TestCase", re.MULTILINE)
 _SUBCLASS: Final = re.compile(rb"^class \w+\(", re.MULTILINE)
 _TEST_METHOD: Final = re.compile(rb"^[ \t]+(async )?def test\w*\(\s*self\b", re.MULTILINE)
 _PLAIN_TEST: Final = re.compile(rb"^((async )?def test|class Test)", re.MULTILINE)
+_TASK_FILES: Final = frozenset({"tox.ini", "tox.toml", "noxfile.py", "tasks.py", "pyproject.toml", "hatch.toml"})
 _RUNS_PYTEST: Final = re.compile(r"\bpy\.?test\b(?![-_.=<>\]])")
 _NOT_A_START: Final = re.compile(r"--(ignore|ignore-glob|deselect|cov)\b[\"'=,\s]+\S+")
 _OWN_SETTINGS: Final = re.compile(r"[\s\"'](-c|-o|--config-file|--override-ini)\b")
@@ -46,7 +47,7 @@ class Discovery:
             if name.endswith(".py") or name in PROJECT_FILES:
                 self._names[folder].append(name)
         self._names = dict(self._names)
-        self._scripts = Scripts(paths, read)
+        self._scripts = Scripts(paths, read, _TASK_FILES)
         self._settings: dict[str, Settings] = {}
         self._pytests: dict[str, Settings] = {}
         self._holds: dict[str, bool] = {}
