@@ -139,9 +139,14 @@ def prefixed(context: Context, holders: Values, prefix: str, line: int) -> Value
     """Every member whose name starts with a prefix."""
     values = set(holders & v.VAGUE)
     for holder in holders:
-        for title in context.members.names_of(holder):
+        is_module = holder[0] == v.MODULE
+        for title in context.names.export_names(holder[1:]) if is_module else context.members.names_of(holder):
             if title.startswith(prefix):
-                values |= member(context, frozenset({holder}), NO_VALUES, title, line, How.GUARDED | How.CALLEE)[0]
+                found, _, lookup = member(
+                    context, frozenset({holder}), NO_VALUES, title, line, How.GUARDED | How.CALLEE
+                )
+                values |= found
+                context.find(tasks.MAY_NAME_OVERRIDE, lookup.methods, line)  # in case the flow to its call is lost
     return frozenset(values)
 
 
@@ -155,7 +160,7 @@ def items(context: Context, holders: Values, take: int, line: int) -> Values:
     values = contents.values
     if contents.cells and (flowed := context.read_items(contents.cells)):
         values = flowed if values <= flowed else values | flowed
-    for module in contents.modules:
+    for module in contents.modules if context.unit.semantics.default_export else ():  # where `module[name]` is valid
         exports = [context.names.exported(module, title) for title in context.names.export_names(module)]
         values = values.union(*(name(context, found, line) for found in exports))
     if contents.instances and context.depth < 3:

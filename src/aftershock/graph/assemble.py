@@ -100,6 +100,7 @@ def _add_flow(members: Members, unit: Unit, file: FileGraph, record: Record) -> 
     uses = _add_findings(file, unit, record)
     if record.role == "production":
         _drop_examples(members.world, uses)
+    _mark_overrides(members, uses)
     for source, target, reason, line in _implied(members, unit, file):
         uses[source].setdefault(target, (reason, line))
     _add_inheritance(members, unit, file)
@@ -189,6 +190,26 @@ def _drop_examples(world: World, uses: _Uses) -> None:
                 del targets[target]
 
 
+def _mark_overrides(members: Members, uses: _Uses) -> None:
+    """A method that calls a subclass's method through a value is dispatching, so the subclass must be in use."""
+    for source, targets in uses.items():
+        holder = source.rpartition(".")[0]
+        for target, (reason, line) in targets.items():
+            if reason == tasks.CALLS_BACK and holder in members.lineage(target.rpartition(".")[0])[1:]:
+                targets[target] = tasks.CALLS_OVERRIDE, line
+
+
+def _built_for(members: Members, unit: Unit, definition: Definition) -> Iterable[str]:
+    """What outside code may make by reading annotations: those of its subclass's fields, or of a function it wraps."""
+    if definition.kind == "class" and not unit.semantics.builtin_bases.issuperset(members.view(definition.id).opaque):
+        fields = members.field_classes(definition.id)
+        return sorted({*fields}.union(*fields.values()) - {definition.id})
+    signature = unit.facts.outline.signatures.get(definition.name) if definition.traits & Trait.DECORATED else None
+    types = (signature.returns, *(parameter.type for parameter in signature.parameters)) if signature else ()
+    classes = {each for type in types for each in members.names.annotated(unit.path, type)}
+    return sorted(each for each in classes if members.view(each).opaque)
+
+
 def _implied(members: Members, unit: Unit, file: FileGraph) -> Iterator[tuple[str, str, Reason, int]]:
     """The edges that no expression makes."""
     by_id = {definition.id: definition for definition in file.definitions}
@@ -198,6 +219,9 @@ def _implied(members: Members, unit: Unit, file: FileGraph) -> Iterator[tuple[st
     for definition in file.definitions:
         if definition.kind == "class" and (mixed := _mixed_in(members, unit, definition.id)):
             yield from ((definition.id, method, tasks.HOOK, definition.start_line) for method in mixed)
+        if not unit.is_test:
+            built = _built_for(members, unit, definition)
+            yield from ((definition.id, each, tasks.HOOK, definition.start_line) for each in built)
         parent = by_id.get(definition.parent)
         if parent is None or parent.kind == "module" or definition.traits & (Trait.CASE | Trait.SUITE):
             continue
@@ -234,7 +258,7 @@ def _is_hook(members: Members, unit: Unit, holder: Definition, member: Definitio
     if semantics.builtin_bases.issuperset(opaque):
         is_builtin = member.title in semantics.collection_methods or member.title in semantics.builtin_methods
         return bool(opaque) and is_builtin
-    return not member.traits & Trait.PRIVATE or _extends_outside(unit, member)
+    return member.traits & (Trait.PRIVATE | Trait.DECORATED) != Trait.PRIVATE or _extends_outside(unit, member)
 
 
 def _extends_outside(unit: Unit, method: Definition) -> bool:

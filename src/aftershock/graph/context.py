@@ -43,6 +43,7 @@ class Context:
         self.classes = Derived(partial(v.only, v.CLASS + v.SUBCLASS))
         self.made = Derived(partial(v.only, v.INSTANCE))
         self.functions = Derived(partial(v.only, v.FUNCTION))
+        self.groups = Derived(partial(v.only, v.FUNCTION + v.OBJECT))
         self.unnamed = Derived(v.unnamed)
         self.passed = Derived[Values, Values](lambda values: v.unnamed(values) - v.ONLY_OPEN)
         self._undecorated = Derived(v.undecorated)

@@ -2,7 +2,8 @@
 
 A front end publishes a handler under a topic and a pattern, perhaps on a router, and requests an address. A
 pattern gains the prefixes under which its router is mounted, as far as those are known, and the most literal
-match wins. We err towards too many: a test's request that cannot be matched is a guess at every handler.
+match is taken to run. We err towards too many: any other route that fits may run in its place, and a test's request
+that cannot be matched is a guess at every handler.
 """
 
 import re
@@ -31,6 +32,7 @@ _GUESSED_AS: Final = {topics.URL_NAME: topics.URL} | {
 # Keys of a topic's cells that no segment can be.
 _AROUND: Final = "/around"
 _MOUNTS: Final = "/mounts"
+_ON: Final = "/on "
 _OWN: Final = "/own "
 
 
@@ -40,6 +42,10 @@ def named(context: Context, ref: Ref, line: int) -> Values:
     if ref[-1] == topics.WRAPPED:
         inner = (f"{definition}.<anonymous>#1" for definition in context.names.ref(path, ref[:-1]).definitions)
         return frozenset(v.FUNCTION + function for function in inner if context.names.signature(function))
+    if ref[-1] == topics.MADE:
+        found = context.names.ref(path, ref[:-1])
+        is_opaque = not v.only(_HANDLERS + v.OBJECT + v.MODULE, found.values)
+        return frozenset(v.FUNCTION + variable for variable in found.definitions if is_opaque)
     if not any(value[0] == v.MODULE for value in context.names.name(path, ref[0]).values):
         return v.ONLY_EXTERNAL
     if ref[-1] == topics.SOURCE:
@@ -88,6 +94,9 @@ def publish(context: Context, topic: str, pattern: str, values: Values) -> None:
     if any(value[0] == v.OBJECT and _is_router(value, topic) for value in published):
         # Where the framework's source is in the repository, a router is an instance too, and no handler.
         handlers = [value for value in handlers if value[0] != v.INSTANCE]
+    if topic == topics.COMMAND:
+        for router in routers:
+            _write(context, topic, _ON + router, pattern, [router], [*handlers, *children])
     literals = patterns.literals(segments)
     key = literals[-1] if literals else _AROUND if is_around else ""
     _write(context, topic, key, pattern, routers, handlers)
@@ -150,6 +159,19 @@ def request(context: Context, topic: str, address: str, line: int) -> None:
         _Request(context, topic, address, line).send()
 
 
+def open_groups(context: Context, values: Values, reason: tasks.Reason, line: int) -> None:
+    """A test that calls a group, or takes something out of it, may run any command below it."""
+    groups = [value for value in values if _is_router(value, topics.COMMAND)]
+    seen = set(groups)
+    for group in groups:  # grows as it goes
+        entries = context.read(_cell(_scoped(context, topics.COMMAND), _ON + group))
+        members = {route.handler for route in routes.routes(entries, v.NO_VALUES)} - seen if entries else set()
+        seen |= members
+        groups += members
+        if commands := [_definition(member) for member in members if member[0] in _HANDLERS]:
+            context.find(reason, commands, line)
+
+
 class _Request:
     def __init__(self, context: Context, topic: str, address: str, line: int) -> None:
         self.context, self.topic, self.line = context, topic, line
@@ -189,11 +211,14 @@ class _Request:
         if self.topic in _ASKED_BY_TESTS:  # a test file that has an application of its own means that one
             here = f"{self.context.unit.path}::"
             found = [each for each in found if each.is_sure and each.route.handler.startswith(here, 1)] or found
-        best = max((each.rank for each in found), default=None)
-        for rank, is_sure, route in found:
-            if rank == best:
+        exact = [each.rank for each in found if self.topic == topics.URL and all(each.rank)]
+        if exact:  # a route covers just this path, so those that merely end like it are not meant
+            found = [each for each in found if each.may_be_whole]
+        best = max((each.rank for each in found), default=None), max(exact, default=None)
+        for rank, is_sure, route, _ in found:
+            if rank in best:
                 self._run(route, tasks.CALLS_BACK if is_sure and self.topic != topics.MODEL else tasks.HOOK, method)
-            elif rank[:2] == (0, False):  # its prefix is not known, and might have made it the best
+            elif self.topic == topics.URL or rank[:2] == (0, False):  # its order or its prefix may make it the best
                 self._run(route, tasks.INCIDENTAL)
         return bool(found)
 
@@ -235,7 +260,10 @@ class _Request:
             for score, route in scored:
                 if score == best:
                     self._run(route, tasks.CALLS_BACK)
-            is_complete |= bool(named) and not any(topics.GROUP in route.verbs for route in named)
+            # A command that is an object, and no function, may be a group too.
+            is_complete |= bool(named) and all(
+                topics.GROUP not in it.verbs and it.handler[0] in _FUNCTIONS for it in named
+            )
         for route in routes.around(self._read(self.topic, _AROUND), mounts):
             if any({*patterns.literals(whole)} <= {*words} for whole in route.wholes):
                 self._run(route, tasks.CALLS_BACK)

@@ -38,6 +38,8 @@ def outside_call(context: Context, dotted: str, site: "calls.Call") -> Values:
         return v.ONLY_EXTERNAL
     if not dotted:
         return v.ONLY_EXTERNAL
+    if not context.unit.is_test and context.task.block.owner != MODULE:
+        _build_fields(context, v.union(context.classes[values] for values in arguments), site.line)
     for values in arguments:
         if not context.unnamed[values] <= v.ONLY_EXTERNAL:
             return v.FOREIGN
@@ -47,7 +49,33 @@ def outside_call(context: Context, dotted: str, site: "calls.Call") -> Values:
 def escape(context: Context, values: Values, line: int, reason: tasks.Reason = tasks.HOOK) -> None:
     """Outside code keeps these: it may make instances of the classes, and call any public method of the objects."""
     if v.UNKNOWN not in values and (methods := context.members.exposed(values)):  # else they are a utility's mixture
-        context.find(reason, methods, line)
+        # Of an instance that is known only by a base, the overrides run only if their own class is made.
+        own = context.members.exposed(v.exactly(values)) if reason == tasks.HOOK else methods
+        context.find(reason, own, line)
+        context.find(tasks.MAY_CALL_OVERRIDE, methods - own, line)
+    if reason == tasks.HOOK:
+        _build_fields(context, context.classes[values], line)
+
+
+def reflect(context: Context, values: Values, line: int) -> None:
+    """Code that picks members by a computed name may run any, which is too little to count as a test of each."""
+    escape(context, context.instances[values], line, tasks.INCIDENTAL)
+    for module in v.only(v.MODULE, values):
+        members = [context.names.exported(module[1:], name) for name in context.names.export_names(module[1:])]
+        context.find(tasks.INCIDENTAL, [id for found in members for id in found.definitions], line)
+
+
+def _build_fields(context: Context, classes: Values, line: int) -> None:
+    """Outside code that is handed a class may make one, and first those that its fields are annotated with."""
+    made = [value[1:] for value in classes]
+    seen = set(made)
+    for holder in made:  # grows as it goes
+        nested = {each for types in context.members.field_classes(holder).values() for each in types} - seen
+        seen |= nested
+        made += nested
+    if made:
+        context.find(tasks.HOOK, context.members.constructors(frozenset(v.CLASS + each for each in made)), line)
+        context.find(tasks.HOOK, seen - {value[1:] for value in classes}, line)
 
 
 def hand_on(context: Context, sure: Values, line: int) -> None:
@@ -108,7 +136,13 @@ def _apply(
         return v.ONLY_EXTERNAL
     if effect is Effect.EVALUATE or effect is Effect.LOAD:
         context.find(tasks.GUESS, (LOADS if effect is Effect.LOAD else EVALUATES, False), line)
+        if effect is Effect.EVALUATE:
+            reflect(context, items(*others), line)  # the names that the code is given
         return context.callables[subject] | v.ONLY_OPEN
+    if effect is Effect.REFLECT:
+        own = frozenset({v.MODULE + context.unit.path})
+        reflect(context, v.only(v.MODULE, subject) if site.arguments else own, line)
+        return v.FOREIGN
     if effect is Effect.ANYTHING:
         return v.FOREIGN
     if effect is Effect.SPAWN:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Final
 
-from aftershock.graph import access, calls, effects, steps, tasks
+from aftershock.graph import access, calls, conventions, effects, steps, tasks
 from aftershock.graph import values as v
 from aftershock.graph.context import Context
 from aftershock.graph.members import NO_LOOKUP
@@ -88,6 +88,8 @@ def _run(context: Context, task: Task, due: Iterable[tuple[int, Op]]) -> None:
         if code == _MEMBER:
             _, holder, title, line, how = op
             held[step], sure[step], lookups[step] = access.member(context, held[holder], sure[holder], title, line, how)
+            if unit.is_test and (groups := context.groups[held[holder]]):
+                conventions.open_groups(context, groups, tasks.INCIDENTAL, line)
         elif code == _CALL:
             held[step], sure[step] = _call(context, task, op)
         elif code == _NAME:
@@ -115,6 +117,8 @@ def _call(context: Context, task: Task, op: Op) -> tuple[Values, Values]:
         return result, result if v.EXTERNAL in sure and v.OPEN not in result else NO_VALUES
     if not callees:
         return NO_VALUES, NO_VALUES
+    if task.unit.is_test and (groups := context.groups[callees]):
+        conventions.open_groups(context, groups, tasks.HOOK, line)
     if v.EXTERNAL not in context.unnamed[sure]:
         is_unseen = not task.unit.is_test and callees <= v.VAGUE
         for register in registers:

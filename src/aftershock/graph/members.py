@@ -20,7 +20,7 @@ from aftershock.graph.names import Found, Missing, Names
 from aftershock.graph.signatures import prepare
 from aftershock.graph.values import NO_VALUES, Values
 from aftershock.languages.protocol import Semantics
-from aftershock.model.facts import Ref, Trait
+from aftershock.model.facts import Binds, Ref, Trait
 
 MAX_OVERRIDES: Final = 200
 """Past this, a use is a guess at the name, so that the edges do not grow as callers times overrides."""
@@ -106,6 +106,7 @@ class Members:
         self.view = Table(self.memo, self._view).ask
         self.exposed = Table(self.memo, self._exposed).ask
         self.constructors = Table(self.memo, self._constructors).ask
+        self.field_classes = Table(self.memo, self._field_classes).ask
         self._declared = Table(self.memo, self._declaration)
         self.alone = Derived[str, Values](lambda value: frozenset({value}))
         """The set of one value."""
@@ -145,6 +146,17 @@ class Members:
             properties = (value[1:] for lookup in lookups for value in lookup.properties)
             return self.constructors(values).union(properties, *(lookup.methods for lookup in lookups))
         return NO_VALUES
+
+    def _field_classes(self, holder: str) -> dict[str, set[str]]:
+        """Each variable that a class declares or inherits, with the classes that it is annotated with."""
+        fields = {}
+        for owner in self.lineage(holder):
+            path, shape = self.world.split(owner)
+            for name in self.names.member_names(owner):
+                for symbol in self.names.symbols(path, f"{shape}.{name}"):
+                    if symbol.binds == Binds.VARIABLE and symbol.type:
+                        fields[f"{owner}.{name}"] = self.names.annotated(path, symbol.type)
+        return fields
 
     def _constructors(self, values: Values) -> Values:
         made = [self.alone[v.INSTANCE + value[1:]] for value in values if value[0] == v.CLASS]

@@ -118,6 +118,11 @@ class Names:
         outline = self.world.outline(path)
         return outline.signatures.get(name) if outline else None
 
+    def annotated(self, path: str, type: Type | None) -> set[str]:
+        """The classes that an annotation names, at any depth."""
+        values = (value.lstrip(v.ITEMS_OF + v.HOLDER_OF) for value in self.typed(path, type).values)
+        return {value[1:] for value in values if value[0] == v.SUBINSTANCE}
+
     def is_interface(self, holder: str) -> bool:
         path, name = self.world.split(holder)
         self.memo.reads.append(memo.SYMBOL + holder)
@@ -131,12 +136,13 @@ class Names:
         return outline.shapes[name].members if outline and name in outline.shapes else []
 
     def export_names(self, module: str) -> set[str]:
-        """What a module that lists its exports offers, with what it passes on."""
+        """What a module offers, with what it passes on."""
         modules, names = [module], set[str]()
         for current in modules:
             self.memo.reads.append(memo.OUTLINE + current)
             outline = self.world.outline(current)
-            names.update(outline.exports or () if outline else ())
+            if outline:
+                names.update(filter(str.isidentifier, outline.symbols) if outline.exports is None else outline.exports)
             modules.extend(target for target in self._star_targets(current) if target not in modules)
         return names
 

@@ -37,6 +37,8 @@ class Match(NamedTuple):
     is_sure: bool
     """Whether it rests on all that is known of the route's prefixes."""
     route: Route
+    may_be_whole: bool
+    """Whether the route may cover all of the address, and not just its end."""
 
 
 def entry(pattern: str, router: str, handler: str, *, in_tests: bool) -> str:
@@ -85,9 +87,10 @@ def _match(route: Route, verb: str, address: Segments) -> Match | None:
         if (rank := patterns.fit(whole, address)) and (rank[:2] > (0, False) or whole[:1] == (ANY_REST,))
     ]
     if ranks:
-        return Match(max(ranks), max(ranks)[:2] > (0, False), route)
+        is_loose = any(each[:1] == (ANY_REST,) for each in (address, *route.wholes))
+        return Match(max(ranks), max(ranks)[:2] > (0, False), route, is_loose or any(rank[1] for rank in ranks))
     rank = patterns.fit(route.segments, address)  # a prefix between those that we know may be missing
-    return Match((rank[0], False, rank[2]), False, route) if rank and rank[0] else None
+    return Match((rank[0], False, rank[2]), False, route, False) if rank and rank[0] else None
 
 
 def _placed(entries: Values) -> list[list[str]]:

@@ -86,8 +86,8 @@ def _prefixed(context: Context, op: Op, held: Registers, sure: Registers) -> Res
     holders = held[op[1]]
     if not op[2] and op[1] >= FIRST_REGISTER and context.task.block.ops[op[1] - FIRST_REGISTER][0] == Do.SELF:
         return access.public_methods(context, holders) | v.ONLY_UNKNOWN, NO_VALUES
-    if not op[2]:  # any name at all, which is too little to count as a test of each method
-        effects.escape(context, context.instances[holders], op[3], tasks.INCIDENTAL)
+    if not op[2]:
+        effects.reflect(context, holders, op[3])
         return context.callables[holders] | v.ONLY_UNKNOWN, NO_VALUES  # as of a module that a dotted path led to
     return access.prefixed(context, held[op[1]], op[2], op[3]), NO_VALUES
 

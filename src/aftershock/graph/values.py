@@ -48,6 +48,7 @@ CHANNEL_CELL: Final = "c"  # + topic, NUL, the last literal segment of the patte
 
 _AS_INSTANCE: Final = {CLASS: INSTANCE, SUBCLASS: SUBINSTANCE, INSTANCE: INSTANCE, SUBINSTANCE: SUBINSTANCE}
 _AS_CLASS: Final = {INSTANCE: CLASS, SUBINSTANCE: SUBCLASS}
+_EXACT: Final = {SUBCLASS: CLASS, SUBINSTANCE: INSTANCE}
 
 
 def instances(values: Values) -> Values:
@@ -62,6 +63,11 @@ def classes(values: Values) -> Values:
         _AS_CLASS[value[0]] + value[1:] if value[0] in _AS_CLASS else value if value in VAGUE else EXTERNAL
         for value in values
     )
+
+
+def exactly(values: Values) -> Values:
+    """The same classes and instances, without those below them."""
+    return frozenset(_EXACT.get(value[0], value[0]) + value[1:] for value in values)
 
 
 def wrapped(kind: str, values: Values) -> Values:

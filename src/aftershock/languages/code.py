@@ -46,6 +46,8 @@ class CodeBuilder:
         variable = scope.variables.get(name) if scope.kind == "function" else scope.find(name)
         if variable in frame.held:
             return frame.held[variable]
+        if scope.kind == "class" and name not in scope.variables and scope.parent:
+            scope = scope.parent  # in `form = form`, the class has no such name yet
         key = (name, scope, self.guard)
         register = frame.registers.get(key)
         if register is None:
@@ -116,6 +118,10 @@ class CodeBuilder:
         key = variable.key if variable else names[0]
         self._used.add(key)
         return (key, *names[1:])
+
+    def named(self, ref: Ref, line: int) -> int:
+        """What the linker's conventions make of a dotted name."""
+        return self._frame.emit((Do.NAMED, ref, line), (Do.NAMED, ref))
 
     def mention(self, ref: Ref, line: int) -> None:
         """A name in an annotation: it must exist, and is no edge."""

@@ -48,6 +48,7 @@ class Effect(Enum):
     EVALUATE = auto()  # runs code that is made at run time
     LOAD = auto()  # imports what the subject names, which may not be known
     ANYTHING = auto()  # may return a value of the repository's, whatever it was given
+    REFLECT = auto()  # returns the members of the subject, or without one, of the module that calls it
     SPAWN = auto()  # starts another process
     PLAIN = auto()  # returns a primitive, whatever it was given
 

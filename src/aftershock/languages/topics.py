@@ -42,6 +42,8 @@ REPLACED: Final = "<replaced>"
 """Ends a dotted string whose target a test puts a mock in the place of."""
 WRAPPED: Final = "<wrapped>"
 """Ends a dotted name to mean the function inside it, as in `const list = guarded(() => …)`."""
+MADE: Final = "<made>"
+"""Ends a dotted name to mean the variable itself as a handler, as in `index = cached(Index.as_view())`."""
 SOURCE: Final = "<source>"
 """After a spelled module: the string is source code that imports it."""
 

@@ -105,10 +105,6 @@ class Builder(FactsBuilder):
             with self.on_construction(variable):
                 self._frame.emit((Do.NAME, MODULE, line, 0))
 
-    def named(self, ref: Ref, line: int) -> int:
-        """What the linker's conventions make of a dotted name."""
-        return self._frame.emit((Do.NAMED, ref, line), (Do.NAMED, ref))
-
     def site(self) -> str:
         """A name for `object`, so that a literal's methods can refer to the literal."""
         return self._fresh(self.owner)

@@ -8,8 +8,9 @@ from tree_sitter import Node
 
 from aftershock.languages.python.frameworks.mocks import PATCHERS, lower_patch
 from aftershock.languages.python.frameworks.testing import computed_verb
+from aftershock.languages.python.frameworks.texts import texts
 from aftershock.languages.python.syntax import operands
-from aftershock.model.facts import OUTSIDE, How
+from aftershock.model.facts import OUTSIDE, UNKNOWN, How
 
 if TYPE_CHECKING:
     from aftershock.languages.python.expressions import Expressions
@@ -44,6 +45,10 @@ def _getattr(code: "Expressions", arguments: list[Node], line: int) -> int | Non
     holder, _, *defaults = [code.value(argument) for argument in arguments]
     if name := code.source.literal(arguments[1]):
         found = code.build.member(holder, name, line, How.GUARDED if defaults else 0)
+    elif all(map(str.isidentifier, names := texts(code.source, arguments[1]))):
+        members = [code.build.member(holder, name, line, How.GUARDED) for name in names]
+        found = code.build.union((*members, UNKNOWN))  # other code may give the variable further values
+        computed_verb(code, arguments[0], line)
     else:
         found = code.build.prefixed(holder, _computed_prefix(code, arguments[1]), line)
         computed_verb(code, arguments[0], line)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 from tree_sitter import Node
 
@@ -11,7 +12,7 @@ from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
 from aftershock.languages.python import operators
 from aftershock.languages.python.annotations import read_type
 from aftershock.languages.python.calls import SPECIAL_CALLS, lower_special_call
-from aftershock.languages.python.frameworks import CALL_RULES, follow_call
+from aftershock.languages.python.frameworks import CALL_RULES, SENDERS, follow_call, follow_handed
 from aftershock.languages.python.frameworks.injection import injected
 from aftershock.languages.python.frameworks.sites import Site
 from aftershock.languages.python.library import STANDARD_MODULES
@@ -43,6 +44,7 @@ _CALLS_WITH_RULES = SPECIAL_CALLS | CALL_RULES.keys()
 SEQUENCE_TARGETS = frozenset({"pattern_list", "tuple_pattern", "list_pattern", "tuple", "list", "expression_list"})
 WRAPPED_TARGETS = frozenset({"parenthesized_expression", "as_pattern_target", "list_splat_pattern", "list_splat"})
 _IMPORTED = re.compile(rb"""(?:^["']+|\n|\\n|;)[ \t]*(?:import|from) ([A-Za-z_]\w*)""")
+_PRIVATE_METHOD = re.compile(rb"def (_[A-Za-z]\w*)\(\s*(?:self|cls)\b")
 
 Defaults = Sequence[tuple[str, Node]]
 
@@ -58,6 +60,10 @@ class Expressions:
         """Members whose existence the file has tested, so that using them proves nothing."""
         self.mentions_django = b"django" in self.text or b"rest_framework" in self.text
         self.depth = 0
+
+    @cached_property
+    def private_methods(self) -> frozenset[bytes]:
+        return frozenset(_PRIVATE_METHOD.findall(self.text))
 
     def value(self, node: Node) -> int:
         return _HANDLERS[node.kind_id](self, node)
@@ -183,7 +189,10 @@ class Expressions:
         return values, keywords, how
 
     def _identifier(self, node: Node) -> int:
-        return self.build.name(self.text[node.start_byte : node.end_byte].decode(), self.source.line(node))
+        name = self.text[node.start_byte : node.end_byte].decode()
+        if name in SENDERS:
+            follow_handed(self, name, node)
+        return self.build.name(name, self.source.line(node))
 
     def _parts(self, node: Node) -> int:
         """Any other syntax: its parts are used, and its value is not the repository's."""
@@ -207,6 +216,8 @@ class Expressions:
 
     def _attribute(self, node: Node) -> int:
         names = PLAIN_NAMES[self.text[node.start_byte : node.end_byte]]
+        if names and names[-1] in SENDERS:
+            follow_handed(self, names[-1], node)
         if names and self.probed.isdisjoint(names):
             return self.build.path(names, self.source.line(node))
         return self._chain(node)
@@ -247,6 +258,9 @@ class Expressions:
             top, *names = text[1:-1].decode().replace(":", ".").split(".")
             if top not in STANDARD_MODULES:
                 return self.build.spelled(top, names, self.source.line(node))
+        elif text[1:2] == b"_" and text[1:-1] in self.private_methods and self.build.level == "function":
+            # A method that spells the name of a private one tells it to code which will call it.
+            self.build.prefixed(self.build.receiver(), text[1:-1].decode(), self.source.line(node))
         elif b"import " in text:
             for top in sorted({name.decode() for name in _IMPORTED.findall(text)} - STANDARD_MODULES):
                 self.build.spelled(top, [topics.SOURCE], self.source.line(node))

@@ -80,7 +80,8 @@ _FUNCTIONS = {
     **_each(Effect.INVOKE, "asyncio.to_thread"),
     **_each(Effect.CALL_SECOND, "pytest.raises pytest.warns .assertRaises .assertWarns"),
     **_each(Effect.CALL_THIRD, ".assertRaisesRegex .assertWarnsRegex"),
-    **_each(Effect.ANYTHING, "super.__new__ object.__new__ type.__new__ pickle.loads pickle.load globals vars"),
+    **_each(Effect.ANYTHING, "super.__new__ object.__new__ type.__new__ pickle.loads pickle.load"),
+    **_each(Effect.REFLECT, "globals vars inspect.getmembers inspect.getmembers_static"),
     **_each(Effect.EVALUATE, "exec eval"),
     **_each(
         Effect.LOAD,

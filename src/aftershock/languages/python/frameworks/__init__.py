@@ -21,6 +21,7 @@ from aftershock.languages.python.frameworks import (
     web,
 )
 from aftershock.languages.python.frameworks.sites import CallRule, DecoratorRule, Site
+from aftershock.languages.python.syntax import operands
 
 if TYPE_CHECKING:
     from aftershock.languages.python.expressions import Expressions
@@ -29,6 +30,10 @@ CALL_RULES: dict[str, list[CallRule]] = {}
 for _module in (testing, commands, django, fixtures, injection, clients, events, routers, signals, web):
     for _name, _on_call in _module.CALLS.items():
         CALL_RULES.setdefault(_name, []).append(_on_call)
+
+_SENDERS = {**testing.SENDERS, **commands.SENDERS, **django.SENDERS}
+SENDERS = frozenset(_SENDERS)
+"""The names of the functions with which a test makes a request."""
 
 _DECORATOR_RULES: dict[str, list[DecoratorRule]] = {}
 for _module in (commands, django, events, signals, web):
@@ -42,6 +47,15 @@ def follow_call(site: Site, result: int) -> int:
         if further := rule(site):
             result = site.code.build.union((result, further))
     return result
+
+
+def follow_handed(code: "Expressions", name: str, sender: Node) -> None:
+    """One of `SENDERS` as an argument, as in `assertRaises(Error, call_command, "sync")` or `partial(client.get)`."""
+    written = sender.parent
+    if written is not None and written.type == "argument_list":
+        site = Site(code, name, sender, written, (), code.source.line(sender))
+        site.skipped = operands(written).index(sender) + 1
+        _SENDERS[name](site)
 
 
 def follow_decorator(code: "Expressions", decorator: Node, title: str, decorated: int) -> None:

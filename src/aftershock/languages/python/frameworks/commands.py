@@ -56,7 +56,7 @@ def _invoke(site: Site) -> None:
         return
     words = [_word(name) for name in source.dotted(target)[-1:]] if target else []
     line = site.argument(1, "args")
-    words += _words(source, line, _MAX_STEPS) if line else []
+    words += _words(source, line, _MAX_STEPS) if line else [ANY_SEGMENT] if site.skipped else []
     site.code.build.request(topics.COMMAND, "/".join(words), site.line)
 
 
@@ -78,10 +78,11 @@ def _is_word(piece: str) -> bool:
     return piece.startswith(HOLE) or bool(_WORD.fullmatch(piece))
 
 
+SENDERS: dict[str, CallRule] = {"invoke": _invoke}
 CALLS: dict[str, CallRule] = {
     **dict.fromkeys(("Typer", "Group", "AppGroup"), _group),
     **dict.fromkeys(("add_command", "add_typer"), _add),
-    "invoke": _invoke,
+    **SENDERS,
 }
 DECORATORS: dict[str, DecoratorRule] = {
     **dict.fromkeys(("command", "group"), _command),

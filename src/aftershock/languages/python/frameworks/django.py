@@ -9,7 +9,7 @@ from aftershock.languages import topics
 from aftershock.languages.python.frameworks.sites import CallRule, DecoratorRule, Site, site_at
 from aftershock.languages.python.frameworks.texts import texts
 from aftershock.languages.topics import ALWAYS, HOLE, SOMETIMES
-from aftershock.model.facts import ANY_REST, OWN_STEM, How
+from aftershock.model.facts import ANY_REST, NOTHING, OWN_STEM, How
 
 if TYPE_CHECKING:
     from aftershock.languages.python.expressions import Expressions
@@ -71,11 +71,11 @@ def follow_setting(code: "Expressions", title: str, value: int) -> None:
         topics.register(code.build, *SETTINGS[title], [value])
 
 
-def _path(site: Site) -> None:
+def _path(site: Site) -> int | None:
     code, view = site.code, site.argument(1, "view")
     if view is None or not site.dotted.startswith("django."):
-        return
-    build, handlers = code.build, site.handlers(1, "view")
+        return None
+    build, handlers, router = code.build, site.views(1, "view"), _list_of(site)
     included = site_at(site.code, view) if view.type == "call" else None
     if included and included.name == "include":
         specifier = included.literal(0)
@@ -83,11 +83,22 @@ def _path(site: Site) -> None:
             guard, build.guard = build.guard, How.GUARDED
             handlers = [build.module(specifier, site.line)]
             build.guard = guard
-        topics.register(build, topics.URL, topics.route(_whole_route(site), [topics.MOUNT]), handlers)
-        return
-    topics.register(build, topics.URL, topics.route(_whole_route(site)), handlers)
+        topics.register(build, topics.URL, topics.route(_whole_route(site), [topics.MOUNT]), handlers, router)
+        return router
+    topics.register(build, topics.URL, topics.route(_whole_route(site)), handlers, router)
     if name := site.literal(3, "name"):
         _publish_name(site, name, (), handlers)
+    return router
+
+
+def _list_of(site: Site) -> int:
+    """Routes that are kept in a variable of their own are on a router, which gains a prefix where it is included."""
+    node = site.callee.parent
+    while node is not None and not node.type.endswith(("statement", "assignment")):
+        node = node.parent
+    name = site.code.source.word(node.children[0]) if node and node.type.endswith("assignment") else ""
+    build = site.code.build
+    return topics.router(build, f"{build.owner}#{name}") if name.isidentifier() and name != "urlpatterns" else NOTHING
 
 
 def _whole_route(site: Site) -> str:
@@ -151,7 +162,7 @@ def _basename(viewset: str) -> str:
 
 def _call_command(site: Site) -> None:
     command = site.argument(0)
-    for name in texts(site.code.source, command) if command else ():
+    for name in texts(site.code.source, command) if command else [HOLE]:
         site.code.build.request(topics.MANAGEMENT, ANY_REST if HOLE in name else f"HANDLE {name}", site.line)
 
 
@@ -177,11 +188,12 @@ def _render(site: Site) -> None:
         site.code.build.request(topics.TEMPLATE, ANY_REST, site.line)
 
 
+SENDERS: dict[str, CallRule] = {"call_command": _call_command}
 CALLS: dict[str, CallRule] = {
     **dict.fromkeys(_ROUTES, _path),
     **dict.fromkeys(("SimpleRouter", "DefaultRouter"), _router),
     "register": _register_viewset,
-    "call_command": _call_command,
+    **SENDERS,
     "get_model": _get_model,
     **dict.fromkeys(_TAGS, _add_template_tag),
     **dict.fromkeys(("Template", "render", "render_to_string", "get_template", "TemplateResponse"), _render),

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from tree_sitter import Node
 
 from aftershock.languages.python.syntax import operands
+from aftershock.languages.topics import MADE
 from aftershock.model.facts import NOTHING
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ _IN_TEST = re.compile(r"(\A|\.)test_|Tests?(Case)?\.")
 
 
 class Site:
-    __slots__ = ("callee", "code", "line", "name", "values", "written")
+    __slots__ = ("callee", "code", "line", "name", "skipped", "values", "written")
 
     def __init__(
         self, code: "Expressions", name: str, callee: Node, written: Node | None, values: Sequence[int], line: int
@@ -37,10 +38,12 @@ class Site:
         self.values = values
         """The registers of the arguments; none for a decorator."""
         self.line = line
+        self.skipped = 0
+        """How many of the written arguments are for another function, which makes this call."""
 
     @property
     def arguments(self) -> list[Node]:
-        return operands(self.written) if self.written and self.written.type == "argument_list" else []
+        return operands(self.written)[self.skipped :] if self.written and self.written.type == "argument_list" else []
 
     @property
     def dotted(self) -> str:
@@ -84,6 +87,14 @@ class Site:
         """`router.urls` and `app.wsgi_app` stand for their holders, but `shop.urls` may be a module."""
         is_part = node.type == "attribute" and self.code.source.word(node).endswith(_STANDS_FOR_HOLDER)
         return [self.named(node), self.named(node.children[0])] if is_part else [self.named(node)]
+
+    def views(self, position: int | None, *keywords: str) -> list[int]:
+        """`handlers`, and a variable that is given as one, since outside code may have made its value."""
+        node, build = self.argument(position, *keywords), self.code.build
+        names = self.code.source.dotted(node) if node else []
+        is_variable = is_global(self.code, names) and f".{names[-1]}" not in _STANDS_FOR_HOLDER
+        made = [build.named((*build.ref(names), MADE), self.line)] if is_variable else []
+        return self.handlers(position, *keywords) + made
 
     def handlers(self, position: int | None, *keywords: str) -> list[int]:
         """An argument's value, and the views within it, as in `login_required(Detail.as_view())`."""

@@ -44,7 +44,7 @@ def _request(site: Site) -> None:
     url = site.argument(int(takes_verb), "url", "path")
     if url is not None and _is_forwarded(site, url):
         return
-    spelled = texts(site.code.source, url) if url else [HOLE if site.arguments else "/"]
+    spelled = texts(site.code.source, url) if url else [HOLE if site.arguments or site.skipped else "/"]
     for each in spelled:
         if is_evident or each.startswith(("/", ROUTE_NAME)):
             _send(site, each, verb if verb.isalpha() else "")
@@ -123,8 +123,10 @@ def _reverse(site: Site) -> None:
         _send(site, f"{ROUTE_NAME}{name}{ROUTE_NAME}", "")
 
 
+SENDERS: dict[str, CallRule] = dict.fromkeys((*topics.VERBS, "open"), _request)
 CALLS: dict[str, CallRule] = {
-    **dict.fromkeys((*topics.VERBS, "open", "request", "stream", "generic", "websocket_connect"), _request),
+    **SENDERS,
+    **dict.fromkeys(("request", "stream", "generic", "websocket_connect"), _request),
     **dict.fromkeys(("post_json", "put_json", "patch_json", "delete_json"), _request),
     **dict.fromkeys(("follow", "maybe_follow"), _follow_response),
     "assertRedirects": _assert_redirects,

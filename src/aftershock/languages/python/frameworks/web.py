@@ -5,7 +5,7 @@ from aftershock.languages.python.frameworks.routers import STARLETTE, paths_in, 
 from aftershock.languages.python.frameworks.sites import CallRule, DecoratorRule, Site
 from aftershock.languages.python.frameworks.texts import texts
 from aftershock.languages.topics import ALWAYS, HOLE, SOMETIMES, WEBSOCKET
-from aftershock.model.facts import NOTHING
+from aftershock.model.facts import NOTHING, Take
 
 _AROUND_REQUESTS = {
     **dict.fromkeys(
@@ -69,7 +69,7 @@ def _publish_view(site: Site, router: int) -> None:
     place = (2, "view_func") if is_flask else (1, "endpoint")
     if view := site.argument(*place):
         name = (site.literal(1) if is_flask else "") or (site.code.source.dotted(view) or [""])[-1]
-        _publish(site, site.handlers(*place), name, router)
+        _publish(site, site.views(*place), name, router)
 
 
 def _add_resource(site: Site) -> None:
@@ -94,7 +94,14 @@ def _add_around(site: Site) -> None:
         topics.register(site.code.build, topics.URL, pattern, site.handlers(int(is_handler)))
 
 
+def _as_view(site: Site) -> int:
+    """The view stands for its class. Taken out of a collection, since calling it is no certain call of the class."""
+    build = site.code.build
+    return build.item(build.collection([site.named(site.receiver)]), Take.ITERATE, site.line)
+
+
 CALLS: dict[str, CallRule] = {
+    "as_view": _as_view,
     **dict.fromkeys(("add_url_rule", "add_api_route", "add_route", "add_api_websocket_route"), _add_route),
     **dict.fromkeys(("Route", "WebSocketRoute"), _listed_route),
     **dict.fromkeys(("before_request", "after_request", "teardown_request", "teardown_appcontext"), _add_around),

@@ -1,0 +1,227 @@
+"""Uses that no plain call shows: which tests an edit then selects, and whether they count as testing it."""
+
+import pytest
+
+import aftershock
+
+OTHER = {
+    "other.py": "def other():\n    return 0\n",
+    "test_other.py": "from other import other\n\ndef test_other():\n    other()\n",
+}
+GROUP = """
+    import click
+
+    @click.group()
+    def cli(): ...
+
+    @cli.group()
+    def stock(): ...
+
+    @stock.command()
+    def count():
+        return "edit"
+    """
+COUNTED = (
+    "from it import cli\n\ndef test_plain(runner):\n    runner.invoke(cli, ['stock', 'count'])\n\n"
+    "def test_it(runner):\n"
+)
+VIEWS = """
+    from django.views import View
+    from django.views.decorators.csrf import csrf_exempt
+
+    class Page(View):
+        def get(self, request):
+            return "edit"
+
+    page = Page.as_view()
+    exempt = csrf_exempt(Page.as_view())
+
+    def api(request, code):
+        return "api"
+    """
+
+
+def site(routes, *urls):
+    """`test_it` requests the first URL, and `test_plain` the second."""
+    tests = (
+        f"def test_{name}():\n    Client().get('{url}')\n" for name, url in zip(("it", "plain"), urls, strict=False)
+    )
+    urlconf = f"from django.urls import include, path\nimport it\n\n{routes}\n"
+    return {"it.py": VIEWS, "urls.py": urlconf, "test_it.py": "\n".join(("from django.test import Client\n", *tests))}
+
+
+def using(source, test):
+    return {"it.py": source, "test_it.py": f"import inspect\nimport it\n\ndef test_it(name):\n    {test}\n"}
+
+
+def check(repo, files):
+    """The tests that an edit selects, and whether the edited function counts as tested."""
+    repo.commit(OTHER | files)
+    ((path, text),) = [(path, (repo.path / path).read_text()) for path in files if '"edit"' in files[path]]
+    repo.write({path: text.replace('"edit"', '"edited"')})
+    report = aftershock.check(repo=repo.path, base="HEAD")
+    line = text[: text.index('"edit"')].count("\n") + 1
+    definitions = aftershock.export_graph(repo=repo.path).definitions
+    edited = [each for each in definitions if each.path == path and each.start_line <= line <= each.end_line][-1]
+    return {test.id.rpartition("::")[2] for test in report.tests}, edited.tested
+
+
+RUNS = {
+    "a view in a variable": site("urlpatterns = [path('a/', it.page), path('b/<code>', it.api)]", "/a/", "/b/1"),
+    "a wrapped view in a variable": site(
+        "urlpatterns = [path('a/', it.exempt), path('b/<code>', it.api)]", "/a/", "/b/1"
+    ),
+    "the route that the whole path fits": site(
+        "pages = [path('pause/', it.Page.as_view())]\napi = [path('checks/<code>/pause', it.api)]\n"
+        "urlpatterns = [path('checks/<code>/', include(pages)), path('api/', include(api))]",
+        "/checks/1/pause/",
+        "/api/checks/1/pause",
+    ),
+    "a command that another function starts": {
+        "shop/management/commands/sync.py": "from django.core.management import BaseCommand\n\n"
+        'class Command(BaseCommand):\n    def handle(self):\n        return "edit"\n',
+        "test_it.py": "import pytest\nfrom django.core.management import call_command\n\n"
+        "def test_it():\n    pytest.raises(OSError, call_command, 'sync')\n",
+    },
+    "a group that is called": {
+        "it.py": GROUP,
+        "test_it.py": "from it import cli\n\ndef test_it():\n    cli(['stock'])\n",
+    },
+    "a member that a parameter names": {
+        "it.py": 'def rate():\n    return "edit"\n',
+        "test_it.py": "import pytest\nimport it\n\n@pytest.mark.parametrize('name', ['rate'])\n"
+        "def test_it(name):\n    getattr(it, name)()\n",
+    },
+    "a function with a computed suffix": using('def tax_rate():\n    return "edit"\n', "getattr(it, 'tax_' + name)()"),
+    "a private method that is spelled": using(
+        """
+        from ext import Base
+
+        class Tag(Base):
+            def parse(self):
+                return self.call_method("_now")
+            def _now(self):
+                return "edit"
+        """,
+        "it.Tag().parse()",
+    ),
+    "a function that a class takes under its own name": using(
+        """
+        def clean():
+            return "edit"
+
+        class Form:
+            clean = staticmethod(clean)
+        """,
+        "it.Form().clean()",
+    ),
+    "a hook of a field's class": using(
+        """
+        from ext import Model, validator
+
+        class Line(Model):
+            @validator
+            def _positive(self):
+                return "edit"
+
+        class Order(Model):
+            lines: dict[str, list[Line]] | None
+        """,
+        "it.Order.parse({})",
+    ),
+    "a hook of a plain field's class": using(
+        """
+        import ext
+
+        class Line:
+            def __post_init__(self):
+                return "edit"
+            def __init__(self): ...
+
+        class Order:
+            lines: list[Line]
+
+        def parse():
+            return ext.decode("", type=Order)
+        """,
+        "it.parse()",
+    ),
+    "a field's factory": using(
+        """
+        from ext import Field, Model
+
+        def today():
+            return "edit"
+
+        class Order(Model):
+            day: str = Field(default_factory=today)
+        """,
+        "it.Order()",
+    ),
+    "a hook of a wrapped function's parameter": using(
+        """
+        from ext import Model, validated
+
+        class Order(Model):
+            def check(self):
+                return "edit"
+
+        @validated
+        def place(order: Order): ...
+        """,
+        "it.place({})",
+    ),
+}
+
+
+@pytest.mark.parametrize("files", RUNS.values(), ids=RUNS)
+def test_an_indirect_use_selects_its_test_and_counts(repo, files):
+    assert check(repo, files) == ({"test_it"}, True)
+
+
+MAY_RUN = {
+    "a command that is taken from its group": {
+        "it.py": GROUP,
+        "test_it.py": COUNTED + "    cli.commands['stock'].commands['count'].callback()\n",
+    },
+    "a runner with some arguments filled in": {
+        "it.py": GROUP,
+        "test_it.py": COUNTED + "    partial(runner.invoke, cli)\n",
+    },
+    "a less literal route that also fits": site(
+        "urlpatterns = [path('a/<slug>/', it.Page.as_view()), path('a/new/', it.api)]", "/a/new/", "/a/old/"
+    ),
+    **{
+        test: {
+            "it.py": 'def rate():\n    return "edit"\n\ndef apply(text):\n    exec(text, {"it": it})\n\nimport it\n'
+            "def find(name):\n    globals()[name]()\n",
+            "test_plain.py": "import it\n\ndef test_plain():\n    it.rate()\n",
+            "test_it.py": f"import inspect\nimport it\n\ndef test_it(name):\n    {test}\n",
+        }
+        for test in ("getattr(it, name)()", "inspect.getmembers(it)", "it.apply(name)", "it.find(name)")
+    },
+}
+
+
+@pytest.mark.parametrize("files", MAY_RUN.values(), ids=MAY_RUN)
+def test_a_possible_use_is_selected_beside_a_plain_one(repo, files):
+    assert check(repo, files)[0] == {"test_it", "test_plain"}
+
+
+@pytest.mark.parametrize("work", ["getattr(self, 'on_' + name)()", "ext.Loop(self)"])
+@pytest.mark.parametrize(("made", "is_tested"), [("Post", True), ("Mail", False)])
+def test_a_subclass_is_not_tested_by_its_sibling(repo, work, made, is_tested):
+    source = f"""
+        import ext
+
+        class Carrier:
+            def run(self, name):
+                {work}
+
+        class Mail(Carrier): ...
+
+        class Post(Carrier):
+            def on_send(self):
+                return "edit"
+        """
+    assert check(repo, using(source, f"it.{made}().run(name)"))[1] == is_tested
