@@ -13,7 +13,7 @@ import pytest
 
 import aftershock
 from aftershock.memory import stores
-from aftershock.memory.graph import Batch, Conflict, Observation
+from aftershock.memory.graph import Batch, Conflict, Observation, node_id
 from aftershock.model.memory import MemoryUnavailable
 
 import programs
@@ -100,16 +100,26 @@ def test_a_read_only_role_reads_and_one_without_rights_is_not_told_of_an_empty_s
         execute(url, f"GRANT {grant} SCHEMA aftershock TO {role}")
     assert len(project.states()) == 1
     done = project.repo.run("memory", "record", "--base", "main", "--pr", "2")
-    assert (done.returncode, done.stderr.count("\n"), "permission denied" in done.stderr) == (0, 1, True)
+    assert (done.returncode, done.stderr.count("\n"), "permission denied" in done.stderr) == (2, 1, True)
 
 
 def test_forgetting_leaves_no_name_in_the_tables_files(project, url, role, postgres_server, monkeypatch):
     def files_with_the_name():
         execute(url, "CHECKPOINT")
         found = "SELECT pg_relation_filepath(oid) FROM pg_class WHERE relnamespace = 'aftershock'::regnamespace"
-        return [path for (path,) in execute(url, found) if b"zebedee" in (postgres_server.data / path).read_bytes()]
+        found += " OR relname = 'pg_statistic' ORDER BY relname = 'pg_statistic'"
+        files = [postgres_server.data / path for (path,) in execute(url, found)]
+        hashed = [file for file in files[:-1] if node_id("AUTHOR", "zebedee").encode() in file.read_bytes()]
+        return hashed + [file for file in files if b"zebedee" in file.read_bytes()]
 
     project.record(1, author="zebedee")
+    execute(url, "ANALYZE")
+    with psycopg.connect(url) as older, monkeypatch.context() as impatient:
+        older.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        older.execute("SELECT 1")
+        impatient.setenv("AFTERSHOCK_STORE_TIMEOUT", "3")
+        with pytest.raises(MemoryUnavailable, match="older transaction"):
+            aftershock.forget_author("zebedee", repo=project.repo.path)
     execute(url, f"GRANT pg_read_all_data, pg_write_all_data TO {role}")
     with monkeypatch.context() as not_the_owner:
         not_the_owner.setenv("AFTERSHOCK_STORE_URL", url.replace("admin", role))

@@ -15,6 +15,7 @@ from aftershock.memory import outbox, records
 from servers import api, s3
 
 CHECK = ("check", "--base", "main", "--format", "json")
+RECORD = ("memory", "record", "--pr", "3", "--base", "main")
 TOKEN = "t0ken-of-the-store"
 NO_STORE = {"AFTERSHOCK_STORE_URL": "ftp://nowhere"}
 
@@ -219,8 +220,52 @@ def test_an_older_kept_push_does_not_undo_a_newer_one(shop, store, reviews, push
     assert (reviews.states(), shop.unsent()) == ({"Is not cached": "open"}, [])
 
 
-def test_record_goes_on_and_sync_fails_while_the_store_is_down(shop, store):
-    done = shop.run("memory", "record", "--pr", "3", "--base", "main", "--author", "ann", env=NO_STORE)
+@pytest.mark.parametrize(
+    ("kind", "fault", "code"),
+    [("postgres", "refused", 0), ("postgres", "hanging", 0), ("server", 413, 2), ("server", 429, 0)]
+    + [(kind, *it) for kind in ("d1", "server") for it in (("refused", 0), (503, 0), (401, 2), (403, 2), (404, 2))],
+)
+def test_record_fails_unless_a_retry_may_store_the_review(shop, faulty_port, kind, fault, code):
+    env = leading_to(kind, faulty_port(fault)) | {"AFTERSHOCK_STORE_TIMEOUT": "10" if code else "1"}
+    done = shop.run(*RECORD, env=env)
+    assert (done.returncode, done.stderr.count("\n"), len(shop.unsent())) == (code, 1, 1), done.stderr
+
+
+def test_record_fails_on_a_wrong_setting_and_sync_sends_it_once_that_is_mended(shop, postgres_url, faulty_port):
+    plain = leading_to("server", faulty_port(503))
+    wrong = [
+        NO_STORE,
+        plain | {"AFTERSHOCK_STORE_TOKEN": ""},
+        plain | {"AFTERSHOCK_STORE_URL": plain["AFTERSHOCK_STORE_URL"].replace("http:", "https:")},
+        {"AFTERSHOCK_STORE_URL": "shop/tax.py"},
+        {"AFTERSHOCK_STORE_URL": f"{postgres_url}_missing"},
+        {"AFTERSHOCK_STORE_URL": postgres_url.replace("admin", "nobody")},
+    ]
+    for env in wrong:
+        done = shop.run(*RECORD, env=env | {"AFTERSHOCK_STORE_TIMEOUT": "30"})
+        assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1), done.stderr
+    assert "Sent 6 of 6" in shop.run("memory", "sync", env={"AFTERSHOCK_STORE_URL": postgres_url}).stderr
+
+
+def test_forget_erases_this_machines_copies_even_while_the_store_is_down(shop, reviews, monkeypatch):
+    def traces():
+        files = (file for file in (shop.path / ".git/aftershock").rglob("*") if file.is_file())
+        return sorted(file.suffix for file in files if b"zq-" in file.read_bytes().lower())
+
+    aftershock.record_review(pr=1, base="main", author="zq-old@example.invalid", repo=shop.path)
+    for author in ("Zq-Zoë", "ann"):
+        reviews.record(down=True, author=author)
+    kept = shop.unsent()[0]
+    for name in (".0a.tmp", "9-cut.review"):  # as a run that was killed leaves one, and a full disk
+        kept.with_name(name).write_bytes(kept.read_bytes()[:-20])
+    shop.write({".mailmap": "Zq-Zoë <zq-old@example.invalid>\n"})
+    assert traces() == [".db", ".review", ".review", ".tmp"]
+    assert shop.run("memory", "forget", "--author", "zq-zoë", env=NO_STORE).returncode == 2
+    assert traces() == [] and b'"ann"' in shop.unsent()[1].read_bytes()
+
+
+def test_record_goes_on_and_sync_fails_while_the_store_is_down(shop, store, faulty_port):
+    done = shop.run(*RECORD, "--author", "ann", env=leading_to("postgres", faulty_port("refused")))
     assert done.returncode == 0 and "not recorded yet" in done.stdout and "context_graph_persist_failed" in done.stderr
     assert shop.run("memory", "sync", env=NO_STORE).returncode == 2
     assert "Set AFTERSHOCK_STORE_URL" in shop.run("memory", "sync", env={"AFTERSHOCK_STORE_URL": ""}).stderr
@@ -306,7 +351,7 @@ def test_a_kept_review_waits_for_its_commit(shop, store, reviews, make_repo, mon
 
 
 @pytest.mark.parametrize("bound", ["MAX_FILES", "MAX_BYTES"])
-def test_what_is_kept_is_bounded_and_old_snapshots_go_first(shop, store, reviews, monkeypatch, caplog, bound):
+def test_a_full_outbox_refuses_and_drops_nothing(shop, store, reviews, monkeypatch, caplog, bound):
     reviews.record("Rounds down", down=True)
     with monkeypatch.context() as outage:
         outage.setenv("AFTERSHOCK_STORE_URL", NO_STORE["AFTERSHOCK_STORE_URL"])
@@ -314,7 +359,11 @@ def test_what_is_kept_is_bounded_and_old_snapshots_go_first(shop, store, reviews
             shop.check(pr=pr)
         assert len(shop.unsent()) == 3
         outage.setattr(outbox, bound, 3 if bound == "MAX_FILES" else sum(it.stat().st_size for it in shop.unsent()))
+        shop.check(pr=2)  # takes its own place
+        assert "it is full" not in caplog.text
         shop.check(pr=3)
-    assert "in the place of 1 older write" in caplog.text
+        assert "The snapshot is not stored" in caplog.text
+        with pytest.raises(aftershock.AftershockError, match="it is full"):
+            reviews.record("Is not cached", down=True)
     reviews.sync()
-    assert ([it.pr for it in shop.snapshots()], reviews.states()) == ([3, 2], {"Rounds down": "open"})
+    assert ([it.pr for it in shop.snapshots()], reviews.states()) == ([2, 1], {"Rounds down": "open"})

@@ -12,8 +12,7 @@ from aftershock.memory import stores
 from aftershock.memory.outbox import Outbox
 from aftershock.memory.parcels import Parcel
 from aftershock.model.errors import AftershockError
-from aftershock.model.memory import MemoryUnavailable
-from aftershock.model.words import count
+from aftershock.model.memory import MemoryUnavailable, Outage
 from aftershock.waiting import until
 
 _T = TypeVar("_T")
@@ -55,7 +54,7 @@ def in_time(subject: str, url: str, name: str, write: Callable[[stores.Connectio
                 raise TimeoutError
             return until(start + allowed - sum(waits), connected)
         except TimeoutError:
-            raise MemoryUnavailable(
+            raise Outage(
                 f"The store did not take it in {allowed:g} s. Check the store, or raise AFTERSHOCK_STORE_TIMEOUT."
             ) from None
         finally:
@@ -63,18 +62,15 @@ def in_time(subject: str, url: str, name: str, write: Callable[[stores.Connectio
             span.fields.update(counts)
 
 
-def keep(repo: git.Repository, parcel: Parcel, failure: AftershockError, identity: str = "") -> bool:
-    """Put a write aside for `memory sync`, and say so in one line. Returns whether there was room."""
+def keep(repo: git.Repository, parcel: Parcel, failure: AftershockError, identity: str = "") -> str:
+    """Put a write aside for `memory sync`, and give the line that says so. Raises if there is no room for it."""
     outbox = Outbox(data_folder(repo))
     try:
-        dropped = outbox.keep(parcel, identity)
+        outbox.keep(parcel, identity)
     except OSError as error:
         fate = f"nor can it be kept in {str(outbox.folder)!r} ({error.strerror})"
-        warn(f"The {parcel.kind} is not stored, {fate}. {failure}")
-        return False
-    room = f", in the place of {count(dropped, 'older write')}" if dropped else ""
-    warn(f"The {parcel.kind} is kept for `aftershock memory sync`{room}. {failure}")
-    return True
+        raise MemoryUnavailable(f"The {parcel.kind} is not stored, {fate}. {failure}") from error
+    return f"The {parcel.kind} is kept for `aftershock memory sync`. {failure}"
 
 
 def warn(message: str) -> None:

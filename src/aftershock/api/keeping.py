@@ -45,7 +45,11 @@ def save_snapshot(
     try:
         delivery.in_time("snapshot", url, name, send)
     except AftershockError as error:
-        delivery.keep(workspace.repo, saved.parcel(name), error, records.digest(name, saved.snapshot.id))
+        try:
+            fate = delivery.keep(workspace.repo, saved.parcel(name), error, records.digest(name, saved.snapshot.id))
+        except AftershockError as loss:
+            fate = str(loss)
+        delivery.warn(fate)
 
 
 def _gathered(

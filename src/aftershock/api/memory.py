@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from functools import cache
 from pathlib import Path
 
-from aftershock.api.stores import open_store
+from aftershock.api.stores import OWN_NAME, access, data_folder, open_store
 from aftershock.api.workspace import StrPath, Workspace, notify, opened
 from aftershock.model.errors import AftershockError
-from aftershock.model.memory import Finding, History, Recall
+from aftershock.model.memory import Finding, Forbidden, History, Recall
 from aftershock.model.policy import Policy
 
 
@@ -52,13 +53,28 @@ def dismiss_finding(id: str, /, *, reason: str = "", undo: bool = False, repo: S
 
 
 def forget_author(author: str, /, *, repo: StrPath = ".") -> bool:
-    """Erase an author, from the store's log and free pages too. Returns whether memory knew them."""
-    from aftershock.api import unsent
-    from aftershock.memory import corrections
+    """Erase an author from the store, its log and free pages, and the data folder. Returns whether any had them."""
+    from aftershock.memory import corrections, records, stores
+    from aftershock.memory.outbox import Outbox
 
-    with opened(repo, None, True, None) as workspace, open_store(workspace, write=True) as store:
-        unsent.forget(workspace.repo, names := [author, author_name(workspace, author)])
-        return corrections.forget(store, names)
+    with opened(repo, None, True, None) as workspace:
+
+        @cache
+        def spellings(name: str) -> set[str]:
+            """An address may have been stored before `.mailmap` gave it a name."""
+            return {records.author_node(it).key for it in (name, author_name(workspace, name))}
+
+        def is_named(name: str) -> bool:
+            return not spellings(name).isdisjoint(spellings(author))
+
+        # First what is on this machine, which a store that is down must not keep from being erased.
+        folder = data_folder(workspace.repo)
+        known = Outbox(folder).forget(is_named)
+        if stores.configured_url() and (own := folder / "memory.db").is_file():  # from before the shared store
+            with access("memory", str(own), OWN_NAME, write=True) as (connection, _):
+                known |= corrections.forget(connection.graph(OWN_NAME), is_named)
+        with open_store(workspace, write=True) as store:
+            return corrections.forget(store, is_named) or known
 
 
 def export_memory(*, repo: StrPath = ".") -> str:
@@ -93,7 +109,12 @@ def import_memory(
             notify("The policy has `author_history = false`, so no author is imported.")
             contents = merging.without_authors(contents)
         with open_store(workspace, write=True) as store:
-            return merging.merge(store, contents)
+            try:
+                return merging.merge(store, contents)
+            except Forbidden:
+                changed = merging.merge(store, contents, ours_stand=True)
+    notify("The findings that memory had keep their words and state. To replace them, import with an `admin` token.")
+    return changed
 
 
 def author_name(workspace: Workspace, typed: str) -> str:

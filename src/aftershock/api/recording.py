@@ -26,7 +26,7 @@ from aftershock.memory.push import Push
 from aftershock.memory.sightings import Evidence
 from aftershock.memory.writing import atomically
 from aftershock.model.errors import AftershockError
-from aftershock.model.memory import MemoryUnavailable, Recorded
+from aftershock.model.memory import MemoryUnavailable, Outage, Recorded
 from aftershock.model.policy import Policy
 from aftershock.model.report import SCHEMA, Verdict
 
@@ -41,6 +41,7 @@ def record_review(
     entries: Sequence[Mapping[str, object]] | None = None,
     verdict: Verdict | None = None,
     keep: bool = False,
+    strict: bool = False,
     system_map: StrPath | None = None,
     repo_name: str | None = None,
     repo: StrPath = ".",
@@ -55,6 +56,7 @@ def record_review(
     `findings` has SARIF or JSON lists, each as a path or as bytes, and `entries` is such a list itself.
     `verdict` is the one that the push was given, if coverage may have moved it. Otherwise it is that of `check`.
     With `keep`, what a shared store does not take in time raises nothing, and waits for `sync_memory`.
+    With `strict` too, it still waits, but raises unless the cause is an outage, which a retry may mend.
     `system_map` names a map to use in place of the repository's own, and `repo_name` is our name there and in a store.
     """
     _check(pr, author)
@@ -83,7 +85,7 @@ def record_review(
         report = replace(report, verdict=verdict or report.verdict)
         evidence = Evidence(push, report, said, tested_definitions(push.graph))
         if keep and stores.configured_url():
-            recorded = _record_or_keep(workspace, evidence, rules, sorted(filter(None, own)))
+            recorded = _record_or_keep(workspace, evidence, rules, sorted(filter(None, own)), strict)
         else:
             with open_store(workspace, write=True) as store:
                 recorded = reviews.record(store, evidence)
@@ -164,7 +166,9 @@ def learn_history(
     return len(history)
 
 
-def _record_or_keep(workspace: Workspace, evidence: Evidence, rules: Policy, ignored: list[str]) -> Recorded:
+def _record_or_keep(
+    workspace: Workspace, evidence: Evidence, rules: Policy, ignored: list[str], strict: bool
+) -> Recorded:
     from aftershock.api import delivery, unsent
 
     url, name = store_and_name(workspace.repo)
@@ -181,8 +185,10 @@ def _record_or_keep(workspace: Workspace, evidence: Evidence, rules: Policy, ign
     try:
         return delivery.in_time("memory", url, name, record)
     except MemoryUnavailable as error:
-        if not delivery.keep(workspace.repo, parcel, error):
-            raise
+        fate = delivery.keep(workspace.repo, parcel, error)
+        if strict and not isinstance(error, Outage):
+            raise MemoryUnavailable(f"The review is not stored. {error} Then run `aftershock memory sync`.") from error
+        delivery.warn(fate)
     push = evidence.push
     review = node_id("REVIEW", str(push.pr))
     return Recorded(SCHEMA, push.pr, review, False, len(push.touched), len(evidence.sightings), kept=True)

@@ -12,7 +12,7 @@ from aftershock.memory.counting import Counted
 from aftershock.memory.graph import GraphStore, storable
 from aftershock.model.memory import MemoryUnavailable
 
-_OWN_NAME = "default"
+OWN_NAME = "default"
 """The data folder serves one repository, whatever its clones and remotes are called."""
 
 
@@ -27,7 +27,7 @@ def store_and_name(repo: git.Repository) -> tuple[str, str]:
         return url, storable(repository_name(repo))
     if environment.setting("AFTERSHOCK_STORE_TOKEN"):
         tell_warning("AFTERSHOCK_STORE_TOKEN is set and AFTERSHOCK_STORE_URL is not, so memory stays local. Set both.")
-    return str(data_folder(repo) / "memory.db"), _OWN_NAME
+    return str(data_folder(repo) / "memory.db"), OWN_NAME
 
 
 def tell_warning(message: str) -> None:

@@ -14,12 +14,11 @@ from msgspec.structs import replace
 
 from aftershock import gate, git
 from aftershock.api.examination import ignoring
-from aftershock.api.stores import access, data_folder
+from aftershock.api.stores import access
 from aftershock.api.workspace import Workspace
 from aftershock.gate.tested import tested_definitions
 from aftershock.git.ancestry import is_ancestor, is_elsewhere
 from aftershock.memory import parcels, records, reviews
-from aftershock.memory.outbox import Outbox
 from aftershock.memory.parcels import Parcel, Unusable
 from aftershock.memory.push import Push
 from aftershock.memory.scans import Scan
@@ -60,20 +59,6 @@ def parcel_of(repo: git.Repository, name: str, evidence: Evidence, rules: Policy
     pushed = push.pr, push.author, records.now(), push.base_commit, tip, bool(push.head_commit)
     review = _Review(*pushed, rules, list(evidence.scans), list(ignored), edits, evidence.report.verdict)
     return Parcel("review", name, msgspec.to_builtins(review), blobs)
-
-
-def forget(repo: git.Repository, names: Sequence[str]) -> None:
-    """Or a kept review would bring a forgotten author back."""
-    from aftershock.memory.buckets import write_durably
-
-    ids = {records.author_node(name).id for name in names}
-    for file in Outbox(data_folder(repo)).files():
-        try:
-            parcel = parcels.read(file) if file.suffix == ".review" else None
-        except (Unusable, FileNotFoundError):
-            continue
-        if parcel and (author := parcel.about.get("author")) and records.author_node(author).id in ids:
-            write_durably(file, parcels.packed(replace(parcel, about=parcel.about | {"author": None})))
 
 
 def record(workspace: Workspace, url: str, parcel: Parcel, file: Path) -> None:

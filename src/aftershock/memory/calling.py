@@ -13,7 +13,7 @@ from aftershock.memory import stores
 from aftershock.memory.graph import Collision, Conflict
 from aftershock.memory.sql import IN_DOUBT
 from aftershock.model.errors import AftershockError
-from aftershock.model.memory import Forbidden, MemoryUnavailable
+from aftershock.model.memory import Forbidden, MemoryUnavailable, Outage
 from aftershock.waiting import until
 
 _T = TypeVar("_T")
@@ -85,7 +85,7 @@ class Caller:
         try:
             return until(time.monotonic() + self._server.wait, sending).content
         except TimeoutError as error:
-            raise MemoryUnavailable(
+            raise Outage(
                 f"The memory server did not answer in {self._server.wait:g} s. "
                 f"Check the server, or raise AFTERSHOCK_STORE_TIMEOUT.{doubt}"
             ) from error
@@ -102,7 +102,8 @@ def _translated(error: web.WebError, doubt: str) -> Exception:
     if code == "no_artifact":
         return NoArtifact()
     if code == "unavailable":
-        return MemoryUnavailable(f"{error} Try again later.{doubt}")
+        return Outage(f"{error} Try again later.{doubt}")
     state = "is running" if error.is_passing else "is not of an older release"
     fix = _FIXES.get(error.status or 0, f"{_CHECK_THE_ADDRESS}, and that it {state}.")
-    return (Forbidden if error.status == 403 else MemoryUnavailable)(f"{error} {fix}{doubt}")
+    kind = Outage if error.is_outage else Forbidden if error.status == 403 else MemoryUnavailable
+    return kind(f"{error} {fix}{doubt}")

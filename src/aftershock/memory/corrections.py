@@ -1,5 +1,7 @@
 """What people tell memory by hand: that a finding is no problem, and that an author is to be forgotten."""
 
+from collections.abc import Callable
+
 from msgspec.structs import replace
 
 from aftershock.memory import records
@@ -31,9 +33,9 @@ def dismiss(store: GraphStore, typed: str, reason: str | None) -> Finding:
     return atomically(store, plan)
 
 
-def forget(store: GraphStore, names: list[str]) -> bool:
+def forget(store: GraphStore, is_named: Callable[[str], bool]) -> bool:
     """A name is stored in its AUTHOR node and nowhere else. The reviews stay, with no author."""
-    known = store.get([records.author_node(name).id for name in names])
-    store.write(Batch(delete=list(known)))
+    known = [node.id for node in store.all("AUTHOR") if is_named(node.key)]
+    store.write(Batch(delete=known))
     store.purge()  # in any case, since an earlier attempt may have got no further than this
     return bool(known)

@@ -14,11 +14,12 @@ from aftershock.environment import setting
 from aftershock.memory import sql, sqlite, stores
 from aftershock.memory.sql import Refused, Row, Statement
 from aftershock.model.errors import AftershockError
-from aftershock.model.memory import MemoryUnavailable
+from aftershock.model.memory import MemoryUnavailable, Outage
 from aftershock.waiting import until
 
 _API: Final = "https://api.cloudflare.com/client/v4"
 _URL: Final = re.compile(r"d1://([\w-]+)/([\w-]+)/?", re.ASCII | re.IGNORECASE)
+_BUSY: Final = re.compile("overloaded|reset|connection lost|transient", re.IGNORECASE)
 _TOKEN: Final = "AFTERSHOCK_STORE_TOKEN or CLOUDFLARE_API_TOKEN"
 
 
@@ -108,13 +109,14 @@ class D1:
             message = (
                 f"{self.name} did not answer in {self._timeout:g} s. Try again, or raise AFTERSHOCK_STORE_TIMEOUT."
             )
-            raise MemoryUnavailable(message + (sql.IN_DOUBT if writing else "")) from error
+            raise Outage(message + (sql.IN_DOUBT if writing else "")) from error
         except web.WebError as error:
             if "constraint failed" in (trouble := _answer(error.body).trouble):
                 raise Refused(trouble, repeated=repeated) from error
             in_doubt = writing and (repeated or error.is_passing) and error.was_sent and not error.limited
             message = f"{self.name} cannot be used. {error} {_fix(error)}"
-            raise MemoryUnavailable(message + (sql.IN_DOUBT if in_doubt else "")) from error
+            kind = Outage if error.is_outage or _BUSY.search(trouble) else MemoryUnavailable
+            raise kind(message + (sql.IN_DOUBT if in_doubt else "")) from error
         return [[tuple(row.values()) for row in result.results or ()] for result in results]
 
 

@@ -16,16 +16,17 @@ UNKNOWN_IMPORTS: Final = "?"
 """No digest is this, so the next sync rewrites the file's imports."""
 
 
-def merge(store: GraphStore, theirs: Contents) -> int:
+def merge(store: GraphStore, theirs: Contents, *, ours_stand: bool = False) -> int:
     """Returns how many nodes, edges and observations were added or changed.
 
+    If `ours_stand`, the stored account of a finding counts as the later one.
     It writes in parts where the store asks for that. Merging again completes what an interruption left.
     """
     stored = 0
 
     def plan(last: Batch) -> int:
         nonlocal stored
-        for change in _changes(store.contents(), theirs):
+        for change in _changes(store.contents(), theirs, ours_stand):
             if _size(last) and _size(last) + _size(change) > store.max_items:
                 store.write(last)
                 stored += _size(last)
@@ -42,7 +43,7 @@ def _size(batch: Batch) -> int:
     return len(batch.put) + len(batch.link) + len(batch.observe)
 
 
-def _changes(ours: Contents, theirs: Contents) -> Iterator[Batch]:
+def _changes(ours: Contents, theirs: Contents, ours_stand: bool) -> Iterator[Batch]:
     """The least that must be written together, each after all that it refers to. A finding goes with its edges."""
     nodes = {node.id: node for node in ours.nodes}
     if any(nodes.get(node.id, node).key != node.key for node in theirs.nodes):
@@ -57,6 +58,8 @@ def _changes(ours: Contents, theirs: Contents) -> Iterator[Batch]:
         if not (own := nodes.get(node.id)):
             yield Batch(put=[node], link=edges)
             continue
+        if ours_stand and node.type == "FINDING":
+            node = replace(node, updated=0)
         record = _merged(own, node)
         if (data := msgspec.json.encode(record).decode()) != own.data:
             put = replace(own, data=data, updated=max(own.updated, node.updated))

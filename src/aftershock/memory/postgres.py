@@ -23,7 +23,7 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from aftershock.memory import sql, sqlite, stores
 from aftershock.memory.sql import Refused, Row, Statement
-from aftershock.model.memory import MemoryUnavailable
+from aftershock.model.memory import MemoryUnavailable, Outage
 from aftershock.waiting import until
 
 _ATTEMPTS: Final = 4
@@ -40,6 +40,13 @@ _SETTINGS: Final = {
     "tcp_keepalives_interval": "5",
     "tcp_keepalives_count": "3",
 }
+_UNSAMPLED: Final[list[Statement]] = [("ALTER TABLE nodes ALTER key SET STATISTICS 0, ALTER data SET STATISTICS 0", ())]
+"""Or names would be copied into `pg_statistic`, which `purge` cannot rewrite. No query goes by these columns."""
+_DOWN: Final = re.compile(
+    "Is the server running|timeout|timed out|(translate|resolve) host|closed the connection|reset by peer|EOF detected"
+    "|database system is|too many|connection slots|no more connections",
+)
+"""A failure to connect has no code, and only its words tell a server that is down from one that refuses the role."""
 _FORM: Final = "Write postgresql://USER:PASSWORD@HOST/DATABASE, and percent-encode any @, /, ? or % within a part."
 
 # It logs each pipeline that fails, and the error is told anyway.
@@ -87,20 +94,37 @@ class Postgres:
     def write(self, statements: Sequence[Statement], *, turn: str = "") -> None:
         key = zlib.crc32(f"{self._schema}\0{turn}".encode()) >> 1
         lock: list[Statement] = [(f"SELECT pg_advisory_xact_lock({_LOCKS}, {key})", ())] if turn else []
+        if any(text.startswith("CREATE TABLE nodes") for text, _ in statements):
+            statements = [*statements, *_UNSAMPLED]
         if statements:
             self._run(_WRITING, [*lock, *(self._creation() if turn == sql.MIGRATING else ()), *statements])
 
     def purge(self) -> None:
         """CLUSTER rewrites a table as VACUUM FULL does, but within a transaction, and so within its time limit.
 
-        Names are in the nodes, and in the samples that the planner keeps of them.
+        Names are in the nodes, their hashes in the other two tables, and both in the planner's samples.
         """
         try:
-            self.write([("CLUSTER nodes USING nodes_pkey", ()), ("ANALYZE nodes", ())])
+            self._outwait_older_transactions()
+            for table in ("nodes", "edges", "observations"):  # apart, since a writer locks them in another order
+                self.write([(f"CLUSTER {table} USING {table}_pkey", ()), (f"ANALYZE {table}", ())])
         except MemoryUnavailable as error:
             raise MemoryUnavailable(
                 f"What was deleted is gone from every answer, but may still be in the database's files. {error}"
             ) from error
+
+    def _outwait_older_transactions(self) -> None:
+        """A rewrite copies each deleted row that one of them could still see."""
+        deadline = time.monotonic() + self._timeout
+        [[[now]]] = self.read([("SELECT (txid_snapshot_xmax(txid_current_snapshot()) % 4294967296)::text", ())])
+        older = (
+            "SELECT 1 FROM pg_stat_activity WHERE (datname = current_database() OR datname IS NULL) "
+            "AND backend_type IS DISTINCT FROM 'autovacuum worker' AND age(backend_xmin) > age(?::text::xid)"
+        )
+        while self.read([(older, (now,))])[0]:
+            if time.monotonic() > deadline:
+                raise Outage(f"{self.name} has an older transaction open. Run this again once it has ended.")
+            time.sleep(0.1)
 
     def _creation(self) -> list[Statement]:
         # Even with IF NOT EXISTS it takes a right that a role which was given its schema need not have.
@@ -123,7 +147,8 @@ class Postgres:
                 in_doubt |= lost and begin == _WRITING
                 passing = lost or isinstance(error, errors.DeadlockDetected | errors.SerializationFailure)
                 if not passing or attempt == _ATTEMPTS or time.monotonic() >= deadline:
-                    raise MemoryUnavailable(self._explained(error) + (sql.IN_DOUBT if in_doubt else "")) from error
+                    kind = Outage if passing or _is_outage(error) else MemoryUnavailable
+                    raise kind(self._explained(error) + (sql.IN_DOUBT if in_doubt else "")) from error
             finally:
                 if link and link.lost:
                     self._link = None
@@ -216,6 +241,12 @@ def _parsed(url: str) -> tuple[dict[str, str], str]:
     if not re.fullmatch(r"[A-Za-z0-9_-]{1,63}", schema):
         raise MemoryUnavailable("The schema in AFTERSHOCK_STORE_URL is not valid. Use letters, digits, _ and -.")
     return {name: str(value) for name, value in address.items()}, schema
+
+
+def _is_outage(error: Exception) -> bool:
+    if isinstance(error, psycopg.Error) and error.sqlstate:
+        return error.sqlstate.startswith(("08", "53", "55P03", "57"))  # the connection, resources, a lock, a shutdown
+    return isinstance(error, TimeoutError) or bool(_DOWN.search(str(error)))
 
 
 def _said(error: Exception) -> str:

@@ -13,7 +13,7 @@ from urllib.parse import unquote
 from aftershock.environment import setting
 from aftershock.memory import sql, stores
 from aftershock.memory.sql import Refused, Row, Statement
-from aftershock.model.memory import MemoryUnavailable
+from aftershock.model.memory import MemoryUnavailable, Outage
 
 FILE_NAME: Final = "memory.db"
 WRITE_WAIT: Final = 5.0
@@ -179,7 +179,7 @@ class Sqlite:
             raise Refused(str(error)) from error
         except sqlite3.Error as error:
             if _code(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
-                raise MemoryUnavailable(
+                raise Outage(
                     f"{self.name} is still locked by another process after {self._wait:g} s. Try again when it ends."
                 ) from error
             if _code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):

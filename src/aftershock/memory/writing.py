@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Final, TypeVar
 
 from aftershock.memory.graph import Batch, Conflict, GraphStore
-from aftershock.model.memory import MemoryUnavailable
+from aftershock.model.memory import Outage
 
 _T = TypeVar("_T")
 _ATTEMPTS: Final = 50
@@ -23,4 +23,4 @@ def atomically(store: GraphStore, plan: Callable[[Batch], _T]) -> _T:
             time.sleep(random.uniform(0, min(0.01 * 2**attempt, _LONGEST_PAUSE)))
         else:
             return result
-    raise MemoryUnavailable(f"Other writers got to memory first {_ATTEMPTS} times, and nothing was stored. Try again.")
+    raise Outage(f"Other writers got to memory first {_ATTEMPTS} times, and nothing was stored. Try again.")

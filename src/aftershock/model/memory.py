@@ -23,6 +23,10 @@ class MemoryUnavailable(AftershockError):
     """The store is locked, damaged, unreachable or of a newer release. Nothing in it has been changed."""
 
 
+class Outage(MemoryUnavailable):
+    """The store is down or busy, so the same request may work later. Any other failure needs a person to mend it."""
+
+
 class Forbidden(MemoryUnavailable):
     """The token may not do this to this repository, though it may do other things."""
 

@@ -8,9 +8,9 @@ from typing import Final, TypeVar
 from msgspec.structs import astuple
 
 from aftershock.memory import wire
-from aftershock.memory.graph import Batch, Conflict, Hop, Position, node_id
+from aftershock.memory.graph import Conflict, Hop, Position, node_id
 from aftershock.server import validation
-from aftershock.server.guard import require
+from aftershock.server.protection import guarded_batch
 from aftershock.server.route import Access, Route
 from aftershock.server.tokens import Right
 
@@ -84,11 +84,12 @@ def write_batch(access: Access, request: wire.Batch) -> wire.Done:
     an observation lacks its node: read again, and work the batch out anew. After a lost answer or a 503, send the
     same batch again. It cannot land twice: if the first has landed, one with a `put` gets 409, and any other adds
     nothing. To `delete`, to `prune` anything but a file, or to `unlink` anything but `IMPORTS` and `FOUND_IN`, takes
-    `admin`.
+    `admin`. So does a change to a stored finding's scanner or rule, the loss of its title, files or reviews, and any
+    other change but a dismissal unless the batch records a review: by an `ensure` of it, or a `put` with a new push.
     """
     batch, store = validation.batch(request), access.graph
-    if _erases(batch):
-        require(Right.ADMIN, access.right, access.repository)
+    if access.right < Right.ADMIN:
+        batch = guarded_batch(batch, store)
     # A store gives a new node any revision, and one at the limit could never be written again.
     odd = {node.id for node in batch.put if node.revision > _USUAL_REVISIONS}
     if odd and odd != store.get(odd).keys():
@@ -101,15 +102,6 @@ def purge_deleted(access: Access) -> wire.Done:
     """Erase what has been deleted from the database's free space and log, as far as the database allows."""
     access.graph.purge()
     return wire.Done()
-
-
-def _erases(batch: Batch) -> bool:
-    """Whether it takes away more than a review does, which follows the files as they come, move and go."""
-    return (
-        bool(batch.delete)
-        or any(relation not in ("IMPORTS", "FOUND_IN") for relation, _ in batch.unlink)
-        or any(not id.startswith("FILE:") for id in batch.prune)
-    )
 
 
 def _hops(hops: list[wire.Hop]) -> list[Hop]:

@@ -6,6 +6,7 @@ from aftershock.memory import surfaces, wire
 from aftershock.model.snapshots import Snapshot
 from aftershock.server.guard import require
 from aftershock.server.problems import Refusal
+from aftershock.server.protection import guarded_snapshot
 from aftershock.server.route import Access, Route
 from aftershock.server.tokens import Right
 
@@ -14,8 +15,9 @@ def put_snapshot(access: Access, request: Snapshot) -> wire.Done:
     """Add the result of a check.
 
     Put its two artifacts first: without them this answers 409. One that is there only takes the later `created`.
+    Without `admin`, a `created` in the future becomes the present, and another snapshot's names cannot be taken.
     """
-    access.snapshots.put(request)
+    access.snapshots.put(request if access.right == Right.ADMIN else guarded_snapshot(request, access.snapshots))
     return wire.Done()
 
 

@@ -59,6 +59,7 @@ def record(
         author=author,
         findings=[_standard_input() if file == Path("-") else file for file in findings],
         keep=True,
+        strict=True,
         system_map=system_map,
         repo_name=repo_name,
         base=base,
