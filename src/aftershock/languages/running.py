@@ -59,6 +59,10 @@ class Program:
 
     words: Sequence[str]
     environment: Mapping[str, str] = field(default_factory=dict)
+    options: Sequence[str] = ()
+    """They follow the arguments, and switch off what only a run of the whole suite can pass."""
+    no_tests: int = 0
+    """The exit code by which it says that the project's own filters left nothing to run."""
 
 
 class Commands(ABC):
@@ -91,9 +95,14 @@ class Commands(ABC):
         """Raises `AftershockError` if it is not installed."""
 
     @staticmethod
-    def second_try(command: Command, code: int) -> tuple[str, Words] | None:
-        """Why and with what arguments to start again, where an exit code shows that nothing was run."""
+    def second_try(command: Command, code: int, since: float) -> tuple[str, Words] | None:
+        """Why and with what arguments to start again, where a run that began at `since` passed tests over."""
         return None
+
+    @staticmethod
+    def ran_nothing(command: Command, since: float) -> bool:
+        """Of a runner that succeeded: whether it did so without running a test."""
+        return False
 
     def _text(self, folder: str, name: str) -> bytes:
         path = posixpath.join(folder, name)

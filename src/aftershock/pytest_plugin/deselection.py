@@ -37,6 +37,10 @@ class Deselection:
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         self._answer = getattr(session.config, "workerinput", {}).get(_KEY) or _ask(session.config)
+        coverage = session.config.pluginmanager.getplugin("_cov")
+        is_given = any(word.startswith("--cov-fail-under") for word in session.config.invocation_params.args)
+        if coverage and self._answer["unaffected"] and not is_given:
+            coverage.options.cov_fail_under = 0  # the project's threshold is for the whole suite
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:

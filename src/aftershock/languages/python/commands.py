@@ -3,6 +3,7 @@
 A project that shows no sign of pytest, and holds nothing but `TestCase` classes, is taken to use one of the others.
 """
 
+import glob
 import os
 import posixpath
 import re
@@ -42,6 +43,9 @@ _NAMES_TOOLS: Final = re.compile(
     r"pyproject\.toml|setup\.(py|cfg)|tox\.ini|noxfile\.py|Pipfile|[Mm]akefile|.*requirements.*\.(txt|in)"
 )
 _PYTEST_USAGE_ERROR: Final = 4
+_NO_TESTS: Final = 5
+_DEFINES: Final = re.compile(rb"class |async def |def (?!load_tests\()|\)")
+_RAISES_SKIP: Final = re.compile(rb"^\s*raise [\w.]*SkipTest\b", re.MULTILINE)
 _SCRIPTS: Final = "Scripts" if os.name == "nt" else "bin"
 
 
@@ -63,6 +67,10 @@ class PythonCommands(Commands):
         return homes
 
     def lines(self, runner: str, folder: str, parts: Sequence[Part]) -> Iterator[tuple[Words, Words]]:
+        discovered = {it.path: it for it in parts if runner != "pytest" and self._needs_discovery(it.file.path)}
+        for part in discovered.values():
+            yield _PROGRAMS[runner], self._discovering(runner, part)
+        parts = [part for part in parts if part.path not in discovered]
         whole = [[_spelled(runner, part, ())] for part in parts]
         exact = [[_spelled(runner, part, names) for names in _fewest_names(runner, part)] for part in parts]
         for batch in batches([word for words in fitted(exact, whole) for word in words]):
@@ -71,10 +79,16 @@ class PythonCommands(Commands):
     @staticmethod
     def program(command: Command, folder: Path, root: Path) -> Program:
         around = [above for above in (folder, *folder.parents) if above.is_relative_to(root)]
-        return Program(_python(command.runner, list(command.program[1:]), around))
+        words = _python(command.runner, list(command.program[1:]), around)
+        if command.runner == "pytest":
+            environment = _with_path([Path(__file__).with_name("injected")]) | {"AFTERSHOCK_ASKED_IN": os.getcwd()}
+            return Program([*words, "-p", "aftershock_subset"], environment, no_tests=_NO_TESTS)
+        if command.runner == "unittest":
+            return Program(words, _with_path(_loose_folders(folder, command.arguments)), no_tests=_NO_TESTS)
+        return Program(words)
 
     @staticmethod
-    def second_try(command: Command, code: int) -> tuple[str, Words] | None:
+    def second_try(command: Command, code: int, since: float) -> tuple[str, Words] | None:
         """One id that pytest does not collect, as in a module that skips itself, and it runs none of the rest."""
         files = tuple(dict.fromkeys(word.partition("::")[0] for word in command.arguments))
         if command.runner == "pytest" and code == _PYTEST_USAGE_ERROR and files != command.arguments:
@@ -94,6 +108,24 @@ class PythonCommands(Commands):
             is_pytest = self._names_tool(folder, b"pytest-django") or 2 * kinds.count("pytest") > len(kinds)
             return "pytest" if is_pytest else "django"
         return "pytest" if "pytest" in kinds or not kinds or self._names_tool(folder, b"pytest") else "unittest"
+
+    def _needs_discovery(self, path: str) -> bool:
+        """Given a name, unittest takes a module's skipping itself for an error, and may pass over `load_tests`."""
+        statements = (it for it in re.split(rb"\n(?=[^\s#])", self._text("", path)) if not _DEFINES.match(it))
+        return any(it.startswith(b"def load_tests(") or _RAISES_SKIP.search(it) for it in statements)
+
+    def _discovering(self, runner: str, part: Part) -> Words:
+        folder, name = posixpath.split(part.path)
+        pattern = f"--pattern={glob.escape(name)}"
+        if runner == "django":
+            return f"./{folder}", pattern
+        is_package = folder and "__init__.py" in self._names[posixpath.dirname(part.file.path)]
+        return (
+            "discover",
+            f"--start-directory=./{folder}",
+            *(["--top-level-directory=."] if is_package else []),
+            pattern,
+        )
 
     def _is_only_inherited(self, file: FileGraph) -> bool:
         """Whether no runner finds the file by its name, and other files build their tests on its classes."""
@@ -160,6 +192,18 @@ def _fewest_names(runner: str, part: Part) -> list[Words]:
 
 def _names(test: Test) -> Words:
     return tuple(test.id[len(test.path) + 2 :].split("::"))
+
+
+def _loose_folders(start: Path, names: Sequence[str]) -> list[Path]:
+    """The named modules' folders that are no packages. Discovery puts those on the path, for siblings' imports."""
+    parts = {tuple(name.split(".")[:end]) for name in names for end in range(2, name.count(".") + 2)}
+    folders = {start.joinpath(*it[:-1]) for it in parts if os.path.isfile(f"{start.joinpath(*it)}.py")}
+    return sorted(folder for folder in folders if not (folder / "__init__.py").exists())
+
+
+def _with_path(folders: Sequence[Path]) -> dict[str, str]:
+    entries = filter(None, (os.getenv("PYTHONPATH"), *map(str, folders)))
+    return {"PYTHONPATH": os.pathsep.join(entries)} if folders else {}
 
 
 def _python(runner: str, rest: list[str], around: list[Path]) -> list[str]:

@@ -1,0 +1,89 @@
+"""`--run` answers as the whole suite would, whatever the runner's configuration leaves out or demands."""
+
+import pytest
+
+TAX = "def rate():\n    return 1\ndef fee():\n    return 3\n"
+BREAKS = "import tax\ndef test_it():\n    tax.rate()\n    raise RuntimeError('needs credentials')\n"
+COVERAGE = "[pytest]\naddopts = --cov=tax"
+
+
+def case(name, head="", base="unittest.TestCase"):
+    body = f"    def test_it(self):\n        ran('{name}')\n        assert rate()\n    def test_not(self): ...\n"
+    return f"import sys, unittest\nfrom note import ran\nfrom tax import rate\n{head}\nclass A({base}):\n{body}"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"pytest.ini": "[pytest]\naddopts = --ignore=tests/live"},
+        {"pytest.ini": "[pytest]\nnorecursedirs = live"},
+        {"tests/conftest.py": "import sys\nif sys.path:\n    collect_ignore = ['live']\n"},
+        {"conftest.py": "def pytest_ignore_collect(collection_path):\n    return collection_path.match('live')"},
+    ],
+)
+def test_a_file_that_pytest_ignores_is_not_started(repo, shop_files, set_rate, ran, files):
+    repo.commit(shop_files | files | {"tests/live/test_it.py": BREAKS})
+    set_rate(2)
+    done = repo.run("tests", "--run")
+    assert (done.returncode, ran()) == (0, ["rate"])
+    assert "left out" in done.stdout + done.stderr
+
+
+def test_an_ignored_file_runs_from_its_own_folder(repo, shop_files, set_rate):
+    repo.commit(shop_files | {"pytest.ini": "[pytest]\nnorecursedirs = live", "tests/live/test_it.py": BREAKS})
+    set_rate(2)
+    assert repo.run("tests", "--run", "-C", "tests/live").returncode == 1
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"pytest.ini": "[pytest]\naddopts = -k 'not test_it'"},
+        {"conftest.py": "collect_ignore = [name for name in ['test_it.py']]"},
+        {"test_it.py": f"import pytest\npytest.importorskip('absent')\n{BREAKS}"},
+    ],
+)
+def test_a_selection_that_pytest_filters_out_is_no_failure(repo, set_rate, files):
+    repo.commit({"tax.py": TAX, "test_it.py": BREAKS, "test_other.py": "def test_other(): ..."} | files)
+    set_rate(2)
+    done = repo.run("tests", "--run")
+    assert (done.returncode, "as it does in a whole run" in done.stderr) == (0, True)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"pytest.ini": f"{COVERAGE} --cov-fail-under=100"},
+        {"pytest.ini": COVERAGE, ".coveragerc": "[report]\nfail_under = 100"},
+    ],
+)
+def test_a_coverage_threshold_counts_only_if_it_is_given_for_the_run(repo, shop_files, set_rate, python, ran, files):
+    repo.commit(shop_files | files)
+    set_rate(2)
+    assert repo.run("tests", "--run").returncode == 0
+    assert python("-m", "pytest", "--aftershock=HEAD").returncode == 0
+    assert repo.run("tests", "--run", "--", "--cov-fail-under=100").returncode == 1
+
+
+@pytest.mark.parametrize("package", [{}, {"tests/__init__.py": ""}])
+def test_unittest_passes_over_a_module_that_skips_itself(repo, shop_files, set_rate, ran, package):
+    skips = case("off", "try:\n    import absent\nexcept ImportError:\n    raise unittest.SkipTest('absent')")
+    stays = case("on", "if not sys.path:\n    raise unittest.SkipTest")
+    repo.commit(shop_files | package | {"tests/test_off.py": skips, "tests/test_on.py": stays})
+    set_rate(2)
+    assert (repo.run("tests", "--run").returncode, ran()) == (0, ["on", "rate"])
+
+
+def test_unittest_modules_import_their_siblings_as_under_discovery(repo, shop_files, set_rate, ran):
+    repo.commit(shop_files | {"tests/helpers.py": "", "tests/test_a.py": case("a", "import helpers")})
+    set_rate(2)
+    assert (repo.run("tests", "--run").returncode, ran()) == (0, ["a", "rate"])
+
+
+def test_plain_tests_are_not_given_to_a_runner_that_would_find_none(repo, shop_files, set_rate):
+    repo.commit(shop_files | {"manage.py": "", "tests/test_it.py": BREAKS})
+    set_rate(2)
+    assert [line.split()[1:3] for line in repo.run("tests", "--format", "commands").stdout.splitlines()] == [
+        ["-m", "pytest"],
+        ["manage.py", "test"],
+    ]
