@@ -45,6 +45,7 @@ def test_the_flow_is_one_step_with_no_model_no_goal_and_no_way_back(repo):
     assert step["inputs"] == [
         {"from": f"{VENV}/bin/aftershock", "as": "program", "literal": True},
         {"from": "duo run", "as": "args", "literal": True},
+        {"from": "1800", "as": "timeout", "literal": True},
     ]
     assert flow["routers"] == [{"from": step["name"], "to": "end"}]
     assert "prompts" not in flow

@@ -260,3 +260,11 @@ def test_a_bad_file_stops_the_run_before_any_change(repo, catalog, path, content
     assert path in message
     assert problem in message
     assert catalog.mutations == []
+
+
+def test_a_gitlab_that_refuses_the_time_limit_gets_the_flow_without_it(repo, catalog):
+    catalog.parameters.remove("timeout")
+    for _ in range(2):
+        assert "set no time limit" in register(repo)[0]
+        assert_registered_once(catalog)
+    assert "duo run" in catalog.items[0].versions[0]["definition"]

@@ -95,6 +95,8 @@ class Catalog(GitLab):
 
     def __init__(self):
         super().__init__()
+        self.parameters = {"program", "args", "timeout"}
+        """Those of the tool `run_command`."""
         self.items, self.consumers, self.mutations = [], [], []
         self.tools = [f"tool_{number}" for number in range(120)]
         self.tools += ["get_merge_request", "get_repository_file"]
@@ -176,7 +178,7 @@ class Catalog(GitLab):
     def _create_item(self, kind, given):
         if given["projectId"] != self.project_id:
             raise GraphQLError(DENIED)
-        if kind == "FLOW" and (problem := _problem_in(given.get("definition", ""))):
+        if kind == "FLOW" and (problem := _problem_in(given.get("definition", ""), self.parameters)):
             return [problem]
         self.add(kind, given["name"], **_version(given))
         return None
@@ -185,7 +187,7 @@ class Catalog(GitLab):
         item = _among(
             [item for item in self.items if (item.kind, item.project) == (kind, self.project_id)], given["id"]
         )
-        if "definition" in given and (problem := _problem_in(given["definition"])):
+        if "definition" in given and (problem := _problem_in(given["definition"], self.parameters)):
             return [problem]
         latest = item.versions[-1]
         if not latest["released"]:
@@ -249,7 +251,7 @@ def _version(given):
     return content | {"released": given.get("release", False)}
 
 
-def _problem_in(definition):
+def _problem_in(definition, parameters):
     try:
         flow = YAML(typ="safe").load(definition)
     except YAMLError:
@@ -260,4 +262,6 @@ def _problem_in(definition):
     names = {component["name"] for component in flow["components"]}
     if {flow["flow"]["entry_point"], *(router["to"] for router in flow["routers"])} - {"end", *names}:
         return "Flow compilation failed during validation: a component is unknown"
+    if unknown := {it["as"] for step in flow["components"] for it in step.get("inputs", ())} - parameters:
+        return f"Flow compilation failed during validation: Tool 'run_command' Unknown parameters: {sorted(unknown)}."
     return None

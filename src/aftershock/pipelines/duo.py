@@ -1,5 +1,6 @@
 """Duo's flow and agent as files in a project: as `init` writes them, and as they are read back."""
 
+import json
 from pathlib import Path
 from typing import Any, Final
 
@@ -35,6 +36,13 @@ def templates() -> dict[str, str]:
 def read_flow(root: Path) -> str:
     """GitLab judges what is in it."""
     return _read(root, FLOW_FILE)[0]
+
+
+def without_time_limit(flow: str) -> str:
+    content = parsed(flow, FLOW_FILE)
+    for step in content["components"]:
+        step["inputs"] = [it for it in step.get("inputs", ()) if not isinstance(it, dict) or it.get("as") != "timeout"]
+    return json.dumps(content, indent=2, default=str)
 
 
 def read_agent(root: Path) -> Agent:

@@ -10,9 +10,9 @@ from typing import Final, NamedTuple, TypeVar
 
 from aftershock.forges.address import Address
 from aftershock.forges.duo import refusals
-from aftershock.forges.duo.catalog import Catalog, Consumer, Item, Version
+from aftershock.forges.duo.catalog import Catalog, Consumer, Item, Refusal, Version
 from aftershock.model.errors import AftershockError
-from aftershock.pipelines.duo import AGENT_FILE, Agent
+from aftershock.pipelines.duo import AGENT_FILE, Agent, without_time_limit
 from aftershock.pipelines.reading import mapping_in
 from aftershock.web import WebError
 
@@ -58,11 +58,21 @@ class _Run:
         try:
             for wanted in _flow(flow), _agent(agent, catalog.tool_ids()):
                 self._attempt = f"look up {wanted}"
-                consumer = self._enabled(wanted, self._released(wanted))
+                consumer = self._enabled(wanted, self._accepted(wanted))
                 if wanted.events and consumer:
                     self._describe(self._triggered(wanted, consumer))
         except WebError as error:
             raise AftershockError(refusals.explained(error, self._attempt, catalog)) from error
+
+    def _accepted(self, wanted: _Wanted) -> Item | None:
+        """Whether `run_command` takes a time limit depends on what the flow is validated against."""
+        try:
+            return self._released(wanted)
+        except Refusal as error:
+            if wanted.kind != "Flow" or "Unknown parameters: ['timeout']" not in str(error):
+                raise
+        self._tell("This GitLab lets the flow set no time limit, so a long check may be ended early.")
+        return self._released(_flow(without_time_limit(str(wanted.content["definition"]))))
 
     def _released(self, wanted: _Wanted) -> Item | None:
         def current() -> Item | None:

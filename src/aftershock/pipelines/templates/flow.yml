@@ -15,6 +15,9 @@ components:
       - from: duo run
         as: args
         literal: true
+      - from: "1800"  # seconds. A flow has no cache, and GitLab's own limit is 120.
+        as: timeout
+        literal: true
     ui_log_events: [on_tool_execution_success, on_tool_execution_failed]
 routers:
   - from: gate
