@@ -228,6 +228,14 @@ def test_a_number_is_enough_outside_ci(project):
     assert done.returncode == 2 and f"Set {host}" in done.stderr and project.forge.requests == []
 
 
+def test_a_forced_push_is_not_merged_with_what_it_dropped(on_gitlab, monkeypatch):
+    dropped = on_gitlab.on_main({"NOTES.md": "Dropped\n"})
+    push = {"CI_COMMIT_SHA": on_gitlab.request.head, "CI_COMMIT_BRANCH": "main", "CI_COMMIT_BEFORE_SHA": dropped}
+    for name, value in (on_gitlab.forge.variables() | push).items():
+        monkeypatch.setenv(name, value)
+    assert aftershock.find_merge_request(repo=on_gitlab.checkout().path).base == on_gitlab.base
+
+
 def test_a_push_is_checked_and_nothing_is_posted(project):
     head = project.request.head
     for branch, before in (("topic", "0" * 40), ("main", project.base)):

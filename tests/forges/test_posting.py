@@ -97,6 +97,56 @@ def test_an_outdated_run_leaves_the_newer_report(project):
     assert "shop/cart.py" not in old_clone.run("memory", "show").stdout
 
 
+def located(project, monkeypatch):
+    """A run that has its report, and posts when called."""
+    for name, value in project.variables().items():
+        monkeypatch.setenv(name, value)
+    clone = project.checkout().path
+    request = aftershock.find_merge_request(repo=clone)
+    report = aftershock.check(repo=clone, base=request.base, head=request.head)
+    return lambda: aftershock.publish(report, request, repo=clone).comment
+
+
+@pytest.mark.parametrize("is_ahead", [False, True])
+def test_of_two_runs_on_one_head_the_one_with_the_later_tip_stands(project, monkeypatch, is_ahead):
+    if is_ahead:
+        project.on_main({"NOTES.md": "Early\n"})
+    slow = located(project, monkeypatch)
+    tip = project.on_main({"NOTES.md": "Later\n"})
+    assert located(project, monkeypatch)() == "created"
+    project.request.labels = ["blast-radius::low"]
+    assert (slow(), project.request.labels) == ("outdated", ["blast-radius::low"])
+    assert tip in project.ours[0]
+
+    tip = project.on_main({"NOTES.md": "Latest\n"})
+    later = located(project, monkeypatch)
+    project.on_main({"NOTES.md": "A busy branch never rests\n"})
+    assert later() == "updated" and tip in project.ours[0]
+
+
+def test_a_target_that_was_forced_back_is_still_reported_on(project, monkeypatch):
+    project.on_main({"NOTES.md": "Dropped\n"})
+    located(project, monkeypatch)()
+    project.origin.git("branch", "-f", "main", project.base)
+    assert located(project, monkeypatch)() == "updated"
+
+
+def test_a_run_against_a_former_target_posts_nothing(project, monkeypatch):
+    slow = located(project, monkeypatch)
+    project.request.target = "release"
+    assert (slow(), project.ours, project.request.labels) == ("outdated", [], [])
+
+
+def test_a_comment_that_lands_beside_a_newer_runs_is_withdrawn(project):
+    def overtake():
+        project.mend()
+        project.forge.comment(5, project.bot, f"{MARKER}\nnewer")
+
+    project.forge.fail("POST", COMMENTS, then=overtake)
+    assert "has another head" in project.job().stderr
+    assert project.ours == [f"{MARKER}\nnewer"] and project.request.labels == []
+
+
 def test_a_push_during_a_retry_stops_it(project):
     project.forge.comment(5, project.bot, f"{MARKER}\nnewer")
     project.forge.fail(edit_method(project), COMMENTS, Reply(503), then=project.mend)

@@ -1,11 +1,13 @@
 """Finding the merge request that a run is for, and posting a report on it."""
 
+from functools import cache, partial
+
 from msgspec.structs import replace
 
 from aftershock.api.workspace import StrPath, check_number, notify, opened
 from aftershock.forges import actions
 from aftershock.forges.events import Event
-from aftershock.forges.locating import address_of, locate
+from aftershock.forges.locating import address_of, is_overtaken, locate
 from aftershock.model.errors import AftershockError, cause_of
 from aftershock.model.publishing import MergeRequest, Published
 from aftershock.model.report import Report
@@ -48,11 +50,13 @@ def publish(report: Report, merge_request: MergeRequest, /, *, dry_run: bool = F
 def _posted(report: Report, request: MergeRequest, dry_run: bool, repo: StrPath) -> Published:
     if request.forge is None or request.number is None:
         return Published(comment="none")
-    from aftershock.forges.posting import post
+    from aftershock.forges.posting import Run, post
 
     try:
         with opened(repo, None, False, None) as workspace:
-            address = address_of(request.forge, workspace.repo)
-        return post(report, address, request.number, request.source or report.head, dry_run=dry_run)
+            clone, source, base = workspace.repo, request.source or report.head, request.target and request.base
+            ahead = base if base and clone.merge_base(base, source) != base else None
+            run = Run(request.number, source, request.target, ahead, cache(partial(is_overtaken, clone, request)))
+            return post(report, address_of(request.forge, clone), run, dry_run=dry_run)
     except Exception as error:
         return Published(comment="failed", problems=(f"Nothing was posted. {cause_of(error)}",))

@@ -25,7 +25,7 @@ _OUTCOMES: Final = {
     "created": "Posted the report",
     "updated": "Updated the report",
     "unchanged": "The posted report is up to date",
-    "outdated": "Nothing was posted, since the merge request has another head by now",
+    "outdated": "Nothing was posted, since the merge request has another head by now, another target or a later report",
     "none": "Nothing was posted, since this run is for no merge request. To name one, pass --mr or --pr",
 }
 

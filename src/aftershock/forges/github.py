@@ -45,8 +45,9 @@ class GitHub(Forge):
     MOST_CHARACTERS = 65_536
     ANCHOR = "#issuecomment-"
     PERMISSION = (
-        "Pass the token as GITHUB_TOKEN, and give the job `permissions: pull-requests: write`. On a pull request from"
-        " a fork or from Dependabot the token is always read-only: read the report in the job's summary."
+        "Pass the token as GITHUB_TOKEN, and give the job the permissions `pull-requests: write` and, to create a"
+        " label, `issues: write`. On a pull request from a fork or from Dependabot the token is always read-only: read"
+        " the report in the job's summary."
     )
 
     @property

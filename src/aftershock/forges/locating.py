@@ -41,12 +41,16 @@ def locate(
     clone = _Clone(repo, event)
     source = repo.resolve(head) if head else clone.source()
     tested = source if head or not event.queued else clone.required(event.queued, "queued commit")
+    target = None if base else event.target
+    is_push = not (base or event.target or event.number or event.queued)
     base = clone.named(base) if base else clone.base(tested, notify)
     if base and not clone.fetcher.connect(base, tested):
         raise AftershockError(
             f"This clone is too shallow to find where the change starts, and cannot be deepened ({clone.why}). "
             "Clone all of it: `GIT_DEPTH: 0` on GitLab, `fetch-depth: 0` on GitHub."
         )
+    if base and is_push:  # what a forced push dropped will not be merged with it
+        base = repo.merge_base(base, tested) or base
     if base:
         clone.fetcher.blobs(base, tested)
     return MergeRequest(
@@ -56,8 +60,18 @@ def locate(
         base=base,
         head=tested,
         source=source,
+        target=target,
         test_merge=repo.resolve("HEAD") if tested == _merged_by_checkout(repo) else None,
     )
+
+
+def is_overtaken(repo: Repository, request: MergeRequest, other_base: str) -> bool:
+    """Whether a run on the same head that had `other_base` saw the target later than this one did."""
+    if not (request.forge and request.target and request.base):
+        return False
+    if repo.find(other_base, offline=True) and repo.merge_base(other_base, request.base) == other_base:
+        return False
+    return _Clone(repo, event_of_ci() or Event(forge=request.forge)).tip(request.target) != request.base
 
 
 def _of_branch(push: Event, repo: Repository, notify: Callable[[str], None]) -> Event:
@@ -127,14 +141,14 @@ class _Clone:
         if (commit := commit_id(revision)) or (commit := self._repo.find(revision)):
             return self.required(commit, "base")
         branch = revision.removeprefix(f"{self._remote}/")
-        return self._tip(branch) or self._repo.resolve(revision)
+        return self.tip(branch) or self._repo.resolve(revision)
 
     def base(self, head: str, notify: Callable[[str], None]) -> str | None:
         """The target's tip if it can be had, since the policy is read there."""
         target, earlier = self._event.target, self._event.base
         if not target:
             return self.required(earlier, "base") if earlier else None
-        tip = self._tip(target)
+        tip = self.tip(target)
         why = self.why
         if tip and earlier and self.fetcher.connect(tip, head) and self._repo.merge_base(tip, head) == head:
             # It has been merged. Against the tip, a rerun would find no change and replace its report with a PASS.
@@ -153,7 +167,7 @@ class _Clone:
             f"Check that `git fetch {self._remote}` works here, or pass --base."
         )
 
-    def _tip(self, branch: str) -> str | None:
+    def tip(self, branch: str) -> str | None:
         return self.fetcher.tip(
             self._target_remote, f"refs/heads/{branch}", f"refs/remotes/{self._target_remote}/{branch}"
         )

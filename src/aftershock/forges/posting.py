@@ -2,11 +2,15 @@
 
 Neither forge has a conditional write. So each write is preceded by a look at the merge request, a retry by another,
 and a new comment is followed by a look for its twins.
+
+The forge knows which head and target are current. Two runs on one head differ only in the target's tip, so a comment
+ends with a stamp of the tip that it judged, once that is ahead of the branch.
 """
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Final, Literal
+from typing import Final, Literal, NamedTuple
 
 from aftershock.forges.address import TOKEN_VARIABLES, Address
 from aftershock.forges.forge import Comment, Forge, State
@@ -20,21 +24,34 @@ from aftershock.web import WebError
 FORGES: Final[dict[ForgeName, type[Forge]]] = {"GitLab": GitLab, "GitHub": GitHub}
 MARKER: Final = "<!-- aftershock:report -->"
 _LABEL_SCOPE: Final = "blast-radius::"
+_STAMP: Final = re.compile(r"^<!-- aftershock:judged ([0-9a-f]+) against ([0-9a-f]+) -->\s*\Z", re.MULTILINE)
+
+
+class Run(NamedTuple):
+    """What a report is about."""
+
+    number: int
+    source: str
+    """The source branch's tip."""
+    target: str | None
+    ahead: str | None
+    """The target's tip, if the source lacks it."""
+    is_overtaken: Callable[[str], bool]
+    """By a run on the same source that had this tip."""
 
 
 class _Outdated(Exception):
-    """The merge request has another head by now."""
+    """The merge request has another head or target by now, or a later report."""
 
 
 class _AlreadyThere(Exception):
     """The write that seemed to fail took effect, or another run has made the comment."""
 
 
-def post(report: Report, address: Address, number: int, source: str, *, dry_run: bool) -> Published:
-    """`source` is the tip of the source branch that the report is about."""
+def post(report: Report, address: Address, run: Run, *, dry_run: bool) -> Published:
     with address.client() as client:
-        forge = FORGES[address.forge](client, address, number, dry_run=dry_run)
-        return _Posting(forge, address, source, dry_run).run(report)
+        forge = FORGES[address.forge](client, address, run.number, dry_run=dry_run)
+        return _Posting(forge, address, run, dry_run).run(report)
 
 
 def explained(error: WebError, address: Address) -> str:
@@ -52,15 +69,16 @@ def explained(error: WebError, address: Address) -> str:
 
 
 class _Posting:
-    def __init__(self, forge: Forge, address: Address, source: str, dry_run: bool) -> None:
-        self._forge, self._address, self._source, self._dry_run = forge, address, source, dry_run
-        self._state = State(head=source, target="", base=None, author=None, labels=(), url="")
+    def __init__(self, forge: Forge, address: Address, run: Run, dry_run: bool) -> None:
+        self._forge, self._address, self._run, self._dry_run = forge, address, run, dry_run
+        self._state = State(head=run.source, target="", base=None, author=None, labels=(), url="")
         self._ours: list[Comment] = []
         self._problems: list[str] = []
 
     def run(self, report: Report) -> Published:
-        room = self._forge.MOST_CHARACTERS - len(MARKER) - 1
-        body = f"{MARKER}\n{markdown.fitted(report, room)}"
+        stamp = f"\n<!-- aftershock:judged {self._run.source} against {self._run.ahead} -->" if self._run.ahead else ""
+        room = self._forge.MOST_CHARACTERS - len(MARKER) - 1 - len(stamp)
+        body = f"{MARKER}\n{markdown.fitted(report, room)}{stamp}"
         comment: Literal["created", "updated", "unchanged", "outdated", "failed"] = "failed"
         label = ""
         try:
@@ -86,8 +104,7 @@ class _Posting:
             self._problems.append(f"Nothing was posted, since there is no token. {self._forge.PERMISSION}")
             return False
         with self._reported("Nothing was posted."):
-            self._find_ours()
-            self._still_current()  # last, so that little time passes before the write
+            self._still_current()
             return True
         return False
 
@@ -96,7 +113,8 @@ class _Posting:
             self._create(body)
             return "created"
         outcome = self._update(body)
-        self._remove_twins()
+        if self._ours[1:]:
+            self._remove_twins()
         return outcome
 
     def _update(self, body: str) -> Literal["created", "updated", "unchanged"]:
@@ -108,6 +126,7 @@ class _Posting:
             # It was deleted meanwhile, or the token may create comments but not edit them, as Duo's.
             if error.status not in (403, 404) or error.limited:
                 raise
+            self._still_current()
             self._create(body)
             return "created"
         return "updated"
@@ -116,7 +135,6 @@ class _Posting:
         known = {comment.id for comment in self._ours}
 
         def unless_there() -> None:
-            self._find_ours()
             self._still_current()
             if any(comment.id not in known for comment in self._ours):
                 raise _AlreadyThere
@@ -128,18 +146,27 @@ class _Posting:
                 self._forge.edit(self._ours[-1].id, body, self._still_current)
         else:
             if not self._dry_run:
-                with suppress(WebError):
-                    self._find_ours()
-        if not known:
+                self._withdraw_if_overtaken(body, known)
+        if not known and self._ours[1:]:
             self._remove_twins()
+
+    def _withdraw_if_overtaken(self, body: str, known: set[int]) -> None:
+        """A later run may have made its comment while ours was on the way."""
+        with suppress(WebError):
+            try:
+                self._still_current()
+            except _Outdated:
+                new = [comment for comment in self._ours if comment.id not in known]
+                if new[1:] and (own := next((comment for comment in new if _says(comment, body)), None)):
+                    self._forge.delete(own.id)
+                    raise
 
     def _remove_twins(self) -> None:
         """Two runs at once, or a write that landed after its retry, leave two. Every run keeps the newest."""
-        if self._ours[1:]:
-            with suppress(WebError):
-                self._still_current()
-                for twin in self._ours[:-1]:
-                    self._forge.delete(twin.id)
+        with suppress(WebError):
+            self._still_current()
+            for twin in self._ours[:-1]:
+                self._forge.delete(twin.id)
 
     def _label(self, label: str) -> str:
         others = [it for it in self._state.labels if it.lower().startswith(_LABEL_SCOPE) and it.lower() != label]
@@ -154,8 +181,12 @@ class _Posting:
         self._ours = sorted(set(filter(self._forge.is_ours, marked)), key=lambda comment: comment.id)
 
     def _still_current(self) -> None:
-        self._state = self._forge.state()
-        if self._state.head and self._state.head != self._source:
+        self._find_ours()
+        run, stamps = self._run, filter(None, (_STAMP.search(comment.body) for comment in self._ours))
+        is_overtaken = any(stamp[1] == run.source and run.is_overtaken(stamp[2]) for stamp in stamps)
+        state = self._state = self._forge.state()  # last, so that little time passes before the write
+        is_retargeted = run.target and state.target and state.target != run.target
+        if is_overtaken or is_retargeted or (state.head and state.head != run.source):
             raise _Outdated
 
     @contextmanager

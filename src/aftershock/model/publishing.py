@@ -19,6 +19,8 @@ class MergeRequest(Struct, frozen=True, kw_only=True):
     """For `check`: the source branch's tip, or the commit that a merge queue or train is about to merge."""
     source: str = ""
     """The source branch's tip. Once the forge has another, this run is outdated."""
+    target: str | None = None
+    """The branch whose tip is the base. Once the forge has another, this run is outdated too."""
     test_merge: str | None = None
     """The checked-out commit, if it merges the head into its target. Coverage from this job is of that commit."""
 

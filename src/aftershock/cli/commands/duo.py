@@ -39,7 +39,7 @@ def run() -> None:
     if published.url:
         streams.tell(f"The report is at {published.url}")
     if published.comment == "outdated":
-        streams.tell("Nothing was posted, since there was a push meanwhile. Mention the flow again.")
+        streams.tell("Nothing was posted, since the merge request changed meanwhile. Mention the flow again.")
     for problem in published.problems:
         streams.tell(f"warning: {problem}")
     if published.comment == "failed":
