@@ -1,5 +1,7 @@
 """Contexts narrow the tests to run, and never past what is safe."""
 
+import json
+
 import pytest
 
 import aftershock
@@ -253,6 +255,37 @@ def test_nothing_is_ruled_out_beside_stale_coverage_or_unnamed_runs(shop, measur
     assert "other" in chosen(shop, [data, unnamed])
     edit(shop, "shop/late.py", "from shop", "# One.\n# Two.\n# Three.\nfrom shop")
     assert "other" in chosen(shop, data)
+
+
+@pytest.mark.parametrize("processes", [1, 2])
+def test_contexts_that_name_only_the_first_test_of_a_process_rule_out_none(
+    repo, measure, tool, edit, tmp_path, processes
+):
+    tests = "".join(f"def test_{number}():\n    assert tax.total({number}) == {3 * number}\n" for number in range(6))
+    tax = "def rate(x):\n    return x * 2\ndef total(x):\n    return x + rate(x)\n"
+    repo.commit({"shop/__init__.py": "", "shop/tax.py": tax, "tests/test_tax.py": f"from shop import tax\n{tests}"})
+    measure(repo, "--cov=tests")
+    tool(repo, "coverage", "json", "--show-contexts", "-o", str(data := tmp_path / "report"))
+    report = json.loads(data.read_text())
+    for file in report["files"].values():  # as the sysmon core writes it, which needs Python 3.12
+        file["contexts"] = {line: labels[:processes] for line, labels in file["contexts"].items()}
+    data.write_text(json.dumps(report))
+    edit(repo, "shop/tax.py", "* 2", "* 3")
+    found = aftershock.check(repo=repo.path, base="HEAD", coverage=data, coverage_rev="HEAD")
+    assert len(found.tests) == 6
+    assert any("COVERAGE_CORE=ctrace" in it.message for it in found.limitations)
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "subprocess.run([sys.executable, '-S', '-c', 'from shop import tax; tax.food()'], check=True)",
+    ],
+)
+def test_a_test_that_starts_a_process_is_not_ruled_out(shop, measure, edit, start):
+    head = "import multiprocessing, subprocess, sys\nfrom shop import tax\n"
+    shop.commit({"tests/test_child.py": f"{head}def test_child():\n    tax.other()\n    {start}\n"})
+    assert after(shop, edit, measure(shop), 'return "food"', "return 1")[0].keys() == {"food", "child"}
 
 
 def test_lcov_may_name_its_tests(shop, edit, tmp_path):

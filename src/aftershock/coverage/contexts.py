@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from aftershock.coverage.completeness import is_complete
 from aftershock.coverage.data import Record
 from aftershock.coverage.history import History
 from aftershock.coverage.labels import Labels
@@ -68,7 +69,10 @@ def contexts_of(history: History, files: Sequence[Placed], may_narrow: bool) -> 
         reshaped=tuple(sorted(reshaped)),
         caches=dict(sorted(caches.items())),
         shared=tuple(sorted(shared)),
-        may_narrow=may_narrow,
+        may_narrow=may_narrow
+        and all(
+            is_complete(history, each, labels) for each, is_named in zip(files, names_tests, strict=True) if is_named
+        ),
     )
 
 

@@ -32,6 +32,8 @@ class Record:
     """The further lines of statements that did not run."""
     contexts: dict[str, int] = field(default_factory=dict)
     """The lines that ran under each label, such as a test's name."""
+    may_omit: bool = False
+    """Whether the tool can leave out all but the first label of a line."""
     functions: list[Function] = field(default_factory=list)
     entered: int | None = None
     """The first lines of all the functions that were entered, where the format has them."""

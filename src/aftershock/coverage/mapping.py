@@ -19,6 +19,10 @@ from aftershock.model.words import count, first_few
 
 _NAMED: Final = 3
 """How many files a limitation names."""
+_INCOMPLETE: Final = (
+    "the coverage may name only the first test to run each line, so it rules out no test: "
+    "measure with COVERAGE_CORE=ctrace"
+)
 
 
 class Input(NamedTuple):
@@ -48,6 +52,9 @@ def mapped(inputs: Sequence[Input], history: History) -> Coverage:
         if not each.hit and not each.is_compiled and (each.missed or not each.lists_missed):
             judged[module_id(path)] = False
     current = sorted((judged.keys() & history.graph.definitions.keys()) - history.outdated)
+    contexts = contexts_of(history, placed, may_narrow=not stale)
+    if contexts and not contexts.may_narrow and not stale:
+        notes.append(Limitation(_INCOMPLETE))
     return Coverage(
         files=tuple(
             CoverageFile(each.name, each.format, len({source.path for source, _ in found}))
@@ -58,7 +65,7 @@ def mapped(inputs: Sequence[Input], history: History) -> Coverage:
         ran=tuple(id for id in current if judged[id]),
         idle=tuple(id for id in current if judged[id] is False),
         unrun_lines=tuple(unrun_lines(history, measured)),
-        contexts=contexts_of(history, placed, may_narrow=not stale),
+        contexts=contexts,
         limitations=(*_unknown(history, measured, stale), *notes),
     )
 

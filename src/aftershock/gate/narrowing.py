@@ -20,7 +20,7 @@ from msgspec.structs import replace
 from aftershock.gate.tested import reached_from
 from aftershock.model.change import Change, ChangedDefinition
 from aftershock.model.coverage import Contexts, Coverage
-from aftershock.model.graph import Basis, Graph, module_id
+from aftershock.model.graph import RUNS_UNSEEN, Basis, Graph, module_id
 from aftershock.model.report import SelectedTest
 
 Select = Callable[[Change], tuple[SelectedTest, ...]]
@@ -39,7 +39,7 @@ def narrowed(
         needed = judge.affected_by(change)
         if coverage.since.files and coverage.since != change:
             needed |= judge.affected_by(coverage.since)
-        unaffected = {contexts.tests[place] for place in contexts.known} - needed
+        unaffected = {contexts.tests[place] for place in contexts.known} - needed - judge.spawning()
     else:
         unaffected = set()
 
@@ -80,6 +80,13 @@ class _Judge:
         rest.sort(key=lambda item: item.definition.id)
         by_graph = self._select(replace(change, definitions=tuple(rest)))
         return {self._contexts.tests[place] for place in places} | {test.id for test in by_graph}
+
+    def spawning(self) -> set[str]:
+        """The ids of the tests that may start another process, which may not have been measured."""
+        graph = self._graph
+        starters = [guess.source for guess in graph.guesses_named(RUNS_UNSEEN)]
+        above = self._above(starters) if starters else set()
+        return {test.id for test in graph.tests if not above.isdisjoint(test.entries)}
 
     def _speaks_for(self, id: str) -> bool:
         run = self._runs.get(id)

@@ -31,4 +31,6 @@ def _record(path: str, file: _File) -> Record:
         line = lines_of([number])
         for label in labels:
             contexts[label] |= line
-    return Record(path, hit=lines_of(file.executed_lines), missed=lines_of(file.missing_lines), contexts=contexts)
+    return Record(
+        path, hit=lines_of(file.executed_lines), missed=lines_of(file.missing_lines), contexts=contexts, may_omit=True
+    )

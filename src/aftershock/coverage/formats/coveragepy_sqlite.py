@@ -29,7 +29,9 @@ def _records(database: sqlite3.Connection) -> list[Record]:
     if version != _SCHEMA:
         raise MalformedError(f"its schema is {version!r}, not {_SCHEMA} (`coverage json` gives a form that is read)")
     labels = {id: str(label) for id, label in database.execute("SELECT id, context FROM context")}
-    records = {id: Record(str(path), missed=None) for id, path in database.execute("SELECT id, path FROM file")}
+    records = {
+        id: Record(str(path), missed=None, may_omit=True) for id, path in database.execute("SELECT id, path FROM file")
+    }
 
     def add(record: Record, context: int, lines: int) -> None:
         record.hit |= lines
