@@ -225,3 +225,58 @@ def test_a_subclass_is_not_tested_by_its_sibling(repo, work, made, is_tested):
                 return "edit"
         """
     assert check(repo, using(source, f"it.{made}().run(name)"))[1] == is_tested
+
+
+RATE = 'def rate():\n    return "edit"\n\nclass Cart:\n    def total(self):\n        return rate()\n'
+
+
+@pytest.mark.parametrize(
+    ("test", "is_tested"),
+    [
+        ("assert it.rate", False),
+        ("assert callable(it.rate)", False),
+        ("assert it.rate is not None", False),
+        ("assert it.rate.__name__ == 'rate'", False),
+        ("assert it.rate.__doc__.strip()", False),
+        ("assert hasattr(it.rate, 'x')", False),
+        ("from it import rate; name.assertIsNotNone(rate)", False),
+        ("inspect.signature(it.Cart.total)", False),
+        ("assert callable(it.Cart().total)", False),
+        ("assert callable(it.rate); it.rate()", True),
+        ("assert it.rate() is not None", True),
+        ("name.submit(it.rate)", True),
+        ("name.assertRaises(OSError, it.rate)", True),
+    ],
+)
+def test_naming_a_python_function_selects_the_test_and_does_not_test_it(repo, test, is_tested):
+    assert check(repo, using(RATE, test)) == ({"test_it"}, is_tested)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        'export function App() {\n  return "edit"\n}\n',
+        'export const App = () => {\n  return "edit"\n}\n',
+        'import { memo } from "react"\nfunction Inner() {\n  return "edit"\n}\nexport const App = memo(Inner)\n',
+    ],
+    ids=["function", "arrow", "wrapped"],
+)
+@pytest.mark.parametrize(
+    ("test", "is_tested"),
+    [
+        ("expect(App).toBeDefined()", False),
+        ("expect(all.App).to.be.a('function')", False),
+        ("expect(typeof App).toBe('function')", False),
+        ("assert.ok(App.name)", False),
+        ("expect(App).not.toThrow()", True),
+        ("expect(App()).toBeDefined()", True),
+    ],
+)
+def test_naming_a_javascript_function_selects_the_test_and_does_not_test_it(repo, source, test, is_tested):
+    head = 'import { App } from "./it"\nimport * as all from "./it"\n'
+    files = {
+        "package.json": '{"devDependencies": {"vitest": "1"}}',
+        "it.js": source,
+        "it.test.js": f'{head}it("names", () => {{\n  {test}\n}})\n',
+    }
+    assert check(repo, files) == ({"names"}, is_tested)

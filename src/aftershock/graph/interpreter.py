@@ -11,10 +11,12 @@ from aftershock.graph.members import NO_LOOKUP
 from aftershock.graph.plans import ON_SELF
 from aftershock.graph.tasks import Task
 from aftershock.graph.values import NO_VALUES, Values
+from aftershock.languages.code import INSPECTED
 from aftershock.model.facts import FIRST_REGISTER, OUTSIDE, UNKNOWN, Do, How, Op
 
 _NAME, _MEMBER, _CALL = Do.NAME, Do.MEMBER, Do.CALL
 _FUNCTIONS: Final = v.FUNCTION + v.BOUND + v.PARTIAL + v.DECORATED + v.RETURNING
+_NAMING: Final = (tasks.NAMES, tasks.NAMES_BY_FLOW, tasks.NAMES_OVERRIDE, tasks.MAY_NAME_OVERRIDE)
 _OPERANDS: Final = {
     Do.MEMBER: (1,),
     Do.ITEM: (1,),
@@ -88,6 +90,8 @@ def _run(context: Context, task: Task, due: Iterable[tuple[int, Op]]) -> None:
         if code == _MEMBER:
             _, holder, title, line, how = op
             held[step], sure[step], lookups[step] = access.member(context, held[holder], sure[holder], title, line, how)
+            if how & INSPECTED and unit.is_test:
+                _only_inspect(context, held[step])
             if unit.is_test and (groups := context.groups[held[holder]]):
                 conventions.open_groups(context, groups, tasks.INCIDENTAL, line)
         elif code == _CALL:
@@ -98,12 +102,26 @@ def _run(context: Context, task: Task, due: Iterable[tuple[int, Op]]) -> None:
             if found is None:
                 found = unit.names[key] = context.names.name(unit.path, key)
             held[step], sure[step] = access.name(context, found, line), found.values
+            if how & INSPECTED and unit.is_test:
+                _only_inspect(context, held[step])
             if found.missing and not how & How.GUARDED:
                 context.find(tasks.MISSING, found.missing, line)
         elif yields := steps.EXPRESSIONS.get(code):
             held[step], sure[step] = yields(context, op, held, sure)
         else:
             steps.STATEMENTS[code](context, op, held, sure)
+
+
+def _only_inspect(context: Context, values: Values) -> None:
+    """A test that only looks at a function or a class of the product depends on it, and does not run it."""
+    findings, world = context.findings, context.world
+    is_code = bool(context.callables[values])
+    for position in range(len(findings) - 1, -1, -1):
+        sort, line, step, targets = findings[position]
+        if step != context.step:
+            break
+        if is_code and sort in _NAMING and not any(world.is_test(world.split(each)[0]) for each in targets):
+            findings[position] = tasks.INSPECTS, line, step, targets
 
 
 def _call(context: Context, task: Task, op: Op) -> tuple[Values, Values]:

@@ -27,14 +27,15 @@ MAY_CALL_BACK: Final = 11
 MAY_NAME_OVERRIDE: Final = 12
 HOOK: Final = 13
 INCIDENTAL: Final = 14
-OUTSIDE: Final = 15  # dotted names
-GUESS: Final = 16  # one member's name, and whether it is called
-MISSING: Final = 17  # each a `Missing`
-MISFIT: Final = 18  # one target, the count of positional arguments, and the keywords
-HANDLER: Final = 19  # one topic, and the definition that is registered for it
-REGISTERS: Final = 20  # one topic, a handler that requests may stand for, and whether a guess can
-REQUESTS: Final = 21  # one topic, and what a test asks of it
-CLUE: Final = 22  # one `Clue`
+INSPECTS: Final = 15
+OUTSIDE: Final = 16  # dotted names
+GUESS: Final = 17  # one member's name, and whether it is called
+MISSING: Final = 18  # each a `Missing`
+MISFIT: Final = 19  # one target, the count of positional arguments, and the keywords
+HANDLER: Final = 20  # one topic, and the definition that is registered for it
+REGISTERS: Final = 21  # one topic, a handler that requests may stand for, and whether a guess can
+REQUESTS: Final = 22  # one topic, and what a test asks of it
+CLUE: Final = 23  # one `Clue`
 
 Reason = int
 
@@ -54,6 +55,7 @@ EDGES: Final[dict[Reason, tuple[EdgeKind, Confidence, int]]] = {
     MAY_NAME_OVERRIDE: ("references", "possible", Basis.DISPATCH),
     HOOK: ("calls", "possible", Basis.HOOK),
     INCIDENTAL: ("calls", "possible", Basis.INCIDENTAL),
+    INSPECTS: ("references", "exact", Basis.INCIDENTAL),
 }
 
 Finding = tuple[int, int, int, Any]

@@ -23,6 +23,7 @@ from aftershock.model.facts import (
 )
 
 _NAME, _MEMBER, _CALL = Do.NAME, Do.MEMBER, Do.CALL
+INSPECTED = 128
 
 
 class CodeBuilder:
@@ -40,7 +41,7 @@ class CodeBuilder:
 
     # Names
 
-    def name(self, name: str, line: int) -> int:
+    def name(self, name: str, line: int, how: int = 0) -> int:
         """Read a name. One that is not a live local is looked up at the end, when every scope is complete."""
         frame, scope = self._frame, self._scope
         variable = scope.variables.get(name) if scope.kind == "function" else scope.find(name)
@@ -48,12 +49,13 @@ class CodeBuilder:
             return frame.held[variable]
         if scope.kind == "class" and name not in scope.variables and scope.parent:
             scope = scope.parent  # in `form = form`, the class has no such name yet
-        key = (name, scope, self.guard)
+        how |= self.guard
+        key = (name, scope, how)
         register = frame.registers.get(key)
         if register is None:
             position = len(frame.ops)
             register = frame.registers[key] = position + FIRST_REGISTER
-            frame.ops.append((_NAME, name, line, self.guard))
+            frame.ops.append((_NAME, name, line, how))
             self._unresolved.append((frame, position, scope))
         return register
 
@@ -161,10 +163,9 @@ class CodeBuilder:
 
     def path(self, names: Sequence[str], line: int, how: int = 0) -> int:
         """`a.b.c` on one line, as `name` and `member` would lower it. `how` is for the last member."""
-        frame = self._frame
-        register = frame.held.get(self._scope.variables.get(names[0])) or self.name(names[0], line)
         if len(names) == 1:
-            return register
+            return self.name(names[0], line, how & INSPECTED)
+        register = self._frame.held.get(self._scope.variables.get(names[0])) or self.name(names[0], line)
         if len(names) > 2:
             for name in names[1:-1]:
                 register = self.member(register, name, line)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from tree_sitter import Node
 
 from aftershock.languages.javascript.annotations import read_type
-from aftershock.languages.javascript.expressions import member, subscript, tested
+from aftershock.languages.javascript.expressions import inspected, member, subscript, tested
 from aftershock.languages.javascript.frameworks import RULES
 from aftershock.languages.javascript.frameworks.clients import follow_request, may_send
 from aftershock.languages.javascript.frameworks.sites import Site
@@ -19,6 +19,16 @@ _PREDICATE = re.compile(r"is[A-Z]")
 _MIXES_IN = frozenset({"assign", "assignIn", "defaults", "extend", "merge", "mixin", "setPrototypeOf"})
 """The usual names of functions that give their first argument the members of the others."""
 _COLLECTIONS = frozenset({"Array", "Map", "Set", "WeakMap", "WeakSet"})
+_INSPECTING_MATCHERS = frozenset({"toBe", "toEqual", "toStrictEqual"})
+_INSPECTING_CHAIN = re.compile(
+    rb"""(\s*\.(not|to|be|is))*\s*\.(toBe\w*|to(Strict)?Equal|toHave(Length|Property|BeenCalled\w*)
+    | exist|ok|undefined|null|an?|eql|equal|instance[oO]f)\b""",
+    re.VERBOSE,
+)
+"""What follows `expect(f)`, in Jest's style or Chai's. Any other matcher, such as `toThrow`, may call `f`."""
+_INSPECTING_ASSERTIONS = frozenset(
+    "assert ok equal notEqual strictEqual notStrictEqual exists isDefined isFunction is truthy".split()  # noqa: SIM905
+)
 
 Special = Callable[[Lowering, list[Node], int], int | None]
 
@@ -57,7 +67,7 @@ def call(code: Lowering, node: Node) -> int:
         nodes = [parts[-1].children[0], *(part for part in nodes if part.type == "template_substitution")]
     if len(nodes) == 1 and nodes[0].type == "member_expression" and _PREDICATE.match(name):
         return build.call(function, (tested(code, nodes[0]),), line)
-    arguments, spread = _arguments(code, nodes)
+    arguments, spread = _arguments(code, nodes, only_inspects=_only_inspects(code, name, node, callee))
     if name in _MIXES_IN and len(arguments) > 1 and nodes[0].type == "identifier":
         for source in arguments[1:]:
             build.spread(arguments[0], source)
@@ -94,10 +104,18 @@ def new(code: Lowering, node: Node) -> int:
     return (build.typed(types[0], UNKNOWN) if types else UNKNOWN) if name == "Promise" else made
 
 
-def _arguments(code: Lowering, nodes: list[Node]) -> tuple[list[int], int]:
+def _only_inspects(code: Lowering, name: str, node: Node, callee: Node) -> bool:
+    """Whether a call is an assertion that does not run its arguments."""
+    if name in ("expect", "expectTypeOf"):
+        return bool(_INSPECTING_CHAIN.match(code.source.text, node.end_byte)) or name != "expect"
+    is_assertion = name in _INSPECTING_ASSERTIONS and code.word(callee).startswith(("assert", "t."))
+    return is_assertion or name in _INSPECTING_MATCHERS
+
+
+def _arguments(code: Lowering, nodes: list[Node], *, only_inspects: bool = False) -> tuple[list[int], int]:
     arguments, how = [], 0
     for node in nodes:
-        register = code.value(node)
+        register = inspected(code, node) if only_inspects else code.value(node)
         if node.type == "spread_element":
             how = How.SPREAD
         elif not how:

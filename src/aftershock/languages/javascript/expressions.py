@@ -4,6 +4,7 @@ import re
 
 from tree_sitter import Node
 
+from aftershock.languages.code import INSPECTED
 from aftershock.languages.javascript.annotations import read_type
 from aftershock.languages.javascript.functions import bind, function_value, lower_function
 from aftershock.languages.javascript.library import CLASS_MEMBER
@@ -12,15 +13,16 @@ from aftershock.languages.javascript.syntax import CASTS, FUNCTIONS, field, oper
 from aftershock.model.facts import FIRST_REGISTER, NOTHING, OPEN, OUTSIDE, Form, How, Take, Type
 
 _CHOICES = frozenset({"||", "??", "&&"})
+_LABELS = frozenset({"name", "length", "displayName"})
 _LONGEST_NARROWED = 20  # each step of a chain looks at all before it
 _PREFIX = re.compile(rb"""["'`]([A-Za-z_]\w+)(?:\$\{|["']\s*\+)""")
 
 
-def _identifier(code: Lowering, node: Node) -> int:
+def _identifier(code: Lowering, node: Node, how: int = 0) -> int:
     name = code.word(node)
     if name == "exports" and not code.build.is_bound(name):
         return code.build.own_exports(code.line(node))
-    return code.build.name(name, code.line(node))
+    return code.build.name(name, code.line(node), how)
 
 
 def member(code: Lowering, node: Node, how: int = 0) -> int:
@@ -28,7 +30,18 @@ def member(code: Lowering, node: Node, how: int = 0) -> int:
     name, line = code.word(parts[-1]), code.line(parts[-1])
     if name == "exports" and code.word(parts[0]) == "module":
         return code.build.own_exports(line)
-    return code.build.member(code.value(parts[0]), CLASS_MEMBER if name == "constructor" else name, line, how)
+    holder = inspected(code, parts[0]) if name in _LABELS and not how & How.CALLEE else code.value(parts[0])
+    return code.build.member(holder, CLASS_MEMBER if name == "constructor" else name, line, how)
+
+
+def inspected(code: Lowering, node: Node, how: int = 0) -> int:
+    """Lower a value that is not run, as in `expect(App).toBeDefined()`."""
+    if node.type == "identifier":
+        return _identifier(code, node, INSPECTED)
+    if node.type != "member_expression":
+        return code.value(node)
+    with code.nested():
+        return member(code, node, how | INSPECTED)
 
 
 def subscript(code: Lowering, node: Node, how: int = 0) -> int:
@@ -66,10 +79,7 @@ def _plain(code: Lowering, node: Node) -> int:
 def tested(code: Lowering, node: Node) -> int:
     """Lower a value that is only looked at. `if (a.close)` does not depend on what `close` does."""
     inner = node.children[1] if node.type == "parenthesized_expression" and node.child_count == 3 else node
-    if inner.type != "member_expression":
-        return code.value(inner)
-    with code.nested():
-        return member(code, inner, How.TESTED)
+    return inspected(code, inner, How.TESTED)
 
 
 def _unary(code: Lowering, node: Node) -> int:

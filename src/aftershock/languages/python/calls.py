@@ -71,7 +71,7 @@ def _hasattr(code: "Expressions", arguments: list[Node], line: int) -> int | Non
     if not name:
         return None
     code.probed.add(name)
-    code.build.member(code.value(arguments[0]), name, line, How.GUARDED | How.IMPLICIT)
+    code.build.member(code.inspected(arguments[0]), name, line, How.GUARDED | How.IMPLICIT)
     return OUTSIDE
 
 

@@ -119,8 +119,10 @@ class Definitions(Expressions, ABC):
                     self.annotation(argument)
                 elif argument.type == "keyword_argument" and self.source.word(argument).startswith("metaclass"):
                     build.call(self.value(argument), (), self.source.line(argument), (), How.SPREAD)
-                elif not self.source.dotted(argument):
+                elif not (names := self.source.dotted(argument)):
                     self.value(argument)
+                elif build.is_local(names[0]):  # a base that only flow can find, and whose constructor will run
+                    build.call(self.value(argument), (), self.source.line(argument), (), How.SPREAD | How.DECORATES)
             with build.members(name, visible=True):
                 self.block(body)
         return name

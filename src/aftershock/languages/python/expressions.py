@@ -8,6 +8,7 @@ from tree_sitter import Node
 
 from aftershock.languages import topics
 from aftershock.languages.builder import FactsBuilder
+from aftershock.languages.code import INSPECTED
 from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
 from aftershock.languages.python import operators
 from aftershock.languages.python.annotations import read_type
@@ -45,6 +46,14 @@ SEQUENCE_TARGETS = frozenset({"pattern_list", "tuple_pattern", "list_pattern", "
 WRAPPED_TARGETS = frozenset({"parenthesized_expression", "as_pattern_target", "list_splat_pattern", "list_splat"})
 _IMPORTED = re.compile(rb"""(?:^["']+|\n|\\n|;)[ \t]*(?:import|from) ([A-Za-z_]\w*)""")
 _PRIVATE_METHOD = re.compile(rb"def (_[A-Za-z]\w*)\(\s*(?:self|cls)\b")
+_LABELS = frozenset({"__name__", "__qualname__", "__doc__", "__module__", "__annotations__", "__defaults__"})
+_INSPECTORS = {
+    **dict.fromkeys("callable isinstance issubclass id repr str type print".split(), 1),  # noqa: SIM905
+    **dict.fromkeys("signature getdoc getsource isfunction isclass iscoroutinefunction".split(), 1),  # noqa: SIM905
+    **dict.fromkeys("assertTrue assertIsNotNone assertIsInstance assertIn assertNotIn".split(), 1),  # noqa: SIM905
+    **dict.fromkeys("assertIs assertIsNot assertEqual assertNotEqual".split(), 2),  # noqa: SIM905
+}
+"""Functions that do not call their first arguments, each with how many."""
 
 Defaults = Sequence[tuple[str, Node]]
 
@@ -67,6 +76,15 @@ class Expressions:
 
     def value(self, node: Node) -> int:
         return _HANDLERS[node.kind_id](self, node)
+
+    def inspected(self, node: Node) -> int:
+        """A value that is only looked at, as in `assert callable(f)`."""
+        names = self.source.dotted(node)
+        if not names and node.kind_id == ATTRIBUTE and (name := self.source.word(node.children[-1])) not in self.probed:
+            return self.build.member(self.value(node.children[0]), name, self.source.line(node.children[-1]), INSPECTED)
+        if not names or not self.probed.isdisjoint(names) or not _LABELS.isdisjoint(names):
+            return self.value(node)
+        return self.build.path(names, self.source.line(node), INSPECTED)
 
     def qualified(self, node: Node) -> str:
         """A dotted name with its import spelled out: `mock.patch` gives `unittest.mock.patch`."""
@@ -162,7 +180,7 @@ class Expressions:
                 type = read_type(classes.replace(",", "|"), self.build, line)
                 self.build.narrow(self.source.word(arguments[0]), type, line)
 
-    def arguments(self, node: Node) -> tuple[list[int], list[str], int]:
+    def arguments(self, node: Node, inspected: int = 0) -> tuple[list[int], list[str], int]:
         """The registers of a call's arguments, the names of the keyword ones, and `How.SPREAD` if it applies."""
         if node.kind_id != _ARGUMENT_LIST:
             return [self.value(node)], [], 0
@@ -175,7 +193,7 @@ class Expressions:
         for argument in node.named_children:
             kind = argument.kind_id
             if kind not in _NOT_POSITIONAL:
-                value = _HANDLERS[kind](self, argument)
+                value = self.inspected(argument) if len(values) < inspected else _HANDLERS[kind](self, argument)
                 if not how and not keywords:
                     values.append(value)
             elif kind == _KEYWORD_ARGUMENT:
@@ -207,10 +225,10 @@ class Expressions:
             names = PLAIN_NAMES[self.text[node.start_byte : arguments.start_byte]]
             if names and names[-1] not in _CALLS_WITH_RULES and self.probed.isdisjoint(names):
                 line = self.source.line(node)
-                callee = self.build.path(names, line, How.CALLEE)
+                callee = self._path(names, line, How.CALLEE)
                 if arguments.child_count == 2:
                     return self.build.call(callee, (), line)
-                values, keywords, how = self.arguments(arguments)
+                values, keywords, how = self.arguments(arguments, _INSPECTORS.get(names[-1], 0))
                 return self.build.call(callee, values, line, keywords, how)
         return self._chain(node)
 
@@ -219,8 +237,17 @@ class Expressions:
         if names and names[-1] in SENDERS:
             follow_handed(self, names[-1], node)
         if names and self.probed.isdisjoint(names):
-            return self.build.path(names, self.source.line(node))
+            return self._path(names, self.source.line(node))
         return self._chain(node)
+
+    def _path(self, names: Sequence[str], line: int, how: int = 0) -> int:
+        if _LABELS.isdisjoint(names) or names[0] in _LABELS:
+            return self.build.path(names, line, how)
+        end = next(position for position, name in enumerate(names) if name in _LABELS)
+        register = self.build.path(names[:end], line, INSPECTED)
+        for name in names[end:-1]:
+            register = self.build.member(register, name, line)
+        return self.build.member(register, names[-1], line, how)
 
     def _chain(self, node: Node) -> int:
         """`a.b(c).d`, lowered in a loop since fluent chains run long."""
@@ -241,7 +268,7 @@ class Expressions:
             line = line or self.source.line(tail)
             special = lower_special_call(self, name, head, tail, line) if name in SPECIAL_CALLS else None
             if special is None:
-                values, keywords, how = self.arguments(tail)
+                values, keywords, how = self.arguments(tail, _INSPECTORS.get(name, 0))
                 special = build.call(register, values, line, keywords, how)
                 if name in CALL_RULES:
                     special = follow_call(Site(self, name, head, tail, values, line), special)

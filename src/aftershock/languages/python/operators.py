@@ -47,9 +47,9 @@ def operate(code: "Expressions", left: int, name: str, right: int, where: Node) 
 
 def lower_comparison(code: "Expressions", node: Node) -> int:
     parts = [part for part in node.children if not part.is_extra]
-    left = code.value(parts[0])
+    left = code.inspected(parts[0])
     for operator, operand in zip(parts[1::2], parts[2::2], strict=False):
-        right, kind = code.value(operand), operator.type
+        right, kind = code.inspected(operand), operator.type
         if kind in _COMPARISONS:
             code.build.implicit(left, _COMPARISONS[kind], (right,), code.source.line(operator))
         elif kind == "in" or kind == "not in":

@@ -135,7 +135,7 @@ class _Statements(Definitions):
     def _assert(self, node: Node) -> None:
         parts = operands(node)
         for part in parts:
-            self.value(part)
+            self.inspected(part)
         self.narrow(parts[0])
 
     def _delete(self, node: Node) -> None:

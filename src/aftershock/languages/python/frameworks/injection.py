@@ -27,16 +27,17 @@ def _depends(site: Site) -> int | None:
 
 
 def injected(code: "Expressions", annotation: Node, type: Type) -> Type:
-    """Lower each `Depends(f)` in an annotation, which unlike the rest of it is run."""
+    """Lower each call in an annotation, such as `Depends(f)` or `Validator(f)`, since a framework acts on it."""
     is_injected, pending = False, [annotation]
     while pending:
         node = pending.pop()
         if node.type != "call":
             pending += node.named_children
-        elif code.source.word(node.children[0]).endswith(_DEPENDS):
+        else:
             is_injected = True
             code.value(node)
-            if not operands(node.children[-1]) and type.form == Form.NAMED:  # the class is its own provider
+            is_bare = code.source.word(node.children[0]).endswith(_DEPENDS) and not operands(node.children[-1])
+            if is_bare and type.form == Form.NAMED:  # the class is its own provider
                 line = code.source.line(node)
                 code.build.call(code.value(node.children[0]), (code.build.name(type.ref[0], line),), line)
     return Type(Form.INJECTED, (), (type,)) if is_injected else type
