@@ -133,7 +133,7 @@ def _apply(
     if effect is Effect.CALL_SECOND or effect is Effect.CALL_THIRD:
         if given := others[effect is Effect.CALL_THIRD : len(others) - len(site.keywords)]:
             calls.invoke(context, given[0], given[1:], line)
-        return v.ONLY_EXTERNAL
+        return v.FOREIGN if context.classes[subject] else v.ONLY_EXTERNAL  # it holds the exception that was caught
     if effect is Effect.EVALUATE or effect is Effect.LOAD:
         context.find(tasks.GUESS, (LOADS if effect is Effect.LOAD else EVALUATES, False), line)
         if effect is Effect.EVALUATE:
