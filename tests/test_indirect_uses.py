@@ -146,6 +146,39 @@ RUNS = {
         """,
         "it.parse()",
     ),
+    "a property of a caught exception": using(
+        'class Late(Exception):\n    @property\n    def days(self):\n        return "edit"\n',
+        "import pytest\n    with pytest.raises(it.Late) as caught:\n        name()\n    caught.value.days",
+    ),
+    "a base that is a variable": using(
+        """
+        class Field:
+            def __init__(self):
+                self.kind = "edit"
+
+        class Filter:
+            base = Field
+            def make(self):
+                class Concrete(self.base): ...
+                return Concrete()
+        """,
+        "it.Filter().make()",
+    ),
+    "a call in an annotation": using(
+        """
+        from typing import Annotated
+        from ext import After, Model
+
+        def upper(text):
+            return "edit"
+
+        Code = Annotated[str, After(upper)]
+
+        class Order(Model):
+            code: Code
+        """,
+        "it.Order()",
+    ),
     "a field's factory": using(
         """
         from ext import Field, Model
@@ -180,6 +213,47 @@ def test_an_indirect_use_selects_its_test_and_counts(repo, files):
 
 
 MAY_RUN = {
+    **{
+        f"a redirect to {url}": {
+            "it.py": f"""
+                from fastapi import FastAPI
+                from fastapi.responses import RedirectResponse
+
+                app = FastAPI()
+
+                @app.get("/old")
+                def old(target):
+                    return RedirectResponse({url})
+
+                @app.get("/new")
+                def new():
+                    return "edit"
+                """,
+            "test_it.py": "def test_it(client):\n    client.get('/old')\n\n"
+            "def test_plain(client):\n    client.get('/new')\n",
+        }
+        for url in ("'/new'", "target")
+    },
+    "a segment that a loop fills in": site("urlpatterns = [path('a/new', it.page), path('a/<code>', it.api)]")
+    | {
+        "test_it.py": "from django.test import Client\n\ndef test_plain():\n    Client().get('/a/new')\n\n"
+        "def test_it():\n    for word in ['old', 'new']:\n        Client().get(f'/a/{word}')\n"
+    },
+    "an object that only looks like the annotated class": {
+        "it.py": """
+            class Store:
+                def close(self): ...
+
+            class Cache:
+                def close(self):
+                    return "edit"
+
+            def finish(store: Store):
+                store.close()
+            """,
+        "test_it.py": "import it\n\ndef test_it():\n    it.finish(it.Cache())\n\n"
+        "def test_plain():\n    it.Cache().close()\n",
+    },
     "a command that is taken from its group": {
         "it.py": GROUP,
         "test_it.py": COUNTED + "    cli.commands['stock'].commands['count'].callback()\n",

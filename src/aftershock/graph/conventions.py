@@ -155,6 +155,8 @@ def request(context: Context, topic: str, address: str, line: int) -> None:
         clues.note(context, topic, address, line)
     elif topic == topics.TEMPLATE:
         context.find(tasks.GUESS, (request_name(topic), True), line)
+    elif topic == topics.REDIRECT:
+        _Request(context, topics.URL, address, line).follow()
     elif context.unit.is_test or topic not in _ASKED_BY_TESTS:
         _Request(context, topic, address, line).send()
 
@@ -201,6 +203,14 @@ class _Request:
                 self._tell(registrations.LOST)
             if self.is_lost or not (is_known or own):
                 context.find(tasks.GUESS, (request_name(_scoped(context, guessed)), self.is_lost), self.line)
+
+    def follow(self) -> None:
+        """A client may or may not go on to where a response points, so this shows no handler to be tested."""
+        found = self._matches(self.segments) if self.segments != (ANY_REST,) else []
+        for match in found:
+            self._run(match.route, tasks.INCIDENTAL)
+        if not found:
+            self.context.find(tasks.GUESS, (request_name(_scoped(self.context, topics.URL)), False), self.line)
 
     def _run_best(self) -> bool:
         found, method = self._matches(self.segments), self.verb.lower()

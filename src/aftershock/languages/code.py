@@ -24,6 +24,7 @@ from aftershock.model.facts import (
 
 _NAME, _MEMBER, _CALL = Do.NAME, Do.MEMBER, Do.CALL
 INSPECTED = 128
+"""Joins the bits of `How` where a value is only looked at, as in `assert callable(f)`."""
 
 
 class CodeBuilder:

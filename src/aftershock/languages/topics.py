@@ -14,6 +14,8 @@ from aftershock.model.facts import ANY_REST, ANY_SEGMENT, FIRST_REGISTER, NOTHIN
 URL: Final = "url"
 URL_NAME: Final = "url name"
 """A route by its name, with namespaces as the segments before it."""
+REDIRECT: Final = "redirect"
+"""Requested by a response that test clients follow unasked, with the URL that it points to."""
 COMMAND: Final = "command"
 """A command line, with its words as segments."""
 MANAGEMENT: Final = "management command"

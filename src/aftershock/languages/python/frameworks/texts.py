@@ -21,6 +21,7 @@ FORMAT_FIELD = re.compile(r"\{[^{}]*\}")
 _MAX_STEPS = 5
 _MAX_TEXTS = 32
 _MAX_ASSIGNMENTS = 8  # each may name the variable again, so the work grows with a power of this
+_WORD = re.compile(r"[A-Za-z][\w-]*")
 _SCOPES = frozenset({"function_definition", "class_definition", "module"})
 
 
@@ -55,8 +56,9 @@ def _texts(source: Source, node: Node, steps: int) -> list[str]:
 def _part(source: Source, part: Node, index: int, steps: int) -> list[str]:
     if part.type != "interpolation":
         return [source.word(part)]
-    # Only a leading field is looked up: later ones are ids, which fit any route.
-    return texts(source, operands(part)[0], steps) if index == 0 else [HOLE]
+    # A later field is most often an id, which fits any route, but it may be one of a few words.
+    found = texts(source, operands(part)[0], steps)
+    return found if index == 0 or all(map(_WORD.fullmatch, found)) else [HOLE]
 
 
 def _joined(parts: list[list[str]]) -> list[str]:

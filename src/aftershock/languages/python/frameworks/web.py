@@ -100,7 +100,15 @@ def _as_view(site: Site) -> int:
     return build.item(build.collection([site.named(site.receiver)]), Take.ITERATE, site.line)
 
 
+def _redirect(site: Site) -> None:
+    url = site.argument(0, "url")
+    for text in texts(site.code.source, url) if url and site.dotted.startswith(STARLETTE) else ():
+        if not text.startswith(("http:", "https:")):
+            site.code.build.request(topics.REDIRECT, topics.address(text if text[:1] == "/" else HOLE), site.line)
+
+
 CALLS: dict[str, CallRule] = {
+    "RedirectResponse": _redirect,
     "as_view": _as_view,
     **dict.fromkeys(("add_url_rule", "add_api_route", "add_route", "add_api_websocket_route"), _add_route),
     **dict.fromkeys(("Route", "WebSocketRoute"), _listed_route),
