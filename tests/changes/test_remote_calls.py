@@ -388,6 +388,6 @@ def test_an_untested_front_end_does_not_block_a_tested_handler(check, policy, ve
 
 def test_callers_in_the_handlers_own_program_are_still_near(check):
     jobs = "from server.orders import refund\n" + "".join(f"def job{n}():\n    refund(1)\n" for n in range(2))
-    report = check(SHOP | {"server/jobs.py": jobs}, EDIT).report
+    report = check(SHOP | {"server/jobs.py": jobs, "tests/test_a.py": "def test_a(): pass"}, EDIT).report
     assert (report.verdict, len(report.uncovered)) == ("FAIL", 3)
     assert "remote" not in aftershock.dumps(report)

@@ -119,7 +119,7 @@ def test_tests_that_are_made_at_run_time_are_selected_by_what_holds_them(repo, h
     assert selected_after_edit(repo, files | ({"tests/base.py": BASE} if "Rates" in holder else {})) == [holder]
 
 
-NOT_RUN = {
+ONLY_LOADED = {
     "a call under the main guard": {
         "shop/it.py": RATE + "def idle(): ...\nif __name__ == '__main__':\n    rate()\n",
         "tests/test_it.py": "from shop.it import idle\n\ndef test_it():\n    idle()\n",
@@ -129,6 +129,15 @@ NOT_RUN = {
         "def close(cart: Cart):\n    cart.total()\n",
         "tests/test_it.py": "from shop.it import Cart\n\ndef test_it():\n    Cart()\n",
     },
+}
+
+
+@pytest.mark.parametrize("way", ONLY_LOADED)
+def test_a_function_that_no_test_is_seen_to_run_selects_those_that_load_it(repo, way):
+    assert selected_after_edit(repo, ONLY_LOADED[way]) == ["tests/test_it.py::test_it"]
+
+
+NOT_RUN = {
     "a sample for the type checker": {
         "shop/it.py": RATE,
         "tests/typing/confirmed.py": "from shop.it import rate\nrate()\n",
@@ -143,7 +152,7 @@ NOT_RUN = {
 
 
 @pytest.mark.parametrize("way", NOT_RUN)
-def test_code_that_no_test_can_run_selects_none(repo, way):
+def test_code_that_no_test_can_load_selects_none(repo, way):
     assert selected_after_edit(repo, NOT_RUN[way]) == []
 
 

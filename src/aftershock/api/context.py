@@ -79,6 +79,7 @@ def review_context(
             risk=report.risk,
             reasons=report.reasons,
             broken=report.broken,
+            doubtful=report.doubtful,
             hypotheses=doubts,
             findings=ranking.findings(report, recalled.recurring),
             missing_partners=ranking.partners(recalled.missing_partners, inputs.change, ends.head),

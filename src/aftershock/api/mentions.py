@@ -1,8 +1,9 @@
-"""Tell the gate, which reads no file, where the source names or embeds a changed data file."""
+"""Tell the gate, which reads no file, what text says: where source names a changed file, and what templates call."""
 
 from msgspec.structs import replace
 
 from aftershock import languages
+from aftershock.gate.loading import is_never_imported
 from aftershock.gate.selection import files_to_search_for
 from aftershock.model.change import Change
 from aftershock.model.graph import Graph
@@ -10,13 +11,20 @@ from aftershock.model.tree import Tree
 
 
 def with_mentions(change: Change, graph: Graph, head: Tree) -> Change:
-    if not graph.tests:
+    if not graph.tests or not change.files:
         return change
+    from aftershock.index.mentions import called_in_text, find_mentions, find_paths
+
     paths = [path for file in change.files if file.category != "ignored" for path in (file.path, file.old_path) if path]
     finders = (tooling.embedders for tooling in languages.toolings().values() if tooling.embedders)
     mentions = {mention for find in finders for mention in find(head, paths, graph)}
-    if wanted := files_to_search_for(graph, change):
-        from aftershock.index.mentions import find_mentions
-
-        mentions.update(find_mentions(head, wanted, sources=graph.files))
-    return replace(change, mentions=tuple(sorted(mentions)))
+    data, others = files_to_search_for(graph, change)
+    if data:
+        mentions.update(find_mentions(head, data, sources=graph.files))
+    if data or others:
+        code = [path for path in graph.files if not is_never_imported(graph, path)]
+        mentions.update(find_paths(head, [*data, *others], sources=graph.files, code=code))
+    called = called_in_text(head) if change.definitions else set()
+    shipped = (file for file in graph.files.values() if file.role == "production") if called else ()
+    spelled = {it.title for file in shipped for it in file.definitions if it.is_function and it.title in called}
+    return replace(change, mentions=tuple(sorted(mentions)), spelled=tuple(sorted(spelled)))

@@ -80,7 +80,11 @@ class Workspace:
 
     def compare(self, base: Tree, head: Tree, rules: Policy) -> tuple[Graph, Change]:
         index = self.index(rules)
-        graph, change = index.compare(base, head)
+        graph, change, base_graph = index.compare(base, head)
+        if base_graph:
+            from aftershock.gate.baseline import with_baseline
+
+            change = with_baseline(change, base_graph, graph)
         notify(*index.notices)
         return graph, with_own_files(change, base, head, self.given)
 

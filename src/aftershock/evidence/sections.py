@@ -90,6 +90,14 @@ class Endpoint(Struct):
     host: str
 
 
+class Baseline(Struct, frozen=True, omit_defaults=True):
+    production: tuple[str, ...] = ()
+    marked: tuple[str, ...] = ()
+    lost: tuple[str, ...] = ()
+    gained: tuple[str, ...] = ()
+    languages: tuple[str, ...] = ()
+
+
 class Change(Struct, omit_defaults=True):
     files: list[ChangedFile]
     definitions: list[ChangedDefinition]
@@ -101,6 +109,8 @@ class Change(Struct, omit_defaults=True):
     unread_users: list[UnreadUse] = []
     own_files: list[str] = []
     apart: list[str] = []
+    spelled: list[str] = []
+    baseline: Baseline = Baseline()
 
 
 class CoverageFile(Struct):

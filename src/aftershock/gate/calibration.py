@@ -14,7 +14,7 @@ from typing import Final
 
 from msgspec.structs import asdict, astuple, replace
 
-from aftershock.gate.verdict import gravest_first, is_near, quotas_of, reasons_for, verdict_of
+from aftershock.gate.verdict import gravest_first, may_block, quotas_of, reasons_for, verdict_of
 from aftershock.model.calibration import Limits, Measures, Setting, SettingName, Spread, Tally
 from aftershock.model.facts import MODULE
 from aftershock.model.policy import Policy
@@ -33,7 +33,7 @@ PERCENTS: Final[dict[SettingName, dict[str, int]]] = {
 _LOWEST: Final = {"fail_near_gaps": 2, "warn_gaps": 1, "warn_radius": 5}
 """One gap may be the graph's mistake, and a few callers are no news, however quiet the past was."""
 
-_BEYOND: Final = ("unanalysed", "broken_elsewhere", "tier", "critical_path")
+_BEYOND: Final = ("doubtful", "unanalysed", "broken_elsewhere", "tier", "critical_path")
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,10 +74,13 @@ def findings_of(report: Report, policy: Policy) -> Findings:
         churn=sum(not changed.test for changed in report.changed),
         radius=sum(reached.kind in ("function", "method") for reached in report.radius),
         gaps=len(report.uncovered),
-        near_gaps=sum(is_near(gap, policy) for gap in report.uncovered),
+        near_gaps=sum(may_block(gap, policy) for gap in report.uncovered),
     )
     beyond = [reason for reason in report.reasons if reason.rule in _BEYOND]
-    return Findings(report.broken, report.uncovered, report.radius, report.health.tests > 0, measures, beyond)
+    has_tests = report.health.tests > 0 or any(
+        reason.rule == "gaps" and reason.verdict == "FAIL" for reason in report.reasons
+    )
+    return Findings(report.broken, report.uncovered, report.radius, has_tests, measures, beyond)
 
 
 def touched_by(report: Report) -> frozenset[str]:

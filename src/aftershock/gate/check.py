@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from msgspec import UNSET, UnsetType
 
 from aftershock.evidence.inputs import Inputs, evidence_of
+from aftershock.gate.baseline import as_base_judges
 from aftershock.gate.exit_path import exit_path
 from aftershock.gate.files import impact_by_file
 from aftershock.gate.fingerprints import fingerprints_of
@@ -57,11 +58,13 @@ def review(
     system: "Survey | None" = None,
 ) -> Report:
     """What a change can break, and whether it may merge. The graph is the head's."""
+    head, graph = graph, as_base_judges(graph, change)
     origin = origin_of(graph, change)
     radius = radius_of(graph, origin, policy)
     matters = change.definitions or origin.uses or any(file.category in ("data", "unread") for file in change.files)
-    tested, ran, idle = overruled(graph, tested_definitions(graph), coverage) if matters else Tested(set())
-    gaps, waived = waive(find_gaps(graph, change, radius, tested, idle), policy.waivers)
+    measured = overruled(graph, tested_definitions(graph), coverage) if matters else Tested(set())
+    tested, ran, _ = measured
+    gaps, waived = waive(find_gaps(graph, change, radius, measured, policy), policy.waivers)
     standing, excuses = excused(change.broken, policy.waivers)
     broken = _broken(graph, standing)
     standing, more = excused(change.doubtful, policy.waivers)
@@ -72,7 +75,7 @@ def review(
     )
     unread = sum(file.category == "unread" for file in change.files)
 
-    quotas = quotas_of(gaps, policy, has_tests=bool(graph.tests))
+    quotas = quotas_of(gaps, policy, has_tests=bool(graph.tests or change.baseline.languages))
     reasons = reasons_for(
         policy,
         broken=broken,
@@ -99,16 +102,16 @@ def review(
     steps, method = exit_path(WithoutCallers(graph, ran) if ran else graph, gaps, quotas)
 
     def select(part: Change) -> tuple[SelectedTest, ...]:
-        return select_tests(graph, part, origin if part is change else origin_of(graph, part), policy)
+        return select_tests(head, part, origin if part is change else origin_of(head, part), policy)
 
     by_graph = select(change)
-    tests = narrowed(by_graph, graph, change, coverage, select) if coverage else by_graph
+    tests = narrowed(by_graph, head, change, coverage, select) if coverage else by_graph
 
     return Report(
         schema=SCHEMA,
         verdict=verdict,
         label=f"blast-radius::{LEVELS[verdict]}",
-        evidence=evidence_of(Inputs(graph, change, policy, context, coverage, orbit, system)),
+        evidence=evidence_of(Inputs(head, change, policy, context, coverage, orbit, system)),
         fingerprints=fingerprints_of(graph, change, policy, radius, tests, tested),
         base=context.base,
         head=context.head,
@@ -134,7 +137,7 @@ def review(
         exit_path_method=method,
         files=impact_by_file(graph, change, origin, tested),
         risk=risk_of(verdict, _factors(graph, change, origin, radius.certain, broken, gaps, unread), beyond or None),
-        health=health_of(graph, counts_calls=orbit is None),
+        health=health_of(head, counts_calls=orbit is None),
         limitations=tuple(sorted(limitations, key=lambda limitation: not limitation.changed)),
         cross_repo=beyond,
         waived_uses=waived_uses or UNSET,

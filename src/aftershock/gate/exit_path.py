@@ -9,8 +9,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from aftershock.gate.cover import cover
-from aftershock.gate.gaps import needs_test
 from aftershock.gate.layout import Layout
+from aftershock.gate.tested import needs_test
 from aftershock.gate.verdict import Quota
 from aftershock.model.facts import Trait
 from aftershock.model.graph import Basis, Definition, Graph

@@ -6,9 +6,8 @@ They hold no commit, line or version, so two runs can be compared: an equal fing
 from collections.abc import Sequence
 
 from aftershock.evidence.inputs import digest
-from aftershock.gate.gaps import needs_test
 from aftershock.gate.radius import Radius
-from aftershock.gate.tested import unit_of
+from aftershock.gate.tested import needs_test, unit_of
 from aftershock.model.change import Change
 from aftershock.model.graph import Graph
 from aftershock.model.policy import Policy

@@ -1,47 +1,77 @@
-"""Find the functions in and around a change that no test reaches.
+"""Find the functions in and around a change that no test reaches, and say which of them may block it.
 
 This errs as `tested` does, towards too few. Stubs and auxiliary code are never gaps, and a function that only
 moved is not one either, since the change gives no new reason to test it.
+
+A gap has a *doubt* if something unseen may run it, and an *excuse* if the change is not answerable for it.
 """
 
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from msgspec import UNSET
+from msgspec.structs import replace
 
-from aftershock.gate.radius import Radius
-from aftershock.gate.tested import unit_of
+from aftershock.gate.habits import Habits
+from aftershock.gate.loading import Frameworks
+from aftershock.gate.measured import Tested
+from aftershock.gate.origin import origin_of
+from aftershock.gate.radius import Radius, radius_of
+from aftershock.gate.tested import needs_test, unit_of
+from aftershock.gate.unseen import Unseen
 from aftershock.model.change import Change
-from aftershock.model.facts import Trait
 from aftershock.model.globs import matcher
-from aftershock.model.graph import Definition, Graph
-from aftershock.model.policy import Waiver
-from aftershock.model.report import Evidence, Gap, Waived
+from aftershock.model.graph import Graph
+from aftershock.model.policy import Policy, Waiver
+from aftershock.model.report import Gap, Waived
 
 
-def needs_test(graph: Graph, definition: Definition) -> bool:
-    """Whether a definition is a function that would be a gap, in its own name, if no test reached it."""
-    return (
-        definition.is_function
-        and not definition.traits & (Trait.STUB | Trait.TYPE_ONLY)
-        and graph.files[definition.path].role == "production"
-        and unit_of(graph, definition) is definition
-    )
+def find_gaps(graph: Graph, change: Change, radius: Radius, tested: Tested, policy: Policy) -> list[Gap]:
+    """Nearest first."""
+    places = _untested(graph, change, radius, tested)
+    if not places:
+        return []
+    active = tuple(item for item in change.definitions if not item.inert and item.change != "moved")
+    answerable = places
+    if len(active) < len(change.definitions):
+        rest = replace(change, definitions=active)
+        answerable = _untested(graph, rest, radius_of(graph, origin_of(graph, rest), policy), tested)
 
-
-def find_gaps(graph: Graph, change: Change, radius: Radius, tested: set[str], idle: Container[str] = ()) -> list[Gap]:
-    """Nearest first. `idle` holds the functions that coverage shows never to have run."""
-    edited = [(item.definition.id, 0) for item in change.definitions if item.change in ("added", "modified")]
-    gaps: dict[str, Gap] = {}
-    for id, hops in [*edited, *((reached.id, reached.hops) for reached in radius.certain)]:
-        if id not in graph.definitions:
-            continue
-        unit = unit_of(graph, graph.definitions[id])
-        if unit.id not in tested and needs_test(graph, unit):
-            evidence: Evidence = "coverage" if unit.id in idle else "graph"
-            gaps.setdefault(
-                unit.id, Gap(unit.id, unit.path, unit.start_line, hops, evidence, id in radius.remote or UNSET)
+    # A real run that never entered a function leaves no doubt.
+    unseen = Unseen(graph, Frameworks(graph, ()), frozenset(change.spelled))
+    doubts = unseen.doubts((id for id in places if id not in tested.idle), tested.ids)
+    habits = Habits(graph, change, tested.ids, policy)
+    new = {*change.baseline.lost, *(item.definition.id for item in change.definitions if item.change == "added")}
+    gaps = []
+    for id, place in places.items():
+        function, (hops, is_remote) = graph.definitions[id], answerable.get(id, place)
+        excuse = habits.excuse(function.path) if id in answerable else "the edit cannot change what it does"
+        gaps.append(
+            Gap(
+                id,
+                function.path,
+                function.start_line,
+                hops,
+                evidence="coverage" if id in tested.idle else "graph",
+                remote=is_remote or UNSET,
+                new=id in new,
+                doubt=doubts[id].value if id in doubts and id not in tested.idle else UNSET,
+                excuse=excuse or UNSET,
             )
-    return sorted(gaps.values(), key=lambda gap: (gap.hops, gap.id))
+        )
+    return sorted(gaps, key=lambda gap: (gap.hops, gap.id))
+
+
+def _untested(graph: Graph, change: Change, radius: Radius, tested: Tested) -> dict[str, tuple[int, bool]]:
+    """Each with its hops, and whether it is only another program's client. Losing its last test is part of a change."""
+    edited = [item.definition.id for item in change.definitions if item.change in ("added", "modified")]
+    own = [(id, 0) for id in (*edited, *change.baseline.lost)]
+    places: dict[str, tuple[int, bool]] = {}
+    for id, hops in [*own, *((reached.id, reached.hops) for reached in radius.certain)]:
+        if id in graph.definitions:
+            unit = unit_of(graph, graph.definitions[id])
+            if unit.id not in tested.ids and needs_test(graph, unit):
+                places.setdefault(unit.id, (hops, bool(hops) and id in radius.remote))
+    return places
 
 
 def waive(gaps: Iterable[Gap], waivers: Sequence[Waiver]) -> tuple[tuple[Gap, ...], tuple[Waived, ...]]:

@@ -22,10 +22,24 @@ SELECTS_NONE: Final = re.compile(
     re.VERBOSE,
 )
 _SET_UP: Final = re.compile(r"(?i:set_?up|bootstrap|global|settings|plugin)|(^|[._-])(conf|config|env|urls)[._-]")
+_MIGRATION: Final = re.compile(r"(?i)(^|/)([\w-]*migrations?|migrate|alembic)/")
 _SERVES_OTHERS: Final = re.compile(any_sign(lambda it: it.serves_others))
 _SNAPSHOT: Final = re.compile(
     r"(?P<folder>(.*?/)?)(?:(?:__snapshots__|snapshots)/(?P<below>.+)|(?P<beside>[^/]+\.snapshot))"
 )
+
+
+def is_migration(path: str) -> bool:
+    """A database's migration, which its tool loads by folder, and on which any test may depend."""
+    return bool(_MIGRATION.search(path))
+
+
+def is_never_imported(graph: Graph, path: str) -> bool:
+    """Whether only its name or its folder can lead to a source file."""
+    edges = graph.incoming(module_id(path))
+    return not graph.files[path].tests and not any(
+        edge.kind == "imports" and edge.basis != Basis.TYPES for edge in edges
+    )
 
 
 def is_named_as_test(path: str) -> bool:

@@ -6,13 +6,14 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Final
 
 from aftershock.gate.files import impact_by_file
-from aftershock.gate.gaps import find_gaps, needs_test, waive
+from aftershock.gate.gaps import find_gaps, waive
 from aftershock.gate.health import health_of, limitations_of
+from aftershock.gate.measured import Tested
 from aftershock.gate.origin import Origin, origin_of
 from aftershock.gate.radius import radius_of, trail, walk
 from aftershock.gate.selection import select_tests
 from aftershock.gate.targets import Target, find_target
-from aftershock.gate.tested import is_tested, tested_definitions
+from aftershock.gate.tested import is_tested, needs_test, tested_definitions
 from aftershock.model.change import Change, ChangedDefinition, ChangedFile
 from aftershock.model.errors import AftershockError
 from aftershock.model.graph import Basis, EdgeKind, Graph
@@ -39,7 +40,7 @@ def impact(graph: Graph, targets: Sequence[str], policy: Policy) -> Impact:
     origin = origin_of(graph, change)
     radius = radius_of(graph, origin, policy)
     tested = tested_definitions(graph)
-    gaps, _ = waive(find_gaps(graph, change, radius, tested), policy.waivers)
+    gaps, _ = waive(find_gaps(graph, change, radius, Tested(tested), policy), policy.waivers)
     return Impact(
         schema=SCHEMA,
         targets=tuple(sorted({target.name for target in found})),

@@ -20,11 +20,21 @@ out, wherever an interface leads.
 
 from collections.abc import Iterator, Sequence
 
-from aftershock.gate.loading import SELECTS_ALL, SELECTS_NONE, Frameworks, is_named_as_test, is_set_up, snapshot_owner
+from aftershock.gate.loading import (
+    SELECTS_ALL,
+    SELECTS_NONE,
+    Frameworks,
+    is_migration,
+    is_named_as_test,
+    is_never_imported,
+    is_set_up,
+    snapshot_owner,
+)
 from aftershock.gate.origin import Origin
 from aftershock.gate.selection_walk import (
     CHANGED,
     CONFIGURATION,
+    FRAMEWORK,
     IMPORTS,
     MAY_REACH,
     NAMES,
@@ -35,12 +45,14 @@ from aftershock.gate.selection_walk import (
     Mark,
     Walk,
 )
+from aftershock.gate.tested import is_tested, tested_definitions
+from aftershock.gate.unseen import Unseen
 from aftershock.languages import widenings
 from aftershock.languages.tooling import Framework
 from aftershock.model.change import Change, ChangedDefinition, ChangedFile
 from aftershock.model.facts import Trait
 from aftershock.model.globs import matcher
-from aftershock.model.graph import RUNS_UNSEEN, Graph, Test, module_id
+from aftershock.model.graph import RUNS_UNSEEN, Definition, Graph, Test, module_id
 from aftershock.model.policy import Policy
 from aftershock.model.report import SelectedTest
 
@@ -52,7 +64,8 @@ def select_tests(
     graph: Graph, change: Change, origin: Origin, policy: Policy | None = None
 ) -> tuple[SelectedTest, ...]:
     frameworks = Frameworks(graph, {item.definition.id for item in change.definitions if item.change == "removed"})
-    walk = Walk(graph, frameworks)
+    unseen = Unseen(graph, frameworks, frozenset(change.spelled))
+    walk = Walk(graph, frameworks, unseen)
     for seed in origin.seeds:
         walk.add(seed, REACHES, 0, seed)
     for use in origin.uses:
@@ -94,25 +107,38 @@ def select_tests(
         if framework.holds_tags(path) or (is_whole and framework.imports(path)):
             walk.add_site(path, REACHES, path)
 
-    rows = [*_reached(graph, walk.run(), frozenset(origin.seeds), everything), *_unread_test_files(graph, change)]
+    seeds = frozenset(origin.seeds)
+    rows = [*_reached(graph, walk.run(), seeds, everything)]
+    if stranded := _stranded(graph, origin, rows):
+        for function in stranded:  # that no chain is seen does not show that there is none
+            walk.add_loaders(function, REACHES, 1, function.id)
+        rows = [*_reached(graph, walk.run(), seeds, everything)]
+    rows += _unread_test_files(graph, change)
     has_data = any(file.category in ("data", "unread") for file in change.files)
     if change.apart and not (has_data or change.mentions or any(settled.values())):  # any build may read such a file
         apart = frozenset(change.apart)
         rows = [row for row in rows if row[3] not in apart]
+    rows += _driven(graph, change, unseen)
     rows += _asked_for(graph, change, policy) if policy else ()
     nearest = {row[2]: row for row in sorted(rows, reverse=True)}
-    return tuple(SelectedTest(id, path, STAGES[stage], via) for stage, _, id, path, via in sorted(nearest.values()))
+    return tuple(
+        SelectedTest(id, path, STAGES[stage], via, doubtful=stage > REACHES)
+        for stage, _, id, path, via in sorted(nearest.values())
+    )
 
 
-def files_to_search_for(graph: Graph, change: Change) -> list[str]:
-    """The changed files that code may know by name alone, and for which it matters which code does."""
-    return [
-        path
-        for file in change.files
-        if file.category in ("data", "unread")
-        for path in _paths(file)
-        if not (SELECTS_ALL.fullmatch(path) or SELECTS_NONE.fullmatch(path) or snapshot_owner(graph, path))
-    ]
+def files_to_search_for(graph: Graph, change: Change) -> tuple[list[str], list[str]]:
+    """The changed files that code may know by name: those that are data anyway, and those that a string makes so."""
+    data, others = [], []
+    for file in change.files:
+        for path in _paths(file) if file.category != "ignored" else ():
+            if file.category == "source":
+                others += [path] if path not in graph.files or is_never_imported(graph, path) else []
+            elif file.category == "prose" or SELECTS_NONE.fullmatch(path):
+                others.append(path)
+            elif not (SELECTS_ALL.fullmatch(path) or snapshot_owner(graph, path)):
+                data.append(path)
+    return data, others
 
 
 def tests_named(graph: Graph, entries: Sequence[str]) -> list[Test]:
@@ -147,6 +173,8 @@ def _start_unseen_effects(walk: Walk, graph: Graph, framework: Framework, item: 
             walk.add_set_up(definition.path, IMPORTS, definition.id)  # it may have been the runner's set-up
         return
 
+    if definition.traits & Trait.TYPE_ONLY and item.change != "added":
+        walk.add_type_checked(definition.path, definition.id)
     parent = graph.definitions.get(definition.parent)
     if parent and parent.kind == "class" and (removed or definition.kind == "variable"):
         walk.add(parent.id, MAY_REACH, 1, definition.id)  # outside code may read a field, or miss a method
@@ -181,6 +209,26 @@ def _reached(graph: Graph, marks: dict[str, Mark], seeds: frozenset[str], everyt
             if found:
                 stage, distance, via = min(found)
                 yield stage, distance, test.id, test.path, via
+
+
+def _stranded(graph: Graph, origin: Origin, rows: Sequence[_Row]) -> list[Definition]:
+    """The changed functions for which no test that runs has been found."""
+    skipped = {test.id for test in graph.tests if test.skipped}
+    served = {via for _, _, id, _, via in rows if id not in skipped}
+    left = (graph.definitions[id] for id in origin.seeds if id not in served and graph.role(id) != "test")
+    return [it for it in left if it.is_function and not is_tested(graph, tested_definitions(graph), it)]
+
+
+def _driven(graph: Graph, change: Change, unseen: Unseen) -> Iterator[_Row]:
+    """A browser suite may run any of the application."""
+    shipped = (
+        path
+        for file, path in _edited(graph, change)
+        if (file.role == "production" or is_migration(path)) and file.category != "prose"
+        if not SELECTS_NONE.fullmatch(path)
+    )
+    if via := next(shipped, None):
+        yield from ((FRAMEWORK, 0, test.id, test.path, via) for test in unseen.browser_tests)
 
 
 def _unread_test_files(graph: Graph, change: Change) -> Iterator[_Row]:

@@ -7,12 +7,12 @@ from functools import cached_property
 from itertools import chain
 from typing import Final, Literal
 
-from aftershock.gate.loading import Frameworks, is_set_up, may_serve_others
-from aftershock.languages import tooling_of
+from aftershock.gate.loading import Frameworks, is_migration, is_never_imported, is_set_up, may_serve_others
+from aftershock.gate.unseen import Entry, Unseen
+from aftershock.languages import tooling_of, topics
 from aftershock.languages.tooling import Framework, Widening
 from aftershock.model.change import Mention
-from aftershock.model.facts import Trait
-from aftershock.model.graph import EVALUATES, LOADS, Basis, Definition, Edge, FileGraph, Graph, module_id
+from aftershock.model.graph import EVALUATES, LOADS, Basis, Definition, Edge, FileGraph, Graph, module_id, request_name
 from aftershock.model.report import Selected
 
 STAGES: Final[tuple[Selected, ...]] = (
@@ -39,8 +39,11 @@ Mark = tuple[int, int, str]
 class Walk:
     """Marks each definition once, so that all the stages together are linear in the graph."""
 
-    def __init__(self, graph: Graph, frameworks: Frameworks) -> None:
+    def __init__(self, graph: Graph, frameworks: Frameworks, unseen: Unseen) -> None:
         self._graph = graph
+        self._unseen = unseen
+        self._done: set[object] = set()
+        """The widenings that need doing only once."""
         self._frameworks = frameworks
         self._sites: set[tuple[Framework, str, int]] = set()
         self._hooked: dict[str, set[str]] = {}
@@ -56,7 +59,6 @@ class Walk:
         self._guessed: set[tuple[str, str, bool]] = set()
         self._folders: set[tuple[str | int, ...]] = set()
         self._widened: dict[tuple[str, str, Widening], bool] = {}
-        self._unused_methods: list[tuple[Definition, int, int, str]] = []
         self._started_by: dict[str, list[str]] = defaultdict(list)
         self._imports_asset: dict[str, list[FileGraph]] = defaultdict(list)
         self._evaluators = [guess.source for guess in graph.guesses_named(EVALUATES)]
@@ -81,6 +83,15 @@ class Walk:
                 if edge.kind == "calls" and edge.confidence != "possible" and edge.source not in seen:
                     seen.add(edge.source)
                     starts.append((edge.source, via))
+
+    def add_type_checked(self, path: str, via: str) -> None:
+        """Start from all that imports a file, if only for its types, since a runner may check those as it loads."""
+        order = [module_id(path)] if self._is_first(("types", module_id(path))) else []
+        for id in order:  # grows as it goes
+            for edge in self._graph.incoming(id):
+                if edge.kind == "imports" and self._is_first(("types", edge.source)):
+                    self.add(edge.source, IMPORTS, 1, via)
+                    order.append(edge.source)
 
     def add_files(self, files: Iterable[FileGraph], stage: int, via: str) -> None:
         for file in files:
@@ -150,15 +161,6 @@ class Walk:
         return definition.id in self._entries
 
     def run(self) -> dict[str, Mark]:
-        self._drain()
-        if self._unused_methods and self._entries.isdisjoint(self._marks):
-            # A template or an outside library may call them. Where other tests are found, this would add too many.
-            for method, stage, distance, via in self._unused_methods:
-                self.add(method.parent, stage, distance, via)
-            self._drain()
-        return self._marks
-
-    def _drain(self) -> None:
         graph, marks = self._graph, self._marks
         definitions, incoming = graph.definitions, graph.incoming
         in_tests = {path for path, file in graph.files.items() if file.role == "test"}
@@ -173,6 +175,7 @@ class Walk:
                 # Most definitions are the members of test classes, which only edges lead from.
                 if definition.path not in in_tests or definition.kind in ("module", "function"):
                     self._spread(definition, stage, distance + 1, via)
+        return marks
 
     @cached_property
     def _entries(self) -> set[str]:
@@ -213,14 +216,57 @@ class Walk:
                 self.add_set_up(definition.path, on_import, via)
             else:
                 self._add_tests_beside(definition.path, on_import, via)
-        elif definition.kind == "function" and definition.traits & Trait.DECORATED and self._escapes(definition):
-            self.add(module_id(definition.path), on_import, distance, via)
+        elif graph.files[definition.path].role != "test":
+            self._widen(definition, stage, distance, via)
         is_unused = definition.kind not in ("module", "variable") and self._has_no_caller(definition)
         if is_unused:
             self._reach_unseen_callers(definition, unsure, distance, via)
         if self._loaders and (is_unused or definition.kind == "module") and self._is_never_imported(definition.path):
             while self._loaders:
                 self.add(self._loaders.pop(), on_import, distance, via)
+
+    def _widen(self, definition: Definition, stage: int, distance: int, via: str) -> None:
+        """Where code that we cannot see may start a definition, go on to the tests that may drive that code."""
+        graph, unseen, path = self._graph, self._unseen, definition.path
+        unsure, entry = max(stage, MAY_REACH), unseen.entry(definition)
+        holder = graph.definitions.get(definition.parent)
+        if is_migration(path) and is_never_imported(graph, path) and not self._frameworks.of(path).imports(path):
+            language = graph.files[path].language
+            if self._is_first(("migration", language)):
+                users = (file for file in graph.files.values() if file.tests and file.language == language)
+                self.add_files(users, max(stage, FRAMEWORK), via)
+        if entry is Entry.REQUEST:
+            self._add_once("unmatched", unseen.unmatched_requests, unsure, distance, via)
+            if not unseen.matched_requests:
+                self.add_loaders(definition, stage, distance, via)
+        elif entry and holder and holder.kind == "class" and definition.is_function:
+            self.add(holder.id, unsure, distance, via)
+        elif entry is Entry.TEXT:
+            renderers = (guess.source for guess in graph.guesses_named(request_name(topics.TEMPLATE)))
+            self._add_once("renderers", renderers, unsure, distance, via)
+            if not unseen.has_user(definition):
+                self.add_loaders(definition, stage, distance, via)
+        elif entry or (distance > 1 and unseen.is_registered(definition)):
+            self.add_loaders(definition, stage, distance, via)
+            if is_never_imported(graph, path):  # a framework finds it by itself, once the program runs
+                requests = chain(unseen.matched_requests, unseen.unmatched_requests)
+                self._add_once("requests", requests, max(stage, FRAMEWORK), distance, via)
+
+    def add_loaders(self, definition: Definition, stage: int, distance: int, via: str) -> None:
+        """Start from whatever loads a definition: the importers of its file, and the users of its class."""
+        self.add(module_id(definition.path), max(stage, IMPORTS), distance, via)
+        if definition.kind == "method":
+            self.add(definition.parent, max(stage, MAY_REACH), distance, via)
+
+    def _add_once(self, key: str, ids: Iterable[str], stage: int, distance: int, via: str) -> None:
+        if self._is_first(key):
+            for id in ids:
+                self.add(id, stage, distance, via)
+
+    def _is_first(self, key: object) -> bool:
+        is_first = key not in self._done
+        self._done.add(key)
+        return is_first
 
     def _is_never_imported(self, path: str) -> bool:
         file, edges = self._graph.files[path], self._graph.incoming(module_id(path))
@@ -244,8 +290,6 @@ class Walk:
             }
         if definition.kind == "method" and definition.parent in self._hooked[definition.path]:
             self.add(definition.parent, stage, distance, via)  # its outside base may be told its name
-        elif definition.kind == "method":
-            self._unused_methods.append((definition, stage, distance, via))
 
     def _add_tests_beside(self, path: str, stage: int, via: str) -> None:
         if (folder := path.rpartition("/")[0], stage, "beside") not in self._folders:
@@ -268,10 +312,6 @@ class Walk:
                 self._imported_by_framework[id] = self._frameworks.of(importer.path).imports(importer.path)
             if self._imported_by_framework[id]:
                 self.add_site(importer.path, stage, via)
-
-    def _escapes(self, function: Definition) -> bool:
-        """A decorated function that nothing uses was handed to a framework, which any importer may drive."""
-        return self._graph.files[function.path].role != "test" and not self.is_used(function)
 
     def _add_folder(
         self, path: str, stage: int, via: str, holding: Literal["source", "in use", "tests"], but: tuple[str, ...] = ()

@@ -9,26 +9,35 @@ that the code ran, but a false gap blocks a merge.
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import chain
-from typing import TypeVar
+from typing import Final, TypeVar
+from weakref import WeakKeyDictionary
 
+from aftershock.model.facts import Trait
 from aftershock.model.graph import Basis, Definition, Graph, is_request
 
+_WEAK: Final = (Basis.INCIDENTAL, Basis.REGISTERS, Basis.REMOTE)
 _Key = TypeVar("_Key")
 _Item = TypeVar("_Item")
 _Call = tuple[str, str, bool]
 """A language, a member's name, and whether it is called or only read."""
 
 
+_TESTED: Final[WeakKeyDictionary[Graph, set[str]]] = WeakKeyDictionary()
+
+
 def tested_definitions(graph: Graph) -> set[str]:
-    """Ask about a nested definition through `unit_of`."""
-    return reached_from(graph, chain.from_iterable(test.entries for test in graph.tests if not test.skipped))
+    """Computed once for a graph, so do not alter it. Ask about a nested definition through `unit_of`."""
+    if graph not in _TESTED:
+        entries = chain.from_iterable(test.entries for test in graph.tests if not test.skipped)
+        _TESTED[graph] = reached_from(graph, entries)
+    return _TESTED[graph]
 
 
 def reached_from(graph: Graph, starts: Iterable[str]) -> set[str]:
     leads_to: dict[str, list[str]] = defaultdict(list)
     overrides: dict[str, list[str]] = defaultdict(list)
     guesses: dict[str, list[_Call]] = defaultdict(list)
-    dispatch, contains, weak = Basis.DISPATCH, Basis.CONTAINS, (Basis.INCIDENTAL, Basis.REGISTERS, Basis.REMOTE)
+    dispatch, contains, weak = Basis.DISPATCH, Basis.CONTAINS, _WEAK
     reached = set(starts)
     # Most edges and guesses leave a start, and need no table.
     found, guessed = set[str](), set[_Call]()
@@ -99,6 +108,16 @@ def unit_of(graph: Graph, definition: Definition) -> Definition:
         if parent.is_function:
             unit = parent
     return unit
+
+
+def needs_test(graph: Graph, definition: Definition) -> bool:
+    """Whether a definition is a function that would be a gap, in its own name, if no test reached it."""
+    return (
+        definition.is_function
+        and not definition.traits & (Trait.STUB | Trait.TYPE_ONLY)
+        and graph.files[definition.path].role == "production"
+        and unit_of(graph, definition) is definition
+    )
 
 
 def is_tested(graph: Graph, tested: set[str], definition: Definition) -> bool:

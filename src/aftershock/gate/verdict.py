@@ -1,7 +1,7 @@
 """The verdict: a pure function of the findings and the policy.
 
-Not knowing never passes for safe, so changed source that could not be analysed is at least a WARN. Gaps fail
-only near the change, or on a critical path, so that old debt further off does not block it.
+Only what is certain can fail a change, and no doubt can pass it. Gaps fail only near the change, or on a critical
+path, so that old debt further off does not block it.
 """
 
 from collections.abc import Iterable, Sequence
@@ -36,16 +36,22 @@ def is_near(gap: Gap, policy: Policy) -> bool:
     return policy.near_hops == "all" or (gap.hops <= policy.near_hops and not gap.remote)
 
 
+def may_block(gap: Gap, policy: Policy) -> bool:
+    """Whether it counts towards `fail_near_gaps`."""
+    return is_near(gap, policy) and (policy.blocking_gaps == "all" or not (gap.doubt or gap.excuse))
+
+
 def quotas_of(gaps: Sequence[Gap], policy: Policy, has_tests: bool) -> list[Quota]:
     quotas = []
     for critical in policy.critical if gaps else ():
         matches = matcher(critical.paths)
-        within = tuple(gap.id for gap in gaps if matches(gap.path))
+        # To name a path as critical is to ask for tests there, whatever the habit was, so no excuse holds.
+        within = tuple(gap.id for gap in gaps if matches(gap.path) and (policy.blocking_gaps == "all" or not gap.doubt))
         quotas.append(
             Quota("critical", f"on the critical path {', '.join(critical.paths)}", within, critical.fail_gaps)
         )
     if has_tests and policy.fail_near_gaps != "never":
-        near = tuple(gap.id for gap in gaps if is_near(gap, policy))
+        near = tuple(gap.id for gap in gaps if may_block(gap, policy))
         quotas.append(Quota("gaps", _near(policy), near, policy.fail_near_gaps))
     return quotas
 
@@ -79,7 +85,7 @@ def reasons_for(
         subject = count(len({item.id for item in doubtful}), "definition")
         reasons.append(Reason("doubtful", "WARN", f"{subject} may use something that is gone or does not fit"))
     if reaches(len(gaps), policy.warn_gaps) and not any(len(quota.gaps) == len(gaps) for quota in exceeded):
-        message = f"{_untested(gaps)} in the change or its radius"
+        message = f"{_untested(gaps)} in the change or its radius{_doubted(gaps)}"
         reasons.append(Reason("gaps", "WARN", message))
     functions = sum(reached.kind in ("function", "method") for reached in radius)
     if reaches(functions, policy.warn_radius):
@@ -108,6 +114,12 @@ def _untested(gaps: Sequence[Gap]) -> str:
     measured = sum(gap.evidence == "coverage" for gap in gaps)
     verb = "ran" if measured == len(gaps) else "ran or reaches" if measured else "reaches"
     return f"no test {verb} {count(len(gaps), 'function')}"
+
+
+def _doubted(gaps: Sequence[Gap]) -> str:
+    doubtful = sum(bool(gap.doubt) for gap in gaps)
+    some = "it" if len(gaps) == 1 else "them" if doubtful == len(gaps) else f"{doubtful:,} of them"
+    return f", though something unseen may run {some}" if doubtful else ""
 
 
 def _near(policy: Policy) -> str:

@@ -97,8 +97,12 @@ class Linked(Struct, array_like=True):
     records: dict[str, Record]
     """In path order."""
 
-    def graph(self) -> Graph:
-        files = {path: record.file_graph() for path, record in self.records.items()}
+    def graph(self, beside: tuple["Linked", Graph] | None = None) -> Graph:
+        """`beside` is another revision with its graph, which lends the files that are plainly the same."""
+        files = {
+            path: beside[1].files[path] if beside and _is_shared(path, record, *beside) else record.file_graph()
+            for path, record in self.records.items()
+        }
         requested = {request for record in self.records.values() for request in record.requested}
         for path, record in self.records.items():
             if record.registrations:
@@ -130,6 +134,12 @@ class Linked(Struct, array_like=True):
             return {path for path, record in self.records.items() if not wanted.isdisjoint(array("I", record.reads))}
         packed = [array("I", [each]).tobytes() for each in wanted]
         return {path for each in packed for path, record in self.records.items() if each in record.reads}
+
+
+def _is_shared(path: str, record: Record, other: Linked, graph: Graph) -> bool:
+    """A file with routes or requests is completed for its own revision, and so is never shared."""
+    is_same = path in other.records and record.graph_digest == graph.digests.get(path)
+    return is_same and not (record.clues or record.registrations or graph.files[path].endpoints)
 
 
 class RecordedWorld:

@@ -6,9 +6,12 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Final
 
+from msgspec.structs import replace
+
 from aftershock.graph.linked import Linked
 from aftershock.graph.linker import link
 from aftershock.index import files
+from aftershock.index.baseline import reach_may_differ, roles_at_base
 from aftershock.index.cache import Cache
 from aftershock.index.comparison import Side, compare
 from aftershock.index.extraction import RECURSION_LIMIT
@@ -46,8 +49,8 @@ class Index:
             revision = Revision(tree, self._rules, self._store, embedded=self._embedded)
             return _checked(self._link(revision).graph(), revision)
 
-    def compare(self, base: Tree, head: Tree) -> tuple[Graph, Change]:
-        """The head's graph, and the change."""
+    def compare(self, base: Tree, head: Tree) -> tuple[Graph, Change, Graph | None]:
+        """The head's graph; the change; and the base's graph, unless its tests plainly reach the same."""
         with _room(), closing(self._store):
             before, after = (Revision(tree, self._rules, self._store) for tree in (base, head))
             old = self._link(before)
@@ -59,7 +62,9 @@ class Index:
                     graph.files[path].problem = problem
                     graph.digests.pop(path, None)
                 was, now = Side(before, old), Side(after, new)
-                return graph, compare(was, now, graph, problems, lambda: self._with_embedded(was, now))
+                change = compare(was, now, graph, problems, lambda: self._with_embedded(was, now))
+                change = replace(change, baseline=roles_at_base(was, graph, change.files))
+                return graph, change, old.graph(beside=(new, graph)) if reach_may_differ(was, now) else None
 
     @contextmanager
     def sides(self, *trees: Tree) -> Iterator[list[Side]]:

@@ -7,13 +7,21 @@ that names the file stands for it, since rendering the one reads the other.
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import dropwhile, takewhile
+from posixpath import normpath
 from typing import Final
 
+from aftershock.index.files import embeds_source, is_source
+from aftershock.languages import tooling_of
 from aftershock.model.change import Mention
 from aftershock.model.tree import Tree
 
 _MAX_BYTES: Final = 2_000_000
 _TEMPLATE: Final = re.compile(r"(^|/)templates/.*\.(txt|xml|md)$|\.(html?|jinja2?|j2|mako|njk|ejs|hbs|pug|liquid)$")
+_CALLED: Final = re.compile(rb"""(?:[.|:]|\{[{%#]\W{0,3}|="|\b(?=\w+\())([A-Za-z_]\w*)""")
+_STRING: Final = re.compile(rb"""(["'`])([^"'`\n]{1,200})(?=\1)""")
+_COMPUTED: Final = re.compile(r"[*{%$]")
+_SUFFIX_ALONE: Final = re.compile(r"(?:(?:\*\*/)?\*|[\w-]*(?:\$?\{[^{}/]*\}|%[sd]))?(\.\w+)")
 _IN_NAME: Final = re.compile(rb"[\w-]")
 _FOLDER_BEFORE: Final = re.compile(rb"[\w.-]+(?=/\Z)")
 
@@ -36,6 +44,61 @@ def find_mentions(tree: Tree, files: Sequence[str], *, sources: Iterable[str]) -
         for file, offset in names.find(text)
     }
     return tuple(sorted(mentions))
+
+
+def find_paths(tree: Tree, files: Sequence[str], *, sources: Iterable[str], code: Iterable[str]) -> Iterator[Mention]:
+    """The strings that are a path to a file or to a folder around it, or a pattern for its suffix.
+
+    A folder with some of `code` in it is a package, whose name is in many strings that are no path.
+    """
+    packages = {folder for path in code for folder in _folders(path)}
+    places: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    by_suffix: dict[str, list[str]] = defaultdict(list)
+    for file in files:
+        for place in (file, *(folder for folder in _folders(file) if folder not in packages)):
+            places[place.rpartition("/")[2]].append((place, file))
+        if "." in (name := file.rpartition("/")[2]) and not is_source(file):
+            by_suffix[name[name.rfind(".") :]].append(file)
+    words = {name[max(name.rfind("."), 0) :].encode(errors="surrogateescape") for name in places}
+    ends = re.compile(rb"(?:%b)(?=[/\"'`])" % b"|".join(map(re.escape, sorted(words))))
+    for path, text in _texts(tree, sources):
+        beside = path[: path.rfind("/") + 1]
+        for line, string in _strings_around(text, ends, tooling_of(path).comment.encode()):
+            spelled, relative = _fixed_part(string), normpath(beside + string)
+            for place, file in places.get(spelled.rpartition("/")[2], ()):
+                means_another = relative in tree.files and relative != place and string.startswith(".")
+                if f"/{place}".endswith(spelled) and file != path and not means_another:
+                    yield Mention(file, path, line)
+            if pattern := _SUFFIX_ALONE.fullmatch(string):
+                yield from (Mention(it, path, line) for it in by_suffix.get(pattern[1], ()) if it.startswith(beside))
+
+
+def called_in_text(tree: Tree) -> set[str]:
+    """The names that templates and components seem to call, or to bind to an event."""
+    paths = sorted(path for path in tree.files if _TEMPLATE.search(path) or embeds_source(path))
+    return {name.decode() for _, text in _texts(tree, paths) for name in _CALLED.findall(text)}
+
+
+def _strings_around(text: bytes, ends: re.Pattern[bytes], comment: bytes) -> Iterator[tuple[int, str]]:
+    """The short strings on each line on which a name ends, with the line's number. Comments are passed over."""
+    line, counted, end = 1, 0, -1
+    for found in ends.finditer(text):
+        if found.start() > end:
+            start = text.rfind(b"\n", 0, found.start()) + 1
+            end = text.find(b"\n", found.end()) % (len(text) + 1)
+            line, counted = line + text.count(b"\n", counted, start), start
+            if not text[start:end].lstrip().startswith((comment, b"*", b"/*")):
+                yield from ((line, it[2].decode(errors="surrogateescape")) for it in _STRING.finditer(text, start, end))
+
+
+def _fixed_part(string: str) -> str:
+    """`/docs/api` of `${root}/../docs/api/*.md`: the first segments that are spelled in full."""
+    segments = dropwhile(lambda it: not it.strip(".") or _COMPUTED.search(it), string.split("/"))
+    return "".join(f"/{it}" for it in takewhile(lambda it: it and not _COMPUTED.search(it), segments))
+
+
+def _folders(path: str) -> list[str]:
+    return [path[: slash.start()] for slash in re.finditer("/", path)]
 
 
 def _texts(tree: Tree, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:

@@ -152,6 +152,8 @@ class Tooling(Struct, frozen=True):
     """By the name that `--runner` takes. The language's `commands.py` finds and starts them."""
     browser_runners: frozenset[str] = frozenset()
     """The values of `Test.runner` whose tests drive a running application from outside, and so may run any of it."""
+    browser_drivers: tuple[str, ...] = ()
+    """How the outside names start with which any other runner's tests do so."""
     not_collected: str = ""
     """Words for where the tests are that a plain run passes over."""
     placing: Placing = Placing()

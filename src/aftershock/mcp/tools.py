@@ -91,15 +91,15 @@ TOOLS: Final = {
     "check": Tool(
         "Check a change",
         "Tell what the current change can break, and whether it may merge (PASS, WARN or FAIL). Call it after editing. "
-        "`broken` still uses what the change removed; `radius` depends on the change; `uncovered` is reached by no "
-        "test; `exit_path` names the tests to write; with a system map, `cross_repo` has the other repositories. "
-        "By default the change is the working tree against the default "
+        "`broken` uses what is gone or does not fit, and `doubtful` may; `radius` depends on the change; `uncovered` "
+        "is reached by no test; `exit_path` names the tests to write; with a system map, `cross_repo` has the other "
+        "repositories. By default the change is the working tree against the default "
         "branch. A FAIL is an answer, not an error.",
         arguments.Check,
         lambda it, repo: aftershock.check(**_change(it, repo), snapshot=False),
         Report,
-        "verdict risk reasons base head broken changed radius possible uncovered exit_path tests limitations "
-        "cross_repo",
+        "verdict risk reasons base head broken doubtful changed radius possible uncovered exit_path tests "
+        "limitations cross_repo",
     ),
     "impact": Tool(
         "What an edit would affect",

@@ -72,6 +72,21 @@ class Hunk(Struct, frozen=True):
     new: range
 
 
+class Baseline(Struct, frozen=True):
+    """Where the base differs from the head in what is tested, and in what needs a test."""
+
+    production: tuple[str, ...] = ()
+    """The files that are production code to the base, and not to the head."""
+    marked: tuple[str, ...] = ()
+    """The new files that would be production code but for a mark that says that they are generated."""
+    lost: tuple[str, ...] = ()
+    """The functions that a test reaches only at the base, by their ids at the head."""
+    gained: tuple[str, ...] = ()
+    """The functions of the base that a test reaches only at the head."""
+    languages: tuple[str, ...] = ()
+    """Those that have tests only at the base."""
+
+
 class Change(Struct, frozen=True):
     """Every tuple is sorted by path or id."""
 
@@ -93,3 +108,6 @@ class Change(Struct, frozen=True):
     """Changed files in which only what aftershock itself reads differs: a policy, a system map or a surface."""
     apart: tuple[str, ...] = ()
     """The test files that are built without any of the changed source."""
+    spelled: tuple[str, ...] = ()
+    """The titles of the production functions that templates and components seem to call."""
+    baseline: Baseline = Baseline()

@@ -94,4 +94,5 @@ class ReviewContext(Struct, frozen=True):
     snippets: tuple[Snippet, ...] | None = None
     block: str = ""
     left_out: dict[str, int] = {}
+    doubtful: tuple[Broken, ...] = ()
     cross_repo: CrossRepo | UnsetType = UNSET

@@ -43,6 +43,7 @@ class Trait:
     SUITE: Final = 1024  # a `describe` callback, named by its title
     SKIPPED: Final = 2048  # a test or suite that is switched off unconditionally
     TYPE_ONLY: Final = 4096  # has no existence at run time
+    ANNOTATED: Final = 8192  # a decorator or an annotation marks it for a framework, and leaves its signature alone
 
 
 class Form:

@@ -73,6 +73,8 @@ class Policy(Struct, frozen=True, forbid_unknown_fields=True):
     near_hops: Count | Literal["all"] = 1
     """A gap is near if it is in the change or within this many hops of it."""
     fail_near_gaps: Limit = 3
+    blocking_gaps: Literal["certain", "all"] = "certain"
+    """Whether only the certain gaps that the change is answerable for count towards a FAIL, or every one."""
     warn_gaps: Limit = 1
     warn_radius: Limit = 20
     files: FileRules = FileRules()

@@ -136,6 +136,12 @@ class Gap(Struct, frozen=True, gc=False):
     evidence: Evidence = "graph"
     remote: bool | UnsetType = UNSET
     """True if it depends on the change only as another program's client. Otherwise it is left out."""
+    new: bool = False
+    """Whether the change adds it or takes its last test away. Otherwise it is old debt."""
+    doubt: str | UnsetType = UNSET
+    """What may run it all the same, as words that can follow "unless". Left out if it is certain."""
+    excuse: str | UnsetType = UNSET
+    """Why the change is not answerable for it. Left out if it is."""
 
 
 class Lines(Struct, frozen=True, gc=False):
@@ -175,6 +181,8 @@ class SelectedTest(Struct, frozen=True, gc=False):
     why: Selected
     via: str
     evidence: Evidence = "graph"
+    doubtful: bool = False
+    """Whether it only may run the change."""
 
 
 class Step(Struct, frozen=True, gc=False):

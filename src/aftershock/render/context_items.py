@@ -13,6 +13,7 @@ from aftershock.model.report import Broken, Gap, Limitation, Reached
 from aftershock.model.words import count, first_few
 from aftershock.render import wording
 from aftershock.render.inert import inert, quoted, word
+from aftershock.render.wording import cause
 
 _PLACES: Final = 3
 _TITLE: Final = 100
@@ -46,7 +47,7 @@ def sections(it: ReviewContext, max_chars: int) -> list[Section]:
     findings = [_finding(each) for each in it.findings]
     partners = [_partner(each) for each in it.missing_partners]
     dependents = [_dependent(each, each.id in untested) for each in it.dependents]
-    gaps = [_at(gap) for gap in it.uncovered]
+    gaps = [_at(gap) + (f" (unless {gap.doubt})" if gap.doubt else "") for gap in it.uncovered]
     tests = [f"{word(each.path)} ({each.tests:,})" for each in it.tests]
     author = [_author(it.author)] if it.author else []
     # What lies within the change and is not known must be heard before anything that reassures.
@@ -54,6 +55,7 @@ def sections(it: ReviewContext, max_chars: int) -> list[Section]:
     return [
         Section("reasons", "Because", ("reason", ""), 0, 2, reasons),
         Section("broken", "Broken", ("broken use", ""), 1, 3, [*map(_broken, it.broken)]),
+        Section("doubtful", "May be broken", ("doubtful use", ""), 1, 3, [*map(_broken, it.doubtful)]),
         *(_beyond(it.cross_repo, most_tests) if it.cross_repo else ()),
         Section("hypotheses", "Worth checking", ("hypothesis", "hypotheses"), 2, 4, [*map(_hypothesis, it.hypotheses)]),
         Section("findings", "Open findings of earlier reviews", ("finding", ""), 3, 4, findings, most_findings),
@@ -123,7 +125,7 @@ def _at(it: Place | Reached | Broken | Gap | RemoteBreak | RemoteUse) -> str:
 
 
 def _broken(it: Broken) -> str:
-    return f"{_at(it)}: {quoted(it.reason)}"
+    return f"{_at(it)}: {quoted(cause(it))}"
 
 
 def _hypothesis(it: Hypothesis) -> str:

@@ -73,6 +73,7 @@ def _gaps(report: Report) -> Iterator[Finding]:
     for gap in report.uncovered:
         subject, step = name(gap.id), steps.get(gap.id)
         message = f"{subject} never ran in the tests" if gap.evidence == "coverage" else f"No test reaches {subject}"
+        message += f" (unless {gap.doubt})" if gap.doubt else ""
         if gap.id in chains:
             away = f" ({count(gap.hops, 'hop')} away)" if gap.hops > 1 else ""
             message += f", and this change can affect it through {name(chains[gap.id][-1])}{away}"

@@ -84,7 +84,7 @@ def _blocks(answer: Report) -> list[Block]:
         _diagram(answer),
         _folded(f"Changed: {wording.changed_summary(answer)}", changed),
         _folded(*_radius(answer, answer.policy.hops)),
-        _folded(*_gaps(answer.uncovered, say_why=bool(answer.coverage))),
+        *(_folded(*_gaps(*part, say_why=bool(answer.coverage))) for part in wording.gaps_by_age(answer.uncovered)),
         _folded(*_tests(answer.tests, answer.health.tests, answer.coverage)),
         _folded(*_files(answer.files)),
         *details,
@@ -101,7 +101,7 @@ def impact(answer: Impact) -> str:
         "## aftershock: what an edit could break",
         _list([code(target) for target in answer.targets]),
         _open(*radius) or f"### {radius[0]}",
-        _open(*_gaps(answer.uncovered)),
+        _open(*_gaps("No test reaches", answer.uncovered)),
         _open(*tests) or f"### {tests[0]}",
         _folded(*_files(answer.files)),
         _folded("Limitations", [_limitation(item) for item in answer.limitations]),
@@ -178,13 +178,14 @@ def _reached(reached: Reached) -> str:
     return chain if reached.confidence == "exact" else f"{chain} ({reached.confidence})"
 
 
-def _gaps(gaps: Sequence[Gap], say_why: bool = False) -> tuple[str, list[str]]:
+def _gaps(title: str, gaps: Sequence[Gap], say_why: bool = False) -> tuple[str, list[str]]:
     rows = [
         f"{_located(gap.id, gap.path, gap.line)}, {count(gap.hops, 'hop') + ' away' if gap.hops else 'in the change'}"
         + (f": {wording.gap_evidence(gap)}" if say_why else "")
+        + (f" ({prose(caveat)})" if (caveat := wording.gap_caveat(gap)) else "")
         for gap in gaps
     ]
-    return f"{'Gaps' if say_why else 'No test reaches'}: {count(len(gaps), 'function')}", rows
+    return f"{title}: {count(len(gaps), 'function')}", rows
 
 
 def _tests(

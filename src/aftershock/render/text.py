@@ -9,6 +9,7 @@ from aftershock.model.report import (
     Broken,
     CoverageUsed,
     Explanation,
+    Gap,
     Impact,
     Limitation,
     Reached,
@@ -73,11 +74,6 @@ def report(answer: Report, color: bool) -> str:
         _Row(wording.waived_place(it), name(it.id, it.path), f"uses {it.name}: {it.reason}")
         for it in answer.waived_uses or ()
     )
-    # Without coverage every gap rests on the graph, and the radius and the tests to write show them.
-    gaps = [
-        _Row(f"{gap.path}:{gap.line}", name(gap.id, gap.path), alarm=wording.gap_evidence(gap))
-        for gap in (answer.uncovered if answer.coverage else ())
-    ]
     unrun = [_Row(wording.lines_place(lines), name(lines.id, lines.path)) for lines in answer.unrun_lines]
     unknown = _notes(answer.limitations)
     if note := wording.policy_note(answer):
@@ -88,7 +84,7 @@ def report(answer: Report, color: bool) -> str:
         _broken("Broken", answer.broken),
         _broken("May be broken", answer.doubtful),
         _radius(answer, answer.policy.hops, skip=shown),
-        _Section("Gaps", count(len(gaps), "function"), gaps, 1, most=_TEST_ROWS),
+        *(_gaps(title, gaps, say_why=bool(answer.coverage)) for title, gaps in wording.gaps_by_age(answer.uncovered)),
         _Section("Changed lines that never ran", wording.unrun_summary(answer.unrun_lines), unrun, 1),
         _tests(answer.tests, answer.health.tests, answer.coverage),
         _exit_path(answer),
@@ -108,12 +104,11 @@ def report(answer: Report, color: bool) -> str:
 def impact(answer: Impact, color: bool) -> str:
     pen = _Pen(color)
     targets = first_few(answer.targets, _FEWEST_ROWS)
-    gaps = [_Row(f"{gap.path}:{gap.line}", name(gap.id, gap.path)) for gap in answer.uncovered]
     lines = [pen(f"An edit to {targets}", "title")]
     lines += _laid_out(
         pen,
         _radius(answer, answer.hops),
-        _Section("No test reaches", count(len(gaps), "function"), gaps, 3),
+        _Section("No test reaches", count(len(answer.uncovered), "function"), [*map(_gap, answer.uncovered)], 3),
         _tests(answer.tests),
         _Section("Impacted files", f"{len(answer.files.impacted):,} at any depth", (), 5, always=True),
         _Section("Notes", "", _notes(answer.limitations), 6),
@@ -202,6 +197,15 @@ def _broken(title: str, uses: Sequence[Broken]) -> _Section:
         for it, cause in wording.by_cause(uses)
     ]
     return _Section(title, count(len(rows), "use"), rows, 0)
+
+
+def _gaps(title: str, gaps: Sequence[Gap], say_why: bool) -> _Section:
+    return _Section(title, count(len(gaps), "function"), [_gap(gap, say_why) for gap in gaps], 1, most=_TEST_ROWS)
+
+
+def _gap(gap: Gap, say_why: bool = False) -> _Row:
+    why = wording.gap_evidence(gap) if say_why else ""
+    return _Row(f"{gap.path}:{gap.line}", name(gap.id, gap.path), wording.gap_caveat(gap), why)
 
 
 def _radius(answer: Report | Impact, hops: int, skip: Collection[str] = ()) -> _Section:

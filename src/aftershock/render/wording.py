@@ -147,6 +147,17 @@ def gap_evidence(gap: Gap) -> str:
     return "never ran" if gap.evidence == "coverage" else "no test reaches it"
 
 
+def gap_caveat(gap: Gap) -> str:
+    """Why a gap does not block; "" if it can."""
+    return f"unless {gap.doubt}" if gap.doubt else gap.excuse or ""
+
+
+def gaps_by_age(gaps: Sequence[Gap]) -> list[tuple[str, list[Gap]]]:
+    """Under each title, those that can block come first."""
+    gaps = sorted(gaps, key=lambda gap: bool(gap_caveat(gap)))
+    return [("New gaps", [gap for gap in gaps if gap.new]), ("Old gaps", [gap for gap in gaps if not gap.new])]
+
+
 def lines_place(lines: Lines) -> str:
     return f"{lines.path}:{lines.start_line}" + (f"-{lines.end_line}" if lines.end_line > lines.start_line else "")
 

@@ -1,5 +1,6 @@
 """One Java file to its facts: the definitions, what other files may need of each class, and the code."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Final
@@ -45,6 +46,9 @@ _KINDS: Final = {
 _METHODS: Final = ("method_declaration", "annotation_type_element_declaration")
 _CONSTRUCTORS: Final = ("constructor_declaration", "compact_constructor_declaration")
 _PARAMETERS: Final = ("formal_parameter", "spread_parameter")
+_FOR_COMPILER: Final = re.compile(
+    r"Override|Deprecated|Suppress\w+|SafeVarargs|SneakyThrows|\w*(Nullable|N(on|ot)[nN]ull)"
+)
 _BLOCK: Final = "<block>."
 _CONSTANT: Final = Is.STATIC | Is.FINAL | Is.PUBLIC
 
@@ -252,6 +256,7 @@ class _File:
         if node.type == "annotation_type_element_declaration" and not node.child_by_field_name("value"):
             flags |= Is.REQUIRED
         traits = 0 if parts(body) else Trait.STUB
+        traits |= Trait.ANNOTATED if any(not _FOR_COMPILER.fullmatch(each.simple) for each in annotations) else 0
         # An anonymous class in an initialiser block must not share ids with the class around it.
         is_in_block = info.flags & Is.ANONYMOUS and self.declarations[info.definition].kind == "class"
         span = source.span(node, body)

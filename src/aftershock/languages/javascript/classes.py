@@ -35,6 +35,7 @@ def define_class(code: Lowering, title: str, node: Node, outer: Node) -> str:
         holders = (node,) if outer is node else (outer, node)
         if decorators := [part for holder in holders for part in holder.children_by_field_name("decorator")]:
             decorate(code, decorators, build.name(title, code.line(node)))
+            build.declarations[name].traits |= Trait.ANNOTATED
         with build.members(name):
             declare_type_parameters(code, node)
             _class_body(code, name, field(node, "body"))
@@ -132,6 +133,8 @@ def _member(code: Lowering, shape: str, node: Node, before: list[Node]) -> None:
             with build.on_construction(shape), build.with_receiver(shape, False):
                 build.member(build.receiver(), title, code.line(node), How.IMPLICIT)
     decorators = before + node.children_by_field_name("decorator")
+    if decorators and name in build.declarations:
+        build.declarations[name].traits |= Trait.ANNOTATED
     if decorators or key.type == "computed_property_name":
         with build.owned_by(name):
             decorate(code, decorators, UNKNOWN)

@@ -1,0 +1,57 @@
+"""What the base knows that the head's graph does not: what each file was for, and what its tests reached."""
+
+from collections.abc import Sequence
+
+from aftershock.graph.linked import Record
+from aftershock.index.side import Side
+from aftershock.model.change import Baseline, ChangedFile
+from aftershock.model.graph import Basis, FileGraph, Graph, module_id
+
+
+def roles_at_base(base: Side, graph: Graph, files: Sequence[ChangedFile]) -> Baseline:
+    """The files that the base takes for production code and the head does not."""
+    old = base.linked.records
+    old_paths = {file.path: file.old_path for file in files if file.old_path}
+    production, marked = [], []
+    for path, file in graph.files.items():
+        if file.role == "production":
+            continue
+        record = old.get(old_paths.get(path, path))
+        if (record.role if record else base.revision.role(path)) != "production" or _is_only_tests(graph, file):
+            continue
+        if record or file.role == "test":
+            production.append(path)
+        elif not any(it.generated and _folder(other) == _folder(path) for other, it in old.items()):
+            marked.append(path)
+    return Baseline(tuple(production), tuple(marked))
+
+
+def reach_may_differ(base: Side, head: Side) -> bool:
+    """False for an edit that only moves lines, which spares unpacking the base's graph."""
+    old, new = base.linked.records, head.linked.records
+    if old.keys() != new.keys():
+        return True
+    pairs = ((old[path], record) for path, record in new.items() if old[path] is not record)
+    return any(
+        (was.role, was.clues, was.registrations, was.requested)
+        != (now.role, now.clues, now.registrations, now.requested)
+        or (was.graph_digest != now.graph_digest and _shape(was) != _shape(now))
+        for was, now in pairs
+    )
+
+
+def _shape(record: Record) -> object:
+    file = record.file_graph()
+    edges = {(it.source, it.target, it.kind, it.basis) for it in file.edges}
+    guesses = {(it.source, it.name, it.called) for it in file.guesses}
+    endpoints = {(it.definition, it.role, str(it)) for it in file.endpoints}
+    return [it.id for it in file.definitions], edges, guesses, endpoints, file.tests, file.handlers
+
+
+def _is_only_tests(graph: Graph, file: FileGraph) -> bool:
+    """A change may well teach the runner to find more tests. Those files have tests, and nothing imports them."""
+    return bool(file.tests) and not any(it.basis == Basis.WRITTEN for it in graph.incoming(module_id(file.path)))
+
+
+def _folder(path: str) -> str:
+    return path.rpartition("/")[0]
