@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from evidence_files import opened
+from evidence_files import close_with_digests, opened
 from msgspec import inspect
 
 import aftershock
@@ -37,6 +37,18 @@ def test_the_committed_file_opens_and_gives_its_findings(repo, tmp_path):
     assert repo.run("replay", SAMPLE, cwd=tmp_path).returncode == 1
 
 
+def test_an_unread_user_of_what_is_gone_still_warns_as_the_first_release_wrote_it(tmp_path):
+    outcome, inputs, files = opened(SAMPLE)
+    use = {"path": "a.ipynb", "definition": "shop/tax.py::round_up", "is_gone": True}
+    inputs["change"] |= {"files": [], "definitions": [], "redirected": [], "broken": [], "unread_users": [use]}
+    close_with_digests(tmp_path / "evidence", outcome, inputs, files)
+    answer = aftershock.replay(tmp_path / "evidence")
+    assert (answer.verdict, [(it.path, it.missing) for it in answer.doubtful]) == (
+        "WARN",
+        [(use["path"], use["definition"])],
+    )
+
+
 def fields(kind, found=None):
     """The name of each struct that a type is made of, with its fields."""
     found = {} if found is None else found
@@ -57,7 +69,9 @@ def fields(kind, found=None):
     ("model", "stored"), [(change.Change, sections.Change), (coverage.Coverage, sections.Coverage)]
 )
 def test_a_new_field_of_the_change_or_the_coverage_must_be_stored(model, stored):
-    assert fields(model) == fields(stored), "add it to evidence/sections.py, with a default"
+    written = fields(stored)
+    written["UnreadUse"].remove("is_gone")  # it is translated when it is read
+    assert fields(model) == written, "add it to evidence/sections.py, with a default"
 
 
 def test_a_new_field_of_the_graph_or_the_context_must_be_stored():

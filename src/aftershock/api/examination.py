@@ -28,8 +28,12 @@ def examine(
     hops: int | None = None,
     edges: Sequence[str] | None = None,
     record: StrPath | None = None,
+    merged: bool = True,
 ) -> Inputs:
-    """`record` is where the evidence will go. What an earlier run left there is no part of the change."""
+    """`record` is where the evidence will go. What an earlier run left there is no part of the change.
+
+    Unless `merged`, a base that has moved on is not looked at.
+    """
     files = [*dict.fromkeys(map(Path, [coverage] if isinstance(coverage, str | os.PathLike) else coverage))]
     if coverage_rev is not None and not files:
         raise AftershockError("--coverage-rev says what the coverage is of, and there is none. Add --coverage FILE.")
@@ -41,6 +45,10 @@ def examine(
     if record is not None and ends.head_name == "working tree":
         own |= {workspace.repo.relative(Path(record).absolute())} - ends.base.files.keys()
     graph, change, measured = _compare(workspace, ends, rules, files, coverage_rev, own)
+    if merged and ends.target_commit != ends.base_commit:
+        from aftershock.api.merging import with_merge
+
+        change = with_merge(workspace, change, rules, (ends.base_commit, ends.base), ends.head, ends.target_commit)
     return Inputs(graph, with_mentions(change, graph, ends.head), rules, context_of(ends, chosen, change), measured)
 
 

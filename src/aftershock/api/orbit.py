@@ -20,6 +20,7 @@ from aftershock.git.fetching import Fetcher
 from aftershock.git.hunks import hunks
 from aftershock.git.remotes import remotes
 from aftershock.index.files import category
+from aftershock.index.links import with_links
 from aftershock.index.revision import FactStore, Revision
 from aftershock.model.change import Change
 from aftershock.model.errors import AftershockError
@@ -73,6 +74,7 @@ def examine(
         except AftershockError as error:
             raise AftershockError(f"{trouble} --pinned does not serve: {error}") from error
         notify(f"{trouble.cause}, so the pinned evidence is used")
+    change = replace(change, files=tuple(with_links(change.files, base, head)))
     change = with_own_files(change, base, head, workspace.given)
     return Inputs(graph, change, rules, context_of(compared, chosen, change), None, provenance)
 

@@ -38,7 +38,7 @@ def select_tests(
         raise AftershockError(f"There is no runner {runner!r}. Use one of: {', '.join(runners.names())}.")
     with observed("tests") as completed, opened(repo, config, cache, progress) as workspace:
         ends = git.compare(workspace.repo, base=base, head=head, staged=staged, patch=diff)
-        inputs = examine(workspace, ends, coverage, coverage_rev)
+        inputs = examine(workspace, ends, coverage, coverage_rev, merged=False)
         graph, report = inputs.graph, completed(gate.review(*inputs))
         here = workspace.repo.relative(".") or "."
         planned = plan(graph, ends.head, report.tests, "" if here == "." else here, runner)

@@ -10,9 +10,11 @@ from msgspec.structs import asdict
 from aftershock import git, policy
 from aftershock.api.examination import ignoring
 from aftershock.api.mentions import with_mentions
+from aftershock.api.merging import with_merge
 from aftershock.api.workspace import Workspace, notify
 from aftershock.evidence.inputs import Inputs, changed_paths, content_of, file_digests
 from aftershock.evidence.reading import Recording
+from aftershock.git.tree import GitTree
 from aftershock.git.worktree import staged_tree
 from aftershock.index.files import category
 from aftershock.model.errors import AftershockError
@@ -45,6 +47,9 @@ def hold_against(workspace: Workspace, recording: Recording, name: str) -> None:
 
     graph, change = workspace.compare(base, head, inputs.policy)
     change = with_mentions(ignoring(change, aside), graph, head)
+    if merge := inputs.change.merge:
+        _commit(repo, merge.tip, name)
+        change = with_merge(workspace, change, inputs.policy, (context.base, base), head, merge.tip)
     differing = file_digests(graph).items() ^ file_digests(inputs.graph).items()
     found = change, content_of(head, change), graph.left_out
     if differing or found != (inputs.change, context.content, inputs.graph.left_out):
@@ -55,11 +60,12 @@ def hold_against(workspace: Workspace, recording: Recording, name: str) -> None:
         raise AftershockError(f"{name} does not match this repository: {what} differs. {fix}")
 
     head_name = f"the recorded {context.head}" if context.head in _UNCOMMITTED else context.head[:12]
-    notify(f"verified: the graph and the change are those from {context.base[:12]} to {head_name}")
+    merged = f", merged with {merge.tip[:12]}" if merge else ""
+    notify(f"verified: the graph and the change are those from {context.base[:12]} to {head_name}{merged}")
     notify(*_unverified(inputs, base))
 
 
-def _commit(repo: git.Repository, id: str, name: str) -> Tree:
+def _commit(repo: git.Repository, id: str, name: str) -> GitTree:
     if repo.find(id) != id:
         raise AftershockError(
             f"{name} does not match this repository, which lacks the commit {id!r}. "
@@ -68,7 +74,7 @@ def _commit(repo: git.Repository, id: str, name: str) -> Tree:
     return repo.tree(id)
 
 
-def _uncommitted(repo: git.Repository, base: Tree, inputs: Inputs, aside: set[str], name: str) -> Tree:
+def _uncommitted(repo: git.Repository, base: Tree, inputs: Inputs, aside: set[str], name: str) -> GitTree:
     """The first of the repository's present states that is the recorded head."""
     recorded, hint = changed_paths(inputs.change), ""
     for tree in _states(repo, base, recorded):
@@ -86,7 +92,7 @@ def _differing(base: Tree, head: Tree) -> set[str]:
     return {path for path, _ in {**base.files, **base.links}.items() ^ {**head.files, **head.links}.items()}
 
 
-def _states(repo: git.Repository, base: Tree, recorded: set[str]) -> Iterator[Tree]:
+def _states(repo: git.Repository, base: Tree, recorded: set[str]) -> Iterator[GitTree]:
     if repo.has_work_tree:
         tree = git.working_tree(repo)
         for path in tree.files.keys() - base.files.keys() - recorded:

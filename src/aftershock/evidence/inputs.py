@@ -53,7 +53,7 @@ def stored(inputs: Inputs) -> sections.Inputs:
         coverage=convert(coverage, sections.Coverage, from_attributes=True) if coverage else None,
         orbit=convert(orbit, sections.Orbit, from_attributes=True) if orbit else UNSET,
         system=to_builtins(system) if system else UNSET,
-        requires=[name for name, section in (("orbit", orbit), ("system", system)) if section] or UNSET,
+        requires=[name for name, it in (("orbit", orbit), ("system", system), ("merge", change.merge)) if it] or UNSET,
     )
 
 

@@ -21,7 +21,7 @@ from aftershock.model.change import Change
 from aftershock.model.coverage import Coverage
 from aftershock.model.endpoints import Endpoint
 from aftershock.model.file_entry import FileEntry
-from aftershock.model.graph import Dangling, Definition, Edge, FileGraph, Graph, Guess, Misfit, Orphan, Test
+from aftershock.model.graph import Dangling, Definition, Edge, FileGraph, Graph, Guess, Misfit, Orphan, Test, module_id
 from aftershock.model.policy import Policy
 from aftershock.model.provenance import Provenance
 from aftershock.model.report import Context
@@ -29,6 +29,7 @@ from aftershock.model.survey import Survey
 from aftershock.model.version import __version__
 
 _decode_entry: Final = msgspec.json.Decoder(FileEntry).decode
+_UNREAD: Final = "it means another thing: this file is in a language that is not read"
 _MALFORMED: Final = (ValueError, IndexError, RecursionError)
 """msgspec's errors, and JSON's, are kinds of ValueError."""
 
@@ -50,7 +51,7 @@ def read(stream: BinaryIO) -> Recording:
         table = json.loads(line)
         needs = convert(table, sections.Needs)
         engine = needs.engine
-        if lacking := [section for section in needs.requires if section not in ("orbit", "system")]:
+        if lacking := [section for section in needs.requires if section not in ("orbit", "system", "merge")]:
             raise too_new(f"aftershock {engine} wrote it, with a section {lacking[0]!r} that this release lacks")
         return Recording(engine, _inputs(convert(table, sections.Inputs), lines), outcome)
     except _MALFORMED as error:
@@ -87,6 +88,14 @@ def _inputs(stored: sections.Inputs, lines: Iterator[bytes]) -> Inputs:
 def _change(stored: sections.Change) -> Change:
     for use in stored.doubtful:
         use.doubt = use.doubt or "it means another route"  # release 0.1.0 had no other doubt, and did not word it
+    stored.doubtful += (
+        sections.Break(
+            module_id(it.path), it.definition, 1, f"seems to use {it.definition}, which is gone", "", _UNREAD
+        )
+        for it in stored.unread_users
+        if it.is_gone
+    )
+    stored.unread_users = [it for it in stored.unread_users if not it.is_gone]
     return convert(stored, Change, from_attributes=True)
 
 

@@ -41,13 +41,14 @@ class ChangedDefinition(Struct, omit_defaults=True):
     inert: bool = False
 
 
-class ChangedFile(Struct):
+class ChangedFile(Struct, omit_defaults=True):
     path: str
     change: ChangeKind
     category: Category
     role: Role
     old_path: str
     problem: str
+    linked: bool = False
 
 
 class Edge(Struct):
@@ -66,6 +67,13 @@ class Break(Struct, omit_defaults=True):
     reason: str
     route: str = ""
     doubt: str = ""
+    commit: str = ""
+
+
+class Merge(Struct):
+    tip: str
+    breaks: list[Break]
+    conflicts: list[str]
 
 
 class Mention(Struct):
@@ -77,7 +85,8 @@ class Mention(Struct):
 class UnreadUse(Struct):
     path: str
     definition: str
-    is_gone: bool
+    is_gone: bool = False
+    """True only from release 0.1.0. Such a use is now among the doubtful."""
 
 
 class Endpoint(Struct):
@@ -109,6 +118,7 @@ class Change(Struct, omit_defaults=True):
     unread_users: list[UnreadUse] = []
     own_files: list[str] = []
     apart: list[str] = []
+    merge: Merge | None = None
     spelled: list[str] = []
     baseline: Baseline = Baseline()
 

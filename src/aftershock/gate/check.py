@@ -65,9 +65,10 @@ def review(
     measured = overruled(graph, tested_definitions(graph), coverage) if matters else Tested(set())
     tested, ran, _ = measured
     gaps, waived = waive(find_gaps(graph, change, radius, measured, policy), policy.waivers)
-    standing, excuses = excused(change.broken, policy.waivers)
+    breaks = change.merge.breaks if change.merge else (*change.broken, *change.doubtful)
+    standing, excuses = excused((it for it in breaks if not it.doubt), policy.waivers)
     broken = _broken(graph, standing)
-    standing, more = excused(change.doubtful, policy.waivers)
+    standing, more = excused((it for it in breaks if it.doubt), policy.waivers)
     certain = {(it.id, it.missing) for it in broken}
     doubtful = _broken(graph, [it for it in standing if (it.id, it.missing) not in certain])
     waived_uses = tuple(
@@ -85,7 +86,6 @@ def review(
         gaps=gaps,
         radius=radius.certain,
         unread=unread,
-        unread_users=sum(use.is_gone for use in change.unread_users),
     )
     limitations = limitations_of(graph, change, policy.hops if radius.cut else None, has_coverage=bool(coverage))
     limitations += coverage.limitations if coverage else ()
@@ -160,8 +160,8 @@ def _broken(graph: Graph, uses: Sequence[Break]) -> tuple[Broken, ...]:
     """The first use of each missing thing in each definition."""
     first: dict[tuple[str, str], Broken] = {}
     for it in sorted(uses):
-        use = Broken(it.id, _path_of(graph, it), it.line, it.missing, it.reason, it.route or UNSET, it.doubt or UNSET)
-        first.setdefault((it.id, it.missing), use)
+        rare = (each or UNSET for each in (it.route, it.doubt, it.commit))
+        first.setdefault((it.id, it.missing), Broken(it.id, _path_of(graph, it), it.line, it.missing, it.reason, *rare))
     return tuple(first.values())
 
 

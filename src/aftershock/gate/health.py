@@ -30,13 +30,14 @@ def limitations_of(
     """Those within the change come first. `cut_at` is the number of hops, if the radius goes on past it."""
     unread = {file.path: file.problem or "could not be analysed" for file in change.files if file.category == "unread"}
     limitations = [Limitation(f"{path} {problem}", path, changed=True) for path, problem in sorted(unread.items())]
-    limitations += (
-        Limitation(f"{use.path} is not read, and may still use {use.definition}, which is gone", use.path, changed=True)
-        for use in change.unread_users
-        if use.is_gone
-    )
-    if users := [use.path for use in change.unread_users if not use.is_gone]:
-        left_out = f"the radius and the tests leave out {count(len(users), 'file')} in a language that is not read"
+    if merge := change.merge:
+        moved = f"the base has moved on to {merge.tip[:12]}: what is broken is judged as merged with that"
+        limitations.append(Limitation(f"{moved}, and the rest as the change stands"))
+        if merge.conflicts:
+            paths = first_few(merge.conflicts, _MOST_NAMED)
+            limitations.append(Limitation(f"the change conflicts with the base in {paths}, so the merge is not known"))
+    if users := sorted({use.path for use in change.unread_users} - unread.keys()):
+        left_out = f"the radius leaves out {count(len(users), 'file that is', 'files that are')} not read"
         limitations.append(Limitation(f"{left_out}, which may use the change: {first_few(users, _MOST_NAMED)}"))
     if cut_at is not None:
         limitations.append(Limitation(f"the radius stops at {count(cut_at, 'hop')}, and more code lies beyond it"))

@@ -96,7 +96,7 @@ def select_tests(
             walk.add(module_id(owner.path), NAMES, 0, path)
         elif file.category == "prose":
             continue
-        elif SELECTS_ALL.fullmatch(path):
+        elif file.linked or SELECTS_ALL.fullmatch(path):
             everything = everything or path
         elif file.category == "unread" and not SELECTS_NONE.fullmatch(path):
             walk.add_unanalysed(path)

@@ -66,7 +66,6 @@ def reasons_for(
     radius: Sequence[Reached],
     unread: int,
     doubtful: Sequence[Broken] = (),
-    unread_users: int = 0,
 ) -> tuple[Reason, ...]:
     """Every rule that the change trips, gravest first."""
     reasons = []
@@ -93,9 +92,6 @@ def reasons_for(
         reasons.append(Reason("radius", "WARN", message))
     if unread:
         reasons.append(Reason("unanalysed", "WARN", f"{count(unread, 'changed source file')} could not be analysed"))
-    if unread_users:
-        message = f"{count(unread_users, 'file')} in a language that is not read may still use something that is gone"
-        reasons.append(Reason("unanalysed", "WARN", message))
     return tuple(reasons)
 
 

@@ -4,19 +4,20 @@ from msgspec import Struct
 
 from aftershock.git.base import default_base
 from aftershock.git.repository import Repository
+from aftershock.git.tree import GitTree
 from aftershock.git.worktree import staged_tree, working_tree
 from aftershock.model.errors import AftershockError
-from aftershock.model.tree import Tree
 
 
 class Comparison(Struct, frozen=True):
-    base: Tree
-    head: Tree
-    target: Tree
+    base: GitTree
+    head: GitTree
+    target: GitTree
     """The tip of the base branch, which may have moved on since the change left it."""
     base_commit: str
     head_name: str
     """A commit id, or words such as "working tree"."""
+    target_commit: str
 
 
 def compare(repo: Repository, *, base: str | None, head: str | None, staged: bool, patch: bytes | None) -> Comparison:
@@ -42,7 +43,7 @@ def compare(repo: Repository, *, base: str | None, head: str | None, staged: boo
         head_tree, head_name = (staged_tree(repo), "index") if staged else (working_tree(repo), "working tree")
 
     base_tree = repo.tree(start)
-    return Comparison(base_tree, head_tree, base_tree if tip == start else repo.tree(tip), start, head_name)
+    return Comparison(base_tree, head_tree, base_tree if tip == start else repo.tree(tip), start, head_name, tip)
 
 
 def _fork_point(repo: Repository, base_name: str, tip: str, head_name: str, heads: list[str]) -> str:

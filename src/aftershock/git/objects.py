@@ -21,7 +21,7 @@ class Objects:
         self._git = git
         self._process: subprocess.Popen[bytes] | None = None
 
-    def read(self, wanted: Sequence[tuple[str, str]], limit: int) -> list[bytes | None]:
+    def read(self, wanted: Sequence[tuple[str, str]], limit: int, *, if_stored: bool = False) -> list[bytes | None]:
         """The content for each path and id, at most `BATCH` of them; None for one of more than `limit` bytes."""
         if not wanted:
             return []
@@ -31,7 +31,7 @@ class Objects:
             with contextlib.suppress(BrokenPipeError):  # a dead git shows as a missing answer
                 process.stdin.write("".join(f"{blob}\n" for _, blob in wanted).encode())
                 process.stdin.flush()
-            return [self._in_time(process.stdout, path, limit) for path, _ in wanted]
+            return [self._in_time(process.stdout, path, limit, if_stored) for path, _ in wanted]
         except BaseException:
             self.close()  # unread answers would be taken for those to the next question
             raise
@@ -46,16 +46,18 @@ class Objects:
                 else:
                     process.kill()
 
-    def _in_time(self, stream: IO[bytes], path: str, limit: int) -> bytes | None:
+    def _in_time(self, stream: IO[bytes], path: str, limit: int, if_stored: bool) -> bytes | None:
         """A partial clone fetches each blob that it lacks apart, so each answer has the time of a fetch."""
         if not self._git.limit:
-            return _answer(stream, path, limit)
+            return _answer(stream, path, limit, if_stored)
         with self._git.limit.lazy_fetch() as allowed:
-            return until(time.monotonic() + allowed, lambda: _answer(stream, path, limit))
+            return until(time.monotonic() + allowed, lambda: _answer(stream, path, limit, if_stored))
 
 
-def _answer(stream: IO[bytes], path: str, limit: int) -> bytes | None:
+def _answer(stream: IO[bytes], path: str, limit: int, if_stored: bool) -> bytes | None:
     header = stream.readline().split()
+    if if_stored and header[1:] == [b"missing"]:
+        return None
     if len(header) != 3:
         raise _missing(path)
     size = int(header[2])

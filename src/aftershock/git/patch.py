@@ -111,11 +111,11 @@ def _result(repo: Repository, git: Git, commit: str) -> GitTree:
         for header, path in zip(changes[::2], changes[1::2], strict=True):
             _, mode, _, object_id, status = header.split(" ")
             tree.remove(path)
-            if mode in (SYMLINK, SUBMODULE):
+            if mode == SUBMODULE:
                 tree.put(path, mode, object_id)
             elif status != "D":
                 [content] = written.read([(path, object_id)], sys.maxsize)
-                tree.put_content(path, object_id, content)
+                (tree.put_symlink if mode == SYMLINK else tree.put_content)(path, object_id, content)
     finally:
         written.close()
     return tree

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Final
 
+from aftershock.git.command import decode
 from aftershock.git.objects import BATCH, Objects
 
 SYMLINK: Final = "120000"
@@ -21,9 +22,22 @@ class GitTree:
         self.links: dict[str, str] = {}
         self._objects = objects
         self._unstored: dict[str, Loader] = {}
+        self._symlinks: set[str] = set()
+
+    @property
+    def symlinks(self) -> dict[str, str]:
+        targets = self.read_many(sorted(self._symlinks), sys.maxsize)
+        return {path: decode(target or b"") for path, target in targets}
 
     def put(self, path: str, mode: str, object_id: str) -> None:
         (self.links if mode in (SYMLINK, SUBMODULE) else self.files)[path] = object_id
+        if mode == SYMLINK:
+            self._symlinks.add(path)
+
+    def put_symlink(self, path: str, blob: str, target: bytes | None) -> None:
+        """Add a link that the object store may not have."""
+        self.put(path, SYMLINK, blob)
+        self._unstored[path] = lambda _: target
 
     def put_unstored(self, path: str, blob: str, load: Loader) -> None:
         """Add a file that the object store may not have."""
@@ -34,7 +48,28 @@ class GitTree:
         """The same, for content that is at hand. None stands for more than any limit."""
         self.put_unstored(path, blob, lambda limit: None if content is None or len(content) > limit else content)
 
+    def entry(self, path: str) -> tuple[str, str] | None:
+        """The mode and the object id."""
+        if path in self.links:
+            return SYMLINK if path in self._symlinks else SUBMODULE, self.links[path]
+        return (FILE, self.files[path]) if path in self.files else None
+
+    def take(self, path: str, other: "GitTree", its_path: str) -> None:
+        """Make a path what another tree has at one, or lacks there."""
+        self.remove(path)
+        if entry := other.entry(its_path):
+            self.put(path, *entry)
+        if load := other._unstored.get(its_path):
+            self._unstored[path] = load
+
+    def copy(self) -> "GitTree":
+        tree = GitTree(self._objects)
+        tree.files, tree.links = dict(self.files), dict(self.links)
+        tree._unstored, tree._symlinks = dict(self._unstored), set(self._symlinks)
+        return tree
+
     def remove(self, path: str) -> None:
+        self._symlinks.discard(path)
         self.files.pop(path, None)
         self.links.pop(path, None)
         self._unstored.pop(path, None)
@@ -44,11 +79,13 @@ class GitTree:
         assert content is not None
         return content
 
-    def read_many(self, paths: Iterable[str], limit: int) -> Iterator[tuple[str, bytes | None]]:
+    def read_many(
+        self, paths: Iterable[str], limit: int, *, if_stored: bool = False
+    ) -> Iterator[tuple[str, bytes | None]]:
         # Each batch is read whole before any of it is yielded, so callers may interleave their reads.
         remaining = iter(paths)
         while batch := list(islice(remaining, BATCH)):
-            wanted = [(path, self.files[path]) for path in batch if path not in self._unstored]
-            stored = iter(self._objects.read(wanted, limit))
+            wanted = [(path, self.files.get(path) or self.links[path]) for path in batch if path not in self._unstored]
+            stored = iter(self._objects.read(wanted, limit, if_stored=if_stored))
             for path in batch:
                 yield path, self._unstored[path](limit) if path in self._unstored else next(stored)

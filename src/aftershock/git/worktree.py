@@ -52,6 +52,8 @@ def working_tree(repo: Repository) -> GitTree:
             raise _unreadable(path, error) from error
         if mode == FILE and object_id != entry[1]:
             differing[path] = object_id
+        elif mode == SYMLINK and object_id != entry[1]:
+            tree.put_symlink(path, object_id, os.fsencode(os.readlink(_location(repo, path))))
         elif mode:
             tree.put(path, mode, object_id)
 

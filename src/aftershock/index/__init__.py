@@ -52,19 +52,19 @@ class Index:
     def compare(self, base: Tree, head: Tree) -> tuple[Graph, Change, Graph | None]:
         """The head's graph; the change; and the base's graph, unless its tests plainly reach the same."""
         with _room(), closing(self._store):
-            before, after = (Revision(tree, self._rules, self._store) for tree in (base, head))
-            old = self._link(before)
-            problems = _stand_in_for_unread(before, after)
-            new = self._link(after, (old, before))
-            with self._stage("Comparing"):
-                graph = _checked(new.graph(), after)
-                for path, problem in problems.items():
-                    graph.files[path].problem = problem
-                    graph.digests.pop(path, None)
-                was, now = Side(before, old), Side(after, new)
-                change = compare(was, now, graph, problems, lambda: self._with_embedded(was, now))
-                change = replace(change, baseline=roles_at_base(was, graph, change.files))
-                return graph, change, old.graph(beside=(new, graph)) if reach_may_differ(was, now) else None
+            was, now, graph, change = self._compare(base, head)
+            change = replace(change, baseline=roles_at_base(was, graph, change.files))
+            return graph, change, was.linked.graph(beside=(now.linked, graph)) if reach_may_differ(was, now) else None
+
+    def changes(self, bases: Iterable[Tree], head: Tree) -> list[Change]:
+        """From each of some bases to one head, which is linked once."""
+        with _room(), closing(self._store):
+            changes, known = [], None
+            for base in bases:
+                _, now, _, change = self._compare(base, head, known)
+                known = now.linked, now.revision
+                changes.append(change)
+            return changes
 
     @contextmanager
     def sides(self, *trees: Tree) -> Iterator[list[Side]]:
@@ -83,6 +83,21 @@ class Index:
         """What some source files say, each taken alone."""
         with _room(), closing(self._store):
             return self._store.facts(tree, paths)
+
+    def _compare(
+        self, base: Tree, head: Tree, known: tuple[Linked, Revision] | None = None
+    ) -> tuple[Side, Side, Graph, Change]:
+        before, after = (Revision(tree, self._rules, self._store) for tree in (base, head))
+        old = self._link(before, known)
+        problems = _stand_in_for_unread(before, after)
+        new = self._link(after, known if known and known[1].name() == after.name() else (old, before))
+        with self._stage("Comparing"):
+            graph = _checked(new.graph(), after)
+            for path, problem in problems.items():
+                graph.files[path].problem = problem
+                graph.digests.pop(path, None)
+            was, now = Side(before, old), Side(after, new)
+            return was, now, graph, compare(was, now, graph, problems, lambda: self._with_embedded(was, now))
 
     def _with_embedded(self, base: Side, head: Side) -> Side:
         """The head, with the code within its markup."""

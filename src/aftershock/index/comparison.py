@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from aftershock.index import files, inert, syntax
 from aftershock.index.builds import tests_apart
 from aftershock.index.consequences import consequences
+from aftershock.index.links import with_links
 from aftershock.index.side import Side
 from aftershock.index.unread_users import unread_users
 from aftershock.index.withdrawals import withdrawals
@@ -48,10 +49,13 @@ def compare(
     definitions = tuple(
         sorted(_changed_definitions(base, head, graph, old, new, moves), key=lambda item: item.definition.id)
     )
-    changed_files = tuple(_changed_files(base, head, entries[0], entries[1], moves, problems))
+    differing = _changed_files(base, head, entries[0], entries[1], moves, problems)
+    changed_files = tuple(with_links(differing, base.revision.tree, head.revision.tree))
     redirected, broken = consequences(base, head, graph, definitions)
     lost = withdrawals(base, head, graph, changed_files, definitions, embedded)
     redirected, breaks = tuple(sorted({*redirected, *lost.redirected})), sorted({*broken, *lost.breaks})
+    users, unread = unread_users(base, head, graph, changed_files, definitions, breaks)
+    breaks = sorted((*breaks, *unread))
     broken = tuple(it for it in breaks if not it.doubt)
     return Change(
         changed_files,
@@ -60,7 +64,7 @@ def compare(
         broken,
         withdrawn=lost.endpoints,
         doubtful=tuple(it for it in breaks if it.doubt),
-        unread_users=unread_users(base, head, definitions),
+        unread_users=users,
         apart=tests_apart(head, graph, changed_files, redirected, broken) if definitions else (),
     )
 

@@ -5,13 +5,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from hashlib import blake2b
-from typing import Final
+from typing import Final, cast
 from zlib import crc32
 
 import msgspec
 
 from aftershock import languages
-from aftershock.index import files
+from aftershock.index import files, links
 from aftershock.index.cache import Cache
 from aftershock.languages.protocol import Project
 from aftershock.model.facts import Facts
@@ -112,6 +112,8 @@ class Revision:
         )
         if self._embedded:
             self.blobs = {p: tree.files[p] for p in sorted((*self.blobs, *self._embedded))}
+        self.aliases = {alias: path for alias, path in links.aliases(tree).items() if path in self.blobs}
+        """The further paths that symbolic links give to source files."""
         self.configuration: dict[str, str] = {}
         self._process = os.getpid()
         self._stand_ins: dict[str, Tree] = {}
@@ -125,7 +127,7 @@ class Revision:
     @cached_property
     def layout(self) -> str:
         """All that decides what imports mean and what files are for, but for the content of configuration."""
-        return _digest("\0".join((repr(self._rules), *self._paths, *self._embedded)))
+        return _digest("\0".join((repr((self._rules, self.aliases)), *self._paths, *self._embedded)))
 
     def name(self) -> str:
         """The same for two revisions only if they are linked alike."""
@@ -165,7 +167,9 @@ class Revision:
     def project(self, path: str) -> Project:
         name = languages.language_name(path) or ""
         if name not in self._projects:
-            self._projects[name] = languages.load(name).project(self._paths, self._read)
+            aliases = self.aliases if self.aliases and links.is_followed(path) else {}
+            project = languages.load(name).project(sorted((*self._paths, *aliases)), self._read)
+            self._projects[name] = cast("Project", links.ThroughLinks(project, aliases)) if aliases else project
         return self._projects[name]
 
     def role(self, path: str, generated: bool = False) -> Role:
@@ -182,6 +186,7 @@ class Revision:
     def _read(self, path: str) -> bytes:
         if os.getpid() != self._process:
             raise ChildProcessError  # it shares our pipe to git, so the file is left for us to link
+        path = self.aliases.get(path, path)
         self.configuration[path] = self.blob(path)
         return self.tree.read(path) if path in self.tree.files else b""
 

@@ -1,8 +1,8 @@
 """The routes and topics that a change takes away, and what that does to the code that still uses them.
 
-A caller is broken only if a route certainly served it at the base and none can at the head. We err towards
-silence, as `consequences` does: any other caller whose route is gone is still in the radius, or is suspected if
-the graph lacks its file.
+A caller is broken only if a route certainly served it at the base and none can at the head. Any other caller whose
+route is gone, and that no other route is seen to serve, is a doubt. The code within markup is read as any other, and
+the rest of what is not read is searched as text.
 """
 
 import re
@@ -15,8 +15,10 @@ from msgspec.structs import replace
 from aftershock.graph.linked import Record
 from aftershock.graph.packing import endpoints_in
 from aftershock.graph.remote import Placed, Routes
+from aftershock.index.files import embeds_source
 from aftershock.index.side import Side
-from aftershock.index.unread_calls import unread_calls
+from aftershock.index.unread_files import unread_files
+from aftershock.index.unread_users import spelled_routes
 from aftershock.model.change import Break, Change, ChangedDefinition, ChangedFile
 from aftershock.model.endpoints import Endpoint, Exposed, fit
 from aftershock.model.facts import ANY_REST, Trait
@@ -48,9 +50,9 @@ def withdrawals(
     was, now = Routes(before), Routes(after)
     routes = [each for each in gone if each.kind == "api"]
     names = {each.name for each in routes}
-    hidden, suspected = unread_calls(head, embedded, routes) if routes else ([], [])
+    hidden, spelled = _unread_calls(base, head, graph, embedded, routes) if routes else ([], [])
     redirected = {*_left_behind(graph, gone), *_taken_over(_offered(before), _offered(after))}
-    broken: dict[tuple[str, str, str], Break] = {}
+    breaks: dict[tuple[str, str, str, bool], Break] = {}
     for file, call in (*after, *hidden):
         served = was.called(file, call)
         serving = now.called(file, call) if served else {}
@@ -62,13 +64,32 @@ def withdrawals(
             continue
         use = _break(file, call, max(lost, key=lambda each: (len(each.definition), each)))  # a method, not its class
         fitting = [confidence for it, confidence in serving.items() if _still_fits(lost[0], it, call)]
-        if served[lost[0]] == "inferred" and not fitting and not any(doubts.about(route, call) for route in lost):
-            broken.setdefault((use.id, use.missing, use.route), use)
-        elif file.path not in graph.files and "inferred" not in fitting and any(it.name in names for it in lost):
-            suspected.append(replace(use, doubt="it means another route"))
+        is_served = bool(fitting) if file.path in graph.files else "inferred" in fitting
+        if served[lost[0]] == "inferred" and not fitting:
+            doubt = next(filter(None, (doubts.about(route, call) for route in lost)), "")
+        elif any(it.name in names for it in lost) and not is_served:
+            doubt = "it means another route"
+        else:
+            continue
+        breaks.setdefault((use.id, use.missing, use.route, bool(doubt)), replace(use, doubt=doubt))
     edited = {item.definition.id for item in changed}
     uses = sorted(edge for edge in redirected if edge.source not in edited)
-    return Withdrawals(tuple(gone), tuple(uses), (*broken.values(), *suspected))
+    return Withdrawals(tuple(gone), tuple(uses), (*breaks.values(), *spelled))
+
+
+def _unread_calls(
+    base: Side, head: Side, graph: Graph, embedded: Callable[[], Side], routes: Sequence[Endpoint]
+) -> tuple[list[Placed], list[Break]]:
+    """The calls of the code within markup, and the places where other files outside the graph spell a route."""
+    unread = {file.path: file for file in unread_files(base, head, graph, None) if file.is_code}
+    calls = []
+    if markup := {*filter(embeds_source, unread)}:
+        linked = embedded().linked
+        calls = [(file, each) for file, each in linked.endpoints() if file.path in markup and each.role == "consumes"]
+        for path in markup & linked.records.keys():
+            if not linked.records[path].partial:
+                del unread[path]
+    return calls, [*spelled_routes(unread.values(), routes)]
 
 
 def _break(file: FileGraph, call: Endpoint, route: Endpoint) -> Break:
@@ -159,24 +180,30 @@ class _Doubts:
             not route.name.strip("/*") and ANY_REST in route.name and (route.name, route.verbs) not in known
             for route in routes
         )
-        self._is_respelled = cache(self._respelled)
+        self._respelled_in = cache(self._respelled)
 
-    def about(self, route: Endpoint, call: Endpoint) -> bool:
+    def about(self, route: Endpoint, call: Endpoint) -> str:
+        """As words that can follow "unless"; "" if there is no doubt."""
         found = fit(route, call)
-        if self._gains_unknown or found is None or (ANY_REST in call.name and not found.is_whole):
-            return True
+        if self._gains_unknown:
+            return "a new route whose path is not known serves it"
+        if found is None or (ANY_REST in call.name and not found.is_whole):
+            return "it means another route"
         handler = self._graph.definitions.get(route.definition)
         if handler and handler.kind != "module" and handler.id not in self._serving:
             is_handed_on = any(edge.kind == "references" for edge in self._graph.incoming(handler.id))
             if is_handed_on or handler.traits & Trait.DECORATED:
-                return True  # it may be registered in a way that we do not read
-        return self._is_respelled(route.name.rstrip("/*").rpartition("/")[2])
+                return "its handler is now registered in a way that is not read"
+        path = self._respelled_in(route.name.rstrip("/*").rpartition("/")[2])
+        return f"{path}, which now spells that route, serves it" if path else ""
 
-    def _respelled(self, word: str) -> bool:
-        """Whether a file in which we see no endpoint now spells the route, as a proxy's or another server's would."""
+    def _respelled(self, word: str) -> str:
+        """A file in which we see no endpoint and that now spells the route, as a proxy's or another server's would."""
         spelled, files = f"/{word}".encode(), self._graph.files
-        return any(
-            self._head.text(path).count(spelled) > self._base.text(path).count(spelled)
+        paths = (
+            path
             for path in self._edited
             if path not in files or not (files[path].endpoints or self._head.linked.records[path].clues)
+            if self._head.text(path).count(spelled) > self._base.text(path).count(spelled)
         )
+        return next(paths, "")

@@ -22,6 +22,8 @@ class ChangedFile(Struct, frozen=True):
     """Where a moved file was."""
     problem: str = ""
     """Why an unread file is so, as words that can follow its path."""
+    linked: bool = False
+    """Whether it is a submodule or a symbolic link, or lies behind one, so that any code may load what changed."""
 
 
 class ChangedDefinition(Struct, frozen=True):
@@ -46,6 +48,17 @@ class Break(Struct, frozen=True, order=True):
     """If it is a call to a withdrawn route: that, with the call's verbs."""
     doubt: str = ""
     """Why it may work all the same, as words that can follow "unless". Empty if it is certain."""
+    commit: str = ""
+    """The base's tip, if only that has the use. The id and the line are then the tip's."""
+
+
+class Merge(Struct, frozen=True):
+    """What becomes of the change in a base that has moved on since the change left it."""
+
+    tip: str
+    breaks: tuple[Break, ...]
+    """Those of the merged result, certain or not. They judge the change in place of the head's own."""
+    conflicts: tuple[str, ...]
 
 
 class Mention(Struct, frozen=True, order=True):
@@ -57,12 +70,10 @@ class Mention(Struct, frozen=True, order=True):
 
 
 class UnreadUse(Struct, frozen=True, order=True):
-    """A file in a language that is not read, which seems to use a changed definition."""
+    """A file that is not read, and that seems to use a definition which the change adds, edits or moves."""
 
     path: str
     definition: str
-    """Its id at the base."""
-    is_gone: bool
 
 
 class Hunk(Struct, frozen=True):
@@ -108,6 +119,8 @@ class Change(Struct, frozen=True):
     """Changed files in which only what aftershock itself reads differs: a policy, a system map or a surface."""
     apart: tuple[str, ...] = ()
     """The test files that are built without any of the changed source."""
+    merge: Merge | None = None
+    """None unless the base has moved on."""
     spelled: tuple[str, ...] = ()
     """The titles of the production functions that templates and components seem to call."""
     baseline: Baseline = Baseline()

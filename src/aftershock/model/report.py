@@ -124,6 +124,8 @@ class Broken(Struct, frozen=True, gc=False):
     """Only there for a call to a withdrawn route, which a waiver can name."""
     doubt: str | UnsetType = UNSET
     """Why it may work all the same, as words that can follow "unless". Left out if it is certain."""
+    commit: str | UnsetType = UNSET
+    """Only there for a use that the base has gained since the change left it: the tip, which has that path and line."""
 
 
 class Gap(Struct, frozen=True, gc=False):

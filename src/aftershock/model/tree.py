@@ -16,10 +16,19 @@ class Tree(Protocol):
 
     @property
     def links(self) -> Mapping[str, str]:
-        """Path to object id, for symbolic links and submodules. They are never followed."""
+        """Path to object id, for symbolic links and submodules. The disk is never read through one."""
+
+    @property
+    def symlinks(self) -> Mapping[str, str]:
+        """What each symbolic link points to, as it is written. The rest of `links` are submodules."""
 
     def read(self, path: str) -> bytes:
         """The content of one of `files`."""
 
-    def read_many(self, paths: Iterable[str], limit: int) -> Iterator[tuple[str, bytes | None]]:
-        """Each file's content, in the order asked; None for one of more than `limit` bytes."""
+    def read_many(
+        self, paths: Iterable[str], limit: int, *, if_stored: bool = False
+    ) -> Iterator[tuple[str, bytes | None]]:
+        """Each file's content, in the order asked; None for one of more than `limit` bytes.
+
+        With `if_stored`, one that the clone lacks is None too, and no error.
+        """

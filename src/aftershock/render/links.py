@@ -34,12 +34,12 @@ class Links:
         self._changed = {file.old_path: "removed" for file in report.changed_files if file.old_path}
         self._changed |= {file.path: file.change for file in report.changed_files}
 
-    def to(self, path: str, line: int = 0, *, at_base: bool = False) -> str:
+    def to(self, path: str, line: int = 0, *, at_base: bool = False, at: str = "") -> str:
         """Empty if there is no true link. A file that an uncommitted change leaves alone is linked at the base."""
         commit = self._report.head
         if at_base or self._changed.get(path) == "removed" or not (_COMMIT.fullmatch(commit) or path in self._changed):
             commit = self._report.base
-        if not _COMMIT.fullmatch(commit):
+        if not _COMMIT.fullmatch(commit := at or commit):
             return ""
         values = {"commit": commit, "path": percent_encoded(path), "line": str(line or 1)}
         return _FIELD.sub(lambda field: values[field[1]], self._pattern)

@@ -22,7 +22,7 @@ TOOLING = Tooling(
         ruled=_test_file, affixes=("", "Test"), needs_affix=True, class_affixes=("Test(?=[A-Z])", "Tests?|Spec")
     ),
     signs=Signs(auxiliary=r"(^|/)src/jmh/"),
-    used_from=(".kt", ".groovy", ".scala", ".clj"),
+    used_from=(".kt", ".groovy", ".scala", ".clj", ".jsp"),
     packages_root=r"(^|/)src/main/java[^/]*/",
     widenings=(
         Widening(r"((?P<folder>.*?)/)?? src/(test|it|[^/]+Test|[^/]+-test)/resources/.*", tests_only=True),

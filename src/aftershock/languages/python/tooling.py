@@ -9,7 +9,7 @@ TOOLING = Tooling(
         "unittest": Runner(),
         "django": Runner(nothing=("--version",)),
     },
-    used_from=(".pyx", ".pyw", ".ipynb"),
+    used_from=(".pyx", ".pyw", ".ipynb", ".wsgi", ".tac"),
     not_collected="that the runner's configuration does not collect",
     placing=Placing(folder="tests", affixes=("test_", ""), needs_affix=True),
     signs=Signs(
