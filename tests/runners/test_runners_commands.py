@@ -1,7 +1,6 @@
 """Which runner each project gets, and the exact words that it is given."""
 
 import json
-import re
 
 import pytest
 
@@ -84,7 +83,6 @@ SUITE = """
       it("fee", () => fee());
     });
 """
-ONLY = r"(?:^|\s)(?:tax\s\(EU\)[\s>]+is\s\$1\.50\s\u0027net\u0027)$"
 
 
 def package(runner, folder=".", **files):
@@ -96,9 +94,9 @@ def package(runner, folder=".", **files):
 @pytest.mark.parametrize(
     ("script", "expected"),
     [
-        ("jest", f"npx --no-install jest --runTestsByPath ./-a.test.js '--testNamePattern={ONLY}'"),
-        ("vitest", f"npx --no-install vitest run ./-a.test.js '--testNamePattern={ONLY}'"),
-        ("mocha", f"npx --no-install mocha ./-a.test.js '--grep={ONLY}'"),
+        ("jest", "npx --no-install jest --runTestsByPath ./-a.test.js"),
+        ("vitest", "npx --no-install vitest run ./-a.test.js"),
+        ("mocha", "npx --no-install mocha ./-a.test.js"),
         ("node --test", "node --test ./-a.test.js"),
     ],
 )
@@ -107,20 +105,6 @@ def test_each_javascript_runner_gets_its_own_words(repo, script, expected):
     assert lines(repo, format="args") == ["--help" if script == "vitest" else "--version"]
     repo.write({"tax.js": TAX.replace("1", "2")})
     assert lines(repo) == [expected]
-
-
-def test_where_a_title_is_computed_the_pattern_names_what_to_skip(repo):
-    other = """
-        import { rate, fee } from "./tax.js";
-        it.each([1, 2])("row %d", () => rate());
-        it("TAX (EU) FEE", () => rate());
-        it("idle", () => fee());
-    """
-    repo.commit(package("jest", **{"b.test.js": other}))
-    repo.write({"tax.js": TAX.replace("1", "2")})
-    pattern = lines(repo, format="args")[-1].removeprefix("--testNamePattern=")
-    titles = ["row 1", "TAX (EU) FEE", "tax (EU) is $1.50 'net'", "idle"]
-    assert [title for title in titles if re.search(pattern, title, re.IGNORECASE)] == titles[:3]
 
 
 def test_a_mixed_repository_gets_a_command_for_each_project(repo, shop_files, set_rate):

@@ -1,12 +1,22 @@
-"""The commands of Jest, Vitest, Mocha and node:test."""
+"""The commands of Jest, Vitest, Mocha, node:test, Playwright and Cypress.
+
+Files are run whole. The tests of one file share its state, so a part of them may pass where all would fail, and a
+pattern of titles would replace that of the configuration.
+"""
 
 import json
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Final
 
+from aftershock.languages.javascript.layout import Layout
+from aftershock.languages.javascript.manifests import Packages
+from aftershock.languages.javascript.patterns import Claim
+from aftershock.languages.javascript.runners import Owner, Rank, Runners
+from aftershock.languages.javascript.scripts import PROGRAMS
 from aftershock.languages.javascript.tooling import TOOLING
 from aftershock.languages.running import (
     ROOM,
@@ -17,147 +27,155 @@ from aftershock.languages.running import (
     Words,
     as_word,
     batches,
-    nearest,
     on_path,
+    relative,
     size,
 )
-from aftershock.model.graph import FileGraph
+from aftershock.model.graph import FileGraph, Graph
 from aftershock.model.selection import Command
+from aftershock.model.tree import Tree
 
-_PROGRAMS: Final = {
-    "jest": ("npx", "--no-install", "jest"),
-    "vitest": ("npx", "--no-install", "vitest", "run"),
-    "mocha": ("npx", "--no-install", "mocha"),
-    "node": ("node", "--test"),
-    "playwright": ("npx", "--no-install", "playwright", "test"),
-    "cypress": ("npx", "--no-install", "cypress", "run"),
-}
-_BEFORE_FILES: Final = {"jest": ("--runTestsByPath",)}  # or Jest takes each path for a pattern
-_TITLE_OPTIONS: Final = {"jest": "--testNamePattern", "vitest": "--testNamePattern", "mocha": "--grep"}
+_DROPS_FILES: Final = ("jest", "vitest")
+"""These pass over a file that their configuration does not take, without a word."""
+_NO_THRESHOLD: Final = {"jest": "--coverageThreshold={}", "vitest": "--coverage.enabled=false"}
+_NOT_PASSED_ON: Final = re.compile(
+    r"""--( watch.* | update.* | test-update-snapshots | inspect.* | debug | open | ui(-.*)? | api.* | run
+    | (experimental-)?(test-|collect)?[cC]overage.* | (test-)?shard | (only)?[cC]hanged.* | only-changed | onlyFailures
+    | lastCommit | findRelatedTests | runTestsByPath | testPathPatterns? | passWithNoTests | spec | listTests
+    | record | key )""",
+    re.VERBOSE,
+)
 _GLOB: Final = re.compile(r"[\[\]{}()*?]")
-_NOT_LITERAL: Final = re.compile(r"[\\^$.*+?()\[\]{}|/]|[\x00-\x1f\x7f-\x9f\ud800-\udfff'\"`]|\s")
-_BETWEEN_TITLES: Final = r"[\s>]+"  # a space, or ` > `, by runner and version
-_CONFIG_FILES: Final = {
-    "jest": ("jest.config.",),
-    "vitest": ("vitest.config.", "vitest.workspace.", "vite.config."),
-    "mocha": (".mocharc.",),
-    "node": (),
-    "playwright": ("playwright.config.",),
-    "cypress": ("cypress.config.",),
-}
-_IN_MANIFEST: Final = {
-    "jest": rb'"jest"\s*:\s*[{]|"test[^"]*"\s*:\s*".*\bjest\b',
-    "vitest": rb'"test[^"]*"\s*:\s*".*\bvitest\b',
-    "mocha": rb'"mocha"\s*:\s*[{]|"test[^"]*"\s*:\s*".*\b_?mocha\b',
-    "node": rb'"test[^"]*"\s*:\s*".* --test\b',
-    "playwright": rb'"playwright test',
-    "cypress": rb'"cypress run',
-}
 
 
 class JavaScriptCommands(Commands):
+    def __init__(self, tree: Tree, graph: Graph) -> None:
+        super().__init__(tree, graph)
+        layout = Layout(sorted(tree.files), tree.read)
+        self._runners = Runners(layout, Packages(layout))
+        self._owners: dict[str, list[Owner]] = {}
+
     def homes(self, files: Sequence[FileGraph], chosen: str | None) -> dict[str, Home]:
         """A chosen runner takes all the tests, but for packages that have another while some do have this one."""
-        detected = {file.path: _runner_of(file, files) for file in files}
+        detected = {file.path: self._runner_of(file, files) for file in files}
         is_forced = chosen not in detected.values()
         homes = {}
-        for path, name in detected.items():
-            drives_browser = name in TOOLING.browser_runners
-            if chosen and (is_forced or not name) and not drives_browser and chosen not in TOOLING.browser_runners:
+        for file in files:
+            path, name = file.path, detected[file.path]
+            is_browser = name in TOOLING.browser_runners
+            if chosen and (is_forced or not name) and not is_browser and chosen not in TOOLING.browser_runners:
                 name = chosen
-            known = name if name in _PROGRAMS else None
-            homes[path] = Home(self._package(posixpath.dirname(path), known), known, needs_application=drives_browser)
+            if name not in PROGRAMS:
+                homes[path] = Home(self._runners.plain(path, "node").home, None)
+                continue
+            owners = self._runners.owners(path, name)
+            is_left_out = not owners and name in self._runners.plan(path).refusals
+            self._owners[path] = owners or [self._runners.plain(path, name)]
+            first = self._owners[path][0]
+            is_lost = not first.claim and name in _DROPS_FILES and not is_left_out
+            homes[path] = Home(first.run.invocation.folder, None if is_lost else name, not is_left_out, is_browser)
         return homes
 
     def lines(self, runner: str, folder: str, parts: Sequence[Part]) -> Iterator[tuple[Words, Words]]:
-        program, before = _PROGRAMS[runner], _BEFORE_FILES.get(runner, ())
-        if runner == "node":
-            # From version 21 `--test` takes a path for a glob, and before it does not; a file also runs by itself.
-            yield from ((program[:1], (as_word(part.path),)) for part in parts if _GLOB.search(part.path))
-            parts = [part for part in parts if not _GLOB.search(part.path)]
-        words = [as_word(part.path) for part in parts]
-        if runner == "cypress":
-            yield from ((program, (f"--spec={','.join(batch)}",)) for batch in batches(words))
-            return
-        if runner in _TITLE_OPTIONS and (pattern := _title_pattern(parts)):
-            option = f"{_TITLE_OPTIONS[runner]}={pattern}"
-            words += [option] if size([*words, option]) <= ROOM else []
-        yield from ((program, (*before, *batch)) for batch in batches(words))
+        shares: dict[object, dict[str, Owner]] = defaultdict(dict)
+        for part in parts:
+            for owner in self._owners[part.file.path]:
+                shares[owner.run.invocation][owner.through or part.file.path] = owner
+        for share in shares.values():
+            yield from self._lines(share)
+
+    def caveat(self, runner: str, part: Part) -> str:
+        owners = self._owners[part.file.path]
+        if runner in _DROPS_FILES and all(owner.claim != Claim.YES for owner in owners):
+            return (
+                f"runs only if {owners[0].run.config or runner} takes it, and part of that configuration cannot be read"
+            )
+        return ""
 
     @staticmethod
     def program(command: Command, folder: Path, root: Path) -> Program:
-        first, *rest = command.program
+        words, environment = list(command.program), {}
+        if words[0] == "env":
+            del words[0]
+            while "=" in words[0]:
+                name, _, environment[name] = words.pop(0).partition("=")
         node = on_path("node", "Install Node.js.")
-        if first == "node":
-            return Program([node, *rest])
-        name, *rest = rest[1:]
+        if words[0] == "node":
+            return Program([node, *words[1:]], environment)
+        name, *rest = words[2:]
         if script := next(filter(None, (_script(above, name) for above in (folder, *folder.parents))), None):
-            return Program([node, script, *rest])  # not through `npx` or `.bin`, which need a shell on Windows
-        return Program([on_path(name, "Install the project's packages, or choose another with --runner."), *rest])
+            return Program([node, script, *rest], environment)  # `npx` and `.bin` need a shell on Windows
+        fix = "Install the project's packages, or choose another with --runner."
+        return Program([on_path(name, fix), *rest], environment)
 
-    def _package(self, folder: str, runner: str | None) -> str:
-        def has_manifest(above: str) -> bool:
-            return "package.json" in self._names[above]
+    def _lines(self, share: dict[str, Owner]) -> Iterator[tuple[Words, Words]]:
+        """For the files of one run."""
+        owner = next(iter(share.values()))
+        run, call = owner.run, owner.run.invocation
+        program = (*(("env", *call.environment) if call.environment else ()), *(call.program or PROGRAMS[call.runner]))
+        # Some of Vitest's flags would take a path that follows for their value.
+        flag = "=true" if call.runner == "vitest" else ""
+        options = [
+            f"{name}={value}" if value is not None else name + flag * bool(re.match("--(?!no-)", name))
+            for name, value in call.options
+            if (not _NOT_PASSED_ON.fullmatch(name) or (name == "--ui" and call.runner == "mocha"))
+            and not re.search(r"\$[\w{(]|`|\0", value or "")
+        ]
+        if call.runner in _DROPS_FILES and any(it.claim in (Claim.UNKNOWN, Claim.LIKELY) for it in share.values()):
+            options.append("--passWithNoTests")
+        if run.has_threshold:
+            options.append(_NO_THRESHOLD[call.runner])
+        if owner.rank == Rank.TEST_SCRIPT:  # `npm test -- $(aftershock tests)` must not get its options twice
+            program, options = (*program, *options), []
+        paths = [as_word(relative(path, call.folder)) for path in share]
+        if call.runner == "jest":
+            options.append("--runTestsByPath")  # or Jest takes each path for a pattern
+        elif call.runner == "mocha":
+            paths, options = self._with_mocha_hooks(share, paths, options)
+        elif call.runner == "playwright":
+            paths = [re.sub(r"[\\^$*+?()\[\]{}|]", r"\\\g<0>", path) for path in paths]
+        elif call.runner == "node":
+            # From version 21 `--test` takes a path for a glob, and before it does not; a file also runs by itself.
+            alone = tuple(word for word in (*program, *options) if not word.startswith("--test"))
+            yield from ((alone, (path,)) for path in paths if _GLOB.search(path))
+            paths = [path for path in paths if not _GLOB.search(path)]
+        for batch in batches(paths):
+            if call.runner == "cypress":
+                batch = ("--spec=" + ",".join(re.sub(r"[\[\]{}(),]", "?", path) for path in batch),)
+            # A path must not follow an option that could take it for its value.
+            is_first = call.runner in ("jest", "node")
+            yield program, (*options, *batch) if is_first else (*batch, *options)
 
-        def configures(above: str) -> bool:
-            if runner is None or any(name.startswith(_CONFIG_FILES[runner]) for name in self._names[above]):
-                return has_manifest(above)
-            return bool(re.search(_IN_MANIFEST[runner], self._text(above, "package.json")))
+    def _with_mocha_hooks(
+        self, share: dict[str, Owner], paths: list[str], options: list[str]
+    ) -> tuple[list[str], list[str]]:
+        """Mocha loads its files into one process, where those without tests may set up the rest."""
+        run = next(iter(share.values())).run
+        call = run.invocation
+        own = [path for path, owners in self._owners.items() if any(it.run is run and not it.through for it in owners)]
+        bare = {path for path in own if [test.id for test in self._graph.files[path].tests] == [path]}
+        hooks = [as_word(relative(path, call.folder)) for path in sorted(bare - share.keys())]
+        others = (relative(path, call.folder) for path in own if path not in share and path not in bare)
+        ignored = [f"--ignore={path}" for path in others if run.adds_files and not _GLOB.search(path)]
+        return [*hooks, *paths], options + (ignored if size([*hooks, *paths, *ignored]) <= ROOM else [])
 
-        return nearest(folder, configures, has_manifest)
-
-
-def _runner_of(file: FileGraph, others: Sequence[FileGraph]) -> str:
-    """A file that could not be read shows no runner, and takes that of the nearest one that does."""
-    if not file.tests:
-        readable = (other for other in others if other.tests)
-        file = max(readable, key=lambda other: len(posixpath.commonpath([file.path, other.path])), default=file)
-    return file.tests[0].runner if file.tests else ""
-
-
-def _title_pattern(parts: Sequence[Part]) -> str:
-    """One pattern serves all the files. It names what to skip where some of what must run has no known title."""
-    chosen = [test.titles for part in parts for test in part.chosen]
-    needed = set(map(_loosely, chosen))
-    skipped = [it.titles for part in parts for it in part.others if it.titles and _loosely(it.titles) not in needed]
-    if not skipped:
-        return ""
-    if all(chosen) and all(part.others for part in parts):
-        return rf"(?:^|\s)(?:{_any_of(chosen)})$"
-    return f"^(?!(?:{_any_of(skipped)})$)"
-
-
-def _loosely(titles: Words) -> str:
-    """The same for any two names that one of our patterns could confuse. Jest ignores case."""
-    return re.sub(r"[\s>]+", "", "".join(titles)).casefold()
-
-
-def _any_of(names: Sequence[Words]) -> str:
-    # Vitest trims each title.
-    escaped = ([_NOT_LITERAL.sub(_escape, title.strip()) for title in titles] for titles in names)
-    spelled = (_padded(titles, _BETWEEN_TITLES.join(parts)) for titles, parts in zip(names, escaped, strict=True))
-    return "|".join(dict.fromkeys(spelled))
-
-
-def _padded(titles: Words, pattern: str) -> str:
-    return rf"{pattern}\s*" if titles[-1][-1:].isspace() else pattern
-
-
-def _escape(match: re.Match[str]) -> str:
-    """Without spaces the pattern is one word, even after `$(...)`."""
-    character = match[0]
-    if character == " ":
-        return r"\s"
-    return f"\\{character}" if character in "\\^$.*+?()[]{}|/" else f"\\u{ord(character):04x}"
+    @staticmethod
+    def _runner_of(file: FileGraph, others: Sequence[FileGraph]) -> str:
+        """A file that could not be read shows no runner, and takes that of the nearest one that does."""
+        if not file.tests:
+            readable = (other for other in others if other.tests)
+            file = max(readable, key=lambda other: len(posixpath.commonpath([file.path, other.path])), default=file)
+        return file.tests[0].runner if file.tests else ""
 
 
 def _script(folder: Path, name: str) -> str | None:
-    package = folder / "node_modules" / name
-    try:
-        scripts = json.loads((package / "package.json").read_bytes())["bin"]
-        return str(package / (scripts if isinstance(scripts, str) else scripts[name]))
-    except (OSError, ValueError, LookupError, TypeError):
-        return None
+    for package in (folder / "node_modules" / it for it in (name, f"@{name}/test", f"@{name}/{name}")):
+        try:
+            scripts = json.loads((package / "package.json").read_bytes())["bin"]
+            return str(package / (scripts if isinstance(scripts, str) else scripts[name]))
+        except (OSError, ValueError, LookupError, TypeError):
+            continue
+    return None
 
 
 COMMANDS = JavaScriptCommands

@@ -10,6 +10,9 @@ ITSELF: Final = "\0itself"
 COMPUTED_TITLE: Final = "computed title"
 """The note on a test or suite whose title is known only when it runs."""
 
+FOCUSED: Final = "focused"
+"""The note on a test or suite that is marked `only`, whatever happens when its file loads."""
+
 CALLS_HELPER: Final = "calls helper"
 """The note on a suite whose body calls a function that may declare further tests."""
 

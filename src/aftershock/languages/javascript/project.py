@@ -7,11 +7,12 @@ import an orphan only when no build step could supply its file.
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
+from aftershock.languages.javascript.collection import collect
 from aftershock.languages.javascript.layout import TYPED_SUFFIXES, Layout, join
 from aftershock.languages.javascript.library import ITSELF
 from aftershock.languages.javascript.manifests import Packages
 from aftershock.languages.javascript.offers import offered
-from aftershock.languages.javascript.runners import Runners, collect
+from aftershock.languages.javascript.runners import Runners
 from aftershock.languages.javascript.tsconfig import Configurations, split_specifier
 from aftershock.languages.protocol import EXTERNAL, ORPHAN, Offered, Suite, Symbols
 from aftershock.model.facts import Facts

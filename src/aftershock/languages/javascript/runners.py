@@ -1,19 +1,25 @@
-"""What Jest, Vitest, Mocha and node:test would collect.
+"""Which files are test code, and which of a project's ways to start a runner take each of them.
 
-A runner's configuration may be code, which is never run: only its literal strings are read.
+A file counts as never run only where every setting that could take it has been read. Otherwise it goes to each run
+that may take it, and where none can, it has no runner.
 """
 
 import posixpath
 import re
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import IntEnum
 from functools import cached_property
+from typing import Final
 
-from aftershock.languages.javascript.layout import Layout, ancestors, glob_pattern, join, table
-from aftershock.languages.javascript.library import CALLS_HELPER, COMPUTED_TITLE
+from aftershock.languages.javascript.constants import member
+from aftershock.languages.javascript.layout import Layout, ancestors, join, strings, table
 from aftershock.languages.javascript.manifests import Packages
-from aftershock.languages.protocol import Suite, Symbols
-from aftershock.model.facts import MODULE, Declaration, Facts, Trait
-from aftershock.model.graph import Test, definition_id, module_id
+from aftershock.languages.javascript.patterns import Claim
+from aftershock.languages.javascript.runs import CONFIGS, WORKSPACES, Reader, Run, Scope
+from aftershock.languages.javascript.scripts import NAMES_RUNNER, Invocation, commands, invocations
+from aftershock.languages.javascript.tooling import TOOLING
 
 _TEST_NAME = re.compile(r"([.](tests?|spec|test-d|e2e|e2e-spec|cy)|[_-]test|_spec)\.[cm]?[jt]sx?$")
 _BARE_TEST_NAME = re.compile(r"(tests?|test-.*)\.[cm]?[jt]sx?")
@@ -23,74 +29,127 @@ _TEST_FOLDERS = frozenset({"__tests__", "__test__", "__mocks__", "__fixtures__",
 _TOP_TEST_FOLDERS = frozenset({"test", "tests", "e2e", "cypress"})
 _MAYBE_TEST_FOLDERS = _TOP_TEST_FOLDERS | {"spec", "specs"}
 
-_SCRIPT_SUFFIXES = (".js", ".ts", ".mjs", ".mts", ".cjs", ".cts")
-_CONFIGS = {
-    "vitest": [f"vitest.config{suffix}" for suffix in _SCRIPT_SUFFIXES],
-    "jest": [f"jest.config{suffix}" for suffix in (*_SCRIPT_SUFFIXES, ".json")],
-    "mocha": [f".mocharc{suffix}" for suffix in (".js", ".cjs", ".json", ".jsonc", ".yml", ".yaml")],
-    "": [f"vite.config{suffix}" for suffix in _SCRIPT_SUFFIXES],
-}
-_IN_SCRIPT = {"vitest": r"\bvitest\b", "jest": r"\bjest\b|-scripts test", "mocha": r"\b_?mocha\b", "node": r" --test\b"}
-_BY_IMPORT = {
-    "vitest": "vitest",
-    "@jest/globals": "jest",
-    "mocha": "mocha",
-    "node:test": "node",
-    "@playwright/test": "playwright",
-    "playwright/test": "playwright",
-    "bun:test": "bun",
-    "ava": "ava",
-}
-_VALUE = r"""["']?\s*:\s*(\[(?:"[^"]*"|'[^']*'|[^\]"'])*\]|(?:\s*- .*)+|.*)"""
-_SETUP = re.compile(r"\b(?:setupFiles|setupFilesAfterEnv|globalSetup|require|file)" + _VALUE)
-_MATCH = re.compile(r"\b(?:testMatch|spec)" + _VALUE)
-_WORD = re.compile(r"""["'`]([^"'`\n]+)["'`]|(?:^|- )([\w./*]\S*)""")
-_PRELOAD = re.compile(r"""(?:--require|--import|--file|\s-r)[ =]["']?([^\s"']+)""")
-_IS_TEST = Trait.CASE | Trait.SUITE
+_USUAL_CONFIGS: Final = {name: runner for runner in CONFIGS for name in CONFIGS[runner]} | dict.fromkeys(
+    WORKSPACES, "vitest"
+)
+_OTHER_CONFIG: Final = re.compile(
+    r"(?:[\w-]+\.)?(jest|vitest|playwright|cypress)(?=[.-])(?:[\w.-]*\bconfig\b[\w.-]*\.[cm]?[jt]s|(?<=jest)[\w.-]*\.json)"
+)
+_BY_HAND: Final = re.compile(r"watch|debug|inspect|update|\b(ui|dev|only|single|changed|staged|related)\b", re.I)
+_OTHER_RUNNERS: Final = frozenset(
+    {"ava", "karma", "jasmine", "tap", "tape", "uvu", "qunit", "@hapi/lab", "@japa/runner", "@web/test-runner"}
+    | {"@wdio/cli", "nightwatch", "protractor", "testcafe", "codeceptjs", "@vscode/test-electron", "@vscode/test-cli"}
+    | {"ts-mocha", "electron-mocha", "mochapack", "hardhat", "borp"}
+)
+_DECLARES_TEST: Final = re.compile(r"(?m)^([ \t]*)(describe|context|suite|it|test)\b[\w.]*\(")
+_RELATIVE: Final = re.compile(r"""\b(?:require\(|import\(?|from)\s*["'](\.[^"'\n]*)["']""")
+_LOADS_ANY: Final = re.compile(r"""\b(?:require|import)\((?!\s*["'][^"'\n]*["']\s*\))|require\.context|meta\.glob""")
+
+
+class Rank(IntEnum):
+    """What shows that a run exists."""
+
+    TEST_SCRIPT = 0
+    SCRIPT = 1
+    CONFIG = 2
+    """A file that the runner finds by itself."""
+    HINT = 3
+    """Another file that is named like a configuration, or a line of a pipeline."""
+
+
+@dataclass(frozen=True, slots=True)
+class Owner:
+    """A run that takes a file, or may."""
+
+    run: Run
+    rank: Rank
+    home: str
+    """The folder that declares it."""
+    claim: Claim = Claim.YES
+    setup: tuple[str, ...] = ()
+    through: str = ""
+    """The file that the runner takes, and that loads this one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    """What one runner does with a file."""
+
+    setup: tuple[str, ...] = ()
+    titles: tuple[tuple[tuple[str, bool], ...], ...] = ()
+    """Each run's `Run.titles`."""
 
 
 @dataclass(frozen=True, slots=True)
 class Plan:
-    """How one file is run."""
+    """How one file is run, as far as its path tells."""
 
-    runner: str
-    setup: tuple[str, ...]
+    offers: dict[str, Offer]
+    """By runner, the likeliest first."""
+    refusals: tuple[str, ...]
+    """The runners that certainly leave it out."""
+    usual: str
+    """Its runner if none is seen to take it, and none to leave it out."""
     is_collected: bool
     """Its name alone makes the runner run it, whatever it holds."""
-
-
-@dataclass(frozen=True, slots=True)
-class _Settings:
-    runner: str = ""
-    setup: tuple[str, ...] = ()
-    patterns: tuple[re.Pattern[str], ...] = ()
 
 
 class Runners:
     def __init__(self, layout: Layout, packages: Packages) -> None:
         self._layout = layout
         self._packages = packages
-        self._applying: dict[str, list[_Settings]] = {}
+        self._reader = Reader(layout)
+        self._claimed: dict[str, list[Owner]] = {}
+        self._has_others: dict[str, bool] = {}
 
     def is_test(self, path: str) -> bool:
         folder, _, name = path.rpartition("/")
         if self._is_collected(path) or _SUPPORT_NAME.fullmatch(name) or any(map(self._holds_tests, ancestors(folder))):
             return True
-        return any(path in settings.setup for settings in self._settings(folder) if "setup" in path.lower())
+        return "setup" in path.lower() and path in self._setup_files
 
     def plan(self, path: str) -> Plan:
-        applying = self._settings(posixpath.dirname(path))
-        runner = next((settings.runner for settings in applying if settings.runner), "")
-        if re.search(r"\.cy\.\w+$|(^|/)cypress/", path):
-            return Plan("cypress", (), self._is_collected(path))
-        setup = next((settings.setup for settings in applying if settings.setup), ())
-        return Plan(runner, setup, self._is_collected(path))
+        folder = posixpath.dirname(path)
+        offers = {}
+        for runner in dict.fromkeys(owner.run.invocation.runner for owner in self._claims(path)):
+            owners = self.owners(path, runner)
+            setup = {file for owner in owners for file in (*owner.setup, owner.through) if file}
+            usual = [self._layout.file(join(it, "src/setupTests"), typed=True) for it in self._packages.around(folder)]
+            setup.update(filter(None, usual[: runner not in TOOLING.browser_runners]))
+            offers[runner] = Offer(tuple(sorted(setup)), tuple(owner.run.titles for owner in owners))
+        around = dict.fromkeys(it.run.invocation.runner for above in ancestors(folder) for it in self._declared[above])
+        has_others = any(map(self._has_other_runner, self._packages.around(folder)))
+        refusals = () if has_others else tuple(runner for runner in around if runner not in offers)
+        installed = (it for it in ("vitest", "jest", "mocha") if self._packages.depends_on(folder, it))
+        usual_runner = next((runner for runner in installed if runner not in around), "")
+        return Plan(offers, refusals, usual_runner, self._is_collected(path))
+
+    def owners(self, path: str, runner: str) -> list[Owner]:
+        """The runs that a file goes to: all that the `test` script starts, and others until one is sure to run it."""
+        claims = [owner for owner in self._claims(path) if owner.run.invocation.runner == runner]
+        chosen = claims[:1]
+        for owner in claims[1:]:
+            first, call = chosen[0], owner.run.invocation
+            if (owner.home, call.folder) != (first.home, first.run.invocation.folder):
+                continue
+            is_done = any(it.claim == Claim.YES and not it.run.is_filtered for it in chosen)
+            is_new = all(_choice(it.run) != _choice(owner.run) for it in chosen)
+            if owner.rank == Rank.TEST_SCRIPT or (is_new and not is_done):
+                chosen.append(owner)
+        return chosen
+
+    def plain(self, path: str, runner: str) -> Owner:
+        """The runner with no options, in the file's package."""
+        package = next(iter(self._packages.around(posixpath.dirname(path))), "")
+        run = self._reader.run(Invocation(runner, package))
+        return Owner(run, Rank.TEST_SCRIPT, package, max((it.claim(path) for it in run.scopes), default=Claim.NO))
 
     def _is_collected(self, path: str) -> bool:
+        return self._is_named(path) or any(owner.claim == Claim.YES for owner in self._direct(path))
+
+    def _is_named(self, path: str) -> bool:
         folder, _, name = path.rpartition("/")
-        if _TEST_NAME.search(name) or (_BARE_TEST_NAME.fullmatch(name) and self._is_top(folder)):
-            return True
-        return any(pattern.fullmatch(path) for settings in self._settings(folder) for pattern in settings.patterns)
+        return bool(_TEST_NAME.search(name) or (_BARE_TEST_NAME.fullmatch(name) and self._is_top(folder)))
 
     def _is_top(self, folder: str) -> bool:
         return not folder or f"{folder}/package.json" in self._layout.paths
@@ -108,96 +167,143 @@ class Runners:
         folders = {posixpath.dirname(path) for path in self._layout.ordered if _TEST_NAME.search(path)}
         return frozenset(above for folder in folders for above in ancestors(folder))
 
-    def _settings(self, folder: str) -> list[_Settings]:
-        """Those of the packages round a folder, nearest first."""
-        if folder not in self._applying:
-            above = self._settings(posixpath.dirname(folder)) if folder else []
-            self._applying[folder] = [self._read(folder), *above] if self._is_top(folder) else above
-        return self._applying[folder]
+    @cached_property
+    def _setup_files(self) -> frozenset[str]:
+        return frozenset(path for scopes in self._scopes.values() for _, scope in scopes for path in scope.setup)
 
-    def _read(self, package: str) -> _Settings:
-        layout, manifest = self._layout, self._packages.manifest(package)
-        scripts = table(manifest.get("scripts"))
-        commands = [str(scripts[key]) for key in sorted(scripts) if key.startswith("test")]
-        texts = {
-            runner: "\n".join(layout.text(join(package, name)) for name in names).strip()
-            + (repr(manifest[runner]) if runner in manifest else "")
-            for runner, names in _CONFIGS.items()
-        }
-        runners = [runner for command in commands for runner, mark in _IN_SCRIPT.items() if re.search(mark, command)]
-        runners += [runner for runner, text in texts.items() if runner and text]
-        runners += [runner for runner in _CONFIGS if runner in self._packages.dependencies(package)]
-        text = "\n".join(texts.values())
-        named = [*_words(_SETUP, text), *(word for command in commands for word in _PRELOAD.findall(command))]
-        setup = (layout.module(join(package, word), typed=True) for word in named)
-        usual = layout.file(join(package, "src/setupTests"), typed=True)
-        globs = (join(package, word) for word in _words(_MATCH, text) if not word.startswith("!"))
-        return _Settings(
-            runners[0] if runners else "",
-            tuple(sorted({path for path in (*setup, usual) if path.endswith((*_SCRIPT_SUFFIXES, "sx"))})),
-            tuple(map(glob_pattern, globs)),
-        )
+    def _direct(self, path: str) -> list[Owner]:
+        """The runs that may take a file, the likeliest first: scripts before bare files, and then the nearest."""
+        if path not in self._claimed:
+            found: dict[int, Owner] = {}
+            for above in ancestors(posixpath.dirname(path)):
+                for owner, scope in self._scopes.get(above, ()):
+                    if claim := scope.claim(path):
+                        known = found.get(id(owner), replace(owner, claim=claim))
+                        found[id(owner)] = replace(
+                            known, claim=max(claim, known.claim), setup=known.setup + scope.setup
+                        )
+            self._claimed[path] = sorted(
+                found.values(),
+                key=lambda it: (it.claim == Claim.UNKNOWN, max(it.rank, Rank.SCRIPT), -len(it.home), it.rank),
+            )
+        return self._claimed[path]
+
+    def _claims(self, path: str) -> list[Owner]:
+        """A file that no run takes still runs if one that is taken loads it."""
+        direct = self._direct(path)
+        if direct or not self._scopes or not _declares_tests(self._layout.text(path)):
+            return direct
+        loaders = (self._loaders.get(place) for place in (path, *ancestors(posixpath.dirname(path))))
+        loader = next(filter(None, loaders), "")
+        return [replace(owner, through=loader) for owner in self._direct(loader)] if loader else []
+
+    @cached_property
+    def _loaders(self) -> dict[str, str]:
+        """For test code, a file that a run takes and that loads it. For a folder, one that may load anything in it."""
+        layout, loaders = self._layout, dict[str, str]()
+        code = {path for path in layout.ordered if re.search(r"\.[cm]?[jt]sx?$", path) and self.is_test(path)}
+        queue = [(path, path) for path in sorted(code) if self._direct(path)]
+        for path, loader in queue:
+            folder, text = posixpath.dirname(path), layout.text(path)
+            if _LOADS_ANY.search(text) and not self._is_named(path) and path == loader:
+                loaders.setdefault(folder, loader)
+            for target in (layout.module(join(folder, it), typed=True) for it in _RELATIVE.findall(text)):
+                if target in code and target not in loaders:
+                    loaders[target] = loader
+                    queue.append((target, loader))
+        return loaders
+
+    @cached_property
+    def _scopes(self) -> dict[str, list[tuple[Owner, Scope]]]:
+        """By the folder that their files are below."""
+        scopes = defaultdict(list)
+        for owner in (owner for owners in self._declared.values() for owner in owners):
+            for scope in owner.run.scopes:
+                for folder in scope.folders:
+                    scopes[folder].append((owner, scope))
+        return dict(scopes)
+
+    @cached_property
+    def _declared(self) -> dict[str, list[Owner]]:
+        """All the repository's runs, by the folder that declares them."""
+        paths = [path for path in self._layout.ordered if "node_modules/" not in path]
+        scripted = {it: None for path in paths if path.endswith(".json") for it in self._scripted(path)}
+        owners = [Owner(self._reader.run(call), rank, home) for call, rank, home in scripted]
+        started = {(it.run.invocation.runner, it.run.config) for it in owners}
+        bare = [Owner(self._reader.run(call), rank, home) for path in paths for call, rank, home in self._bare(path)]
+        parts = self._reader.constants.imported
+        for owner in bare:
+            is_part = owner.rank == Rank.HINT and owner.run.config in parts
+            if (owner.run.invocation.runner, owner.run.config) not in started and not is_part:
+                owners.append(owner)
+        declared = defaultdict(list)
+        for owner in sorted(owners, key=lambda it: it.rank):
+            declared[owner.home].append(owner)
+        return declared
+
+    def _scripted(self, path: str) -> Iterator[tuple[Invocation, Rank, str]]:
+        """What the scripts of a `package.json`, or the targets of Nx's `project.json`, start."""
+        folder, name = posixpath.split(path)
+        if name == "package.json":
+            scripts = table(self._layout.json(path).get("scripts"))
+            seen: set[Invocation] = set()
+            for key in sorted(scripts, key=lambda key: (key != "test", not key.startswith("test"), len(key))):
+                for call in invocations(commands(str(scripts[key]), scripts), folder, self._layout):
+                    by_hand = _BY_HAND.search(key) and _BY_HAND.search(
+                        str((call.program, call.environment, call.options))
+                    )
+                    if call not in seen and not (by_hand and seen):
+                        seen.add(call)
+                        yield call, Rank.TEST_SCRIPT if key == "test" else Rank.SCRIPT, folder
+        elif name == "project.json":
+            top = next((it for it in ancestors(folder) if join(it, "nx.json") in self._layout.paths), None)
+            for key, target in table(self._layout.json(path).get("targets")).items() if top is not None else ():
+                options, rank = table(member(target, "options")), Rank.TEST_SCRIPT if key == "test" else Rank.SCRIPT
+                for config in strings(options.get("jestConfig")):
+                    config = config.replace("{projectRoot}", join("", folder[len(top or "") :].lstrip("/")))
+                    yield Invocation("jest", top or "", options=(("--config", config),)), rank, folder
+
+    def _bare(self, path: str) -> Iterator[tuple[Invocation, Rank, str]]:
+        """The run that a configuration file stands for."""
+        folder, _, name = path.rpartition("/")
+        if name == "package.json":
+            calls = [Invocation(runner, folder) for runner in ("jest", "mocha") if runner in self._layout.json(path)]
+            yield from ((call, Rank.CONFIG, folder) for call in calls)
+        elif runner := _USUAL_CONFIGS.get(name):
+            if not name.startswith("vite.") or re.search(r"\bvitest\b|\btest\s*:", self._layout.text(path)):
+                yield Invocation(runner, folder), Rank.CONFIG, folder
+            if runner == "cypress" and isinstance(member(self._reader.constants.exported(path), "component"), dict):
+                yield Invocation(runner, folder, options=(("--component", None),)), Rank.HINT, folder
+        elif match := _OTHER_CONFIG.fullmatch(name):
+            package = next(iter(self._packages.around(folder)), "")
+            option = "--config-file" if match[1] == "cypress" else "--config", path[len(package) :].lstrip("/")
+            yield Invocation(match[1], package, options=(option,)), Rank.HINT, package
+
+    def _has_other_runner(self, package: str) -> bool:
+        """Whether tests may be started in a way that we cannot follow."""
+        if package not in self._has_others:
+            scripts = table(self._packages.manifest(package).get("scripts"))
+            lines = [words for key in scripts if "test" in key for words in commands(str(scripts[key]), scripts)]
+            opaque = [words for words in lines if not any(invocations(iter([words]), package, self._layout))]
+            programs = (join(package, word) for words in opaque for word in words[:2])
+            self._has_others[package] = (
+                not _OTHER_RUNNERS.isdisjoint(self._packages.dependencies(package))
+                or any(owner.run.is_built for owner in self._declared[package])
+                or any(words[0] in ("bun", "deno", "ng", "ember") and words[1:2] == ["test"] for words in opaque)
+                or any(NAMES_RUNNER.search(self._layout.text(it)) or _TEST_NAME.search(it) for it in programs)
+            )
+        return self._has_others[package]
 
 
-def _words(setting: re.Pattern[str], text: str) -> list[str]:
-    words = (quoted or bare for value in setting.findall(text) for quoted, bare in _WORD.findall(value))
-    return [word.replace("<rootDir>", ".") for word in words]
+def _declares_tests(text: str) -> bool:
+    """On loading, and not in a function for other files to call."""
+    indents = [indent for indent, _ in _DECLARES_TEST.findall(text)]
+    return "" in indents or (bool(indents) and "export" not in text)
 
 
-def collect(path: str, facts: Facts, plan: Plan, symbols: Symbols) -> Suite:
-    """A test starts its own callback, the suites round it with their hooks, its file, and the set-up files."""
-    named = {declaration.name: declaration for declaration in facts.declarations}
-    runner = _imported_runner(path, facts, symbols) or plan.runner
-    around = (module_id(path), *(module_id(it) for it in plan.setup if it != path and runner != "playwright"))
-    lineages = [_lineage(declaration, named) for declaration in facts.declarations if declaration.traits & _IS_TEST]
-    holders = {suite.name for lineage in lineages for suite in lineage[:-1]}
-    tests: dict[str, Test] = {}
-    for lineage in lineages:
-        own = lineage[-1]
-        has_unseen = any(note.topic == CALLS_HELPER for note in facts.outline.notes.get(own.name, ()))
-        if own.traits & Trait.SUITE and own.name in holders and not has_unseen:
-            continue
-        if own.traits & Trait.CASE and any(outer.traits & Trait.CASE for outer in lineage[:-1]):
-            continue  # a subtest runs as part of its parent
-        is_shared = any(not outer.traits & _IS_TEST for outer in lineage)
-        if is_shared and not plan.is_collected and not lineage[0].traits & _IS_TEST:
-            continue  # it runs in the files that call the helper
-        titled = [part for part in lineage if part.traits & _IS_TEST]
-        titles = tuple(part.title for part in titled)
-        notes = (note.topic for part in titled for note in facts.outline.notes.get(part.name, ()))
-        is_exact = not is_shared and own.traits & Trait.CASE and COMPUTED_TITLE not in notes
-        entries = (*(definition_id(path, part.name) for part in reversed(titled)), *around)
-        skipped = any(part.traits & Trait.SKIPPED for part in titled)
-        test = Test("::".join((path, *titles)), path, entries, skipped, runner, titles if is_exact else ())
-        if twin := tests.get(test.id):
-            entries = tuple(dict.fromkeys((*twin.entries, *entries)))
-            test = Test(test.id, path, entries, skipped and twin.skipped, runner, test.titles and twin.titles)
-        tests[test.id] = test
-    if not tests and plan.is_collected:
-        tests[path] = Test(path, path, around, False, runner)
-    return Suite(sorted(tests.values()))
-
-
-def _imported_runner(path: str, facts: Facts, symbols: Symbols) -> str:
-    """The runner that a file imports, itself or through the fixture files that it takes `test` from."""
-    if direct := next(filter(None, (_BY_IMPORT.get(entry.specifier) for entry in facts.imports)), ""):
-        return direct
-    queue = [(path, entry.specifier) for entry in facts.imports if "test" in (entry.name, entry.key)]
-    seen = {path}
-    for importer, specifier in queue:
-        if specifier in _BY_IMPORT:
-            return _BY_IMPORT[specifier]
-        target = symbols.target(importer, specifier)
-        if target not in seen and (outline := symbols.outline(target)):
-            seen.add(target)
-            taken = (symbol for bound in outline.symbols.values() for symbol in bound)
-            sources = (it.specifier for it in taken if it.specifier and it.name in ("test", "mergeTests", ""))
-            queue += [(target, source) for source in (*sources, *outline.stars)]
-    return ""
-
-
-def _lineage(declaration: Declaration, named: dict[str, Declaration]) -> list[Declaration]:
-    lineage = [declaration]
-    while lineage[-1].parent != MODULE:
-        lineage.append(named[lineage[-1].parent])
-    return lineage[::-1]
+def _choice(run: Run) -> tuple[object, ...]:
+    """The same for two runs that take the same tests of a file that both may take."""
+    options = run.invocation.options
+    return run.config, [
+        it for it in options if re.search("grep|invert|(name|skip)-?pattern|project|component", it[0], re.I)
+    ]

@@ -8,7 +8,7 @@ import re
 from tree_sitter import Node
 
 from aftershock.languages.javascript.functions import first_work, lower_function
-from aftershock.languages.javascript.library import CALLS_HELPER, COMPUTED_TITLE
+from aftershock.languages.javascript.library import CALLS_HELPER, COMPUTED_TITLE, FOCUSED
 from aftershock.languages.javascript.lowering import Lowering
 from aftershock.languages.javascript.syntax import FUNCTIONS, operands, squeeze, unescape, unwrap
 from aftershock.model.facts import MODULE, How, Note, Take, Trait
@@ -22,6 +22,8 @@ _MODIFIERS = frozenset(
 )
 _OFF = frozenset({"skip", "todo", "fixme"})
 _OFF_BY_OPTION = re.compile(r"""[{,]\s*["']?(skip|todo)["']?\s*:\s*(true\b|["'`])""")
+_OFF_BY_CONDITION = re.compile(r"\.(skipIf\(true\)|runIf\(false\))")
+_SKIPS_ITSELF = re.compile(rb"(return )?(this|test|ctx|context)\.(skip|fixme)\((true\b.*|['\"`].*)?\);?")
 _FIRST_WORD = re.compile(rb"[\w$]+")
 _HELPED = [Note(CALLS_HELPER)]
 _IS_TEST = Trait.CASE | Trait.SUITE
@@ -46,13 +48,16 @@ def define_test(code: Lowering, call: Node, statement: Node) -> bool:
     traits = Trait.SUITE if {"describe", "suite"} & {*modifiers} else _ROOTS[root]
     options = [code.word(node) for node in arguments if node.type == "object"]
     is_pending = callback is None and len(arguments) == 1
-    if root[0] == "x" or _OFF & {*modifiers} or is_pending or any(map(_OFF_BY_OPTION.search, options)):
+    is_off = root[0] == "x" or _OFF & {*modifiers} or any(map(_OFF_BY_OPTION.search, options))
+    if is_off or is_pending or (callback and _skips_itself(code, call, callback)):
         traits |= Trait.SKIPPED
     name = _define(code, title, traits, statement, callback)
     if statement is call:
         code.build.inset(name)
     if is_computed or "each" in modifiers or "for" in modifiers:
         code.build.note(name, COMPUTED_TITLE)
+    if (root[0] == "f" or "only" in modifiers) and not is_computed and _is_unconditional(call):
+        code.build.note(name, FOCUSED)
     _lower(code, name, word, call, callback, tables)
     return True
 
@@ -66,6 +71,22 @@ def note_helper(code: Lowering, call: Node) -> None:
     word = code.word(callee.children[0] if callee.type == "member_expression" else callee)
     if build.is_bound(word) and not word.startswith(("before", "after")) and word not in ("vi", "jest", "mock"):
         build.note(owner.name, CALLS_HELPER)
+
+
+def _skips_itself(code: Lowering, call: Node, callback: Node) -> bool:
+    """By a condition that always holds, or with its first statement."""
+    body = callback.child_by_field_name("body")
+    first = body and first_work(body)
+    if first and _SKIPS_ITSELF.fullmatch(code.source.text, first.start_byte, first.end_byte):
+        return True
+    return bool(_OFF_BY_CONDITION.search(code.word(call.children[0])))
+
+
+def _is_unconditional(call: Node) -> bool:
+    above = call.parent
+    while above and above.type in ("expression_statement", "statement_block", "arguments", *FUNCTIONS):
+        above = above.parent.parent if above.type == "arguments" and above.parent else above.parent
+    return above is not None and above.type == "program"
 
 
 def _runner_name(code: Lowering, word: str) -> str:

@@ -11,6 +11,7 @@ TOOLING = Tooling(
         "playwright": Runner(),
         "cypress": Runner(),
     },
+    not_collected="that the runners' scripts and configuration leave out",
     browser_runners=frozenset({"playwright", "cypress"}),
     signs=Signs(
         # A manifest further down belongs to one project of several, and widens like any data file.
