@@ -129,7 +129,7 @@ def test_tests_are_named_by_their_titles():
         import { describe, test as check } from "vitest"
         function cart() {}
         describe("cart", () => {
-          check.only("adds", () => {})
+          check.concurrent("adds", () => {})
           check.each([1, 2])("holds %i", (count) => {})
           check.todo("empties")
           describe.skip("later", () => it("pays", () => {}))
@@ -160,6 +160,91 @@ def test_set_up_files_start_with_every_test(files, runner):
     (test,) = collected("it('works', () => {})", "tools/boot.js", files).values()
     assert test.entries == ("a.test.ts::works", "a.test.ts::<module>", "tools/boot.js::<module>")
     assert test.runner == runner
+
+
+@pytest.mark.parametrize(
+    ("text", "running"),
+    [
+        ("it.only('a', f); it('b', f); describe.only('c', () => it('d', f))", "a c::d"),
+        ("describe('a', () => { fit('b', f); it('c', f) })", "a::b"),
+        ("if (alone) { it.only('a', f) } it('b', f)", "a b"),
+        ("describe.skip('a', () => it.only('b', f)); it('c', f)", "c"),
+        ("import { it } from 'node:test'; it.only('a', f); it('b', f)", "a b"),
+        ("it.skipIf(true)('a', () => {}); it.runIf(false)('b', () => {}); it.skipIf(slow)('c', () => {})", "c"),
+        ("it('a', function () { this.skip() }); it('b', function () { if (slow) this.skip() })", "b"),
+        ("test.describe('a', () => { test.skip(); test('b', f) }); test('c', () => { test.skip(slow, 'x') })", "c"),
+    ],
+)
+def test_a_test_that_never_runs_is_skipped(text, running):
+    assert [name[11:] for name, test in collected(text).items() if not test.skipped] == running.split()
+
+
+def jest(config, **manifest):
+    return {"jest.config.ts": config, "package.json": {"scripts": {"test": "jest"}} | manifest}
+
+
+IGNORING = "{ testPathIgnorePatterns: ['a.test'] }"
+NX = {
+    "nx.json": {},
+    "jest.config.ts": "import { getJestProjectsAsync as all } from '@nx/jest'\n"
+    "export default async () => ({ projects: await all() })",
+    "app/jest.config.ts": "export default { preset: '../jest.preset.js' }",
+    "jest.preset.js": "module.exports = { ...require('@nx/jest/preset').default }",
+}
+
+
+@pytest.mark.parametrize(
+    ("files", "runs"),
+    [
+        (jest(f"export default {IGNORING} satisfies Config"), False),
+        (jest(f"import next from 'next/jest'\nconst make = next({{}})\nexport default make({IGNORING})"), False),
+        (jest(f"import base from 'base'\nexport default {{ ...base, ...{IGNORING} }}"), False),
+        (jest(f"import base from 'base'\nexport default {{ ...{IGNORING}, ...base }}"), True),
+        (jest(f"export default process.env.CI ? {IGNORING} : {{}}"), True),
+        (jest(f"export default wrap({IGNORING})"), True),
+        (jest(f"const c = {IGNORING}\nif (all) c.testPathIgnorePatterns = []\nexport default c"), True),
+        (jest(f"const c = {IGNORING}\nadjust(c)\nexport default c"), True),
+        (jest("const c = { testMatch: ['x'] }\nc.testMatch.push(more)\nexport default c"), True),
+        (jest("const roots = ['x']\nexport default ({ roots }) => ({ roots })"), True),
+        (jest("export default { testPathIgnorePatterns: ['(.*)*a.test'] }"), True),
+        (jest(f"export default {IGNORING} {{"), True),
+        (jest(f"export default {IGNORING}", devDependencies={"karma": "*"}), True),
+        (jest(f"export default {IGNORING}") | {"jest.slow.config.js": "module.exports = {}"}, True),
+        (
+            jest("import b from './jest.config.base'\nexport default { ...b, roots: ['x'] }")
+            | {"jest.config.base.js": ""},
+            False,
+        ),
+        ({"package.json": {"scripts": {"test": "jest unit", "test:watch": "jest --watch"}}}, False),
+        ({"package.json": {"scripts": {"test": "jest unit"}}, ".gitlab-ci.yml": "a:\n  script:\n  - npx jest a"}, True),
+        ({"package.json": {"scripts": {"test": "jest unit"}}, ".gitlab-ci.yml": "a:\n  stage: jest"}, False),
+        ({"package.json": {"scripts": {"test": "mocha unit/*.js"}}}, False),
+        ({"package.json": {"scripts": {"test": "mocha $(find . -name '*.test.ts')"}}}, True),
+        ({"package.json": {"scripts": {"test": "tsc && node --test dist/*.test.js"}}}, True),
+        (NX, False),
+    ],
+)
+def test_a_file_is_left_out_only_where_all_that_could_run_it_is_read(files, runs):
+    assert [not test.skipped for test in collected("it('works', () => {})", files).values()] == [runs]
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        "const a = b, b = [...a]; export default { testMatch: a, projects: [a], rootDir: b }",
+        "export { default } from './jest.config'",
+        "const a0 = ['x'];"
+        + "".join(f"const a{n + 1} = [...a{n}, ...a{n}];" for n in range(70))
+        + "export default a70",
+        "export default " + "[" * 2000 + "]" * 2000,
+        "export default { testMatch: [1, null, {}, '{', '[z-a]'], testRegex: ['(', /\\p{L}/u], roots: true }",
+        "export default { rootDir: '../..', projects: ['/', '..', {}], testNamePattern: '[', setupFiles: {} }",
+        "export * from './x'; export {}; export default class {}; const {} = x, [a] = y; import 'z'; export = 1",
+    ],
+    ids=range(7),
+)
+def test_no_configuration_is_an_error(config):
+    assert len(collected("it('works', () => {})", jest(config))) == 1
 
 
 def test_a_test_file_of_plain_assertions_is_one_test():

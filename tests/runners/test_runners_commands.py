@@ -107,6 +107,33 @@ def test_each_javascript_runner_gets_its_own_words(repo, script, expected):
     assert lines(repo) == [expected]
 
 
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        ("cross-env TZ=UTC nyc mocha -r tsx -w '*.js'", "env TZ=UTC npx --no-install mocha --require=tsx"),
+        (
+            "tsc && node --inspect-brk --expose-gc tools/jest.js -i -u",
+            "node --expose-gc tools/jest.js --runInBand --runTestsByPath",
+        ),
+        ("react-scripts test --env=jsdom", "npx --no-install react-scripts test --watchAll=false --env=jsdom"),
+        ("tsx --test --test-shard=1/2 '*.test.js'", "npx --no-install tsx --test ./"),
+    ],
+)
+def test_the_test_script_gives_its_options_but_not_as_arguments(repo, script, expected):
+    repo.commit(package(script))
+    repo.write({"tax.js": TAX.replace("1", "2")})
+    assert lines(repo)[0].startswith(expected)
+    assert [word for word in lines(repo, format="args") if word != "--runTestsByPath"] == ["./-a.test.js"]
+
+
+def test_an_nx_project_runs_from_the_workspace_with_its_own_configuration(repo):
+    target = {"targets": {"test": {"options": {"jestConfig": "{projectRoot}/jest.config.js"}}}}
+    own = {"project.json": json.dumps(target), "jest.config.js": "module.exports = {}", "a.test.js": SUITE}
+    repo.commit({f"app/{path}": text for path, text in own.items()} | {"nx.json": "{}", "app/tax.js": TAX})
+    repo.write({"app/tax.js": TAX.replace("1", "2")})
+    assert lines(repo) == ["npx --no-install jest --config=app/jest.config.js --runTestsByPath app/a.test.js"]
+
+
 def test_a_mixed_repository_gets_a_command_for_each_project(repo, shop_files, set_rate):
     api = shop_files | {"pytest.ini": ""}
     files = {f"{folder}/{path}": text for folder in ("api", "examples/demo") for path, text in api.items()}

@@ -9,6 +9,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Final
 
@@ -70,8 +71,8 @@ class JavaScriptCommands(Commands):
                 continue
             owners = self._runners.owners(path, name)
             is_left_out = not owners and name in self._runners.plan(path).refusals
-            self._owners[path] = owners or [self._runners.plain(path, name)]
-            first = self._owners[path][0]
+            first = owners[0] if owners else self._runners.plain(path, name)
+            self._owners[path] = owners or [replace(first, claim=Claim.NO) if is_left_out else first]
             is_lost = not first.claim and name in _DROPS_FILES and not is_left_out
             homes[path] = Home(first.run.invocation.folder, None if is_lost else name, not is_left_out, is_browser)
         return homes
@@ -80,12 +81,15 @@ class JavaScriptCommands(Commands):
         shares: dict[object, dict[str, Owner]] = defaultdict(dict)
         for part in parts:
             for owner in self._owners[part.file.path]:
-                shares[owner.run.invocation][owner.through or part.file.path] = owner
+                if owner.claim or runner not in _DROPS_FILES:
+                    shares[owner.run.invocation][owner.through or part.file.path] = owner
         for share in shares.values():
             yield from self._lines(share)
 
     def caveat(self, runner: str, part: Part) -> str:
         owners = self._owners[part.file.path]
+        if runner in _DROPS_FILES and not owners[0].claim:
+            return f"is not run, since the configuration of {runner} leaves it out"
         if runner in _DROPS_FILES and all(owner.claim != Claim.YES for owner in owners):
             return (
                 f"runs only if {owners[0].run.config or runner} takes it, and part of that configuration cannot be read"

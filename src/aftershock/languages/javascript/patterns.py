@@ -63,7 +63,7 @@ def regex(source: str) -> Match | None:
 
 def glob(folder: str, text: str, *, ignore_case: bool = False) -> Match | None:
     """The folder's own name may hold a glob's special characters."""
-    if "!(" in text or "\\" in text or "[!" in text or "[^" in text or text.count("*") > 12:
+    if re.search(r"!\(|\\|\[[!^]|\$[\w{]", text) or text.count("*") > 12:
         return None
     whole = text if text.startswith("**") and not folder else posixpath.normpath(posixpath.join(folder, text))
     start = f"{folder}/" if folder and whole.startswith(f"{folder}/") else ""

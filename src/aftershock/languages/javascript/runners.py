@@ -7,7 +7,7 @@ that may take it, and where none can, it has no runner.
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
@@ -18,8 +18,9 @@ from aftershock.languages.javascript.layout import Layout, ancestors, join, stri
 from aftershock.languages.javascript.manifests import Packages
 from aftershock.languages.javascript.patterns import Claim
 from aftershock.languages.javascript.runs import CONFIGS, WORKSPACES, Reader, Run, Scope
-from aftershock.languages.javascript.scripts import NAMES_RUNNER, Invocation, commands, invocations
+from aftershock.languages.javascript.scripts import ANY_FILES, NAMES_RUNNER, Invocation, commands, invocations
 from aftershock.languages.javascript.tooling import TOOLING
+from aftershock.languages.scripts import Scripts
 
 _TEST_NAME = re.compile(r"([.](tests?|spec|test-d|e2e|e2e-spec|cy)|[_-]test|_spec)\.[cm]?[jt]sx?$")
 _BARE_TEST_NAME = re.compile(r"(tests?|test-.*)\.[cm]?[jt]sx?")
@@ -40,6 +41,9 @@ _OTHER_RUNNERS: Final = frozenset(
     {"ava", "karma", "jasmine", "tap", "tape", "uvu", "qunit", "@hapi/lab", "@japa/runner", "@web/test-runner"}
     | {"@wdio/cli", "nightwatch", "protractor", "testcafe", "codeceptjs", "@vscode/test-electron", "@vscode/test-cli"}
     | {"ts-mocha", "electron-mocha", "mochapack", "hardhat", "borp"}
+)
+_COMMAND_LINE: Final = re.compile(
+    rf"^[\s@-]*+(?:(?:run|script|command):\s*+)?+(?![\w-]+:)(?=.*(?:{NAMES_RUNNER.pattern}))"
 )
 _DECLARES_TEST: Final = re.compile(r"(?m)^([ \t]*)(describe|context|suite|it|test)\b[\w.]*\(")
 _RELATIVE: Final = re.compile(r"""\b(?:require\(|import\(?|from)\s*["'](\.[^"'\n]*)["']""")
@@ -145,7 +149,12 @@ class Runners:
         return Owner(run, Rank.TEST_SCRIPT, package, max((it.claim(path) for it in run.scopes), default=Claim.NO))
 
     def _is_collected(self, path: str) -> bool:
-        return self._is_named(path) or any(owner.claim == Claim.YES for owner in self._direct(path))
+        if self._is_named(path):
+            return True
+        if not any(owner.claim == Claim.YES for owner in self._direct(path)):
+            return False
+        text = self._layout.text(path)  # a wide pattern also takes in modules of the product
+        return "export" not in text or _declares_tests(text)
 
     def _is_named(self, path: str) -> bool:
         folder, _, name = path.rpartition("/")
@@ -236,10 +245,23 @@ class Runners:
             is_part = owner.rank == Rank.HINT and owner.run.config in parts
             if (owner.run.invocation.runner, owner.run.config) not in started and not is_part:
                 owners.append(owner)
+        owners += self._in_pipelines({(it.home, it.run.invocation.runner): None for it in owners})
         declared = defaultdict(list)
         for owner in sorted(owners, key=lambda it: it.rank):
             declared[owner.home].append(owner)
         return declared
+
+    def _in_pipelines(self, used: Iterable[tuple[str, str]]) -> Iterator[Owner]:
+        """A pipeline's line does not show its folder, so it counts in each one that uses its runner."""
+        scripts = Scripts(self._layout.ordered, lambda path: self._layout.text(path).encode())
+        for home, runner in used:
+            if self._is_top(home):
+                lines = (words for line in scripts.arguments(home, _COMMAND_LINE) for words in commands(line, {}))
+                calls = dict.fromkeys(call for it in lines for call in invocations(iter([it]), home, self._layout))
+                runs = (self._reader.run(call) for call in calls if call.runner == runner)
+                yield from (
+                    Owner(it, Rank.HINT, home) for it in runs if not it.config or it.config in self._layout.paths
+                )
 
     def _scripted(self, path: str) -> Iterator[tuple[Invocation, Rank, str]]:
         """What the scripts of a `package.json`, or the targets of Nx's `project.json`, start."""
@@ -267,11 +289,11 @@ class Runners:
         """The run that a configuration file stands for."""
         folder, _, name = path.rpartition("/")
         if name == "package.json":
-            calls = [Invocation(runner, folder) for runner in ("jest", "mocha") if runner in self._layout.json(path)]
+            calls = [_unscripted(runner, folder) for runner in ("jest", "mocha") if runner in self._layout.json(path)]
             yield from ((call, Rank.CONFIG, folder) for call in calls)
         elif runner := _USUAL_CONFIGS.get(name):
             if not name.startswith("vite.") or re.search(r"\bvitest\b|\btest\s*:", self._layout.text(path)):
-                yield Invocation(runner, folder), Rank.CONFIG, folder
+                yield _unscripted(runner, folder), Rank.CONFIG, folder
             if runner == "cypress" and isinstance(member(self._reader.constants.exported(path), "component"), dict):
                 yield Invocation(runner, folder, options=(("--component", None),)), Rank.HINT, folder
         elif match := _OTHER_CONFIG.fullmatch(name):
@@ -293,6 +315,11 @@ class Runners:
                 or any(NAMES_RUNNER.search(self._layout.text(it)) or _TEST_NAME.search(it) for it in programs)
             )
         return self._has_others[package]
+
+
+def _unscripted(runner: str, folder: str) -> Invocation:
+    """Mocha runs whatever it is given, so its configuration alone leaves no file out."""
+    return Invocation(runner, folder, paths=("test", ANY_FILES) if runner == "mocha" else ())
 
 
 def _declares_tests(text: str) -> bool:

@@ -298,9 +298,11 @@ class Reader:
             return glob(root, f"{text}/{'**/' * is_deep}*.{_CODE}" if is_folder else f"{text}{{,.js}}")
 
         specs = [*call.paths, *setting("spec")]
+        # With no folder to fall back on, it must be given its files from elsewhere.
+        usual = "test" if join(call.folder, "test") in self._layout.folders else UNKNOWN
         scope = Scope(
             _reach(root, specs),
-            (patterns(specs or ["test"], files),),
+            (patterns(specs or [usual], files),),
             (patterns(setting("ignore", "exclude"), lambda text: glob(root, text)),),
             self._setup(root, setting("require", "file", "import")),
         )

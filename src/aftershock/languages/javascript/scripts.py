@@ -21,7 +21,10 @@ PROGRAMS: Final = {
     "cypress": ("npx", "--no-install", "cypress", "run"),
 }
 NAMES_RUNNER: Final = re.compile(r"\b(jest|vitest|_?mocha|playwright|cypress|node:test)\b|[\s'\"]--test\b")
+ANY_FILES: Final = "$FILES"
+"""Stands for the words that only a shell could tell."""
 
+_SUBSTITUTION: Final = re.compile(r"\$\([^()]*\)|`[^`]*`|\$\{\{[^{}]*\}\}|(?<=\s)\{\}")
 _PROGRAM: Final = re.compile(r"(?:.*/)?_?(jest|vitest|mocha|playwright|cypress)(?:\.[cm]?js)?")
 _WRAPS_JEST: Final = re.compile(r"[\w-]+-scripts|craco|react-app-rewired")
 _SUBCOMMANDS: Final = {"playwright": "test", "cypress": "run"}
@@ -89,7 +92,7 @@ def _expanded(lines: list[list[str]], scripts: Mapping[str, object], seen: set[W
 
 
 def _split(script: str) -> list[list[str]]:
-    lexer = shlex.shlex(script, posix=True, punctuation_chars=";&|<>")
+    lexer = shlex.shlex(_SUBSTITUTION.sub(ANY_FILES, script), posix=True, punctuation_chars=";&|<>")
     lexer.whitespace_split, lexer.commenters = True, ""
     lines: list[list[str]] = [[]]
     try:
@@ -114,7 +117,7 @@ def invocations(lines: Iterator[list[str]], folder: str, layout: Layout) -> Iter
             exported += _variables(words)
         elif found := _runner(words):
             runner, start, program, rest = found
-            options, paths = _arguments(runner, rest, folder, layout)
+            options, paths = _arguments(runner, rest + [ANY_FILES] * ("xargs" in words), folder, layout)
             yield Invocation(runner, folder, program, (*exported, *_variables(words[:start])), options, paths)
         elif words[0] not in _STARTS_NO_TEST:
             for quoted in (word for word in words if " " in word and NAMES_RUNNER.search(word)):
@@ -163,7 +166,11 @@ def _arguments(
     """After an option that we do not know, a word is its value unless it looks like a place of tests."""
 
     def is_place(word: str) -> bool:
-        return "*" in word or "/" in word or bool(posixpath.splitext(word)[1]) or join(folder, word) in layout.folders
+        return (
+            any(sign in word for sign in "*/$")
+            or bool(posixpath.splitext(word)[1])
+            or join(folder, word) in layout.folders
+        )
 
     options: list[tuple[str, str | None]] = []
     paths, waiting = [], ""

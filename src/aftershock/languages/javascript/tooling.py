@@ -17,6 +17,7 @@ TOOLING = Tooling(
         # A manifest further down belongs to one project of several, and widens like any data file.
         selects_all=r"""package\.json | [jt]sconfig[^/]*\.json | (.*/)?(
             (package-lock|npm-shrinkwrap)\.json | pnpm-(lock|workspace)\.yaml | \.nvmrc | \.node-version
+          | ([\w-]+\.)?(jest|vitest)[.-]([\w.-]*\b(config|preset|projects)\b[\w.-]*\.[cm]?[jt]s | [\w.-]*\.json)
           | (jest|vitest|vite|babel|karma)\.(config|conf|workspace|setup)\.[^/]* | \.(mocharc|babelrc|swcrc)[^/]*)""",
         selects_none=r"(.*/)?( \.npmignore | \.(prettier|eslint)[^/]* )",
         serves_others="__mocks__/",
