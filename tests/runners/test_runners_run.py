@@ -1,7 +1,10 @@
 """`aftershock tests`, with the real runners."""
 
 import json
+import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -30,6 +33,17 @@ def test_the_output_is_a_runners_arguments_and_none_selected_runs_none(repo, sho
         words = repo.run("tests", "--runner", runner).stdout.split()
         assert (python("-m", runner, *words).returncode, ran()) == (0, expected)
         set_rate(2)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot poll a pipe")
+def test_a_runner_whose_reader_left_is_not_taken_for_a_failed_test(repo, shop_files, set_rate, ran):
+    repo.commit(shop_files)
+    set_rate(2)
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "aftershock", "tests", "--run", "--runner", "pytest"]
+    assert subprocess.run(command, cwd=repo.path, stdout=writer).returncode == 141
+    os.close(writer)
 
 
 def test_with_nothing_selected_no_runner_starts(repo, shop_files, ran):

@@ -30,7 +30,7 @@ _LEFT_OUT: Final = {
     "other_folder": "in other projects. Run from the repository's root to include them.",
     "other_runner": "for another runner.",
     "example": "in example projects. Run from such a project's folder to include it.",
-    "not_collected": "{not_collected}. Run from such a file's folder to include it.",
+    "not_collected": "{not_collected}.",
     "no_runner": "for no runner that is known. Name one with --runner.",
     "browser": "for a browser and a running application. Name their runner with --runner.",
 }

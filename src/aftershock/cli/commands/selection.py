@@ -1,6 +1,9 @@
 """`aftershock tests`."""
 
+import select
+import sys
 from pathlib import Path
+from typing import Final
 
 import click
 
@@ -11,6 +14,8 @@ from aftershock.model.errors import AftershockError
 from aftershock.model.selection import Runner, Selection
 from aftershock.model.words import count
 from aftershock.render import formats
+
+_BROKEN_PIPE: Final = 141  # as a shell reports SIGPIPE
 
 
 class _SplitAtDashes(click.Command):
@@ -98,11 +103,23 @@ def _run(answer: Selection, extra: list[str]) -> int:
     from aftershock.runners import launch
 
     code = launch.run(answer, extra, streams.tell)
+    if code and _is_cut_off():
+        return _BROKEN_PIPE
     if not code and (paths := [file.path for file in answer.left_out if file.reason == "no_runner"]):
         raise AftershockError(f"No runner is known for {paths[0]!r}, so it was not run. Choose one with --runner.")
     if not code and (paths := [file.path for file in answer.left_out if file.reason == "browser"]):
         raise AftershockError(_browser_tests_not_run(answer, paths))
     return code
+
+
+def _is_cut_off() -> bool:
+    """Whether the reader of our output has left, as `head` does. A runner dies of that with a failed test's code."""
+    if sys.platform == "win32":
+        return False
+    poll = select.poll()
+    for descriptor in (1, 2):
+        poll.register(descriptor, select.POLLERR)
+    return any(event & (select.POLLERR | select.POLLHUP) for _, event in poll.poll(0))
 
 
 def _browser_tests_not_run(answer: Selection, paths: list[str]) -> str:
