@@ -172,3 +172,38 @@ def test_an_import_that_the_package_lacks_is_an_orphan_unless_it_may_be_generate
     repo.commit({f"{ROOT}money/Tax.java": TAX, f"{ROOT}shop/Till.java": till})
     orphans = repo.json("check", "--base", "HEAD")["health"]["orphan_imports"]
     assert [(each["specifier"], each["line"]) for each in orphans] == [("money.Gone", 2)]
+
+
+def slip(body, imports=""):
+    return {"shop/Slip.java": f"package shop;\nimport money.Tax;\n{imports}\nclass Slip {{ {body} }}\n"}
+
+
+MISTAKES = {
+    "a missing class": slip("", "import money.Taxx;"),
+    "a missing method": slip("int f(Tax tax) { return tax.share(1); }"),
+    "a missing field": slip("int f() { return Tax.MOST; }"),
+    "a call that does not fit": slip("int f(Tax tax) { return tax.rate(1, 2); }"),
+    "an abstract method": slip("static class Own implements money.Rule { }"),
+    "a file of another name": {"money/Rule.java": None, "money/Law.java": RULE},
+    "a class that is declared twice": {"shop/Copy.java": FILES["shop/Slip.java"]},
+    "another package": tax("package money", "package cash"),
+    "a class that is made a test's": {"money/Rule.java": None, "src/test/java/money/Rule.java": RULE},
+    "a class that is no longer public": edited("money/Rule.java", "public interface", "interface"),
+    "a method that is no longer public": tax("public static int most", "static int most"),
+}
+
+
+@pytest.mark.parametrize("name", MISTAKES)
+def test_what_the_change_itself_keeps_from_compiling(repo, name):
+    assert broken(repo, MISTAKES[name])
+
+
+def test_a_mistake_of_the_base_is_no_break(repo):
+    base = FILES | slip("int f(Tax tax) { return tax.share(1); }", "import money.Taxx;")
+    assert broken(repo, slip("int g(Tax tax) { return 1 + tax.share(1); }", "import money.Taxx;"), base) == {}
+
+
+@pytest.mark.parametrize("name", ["a method that an outside class may supply", "a package that becomes a dependency"])
+def test_what_a_library_may_supply_is_doubtful(repo, name):
+    assert broken(repo, HARMLESS[name]) == {}
+    assert aftershock.check(repo=repo.path, base="HEAD").doubtful

@@ -12,11 +12,11 @@ from msgspec.structs import replace
 from aftershock import languages
 from aftershock.graph import values as v
 from aftershock.graph.names import Found
-from aftershock.index.doubts import Doubts
+from aftershock.index.breaks.doubts import Doubts
 from aftershock.index.side import Side
 from aftershock.languages.protocol import EXTERNAL
 from aftershock.model.facts import WHOLE, Binds, Form, Outline, Trait, Type
-from aftershock.model.graph import Dangling, module_id
+from aftershock.model.graph import module_id
 from aftershock.model.surface import ELSEWHERE, Accepts, Holder, Offer, Offers, Package
 
 _Entry = TypeVar("_Entry")
@@ -57,11 +57,10 @@ def _with_doubts(before: Offer, after: Offer, base: Side, head: Side) -> Offer:
     for id, names in lost.items():
         path = base.world.split(id)[0]
         if id in holders and id in graph.definitions:
-            uses = (Dangling(id, path if id == module_id(path) else id, name, 0) for name in sorted(names))
-            meant = before.holders[id].names
-            kept = {it.name: () for it in uses if doubts.about_absence(path, it, min(meant[it.name], default=id))}
+            holder = path if id == module_id(path) else id
+            kept = {name: () for name in sorted(names) if doubts.about_holder(holder, name, is_new=False)}
             holders[id] = replace(holders[id], names=dict(sorted((holders[id].names | kept).items())))
-        elif id == module_id(path) and doubts.is_replaced(path):
+        elif id == module_id(path) and doubts.replaced(path):
             holders[id] = Holder(is_open=True)
             modules |= {specifier: id for specifier, module in before.modules.items() if module == id}
     return replace(after, holders=dict(sorted(holders.items())), modules=dict(sorted(modules.items())))

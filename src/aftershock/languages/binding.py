@@ -6,11 +6,11 @@ only through `Declarations`, which notes what was read, so a file is bound again
 """
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import Final, NamedTuple, Protocol, TypeVar
+from typing import Final, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 from aftershock.languages.contracts import Clue
 from aftershock.model.facts import Facts
-from aftershock.model.graph import Dangling, Edge, FileGraph
+from aftershock.model.graph import Dangling, Definition, Edge, FileGraph
 from aftershock.model.surface import Offer, Take
 
 T = TypeVar("T")
@@ -50,10 +50,29 @@ class Declarations(Protocol):
         """
 
 
+@runtime_checkable
+class Sealed(Protocol):
+    """A `Project` whose manifests list all that its code can import."""
+
+    def lacks(self, importer: str, specifier: str) -> bool:
+        """Whether nothing that they list provides an import, unless it is the standard library's."""
+
+
 class Lost(NamedTuple):
     id: str
     fate: str = ""
     """Words to follow "which", for a definition that is still there: "now takes other arguments"."""
+    doubt: str = ""
+
+
+class Unmet(NamedTuple):
+    """What a compiler would refuse."""
+
+    id: str
+    reason: str
+    doubt: str = ""
+    folder: str | None = None
+    """Where a generated file would make it good."""
 
 
 class Bound(NamedTuple):
@@ -76,7 +95,22 @@ class Binder(Protocol):
         """
 
     def lost(self, path: str, use: Dangling) -> Sequence[Lost]:
-        """Asked of the base: what a use that dangles at the head meant here. Only then is it broken."""
+        """Asked of the base: what a use that dangles at the head meant here. Nothing if it meant nothing."""
+
+    def unmet(self, path: str, use: Dangling) -> Unmet | None:
+        """Asked of the head, about a use that was not `lost`. None if the gap may be in our own knowledge."""
+
+    def doubt(self, path: str, use: Dangling) -> str:
+        """Asked of the head: why a use that dangles may compile, whether it is lost or unmet."""
+
+    def subject(self, use: Dangling) -> str:
+        """What a use that dangles has in common with the same fault elsewhere, or after a move."""
+
+    def may_inherit(self, holder: Definition, name: str) -> bool:
+        """Whether a class lacks a member as far as we see, but has ancestors that we do not."""
+
+    def refusals(self, file: FileGraph, facts: Facts) -> Iterable[tuple[int, Unmet]]:
+        """What is wrong with a file as a whole, each with its line."""
 
     def promises(self, path: str, facts: Facts, name: str) -> Collection[object]:
         """What code that must fit a class or a method relies on. Each is compared with those of another revision."""

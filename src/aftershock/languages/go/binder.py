@@ -7,7 +7,7 @@ from typing import Final
 import msgspec
 from msgspec.structs import replace
 
-from aftershock.languages.binding import Bound, Declarations, Lost, key_in
+from aftershock.languages.binding import Bound, Declarations, Lost, Unmet, key_in
 from aftershock.languages.go import breaks, library
 from aftershock.languages.go import nodes as n
 from aftershock.languages.go import types as t
@@ -15,13 +15,14 @@ from aftershock.languages.go.holdings import Holdings
 from aftershock.languages.go.members import Is, Members
 from aftershock.languages.go.offers import offer_of
 from aftershock.languages.go.packages import Packages, Place
-from aftershock.languages.go.project import folder_of, is_passed_over
+from aftershock.languages.go.project import folder_of, is_passed_over, is_within
+from aftershock.languages.go.refusals import Refusals
 from aftershock.languages.go.typer import Typer
 from aftershock.languages.go.types import Named, Package
 from aftershock.languages.go.walker import DECLARED, Walker
 from aftershock.languages.protocol import ORPHAN
 from aftershock.model.facts import MODULE, Facts, Trait
-from aftershock.model.graph import Basis, Dangling, Edge, FileGraph, Orphan, Test, definition_id, module_id
+from aftershock.model.graph import Basis, Dangling, Definition, Edge, FileGraph, Orphan, Test, definition_id, module_id
 from aftershock.model.surface import Offer, Take
 
 _SUITE: Final = "testify/suite.Suite()"
@@ -35,6 +36,7 @@ class GoBinder:
         self.packages = Packages(declarations, lambda place, depth: Typer(self.packages, self.members, place, depth))
         self.members: Members = Members(self.packages)
         self.holdings = Holdings(self.packages, self.members)
+        self._refusals = Refusals(self.packages)
 
     def bind(self, file: FileGraph, facts: Facts) -> Bound:
         return _File(self, file, facts).bind() if facts.code else Bound()
@@ -81,7 +83,37 @@ class GoBinder:
             if not use.name:
                 return [Lost(module_id(first)) for first, _ in self.packages.files(package.folder)[:1]]
             claim = breaks.spelled(breaks.Exists(package, use.name))
-        return breaks.lost(self.packages, self.members, claim)
+        return breaks.lost(self.packages, self.members, path, claim)
+
+    def unmet(self, path: str, use: Dangling) -> Unmet | None:
+        builds = self.packages.builds(path)
+        if not builds or "ignore" in builds[0].tags or is_passed_over(path):
+            return None
+        if not use.specifier:
+            return breaks.unmet(self.packages, self.members, path, use.name)
+        settings, folder = self.packages.settings(path), None
+        if settings.module and is_within(use.specifier, settings.module):
+            folder = f"{settings.root}{use.specifier.removeprefix(settings.module)}".lstrip("/")
+        return None if use.name else Unmet(use.specifier, f"imports {use.specifier}, which does not exist", "", folder)
+
+    def doubt(self, path: str, use: Dangling) -> str:
+        if use.specifier:
+            return ""
+        if self.packages.is_partial(use.holder[:-1]):
+            return f"a file of {use.holder} that cannot be read declares it"
+        return breaks.doubt(self.packages, path, use.name)
+
+    def subject(self, use: Dangling) -> str:
+        return f"import {use.specifier.rpartition('/')[2]}" if use.specifier else breaks.subject(use.name)
+
+    def may_inherit(self, holder: Definition, name: str) -> bool:
+        folder = folder_of(holder.path)
+        package = Package(folder, dict(self.packages.files(folder)).get(holder.path, ""))
+        table = self.members.table(Named(package, holder.name))
+        return bool(table.open) and name not in table.named
+
+    def refusals(self, file: FileGraph, facts: Facts) -> Iterable[tuple[int, Unmet]]:
+        return self._refusals.of(file.path, facts)
 
 
 class _File:
@@ -207,6 +239,9 @@ class _File:
                 file.orphans.append(Orphan(file.path, entry.specifier, entry.line))
                 file.dangling.append(Dangling(self.module, file.path, "", entry.line, entry.specifier))
             elif isinstance(package, Package):
+                walker.sources = [self.module]
+                if homes := self._built(package.folder, in_tests=False):
+                    walker.need_built(breaks.Exists(package, ""), package, homes, entry.line)
                 for first in self._built(package.folder, in_tests=False)[:1]:
                     file.edges.append(
                         Edge(self.module, module_id(first), "imports", "inferred", entry.line, Basis.PACKAGE)

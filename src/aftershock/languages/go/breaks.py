@@ -1,7 +1,7 @@
 """The uses that cannot compile at the head, and whether they did at the base.
 
-A `Dangling` holds a claim that the head refutes, such as "this function takes two arguments". It is broken only if
-the base bears the claim out, so that a gap in our own knowledge, which both sides share, raises no alarm.
+A `Dangling` holds a claim that the head refutes, such as "this function takes two arguments". It is lost if the
+base bears the claim out. Otherwise it may be a gap in our own knowledge, so only the plainest claims are certain.
 """
 
 from collections.abc import Sequence
@@ -10,12 +10,16 @@ from typing import Final, TypeAlias
 import msgspec
 from msgspec import Struct
 
-from aftershock.languages.binding import Lost
-from aftershock.languages.go import inference
+from aftershock.languages.binding import Lost, Unmet, key_in
+from aftershock.languages.go import inference, nodes
 from aftershock.languages.go import types as t
+from aftershock.languages.go.constraints import Build
 from aftershock.languages.go.members import Members
 from aftershock.languages.go.packages import Packages
+from aftershock.languages.go.platforms import named_platform
+from aftershock.languages.go.project import folder_of
 from aftershock.languages.go.types import Named, Package, Type
+from aftershock.model.graph import module_id
 
 
 class _Claim(Struct, frozen=True, array_like=True, tag=True):
@@ -50,7 +54,14 @@ class Fills(_Claim, frozen=True):
     count: int
 
 
-Claim: TypeAlias = Exists | Takes | Gives | Satisfies | Fills
+class Built(_Claim, frozen=True):
+    """A build takes a file that declares a name, or for the name "" any file of the package."""
+
+    name: Exists
+    build: Build
+
+
+Claim: TypeAlias = Exists | Takes | Gives | Satisfies | Fills | Built
 
 ONE_VALUE: Final = t.Variable("", t.ANY)
 """An argument of any type, but not a call with several results."""
@@ -100,9 +111,67 @@ def _clashes(members: Members, wanted: Type, had: Type) -> bool:
     return t.agree(wanted, had) is False
 
 
-def lost(packages: Packages, members: Members, text: str) -> Sequence[Lost]:
+def has_any(packages: Packages, homes: Sequence[str], user: str, build: Build) -> bool:
+    """Whether a file is built with any of some others. No importer gets a package's tests."""
+    return any(
+        packages.is_built(it, build) and (not it.endswith("_test.go") or folder_of(it) == folder_of(user))
+        for it in homes
+    )
+
+
+def subject(text: str) -> str:
+    claim = _decode(text)
+    if isinstance(claim, Satisfies | Fills):
+        return f"{type(claim).__name__} {(claim.interface if isinstance(claim, Satisfies) else claim.struct).name}"
+    name = claim if isinstance(claim, Exists) else claim.name if isinstance(claim, Built) else claim.function
+    return f"{type(claim).__name__} {name.name}"
+
+
+def unmet(packages: Packages, members: Members, path: str, text: str) -> Unmet | None:
+    """Asked of the head, about a claim that the base does not bear out either."""
+    claim = _decode(text)
+    if isinstance(claim, Satisfies):
+        value = t.pointee(claim.value)
+        assert type(value) is Named
+        return Unmet(value.name, f"uses {value.name} as a {claim.interface.name}, which it does not satisfy")
+    if isinstance(claim, Fills):
+        return Unmet(claim.struct.name, f"gives {claim.struct.name} another number of fields than it has")
+    if isinstance(claim, Exists):
+        package = claim.holder.package if isinstance(claim.holder, Named) else claim.holder
+        if not package.name:  # its import is reported
+            return None
+        name = f"{claim.holder.name}.{claim.name}"
+        generators = packages.declarations.find(key_in(package.folder, nodes.GENERATES), bool)
+        doubt = f"the `go:generate` line of {generators[0][0]} makes it" if generators else ""
+        return Unmet(name, f"uses {name}, which does not exist", doubt, package.folder)
+    ids = [id for id, _ in _meanings(packages, members, claim.name if isinstance(claim, Built) else claim.function)]
+    if not ids:
+        return None
+    if isinstance(claim, Built):
+        if claim.build != packages.builds(path)[0]:
+            return None
+        homes = [id.rpartition("::")[0] for id in ids]
+        other = next((it for home in homes if not home.endswith("_test.go") for it in packages.builds(home)), None)
+        doubt = f"it is only ever built for {other}" if other and "ignore" not in other.tags else ""
+        return Unmet(ids[0], f"uses {ids[0].removesuffix('::<module>')}, which is not built for {claim.build}", doubt)
+    fault = "takes other arguments" if isinstance(claim, Takes) else "gives another number of results"
+    return Unmet(ids[0], f"calls {ids[0]}, which {fault}")
+
+
+def doubt(packages: Packages, path: str, text: str) -> str:
+    claim = _decode(text)
+    is_unusual = isinstance(claim, Built) and claim.build != packages.builds(path)[0]
+    return f"it is never built for {claim.build}" if isinstance(claim, Built) and is_unusual else ""
+
+
+def lost(packages: Packages, members: Members, path: str, text: str) -> Sequence[Lost]:
     """Asked of the base: the definitions that bore a claim out."""
     claim = _decode(text)
+    if isinstance(claim, Built):
+        ids = [id for id, _ in _meanings(packages, members, claim.name)]
+        ids = [id for id in ids if has_any(packages, [id.rpartition("::")[0]], path, claim.build)]
+        fate = f"is not built for {claim.build} any more"
+        return [Lost(id, fate, _about_platform(packages, id.rpartition("::")[0], claim.build)) for id in ids[:1]]
     if isinstance(claim, Satisfies):
         holder = t.pointee(claim.value)
         is_known = type(holder) is Named and packages.definitions(claim.interface)
@@ -125,7 +194,17 @@ def lost(packages: Packages, members: Members, text: str) -> Sequence[Lost]:
     return [Lost(id, "now gives another number of results") for id, of in found if gives(members, of, claim.count)][:1]
 
 
+def _about_platform(packages: Packages, home: str, build: Build) -> str:
+    """A package with files for other systems, and none for this one, may never have been built for it."""
+    special = [path for path, _ in packages.files(folder_of(home)) if named_platform(path)[0]]
+    is_foreign = special and not any(packages.is_built(path, build) for path in special)
+    return f"it is never built for {build}" if is_foreign else ""
+
+
 def _meanings(packages: Packages, members: Members, claim: Exists) -> list[tuple[str, Type]]:
+    if type(claim.holder) is Package and not claim.name:
+        files = packages.files(claim.holder.folder)
+        return [(module_id(path), t.UNKNOWN) for path, _ in files if not path.endswith("_test.go")]
     if type(claim.holder) is Named:
         return [(each.id, each.type) for each in members.table(claim.holder).named.get(claim.name, ()) if each.id]
     assert type(claim.holder) is Package

@@ -13,7 +13,7 @@ from aftershock.languages.go.expressions import last_name, members
 from aftershock.languages.go.nodes import Body, Declared, Node, bare
 from aftershock.languages.go.statements import Statements
 from aftershock.languages.go.syntax import Source, line_of, parts, specs, statements
-from aftershock.languages.go.tokens import EXPECTED_OUTPUT
+from aftershock.languages.go.tokens import EXPECTED_OUTPUT, constraints
 from aftershock.model.facts import (
     MODULE,
     Declaration,
@@ -122,6 +122,18 @@ class _File:
         self.outline.declared = {key: _encode(entries) for key, entries in declared.items()}
         if self.package:
             self.outline.declared[HERE + n.FILES] = _encode(self.package)
+        self._publish_build()
+
+    def _publish_build(self) -> None:
+        declared, comments = self.outline.declared, self.source.root.named_children
+        header = [each for each in comments if each.type == "comment" and each.end_byte <= len(self.header)]
+        for _, text in constraints(self.source, header):
+            if text.startswith("//go:build"):
+                declared[HERE + n.CONSTRAINT] = _encode(text.removeprefix("//go:build"))
+        if self.imports:
+            declared[HERE + n.IMPORTS] = _encode(sorted({specifier for _, specifier, _ in self.imports if specifier}))
+        if any(each.type == "comment" and self.source.text(each).startswith("//go:generate ") for each in comments):
+            declared[HERE + n.GENERATES] = _encode(True)
 
     def _define(
         self, name: str, kind: Kind, node: Syntax, traits: int = 0, parent: str = MODULE, function: Syntax | None = None

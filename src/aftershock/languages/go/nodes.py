@@ -10,6 +10,9 @@ from msgspec import Struct
 
 # The keys of `Outline.declared`, besides `./Name` for each name at the top level.
 FILES: Final = "<files>"  # in a folder: each file's package name
+CONSTRAINT: Final = "<constraint>"  # in a folder: that of each file which has one, without spaces
+IMPORTS: Final = "<imports>"  # in a folder: each file's specifiers
+GENERATES: Final = "<generates>"  # in a folder: True for each file with a `//go:generate` line
 STARTS: Final = "<starts>"  # in a folder: the definitions that run before any test
 EXPORTS: Final = "<exports>"  # in a folder: the names that importers can use
 METHODS: Final = "."  # in a folder, after a type's name: its methods

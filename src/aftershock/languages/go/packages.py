@@ -8,10 +8,13 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, Final, NamedTuple, Protocol, TypeVar
 
+import msgspec
+
 from aftershock.languages.binding import UNREAD, Declarations, key_in
-from aftershock.languages.go import library, nodes
+from aftershock.languages.go import constraints, library, nodes
 from aftershock.languages.go import types as t
 from aftershock.languages.go.nodes import Declared, Loose
+from aftershock.languages.go.project import Settings, folder_of, is_within
 from aftershock.languages.go.types import Named, Package, Type
 
 T = TypeVar("T")
@@ -59,6 +62,7 @@ class Packages:
         self.symbols = self.remembered(self._symbols, ())
         self.in_folder = self.remembered(self._in_folder, None)
         self.is_partial = self.remembered(self._is_partial, True)
+        self._constraints = self.remembered(self._constraints_in, {})
         self.variables = self.remembered(self._variables, ())
         self.definitions = self.remembered(self._definitions, ())
         self.methods = self.remembered(self._methods, ())
@@ -83,6 +87,33 @@ class Packages:
     def files(self, folder: str) -> Sequence[tuple[str, str]]:
         """Each with the name of its package."""
         return self.declarations.find(key_in(folder, nodes.FILES), str)
+
+    def constraint(self, path: str) -> str:
+        found: str = self._constraints(folder_of(path)).get(path, "")
+        return found
+
+    def builds(self, path: str) -> list[constraints.Build]:
+        return [*constraints.builds_of(path, self.constraint(path))]
+
+    def is_built(self, path: str, build: constraints.Build) -> bool:
+        return constraints.is_built(path, self.constraint(path), build)
+
+    def settings(self, path: str) -> Settings:
+        return msgspec.json.decode(self.declarations.settings(path), type=Settings)
+
+    def is_pinned(self, user: str, package: Package) -> bool:
+        """Whether a file is built with a published version of a package, and not with this copy."""
+        pinned = self.settings(user).pinned
+        return bool(pinned) and any(self.settings(path).module in pinned for path, _ in self.files(package.folder)[:1])
+
+    def shares_import_path(self, user: str, specifier: str) -> bool:
+        """Whether a file may import an `internal` package, as its import path tells."""
+        module, root = (settings := self.settings(user)).module, settings.root
+        own = f"{module}/{folder_of(user).removeprefix(root).lstrip('/')}"
+        return not module or is_within(own, f"{specifier}/".rpartition("/internal/")[0])
+
+    def _constraints_in(self, folder: str) -> dict[str, str]:
+        return dict(self.declarations.find(key_in(folder, nodes.CONSTRAINT), str))
 
     def _is_partial(self, folder: str) -> bool:
         """Whether a package may declare what we do not see."""

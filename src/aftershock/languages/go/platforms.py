@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Final, Protocol, TypeVar
 
-_SYSTEMS: Final = frozenset(
+SYSTEMS: Final = frozenset(
     """
     aix android darwin dragonfly freebsd hurd illumos ios js linux netbsd openbsd plan9 solaris wasip1 windows zos
     """.split()  # noqa: SIM905
 )
-_ALSO: Final = {"android": "linux", "illumos": "solaris", "ios": "darwin"}
-_PROCESSORS: Final = frozenset(
+ALSO: Final = {"android": "linux", "illumos": "solaris", "ios": "darwin"}
+PROCESSORS: Final = frozenset(
     "386 amd64 arm arm64 loong64 mips mips64 mips64le mipsle ppc64 ppc64le riscv64 s390x sparc64 wasm".split()  # noqa: SIM905
 )
 
@@ -37,7 +37,11 @@ def can_meet(first: str, second: str) -> bool:
 
 @lru_cache(maxsize=16384)
 def platform_of(path: str) -> tuple[str, str]:
-    words = path.rpartition("/")[2].removesuffix(".go").removesuffix("_test").split("_")[1:]
-    processor = words.pop() if words and words[-1] in _PROCESSORS else ""
-    system = words[-1] if words and words[-1] in _SYSTEMS else ""
-    return _ALSO.get(system, system), processor
+    system, processor = named_platform(path)
+    return ALSO.get(system, system), processor
+
+
+def named_platform(path: str) -> tuple[str, str]:
+    words = path.rpartition("/")[2].partition(".")[0].removesuffix("_test").split("_")[1:]
+    processor = words.pop() if words and words[-1] in PROCESSORS else ""
+    return words[-1] if words and words[-1] in SYSTEMS else "", processor

@@ -90,6 +90,18 @@ class GoProject:
             return self._existing(_joined(folder, specifier)) or ORPHAN
         return self._resolved(self._root(folder), specifier)
 
+    def lacks(self, importer: str, specifier: str) -> bool:
+        root = self._root(folder_of(importer))
+        if root is None:  # without any module, the layout is a GOPATH's
+            return self.resolve(importer, specifier) == EXTERNAL and bool(self._modules)
+        homes, target = self._homes(root), self.resolve(importer, specifier)
+        members = {root, *(folder for folder, is_pinned in homes.values() if not is_pinned)}
+        if any(is_within(specifier, each) for member in members for each in self._modules[member].requires):
+            return False
+        if not target.endswith("/") or specifier.startswith("."):
+            return target == EXTERNAL
+        return self._root(target[:-1]) not in members and "/vendor/" not in f"/{target}"
+
     def packages(self) -> Mapping[str, Mapping[str, str]]:
         return {}
 

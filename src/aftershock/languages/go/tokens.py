@@ -34,7 +34,7 @@ def tokens(text: bytes) -> Iterator[Token]:
             comments.append(node)
             continue
         if node.type == "package_clause":
-            yield from _constraints(source, comments)
+            yield from constraints(source, comments)
         elif node.type == "import_declaration":
             yield from _preamble(source, node, comments)
         elif node.type in _GROUPS:
@@ -53,7 +53,7 @@ def _directives(source: Source, comments: list[Node], offset: int) -> Iterator[T
     return ((offset, " ".join(text.split())) for text in map(source.text, comments) if _DIRECTIVE.match(text))
 
 
-def _constraints(source: Source, comments: list[Node]) -> Iterator[Token]:
+def constraints(source: Source, comments: list[Node]) -> Iterator[Token]:
     """gofmt respaces `//go:build`, and adds it where there is only `// +build`."""
     texts = [source.text(comment) for comment in comments]
     kept = [text for text in texts if _DIRECTIVE.match(text)]

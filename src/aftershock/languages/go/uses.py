@@ -1,19 +1,18 @@
 """Turns the uses that typing meets into a file's edges, guesses and dangling names."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Final
-
-import msgspec
 
 from aftershock.languages.go import breaks, library
 from aftershock.languages.go import types as t
 from aftershock.languages.go.breaks import Claim, Exists
+from aftershock.languages.go.constraints import Build
 from aftershock.languages.go.holdings import Holdings
 from aftershock.languages.go.members import Is, Member, Members
 from aftershock.languages.go.packages import Packages, Place, Symbol
 from aftershock.languages.go.platforms import can_meet
-from aftershock.languages.go.project import Settings, folder_of, is_passed_over, is_standard, is_within
+from aftershock.languages.go.project import folder_of, is_passed_over, is_standard, is_within
 from aftershock.languages.go.typer import ANNOTATION, CALLED, Typer
 from aftershock.languages.go.types import Named, Outside, Package, Type
 from aftershock.model.graph import Basis, Confidence, Dangling, Edge, EdgeKind, FileGraph, Guess
@@ -28,7 +27,7 @@ class Uses(Typer):
     def __init__(self, packages: Packages, members: Members, holdings: Holdings, place: Place, file: FileGraph) -> None:
         super().__init__(packages, members, place, 0)
         self.file = file
-        self.settings = msgspec.json.decode(packages.declarations.settings(place.path), type=Settings)
+        self.settings = packages.settings(place.path)
         self.sources: Sequence[str] = ()
         """The definitions that the code belongs to."""
         self.is_starting = False
@@ -43,6 +42,8 @@ class Uses(Typer):
         self.fits: list[Edge] = []
         """To each type that is named."""
         self._holdings = holdings
+        self._builds = packages.builds(place.path)
+        self._unbuilt: dict[tuple[str, ...], list[Build]] = {}
         self._dispatched: set[tuple[object, ...]] = set()
 
     def link(
@@ -54,16 +55,22 @@ class Uses(Typer):
             self.file.startup.append(target)
 
     def refute(self, claim: Claim, package: Package, line: int) -> None:
-        """Nothing is certain of a package that we read only in part, or of which a published version is built."""
-        if package.is_library or (self.settings.pinned and self._is_pinned(package)):
-            return
-        if not self.packages.is_partial(package.folder):
+        """A change to this copy of a package cannot break code that is built with a published version."""
+        if not package.is_library and not self._is_pinned(package):
             holder = f"{package.folder}/"
             self.file.dangling += [Dangling(source, holder, breaks.spelled(claim), line) for source in self.sources]
 
     def _is_pinned(self, package: Package) -> bool:
-        settings = (self.packages.declarations.settings(path) for path, _ in self.packages.files(package.folder)[:1])
-        return any(msgspec.json.decode(each, type=Settings).module in self.settings.pinned for each in settings)
+        return bool(self.settings.pinned) and self.packages.is_pinned(self.place.path, package)
+
+    def need_built(self, name: Exists, package: Package, homes: Iterable[str], line: int) -> None:
+        """Each build that takes this file must take one of those that declare a name."""
+        if (key := tuple(homes)) not in self._unbuilt:
+            self._unbuilt[key] = [
+                it for it in self._builds if not breaks.has_any(self.packages, key, self.place.path, it)
+            ]
+        for build in self._unbuilt[key]:
+            self.refute(breaks.Built(name, build), package, line)
 
     def on_symbols(self, package: Package, found: Sequence[Symbol], line: int, how: int) -> None:
         for symbol in found:
@@ -76,6 +83,10 @@ class Uses(Typer):
                 self.functions.append(symbol.id)
             elif symbol.kind in ("type", "alias"):
                 self.fits += [Edge(source, symbol.id, "references", "exact", line) for source in self.sources]
+        if found[0].id and found[0].path != self.place.path:
+            title = found[0].id.rpartition("::")[2]
+            twins = self.packages.symbols(package, title, 0)
+            self.need_built(Exists(package, title), package, (each.path for each in twins), line)
         if how == CALLED and found[0].id:
             name = found[0].id.rpartition("::")[2]
             self.named = Exists(package, name)
@@ -93,6 +104,12 @@ class Uses(Typer):
                 self._dispatch(member.holder, name, kind, line)
             elif how == CALLED and member.id:
                 self._fan_out(self._holdings.of_field(member.id, name), "calls", line, Basis.CALLBACK)
+        if type(of) is Named and found and all(each.id and each.sort is Is.METHOD for each in found):
+            table = self.members.table(of)
+            if not table.open:
+                self.need_built(
+                    Exists(of, name), of.package, (each.path for each in table.named.get(name, found)), line
+                )
         if how == CALLED:
             self.named = Exists(of, name) if type(of) is Named else None
 
@@ -222,7 +239,7 @@ class Uses(Typer):
 
     def _is_whole(self, interface: Named) -> bool:
         """Twins of an interface want different methods, and only one of them is built."""
-        is_pinned = self.settings.pinned and not interface.package.is_library and self._is_pinned(interface.package)
+        is_pinned = not interface.package.is_library and self._is_pinned(interface.package)
         return not is_pinned and len(self.packages.definitions(interface)) == 1
 
     def hook(self, methods: Sequence[Member], line: int) -> None:

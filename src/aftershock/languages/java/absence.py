@@ -1,7 +1,7 @@
 """Finds the uses that would not compile, and what they meant before a change.
 
-At the head, each such use is kept as a `Dangling` that holds all that is needed to ask again. It is broken only if
-the base can answer it, so a class that is generated, or a type that we get wrong on both sides, raises no alarm.
+At the head, each such use is kept as a `Dangling` that holds all that is needed to ask again. It is lost if the
+base can answer it. Otherwise a class may be generated or a library's, or we may have a type wrong, so less is certain.
 A class with an ancestor whose members we do not know lacks nothing, and nothing that Lombok supplies is ever missing.
 """
 
@@ -9,14 +9,15 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Final
 
-from aftershock.languages.binding import Lost
+from aftershock.languages.binding import Lost, Unmet
 from aftershock.languages.java.code import Imported
-from aftershock.languages.java.declared import ARRAY, CONSTRUCTOR, Is, MethodInfo, Written, dotted
+from aftershock.languages.java.declared import ARRAY, CONSTRUCTOR, Annotated, Is, MethodInfo, Written, dotted
 from aftershock.languages.java.members import Members
 from aftershock.languages.java.names import Names
 from aftershock.languages.java.overloads import Argument, Function, Overloads
 from aftershock.languages.java.types import ARRAY_OF, NULL, PRIMITIVES, UNKNOWN, Class, Type, bounds, is_vague
 from aftershock.languages.java.uses import Uses
+from aftershock.model.facts import MODULE
 from aftershock.model.graph import Dangling, Orphan
 
 # The first word of `Dangling.specifier`. The holder is a class's full name, but for a missing class.
@@ -25,12 +26,14 @@ _FIELD: Final = "field"
 _METHOD: Final = "method"  # of any parameters
 _STATIC: Final = "static"
 _CALL: Final = "call"  # then the arguments' types
+_VISIBLE: Final = "visible"  # then the id of a class or a member
 _OVERRIDE: Final = "override"  # then the method's shape
 _ABSTRACT: Final = "abstract"  # then the abstract method's id
 _ELEMENT: Final = "element"  # of an annotation, then its id
 
 _LOMBOK_NAME: Final = re.compile(r"(get|set|is|with)[A-Z_\d].*|builder|toBuilder|canEqual|<init>")
 _GENERATED_NAME: Final = re.compile(r".*_.*|(Q|Immutable|Dagger)[A-Z].*|.*(Impl|Builder|Factory|Grpc)|R|BuildConfig")
+_SHOWN: Final = Is.PUBLIC | Is.PROTECTED
 _NOT_INHERITED: Final = Is.STATIC | Is.PRIVATE
 
 
@@ -89,6 +92,15 @@ class Absence:
             it.info.flags & Is.STATIC for it in self._members.methods(cls, name)
         ):
             self._uses.dangles(_STATIC, cls.name, name, line)
+
+    def of_access(self, user: Class, owner: Class, info: Annotated, name: str, line: int) -> None:
+        """`name` is a member's, or "" for the class itself."""
+        is_hidden = not info.flags & (_SHOWN | Is.IMPLIED | Is.GENERATED) and not (
+            name and owner.info.flags & Is.INTERFACE
+        )
+        is_apart = owner.path and owner.info.package != user.info.package
+        if is_hidden and is_apart and not self._names.is_ambiguous(owner, user.path):
+            self._uses.dangles(f"{_VISIBLE} {owner.id_of(info)}", owner.name, name, line)
 
     def of_overridden(self, cls: Class, name: str, info: MethodInfo, line: int) -> None:
         is_accessor = cls.info.flags & Is.RECORD and name in cls.info.fields
@@ -151,17 +163,23 @@ def lost(members: Members, path: str, use: Dangling) -> list[Lost]:
     names, (what, _, rest) = members.names, use.specifier.partition(" ")
     if what == _CLASS:
         found = names.find(use.name, path)
-        # A package that goes as a library comes may have moved into that library.
-        if found is None or found.info.flags & Is.GENERATED or rest not in ("", names.settings(path).outside):
+        if found is None:
             return []
-        # So may a class, if its user begins to import a library's package whole.
+        is_new_library = rest not in ("", names.settings(path).outside)
+        # A package that goes as a library comes may have moved into it. So may a class, if its user begins to
+        # import a library's package whole.
         top, *libraries = use.holder.split(" ")
         user = names.declared_in(path, top)
         is_same = all(names.has_package(it) or (user and it in names.imports(user).wildcards) for it in libraries)
-        return [Lost(found.id, "is no longer in that package")] if is_same else []
+        doubt = "a library that the change brings in supplies it" if is_new_library or not is_same else ""
+        return [Lost(found.id, "is no longer in that package", doubt)]
     cls = names.find(use.holder, path)
     if cls is None:
         return []
+    if what == _VISIBLE:
+        field = members.field(cls, use.name)
+        infos = [*cls.info.methods.get(use.name, ()), *([field.info] if field else ())] if use.name else [cls.info]
+        return [Lost(rest, "is no longer public")] if infos and all(each.flags & _SHOWN for each in infos) else []
     if what == _FIELD:
         field = members.field(cls, use.name)
         if field and not field.info.flags & Is.GENERATED:
@@ -188,6 +206,54 @@ def lost(members: Members, path: str, use: Dangling) -> list[Lost]:
     else:
         method, fate = next(iter(methods), None), ""
     return [Lost(method.id, fate)] if method and method.owner.path and not method.info.flags & Is.GENERATED else []
+
+
+def subject(use: Dangling) -> str:
+    """Classes that a package lacks are of a kind, since one library or generator may supply them all."""
+    what = use.specifier.partition(" ")[0]
+    if what == _CLASS:
+        package, _, simple = use.name.rpartition(".")
+        return f"{what} {package if use.source.endswith(MODULE) else simple}"
+    return f"{what} {use.name}"
+
+
+def unmet(members: Members, path: str, use: Dangling) -> Unmet | None:
+    """The head's side, for a use that the base cannot answer either."""
+    names, (what, _, rest) = members.names, use.specifier.partition(" ")
+    if what == _CLASS:
+        return _unmet_class(names, path, use) if not rest and names.settings(path).is_complete else None
+    cls = names.find(use.holder, path)
+    if cls is None:
+        return None
+    name = cls.simple if use.name == CONSTRUCTOR else use.name
+    member = f"{cls.id}.{name}"
+    if what == _VISIBLE:
+        return Unmet(rest, f"uses {rest}, which is not public")
+    if what == _ABSTRACT:
+        return Unmet(rest, f"does not implement {rest}")
+    if what == _ELEMENT:
+        return Unmet(rest, f"does not give {rest}")
+    if what == _OVERRIDE:
+        return Unmet(member, "is marked @Override, and overrides nothing")
+    if what == _STATIC:
+        return Unmet(member, f"calls {member}, which is not static")
+    if what == _CALL and (methods := members.methods(cls, use.name)):
+        count = len(rest.split())
+        is_counted = any(len(each.info.parameters) == count or each.info.flags & Is.VARIADIC for each in methods)
+        doubt = "the arguments have other types than they seem to" if is_counted else ""
+        return Unmet(methods[0].id, f"calls {methods[0].id}, which does not accept this call", doubt)
+    if what == _FIELD and cls.path == path:  # a bare name, which may start a package's or be a library's class
+        is_other = name[:1].isupper() and _libraries(names, cls)
+        is_root = names.has_package(name) or cls.info.package.startswith(f"{name}.")
+        return None if is_other or is_root else Unmet(name, f"uses {name}, which is not defined", "it names a package")
+    return Unmet(member, f"uses {member}, which does not exist")
+
+
+def _unmet_class(names: Names, path: str, use: Dangling) -> Unmet | None:
+    simple = use.name.rpartition(".")[2]
+    if not use.source.endswith(MODULE) or _GENERATED_NAME.fullmatch(simple):
+        return None
+    return Unmet(use.name, f"imports {use.name}, which does not exist", "", None)
 
 
 def _libraries(names: Names, cls: Class) -> str:

@@ -7,11 +7,11 @@ from typing import Final
 import msgspec
 from msgspec.structs import replace
 
-from aftershock.languages.binding import Bound, Declarations, Lost
-from aftershock.languages.java import absence, published
+from aftershock.languages.binding import Bound, Declarations, Lost, Unmet
+from aftershock.languages.java import absence, published, refusals
 from aftershock.languages.java.bodies import Bodies
 from aftershock.languages.java.code import ClassCode, Code
-from aftershock.languages.java.declared import CONSTRUCTOR, Is, dotted
+from aftershock.languages.java.declared import CONSTRUCTOR, FILE, Is, dotted
 from aftershock.languages.java.hooks import Hooks
 from aftershock.languages.java.junit import JUnit
 from aftershock.languages.java.members import Members
@@ -22,7 +22,7 @@ from aftershock.languages.java.types import Class
 from aftershock.languages.java.uses import Uses
 from aftershock.languages.java.web import Web
 from aftershock.model.facts import Facts
-from aftershock.model.graph import Dangling, Edge, FileGraph, module_id
+from aftershock.model.graph import Dangling, Definition, Edge, FileGraph, module_id
 from aftershock.model.surface import Offer, Take
 
 _KIND: Final = Is.INTERFACE | Is.ENUM | Is.RECORD | Is.STATIC | Is.SEALED
@@ -61,6 +61,28 @@ class JavaBinder:
 
     def lost(self, path: str, use: Dangling) -> Sequence[Lost]:
         return absence.lost(self._members, path, use)
+
+    def unmet(self, path: str, use: Dangling) -> Unmet | None:
+        return absence.unmet(self._members, path, use)
+
+    def doubt(self, path: str, use: Dangling) -> str:
+        return ""
+
+    def subject(self, use: Dangling) -> str:
+        return absence.subject(use)
+
+    def may_inherit(self, holder: Definition, name: str) -> bool:
+        members, folder = self._members, holder.path.rpartition("/")[0]
+        top = members.names.listed(f"{folder}/{FILE}{holder.name.partition('.')[0]}")
+        classes = (members.names.declared_in(holder.path, dotted(each.info.package, holder.name)) for each in top)
+        return any(
+            not members.is_closed(cls) and not (members.methods(cls, name) or members.field(cls, name))
+            for cls in filter(None, classes)
+            if name != cls.simple
+        )
+
+    def refusals(self, file: FileGraph, facts: Facts) -> Iterable[tuple[int, Unmet]]:
+        return refusals.of(self._members.names, file.path, _decode(facts.code)) if facts.code else ()
 
     def promises(self, path: str, facts: Facts, name: str) -> Collection[object]:
         """A class keeps them when it gains a parent or an annotation. A method's are its overloads' headers."""

@@ -54,6 +54,7 @@ class Calls(Reader):
             self._finish(trees, arguments)
             return self._unlisted(owner, receiver, name, arguments, line)
         self.uses.file.resolved_calls += 1
+        self._check_access(choice, name, line)
         if owner and owner.is_class and not choice.method.info.flags & Is.STATIC:
             self.absence.of_static(receiver.of, name, line)
         self._use_method(receiver, name, choice, "calls", line, before)
@@ -137,6 +138,12 @@ class Calls(Reader):
             if self._accessible(scope.cls, name, inherited=True):
                 return [members.own_type(scope.cls)]
         return [Type(each) for each in members.static_sources(self.scope.cls, name)]
+
+    def _check_access(self, choice: Choice, name: str, line: int) -> None:
+        """Only if no overload is public, since the choice among them takes no account of that."""
+        method = choice.method
+        if not any(each.info.flags & (Is.PUBLIC | Is.PROTECTED) for each in self.members.methods(method.owner, name)):
+            self.absence.of_access(self.scope.cls, method.owner, method.info, name, line)
 
     def _accessible(self, cls: Class, name: str, *, inherited: bool = False) -> list[Method]:
         here = self.scope.cls

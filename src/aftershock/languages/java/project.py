@@ -190,6 +190,12 @@ class JavaProject:
         return not any(others) and not any(_GENERATOR.search(self._text(module)) for module in self._builds)
 
 
+def source_set(path: str) -> str:
+    """The folder whose files are compiled together with one; "" outside the usual layout."""
+    found = _SOURCE_SET.search(path)
+    return path[: found.end()] if found else ""
+
+
 def is_standard(name: str) -> bool:
     return name.startswith(("java.", "javax.", "jdk."))
 

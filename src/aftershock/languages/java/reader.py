@@ -65,6 +65,8 @@ class Reader(ABC):
         if type.variable or type is ANY:
             return
         self.uses.named(type.of, line)
+        if type.of.path and not type.of.info.outer and written.simple == type.of.simple:
+            self.absence.of_access(self.scope.cls, type.of, type.of.info, "", line)
         if not type.of.path and not type.of.info.package and written.name[:1].isalpha() and not is_primitive(type):
             self.watch(Site(self.scope, (Op.TYPE, INFERRED, line), type))
             self.absence.of_class(self.scope.cls, written.name, type.of, line)

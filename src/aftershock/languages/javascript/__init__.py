@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
+from aftershock.languages.caveats import Caveats
 from aftershock.languages.erasure import Erasure
 from aftershock.languages.javascript.library import SEMANTICS
 from aftershock.languages.protocol import Project
@@ -27,6 +28,11 @@ class JavaScript:
         from aftershock.languages.javascript.erasure import erasure
 
         return erasure(suffix, source)
+
+    def caveats(self, suffix: str, source: bytes) -> Caveats:
+        from aftershock.languages.javascript.caveats import caveats
+
+        return caveats(suffix, source)
 
     def requirements(self, paths: Sequence[str], read: Callable[[str], bytes]) -> Iterable[tuple[str, str]]:
         from aftershock.languages.javascript.requirements import requirements

@@ -20,6 +20,7 @@ _CONDITION_RANKS = {"source": 0, "development": 1, "node": 2, "import": 2, "requ
 _ALWAYS_OUTPUT = frozenset({"dist", "build", "out"})
 _OUTPUT = _ALWAYS_OUTPUT | {"lib", "es", "esm", "cjs", "mjs", "umd", "types", "commonjs", "module", "modern", "legacy"}
 _EMITTED = re.compile(r"(\.(esm?|cjs|umd|min|modern|module))*(\.d)?\.[cm]?[jt]sx?$")
+_ALIAS = re.compile(r"((?:@[^/@]+/)?[A-Za-z][^/@]*)(?:@(.*))?")
 _PNPM_PACKAGES = re.compile(r"(?m)^packages:(.*(?:\n(?:[ \t#-].*)?)*)")
 _YAML_ITEM = re.compile(r"""(?m)(?:^\s*-|[\[,])\s*["']?([^\s"',\]#]+)""")
 
@@ -49,10 +50,21 @@ class Packages:
             protocol, _, place = version.partition(":")
             if protocol in ("file", "link", "portal", "workspace") and self.manifest(join(package, place or "*")):
                 return join(package, place)
+            if protocol in ("workspace", "npm") and (alias := _ALIAS.fullmatch(place)):
+                # An alias of another version than the member's is there to get a published one.
+                is_local = protocol == "workspace" or self._is_current(folder, alias[1], alias[2] or "*")
+                return self._member(folder, alias[1]) if is_local else None
             if self.manifest(package).get("name") == name and (not version or protocol == "workspace"):
                 return package
             if protocol == "npm":
                 return None
+        return self._member(folder, name)
+
+    def _is_current(self, folder: str, name: str, wanted: str) -> bool:
+        member = self._member(folder, name)
+        return member is not None and wanted.lstrip("^~=") in ("*", self.manifest(member).get("version"))
+
+    def _member(self, folder: str, name: str) -> str | None:
         members = self._members.get(name, [])
         return max(members, key=lambda member: len(posixpath.commonpath((member, folder))), default=None)
 
@@ -85,7 +97,10 @@ class Packages:
         for package in self.around(folder):
             if targets := _mapped(table(self.manifest(package).get("imports")), specifier):
                 local = [target for target in targets if target.startswith(".")]
-                return self._first(package, local) if local else EXTERNAL
+                if local:
+                    return self._first(package, local)
+                named = ((self.find(folder, name), subpath) for name, subpath in map(split_specifier, targets))
+                return next((self.entry(member, subpath) for member, subpath in named if member is not None), EXTERNAL)
         return None
 
     def source_of(self, package: str, path: str) -> str:
@@ -151,6 +166,13 @@ class Packages:
         if listed := _PNPM_PACKAGES.search(self._layout.text(join(root, "pnpm-workspace.yaml")).replace("\r", "")):
             globs += _YAML_ITEM.findall(listed[1])
         return [glob for glob in globs if glob]
+
+
+def split_specifier(specifier: str) -> tuple[str, str]:
+    """A bare specifier as a package's name and the path within it."""
+    parts = specifier.split("/")
+    count = 2 if specifier.startswith("@") else 1
+    return "/".join(parts[:count]), "/".join(parts[count:])
 
 
 def _mapped(mapping: dict[str, Any], name: str) -> list[str]:

@@ -4,7 +4,9 @@ import posixpath
 from dataclasses import dataclass, field, replace
 
 from aftershock.languages.javascript.layout import Layout, ancestors, best_pattern, join, strings, table
-from aftershock.languages.javascript.manifests import Packages
+from aftershock.languages.javascript.manifests import Packages, split_specifier
+
+__all__ = ["Configurations", "split_specifier"]
 
 _NAMES = ("tsconfig.json", "jsconfig.json", "tsconfig.base.json")
 
@@ -96,13 +98,6 @@ class Configurations:
     def _file(self, path: str) -> str:
         candidates = (path, f"{path}.json", join(path, "tsconfig.json"))
         return next((candidate for candidate in candidates if candidate in self._layout.paths), "")
-
-
-def split_specifier(specifier: str) -> tuple[str, str]:
-    """A bare specifier as a package's name and the path within it."""
-    parts = specifier.split("/")
-    count = 2 if specifier.startswith("@") else 1
-    return "/".join(parts[:count]), "/".join(parts[count:])
 
 
 def _locate(base: str, target: str, config_folder: str) -> str:

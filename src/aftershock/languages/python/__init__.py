@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
+from aftershock.languages.caveats import Caveats
 from aftershock.languages.erasure import Erasure
 from aftershock.languages.protocol import Project
 from aftershock.languages.python.library import SEMANTICS
@@ -32,6 +33,11 @@ class Python:
         from aftershock.languages.python.traced import statements
 
         return statements(lines)
+
+    def caveats(self, suffix: str, source: bytes) -> Caveats:
+        from aftershock.languages.python.caveats import caveats
+
+        return caveats(source)
 
     def requirements(self, paths: Sequence[str], read: Callable[[str], bytes]) -> Iterable[tuple[str, str]]:
         from aftershock.languages.python.requirements import requirements

@@ -1,0 +1,76 @@
+"""What a file's code says for or against a use that looks broken: that it is expected to fail, or may work after all.
+
+Few files are ever asked, so this is read from the syntax on demand and is no part of the cached `Facts`.
+"""
+
+from dataclasses import dataclass, field
+from enum import Flag, auto
+from typing import Final, NamedTuple, Protocol, runtime_checkable
+
+Doubt = str | None
+"""Why a use may work, as words that can follow "unless". It is `CERTAIN` or `RULED_OUT` if there is no such doubt."""
+CERTAIN: Final = ""
+RULED_OUT: Final = None
+
+ANY_CLASS: Final = "<class>"
+"""The holder of a `Maker` whose target cannot be told."""
+MODULES: Final = "<modules>"
+"""The holder of a `Maker` that adds to what can be imported."""
+
+
+class Fault(Flag):
+    """The ways in which a use can fail."""
+
+    IMPORT = auto()
+    NAME = auto()
+    MEMBER = auto()
+    CALL = auto()
+    ABSENCE = IMPORT | NAME | MEMBER
+
+
+class Excuse(NamedTuple):
+    """Lines on which some faults are not what they seem."""
+
+    faults: Fault
+    first_line: int
+    last_line: int
+    if_lost: Doubt = RULED_OUT
+    """For a use that worked at the base."""
+    if_new: Doubt = RULED_OUT
+    name: str = ""
+    """The one name or specifier that it is about; "" for any."""
+
+
+class Maker(NamedTuple):
+    """Code that binds names at run time."""
+
+    holder: str
+    """`MODULE`, a class's own name, `ANY_CLASS` or `MODULES`."""
+    line: int
+    name: str = ""
+    """The one that it binds; "" if that is computed."""
+
+
+@dataclass(slots=True)
+class Caveats:
+    excuses: list[Excuse] = field(default_factory=list)
+    makers: list[Maker] = field(default_factory=list)
+    strings: set[str] = field(default_factory=set)
+    """The string literals that could be names."""
+    implicit: frozenset[str] = frozenset()
+    """The globals and members that the runtime supplies, beyond those that the linker knows."""
+    needs_default: bool = False
+    """Whether importing the default export fails where the file has none."""
+    lists_exports: bool = True
+    """False for a script, and for other files of whose exports the syntax shows nothing."""
+
+
+@runtime_checkable
+class Hedged(Protocol):
+    """A `Language` in which declarations are not the whole truth."""
+
+    def caveats(self, suffix: str, source: bytes) -> Caveats: ...
+
+
+def weakest(*doubts: Doubt) -> Doubt:
+    return RULED_OUT if RULED_OUT in doubts else next(filter(None, doubts), CERTAIN)
