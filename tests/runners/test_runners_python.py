@@ -87,3 +87,18 @@ def test_plain_tests_are_not_given_to_a_runner_that_would_find_none(repo, shop_f
         ["-m", "pytest"],
         ["manage.py", "test"],
     ]
+
+
+def test_doctests_run_where_the_suite_has_them(repo, set_rate):
+    files = {
+        "pytest.ini": "[pytest]\naddopts = --doctest-modules --doctest-glob=*.rst --ignore=old",
+        "cart.py": '""">>> import tax\n>>> tax.rate()\n1\n"""',
+        "guide.rst": ">>> 1\n1\n",
+        "old/notes.rst": ">>> 1\n2\n",
+    }
+    repo.commit({"tax.py": TAX} | files)
+    repo.write({"guide.rst": ">>> 2\n2\n"})
+    assert repo.run("tests").stdout.split() == ["guide.rst"]
+    set_rate(2)
+    done = repo.run("tests", "--run")
+    assert (done.returncode, "1 failed, 1 passed" in done.stdout) == (1, True)

@@ -41,7 +41,7 @@ def select_tests(
         inputs = examine(workspace, ends, coverage, coverage_rev, merged=False)
         graph, report = inputs.graph, completed(gate.review(*inputs))
         here = workspace.repo.relative(".") or "."
-        planned = plan(graph, ends.head, report.tests, "" if here == "." else here, runner)
+        planned = plan(graph, ends.head, report, "" if here == "." else here, runner)
 
     selected = {test.id for test in report.tests}
     return Selection(

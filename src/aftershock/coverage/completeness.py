@@ -19,7 +19,8 @@ from aftershock.model.graph import Basis
 _SAMPLE: Final = 64
 """Contexts of one file."""
 _TOLERANCE: Final = 0.1
-"""Mocks, conditions and threads explain a few omissions."""
+"""Mocks, conditions and threads explain a few omissions. On 335 tests of click 8.2.1, the two checks miss 0% and 0.7%
+with `ctrace`; 42% and 77% with `sysmon`; and 32% and 77% with `sysmon` in four processes."""
 
 _Placed = Sequence[tuple[Source, Record]]
 

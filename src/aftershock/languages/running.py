@@ -18,6 +18,7 @@ from typing import Final
 from aftershock.languages.scripts import ancestors as ancestors
 from aftershock.model.errors import AftershockError
 from aftershock.model.graph import FileGraph, Graph, Test
+from aftershock.model.report import Touched
 from aftershock.model.selection import Command
 from aftershock.model.tree import Tree
 
@@ -84,6 +85,12 @@ class Commands(ABC):
     @abstractmethod
     def lines(self, runner: str, folder: str, parts: Sequence[Part]) -> Iterator[tuple[Words, Words]]:
         """The program and the arguments of each command that it takes."""
+
+    def unlisted(
+        self, changed: Sequence[Touched], is_meant: Callable[[str, Home], bool]
+    ) -> Iterator[tuple[Home, Words, Words]]:
+        """The commands for tests that a change may affect, and that the runner finds though the graph has none."""
+        return iter(())
 
     def caveat(self, runner: str, part: Part) -> str:
         """Why the command may not run a file's tests, as words that can follow its path."""

@@ -2,14 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Final
 
 from aftershock import languages
 from aftershock.languages.running import Commands, Home, Part, commands_of, relative
 from aftershock.model.graph import FileGraph, Graph
-from aftershock.model.report import Limitation, SelectedTest
+from aftershock.model.report import Limitation, Report
 from aftershock.model.selection import Command, LeftOut, Runner
 from aftershock.model.tree import Tree
 
@@ -27,19 +26,19 @@ class Plan:
     caveats: tuple[Limitation, ...]
 
 
-def plan(graph: Graph, tree: Tree, tests: Sequence[SelectedTest], here: str, runner: Runner | None) -> Plan:
-    """`here` is the current folder, from the root. Commands and their files keep the order of `tests`."""
+def plan(graph: Graph, tree: Tree, report: Report, here: str, runner: Runner | None) -> Plan:
+    """`here` is the current folder, from the root. Commands and their files keep the order of the tests."""
     chosen: dict[str, list[str]] = defaultdict(list)
-    for test in tests:
+    for test in report.tests:
         chosen[test.path].append(test.id)
     files: dict[str, list[FileGraph]] = defaultdict(list)
     for path, file in graph.files.items():
-        if file.tests or path in chosen:
-            files[file.language].append(file)
+        files[file.language] += [file] if file.tests or path in chosen else []
     owners = {language: commands_of(language)(tree, graph) for language in files}
     homes: dict[str, Home] = {}
     for language, owner in owners.items():
-        homes |= owner.homes(files[language], runner if runner in languages.toolings()[language].runners else None)
+        if files[language]:
+            homes |= owner.homes(files[language], runner if runner in languages.toolings()[language].runners else None)
     scope = _Scope(here, {home.folder for home in homes.values()}, runner)
 
     parts: dict[tuple[Commands, str, Runner], list[Part]] = defaultdict(list)
@@ -56,6 +55,12 @@ def plan(graph: Graph, tree: Tree, tests: Sequence[SelectedTest], here: str, run
         for (owner, folder, name), members in parts.items()
         for program, arguments in owner.lines(name, folder, members)
     )
+    unlisted = (
+        Command(home.runner, relative(home.folder, here), program, arguments)
+        for owner in owners.values()
+        for home, program, arguments in owner.unlisted(report.changed_files, lambda *it: not scope.omission(*it))
+        if home.runner
+    )
     caveats = (
         Limitation(f"{part.file.path} {words}", part.file.path)
         for (owner, _, name), members in parts.items()
@@ -63,7 +68,9 @@ def plan(graph: Graph, tree: Tree, tests: Sequence[SelectedTest], here: str, run
         if (words := owner.caveat(name, part))
     )
     runners = {it.runner for path, it in homes.items() if it.runner and not scope.omission(path, it)}
-    return Plan((runner,) if runner else tuple(sorted(runners)), tuple(commands), tuple(left_out), tuple(caveats))
+    return Plan(
+        (runner,) if runner else tuple(sorted(runners)), (*commands, *unlisted), tuple(left_out), tuple(caveats)
+    )
 
 
 def _part(file: FileGraph, folder: str, ids: list[str]) -> Part:

@@ -10,7 +10,7 @@ import re
 import shutil
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
@@ -29,9 +29,12 @@ from aftershock.languages.running import (
     fitted,
     nearest,
     on_path,
+    relative,
 )
 from aftershock.model.graph import FileGraph, Test, definition_id
+from aftershock.model.report import Touched
 from aftershock.model.selection import Command
+from aftershock.model.tree import MAX_SOURCE_BYTES
 
 _PROGRAMS: Final = {
     "pytest": ("python", "-m", "pytest"),
@@ -75,6 +78,26 @@ class PythonCommands(Commands):
         exact = [[_spelled(runner, part, names) for names in _fewest_names(runner, part)] for part in parts]
         for batch in batches([word for words in fitted(exact, whole) for word in words]):
             yield _PROGRAMS[runner], batch
+
+    def unlisted(
+        self, changed: Sequence[Touched], is_meant: Callable[[str, Home], bool]
+    ) -> Iterator[tuple[Home, Words, Words]]:
+        """Doctests. They may import anything, so all of them are run unless only prose has changed."""
+        if not any(self._discovery.settings_of(folder).doctests for folder in list(self._names)):
+            return
+        is_prose = all(file.category == "prose" for file in changed)
+        paths = [file.path for file in changed if file.path in self._tree.files] if is_prose else self._tree.files
+        found: dict[Home, list[str]] = defaultdict(list)
+        for path, text in self._tree.read_many(filter(self._discovery.may_have_doctests, paths), MAX_SOURCE_BYTES):
+            home = Home(self._folder(posixpath.dirname(path)), "pytest")
+            if (text is None or b">>>" in text) and is_meant(path, home):
+                found[home].append(as_word(relative(path, home.folder)))
+        for home, words in found.items():
+            yield from ((home, _PROGRAMS["pytest"], batch) for batch in batches(sorted(words)))
+
+    def caveat(self, runner: str, part: Part) -> str:
+        is_plain = runner != "pytest" and any(test.runner == "pytest" for test in part.chosen)
+        return f"has tests that only pytest finds, which {runner} does not run" if is_plain else ""
 
     @staticmethod
     def program(command: Command, folder: Path, root: Path) -> Program:

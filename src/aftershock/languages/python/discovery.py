@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import cached_property
+from itertools import takewhile
 from typing import Final
 
 from aftershock.languages.python.settings import PROJECT_FILES, Settings, read_settings
@@ -93,6 +94,13 @@ class Discovery:
             return True
         return any(self._is_found_from(start, path) for start in self._starts(settings.testpaths, path))
 
+    def may_have_doctests(self, path: str) -> bool:
+        """Whether a plain run looks for examples in a file."""
+        settings = self.pytest(posixpath.dirname(path))
+        if not _fits(path, settings.doctests) or posixpath.basename(path) in ("setup.py", "__main__.py"):
+            return False
+        return any(self._is_reached_from(start, path) for start in self._starts(settings.testpaths, path))
+
     def may_run(self, path: str) -> bool:
         """Also by another command that the project has: a script's, a subproject's, or Django's."""
         if self.is_collected(path):
@@ -129,16 +137,18 @@ class Discovery:
         patterns = {form for root in roots or ("",) for form in (root, root.replace("**/", ""))}
         return [it for it in ancestors(path) if it in patterns or any(fnmatchcase(it, each) for each in patterns)]
 
-    def _is_found_from(self, start: str, path: str) -> bool:
+    def _is_reached_from(self, start: str, path: str) -> bool:
         """pytest takes what it is given, and applies its rules only to what lies below that."""
-        if start == path:
-            return True
         settings = self.pytest(posixpath.dirname(path))
-        for entry in ancestors(path):
-            if entry == start:
-                break
-            if self._is_ignored(entry, settings) or (entry != path and _fits(entry, settings.not_entered)):
-                return False
+        return not any(
+            self._is_ignored(entry, settings) or (entry != path and _fits(entry, settings.not_entered))
+            for entry in takewhile(start.__ne__, ancestors(path))
+        )
+
+    def _is_found_from(self, start: str, path: str) -> bool:
+        settings = self.pytest(posixpath.dirname(path))
+        if start == path or not self._is_reached_from(start, path):
+            return start == path
         if self._is_matched(path) or settings.folder not in self._with_matches:
             return True
         # unittest and Django collect these, so only patterns that were chosen show that they are not meant to run.

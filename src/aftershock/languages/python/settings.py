@@ -45,6 +45,8 @@ class Settings:
     """The expression of `-m`."""
     keywords: str = ""
     """The expression of `-k`."""
+    doctests: tuple[str, ...] = ()
+    """Patterns of the files whose examples are run."""
 
 
 def read_settings(folder: str, names: Iterable[str], read: Callable[[str], bytes]) -> Settings:
@@ -111,6 +113,7 @@ def read_settings(folder: str, names: Iterable[str], read: Callable[[str], bytes
         tuple(posixpath.join(folder, start) for start in given("--deselect")),
         "".join(given("-m")[-1:]),
         "".join(given("-k")[-1:]),
+        (*given("--doctest-glob"), *["*.py"] * ("--doctest-modules" in added)),
     )
 
 
