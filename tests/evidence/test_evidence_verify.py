@@ -72,6 +72,25 @@ def test_an_edit_with_new_digests_replays_but_is_not_verified(shop, record, part
     assert f"{part} differs" in refusal(shop.run("replay", file, "--verify"))
 
 
+@pytest.mark.parametrize(
+    ("edit", "code", "verified", "last"),
+    [
+        ({}, 1, ["verified: the graph and the change"], "0.0.9 recorded this"),
+        ({"broken": []}, 2, ["verified: the changed files and th"], "run aftershock 0.0.9"),
+        ({"files": []}, 2, [], "does not match this repository"),
+    ],
+)
+def test_of_another_releases_evidence_what_can_be_is_verified(shop, record, edit, code, verified, last):
+    shop.commit(FAILS)
+    _, file = record({}, base="HEAD~1", head="HEAD")
+    outcome, inputs, files = opened(file)
+    close_with_digests(file, outcome, inputs | {"engine": "0.0.9", "change": inputs["change"] | edit}, files)
+    done = shop.run("replay", file, "--verify")
+    said = [line[line.index("verified:") :][:34] for line in done.stderr.splitlines() if "verified:" in line]
+    assert (done.returncode, said) == (code, verified)
+    assert last in done.stderr.splitlines()[-1] and "trust" not in done.stderr
+
+
 def test_what_a_repository_cannot_vouch_for_is_named(shop, record, caplog):
     report, file = record(FAILS | {"lcov.info": COVERAGE}, coverage=shop.path / "lcov.info", hops=1)
     assert verify(shop, file) == report

@@ -37,11 +37,7 @@ def hold_against(workspace: Workspace, recording: Recording, name: str) -> None:
         head = _commit(repo, context.head, name)
 
     if inputs.orbit:
-        if _differing(base, head) - aside != changed_paths(inputs.change) or (
-            content_of(head, inputs.change) != context.content
-        ):
-            raise AftershockError(f"{name} does not match this repository: the change differs. Record it again.")
-        notify("verified: the changed files and their content")
+        _verify_files(inputs, base, head, aside, name)
         notify("not verified: the graph and the changed definitions, which came from Orbit", *_unverified(inputs, base))
         return
 
@@ -54,15 +50,29 @@ def hold_against(workspace: Workspace, recording: Recording, name: str) -> None:
     found = change, content_of(head, change), graph.left_out
     if differing or found != (inputs.change, context.content, inputs.graph.left_out):
         what = f"the graph of {min(differing)[0]!r}" if differing else "the change"
-        fix = "Do not trust it; record it again, or verify it with the very commit of aftershock that recorded it."
         if recording.engine != __version__:
-            fix = f"Verify it with aftershock {recording.engine}, which recorded it."
+            # Still no success, or a forger would only have to name another release.
+            _verify_files(inputs, base, head, aside, name)
+            notify(*_unverified(inputs, base))
+            raise AftershockError(
+                f"The graph and the changed definitions in {name} cannot be checked by this release, {__version__}, "
+                f"whose analysis differs. To check them, run aftershock {recording.engine}, which recorded it."
+            )
+        fix = "Do not trust it; record it again, or verify it with the very commit of aftershock that recorded it."
         raise AftershockError(f"{name} does not match this repository: {what} differs. {fix}")
 
     head_name = f"the recorded {context.head}" if context.head in _UNCOMMITTED else context.head[:12]
     merged = f", merged with {merge.tip[:12]}" if merge else ""
     notify(f"verified: the graph and the change are those from {context.base[:12]} to {head_name}{merged}")
     notify(*_unverified(inputs, base))
+
+
+def _verify_files(inputs: Inputs, base: Tree, head: Tree, aside: set[str], name: str) -> None:
+    """What git alone can tell, whoever made the graph."""
+    change = inputs.change
+    if _differing(base, head) - aside != changed_paths(change) or content_of(head, change) != inputs.context.content:
+        raise AftershockError(f"{name} does not match this repository: the change differs. Record it again.")
+    notify("verified: the changed files and their content")
 
 
 def _commit(repo: git.Repository, id: str, name: str) -> GitTree:
