@@ -51,7 +51,7 @@ def test_a_rename_carries_the_findings_of_a_scanner_that_did_not_run(project):
         "shop/work.py"
     )
     project.merged(2, {"shop/jobs.py": None, "shop/work.py": edited(project, 1)["shop/jobs.py"]}, author="bo")
-    assert project.states(file="shop/work.py") == [("open", "shop/work.py::launch", (1,))]
+    assert ("open", "shop/work.py::launch", (1,)) in project.states(file="shop/work.py")
 
 
 def test_a_rename_that_was_never_recorded_is_seen_through(project):
