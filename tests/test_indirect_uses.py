@@ -179,6 +179,39 @@ RUNS = {
         """,
         "it.Order()",
     ),
+    "a method that a subclass only annotates": using(
+        """
+        from typing import TYPE_CHECKING
+        from unittest.mock import Mock
+
+        class Manager:
+            def verify(self):
+                return "edit"
+
+        class Spied(Manager):
+            verify: Mock
+
+        class Typed(Spied):
+            if TYPE_CHECKING:
+                def verify(self) -> str: ...
+        """,
+        "it.Typed().verify()",
+    ),
+    "the constructor of a handler that is a method": {
+        "it.py": """
+            from fastapi import APIRouter
+
+            router = APIRouter()
+
+            class Orders:
+                def __init__(self):
+                    self.kind = "edit"
+
+                @router.get("/orders")
+                def every(self): ...
+            """,
+        "test_it.py": "from urls import orders\n\ndef test_it(client):\n    client.get(orders)\n",
+    },
     "a field's factory": using(
         """
         from ext import Field, Model

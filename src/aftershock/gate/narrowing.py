@@ -20,7 +20,7 @@ from msgspec.structs import replace
 from aftershock.gate.tested import reached_from
 from aftershock.model.change import Change, ChangedDefinition
 from aftershock.model.coverage import Contexts, Coverage
-from aftershock.model.graph import RUNS_UNSEEN, Basis, Graph, module_id
+from aftershock.model.graph import RUNS_UNSEEN, Basis, Graph, GuessKey, module_id
 from aftershock.model.report import SelectedTest
 
 Select = Callable[[Change], tuple[SelectedTest, ...]]
@@ -148,24 +148,21 @@ class _Judge:
     def _above(self, ids: Iterable[str], surely: bool = False) -> set[str]:
         """The definitions themselves, and all that may have led to them in the measured run, or that surely calls."""
         graph, order = self._graph, list(ids)
-        found, guessed = set(order), set()
+        found, guessed = set(order), set[GuessKey]()
         for id in order:  # grows as it goes
             if surely:
                 users = {it.source for it in graph.incoming(id) if it.kind == "calls" and it.confidence != "possible"}
             else:
-                key = graph.guess_key(graph.definitions[id])
-                users = set(self._users(id, guesses=key not in guessed))
-                guessed.add(key)
+                users = set(self._users(id, guessed))
             users = users - found - self._idle
             order += users
             found |= users
         return found
 
-    def _users(self, id: str, guesses: bool = True) -> Iterator[str]:
+    def _users(self, id: str, guessed: set[GuessKey] | None = None) -> Iterator[str]:
         graph = self._graph
         yield from (edge.source for edge in graph.incoming(id) if edge.kind != "imports" and edge.basis != Basis.TYPES)
-        if guesses:
-            yield from (guess.source for guess in graph.guesses_at(graph.definitions[id]))
+        yield from (guess.source for guess in graph.guesses_at(graph.definitions[id], guessed))
 
     @cached_property
     def _reached_by_set_up(self) -> set[str]:

@@ -23,7 +23,9 @@ _VISITS: Final = 6_000
 """For all the searches together, so that a radius of thousands costs about what one of ten does."""
 _FEWEST_VISITS: Final = 4
 _MOST_VISITS: Final = 300
-_NOT_RUN: Final = frozenset({Basis.TYPES, Basis.PROGRAM, Basis.REGISTERS, Basis.INCIDENTAL, Basis.REMOTE})
+_NOT_RUN: Final = frozenset(
+    {Basis.TYPES, Basis.PROGRAM, Basis.REGISTERS, Basis.INCIDENTAL, Basis.REMOTE, Basis.REFLECTED}
+)
 
 
 def uses_among(graph: Graph, origin: Origin, radius: Radius, policy: Policy) -> tuple[Use, ...]:

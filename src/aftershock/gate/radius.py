@@ -125,9 +125,8 @@ class _Users:
             for edge in graph.incoming(module_id(definition.path)):
                 if edge.kind == "imports" and edge.basis not in (Basis.TYPES, Basis.PACKAGE):
                     yield edge
-        if self._possible and (key := graph.guess_key(definition)) and key not in self._guessed:
-            self._guessed.add(key)
-            for guess in graph.guesses_at(definition):
+        if self._possible:
+            for guess in graph.guesses_at(definition, self._guessed):
                 if (edge := guess_edge(guess, definition.id)).kind in kinds:
                     yield edge
 

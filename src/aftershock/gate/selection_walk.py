@@ -204,10 +204,8 @@ class Walk:
         """Go on from a definition in the ways that no edge shows."""
         graph = self._graph
         unsure, on_import = max(stage, MAY_REACH), max(stage, IMPORTS)
-        if (key := graph.guess_key(definition)) and key not in self._guessed:
-            self._guessed.add(key)
-            for guess in graph.guesses_at(definition):
-                self.add(guess.source, unsure, distance, via)
+        for guess in graph.guesses_at(definition, self._guessed):
+            self.add(guess.source, unsure, distance, via)
 
         if definition.is_function and stage != MAY_REACH:
             self._reach_function_in(definition.path, stage, distance, via)

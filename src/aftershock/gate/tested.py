@@ -15,7 +15,7 @@ from weakref import WeakKeyDictionary
 from aftershock.model.facts import Trait
 from aftershock.model.graph import Basis, Definition, Graph, is_request
 
-_WEAK: Final = (Basis.INCIDENTAL, Basis.REGISTERS, Basis.REMOTE)
+_WEAK: Final = (Basis.INCIDENTAL, Basis.REGISTERS, Basis.REMOTE, Basis.REFLECTED)
 _Key = TypeVar("_Key")
 _Item = TypeVar("_Item")
 _Call = tuple[str, str, bool]
@@ -67,6 +67,9 @@ def reached_from(graph: Graph, starts: Iterable[str]) -> set[str]:
         reached |= frontier
         found = _gathered(leads_to, frontier) | _gathered(awaiting_class, frontier)
         guessed |= _gathered(guesses, frontier)
+        found |= _gathered(
+            candidates, {each for each in guessed if is_request(each[1])}
+        )  # the framework makes the class
         offered, guessed = _gathered(overrides, frontier) | _gathered(candidates, guessed), set()
         for id in offered - reached:
             member = graph.definitions.get(id)

@@ -171,11 +171,11 @@ class _Climb:
                 found[id] = entry
                 continue
             users: list[tuple[str, object]] = [(user, id) for user in self._users(definition)]
-            if definition.kind == "method" and (key := self._graph.guess_key(definition)):
+            for key in self._graph.guess_keys(definition) if definition.kind == "method" else ():
                 runs[key].append(id)  # methods of one name share their guesses
                 if key not in guessed:
                     guessed.add(key)
-                    users += ((guess.source, key) for guess in self._graph.guesses_at(definition))
+                    users += ((guess.source, key) for guess in self._graph.guesses_for(key))
             for user, used in users:
                 if user not in self._tested:
                     runs[user].append(used)
@@ -199,7 +199,8 @@ class _Climb:
             return entry if is_lost else Entry.PROCESS if self._spawns else None
         for edge in () if entry else graph.incoming(definition.id):
             # A test's own weak edge is a mention or a mock, which runs nothing.
-            if edge.basis == Basis.INCIDENTAL and edge.source in self._tested and graph.role(edge.source) != "test":
+            is_handed = edge.basis == Basis.INCIDENTAL and graph.role(edge.source) != "test"
+            if edge.source in self._tested and (is_handed or edge.basis == Basis.REFLECTED):
                 return Entry.HOOK
         if not entry and definition.is_function and not unseen.has_user(definition):
             if self._spawns and definition.title == "main":

@@ -151,7 +151,7 @@ def _add_findings(file: FileGraph, unit: Unit, record: Record) -> _Uses:
             elif sort == tasks.HANDLER:
                 file.handlers.append(what)
             elif sort == tasks.REGISTERS:
-                registrations.add(Registration(source, *what))
+                registrations.add(Registration(source, what[0], what[1], is_guessed=True))
             elif sort == tasks.CLUE:
                 clues.add(what)
             else:

@@ -110,11 +110,19 @@ def publish(context: Context, topic: str, pattern: str, values: Values) -> None:
         context.find(tasks.HANDLER, (topic, f"{unit.path}::{block.owner}"), 0)
     for handler in handlers:
         definition = _definition(handler)
-        is_member = handler[0] in _FUNCTIONS and _is_member(context, definition)
-        if not is_member:  # a definition is guessed at in one way only, and a method's is by its name
-            context.find(tasks.HANDLER, (_scoped(context, topic), definition), 0)
+        context.find(tasks.HANDLER, (_scoped(context, topic), definition), 0)
+        if definition == f"{unit.path}::{block.owner}" and _is_member(context, definition):
+            _make_receiver(context, definition.rpartition(".")[0])
         if topic in (topics.URL, topics.COMMAND) and (block.function or block.owner == MODULE):
-            context.find(tasks.REGISTERS, (topic, definition, not is_member), 0)
+            context.find(tasks.REGISTERS, (topic, definition), 0)
+
+
+def _make_receiver(context: Context, holder: str) -> None:
+    """Whoever calls a handler that is a method makes an instance first."""
+    constructors = context.members.constructors(frozenset({v.CLASS + holder}))
+    # A class with an outside base stands for all its public methods, and a request is for just one.
+    made = () if context.members.view(holder).opaque else (holder,)
+    context.find(tasks.HOOK, (*made, *constructors), _first_line(context))
 
 
 def _first_line(context: Context) -> int:

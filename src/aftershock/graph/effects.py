@@ -59,10 +59,10 @@ def escape(context: Context, values: Values, line: int, reason: tasks.Reason = t
 
 def reflect(context: Context, values: Values, line: int) -> None:
     """Code that picks members by a computed name may run any, which is too little to count as a test of each."""
-    escape(context, context.instances[values], line, tasks.INCIDENTAL)
+    escape(context, context.instances[values], line, tasks.REFLECTS)
     for module in v.only(v.MODULE, values):
         members = [context.names.exported(module[1:], name) for name in context.names.export_names(module[1:])]
-        context.find(tasks.INCIDENTAL, [id for found in members for id in found.definitions], line)
+        context.find(tasks.REFLECTS, [id for found in members for id in found.definitions], line)
 
 
 def _build_fields(context: Context, classes: Values, line: int) -> None:

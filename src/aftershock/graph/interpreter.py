@@ -11,7 +11,6 @@ from aftershock.graph.members import NO_LOOKUP
 from aftershock.graph.plans import ON_SELF
 from aftershock.graph.tasks import Task
 from aftershock.graph.values import NO_VALUES, Values
-from aftershock.languages.code import INSPECTED
 from aftershock.model.facts import FIRST_REGISTER, OUTSIDE, UNKNOWN, Do, How, Op
 
 _NAME, _MEMBER, _CALL = Do.NAME, Do.MEMBER, Do.CALL
@@ -90,7 +89,7 @@ def _run(context: Context, task: Task, due: Iterable[tuple[int, Op]]) -> None:
         if code == _MEMBER:
             _, holder, title, line, how = op
             held[step], sure[step], lookups[step] = access.member(context, held[holder], sure[holder], title, line, how)
-            if how & INSPECTED and unit.is_test:
+            if how & How.INSPECTED and unit.is_test:
                 _only_inspect(context, held[step])
             if unit.is_test and (groups := context.groups[held[holder]]):
                 conventions.open_groups(context, groups, tasks.INCIDENTAL, line)
@@ -102,7 +101,7 @@ def _run(context: Context, task: Task, due: Iterable[tuple[int, Op]]) -> None:
             if found is None:
                 found = unit.names[key] = context.names.name(unit.path, key)
             held[step], sure[step] = access.name(context, found, line), found.values
-            if how & INSPECTED and unit.is_test:
+            if how & How.INSPECTED and unit.is_test:
                 _only_inspect(context, held[step])
             if found.missing and not how & How.GUARDED:
                 context.find(tasks.MISSING, found.missing, line)

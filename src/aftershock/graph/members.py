@@ -281,10 +281,14 @@ class Members:
             if name in members[owner] and (found := self.names.own_member(owner, name)):
                 if not is_defined:
                     parts.append(self._declared.ask(owner, name, on_class, is_override, not parts and not is_override))
-                    is_defined = bool(found.definitions)
+                    is_defined = bool(found.definitions) and not self._is_bare(owner, name)
                 elif not found.definitions:
                     parts.append(Lookup(cells=frozenset(found.cells)))
         return parts
+
+    def _is_bare(self, owner: str, name: str) -> bool:
+        path, shape = self.world.split(owner)
+        return all(it.is_bare for it in self.names.symbols(path, f"{shape}.{name}") if it.binds != Binds.SLOT)
 
     def _declaration(self, owner: str, name: str, on_class: bool, is_override: bool, takes_stores: bool) -> Lookup:
         found = self.names.own_member(owner, name)

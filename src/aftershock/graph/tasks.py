@@ -26,16 +26,17 @@ MAY_CALL_OVERRIDE: Final = 10
 MAY_CALL_BACK: Final = 11
 MAY_NAME_OVERRIDE: Final = 12
 HOOK: Final = 13
-INCIDENTAL: Final = 14
-INSPECTS: Final = 15
-OUTSIDE: Final = 16  # dotted names
-GUESS: Final = 17  # one member's name, and whether it is called
-MISSING: Final = 18  # each a `Missing`
-MISFIT: Final = 19  # one target, the count of positional arguments, and the keywords
-HANDLER: Final = 20  # one topic, and the definition that is registered for it
-REGISTERS: Final = 21  # one topic, a handler that requests may stand for, and whether a guess can
-REQUESTS: Final = 22  # one topic, and what a test asks of it
-CLUE: Final = 23  # one `Clue`
+REFLECTS: Final = 14
+INCIDENTAL: Final = 15
+INSPECTS: Final = 16
+OUTSIDE: Final = 17  # dotted names
+GUESS: Final = 18  # one member's name, and whether it is called
+MISSING: Final = 19  # each a `Missing`
+MISFIT: Final = 20  # one target, the count of positional arguments, and the keywords
+HANDLER: Final = 21  # one topic, and the definition that is registered for it
+REGISTERS: Final = 22  # one topic, and a handler that requests may stand for
+REQUESTS: Final = 23  # one topic, and what a test asks of it
+CLUE: Final = 24  # one `Clue`
 
 Reason = int
 
@@ -54,6 +55,7 @@ EDGES: Final[dict[Reason, tuple[EdgeKind, Confidence, int]]] = {
     MAY_CALL_BACK: ("calls", "possible", Basis.CALLBACK),
     MAY_NAME_OVERRIDE: ("references", "possible", Basis.DISPATCH),
     HOOK: ("calls", "possible", Basis.HOOK),
+    REFLECTS: ("calls", "possible", Basis.REFLECTED),
     INCIDENTAL: ("calls", "possible", Basis.INCIDENTAL),
     INSPECTS: ("references", "exact", Basis.INCIDENTAL),
 }

@@ -79,6 +79,7 @@ class FactsBuilder(CodeBuilder):
         type: Type | None = None,
         alias: Ref = (),
         denotes: Type | None = None,
+        is_bare: bool = False,
     ) -> str:
         """Add a definition to this scope, or a span to one that is there, and return its qualified name.
 
@@ -94,7 +95,7 @@ class FactsBuilder(CodeBuilder):
             known.spans.append(span)
             known.traits = (known.traits | traits) & ~Trait.STUB | known.traits & traits & Trait.STUB
             known.kind = kind if known.kind == "variable" else known.kind
-        symbol = Symbol(_BINDS.get(kind, Binds.FUNCTION), name, "", alias, type, denotes)
+        symbol = Symbol(_BINDS.get(kind, Binds.FUNCTION), name, "", alias, type, denotes, is_bare)
         if scope.kind in ("class", "object"):
             if title not in scope.variables:
                 scope.variables[title] = Variable(name, None)

@@ -23,8 +23,6 @@ from aftershock.model.facts import (
 )
 
 _NAME, _MEMBER, _CALL = Do.NAME, Do.MEMBER, Do.CALL
-INSPECTED = 128
-"""Joins the bits of `How` where a value is only looked at, as in `assert callable(f)`."""
 
 
 class CodeBuilder:
@@ -165,7 +163,7 @@ class CodeBuilder:
     def path(self, names: Sequence[str], line: int, how: int = 0) -> int:
         """`a.b.c` on one line, as `name` and `member` would lower it. `how` is for the last member."""
         if len(names) == 1:
-            return self.name(names[0], line, how & INSPECTED)
+            return self.name(names[0], line, how & How.INSPECTED)
         register = self._frame.held.get(self._scope.variables.get(names[0])) or self.name(names[0], line)
         if len(names) > 2:
             for name in names[1:-1]:

@@ -125,6 +125,8 @@ class Symbol(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False)
     """The annotation of a variable or field."""
     denotes: Type | None = None
     """The type that this variable is an alias of."""
+    is_bare: bool = False
+    """It only tells a type checker of the name, so it hides nothing that a class inherits."""
 
 
 class Shape(Struct, array_like=True, omit_defaults=True, gc=False):
@@ -255,6 +257,7 @@ class How:
     NEW: Final = 16
     DECORATES: Final = 32
     TESTED: Final = 64  # the member is only looked at, so what a method of that name does cannot matter
+    INSPECTED: Final = 128  # its value is not called or passed on, as in `assert callable(f)`
 
 
 class Take:

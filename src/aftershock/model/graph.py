@@ -33,6 +33,7 @@ class Basis:
     PROGRAM: Final = 10  # only in top-level code that runs when the file is started as a program
     REGISTERS: Final = 11  # the source only registers the target, and requests show which tests run it
     REMOTE: Final = 12  # the source calls the target's route from another program; a test may mock that call
+    REFLECTED: Final = 13  # the source picks members by a computed name, so it may run the target, or never
 
 
 ANY_PACKAGE: Final = "*."
@@ -108,6 +109,10 @@ class Guess(Struct, frozen=True, array_like=True, order=True, gc=False):
     line: int
     called: bool
     """False where it is only read, which runs nothing but a property; or for a request that fits no handler."""
+
+
+GuessKey = tuple[str, str, bool]
+"""What definitions that the same guesses fit have in common: a language, a name, and whether reading it runs it."""
 
 
 class Test(Struct, frozen=True, array_like=True, order=True, gc=False):
@@ -217,26 +222,31 @@ class Graph:
         """The edges out of a definition, but for guesses."""
         return self._outgoing.get(source, ())
 
-    def guess_key(self, target: Definition) -> tuple[str, str, bool] | None:
-        """What definitions that the same guesses fit have in common; None if none can fit.
-
-        A walk handles each key once, so that many methods of one name cost no more than their count.
-        """
-        file = self.files[target.path]
+    def guess_keys(self, target: Definition) -> list[GuessKey]:
+        """The ways in which a guess may mean a definition: by a method's name, and as a request for a handler."""
+        file, keys = self.files[target.path], []
+        if target.kind == "method" and file.role != "test":
+            keys.append((file.language, target.title, bool(target.traits & Trait.PROPERTY)))
         if topic := self._topics.get(target.id):
-            return file.language, request_name(topic), True
-        if target.kind != "method" or file.role == "test":
-            return None
-        return file.language, target.title, bool(target.traits & Trait.PROPERTY)
+            keys.append((file.language, request_name(topic), True))
+        return keys
 
-    def guesses_at(self, target: Definition) -> Sequence[Guess]:
-        """The guesses that may mean this definition."""
-        key = self.guess_key(target)
-        if key is None:
-            return ()
-        language, name, is_property = key
+    def guesses_at(self, target: Definition, seen: set[GuessKey] | None = None) -> Sequence[Guess]:
+        """The guesses that may mean this definition.
+
+        A walk passes the keys that it has `seen`, so that many methods of one name cost no more than their count.
+        """
+        keys = self.guess_keys(target)
+        if seen is not None:
+            keys = [key for key in keys if key not in seen]
+            seen.update(keys)
+        found = [self.guesses_for(key) for key in keys]
+        return found[0] if len(found) == 1 else [guess for guesses in found for guess in guesses]
+
+    def guesses_for(self, key: GuessKey) -> Sequence[Guess]:
+        language, name, runs_when_read = key
         guesses = self._guesses_named.get((language, name), ())
-        return guesses if is_property else [guess for guess in guesses if guess.called]
+        return guesses if runs_when_read else [guess for guess in guesses if guess.called]
 
     def guesses_named(self, name: str) -> list[Guess]:
         return [guess for (_, named), guesses in self._guesses_named.items() if named == name for guess in guesses]
@@ -287,10 +297,10 @@ class Graph:
         return index
 
     @cached_property
-    def guessable(self) -> dict[tuple[str, str, bool], list[Definition]]:
-        """By `guess_key`."""
+    def guessable(self) -> dict[GuessKey, list[Definition]]:
+        """By `guess_keys`."""
         index = defaultdict(list)
         for definition in self.definitions.values():
-            if key := self.guess_key(definition):
+            for key in self.guess_keys(definition):
                 index[key].append(definition)
         return index

@@ -36,8 +36,8 @@ def surface_of(repo: str, commit: str, graph: Graph, offer: Offer, uses: Mapping
             nodes.append(
                 Node(each.path, each.name, each.kind, line, file.role, each.traits, links, own.members, own.takes)
             )
-            if (key := graph.guess_key(each)) and is_request(key[1]):
-                handlers[each.id] = key[1]
+            if (keys := graph.guess_keys(each)) and is_request(keys[0][1]):
+                handlers[each.id] = keys[0][1]
     tests = (
         Case(test.id, test.path, tuple(places[entry] for entry in test.entries if entry in places))
         for file in files

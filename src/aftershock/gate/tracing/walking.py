@@ -168,7 +168,7 @@ class Web:
 
     @cached_property
     def _keys(self) -> dict[str, tuple[str, str, bool]]:
-        """As `Graph.guess_key`."""
+        """As the first of `Graph.guess_keys`."""
         keys = {}
         for id, node in self.nodes.items():
             if request := self.surface.handlers.get(id):

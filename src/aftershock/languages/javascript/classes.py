@@ -124,7 +124,7 @@ def _member(code: Lowering, shape: str, node: Node, before: list[Node]) -> None:
         name, static = build.qualified(title), bool(traits & Trait.STATIC)
         with build.owned_by(name) if static else build.on_construction(name):
             type = annotation(code, node)
-            build.define(title, "variable", code.source.span(first, node), traits, type=type)
+            build.define(title, "variable", code.source.span(first, node), traits, type=type, is_bare=value is None)
             if value is not None:
                 with build.with_receiver(shape, static):
                     build.store(name, code.value(value))

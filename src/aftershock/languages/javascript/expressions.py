@@ -4,7 +4,6 @@ import re
 
 from tree_sitter import Node
 
-from aftershock.languages.code import INSPECTED
 from aftershock.languages.javascript.annotations import read_type
 from aftershock.languages.javascript.functions import bind, function_value, lower_function
 from aftershock.languages.javascript.library import CLASS_MEMBER
@@ -37,11 +36,11 @@ def member(code: Lowering, node: Node, how: int = 0) -> int:
 def inspected(code: Lowering, node: Node, how: int = 0) -> int:
     """Lower a value that is not run, as in `expect(App).toBeDefined()`."""
     if node.type == "identifier":
-        return _identifier(code, node, INSPECTED)
+        return _identifier(code, node, How.INSPECTED)
     if node.type != "member_expression":
         return code.value(node)
     with code.nested():
-        return member(code, node, how | INSPECTED)
+        return member(code, node, how | How.INSPECTED)
 
 
 def subscript(code: Lowering, node: Node, how: int = 0) -> int:

@@ -72,7 +72,7 @@ class Definitions(Expressions, ABC):
         if is_method and not traits & Trait.STATIC:
             traits |= Trait.TAKES_RECEIVER | (Trait.CLASS_METHOD if title in _IMPLICIT_CLASS_METHODS else 0)
         span = self.source.span(outer, self.source.line(first))
-        name = build.define(title, "method" if is_method else "function", span, traits)
+        name = build.define(title, "method" if is_method else "function", span, traits, is_bare=self.type_only)
         note_stop(self, name, first)
         parameters, defaults, returns = self._signature(name, node, body)
         with build.function(name, parameters, returns, traits):
@@ -217,7 +217,10 @@ class Definitions(Expressions, ABC):
                     register = build.union((register, router))
             names = self.source.dotted(value) if value is not None and not part else []
             alias: Ref = build.ref(names) if names else ()
-            name = build.define(title, "variable", span, _privacy(title), type=type, alias=alias, denotes=denotes)
+            is_bare = value is None or self.type_only
+            name = build.define(
+                title, "variable", span, _privacy(title), type=type, alias=alias, denotes=denotes, is_bare=is_bare
+            )
             if value is not None and value.type == "lambda" and build.level == "module":
                 build.declarations[name].kind = "function"
             build.assign(title, build.item(register, Take.UNPACK, span.start_line) if part else register)

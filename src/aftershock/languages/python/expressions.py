@@ -8,7 +8,6 @@ from tree_sitter import Node
 
 from aftershock.languages import topics
 from aftershock.languages.builder import FactsBuilder
-from aftershock.languages.code import INSPECTED
 from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
 from aftershock.languages.python import operators
 from aftershock.languages.python.annotations import read_type
@@ -81,10 +80,12 @@ class Expressions:
         """A value that is only looked at, as in `assert callable(f)`."""
         names = self.source.dotted(node)
         if not names and node.kind_id == ATTRIBUTE and (name := self.source.word(node.children[-1])) not in self.probed:
-            return self.build.member(self.value(node.children[0]), name, self.source.line(node.children[-1]), INSPECTED)
+            return self.build.member(
+                self.value(node.children[0]), name, self.source.line(node.children[-1]), How.INSPECTED
+            )
         if not names or not self.probed.isdisjoint(names) or not _LABELS.isdisjoint(names):
             return self.value(node)
-        return self.build.path(names, self.source.line(node), INSPECTED)
+        return self.build.path(names, self.source.line(node), How.INSPECTED)
 
     def qualified(self, node: Node) -> str:
         """A dotted name with its import spelled out: `mock.patch` gives `unittest.mock.patch`."""
@@ -244,7 +245,7 @@ class Expressions:
         if _LABELS.isdisjoint(names) or names[0] in _LABELS:
             return self.build.path(names, line, how)
         end = next(position for position, name in enumerate(names) if name in _LABELS)
-        register = self.build.path(names[:end], line, INSPECTED)
+        register = self.build.path(names[:end], line, How.INSPECTED)
         for name in names[end:-1]:
             register = self.build.member(register, name, line)
         return self.build.member(register, names[-1], line, how)
