@@ -27,14 +27,10 @@ COUNTED = (
 )
 VIEWS = """
     from django.views import View
-    from django.views.decorators.csrf import csrf_exempt
 
     class Page(View):
         def get(self, request):
             return "edit"
-
-    page = Page.as_view()
-    exempt = csrf_exempt(Page.as_view())
 
     def api(request, code):
         return "api"
@@ -67,9 +63,11 @@ def check(repo, files):
 
 
 RUNS = {
-    "a view in a variable": site("urlpatterns = [path('a/', it.page), path('b/<code>', it.api)]", "/a/", "/b/1"),
+    "a view in a variable": site(
+        "page = it.Page.as_view()\nurlpatterns = [path('a/', page), path('b/<code>', it.api)]", "/a/", "/b/1"
+    ),
     "a wrapped view in a variable": site(
-        "urlpatterns = [path('a/', it.exempt), path('b/<code>', it.api)]", "/a/", "/b/1"
+        "page = cached(it.Page.as_view())\nurlpatterns = [path('a/', page), path('b/<code>', it.api)]", "/a/", "/b/1"
     ),
     "the route that the whole path fits": site(
         "pages = [path('pause/', it.Page.as_view())]\napi = [path('checks/<code>/pause', it.api)]\n"
@@ -212,6 +210,19 @@ RUNS = {
             """,
         "test_it.py": "from urls import orders\n\ndef test_it(client):\n    client.get(orders)\n",
     },
+    "an object in a variable that an outside base reads": using(
+        """
+        from ext import Model
+
+        class History:
+            def contribute(self, model):
+                return "edit"
+
+        class Order(Model):
+            history = History()
+        """,
+        "it.Order.history",
+    ),
     "a field's factory": using(
         """
         from ext import Field, Model
@@ -246,6 +257,13 @@ def test_an_indirect_use_selects_its_test_and_counts(repo, files):
 
 
 MAY_RUN = {
+    "sample code that a test loads by its path": {
+        "it.py": 'def wrap(function):\n    return "edit"\n',
+        "tests/samples/a/main.py": "from it import wrap\n\n@wrap\ndef shout(): ...\n",
+        "tests/samples/a/__init__.py": "from .main import shout\n",
+        "tests/test_it.py": "import it\n\ndef test_it(load):\n    load('samples')\n\n"
+        "def test_plain():\n    it.wrap(0)\n",
+    },
     **{
         f"a redirect to {url}": {
             "it.py": f"""
@@ -267,7 +285,7 @@ MAY_RUN = {
         }
         for url in ("'/new'", "target")
     },
-    "a segment that a loop fills in": site("urlpatterns = [path('a/new', it.page), path('a/<code>', it.api)]")
+    "a segment that a loop fills in": site("urlpatterns = [path('a/new', it.Page.as_view()), path('a/<code>', it.api)]")
     | {
         "test_it.py": "from django.test import Client\n\ndef test_plain():\n    Client().get('/a/new')\n\n"
         "def test_it():\n    for word in ['old', 'new']:\n        Client().get(f'/a/{word}')\n"

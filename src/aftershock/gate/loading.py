@@ -54,7 +54,12 @@ def is_set_up(graph: Graph, path: str) -> bool:
         return True
     if file.role != "test" or file.tests or is_named_as_test(path):
         return False
-    return all(edge.kind != "imports" or edge.basis == Basis.TYPES for edge in graph.incoming(module_id(path)))
+    # A package and the modules that it imports load each other, which shows nothing to load the package.
+    own = {edge.target for edge in graph.outgoing(module_id(path))}
+    return all(
+        edge.kind != "imports" or edge.basis == Basis.TYPES or (edge.basis == Basis.PACKAGE and edge.source in own)
+        for edge in graph.incoming(module_id(path))
+    )
 
 
 def may_serve_others(path: str) -> bool:

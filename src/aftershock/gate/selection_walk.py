@@ -292,7 +292,10 @@ class Walk:
     def _add_tests_beside(self, path: str, stage: int, via: str) -> None:
         if (folder := path.rpartition("/")[0], stage, "beside") not in self._folders:
             self._folders.add((folder, stage, "beside"))
-            self.add_files((file for file in self._below(folder) if file.tests), stage, via)
+            if files := [file for file in self._below(folder) if file.tests]:
+                self.add_files(files, stage, via)
+            else:  # sample code, which a test further up loads by its path
+                self.add_set_up(path, stage, via)
 
     def _reach_function_in(self, path: str, stage: int, distance: int, via: str) -> None:
         if path not in self._entered:

@@ -74,8 +74,20 @@ class Unseen:
             return bool(is_for_outside) and not self.has_user(definition)
         if definition.kind != "variable" or self.has_user(definition):
             return False
-        is_route_table = any(edge.target in self._handlers for edge in self._graph.outgoing(definition.id))
-        return not (is_route_table and self.matched_requests)  # requests say who runs what it lists
+        return not (
+            definition.id in self._route_tables and self.matched_requests
+        )  # requests say who runs what it lists
+
+    @cached_property
+    def _route_tables(self) -> set[str]:
+        """The handlers, the variables that list them, and those that list such variables."""
+        graph, order = self._graph, list(self._handlers)
+        found = set(order)
+        for id in order:  # grows as it goes
+            users = {it.source for it in graph.incoming(id) if graph.definitions[it.source].kind == "variable"} - found
+            found |= users
+            order += users
+        return found
 
     def has_user(self, definition: Definition) -> bool:
         graph = self._graph

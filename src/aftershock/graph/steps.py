@@ -16,6 +16,8 @@ from aftershock.model.facts import FIRST_REGISTER, Do, Form, Op, Passing, Take, 
 Registers = list[Values]
 Result = tuple[Values, Values]
 
+_LINE_AT: Final = {Do.NAME: 2, Do.MEMBER: 3, Do.CALL: 4}
+
 
 def _receiver(context: Context, op: Op, held: Registers, sure: Registers) -> Result:
     receiver = f"{v.SUBCLASS if op[2] else v.SUBINSTANCE}{context.unit.path}::{op[1]}"
@@ -115,18 +117,18 @@ def _store_name(context: Context, op: Op, held: Registers, sure: Registers) -> N
 
 
 def _hand_to_base(context: Context, register: int, held: Registers) -> None:
-    """An outside base may read a class variable, and use the classes in it, as in `filter_backends = [Search]`."""
+    """An outside base may read a class variable, and use the classes and objects in it: `filters = [Search]`."""
     registers = [register]
     if register >= FIRST_REGISTER and (op := context.task.block.ops[register - FIRST_REGISTER])[0] == Do.COLLECTION:
         registers = op[2]
-    if classes := v.union(context.classes[held[each]] for each in registers):
-        effects.escape(context, classes, _line(context, registers))
+    if ours := v.union(context.classes[held[each]] | context.made[held[each]] for each in registers):
+        effects.escape(context, ours, _line(context, registers))
 
 
 def _line(context: Context, registers: Iterable[int]) -> int:
-    """Where the first name among some registers is written, for the steps that have no line of their own."""
+    """Where the first name or call among some registers is written, for the steps that have no line of their own."""
     ops = [context.task.block.ops[register - FIRST_REGISTER] for register in registers if register >= FIRST_REGISTER]
-    return min((op[2] if op[0] == Do.NAME else op[3] for op in ops if op[0] in (Do.NAME, Do.MEMBER)), default=1)
+    return min((op[_LINE_AT[op[0]]] for op in ops if op[0] in _LINE_AT), default=1)
 
 
 def _store_member(context: Context, op: Op, held: Registers, sure: Registers) -> None:
