@@ -71,7 +71,9 @@ runs:
         AFTERSHOCK_STORE_URL: ${{ inputs.store-url || env.AFTERSHOCK_STORE_URL }}
         AFTERSHOCK_STORE_TOKEN: ${{ inputs.store-token || env.AFTERSHOCK_STORE_TOKEN }}
         GITHUB_TOKEN: ${{ inputs.token }}
-      run: bash "$GITHUB_ACTION_PATH/src/aftershock/pipelines/templates/github.sh"
+      run: |
+        . "$GITHUB_ACTION_PATH/src/aftershock/pipelines/templates/memory.sh"
+        . "$GITHUB_ACTION_PATH/src/aftershock/pipelines/templates/github.sh"
     - name: Save the cache
       if: ${{ !cancelled() && github.event_name == 'push' }}
       uses: actions/cache/save@v5
@@ -84,6 +86,23 @@ runs:
       with:
         path: ${{ runner.temp }}/aftershock/memory
         key: aftershock-memory-${{ github.run_id }}-${{ github.run_attempt }}
+    - id: backup
+      name: Keep a copy of the memory
+      if: steps.gate.outputs.backup
+      shell: bash
+      env:
+        GIT_HTTP_LOW_SPEED_LIMIT: "1"
+        GIT_HTTP_LOW_SPEED_TIME: "60"
+      run: |
+        push_memory() { # from the folder $1, unless another run has pushed a copy meanwhile
+          blob=$(git hash-object -w --stdin <"$1/memory.jsonl") &&
+            tree=$(printf '100644 blob %s\tmemory.jsonl\n' "$blob" | git mktree) &&
+            copy=$(git -c user.name=aftershock -c user.email=aftershock@localhost commit-tree -m "Keep memory" "$tree") &&
+            git push --quiet --no-verify --force-with-lease="refs/aftershock/memory:$(cat "$1/replaces")" \
+              origin "$copy:refs/aftershock/memory"
+        }
+        push_memory "$RUNNER_TEMP/aftershock/backup" ||
+          echo "::warning::aftershock's memory was not copied to refs/aftershock/memory. That takes 'contents: write'."
     - name: Keep the report and the evidence
       if: ${{ !cancelled() }}
       uses: actions/upload-artifact@v7
@@ -91,11 +110,21 @@ runs:
         name: aftershock
         path: ${{ runner.temp }}/aftershock/report
         overwrite: true
-    - name: Send the findings to code scanning
+    # upload-sarif sends the commit that is checked out at `checkout_path`, whatever `sha` says.
+    - id: head
+      name: Name the commit that the findings are in
       if: ${{ !cancelled() && github.event_name == 'pull_request' && steps.gate.outputs.verdict && inputs.sarif == 'true' }}
+      continue-on-error: true
+      shell: bash
+      env:
+        HEAD_SHA: ${{ github.event.pull_request.head.sha }}
+      run: git worktree add --quiet --force --detach --no-checkout "$RUNNER_TEMP/aftershock/head" "$HEAD_SHA"
+    - name: Send the findings to code scanning
+      if: ${{ !cancelled() && steps.head.outcome == 'success' }}
       continue-on-error: true  # a private repository needs a licence for it
       uses: github/codeql-action/upload-sarif@v4
       with:
         sarif_file: ${{ runner.temp }}/aftershock/report/report.sarif
+        checkout_path: ${{ runner.temp }}/aftershock/head
         ref: refs/pull/${{ github.event.pull_request.number }}/head
         sha: ${{ github.event.pull_request.head.sha }}

@@ -25,12 +25,18 @@ spec:
     default: [tags]
   variables:
     AFTERSHOCK_INSTALL_URL: "$[[ inputs.install_url ]]"
-    AFTERSHOCK_CACHE_DIR: .aftershock/cache
+    AFTERSHOCK_CACHE_DIR: .git/aftershock/cache  # the one place in the project that no change can commit to
     AFTERSHOCK_DATA_DIR: .aftershock/memory
     GIT_DEPTH: "0"
     GIT_STRATEGY: fetch
     GIT_SUBMODULE_STRATEGY: none
   before_script:
+    # What the change has committed in our folder is neither read nor saved for the next job.
+    - |
+      export GIT_HTTP_LOW_SPEED_LIMIT=1 GIT_HTTP_LOW_SPEED_TIME=60  # a fetch that stalls is ended
+      if [ -d .aftershock ] && [ ! -L .aftershock ]; then ours=.aftershock/memory; else ours=.aftershock; fi
+      git rm -r --quiet --force --ignore-unmatch -- ":(icase)$ours" 2>/dev/null || rm -rf "$ours"
+      rm -rf .aftershock/report
     # With -I and outside the checkout, Python cannot take a file of the change for one of its own modules.
     # The job token is offered to this GitLab alone, in case aftershock is a private project on it.
     - |
@@ -52,7 +58,6 @@ spec:
         for extra in $extras; do install "aftershock[$extra]" || true; done
       ) || exit 2  # no code of pip's may pass for a WARN
       aftershock() { "$venv/bin/python" -I -m aftershock "$@"; }
-      rm -rf .aftershock/report
 
 aftershock:
   extends: .aftershock
@@ -69,7 +74,7 @@ aftershock:
   resource_group: aftershock$AFTERSHOCK_LANE
   cache:
     - key: aftershock-cache
-      paths: [.aftershock/cache]
+      paths: [.git/aftershock/cache]
       when: always
     - key: aftershock-memory$AFTERSHOCK_LANE
       paths: [.aftershock/memory]
@@ -77,26 +82,46 @@ aftershock:
       unprotect: true
   script:
     - |
-      if [ -n "${CI_MERGE_REQUEST_IID:-}" ]; then
-        set -- --publish
-      else
-        # A branch pipeline. With no merge request yet, it is gated against the default branch.
-        number=$(echo "${CI_OPEN_MERGE_REQUESTS:-}" | tr , '\n' | grep -F "$CI_PROJECT_PATH!" | head -n 1 | cut -d '!' -f 2) || true
-        if [ -n "$number" ] && [ -n "${GITLAB_TOKEN:-}" ]; then
-          set -- --publish --mr "$number"
-        else
-          git fetch --quiet origin "+refs/heads/$CI_DEFAULT_BRANCH:refs/remotes/origin/$CI_DEFAULT_BRANCH"
-          set -- --head HEAD
+      # A forge drops its caches. So without a store, memory has a copy under a ref that no clone fetches by itself.
+      restore_memory() { # and note in the folder $1 which copy that was
+        git fetch --quiet --no-tags --prune origin '+refs/aftershock/*:refs/aftershock/*' || return
+        if copy=$(git rev-parse --quiet --verify refs/aftershock/memory); then
+          git cat-file blob "$copy:memory.jsonl" | aftershock memory import || return
         fi
-      fi
+        mkdir -p "$1" && echo "$copy" >"$1/replaces"
+      }
+      export_memory() { # without authors, since whoever can clone can read it, and git erases nothing
+        [ -e "$1/replaces" ] && aftershock memory export --no-authors --output "$1/memory.jsonl"
+      }
+      push_memory() { # from the folder $1, unless another run has pushed a copy meanwhile
+        blob=$(git hash-object -w --stdin <"$1/memory.jsonl") &&
+          tree=$(printf '100644 blob %s\tmemory.jsonl\n' "$blob" | git mktree) &&
+          copy=$(git -c user.name=aftershock -c user.email=aftershock@localhost commit-tree -m "Keep memory" "$tree") &&
+          git push --quiet --no-verify --force-with-lease="refs/aftershock/memory:$(cat "$1/replaces")" \
+            origin "$copy:refs/aftershock/memory"
+      }
+    - |
+      # A branch pipeline names its merge request. With none yet, it is gated against the default branch.
+      number=$(echo "${CI_OPEN_MERGE_REQUESTS:-}" | tr , '\n' | grep -F "$CI_PROJECT_PATH!" | head -n 1 | cut -d '!' -f 2) || true
+      set -- --publish
+      [ -n "${CI_MERGE_REQUEST_IID:-}" ] || [ -z "$number" ] || set -- --publish --mr "$number"
       # What the store did not take last time.
       [ -z "$(ls "$AFTERSHOCK_DATA_DIR/unsent" 2>/dev/null)" ] || aftershock memory sync || true
+      [ -n "${AFTERSHOCK_STORE_URL:-}" ] || restore_memory "$venv/backup" ||
+        echo "aftershock: warning: The copy of memory in refs/aftershock/memory cannot be read."
       status=0
       aftershock check "$@" --warn-exit-code 3 \
         --also html=.aftershock/report/index.html \
         --also json=.aftershock/report/report.json \
         --also codequality=.aftershock/report/code-quality.json \
         --record .aftershock/report/change.evidence || status=$?
+      if export_memory "$venv/backup"; then
+        (
+          [ -z "${GITLAB_TOKEN:-}" ] || export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0="http.$CI_SERVER_URL/.extraHeader" \
+            GIT_CONFIG_VALUE_0="Authorization: Basic $(printf 'oauth2:%s' "$GITLAB_TOKEN" | base64 | tr -d '\n')"
+          push_memory "$venv/backup"
+        ) || echo "aftershock: warning: Memory was not copied to refs/aftershock/memory. GITLAB_TOKEN must be able to push."
+      fi
       rm -rf "$venv"
       exit "$status"
   allow_failure:
@@ -116,7 +141,7 @@ aftershock-store:
   resource_group: aftershock-store
   cache:
     key: aftershock-cache
-    paths: [.aftershock/cache]
+    paths: [.git/aftershock/cache]
   script:
     # The last export stands, so even an old pipeline's job takes the branch as it is now.
     - |
@@ -137,10 +162,10 @@ aftershock-pages:
     - if: $CI_PIPELINE_SOURCE == "push" && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
   cache:
     key: aftershock-cache
-    paths: [.aftershock/cache]
+    paths: [.git/aftershock/cache]
   script:
     - |
-      base=$(git rev-parse --quiet --verify "$CI_COMMIT_BEFORE_SHA^{commit}" || git rev-parse --quiet --verify HEAD^ || echo HEAD)
+      base=$(git merge-base "$CI_COMMIT_BEFORE_SHA" HEAD 2>/dev/null || git rev-parse --quiet --verify HEAD^ || echo HEAD)
       aftershock check --base "$base" --head HEAD --also html=.aftershock/report/index.html || [ $? -eq 1 ]
       rm -rf "$venv"
   allow_failure: true

@@ -299,3 +299,15 @@ def test_a_branch_pipeline_gates_its_own_commit_even_if_the_forge_does_not_answe
     on_gitlab.mend()
     done = on_gitlab.job("--mr", "5", **options)
     assert (done.returncode, "another head by now" in done.stderr, on_gitlab.ours) == (1, True, posted)
+
+
+def test_a_branch_pipeline_learns_its_target_with_the_jobs_own_token(on_gitlab, monkeypatch):
+    on_gitlab.origin.git("branch", "release", on_gitlab.on_main({"NOTES.md": "Released\n"}))
+    on_gitlab.on_main({"NOTES.md": "Later\n"})
+    on_gitlab.request.target = "release"
+    push = {"CI_COMMIT_SHA": on_gitlab.request.head, "CI_OPEN_MERGE_REQUESTS": "acme/shop!5"}
+    tokens = {"GITLAB_TOKEN": "", "CI_JOB_TOKEN": on_gitlab.forge.job_token}
+    for name, value in (on_gitlab.forge.variables() | push | tokens).items():
+        monkeypatch.setenv(name, value)
+    found = aftershock.find_merge_request(mr=5, repo=on_gitlab.checkout().path)
+    assert (found.base, found.head) == (on_gitlab.origin.git("rev-parse", "release"), on_gitlab.request.head)

@@ -58,3 +58,6 @@ def test_a_committed_memory_is_not_read(repo, monkeypatch, caplog):
     repo.commit()
     assert '"ada"' not in aftershock.export_memory(repo=repo.path)
     assert "git tracks '.ci/memory.db'" in caplog.text
+    monkeypatch.setenv("AFTERSHOCK_STORE_URL", str(repo.path / ".ci"))
+    with pytest.raises(aftershock.AftershockError, match="a change can rewrite this store"):
+        aftershock.export_memory(repo=repo.path)

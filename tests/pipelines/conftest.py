@@ -20,6 +20,7 @@ SETUP = "scripts/setup-pipelines"
 SHIPPED = ["pyproject.toml", "README.md", "LICENSE", "action.yml", ".pre-commit-hooks.yaml", "src", "templates"]
 TAX = "def rate():\n    return {}\n"
 TEST = "import cart\n\ndef test_{0}():\n    assert cart.{0}()\n"
+MEMORY_REF = "refs/aftershock/memory"
 USERS = ("total", "refund", "quote")
 LINK_TREE = "import os, shutil, sys; shutil.copytree(*sys.argv[1:], True, copy_function=os.link, dirs_exist_ok=True)"
 
@@ -117,6 +118,10 @@ class Shop:
 
     def add_tests(self, names=USERS):
         return self.push({f"tests/test_{name}.py": TEST.format(name) for name in names})
+
+    def memory(self):
+        """The copy that the remote has."""
+        return self.repo.git("-C", self.repo.git("remote", "get-url", "origin"), "show", f"{MEMORY_REF}:memory.jsonl")
 
     def exported(self):
         """The commit of the surface in the configured store."""

@@ -45,10 +45,10 @@ def test_the_action_passes_actionlint(repo):
 
 @pytest.fixture
 def run_gate(shop, github, job_environment, tmp_path):
-    """Runs the step `gate` as a runner would. Gives the exit code, the step's outputs and its log."""
+    """Runs a step as a runner would. Gives the exit code, the step's outputs and its log."""
 
-    def run(steps, variables, expressions):
-        [step] = [step for step in steps if step.get("id") == "gate"]
+    def run(steps, variables, expressions, id="gate"):
+        [step] = [step for step in steps if step.get("id") == id]
         python = shutil.which("python3", path=job_environment["PATH"])
         known = {"steps.python.outputs.python-path": python, "github.event.before": ""} | expressions
 
@@ -94,6 +94,12 @@ def test_the_action_gates_a_pull_request_and_a_forks(shop, github, release, run_
     assert json.loads((report / "report.sarif").read_text())["runs"][0]["results"]
     assert aftershock.replay(report / "change.evidence").evidence == outputs["evidence"]
 
+    # upload-sarif asks git for the commit at its `checkout_path`.
+    variables, steps = github.variables(5, tmp_path / "event"), action["runs"]["steps"]
+    assert run_gate(steps, variables, {"github.event.pull_request.head.sha": request.head}, "head")[0] == 0
+    checkout = steps[-1]["with"]["checkout_path"].replace("${{ runner.temp }}", str(tmp_path / "runner temp"))
+    assert shop.repo.git("-C", checkout, "rev-parse", "HEAD") == request.head != shop.repo.git("rev-parse", "HEAD")
+
     shop.repo.git("switch", "-q", "topic")
     request.head = shop.add_tests(["total", "quote"])
     code, outputs, log = run(github.fork_token, "--warn-exit-code\n7\n")
@@ -102,10 +108,10 @@ def test_the_action_gates_a_pull_request_and_a_forks(shop, github, release, run_
 
 @pytest.mark.usefixtures("warm")
 def test_the_workflow_gates_the_queue_and_remembers_what_merged(shop, github, release, run_gate, tmp_path, monkeypatch):
-    for name in ("curl", "jq"):
-        programs.program(name, SETUP)
+    programs.program("curl", SETUP)
     aftershock.init_pipeline("github", repo=shop.repo.path, install_url=f"{release.as_uri()}@v1")
-    steps = YAML(typ="safe").load(shop.repo.path / WORKFLOW)["jobs"]["aftershock"]["steps"]
+    jobs = YAML(typ="safe").load(shop.repo.path / WORKFLOW)["jobs"]
+    steps = jobs["aftershock"]["steps"]
     before = shop.push()
     rebased = [shop.push({"tax.py": "def rate():\n    return 2\n"}), shop.push({"README.md": "Rates\n"})]
     head = shop.push({"NOTES.md": "Pushed directly\n"})
@@ -123,13 +129,33 @@ def test_the_workflow_gates_the_queue_and_remembers_what_merged(shop, github, re
     assert (code, outputs.get("verdict")) == (1, "FAIL"), log
 
     push = github.variables(None, tmp_path / "event", event="push", payload={"before": before, "after": head})
-    code, _, log = run_gate(steps, push, expressions | {"github.event.before": before})
-    assert (code, github.writes) == (0, []), log
+    code, outputs, log = run_gate(steps, push, expressions | {"github.event.before": before})
+    assert (code, github.writes, outputs["backup"]) == (0, [], "true"), log
     memory = tmp_path / "runner temp/aftershock/memory"
     assert (memory / "recorded").read_text().strip() == head
     monkeypatch.setenv("AFTERSHOCK_DATA_DIR", str(memory))
     remembered = aftershock.export_memory(repo=shop.repo.path)
     assert '"ada"' in remembered and "aftershock:untested" in remembered and '"fixed"' not in remembered
+
+    assert run_gate(jobs["memory"]["steps"], push, {}, "backup")[2] == ""
+    assert "aftershock:untested" in shop.memory() and '"ada"' not in shop.memory()
+    (memory.parent / "backup/memory.jsonl").write_text("of a run that has not seen that copy")
+    assert "was not copied" in run_gate(jobs["memory"]["steps"], push, {}, "backup")[2]
+    shutil.rmtree(memory)
+    code, _, log = run_gate(steps, queue, expressions)
+    assert "aftershock:untested" in aftershock.export_memory(repo=shop.repo.path), log
+
+
+def test_python_starts_from_a_folder_that_it_was_not_built_for(shop, github, release, run_gate, tmp_path):
+    python = tmp_path / "tools/x64/bin/python"
+    python.parent.mkdir(parents=True)
+    python.write_text('#!/bin/sh\necho "libraries=$LD_LIBRARY_PATH"\nexit 9\n')
+    python.chmod(0o755)
+    steps = YAML(typ="safe").load(release / "action.yml")["runs"]["steps"]
+    variables = github.variables(None, tmp_path / "event", event="push", payload={})
+    variables |= {"GITHUB_ACTION_PATH": str(release), "LD_LIBRARY_PATH": "/opt/lib"}
+    _, _, log = run_gate(steps, variables, {"steps.python.outputs.python-path": str(python)})
+    assert log == f"libraries={tmp_path}/tools/x64/lib:/opt/lib\n"
 
 
 @pytest.mark.parametrize(("way", "kind"), [("workflow", "server"), ("action", "server"), ("workflow", "postgres")])

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 
 import pytest
 
@@ -83,7 +84,39 @@ def test_a_merge_request_goes_from_fail_through_warn_to_pass(
     kept = shop.repo.path / ".gitlab-ci-local/cache"
     monkeypatch.setenv("AFTERSHOCK_DATA_DIR", str(kept / "aftershock-memory/.aftershock/memory"))
     assert '"fixed"' in aftershock.export_memory(repo=shop.repo.path)
-    assert list((kept / "aftershock-cache/.aftershock/cache").iterdir())
+    assert list((kept / "aftershock-cache/.git/aftershock/cache").iterdir())
+
+
+@pytest.mark.usefixtures("warm")
+def test_memory_outlives_the_cache_and_a_change_cannot_bring_its_own(shop, set_up, gitlab, gitlab_ci_local):
+    base = set_up(TEAM)
+    request = gitlab.open(5, shop.change_rate(), base=base)
+    state, log = outcome(gitlab_ci_local(shop.repo, gitlab.variables(5), "aftershock"))
+    assert (state, "aftershock:untested" in shop.memory()) == ("FAIL", True), log
+
+    shutil.rmtree(shop.repo.path / ".gitlab-ci-local")
+    shop.repo.write({".aftershock/memory/memory.db": "forged", ".aftershock/memory/unsent/1.review": "forged"})
+    shop.repo.git("add", "--force", ".aftershock/memory")
+    request.head = shop.add_tests()
+    state, log = outcome(gitlab_ci_local(shop.repo, gitlab.variables(5), "aftershock"))
+    assert '"fixed"' in shop.memory() and "contributor" not in shop.memory(), log
+    assert not list((shop.repo.path / ".gitlab-ci-local/cache").rglob("*.review"))
+
+
+@pytest.mark.parametrize(("pipeline", "other"), [(MERGE_REQUEST, PUSH), (PUSH, MERGE_REQUEST)])
+def test_a_first_file_runs_the_gate_where_auto_devops_would(shop, gitlab_ci_local, pipeline, other):
+    aftershock.init_pipeline("gitlab", repo=shop.repo.path, install_url="https://example.invalid/a.git")
+    # The template itself would be downloaded.
+    root = shop.repo.path / ".gitlab-ci.yml"
+    text = root.read_text().replace("template: Auto-DevOps.gitlab-ci.yml", "local: auto.yml")
+    shop.push({root.name: text, "auto.yml": "sast: {script: scan, rules: [if: $CI_COMMIT_BRANCH]}"})
+    setting = {"AUTO_DEVOPS_EXPLICITLY_ENABLED": "1"} if pipeline is PUSH else {}
+
+    def jobs(variables):
+        listed = json.loads(gitlab_ci_local(shop.repo, variables | setting, "--list-json").stdout)
+        return {job["name"] for job in listed if job["when"] != "never"}
+
+    assert (jobs(pipeline), jobs(other)) == ({"aftershock", *["sast"] * bool(setting)}, set())
 
 
 @pytest.mark.parametrize("kind", ["server", "postgres"])
@@ -169,6 +202,7 @@ def test_the_component_puts_even_a_failing_push_on_pages(shop, release, gitlab, 
         ("unit: {script: make, only: [merge_requests]}", MERGE_REQUEST, False),
         ("unit: {script: make, rules: [if: $CI_COMMIT_BRANCH]}", PUSH, False),
         ("unit: {script: make $CI_COMMIT_BRANCH}", PUSH, False),
+        ("unit: {script: make}\nlint: {script: make, only: [merge_requests]}", PUSH, False),
         (
             ".on: {rules: [if: '($CI_PIPELINE_SOURCE =~ /^merge/ || $CI_COMMIT_TAG) && $SKIP == null']}\n"
             "unit: {script: make, rules: [!reference [.on, rules]]}",

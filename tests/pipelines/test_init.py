@@ -144,6 +144,67 @@ def test_jobs_that_a_merge_request_pipeline_leaves_out_are_told_of(repo):
     assert any("only in branch pipelines" in note for note in notes)
 
 
+ON_A_BRANCH = "$CI_COMMIT_BRANCH && $CI_COMMIT_BRANCH != $CI_DEFAULT_BRANCH"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {ROOT: JOB + "include: [template: Security/SAST.gitlab-ci.yml]\n"},
+        {ROOT: "include: [template: Jobs/Secret-Detection.latest.gitlab-ci.yml]\n"},
+        {ROOT: JOB + "include: a.yml\n", "a.yml": "include: [template: Code-Quality.gitlab-ci.yml]\n"},
+        {ROOT: JOB + "include: [component: example.invalid/components/sast/sast@1]\n"},
+        {ROOT: "include: {project: a/b, file: c.yml}\n"},
+        {ROOT: "include: [{local: a.yml, rules: [if: $CI_COMMIT_BRANCH]}]\n", "a.yml": JOB},
+        {ROOT: JOB + "lint: {script: make, rules: [{if: $CI_MERGE_REQUEST_ID, changes: [web/*]}]}\n"},
+    ],
+)
+def test_where_jobs_may_run_in_either_pipeline_the_gate_follows_them_and_starts_none(repo, files):
+    init(repo.write(files))
+    ours = load(repo, OURS)
+    assert "workflow" not in load(repo, ROOT) and ours[".aftershock"]["stage"] == ".post"
+    assert ours["aftershock"]["rules"][-1]["if"] == f"$CI_MERGE_REQUEST_IID || ({ON_A_BRANCH})"
+    assert set(init(repo).files.values()) == {"unchanged"}
+
+
+@pytest.mark.parametrize(
+    ("job", "moves"),
+    [
+        ("{script: make, only: [main, tags]}", True),
+        ("{script: make, rules: [if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH && $SHIP, if: $CI_COMMIT_TAG]}", True),
+        ("{script: make, rules: [{if: $CI_PIPELINE_SOURCE != 'schedule', when: never}, when: always]}", True),
+        ("{script: make, only: [/^release/]}", False),
+        ("{script: make, rules: [if: $CI_COMMIT_BRANCH == 'staging']}", False),
+        ("{script: make, rules: [if: $CI_COMMIT_BRANCH && $SET_IN_THE_SETTINGS]}", False),
+        ("{trigger: {include: child.yml}}", False),
+        ("{script: git diff $CI_COMMIT_BEFORE_SHA}", False),
+        ("{script: ./ship.sh}", False),
+    ],
+)
+def test_jobs_move_to_merge_request_pipelines_only_if_none_is_lost(repo, job, moves):
+    repo.commit({ROOT: f"{JOB}other: {job}\n"} | ({"ship.sh": "ship $CI_COMMIT_BRANCH"} if "ship.sh" in job else {}))
+    init(repo)
+    assert ("workflow" in load(repo, ROOT)) == moves
+    assert load(repo, OURS)["aftershock"]["rules"][-1]["if"] == ("$CI_MERGE_REQUEST_IID" if moves else ON_A_BRANCH)
+    if moves:
+        assert load(repo, ROOT)["workflow"]["rules"][0]["variables"] == {"AST_ENABLE_MR_PIPELINES": "true"}
+    repo.commit()
+    assert set(init(repo).files.values()) == {"unchanged"}
+
+
+def test_a_first_file_keeps_auto_devops_and_a_second_run_changes_nothing(repo):
+    init(repo)
+    assert load(repo, ROOT)["include"][1]["template"] == "Auto-DevOps.gitlab-ci.yml"
+    assert set(init(repo).files.values()) == {"unchanged"}
+
+
+def test_only_the_job_that_runs_git_alone_may_push_and_the_gate_may_create_labels(repo):
+    init(repo, "github")
+    jobs = load(repo, WORKFLOW)["jobs"]
+    assert [name for name, job in jobs.items() if job["permissions"].get("contents") == "write"] == ["memory"]
+    assert jobs["aftershock"]["permissions"]["issues"] == "write"
+
+
 def test_pages_cannot_be_asked_for_over_a_known_site(repo):
     with pytest.raises(aftershock.AftershockError, match="would replace"):
         init(repo.write({ROOT: "pages: {script: make}\n"}), pages=True)

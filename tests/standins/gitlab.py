@@ -63,7 +63,9 @@ class GitLab(Forge):
         return {"GITLAB_TOKEN": self.duo_token, "GITLAB_BASE_URL": self.url, "CI_PROJECT_ID": str(self.project_id)}
 
     def account(self, request, right="read"):
-        account = self.accounts.get(request.headers.get("PRIVATE-TOKEN") or request.token)
+        account = self.accounts.get(
+            request.headers.get("PRIVATE-TOKEN") or request.headers.get("JOB-TOKEN") or request.token
+        )
         if account is None:
             raise Reply(401, {"message": "401 Unauthorized"})
         if right not in account.may:

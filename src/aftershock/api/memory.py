@@ -77,12 +77,13 @@ def forget_author(author: str, /, *, repo: StrPath = ".") -> bool:
             return corrections.forget(store, is_named) or known
 
 
-def export_memory(*, repo: StrPath = ".") -> str:
-    """All of memory, as JSON Lines."""
-    from aftershock.memory import export
+def export_memory(*, authors: bool = True, repo: StrPath = ".") -> str:
+    """All of memory, or all but its `authors`, as JSON Lines."""
+    from aftershock.memory import export, merging
 
     with opened(repo, None, True, None) as workspace, open_store(workspace, write=False) as store:
-        return export.dumped(store.contents()).decode()
+        contents = store.contents()
+    return export.dumped(contents if authors else merging.without_authors(contents)).decode()
 
 
 def import_memory(

@@ -44,7 +44,7 @@ def init_pipeline(
         url = source.install_url(install_url)
         branch = _default_branch(repository, default_branch)
         if forge == "gitlab":
-            plan = gitlab.plan(repository.root, url, pages, branch or "main")
+            plan = gitlab.plan(repository, url, pages, branch or "main")
             if duo:
                 add_duo(plan, repository.root, url)
         elif branch:

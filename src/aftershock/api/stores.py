@@ -7,6 +7,7 @@ from pathlib import Path
 from aftershock import environment, git, telemetry
 from aftershock.api.workspace import Workspace, named_folder
 from aftershock.git.naming import repository_name
+from aftershock.git.tracking import tracked
 from aftershock.memory import stores
 from aftershock.memory.counting import Counted
 from aftershock.memory.graph import GraphStore, storable
@@ -24,10 +25,22 @@ def data_folder(repo: git.Repository) -> Path:
 def store_and_name(repo: git.Repository) -> tuple[str, str]:
     """The store's URL, and what the repository is called there."""
     if url := stores.configured_url():
+        if stores.scheme_of(url) in ("", "file", "sqlite"):
+            _refuse_tracked(repo, url)
         return url, storable(repository_name(repo))
     if environment.setting("AFTERSHOCK_STORE_TOKEN"):
         tell_warning("AFTERSHOCK_STORE_TOKEN is set and AFTERSHOCK_STORE_URL is not, so memory stays local. Set both.")
     return str(data_folder(repo) / "memory.db"), OWN_NAME
+
+
+def _refuse_tracked(repo: git.Repository, url: str) -> None:
+    from aftershock.memory.sqlite import file_of
+
+    file = file_of(url)
+    if path := tracked(repo, file.parent, [file.name]):
+        raise MemoryUnavailable(
+            f"Git tracks {path!r}, so a change can rewrite this store. Untrack it, or change AFTERSHOCK_STORE_URL."
+        )
 
 
 def tell_warning(message: str) -> None:

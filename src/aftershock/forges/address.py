@@ -50,7 +50,10 @@ class Address(Struct, frozen=True):
         from aftershock.web import Client
 
         if self.forge == "GitLab":
-            return Client(self.forge, self.api, self.token, ca_file=setting("CI_SERVER_TLS_CA_FILE"))
+            # A job's own token cannot post, but can ask its GitLab for a merge request's target.
+            job_token = not self.token and setting("CI_API_V4_URL") and setting("CI_JOB_TOKEN")
+            headers = {"JOB-TOKEN": job_token} if job_token else {}
+            return Client(self.forge, self.api, self.token, headers=headers, ca_file=setting("CI_SERVER_TLS_CA_FILE"))
         headers = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
         return Client(self.forge, self.api, self.token, headers=headers)
 

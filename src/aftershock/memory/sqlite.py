@@ -26,7 +26,7 @@ _MISTYPED: Final = re.compile(r"""^["'$]|^[\w+]{2,}:|^:memory:$|://|:[^/\\]*@|\b
 
 def connect(url: str, *, write: bool) -> sql.SqlConnection:
     """A writer creates the store. A reader creates nothing: where there is no store, its own is empty."""
-    file = _file(url)
+    file = file_of(url)
     if write:
         try:
             file.parent.mkdir(parents=True, exist_ok=True)
@@ -64,7 +64,7 @@ def _empty() -> sql.SqlConnection:
     return sql.SqlConnection(database)
 
 
-def _file(url: str) -> Path:
+def file_of(url: str) -> Path:
     """A path, or a `file:` or `sqlite:` URL of one. A folder stands for the `memory.db` in it."""
     path = url
     if scheme := stores.scheme_of(url):

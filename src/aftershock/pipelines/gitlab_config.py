@@ -12,6 +12,8 @@ from aftershock.model.errors import AftershockError
 from aftershock.pipelines.reading import newline_of, parsing
 
 ROOT_FILE: Final = ".gitlab-ci.yml"
+AUTO_DEVOPS: Final = "Auto-DevOps.gitlab-ci.yml"
+IF_AUTO_DEVOPS: Final = '$AUTO_DEVOPS_EXPLICITLY_ENABLED == "1"'
 _KEYWORDS: Final = {"default", "include", "stages", "variables", "workflow", "spec"}
 _OLD_KEYWORDS: Final = {"image", "services", "cache", "before_script", "after_script"}
 
@@ -24,6 +26,10 @@ class Config:
     local: set[str] = field(default_factory=set)
     unread: list[str] = field(default_factory=list)
     """Includes from elsewhere, which may bring stages, workflow rules or a Pages site."""
+    is_partial: bool = False
+    """Whether it has jobs, or conditions for them, that are not in `settings`."""
+    keeps_auto_devops: bool = False
+    """Whether it includes Auto DevOps for a project that has that turned on."""
 
     def jobs(self) -> dict[str, dict[str, Any]]:
         names = self.settings.keys() - _KEYWORDS - _OLD_KEYWORDS
@@ -53,13 +59,20 @@ def read(root: Path, text: str, ours: str) -> Config:
 
     def visit(text: str, name: str) -> None:
         settings = _values(_document(text, name))
+        config.is_partial |= "$[[" in text  # an input, which may stand for a rule
         for entry in _listed(settings.get("include")):
             pattern = entry.get("local") if isinstance(entry, dict) else None if "://" in str(entry) else entry
             paths = _matching(root, str(pattern)) if pattern else []
             if str(pattern).lstrip("/") == ours:
                 config.local.add(ours)
-            elif not paths and not _only_adds_scanners(entry):
-                config.unread.append(str(next(iter(entry.values()), "") if isinstance(entry, dict) else entry))
+            elif entry == {"template": AUTO_DEVOPS, "rules": [{"if": IF_AUTO_DEVOPS}]}:
+                config.keeps_auto_devops = True
+            elif paths:
+                config.is_partial |= isinstance(entry, dict) and "rules" in entry
+            else:
+                config.is_partial = True
+                if not _only_adds_scanners(entry):
+                    config.unread.append(str(next(iter(entry.values()), "") if isinstance(entry, dict) else entry))
             for path in paths:
                 if path not in config.local:
                     config.local.add(path)

@@ -157,11 +157,12 @@ def forget(author: str) -> None:
 
 
 @memory.command()
+@click.option("--no-authors", is_flag=True, help="Leave out who wrote each pull request.")
 @options.output
 @options.directory
-def export(output: Path | None) -> None:
+def export(no_authors: bool, output: Path | None) -> None:
     """Write all of memory as JSON Lines. Snapshots move with `snapshots export`."""
-    streams.write(aftershock.export_memory(), None if output == Path("-") else output)
+    streams.write(aftershock.export_memory(authors=not no_authors), None if output == Path("-") else output)
 
 
 @memory.command("import")

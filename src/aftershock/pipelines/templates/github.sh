@@ -1,7 +1,10 @@
 set -euo pipefail
 work=$RUNNER_TEMP/aftershock
 export AFTERSHOCK_CACHE_DIR=$work/cache AFTERSHOCK_DATA_DIR=$work/memory
-rm -rf "$work/report"
+# A build of setup-python's finds its library by itself only on a hosted runner.
+export LD_LIBRARY_PATH=${AFTERSHOCK_PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+export GIT_HTTP_LOW_SPEED_LIMIT=1 GIT_HTTP_LOW_SPEED_TIME=60 # a fetch that stalls is ended
+rm -rf "$work/report" "$work/backup" "$work/head"
 mkdir -p "$work/report" "$work/memory"
 # A secret that does not exist arrives empty.
 for name in ${!AWS_@}; do [ -n "${!name}" ] || unset "$name"; done
@@ -28,6 +31,8 @@ options+=(--also "sarif=$work/report/report.sarif" --record "$work/report/change
 
 # What the store did not take last time.
 [ -z "$(ls "$work/memory/unsent" 2>/dev/null)" ] || aftershock memory sync || true
+[ -n "${AFTERSHOCK_STORE_URL:-}" ] || restore_memory "$work/backup" ||
+  echo "::warning::The copy of aftershock's memory in refs/aftershock/memory cannot be read."
 
 if [ "$GITHUB_EVENT_NAME" != push ]; then
   aftershock check --publish "${options[@]}"
@@ -36,17 +41,20 @@ fi
 
 # A push has merged already, so its report fails nothing.
 commit() { git rev-parse --quiet --verify "$1^{commit}"; }
-before=$(commit "$AFTERSHOCK_BEFORE" || commit HEAD^ || commit HEAD)
+before=$(git merge-base "$AFTERSHOCK_BEFORE" HEAD 2>/dev/null || commit HEAD^ || commit HEAD)
 aftershock check --base "$before" --head HEAD "${options[@]}" --warn-exit-code 0 || [ $? -eq 1 ]
 
 # A pull request's cache is hidden from all others, and a fork's has no token for a store.
 # So its review is recorded again here, once it has merged.
 since=$(commit "$(cat "$work/memory/recorded" 2>/dev/null)" || echo "$before")
+first_merged='import json, sys
+for pull in [pull for pull in json.load(sys.stdin) if pull["merged_at"]][:1]:
+    print(pull["number"], (pull["user"] or {"login": "ghost"})["login"])'
 last=
 for sha in $(git rev-list --first-parent --reverse --max-count=100 "$since..HEAD"); do
   merged=$(curl --silent --show-error --fail --max-time 30 --header @<(echo "Authorization: Bearer $GITHUB_TOKEN") \
     "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/commits/$sha/pulls" |
-    jq --raw-output 'first(.[] | select(.merged_at)) | "\(.number) \(.user.login // "ghost")"') || break
+    "$work/venv/bin/python" -I -c "$first_merged") || break
   if [ -n "$merged" ]; then
     [ "$merged" = "$last" ] || base=$sha^ # a rebase merges several commits
     aftershock memory record --base "$base" --head "$sha" --pr "${merged% *}" --author "${merged#* }" ||
@@ -63,4 +71,5 @@ if [ "$GITHUB_REF" = "refs/heads/$AFTERSHOCK_BRANCH" ]; then
   [ -z "${AFTERSHOCK_STORE_URL:-}" ] || aftershock map export --store --rev "$tip" ||
     echo "::warning::aftershock's store lacks the latest surface of this repository."
   aftershock memory sync --rev "$tip" || true
+  if export_memory "$work/backup"; then echo backup=true >>"$GITHUB_OUTPUT"; fi
 fi
