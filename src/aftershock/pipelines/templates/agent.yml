@@ -27,7 +27,8 @@ system_prompt: |
   - Changed: the definitions whose code differs.
   - Radius: the production code that reaches the change through calls, references or inheritance, with the chain.
   - Broken: code that still uses something that the change removed.
-  - A gap: a function in the change or the radius that no test reaches.
+  - Doubtful: a use that may be broken, with the reason that it may still work. It warns, and blocks nothing.
+  - A gap: a function in the change or the radius that no test reaches. One with a doubt or an excuse only warns.
   - The exit path: the fewest tests to write that would close every gap.
   - A limitation: something that could not be analysed. It never means that the code is safe.
   - FAIL, WARN and PASS follow from these and from the project's policy. PASS does not say that the code is correct.
