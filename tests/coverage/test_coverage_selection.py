@@ -280,6 +280,7 @@ def test_contexts_that_name_only_the_first_test_of_a_process_rule_out_none(
     "start",
     [
         "subprocess.run([sys.executable, '-S', '-c', 'from shop import tax; tax.food()'], check=True)",
+        "child = multiprocessing.Process(target=tax.food); child.start(); child.join()",
     ],
 )
 def test_a_test_that_starts_a_process_is_not_ruled_out(shop, measure, edit, start):

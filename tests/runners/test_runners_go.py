@@ -120,6 +120,25 @@ def test_a_constraint_that_needs_no_tag_is_not_noted(repo, constraint):
     assert (len(selection.commands), selection.limitations) == (1, ())
 
 
+@pytest.mark.parametrize(
+    ("constraint", "script", "is_tested"),
+    [
+        ("e2e", "go test ./...", False),
+        ("e2e && linux", "git describe --tags $(HEAD)", False),
+        ("e2e || live", "go test -tags=db,live ./...", True),
+        ("e2e", "go test -tags $(TAGS) ./...", True),
+        ("!e2e", "", True),
+        ("windows", "", True),
+        ("race", "", True),
+    ],
+)
+def test_a_test_behind_a_tag_that_no_script_sets_closes_no_gap(repo, constraint, script, is_tested):
+    test = f"//go:build {constraint}\n\n{SHOP['mail/mail_test.go']}"
+    repo.commit(SHOP | {"mail/mail_test.go": test, "Makefile": f"test:\n\t{script}\n"})
+    tested = {it.id for it in aftershock.export_graph(repo=repo.path).definitions if it.tested}
+    assert ("mail/mail.go::Send" in tested) == is_tested
+
+
 def test_a_package_with_a_file_that_cannot_be_read_is_run_whole(repo):
     repo.commit(SHOP | {"cart/more_test.go": "package cart\n\nfunc TestMore(t *testing.T { ]]\n"})
     repo.write(BUG)

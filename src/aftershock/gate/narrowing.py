@@ -18,6 +18,7 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from aftershock.gate.tested import reached_from
+from aftershock.languages import tooling_of
 from aftershock.model.change import Change, ChangedDefinition
 from aftershock.model.coverage import Contexts, Coverage
 from aftershock.model.graph import RUNS_UNSEEN, Basis, Graph, GuessKey, module_id
@@ -85,6 +86,9 @@ class _Judge:
         """The ids of the tests that may start another process, which may not have been measured."""
         graph = self._graph
         starters = [guess.source for guess in graph.guesses_named(RUNS_UNSEEN)]
+        for path, file in graph.files.items():
+            forks = tooling_of(path).keeping.forks
+            starters += (source for source, name in file.outside if name.startswith(forks))
         above = self._above(starters) if starters else set()
         return {test.id for test in graph.tests if not above.isdisjoint(test.entries)}
 

@@ -66,6 +66,8 @@ class Keeping(Struct, frozen=True):
     """Of set-up that runs once for many tests."""
     shared_header: bytes = NEVER.encode()
     """The start of the header of such set-up."""
+    forks: tuple[str, ...] = ()
+    """How the outside names start that run the project's functions in another process, which may not be measured."""
 
 
 class Framework:

@@ -11,11 +11,12 @@ from aftershock.languages.binding import Bound, Declarations, Lost, Unmet, key_i
 from aftershock.languages.go import breaks, library
 from aftershock.languages.go import nodes as n
 from aftershock.languages.go import types as t
+from aftershock.languages.go.constraints import needs_other_tags
 from aftershock.languages.go.holdings import Holdings
 from aftershock.languages.go.members import Is, Members
 from aftershock.languages.go.offers import offer_of
 from aftershock.languages.go.packages import Packages, Place
-from aftershock.languages.go.project import folder_of, is_passed_over, is_within
+from aftershock.languages.go.project import NOT_MATCHED, folder_of, is_passed_over, is_within
 from aftershock.languages.go.refusals import Refusals
 from aftershock.languages.go.typer import Typer
 from aftershock.languages.go.types import Named, Package
@@ -279,6 +280,11 @@ class _File:
             if name == "init" or other.endswith("_test.go")
         )
         traits = {each.name: each.traits for each in self.file.definitions}
+        settings = self.packages.settings(path)
+        constraint = self.packages.constraint(path)
+        is_unmatched = NOT_MATCHED.search(path.removeprefix(settings.root))
+        is_off = is_unmatched or needs_other_tags(path, constraint, settings.tags)
         for name in self.code.tests:
             id = definition_id(path, name)
-            self.file.tests.append(Test(id, path, (id, *shared), bool(traits[name] & Trait.SKIPPED), "go", (name,)))
+            skipped = bool(is_off or traits[name] & Trait.SKIPPED)
+            self.file.tests.append(Test(id, path, (id, *shared), skipped, "go", (name,)))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Final
 
 from aftershock.languages.go.platforms import platform_of
-from aftershock.languages.go.project import folder_of, manifest_of
+from aftershock.languages.go.project import NOT_MATCHED, folder_of, manifest_of
 from aftershock.languages.go.tooling import NO_TESTS
 from aftershock.languages.running import (
     ROOM,
@@ -29,7 +29,6 @@ from aftershock.model.selection import Command
 
 _GO_TEST: Final = ("go", "test")
 _ALONE: Final = ("env", "GOWORK=off")
-_PASSED_OVER: Final = re.compile(r"(^|/)(testdata/|vendor/|[._][^/.])")
 _CONSTRAINT: Final = re.compile(rb"^(?:\xef\xbb\xbf)?//(?:go:| ?\+)build[ \t]+([^\r\n]*)", re.MULTILINE)
 _PACKAGE: Final = re.compile(rb"^package\s", re.MULTILINE)
 _NEEDED_TAG: Final = re.compile(r"(?<![!\w.])(?!(?:go1[.\d]+|cgo|gc|unix)\b)[\w.]+")
@@ -40,7 +39,7 @@ class GoCommands(Commands):
         homes = {}
         for file in files:
             module = nearest(folder_of(file.path), lambda it: "go.mod" in self._names[it])
-            homes[file.path] = Home(module, "go", not _PASSED_OVER.search(relative(file.path, module)))
+            homes[file.path] = Home(module, "go", not NOT_MATCHED.search(relative(file.path, module)))
         return homes
 
     def lines(self, runner: str, folder: str, parts: Sequence[Part]) -> Iterator[tuple[Words, Words]]:

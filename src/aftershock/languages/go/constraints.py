@@ -1,7 +1,7 @@
 """In which builds a file takes part, by its name and its `//go:build` line."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from itertools import product
 from typing import Final, NamedTuple
@@ -12,6 +12,7 @@ _USUAL_SYSTEMS: Final = ("linux", "darwin", "windows")
 _WEB: Final = ("js", "wasip1")
 _NOT_UNIX: Final = frozenset({"js", "plan9", "wasip1", "windows", "zos"})
 _ALWAYS: Final = re.compile(r"gc|cgo|go1\.\d+")
+_SET_BY_OPTIONS: Final = re.compile(r"race|[am]san|gccgo|boringcrypto|goexperiment\..*")
 _TAG: Final = re.compile(r"[\w.]+")
 _INNERMOST: Final = re.compile(r"\(([^()]*)\)")
 _DEEPEST: Final = 32
@@ -51,6 +52,14 @@ def builds_of(path: str, constraint: str) -> Iterator[Build]:
         if found := [each for each in builds if is_built(path, constraint, each)]:
             yield from found
             return
+
+
+def needs_other_tags(path: str, constraint: str, given: Collection[str]) -> bool:
+    """Whether a file is built only with tags that are not among these. `*` stands for any."""
+    tags = _TAG.findall(constraint)
+    if "*" in given or any(tag in given or _SET_BY_OPTIONS.fullmatch(tag) for tag in tags):
+        return False
+    return bool(next(builds_of(path, constraint), Build()).tags)
 
 
 def _holds(constraint: str, build: Build) -> bool:

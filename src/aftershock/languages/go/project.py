@@ -15,10 +15,14 @@ import msgspec
 from msgspec import Struct
 
 from aftershock.languages.protocol import EXTERNAL, ORPHAN, Offered, Suite, Symbols
+from aftershock.languages.scripts import Scripts
 from aftershock.model.facts import Facts
 
 _WORD: Final = re.compile(r'"[^"]*"|`[^`]*`|//.*|=>|[()]|(?:(?!//|=>)[^\s()])+')
 _PASSED_OVER: Final = re.compile(r"(^|/)testdata/")
+NOT_MATCHED: Final = re.compile(r"(^|/)(testdata/|vendor/|[._][^/.])")
+"""Part of a path from a module's root that `./...` does not match."""
+_SETS_TAGS: Final = re.compile(r"(?<![\w-])-tags\b|\btest\b.*--tags\b")
 _TESTS: Final = "_test.go"
 _UNSHARED: Final = frozenset({"internal", "vendor", "testdata"})
 _TEST_FOLDER: Final = re.compile(r"(tests?|e2e|(.*/)?internal/(.*/)?test(util|helper)s?)/")
@@ -31,6 +35,8 @@ class Settings(Struct, frozen=True, array_like=True):
     root: str = ""
     pinned: tuple[str, ...] = ()
     """The repository's other modules, of which the file is built with a published version."""
+    tags: tuple[str, ...] = ()
+    """The build tags that the project's scripts may set; `*` if one takes them from a variable."""
 
 
 @dataclass(slots=True)
@@ -77,6 +83,7 @@ class GoProject:
             {folder_of(path): manifest_of(path, read(path)) for path in paths if f"/{path}".endswith(name)}
             for name in ("/go.mod", "/go.work")
         )
+        self._scripts = Scripts(paths, read)
         self._root = cache(self._root_of)
         self._homes = cache(self._homes_of)
         self._resolved = cache(self._resolve)
@@ -141,8 +148,12 @@ class GoProject:
         settings = Settings()
         if root is not None:
             pinned = sorted(module for module, (_, is_pinned) in self._homes(root).items() if is_pinned)
-            settings = Settings(self._modules[root].module, root, tuple(pinned))
+            settings = Settings(self._modules[root].module, root, tuple(pinned), self._tags(root))
         return msgspec.json.encode(settings).decode()
+
+    def _tags(self, root: str) -> tuple[str, ...]:
+        lines = self._scripts.arguments(root, _SETS_TAGS)
+        return tuple(sorted({"*" if tag == "$" else tag for line in lines for tag in re.findall(r"[\w.]+|\$", line)}))
 
     def _is_own(self, folder: str, specifier: str) -> bool:
         root = self._root(folder)

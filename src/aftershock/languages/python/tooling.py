@@ -41,6 +41,7 @@ TOOLING = Tooling(
         field=rb"self\.\w+",
         property=rb"@(?!.*class).*(property|reify)",
         initialiser="__init__",
+        forks=("multiprocessing", "concurrent.futures.ProcessPool", "concurrent.futures.process", "os.fork", "joblib"),
         shared_name=r"(?i)(set_?up|tear_?down)_?(class|module|testdata)",
         shared_header=rb"""(?s)((?!def ).)*?(\bscope\s*=\s*(?!\s|["']function)|\*\*)""",
     ),
