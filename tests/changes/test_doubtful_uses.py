@@ -171,3 +171,18 @@ def test_another_name_for_a_workspace_member(check, manifest, is_member):
 def test_a_workspace_member_that_is_renamed_under_its_importers(check):
     base = WORKSPACE | {"p/web/package.json": "{}", "p/web/main.ts": TS_MAIN.replace("./lib", "@r/e")}
     assert list(check(base, {"p/e/package.json": ("@r/e", "@r/f")}).doubtful) == ["p/web/main.ts::use"]
+
+
+@pytest.mark.parametrize(
+    ("specifier", "manifest", "is_doubtful"),
+    [("#app/lib", "{}", True), ("shop/lib", "{}", True), ("shop/lib", '{"dependencies": {"shop": "1"}}', False)],
+)
+def test_an_import_through_an_alias_that_is_not_read(check, specifier, manifest, is_doubtful):
+    base = {"package.json": manifest, "src/shop/lib.ts": TS, "src/main.ts": TS_MAIN.replace("./lib", specifier)}
+    answer = check(base, {"src/shop/lib.ts": ("fee", "charge")})
+    assert (answer.broken, bool(answer.doubtful)) == ({}, is_doubtful)
+
+
+def test_a_function_that_scripts_share(check):
+    answer = check({"a.js": "function fee() {}\n", "b.js": "function use() { fee() }"}, {"a.js": ""})
+    assert (answer.broken, answer.doubtful) == ({}, {"b.js::use": "another script defines it"})

@@ -91,10 +91,11 @@ TWINS = SHOP | {
 }
 
 
-@pytest.mark.parametrize("path", ["mail/one.go", "mail/two.go"])
-def test_each_twin_counts_and_neither_breaks_the_other(repo, path):
+@pytest.mark.parametrize(("path", "broken", "doubtful"), [("mail/one.go", ["Send"], []), ("mail/two.go", [], ["Send"])])
+def test_each_twin_counts_in_its_own_builds(repo, path, broken, doubtful):
     report = check(repo, edited(path, "port int", "port, tries int", TWINS), TWINS)
-    assert (report.broken, names(report.radius), names(report.tests)) == ((), ["Send"], ["TestSend"])
+    assert (names(report.broken), names(report.doubtful)) == (broken, doubtful)
+    assert (names(report.radius), names(report.tests)) == (["Send"], ["TestSend"])
 
 
 @pytest.mark.parametrize(

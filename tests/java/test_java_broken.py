@@ -207,3 +207,25 @@ def test_a_mistake_of_the_base_is_no_break(repo):
 def test_what_a_library_may_supply_is_doubtful(repo, name):
     assert broken(repo, HARMLESS[name]) == {}
     assert aftershock.check(repo=repo.path, base="HEAD").doubtful
+
+
+@pytest.mark.parametrize("value", ["price -> 1", "new money.Rule() { public int apply(int price) { return 1; } }"])
+def test_a_lambda_or_an_anonymous_class_whose_interface_gains_a_method(repo, value):
+    base = {"money/Rule.java": RULE, "Use.java": f"class Use {{ money.Rule f() {{ return {value}; }} }}"}
+    assert broken(repo, edited("money/Rule.java", "int apply", "int name(); int apply"), base)
+
+
+def test_a_module_that_stops_depending_on_one_that_it_uses(repo):
+    pom = "<project><artifactId>%s</artifactId>%s</project>"
+    needs = "<dependencies><dependency><artifactId>money</artifactId></dependency></dependencies>"
+    repo.commit(
+        {
+            "money/pom.xml": pom % ("money", ""),
+            f"money/{ROOT}money/Rule.java": RULE,
+            "web/pom.xml": pom % ("web", needs),
+            f"web/{ROOT}web/Use.java": "package web;\nimport money.Rule;\nclass Use { Rule rule; }",
+        }
+    )
+    repo.write({"web/pom.xml": pom % ("web", "")})
+    report = aftershock.check(repo=repo.path, base="HEAD")
+    assert (report.broken, [each.line for each in report.doubtful]) == ((), [2])

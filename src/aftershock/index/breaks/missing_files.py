@@ -121,7 +121,7 @@ class MissingFiles:
         if base.linked.configuration != head.linked.configuration and base.target(path, specifier) == ORPHAN:
             return "a build writes it, as the change's configuration now allows"
         words = re.split(r"([./])", specifier)
-        if not words[0] or (words[0].isidentifier() and _plain(words[0]) in self._manifests):
+        if not words[0] or self.is_declared(specifier):
             return RULED_OUT
         for place in (0, len(words) - 1):
             for other in self._near(words[place]):
@@ -129,6 +129,11 @@ class MissingFiles:
                 if head.target(path, meant) in head.world.records:
                     return f"it is installed or generated, and {meant} was not meant"
         return RULED_OUT
+
+    def is_declared(self, specifier: str) -> bool:
+        """Whether a manifest spells the name of the package that a specifier starts with."""
+        name = re.match(r"@[\w.-]+/[\w.-]+|[\w-]+", specifier)
+        return name is not None and _plain(name[0]) in self._manifests
 
     def _near_misses(self, word: str) -> list[str]:
         return [each for each in get_close_matches(word, self._stems, 3, _NEAR_MISS) if each.strip("_") != word]
@@ -149,8 +154,11 @@ class MissingFiles:
         return found
 
     @cached_property
-    def _manifests(self) -> str:
-        return _plain("\n".join(self._texts(sorted(filter(MANIFEST.search, self._tree.files))).values()))
+    def _manifests(self) -> set[str]:
+        """Their words, also without what a distribution's name may add, as in `python-dateutil` and `PyYAML`."""
+        text = _plain("\n".join(self._texts(sorted(filter(MANIFEST.search, self._tree.files))).values()))
+        words = {*re.findall(r"@[\w.]+/[\w.]+|\w+", text)}
+        return words | {part.removeprefix("py") for word in words for part in word.split("_")}
 
     @cached_property
     def _builds(self) -> Mapping[str, str]:

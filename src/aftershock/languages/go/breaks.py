@@ -35,6 +35,8 @@ class Takes(_Claim, frozen=True):
     function: Exists
     arguments: tuple[Type, ...]
     spreads: bool
+    build: Build | None = None
+    """Set if it is of the twins in that build alone."""
 
 
 class Gives(_Claim, frozen=True):
@@ -119,6 +121,10 @@ def has_any(packages: Packages, homes: Sequence[str], user: str, build: Build) -
     )
 
 
+def built_in(packages: Packages, twins: Sequence[tuple[str, Type]], build: Build) -> list[tuple[str, Type]]:
+    return [(id, of) for id, of in twins if packages.is_built(id.rpartition("::")[0], build)]
+
+
 def subject(text: str) -> str:
     claim = _decode(text)
     if isinstance(claim, Satisfies | Fills):
@@ -144,7 +150,7 @@ def unmet(packages: Packages, members: Members, path: str, text: str) -> Unmet |
         generators = packages.declarations.find(key_in(package.folder, nodes.GENERATES), bool)
         doubt = f"the `go:generate` line of {generators[0][0]} makes it" if generators else ""
         return Unmet(name, f"uses {name}, which does not exist", doubt, package.folder)
-    ids = [id for id, _ in _meanings(packages, members, claim.name if isinstance(claim, Built) else claim.function)]
+    ids = [id for id, _ in meanings(packages, members, claim.name if isinstance(claim, Built) else claim.function)]
     if not ids:
         return None
     if isinstance(claim, Built):
@@ -160,15 +166,15 @@ def unmet(packages: Packages, members: Members, path: str, text: str) -> Unmet |
 
 def doubt(packages: Packages, path: str, text: str) -> str:
     claim = _decode(text)
-    is_unusual = isinstance(claim, Built) and claim.build != packages.builds(path)[0]
-    return f"it is never built for {claim.build}" if isinstance(claim, Built) and is_unusual else ""
+    build = claim.build if isinstance(claim, Built | Takes) else None
+    return f"it is never built for {build}" if build and build != packages.builds(path)[0] else ""
 
 
 def lost(packages: Packages, members: Members, path: str, text: str) -> Sequence[Lost]:
     """Asked of the base: the definitions that bore a claim out."""
     claim = _decode(text)
     if isinstance(claim, Built):
-        ids = [id for id, _ in _meanings(packages, members, claim.name)]
+        ids = [id for id, _ in meanings(packages, members, claim.name)]
         ids = [id for id in ids if has_any(packages, [id.rpartition("::")[0]], path, claim.build)]
         fate = f"is not built for {claim.build} any more"
         return [Lost(id, fate, _about_platform(packages, id.rpartition("::")[0], claim.build)) for id in ids[:1]]
@@ -177,18 +183,19 @@ def lost(packages: Packages, members: Members, path: str, text: str) -> Sequence
         is_known = type(holder) is Named and packages.definitions(claim.interface)
         if type(holder) is not Named or not is_known or members.satisfies(claim.value, claim.interface) is not True:
             return ()
-        found = _meanings(packages, members, Exists(holder.package, holder.name))
+        found = meanings(packages, members, Exists(holder.package, holder.name))
         return [Lost(id, f"no longer satisfies {claim.interface.name}") for id, _ in found[:1]]
     if isinstance(claim, Fills):
         shape = members.underlying(claim.struct)
         if type(shape) is not t.Record or len(shape.fields) != claim.count:
             return ()
-        found = _meanings(packages, members, Exists(claim.struct.package, claim.struct.name))
+        found = meanings(packages, members, Exists(claim.struct.package, claim.struct.name))
         return [Lost(id, "now has another number of fields") for id, _ in found[:1]]
     if isinstance(claim, Exists):
-        return [Lost(id) for id, _ in _meanings(packages, members, claim)[:1]]
-    found = _meanings(packages, members, claim.function)
+        return [Lost(id) for id, _ in meanings(packages, members, claim)[:1]]
+    found = meanings(packages, members, claim.function)
     if isinstance(claim, Takes):
+        found = built_in(packages, found, claim.build) if claim.build else found
         ids = [id for id, of in found if takes(members, of, claim.arguments, spreads=claim.spreads)]
         return [Lost(id, "now takes other arguments") for id in ids[:1]]
     return [Lost(id, "now gives another number of results") for id, of in found if gives(members, of, claim.count)][:1]
@@ -201,7 +208,7 @@ def _about_platform(packages: Packages, home: str, build: Build) -> str:
     return f"it is never built for {build}" if is_foreign else ""
 
 
-def _meanings(packages: Packages, members: Members, claim: Exists) -> list[tuple[str, Type]]:
+def meanings(packages: Packages, members: Members, claim: Exists) -> list[tuple[str, Type]]:
     if type(claim.holder) is Package and not claim.name:
         files = packages.files(claim.holder.folder)
         return [(module_id(path), t.UNKNOWN) for path, _ in files if not path.endswith("_test.go")]

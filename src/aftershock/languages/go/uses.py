@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Final
 
+from msgspec.structs import replace
+
 from aftershock.languages.go import breaks, library
 from aftershock.languages.go import types as t
 from aftershock.languages.go.breaks import Claim, Exists
@@ -71,6 +73,16 @@ class Uses(Typer):
             ]
         for build in self._unbuilt[key]:
             self.refute(breaks.Built(name, build), package, line)
+
+    def need_twins(self, claim: breaks.Takes, package: Package, line: int) -> None:
+        """A call must fit the twin of each build that takes this file."""
+        twins = breaks.meanings(self.packages, self.members, claim.function)
+        for build in self._builds:
+            built = [of for _, of in breaks.built_in(self.packages, twins, build)]
+            if built and not any(
+                breaks.takes(self.members, of, claim.arguments, spreads=claim.spreads) for of in built
+            ):
+                self.refute(replace(claim, build=build), package, line)
 
     def on_symbols(self, package: Package, found: Sequence[Symbol], line: int, how: int) -> None:
         for symbol in found:

@@ -218,6 +218,8 @@ class Walker(Uses):
             self.refute(breaks.Takes(named, tuple(arguments), node.spreads), package, node.line)
         elif expected and not breaks.gives(self.members, callee, expected):
             self.refute(breaks.Gives(named, expected), package, node.line)
+        elif type(callee) is t.Either and not package.is_library:
+            self.need_twins(breaks.Takes(named, tuple(arguments), node.spreads), package, node.line)
 
     def _is_unbound(self, named: breaks.Exists, callee: Type) -> bool:
         """Whether it is called as `T.Method(receiver)`."""

@@ -29,6 +29,7 @@ _CALL: Final = "call"  # then the arguments' types
 _VISIBLE: Final = "visible"  # then the id of a class or a member
 _OVERRIDE: Final = "override"  # then the method's shape
 _ABSTRACT: Final = "abstract"  # then the abstract method's id
+_FUNCTION: Final = "function"  # a lambda stands for the interface
 _ELEMENT: Final = "element"  # of an annotation, then its id
 
 _LOMBOK_NAME: Final = re.compile(r"(get|set|is|with)[A-Z_\d].*|builder|toBuilder|canEqual|<init>")
@@ -111,15 +112,17 @@ class Absence:
 
     def of_implementations(self, cls: Class, line: int) -> None:
         for owner, name, info in _unimplemented(self._members, cls):
-            if cls.info.flags & Is.ANONYMOUS:  # it cannot be found again at the base, and so is never broken
+            if cls.info.flags & Is.ANONYMOUS:
                 self._uses.member(owner, info, "extends", line)
-            elif self._are_closed([cls], name):
+            if self._are_closed([cls], name):
                 self._uses.dangles(f"{_ABSTRACT} {owner.id_of(info)}", cls.name, name, line)
 
     def of_function(self, interface: Class, line: int) -> None:
         """A lambda or a method reference must implement all that its interface leaves abstract."""
         for owner, _, info in _left_abstract(self._members, interface):
             self._uses.member(owner, info, "extends", line)
+        if len(_to_implement(self._members, interface)) > 1 and self._members.is_closed(interface):
+            self._uses.dangles(_FUNCTION, interface.name, "", line)
 
     def of_elements(self, annotation: Class, given: Sequence[str], line: int) -> None:
         """An annotation's use depends on the elements that it gives, and on those that it must."""
@@ -176,6 +179,8 @@ def lost(members: Members, path: str, use: Dangling) -> list[Lost]:
     cls = names.find(use.holder, path)
     if cls is None:
         return []
+    if what == _FUNCTION:
+        return [Lost(cls.id, "now has several abstract methods")] if len(_to_implement(members, cls)) == 1 else []
     if what == _VISIBLE:
         field = members.field(cls, use.name)
         infos = [*cls.info.methods.get(use.name, ()), *([field.info] if field else ())] if use.name else [cls.info]
@@ -187,7 +192,7 @@ def lost(members: Members, path: str, use: Dangling) -> list[Lost]:
         return [Lost(inner.id)] if (inner := names.member_class(cls, use.name)) else []
     methods = members.methods(cls, use.name)
     if what == _ABSTRACT:
-        if cls.info.flags & Is.ANONYMOUS or any(name == use.name for _, name, _ in _unimplemented(members, cls)):
+        if any(name == use.name for _, name, _ in _unimplemented(members, cls)):
             return []
         return [Lost(rest, "it does not implement")]
     if what == _ELEMENT:
@@ -223,7 +228,7 @@ def unmet(members: Members, path: str, use: Dangling) -> Unmet | None:
     if what == _CLASS:
         return _unmet_class(names, path, use) if not rest and names.settings(path).is_complete else None
     cls = names.find(use.holder, path)
-    if cls is None:
+    if cls is None or what == _FUNCTION:  # we may have the wrong overload's parameter
         return None
     name = cls.simple if use.name == CONSTRUCTOR else use.name
     member = f"{cls.id}.{name}"
@@ -276,6 +281,10 @@ def _left_abstract(members: Members, cls: Class) -> Iterator[tuple[Class, str, M
                 others = (other for each in ancestry for other in each.info.methods.get(name, ()))
                 if info.flags & Is.ABSTRACT and not any(_implements(other, info) for other in others):
                     yield owner, name, info
+
+
+def _to_implement(members: Members, interface: Class) -> set[str]:
+    return {name for _, name, _ in _left_abstract(members, interface)} - members.names.object.info.methods.keys()
 
 
 def _implements(method: MethodInfo, abstract: MethodInfo) -> bool:
