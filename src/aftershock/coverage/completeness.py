@@ -68,12 +68,12 @@ def _calls_are_seen(history: History, placed: _Placed, labels: Labels) -> Iterat
     bodies: dict[str, int] = {}
     for source, record in placed:
         for text, lines in record.contexts.items():
-            for test in labels[text].tests if labels[text].is_certain else ():
-                ran[test, history.path_now(source.path)] |= lines
+            for id in labels[text].tests if labels[text].is_certain else ():
+                ran[id, history.path_now(source.path)] |= lines
         for name, function in source.functions.items():
             if not function.traits & Trait.DECORATED and source.body(function) & record.hit:
                 bodies[history.id_now(source.path, name)] = source.body(function)
-    graph, named = history.graph, {test for test, _ in ran}
+    graph, named = history.graph, {id for id, _ in ran}
     for test in graph.tests:
         for edge in graph.outgoing(test.entries[0]) if test.id in named and test.entries else ():
             is_plain = (edge.kind, edge.confidence, edge.basis) == ("calls", "exact", Basis.WRITTEN)

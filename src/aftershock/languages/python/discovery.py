@@ -217,7 +217,7 @@ class Discovery:
 
     @cached_property
     def _test_folders(self) -> set[str]:
-        tops = set()
+        tops: set[str] = set()
         for folder, names in self._names.items():
             tops.update(it for it in ancestors(folder) if posixpath.basename(it) in _TEST_FOLDERS or it == "test")
             named = next((it for it in ancestors(folder) if _is_named_for_tests(posixpath.basename(it))), None)

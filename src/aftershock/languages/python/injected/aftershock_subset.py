@@ -31,7 +31,7 @@ def pytest_collection(session: pytest.Session) -> None:
     config = session.config
     roots = (os.path.join(glob.escape(str(config.rootpath)), root) for root in config.getini("testpaths"))
     named = (found for root in roots for found in glob.glob(root, recursive=True))
-    starts = {Path(os.path.abspath(it)) for it in (config.rootpath, os.environ["AFTERSHOCK_ASKED_IN"], *named)}
+    starts = {Path(os.path.abspath(it)) for it in (str(config.rootpath), os.environ["AFTERSHOCK_ASKED_IN"], *named)}
     files = {word.partition("::")[0] for word in config.args}
     ignored = {file for file in files if _is_ignored(session, Path(os.path.abspath(file)), starts)}
     config.args[:] = [word for word in config.args if word.partition("::")[0] not in ignored]
