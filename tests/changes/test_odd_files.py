@@ -42,8 +42,11 @@ def test_a_path_keeps_its_name(check, path):
 @pytest.mark.parametrize(
     ("content", "problem"),
     [
-        ("def größe(:\n", "has a syntax error at line 1"),
-        ("<<<<<<< HEAD\nx = 1\n=======\nx = 2\n>>>>>>> other\n", "has a syntax error at line 1"),
+        ("def größe(:\n", "could not be parsed at line 1"),
+        (
+            "<<<<<<< HEAD\nx = 1\n=======\nx = 2\n>>>>>>> other\n",
+            "could not be parsed at line 1, and has a merge conflict's marker at line 1",
+        ),
         ("#" * 2**21 + "\n", "is larger than 2 MB"),
         ("x = " + "[" * 5000 + "]" * 5000, "is nested more than 200 levels deep"),
         ("f(" * 5000 + ")" * 5000, "is nested more than 200 levels deep"),
@@ -66,7 +69,7 @@ def test_the_repair_of_a_syntax_error_passes(check):
 
 def test_an_unreadable_file_outside_the_change_is_named_and_leaves_the_verdict(check):
     answer = check({"lib.py": TEXT, "old.py": "def (", **USER}, {"lib.py": ("7", "8")})
-    assert (answer.verdict, answer.limitations) == ("PASS", ["old.py has a syntax error at line 1"])
+    assert (answer.verdict, answer.limitations) == ("PASS", ["old.py could not be parsed at line 1"])
     assert answer.report.health.skipped == 1
 
 

@@ -138,4 +138,4 @@ def test_each_version_of_the_syntax_is_read(repo, text):
 )
 def test_a_syntax_error_is_given_its_line(check, text, line):
     answer = check({"a.py": "", "b.py": "x = 1"}, {"a.py": text.encode()})
-    assert answer.limitations == [f"a.py has a syntax error at line {line}"]
+    assert [each.partition(":")[0].rpartition(" at ")[2] for each in answer.limitations] == [f"line {line}"]

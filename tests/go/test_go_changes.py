@@ -189,7 +189,7 @@ def test_generated_code_is_no_gap(repo):
 @pytest.mark.parametrize(
     ("source", "words"),
     [
-        ("package tax\n\nfunc Rate( {\n", "syntax error"),
+        ("package tax\n\nfunc Rate( {\n", "could not be parsed"),
         (f"package tax\n\nvar a = {'(' * 300}1{')' * 300}\n", "nested"),
         (f"package tax\n\nvar a = T{'{' * 300}{'}' * 300}\n", "nested"),
     ],

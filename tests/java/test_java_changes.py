@@ -125,7 +125,7 @@ def test_a_class_that_moves_to_another_package_is_moved(repo):
 @pytest.mark.parametrize(
     ("text", "problem"),
     [
-        ("class Cart { void f( }", "syntax error at line 1"),
+        ("class Cart { void f( }", "could not be parsed at line 1"),
         ("class Cart { int f = " + "(" * 300 + "1" + ")" * 300 + "; }", "nested more than"),
         ("void main() { }", "outside a class"),
     ],

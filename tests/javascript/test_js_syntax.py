@@ -46,7 +46,7 @@ def test_valid_syntax_that_the_grammar_rejects_is_read(text):
 
 def test_a_syntax_error_is_a_problem_and_leaves_the_rest():
     source = 'export type * from "./a"\nfunction before() {}\nconst x = = 1\nfunction after() {}\n'
-    assert LANGUAGE.extract(".ts", source.encode()).problem == "has a syntax error at line 3"
+    assert LANGUAGE.extract(".ts", source.encode()).problem == "could not be parsed at line 3"
     assert {"before", "after"} <= names(source).keys()
 
 

@@ -16,6 +16,7 @@ from aftershock.index.cache import Cache
 from aftershock.index.comparison import Side, compare
 from aftershock.index.extraction import RECURSION_LIMIT
 from aftershock.index.revision import FactStore, Progress, Revision
+from aftershock.index.unreadable import problems_of
 from aftershock.model.change import Change
 from aftershock.model.errors import AftershockError
 from aftershock.model.facts import Facts
@@ -135,7 +136,7 @@ class Index:
 def _stand_in_for_unread(before: Revision, after: Revision) -> dict[str, str]:
     """Returns why each edited file that cannot be read is so."""
     edited = [path for path, blob in after.blobs.items() if before.blobs.get(path) != blob]
-    problems = {path: facts.problem for path, facts in after.facts(edited).items() if facts.problem}
+    problems = problems_of(after, edited)
     for path in problems.keys() & before.blobs.keys():
         after.stand_in(path, before.tree)  # so that nothing is falsely removed or broken
     return problems

@@ -14,6 +14,7 @@ from aftershock.languages.go.nodes import Body, Declared, Node, bare
 from aftershock.languages.go.statements import Statements
 from aftershock.languages.go.syntax import Source, line_of, parts, specs, statements
 from aftershock.languages.go.tokens import EXPECTED_OUTPUT, constraints
+from aftershock.languages.refusal import unparsed
 from aftershock.model.facts import (
     MODULE,
     Declaration,
@@ -98,7 +99,7 @@ class _File:
             sorted(self.declarations.values(), key=lambda each: each.spans[0].start_byte),
             imports,
             [],
-            f"has a syntax error at line {line}" if line else "",
+            unparsed(line),
             bool(_GENERATED.search(self.header)),
             _encode(n.Code(self.package, loose, self.bodies, tests)),
         )

@@ -1,6 +1,5 @@
 """Parses Go, and answers small questions about its syntax tree."""
 
-import re
 from collections.abc import Iterator
 from functools import cache
 from typing import Final
@@ -8,9 +7,18 @@ from typing import Final
 import tree_sitter_go
 from tree_sitter import Language, Node, Parser
 
+from aftershock.languages.repair import Range, Rule, rename, repair, word
+
 _BOM: Final = b"\xef\xbb\xbf"
-_TAKES_TYPE: Final = re.compile(rb"\b(new|make)(?=\((?!\**(chan\b|<-|(func|map|\[)[^{]*$)))")
-_MAX_REPAIRS: Final = 4
+_RULES: Final = (
+    # The grammar wants a type after `new(` and `make(`, but they can be shadowed, and `new` can take a value.
+    Rule(rb"(?m)\b(new|make)\((?!\**(?:chan\b|<-|(?:func|map|\[)[^{\n]*$))", bytes.upper, is_sure=True),
+    Rule(rb"\b(new|make)\(", bytes.upper),
+    Rule(rb"\bvar\s*(\([^()\n;]+\))", lambda text: b" %s " % text[1:-1]),
+    Rule(rb"\b((?:interface|struct)\s*\{[^{}\n]*\})\.", rename),
+    Rule(rb"\b(?:if|switch)[ \t]*(;)", word(b" ")),
+    Rule(rb"\b(?:if|switch|for)\b[^{};\n]*[\w)\]]\n([ \t])", word(b";")),
+)
 _TEXT: Final = ("interpreted_string_literal", "raw_string_literal")
 
 
@@ -24,8 +32,8 @@ class Source:
         self.bytes = source = source.removeprefix(_BOM) + b"\n"
         self.root = _parser().parse(source).root_node
         if self.root.has_error:
-            self.root = _repaired(source, self.root)
-        self.error_line = next(map(line_of, _errors(self.root)), 0)
+            self.root = repair(_parser(), _RULES, source, self.root, _errors).root
+        self.error_line = next((source.count(b"\n", 0, start) + 1 for start, _ in _errors(self.root)), 0)
 
     def text(self, node: Node | None) -> str:
         return self.bytes[node.start_byte : node.end_byte].decode(errors="replace") if node else ""
@@ -59,23 +67,12 @@ def statements(block: Node | None) -> list[Node]:
     return [each for child in parts(block) if child.type == "statement_list" for each in parts(child)]
 
 
-def _repaired(source: bytes, root: Node) -> Node:
-    """The grammar wants a type after `new(` and `make(`, but they can be shadowed, and `new` can take a value."""
-    for _ in range(_MAX_REPAIRS):
-        lines = source.split(b"\n")
-        for row in {error.start_point[0] for error in _errors(root)}.intersection(range(len(lines))):
-            lines[row] = _TAKES_TYPE.sub(lambda found: found[0].upper(), lines[row])
-        if source == (source := b"\n".join(lines)):
-            break
-        root = _parser().parse(source).root_node
-    return root
-
-
-def _errors(root: Node) -> Iterator[Node]:
+def _errors(root: Node) -> Iterator[Range]:
     pending = [root] if root.has_error else []
     while pending:
         node = pending.pop()
         # The grammar misses the end of a statement before a closing bracket, which Go allows.
         if node.is_error or (node.is_missing and not (node.type.endswith("token1") or node.type in ";\n")):
-            yield node
-        pending += [child for child in reversed(node.children) if child.has_error]
+            yield node.start_byte, node.end_byte
+        else:
+            pending += [child for child in reversed(node.children) if child.has_error]

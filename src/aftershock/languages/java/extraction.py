@@ -26,6 +26,7 @@ from aftershock.languages.java.declared import (
 from aftershock.languages.java.lowering import Lowering, elements
 from aftershock.languages.java.syntax import ANNOTATIONS, CLASSES, Source, child, parts
 from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
+from aftershock.languages.refusal import unparsed
 from aftershock.model.facts import MODULE, Declaration, Facts, Kind, Outline, Span, Trait
 
 _MODIFIERS: Final = {
@@ -113,7 +114,7 @@ class _File:
         code.types = [*self.lowering.types]
         published.publish(self.outline, code, self.classes, is_annotated=is_annotated)
         line = source.error_line()
-        problem = f"has a syntax error at line {line}" if line else ""
+        problem = unparsed(line)
         if not line and any(node.type == "method_declaration" for node in parts(source.root)):
             problem = "has methods outside a class, which are not read"
         is_generated = bool(self.classes) and all(
@@ -276,7 +277,7 @@ class _File:
         line = source.line(node)
         steps = [each for annotated in (node, *given) for each in lowering.annotations(annotated)]
         steps += [(Op.TYPE, lowering.index(each), line) for each in (*throws, *_bounds(variables))]
-        if name == CONSTRUCTOR and body and not child(body, "explicit_constructor_invocation"):
+        if name == CONSTRUCTOR and body and not any(map(source.chained, parts(body))):
             steps.append((Op.CHAIN, True, (), line))
         steps.append(lowering.lower(body or node.child_by_field_name("value")))
         holder.members.append(Member(definition, line, (Op.STEPS, steps), name, len(overloads) - 1, names))

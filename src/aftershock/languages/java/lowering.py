@@ -122,7 +122,7 @@ class Lowering:
         return Op.RETURN if node.type == "return_statement" else Op.YIELD, self._only(node)
 
     def _chain(self, node: Node) -> Tree:
-        is_super = self.source.of(node.child_by_field_name("constructor")) == "super"
+        is_super = self.source.chained(node) == "super"
         return Op.STEPS, [
             self._field(node, "object"),
             (Op.CHAIN, is_super, self._arguments(node), self.source.line(node)),
@@ -166,8 +166,10 @@ class Lowering:
 
     def _call(self, node: Node) -> Tree:
         name = node.child_by_field_name("name") or node
+        if (title := self.source.of(name)) in ("this", "super"):
+            return self._chain(node)
         kinds = [self._type(each) for each in parts(node.child_by_field_name("type_arguments"))]
-        return Op.CALL, self._receiver(node), self.source.of(name), self.source.line(name), self._arguments(node), kinds
+        return Op.CALL, self._receiver(node), title, self.source.line(name), self._arguments(node), kinds
 
     def _new(self, node: Node) -> Tree:
         written, body = self.source.written(node.child_by_field_name("type")), child(node, "class_body")

@@ -13,6 +13,7 @@ from tree_sitter import Language, Node, Parser
 
 from aftershock.languages.java.declared import ARRAY, QUOTE, WILDCARD, Text, Written
 from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
+from aftershock.languages.repair import Range, Rule, blank, rename, repair, word
 from aftershock.model.facts import Span
 
 ANNOTATIONS: Final = frozenset({"annotation", "marker_annotation"})
@@ -21,15 +22,27 @@ CLASSES: Final = frozenset(
 )
 
 _ANNOTATED: Final = rb"(?:@[\w.]+(?:\([^()]*\))?\s*)+"
-_UNREAD: Final = re.compile(
-    rb"%s(?=\.\.\.) | (?<=\.)\s*%s | (?<=\bcase\s)final\b | \bimport\s+module\s+[\w.]+\s*;"
-    rb"| (?<=\s_)(?:\s*,\s*[\w.]+\s+_)+(?=\s*(?:->|:|when\b))" % (_ANNOTATED, _ANNOTATED),
-    re.VERBOSE,
+_PATTERN: Final = rb"[\w.<>?\[\]]+(?:\s+_\b|\((?:[^();]|\([^();]*\))*\))"
+_RULES: Final = (
+    Rule(rb"(%s)\.\.\." % _ANNOTATED, blank, is_sure=True),
+    Rule(rb"\.\s*(%s)" % _ANNOTATED, blank),
+    Rule(rb"\b(import\s+module\s+[\w.]+\s*;)", blank, is_sure=True),
+    Rule(rb"\bcase\s+(final)\b", blank, is_sure=True),
+    Rule(rb"\bcase\s+%s((?:\s*,\s*%s)+)\s*(?:->|:|when\b)" % (_PATTERN, _PATTERN), blank, is_sure=True),
+    # A record pattern's qualified name becomes one word.
+    Rule(
+        rb"\b(?:case|instanceof)\s+([\w.]+\((?:[\w\s.,<>?\[\]]|\((?!\)\.)|\)(?=\s*[,)]))*)",
+        lambda text: re.sub(rb"\.(?=[\w.]*\()", b"_", text),
+        is_sure=True,
+    ),
+    Rule(rb"[(,]\s*(final)\s", blank),
+    # A constructor's call of another, after other statements, becomes that of a method.
+    Rule(rb"(?:[;}]|[;}]\s*\w+\.|\*/|//.*\n)\s*(super|this)\s*\(", rename),
+    Rule(rb"\b(record|sealed|permits)\s*\.", rename),
+    Rule(rb"[;{}]\s*(\(\w+\))\s*=(?!=)", lambda text: b" %s " % text[1:-1]),
+    Rule(rb"(\\u+005[cC].|\\u+[\da-fA-F]{4}|[\x80-\xff]+)", rename),
+    Rule(rb"(\x1a)\s*\Z", word(b" ")),
 )
-_QUALIFIED_PATTERN: Final = re.compile(
-    rb"(?:\bcase|\binstanceof)\s+[\w.]+\((?:[\w\s.,<>?\[\]]|\((?!\)\.)|\)(?=\s*[,)]))*"
-)
-_QUALIFIER: Final = re.compile(rb"\.(?=[\w.]*\()")
 _ESCAPE: Final = re.compile(r"\\(u+[0-9a-fA-F]{4}|[0-3]?[0-7]{1,2}|.)", re.DOTALL)
 _ESCAPED: Final = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "s": " ", "\n": ""}
 
@@ -45,8 +58,10 @@ class Source:
     def __init__(self, raw: bytes) -> None:
         self.text = _normalised(raw)
         self.root = _parser().parse(self.text).root_node
-        if self.root.has_error and not (root := _parser().parse(_repaired(self.text)).root_node).has_error:
-            self.root = root
+        self.hidden: list[Range] = []
+        """Code that was hidden from the grammar."""
+        if self.root.has_error:
+            self.root, self.hidden = repair(_parser(), _RULES, self.text, self.root)
         self._starts = [0, *accumulate(len(line) + 1 for line in self.text.split(b"\n"))]
 
     def of(self, node: Node | None) -> str:
@@ -77,6 +92,12 @@ class Source:
         while inner := next((child for child in node.children if child.has_error), None):
             node = inner
         return self.line(node) if self.root.has_error else 0
+
+    def chained(self, node: Node) -> str:
+        """`this` or `super`, if a node is a constructor's call of another."""
+        node = parts(node)[0] if node.type == "expression_statement" else node
+        name = self.of(node.child_by_field_name("name" if node.type == "method_invocation" else "constructor"))
+        return name if name in ("this", "super") else ""
 
     def declared_type(self, node: Node) -> Written:
         return self.written(node.child_by_field_name("type"), node.child_by_field_name("dimensions"))
@@ -165,9 +186,3 @@ def _normalised(raw: bytes) -> bytes:
     except UnicodeDecodeError:
         raw = raw.decode("latin-1").encode()
     return raw.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-
-
-def _repaired(text: bytes) -> bytes:
-    """Hide what trips the grammar, keeping every offset. A record pattern's qualified name becomes one word."""
-    text = _UNREAD.sub(lambda match: b" " * len(match[0]), text)
-    return _QUALIFIED_PATTERN.sub(lambda match: _QUALIFIER.sub(b"_", match[0]), text)

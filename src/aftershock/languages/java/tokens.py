@@ -21,6 +21,7 @@ Token = tuple[int, str]
 
 def tokens(raw: bytes) -> Iterator[Token]:
     source = Source(raw)
+    yield from ((start, "".join(source.text[start:end].decode().split())) for start, end in source.hidden)
     pending: list[Node | Token] = [source.root] if source.root.child_count else []
     while pending:
         node = pending.pop()

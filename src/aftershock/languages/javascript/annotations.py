@@ -61,6 +61,8 @@ def type_ref(code: Lowering, node: Node) -> Ref:
         return ()
     if imported := _IMPORTED.fullmatch(names[0]):
         ref = (*code.build.import_ref(imported[1], "", line, type_only=True), *names[1:])
+    elif not names[0].replace("$", "_").isidentifier():  # a whole type, which the grammar was shown as one name
+        return ()
     else:
         ref = code.build.ref(names)
     code.build.mention(ref, line)

@@ -15,6 +15,7 @@ from aftershock.languages.javascript.lowering import ARROW_BODY, Handler, Loweri
 from aftershock.languages.javascript.suites import define_test, note_helper
 from aftershock.languages.javascript.syntax import Source, field, operands
 from aftershock.languages.javascript.variables import define_members, mix_into_prototype, note_set_up
+from aftershock.languages.refusal import unparsed
 from aftershock.model.facts import MODULE, OUTSIDE, UNKNOWN, Facts, How, Take
 
 _LEAVES_FUNCTION = ("return_statement", "throw_statement")
@@ -30,7 +31,7 @@ def lower(suffix: str, raw: bytes) -> Facts:
     if not line:
         follow_constants(code)
         follow_modules(code)
-    facts = code.build.finish(f"has a syntax error at line {line}" if line else "")
+    facts = code.build.finish(unparsed(line))
     if source.typed:
         loosen(facts)
     if any(entry.deferred for entry in facts.imports) and _BUNDLED.search(source.text):

@@ -10,7 +10,7 @@ from tree_sitter import Language, Node, Parser
 
 from aftershock.languages import EMBEDDING
 from aftershock.languages.javascript import components
-from aftershock.languages.javascript.repair import mask_import_types, repair
+from aftershock.languages.javascript.repair import join_exports, mask_import_types, repaired
 from aftershock.model.facts import Span
 
 FUNCTIONS = frozenset({"arrow_function", "function_expression", "generator_function"})
@@ -20,6 +20,7 @@ _WRAPPERS = CASTS | {"parenthesized_expression", "non_null_expression"}
 _GRAMMARS = {".ts": "typescript", ".mts": "typescript", ".cts": "typescript", ".tsx": "tsx"}
 _ESCAPE = re.compile(r"\\(u\{[0-9a-fA-F]{1,5}\}|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
+_FLOW = re.compile(rb"@(no)?flow\b(?![-/])")
 _LAYOUT = re.compile(r"[\s();]+|,(?=\s*[)\]}])")
 
 
@@ -44,14 +45,15 @@ class Source:
         self.text = text
         self.line_starts = [0, *accumulate(len(line) + 1 for line in text.split(b"\n"))]
         # Most of Flow's annotations are also TypeScript's.
-        grammar = _GRAMMARS.get(suffix) or ("tsx" if b"@flow" in text[:1000] else "javascript")
+        is_flow = suffix not in _GRAMMARS and bool(_FLOW.search(text, 0, 3000))
+        grammar = _GRAMMARS.get(suffix) or ("tsx" if is_flow else "javascript")
         self.typed = grammar != "javascript"
-        shown = mask_import_types(text) if self.typed else text
+        shown = join_exports(mask_import_types(text) if self.typed else text)
         self.root = _parser(grammar).parse(shown).root_node
         self.hidden: list[tuple[int, int]] = []
         """Code that was hidden from the grammar."""
         if self.root.has_error:
-            self.root, self.hidden = repair(_parser(grammar), shown, self.root)
+            self.root, self.hidden = repaired(_parser(grammar), shown, self.root, typed=self.typed, is_flow=is_flow)
 
     def line(self, node: Node) -> int:
         return bisect_right(self.line_starts, node.start_byte)
@@ -68,7 +70,7 @@ class Source:
         return Span(1, bisect_right(self.line_starts, max(0, len(self.text) - 1)), 0, len(self.text))
 
     def error_line(self) -> int:
-        """The line of the first syntax error, or 0."""
+        """The first line that the grammar rejects, or 0."""
         node = self.root
         if not node.has_error:
             return 0

@@ -54,7 +54,7 @@ def _walk(source: Source) -> Iterator[Token]:
             pending += reversed(special(source, node))
         elif not node.child_count:
             word = source.word(node)
-            yield node.start_byte, squeeze(word) if word.startswith("import(") else word
+            yield node.start_byte, squeeze(word) if kind == "type_identifier" or word.startswith("import(") else word
         else:
             pending += reversed(node.children if kind in _TRANSPARENT else _framed(node, [*node.children]))
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
-from aftershock.model.facts import FIRST_REGISTER, OUTSIDE
+from aftershock.model.facts import FIRST_REGISTER, OUTSIDE, Take
 
 if TYPE_CHECKING:
     from aftershock.languages.python.expressions import Expressions
@@ -59,8 +59,10 @@ def lower_comparison(code: "Expressions", node: Node) -> int:
 
 
 def lower_unary(code: "Expressions", node: Node) -> int:
-    method = _UNARY.get(node.children[0].type, "__neg__")
-    return code.build.implicit(code.value(node.children[-1]), method, (), code.source.line(node))
+    sign, value, line = code.source.word(node.children[0]), code.value(node.children[-1]), code.source.line(node)
+    if sign in ("*", " "):  # which the grammar was shown as a sign
+        return code.build.item(value, Take.ITERATE, line) if sign == "*" else value
+    return code.build.implicit(value, _UNARY.get(sign, "__neg__"), (), line)
 
 
 def _operator_chain(node: Node) -> tuple[Node, list[tuple[Node, Node]]]:

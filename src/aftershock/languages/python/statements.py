@@ -14,6 +14,7 @@ from aftershock.languages.python.generation import note_generators
 from aftershock.languages.python.operators import OPERATORS, operate
 from aftershock.languages.python.skips import note_module_stop
 from aftershock.languages.python.syntax import Source, by_kind_id, kind_id, operands
+from aftershock.languages.refusal import unparsed
 from aftershock.model.facts import FIRST_REGISTER, UNKNOWN, Facts, How, Take, Type
 
 _LEAVES_FUNCTION = frozenset(map(kind_id, ("return_statement", "raise_statement")))
@@ -29,8 +30,7 @@ def lower(raw: bytes) -> Facts:
     statements = _Statements(source)
     statements.block(source.root)
     note_module_stop(statements)
-    line = statements.error_line
-    facts = statements.build.finish(f"has a syntax error at line {line}" if line else "")
+    facts = statements.build.finish(unparsed(source.error_line()))
     note_generators(facts, source.text)
     return facts
 
@@ -38,23 +38,17 @@ def lower(raw: bytes) -> Facts:
 class _Statements(Definitions):
     def __init__(self, source: Source) -> None:
         super().__init__(source)
-        self.error_line = source.error_line()
         self.changes_all = b"__all__." in self.text
 
     def block(self, node: Node) -> None:
         self.depth += 1
         if self.depth > MAX_DEPTH:
             raise TooDeepError
-        column, depth = -1, self.depth
+        depth = self.depth
         for statement in node.named_children:
             kind = statement.kind_id
             if kind in EXTRAS:
                 continue
-            indent = statement.start_point[1]
-            if column < 0:
-                column = indent
-            elif indent != column:
-                self._check_indent(statement, indent)
             try:
                 if kind != EXPRESSION:
                     _HANDLERS[kind](self, statement)
@@ -73,15 +67,7 @@ class _Statements(Definitions):
                 if not statement.has_error:
                     raise
                 self.depth = depth  # a broken statement may lack any of its parts
-        if column < 0 and node.type == "block":
-            self.error_line = self.error_line or self.source.line(node)
         self.depth -= 1
-
-    def _check_indent(self, statement: Node, indent: int) -> None:
-        """The grammar accepts indentation that Python does not."""
-        start = statement.start_byte
-        if not self.text[start - indent : start].strip(b" "):
-            self.error_line = self.error_line or self.source.line(statement)
 
     def _branch(self, body: Node, test: Node | None = None) -> bool:
         """Lower a block that may not run; True if it never falls through."""

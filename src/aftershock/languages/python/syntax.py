@@ -11,6 +11,7 @@ from typing import TypeVar
 import tree_sitter_python
 from tree_sitter import Language, Node, Parser
 
+from aftershock.languages.repair import Rule, rename, repair, word
 from aftershock.model.facts import Span
 
 _CODING = re.compile(rb"\A(?:[ \t\f]*(?:#.*)?\r?\n)??[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)")
@@ -18,8 +19,15 @@ _LEXEMES = re.compile(
     rb"""(?P<comment>\#[^\n]*)
     |(?P<string>\"{3}(?:\\.|[^\\])*?\"{3}|'{3}(?:\\.|[^\\])*?'{3}|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')
     |(?P<generic>\b(?:def|class|type)[ \t]+[\w\x80-\xff]+[ \t]*\[)
-    |(?P<open>[(\[{])|(?P<close>[)\]}])|(?P<newline>\\?\n)|(?P<equals>=)|(?P<comma>,)""",
+    |(?P<open>[(\[{])|(?P<close>[)\]}])|(?P<newline>\\?\n)|(?P<equals>=)|(?P<comma>,)
+    |(?P<star>\*(?=[ \t]*(?:[(\[{\d]|\w{0,2}["'])))""",
     re.VERBOSE | re.DOTALL,
+)
+_BEFORE_OPERAND = re.compile(rb"(?:[,=\[]|\b(?:return|yield|in)|^)[ \t]*\Z", re.MULTILINE)
+_RULES = (
+    # The grammar lets an annotation that starts with `a[b]` go on in few ways, but after a sign it may be anything.
+    Rule(rb"(?::|->)( )\w+\[", word(b"~")),
+    Rule(rb"(\\[NuU])['\"]", rename),  # at the end of bytes, where it is no escape
 )
 _DOTTED_NAME = re.compile(rb"(?!(?:True|False|None)\b)[A-Za-z_]\w*+(?:\.[A-Za-z_]\w*+)*+")
 
@@ -79,7 +87,7 @@ class Source:
         """Code that was hidden from the grammar."""
         if self.root.has_error:
             repaired, blanked = _repair(self.text)
-            root = _parser().parse(repaired).root_node
+            root = repair(_parser(), _RULES, repaired, _parser().parse(repaired).root_node).root
             if not root.has_error:
                 self.root, self.blanked = root, blanked
                 self._line_starts = [0, *accumulate(len(line) + 1 for line in self.text.split(b"\n"))]
@@ -105,7 +113,7 @@ class Source:
         return Span(1, self.text.count(b"\n", 0, -1) + 1, 0, len(self.text))
 
     def error_line(self) -> int:
-        """The line of the first syntax error that the grammar found, or 0."""
+        """The first line that the grammar rejects, or 0."""
         node = self.root
         if not node.has_error:
             return 0
@@ -163,19 +171,26 @@ def unwrap(node: Node) -> Node:
     return node
 
 
+def encoding_of(raw: bytes) -> str:
+    declared = _CODING.match(raw)
+    return declared[1].decode() if declared else "utf-8"
+
+
 def _normalise(raw: bytes) -> bytes:
     raw = raw.removeprefix(codecs.BOM_UTF8)
     if not raw.isascii():
-        declared = _CODING.match(raw)
         try:
-            raw = raw.decode(declared[1].decode() if declared else "utf-8").encode()
+            raw = raw.decode(encoding_of(raw)).encode()
         except (LookupError, ValueError):
             raw = raw.decode("latin-1").encode()
     return raw.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in raw else raw
 
 
 def _repair(text: bytes) -> tuple[bytes, list[tuple[int, int]]]:
-    """Blank what trips the grammar, keeping every offset: line breaks in brackets, and type parameters' defaults."""
+    """Blank what trips the grammar, keeping every offset: line breaks in brackets, and type parameters' defaults.
+
+    Outside round brackets it takes only a name after a star, so there the star becomes a sign.
+    """
     repaired = bytearray(text)
     defaults: list[tuple[int, int]] = []
     brackets: list[str] = []
@@ -190,7 +205,11 @@ def _repair(text: bytes) -> tuple[bytes, list[tuple[int, int]]]:
                 repaired[default_start:start] = b" " * (start - default_start)
                 default_start = -1
         if kind == "open" or kind == "generic":
-            brackets.append(kind)
+            brackets.append(kind if kind == "generic" else match[0].decode())
+        elif (
+            kind == "star" and brackets[-1:] in ([], ["["]) and _BEFORE_OPERAND.search(text, max(0, start - 200), start)
+        ):
+            repaired[start] = ord("~")
         elif kind == "close" and brackets:
             brackets.pop()
         elif brackets and kind in ("comment", "newline"):
