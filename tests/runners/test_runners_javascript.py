@@ -204,3 +204,20 @@ def test_mocha_gets_its_root_hooks_and_not_the_rest_of_its_spec(project, ran):
     }
     repo = project({"test": "mocha"}, files, "test/a.js")
     assert (repo.run("tests", "--run").returncode, ran()) == (0, ["hook", "test/a.js"])
+
+
+def test_vitest_runs_the_tests_inside_a_source_file(project):
+    source = """
+        export const fee = () => 3;
+        if (import.meta.vitest) {
+          const { it, expect } = import.meta.vitest;
+          it("is 3", () => expect(fee()).toBe(3));
+        }
+    """
+    config = default("{ test: { includeSource: ['src/*.js'] } }")
+    repo = project({"test": "vitest"}, {"vitest.config.mjs": config, "src/fee.js": source}, "")
+    repo.write({"tax.js": TAX, "src/fee.js": source.replace("=> 3", "=> 4")})
+    assert repo.run("tests", "--run").returncode == 1
+    assert [test["id"] for test in repo.json("tests")["tests"]] == ["src/fee.js::is 3"]
+    repo.write({"src/fee.js": source + "    export const idle = () => 0;\n"})
+    assert [gap["id"] for gap in repo.json("check")["uncovered"]] == ["src/fee.js::idle"]

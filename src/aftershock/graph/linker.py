@@ -31,7 +31,7 @@ from aftershock.graph.survey import Revision, Survey
 from aftershock.graph.tasks import Unit
 from aftershock.graph.values import Values
 from aftershock.graph.writes import WriteLog, record_writes
-from aftershock.model.facts import Block, Declaration, Facts, Import, Outline, Ref
+from aftershock.model.facts import HOLDS_TESTS, MODULE, Block, Declaration, Facts, Import, Note, Outline, Ref
 
 _AFRESH_FROM: Final = 0.6
 """The share of the files, counted once for each attempt, past which linking everything is quicker."""
@@ -97,7 +97,8 @@ class _Linker:
                 world.is_test(path),
             )
             unit.reads = world.names.memo.reads = self.survey.stale[path]
-            if unit.is_test and not unit.semantics.binder:
+            holds_tests = unit.is_test or Note(HOLDS_TESTS) in outline.notes.get(MODULE, ())
+            if holds_tests and not unit.semantics.binder:
                 unit.suite = self.survey.revision.project(path).collect(path, unit.facts, _Symbols(world.members))
             units.append(unit)
         return units

@@ -139,6 +139,10 @@ class Shape(Struct, array_like=True, omit_defaults=True, gc=False):
     traits: int = 0
 
 
+HOLDS_TESTS: Final = "holds tests"
+"""The topic of a note on a module whose tests are collected even where it is production code."""
+
+
 class Note(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     """Something that a front end keeps for its own conventions, such as a fixture's name."""
 

@@ -39,6 +39,8 @@ _REST: Final = "\0"  # the key of what an object has besides its known members
 _MAX_DEPTH: Final = 80
 _MAX_LENGTH: Final = 2000
 _MAX_HINTS: Final = 32
+_MAX_FILES: Final = 3
+"""In one chain of imports. A configuration may import the application, and all of that need not be read."""
 _FUNCTIONS: Final = FUNCTIONS | {"function_declaration", "method_definition"}
 _MUTATORS: Final = frozenset({"push", "unshift", "splice", "pop", "shift"})
 _WORDS: Final = {"true": True, "false": False, "null": None, "undefined": None}
@@ -109,6 +111,7 @@ class Constants:
         self.layout, self.known = layout, known
         self.imported: set[str] = set()
         self.depth = 0
+        self._open = 0
         self._exports: dict[str, dict[str, object]] = {}
 
     def exported(self, path: str) -> object:
@@ -117,6 +120,8 @@ class Constants:
 
     def exports(self, path: str) -> dict[str, object]:
         if path not in self._exports:
+            if self._open >= _MAX_FILES:
+                return {_REST: UNKNOWN}
             self._exports[path] = {_REST: UNKNOWN}  # for a file that imports itself
             suffix, text = posixpath.splitext(path)[1], self.layout.text(path)
             if suffix in (".yml", ".yaml"):
@@ -125,7 +130,9 @@ class Constants:
                 is_data = suffix.startswith(".json") or not suffix
                 source = Source(suffix, (f"module.exports = {text}" if is_data else text).encode())
                 if not source.root.has_error:
+                    self._open += 1
                     self._exports[path] = _File(self, path, source).exports()
+                    self._open -= 1
         return self._exports[path]
 
 

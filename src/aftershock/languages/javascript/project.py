@@ -12,10 +12,10 @@ from aftershock.languages.javascript.layout import TYPED_SUFFIXES, Layout, join
 from aftershock.languages.javascript.library import ITSELF
 from aftershock.languages.javascript.manifests import Packages
 from aftershock.languages.javascript.offers import offered
-from aftershock.languages.javascript.runners import Runners
+from aftershock.languages.javascript.runners import Offer, Plan, Runners
 from aftershock.languages.javascript.tsconfig import Configurations, split_specifier
 from aftershock.languages.protocol import EXTERNAL, ORPHAN, Offered, Suite, Symbols
-from aftershock.model.facts import Facts
+from aftershock.model.facts import HOLDS_TESTS, MODULE, Facts, Note
 
 _QUERY = re.compile(r"(?<=[^/])[?#].*")
 _SCHEME = re.compile(r"[a-z][\w+.-]*:")
@@ -49,6 +49,9 @@ class JavaScriptProject:
         return self._runners.is_test(path)
 
     def collect(self, path: str, facts: Facts, symbols: Symbols) -> Suite:
+        if Note(HOLDS_TESTS) in facts.outline.notes.get(MODULE, ()):
+            # Production code is not linked again when a runner's settings change, so these may not count.
+            return collect(path, facts, Plan({"vitest": Offer()}, (), "", is_collected=False), symbols)
         return collect(path, facts, self._runners.plan(path), symbols)
 
     def settings(self, path: str) -> str:

@@ -154,7 +154,7 @@ class Runners:
         if not any(owner.claim == Claim.YES for owner in self._direct(path)):
             return False
         text = self._layout.text(path)  # a wide pattern also takes in modules of the product
-        return "export" not in text or _declares_tests(text)
+        return "import.meta.vitest" not in text and ("export" not in text or _declares_tests(text))
 
     def _is_named(self, path: str) -> bool:
         folder, _, name = path.rpartition("/")

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -208,7 +209,10 @@ class Reader:
         found: list[tuple[object, str]] = [(it, _relative(root)) for it in certain if isinstance(it, dict)]
         texts = [it.replace("<rootDir>", root) for it in certain if isinstance(it, str)]
         globs, negated = (patterns(it, lambda text: glob(root, text)) for it in _signed(texts))
-        for place in self._places if texts else ():
+        (start,) = _reach(root, texts)
+        for place in self._places[bisect_left(self._places, start) :] if texts else ():
+            if not place.startswith(start):
+                break
             if globs.claim(_absolute(place)) == Claim.YES and negated.claim(_absolute(place)) != Claim.YES:
                 is_file = place in self._layout.paths
                 path = place if is_file else self._config_in(runner, place)
@@ -271,14 +275,20 @@ class Reader:
             globs += _listed(_default(member(test, "typecheck", "include"), [f"**/*.{{test,spec}}-d.{_CODE}"]))
         ignored = [*_listed(_default(member(test, "exclude"), _VITEST_EXCLUDE)), *negated, *call.values("--exclude")]
         named = [member(test, "setupFiles"), member(test, "globalSetup"), member(outer, "test", "globalSetup")]
+        wanted = patterns(globs, lambda text: glob(base, text))
+        if (sources := patterns(member(test, "includeSource"), lambda text: glob(base, text))).certain:
+            wanted = replace(wanted, certain=(*wanted.certain, self._has_own_tests(sources)))
         scope = Scope(
             _reach(base, globs),
-            (patterns(globs, lambda text: glob(base, text)), *_named(call.values("--project"), member(test, "name"))),
+            (wanted, *_named(call.values("--project"), member(test, "name"))),
             (patterns(ignored, lambda text: glob(base, f"{text.rstrip('/')}{{,/**}}")),),
             self._setup(root or folder, named),
         )
         is_open = _is_set(config, "root") or _is_set(test, "root", "dir")
         return scope if known else _doubtful(scope, is_open=is_open)
+
+    def _has_own_tests(self, sources: Patterns) -> Match:
+        return lambda path: sources.claim(path) and "import.meta.vitest" in self._layout.text(_relative(path))
 
     def _mocha(self, call: Invocation) -> Run:
         path, config = self._config(call, call.folder, upwards=True)

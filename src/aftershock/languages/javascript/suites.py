@@ -11,7 +11,7 @@ from aftershock.languages.javascript.functions import first_work, lower_function
 from aftershock.languages.javascript.library import CALLS_HELPER, COMPUTED_TITLE, FOCUSED
 from aftershock.languages.javascript.lowering import Lowering
 from aftershock.languages.javascript.syntax import FUNCTIONS, operands, squeeze, unescape, unwrap
-from aftershock.model.facts import MODULE, How, Note, Take, Trait
+from aftershock.model.facts import HOLDS_TESTS, MODULE, How, Note, Take, Trait
 
 _SUITES = ("describe", "fdescribe", "xdescribe", "context", "xcontext", "suite")
 _CASES = ("it", "fit", "xit", "test", "xtest", "specify", "xspecify")
@@ -58,6 +58,8 @@ def define_test(code: Lowering, call: Node, statement: Node) -> bool:
         code.build.note(name, COMPUTED_TITLE)
     if (root[0] == "f" or "only" in modifiers) and not is_computed and _is_unconditional(call):
         code.build.note(name, FOCUSED)
+    if _is_in_source(code, call):
+        code.build.note(MODULE, HOLDS_TESTS)
     _lower(code, name, word, call, callback, tables)
     return True
 
@@ -87,6 +89,13 @@ def _is_unconditional(call: Node) -> bool:
     while above and above.type in ("expression_statement", "statement_block", "arguments", *FUNCTIONS):
         above = above.parent.parent if above.type == "arguments" and above.parent else above.parent
     return above is not None and above.type == "program"
+
+
+def _is_in_source(code: Lowering, call: Node) -> bool:
+    """Whether it stands under Vitest's `if (import.meta.vitest)`."""
+    block = call.parent and call.parent.parent
+    guard = block and block.parent and block.parent.child_by_field_name("condition")
+    return guard is not None and "import.meta.vitest" in code.word(guard)
 
 
 def _runner_name(code: Lowering, word: str) -> str:
