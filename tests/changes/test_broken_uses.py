@@ -41,7 +41,11 @@ def test_a_rename_breaks_only_the_callers_left_behind_and_selects_their_tests(ch
     }
     answer = check(base, {"lib.py": ("fee", "charge"), "new.py": ("fee", "charge")})
     assert answer.broken == {"old.py::use": "uses lib.py::fee, which was removed"}
-    assert answer.tests == {"test_old.py::test_it"}
+    # No test calls `charge`, so those that load its file are selected too.
+    assert [(it.id, it.doubtful) for it in answer.report.tests] == [
+        ("test_old.py::test_it", False),
+        ("test_keep.py::test_it", True),
+    ]
 
 
 def test_an_unused_import_of_something_removed_breaks_its_module(check):

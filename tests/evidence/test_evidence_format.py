@@ -20,7 +20,7 @@ MANUAL = (Path(__file__).parents[2] / "docs/evidence.md").read_text(encoding="ut
 
 BASES = "WRITTEN DISPATCH CALLBACK CONTAINS HOOK GUESS PACKAGE TYPES DECORATOR INCIDENTAL PROGRAM REGISTERS REMOTE"
 TRAITS = """STUB PROPERTY STATIC CLASS_METHOD TAKES_RECEIVER GENERATOR DECORATED PRIVATE INTERFACE CASE SUITE SKIPPED
-    TYPE_ONLY"""
+    TYPE_ONLY ANNOTATED"""
 
 
 def test_the_committed_file_opens_and_gives_its_findings(repo, tmp_path):
@@ -86,7 +86,7 @@ def test_a_new_field_of_the_graph_or_the_context_must_be_stored():
 
 def test_the_numbers_in_the_file_keep_their_meanings():
     assert [getattr(graph.Basis, name) for name in BASES.split()] == [*range(13)]
-    assert [getattr(Trait, name) for name in TRAITS.split()] == [2**bit for bit in range(13)]
+    assert [getattr(Trait, name) for name in TRAITS.split()] == [2**bit for bit in range(14)]
 
 
 def test_the_manual_names_every_field():

@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterable, Sequence
 from msgspec import UNSET
 from msgspec.structs import replace
 
+from aftershock.gate.gap_doubts import doubts_about
 from aftershock.gate.habits import Habits
-from aftershock.gate.loading import Frameworks
 from aftershock.gate.measured import Tested
 from aftershock.gate.origin import origin_of
 from aftershock.gate.radius import Radius, radius_of
@@ -37,8 +37,8 @@ def find_gaps(graph: Graph, change: Change, radius: Radius, tested: Tested, poli
         answerable = _untested(graph, rest, radius_of(graph, origin_of(graph, rest), policy), tested)
 
     # A real run that never entered a function leaves no doubt.
-    unseen = Unseen(graph, Frameworks(graph, ()), frozenset(change.spelled))
-    doubts = unseen.doubts((id for id in places if id not in tested.idle), tested.ids)
+    unseen = Unseen(graph, frozenset(change.spelled))
+    doubts = doubts_about(graph, unseen, (id for id in places if id not in tested.idle), tested.ids)
     habits = Habits(graph, change, tested.ids, policy)
     new = {*change.baseline.lost, *(item.definition.id for item in change.definitions if item.change == "added")}
     gaps = []

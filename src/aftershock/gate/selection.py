@@ -18,6 +18,7 @@ whatever evaluates code or imports a computed name. But a test that is built wit
 out, wherever an interface leads.
 """
 
+import sys
 from collections.abc import Iterator, Sequence
 
 from aftershock.gate.loading import (
@@ -34,7 +35,6 @@ from aftershock.gate.origin import Origin
 from aftershock.gate.selection_walk import (
     CHANGED,
     CONFIGURATION,
-    FRAMEWORK,
     IMPORTS,
     MAY_REACH,
     NAMES,
@@ -64,7 +64,7 @@ def select_tests(
     graph: Graph, change: Change, origin: Origin, policy: Policy | None = None
 ) -> tuple[SelectedTest, ...]:
     frameworks = Frameworks(graph, {item.definition.id for item in change.definitions if item.change == "removed"})
-    unseen = Unseen(graph, frameworks, frozenset(change.spelled))
+    unseen = Unseen(graph, frozenset(change.spelled))
     walk = Walk(graph, frameworks, unseen)
     for seed in origin.seeds:
         walk.add(seed, REACHES, 0, seed)
@@ -220,7 +220,7 @@ def _stranded(graph: Graph, origin: Origin, rows: Sequence[_Row]) -> list[Defini
 
 
 def _driven(graph: Graph, change: Change, unseen: Unseen) -> Iterator[_Row]:
-    """A browser suite may run any of the application."""
+    """A browser suite may run any of the application, and is slow, so it comes last among those that may."""
     shipped = (
         path
         for file, path in _edited(graph, change)
@@ -228,7 +228,7 @@ def _driven(graph: Graph, change: Change, unseen: Unseen) -> Iterator[_Row]:
         if not SELECTS_NONE.fullmatch(path)
     )
     if via := next(shipped, None):
-        yield from ((FRAMEWORK, 0, test.id, test.path, via) for test in unseen.browser_tests)
+        yield from ((MAY_REACH, sys.maxsize, test.id, test.path, via) for test in unseen.browser_tests)
 
 
 def _unread_test_files(graph: Graph, change: Change) -> Iterator[_Row]:

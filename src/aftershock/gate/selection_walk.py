@@ -232,7 +232,7 @@ class Walk:
             language = graph.files[path].language
             if self._is_first(("migration", language)):
                 users = (file for file in graph.files.values() if file.tests and file.language == language)
-                self.add_files(users, max(stage, FRAMEWORK), via)
+                self.add_files(users, unsure, via)
         if entry is Entry.REQUEST:
             self._add_once("unmatched", unseen.unmatched_requests, unsure, distance, via)
             if not unseen.matched_requests:
@@ -248,7 +248,7 @@ class Walk:
             self.add_loaders(definition, stage, distance, via)
             if is_never_imported(graph, path):  # a framework finds it by itself, once the program runs
                 requests = chain(unseen.matched_requests, unseen.unmatched_requests)
-                self._add_once("requests", requests, max(stage, FRAMEWORK), distance, via)
+                self._add_once("requests", requests, unsure, distance, via)
 
     def add_loaders(self, definition: Definition, stage: int, distance: int, via: str) -> None:
         """Start from whatever loads a definition: the importers of its file, and the users of its class."""

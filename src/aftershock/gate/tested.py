@@ -12,10 +12,12 @@ from itertools import chain
 from typing import Final, TypeVar
 from weakref import WeakKeyDictionary
 
+from aftershock.languages import topics
 from aftershock.model.facts import Trait
-from aftershock.model.graph import Basis, Definition, Graph, is_request
+from aftershock.model.graph import Basis, Definition, Graph, is_request, request_name
 
 _WEAK: Final = (Basis.INCIDENTAL, Basis.REGISTERS, Basis.REMOTE, Basis.REFLECTED)
+_ADDRESSED: Final = (request_name(topics.URL), request_name(topics.COMMAND))
 _Key = TypeVar("_Key")
 _Item = TypeVar("_Item")
 _Call = tuple[str, str, bool]
@@ -67,9 +69,8 @@ def reached_from(graph: Graph, starts: Iterable[str]) -> set[str]:
         reached |= frontier
         found = _gathered(leads_to, frontier) | _gathered(awaiting_class, frontier)
         guessed |= _gathered(guesses, frontier)
-        found |= _gathered(
-            candidates, {each for each in guessed if is_request(each[1])}
-        )  # the framework makes the class
+        requests = {each for each in guessed if is_request(each[1])}
+        found |= _gathered(candidates, requests)  # the framework makes the class
         offered, guessed = _gathered(overrides, frontier) | _gathered(candidates, guessed), set()
         for id in offered - reached:
             member = graph.definitions.get(id)
@@ -91,8 +92,9 @@ def _candidates(graph: Graph) -> dict[_Call, list[str]]:
     candidates: dict[_Call, list[str]] = defaultdict(list)
     for (language, name, runs_when_read), definitions in graph.guessable.items():
         ids = [definition.id for definition in definitions]
-        candidates[language, name, True] += ids
-        # A request that fits no handler runs none of them, unless there is just one that it can mean.
+        # A request that may fit any handler, or fits none, shows nothing unless there is just one that it can mean.
+        if len(ids) == 1 or name not in _ADDRESSED:
+            candidates[language, name, True] += ids
         if runs_when_read and (len(ids) == 1 or not is_request(name)):
             candidates[language, name, False] += ids
     return candidates

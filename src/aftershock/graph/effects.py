@@ -36,6 +36,8 @@ def outside_call(context: Context, dotted: str, site: "calls.Call") -> Values:
             for values in arguments:
                 escape(context, values, site.line)
         return v.ONLY_EXTERNAL
+    for values in () if context.unit.is_test else arguments:  # as a listener is, though most objects are just data
+        escape(context, context.made[values] | context.classes[values], site.line, tasks.INCIDENTAL)
     if not dotted:
         return v.ONLY_EXTERNAL
     if not context.unit.is_test and context.task.block.owner != MODULE:

@@ -18,6 +18,7 @@ def _test_file(source: str, own: str, example: str) -> str:
 
 TOOLING = Tooling(
     runners={"maven": Runner(nothing=("--version",)), "gradle": Runner(nothing=("--version",))},
+    browser_drivers=("org.openqa.selenium", "com.microsoft.playwright", "com.codeborne.selenide"),
     placing=Placing(
         ruled=_test_file, affixes=("", "Test"), needs_affix=True, class_affixes=("Test(?=[A-Z])", "Tests?|Spec")
     ),

@@ -13,6 +13,7 @@ TOOLING = Tooling(
     },
     not_collected="that the runners' scripts and configuration leave out",
     browser_runners=frozenset({"playwright", "cypress"}),
+    browser_drivers=("puppeteer", "playwright", "selenium-webdriver", "webdriverio", "@wdio/", "testcafe"),
     signs=Signs(
         # A manifest further down belongs to one project of several, and widens like any data file.
         selects_all=r"""package\.json | [jt]sconfig[^/]*\.json | (.*/)?(
