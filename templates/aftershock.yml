@@ -84,7 +84,7 @@ aftershock:
     - |
       # A forge drops its caches. So without a store, memory has a copy under a ref that no clone fetches by itself.
       restore_memory() { # and note in the folder $1 which copy that was
-        git fetch --quiet --no-tags --prune origin '+refs/aftershock/*:refs/aftershock/*' || return
+        git -c http.lowSpeedLimit=1 -c http.lowSpeedTime=60 fetch --quiet --no-tags --prune origin '+refs/aftershock/*:refs/aftershock/*' || return
         if copy=$(git rev-parse --quiet --verify refs/aftershock/memory); then
           git cat-file blob "$copy:memory.jsonl" | aftershock memory import || return
         fi
@@ -97,7 +97,7 @@ aftershock:
         blob=$(git hash-object -w --stdin <"$1/memory.jsonl") &&
           tree=$(printf '100644 blob %s\tmemory.jsonl\n' "$blob" | git mktree) &&
           copy=$(git -c user.name=aftershock -c user.email=aftershock@localhost commit-tree -m "Keep memory" "$tree") &&
-          git push --quiet --no-verify --force-with-lease="refs/aftershock/memory:$(cat "$1/replaces")" \
+          git -c http.lowSpeedLimit=1 -c http.lowSpeedTime=60 push --quiet --no-verify --force-with-lease="refs/aftershock/memory:$(cat "$1/replaces")" \
             origin "$copy:refs/aftershock/memory"
       }
     - |
@@ -145,7 +145,7 @@ aftershock-store:
   script:
     # The last export stands, so even an old pipeline's job takes the branch as it is now.
     - |
-      git fetch --quiet origin "refs/heads/$CI_DEFAULT_BRANCH" && tip=$(git rev-parse FETCH_HEAD) || tip=HEAD
+      git -c http.lowSpeedLimit=1 -c http.lowSpeedTime=60 fetch --quiet origin "refs/heads/$CI_DEFAULT_BRANCH" && tip=$(git rev-parse FETCH_HEAD) || tip=HEAD
       status=0
       aftershock map export --store --rev "$tip" || status=$?
       aftershock memory sync --rev "$tip" || status=$?

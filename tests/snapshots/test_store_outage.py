@@ -139,7 +139,7 @@ def test_a_check_outlives_a_missing_extra(shop, store, faulty_port, tmp_path, ki
 
 
 def test_the_failure_is_an_event_and_a_folder_that_cannot_keep_it_is_no_obstacle(shop):
-    done = shop.run(*CHECK, "--log-format", "json", env=NO_STORE | {"AFTERSHOCK_DATA_DIR": "shop/tax.py"})
+    done = shop.run(*CHECK, "--log-format", "json", env=NO_STORE | {"AFTERSHOCK_DATA_DIR": ".git/HEAD"})
     *_, completed, failed, said = map(json.loads, done.stderr.splitlines())
     assert (done.returncode, completed["event"]) == (1, "context_graph_completed")
     assert (failed["event"], failed["subject"]) == ("context_graph_persist_failed", "snapshot")

@@ -66,7 +66,7 @@ done
 
 if [ "$GITHUB_REF" = "refs/heads/$AFTERSHOCK_BRANCH" ]; then
   # The last export stands, so even the rerun of an old push takes the branch as it is now.
-  git fetch --quiet origin "$GITHUB_REF" && tip=$(commit FETCH_HEAD) || tip=HEAD
+  git -c http.lowSpeedLimit=1 -c http.lowSpeedTime=60 fetch --quiet origin "$GITHUB_REF" && tip=$(commit FETCH_HEAD) || tip=HEAD
   # The surface that other repositories trace their changes into.
   [ -z "${AFTERSHOCK_STORE_URL:-}" ] || aftershock map export --store --rev "$tip" ||
     echo "::warning::aftershock's store lacks the latest surface of this repository."

@@ -1,6 +1,6 @@
 # A forge drops its caches. So without a store, memory has a copy under a ref that no clone fetches by itself.
 restore_memory() { # and note in the folder $1 which copy that was
-  git fetch --quiet --no-tags --prune origin '+refs/aftershock/*:refs/aftershock/*' || return
+  git -c http.lowSpeedLimit=1 -c http.lowSpeedTime=60 fetch --quiet --no-tags --prune origin '+refs/aftershock/*:refs/aftershock/*' || return
   if copy=$(git rev-parse --quiet --verify refs/aftershock/memory); then
     git cat-file blob "$copy:memory.jsonl" | aftershock memory import || return
   fi
