@@ -186,3 +186,16 @@ def test_an_import_through_an_alias_that_is_not_read(check, specifier, manifest,
 def test_a_function_that_scripts_share(check):
     answer = check({"a.js": "function fee() {}\n", "b.js": "function use() { fee() }"}, {"a.js": ""})
     assert (answer.broken, answer.doubtful) == ({}, {"b.js::use": "another script defines it"})
+
+
+def test_a_module_that_gives_way_to_a_link_to_nothing(repo):
+    repo.commit({"lib.py": LIB, "main.py": MAIN})
+    (repo.path / "lib.py").unlink()
+    (repo.path / "lib.py").symlink_to("nowhere.py")
+    assert [each["id"] for each in repo.json("check", "--base", "HEAD")["broken"]] == ["main.py::use"]
+
+
+def test_a_field_that_is_no_longer_set(check):
+    base = {"lib.py": "class C:\n    def __init__(s): s.total = 1", "main.py": "import lib\ndef use(): lib.C().total"}
+    answer = check(base, {"lib.py": ("total", "amount")})
+    assert (answer.broken, answer.doubtful) == ({}, {"main.py::use": "other code sets it on the object"})

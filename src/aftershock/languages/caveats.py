@@ -59,6 +59,10 @@ class Caveats:
     """The string literals that could be names."""
     implicit: frozenset[str] = frozenset()
     """The globals and members that the runtime supplies, beyond those that the linker knows."""
+    builtins: str = ""
+    """The specifier of the module whose members every file sees as globals."""
+    augmented: list[str] = field(default_factory=list)
+    """The specifiers of the modules to whose declarations the file adds."""
     needs_default: bool = False
     """Whether importing the default export fails where the file has none."""
     lists_exports: bool = True

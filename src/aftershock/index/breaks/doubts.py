@@ -13,13 +13,13 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 
 from aftershock.index import files
-from aftershock.index.breaks.uses import Uses
+from aftershock.index.breaks.uses import Uses, only_declares
 from aftershock.index.side import Side
 from aftershock.languages.caveats import ANY_CLASS, CERTAIN, Doubt, Excuse, Fault, Maker, weakest
 from aftershock.languages.protocol import ORPHAN
-from aftershock.model.facts import MODULE, Do, Import
+from aftershock.model.facts import FIRST_REGISTER, MODULE, Do, Import
 from aftershock.model.globs import matcher
-from aftershock.model.graph import Dangling, Graph, Misfit
+from aftershock.model.graph import Dangling, Graph, Misfit, module_id
 
 
 class Doubts:
@@ -82,6 +82,44 @@ class Doubts:
                 for maker in self._makers(path, key.rpartition(".")[2] or MODULE, name, is_new=is_new):
                     return f"it is made at run time, at {path}:{maker.line}"
         return ""
+
+    def about_outsiders(self, path: str, holder: str, name: str) -> str:
+        """Why another file may give a name to a module or a class, or to every file. `path` is the user's."""
+        world, home = self._head.world, self._head.world.split(holder)[0]
+        near = {self._graph.definitions[edge.source].path for edge in self._graph.incoming(module_id(home))}
+        if holder == path:
+            builtins = self.after.caveats(path).builtins
+            near = {each for each, record in world.records.items() if builtins in record.targets}
+        near = (
+            {each for each in near if world.is_test(path) or not world.is_test(each)}
+            if holder in world.records
+            else set()
+        )
+        for other, encoded in self._head.revision.encoded(sorted(near)).items():
+            if name.encode() in encoded and (line := self._set_on_import(other, name)):
+                return f"it is set at {other}:{line}"
+        for other in (path, *self._declaration_files):
+            for specifier in self.after.caveats(other).augmented:
+                if self._head.target(other, specifier) == home:
+                    return f"the declarations in {other} add it"
+        return ""
+
+    def _set_on_import(self, path: str, name: str) -> int:
+        """The line at which a file sets a member of something that it imports; 0 for none."""
+        facts = self.after.facts(path)
+        keys = {entry.key for entry in facts.imports}
+        for block in facts.blocks:
+            for op in (op for op in block.ops if op[0] == Do.STORE_MEMBER and op[2] == name):
+                holder = block.ops[op[1] - FIRST_REGISTER]
+                while holder[0] == Do.MEMBER and holder[1] >= FIRST_REGISTER:
+                    holder = block.ops[holder[1] - FIRST_REGISTER]
+                if holder[0] == Do.NAME and holder[1] in keys:
+                    return int(op[4])
+        return 0
+
+    @cached_property
+    def _declaration_files(self) -> list[str]:
+        return [*filter(only_declares, self._head.world.records)]
 
     def _makers(self, path: str, holder: str, name: str, *, is_new: bool) -> Iterator[Maker]:
         now = self.after.caveats(path)
@@ -148,7 +186,7 @@ class Doubts:
         base, head = self._base.revision, self._head.revision
         if head.blob(path) or not base.blob(path):
             return ""
-        if link := next((each for each in sorted(head.tree.links) if f"{path}/".startswith(f"{each}/")), ""):
+        if link := next((each for each in self.links if f"{path}/".startswith(f"{each}/")), ""):
             return f"the link or submodule {link} supplies it"
         # The heir may be under another source root, as when `java/shop/Tax.java` becomes `kotlin/shop/Tax.kt`.
         stem = f"{posixpath.splitext(path)[0]}.".split("/")[-2:]
@@ -157,6 +195,25 @@ class Doubts:
             if files.category(heir, head.tree) == "unread":
                 return f"{heir} supplies it"
         return f"a build writes {path}, which git ignores" if self.is_ignored(path) else ""
+
+    @cached_property
+    def links(self) -> list[str]:
+        """The head's submodules, and its links that lead to something or to what a build may write."""
+        tree = self._head.revision.tree
+        return sorted(link for link in tree.links if link not in tree.symlinks or not self._dangles(link))
+
+    def _dangles(self, link: str) -> bool:
+        tree = self._head.revision.tree
+        end = posixpath.normpath(posixpath.join(posixpath.dirname(link), tree.symlinks[link]))
+        parts = end.split("/")
+        above = {"/".join(parts[:count]) for count in range(1, len(parts) + 1)}
+        is_inside = parts[0] not in ("", ".", "..") and above.isdisjoint(tree.links)
+        return is_inside and end not in tree.files and end not in self._folders and not self.is_ignored(end)
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        homes = [each.split("/") for each in {*map(posixpath.dirname, self._head.revision.tree.files)}]
+        return {"/".join(parts[:count]) for parts in homes for count in range(1, len(parts) + 1)}
 
     @cached_property
     def _added(self) -> list[str]:

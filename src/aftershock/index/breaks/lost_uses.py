@@ -15,7 +15,7 @@ from aftershock.languages.binding import Sealed
 from aftershock.languages.caveats import CERTAIN, RULED_OUT, Doubt, Fault, weakest
 from aftershock.languages.protocol import EXTERNAL, ORPHAN
 from aftershock.model.change import Break
-from aftershock.model.facts import MODULE, Trait
+from aftershock.model.facts import MODULE, Binds, Trait
 from aftershock.model.fitting import misfit
 from aftershock.model.graph import Dangling, FileGraph, Misfit, module_id
 
@@ -48,12 +48,19 @@ class LostUses:
         )
 
     def _doubt(self, path: str, use: Dangling, missing: str) -> Doubt:
+        is_field = "::" in use.holder and self._is_field(missing)
         is_global = use.holder == path and not use.specifier and "::" not in missing
         return weakest(
             self._doubts.about_user(path, use, is_new=False),
             "" if use.specifier else self._doubts.about_holder(use.holder, use.name, is_new=False),
+            "other code sets it on the object" if is_field else "",
             "it is a global" if is_global and not self._head.world.semantics(path).lists_all_globals else "",
         )
+
+    def _is_field(self, id: str) -> bool:
+        """Whether it was only ever assigned to, and so was no definition."""
+        path, key = self._base.world.split(id)
+        return all(symbol.binds == Binds.SLOT for symbol in self._base.world.names.symbols(path, key))
 
     def _at_base(self, path: str, use: Dangling) -> Sequence[str]:
         """What a name that is now missing used to mean."""
@@ -70,7 +77,12 @@ class LostUses:
         if world.split(use.holder)[0] not in world.records:
             return ()
         lookup = world.members.lookups.ask(frozenset({v.INSTANCE + use.holder}), use.name)
-        return sorted(lookup.methods | lookup.variables | {value[1:] for value in lookup.properties})
+        declared = sorted(lookup.methods | lookup.variables | {value[1:] for value in lookup.properties})
+        holder = self._delta.graph.definitions.get(use.holder)
+        if declared or not holder or holder.kind != "class":
+            return declared
+        owners = (each for each in world.members.lineage(use.holder) if world.names.own_member(each, use.name))
+        return [f"{owner}.{use.name}" for owner in owners][:1]
 
     def _exported(self, module: str, name: str) -> Sequence[str]:
         world = self._base.world

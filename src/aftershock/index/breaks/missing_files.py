@@ -8,6 +8,7 @@ from difflib import get_close_matches
 from functools import cache, cached_property
 from typing import Final
 
+from aftershock import languages
 from aftershock.index import files
 from aftershock.index.breaks.delta import MANIFEST, Delta
 from aftershock.index.breaks.uses import only_declares
@@ -34,6 +35,9 @@ _STANDS_IN: Final = (
     ".dist",
 )
 """What a module may be made from, or be compiled to."""
+_COMPANION: Final = re.compile(r"\.(css|s[ac]ss|less|html|md|txt|snap|png|svg|stories\.\w+)$")
+"""What lies beside a module under its stem, and does not replace it."""
+_TEMPLATE: Final = re.compile(r"\.(example|sample|template|dist)\b[^/]*$")
 _COMPILED: Final = (".c", ".cc", ".cpp", ".rs", ".pyx", ".f90", ".zig")
 _GENERATED_ENDINGS: Final = ("", ".pb", ".gen", "_gen", "_generated", "_templ", "_string", "_mock")
 _NEAR_MISS: Final = 0.8
@@ -45,6 +49,7 @@ class MissingFiles:
         self._delta, self._head, self._doubts = delta, delta.head, delta.doubts
         self._tree = delta.head.revision.tree
         self.about_module = cache(self._about_module)
+        self._required = cache(self._requirements)
         self._near = cache(self._near_misses)
 
     def _about_module(self, path: str, specifier: str) -> Doubt:
@@ -60,12 +65,20 @@ class MissingFiles:
 
     def _suppliers(self, path: str, specifier: str, package: str, place: str) -> Iterator[str]:
         stem, words = stem_of(specifier), re.split(r"[./]", specifier)
-        for link in sorted(self._tree.links):
+        for link in self._doubts.links:
             if _file_stem(link) in words:
                 yield f"the link or submodule {link} supplies it"
         for other in self._by_stem.get(stem, ()):
-            if other.startswith(f"{place}.") and _stands_in(other):
-                yield f"{other} supplies it"
+            is_variant = other.startswith(f"{place}.") and not _COMPANION.search(other)
+            is_beside = posixpath.dirname(other) == posixpath.dirname(place)
+            if (
+                place
+                and (is_variant or (is_beside and _TEMPLATE.search(other)))
+                and not self._head.world.is_test(other)
+            ):
+                yield f"the build makes it from {other}"
+        if package and not specifier.startswith(".") and self.is_required(path, specifier):
+            yield f"the installed {words[0]} is meant, and not {package}"
         for home in (package,) if specifier.startswith(".") else (package, path):
             for maker in self._delta.after.caveats(home).makers:
                 if maker.holder == MODULES:
@@ -95,7 +108,7 @@ class MissingFiles:
             return RULED_OUT
         if any(map(self._doubts.is_ignored, samples)):
             return "a build writes it, in a file that git ignores"
-        for link in sorted(self._tree.links):
+        for link in self._doubts.links:
             if f"{folder}/".startswith(f"{link}/") or posixpath.dirname(link) == folder:
                 return f"the link or submodule {link} supplies it"
         return CERTAIN
@@ -134,6 +147,16 @@ class MissingFiles:
         """Whether a manifest spells the name of the package that a specifier starts with."""
         name = re.match(r"@[\w.-]+/[\w.-]+|[\w-]+", specifier)
         return name is not None and _plain(name[0]) in self._manifests
+
+    def is_required(self, path: str, specifier: str) -> bool:
+        """Whether a specifier starts with an outside package's name, which a module of ours may merely share."""
+        return _plain(specifier.partition(".")[0]) in self._required(languages.language_name(path) or "")
+
+    def _requirements(self, language: str) -> set[str]:
+        manifests = sorted(filter(MANIFEST.search, self._tree.files))
+        found = {_plain(name) for name, _ in languages.load(language).requirements(manifests, self._tree.read)}
+        sample = next(path for path in self._head.world.records if languages.language_name(path) == language)
+        return found - {_plain(each.distribution) for each in self._head.revision.project(sample).offered()}
 
     def _near_misses(self, word: str) -> list[str]:
         return [each for each in get_close_matches(word, self._stems, 3, _NEAR_MISS) if each.strip("_") != word]

@@ -12,12 +12,12 @@ from typing import Final
 from aftershock.index.breaks.delta import Delta, binder_of
 from aftershock.index.breaks.missing_files import MissingFiles
 from aftershock.index.breaks.novelty import Novelty
-from aftershock.index.breaks.uses import LOCAL, RESULT, SELF, Spelled, importer, only_declares
+from aftershock.index.breaks.uses import LOCAL, RESULT, SELF, SUPER, Spelled, importer, only_declares
 from aftershock.languages.binding import Binder
 from aftershock.languages.caveats import CERTAIN, RULED_OUT, Doubt, Fault, weakest
 from aftershock.languages.protocol import EXTERNAL
 from aftershock.model.change import Break
-from aftershock.model.facts import How, Import
+from aftershock.model.facts import Do, How, Import
 from aftershock.model.fitting import misfit
 from aftershock.model.graph import Dangling, FileGraph, Misfit, module_id
 
@@ -52,6 +52,7 @@ class NewUses:
         made = "" if use.specifier else self._doubts.about_holder(use.holder, use.name, is_new=True)
         if made and use.holder in self._graph.definitions:
             return  # a class that makes members does so in order that they be used
+        made = made or ("" if use.specifier else self._doubts.about_outsiders(file.path, use.holder, use.name))
         reason = f"{'imports' if use.specifier else 'uses'} {missing}, which "
         reason += "is not defined" if missing == use.name and not use.specifier else "does not exist"
         doubt = weakest(self._doubts.about_user(file.path, use, is_new=True), doubt, made, novelty)
@@ -117,7 +118,9 @@ class NewUses:
         if only_declares(module) or only_declares(path):
             return RULED_OUT
         if entries := self._after.imports_behind(path, use):
-            doubt, is_kept = CERTAIN, self._were_there(path, entries)
+            if semantics.is_special(name) and name in semantics.globals:
+                return RULED_OUT
+            doubt, is_kept = self._about_imports(path, module, entries), self._were_there(path, entries)
         else:
             named = [
                 it for it in self._spelled(use) if (module, name, "") in self._after.meaning(path, it.chain).missing
@@ -127,6 +130,8 @@ class NewUses:
                 return RULED_OUT
             fails = path.endswith(semantics.strict_suffixes) or any(it.how & How.CALLEE for it in named)
             doubt = CERTAIN if fails else "it is meant to be undefined"
+            if all(it.how & How.GUARDED for it in named):
+                doubt = "the code around it expects that"
             is_kept = not {it.chain for it in named}.isdisjoint(it.chain for it in self._spelled_before(use))
         if not module.endswith(semantics.strict_suffixes) and not self._after.caveats(module).lists_exports:
             return RULED_OUT
@@ -137,6 +142,18 @@ class NewUses:
             self._files.about_module(module, f".{name}") if is_package else CERTAIN,
             self._files.about_twins(module, name),
         )
+
+    def _about_imports(self, path: str, module: str, entries: Sequence[Import]) -> Doubt:
+        own = self._world.records[module].targets
+        if not self._world.submodules(module) and any(own.get(entry.specifier) == module for entry in entries):
+            return RULED_OUT  # no module imports itself, so an installed one has its name
+        if all(self._files.is_required(path, entry.specifier) for entry in entries):
+            return f"the installed {entries[0].specifier} is meant, and not {module}"
+        typed = self._world.semantics(path).strict_suffixes
+        if path.endswith(typed) and not module.endswith(typed):
+            names = {op[1] for block in self._after.facts(path).blocks for op in block.ops if op[0] == Do.NAME}
+            return "it is a type that a comment declares" if names.isdisjoint(it.key for it in entries) else CERTAIN
+        return CERTAIN
 
     def _of_member(self, path: str, use: Dangling) -> Doubt:
         """Only a call counts, and only on an object whose class is written down."""
@@ -157,6 +174,9 @@ class NewUses:
         named = receiver[:-1] if receiver[-1:] == (RESULT,) else receiver
         if named and self._after.meaning(path, named).definitions == (use.holder,):
             return CERTAIN
+        if receiver == (SUPER,):  # a mixin relies on the classes that it is mixed with
+            is_known = any(title == use.name for _, title, _ in self._graph.guessable)
+            return RULED_OUT if is_known else "it is mixed with a class that has it"
         signature = self._world.names.signature(use.source)
         typed = [(f"{LOCAL} {each.name}",) for each in (signature.parameters if signature else ()) if each.type]
         return "the object is of a subclass that has it" if receiver in ((SELF,), *typed) else RULED_OUT

@@ -92,6 +92,8 @@ class UnsureUses:
             dangling = Dangling(source, holder, name, use.line, specifier)
             about = self._doubts.about_holder(holder, name, is_new=False)
             return weakest(self._doubts.about_user(path, dangling, is_new=False), about)
+        if use.call and not found.definitions and not found.cells and {it[0] for it in found.values} == {v.MODULE}:
+            return "the module puts a function in its own place in a way that is not seen"
         is_own = not use.chain[1:] and not self._after.world.names.symbols(path, use.chain[0])
         is_hidden = is_own and not meaning(found) and use.chain[0] not in self._after.world.semantics(path).globals
         return _UNLISTED if is_hidden or _is_unlisted(found) else RULED_OUT

@@ -43,13 +43,23 @@ class Uses:
         self.spelled = cache(self._spelled)
 
     def dangling(self, file: FileGraph) -> list[Dangling]:
-        """With the imports that the linker is lenient about: those in a `try`, and those of a default export."""
+        """With what the linker is lenient about: all under a guard of any kind, and imports of a default export."""
         imports = (
             Dangling(importer(file.path, entry), holder, name, entry.line, specifier)
             for (holder, name, specifier), entries in self.failed_imports(file.path).items()
             for entry in entries
         )
-        return sorted({*file.dangling, *imports})
+        return sorted({*file.dangling, *imports, *self._guarded(file.path)})
+
+    def _guarded(self, path: str) -> Iterator[Dangling]:
+        default = self.world.semantics(path).default_export
+        for block in self.facts(path).blocks:
+            if any(op[0] == Do.MEMBER and op[4] & How.GUARDED for op in block.ops):
+                for use in _spelled_in(block):
+                    name = use.chain[-1]
+                    if use.how & How.GUARDED and use.chain[1:] and name.isidentifier() and name != default:
+                        missing = (it for it in self.meaning(path, use.chain).missing if it[1:] == (name, ""))
+                        yield from (Dangling(f"{path}::{block.owner}", it[0], name, use.line) for it in missing)
 
     def imports_behind(self, path: str, use: Dangling) -> Sequence[Import]:
         """The imports that fail for the same reason as a use."""
@@ -105,6 +115,9 @@ class Uses:
         for block in self._blocks(path).get(owner, ()) if path in self.world.records else ():
             for use in _spelled_in(block):
                 found[use.chain[-1]].append(use)
+        shape = self.facts(path).outline.shapes.get(owner) if path in self.world.records else None
+        for base in filter(None, shape.bases if shape else ()):
+            found[base[-1]].append(Spelled(base, 0, How.CALLEE))
         return found
 
 

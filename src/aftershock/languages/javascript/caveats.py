@@ -154,6 +154,11 @@ class _Reader:
             self.found.lists_exports = True
             self.found.needs_default = not self.is_component
 
+    def _module(self, node: Node) -> None:
+        name = node.child_by_field_name("name")
+        if name and (specifier := self.source.literal(name)):
+            self.found.augmented.append(specifier)
+
     def _import(self, node: Node) -> None:
         """A bundler's query or loader puts another module in the file's place."""
         origin = node.child_by_field_name("source")
@@ -262,6 +267,7 @@ _HANDLERS: Final = {
     "binary_expression": _Reader._binary,
     "unary_expression": _Reader._unary,
     "export_statement": _Reader._export,
+    "module": _Reader._module,
     "import_statement": _Reader._import,
     **dict.fromkeys(("object_assignment_pattern", "pair_pattern"), _Reader._default),
     "assignment_expression": _Reader._assignment,

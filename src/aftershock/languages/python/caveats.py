@@ -21,7 +21,7 @@ _FAULTS: Final = {
     "TypeError": Fault.CALL,
 }
 _CATCH_ALL: Final = frozenset({"Exception", "BaseException"})
-_EXPECTS: Final = re.compile(r"raises|assert_?raises\w*", re.IGNORECASE)
+_EXPECTS: Final = re.compile(r"\w*raises\w*", re.IGNORECASE)
 _LENIENT_MOCK: Final = ("create=True", "raising=False")
 _IMPLICIT: Final = frozenset(
     """
@@ -29,6 +29,7 @@ _IMPLICIT: Final = frozenset(
     mro register with_traceback add_note
     """.split()  # noqa: SIM905
 )
+_MANGLED: Final = re.compile(r"_[A-Za-z]\w*__\w+")
 _MUTATORS: Final = frozenset({"update", "setdefault", "__setitem__", "append", "insert", "extend"})
 _ONLY_READS: Final = frozenset({"format_map", "sorted", "list", "set", "dict", "len", "print", "getattr", "hasattr"})
 _IMPORT_STATE: Final = frozenset({"sys.modules", "sys.meta_path", "sys.path", "__path__"})
@@ -45,7 +46,7 @@ def caveats(raw: bytes) -> Caveats:
 class _Reader:
     def __init__(self, source: Source) -> None:
         self.source = source
-        self.found = Caveats(implicit=_IMPLICIT)
+        self.found = Caveats(implicit=_IMPLICIT, builtins="builtins")
         self.probes: set[str] = set()
         """Each `holder.name` whose existence the file tests."""
         self.attributes: dict[str, list[Node]] = defaultdict(list)
@@ -128,6 +129,13 @@ class _Reader:
                 for name in re.findall(r"\w+", self.source.word(part)):
                     self._excuse(Fault.NAME | Fault.MEMBER, node, CERTAIN, name=name)
 
+    def _generic(self, node: Node) -> None:
+        """The parameters of a generic function or class are names within it."""
+        parent = node.parent
+        owner = parent if parent and parent.type.endswith("_definition") else around(node, {"type_alias_statement"})
+        for name in sorted(self._words(node)) if owner else ():
+            self._excuse(Fault.NAME, owner or node, name=name)
+
     def _future(self, node: Node) -> None:
         self.is_lazy |= "annotations" in self._words(node)
 
@@ -148,6 +156,9 @@ class _Reader:
             self._make(self._holder(arguments[0]), node, spelled)
         elif name == "__setattr__" and len(arguments) == 2:
             self._make(self._class_around(node), node, self.source.literal(arguments[0]))
+        elif self._is_told_the_module(node, arguments):
+            self._make(MODULE, node)
+            self._make(MODULES, node)
         elif callee.type != "identifier":
             return
         elif name == "vars" and arguments:
@@ -159,9 +170,21 @@ class _Reader:
         elif name == "exec" and len(arguments) == 1 and (scope := self._scope(node)):
             self._make(scope, node)
 
+    def _is_told_the_module(self, call: Node, arguments: list[Node]) -> bool:
+        """A top-level call that is given `__name__`, and whose result is dropped, does something to the module."""
+        is_statement = call.parent is not None and call.parent.type == "expression_statement"
+        is_named = is_statement and any(self.source.word(each) == "__name__" for each in arguments)
+        return is_named and self._scope(call) == MODULE and self.source.word(call.children[0]) not in _ONLY_READS
+
+    def _decorator(self, node: Node) -> None:
+        if "global_enum" in self._words(node):
+            self._make(MODULE, node)
+
     def _attribute(self, node: Node) -> None:
         text = self.source.word(node)
         self.attributes[text].append(node)
+        if _MANGLED.fullmatch(name := self._field(node, "attribute")):
+            self._excuse(Fault.MEMBER, node, CERTAIN, name=name)
         if text.endswith(".__dict__"):
             holder = self._holder(node.children[0])
             self._namespace(holder, node, escapes=holder == MODULE)
@@ -256,6 +279,8 @@ _HANDLERS: Final = {
     "comparison_operator": _Reader._comparison,
     "type": _Reader._annotation,
     "future_import_statement": _Reader._future,
+    "type_parameter": _Reader._generic,
+    "decorator": _Reader._decorator,
     "call": _Reader._call,
     "attribute": _Reader._attribute,
     "identifier": _Reader._identifier,
