@@ -107,8 +107,57 @@ def test_an_integration_test_goes_to_failsafe_where_the_build_has_it(repo, plugi
     if plugin:
         assert (words[0], words[4:7]) == ("verify", ["-Dtest=no-such-class", LENIENT, "-Dit.test=shop.MailIT"])
     else:
-        assert (words[0], words[4:]) == ("test", ["-Dtest=shop.MailIT", LENIENT])
+        assert (words, "left out: 1 test file (mail/src/test/java/shop/MailIT.java)" in done.stderr) == (
+            ["--version"],
+            True,
+        )
     assert ("only a profile has" in done.stderr) == ("profile" in plugin)
+
+
+def surefire(settings, version=""):
+    configuration = f"<configuration>{settings}</configuration>"
+    return f"<plugin><artifactId>maven-surefire-plugin</artifactId>{version}{configuration}</plugin>"
+
+
+def build(plugins):
+    return f"<build><plugins>{plugins}</plugins></build>"
+
+
+EXCLUDES = "<excludes><exclude>**/Live*.java</exclude></excludes>"
+SUITE = "package shop;\n@org.junit.runners.Suite.SuiteClasses({TaxChecks.class}) public class OtherTest {}\n"
+CORPORATE = "<parent><groupId>acme</groupId><artifactId>base</artifactId><version>1</version></parent>"
+
+
+@pytest.mark.parametrize(
+    ("name", "body", "files", "is_run", "is_tested"),
+    [
+        ("TaxChecks", "", {}, False, False),
+        ("TaxChecks", "", {"core/src/test/java/shop/OtherTest.java": SUITE}, True, True),
+        ("TaxChecks", CORPORATE, {}, True, True),
+        ("TaxChecks", build(surefire("<includes><include>*Spec, shop.*Checks</include></includes>")), {}, True, True),
+        ("TaxChecks", build(surefire("<includes><include>${these}</include></includes>")), {}, True, True),
+        ("TaxTest", build(surefire("<includes><include>**/*Checks.java</include></includes>")), {}, False, False),
+        ("TaxTest", build(surefire(EXCLUDES)), {}, True, True),
+        ("LiveTest", build(surefire(EXCLUDES)), {}, False, False),
+        ("LiveTest", build(surefire(EXCLUDES)), {"Makefile": "live:\n\tmvn test -Dtest=LiveTest"}, False, True),
+        (
+            "LiveTest",
+            f"{build(surefire(EXCLUDES))}<profiles>{build(surefire('<excludes/>'))}</profiles>",
+            {},
+            False,
+            True,
+        ),
+        ("TaxTest", build(surefire("<excludedGroups>slow</excludedGroups>")), {}, False, False),
+        ("TaxTest", build(surefire("<excludedGroups>live</excludedGroups>")), {}, True, True),
+    ],
+)
+def test_a_class_that_maven_leaves_out_is_not_run_and_closes_no_gap(repo, name, body, files, is_run, is_tested):
+    test = suite(name, '@Tag("slow")', case("rate", "Tax.rate() > 0"))
+    poms = {"pom.xml": pom("shop", MODULES + body), "core/pom.xml": pom("core")}
+    repo.commit({TAX_PATH: TAX, f"core/src/test/java/shop/{name}.java": test} | poms | files)
+    repo.write(BUG)
+    tested = {it.id for it in aftershock.export_graph(repo=repo.path).definitions if it.tested}
+    assert (bool(commands(repo)), f"{TAX_PATH}::Tax.rate" in tested) == (is_run, is_tested)
 
 
 def test_a_class_with_a_runner_of_its_own_is_run_whole(repo):
@@ -223,47 +272,100 @@ def newest(folder):
     return max(versions, key=lambda name: [int(part) for part in name.split(".") if part.isdigit()])
 
 
-def test_maven_runs_the_selected_tests_and_they_catch_a_seeded_bug(repo, ran, tmp_path):
+@pytest.fixture
+def maven(repo, tmp_path):
+    """Commit the shop with some more files and Surefire's settings, seed the bug, and run what it selects."""
     program("mvn", SETUP)
-    names = [f"maven-{name}-plugin" for name in ("resources", "compiler", "surefire")]
+    versions = {
+        name: f"<version>{newest(f'org/apache/maven/plugins/maven-{name}-plugin')}</version>"
+        for name in ("resources", "compiler", "surefire")
+    }
     plugins = "".join(
-        f"<plugin><artifactId>{it}</artifactId><version>{newest(f'org/apache/maven/plugins/{it}')}</version></plugin>"
-        for it in names
+        f"<plugin><artifactId>maven-{it}-plugin</artifactId>{versions[it]}</plugin>" for it in ("resources", "compiler")
     )
     level = "<maven.compiler.source>8</maven.compiler.source><maven.compiler.target>8</maven.compiler.target>"
     junit = needs("org.junit.jupiter", "junit-jupiter-engine", newest("org/junit/jupiter/junit-jupiter-engine"))
-    body = f"{MODULES}<properties>{level}</properties>{junit}<build><plugins>{plugins}</plugins></build>"
     mirror = f"<mirror><id>debian</id><mirrorOf>*</mirrorOf><url>{REPOSITORY.as_uri()}</url></mirror>"
     settings = tmp_path / "settings.xml"
     settings.write_text(
         f"<settings><localRepository>{tmp_path}/m2</localRepository><mirrors>{mirror}</mirrors></settings>"
     )
 
-    repo.commit(SHOP | MAVEN | {"pom.xml": pom("shop", body)})
-    repo.write(BUG)
-    done = repo.run("tests", "--run", "--", "--quiet", "-s", str(settings), "-gs", str(settings))
+    def run(files, configuration=""):
+        body = f"{MODULES}<properties>{level}</properties>{junit}"
+        body += build(plugins + surefire(configuration, versions["surefire"]))
+        repo.commit(SHOP | MAVEN | {"pom.xml": pom("shop", body)} | files)
+        repo.write(BUG)
+        return repo.run("tests", "--run", "--", "--quiet", "-s", str(settings), "-gs", str(settings))
+
+    return run
+
+
+INHERITED = {
+    "core/src/test/java/shop/Contract.java": suite("Contract", NESTED.replace("> 0", "== 20", 1)).replace(
+        "public class", "abstract class"
+    ),
+    "core/src/test/java/shop/TaxTest.java": suite(
+        "TaxTest extends Contract", case("rate", "Tax.rate() > 0"), case("fee", "true")
+    ),
+}
+
+
+def test_maven_runs_an_inherited_nested_class(maven, ran):
+    done = maven(INHERITED)
+    assert (done.returncode, "inner" in ran()) == (1, True), done.stdout[-3000:]
+
+
+def test_a_build_that_skips_its_tests_is_no_pass(maven, ran):
+    done = maven({}, "<skipTests>true</skipTests>")
+    assert (done.returncode, ran(), "maven reported no test" in done.stderr) == (2, [], True), done.stdout[-3000:]
+
+
+def test_maven_runs_the_selected_tests_and_they_catch_a_seeded_bug(maven, ran):
+    done = maven({})
     assert (done.returncode, ran()) == (1, ["inner", "low", "rate", "total"]), done.stdout[-3000:]
     assert "CartTest.total" in done.stdout
 
 
-def test_gradle_runs_the_selected_tests_and_they_catch_a_seeded_bug(repo, ran, tmp_path):
+def test_maven_runs_no_more_when_the_selected_tests_pass(maven, ran):
+    done = maven(
+        {"web/app/src/test/java/shop/CartTest.java": suite("CartTest", case("total", "new Cart().total() > 0"))}
+    )
+    assert (done.returncode, ran()) == (0, ["inner", "low", "rate", "total"]), done.stdout[-3000:]
+
+
+@pytest.fixture
+def gradle(repo, tmp_path):
     program("gradle", SETUP)
     newest("org/junit/jupiter/junit-jupiter-engine")
     jars = "junit-jupiter-api junit-jupiter-engine junit-platform-commons junit-platform-engine junit-platform-launcher"
     files = ", ".join(f"'/usr/share/java/{name}.jar'" for name in (*jars.split(), "opentest4j", "apiguardian-api"))
-    build = f"""
+    script = f"""
         subprojects {{
             apply plugin: 'java'
             dependencies {{ testImplementation files({files}) }}
             test {{ useJUnitPlatform() }}
         }}
     """
-    repo.commit(SHOP | GRADLE | {"build.gradle": build})
-    repo.write(BUG)
     environment = {
         "PATH": os.pathsep.join([os.environ["PATH"], search_path()]),
         "GRADLE_USER_HOME": str(tmp_path / "g"),
     }
-    done = repo.run("tests", "--run", "--", "--offline", "--no-daemon", env=environment)
+
+    def run(more):
+        repo.commit(SHOP | GRADLE | {"build.gradle": script} | more)
+        repo.write(BUG)
+        return repo.run("tests", "--run", "--", "--offline", "--no-daemon", env=environment)
+
+    return run
+
+
+def test_gradle_runs_the_selected_tests_and_they_catch_a_seeded_bug(gradle, ran):
+    done = gradle({})
     assert (done.returncode, ran()) == (1, ["inner", "low", "rate", "total"]), done.stderr[-3000:]
     assert "CartTest > total() FAILED" in done.stdout
+
+
+def test_what_gradles_build_excludes_is_no_failure(gradle, ran):
+    done = gradle({"web/app/build.gradle": GRADLE["web/app/build.gradle"] + "test { exclude '**/Cart*' }\n"})
+    assert (done.returncode, "total" in ran()) == (0, False), done.stderr[-3000:]

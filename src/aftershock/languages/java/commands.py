@@ -5,10 +5,13 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Final
 
+from aftershock.languages.java.reports import Reports
+from aftershock.languages.java.surefire import Surefire
 from aftershock.languages.running import (
     Commands,
     Home,
@@ -21,10 +24,14 @@ from aftershock.languages.running import (
     on_path,
     relative,
 )
-from aftershock.model.graph import FileGraph
+from aftershock.model.graph import FileGraph, definition_id
 from aftershock.model.selection import Command
 
 _PROGRAMS: Final = {"maven": ("mvn", "mvnw"), "gradle": ("gradle", "gradlew")}
+_SUBSET: Final = {
+    "maven": ("-Dsurefire.failIfNoSpecifiedTests=false", "-DfailIfNoTests=false", "-Djacoco.skip=true"),
+    "gradle": ("--init-script", str(Path(__file__).with_name("subset.gradle"))),
+}
 _SETTINGS: Final = ("settings.gradle.kts", "settings.gradle")
 _GRADLE_BUILDS: Final = ("build.gradle.kts", "build.gradle")
 _SOURCE_SET: Final = re.compile(r"(?:(.*?)/)??src/([^/]+)/java[^/]*/", re.DOTALL)
@@ -33,8 +40,6 @@ _XML_COMMENT: Final = re.compile(r"<!--.*?-->", re.DOTALL)
 _PROFILES: Final = re.compile(r"<profiles>.*</profiles>", re.DOTALL)
 _UNUSED: Final = re.compile(r"<(pluginManagement|reporting)>.*?</\1>", re.DOTALL)
 _MODULE: Final = re.compile(r"<(?:module|subproject)>\s*([^<]*?)(?:/[^/<]*\.xml)?\s*</")
-_FAILSAFE: Final = "maven-failsafe-plugin"
-_INTEGRATION: Final = re.compile(r"IT.*|.*IT(Case)?")
 _NO_CLASS: Final = "no-such-class"
 
 _COMMENT: Final = re.compile(r"""("[^"\n]*"|'[^'\n]*')|//[^\n]*|/\*.*?\*/""", re.DOTALL)
@@ -44,33 +49,54 @@ _RENAMES: Final = re.compile(r"(?<!rootProject)\.name\s*=(?!=)|\bsetName\b|[pP]r
 
 class JavaCommands(Commands):
     def homes(self, files: Sequence[FileGraph], chosen: str | None) -> dict[str, Home]:
-        return {file.path: self._home(posixpath.dirname(file.path), chosen) for file in files}
+        homes = {file.path: self._home(posixpath.dirname(file.path), chosen) for file in files}
+        return {
+            path: replace(home, is_collected=home.runner != "maven" or bool(self._surefire.plugin(path)))
+            for path, home in homes.items()
+        }
 
     def lines(self, runner: str, folder: str, parts: Sequence[Part]) -> Iterator[tuple[Words, Words]]:
         name, wrapper = _PROGRAMS[runner]
         holder = next((above for above in ancestors(folder) if wrapper in self._names[above]), None)
         program = name if holder is None else f"{relative(holder, folder)}/{wrapper}"
+        parts = [*filter(None, (self._without_skipped(runner, part) for part in parts))]
         for arguments in (self._maven if runner == "maven" else self._gradle)(folder, parts):
             yield (program,), arguments
 
     def caveat(self, runner: str, part: Part) -> str:
-        if runner == "maven" and self._is_for_failsafe(part):
-            poms = map(self._pom, ancestors(self._maven_module(part)))
-            if not any(_FAILSAFE in _PROFILES.sub("", pom) for pom in poms):
-                return (
-                    "is for Failsafe, which only a profile has. Its tests are not run unless that is active; see `-P`"
-                )
+        is_integration = runner == "maven" and self._is_for_failsafe(part)
+        if is_integration and not self._surefire.has_failsafe(self._maven_module(part), in_profiles=False):
+            return "is for Failsafe, which only a profile has. Its tests are not run unless that is active; see `-P`"
         return ""
 
     @staticmethod
     def program(command: Command, folder: Path, root: Path) -> Program:
         (name,) = command.program
+        wrapper, options = str(folder / name), _SUBSET[command.runner]
         if "/" not in name:
-            return Program([on_path(name, "Install it, or add its wrapper to the project.")])
-        wrapper = str(folder / name)
+            return Program([on_path(name, "Install it, or add its wrapper to the project.")], options=options)
         if os.name != "nt" and os.access(wrapper, os.X_OK):
-            return Program([wrapper])
-        return Program([on_path("sh", "Run what `--format commands` prints."), wrapper])
+            return Program([wrapper], options=options)
+        return Program([on_path("sh", "Run what `--format commands` prints."), wrapper], options=options)
+
+    @staticmethod
+    def second_try(command: Command, code: int, since: float) -> tuple[str, Words] | None:
+        """A filter that fits nothing is passed over in silence, and the POM's own `test` overrules ours."""
+        if code:
+            return None
+        reports = _reports(command, since)
+        missed = [name for name, methods in _asked_for(command.arguments) if not reports.show(name, methods)]
+        if not missed:
+            return None
+        unfiltered = tuple(word for word in command.arguments if not word.startswith(("-Dtest=", "--tests=")))
+        return (
+            f"{command.runner} did not report {missed[0]!r} as run, so the tests are run without a filter",
+            unfiltered,
+        )
+
+    @staticmethod
+    def ran_nothing(command: Command, since: float) -> bool:
+        return not _reports(command, since)
 
     def _home(self, folder: str, chosen: str | None) -> Home:
         """The nearest build file decides, and Maven's where a folder has both."""
@@ -87,10 +113,24 @@ class JavaCommands(Commands):
             return Home(self._reactor(module), runner)
         return Home(next((above for above in ancestors(module) if self._settings(above)), module), runner)
 
+    def _without_skipped(self, runner: str, part: Part) -> Part | None:
+        """They would not be reported, as if the filter had missed them. None if no test is left."""
+        if not part.chosen or (runner == "maven" and not self._surefire.plugin(part.file.path)):
+            return part
+        chosen = [test for test in part.chosen if not test.skipped]
+        return replace(part, chosen=chosen) if chosen else None
+
+    def _inherits_nested(self, part: Part) -> bool:
+        """Such a class has its owner's name at run time, and no filter can tell under which heir it runs."""
+        holders = {test.id[len(test.path) + 2 :].rpartition("::")[0].replace("::", ".") for test in part.chosen}
+        return any(definition_id(part.file.path, it) not in self._graph.definitions for it in holders)
+
     def _filters(self, part: Part) -> dict[str, list[str]]:
         """Each class with its chosen methods; with none, where it is run whole."""
         if not part.chosen:
             return {"*" + re.sub(r"\W", "*", _class_of(part)) + "*": []}
+        if self._inherits_nested(part):
+            return {test.titles[0].partition("$")[0]: [] for test in part.chosen}
         shared = set() if self._has_own_runner(part.file) else {test.titles[0] for test in part.others}
         filters: dict[str, list[str]] = defaultdict(list)
         for test in part.chosen:
@@ -137,14 +177,19 @@ class JavaCommands(Commands):
             if integration:
                 words.append(f"-Dit.test={','.join(integration)}")
                 words += (f"-D{it}.failIfNoSpecifiedTests=false" for it in ("failsafe", "it") if is_reactor)
-            yield tuple(words)
+            # Surefire holds a nested class to the filter by its own name, so it would drop an inherited one.
+            is_open = any(self._inherits_nested(part) for word in batch for part in owners[word])
+            yield tuple(it for it in words if not (is_open and it.startswith(("-Dtest=", "-Dit.test="))))
 
     def _maven_module(self, part: Part) -> str:
         return next((it for it in ancestors(posixpath.dirname(part.file.path)) if "pom.xml" in self._names[it]), "")
 
     def _is_for_failsafe(self, part: Part) -> bool:
-        poms = map(self._pom, ancestors(self._maven_module(part)))
-        return bool(_INTEGRATION.fullmatch(_class_of(part))) and any(_FAILSAFE in pom for pom in poms)
+        return self._surefire.plugin(part.file.path) == "failsafe"
+
+    @cached_property
+    def _surefire(self) -> Surefire:
+        return Surefire(self._tree.files, self._tree.read)
 
     def _reactor(self, module: str) -> str:
         """The outermost POM that builds a module without a profile."""
@@ -214,6 +259,22 @@ class JavaCommands(Commands):
         """Empty only if there are none."""
         texts = (self._text(folder, name) + b"\n" for name in _SETTINGS if name in self._names[folder])
         return _COMMENT.sub(lambda match: match[1] or "", next(texts, b"").decode(errors="replace"))
+
+
+def _reports(command: Command, since: float) -> Reports:
+    """Gradle clears its reports whenever it runs a task, and keeps them if the task is up to date."""
+    return Reports(command.folder, int(since) if command.runner == "maven" else 0)
+
+
+def _asked_for(arguments: Words) -> Iterator[tuple[str, list[str]]]:
+    """Each class that a filter names in full, with its methods. Gradle reports methods by their display names."""
+    for word in arguments:
+        if word.startswith("-Dtest="):
+            entries = (entry.partition("#") for entry in word.removeprefix("-Dtest=").split(","))
+            named = ((name, methods) for name, _, methods in entries if "*" not in name and name != _NO_CLASS)
+            yield from ((name, methods.split("+") if methods else []) for name, methods in named)
+        elif found := re.match(r"--tests=((?:[a-z_]\w*\.)*[A-Z][\w$]*)", word):
+            yield found[1], []
 
 
 def _class_of(part: Part) -> str:

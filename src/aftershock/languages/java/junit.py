@@ -42,14 +42,16 @@ class JUnit:
         cls = line[0]
         is_old = self._is_old(cls)
         around = [entry for each in line for entry in self._set_up(each)]
-        is_off = any(_OFF & self._marks(each, each.info).keys() for each in line)
+        is_off = not self._names.settings(root.path).runs or any(
+            self._is_off(root, each, self._marks(each, each.info)) for each in line
+        )
         binary = ".".join(filter(None, (root.info.package, "$".join(titles))))
         tests: dict[str, Test] = {}
         for owner, name, info in self._methods(cls):
             if self._is_test((owner, name, info), is_old=is_old):
                 marks, known = self._marks(owner, info), tests.get(name)
                 entries = (owner.id_of(info), *self._sources(cls, name, marks), *(known.entries if known else around))
-                skipped = (is_off or bool(_OFF & marks.keys())) and (not known or known.skipped)
+                skipped = (is_off or self._is_off(root, owner, marks)) and (not known or known.skipped)
                 id = "::".join((root.path, *titles, name))
                 tests[name] = Test(id, root.path, tuple(dict.fromkeys(entries)), skipped, "junit", (binary, name))
         yield from tests.values()
@@ -59,6 +61,18 @@ class JUnit:
                 continue
             if "Nested" in self._marks(inner, inner.info):
                 yield from self._tests(root, [*titles, name], [inner, *line])
+
+    def _is_off(self, root: Class, cls: Class, marks: dict[str, Annotation]) -> bool:
+        """Whether it is disabled outright, or has a tag that the build excludes."""
+        excluded = self._names.settings(root.path).excluded_tags
+        tags = [self._members.text(cls, it) for it in marks["Tag"].values.get("value", ())] if "Tag" in marks else []
+        tags += (
+            [it[0].rpartition(".")[2] for it in marks["Category"].values.get("value", ()) if it]
+            if "Category" in marks
+            else []
+        )
+        is_disabled = "Test" in marks and marks["Test"].values.get("enabled") == [("false",)]
+        return bool(_OFF & marks.keys()) or is_disabled or any(tag in excluded for tag in tags)
 
     def _methods(self, cls: Class) -> list[_Found]:
         """Without those that are overridden."""

@@ -15,6 +15,7 @@ import msgspec
 
 from aftershock.languages.java import class_path, lombok_config
 from aftershock.languages.java.lombok_config import Style
+from aftershock.languages.java.surefire import Surefire
 from aftershock.languages.protocol import EXTERNAL, Offered, Suite, Symbols
 from aftershock.model.facts import Facts
 
@@ -47,6 +48,9 @@ class Settings(NamedTuple):
     sees: Sequence[str]
     """The modules that it depends on, nearest first; only those with a file whose name another module has too."""
     lombok: Style
+    runs: bool = True
+    """False for test code that the build's includes and excludes leave out."""
+    excluded_tags: Sequence[str] = ()
 
     def __str__(self) -> str:
         return msgspec.json.encode(self).decode()
@@ -66,6 +70,7 @@ class JavaProject:
         self._configs = {
             path.rpartition("/")[0]: path for path in paths if path.rpartition("/")[2] == lombok_config.FILE
         }
+        self._surefire = Surefire(paths, read)
         self._module_of = cache(self._find_module)
         self._text = cache(self._read_build)
         self._needs = cache(self._find_needs)
@@ -112,7 +117,11 @@ class JavaProject:
 
     def settings(self, path: str) -> str:
         folders = _and_above(path.rpartition("/")[0]) if self._configs else ()
-        return self._settings(self._module(path), tuple(filter(None, map(self._configs.get, folders))))
+        configs = tuple(filter(None, map(self._configs.get, folders)))
+        if not self.is_test(path):
+            return self._settings(self._module(path), configs, True, ())
+        tags = tuple(self._surefire.excluded_tags(path))
+        return self._settings(self._module(path), configs, self._surefire.may_run(path), tags)
 
     def unit(self, path: str) -> str:
         return self._module(path)
@@ -140,7 +149,7 @@ class JavaProject:
                 return f"{module}/{found[1].rstrip('/')}/".lstrip("/")
         return ""
 
-    def _find_settings(self, module: str, configs: tuple[str, ...]) -> str:
+    def _find_settings(self, module: str, configs: tuple[str, ...], runs: bool, tags: tuple[str, ...]) -> str:
         seen = {module: None}
         pending = [module]
         for each in pending:
@@ -154,7 +163,8 @@ class JavaProject:
         outside = crc32(" ".join(sorted(names)).encode())
         sees = [each for each in pending[1:] if each in self._rivals]
         style = lombok_config.style_of(configs, self._read)
-        return str(Settings(_printable(module), f"{outside:x}", self._is_complete, [*map(_printable, sees)], style))
+        printable = [*map(_printable, sees)]
+        return str(Settings(_printable(module), f"{outside:x}", self._is_complete, printable, style, runs, tags))
 
     def _find_needs(self, module: str) -> list[str]:
         text = self._text(module)
