@@ -249,3 +249,8 @@ def test_no_configuration_is_an_error(config):
 
 def test_a_test_file_of_plain_assertions_is_one_test():
     assert list(collected("assert(1)")) == ["a.test.ts"]
+
+
+def test_a_package_named_like_a_build_folder_is_not_taken_for_its_source():
+    found = project("src/index.ts", {"package.json": {}, "tsconfig.json": {"compilerOptions": {"baseUrl": "."}}})
+    assert found.resolve("scripts/run.js", "module") == EXTERNAL

@@ -137,16 +137,6 @@ class Signs(Struct, frozen=True):
     """The start of a line that holds a function's header."""
     promise: str = ""
     """Text that declares a result to come later, whether or not the function is `async`."""
-    makes_names: str = ""
-    """Code that makes names at run time. This and the rest cast doubt on what value flow finds broken."""
-    expects_absence: str = ""
-    """A line that expects a name to be missing."""
-    expects_misfit: str = ""
-    """A call, with the line before it, that is wrong on purpose."""
-    unchecked: str = ""
-    """A line near the top that turns off the checking of a file's calls."""
-    probe: str = ""
-    """Code that asks whether the member `NAME` is there before it uses it."""
 
 
 class Tooling(Struct, frozen=True):

@@ -147,6 +147,8 @@ class NewUses:
         own = self._world.records[module].targets
         if not self._world.submodules(module) and any(own.get(entry.specifier) == module for entry in entries):
             return RULED_OUT  # no module imports itself, so an installed one has its name
+        if any(self._world.semantics(path).is_standard(entry.specifier) for entry in entries):
+            return RULED_OUT
         if all(self._files.is_required(path, entry.specifier) for entry in entries):
             return f"the installed {entries[0].specifier} is meant, and not {module}"
         typed = self._world.semantics(path).strict_suffixes

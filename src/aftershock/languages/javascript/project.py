@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from aftershock.languages.javascript.collection import collect
 from aftershock.languages.javascript.layout import TYPED_SUFFIXES, Layout, join
 from aftershock.languages.javascript.library import ITSELF
-from aftershock.languages.javascript.manifests import Packages
+from aftershock.languages.javascript.manifests import Packages, split_specifier
 from aftershock.languages.javascript.offers import offered
 from aftershock.languages.javascript.runners import Offer, Plan, Runners
-from aftershock.languages.javascript.tsconfig import Configurations, split_specifier
+from aftershock.languages.javascript.tsconfig import Configurations
 from aftershock.languages.protocol import EXTERNAL, ORPHAN, Offered, Suite, Symbols
 from aftershock.model.facts import HOLDS_TESTS, MODULE, Facts, Note
 
@@ -69,7 +69,8 @@ class JavaScriptProject:
             targets, is_certain = aliases.targets(specifier, home)
             based = [] if aliases.base_url is None else [join(aliases.base_url, specifier)]
             for target in targets + based:
-                if found := self._at(target, typed):
+                # Below `baseUrl`, a package such as `module` or `types` is not the build folder of that name.
+                if found := self._at(target, typed, may_be_output=target in targets):
                     return found
             if is_certain and not any(map(self._layout.may_be_made, targets)):
                 missing = EXTERNAL if self._packages.depends_on(folder, name) else ORPHAN
@@ -97,7 +98,7 @@ class JavaScriptProject:
         is_unbuilt = join(path, "package.json") in self._layout.paths and self._packages.main(path) == EXTERNAL
         return EXTERNAL if is_unbuilt or any(map(self._layout.may_be_made, (path, *twins))) else ORPHAN
 
-    def _at(self, path: str, typed: bool, *, is_folder: bool = False) -> str:
+    def _at(self, path: str, typed: bool, *, is_folder: bool = False, may_be_output: bool = True) -> str:
         """The file, the package, the folder's index or the source of the unbuilt file at a path; "" for none."""
         layout = self._layout
         if path and not is_folder and (found := layout.file(path, typed=typed)):
@@ -110,7 +111,7 @@ class JavaScriptProject:
             return found
         package = next(iter(self._packages.around(path)), "")
         top = join(package, path[len(package) :].lstrip("/").partition("/")[0])
-        return "" if top in layout.folders else self._packages.source_of(package, path)
+        return "" if top in layout.folders or not may_be_output else self._packages.source_of(package, path)
 
     def _by_usual_alias(self, folder: str, specifier: str, typed: bool) -> str:
         alias, _, rest = specifier.partition("/")

@@ -29,12 +29,6 @@ TOOLING = Tooling(
         auxiliary=r"(^|/)(gulp|grunt|Grunt)file\.[a-z]+$",
         named_by_folder="index",
         promise="Promise<",
-        makes_names=r"\bObject\.(assign|definePropert) | \b(prototype|exports|this)\[ | \bnew\ Proxy\b | \b__export",
-        expects_absence=r"toBeUndefined | \.be\.undefined | \.not\.(to\.exist|toBeDefined)",
-        expects_misfit=r"@ts-(expect-error|ignore) | \bas\ (any|unknown|never)\s*\)\s*[.(] | \bTypeError\b",
-        unchecked="@ts-nocheck",
-        probe=r"""\.NAME\s*(&&|\|\||\?\?|([!=]==?|,)\s*(undefined|null)\b) | ["']NAME["']\s+in\b
-          | \btypeof\s+[\w$.]+\.NAME\b | \bif\s*\(!?[\w$.]+\.NAME\)[\s\S]*\.NAME\(""",
     ),
     component_suffixes=(".jsx", ".tsx"),
     used_from=(".vue", ".svelte", ".astro", ".coffee"),

@@ -6,8 +6,6 @@ from dataclasses import dataclass, field, replace
 from aftershock.languages.javascript.layout import Layout, ancestors, best_pattern, join, strings, table
 from aftershock.languages.javascript.manifests import Packages, split_specifier
 
-__all__ = ["Configurations", "split_specifier"]
-
 _NAMES = ("tsconfig.json", "jsconfig.json", "tsconfig.base.json")
 
 

@@ -28,9 +28,6 @@ TOOLING = Tooling(
         entry_script=r"(setup|manage)\.py",
         named_by_folder="__init__",
         header_start=r"(async\s+)?def\s",
-        makes_names=r"\b(globals|locals|vars)\(\) | \b(setattr|exec)\( | __dict__ | __slots__ | \bsys\.modules\[",
-        expects_absence=r"\bAttributeError\b",
-        expects_misfit=r"\bTypeError\b | [rR]aises\w*\(\s*Exception\b",
     ),
     keeping=Keeping(
         caches=(
