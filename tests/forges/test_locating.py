@@ -311,3 +311,12 @@ def test_a_branch_pipeline_learns_its_target_with_the_jobs_own_token(on_gitlab, 
         monkeypatch.setenv(name, value)
     found = aftershock.find_merge_request(mr=5, repo=on_gitlab.checkout().path)
     assert (found.base, found.head) == (on_gitlab.origin.git("rev-parse", "release"), on_gitlab.request.head)
+
+
+def test_a_use_that_the_target_has_gained_since_the_event_is_judged(project):
+    project.push({"shop/tax.py": "def tariff():\n    return 1\n", "shop/cart.py": "def total():\n    return 1\n"})
+    clone, variables = project.checkout(project.test_merge()), project.variables()
+    assert project.job(clone=clone, variables=variables).returncode == 0
+    project.on_main({"shop/till.py": "from shop.tax import rate\n\n\ndef close():\n    return rate()\n"})
+    assert project.job(clone=clone, variables=variables).returncode == 1
+    assert "shop/till.py" in project.ours[0]
