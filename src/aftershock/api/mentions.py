@@ -13,7 +13,8 @@ from aftershock.model.tree import Tree
 def with_mentions(change: Change, graph: Graph, head: Tree) -> Change:
     if not graph.tests or not change.files:
         return change
-    from aftershock.index.mentions import called_in_text, find_mentions, find_paths
+    from aftershock.index.markup import spelled_in_markup
+    from aftershock.index.mentions import find_mentions, find_paths
 
     paths = [path for file in change.files if file.category != "ignored" for path in (file.path, file.old_path) if path]
     finders = (tooling.embedders for tooling in languages.toolings().values() if tooling.embedders)
@@ -24,7 +25,5 @@ def with_mentions(change: Change, graph: Graph, head: Tree) -> Change:
     if data or others:
         code = [path for path in graph.files if not is_never_imported(graph, path)]
         mentions.update(find_paths(head, [*data, *others], sources=graph.files, code=code))
-    called = called_in_text(head) if change.definitions else set()
-    shipped = (file for file in graph.files.values() if file.role == "production") if called else ()
-    spelled = {it.title for file in shipped for it in file.definitions if it.is_function and it.title in called}
-    return replace(change, mentions=tuple(sorted(mentions)), spelled=tuple(sorted(spelled)))
+    spelled = spelled_in_markup(head, graph) if change.definitions or change.baseline.lost else ()
+    return replace(change, mentions=tuple(sorted(mentions)), spelled=spelled)

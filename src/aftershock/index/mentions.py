@@ -11,14 +11,13 @@ from itertools import dropwhile, takewhile
 from posixpath import normpath
 from typing import Final
 
-from aftershock.index.files import embeds_source, is_source
+from aftershock.index.files import is_source
 from aftershock.languages import tooling_of
 from aftershock.model.change import Mention
 from aftershock.model.tree import Tree
 
 _MAX_BYTES: Final = 2_000_000
-_TEMPLATE: Final = re.compile(r"(^|/)templates/.*\.(txt|xml|md)$|\.(html?|jinja2?|j2|mako|njk|ejs|hbs|pug|liquid)$")
-_CALLED: Final = re.compile(rb"""(?:[.|:]|\{[{%#]\W{0,3}|="|\b(?=\w+\())([A-Za-z_]\w*)""")
+TEMPLATE: Final = re.compile(r"(^|/)templates/.*\.(txt|xml|md)$|\.(html?|jinja2?|j2|mako|njk|ejs|hbs|pug|liquid)$")
 _STRING: Final = re.compile(rb"""(["'`])([^"'`\n]{1,200})(?=\1)""")
 _COMPUTED: Final = re.compile(r"[*{%$]")
 _SUFFIX_ALONE: Final = re.compile(r"(?:(?:\*\*/)?\*|[\w-]*(?:\$?\{[^{}/]*\}|%[sd]))?(\.\w+)")
@@ -28,7 +27,7 @@ _FOLDER_BEFORE: Final = re.compile(rb"[\w.-]+(?=/\Z)")
 
 def find_mentions(tree: Tree, files: Sequence[str], *, sources: Iterable[str]) -> tuple[Mention, ...]:
     stands_for = {path: path for path in files}
-    templates = dict(_texts(tree, sorted(filter(_TEMPLATE.search, tree.files))))
+    templates = dict(texts(tree, sorted(filter(TEMPLATE.search, tree.files))))
     newest = list(files)
     while newest and templates:
         names, newest = _Names(newest, tree.files), []
@@ -40,7 +39,7 @@ def find_mentions(tree: Tree, files: Sequence[str], *, sources: Iterable[str]) -
     names = _Names(stands_for, tree.files)
     mentions = {
         Mention(stands_for[file], path, text.count(b"\n", 0, offset) + 1)
-        for path, text in _texts(tree, sources)
+        for path, text in texts(tree, sources)
         for file, offset in names.find(text)
     }
     return tuple(sorted(mentions))
@@ -61,7 +60,7 @@ def find_paths(tree: Tree, files: Sequence[str], *, sources: Iterable[str], code
             by_suffix[name[name.rfind(".") :]].append(file)
     words = {name[max(name.rfind("."), 0) :].encode(errors="surrogateescape") for name in places}
     ends = re.compile(rb"(?:%b)(?=[/\"'`])" % b"|".join(map(re.escape, sorted(words))))
-    for path, text in _texts(tree, sources):
+    for path, text in texts(tree, sources):
         beside = path[: path.rfind("/") + 1]
         for line, string in _strings_around(text, ends, tooling_of(path).comment.encode()):
             spelled, relative = _fixed_part(string), normpath(beside + string)
@@ -71,12 +70,6 @@ def find_paths(tree: Tree, files: Sequence[str], *, sources: Iterable[str], code
                     yield Mention(file, path, line)
             if pattern := _SUFFIX_ALONE.fullmatch(string):
                 yield from (Mention(it, path, line) for it in by_suffix.get(pattern[1], ()) if it.startswith(beside))
-
-
-def called_in_text(tree: Tree) -> set[str]:
-    """The names that templates and components seem to call, or to bind to an event."""
-    paths = sorted(path for path in tree.files if _TEMPLATE.search(path) or embeds_source(path))
-    return {name.decode() for _, text in _texts(tree, paths) for name in _CALLED.findall(text)}
 
 
 def _strings_around(text: bytes, ends: re.Pattern[bytes], comment: bytes) -> Iterator[tuple[int, str]]:
@@ -101,7 +94,7 @@ def _folders(path: str) -> list[str]:
     return [path[: slash.start()] for slash in re.finditer("/", path)]
 
 
-def _texts(tree: Tree, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+def texts(tree: Tree, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
     present = (path for path in paths if path in tree.files)
     return ((path, text) for path, text in tree.read_many(present, _MAX_BYTES) if text)
 
