@@ -82,6 +82,15 @@ def notes(selection: Selection, *, as_arguments: bool) -> Iterator[str]:
             yield "a path has a space, at which `$(...)` would split it. Use --run."
 
 
+def browser_tests_not_run(selection: Selection, paths: list[str]) -> str:
+    own = " or ".join(f"--runner {name}" for name in sorted(languages.tooling_of(paths[0]).browser_runners))
+    others = ", then ".join(f"--runner {name}" for name in selection.runners)
+    return (
+        f"Not run: {count(len(paths), 'browser test file')}, such as {paths[0]!r}, for want of a running application. "
+        f"Run them with {own}" + (f"; to leave them out on purpose, use {others}." if others else ".")
+    )
+
+
 def _words(selection: Selection) -> list[str] | None:
     known = languages.runners()
     match selection.commands:

@@ -8,11 +8,10 @@ from typing import Final
 import click
 
 import aftershock
-from aftershock import languages, runners
+from aftershock import runners
 from aftershock.cli import options, streams
 from aftershock.model.errors import AftershockError
 from aftershock.model.selection import Runner, Selection
-from aftershock.model.words import count
 from aftershock.render import formats
 
 _BROKEN_PIPE: Final = 141  # as a shell reports SIGPIPE
@@ -100,6 +99,7 @@ def selection(
 
 
 def _run(answer: Selection, extra: list[str]) -> int:
+    from aftershock.render.selection import browser_tests_not_run
     from aftershock.runners import launch
 
     code = launch.run(answer, extra, streams.tell)
@@ -108,7 +108,7 @@ def _run(answer: Selection, extra: list[str]) -> int:
     if not code and (paths := [file.path for file in answer.left_out if file.reason == "no_runner"]):
         raise AftershockError(f"No runner is known for {paths[0]!r}, so it was not run. Choose one with --runner.")
     if not code and (paths := [file.path for file in answer.left_out if file.reason == "browser"]):
-        raise AftershockError(_browser_tests_not_run(answer, paths))
+        raise AftershockError(browser_tests_not_run(answer, paths))
     return code
 
 
@@ -120,12 +120,3 @@ def _is_cut_off() -> bool:
     for descriptor in (1, 2):
         poll.register(descriptor, select.POLLERR)
     return any(event & (select.POLLERR | select.POLLHUP) for _, event in poll.poll(0))
-
-
-def _browser_tests_not_run(answer: Selection, paths: list[str]) -> str:
-    own = " or ".join(f"--runner {name}" for name in sorted(languages.tooling_of(paths[0]).browser_runners))
-    others = ", then ".join(f"--runner {name}" for name in answer.runners)
-    return (
-        f"Not run: {count(len(paths), 'browser test file')}, such as {paths[0]!r}, for want of a running application. "
-        f"Run them with {own}" + (f"; to leave them out on purpose, use {others}." if others else ".")
-    )
