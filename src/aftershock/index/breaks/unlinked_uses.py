@@ -38,7 +38,7 @@ def through_aliases(delta: Delta) -> Iterator[Break]:
     for path, record in delta.head.linked.records.items() if by_ending else ():
         for specifier in (each for each, target in record.targets.items() if target == EXTERNAL):
             words = tuple(posixpath.splitext(specifier)[0].split("/") if "/" in specifier else specifier.split("."))
-            homes = by_ending.get(words) or (by_ending.get(words[1:], ()) if "/" in specifier else ())
+            homes = by_ending.get(words) or (by_ending.get(words[1:], []) if "/" in specifier else [])
             homes = [each for each in homes if languages.language_name(each) == languages.language_name(path)]
             if not homes or delta.head.world.semantics(path).is_standard(specifier) or files.is_declared(specifier):
                 continue
