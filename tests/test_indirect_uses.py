@@ -333,11 +333,14 @@ def test_a_possible_use_is_selected_beside_a_plain_one(repo, files):
     assert check(repo, files)[0] == {"test_it", "test_plain"}
 
 
-@pytest.mark.parametrize("work", ["getattr(self, 'on_' + name)()", "ext.Loop(self)"])
+@pytest.mark.parametrize("work", ["getattr(self, 'on_' + name)()", "ext.Loop(self)", "relay(self, name)"])
 @pytest.mark.parametrize(("made", "is_tested"), [("Post", True), ("Mail", False)])
 def test_a_subclass_is_not_tested_by_its_sibling(repo, work, made, is_tested):
     source = f"""
         import ext
+
+        def relay(carrier: "Carrier", name):
+            getattr(carrier, "on_" + name)()
 
         class Carrier:
             def run(self, name):

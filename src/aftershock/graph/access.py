@@ -146,7 +146,8 @@ def prefixed(context: Context, holders: Values, prefix: str, line: int) -> Value
                     context, frozenset({holder}), NO_VALUES, title, line, How.GUARDED | How.CALLEE
                 )
                 values |= found
-                context.find(tasks.MAY_NAME_OVERRIDE, lookup.methods, line)  # in case the flow to its call is lost
+                context.find(tasks.HOOK, lookup.methods - lookup.overrides, line)  # the flow to its call may be lost
+                context.find(tasks.MAY_NAME_OVERRIDE, lookup.methods & lookup.overrides, line)
     return frozenset(values)
 
 

@@ -100,7 +100,7 @@ def _add_flow(members: Members, unit: Unit, file: FileGraph, record: Record) -> 
     uses = _add_findings(file, unit, record)
     if record.role == "production":
         _drop_examples(members.world, uses)
-    _mark_overrides(members, uses)
+    _mark_overrides(members, unit, uses)
     for source, target, reason, line in _implied(members, unit, file):
         uses[source].setdefault(target, (reason, line))
     _add_inheritance(members, unit, file)
@@ -190,12 +190,21 @@ def _drop_examples(world: World, uses: _Uses) -> None:
                 del targets[target]
 
 
-def _mark_overrides(members: Members, uses: _Uses) -> None:
-    """A method that calls a subclass's method through a value is dispatching, so the subclass must be in use."""
+def _mark_overrides(members: Members, unit: Unit, uses: _Uses) -> None:
+    """A call through a value is dispatch, and needs the subclass to be in use, if the value was taken from a base."""
+    taken = {
+        (f"{unit.path}::{task.block.owner}", target)
+        for task in unit.tasks
+        for sort, _, _, targets in task.findings
+        if sort == tasks.MAY_NAME_OVERRIDE
+        for target in targets
+    }
     for source, targets in uses.items():
         holder = source.rpartition(".")[0]
         for target, (reason, line) in targets.items():
-            if reason == tasks.CALLS_BACK and holder in members.lineage(target.rpartition(".")[0])[1:]:
+            if reason == tasks.CALLS_BACK and (
+                (source, target) in taken or holder in members.lineage(target.rpartition(".")[0])[1:]
+            ):
                 targets[target] = tasks.CALLS_OVERRIDE, line
 
 
