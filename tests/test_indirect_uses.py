@@ -261,8 +261,8 @@ MAY_RUN = {
         "it.py": 'def wrap(function):\n    return "edit"\n',
         "tests/samples/a/main.py": "from it import wrap\n\n@wrap\ndef shout(): ...\n",
         "tests/samples/a/__init__.py": "from .main import shout\n",
-        "tests/test_it.py": "import it\n\ndef test_it(load):\n    load('samples')\n\n"
-        "def test_plain():\n    it.wrap(0)\n",
+        "tests/test_it.py": "import subprocess\n\ndef test_it(load):\n    load('samples')\n\n"
+        "def test_plain():\n    subprocess.run([])\n",
     },
     **{
         f"a redirect to {url}": {

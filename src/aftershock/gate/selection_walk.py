@@ -8,6 +8,7 @@ from itertools import chain
 from typing import Final, Literal
 
 from aftershock.gate.loading import Frameworks, is_migration, is_never_imported, is_set_up, may_serve_others
+from aftershock.gate.tested import tested_definitions
 from aftershock.gate.unseen import Entry, Unseen
 from aftershock.languages import tooling_of, topics
 from aftershock.languages.tooling import Framework, Widening
@@ -294,7 +295,8 @@ class Walk:
             self._folders.add((folder, stage, "beside"))
             if files := [file for file in self._below(folder) if file.tests]:
                 self.add_files(files, stage, via)
-            else:  # sample code, which a test further up loads by its path
+            elif via not in tested_definitions(self._graph):
+                # Sample code, which a test further up may load by path. For tested code, this would add too many.
                 self.add_set_up(path, stage, via)
 
     def _reach_function_in(self, path: str, stage: int, distance: int, via: str) -> None:

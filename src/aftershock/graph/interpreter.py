@@ -142,7 +142,7 @@ def _call(context: Context, task: Task, op: Op) -> tuple[Values, Values]:
             effects.hand_on(context, task.sure[register], line)
             if is_unseen and (made := context.made[task.sure[register]]):
                 effects.escape(context, made, line)
-            elif task.unit.is_test and (made := context.made[held[register]]):
+            elif task.unit.is_test and (made := context.made[task.sure[register]]):
                 # Production code is linked without its tests, and may take this for another class that looks like it.
                 effects.escape(context, made, line, tasks.INCIDENTAL)
     arguments = [*map(held.__getitem__, registers)]
