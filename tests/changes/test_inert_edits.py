@@ -158,6 +158,20 @@ def test_each_definition_is_judged_alone(repo):
     assert found == {"f": True, "g": False}
 
 
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.py", "class A:\n @d\n def e(s): 1\n def f(s):\n  def i(): 1\n  x = 1\n def g(s): return 7\ndef h(): 1"),
+        ("a.ts", "class A { @d e() {}\n f() { let x }\n g() { return 7 }\n y = 1 }\nexport const h = () => 1"),
+        ("a.go", go("func e() {}\nfunc (A) f() { x := 1 }\nfunc (A) g() int { return 7 }\nfunc h() {}")),
+        ("A.java", java("A() {} void f() { int x; } int g() { return 7; } void h() {}")),
+    ],
+)
+def test_the_definitions_around_an_edit_do_not_matter(repo, path, text):
+    found = modified(repo, path, text, text.replace(" x", " z").replace("7", "8"))
+    assert found == {"A.f": True, "A.g": False}
+
+
 def test_an_inert_edit_has_a_radius_and_selects_tests(check):
     base = {"a.py": "def f(a): a\ndef g(): f(1)", "test_a.py": "from a import g\ndef test_g(): g()"}
     answer = check(base, {"a.py": ("f(a)", "f(a: int)")})

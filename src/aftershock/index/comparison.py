@@ -199,7 +199,9 @@ def _inert(graph: Graph, was: _Parsed, now: _Parsed) -> set[str]:
     if not edited or was.facts.problem:
         return common - edited
     handed_on = {name for name in edited if inert.is_handed_on(graph, now.definitions[name])}
-    old, new = (inert.digests(each.definitions[MODULE].path, each.source, each.facts, handed_on) for each in (was, now))
+    old, new = (
+        inert.digests(each.definitions[MODULE].path, each.source, each.facts, edited, handed_on) for each in (was, now)
+    )
     return common - {name for name in edited if old.get(name) != new.get(name)}
 
 

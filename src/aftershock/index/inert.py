@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable
 from aftershock import languages
 from aftershock.index import syntax
 from aftershock.index.revision import suffix_of
-from aftershock.model.facts import Facts, Import, Trait
+from aftershock.model.facts import MODULE, Facts, Import, Trait
 from aftershock.model.graph import Basis, Definition, Graph
 
 
@@ -27,10 +27,13 @@ def are_for_types(path: str, imports: Iterable[Import]) -> bool:
     return all(entry.key and is_standard(entry.specifier) for entry in imports)
 
 
-def digests(path: str, source: bytes, facts: Facts, handed_on: Collection[str]) -> dict[str, bytes]:
-    """As `syntax.digests`, of what is left."""
+def digests(
+    path: str, source: bytes, facts: Facts, names: Collection[str], handed_on: Collection[str]
+) -> dict[str, bytes]:
+    """As `syntax.digests`, of what is left. Only those of `names` mean anything."""
     language, suffix = languages.load(languages.language_name(path) or ""), suffix_of(path)
-    erasure, owners = language.erasure(suffix, source), syntax.Owners(facts)
+    owners = syntax.Owners(facts)
+    erasure = language.erasure(suffix, source, lambda start, end: MODULE in names or owners.any_in(start, end, names))
     edits = erasure.edits + [edit for edit in erasure.reflected if owners.at(edit.start)[0] not in handed_on]
     counts = Counter[str]()
     for places in sorted(erasure.variables):

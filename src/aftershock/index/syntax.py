@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from hashlib import blake2b
 
 from aftershock import languages
@@ -23,6 +23,11 @@ class Owners:
 
     def at(self, offset: int) -> list[str]:
         return self._owners[bisect_right(self._starts, offset) - 1]
+
+    def any_in(self, start: int, end: int, names: Collection[str]) -> bool:
+        """Whether one of `names` owns any of a range."""
+        first, last = bisect_right(self._starts, start) - 1, bisect_right(self._starts, end)
+        return any(name in names for owners in self._owners[first:last] for name in owners)
 
     def digests(self, tokens: Iterable[tuple[int, str]]) -> dict[str, bytes]:
         texts: dict[str, list[str]] = defaultdict(list)

@@ -2,9 +2,12 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+Wanted = Callable[[int, int], bool]
+"""Whether a range of offsets holds any code in question. To save time, a definition that holds none may be erased."""
 
 
 class Edit(NamedTuple):

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import Final, Protocol, runtime_checkable
 
 from aftershock.languages.binding import Binder, Declarations
-from aftershock.languages.erasure import Erasure
+from aftershock.languages.erasure import Erasure, Wanted
 from aftershock.model.facts import Facts, Outline, Ref
 from aftershock.model.graph import Test
 
@@ -216,7 +216,7 @@ class Language(Protocol):
         so is all that merely surrounds a definition, so that adding one does not alter its parent.
         """
 
-    def erasure(self, suffix: str, source: bytes) -> Erasure:
+    def erasure(self, suffix: str, source: bytes, wanted: Wanted) -> Erasure:
         """What cannot change the behaviour of a file that has no `problem`."""
 
     def requirements(self, paths: Sequence[str], read: Callable[[str], bytes]) -> Iterable[tuple[str, str]]:

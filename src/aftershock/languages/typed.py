@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 
-from aftershock.languages.erasure import Erasure
+from aftershock.languages.erasure import Erasure, Wanted
 from aftershock.languages.protocol import Project, Semantics
 from aftershock.model.facts import Facts, Signature
 
@@ -29,8 +29,8 @@ class TypedLanguage:
         tokens: Iterable[tuple[int, str]] = import_module(f"{self.package}.tokens").tokens(source)
         return tokens
 
-    def erasure(self, suffix: str, source: bytes) -> Erasure:
-        erasure: Erasure = import_module(f"{self.package}.erasure").erasure(source)
+    def erasure(self, suffix: str, source: bytes, wanted: Wanted) -> Erasure:
+        erasure: Erasure = import_module(f"{self.package}.erasure").erasure(source, wanted)
         return erasure
 
     def calls(self, facts: Facts, owner: str) -> Iterable[tuple[str, int, bool]]:

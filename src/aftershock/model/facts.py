@@ -290,7 +290,7 @@ class Facts(Struct, array_like=True, gc=False):
     imports: list[Import]
     blocks: list[Block]
     problem: str = ""
-    """Why the facts are partial or empty, as words that can follow the path: "has a syntax error at line 3"."""
+    """Why the facts are partial or empty, as words that can follow the path: "could not be parsed at line 3"."""
     generated: bool = False
     code: bytes = b""
     """In place of `blocks`, for a language with a binder, in a form of its own."""

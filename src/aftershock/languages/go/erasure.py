@@ -4,20 +4,23 @@ from typing import Final
 
 from tree_sitter import Node
 
-from aftershock.languages.erasure import Edit, Erasure, Locals
+from aftershock.languages.erasure import Edit, Erasure, Locals, Wanted
 from aftershock.languages.go.syntax import Source, parts
 
 _FUNCTIONS: Final = frozenset({"function_declaration", "method_declaration", "func_literal"})
 _SCOPES: Final = ("statement_list", "if_statement", "for_statement", "switch_statement", "communication_case")
 
 
-def erasure(text: bytes) -> Erasure:
+def erasure(text: bytes, wanted: Wanted) -> Erasure:
     source = Source(text)
     found, functions = Erasure(source.bytes), list[Locals]()
     pending: list[tuple[Node, Locals | None, int]] = [(source.root, None, 0)]
     while pending:
         node, names, scope_end = pending.pop()
         kind = node.type
+        if kind in _FUNCTIONS and kind != "func_literal" and not wanted(node.start_byte, node.end_byte):
+            found.edits.append(Edit(node.start_byte, node.end_byte))
+            continue
         if kind == "interface_type" and not parts(node):
             found.edits.append(Edit(node.start_byte, node.end_byte, b" any "))
         elif kind in _FUNCTIONS and names is None:

@@ -1,4 +1,4 @@
-"""Java 8 to 21, with Maven or Gradle, JUnit, Lombok and Spring.
+"""Java 8 to 25, with Maven or Gradle, JUnit, Lombok and Spring.
 
 `extraction` reduces a file to what it declares (`declared`) and what its bodies do (`code`). `binder` then gives
 each expression its static type, as a compiler would, and so finds what each name means.

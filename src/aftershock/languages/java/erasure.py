@@ -7,7 +7,7 @@ from typing import Final
 
 from tree_sitter import Node
 
-from aftershock.languages.erasure import Edit, Erasure, Locals
+from aftershock.languages.erasure import Edit, Erasure, Locals, Wanted
 from aftershock.languages.java.syntax import ANNOTATIONS, Source, parts
 
 _CHECKS: Final = frozenset({"Override", "SuppressWarnings", "SafeVarargs", "FunctionalInterface"})
@@ -21,14 +21,15 @@ _PINNING: Final = frozenset({"class_body", "enum_body", "interface_body", "recor
 """Within these, a name may be that of a member which we cannot see."""
 
 
-def erasure(raw: bytes) -> Erasure:
+def erasure(raw: bytes, wanted: Wanted) -> Erasure:
     source = Source(raw)
     found, functions = Erasure(source.text), list[Locals]()
     pending: list[tuple[Node, Locals | None, bool]] = [(source.root, None, False)]
     while pending:
         node, names, is_pinned = pending.pop()
         kind, children = node.type, node.named_children
-        if kind in ANNOTATIONS and source.name(node).removeprefix("java.lang.") in _CHECKS:
+        is_spared = kind in _FUNCTIONS and names is None and not wanted(node.start_byte, node.end_byte)
+        if is_spared or (kind in ANNOTATIONS and source.name(node).removeprefix("java.lang.") in _CHECKS):
             found.edits.append(Edit(node.start_byte, node.end_byte))
             continue
         if kind == "modifiers" and node.parent and node.parent.type in _VARIABLES:

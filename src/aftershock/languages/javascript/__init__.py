@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from aftershock.languages.caveats import Caveats
-from aftershock.languages.erasure import Erasure
+from aftershock.languages.erasure import Erasure, Wanted
 from aftershock.languages.javascript.library import SEMANTICS
 from aftershock.languages.protocol import Project
 from aftershock.model.facts import Facts
@@ -24,10 +24,10 @@ class JavaScript:
 
         return tokens(suffix, source)
 
-    def erasure(self, suffix: str, source: bytes) -> Erasure:
+    def erasure(self, suffix: str, source: bytes, wanted: Wanted) -> Erasure:
         from aftershock.languages.javascript.erasure import erasure
 
-        return erasure(suffix, source)
+        return erasure(suffix, source, wanted)
 
     def caveats(self, suffix: str, source: bytes) -> Caveats:
         from aftershock.languages.javascript.caveats import caveats

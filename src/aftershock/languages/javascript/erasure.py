@@ -9,7 +9,7 @@ from typing import Final
 from tree_sitter import Node
 
 from aftershock.languages import EMBEDDING
-from aftershock.languages.erasure import Edit, Erasure, Locals
+from aftershock.languages.erasure import Edit, Erasure, Locals, Wanted
 from aftershock.languages.javascript.syntax import FUNCTIONS, Source, operands, unwrap
 
 _TYPES: Final = frozenset(
@@ -29,7 +29,7 @@ _SEES_NAMES: Final = re.compile(rb"\b(eval|with)\s*\(")
 _DECORATOR: Final = re.compile(rb"(?m)^[ \t]*(export\s+)?@\w")
 
 
-def erasure(suffix: str, raw: bytes) -> Erasure:
+def erasure(suffix: str, raw: bytes, wanted: Wanted) -> Erasure:
     if suffix in EMBEDDING:  # a component's compiler makes code of types
         return Erasure(raw)
     source = Source(suffix, raw)
@@ -48,7 +48,11 @@ def erasure(suffix: str, raw: bytes) -> Erasure:
             functions += [] if _SEES_NAMES.search(source.text, node.start_byte, node.end_byte) else [names]
         if kind in _TYPE_DECLARATIONS - declared:
             continue
-        if not is_read:
+        if kind in ("program", "class_body") and names is None:
+            spared = [each for each in children if each.is_named and not wanted(each.start_byte, each.end_byte)]
+            found.edits += [Edit(each.start_byte, each.end_byte, b";") for each in spared]
+            children = [each for each in children if wanted(each.start_byte, each.end_byte)]
+        elif not is_read:
             edits = _edits(node, declared)
             found.edits += edits
             children = [each for each in children if not any(e.start <= each.start_byte < e.end for e in edits)]

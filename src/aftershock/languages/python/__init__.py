@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from aftershock.languages.caveats import Caveats
-from aftershock.languages.erasure import Erasure
+from aftershock.languages.erasure import Erasure, Wanted
 from aftershock.languages.protocol import Project
 from aftershock.languages.python.library import SEMANTICS
 from aftershock.model.facts import Facts
@@ -24,10 +24,10 @@ class Python:
 
         return tokens(source)
 
-    def erasure(self, suffix: str, source: bytes) -> Erasure:
+    def erasure(self, suffix: str, source: bytes, wanted: Wanted) -> Erasure:
         from aftershock.languages.python.erasure import erasure
 
-        return erasure(source)
+        return erasure(source, wanted)
 
     def statements(self, lines: Sequence[bytes]) -> list[tuple[int, int]]:
         from aftershock.languages.python.traced import statements

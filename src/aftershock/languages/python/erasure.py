@@ -9,7 +9,7 @@ from typing import Final, NamedTuple
 
 from tree_sitter import Node
 
-from aftershock.languages.erasure import Edit, Erasure, Locals
+from aftershock.languages.erasure import Edit, Erasure, Locals, Wanted
 from aftershock.languages.python.syntax import Source, operands
 
 _TYPING: Final = ("typing.", "typing_extensions.")
@@ -41,8 +41,8 @@ class _Place(NamedTuple):
     """Whether a decorator around it may read signatures."""
 
 
-def erasure(raw: bytes) -> Erasure:
-    return _Eraser(Source(raw)).run()
+def erasure(raw: bytes, wanted: Wanted) -> Erasure:
+    return _Eraser(Source(raw)).run(wanted)
 
 
 class _Eraser:
@@ -55,11 +55,13 @@ class _Eraser:
         self.keeps_annotations = False
         self.postponements: list[Node] = []
 
-    def run(self) -> Erasure:
+    def run(self, wanted: Wanted) -> Erasure:
         pending = [(self.source.root, _Place())]
         while pending:
             node, place = pending.pop()
-            if node.id not in self.erased and not self._erases(node):
+            if node.type.endswith("_definition") and not place.names and not wanted(node.start_byte, node.end_byte):
+                self._erase(node, b"pass")
+            elif node.id not in self.erased and not self._erases(node):
                 pending += reversed(self._visit(node, place))
         for statement in () if self.keeps_annotations else self.postponements:
             self._erase(statement, b"pass")
