@@ -75,6 +75,15 @@ RUNS = {
         "/checks/1/pause/",
         "/api/checks/1/pause",
     ),
+    **{
+        f"a URL that {url} gives": site("urlpatterns = [path('a/<code>', it.Page.as_view()), path('b/', it.api)]")
+        | {
+            "links.py": "ROOT = '/a'\nfirst = '/a/1'\napi = '/b/'\n\ndef page(code):\n    return f'{ROOT}/{code}'\n",
+            "test_it.py": f"import links\nfrom django.test import Client\n\ndef test_it():\n    Client().get({url})\n\n"
+            "def test_plain():\n    Client().get(links.api)\n",
+        }
+        for url in ("links.first", "links.page(1)")
+    },
     "a command that another function starts": {
         "shop/management/commands/sync.py": "from django.core.management import BaseCommand\n\n"
         'class Command(BaseCommand):\n    def handle(self):\n        return "edit"\n',

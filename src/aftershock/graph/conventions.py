@@ -163,10 +163,25 @@ def request(context: Context, topic: str, address: str, line: int) -> None:
         clues.note(context, topic, address, line)
     elif topic == topics.TEMPLATE:
         context.find(tasks.GUESS, (request_name(topic), True), line)
+    elif topic == topics.HOLDS_URL:
+        owner = f"{context.unit.path}::{context.task.block.owner}"
+        context.put(_cell(topic, owner), frozenset({v.PUBLISHED + address}))
+    elif topic == topics.HELD_URL:
+        for each in _held_addresses(context, address) if context.unit.is_test else ():
+            _Request(context, topics.URL, each, line).send()
     elif topic == topics.REDIRECT:
         _Request(context, topics.URL, address, line).follow()
     elif context.unit.is_test or topic not in _ASKED_BY_TESTS:
         _Request(context, topic, address, line).send()
+
+
+def _held_addresses(context: Context, request: str) -> list[str]:
+    """What a name holds, each with the request's verb. If any of it is not known, the address may be any."""
+    verbs, ref = patterns.parse(request)
+    holders = context.names.ref(context.unit.path, ref).definitions
+    held = [context.read(_cell(topics.HOLDS_URL, holder)) for holder in holders]
+    addresses = [value[1:] for value in v.union(held)] if held and all(held) else [f"/{ANY_REST}"]
+    return [" ".join((*verbs, address)) for address in addresses]
 
 
 def open_groups(context: Context, values: Values, reason: tasks.Reason, line: int) -> None:

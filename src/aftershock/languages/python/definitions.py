@@ -14,6 +14,7 @@ from aftershock.languages.python.frameworks import follow_decorator
 from aftershock.languages.python.frameworks.addresses import follow_constant
 from aftershock.languages.python.frameworks.django import SETTINGS, follow_definition, follow_setting
 from aftershock.languages.python.frameworks.routers import own_router
+from aftershock.languages.python.frameworks.testing import follow_url
 from aftershock.languages.python.skips import is_unconditional, note_stop
 from aftershock.languages.python.syntax import Source, field_id, kind_id, operands, unwrap
 from aftershock.model.facts import MODULE, NOTHING, OPEN, Form, How, Parameter, Ref, Take, Trait, Type
@@ -23,7 +24,7 @@ _PLAIN_PARAMETERS = re.compile(rb"\([A-Za-z_]\w*(, [A-Za-z_]\w*)*\):")
 _PLAIN_IMPORT = re.compile(rb"from ([\w.]+) import (\w+(?:, \w+)*)")
 _TYPE_FORMS = ("typing.", "typing_extensions.", "collections.abc.")
 ASSIGNMENT, _DECORATED, _FUNCTION = map(kind_id, ("assignment", "decorated_definition", "function_definition"))
-EXPRESSION = kind_id("expression_statement")
+EXPRESSION, _RETURN = map(kind_id, ("expression_statement", "return_statement"))
 _INERT = frozenset(map(kind_id, ("string", "ellipsis", "pass_statement", "comment")))
 _NAME, _BODY, _PARAMETERS, _RETURN_TYPE = map(field_id, ("name", "body", "parameters", "return_type"))
 _TYPE_PARAMETERS, _TYPE, _RIGHT = map(field_id, ("type_parameters", "type", "right"))
@@ -78,6 +79,8 @@ class Definitions(Expressions, ABC):
         with build.function(name, parameters, returns, traits):
             if defaults:
                 self.apply_defaults(defaults, span.start_line)
+            if not is_method and first.kind_id == _RETURN and (result := first.child(1)):
+                follow_url(self, result)
             self.block(body)
         return name
 
@@ -213,6 +216,7 @@ class Definitions(Expressions, ABC):
             register = NOTHING if value is None or denotes else self.value(value)
             if value is not None and not denotes and not part:
                 follow_constant(self, build.owner, value)
+                follow_url(self, value)
                 if router := own_router(self, value):
                     register = build.union((register, router))
             names = self.source.dotted(value) if value is not None and not part else []

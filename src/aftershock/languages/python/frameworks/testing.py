@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 from tree_sitter import Node
 
 from aftershock.languages import topics
-from aftershock.languages.python.frameworks.sites import CallRule, Site
-from aftershock.languages.python.frameworks.texts import REVERSES, ROUTE_NAME, texts
+from aftershock.languages.python.frameworks.sites import CallRule, Site, is_global
+from aftershock.languages.python.frameworks.texts import REVERSES, ROUTE_NAME, assigned, texts
 from aftershock.languages.topics import HOLE
-from aftershock.model.facts import ANY_REST
+from aftershock.model.facts import ANY_REST, Ref
 
 if TYPE_CHECKING:
     from aftershock.languages.python.expressions import Expressions
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 # Tried on the bytes first, since most calls of `get` are a dictionary's.
 _LOOKS_LIKE_URL = re.compile(rb"""\(\s*(?:(?:url|path)=)?(?:f?["'](?:/|https?:|\{[^}]*\}/)|reverse\b|url_for\()""")
 _NAMED_AS_URL = re.compile(rb"\(\s*(?:self\.)?\w*(?:url|URL|endpoint)\b")
+_STARTS_URL = re.compile(rb"""(?:\w+ \+ )?f?["'](?:\{\w+\})?/""")
 _CLIENTS = (b"client", b"Client", b"client()", b"Client()", b"Client(app)", b"testapp")
 _BUILDS_REQUEST = (b"factory", b"Factory()", b"rf")
 _FOLLOWS = ("follow", "follow_redirects", "allow_redirects")
@@ -45,12 +46,29 @@ def _request(site: Site) -> None:
     if url is not None and _is_forwarded(site, url):
         return
     spelled = texts(site.code.source, url) if url else [HOLE if site.arguments or site.skipped else "/"]
+    if url and is_client and spelled == [HOLE] and (holder := _holder_of(site.code, url)):
+        site.code.build.request(topics.HELD_URL, topics.address("/".join(holder), verb * verb.isalpha()), site.line)
+        spelled = []
     for each in spelled:
         if is_evident or each.startswith(("/", ROUTE_NAME)):
             _send(site, each, verb if verb.isalpha() else "")
     follows = site.argument(None, *_FOLLOWS)
     if follows and follows.type != "false":
         _follow(site)
+
+
+def _holder_of(code: "Expressions", url: Node) -> Ref:
+    """The top-level name that gives a URL, as in `urls.orders` or `urls.order(id)`."""
+    values = assigned(code.source, url) or [url]
+    names = code.source.dotted(values[0].children[0] if values[0].type == "call" else values[0])
+    return code.build.ref(names) if len(values) == 1 and is_global(code, names) else ()
+
+
+def follow_url(code: "Expressions", value: Node) -> None:
+    """For the value of a top-level variable or function, which a test in another file may request."""
+    spelled = texts(code.source, value) if _STARTS_URL.match(code.text, value.start_byte) else [HOLE]
+    for text in spelled if all(each.startswith("/") for each in spelled) else ():
+        code.build.request(topics.HOLDS_URL, topics.address(text), code.source.line(value))
 
 
 def _is_test_case_helper(site: Site, receiver_end: int) -> bool:
