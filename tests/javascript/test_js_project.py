@@ -110,6 +110,20 @@ def test_broken_configuration_is_passed_over(text):
     ]
 
 
+@pytest.mark.parametrize(
+    "config",
+    [
+        {"jest.config.json": {"roots": ["test"], "moduleNameMapper": {"^(kit|axios)/(.*)": "<rootDir>/lib/$2"}}},
+        {"vitest.config.js": "export default { resolve: { alias: { kit: `${__dirname}/lib`, axios: '/lib' } } }"},
+        {"vite.config.js": "export default { test: { alias: [{ find: /^kit(.*)/, replacement: './lib$1' }] } }"},
+    ],
+)
+def test_a_runners_alias_leads_to_the_repositorys_own_modules(config):
+    layout = project("lib/tax.js lib/stub.js", {"package.json": {"dependencies": {"axios": "1"}}}, config)
+    specifiers = ["kit/tax", "kit/gone", "kit/stub", "kitchen/tax", "axios/tax"]
+    assert [layout.resolve("app/a.js", it) for it in specifiers] == ["lib/tax.js", *[EXTERNAL] * 4]
+
+
 def test_which_files_are_tests():
     tests = "a.test.ts src/b.spec.jsx src/__tests__/c.js src/__mocks__/d.js test/e.js test.js spec/f.js spec/g.spec.js"
     tests += " checks/h.check.js"

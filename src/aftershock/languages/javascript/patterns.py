@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import lru_cache
 from typing import Final
 
 from aftershock.languages.javascript.constants import Regex, items
@@ -52,6 +53,7 @@ def patterns(setting: object, compile: Callable[[str], Match | None]) -> Pattern
     return Patterns(matches, tuple(filter(None, map(match, likely))), is_complete and len(matches) == len(certain))
 
 
+@lru_cache(maxsize=1024)
 def regex(source: str) -> Match | None:
     """None where Python would read it otherwise than JavaScript, or might take for ever."""
     try:

@@ -18,6 +18,7 @@ from aftershock.languages.protocol import EXTERNAL, ORPHAN, Offered, Suite, Symb
 from aftershock.model.facts import HOLDS_TESTS, MODULE, Facts, Note
 
 _QUERY = re.compile(r"(?<=[^/])[?#].*")
+_STAND_IN = re.compile(r"mock|stub|fake|shim|empty|noop", re.IGNORECASE)
 _SCHEME = re.compile(r"[a-z][\w+.-]*:")
 # Set in a bundler's configuration, which is code, but nearly always to the same place.
 _USUAL_ALIASES = {"@": ("src", ""), "~": ("src", "app", ""), "$lib": ("src/lib",)}
@@ -80,7 +81,10 @@ class JavaScriptProject:
         package = self._packages.find(folder, name)
         if package is not None:
             return self._packages.entry(package, subpath)
-        return missing if missing == ORPHAN else self._by_usual_alias(folder, specifier, typed) or EXTERNAL
+        if missing == ORPHAN:
+            return missing
+        found = "" if self._packages.depends_on(folder, name) else self._by_runner_alias(folder, specifier, typed)
+        return found or self._by_usual_alias(folder, specifier, typed) or EXTERNAL
 
     def _relative(self, folder: str, specifier: str, typed: bool) -> str:
         path = join(folder, specifier)
@@ -112,6 +116,11 @@ class JavaScriptProject:
         package = next(iter(self._packages.around(path)), "")
         top = join(package, path[len(package) :].lstrip("/").partition("/")[0])
         return "" if top in layout.folders or not may_be_output else self._packages.source_of(package, path)
+
+    def _by_runner_alias(self, folder: str, specifier: str, typed: bool) -> str:
+        """A stand-in is not what the program imports, and need not have the real module's names."""
+        found = (self._layout.module(path, typed=typed) for path in self._runners.aliased(folder, specifier))
+        return next((path for path in found if path and not _STAND_IN.search(path)), "")
 
     def _by_usual_alias(self, folder: str, specifier: str, typed: bool) -> str:
         alias, _, rest = specifier.partition("/")

@@ -13,6 +13,7 @@ from enum import IntEnum
 from functools import cached_property
 from typing import Final
 
+from aftershock.languages.javascript.aliases import Alias
 from aftershock.languages.javascript.constants import member
 from aftershock.languages.javascript.layout import Layout, ancestors, join, strings, table
 from aftershock.languages.javascript.manifests import Packages
@@ -141,6 +142,21 @@ class Runners:
             if owner.rank == Rank.TEST_SCRIPT or (is_new and not is_done):
                 chosen.append(owner)
         return chosen
+
+    def aliased(self, folder: str, specifier: str) -> Iterator[str]:
+        """The paths that the runs around a folder map a specifier to, the nearest first."""
+        for above in ancestors(folder):
+            yield from filter(None, (alias.path(specifier) for alias in self._aliases.get(above, ())))
+
+    @cached_property
+    def _aliases(self) -> dict[str, dict[Alias, None]]:
+        aliases: dict[str, dict[Alias, None]] = defaultdict(dict)
+        for folder, scopes in self._scopes.items():
+            for owner, scope in scopes:
+                # Jest's `roots` may hold only the tests, and its aliases serve the whole package.
+                package = next(iter(self._packages.around(folder)), "")
+                aliases[max(package, owner.home, key=len)] |= dict.fromkeys(scope.aliases)
+        return aliases
 
     def plain(self, path: str, runner: str) -> Owner:
         """The runner with no options, in the file's package."""

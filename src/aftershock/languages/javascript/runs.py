@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Final
 
+from aftershock.languages.javascript.aliases import Alias, of_jest, of_vite
 from aftershock.languages.javascript.constants import (
     ROOT,
     UNKNOWN,
@@ -77,6 +78,7 @@ class Scope:
     """A file must match each of these, and none of the next."""
     excluded: tuple[Patterns, ...] = ()
     setup: tuple[str, ...] = ()
+    aliases: tuple[Alias, ...] = ()
 
     def claim(self, path: str) -> Claim:
         claims = [it.claim(f"{ROOT}/{path}") for it in self.required]
@@ -160,7 +162,10 @@ class Reader:
         preset = self._preset(member(config, "preset"), root)
         joined = ("setupFiles", "setupFilesAfterEnv", "modulePathIgnorePatterns")
         given = {key: call.values(f"--{key}") for key in ("testPathIgnorePatterns",) if call.values(f"--{key}")}
-        config = spread(preset, config, {key: merge(member(preset, key), member(config, key)) for key in joined}, given)
+        mapper = {"moduleNameMapper": [member(it, "moduleNameMapper") for it in (config, preset)]}
+        config = spread(
+            preset, config, mapper, {key: merge(member(preset, key), member(config, key)) for key in joined}, given
+        )
 
         def expression(text: str) -> Match | None:
             return regex(text.replace("<rootDir>", re.escape(root)))
@@ -190,7 +195,7 @@ class Reader:
         )
         named = [member(it, key) for it in (config, outer) for key in (*joined[:2], "globalSetup", "testEnvironment")]
         folders = tuple(_relative(place(text)) for text in _words(roots))
-        scope = Scope(folders, required, excluded, self._setup(root, named))
+        scope = Scope(folders, required, excluded, self._setup(root, named), tuple(of_jest(config, root)))
         return scope if known else _doubtful(scope, is_open=_is_set(config, "rootDir"))
 
     def _preset(self, name: object, root: str) -> object:
@@ -283,6 +288,7 @@ class Reader:
             (wanted, *_named(call.values("--project"), member(test, "name"))),
             (patterns(ignored, lambda text: glob(base, f"{text.rstrip('/')}{{,/**}}")),),
             self._setup(root or folder, named),
+            tuple(of_vite(config, root or folder)),
         )
         is_open = _is_set(config, "root") or _is_set(test, "root", "dir")
         return scope if known else _doubtful(scope, is_open=is_open)
@@ -404,7 +410,7 @@ def _folder(base: str, setting: object) -> str | None:
 def _doubtful(scope: Scope, *, is_open: bool) -> Scope:
     """`is_open` says that it may take any file, and not only those that its patterns match."""
     if is_open:
-        return Scope(scope.folders, (Patterns(is_complete=False),), (), scope.setup)
+        return replace(scope, required=(Patterns(is_complete=False),), excluded=())
     return replace(scope, excluded=(*scope.excluded, Patterns(is_complete=False)))
 
 
