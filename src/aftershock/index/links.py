@@ -25,7 +25,7 @@ def aliases(tree: Tree) -> dict[str, str]:
     """Each path that a link gives to a source file, with that file's own."""
     symlinks = tree.symlinks
     paths = sorted(tree.files) if symlinks else []
-    found = {}
+    found: dict[str, str] = {}
     for link in symlinks:
         target = _followed(link, symlinks)
         # A link to a folder around itself gives endless paths.

@@ -37,11 +37,16 @@ _SETTINGS: Final = re.compile(
     | \.([dD]ockerfile|mdx|html?)$ | (^|/)META-INF/""",
     re.VERBOSE,
 )
-_RECORDS: Final = re.compile(r"(^|/)([A-Z]+ | [^/]*-lock\.\w+ | [^/]*(baseline|suppressions)[^/]*)$", re.VERBOSE)
-"""Lists of files that nothing loads, such as CODEOWNERS."""
-_TRANSLATIONS: Final = re.compile(r"(^|/)(locales?|langs?|i18n|l10n|translations?)/")
+_DATA: Final = re.compile(
+    r"""(^|/)([A-Z]+ | [^/]*-lock\.\w+ | [^/]*(baseline|suppressions)[^/]*)$
+    | (^|/)(locales?|langs?|i18n|l10n|translations?)/""",
+    re.VERBOSE,
+)
+"""Translations, and lists of files that nothing loads, such as CODEOWNERS."""
+_REPORTS: Final = (".json", ".xml", ".html")
+"""A new file of these kinds may be a report that git was not told to ignore."""
 _COMMENT: Final = re.compile(
-    r"^[ \t]*+(?:#(?![\w-]+=)|//|/\*(?!.*\*/.*\w)|\*\s).*|<!--(?s:.*?)(?:-->|\Z)", re.MULTILINE
+    r"^[ \t]*+(?:#(?![\w-]+=)|//|/\*(?!.*\*/[ \t]*+\S)|\*\s).*|<!--(?s:.*?)(?:-->|\Z)", re.MULTILINE
 )
 _SAMPLE: Final = re.compile(r"^[ \t]*```(?s:.*?)(?:^[ \t]*```|\Z)|`[^`\n]*`", re.MULTILINE)
 
@@ -86,10 +91,8 @@ def unread_files(base: Side, head: Side, graph: Graph, languages: Collection[str
             continue
         if is_code:
             code[path] = host
-        elif not (_RECORDS.search(path) or _TRANSLATIONS.search(path)) and (
-            base.revision.blob(path) or not path.endswith(".json")
-        ):
-            settings.append(path)  # new JSON may be a report that git was not told to ignore
+        elif not _DATA.search(path) and (base.revision.blob(path) or not path.endswith(_REPORTS)):
+            settings.append(path)
 
     for path, content in tree.read_many(code, _MAX_CODE_BYTES, if_stored=True):
         problem = problems.get(path, "is in a language that is not read")

@@ -25,7 +25,7 @@ _DEFAULT: Final = re.compile(r"import\s+[\w$]+\s*(?:,|from\b)")
 _UNQUOTED: Final = re.compile(r"from\s+[\w.]+\s+c?import\b|(?:c?import|package|require)[\s(\[']+\w")
 _HOLDER: Final = re.compile(r"\.\??([\w$]+)")
 """For the text before a member's name, backwards."""
-_PATH: Final = re.compile(r"(?<![\w$@~-])[\w$@~-]*+[./:#][./:#]*+\w[\w$@~./:#-]*+")
+_PATH: Final = re.compile(r"(?<![\w$@~./:#-])[\w$@~-]*+[./:#][./:#]*+\w[\w$@~./:#-]*+")
 _BUILT: Final = re.compile(r"(?<![^/])(?:dist|build|lib|out)(?:/(?:src|esm|cjs))?(?=/)")
 _SEPARATOR: Final = re.compile(r"[./:#]+")
 
