@@ -66,7 +66,8 @@ class Fetcher:
     def blobs(self, base: str, head: str) -> None:
         """A partial clone fetches what a diff needs at once, and what a check needs one blob at a time."""
         if self._git.limit:
-            self._git.attempt("diff-tree", "-r", "--shortstat", "--merge-base", base, head)
+            for ends in ((base, head), (head, base)):  # the merge needs what the base has changed too
+                self._git.attempt("diff-tree", "-r", "--shortstat", "--merge-base", *ends)
 
     def _is_connected(self, base: str, head: str) -> bool:
         cut = self._cut()
