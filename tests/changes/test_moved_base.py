@@ -169,7 +169,7 @@ def test_edits_that_merge_into_invalid_source_are_a_doubt(repo, fork):
     base = f"function a() {{\n{body}}}\nfunction b() {{\n{body.replace('f(', 'g(')}}}\n"
     main = base.replace("  f(2);", "  try {").replace("  f(6);", "  } finally {}")
     fork({"a.js": base, "z.js": "let z;\n"}, {"a.js": main}, {"a.js": base.replace("  f(4);", "}\nfunction c() {")})
-    assert "syntax error" in check(repo).doubtful[0].reason
+    assert "when it is merged" in check(repo).doubtful[0].reason
 
 
 def test_a_patch_on_a_branch_answers_for_itself_and_may_use_the_branch(repo, fork):

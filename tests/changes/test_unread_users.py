@@ -220,6 +220,12 @@ def test_a_name_that_comes_from_elsewhere_is_no_automatic_import(check, files):
     assert doubts(check(COMPOSABLE | files, {"app/composables/price.ts": None})) == []
 
 
+@pytest.mark.parametrize(("edited", "expected"), [("web/util.ts", ["web/A.vue"]), ("web/util.js", [])])
+def test_a_compiled_copy_does_not_stand_in_for_the_file_that_is_imported(check, edited, expected):
+    base = {"web/util.ts": FORMAT, "web/util.js": FORMAT, "web/A.vue": VUE.format("./util.ts")}
+    assert [path for path, _ in doubts(check(base, {edited: "export const UNIT = 1;\n"}))] == expected
+
+
 def test_a_method_that_a_base_class_still_has_is_not_missed(check):
     base = {"api.ts": API.replace("Api", "Base") + API.replace("Api", "Api extends Base")}
     user = {"A.vue": '<script setup>import { Api } from "./api"; new Api().getOrders()</script>'}

@@ -95,6 +95,7 @@ def _route_pattern(route: Endpoint) -> re.Pattern[str] | None:
 class _Meaning(NamedTuple):
     fit: tuple[int, int, int]
     """How much of the module's path is spelled, how near it is to the user, and how little is left to an alias."""
+    module: str
     id: str
 
 
@@ -113,7 +114,7 @@ class _Modules:
         for fit, path in self._fitting(take.place, take.is_imported, bool(take.name), posixpath.dirname(user)):
             is_guess = not fit[0] and take.name == self._side.world.semantics(path).default_export
             if not is_guess and (id := self.offered(path, take.name)):
-                return _Meaning(fit, id)
+                return _Meaning(fit, path, id)
         return None
 
     def offered(self, path: str, name: str) -> str:
@@ -180,7 +181,7 @@ class _Modules:
                 fits = shared == len(parts) and is_plain and not is_inside
             if fits:
                 found.append(((shared, _nearness(path, f"{folder}/"), root.count("src") - len(root)), path))
-        return sorted(found, reverse=True)
+        return sorted(found, key=lambda it: (it[0], it[1].endswith(place[len(bare) :]), it[1]), reverse=True)
 
 
 class _Search:
@@ -252,7 +253,7 @@ class _Search:
 
     def _follow(self, file: UnreadFile, take: Take) -> None:
         was, now = self._old.meaning(take, file.path), self._new.meaning(take, file.path)
-        if was and (now is None or now.fit < was.fit or self._names_lost_file(take, was.id, now.id)):
+        if was and (now is None or not self._is_heir(take, was, now)):
             self._miss(file, take.offset, was.id)
             return
         for item in self._within.get(now.id, ()) if now else ():
@@ -264,11 +265,16 @@ class _Search:
             elif offset is not None and not is_named and self._is_lost_member(it):
                 self._miss(file, offset, it.id)
 
-    def _names_lost_file(self, take: Take, was: str, now: str) -> bool:
-        """An import finds a file under another suffix, and a command does not."""
-        old, new = (posixpath.basename(id.partition("::")[0]) for id in (was, now))
-        is_spelled = not take.is_imported and not take.name and take.place.endswith(old) and "/src/" not in f"/{was}"
-        return is_spelled and old != new
+    def _is_heir(self, take: Take, was: _Meaning, now: _Meaning) -> bool:
+        """Whether the module that fits best at the head stands in for the one that did at the base."""
+        if now.module == was.module:
+            return True
+        if now.fit == was.fit and self._head.revision.blob(was.module) and self._old.offered(now.module, take.name):
+            return False  # a twin that was there all along, such as a compiled copy
+        # An import finds a file under another suffix, and a command does not.
+        old, new = posixpath.basename(was.module), posixpath.basename(now.module)
+        is_run = not take.is_imported and not take.name and take.place.endswith(old) and "/src/" not in f"/{was.module}"
+        return now.fit >= was.fit and not (is_run and old != new)
 
     def _is_lost_member(self, member: Definition) -> bool:
         graph, holders = self._graph, [member.parent]
