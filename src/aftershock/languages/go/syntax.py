@@ -17,7 +17,7 @@ _RULES: Final = (
     Rule(rb"\bvar\s*(\([^()\n;]+\))", lambda text: b" %s " % text[1:-1]),
     Rule(rb"\b((?:interface|struct)\s*\{[^{}\n]*\})\.", rename),
     Rule(rb"\b(?:if|switch)[ \t]*(;)", word(b" ")),
-    Rule(rb"\b(?:if|switch|for)\b[^{};\n]*[\w)\]]\n([ \t])", word(b";")),
+    Rule(rb"\b(?:if|switch|for)\b[^{};\n]{0,200}[\w)\]]\n([ \t])", word(b";")),
 )
 _TEXT: Final = ("interpreted_string_literal", "raw_string_literal")
 

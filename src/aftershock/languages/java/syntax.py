@@ -21,7 +21,7 @@ CLASSES: Final = frozenset(
     f"{kind}_declaration" for kind in ("class", "interface", "enum", "record", "annotation_type")
 )
 
-_ANNOTATED: Final = rb"(?:@[\w.]+(?:\([^()]*\))?\s*)+"
+_ANNOTATED: Final = rb"(?:@[\w.]+(?:\([^()]*\))?\s*){1,8}"
 _PATTERN: Final = rb"[\w.<>?\[\]]+(?:\s+_\b|\((?:[^();]|\([^();]*\))*\))"
 _RULES: Final = (
     Rule(rb"(%s)\.\.\." % _ANNOTATED, blank, is_sure=True),

@@ -86,10 +86,6 @@ def _declaration(source: Source, node: Node, path: Path) -> _Found:
         yield from ((each, "a constant without a value") for each in operands(node) if each.child_count == 1)
 
 
-def _is_module(path: Path) -> bool:
-    return any(each.type in ("import_statement", "export_statement") for each in path[0].children)
-
-
 def _parameters(source: Source, node: Node, path: Path) -> _Found:
     listed = operands(node)
     if node.type == "object_pattern":
@@ -100,13 +96,13 @@ def _parameters(source: Source, node: Node, path: Path) -> _Found:
     if node.type == "formal_parameters" and path[-1].type in _FUNCTIONS:
         for each in repeated(_bound(source, node)):
             is_plain = all(parameter.type == "identifier" for parameter in listed)
-            if not is_plain or path[-1].type in ("arrow_function", "method_definition") or _is_module(path):
+            if not is_plain or path[-1].type in ("arrow_function", "method_definition") or source.is_module:
                 yield each, "a repeated parameter"
 
 
 def _return(source: Source, node: Node, path: Path) -> _Found:
     """CommonJS puts a function around the file."""
-    if not nearest(path, _FUNCTIONS) and _is_module(path):
+    if not nearest(path, _FUNCTIONS) and source.is_module:
         yield node, "`return` outside a function"
 
 

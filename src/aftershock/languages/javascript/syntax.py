@@ -3,7 +3,7 @@
 import codecs
 import re
 from bisect import bisect_right
-from functools import cache
+from functools import cache, cached_property
 from itertools import accumulate
 
 from tree_sitter import Language, Node, Parser
@@ -54,6 +54,10 @@ class Source:
         """Code that was hidden from the grammar."""
         if self.root.has_error:
             self.root, self.hidden = repaired(_parser(grammar), shown, self.root, typed=self.typed, is_flow=is_flow)
+
+    @cached_property
+    def is_module(self) -> bool:
+        return any(each.type in ("import_statement", "export_statement") for each in self.root.children)
 
     def line(self, node: Node) -> int:
         return bisect_right(self.line_starts, node.start_byte)

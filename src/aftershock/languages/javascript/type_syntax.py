@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 from typing import Final, Literal, NamedTuple
 
-from aftershock.languages.protocol import MAX_DEPTH
-
+_MAX_DEPTH: Final = 40
+"""Each level of a nest that is no type is tried again, so this bounds the work."""
 _TOKEN: Final = re.compile(
     rb"""(?:\s+|//.*|/\*(?s:.*?)\*/)*+
     ( -?\.?\d[\w.]*(?:(?<=[eE])[-+]\d+)? | [\w$\#@\x80-\xff]+ | "(?:\\.|[^"\\\n])*+" | '(?:\\.|[^'\\\n])*+'
@@ -89,7 +89,7 @@ class Recogniser:
     def type(self, *, before_arrow: bool = False, is_bound: bool = False) -> None:
         """An arrow function's own `=>` may follow its return type, and the `?` of a conditional type its bound."""
         self._depth += 1
-        if self._depth > MAX_DEPTH:
+        if self._depth > _MAX_DEPTH:
             raise NoTypeError
         start = self.start
         self.take(b"|", b"&")
@@ -180,7 +180,7 @@ class Recogniser:
         closers = [_CLOSERS[self.next]]
         while closers:
             self._move(self._after)
-            if not self.next or len(closers) > MAX_DEPTH:
+            if not self.next or len(closers) > _MAX_DEPTH:
                 raise NoTypeError
             if self.next in _CLOSERS:
                 closers.append(_CLOSERS[self.next])

@@ -52,6 +52,7 @@ class _Eraser:
         self.imported: dict[str, str] = {}
         self.functions: list[Locals] = []
         self.erased: set[int] = set()
+        self.assigned: dict[int, set[bytes]] = {}
         self.keeps_annotations = False
         self.postponements: list[Node] = []
 
@@ -152,23 +153,23 @@ class _Eraser:
         elif node.child_by_field_name("right"):
             self.found.edits.append(Edit(target.end_byte, type.end_byte))
             self.erased.add(type.id)
-        elif place.scope and target.type == "identifier" and not self._is_assigned(target, place.scope):
+        elif place.scope and target.type == "identifier" and self._text(target) not in self._assigned(place.scope):
             self._erase(type, b"...")  # it still makes the name local
         else:
             self._erase(node, b"pass")
             self.erased.update(child.id for child in node.children)
 
-    def _is_assigned(self, name: Node, body: Node) -> bool:
-        """Whether a statement of the function itself plainly binds it."""
-        pending, word = [body], self._text(name)
+    def _assigned(self, body: Node) -> set[bytes]:
+        """The names that a function's own statements plainly bind."""
+        pending = [] if body.id in self.assigned else [body]
+        names = self.assigned.setdefault(body.id, set())
         while pending:
             node = pending.pop()
-            binds = node.type in ("for_statement", "assignment") and node.child_by_field_name("right")
-            if binds and word in map(self._text, _targets(node.child_by_field_name("left"))):
-                return True
+            if node.type in ("for_statement", "assignment") and node.child_by_field_name("right"):
+                names.update(map(self._text, _targets(node.child_by_field_name("left"))))
             if node.type.endswith(("block", "_statement", "_clause")):
                 pending += node.named_children
-        return False
+        return names
 
     def _cast(self, node: Node) -> None:
         callee, arguments = node.children[0], operands(node.children[-1])
