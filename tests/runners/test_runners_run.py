@@ -123,15 +123,16 @@ def test_a_selected_test_that_no_runner_takes_is_not_a_pass(repo):
     assert (done.returncode, "No runner is known for 'a.spec.js'" in done.stderr) == (2, True)
 
 
-def test_browser_tests_run_only_when_asked_for_and_leaving_them_out_is_no_pass(repo):
+def test_browser_tests_go_to_their_own_runners_and_a_missing_one_is_no_pass(repo):
     fixtures = 'import { test as base } from "@playwright/test";\nexport const test = base.extend({});\n'
     repo.commit({"package.json": '{"scripts": {"test": "vitest"}}', "e2e/own.ts": fixtures, "a.test.ts": "it('a', f)"})
     repo.write({"e2e/a.spec.ts": 'import { test } from "./own";\ntest("it", () => {});\n', "b.cy.ts": "it('b', f)"})
     done = repo.run("tests", "--run")
-    assert (done.returncode, "on purpose, use --runner vitest." in done.stderr) == (2, True)
+    assert (done.returncode, "cypress" in done.stderr) == (2, True)
     assert repo.run("tests", "--run", "--runner", "vitest").returncode == 0
-    for runner, words in [("playwright", "test e2e/a.spec.ts"), ("cypress", "run --spec=b.cy.ts")]:
-        assert repo.run("tests", "--format=commands", "--runner", runner).stdout.endswith(f" {runner} {words}\n")
+    first, second = repo.run("tests", "--format=commands").stdout.splitlines()
+    assert first.endswith(" cypress run --spec=b.cy.ts")
+    assert second.endswith(" playwright test e2e/a.spec.ts")
 
 
 @pytest.mark.parametrize(

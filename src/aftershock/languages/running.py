@@ -38,8 +38,6 @@ class Home:
     """None if it is not one that we can start."""
     is_collected: bool = True
     """False for a file that a plain run of the runner would not look at."""
-    needs_application: bool = False
-    """True for a browser suite that is no part of a plain run. It is started only when its runner is named."""
 
 
 @dataclass(frozen=True, slots=True)

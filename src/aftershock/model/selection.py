@@ -24,7 +24,7 @@ class LeftOut(Struct, frozen=True):
     """A file with selected tests that no command runs."""
 
     path: str
-    reason: Literal["other_folder", "other_runner", "example", "not_collected", "no_runner", "browser"]
+    reason: Literal["other_folder", "other_runner", "example", "not_collected", "no_runner"]
 
 
 class Selection(Struct, frozen=True):

@@ -32,7 +32,6 @@ _LEFT_OUT: Final = {
     "example": "in example projects. Run from such a project's folder to include it.",
     "not_collected": "{not_collected}.",
     "no_runner": "for no runner that is known. Name one with --runner.",
-    "browser": "for a browser and a running application. Name their runner with --runner.",
 }
 
 
@@ -80,15 +79,6 @@ def notes(selection: Selection, *, as_arguments: bool) -> Iterator[str]:
             yield f"there is nothing to run, and {given[0]} keeps a runner from running everything"
         elif any(re.search(r"\s", word) for word in given):
             yield "a path has a space, at which `$(...)` would split it. Use --run."
-
-
-def browser_tests_not_run(selection: Selection, paths: list[str]) -> str:
-    own = " or ".join(f"--runner {name}" for name in sorted(languages.tooling_of(paths[0]).browser_runners))
-    others = ", then ".join(f"--runner {name}" for name in selection.runners)
-    return (
-        f"Not run: {count(len(paths), 'browser test file')}, such as {paths[0]!r}, for want of a running application. "
-        f"Run them with {own}" + (f"; to leave them out on purpose, use {others}." if others else ".")
-    )
 
 
 def _words(selection: Selection) -> list[str] | None:

@@ -101,8 +101,6 @@ class _Scope:
         # A runner does look at such a file when it is started further down.
         if not home.is_collected and (_holds(self._here, home.folder) or not _holds(self._here, path)):
             return LeftOut(path, "not_collected")
-        if home.needs_application and not self._runner:
-            return LeftOut(path, "browser")
         return None if home.runner else LeftOut(path, "no_runner")
 
     def _is_example(self, folder: str) -> bool:

@@ -99,7 +99,6 @@ def selection(
 
 
 def _run(answer: Selection, extra: list[str]) -> int:
-    from aftershock.render.selection import browser_tests_not_run
     from aftershock.runners import launch
 
     code = launch.run(answer, extra, streams.tell)
@@ -107,8 +106,6 @@ def _run(answer: Selection, extra: list[str]) -> int:
         return _BROKEN_PIPE
     if not code and (paths := [file.path for file in answer.left_out if file.reason == "no_runner"]):
         raise AftershockError(f"No runner is known for {paths[0]!r}, so it was not run. Choose one with --runner.")
-    if not code and (paths := [file.path for file in answer.left_out if file.reason == "browser"]):
-        raise AftershockError(browser_tests_not_run(answer, paths))
     return code
 
 

@@ -74,7 +74,7 @@ class JavaScriptCommands(Commands):
             first = owners[0] if owners else self._runners.plain(path, name)
             self._owners[path] = owners or [replace(first, claim=Claim.NO) if is_left_out else first]
             is_lost = not first.claim and name in _DROPS_FILES and not is_left_out
-            homes[path] = Home(first.run.invocation.folder, None if is_lost else name, not is_left_out, is_browser)
+            homes[path] = Home(first.run.invocation.folder, None if is_lost else name, not is_left_out)
         return homes
 
     def lines(self, runner: str, folder: str, parts: Sequence[Part]) -> Iterator[tuple[Words, Words]]:
