@@ -107,7 +107,7 @@ def test_an_integration_test_goes_to_failsafe_where_the_build_has_it(repo, plugi
     if plugin:
         assert (words[0], words[4:7]) == ("verify", ["-Dtest=no-such-class", LENIENT, "-Dit.test=shop.MailIT"])
     else:
-        assert (words, "left out: 1 test file (mail/src/test/java/shop/MailIT.java)" in done.stderr) == (
+        assert (words, "shop/MailIT.java) that Surefire's includes" in done.stderr) == (
             ["--version"],
             True,
         )

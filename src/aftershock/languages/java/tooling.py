@@ -19,6 +19,7 @@ def _test_file(source: str, own: str, example: str) -> str:
 TOOLING = Tooling(
     runners={"maven": Runner(nothing=("--version",)), "gradle": Runner(nothing=("--version",))},
     browser_drivers=("org.openqa.selenium", "com.microsoft.playwright", "com.codeborne.selenide"),
+    not_collected="that Surefire's includes and excludes pass over",
     placing=Placing(
         ruled=_test_file, affixes=("", "Test"), needs_affix=True, class_affixes=("Test(?=[A-Z])", "Tests?|Spec")
     ),
