@@ -70,6 +70,13 @@ def test_a_function_with_only_a_skipped_test_selects_those_that_load_it(check):
     assert files(check(base, {"shop/tax.py": ("1", "2")})) == {"tests/test_tax.py", "tests/test_it.py"}
 
 
+def test_an_import_of_a_computed_name_loads_no_file_of_another_language(check):
+    loader = "import importlib\ndef test_it():\n    importlib.import_module(input())\n"
+    base = BASE | {"tests/test_it.py": loader, "static/a.js": "console.log(1);", "shop/plugin.py": "print(1)"}
+    assert files(check(base, {"static/a.js": ("1", "2")})) == set()
+    assert files(check(base, {"shop/plugin.py": ("1", "2")})) == {"tests/test_it.py"}
+
+
 def test_a_migration_selects_the_tests_of_its_language(check):
     base = BASE | {"db/migrations/a1.py": "def up():\n    return 1\n", "a.test.js": 'test("a", () => {});'}
     assert files(check(base, {"db/migrations/a1.py": ("1", "2")})) == {"tests/test_tax.py", "tests/test_apart.py"}

@@ -62,8 +62,6 @@ class Walk:
         self._widened: dict[tuple[str, str, Widening], bool] = {}
         self._started_by: dict[str, list[str]] = defaultdict(list)
         self._imports_asset: dict[str, list[FileGraph]] = defaultdict(list)
-        self._evaluators = [guess.source for guess in graph.guesses_named(EVALUATES)]
-        self._loaders = [guess.source for guess in graph.guesses_named(LOADS)]
         for file in graph.files.values():
             for started in file.startup:
                 self._started_by[started].append(file.path)
@@ -220,16 +218,15 @@ class Walk:
         is_unused = definition.kind not in ("module", "variable") and self._has_no_caller(definition)
         if is_unused:
             self._reach_unseen_callers(definition, unsure, distance, via)
-        if self._loaders and (is_unused or definition.kind == "module") and self._is_never_imported(definition.path):
-            while self._loaders:
-                self.add(self._loaders.pop(), on_import, distance, via)
+        if (is_unused or definition.kind == "module") and self._may_be_imported_by_name(definition.path):
+            self._add_guessers(LOADS, definition, on_import, distance, via)
 
     def _widen(self, definition: Definition, stage: int, distance: int, via: str) -> None:
         """Where code that we cannot see may start a definition, go on to the tests that may drive that code."""
         graph, unseen, path = self._graph, self._unseen, definition.path
         unsure, entry = max(stage, MAY_REACH), unseen.entry(definition)
         holder = graph.definitions.get(definition.parent)
-        if is_migration(path) and is_never_imported(graph, path) and not self._frameworks.of(path).imports(path):
+        if is_migration(path) and self._is_discovered(path):
             language = graph.files[path].language
             if self._is_first(("migration", language)):
                 users = (file for file in graph.files.values() if file.tests and file.language == language)
@@ -241,13 +238,12 @@ class Walk:
         elif entry and holder and holder.kind == "class" and definition.is_function:
             self.add(holder.id, unsure, distance, via)
         elif entry is Entry.TEXT:
-            renderers = (guess.source for guess in graph.guesses_named(request_name(topics.TEMPLATE)))
-            self._add_once("renderers", renderers, unsure, distance, via)
+            self._add_guessers(request_name(topics.TEMPLATE), definition, unsure, distance, via)
             if not unseen.has_user(definition):
                 self.add_loaders(definition, stage, distance, via)
         elif entry or (distance > 1 and unseen.is_registered(definition)):
             self.add_loaders(definition, stage, distance, via)
-            if is_never_imported(graph, path):  # a framework finds it by itself, once the program runs
+            if self._is_discovered(path):  # so it is loaded once the program runs
                 requests = chain(unseen.matched_requests, unseen.unmatched_requests)
                 self._add_once("requests", requests, unsure, distance, via)
 
@@ -257,7 +253,16 @@ class Walk:
         if definition.kind == "method":
             self.add(definition.parent, max(stage, MAY_REACH), distance, via)
 
-    def _add_once(self, key: str, ids: Iterable[str], stage: int, distance: int, via: str) -> None:
+    def _add_guessers(self, name: str, definition: Definition, stage: int, distance: int, via: str) -> None:
+        """Start from the code in a definition's own language that evaluates text, say, or renders a template."""
+        key = self._graph.files[definition.path].language, name, True
+        self._add_once(key, (guess.source for guess in self._graph.guesses_for(key)), stage, distance, via)
+
+    def _is_discovered(self, path: str) -> bool:
+        """Whether nothing that we know loads a file, so that some framework may find it by itself."""
+        return is_never_imported(self._graph, path) and not self._frameworks.of(path).imports(path)
+
+    def _add_once(self, key: object, ids: Iterable[str], stage: int, distance: int, via: str) -> None:
         if self._is_first(key):
             for id in ids:
                 self.add(id, stage, distance, via)
@@ -267,7 +272,7 @@ class Walk:
         self._done.add(key)
         return is_first
 
-    def _is_never_imported(self, path: str) -> bool:
+    def _may_be_imported_by_name(self, path: str) -> bool:
         file, edges = self._graph.files[path], self._graph.incoming(module_id(path))
         if file.tests or file.role == "auxiliary" or path.rpartition("/")[2] == tooling_of(path).program_file:
             return False
@@ -276,12 +281,12 @@ class Walk:
     def _has_no_caller(self, definition: Definition) -> bool:
         graph = self._graph
         is_production = graph.files[definition.path].role == "production"
-        return is_production and not self.is_used(definition) and not graph.guesses_at(definition)
+        is_called = self.is_used(definition) or graph.guesses_at(definition) or self._unseen.is_handler(definition)
+        return is_production and not is_called
 
     def _reach_unseen_callers(self, definition: Definition, stage: int, distance: int, via: str) -> None:
         """What nothing is seen to use may be run by generated code, a template, or whatever has its class."""
-        while self._evaluators:
-            self.add(self._evaluators.pop(), stage, distance, via)
+        self._add_guessers(EVALUATES, definition, stage, distance, via)
         if definition.path not in self._hooked:
             edges, special = self._graph.files[definition.path].edges, tooling_of(definition.path).special_suffixes
             self._hooked[definition.path] = {
