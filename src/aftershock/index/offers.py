@@ -58,7 +58,11 @@ def _with_doubts(before: Offer, after: Offer, base: Side, head: Side) -> Offer:
         path = base.world.split(id)[0]
         if id in holders and id in graph.definitions:
             holder = path if id == module_id(path) else id
-            kept = {name: () for name in sorted(names) if doubts.about_holder(holder, name, is_new=False)}
+            kept: dict[str, tuple[str, ...]] = {}
+            for name in sorted(names):
+                homes = (base.world.split(each)[0] for each in before.holders[id].names[name])  # if it is passed on
+                if any(doubts.about_holder(each, name, is_new=False) for each in (holder, *homes)):
+                    kept[name] = ()
             holders[id] = replace(holders[id], names=dict(sorted((holders[id].names | kept).items())))
         elif id == module_id(path) and doubts.replaced(path):
             holders[id] = Holder(is_open=True)

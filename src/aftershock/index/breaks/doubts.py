@@ -83,6 +83,11 @@ class Doubts:
                     return f"it is made at run time, at {path}:{maker.line}"
         return ""
 
+    def is_made(self, module: str, name: str) -> bool:
+        """Whether a module both makes names at run time and spells this one as a string."""
+        caveats = self.after.caveats(module)
+        return name in caveats.strings and any(it.holder == MODULE and it.name in ("", name) for it in caveats.makers)
+
     def about_outsiders(self, path: str, holder: str, name: str) -> str:
         """Why another file may give a name to a module or a class, or to every file. `path` is the user's."""
         world, home = self._head.world, self._head.world.split(holder)[0]

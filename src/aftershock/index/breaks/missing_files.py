@@ -56,7 +56,8 @@ class MissingFiles:
         if self._head.target(path, specifier) == EXTERNAL:
             return RULED_OUT
         package, place = self._place(path, specifier)
-        for each in (place + posixpath.splitext(path)[1], f"{place}/x") if place else ():
+        suffix = posixpath.splitext(path)[1]
+        for each in (place + suffix, f"{place}/{stem_of(specifier)}{suffix}") if place else ():
             if self._doubts.is_ignored(each, at_base=True):
                 return RULED_OUT
             if self._doubts.is_ignored(each):
@@ -64,7 +65,7 @@ class MissingFiles:
         return next(self._suppliers(path, specifier, package, place), CERTAIN)
 
     def _suppliers(self, path: str, specifier: str, package: str, place: str) -> Iterator[str]:
-        stem, words = stem_of(specifier), re.split(r"[./]", specifier)
+        stem, words = _file_stem(place) or stem_of(specifier), re.split(r"[./]", specifier)
         for link in self._doubts.links:
             if _file_stem(link) in words:
                 yield f"the link or submodule {link} supplies it"
@@ -84,12 +85,15 @@ class MissingFiles:
                 if maker.holder == MODULES:
                     yield f"it comes from what {home}:{maker.line} adds to the import system"
         named = re.compile(rf"""/{re.escape(stem)}\.\w|["'`]{re.escape(specifier)}["'`]|\w\.{re.escape(stem)}["']""")
-        yield from (f"the build makes it, as {it} suggests" for it, text in self._builds.items() if named.search(text))
+        for build, text in self._builds.items():
+            is_another_project = MANIFEST.search(build) and not path.startswith(build.rpartition("/")[0])
+            if not is_another_project and named.search(text):
+                yield f"the build makes it, as {build} suggests"
         if stem.startswith("_") and package and any(each.endswith(_COMPILED) for each in self._tree.files):
             yield "it is a compiled extension"
 
     def _place(self, path: str, specifier: str) -> tuple[str, str]:
-        """The nearest module above a missing one, and the missing one's path without a suffix; each "" if unknown."""
+        """The nearest module above a missing one, and where the first that is missing would be; each "" if unknown."""
         if "/" in specifier:
             place = posixpath.normpath(posixpath.join(posixpath.dirname(path), specifier))
             return "", place if specifier.startswith(".") else ""
@@ -98,7 +102,7 @@ class MissingFiles:
         for count in range(len(names) - 1, -bool(dots), -1):
             package = self._head.target(path, dots + ".".join(names[:count]))
             if package not in (EXTERNAL, ORPHAN):
-                return package, posixpath.join(posixpath.dirname(package), *names[count:])
+                return package, posixpath.join(posixpath.dirname(package), names[count])
         return "", ""
 
     def about_folder(self, path: str, folder: str) -> Doubt:

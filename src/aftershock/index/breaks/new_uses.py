@@ -12,7 +12,7 @@ from typing import Final
 from aftershock.index.breaks.delta import Delta, binder_of
 from aftershock.index.breaks.missing_files import MissingFiles
 from aftershock.index.breaks.novelty import Novelty
-from aftershock.index.breaks.uses import LOCAL, RESULT, SELF, SUPER, Spelled, importer, only_declares
+from aftershock.index.breaks.uses import LOCAL, OTHER, RESULT, SELF, SUPER, Spelled, importer, only_declares
 from aftershock.languages.binding import Binder
 from aftershock.languages.caveats import CERTAIN, RULED_OUT, Doubt, Fault, weakest
 from aftershock.languages.protocol import EXTERNAL
@@ -50,8 +50,8 @@ class NewUses:
         if doubt is None or (novelty := self._novelty.of(file, use)) is None:
             return
         made = "" if use.specifier else self._doubts.about_holder(use.holder, use.name, is_new=True)
-        if made and use.holder in self._graph.definitions:
-            return  # a class that makes members does so in order that they be used
+        if made and (use.holder in self._graph.definitions or self._doubts.is_made(use.holder, use.name)):
+            return  # names are made in order to be used
         made = made or ("" if use.specifier else self._doubts.about_outsiders(file.path, use.holder, use.name))
         reason = f"{'imports' if use.specifier else 'uses'} {missing}, which "
         reason += "is not defined" if missing == use.name and not use.specifier else "does not exist"
@@ -179,9 +179,19 @@ class NewUses:
         if receiver == (SUPER,):  # a mixin relies on the classes that it is mixed with
             is_known = any(title == use.name for _, title, _ in self._graph.guessable)
             return RULED_OUT if is_known else "it is mixed with a class that has it"
+        if any(self._world.members.view(each).opaque for each in self._below(use.holder)):
+            return RULED_OUT
         signature = self._world.names.signature(use.source)
         typed = [(f"{LOCAL} {each.name}",) for each in (signature.parameters if signature else ()) if each.type]
         return "the object is of a subclass that has it" if receiver in ((SELF,), *typed) else RULED_OUT
+
+    def _below(self, holder: str) -> list[str]:
+        found, seen = [holder], {holder}
+        for each in found:
+            fresh = {edge.source for edge in self._graph.incoming(each) if edge.kind == "extends"} - seen
+            seen |= fresh
+            found += fresh
+        return found
 
     def _spelled(self, use: Dangling) -> Sequence[Spelled]:
         return self._after.spelled(use.source).get(use.name, ())
@@ -203,8 +213,11 @@ class NewUses:
         declared = next(each for each in self._after.facts(target.path).declarations if each.name == target.name)
         if len(declared.spans) > 1 or self._doubts.about_callee(file.path, call):
             return  # the signature that we have is not the one that counts
+        spelled = [it for it in self._after.spelled(call.source).get(target.title, ()) if it.line == call.line]
+        is_narrowed = spelled and all(it.chain[0] == OTHER for it in spelled)
         doubt = weakest(
             self._doubts.excused(file.path, call.line, Fault.CALL, is_new=True),
+            "the object is of another class by then" if is_narrowed else CERTAIN,
             self._files.about_twins(target.path, target.name.partition(".")[0]),
         )
         reason = f"calls {call.target}, which {misfit(signature, call.positional, call.keywords)}"

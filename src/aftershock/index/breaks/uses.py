@@ -19,6 +19,7 @@ from aftershock.model.tree import MAX_SOURCE_BYTES
 SELF: Final = " self"
 SUPER: Final = " super"
 LOCAL: Final = " local"
+OTHER: Final = " other"
 RESULT: Final = " ()"
 _LONGEST: Final = 12
 
@@ -131,9 +132,9 @@ def only_declares(path: str) -> bool:
 
 
 def _spelled_in(block: Block) -> Iterator[Spelled]:
-    chains: list[Ref] = [(" ",)] * FIRST_REGISTER
+    chains: list[Ref] = [(OTHER,)] * FIRST_REGISTER
     for op in block.ops:
-        chain: Ref = (" ",)
+        chain: Ref = (OTHER,)
         if op[0] == Do.NAME:
             yield Spelled(chain := (op[1],), op[2], op[3])
         elif op[0] == Do.MEMBER:

@@ -156,6 +156,9 @@ class _Reader:
             self._make(self._holder(arguments[0]), node, spelled)
         elif name == "__setattr__" and len(arguments) == 2:
             self._make(self._class_around(node), node, self.source.literal(arguments[0]))
+        elif name == "isinstance" and len(arguments) == 2:  # the classes are read like an annotation
+            for part in (each for each in within(arguments[1]) if each.type == "string_content"):
+                self._excuse(Fault.NAME, node, name=self.source.word(part))
         elif self._is_told_the_module(node, arguments):
             self._make(MODULE, node)
             self._make(MODULES, node)
