@@ -229,3 +229,10 @@ def test_a_module_that_stops_depending_on_one_that_it_uses(repo):
     repo.write({"web/pom.xml": pom % ("web", "")})
     report = aftershock.check(repo=repo.path, base="HEAD")
     assert (report.broken, [each.line for each in report.doubtful]) == ((), [2])
+
+
+def test_a_library_of_the_same_group_may_add_a_class_to_a_package(repo):
+    library = "<dependency><groupId>money</groupId><artifactId>rates</artifactId></dependency>"
+    pom = f"<project><artifactId>shop</artifactId>{library}</project>"
+    assert broken(repo, MISTAKES["a missing class"] | {"pom.xml": pom}) == {}
+    assert aftershock.check(repo=repo.path, base="HEAD").doubtful

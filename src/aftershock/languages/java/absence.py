@@ -11,7 +11,7 @@ from typing import Final
 
 from aftershock.languages.binding import Lost, Unmet
 from aftershock.languages.java.code import Imported
-from aftershock.languages.java.declared import ARRAY, CONSTRUCTOR, Annotated, Is, MethodInfo, Written, dotted
+from aftershock.languages.java.declared import ARRAY, CONSTRUCTOR, FILE, Annotated, Is, MethodInfo, Written, dotted
 from aftershock.languages.java.members import Members
 from aftershock.languages.java.names import Names
 from aftershock.languages.java.overloads import Argument, Function, Overloads
@@ -230,6 +230,19 @@ def unmet(members: Members, path: str, use: Dangling) -> Unmet | None:
     cls = names.find(use.holder, path)
     if cls is None or what == _FUNCTION:  # we may have the wrong overload's parameter
         return None
+    found = _unmet_member(members, path, use, cls)
+    folder, _, file = path.rpartition("/")
+    users = names.listed(f"{folder}/{FILE}{file.removesuffix('.java')}")
+    imports = (names.imports(each) for each in (*members.ancestry(cls), *users) if each.path)
+    if found and any(it.startswith("lombok") for each in imports for it in (*each.types.values(), *each.wildcards)):
+        return found._replace(doubt=found.doubt or "Lombok makes it good")
+    return found
+
+
+def _unmet_member(members: Members, path: str, use: Dangling, cls: Class) -> Unmet | None:
+    names, (what, _, rest) = members.names, use.specifier.partition(" ")
+    if cls.info.flags & Is.ANNOTATION and use.name == "annotationType":
+        return None
     name = cls.simple if use.name == CONSTRUCTOR else use.name
     member = f"{cls.id}.{name}"
     if what == _VISIBLE:
@@ -258,7 +271,9 @@ def _unmet_class(names: Names, path: str, use: Dangling) -> Unmet | None:
     simple = use.name.rpartition(".")[2]
     if not use.source.endswith(MODULE) or _GENERATED_NAME.fullmatch(simple):
         return None
-    return Unmet(use.name, f"imports {use.name}, which does not exist", "", None)
+    groups = (each for each in names.settings(path).groups if "$" in each or use.name.startswith(f"{each}."))
+    doubt = next((f"a library of {each} adds it to that package" for each in groups), "")
+    return Unmet(use.name, f"imports {use.name}, which does not exist", doubt)
 
 
 def _libraries(names: Names, cls: Class) -> str:

@@ -31,6 +31,8 @@ _TEST_DIRECTORY: Final = re.compile(r"<testSourceDirectory>\s*(?:\$\{[\w.]*based
 _GRADLE_PROJECT: Final = re.compile(r"""\bproject\s*\(\s*(?:path\s*[:=]\s*)?["']([^"']+)|\bprojects\.([\w.]+)""")
 _GRADLE_OUTSIDE: Final = re.compile(r"""["']([\w.-]+:[\w.-]+)|\b(libs\.[\w.]+)|\bid\s*\(?\s*["']([\w.-]+)""")
 _DEPENDENCY: Final = re.compile(r"<dependency>.*?</dependency>", re.DOTALL)
+_MAVEN_GROUP: Final = re.compile(r"<dependency>\s*<groupId>\s*([^<\s]+)\s*</groupId>\s*<artifactId>\s*([^<\s]+)")
+_GRADLE_GROUP: Final = re.compile(r"""["']([\w-]+\.[\w.-]+):([\w.-]+)""")
 _PLUGINS: Final = re.compile(r"<plugins>.*?</plugins>", re.DOTALL)
 _GRADLE_NEEDS: Final = re.compile(r"""\b(?:implementation|api|compile|runtimeOnly)\s*\(?\s*["'][\w.-]+:([\w.-]+)""")
 _GENERATOR: Final = re.compile(r"generat|codegen|protobuf|antlr|javacc|jaxb|xjc|wsdl|avro|thrift|jooq|templating", re.I)
@@ -51,6 +53,8 @@ class Settings(NamedTuple):
     runs: bool = True
     """False for test code that the build's includes and excludes leave out."""
     excluded_tags: Sequence[str] = ()
+    groups: Sequence[str] = ()
+    """The group ids of its module's outside dependencies, whose packages as a rule start with them."""
 
     def __str__(self) -> str:
         return msgspec.json.encode(self).decode()
@@ -164,7 +168,11 @@ class JavaProject:
         sees = [each for each in pending[1:] if each in self._rivals]
         style = lombok_config.style_of(configs, self._read)
         printable = [*map(_printable, sees)]
-        return str(Settings(_printable(module), f"{outside:x}", self._is_complete, printable, style, runs, tags))
+        needed = (each for text in texts for each in (*_MAVEN_GROUP.findall(text), *_GRADLE_GROUP.findall(text)))
+        groups = sorted({group for group, artifact in needed if artifact not in self._named})
+        return str(
+            Settings(_printable(module), f"{outside:x}", self._is_complete, printable, style, runs, tags, groups)
+        )
 
     def _find_needs(self, module: str) -> list[str]:
         text = self._text(module)
