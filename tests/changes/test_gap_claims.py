@@ -157,6 +157,11 @@ DOUBTFUL = {
         {"shop/new.py": "class A:\n" + three("    def @@(self):\n        return 1\n")},
         "template",
     ),
+    "named as entry points": (
+        SHOP | {"pyproject.toml": "[project]\nname = 'shop'\n[project.scripts]\n" + three("@@ = 'shop.new:@@'\n")},
+        {"shop/new.py": PLAIN},
+        "not read",
+    ),
     "routes where a request fits none": (
         APP | {"tests/test_more.py": "from shop.app import app\ndef test_it():\n    app.test_client().get('/v2/x')\n"},
         {"shop/app.py": ROUTES},

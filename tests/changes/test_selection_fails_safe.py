@@ -77,6 +77,19 @@ def test_an_import_of_a_computed_name_loads_no_file_of_another_language(check):
     assert files(check(base, {"shop/plugin.py": ("1", "2")})) == {"tests/test_it.py"}
 
 
+def test_a_function_that_a_component_uses_selects_the_tests_that_mount_a_component(check):
+    base = {
+        "src/tax.ts": "export function rate() { return 1; }",
+        "src/tax.test.ts": 'import {rate} from "./tax";\ntest("rate", () => { rate(); });',
+        "src/Total.vue": '<script setup>\nimport {rate} from "./tax";\n</script>\n<template>{{ rate() }}</template>',
+        "src/Cart.vue": '<script setup>\nimport Total from "./Total.vue";\n</script>\n<template><Total/></template>',
+        "src/total.test.ts": 'import Total from "./Total.vue";\ntest("total", () => { mount(Total); });',
+        "src/cart.test.ts": 'import Cart from "./Cart.vue";\ntest("cart", () => { mount(Cart); });',
+        "src/other.test.ts": 'test("other", () => {});',
+    }
+    assert files(check(base, {"src/tax.ts": ("1", "2")})) == {f"src/{it}.test.ts" for it in ("tax", "total", "cart")}
+
+
 def test_a_migration_selects_the_tests_of_its_language(check):
     base = BASE | {"db/migrations/a1.py": "def up():\n    return 1\n", "a.test.js": 'test("a", () => {});'}
     assert files(check(base, {"db/migrations/a1.py": ("1", "2")})) == {"tests/test_tax.py", "tests/test_apart.py"}

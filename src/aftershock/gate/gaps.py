@@ -37,7 +37,7 @@ def find_gaps(graph: Graph, change: Change, radius: Radius, tested: Tested, poli
         answerable = _untested(graph, rest, radius_of(graph, origin_of(graph, rest), policy), tested)
 
     # A real run that never entered a function leaves no doubt.
-    unseen = Unseen(graph, frozenset(change.spelled))
+    unseen = Unseen(graph, change)
     doubts = doubts_about(graph, unseen, (id for id in places if id not in tested.idle), tested.ids)
     habits = Habits(graph, change, tested.ids, policy)
     new = {*change.baseline.lost, *(item.definition.id for item in change.definitions if item.change == "added")}

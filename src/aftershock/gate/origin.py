@@ -26,6 +26,7 @@ def origin_of(graph: Graph, change: Change) -> Origin:
     uses = {
         *change.redirected,
         *(Edge(item.id, item.missing, "references", "exact", item.line) for item in change.broken),
+        *(Edge(item.id, item.missing, "references", "possible", item.line) for item in change.doubtful),
         *_guesses_at_removed(graph, change),
     }
     return Origin(tuple(sorted(seeds & known.keys())), tuple(sorted(use for use in uses if use.source in known)))

@@ -64,7 +64,7 @@ def select_tests(
     graph: Graph, change: Change, origin: Origin, policy: Policy | None = None
 ) -> tuple[SelectedTest, ...]:
     frameworks = Frameworks(graph, {item.definition.id for item in change.definitions if item.change == "removed"})
-    unseen = Unseen(graph, frozenset(change.spelled))
+    unseen = Unseen(graph, change)
     walk = Walk(graph, frameworks, unseen)
     for seed in origin.seeds:
         walk.add(seed, REACHES, 0, seed)
@@ -76,10 +76,12 @@ def select_tests(
     if shipped := next((item.definition.id for item in change.definitions if item.role != "test"), None):
         for guess in graph.guesses_named(RUNS_UNSEEN):
             walk.add(guess.source, MAY_REACH, 1, shipped)
-    for broken in change.broken:  # the use is reported, but it is the file's import of the name that fails first
+    for broken in (*change.broken, *change.doubtful):  # it is the file's import of the name that fails first
         user = graph.definitions.get(broken.id)
         if user and any(use.source == module_id(user.path) for use in graph.files[user.path].dangling):
             walk.add(module_id(user.path), IMPORTS, 1, broken.missing)
+    for user in change.unread_users:
+        walk.add_unread_importers(user.path, MAY_REACH, user.definition)
     for mention in change.mentions:
         walk.add_mention(mention)
 

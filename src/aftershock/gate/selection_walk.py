@@ -10,7 +10,7 @@ from typing import Final, Literal
 from aftershock.gate.loading import Frameworks, is_migration, is_never_imported, is_set_up, may_serve_others
 from aftershock.gate.tested import tested_definitions
 from aftershock.gate.unseen import Entry, Unseen
-from aftershock.languages import tooling_of, topics
+from aftershock.languages import tooling_of, toolings, topics
 from aftershock.languages.tooling import Framework, Widening
 from aftershock.model.change import Mention
 from aftershock.model.graph import EVALUATES, LOADS, Basis, Definition, Edge, FileGraph, Graph, module_id, request_name
@@ -31,6 +31,7 @@ STAGES: Final[tuple[Selected, ...]] = (
 CHANGED, REACHES, MAY_REACH, IMPORTS, NAMES, FRAMEWORK, UNANALYSED, DATA, POLICY, CONFIGURATION = range(len(STAGES))
 
 _NEVER: Final = len(STAGES)
+_BY_FRAMEWORK: Final = (Basis.CALLBACK, Basis.HOOK)
 _NOT_RUN: Final = frozenset({Basis.TYPES, Basis.PROGRAM, Basis.REGISTERS})
 
 Mark = tuple[int, int, str]
@@ -140,6 +141,17 @@ class Walk:
         else:
             self._add_folder(path, UNANALYSED, path, "in use")
         self.add_files(self._imports_asset.get(path, ()), UNANALYSED, path)
+        self.add_unread_importers(path, UNANALYSED, path)
+
+    def add_unread_importers(self, path: str, stage: int, via: str) -> None:
+        """Start from the source that imports any component like this one, since those import each other unseen."""
+        suffixes = (suffix for tooling in toolings().values() for suffix in tooling.used_from)
+        self._add_importers_of(tuple(suffix for suffix in suffixes if path.endswith(suffix)), stage, via)
+
+    def _add_importers_of(self, suffixes: tuple[str, ...], stage: int, via: str) -> None:
+        if suffixes and self._is_first((suffixes, stage)):
+            imported = (asset for asset in self._imports_asset if asset.endswith(suffixes))
+            self.add_files((file for asset in imported for file in self._imports_asset[asset]), stage, via)
 
     def add_site(self, path: str, stage: int, via: str) -> None:
         """Start from the tests that a framework may load a file for."""
@@ -231,6 +243,10 @@ class Walk:
             if self._is_first(("migration", language)):
                 users = (file for file in graph.files.values() if file.tests and file.language == language)
                 self.add_files(users, unsure, via)
+        if entry is Entry.TEXT:
+            self._add_importers_of(tooling_of(path).used_from, unsure, via)
+        if entry is Entry.DECORATOR and any(it.basis in _BY_FRAMEWORK for it in graph.incoming(definition.id)):
+            return  # the graph has the framework's calls
         if entry is Entry.REQUEST:
             self._add_once("unmatched", unseen.unmatched_requests, unsure, distance, via)
             if not unseen.matched_requests:

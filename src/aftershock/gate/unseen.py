@@ -4,12 +4,12 @@ A chain of uses that ends at such an *entry* proves nothing. So a gap below one 
 selects the tests that may drive it. We err towards too many entries.
 """
 
-from collections.abc import Container
 from enum import StrEnum
 from functools import cached_property
 from typing import Final
 
 from aftershock.languages import tooling_of, toolings, topics
+from aftershock.model.change import Change
 from aftershock.model.facts import Trait
 from aftershock.model.graph import (
     Basis,
@@ -37,9 +37,9 @@ class Entry(StrEnum):
 
 
 class Unseen:
-    def __init__(self, graph: Graph, spelled: Container[str]) -> None:
-        """`spelled` has the names that text outside the graph seems to call."""
-        self._graph, self._spelled = graph, spelled
+    def __init__(self, graph: Graph, change: Change) -> None:
+        self._graph, self._spelled = graph, frozenset(change.spelled)
+        self._used_unread = {use.definition for use in change.unread_users}
 
     def entry(self, definition: Definition) -> Entry | None:
         """How code outside the graph may start a definition, whatever the tests do."""
@@ -49,7 +49,7 @@ class Unseen:
             return None
         if definition.traits & _DECORATED and definition.is_function and self._is_handed_over(definition):
             return Entry.DECORATOR
-        if definition.title in self._spelled:
+        if definition.title in self._spelled or definition.id in self._used_unread:
             return Entry.TEXT
         holder = self._graph.definitions.get(definition.parent)
         if holder and holder.kind == "class" and definition.is_function and self._is_hook(definition, holder):
