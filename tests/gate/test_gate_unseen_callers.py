@@ -137,11 +137,12 @@ def test_a_function_that_no_test_is_seen_to_run_selects_those_that_load_it(repo,
     assert selected_after_edit(repo, ONLY_LOADED[way]) == ["tests/test_it.py::test_it"]
 
 
+def test_a_function_that_only_sample_code_runs_selects_the_tests_that_may_load_that(repo):
+    files = {"shop/it.py": RATE, "tests/samples/one.py": "from shop.it import rate\nrate()\n"}
+    assert selected_after_edit(repo, files) == ["tests/test_other.py::test_other"]
+
+
 NOT_RUN = {
-    "a sample for the type checker": {
-        "shop/it.py": RATE,
-        "tests/typing/confirmed.py": "from shop.it import rate\nrate()\n",
-    },
     "a callback that an example registers": {
         "shop/it.py": RATE,
         "shop/hooks.py": "HOOKS = []\ndef on(hook):\n    HOOKS.append(hook)\ndef fire():\n    HOOKS[0]()\n",

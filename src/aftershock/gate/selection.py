@@ -12,10 +12,10 @@ One backward walk, at any depth, widens in stages, and a test is listed under th
 8. `policy`: its always-run tests and path rules;
 9. `configuration`: a build's files select the tests of its code; a lock file or a runner's configuration, the rest.
 
-We err towards too many, because a missed test lets a break through. So a test that starts a process, or holds a
-program that imports the project as text, may reach any change; and what nothing is seen to use may be reached by
-whatever evaluates code or imports a computed name. But a test that is built without any of the changed code is left
-out, wherever an interface leads.
+We err towards too many, because a missed test lets a break through. So a test that starts a process or drives a browser
+may reach any change, `widening` goes on where a chain ends out of sight, and a function for which no test is found
+selects those that load it. But a test that is built without any of the changed code is left out, wherever an interface
+leads.
 """
 
 import sys
@@ -47,6 +47,7 @@ from aftershock.gate.selection_walk import (
 )
 from aftershock.gate.tested import is_tested, tested_definitions
 from aftershock.gate.unseen import Unseen
+from aftershock.gate.widening import loaders_of
 from aftershock.languages import widenings
 from aftershock.languages.tooling import Framework
 from aftershock.model.change import Change, ChangedDefinition, ChangedFile
@@ -80,8 +81,8 @@ def select_tests(
         user = graph.definitions.get(broken.id)
         if user and any(use.source == module_id(user.path) for use in graph.files[user.path].dangling):
             walk.add(module_id(user.path), IMPORTS, 1, broken.missing)
-    for user in change.unread_users:
-        walk.add_unread_importers(user.path, MAY_REACH, user.definition)
+    for unread in change.unread_users:
+        walk.add_unread_importers(unread.path, MAY_REACH, unread.definition)
     for mention in change.mentions:
         walk.add_mention(mention)
 
@@ -113,7 +114,7 @@ def select_tests(
     rows = [*_reached(graph, walk.run(), seeds, everything)]
     if stranded := _stranded(graph, origin, rows):
         for function in stranded:  # that no chain is seen does not show that there is none
-            walk.add_loaders(function, REACHES, 1, function.id)
+            walk.add_all(loaders_of(function), REACHES, 1, function.id)
         rows = [*_reached(graph, walk.run(), seeds, everything)]
     rows += _unread_test_files(graph, change)
     has_data = any(file.category in ("data", "unread") for file in change.files)

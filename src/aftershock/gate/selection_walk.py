@@ -7,13 +7,14 @@ from functools import cached_property
 from itertools import chain
 from typing import Final, Literal
 
-from aftershock.gate.loading import Frameworks, is_migration, is_never_imported, is_set_up, may_serve_others
+from aftershock.gate.loading import Frameworks, is_set_up, may_serve_others
 from aftershock.gate.tested import tested_definitions
-from aftershock.gate.unseen import Entry, Unseen
-from aftershock.languages import tooling_of, toolings, topics
+from aftershock.gate.unseen import Unseen
+from aftershock.gate.widening import Start, Widener
+from aftershock.languages import toolings
 from aftershock.languages.tooling import Framework, Widening
 from aftershock.model.change import Mention
-from aftershock.model.graph import EVALUATES, LOADS, Basis, Definition, Edge, FileGraph, Graph, module_id, request_name
+from aftershock.model.graph import Basis, Definition, Edge, FileGraph, Graph, module_id
 from aftershock.model.report import Selected
 
 STAGES: Final[tuple[Selected, ...]] = (
@@ -31,7 +32,6 @@ STAGES: Final[tuple[Selected, ...]] = (
 CHANGED, REACHES, MAY_REACH, IMPORTS, NAMES, FRAMEWORK, UNANALYSED, DATA, POLICY, CONFIGURATION = range(len(STAGES))
 
 _NEVER: Final = len(STAGES)
-_BY_FRAMEWORK: Final = (Basis.CALLBACK, Basis.HOOK)
 _NOT_RUN: Final = frozenset({Basis.TYPES, Basis.PROGRAM, Basis.REGISTERS})
 
 Mark = tuple[int, int, str]
@@ -43,13 +43,10 @@ class Walk:
 
     def __init__(self, graph: Graph, frameworks: Frameworks, unseen: Unseen) -> None:
         self._graph = graph
-        self._unseen = unseen
-        self._done: set[object] = set()
-        """The widenings that need doing only once."""
+        self._widener = Widener(graph, frameworks, unseen)
+        self._type_checked: set[str] = set()
         self._frameworks = frameworks
         self._sites: set[tuple[Framework, str, int]] = set()
-        self._hooked: dict[str, set[str]] = {}
-        """By file, the classes whose ordinary methods outside code may call."""
         self._imported_by_framework: dict[str, bool] = {}
         self._entered: set[str] = set()
         self._added: set[tuple[str, int]] = set()
@@ -73,6 +70,10 @@ class Walk:
         if id not in self._marks:
             self._queues[stage].append((id, distance, via))
 
+    def add_all(self, starts: Iterable[Start], stage: int, distance: int, via: str) -> None:
+        for id, why in starts:
+            self.add(id, max(stage, STAGES.index(why)), distance, via)
+
     def add_importers(self, starts: list[tuple[str, str]]) -> None:
         """Start from the files that, when imported, call some definitions. Each comes with what it stands for."""
         seen = {id for id, _ in starts}
@@ -86,10 +87,11 @@ class Walk:
 
     def add_type_checked(self, path: str, via: str) -> None:
         """Start from all that imports a file, if only for its types, since a runner may check those as it loads."""
-        order = [module_id(path)] if self._is_first(("types", module_id(path))) else []
+        order = [module_id(path)]
         for id in order:  # grows as it goes
             for edge in self._graph.incoming(id):
-                if edge.kind == "imports" and self._is_first(("types", edge.source)):
+                if edge.kind == "imports" and edge.source not in self._type_checked:
+                    self._type_checked.add(edge.source)
                     self.add(edge.source, IMPORTS, 1, via)
                     order.append(edge.source)
 
@@ -146,12 +148,8 @@ class Walk:
     def add_unread_importers(self, path: str, stage: int, via: str) -> None:
         """Start from the source that imports any component like this one, since those import each other unseen."""
         suffixes = (suffix for tooling in toolings().values() for suffix in tooling.used_from)
-        self._add_importers_of(tuple(suffix for suffix in suffixes if path.endswith(suffix)), stage, via)
-
-    def _add_importers_of(self, suffixes: tuple[str, ...], stage: int, via: str) -> None:
-        if suffixes and self._is_first((suffixes, stage)):
-            imported = (asset for asset in self._imports_asset if asset.endswith(suffixes))
-            self.add_files((file for asset in imported for file in self._imports_asset[asset]), stage, via)
+        if kinds := tuple(suffix for suffix in suffixes if path.endswith(suffix)):
+            self.add_all(self._widener.importers_of(kinds), stage, 1, via)
 
     def add_site(self, path: str, stage: int, via: str) -> None:
         """Start from the tests that a framework may load a file for."""
@@ -226,90 +224,7 @@ class Walk:
             else:
                 self._add_tests_beside(definition.path, on_import, via)
         elif graph.files[definition.path].role != "test":
-            self._widen(definition, stage, distance, via)
-        is_unused = definition.kind not in ("module", "variable") and self._has_no_caller(definition)
-        if is_unused:
-            self._reach_unseen_callers(definition, unsure, distance, via)
-        if (is_unused or definition.kind == "module") and self._may_be_imported_by_name(definition.path):
-            self._add_guessers(LOADS, definition, on_import, distance, via)
-
-    def _widen(self, definition: Definition, stage: int, distance: int, via: str) -> None:
-        """Where code that we cannot see may start a definition, go on to the tests that may drive that code."""
-        graph, unseen, path = self._graph, self._unseen, definition.path
-        unsure, entry = max(stage, MAY_REACH), unseen.entry(definition)
-        holder = graph.definitions.get(definition.parent)
-        if is_migration(path) and self._is_discovered(path):
-            language = graph.files[path].language
-            if self._is_first(("migration", language)):
-                users = (file for file in graph.files.values() if file.tests and file.language == language)
-                self.add_files(users, unsure, via)
-        if entry is Entry.TEXT:
-            self._add_importers_of(tooling_of(path).used_from, unsure, via)
-        if entry is Entry.DECORATOR and any(it.basis in _BY_FRAMEWORK for it in graph.incoming(definition.id)):
-            return  # the graph has the framework's calls
-        if entry is Entry.REQUEST:
-            self._add_once("unmatched", unseen.unmatched_requests, unsure, distance, via)
-            if not unseen.matched_requests:
-                self.add_loaders(definition, stage, distance, via)
-        elif entry and holder and holder.kind == "class" and definition.is_function:
-            self.add(holder.id, unsure, distance, via)
-        elif entry is Entry.TEXT:
-            self._add_guessers(request_name(topics.TEMPLATE), definition, unsure, distance, via)
-            if not unseen.has_user(definition):
-                self.add_loaders(definition, stage, distance, via)
-        elif entry or (distance > 1 and unseen.is_registered(definition)):
-            self.add_loaders(definition, stage, distance, via)
-            if self._is_discovered(path):  # so it is loaded once the program runs
-                requests = chain(unseen.matched_requests, unseen.unmatched_requests)
-                self._add_once("requests", requests, unsure, distance, via)
-
-    def add_loaders(self, definition: Definition, stage: int, distance: int, via: str) -> None:
-        """Start from whatever loads a definition: the importers of its file, and the users of its class."""
-        self.add(module_id(definition.path), max(stage, IMPORTS), distance, via)
-        if definition.kind == "method":
-            self.add(definition.parent, max(stage, MAY_REACH), distance, via)
-
-    def _add_guessers(self, name: str, definition: Definition, stage: int, distance: int, via: str) -> None:
-        """Start from the code in a definition's own language that evaluates text, say, or renders a template."""
-        key = self._graph.files[definition.path].language, name, True
-        self._add_once(key, (guess.source for guess in self._graph.guesses_for(key)), stage, distance, via)
-
-    def _is_discovered(self, path: str) -> bool:
-        """Whether nothing that we know loads a file, so that some framework may find it by itself."""
-        return is_never_imported(self._graph, path) and not self._frameworks.of(path).imports(path)
-
-    def _add_once(self, key: object, ids: Iterable[str], stage: int, distance: int, via: str) -> None:
-        if self._is_first(key):
-            for id in ids:
-                self.add(id, stage, distance, via)
-
-    def _is_first(self, key: object) -> bool:
-        is_first = key not in self._done
-        self._done.add(key)
-        return is_first
-
-    def _may_be_imported_by_name(self, path: str) -> bool:
-        file, edges = self._graph.files[path], self._graph.incoming(module_id(path))
-        if file.tests or file.role == "auxiliary" or path.rpartition("/")[2] == tooling_of(path).program_file:
-            return False
-        return not any(edge.kind == "imports" and edge.basis == Basis.WRITTEN for edge in edges)
-
-    def _has_no_caller(self, definition: Definition) -> bool:
-        graph = self._graph
-        is_production = graph.files[definition.path].role == "production"
-        is_called = self.is_used(definition) or graph.guesses_at(definition) or self._unseen.is_handler(definition)
-        return is_production and not is_called
-
-    def _reach_unseen_callers(self, definition: Definition, stage: int, distance: int, via: str) -> None:
-        """What nothing is seen to use may be run by generated code, a template, or whatever has its class."""
-        self._add_guessers(EVALUATES, definition, stage, distance, via)
-        if definition.path not in self._hooked:
-            edges, special = self._graph.files[definition.path].edges, tooling_of(definition.path).special_suffixes
-            self._hooked[definition.path] = {
-                edge.source for edge in edges if edge.basis == Basis.HOOK and not edge.target.endswith(special)
-            }
-        if definition.kind == "method" and definition.parent in self._hooked[definition.path]:
-            self.add(definition.parent, stage, distance, via)  # its outside base may be told its name
+            self.add_all(self._widener.beyond(definition, is_changed=distance == 1), stage, distance, via)
 
     def _add_tests_beside(self, path: str, stage: int, via: str) -> None:
         if (folder := path.rpartition("/")[0], stage, "beside") not in self._folders:

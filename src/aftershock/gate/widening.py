@@ -1,0 +1,115 @@
+"""Where the walk that selects tests goes on, once a chain of uses ends out of sight. We err towards too many."""
+
+from collections.abc import Container, Iterable, Iterator
+from functools import cached_property
+from itertools import chain
+from typing import Final
+
+from aftershock.gate.loading import Frameworks, is_migration, is_never_imported
+from aftershock.gate.unseen import Entry, Unseen
+from aftershock.languages import tooling_of, topics
+from aftershock.model.graph import EVALUATES, LOADS, Basis, Definition, Graph, module_id, request_name
+from aftershock.model.report import Selected
+
+Start = tuple[str, Selected]
+"""A definition to go on from, and the least that can be said of the tests that are found through it."""
+
+_BY_FRAMEWORK: Final = (Basis.CALLBACK, Basis.HOOK)
+
+
+def loaders_of(definition: Definition) -> Iterator[Start]:
+    """The importers of its file, and the users of its class."""
+    yield module_id(definition.path), "imports"
+    if definition.kind == "method":
+        yield definition.parent, "may_reach"
+
+
+class Widener:
+    """Gives each large group of starts only once, so that the walk stays linear."""
+
+    def __init__(self, graph: Graph, frameworks: Frameworks, unseen: Unseen) -> None:
+        self._graph, self._frameworks, self._unseen = graph, frameworks, unseen
+        self._given: set[object] = set()
+        self._hooked: dict[str, Container[str]] = {}
+
+    def beyond(self, definition: Definition, is_changed: bool) -> Iterator[Start]:
+        """For a definition outside the tests that the walk has come to."""
+        graph, path = self._graph, definition.path
+        if is_migration(path) and self._is_discovered(path):
+            language = graph.files[path].language
+            suites = (module_id(it.path) for it in graph.files.values() if it.tests and it.language == language)
+            yield from self._once(("migration", language), suites)
+        entry = self._unseen.entry(definition)
+        if entry or (not is_changed and self._unseen.is_registered(definition)):
+            yield from self._drivers(definition, entry)
+        is_unused = definition.kind not in ("module", "variable") and self._is_unused(definition)
+        if is_unused:
+            yield from self._guessers(EVALUATES, path)
+            if definition.kind == "method" and definition.parent in self._classes_with_hooks(path):
+                yield definition.parent, "may_reach"  # its outside base may be told its name
+        if (is_unused or definition.kind == "module") and self._may_be_imported_by_name(path):
+            yield from ((id, "imports") for id, _ in self._guessers(LOADS, path))
+
+    def importers_of(self, suffixes: tuple[str, ...]) -> Iterator[Start]:
+        """The source that imports any component of some kinds, since components import each other unseen."""
+        files = (it for it in self._graph.files.values() if any(asset.endswith(suffixes) for asset in it.assets))
+        return self._once(suffixes, (definition.id for file in files for definition in file.definitions))
+
+    def _drivers(self, definition: Definition, entry: Entry | None) -> Iterator[Start]:
+        graph, unseen, path = self._graph, self._unseen, definition.path
+        holder = graph.definitions.get(definition.parent)
+        if entry is Entry.TEXT:
+            yield from self.importers_of(tooling_of(path).used_from)
+        if entry is Entry.DECORATOR and any(it.basis in _BY_FRAMEWORK for it in graph.incoming(definition.id)):
+            return  # the graph has the framework's calls
+        if entry is Entry.REQUEST:
+            yield from self._once("unmatched", unseen.unmatched_requests)
+            yield from () if unseen.matched_requests else loaders_of(definition)
+        elif holder and holder.kind == "class" and definition.is_function:
+            yield holder.id, "may_reach"
+        elif entry is Entry.TEXT:
+            yield from self._guessers(request_name(topics.TEMPLATE), path)
+            yield from () if unseen.has_user(definition) else loaders_of(definition)
+        else:
+            yield from loaders_of(definition)
+            if self._is_discovered(path):  # so it is loaded once the program runs
+                yield from self._once("requests", chain(unseen.matched_requests, unseen.unmatched_requests))
+
+    def _guessers(self, name: str, path: str) -> Iterator[Start]:
+        """The code in a file's own language that evaluates text, say, or renders a template."""
+        key = self._graph.files[path].language, name, True
+        return self._once(key, (guess.source for guess in self._graph.guesses_for(key)))
+
+    def _once(self, key: object, ids: Iterable[str]) -> Iterator[Start]:
+        if key not in self._given:
+            self._given.add(key)
+            yield from ((id, "may_reach") for id in ids)
+
+    def _is_discovered(self, path: str) -> bool:
+        """Whether nothing that we know loads a file, so that some framework may find it by itself."""
+        return is_never_imported(self._graph, path) and not self._frameworks.of(path).imports(path)
+
+    def _may_be_imported_by_name(self, path: str) -> bool:
+        file, edges = self._graph.files[path], self._graph.incoming(module_id(path))
+        if file.tests or file.role == "auxiliary" or path.rpartition("/")[2] == tooling_of(path).program_file:
+            return False
+        return not any(edge.kind == "imports" and edge.basis == Basis.WRITTEN for edge in edges)
+
+    def _is_unused(self, definition: Definition) -> bool:
+        unseen = self._unseen
+        is_production = self._graph.files[definition.path].role == "production"
+        return is_production and not (
+            unseen.has_user(definition) or unseen.is_handler(definition) or definition.id in self._test_entries
+        )
+
+    @cached_property
+    def _test_entries(self) -> set[str]:
+        return {entry for test in self._graph.tests for entry in test.entries}
+
+    def _classes_with_hooks(self, path: str) -> Container[str]:
+        """Those whose ordinary methods outside code may call."""
+        if path not in self._hooked:
+            edges, special = self._graph.files[path].edges, tooling_of(path).special_suffixes
+            hooks = (edge for edge in edges if edge.basis == Basis.HOOK and not edge.target.endswith(special))
+            self._hooked[path] = {edge.source for edge in hooks}
+        return self._hooked[path]
