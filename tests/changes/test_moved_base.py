@@ -211,3 +211,10 @@ def test_a_clean_merge_is_the_one_that_git_makes(repo, fork):
     with git.Repository(repo.path) as opened:
         merged = merge(opened, *map(opened.tree, (opened.merge_base(tip, head), head, tip)))
         assert (merged.ours.files, merged.conflicts) == (opened.tree("HEAD").files, ())
+
+
+@pytest.mark.parametrize(("main", "topic", "findings"), [(LATE, WITHOUT_OTHER, 0), (WITHOUT_OTHER, LATE, 2)])
+def test_memory_records_the_verdict_of_the_merged_result(repo, fork, main, topic, findings):
+    fork(SHOP, main, topic)
+    assert aftershock.record_review(pr=1, repo=repo.path).findings == findings
+    assert "PR #1: FAIL" in aftershock.dumps(aftershock.show_memory(repo=repo.path, file=min(topic)))

@@ -14,6 +14,7 @@ from msgspec.structs import asdict
 
 from aftershock import gate, git
 from aftershock import incidents as incident_lists
+from aftershock.api.mentions import with_mentions
 from aftershock.api.system import map_of_tree
 from aftershock.api.workspace import Progress, StrPath, Workspace, opened
 from aftershock.evidence.inputs import Inputs
@@ -174,7 +175,8 @@ def _review(
 ) -> Report:
     """`unread` gains the repositories for which only the map could speak."""
     base, head = workspace.repo.tree(change.base), workspace.repo.tree(change.id)
-    inputs = Inputs(*workspace.compare(base, head, rules), rules, Context(change.base, change.id))
+    graph, compared = workspace.compare(base, head, rules)
+    inputs = Inputs(graph, with_mentions(compared, graph, head), rules, Context(change.base, change.id))
     if system:
         inputs = system.surveyed(inputs, base, head)
         unread.update(inputs.system.unread if inputs.system else ())

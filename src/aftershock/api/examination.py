@@ -10,6 +10,7 @@ from aftershock import git, policy
 from aftershock.api.mentions import with_mentions
 from aftershock.api.workspace import StrPath, Workspace, notify
 from aftershock.evidence.inputs import Inputs, content_of
+from aftershock.git.tree import GitTree
 from aftershock.model.change import Change
 from aftershock.model.coverage import Coverage
 from aftershock.model.errors import AftershockError
@@ -45,11 +46,26 @@ def examine(
     if record is not None and ends.head_name == "working tree":
         own |= {workspace.repo.relative(Path(record).absolute())} - ends.base.files.keys()
     graph, change, measured = _compare(workspace, ends, rules, files, coverage_rev, own)
-    if merged and ends.target_commit != ends.base_commit:
+    tip = ends.target_commit if merged else None
+    change = for_the_gate(workspace, graph, change, rules, (ends.base_commit, ends.base), ends.head, tip)
+    return Inputs(graph, change, rules, context_of(ends, chosen, change), measured)
+
+
+def for_the_gate(
+    workspace: Workspace,
+    graph: Graph,
+    change: Change,
+    rules: Policy,
+    base: tuple[str, GitTree],
+    head: GitTree,
+    tip: str | None,
+) -> Change:
+    """Adds what a verdict needs beyond the comparison: what text says, and the result of merging with `tip`."""
+    if tip and tip != base[0]:
         from aftershock.api.merging import with_merge
 
-        change = with_merge(workspace, change, rules, (ends.base_commit, ends.base), ends.head, ends.target_commit)
-    return Inputs(graph, with_mentions(change, graph, ends.head), rules, context_of(ends, chosen, change), measured)
+        change = with_merge(workspace, change, rules, base, head, tip)
+    return with_mentions(change, graph, head)
 
 
 def context_of(ends: git.Comparison, chosen: Choice, change: Change) -> Context:

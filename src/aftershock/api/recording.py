@@ -9,7 +9,7 @@ from typing import Final, get_args
 from msgspec.structs import replace
 
 from aftershock import gate, git, policy, telemetry
-from aftershock.api.examination import context_of
+from aftershock.api.examination import context_of, for_the_gate
 from aftershock.api.memory import author_name
 from aftershock.api.observing import observed
 from aftershock.api.stores import open_store, store_and_name
@@ -76,7 +76,9 @@ def record_review(
         )
         own = {workspace.repo.relative(file.absolute()) for file in sources if isinstance(file, Path)}
         push = _push(workspace, ends, rules, pr, author, is_commit=head is not None, ignored=own)
-        inputs = Inputs(push.graph, push.change, rules, context_of(ends, chosen, push.change))
+        start, target = (ends.base_commit, ends.base), ends.target_commit
+        change = for_the_gate(workspace, push.graph, push.change, rules, start, ends.head, target)
+        inputs = Inputs(push.graph, change, rules, context_of(ends, chosen, change))
         if mapped:
             from aftershock.api.cross_repo import System
 
@@ -85,7 +87,7 @@ def record_review(
         report = replace(report, verdict=verdict or report.verdict)
         evidence = Evidence(push, report, said, tested_definitions(push.graph))
         if keep and stores.configured_url():
-            recorded = _record_or_keep(workspace, evidence, rules, sorted(filter(None, own)), strict)
+            recorded = _record_or_keep(workspace, evidence, rules, sorted(filter(None, own)), target, strict)
         else:
             with open_store(workspace, write=True) as store:
                 recorded = reviews.record(store, evidence)
@@ -167,13 +169,13 @@ def learn_history(
 
 
 def _record_or_keep(
-    workspace: Workspace, evidence: Evidence, rules: Policy, ignored: list[str], strict: bool
+    workspace: Workspace, evidence: Evidence, rules: Policy, ignored: list[str], target: str, strict: bool
 ) -> Recorded:
     from aftershock.api import delivery, unsent
 
     url, name = store_and_name(workspace.repo)
     # Beforehand, since a write that is given up on may go on reading the trees.
-    parcel = unsent.parcel_of(workspace.repo, name, evidence, rules, ignored)
+    parcel = unsent.parcel_of(workspace.repo, name, evidence, rules, ignored, target)
 
     def record(connection: stores.Connection, fields: telemetry.Fields) -> Recorded:
         store = Counted(connection.graph(name))

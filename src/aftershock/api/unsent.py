@@ -13,7 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from aftershock import gate, git
-from aftershock.api.examination import ignoring
+from aftershock.api.examination import for_the_gate, ignoring
 from aftershock.api.stores import access
 from aftershock.api.workspace import Workspace
 from aftershock.gate.tested import tested_definitions
@@ -45,9 +45,13 @@ class _Review(Struct):
     edits: dict[str, tuple[str, int | None] | None]
     """How the working tree differed from `tip`: a blob id and the content's place in the parcel; None if deleted."""
     verdict: Verdict | None = None
+    target: str = ""
+    """The commit that the change was to be merged into."""
 
 
-def parcel_of(repo: git.Repository, name: str, evidence: Evidence, rules: Policy, ignored: Sequence[str]) -> Parcel:
+def parcel_of(
+    repo: git.Repository, name: str, evidence: Evidence, rules: Policy, ignored: Sequence[str], target: str
+) -> Parcel:
     push = evidence.push
     tip, head, blobs = push.head_commit or repo.resolve("HEAD"), push.head_tree, list[bytes]()
     committed = head.files if push.head_commit else repo.tree(tip).files
@@ -57,7 +61,7 @@ def parcel_of(repo: git.Repository, name: str, evidence: Evidence, rules: Policy
         edits[path] = head.files[path], None if content is None else len(blobs)
         blobs += [] if content is None else [content]
     pushed = push.pr, push.author, records.now(), push.base_commit, tip, bool(push.head_commit)
-    review = _Review(*pushed, rules, list(evidence.scans), list(ignored), edits, evidence.report.verdict)
+    review = _Review(*pushed, rules, list(evidence.scans), list(ignored), edits, evidence.report.verdict, target)
     return Parcel("review", name, msgspec.to_builtins(review), blobs)
 
 
@@ -89,6 +93,8 @@ def _evidence(workspace: Workspace, review: _Review, blobs: list[bytes]) -> Evid
     change, commit = ignoring(change, review.ignored), review.tip if review.is_commit else ""
     elsewhere = cache(lambda other: is_elsewhere(repo, other, review.tip))
     push = Push(review.pr, review.author, graph, change, base, head, review.base, commit, elsewhere)
+    target = repo.find(review.target) if review.target else None
+    change = for_the_gate(workspace, graph, change, review.policy, (review.base, base), head, target)
     report = gate.review(graph, change, review.policy, Context(review.base, commit or "working tree"))
     report = replace(report, verdict=review.verdict or report.verdict)
     return Evidence(push, report, review.scans, tested_definitions(graph))

@@ -132,7 +132,7 @@ class Evidence:
             name = storable(gap.id[len(gap.path) + 2 :])
             said = UNTESTED, "No test reaches this function", severity, ""
             yield Sighting(storable(gap.path), gap.line, GATE, *said, name, "", True, gap.hops > 0)
-        for use in self.report.broken:
+        for use in (it for it in self.report.broken if not it.commit):  # a line of the base's tip is not this push's
             name = storable(use.id[len(use.path) + 2 :])
             title = normalised(use.reason[:1].upper() + use.reason[1:])
             yield Sighting(storable(use.path), use.line, GATE, BROKEN, title, "high", "", name, "", True, False)
