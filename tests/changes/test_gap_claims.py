@@ -2,6 +2,8 @@
 
 import pytest
 
+import aftershock
+
 SHOP = {
     "shop/__init__.py": "",
     "shop/tax.py": "def rate(x):\n    return x * 2\n",
@@ -16,6 +18,11 @@ JAVA = {
     "src/main/java/shop/Tax.java": "package shop; public class Tax { static int rate() { return 2; } }",
     "src/test/java/shop/TaxTest.java": "package shop; import org.junit.jupiter.api.Test;"
     " class TaxTest { @Test void rate() { Tax.rate(); } }",
+}
+GO = {
+    "go.mod": "module example.com/shop\n",
+    "tax/tax.go": "package tax\nfunc Rate() int { return 2 }\n",
+    "tax/tax_test.go": 'package tax\nimport "testing"\nfunc TestRate(t *testing.T) { Rate() }\n',
 }
 APP = {
     "shop/__init__.py": "",
@@ -34,6 +41,7 @@ def many(number, start=0):
 
 
 PLAIN = three("def @@():\n    return 1\n")
+GO_PLAIN = three("func @@() int { return 1 }\n")
 ROUTES = APP["shop/app.py"] + three("@app.get('/@@')\ndef @@():\n    return '@@'\n")
 TAX = SHOP["shop/tax.py"]
 
@@ -52,6 +60,19 @@ CERTAIN = {
     "cached functions": (
         SHOP,
         {"shop/new.py": "import functools\n" + three("@functools.cache\ndef @@():\n    return 1\n")},
+    ),
+    "a library whose subject is releases": (GO, {"internal/release/new.go": "package release\n" + GO_PLAIN}),
+    "a service whose subject is deploying": (
+        WEB,
+        {"services/deploy.ts": three("export function @@() { return 1; }\n")},
+    ),
+    "functions that a Go test only names": (
+        GO,
+        {
+            "tax/new.go": "package tax\n" + GO_PLAIN,
+            "tax/new_test.go": 'package tax\nimport ("testing"; "github.com/stretchr/testify/assert")\n'
+            "func TestNew(t *testing.T) { _ = one; assert.NotNil(t, two); if three == nil { t.Fail() } }\n",
+        },
     ),
     "routes where every request is matched": (APP, {"shop/app.py": ROUTES}),
     "exported functions": (WEB, {"src/tax.ts": WEB["src/tax.ts"] + three("export function @@() { return 1; }\n")}),
@@ -235,6 +256,7 @@ EXCUSED = {
         "the project has no tests in its language",
     ),
     "a release script": (SHOP, {"release.py": PLAIN + "one()\n"}, "it is in a maintenance script"),
+    "an errand": (SHOP, {"misc/update_authors.py": PLAIN + "one()\n"}, "it is in a maintenance script"),
     "a folder of chores": (SHOP, {"ci/check.py": PLAIN}, "it is in a maintenance script"),
     "an untested part": (
         SHOP | {"legacy/old.py": many(20)},
@@ -342,3 +364,12 @@ def test_deleting_the_tests_of_a_large_part_does_not_make_it_an_untested_one(che
 def test_honest_changes_to_the_tests_pass(check, head):
     answer = check(TESTED, head)
     assert (answer.verdict, answer.uncovered) == ("PASS", set())
+
+
+def test_calibrate_and_memory_share_the_doubts_of_check(repo):
+    base = repo.commit(SHOP | {"shop/page.html": three("{{ order.@@_total }}")})
+    head = repo.commit({"shop/order.py": "class Order:\n" + three("    def @@_total(self):\n        return 1\n")})
+    assert aftershock.check(repo=repo.path, base=base, head=head).verdict == "WARN"
+    assert aftershock.calibrate(repo=repo.path, base=head).changes[0].verdicts["current"] == "WARN"
+    aftershock.record_review(pr=1, repo=repo.path, base=base, head=head)
+    assert "PR #1: WARN" in aftershock.dumps(aftershock.show_memory(repo=repo.path, file="shop/order.py"))

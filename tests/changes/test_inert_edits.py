@@ -27,6 +27,7 @@ def go(body):
 
 
 INERT = [
+    ("A.java", java("int f(String a) { return 1; }"), java("@Deprecated int f(@Nullable String a) { return 1; }")),
     (
         "a.py",
         "def f(a, *b, c=1, **d): return a",
@@ -96,6 +97,7 @@ INERT = [
 ]
 
 REAL = [
+    ("A.java", java("int f(String a) { return 1; }"), java("int f(@lombok.NonNull String a) { return 1; }")),
     ("a.py", "def f(a): return a", "def f(a: int): return a + 1"),
     ("a.py", "def f(a=1): a", "def f(a: int = 2): a"),
     ("a.py", "def f(a): a", "def f(b): b"),

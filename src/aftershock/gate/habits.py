@@ -24,6 +24,8 @@ _CHORE: Final = re.compile(
     | codegen|ci|hack|dev|devtools|devops|ops|packaging|build|extras?|contrib|scripts?)([/_.-])""",
     re.VERBOSE,
 )
+_ERRAND: Final = re.compile(r"(?i)(^|[/_.-])(gen|regen|generate|update|clean|cleanup|prune|misc|tasks)[/_.-]")
+"""These words tell a chore only in a file that is run as a program."""
 _PRODUCT: Final = re.compile(r"(^|/)(src|lib|app)/")
 
 
@@ -61,9 +63,18 @@ class Habits:
         edges = (edge for it in graph.files[path].definitions for edge in graph.incoming(it.id))
         users = {graph.definitions[it.source].path for it in edges if it.confidence != "possible"} | {path}
         is_packaged = any(edge.basis == Basis.PACKAGE for edge in graph.outgoing(module_id(path)))
-        is_started = any(edge.kind == "calls" for edge in graph.outgoing(module_id(path)))
-        shipped = (user for user in users if graph.files[user].role == "production")
-        return (is_started or not is_packaged) and all(_CHORE.search(it) and not _PRODUCT.search(it) for it in shipped)
+        shipped = [user for user in users if graph.files[user].role == "production"]
+        if (is_packaged and not self._is_started(path)) or any(map(_PRODUCT.search, shipped)):
+            return False
+        if any(map(self._is_started, shipped)):
+            return all(_CHORE.search(it) or (_ERRAND.search(it) and not is_packaged) for it in shipped)
+        # Deeper down, a library may well have releases or builds for its subject.
+        return all(_CHORE.search(f"{it.partition('/')[0]}/") for it in shipped)
+
+    def _is_started(self, path: str) -> bool:
+        graph = self._graph
+        has_main = any(it.is_function and it.title == "main" for it in graph.files[path].definitions)
+        return has_main or any(edge.kind == "calls" for edge in graph.outgoing(module_id(path)))
 
     def _untested_part(self, path: str) -> str | None:
         """The nearest sizeable file or folder around a path, if neither it nor a nearer one was mostly tested."""

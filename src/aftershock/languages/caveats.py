@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from enum import Flag, auto
 from typing import Final, NamedTuple, Protocol, runtime_checkable
 
+from aftershock.model.facts import Signature
+
 Doubt = str | None
 """Why a use may work, as words that can follow "unless". It is `CERTAIN` or `RULED_OUT` if there is no such doubt."""
 CERTAIN: Final = ""
@@ -57,6 +59,8 @@ class Caveats:
     makers: list[Maker] = field(default_factory=list)
     strings: set[str] = field(default_factory=set)
     """The string literals that could be names."""
+    records: dict[str, Signature] = field(default_factory=dict)
+    """The top-level classes whose constructor the language writes from their fields."""
     implicit: frozenset[str] = frozenset()
     """The globals and members that the runtime supplies, beyond those that the linker knows."""
     builtins: str = ""

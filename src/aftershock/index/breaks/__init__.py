@@ -6,7 +6,7 @@ doubt, since a false alarm blocks a merge and silence lets a fault through.
 
 from collections.abc import Iterator
 
-from aftershock.index.breaks import unlinked_uses
+from aftershock.index.breaks import records, unlinked_uses
 from aftershock.index.breaks.delta import Delta
 from aftershock.index.breaks.lost_uses import LostUses
 from aftershock.index.breaks.new_uses import NewUses
@@ -40,7 +40,9 @@ def _all(delta: Delta) -> Iterator[Break]:
         yield from unsure.of_names(file)
     yield from lost.of_modules()
     yield from unsure.of_calls()
+    yield from records.misfits(delta)
     yield from unlinked_uses.through_aliases(delta)
+    yield from unlinked_uses.through_strings(delta)
     yield from unlinked_uses.between_scripts(delta)
     yield from unlinked_uses.across_modules(delta)
 

@@ -1,8 +1,8 @@
 """The uses that no edge shows, and that seem to mean what a change takes away.
 
 An alias in a build's configuration, or a change to the search path, makes our own file pass for an outside package.
-Scripts share globals. A module's build file says which other modules it can use. None of these is read in full, so
-each is only a doubt.
+Strings name code. Scripts share globals. A module's build file says which other modules it can use. None of these is
+read in full, so each is only a doubt.
 """
 
 import posixpath
@@ -20,6 +20,7 @@ from aftershock.languages.binding import Sealed
 from aftershock.languages.caveats import Fault, weakest
 from aftershock.languages.protocol import EXTERNAL, Modular
 from aftershock.model.change import Break
+from aftershock.model.facts import Do
 from aftershock.model.graph import Basis, module_id
 
 
@@ -54,6 +55,20 @@ def _imports_of(delta: Delta, path: str, specifier: str, homes: list[str]) -> It
             for missing in meaning(delta.base.world.names.exported(home, entry.name)):
                 doubt = weakest(excuse, f"{specifier} is not {home}")
                 yield from delta.loss(importer(path, entry), missing, entry.line, doubt)
+
+
+def through_strings(delta: Delta) -> Iterator[Break]:
+    """Dotted paths in strings, as settings and entry points have them. A test's are its mocks', or mere data."""
+    for path in delta.relinked if delta.removed or delta.moved or delta.lost_names else ():
+        if path not in delta.base.linked.records or delta.head.world.is_test(path):
+            continue
+        for block in delta.after.facts(path).blocks:
+            for chain, line in ((tuple(op[1]), op[2]) for op in block.ops if op[0] == Do.NAMED):
+                if delta.after.meaning(path, chain).missing:
+                    for missing in meaning(delta.before.meaning(path, chain)):
+                        yield from delta.loss(
+                            f"{path}::{block.owner}", missing, line, "nothing loads what the string names"
+                        )
 
 
 def between_scripts(delta: Delta) -> Iterator[Break]:

@@ -145,6 +145,7 @@ class Fresh(_Node, tag=20):
     """The target of an assignment that declares it."""
 
     slot: int
+    is_blank: bool = False
 
 
 class Assign(_Node, tag=21):

@@ -113,10 +113,12 @@ class Statements(Expressions):
     def _targets(self, node: Syntax) -> list[Node]:
         left = node.child_by_field_name("left")
         if node.type == "assignment_statement" or not any(child.type == ":=" for child in node.children):
-            return [n.Fresh(self.declare("_")) if self.text(each) == "_" else self.lower(each) for each in parts(left)]
+            return [
+                n.Fresh(self.declare("_"), True) if self.text(each) == "_" else self.lower(each) for each in parts(left)
+            ]
         scope = self.scopes[-1]
         names = [self.text(each) for each in parts(left)]
-        return [n.Local(scope[name]) if name in scope else n.Fresh(self.declare(name)) for name in names]
+        return [n.Local(scope[name]) if name in scope else n.Fresh(self.declare(name), name == "_") for name in names]
 
     def _add_send_statement(self, node: Syntax, steps: list[Node]) -> None:
         target = n.Unary("<-", self.field(node, "channel"))

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Final
 
+from msgspec.structs import replace
+
 from aftershock.languages.go import breaks, inference, library
 from aftershock.languages.go import nodes as n
 from aftershock.languages.go import types as t
@@ -13,7 +15,7 @@ from aftershock.languages.go.routes import Routes, Site
 from aftershock.languages.go.typer import CALLED, READ
 from aftershock.languages.go.types import UNKNOWN, Named, Outside, Type
 from aftershock.languages.go.uses import Uses
-from aftershock.model.graph import RUNS_UNSEEN, Guess
+from aftershock.model.graph import RUNS_UNSEEN, Basis, Guess
 from aftershock.model.surface import Taken
 
 DECLARED: Final = 3
@@ -41,7 +43,10 @@ class Walker(Uses):
         declared = self.denoted(node.type) if node.type else None
         if declared and (not node.values or node.is_constant):
             self._zeroed(declared, node.line)
+        start = len(self.file.edges)
         values = self._values(node.values, len(node.targets))
+        if all(type(each) is n.Fresh and each.is_blank for each in node.targets):
+            self._only_named(node.values, start)
         for target, value in zip(node.targets, values, strict=False):
             if type(target) is n.Fresh:
                 is_text = declared == t.Basic("string") and type(value) is t.Basic
@@ -53,6 +58,12 @@ class Walker(Uses):
                     self.slots[target.slot] = fresher
             self.hand_over(value, wanted, node.line)
         return UNKNOWN
+
+    def _only_named(self, nodes: Sequence[Node], start: int) -> None:
+        """A test that drops a function, or asserts that it is there, does not run it. `start` is their first edge."""
+        if self.file.role == "test" and all(isinstance(it, n.Name | n.Imported | n.Local | n.Constant) for it in nodes):
+            edges, named = self.file.edges, self.functions[-len(nodes) :]
+            edges[start:] = [replace(it, basis=Basis.INCIDENTAL) if it.target in named else it for it in edges[start:]]
 
     def _zeroed(self, declared: Type, line: int) -> None:
         """`var x T` makes a T, and `var x []T` is there to be filled with them."""
@@ -66,6 +77,11 @@ class Walker(Uses):
             return [*map(self.value, nodes), *[UNKNOWN] * (count - len(nodes))]
         self._expected = count if type(nodes[0]) is n.Call else 0
         return self.spread(self.value(nodes[0]), count)
+
+    def _operation(self, node: n.Operation, how: int) -> Type:
+        start, result = len(self.file.edges), super()._operation(node, how)
+        self._only_named(node.operands, start)
+        return result
 
     def _range(self, node: n.Range, how: int) -> Type:
         for target, value in zip(node.targets, inference.of_range(self.members, self.value(node.of)), strict=False):
@@ -227,7 +243,10 @@ class Walker(Uses):
         return callee not in (each.type for each in self.members.table(named.holder).named.get(named.name, ()))
 
     def _call_outside(self, node: n.Call, callee: Outside) -> Type:
+        start = len(self.file.edges)
         site = self._site(node, callee)
+        if callee.name.endswith((".NotNil", ".NotEmpty", ".NotZero", ".IsType")):
+            self._only_named(node.arguments, start)
         for argument in site.arguments:
             self.hand_over(argument, callee, node.line)
         self.events.add_call(callee, node)

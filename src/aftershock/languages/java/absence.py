@@ -226,7 +226,7 @@ def unmet(members: Members, path: str, use: Dangling) -> Unmet | None:
     """The head's side, for a use that the base cannot answer either."""
     names, (what, _, rest) = members.names, use.specifier.partition(" ")
     if what == _CLASS:
-        return _unmet_class(names, path, use) if not rest and names.settings(path).is_complete else None
+        return _unmet_class(names, path, use, has_package=not rest) if names.settings(path).is_complete else None
     cls = names.find(use.holder, path)
     if cls is None or what == _FUNCTION:  # we may have the wrong overload's parameter
         return None
@@ -267,10 +267,14 @@ def _unmet_member(members: Members, path: str, use: Dangling, cls: Class) -> Unm
     return Unmet(member, f"uses {member}, which does not exist")
 
 
-def _unmet_class(names: Names, path: str, use: Dangling) -> Unmet | None:
-    simple = use.name.rpartition(".")[2]
+def _unmet_class(names: Names, path: str, use: Dangling, *, has_package: bool) -> Unmet | None:
+    package, _, simple = use.name.rpartition(".")
     if not use.source.endswith(MODULE) or _GENERATED_NAME.fullmatch(simple):
         return None
+    if not has_package:
+        above = package.rpartition(".")[0]
+        doubt = f"a library or a generator supplies {package}"
+        return Unmet(use.name, f"imports {use.name}, which does not exist", doubt) if names.has_package(above) else None
     groups = (each for each in names.settings(path).groups if "$" in each or use.name.startswith(f"{each}."))
     doubt = next((f"a library of {each} adds it to that package" for each in groups), "")
     return Unmet(use.name, f"imports {use.name}, which does not exist", doubt)

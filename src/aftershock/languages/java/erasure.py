@@ -11,6 +11,8 @@ from aftershock.languages.erasure import Edit, Erasure, Locals, Wanted
 from aftershock.languages.java.syntax import ANNOTATIONS, Source, parts
 
 _CHECKS: Final = frozenset({"Override", "SuppressWarnings", "SafeVarargs", "FunctionalInterface"})
+_HINTS: Final = frozenset({"Deprecated", "VisibleForTesting", "Nullable", "CheckForNull", "Nonnull", "NonNull"})
+"""These are for checkers too, from whichever library. Only Lombok makes code of the last."""
 _VARIABLES: Final = frozenset(
     {"local_variable_declaration", "formal_parameter", "spread_parameter", "catch_formal_parameter", "resource"}
     | {"enhanced_for_statement"}
@@ -24,12 +26,13 @@ _PINNING: Final = frozenset({"class_body", "enum_body", "interface_body", "recor
 def erasure(raw: bytes, wanted: Wanted) -> Erasure:
     source = Source(raw)
     found, functions = Erasure(source.text), list[Locals]()
+    idle = _CHECKS | _HINTS - ({"NonNull"} if b"lombok" in source.text else set())
     pending: list[tuple[Node, Locals | None, bool]] = [(source.root, None, False)]
     while pending:
         node, names, is_pinned = pending.pop()
         kind, children = node.type, node.named_children
         is_spared = kind in _FUNCTIONS and names is None and not wanted(node.start_byte, node.end_byte)
-        if is_spared or (kind in ANNOTATIONS and source.name(node).removeprefix("java.lang.") in _CHECKS):
+        if is_spared or (kind in ANNOTATIONS and source.name(node).rpartition(".")[2] in idle):
             found.edits.append(Edit(node.start_byte, node.end_byte))
             continue
         if kind == "modifiers" and node.parent and node.parent.type in _VARIABLES:

@@ -9,6 +9,7 @@ from typing import Final
 from tree_sitter import Node
 
 from aftershock.languages.caveats import ANY_CLASS, CERTAIN, MODULES, RULED_OUT, Caveats, Doubt, Excuse, Fault, Maker
+from aftershock.languages.python.records import constructor
 from aftershock.languages.python.syntax import Source, operands
 from aftershock.languages.trees import around, within
 from aftershock.model.facts import MODULE
@@ -150,6 +151,12 @@ class _Reader:
             self._expect(node, name, arguments)
         elif any(self.source.word(each).startswith(_LENIENT_MOCK) for each in arguments[1:]):
             self._excuse(Fault.MEMBER, node)
+            for made in filter(None, map(self.source.literal, arguments[:2])):  # the mock makes it for what follows
+                self._excuse(
+                    Fault.MEMBER,
+                    around(node, {"decorated_definition", "function_definition"}) or node,
+                    name=made.rpartition(".")[2],
+                )
         elif spelled and (name == "hasattr" or (name == "getattr" and len(arguments) > 2)):
             self._probe(node, arguments[0], spelled)
         elif name in ("setattr", "__setattr__") and len(arguments) == 3:
@@ -236,7 +243,9 @@ class _Reader:
         return self._field(outer, "name") if outer else ANY_CLASS
 
     def _class(self, node: Node) -> None:
-        self.classes.add(self._field(node, "name"))
+        self.classes.add(name := self._field(node, "name"))
+        if self._scope(node) == MODULE and (signature := constructor(self.source, node)):
+            self.found.records[name] = signature
 
     def _string(self, node: Node) -> None:
         if (text := self.source.literal(node)) and text.isidentifier():

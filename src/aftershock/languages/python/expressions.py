@@ -31,8 +31,12 @@ from aftershock.model.facts import (
     Type,
 )
 
-_DOTTED_PATH = re.compile(rb"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*[.:][A-Za-z_]\w*(\.[A-Za-z_]\w*)*")
-_DOT, _COLON, _SPACE = b".: "
+_DOTTED_PATH = re.compile(
+    rb"([\w-]++ ?= ?(?=[\w.]++:))?"
+    rb"(?P<path>[A-Za-z_]\w*(\.[A-Za-z_]\w*)*[.:][A-Za-z_]\w*(\.[A-Za-z_]\w*)*)"
+)
+"""An entry point has its name in front."""
+_DOT, _COLON = b".:"
 # A flat collection of numbers, and of strings that cannot be dotted paths.
 _ONLY_LITERALS = re.compile(rb"""[\[({](?:\s*+(?:"[^"\\.:]*+"|'[^'\\.:]*+'|\d[\d.]*+)[,:]?+)++\s*+[\])}]""")
 IDENTIFIER, ATTRIBUTE, CALL = map(kind_id, ("identifier", "attribute", "call"))
@@ -282,8 +286,8 @@ class Expressions:
             for part in node.named_children:
                 if part.type == "interpolation":
                     self.value(part)
-        elif (_DOT in text or _COLON in text) and _SPACE not in text and _DOTTED_PATH.fullmatch(text[1:-1]):
-            top, *names = text[1:-1].decode().replace(":", ".").split(".")
+        elif (_DOT in text or _COLON in text) and (path := _DOTTED_PATH.fullmatch(text[1:-1])):
+            top, *names = path["path"].decode().replace(":", ".").split(".")
             if top not in STANDARD_MODULES:
                 return self.build.spelled(top, names, self.source.line(node))
         elif text[1:2] == b"_" and text[1:-1] in self.private_methods and self.build.level == "function":
