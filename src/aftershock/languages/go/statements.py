@@ -135,10 +135,10 @@ class Statements(Expressions):
         for spec in specs(node):
             if not is_constant or spec.child_by_field_name("value"):
                 type, values = self.optional(spec, "type"), self.each(spec.child_by_field_name("value"))
-            slots = [self.declare(name) for name in self.source.names(spec)]
-            if slots and (type or values):
-                self.known[slots[0]] = n.Assertion(UNREAD, type) if type else values[0]
-            steps.append(n.Assign([*map(n.Fresh, slots)], type, values, line_of(spec), is_constant))
+            targets = [n.Fresh(self.declare(name), name == "_") for name in self.source.names(spec)]
+            if targets and (type or values):
+                self.known[targets[0].slot] = n.Assertion(UNREAD, type) if type else values[0]
+            steps.append(n.Assign([*targets], type, values, line_of(spec), is_constant))
 
     _add_const_declaration = _add_var_declaration
 
