@@ -79,8 +79,8 @@ class Definitions(Expressions, ABC):
         with build.function(name, parameters, returns, traits):
             if defaults:
                 self.apply_defaults(defaults, span.start_line)
-            if not is_method and first.kind_id == _RETURN and (result := first.child(1)):
-                follow_url(self, result)
+            if not is_method and first.kind_id == _RETURN and first.child_count > 1:
+                follow_url(self, first.children[1])
             self.block(body)
         return name
 
