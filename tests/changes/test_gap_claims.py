@@ -71,7 +71,7 @@ CERTAIN = {
         {
             "tax/new.go": "package tax\n" + GO_PLAIN,
             "tax/new_test.go": 'package tax\nimport ("testing"; "github.com/stretchr/testify/assert")\n'
-            "func TestNew(t *testing.T) { _ = one; var _ = one; assert.NotNil(t, two); if three == nil { t.Fail() } }\n",
+            "func TestNew(t *testing.T) { _ = one; var _ = one; assert.NotNil(t, two); if three == nil {} }\n",
         },
     ),
     "routes where every request is matched": (APP, {"shop/app.py": ROUTES}),
