@@ -147,3 +147,31 @@ def test_a_product_that_is_named_like_a_test_stays_one(repo):
     }
     repo.commit(files | {"lab_tests/tests.py": CASE})
     assert {it.path for it in aftershock.export_graph(repo=repo.path).definitions if not it.test} == {*files}
+
+
+DESCRIBES = """
+def pytest_pycollect_makeitem(collector, name, obj):
+    if name.startswith('it_'):
+        return pytest.Function.from_parent(collector, name=name)
+"""
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        *({path: CASE} for path in ("spec/fee_spec.py", "Tests/FeeTest.py", "shop/selftest.py", "tests/tools.py")),
+        ini('python_files = "*_check.py"') | OTHER | {"tests/a_check.py": PLAIN},
+        ini("addopts = -o python_files=*_check.py") | OTHER | {"tests/a_check.py": PLAIN},
+        ini("addopts = qa/fees.py") | {"qa/fees.py": PLAIN},
+        ini("addopts = --pyargs\ntestpaths = shop.tests docs") | {"docs/conf.py": "", "shop/tests/test_a.py": PLAIN},
+        {"conftest.py": DESCRIBES, "tests/test_a.py": "def it_works():\n    assert fee()\n"},
+        {"conftest.py": DESCRIBES, "tests/fees.py": "def it_works():\n    assert fee()\n"},
+    ],
+)
+def test_a_suite_of_an_unusual_shape_is_found_and_run(repo, is_gap, ran, files):
+    assert not is_gap(files)
+    assert (repo.run("tests", "--run").returncode, ran()) == (0, ["fee"])
+
+
+def test_any_base_from_outside_may_be_a_test_case(is_gap):
+    assert not is_gap({"tests/test_a.py": f"from oslo import Base\n{CASE.replace('unittest.TestCase', 'Base')}"})

@@ -221,3 +221,16 @@ def test_vitest_runs_the_tests_inside_a_source_file(project):
     assert [test["id"] for test in repo.json("tests")["tests"]] == ["src/fee.js::is 3"]
     repo.write({"src/fee.js": source + "    export const idle = () => 0;\n"})
     assert [gap["id"] for gap in repo.json("check")["uncovered"]] == ["src/fee.js::idle"]
+
+
+UNREADABLE = {"jest.config.js": exports("{ testMatch: ['a'].map((it) => `**/${it}.test.js`) }")}
+
+
+def test_a_file_that_another_runner_is_sure_to_take_does_not_go_to_a_configuration_that_cannot_be_read(project, ran):
+    repo = project({"test": "jest && mocha test"}, UNREADABLE, "a.test.js test/c.test.js")
+    assert (repo.run("tests", "--run").returncode, ran()) == (0, ["a.test.js", "test/c.test.js"])
+
+
+def test_a_dropped_file_that_may_be_an_unknown_runners_is_no_pass(project, ran):
+    repo = project({"test": "jest", "test:ui": "ng test"}, UNREADABLE, "a.test.js c.test.js")
+    assert (repo.run("tests", "--run").returncode, ran()) == (1, ["a.test.js"])

@@ -102,3 +102,47 @@ def test_doctests_run_where_the_suite_has_them(repo, set_rate):
     set_rate(2)
     done = repo.run("tests", "--run")
     assert (done.returncode, "1 failed, 1 passed" in done.stdout) == (1, True)
+
+
+LIBRARY = {
+    "setup.py": "",
+    "tax.py": TAX,
+    "tests/__init__.py": "",
+    "tests/test_a.py": case("a", "from django.test import TestCase", "TestCase"),
+}
+MANAGE = "import os, django\nos.environ.setdefault('DJANGO_SETTINGS_MODULE', 'tests.conf')\n"
+TOX = "[testenv]\nsetenv =\n    DJANGO_SETTINGS_MODULE = tests.conf\n"
+WITH_SETTINGS = "env DJANGO_SETTINGS_MODULE=tests.{} python -m django test tests.test_a.A.test_it"
+
+
+@pytest.mark.parametrize(
+    ("files", "command"),
+    [
+        ({"tox.ini": TOX}, WITH_SETTINGS.format("conf")),
+        ({"Makefile": "test:\n\tdjango-admin test --settings=tests.conf\n"}, WITH_SETTINGS.format("conf")),
+        ({"tests/site/manage.py": MANAGE}, WITH_SETTINGS.format("conf")),
+        ({"runtests.py": MANAGE}, WITH_SETTINGS.format("conf")),
+        ({"tests/settings.py": ""}, WITH_SETTINGS.format("settings")),
+        ({"runtests.py": "from django.conf import settings\nsettings.configure()\n"}, "python runtests.py"),
+        (
+            {"tox.ini": f"{TOX}[pytest]\nDJANGO_SETTINGS_MODULE = other\n"},
+            "python -m pytest tests/test_a.py::A::test_it",
+        ),
+    ],
+)
+def test_a_django_library_gets_the_settings_of_its_own_runs(repo, set_rate, files, command):
+    repo.commit(LIBRARY | {"tests/conf.py": ""} | files)
+    set_rate(2)
+    assert repo.run("tests", "--format", "commands").stdout.strip() == command
+
+
+@pytest.mark.parametrize("given", [None, "mine"])
+def test_settings_in_the_environment_win(repo, shop_files, set_rate, ran, monkeypatch, given):
+    monkeypatch.delenv("DJANGO_SETTINGS_MODULE", raising=False)
+    if given:
+        monkeypatch.setenv("DJANGO_SETTINGS_MODULE", given)
+    test = "import os, note, tax\ndef test_it():\n    tax.rate()\n    note.ran(os.environ['DJANGO_SETTINGS_MODULE'])\n"
+    site = {"tox.ini": TOX, "tests/conf.py": "from django.conf import global_settings\nA = global_settings.DEBUG\n"}
+    repo.commit(shop_files | site | {"tests/test_tax.py": test})
+    set_rate(2)
+    assert (repo.run("tests", "--run").returncode, ran()) == (0, [given or "tests.conf"])

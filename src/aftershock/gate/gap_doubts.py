@@ -8,7 +8,8 @@ from collections import defaultdict
 from collections.abc import Container, Hashable, Iterable, Iterator, Mapping
 from functools import cached_property
 
-from aftershock.gate.loading import Frameworks, is_set_up
+from aftershock.gate.loading import Frameworks, is_never_imported, is_set_up
+from aftershock.gate.unlinked import Unlinked
 from aftershock.gate.unseen import Entry, Unseen
 from aftershock.languages import tooling_of
 from aftershock.model.facts import Trait
@@ -54,10 +55,14 @@ class _Climb:
     def __init__(self, graph: Graph, unseen: Unseen, tested: Container[str]) -> None:
         self._graph, self._unseen, self._tested = graph, unseen, tested
         self._frameworks = Frameworks(graph, ())
-        spawns, self._evaluates, self._loads = (
-            any(guess.source in tested for guess in graph.guesses_named(name))
-            for name in (RUNS_UNSEEN, EVALUATES, LOADS)
+        self._unlinked = Unlinked(graph)
+        self._has_tested: dict[tuple[str, str], bool] = {}
+        spawns, self._evaluates = (
+            any(guess.source in tested for guess in graph.guesses_named(name)) for name in (RUNS_UNSEEN, EVALUATES)
         )
+        loaders = (graph.definitions[it.source] for it in graph.guesses_named(LOADS) if it.source in tested)
+        self._loads = {graph.files[loader.path].language for loader in loaders}
+        """The languages in which tested code imports a computed name."""
         self._program = Entry.BROWSER if unseen.browser_tests else Entry.PROCESS if spawns else None
         """How the tests may run a whole program, and so whatever that starts with or serves."""
 
@@ -76,13 +81,19 @@ class _Climb:
             return Entry.DECORATOR  # a container may make it
         if any(map(self._may_call, edges)):
             return Entry.HOOK
+        for key, users in self._unlinked.users(definition):
+            if key not in self._has_tested:
+                self._has_tested[key] = any(user in self._tested for user in users)
+            if self._has_tested[key]:
+                return Entry.EVALUATION
         if not definition.is_function or unseen.has_user(definition):
             return None
         # Where there are components, a page is found by its file, and nothing names what that exports.
         is_page = self._program is Entry.BROWSER and tooling_of(definition.path).component_suffixes
         if self._program and (is_page or definition.title == "main"):
             return self._program
-        return Entry.EVALUATION if self._evaluates else None
+        is_plugin = graph.files[definition.path].language in self._loads and is_never_imported(graph, definition.path)
+        return Entry.EVALUATION if self._evaluates or is_plugin else None
 
     def users(self, definition: Definition) -> Iterator[str]:
         graph = self._graph
@@ -121,7 +132,7 @@ class _Climb:
             or is_set_up(graph, path)
             or any(edge.source in self._tested for edge in edges)
             or self._frameworks.of(path).imports(path)
-            or (self._loads and not is_imported)
+            or (file.language in self._loads and not is_imported)
         )
         if is_loaded and graph.tests:
             return Entry.IMPORT

@@ -98,6 +98,7 @@ def select_tests(
         if owner := snapshot_owner(graph, path):
             walk.add(module_id(owner.path), NAMES, 0, path)
         elif file.category == "prose":
+            walk.add_asset(path)
             continue
         elif file.linked or SELECTS_ALL.fullmatch(path):
             everything = everything or path

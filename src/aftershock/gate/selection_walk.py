@@ -14,7 +14,8 @@ from aftershock.gate.widening import Start, Widener
 from aftershock.languages import toolings
 from aftershock.languages.tooling import Framework, Widening
 from aftershock.model.change import Mention
-from aftershock.model.graph import Basis, Definition, Edge, FileGraph, Graph, module_id
+from aftershock.model.facts import Trait
+from aftershock.model.graph import Basis, Definition, Edge, FileGraph, Graph, definition_id, module_id
 from aftershock.model.report import Selected
 
 STAGES: Final[tuple[Selected, ...]] = (
@@ -118,10 +119,13 @@ class Walk:
 
     def add_data(self, path: str, settled: tuple[str, ...]) -> None:
         """`settled` are the languages whose own rules have told what depends on the file."""
-        if importers := self._imports_asset.get(path):
-            self.add_files(importers, NAMES, path)
-        else:
+        if not self.add_asset(path):
             self._add_folder(path, DATA, path, "source", settled)
+
+    def add_asset(self, path: str) -> bool:
+        """Start from the source that imports a file which is no source. False if there is none."""
+        self.add_files(self._imports_asset.get(path, ()), NAMES, path)
+        return path in self._imports_asset
 
     def add_mention(self, mention: Mention) -> None:
         """Start from the code that names a file. A name in a field or at the top level is also used on import."""
@@ -184,7 +188,17 @@ class Walk:
                 # Most definitions are the members of test classes, which only edges lead from.
                 if definition.path not in in_tests or definition.kind in ("module", "function"):
                     self._spread(definition, stage, distance + 1, via)
+                if definition.path in in_tests and self._is_for_the_runner(definition):
+                    self.add(module_id(definition.path), max(stage, IMPORTS), distance + 1, via)
         return marks
+
+    def _is_for_the_runner(self, definition: Definition) -> bool:
+        """Top-level test code that nothing uses may be a test that a plugin finds, or a mock that the runner loads."""
+        path, kind = definition.path, definition.kind
+        is_plain = kind == "variable" or (kind == "function" and not definition.traits & Trait.DECORATED)
+        if not is_plain or self.is_used(definition) or definition.id != definition_id(path, definition.title):
+            return False
+        return not self._frameworks.of(path).imports(path)
 
     @cached_property
     def _entries(self) -> set[str]:
@@ -225,6 +239,12 @@ class Walk:
                 self._add_tests_beside(definition.path, on_import, via)
         elif graph.files[definition.path].role != "test":
             self.add_all(self._widener.beyond(definition, is_changed=distance == 1), stage, distance, via)
+        elif definition.kind == "module" and self._may_be_sample(definition.path):
+            self.add_all(self._widener.importers_by_name(definition.path), stage, distance, via)
+
+    def _may_be_sample(self, path: str) -> bool:
+        """Of test code: whether it may be a program that some test has the product load by name."""
+        return not self._graph.files[path].tests and not self._frameworks.of(path).imports(path)
 
     def _add_tests_beside(self, path: str, stage: int, via: str) -> None:
         if (folder := path.rpartition("/")[0], stage, "beside") not in self._folders:

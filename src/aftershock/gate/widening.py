@@ -6,6 +6,7 @@ from itertools import chain
 from typing import Final
 
 from aftershock.gate.loading import Frameworks, is_migration, is_never_imported
+from aftershock.gate.unlinked import Unlinked
 from aftershock.gate.unseen import Entry, Unseen
 from aftershock.languages import tooling_of, topics
 from aftershock.model.graph import EVALUATES, LOADS, Basis, Definition, Graph, module_id, request_name
@@ -29,8 +30,11 @@ class Widener:
 
     def __init__(self, graph: Graph, frameworks: Frameworks, unseen: Unseen) -> None:
         self._graph, self._frameworks, self._unseen = graph, frameworks, unseen
+        self._unlinked = Unlinked(graph)
         self._given: set[object] = set()
         self._hooked: dict[str, Container[str]] = {}
+        self._importers: dict[str, set[str]] = {}
+        """The roles of each file's importers."""
 
     def beyond(self, definition: Definition, is_changed: bool) -> Iterator[Start]:
         """For a definition outside the tests that the walk has come to."""
@@ -47,8 +51,13 @@ class Widener:
             yield from self._guessers(EVALUATES, path)
             if definition.kind == "method" and definition.parent in self._classes_with_hooks(path):
                 yield definition.parent, "may_reach"  # its outside base may be told its name
-        if (is_unused or definition.kind == "module") and self._may_be_imported_by_name(path):
-            yield from ((id, "imports") for id, _ in self._guessers(LOADS, path))
+        if self._may_be_taken_by_name(definition, is_unused):
+            yield from self.importers_by_name(path)
+        for key, users in self._unlinked.users(definition):
+            yield from self._once(("unlinked", key), users)
+
+    def importers_by_name(self, path: str) -> Iterator[Start]:
+        return ((id, "imports") for id, _ in self._guessers(LOADS, path))
 
     def importers_of(self, suffixes: tuple[str, ...]) -> Iterator[Start]:
         """The source that imports any component of some kinds, since components import each other unseen."""
@@ -89,11 +98,22 @@ class Widener:
         """Whether nothing that we know loads a file, so that some framework may find it by itself."""
         return is_never_imported(self._graph, path) and not self._frameworks.of(path).imports(path)
 
-    def _may_be_imported_by_name(self, path: str) -> bool:
-        file, edges = self._graph.files[path], self._graph.incoming(module_id(path))
+    def _may_be_taken_by_name(self, definition: Definition, is_unused: bool) -> bool:
+        """Whether it may be a plugin: the product neither imports its file nor uses it, though its own tests may."""
+        graph, path = self._graph, definition.path
+        file = graph.files[path]
         if file.tests or file.role == "auxiliary" or path.rpartition("/")[2] == tooling_of(path).program_file:
             return False
-        return not any(edge.kind == "imports" and edge.basis == Basis.WRITTEN for edge in edges)
+        is_only_tested = not is_unused and definition.kind not in ("module", "variable")
+        if is_only_tested:
+            users = (edge.source for edge in graph.incoming(definition.id) if edge.source != definition.id)
+            if any(graph.role(user) != "test" for user in users) or self._frameworks.of(path).imports(path):
+                return False
+        if path not in self._importers:
+            edges = (it for it in graph.incoming(module_id(path)) if it.kind == "imports" and it.basis == Basis.WRITTEN)
+            self._importers[path] = {graph.role(edge.source) for edge in edges}
+        importers = self._importers[path]
+        return importers <= {"test"} if is_only_tested else not importers and definition.kind != "variable"
 
     def _is_unused(self, definition: Definition) -> bool:
         unseen = self._unseen

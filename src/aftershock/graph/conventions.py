@@ -16,7 +16,7 @@ from aftershock.graph.patterns import Segments
 from aftershock.graph.routes import Match, Route
 from aftershock.graph.values import Values
 from aftershock.languages import contracts, topics
-from aftershock.model.facts import ANY_REST, MODULE, OWN_STEM, Do, Ref
+from aftershock.model.facts import ANY_REST, ANY_SEGMENT, MODULE, OWN_STEM, Do, Ref
 from aftershock.model.graph import RUNS_UNSEEN, request_name
 
 _FUNCTIONS: Final = v.FUNCTION + v.BOUND
@@ -31,6 +31,7 @@ _GUESSED_AS: Final = {topics.URL_NAME: topics.URL} | {
 
 # Keys of a topic's cells that no segment can be.
 _AROUND: Final = "/around"
+_AFTER: Final = "/after "
 _MOUNTS: Final = "/mounts"
 _ON: Final = "/on "
 _OWN: Final = "/own "
@@ -100,6 +101,8 @@ def publish(context: Context, topic: str, pattern: str, values: Values) -> None:
     literals = patterns.literals(segments)
     key = literals[-1] if literals else _AROUND if is_around else ""
     _write(context, topic, key, pattern, routers, handlers)
+    if topic == topics.URL and literals and not is_around:
+        _write(context, topic, _AFTER + ("", *literals)[-2], pattern, routers, handlers)
     if unit.is_test or _GUESSED_AS.get(topic) != topic:
         return
     if topic == topics.URL:
@@ -161,7 +164,7 @@ def request(context: Context, topic: str, address: str, line: int) -> None:
         _hand_over_members(context, line)
     elif topic in contracts.TOPICS:
         clues.note(context, topic, address, line)
-    elif topic == topics.TEMPLATE:
+    elif topic in (topics.TEMPLATE, topics.IMPORT):
         context.find(tasks.GUESS, (request_name(topic), True), line)
     elif topic == topics.HOLDS_URL:
         owner = f"{context.unit.path}::{context.task.block.owner}"
@@ -219,6 +222,7 @@ class _Request:
             is_known = not is_own and not self.is_lost and self._run_best()
             if guessed == topics.URL:
                 self._run_around()
+                self._run_filled()
                 request(context, topics.TEMPLATE, "", self.line)
         if guessed:
             self._tell(registrations.ANY)
@@ -266,6 +270,16 @@ class _Request:
             for match in routes.matches(entries, mounts, self.verb, address)
             if is_test or not match.route.in_tests
         ]
+
+    def _run_filled(self) -> None:
+        """A computed segment may have a route's fixed one as its value: `/users/{name}` may be `/users/me`."""
+        if self.is_lost or ANY_SEGMENT not in self.segments:
+            return
+        mounts = self._mounts(topics.URL)
+        for key in {"", *patterns.literals(self.segments)}:
+            entries = self.context.read(_cell(_scoped(self.context, topics.URL), _AFTER + key))
+            for route in routes.filled(entries, mounts, self.verb, self.segments):
+                self._run(route, tasks.INCIDENTAL)
 
     def _run_around(self) -> None:
         """Middleware and the like, which run beside the best route."""

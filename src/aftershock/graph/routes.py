@@ -69,12 +69,25 @@ def matches(entries: Values, mounts: Values, verb: str, address: Segments) -> tu
     return tuple(match for route in candidates if (match := _match(route, verb, address)))
 
 
+@lru_cache(maxsize=16384)
+def filled(entries: Values, mounts: Values, verb: str, address: Segments) -> tuple[Route, ...]:
+    """The routes that fit if a computed segment of the address is their last fixed one."""
+    index = _by_last_literal(entries, mounts, 1)
+    candidates = {route for key in patterns.literals(address) for route in index.get(key, ())}
+    found = (match for route in candidates if (match := _match(route, verb, address)))
+    return tuple(it.route for it in found if it.is_sure and it.may_be_whole and not _is_named(it.route, address))
+
+
+def _is_named(route: Route, address: Segments) -> bool:
+    return patterns.literals(route.segments)[-1] in address
+
+
 @lru_cache(maxsize=4096)
-def _by_last_literal(entries: Values, mounts: Values) -> dict[str, list[Route]]:
+def _by_last_literal(entries: Values, mounts: Values, skipped: int = 0) -> dict[str, list[Route]]:
     index: dict[str, list[Route]] = {}
     for route in routes(entries, mounts):
         for whole in route.wholes if not route.is_around else ():
-            index.setdefault(("", *patterns.literals(whole))[-1], []).append(route)
+            index.setdefault(("", "", *patterns.literals(whole))[-1 - skipped], []).append(route)
     return index
 
 

@@ -29,7 +29,7 @@ from aftershock.languages.java.types import (
     may_hold_ours,
     substituted,
 )
-from aftershock.model.graph import Basis, EdgeKind
+from aftershock.model.graph import LOADS, Basis, EdgeKind
 
 _FUNCTIONS: Final = (Op.LAMBDA, Op.REFERENCE)
 
@@ -47,6 +47,8 @@ class Calls(Reader):
         self.uses.file.calls += 1
         if owner and owner.is_class:
             self.mention(owner.type, line)
+        if name == "loadClass" or (name == "forName" and before and tuple(before[:2]) == (Op.NAME, "Class")):
+            self.uses.guess(LOADS, line)
         receiver, choice = self._choose(receivers, name, arguments, line, is_bare=not owner)
         if choice is None or not choice.method.owner.path:
             self.watch(Site(self.scope, tree, receiver, bool(owner and owner.is_class)))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from tree_sitter import Node
 
+from aftershock.languages import topics
 from aftershock.languages.javascript.annotations import read_type
 from aftershock.languages.javascript.expressions import inspected, member, subscript, tested
 from aftershock.languages.javascript.frameworks import RULES
@@ -141,7 +142,12 @@ def _then(code: Lowering, promise: int, nodes: list[Node], line: int) -> int:
 def _load(code: Lowering, nodes: list[Node], line: int) -> int:
     if specifier := code.source.literal(nodes[0]):
         return code.build.module(specifier, line)
+    return _load_any(code, nodes, line)
+
+
+def _load_any(code: Lowering, nodes: list[Node], line: int) -> int:
     code.value(nodes[0])
+    code.build.request(topics.IMPORT, "", line)
     return UNKNOWN
 
 
@@ -185,6 +191,7 @@ def inherit(code: Lowering, child: Node, parent: Node) -> None:
 _SPECIAL: dict[str, Special] = {
     **dict.fromkeys(("require", "import", "jest.requireActual", "vi.importActual"), _load),
     **dict.fromkeys(("inherits", "util.inherits", "Object.setPrototypeOf"), _inherit),
+    **dict.fromkeys(("import.meta.glob", "require.context"), _load_any),
     "require.resolve": _locate,
     "Object.assign": _assign,
     "Object.create": _create,

@@ -82,7 +82,8 @@ class JavaScriptCommands(Commands):
         for part in parts:
             for owner in self._owners[part.file.path]:
                 if owner.claim or runner not in _DROPS_FILES:
-                    shares[owner.run.invocation][owner.through or part.file.path] = owner
+                    path = owner.through or part.file.path
+                    shares[owner.run.invocation, path if self._must_run(path) else ""][path] = owner
         for share in shares.values():
             yield from self._lines(share)
 
@@ -125,7 +126,8 @@ class JavaScriptCommands(Commands):
             if (not _NOT_PASSED_ON.fullmatch(name) or (name == "--ui" and call.runner == "mocha"))
             and not re.search(r"\$[\w{(]|`|\0", value or "")
         ]
-        if call.runner in _DROPS_FILES and any(it.claim in (Claim.UNKNOWN, Claim.LIKELY) for it in share.values()):
+        unsure = (path for path, it in share.items() if it.claim in (Claim.UNKNOWN, Claim.LIKELY))
+        if call.runner in _DROPS_FILES and not all(map(self._must_run, unsure)):
             options.append("--passWithNoTests")
         if run.has_threshold:
             options.append(_NO_THRESHOLD[call.runner])
@@ -149,6 +151,13 @@ class JavaScriptCommands(Commands):
             # A path must not follow an option that could take it for its value.
             is_first = call.runner in ("jest", "node")
             yield program, (*options, *batch) if is_first else (*batch, *options)
+
+    def _must_run(self, path: str) -> bool:
+        """Whether a file that its runner may drop could be another's. Alone in a command, it fails if dropped."""
+        owners = self._owners.get(path, [])
+        if len(owners) != 1 or owners[0].claim == Claim.YES or owners[0].run.invocation.runner not in _DROPS_FILES:
+            return False
+        return self._runners.has_others(path)
 
     def _with_mocha_hooks(
         self, share: dict[str, Owner], paths: list[str], options: list[str]

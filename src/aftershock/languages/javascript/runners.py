@@ -123,8 +123,7 @@ class Runners:
             setup.update(filter(None, usual[: runner not in TOOLING.browser_runners]))
             offers[runner] = Offer(tuple(sorted(setup)), tuple(owner.run.titles for owner in owners))
         around = dict.fromkeys(it.run.invocation.runner for above in ancestors(folder) for it in self._declared[above])
-        has_others = any(map(self._has_other_runner, self._packages.around(folder)))
-        refusals = () if has_others else tuple(runner for runner in around if runner not in offers)
+        refusals = () if self.has_others(path) else tuple(runner for runner in around if runner not in offers)
         installed = (it for it in ("vitest", "jest", "mocha") if self._packages.depends_on(folder, it))
         usual_runner = next((runner for runner in installed if runner not in around), "")
         return Plan(offers, refusals, usual_runner, self._is_collected(path))
@@ -142,6 +141,10 @@ class Runners:
             if owner.rank == Rank.TEST_SCRIPT or (is_new and not is_done):
                 chosen.append(owner)
         return chosen
+
+    def has_others(self, path: str) -> bool:
+        """Whether a file that none of these runs takes may run all the same."""
+        return any(map(self._has_other_runner, self._packages.around(posixpath.dirname(path))))
 
     def aliased(self, folder: str, specifier: str) -> Iterator[str]:
         """The paths that the runs around a folder map a specifier to, the nearest first."""
@@ -209,7 +212,13 @@ class Runners:
                         )
             self._claimed[path] = sorted(
                 found.values(),
-                key=lambda it: (it.claim == Claim.UNKNOWN, max(it.rank, Rank.SCRIPT), -len(it.home), it.rank),
+                key=lambda it: (
+                    it.claim == Claim.UNKNOWN,
+                    max(it.rank, Rank.SCRIPT),
+                    -len(it.home),
+                    -it.claim,
+                    it.rank,
+                ),
             )
         return self._claimed[path]
 

@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from aftershock.languages.protocol import Suite, Symbols
 from aftershock.languages.python.filters import ANY_MARK, NO, PERHAPS, STOPS, YES, rules_out
 from aftershock.languages.python.generation import GENERATES
+from aftershock.languages.python.library import SEMANTICS
 from aftershock.languages.python.settings import Settings
 from aftershock.model.facts import MODULE, Binds, Note, Outline, Passing, Trait
 from aftershock.model.graph import Test, definition_id
@@ -41,6 +42,8 @@ class Rules:
     cases: bool
     """Whether `TestCase` classes do."""
     runs: bool
+    may_hide: bool
+    """Whether it may hold tests that only a plugin finds."""
 
 
 @dataclass(slots=True)
@@ -66,6 +69,8 @@ def collect(path: str, symbols: Symbols, rules: Rules) -> Suite:
     level.skipped |= not rules.runs
     if (rules.plain or rules.cases) and collector.words(definition_id(path, MODULE), "collect") != ["false"]:
         collector.collect_module(level, plain=rules.plain)
+        if rules.may_hide and not collector.suite.tests:
+            collector.collect_whole(level)
     collector.supply_fixtures(level)
     return collector.suite
 
@@ -107,6 +112,14 @@ class _Collector:
         if self.words(module := definition_id(self.path, MODULE), GENERATES):
             self._add_generated(self.path, [module], level, "pytest" if plain else "unittest")
 
+    def collect_whole(self, level: _Level) -> None:
+        """One test stands for the file, and may run all that is in it."""
+        outline = self._outline(self.path)
+        code = [definition_id(self.path, name) for name in (MODULE, *outline.shapes, *outline.signatures)]
+        code = [found for found in code if "<" not in found.removesuffix(MODULE).rpartition("::")[2]]
+        asked = [fixture for found in code for fixture in self._requested(found, level, ())]
+        self._add_generated(self.path, [*code, *asked], level, "pytest")
+
     def _add_generated(self, node: str, code: Sequence[str], level: _Level, runner: str) -> None:
         """One test stands for all that a class or a file makes at run time, since their names are not known."""
         automatic = (found for name in level.automatic for found in level.fixtures.get(name, ())[:1])
@@ -134,7 +147,9 @@ class _Collector:
         # We cannot see into a testing library, whose base classes are nearly always test cases too.
         is_unittest = any(base.endswith("TestCase") for base in bases)
         runner = "unittest" if is_unittest or any("test" in base.lower() for base in bases) else "pytest"
-        if runner == "pytest" and not (plain and ("?" in bases or _matches(title, self.settings.classes))):
+        # Any base from outside may be a test case, which pytest collects whatever its name.
+        is_open = any(base not in SEMANTICS.neutral_bases for base in bases)
+        if runner == "pytest" and not (plain and (is_open or _matches(title, self.settings.classes))):
             return
         lineage = self.symbols.lineage(found)
         for owner in lineage:

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Final
 
 from aftershock.languages.python.discovery import Discovery
+from aftershock.languages.python.django_files import Django
 from aftershock.languages.running import (
     Commands,
     Home,
@@ -45,6 +46,10 @@ _MANIFESTS: Final = frozenset({"pyproject.toml", "setup.py", "setup.cfg", "tox.i
 _NAMES_TOOLS: Final = re.compile(
     r"pyproject\.toml|setup\.(py|cfg)|tox\.ini|noxfile\.py|Pipfile|[Mm]akefile|.*requirements.*\.(txt|in)"
 )
+_OWN_RUNNER: Final = re.compile(r"(run|load|quick)_?tests?\.py")
+_SETTINGS_VARIABLE: Final = "DJANGO_SETTINGS_MODULE"
+_SETS_SETTINGS: Final = re.compile(rf"""(?:{_SETTINGS_VARIABLE}|--settings|--ds)["'\]]*\s*[=:, ]\s*["']?(?=\w)""")
+_USUAL_SETTINGS: Final = ("tests.settings", "tests.test_settings", "test_settings")
 _PYTEST_USAGE_ERROR: Final = 4
 _NO_TESTS: Final = 5
 _DEFINES: Final = re.compile(rb"class |async def |def (?!load_tests\()|\)")
@@ -70,14 +75,18 @@ class PythonCommands(Commands):
         return homes
 
     def lines(self, runner: str, folder: str, parts: Sequence[Part]) -> Iterator[tuple[Words, Words]]:
+        program = self._program(runner, folder)
+        if runner == "django" and "test" not in program:
+            yield program, ()  # there is no telling what arguments the project's own script takes
+            return
         discovered = {it.path: it for it in parts if runner != "pytest" and self._needs_discovery(it.file.path)}
         for part in discovered.values():
-            yield _PROGRAMS[runner], self._discovering(runner, part)
+            yield program, self._discovering(runner, part)
         parts = [part for part in parts if part.path not in discovered]
         whole = [[_spelled(runner, part, ())] for part in parts]
         exact = [[_spelled(runner, part, names) for names in _fewest_names(runner, part)] for part in parts]
         for batch in batches([word for words in fitted(exact, whole) for word in words]):
-            yield _PROGRAMS[runner], batch
+            yield program, batch
 
     def unlisted(
         self, changed: Sequence[Touched], is_meant: Callable[[str, Home], bool]
@@ -93,7 +102,7 @@ class PythonCommands(Commands):
             if (text is None or b">>>" in text) and is_meant(path, home):
                 found[home].append(as_word(relative(path, home.folder)))
         for home, words in found.items():
-            yield from ((home, _PROGRAMS["pytest"], batch) for batch in batches(sorted(words)))
+            yield from ((home, self._program("pytest", home.folder), batch) for batch in batches(sorted(words)))
 
     def caveat(self, runner: str, part: Part) -> str:
         is_plain = runner != "pytest" and any(test.runner == "pytest" for test in part.chosen)
@@ -102,13 +111,16 @@ class PythonCommands(Commands):
     @staticmethod
     def program(command: Command, folder: Path, root: Path) -> Program:
         around = [above for above in (folder, *folder.parents) if above.is_relative_to(root)]
-        words = _python(command.runner, list(command.program[1:]), around)
+        start = command.program.index("python")
+        words = _python(command.runner, list(command.program[start + 1 :]), around)
+        variables = (word.partition("=") for word in command.program[1:start])
+        environment = {name: os.getenv(name, value) for name, _, value in variables}
         if command.runner == "pytest":
-            environment = _with_path([Path(__file__).with_name("injected")]) | {"AFTERSHOCK_ASKED_IN": os.getcwd()}
+            environment |= _with_path([Path(__file__).with_name("injected")]) | {"AFTERSHOCK_ASKED_IN": os.getcwd()}
             return Program([*words, "-p", "aftershock_subset"], environment, no_tests=_NO_TESTS)
         if command.runner == "unittest":
             return Program(words, _with_path(_loose_folders(folder, command.arguments)), no_tests=_NO_TESTS)
-        return Program(words)
+        return Program(words, environment)
 
     @staticmethod
     def second_try(command: Command, code: int, since: float) -> tuple[str, Words] | None:
@@ -130,7 +142,56 @@ class PythonCommands(Commands):
         if "manage.py" in self._names[folder]:
             is_pytest = self._names_tool(folder, b"pytest-django") or 2 * kinds.count("pytest") > len(kinds)
             return "pytest" if is_pytest else "django"
-        return "pytest" if "pytest" in kinds or not kinds or self._names_tool(folder, b"pytest") else "unittest"
+        if "pytest" in kinds or not kinds or self._names_tool(folder, b"pytest-django"):
+            return "pytest"
+        if self._uses_django and (self._settings(folder) or self._own_runner(folder)):
+            return "django"
+        return "pytest" if self._names_tool(folder, b"pytest") else "unittest"
+
+    def _program(self, runner: str, folder: str) -> Words:
+        """Django's tests need settings. Without a `manage.py`, they come from the project's own runs."""
+        if runner == "unittest" or not self._uses_django or (runner == "django" and "manage.py" in self._names[folder]):
+            return _PROGRAMS[runner]
+        settings = self._settings(folder)
+        variable = ("env", f"{_SETTINGS_VARIABLE}={settings}") if settings else ()
+        if runner == "pytest":
+            return (*(() if self._gives_pytest_settings(folder) else variable), *_PROGRAMS[runner])
+        script = "" if settings else self._own_runner(folder)
+        return ("python", script) if script else (*variable, "python", "-m", "django", "test")
+
+    def _settings(self, folder: str) -> str:
+        """The module that the project's scripts name, or else one of the usual name."""
+        script, below = self._own_runner(folder), posixpath.join(folder, "test")
+        sites = sorted(it for it in self._graph.files if it.startswith(below) and it.endswith("/manage.py"))
+        text = self._text(folder, script) if script else b"".join(self._text("", it) for it in sites)
+        lines = [
+            *_SETS_SETTINGS.split(text.decode(errors="replace"))[1:],
+            *self._discovery.scripts.arguments(folder, _SETS_SETTINGS),
+        ]
+        names = [*(re.split(r"[^\w.]", line, maxsplit=1)[0] for line in lines), *(() if script else _USUAL_SETTINGS)]
+        paths = ((name, posixpath.join(folder, *name.split("."))) for name in names)
+        files = self._tree.files
+        return next((name for name, path in paths if f"{path}.py" in files or f"{path}/__init__.py" in files), "")
+
+    def _own_runner(self, folder: str) -> str:
+        """A script that sets Django up and runs the suite, from the folder."""
+        places = ((below, self._names[posixpath.join(folder, below).rstrip("/")]) for below in ("", "tests"))
+        paths = (posixpath.join(below, it) for below, names in places for it in names if _OWN_RUNNER.fullmatch(it))
+        return next((path for path in paths if b"django" in self._text(folder, path)), "")
+
+    def _gives_pytest_settings(self, folder: str) -> bool:
+        """In its section, where a variable would overrule them, or in code that it loads first."""
+        below = f"{folder}/".lstrip("/")
+        code = (
+            it for it in self._graph.files if it.startswith(below) and it.endswith(("conftest.py", "tests/__init__.py"))
+        )
+        signs = (_SETTINGS_VARIABLE.encode(), b"settings.configure")
+        is_in_code = any(sign in self._text("", path) for path in code for sign in signs)
+        return is_in_code or self._discovery.settings_of(folder).names_django_settings
+
+    @cached_property
+    def _uses_django(self) -> bool:
+        return Django(self._graph, ()).is_used
 
     def _needs_discovery(self, path: str) -> bool:
         """Given a name, unittest takes a module's skipping itself for an error, and may pass over `load_tests`."""

@@ -20,9 +20,11 @@ from aftershock.languages.scripts import Scripts, ancestors
 _TEST_FOLDERS: Final = frozenset({"tests", "__tests__"})
 # These also name testing libraries that a project ships, so they count only where they hold tests.
 _MAYBE_TEST_FOLDER: Final = re.compile(
-    r"test|testing|test_?suite|t|e2e|(unit|integration|functional|acceptance|regression|system|smoke|e2e)[_-]?tests?"
+    r"(?i)tests?|testing|test_?suite|t|e2e|specs?"
+    r"|(unit|integration|functional|acceptance|regression|system|smoke|e2e|self)[_-]?tests?"
 )
 _NAMED_FOR_TESTS: Final = re.compile(r"(.*[_-])?tests?([_-].*)?\.py")
+_HINTS_AT_TESTS: Final = re.compile(r"(?i)test|spec|check")
 _HELPER: Final = re.compile(
     r"(tests?_?)?(_?(base|abstract|common|shared|support|(util|helper|mixin|fixture|case|tool)s?))+\.py"
     r"|(conftest|testing)\.py"
@@ -31,6 +33,7 @@ _TEST_CASE: Final = re.compile(rb"^class \w+\([^()]*TestCase", re.MULTILINE)
 _SUBCLASS: Final = re.compile(rb"^class \w+\(", re.MULTILINE)
 _TEST_METHOD: Final = re.compile(rb"^[ \t]+(async )?def test\w*\(\s*self\b", re.MULTILINE)
 _PLAIN_TEST: Final = re.compile(rb"^((async )?def test|class Test)", re.MULTILINE)
+_FOR_A_PLUGIN: Final = re.compile(rb"^([ \t]+assert |[\w.]*scenarios\()", re.MULTILINE)
 _TASK_FILES: Final = frozenset({"tox.ini", "tox.toml", "noxfile.py", "tasks.py", "pyproject.toml", "hatch.toml"})
 _RUNS_PYTEST: Final = re.compile(r"\bpy\.?test\b(?![-_.=<>\]])")
 _NOT_A_START: Final = re.compile(r"--(ignore|ignore-glob|deselect|cov)\b[\"'=,\s]+\S+")
@@ -48,7 +51,7 @@ class Discovery:
             if name.endswith(".py") or name in PROJECT_FILES:
                 self._names[folder].append(name)
         self._names = dict(self._names)
-        self._scripts = Scripts(paths, read, _TASK_FILES)
+        self.scripts = Scripts(paths, read, _TASK_FILES)
         self._settings: dict[str, Settings] = {}
         self._pytests: dict[str, Settings] = {}
         self._holds: dict[str, bool] = {}
@@ -79,12 +82,24 @@ class Discovery:
     def has_plain_tests(self, path: str) -> bool:
         """Whether functions and classes of test code are tests by their names alone."""
         name = posixpath.basename(path)
-        return self._is_matched(path) or bool(_NAMED_FOR_TESTS.fullmatch(name) and not _HELPER.fullmatch(name))
+        is_named = _NAMED_FOR_TESTS.fullmatch(name) or self._is_unconfigured(path)
+        return self._is_matched(path) or bool(is_named and not _HELPER.fullmatch(name))
+
+    def may_hide_tests(self, path: str) -> bool:
+        """Whether a plugin may find tests in a file where we see none, by rules of its own."""
+        folder, _, name = path.rpartition("/")
+        if not self.has_plain_tests(path) or _HELPER.fullmatch(name) or name.startswith("_"):
+            return False
+        if not self._is_matched(path) and not any(self._has(it, "conftest.py") for it in ancestors(folder)):
+            return False
+        text = self._read(path)
+        return bool(_FOR_A_PLUGIN.search(text)) and not _TEST_METHOD.search(text)
 
     def has_test_cases(self, path: str) -> bool:
         """Whether its `TestCase` classes are tests. Those of a helper are there to be inherited from."""
         name = posixpath.basename(path)
-        return self._is_matched(path) or name.startswith("test") or not _HELPER.fullmatch(name)
+        is_named = self._is_matched(path) or name.startswith("test")
+        return is_named or not _HELPER.fullmatch(name) or self._is_unconfigured(path)
 
     def is_collected(self, path: str) -> bool:
         """By a run that is given no arguments."""
@@ -111,7 +126,7 @@ class Discovery:
             return True
         home = self.pytest(folder).folder
         inner = [it for it in ancestors(folder) if len(it) > len(home) and PROJECT_FILES & {*self._names.get(it, ())}]
-        lines = self._scripts.arguments(home, _RUNS_PYTEST)
+        lines = self.scripts.arguments(home, _RUNS_PYTEST)
         words = {word for line in lines for word in re.findall(r"[\w./*-]+", _NOT_A_START.sub("", line))}
         named = {posixpath.normpath(posixpath.join(base, word)) for word in words for base in (home, "")}
         starts = [*inner, *self._starts([home if it == "." else it for it in named] or ["."], path)]
@@ -123,7 +138,7 @@ class Discovery:
         if not settings.testpaths or not any(self._starts(settings.testpaths, path) for path in files):
             settings = replace(settings, testpaths=(settings.folder,))
         if settings.marks or settings.keywords or settings.deselected:
-            for line in self._scripts.arguments(settings.folder, _RUNS_PYTEST):
+            for line in self.scripts.arguments(settings.folder, _RUNS_PYTEST):
                 if _OWN_SETTINGS.search(line):
                     settings = replace(settings, marks="", keywords="", deselected=())
                 if re.search(r"[\s\"']-m", line) and settings.marks not in line:
@@ -149,7 +164,7 @@ class Discovery:
         settings = self.pytest(posixpath.dirname(path))
         if start == path or not self._is_reached_from(start, path):
             return start == path
-        if self._is_matched(path) or settings.folder not in self._with_matches:
+        if self._is_matched(path) or self._is_unconfigured(path):
             return True
         # unittest and Django collect these, so only patterns that were chosen show that they are not meant to run.
         name = posixpath.basename(path)
@@ -183,6 +198,10 @@ class Discovery:
         settings = self.pytest(posixpath.dirname(path))
         return _fits(path, settings.files) or path in settings.testpaths
 
+    def _is_unconfigured(self, path: str) -> bool:
+        """Whether the patterns find no file at all, so that the suite must be started in a way that we do not see."""
+        return self.pytest(posixpath.dirname(path)).folder not in self._with_matches
+
     @cached_property
     def _with_matches(self) -> set[str]:
         """The folders of the configurations whose patterns find any file."""
@@ -206,12 +225,13 @@ class Discovery:
                 return True
         is_named = bool(_NAMED_FOR_TESTS.fullmatch(name))
         if not (is_matched or is_named or name.startswith("test")):
-            return False
+            text = self._read(path) if _HINTS_AT_TESTS.search("/".join(path.split("/")[-2:])) else b""
+            return bool(_TEST_CASE.search(text) and _TEST_METHOD.search(text))
         # The name is not enough: `testimony.py` and `ab_tests.py` may be part of the product.
         text = self._read(path)
         if _TEST_METHOD.search(text) and (_TEST_CASE.search(text) or (_SUBCLASS.search(text) and b"assert" in text)):
             return True
-        if matches_all or (is_named and settings.folder not in self._with_matches):
+        if matches_all or (is_named and self._is_unconfigured(path)):
             return bool(_PLAIN_TEST.search(text)) and b"assert" in text
         return name.startswith("tests_") and bool(_TEST_CASE.search(text))
 

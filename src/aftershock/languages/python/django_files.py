@@ -24,17 +24,17 @@ class Django(Framework):
         ids = (definition_id(path, name) for name in _NAMES)
         defines = any(id in self._graph.definitions or id in self._removed for id in ids)
         named = (kind.fullmatch(path) for kind in (_STARTS, _TAGS, _ADMIN, _SETTINGS))
-        return (defines or any(named)) and self._is_used
+        return (defines or any(named)) and self.is_used
 
     def starts(self, path: str) -> bool:
         """Whether it runs the file's functions before any test: at start-up, or to build the database."""
-        return bool(_STARTS.fullmatch(path)) and self._is_used
+        return bool(_STARTS.fullmatch(path)) and self.is_used
 
     def may_configure(self, path: str) -> bool:
         return bool(_SETTINGS.fullmatch(path))
 
     def holds_tags(self, path: str) -> bool:
-        return bool(_TAGS.fullmatch(path)) and self._is_used
+        return bool(_TAGS.fullmatch(path)) and self.is_used
 
     def drivers_of(self, path: str) -> list[str]:
         """The definitions that may make it run the functions of an admin site or of template tags.
@@ -44,7 +44,7 @@ class Django(Framework):
         """
         if self.holds_tags(path):
             return self._unrouted + self._renderers
-        return self._unrouted if _ADMIN.fullmatch(path) and self._is_used else []
+        return self._unrouted if _ADMIN.fullmatch(path) and self.is_used else []
 
     def site_of(self, path: str) -> str:
         """The nearest `manage.py` above a file; "" if there is none."""
@@ -60,7 +60,7 @@ class Django(Framework):
         return [file for file in files if not site or self.site_of(file.path) in (site, "")]
 
     @cached_property
-    def _is_used(self) -> bool:
+    def is_used(self) -> bool:
         files = self._graph.files.values()
         return any(name.partition(".")[0] == "django" for file in files for _, name in file.outside)
 

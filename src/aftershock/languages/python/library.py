@@ -86,7 +86,9 @@ _FUNCTIONS = {
     **_each(
         Effect.LOAD,
         "__import__ importlib.import_module importlib.util.spec_from_file_location runpy.run_module runpy.run_path "
-        "pkgutil.resolve_name django.utils.module_loading.import_string werkzeug.utils.import_string",
+        "pkgutil.resolve_name django.utils.module_loading.import_string werkzeug.utils.import_string "
+        "pydoc.locate importlib.machinery.SourceFileLoader importlib.metadata.entry_points "
+        "importlib_metadata.entry_points pkg_resources.iter_entry_points pkg_resources.load_entry_point",
     ),
     **_each(
         Effect.SPAWN,

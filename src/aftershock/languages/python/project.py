@@ -179,6 +179,7 @@ class PythonProject:
             plain=found.has_plain_tests(path),
             cases=found.has_test_cases(path),
             runs=found.may_run(path),
+            may_hide=found.may_hide_tests(path),
         )
 
     def _providers(self, path: str) -> list[str]:

@@ -47,6 +47,7 @@ class Settings:
     """The expression of `-k`."""
     doctests: tuple[str, ...] = ()
     """Patterns of the files whose examples are run."""
+    names_django_settings: bool = False
 
 
 def read_settings(folder: str, names: Iterable[str], read: Callable[[str], bytes]) -> Settings:
@@ -65,7 +66,8 @@ def read_settings(folder: str, names: Iterable[str], read: Callable[[str], bytes
     project = documents.get("pyproject.toml")
 
     def words(key: str) -> tuple[str, ...]:
-        return _words(_at(options, key))
+        overrides = (it.partition("=") for it in (*given("-o"), *given("--override-ini")))
+        return _command_line([_at(options, key), *(value for name, _, value in overrides if name == key)][-1])
 
     def from_root(paths: Iterable[str]) -> tuple[str, ...]:
         joined = (posixpath.normpath(posixpath.join(folder, path)) for path in paths)
@@ -94,10 +96,13 @@ def read_settings(folder: str, names: Iterable[str], read: Callable[[str], bytes
     roots += [root for entry in (packages if isinstance(packages, list) else ()) for root in _words(_at(entry, "from"))]
     entry_points = _at(project, "project", "entry-points", "pytest11")
     default = Settings()
+    values = {word for last, word in zip(("", *added), added, strict=False) if last[:1] == "-" and "=" not in last}
+    files = [word for word in added if word.endswith(".py") and word[:1] != "-" and word not in values]
     return Settings(
         from_root([*roots, "src", "lib"]),
         section is not None,
-        from_root(words("testpaths")),
+        # With `--pyargs` a start is a module's name, which may lie below any root.
+        () if "--pyargs" in added else from_root(files or words("testpaths")),
         words("python_files") or default.files,
         words("python_classes") or default.classes,
         words("python_functions") or default.functions,
@@ -114,6 +119,7 @@ def read_settings(folder: str, names: Iterable[str], read: Callable[[str], bytes
         "".join(given("-m")[-1:]),
         "".join(given("-k")[-1:]),
         (*given("--doctest-glob"), *["*.py"] * ("--doctest-modules" in added)),
+        bool(re.search(r"(?i)django_settings_module|--ds\b", str(options))),
     )
 
 

@@ -14,6 +14,7 @@ _BARE = frozenset({"module", "parenthesized_expression", "with_clause", "with_it
 # Nodes in which a comma after the only item makes a tuple, each with how many operands it then has.
 _BARE_TUPLES = {"subscript": 2, "case_clause": 2}
 _TUPLES = frozenset({"tuple", "expression_list", "pattern_list", "tuple_pattern"})
+_READS_DOCSTRING = re.compile(rb"^[^#\n]*?(?<![.\w])__doc__\b", re.MULTILINE)
 _ESCAPE = re.compile(r"\\(?:N\{[^}]*\}|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)", re.DOTALL)
 _PLAIN_ESCAPES = {"\\'": "'", '\\"': '"', "\\\n": "", "\\n": "\n", "\\t": "\t"}
 
@@ -23,6 +24,9 @@ Token = tuple[int, str]
 def tokens(raw: bytes) -> list[Token]:
     source = Source(raw)
     found = [(start, "".join(source.text[start:end].decode().split())) for start, end in source.blanked]
+    first = next(iter(operands(source.root)), None) if _reads_docstring(source.text) else None
+    if first and first.type == "expression_statement" and _is_inert(source, first, False):
+        found.append((first.start_byte, source.word(first)))  # as a command line's usage does
     pending: list[tuple[Node, bool] | Token] = [(source.root, False)]
     while pending:
         node, detail = pending.pop()
@@ -31,6 +35,10 @@ def tokens(raw: bytes) -> list[Token]:
         else:
             pending.extend(reversed(list(_expand(source, node, bool(detail)))))
     return found
+
+
+def _reads_docstring(text: bytes) -> bool:
+    return b"__doc__" in text and bool(_READS_DOCSTRING.search(text))
 
 
 def _expand(source: Source, node: Node, in_function: bool) -> Iterator[tuple[Node, bool] | Token]:
