@@ -117,3 +117,10 @@ def test_a_constructor_that_calls_another_late_calls_no_other(check):
 def test_an_export_on_a_line_of_its_own_exports(check):
     files = {"a.ts": "export\nfunction a() { return 7 }", "b.ts": "import { a } from './a'\nfunction f() { a() }"}
     assert check(files, {"a.ts": ("7", "8")}).radius == {"b.ts::f": 1}
+
+
+@pytest.mark.parametrize("target", ["[row]", "[row, *rest]", "[[row], rest]", "[row][0]"])
+def test_a_list_target_is_no_subscript_of_the_line_above(check, target):
+    body = f"    key, row2 = read, read()\n    {target} = read()\n    return row\n"
+    answer = check({"a.py": ""}, {"a.py": f"def load(read{', row' * target.endswith('[0]')}):\n{body}"})
+    assert (answer.broken, answer.limitations) == ({}, [])

@@ -29,6 +29,8 @@ _RULES = (
     Rule(rb"(?::|->)( )\w+\[", word(b"~")),
     Rule(rb"(\\[NuU])['\"]", rename),  # at the end of bytes, where it is no escape
 )
+_LIST_TARGET = re.compile(rb"(\n(?<!\\\n)[ \t]*+)\[((?:[^][#'\"\\]|\[[^][#'\"\\]*+\])*+)\](?=[ \t]*=(?!=))")
+"""The grammar can take `[a] = b` for a subscript of the line above, and reports no error. It reads `(a) = b` well."""
 _DOTTED_NAME = re.compile(rb"(?!(?:True|False|None)\b)[A-Za-z_]\w*+(?:\.[A-Za-z_]\w*+)*+")
 
 _GRAMMAR = Language(tree_sitter_python.language())
@@ -82,11 +84,12 @@ class Source:
         self.text = _normalise(raw)
         self._line_starts: list[int] = []
         """Only for a repaired text, in which the tree does not see every line break."""
-        self.root = _parser().parse(self.text).root_node
+        text = _LIST_TARGET.sub(rb"\1(\2)", self.text)
+        self.root = _parser().parse(text).root_node
         self.blanked: list[tuple[int, int]] = []
         """Code that was hidden from the grammar."""
         if self.root.has_error:
-            repaired, blanked = _repair(self.text)
+            repaired, blanked = _repair(text)
             root = repair(_parser(), _RULES, repaired, _parser().parse(repaired).root_node).root
             if not root.has_error:
                 self.root, self.blanked = root, blanked
