@@ -199,3 +199,16 @@ def test_a_field_that_is_no_longer_set(check):
     base = {"lib.py": "class C:\n    def __init__(s): s.total = 1", "main.py": "import lib\ndef use(): lib.C().total"}
     answer = check(base, {"lib.py": ("total", "amount")})
     assert (answer.broken, answer.doubtful) == ({}, {"main.py::use": "other code sets it on the object"})
+
+
+@pytest.mark.parametrize(("mocked", "is_certain"), [("lib.fee", False), ("lib.keep", True)])
+def test_a_call_of_what_the_test_mocks_need_not_fit(check, mocked, is_certain):
+    test = f"import lib\nfrom unittest.mock import patch\ndef test_it():\n    with patch('{mocked}'): lib.fee()\n"
+    assert bool(check({"lib.py": LIB}, {"test_it.py": test}).broken) == is_certain
+
+
+@pytest.mark.parametrize(("alias", "is_certain"), [("void", False), ("string | void", False), ("string", True)])
+def test_an_argument_whose_type_stands_for_void_may_be_left_out(check, alias, is_certain):
+    base = {"lib.ts": f"type Payload = {alias};\nexport function send(it: Payload) {{ return it }}"}
+    answer = check(base, {"main.ts": 'import { send } from "./lib";\nexport const use = () => send();'})
+    assert bool(answer.broken) == is_certain

@@ -57,6 +57,10 @@ CERTAIN = {
         SHOP,
         {"shop/tax.py": TAX + "class A:\n" + three("    def @@(self):\n        return 1\n")},
     ),
+    "methods of an enumeration": (
+        SHOP,
+        {"shop/new.py": "import enum\nclass A(enum.Enum):\n" + three("    def @@(self):\n        return 1\n")},
+    ),
     "cached functions": (
         SHOP,
         {"shop/new.py": "import functools\n" + three("@functools.cache\ndef @@():\n    return 1\n")},

@@ -130,7 +130,7 @@ def test_a_route_that_is_still_served_breaks_nothing(check, head):
 @pytest.mark.parametrize(
     "head",
     [
-        {"server/orders.py": ("@router.post(", "@own_route(")},
+        {"server/orders.py": ("@router.post(", "from host import own_route\n@own_route(")},
         {"server/orders.py": ('/refund")', '/repay")'), "nginx.conf": "rewrite ^(.*)/refund$ $1/repay;\n"},
         {"server/main.py": ("settings.API_ROOT", "root()")},
     ],

@@ -101,6 +101,21 @@ def test_what_django_loads_by_name_selects_the_tests_of_its_site(change, head):
     assert chosen(change(SITE, head)) == {"test_total": "framework", "test_other": "framework"}
 
 
+def test_a_context_processor_selects_the_tests_that_render_a_template_themselves(change):
+    base = SITE | {
+        "conf/settings.py": "TEMPLATES = [{'OPTIONS': {'context_processors': ['app.extras.version']}}]\n",
+        "app/extras.py": "def version(request):\n    return {'version': 1}\n",
+        "app/test_tags.py": """
+            from django.template import RequestContext, Template
+            def test_tag(rf):
+                Template("").render(RequestContext(rf))
+            def test_page(client):
+                client.get("/")
+        """,
+    }
+    assert chosen(change(base, {"app/extras.py": ("1", "2")})).keys() == {"test_tag", "test_page"}
+
+
 def test_what_a_tag_or_the_admin_calls_selects_the_tests_that_can_drive_them(change):
     base = SITE | {
         "app/admin.py": "from app.sums import total\ndef action():\n    return total()\n",

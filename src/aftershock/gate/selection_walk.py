@@ -44,6 +44,7 @@ class Walk:
 
     def __init__(self, graph: Graph, frameworks: Frameworks, unseen: Unseen) -> None:
         self._graph = graph
+        self._unseen = unseen
         self._widener = Widener(graph, frameworks, unseen)
         self._type_checked: set[str] = set()
         self._frameworks = frameworks
@@ -210,8 +211,10 @@ class Walk:
             for edge in edges:
                 if edge.kind == "imports" and edge.basis != Basis.TYPES:
                     self._reach_importer(edge.source, stage, via)
-        elif definition.kind == "function" and self._graph.guesses_at(definition):
-            # Where tests' requests lead to a handler, top-level code that merely names it says nothing more.
+        elif (definition.kind == "function" and self._graph.guesses_at(definition)) or (
+            distance > 1 and self._unseen.is_route_table(definition)
+        ):
+            # Where tests' requests lead to a handler, top-level code that merely names it or its table says no more.
             module = module_id(definition.path)
             edges = [edge for edge in edges if edge.kind != "references" or edge.source != module]
         unsure, on_import = max(stage, MAY_REACH), max(stage, IMPORTS)

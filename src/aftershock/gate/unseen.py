@@ -66,10 +66,11 @@ class Unseen:
             special = tooling_of(definition.path).special_suffixes
             is_for_outside = definition.traits & _DECORATED or any(not id.endswith(special) for id in hooks)
             return bool(is_for_outside) and not self.has_user(definition)
-        if definition.kind != "variable" or self.has_user(definition):
-            return False
-        # Requests say who runs what a table of routes lists.
-        return not (definition.id in self._route_tables and self.matched_requests)
+        return definition.kind == "variable" and not self.has_user(definition) and not self.is_route_table(definition)
+
+    def is_route_table(self, definition: Definition) -> bool:
+        """Whether it is a variable that lists handlers, and the tests' requests say who runs those."""
+        return definition.kind == "variable" and definition.id in self._route_tables and bool(self.matched_requests)
 
     @cached_property
     def _route_tables(self) -> set[str]:

@@ -58,7 +58,7 @@ class Caveats:
     excuses: list[Excuse] = field(default_factory=list)
     makers: list[Maker] = field(default_factory=list)
     strings: set[str] = field(default_factory=set)
-    """The string literals that could be names."""
+    """The string literals that could be names, and the ends of those that could be dotted ones."""
     records: dict[str, Signature] = field(default_factory=dict)
     """The top-level classes whose constructor the language writes from their fields."""
     implicit: frozenset[str] = frozenset()

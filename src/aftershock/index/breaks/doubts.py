@@ -17,7 +17,7 @@ from aftershock.index.breaks.uses import Uses, only_declares
 from aftershock.index.side import Side
 from aftershock.languages.caveats import ANY_CLASS, CERTAIN, Doubt, Excuse, Fault, Maker, weakest
 from aftershock.languages.protocol import ORPHAN
-from aftershock.model.facts import FIRST_REGISTER, MODULE, Do, Import
+from aftershock.model.facts import FIRST_REGISTER, MODULE, NULL, Do, Form, Import
 from aftershock.model.globs import matcher
 from aftershock.model.graph import Dangling, Graph, Misfit, module_id
 
@@ -169,6 +169,10 @@ class Doubts:
         if len(world.names.symbols(home, name)) > 1:  # as by `f = partial(f, 1)`
             return f"{name} is bound to something else by then"
         target = graph.definitions[call.target]
+        if world.is_test(path) and call.source in self._changed and target.title in self.after.caveats(path).strings:
+            return f"the test puts a mock in the place of {name}"
+        if self._may_omit(home, name, call.positional):
+            return "the type of the missing argument stands for `void`"
         is_constructor = target.title in world.semantics(home).constructors
         spelled = self.after.spelled(call.source)
         called = [use for uses in spelled.values() for use in uses if use.call and use.line == call.line]
@@ -183,6 +187,15 @@ class Doubts:
             if target.parent in lineage and any(map(self._is_wrapped, lineage)):
                 return f"a decorator or metaclass gives {used.name} another constructor"
         return ""
+
+    def _may_omit(self, home: str, name: str, given: int) -> bool:
+        """Whether the first argument that a call lacks has a type alias which may stand for no value."""
+        world = self._head.world
+        signature = world.names.signature(f"{home}::{name}")
+        type = signature.parameters[given].type if signature and signature.parameters[given:] else None
+        if type is None or type.form != Form.NAMED or not world.semantics(home).default_export:
+            return False
+        return any(NULL in (denoted, *denoted.args) for _, denoted in world.names.ref(home, type.ref).denotes)
 
     # Files
 

@@ -248,8 +248,8 @@ class _Reader:
             self.found.records[name] = signature
 
     def _string(self, node: Node) -> None:
-        if (text := self.source.literal(node)) and text.isidentifier():
-            self.found.strings.add(text)
+        if (text := self.source.literal(node)) and (name := text.rpartition(".")[2]).isidentifier():
+            self.found.strings.add(name)
 
     # Results
 

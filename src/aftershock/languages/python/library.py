@@ -55,6 +55,7 @@ collections.UserDict collections.UserList collections.abc.Mapping collections.ab
 collections.abc.Sequence collections.abc.MutableSequence collections.abc.Set collections.abc.MutableSet
 collections.abc.Iterable collections.abc.Iterator typing.Dict typing.List typing.Mapping typing.MutableMapping
 typing.Sequence typing.Iterable typing.Iterator typing.NamedTuple
+enum.Enum enum.IntEnum enum.StrEnum enum.Flag enum.IntFlag
 """
 
 _FUNCTIONS = {

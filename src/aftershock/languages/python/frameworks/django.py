@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 # The settings and URLconf variables whose dotted paths Django loads, and when it runs what they name.
 SETTINGS = {
     "MIDDLEWARE": (topics.URL, f"{ALWAYS} /"),
+    "TEMPLATES": (topics.TEMPLATE, "settings"),
     **dict.fromkeys(
-        ("TEMPLATES", "REST_FRAMEWORK", "CSRF_FAILURE_VIEW", "handler400", "handler403", "handler404", "handler500"),
+        ("REST_FRAMEWORK", "CSRF_FAILURE_VIEW", "handler400", "handler403", "handler404", "handler500"),
         (topics.URL, f"{SOMETIMES} /"),
     ),
     **dict.fromkeys(
