@@ -304,7 +304,7 @@ def selected(report):
         (FASTAPI, "user", {"test_me"}),
         (DJANGO, "index", {"test_index"}),
         (DJANGO, "clean", {"test_place"}),
-        (DJANGO, "notify", {"test_place"}),
+        (DJANGO, "notify", {"test_index", "test_place", "test_restock"}),  # a model can be saved without its name
         (DJANGO, "restock", {"test_restock"}),
         (DJANGO, "tenant", {"test_index", "test_place"}),
         (DJANGO, "backend", {"test_index", "test_place", "test_restock"}),

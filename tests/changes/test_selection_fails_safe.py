@@ -90,6 +90,13 @@ def test_a_function_that_a_component_uses_selects_the_tests_that_mount_a_compone
     assert files(check(base, {"src/tax.ts": ("1", "2")})) == {f"src/{it}.test.ts" for it in ("tax", "total", "cart")}
 
 
+@pytest.mark.parametrize(("decorator", "is_selected"), [("click.command()", True), ("functools.cache", False)])
+def test_a_commands_docstring_is_its_help(check, decorator, is_selected):
+    code = f'import click, functools\n@{decorator}\ndef run():\n    """Old words."""\n    return 1\n'
+    answer = check(BASE | CALLS | {"shop/it.py": code}, {"shop/it.py": ("Old", "New")})
+    assert files(answer) == ({"tests/test_it.py"} if is_selected else set())
+
+
 def test_a_migration_selects_the_tests_of_its_language(check):
     base = BASE | {"db/migrations/a1.py": "def up():\n    return 1\n", "a.test.js": 'test("a", () => {});'}
     assert files(check(base, {"db/migrations/a1.py": ("1", "2")})) == {"tests/test_tax.py", "tests/test_apart.py"}

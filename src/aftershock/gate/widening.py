@@ -3,7 +3,6 @@
 from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
 from itertools import chain
-from typing import Final
 
 from aftershock.gate.loading import Frameworks, is_migration, is_never_imported
 from aftershock.gate.unlinked import Unlinked
@@ -14,8 +13,6 @@ from aftershock.model.report import Selected
 
 Start = tuple[str, Selected]
 """A definition to go on from, and the least that can be said of the tests that are found through it."""
-
-_BY_FRAMEWORK: Final = (Basis.CALLBACK, Basis.HOOK)
 
 
 def loaders_of(definition: Definition) -> Iterator[Start]:
@@ -69,7 +66,7 @@ class Widener:
         holder = graph.definitions.get(definition.parent)
         if entry is Entry.TEXT:
             yield from self.importers_of(tooling_of(path).used_from)
-        if entry is Entry.DECORATOR and any(it.basis in _BY_FRAMEWORK for it in graph.incoming(definition.id)):
+        if entry is Entry.DECORATOR and any(it.basis == Basis.CALLBACK for it in graph.incoming(definition.id)):
             return  # the graph has the framework's calls
         if entry is Entry.REQUEST:
             yield from self._once("unmatched", unseen.unmatched_requests)

@@ -15,6 +15,7 @@ _BARE = frozenset({"module", "parenthesized_expression", "with_clause", "with_it
 _BARE_TUPLES = {"subscript": 2, "case_clause": 2}
 _TUPLES = frozenset({"tuple", "expression_list", "pattern_list", "tuple_pattern"})
 _READS_DOCSTRING = re.compile(rb"^[^#\n]*?(?<![.\w])__doc__\b", re.MULTILINE)
+_COMMAND = re.compile(r"@[\w.]*\b(command|group|callback|tool)\b")
 _ESCAPE = re.compile(r"\\(?:N\{[^}]*\}|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)", re.DOTALL)
 _PLAIN_ESCAPES = {"\\'": "'", '\\"': '"', "\\\n": "", "\\n": "\n", "\\t": "\t"}
 
@@ -65,6 +66,8 @@ def _expand(source: Source, node: Node, in_function: bool) -> Iterator[tuple[Nod
     else:
         yield start, "<tuple" if kind in _TUPLES else f"<{kind}"
         in_function = in_function or kind == "function_definition"
+        if kind == "decorated_definition":
+            yield from _help(source, node)
         for child in node.children:
             if child.type == "block":
                 # At the header's offset, or a block that starts with a definition would belong to that.
@@ -76,6 +79,16 @@ def _expand(source: Source, node: Node, in_function: bool) -> Iterator[tuple[Nod
         if kind in _BARE_TUPLES and _is_bare_tuple(node):
             yield start, ","
         yield start, ">"
+
+
+def _help(source: Source, decorated: Node) -> Iterator[Token]:
+    """The docstring of a command, which its framework prints."""
+    *decorators, definition = operands(decorated)
+    body = definition.child_by_field_name("body")
+    first = next(iter(operands(body)), None) if body else None
+    is_text = first is not None and first.type == "expression_statement" and _is_inert(source, first, True)
+    if first and is_text and any(_COMMAND.match(source.word(decorator)) for decorator in decorators):
+        yield first.start_byte, " ".join(source.word(first).strip("'\"").split())
 
 
 def _is_bare_tuple(node: Node) -> bool:
