@@ -126,13 +126,14 @@ class _Climb:
     def _loading(self, path: str) -> Entry | None:
         graph, file = self._graph, self._graph.files[path]
         edges = [it for it in graph.incoming(module_id(path)) if it.basis != Basis.TYPES]
-        is_imported = any(edge.basis == Basis.WRITTEN for edge in edges)
+        is_program = path.rpartition("/")[2] == tooling_of(path).program_file
+        may_be_plugin = not is_program and not any(edge.basis == Basis.WRITTEN for edge in edges)
         is_loaded = (
             any(not test.skipped for test in file.tests)
             or is_set_up(graph, path)
             or any(edge.source in self._tested for edge in edges)
             or self._frameworks.of(path).imports(path)
-            or (file.language in self._loads and not is_imported)
+            or (file.language in self._loads and may_be_plugin)
         )
         if is_loaded and graph.tests:
             return Entry.IMPORT
