@@ -43,9 +43,9 @@ class History:
         text = "\n".join(f"def {name}():\n    return {value}\n" for name, value in self._values.items())
         return self.add(message, {"shop.py": text}, **options)
 
-    def untested(self, functions, message="Add a feature"):
+    def untested(self, functions, message="Add a feature", *, replaces_the_last=False):
         text = "".join(f"def f{n}():\n    return {self._count}\n" for n in range(functions))
-        return self.add(message, {f"feature{self._count}.py": text})
+        return self.add(message, {"feature.py" if replaces_the_last else f"feature{self._count}.py": text})
 
     def done(self):
         marks = self.repo.path / ".git/marks"

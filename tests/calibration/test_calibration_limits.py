@@ -18,7 +18,7 @@ def busy(history):
     for _ in range(30):
         history.edit("Step")
     for gaps in (1, 1, 2, 2, 3, 3, 4, 5, 6, 9):
-        history.untested(gaps)
+        history.untested(gaps, replaces_the_last=True)
     for number in range(10):
         history.add("Tell \x1b[2J of it", {"README.md": str(number)})
     return history.done()
@@ -81,11 +81,20 @@ def test_too_short_a_history_writes_nothing(repo, busy, last, found):
     assert f"it has {found}, and 30 are needed. Raise --last." in done.stderr
 
 
+@pytest.mark.parametrize(("policy", "failed"), [("", 4), ('blocking_gaps = "all"', 10)])
+def test_only_the_gaps_that_can_block_count(repo, history, policy, failed):
+    for _ in range(10):
+        history.untested(5)  # from the fifth on, the repository is mostly untested
+    history.done()
+    repo.write({".aftershock.toml": policy})
+    assert astuple(aftershock.calibrate(repo=repo.path).settings[0].all) == (0, 10 - failed, failed)
+
+
 def test_a_notice_about_the_cache_comes_once(history):
     for _ in range(3):
         history.edit("Step")
     history.done()
-    done = history.repo.run("calibrate", env={"AFTERSHOCK_CACHE_DIR": str(history.repo.path / "shop.py")})
+    done = history.repo.run("calibrate", env={"AFTERSHOCK_CACHE_DIR": str(history.repo.path / ".git/HEAD")})
     assert (done.returncode, done.stderr.count("cannot be written")) == (0, 1)
 
 

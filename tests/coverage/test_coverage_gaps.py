@@ -135,7 +135,7 @@ def test_the_reports_say_what_each_claim_rests_on(shop, measure):
     rows = [" ".join(line.split()) for line in text.splitlines()]
     assert "shop/tax.py:15 refund never ran" in rows
     assert "shop/late.py:1 late never ran" in rows
-    assert "other.py:1 other no test reaches it" in rows
+    assert "other.py:1 other no test reaches it (unless code that is built at run time calls it)" in rows
     assert "shop/tax.py:5-12 rate" in rows
     assert "Tests to run: 1 of 1, in 1 file (1 by coverage)" in rows
     assert "other.py is not in the coverage, so the graph judges it" in rows

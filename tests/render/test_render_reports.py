@@ -39,6 +39,11 @@ def test_a_failing_report_gives_the_verdict_the_cause_and_the_next_step(repo):
         "  tower.py:5  peal1 -> ring  untested",
         "  tower.py:7  peal2 -> ring  untested",
         "",
+        "Old gaps: 3 functions",
+        "  tower.py:2  peal0",
+        "  tower.py:4  peal1",
+        "  tower.py:6  peal2",
+        "",
         "Tests to run: 1 of 1, in 1 file",
         "  tests/test_bell.py  (1 test)",
         "",
@@ -53,7 +58,7 @@ def test_a_failing_report_gives_the_verdict_the_cause_and_the_next_step(repo):
 
 
 def test_long_lists_are_cut_with_a_count_but_never_in_json(repo):
-    report = report_of(repo, {"tower.py": users(70)})
+    report = report_of(repo, {"tower.py": users(70), ".aftershock.toml": 'blocking_gaps = "all"'})
     text, markdown = (aftershock.dumps(report, format=name) for name in ("text", "markdown"))
     assert len(text.splitlines()) <= 50
     assert text.count("call tower.py::") == markdown.count("call `tower.py::") == 20

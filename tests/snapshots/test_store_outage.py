@@ -95,7 +95,7 @@ def test_only_a_write_that_was_sent_may_have_been_stored(shop, faulty_port, faul
     ("env", "words"),
     [
         (NO_STORE, "no store for ftp://"),
-        ({"AFTERSHOCK_STORE_URL": "shop/tax.py/memory.db"}, "Cannot create"),
+        ({"AFTERSHOCK_STORE_URL": ".git/HEAD/memory.db"}, "Cannot create"),
         ({"AFTERSHOCK_STORE_TIMEOUT": "soon"}, "a number of seconds"),
         ({"AFTERSHOCK_ARTIFACT_URL": "shop/tax.py"}, "cannot be used"),
         ({"AFTERSHOCK_ARTIFACT_URL": "gs://artifacts"}, "cannot go to gs://"),
@@ -237,7 +237,7 @@ def test_record_fails_on_a_wrong_setting_and_sync_sends_it_once_that_is_mended(s
         NO_STORE,
         plain | {"AFTERSHOCK_STORE_TOKEN": ""},
         plain | {"AFTERSHOCK_STORE_URL": plain["AFTERSHOCK_STORE_URL"].replace("http:", "https:")},
-        {"AFTERSHOCK_STORE_URL": "shop/tax.py"},
+        {"AFTERSHOCK_STORE_URL": ".git/HEAD"},
         {"AFTERSHOCK_STORE_URL": f"{postgres_url}_missing"},
         {"AFTERSHOCK_STORE_URL": postgres_url.replace("admin", "nobody")},
     ]

@@ -28,8 +28,8 @@ _Placed = Sequence[tuple[Source, Record]]
 def is_complete(history: History, placed: _Placed, labels: Labels) -> bool:
     """For the records of one coverage file."""
     traced = [(source, record) for source, record in placed if record.may_omit and record.contexts]
-    if not traced:
-        return True
+    if len({test for _, record in traced for text in record.contexts for test in labels[text].tests}) <= 1:
+        return True  # no test can have hidden another that is named
     checks = list(_starts_are_seen(traced)), list(_calls_are_seen(history, traced, labels))
     return any(_shares_a_line(record) for _, record in traced) and all(
         found.count(False) <= _TOLERANCE * len(found) for found in checks

@@ -5,7 +5,7 @@ from typing import Any, Final
 import msgspec
 
 from aftershock.mcp.tools import Tool
-from aftershock.render.schema import OPTIONAL
+from aftershock.render.schema import always_there
 
 _ADDED: Final = {
     "left_out": {
@@ -22,12 +22,12 @@ def input_schema(tool: Tool) -> dict[str, Any]:
 
 
 def output_schema(tool: Tool) -> dict[str, Any]:
-    known = _schema(tool.answer)["properties"]
-    properties = {name: known[name] for name in tool.fields.split()} | _ADDED
+    answer = _schema(tool.answer)
+    properties = {name: answer["properties"][name] for name in tool.fields.split()} | _ADDED
     return {
         "type": "object",
         "properties": properties,
-        "required": [name for name in properties if name not in OPTIONAL],
+        "required": [name for name in properties if name in _ADDED or name in always_there(answer)],
     }
 
 

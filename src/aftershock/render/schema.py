@@ -34,8 +34,6 @@ FILES: Final[dict[str, Any]] = {
     "snapshots-show.schema.json": SavedCheck,
     "snapshots-prune.schema.json": Pruned,
 }
-OPTIONAL: Final = frozenset({"applied", "cross_repo", "remote", "route", "topic", "waived_uses"})
-"""The only fields that the output ever leaves out."""
 
 
 def schema_of(kind: Any) -> dict[str, Any]:
@@ -43,7 +41,7 @@ def schema_of(kind: Any) -> dict[str, Any]:
     root = msgspec.json.schema(kind)
     parts: dict[str, Any] = root.pop("$defs")
     for part in parts.values():
-        part["required"] = [name for name in part["properties"] if name not in OPTIONAL]
+        part["required"] = always_there(part)
         if "description" in part:
             part["description"] = inspect.cleandoc(part["description"])  # interpreters indent docstrings differently
         for field in part["properties"].values():
@@ -53,6 +51,11 @@ def schema_of(kind: Any) -> dict[str, Any]:
     if "schema" in root.get("properties", ()):
         root["properties"]["schema"] = {"const": SCHEMA}
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **root, "$defs": dict(sorted(parts.items()))}
+
+
+def always_there(struct: dict[str, Any]) -> list[str]:
+    """The fields that the output never leaves out. Only one that may be unset is neither required nor has a default."""
+    return [name for name, field in struct["properties"].items() if name in struct["required"] or "default" in field]
 
 
 if __name__ == "__main__":

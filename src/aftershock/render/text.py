@@ -200,7 +200,7 @@ def _broken(title: str, uses: Sequence[Broken]) -> _Section:
 
 
 def _gaps(title: str, gaps: Sequence[Gap], say_why: bool) -> _Section:
-    return _Section(title, count(len(gaps), "function"), [_gap(gap, say_why) for gap in gaps], 1, most=_TEST_ROWS)
+    return _Section(title, count(len(gaps), "function"), [_gap(gap, say_why) for gap in gaps], 2, most=_TEST_ROWS)
 
 
 def _gap(gap: Gap, say_why: bool = False) -> _Row:
