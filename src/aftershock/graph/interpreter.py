@@ -15,6 +15,8 @@ from aftershock.model.facts import FIRST_REGISTER, OUTSIDE, UNKNOWN, Do, How, Op
 
 _NAME, _MEMBER, _CALL = Do.NAME, Do.MEMBER, Do.CALL
 _FUNCTIONS: Final = v.FUNCTION + v.BOUND + v.PARTIAL + v.DECORATED + v.RETURNING
+_MOST_LOOKALIKE_METHODS: Final = 24
+"""A larger class seldom stands in for another, and Django's models alone would add 80,000 edges."""
 _NAMING: Final = (tasks.NAMES, tasks.NAMES_BY_FLOW, tasks.NAMES_OVERRIDE, tasks.MAY_NAME_OVERRIDE)
 _OPERANDS: Final = {
     Do.MEMBER: (1,),
@@ -144,7 +146,8 @@ def _call(context: Context, task: Task, op: Op) -> tuple[Values, Values]:
                 effects.escape(context, made, line)
             elif task.unit.is_test and (made := context.made[task.sure[register]]):
                 # Production code is linked without its tests, and may take this for another class that looks like it.
-                effects.escape(context, made, line, tasks.INCIDENTAL)
+                if len(context.members.exposed(made)) <= _MOST_LOOKALIKE_METHODS:
+                    effects.escape(context, made, line, tasks.INCIDENTAL)
     arguments = [*map(held.__getitem__, registers)]
     if how & How.DECORATES:
         arguments = [frozenset(v.DECORATED + x if x[0] == v.FUNCTION else x for x in values) for values in arguments]

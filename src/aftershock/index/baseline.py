@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from aftershock.graph.linked import Record
 from aftershock.index.side import Side
 from aftershock.model.change import Baseline, ChangedFile
 from aftershock.model.graph import Basis, FileGraph, Graph, module_id
@@ -27,7 +26,7 @@ def roles_at_base(base: Side, graph: Graph, files: Sequence[ChangedFile]) -> Bas
 
 
 def reach_may_differ(base: Side, head: Side) -> bool:
-    """False for an edit that only moves lines, which spares unpacking the base's graph."""
+    """False for an edit that leaves the tests alone and takes no use away, which spares the base's graph."""
     old, new = base.linked.records, head.linked.records
     if old.keys() != new.keys():
         return True
@@ -35,17 +34,25 @@ def reach_may_differ(base: Side, head: Side) -> bool:
     return any(
         (was.role, was.clues, was.registrations, was.requested)
         != (now.role, now.clues, now.registrations, now.requested)
-        or (was.graph_digest != now.graph_digest and _shape(was) != _shape(now))
+        or (was.graph_digest != now.graph_digest and not _only_adds(was.file_graph(), now.file_graph()))
         for was, now in pairs
     )
 
 
-def _shape(record: Record) -> object:
-    file = record.file_graph()
-    edges = {(it.source, it.target, it.kind, it.basis) for it in file.edges}
-    guesses = {(it.source, it.name, it.called) for it in file.guesses}
-    endpoints = {(it.definition, it.role, str(it)) for it in file.endpoints}
-    return [it.id for it in file.definitions], edges, guesses, endpoints, file.tests, file.handlers
+def _only_adds(was: FileGraph, now: FileGraph) -> bool:
+    is_alike = was.role != "test" and (was.tests, was.handlers) == (now.tests, now.handlers)
+    return _uses(was) <= _uses(now) if is_alike else (_uses(was), was.tests) == (_uses(now), now.tests)
+
+
+def _uses(file: FileGraph) -> set[object]:
+    """Without their lines."""
+    return {
+        *(it.id for it in file.definitions),
+        *((it.source, it.target, it.kind, it.basis) for it in file.edges),
+        *((it.source, it.name, it.called) for it in file.guesses),
+        *((it.definition, it.role, str(it)) for it in file.endpoints),
+        *file.handlers,
+    }
 
 
 def _is_only_tests(graph: Graph, file: FileGraph) -> bool:

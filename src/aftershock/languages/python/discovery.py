@@ -31,7 +31,8 @@ _HELPER: Final = re.compile(
 )
 _TEST_CASE: Final = re.compile(rb"^class \w+\([^()]*TestCase", re.MULTILINE)
 _SUBCLASS: Final = re.compile(rb"^class \w+\(", re.MULTILINE)
-_TEST_METHOD: Final = re.compile(rb"^[ \t]+(async )?def test\w*\(\s*self\b", re.MULTILINE)
+_TEST_METHOD: Final = re.compile(rb"^[ \t]+(async )?def test\w+\(\s*self\b", re.MULTILINE)
+"""A bare `test` is as often a library's own method, and would make test code of the package around it."""
 _PLAIN_TEST: Final = re.compile(rb"^((async )?def test|class Test)", re.MULTILINE)
 _FOR_A_PLUGIN: Final = re.compile(rb"^([ \t]+assert |[\w.]*scenarios\()", re.MULTILINE)
 _TASK_FILES: Final = frozenset({"tox.ini", "tox.toml", "noxfile.py", "tasks.py", "pyproject.toml", "hatch.toml"})
