@@ -113,6 +113,12 @@ def _run(context: Context, task: Task, due: Iterable[tuple[int, Op]]) -> None:
             steps.STATEMENTS[code](context, op, held, sure)
 
 
+def _may_stand_in(context: Context, made: Values, line: int) -> None:
+    """Production code is linked without its tests, and may take what one passes for a class that looks like it."""
+    if len(context.members.exposed(made)) <= _MOST_LOOKALIKE_METHODS:
+        effects.escape(context, made, line, tasks.INCIDENTAL)
+
+
 def _only_inspect(context: Context, values: Values) -> None:
     """A test that only looks at a function or a class of the product depends on it, and does not run it."""
     findings, world = context.findings, context.world
@@ -145,9 +151,7 @@ def _call(context: Context, task: Task, op: Op) -> tuple[Values, Values]:
             if is_unseen and (made := context.made[task.sure[register]]):
                 effects.escape(context, made, line)
             elif task.unit.is_test and (made := context.made[task.sure[register]]):
-                # Production code is linked without its tests, and may take this for another class that looks like it.
-                if len(context.members.exposed(made)) <= _MOST_LOOKALIKE_METHODS:
-                    effects.escape(context, made, line, tasks.INCIDENTAL)
+                _may_stand_in(context, made, line)
     arguments = [*map(held.__getitem__, registers)]
     if how & How.DECORATES:
         arguments = [frozenset(v.DECORATED + x if x[0] == v.FUNCTION else x for x in values) for values in arguments]
