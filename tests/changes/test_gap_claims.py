@@ -125,6 +125,7 @@ def test_three_certain_gaps_block(check, case):
     assert (answer.verdict, caveats(answer)) == ("FAIL", {""})
 
 
+JAVA_CLASS = {"src/main/java/shop/A.java": f"package shop; class A {{ {three('int @@() { return 1; }')} }}"}
 DOUBTFUL = {
     "decorated": (
         SHOP,
@@ -232,6 +233,23 @@ DOUBTFUL = {
         },
         "loads",
     ),
+    "a bean in XML": (JAVA | {"src/main/resources/beans.xml": '<bean class="shop.A"/>'}, JAVA_CLASS, "outside code"),
+    "a provider of a service": (
+        JAVA
+        | {
+            "src/main/java/shop/Port.java": f"package shop; interface Port {{ {three('int @@();')} }}",
+            "src/main/java/shop/Tax.java": "package shop; class Tax { static Port p;"
+            f" static void rate() {{ {three('p.@@();')} }} }}",
+            "src/main/resources/META-INF/services/shop.Port": "shop.A\n",
+        },
+        {
+            "src/main/java/shop/A.java": "package shop; public class A implements Port {"
+            + three("public int @@() { return 1; }")
+            + "}"
+        },
+        "not read",
+    ),
+    "called by a test in Kotlin": (JAVA | {"src/test/kotlin/a/ATest.kt": three("a.@@()\n")}, JAVA_CLASS, "not read"),
     "annotated in Java": (
         JAVA,
         {

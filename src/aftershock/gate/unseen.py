@@ -147,7 +147,8 @@ class Unseen:
             return False
         if any(it.source == holder.id and it.basis == Basis.HOOK for it in self._graph.incoming(method.id)):
             return True
-        return bool(holder.traits & Trait.ANNOTATED) and not self.has_user(method)
+        is_managed = holder.traits & Trait.ANNOTATED or holder.title in self._spelled
+        return bool(is_managed) and not self.has_user(method)
 
 
 def _dependants(graph: Graph, order: list[str]) -> set[str]:

@@ -122,5 +122,5 @@ class Change(Struct, frozen=True):
     merge: Merge | None = None
     """None unless the base has moved on."""
     spelled: tuple[str, ...] = ()
-    """The titles of the production functions that templates and components seem to call."""
+    """The titles of the production functions and classes that text outside the graph seems to use."""
     baseline: Baseline = Baseline()
