@@ -55,6 +55,7 @@ def eventful(repo):
                 repos:
                   bell: {checkout: .., depends_on: [rope], contracts: [{kind: api, name: /a, role: exposes}]}
             """,
+            "pyproject.toml": '[project]\nname = "bell"\n[project.scripts]\nmuffle = "bell:muffle"\n',
             "web/a.js": 'import "./gone.js";\n',
             "tests/test_bell.py": "from bell import ring\ndef test_ring():\n    ring()\n",
         }
