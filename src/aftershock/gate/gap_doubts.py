@@ -112,7 +112,7 @@ class _Climb:
                 yield module_id(user.path)  # its value is made on import, and may be registered then
             if edge.basis == Basis.DISPATCH and edge.source in self._tested:
                 yield definition.parent  # it runs as soon as something makes an instance
-        yield from self._started_by.get(definition.id, ())
+        yield from graph.started_by.get(definition.id, ())
 
     def _may_request(self, edge: Edge) -> bool:
         is_unsure = edge.confidence == "possible" or edge.basis == Basis.REMOTE
@@ -142,11 +142,3 @@ class _Climb:
     @cached_property
     def _has_lost_request(self) -> bool:
         return any(source in self._tested for source in self._unseen.unmatched_requests)
-
-    @cached_property
-    def _started_by(self) -> dict[str, list[str]]:
-        modules = defaultdict(list)
-        for path, file in self._graph.files.items():
-            for id in file.startup:
-                modules[id].append(module_id(path))
-        return modules

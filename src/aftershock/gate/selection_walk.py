@@ -4,7 +4,6 @@ from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain
 from typing import Final, Literal
 
 from aftershock.gate.loading import Frameworks, is_set_up, may_serve_others
@@ -60,11 +59,8 @@ class Walk:
         self._guessed: set[tuple[str, str, bool]] = set()
         self._folders: set[tuple[str | int, ...]] = set()
         self._widened: dict[tuple[str, str, Widening], bool] = {}
-        self._started_by: dict[str, list[str]] = defaultdict(list)
         self._imports_asset: dict[str, list[FileGraph]] = defaultdict(list)
         for file in graph.files.values():
-            for started in file.startup:
-                self._started_by[started].append(file.path)
             for asset in file.assets:
                 self._imports_asset[asset].append(file)
 
@@ -80,8 +76,8 @@ class Walk:
         """Start from the files that, when imported, call some definitions. Each comes with what it stands for."""
         seen = {id for id, _ in starts}
         for id, via in starts:
-            for path in self._started_by.get(id, ()):
-                self.add(module_id(path), IMPORTS, 1, via)
+            for module in self._graph.started_by.get(id, ()):
+                self.add(module, IMPORTS, 1, via)
             for edge in self._graph.incoming(id):
                 if edge.kind == "calls" and edge.confidence != "possible" and edge.source not in seen:
                     seen.add(edge.source)
@@ -172,7 +168,7 @@ class Walk:
         for edge in self._graph.incoming(definition.id):
             if edge.source != definition.id:
                 return True
-        return definition.id in self._entries
+        return definition.id in self._graph.test_entries
 
     def run(self) -> dict[str, Mark]:
         graph, marks = self._graph, self._marks
@@ -200,10 +196,6 @@ class Walk:
         if not is_plain or self.is_used(definition) or definition.id != definition_id(path, definition.title):
             return False
         return not self._frameworks.of(path).imports(path)
-
-    @cached_property
-    def _entries(self) -> set[str]:
-        return set(chain.from_iterable(test.entries for test in self._graph.tests))
 
     def _follow_edges(self, definition: Definition, edges: Sequence[Edge], stage: int, distance: int, via: str) -> None:
         queued, queues = self._queued, self._queues

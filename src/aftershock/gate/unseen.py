@@ -4,6 +4,7 @@ A chain of uses that ends at such an *entry* proves nothing. So a gap below one 
 selects the tests that may drive it. We err towards too many entries.
 """
 
+from collections.abc import Callable, Iterable
 from enum import StrEnum
 from functools import cached_property
 from typing import Final
@@ -14,6 +15,7 @@ from aftershock.model.facts import Trait
 from aftershock.model.graph import (
     Basis,
     Definition,
+    Edge,
     Graph,
     Test,
     request_name,
@@ -40,6 +42,7 @@ class Unseen:
     def __init__(self, graph: Graph, change: Change) -> None:
         self._graph, self._spelled = graph, frozenset(change.spelled)
         self._used_unread = {use.definition for use in change.unread_users}
+        self._has_hooks: dict[str, bool] = {}
 
     def entry(self, definition: Definition) -> Entry | None:
         """How code outside the graph may start a definition, whatever the tests do."""
@@ -62,11 +65,17 @@ class Unseen:
     def is_registered(self, definition: Definition) -> bool:
         """A value that nothing uses, or such a class for outside code, is there for what making it does."""
         if definition.kind == "class":
-            hooks = (edge.target for edge in self._graph.outgoing(definition.id) if edge.basis == Basis.HOOK)
-            special = tooling_of(definition.path).special_suffixes
-            is_for_outside = definition.traits & _DECORATED or any(not id.endswith(special) for id in hooks)
+            is_for_outside = definition.traits & _DECORATED or self.has_hooks(definition)
             return bool(is_for_outside) and not self.has_user(definition)
         return definition.kind == "variable" and not self.has_user(definition) and not self.is_route_table(definition)
+
+    def has_hooks(self, holder: Definition) -> bool:
+        """Whether outside code may call any of a class's ordinary methods."""
+        if holder.id not in self._has_hooks:
+            hooks = (edge.target for edge in self._graph.outgoing(holder.id) if edge.basis == Basis.HOOK)
+            special = tooling_of(holder.path).special_suffixes
+            self._has_hooks[holder.id] = any(not id.endswith(special) for id in hooks)
+        return self._has_hooks[holder.id]
 
     def is_route_table(self, definition: Definition) -> bool:
         """Whether it is a variable that lists handlers, and the tests' requests say who runs those."""
@@ -75,13 +84,8 @@ class Unseen:
     @cached_property
     def _route_tables(self) -> set[str]:
         """The handlers, the variables that list them, and those that list such variables."""
-        graph, order = self._graph, list(self._handlers)
-        found = set(order)
-        for id in order:  # grows as it goes
-            users = {it.source for it in graph.incoming(id) if graph.definitions[it.source].kind == "variable"} - found
-            found |= users
-            order += users
-        return found
+        graph = self._graph
+        return _dependants(graph, self._handlers, lambda edge: graph.definitions[edge.source].kind == "variable")
 
     def has_user(self, definition: Definition) -> bool:
         graph = self._graph
@@ -99,7 +103,8 @@ class Unseen:
             if file.role == "test" and (packages := tooling_of(path).browser_drivers)
             if any(name.startswith(packages) for _, name in file.outside)
         }
-        users = _dependants(self._graph, [it.id for path in drivers for it in self._graph.files[path].definitions])
+        driving = (it.id for path in drivers for it in self._graph.files[path].definitions)
+        users = _dependants(self._graph, driving, lambda edge: edge.confidence != "possible")
         return [
             test
             for test in self._graph.tests
@@ -151,11 +156,12 @@ class Unseen:
         return bool(is_managed) and not self.has_user(method)
 
 
-def _dependants(graph: Graph, order: list[str]) -> set[str]:
-    """Some test code, and all the test code that uses it."""
+def _dependants(graph: Graph, ids: Iterable[str], follows: Callable[[Edge], bool]) -> set[str]:
+    """Some definitions, and all that uses them along the edges that count."""
+    order = list(ids)
     found = set(order)
     for id in order:  # grows as it goes
-        users = {edge.source for edge in graph.incoming(id) if edge.confidence != "possible"} - found
+        users = {edge.source for edge in graph.incoming(id) if follows(edge)} - found
         found |= users
         order += users
     return found

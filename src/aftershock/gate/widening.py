@@ -1,7 +1,6 @@
 """Where the walk that selects tests goes on, once a chain of uses ends out of sight. We err towards too many."""
 
-from collections.abc import Container, Iterable, Iterator
-from functools import cached_property
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from aftershock.gate.loading import Frameworks, is_migration, is_never_imported
@@ -29,7 +28,6 @@ class Widener:
         self._graph, self._frameworks, self._unseen = graph, frameworks, unseen
         self._unlinked = Unlinked(graph)
         self._given: set[object] = set()
-        self._hooked: dict[str, Container[str]] = {}
         self._importers: dict[str, set[str]] = {}
         """The roles of each file's importers."""
 
@@ -46,7 +44,7 @@ class Widener:
         is_unused = definition.kind not in ("module", "variable") and self._is_unused(definition)
         if is_unused:
             yield from self._guessers(EVALUATES, path)
-            if definition.kind == "method" and definition.parent in self._classes_with_hooks(path):
+            if definition.kind == "method" and self._unseen.has_hooks(graph.definitions[definition.parent]):
                 yield definition.parent, "may_reach"  # its outside base may be told its name
         if self._may_be_taken_by_name(definition, is_unused):
             yield from self.importers_by_name(path)
@@ -116,17 +114,5 @@ class Widener:
         unseen = self._unseen
         is_production = self._graph.files[definition.path].role == "production"
         return is_production and not (
-            unseen.has_user(definition) or unseen.is_handler(definition) or definition.id in self._test_entries
+            unseen.has_user(definition) or unseen.is_handler(definition) or definition.id in self._graph.test_entries
         )
-
-    @cached_property
-    def _test_entries(self) -> set[str]:
-        return {entry for test in self._graph.tests for entry in test.entries}
-
-    def _classes_with_hooks(self, path: str) -> Container[str]:
-        """Those whose ordinary methods outside code may call."""
-        if path not in self._hooked:
-            edges, special = self._graph.files[path].edges, tooling_of(path).special_suffixes
-            hooks = (edge for edge in edges if edge.basis == Basis.HOOK and not edge.target.endswith(special))
-            self._hooked[path] = {edge.source for edge in hooks}
-        return self._hooked[path]

@@ -1,6 +1,7 @@
 """What the base knows that the head's graph does not: what each file was for, and what its tests reached."""
 
 from collections.abc import Sequence
+from posixpath import dirname
 
 from aftershock.index.side import Side
 from aftershock.model.change import Baseline, ChangedFile
@@ -11,6 +12,7 @@ def roles_at_base(base: Side, graph: Graph, files: Sequence[ChangedFile]) -> Bas
     """The files that the base takes for production code and the head does not."""
     old = base.linked.records
     old_paths = {file.path: file.old_path for file in files if file.old_path}
+    had_generated = {dirname(path) for path, record in old.items() if record.generated}
     production, marked = [], []
     for path, file in graph.files.items():
         if file.role == "production":
@@ -20,7 +22,7 @@ def roles_at_base(base: Side, graph: Graph, files: Sequence[ChangedFile]) -> Bas
             continue
         if record or file.role == "test":
             production.append(path)
-        elif not any(it.generated and _folder(other) == _folder(path) for other, it in old.items()):
+        elif dirname(path) not in had_generated:
             marked.append(path)
     return Baseline(tuple(production), tuple(marked))
 
@@ -58,7 +60,3 @@ def _uses(file: FileGraph) -> set[object]:
 def _is_only_tests(graph: Graph, file: FileGraph) -> bool:
     """A change may well teach the runner to find more tests. Those files have tests, and nothing imports them."""
     return bool(file.tests) and not any(it.basis == Basis.WRITTEN for it in graph.incoming(module_id(file.path)))
-
-
-def _folder(path: str) -> str:
-    return path.rpartition("/")[0]

@@ -207,6 +207,20 @@ class Graph:
         return [test for file in self.files.values() for test in file.tests]
 
     @cached_property
+    def test_entries(self) -> set[str]:
+        """The definitions that some test starts, skipped or not."""
+        return {entry for test in self.tests for entry in test.entries}
+
+    @cached_property
+    def started_by(self) -> Mapping[str, list[str]]:
+        """By definition, the modules that call it when they are imported."""
+        modules = defaultdict(list)
+        for path, file in self.files.items():
+            for id in file.startup:
+                modules[id].append(module_id(path))
+        return dict(modules)
+
+    @cached_property
     def endpoints(self) -> list[Endpoint]:
         """In path order. Those of tests and auxiliary code are among them: ask `role` of an endpoint's definition."""
         return [endpoint for file in self.files.values() for endpoint in file.endpoints]

@@ -3,10 +3,11 @@
 import json
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
+from aftershock.languages.scripts import ancestors
 from aftershock.model.globs import matcher
 
 TYPED_SUFFIXES = (".ts", ".tsx", ".mts", ".cts")
@@ -94,14 +95,6 @@ class Layout:
             except ValueError:
                 self._ignores[folder] = lambda path: True
         return self._ignores[folder]
-
-
-def ancestors(folder: str) -> Iterator[str]:
-    """A folder and those above it, ending with the root, which is ""."""
-    while folder:
-        yield folder
-        folder = folder.rpartition("/")[0]
-    yield ""
 
 
 def join(folder: str, relative: str) -> str:

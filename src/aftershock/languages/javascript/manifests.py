@@ -10,8 +10,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from aftershock.languages.javascript.layout import Layout, ancestors, best_pattern, glob_pattern, join, strings, table
+from aftershock.languages.javascript.layout import Layout, best_pattern, glob_pattern, join, strings, table
 from aftershock.languages.protocol import EXTERNAL, ORPHAN
+from aftershock.languages.scripts import ancestors
 
 _DEPENDENCIES = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 _ENTRY_FIELDS = ("source", "module", "main", "browser", "types", "typings")

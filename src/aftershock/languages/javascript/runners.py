@@ -15,13 +15,13 @@ from typing import Final
 
 from aftershock.languages.javascript.aliases import Alias
 from aftershock.languages.javascript.constants import member
-from aftershock.languages.javascript.layout import Layout, ancestors, join, strings, table
+from aftershock.languages.javascript.layout import Layout, join, strings, table
 from aftershock.languages.javascript.manifests import Packages
 from aftershock.languages.javascript.patterns import Claim
 from aftershock.languages.javascript.runs import CONFIGS, WORKSPACES, Reader, Run, Scope
 from aftershock.languages.javascript.scripts import ANY_FILES, NAMES_RUNNER, Invocation, commands, invocations
 from aftershock.languages.javascript.tooling import TOOLING
-from aftershock.languages.scripts import Scripts
+from aftershock.languages.scripts import Scripts, ancestors
 
 _TEST_NAME = re.compile(r"([.](tests?|spec|test-d|e2e|e2e-spec|cy)|[_-]test|_spec)\.[cm]?[jt]sx?$")
 _BARE_TEST_NAME = re.compile(r"(tests?|test-.*)\.[cm]?[jt]sx?")

@@ -21,9 +21,10 @@ from aftershock.languages.javascript.constants import (
     merge,
     spread,
 )
-from aftershock.languages.javascript.layout import Layout, ancestors, join
+from aftershock.languages.javascript.layout import Layout, join
 from aftershock.languages.javascript.patterns import Claim, Match, Patterns, below, glob, patterns, regex
 from aftershock.languages.javascript.scripts import Invocation
+from aftershock.languages.scripts import ancestors
 
 _SUFFIXES: Final = (".js", ".ts", ".mjs", ".mts", ".cjs", ".cts")
 CONFIGS: Final = {

@@ -3,8 +3,9 @@
 import posixpath
 from dataclasses import dataclass, field, replace
 
-from aftershock.languages.javascript.layout import Layout, ancestors, best_pattern, join, strings, table
+from aftershock.languages.javascript.layout import Layout, best_pattern, join, strings, table
 from aftershock.languages.javascript.manifests import Packages, split_specifier
+from aftershock.languages.scripts import ancestors
 
 _NAMES = ("tsconfig.json", "jsconfig.json", "tsconfig.base.json")
 
