@@ -16,7 +16,7 @@ from pathlib import Path
 from memory import EDITED, history, make_repository, path
 from speed_timing import timed
 
-from aftershock.memory import export
+from aftershock.review.memory import export
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from servers.api import Server

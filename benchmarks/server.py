@@ -25,12 +25,13 @@ from typing import NamedTuple
 from aftershock import gate
 from aftershock.api import recording
 from aftershock.api.workspace import opened
-from aftershock.gate.tested import tested_definitions
-from aftershock.memory import records, reviews, scans, stores
-from aftershock.memory.counting import Counted
-from aftershock.memory.sightings import Evidence
-from aftershock.model.memory import MemoryUnavailable
-from aftershock.model.report import Context
+from aftershock.gate.gaps.tested import tested_definitions
+from aftershock.model.answers.memory import MemoryUnavailable
+from aftershock.model.answers.report import Context
+from aftershock.review.memory import records, reviews, scans
+from aftershock.review.memory.sightings import Evidence
+from aftershock.review.stores import connect as stores
+from aftershock.review.stores.counting import Counted
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from servers.api import TOKEN, Server

@@ -26,10 +26,10 @@ import aftershock
 from aftershock import git
 from aftershock.api.surfaces import load_surface, own_offers
 from aftershock.api.workspace import opened
-from aftershock.gate import tracing
-from aftershock.gate.tracing import affected_by, packages, trace
-from aftershock.gate.tracing.walking import Web
 from aftershock.model.change import Change, ChangedDefinition
+from aftershock.system import tracing
+from aftershock.system.tracing import affected_by, packages, trace
+from aftershock.system.tracing.walking import Web
 
 FLASK = [
     "pytest==8.3.5",

@@ -10,19 +10,19 @@ import pytest
 
 import aftershock
 from aftershock import languages
-from aftershock.languages.running import Commands, commands_of
+from aftershock.languages.common.project.running import Commands, commands_of
 
 SOURCE = Path(aftershock.__file__).parent
 EXEMPT = {
     "languages/__init__.py": "the registry",
-    "orbit/": "the languages of another indexer",
-    "coverage/formats/": "the files of coverage tools",
-    "server/graph_routes.py": "examples for the API's description",
-    "gate/cross_repo/names.py": "the files of schemas and migrations, most of them in languages that we do not read",
-    "server/openapi.py": "the same",
+    "forges/orbit/": "the languages of another indexer",
+    "testing/coverage/formats/": "the files of coverage tools",
+    "interfaces/server/graph_routes.py": "examples for the API's description",
+    "system/impact/names.py": "the files of schemas and migrations, most of them in languages that we do not read",
+    "interfaces/server/openapi.py": "the same",
     "index/fingerprint.py": "our own source",
     "render/html.py": "our own script",
-    "policy/source.py": "a place for our own settings",
+    "gate/policy/source.py": "a place for our own settings",
 }
 FILES_OF_TOOLS = r"conftest|__init__|pyproject|package\\?\.json|node_modules|-packages|go\\?\.mod|pom\\?\.xml|\.gradle"
 
@@ -64,7 +64,7 @@ def test_no_code_outside_a_languages_folder_names_it():
         "if file.language == 'java': pass",
         "if runner in ('pytest', 'other'): pass",
         r"LOADED = re.compile(rb'(.*/)?conftest\.\w+')",
-        "from aftershock.languages.python.settings import read_settings",
+        "from aftershock.languages.python.project.settings import read_settings",
         "from aftershock.languages import javascript",
         "import tree_sitter_python",
     ],
@@ -85,7 +85,9 @@ def test_a_replay_needs_no_grammar(repo, tmp_path):
     repo.commit({f"a{suffixes[0]}": "" for suffixes in languages.SUFFIXES.values()})
     repo.write({"a.py": "def f():\n    return 1\n", "go.mod": "module a\n", "pom.xml": "<project/>"})
     checked = repo.run("check", "--format", "json", "--record", str(tmp_path / "a.evidence"))
-    start = "import sys; sys.modules['tree_sitter'] = None; from aftershock.cli import main; sys.exit(main())"
+    start = (
+        "import sys; sys.modules['tree_sitter'] = None; from aftershock.interfaces.cli import main; sys.exit(main())"
+    )
     words = [sys.executable, "-c", start, "replay", str(tmp_path / "a.evidence"), "--format", "json"]
     replayed = subprocess.run(words, cwd=tmp_path, capture_output=True, encoding="utf-8")
     assert "a.py::f" in checked.stdout

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import pytest
 
-from aftershock import web
+from aftershock.support import web
 
 
 @pytest.mark.parametrize("start", [b"HTTP/1.1 200 OK\r\nServer: ", b"HTTP/1.1 200 OK\r\nContent-Length: 99999\r\n\r\n"])

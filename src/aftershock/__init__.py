@@ -29,18 +29,18 @@ if TYPE_CHECKING:
         show_snapshot,
     )
     from aftershock.api.surfaces import export_surface
-    from aftershock.model.cache import CacheInfo
-    from aftershock.model.calibration import Calibration
-    from aftershock.model.context import ReviewContext
+    from aftershock.model.answers.cache import CacheInfo
+    from aftershock.model.answers.calibration import Calibration
+    from aftershock.model.answers.context import ReviewContext
+    from aftershock.model.answers.maps import MapCheck, MapDraft, MapView
+    from aftershock.model.answers.memory import History, Recorded
+    from aftershock.model.answers.pipelines import PipelineSetup
+    from aftershock.model.answers.publishing import MergeRequest, Published
+    from aftershock.model.answers.report import Explanation, GraphExport, Impact, Report, Stats
+    from aftershock.model.answers.selection import Selection
+    from aftershock.model.answers.snapshots import Pruned, SavedCheck, Snapshot
     from aftershock.model.errors import AftershockError
-    from aftershock.model.maps import MapCheck, MapDraft, MapView
-    from aftershock.model.memory import History, Recorded
-    from aftershock.model.pipelines import PipelineSetup
-    from aftershock.model.publishing import MergeRequest, Published
-    from aftershock.model.report import Explanation, GraphExport, Impact, Report, Stats
-    from aftershock.model.selection import Selection
-    from aftershock.model.snapshots import Pruned, SavedCheck, Snapshot
-    from aftershock.model.surface import Exported
+    from aftershock.model.system.surface import Exported
 else:
 
     def __getattr__(name):
@@ -48,23 +48,27 @@ else:
             raise AttributeError(f"module 'aftershock' has no attribute {name!r}")
         from importlib import import_module
 
-        apart = {"AftershockError": "model.errors", "CacheInfo": "model.cache", "Selection": "model.selection"}
-        apart |= {"Calibration": "model.calibration", "calibrate": "api.calibration"}
-        apart |= dict.fromkeys(["History", "Recorded"], "model.memory")
+        apart = {
+            "AftershockError": "model.errors",
+            "CacheInfo": "model.answers.cache",
+            "Selection": "model.answers.selection",
+        }
+        apart |= {"Calibration": "model.answers.calibration", "calibrate": "api.calibration"}
+        apart |= dict.fromkeys(["History", "Recorded"], "model.answers.memory")
         apart |= dict.fromkeys(["learn_history", "open_review", "record_review", "sync_memory"], "api.recording")
         apart |= dict.fromkeys(["dismiss_finding", "export_memory", "forget_author"], "api.memory")
         apart |= dict.fromkeys(["import_memory", "show_memory"], "api.memory")
-        apart |= {"ReviewContext": "model.context", "review_context": "api.context"}
-        apart |= {"PipelineSetup": "model.pipelines", "init_pipeline": "api.pipelines"}
+        apart |= {"ReviewContext": "model.answers.context", "review_context": "api.context"}
+        apart |= {"PipelineSetup": "model.answers.pipelines", "init_pipeline": "api.pipelines"}
         apart |= dict.fromkeys(["find_merge_request", "publish"], "api.publishing")
-        apart |= dict.fromkeys(["MergeRequest", "Published"], "model.publishing")
-        apart |= dict.fromkeys(["MapCheck", "MapDraft", "MapView"], "model.maps")
+        apart |= dict.fromkeys(["MergeRequest", "Published"], "model.answers.publishing")
+        apart |= dict.fromkeys(["MapCheck", "MapDraft", "MapView"], "model.answers.maps")
         apart |= dict.fromkeys(["check_map", "show_map"], "api.maps") | {"suggest_map": "api.map_drafts"}
         apart |= {"register_duo": "api.duo"}
         apart |= {name: "api.snapshots" for name in __all__ if name.endswith(("_snapshot", "_snapshots"))}
-        apart |= dict.fromkeys(["Pruned", "SavedCheck", "Snapshot"], "model.snapshots")
-        apart |= {"export_surface": "api.surfaces", "Exported": "model.surface"}
-        home = apart.get(name, "model.report" if name[0].isupper() else "api")
+        apart |= dict.fromkeys(["Pruned", "SavedCheck", "Snapshot"], "model.answers.snapshots")
+        apart |= {"export_surface": "api.surfaces", "Exported": "model.system.surface"}
+        home = apart.get(name, "model.answers.report" if name[0].isupper() else "api")
         return getattr(import_module(f"aftershock.{home}"), name)
 
     def __dir__():

@@ -8,6 +8,6 @@ if __name__ == "__main__":
     if not sys.flags.safe_path and sys.path[0] == os.getcwd():
         del sys.path[0]
 
-    from aftershock.cli import main
+    from aftershock.interfaces.cli import main
 
     sys.exit(main())

@@ -8,7 +8,7 @@ from jsonschema import Draft202012Validator
 from msgspec.structs import astuple
 
 import aftershock
-from aftershock.policy import writing
+from aftershock.gate.policy import writing
 from aftershock.render.schema import FOLDER
 
 

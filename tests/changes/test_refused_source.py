@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from aftershock import languages
-from aftershock.languages.refusal import refusal_of
+from aftershock.languages.common.syntax.refusal import refusal_of
 
 from programs import program
 

@@ -6,6 +6,7 @@ import pytest
 
 import aftershock
 from aftershock import git
+from aftershock.diff.trees import compare
 from aftershock.index import Index
 from aftershock.model.policy import FileRules
 
@@ -238,7 +239,7 @@ def test_the_change_says_which_added_and_edited_definitions_unread_files_use(rep
     edited = FORMAT.replace("return cents", "return 2") + "export function newPrice() {}\nexport function idle() {}\n"
     repo.write({"web/utils/money-format.ts": edited})
     with git.Repository(repo.path) as opened:
-        change = Index(None, FileRules()).compare(opened.tree("HEAD"), git.working_tree(opened))[1]
+        change = compare(Index(None, FileRules()), opened.tree("HEAD"), git.working_tree(opened))[1]
     assert [(it.path, it.definition) for it in change.unread_users] == [
         ("web/A.vue", PRICE),
         ("web/B.vue", "web/utils/money-format.ts::newPrice"),

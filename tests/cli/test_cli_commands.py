@@ -168,7 +168,7 @@ def test_the_version_needs_no_heavy_import(repo):
     done = repo.run("--version", env={"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.stdout == repo.run("-C", ".", "--version").stdout == f"aftershock {aftershock.__version__}\n"
-    assert "aftershock.cli" in imported
+    assert "aftershock.interfaces.cli" in imported
     assert not imported & {"click", "msgspec", "tree_sitter"}
 
 

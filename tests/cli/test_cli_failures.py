@@ -89,7 +89,7 @@ def test_a_full_disk_is_not_a_pass(repo):
 
 
 def test_a_fault_of_our_own_is_not_a_fail(repo):
-    program = "import aftershock, aftershock.cli; aftershock.check = lambda **_: 1 / 0; exit(aftershock.cli.main())"
+    program = "import aftershock as a, aftershock.interfaces.cli as cli; a.check = lambda **_: 1 / 0; exit(cli.main())"
     done = subprocess.run([sys.executable, "-c", program, "check"], cwd=repo.path, capture_output=True, text=True)
     [line] = done.stderr.splitlines()
     assert done.returncode == 2

@@ -6,7 +6,7 @@ import re
 import pytest
 
 import aftershock
-from aftershock.cli.inert import inert
+from aftershock.interfaces.cli.inert import inert
 from aftershock.render import formats
 
 IN_CI = {"GITHUB_ACTIONS": "true"}

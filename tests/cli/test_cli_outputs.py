@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import aftershock
-from aftershock.api.saving import save
+from aftershock.support.saving import save
 
 
 @pytest.fixture

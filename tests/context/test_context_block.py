@@ -7,7 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 import aftershock
-from aftershock.model.memory import AuthorHistory, Finding, Recurring
+from aftershock.model.answers.memory import AuthorHistory, Finding, Recurring
 from aftershock.render.context import block
 from aftershock.render.context_items import sections
 

@@ -9,7 +9,7 @@ from jsonschema import Draft202012Validator
 from markdown_it import MarkdownIt
 
 import aftershock
-from aftershock.mcp.bounds import MAX_CHARS, bounded, compact
+from aftershock.interfaces.mcp.bounds import MAX_CHARS, bounded, compact
 from aftershock.render import formats, markdown
 from aftershock.render.schema import FOLDER
 

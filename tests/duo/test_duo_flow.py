@@ -11,9 +11,9 @@ from ruamel.yaml import YAML
 
 import aftershock
 from aftershock.forges.duo.session import merge_request_of_flow
+from aftershock.forges.pipelines.duo import FLOW_FILE
+from aftershock.forges.pipelines.duo_sandbox import VENV
 from aftershock.forges.posting import MARKER
-from aftershock.pipelines.duo import FLOW_FILE
-from aftershock.pipelines.duo_sandbox import VENV
 
 from standins.server import Reply
 

@@ -8,8 +8,8 @@ import pytest
 from ruamel.yaml import YAML
 
 import aftershock
-from aftershock.pipelines.duo import AGENT_FILE, FLOW_FILE
-from aftershock.pipelines.duo_sandbox import CONFIG_FILE, VENV
+from aftershock.forges.pipelines.duo import AGENT_FILE, FLOW_FILE
+from aftershock.forges.pipelines.duo_sandbox import CONFIG_FILE, VENV
 
 URL = "https://git.example.invalid/tools/aftershock.git@1234abc#subdirectory=python"
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 import aftershock
-from aftershock.pipelines.duo import AGENT_FILE, FLOW_FILE, templates
+from aftershock.forges.pipelines.duo import AGENT_FILE, FLOW_FILE, templates
 
 from standins.catalog import DENIED, Catalog
 from standins.server import Reply
@@ -26,7 +26,7 @@ def catalog(repo, monkeypatch):
         repo.git("remote", "add", "origin", f"{standin.url}/acme/shop.git")
         monkeypatch.setenv("GITLAB_HOST", standin.url)
         monkeypatch.setenv("GITLAB_TOKEN", standin.token)
-        monkeypatch.setattr("aftershock.web._FIRST_PAUSE", 0)
+        monkeypatch.setattr("aftershock.support.web._FIRST_PAUSE", 0)
         yield standin
 
 

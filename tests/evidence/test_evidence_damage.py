@@ -6,7 +6,7 @@ import pytest
 from evidence_files import close, close_with_digests, opened, refusal, wrap
 
 import aftershock
-from aftershock.evidence import envelope
+from aftershock.gate.evidence import envelope
 
 
 def complaint(file, content=None):

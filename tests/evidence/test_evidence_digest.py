@@ -7,7 +7,7 @@ from evidence_files import COVERAGE, FAILS, SHOP, WARNS, close_with_digests, ope
 from msgspec.structs import asdict
 
 import aftershock
-from aftershock.evidence import inputs as canonical_inputs
+from aftershock.gate.evidence import inputs as canonical_inputs
 
 ROUTES = {
     "web.py": "from flask import Flask\napp = Flask('a')\ndef view(): pass\napp.add_url_rule('/a', view_func=view)\n",

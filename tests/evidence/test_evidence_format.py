@@ -8,8 +8,9 @@ from msgspec import inspect
 
 import aftershock
 from aftershock import render
-from aftershock.evidence import sections
-from aftershock.model import change, coverage, graph, report
+from aftershock.gate.evidence import sections
+from aftershock.model import change, coverage, graph
+from aftershock.model.answers import report
 from aftershock.model.facts import Trait
 from aftershock.model.file_entry import FileEntry
 

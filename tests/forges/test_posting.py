@@ -8,7 +8,7 @@ from email.utils import formatdate
 import pytest
 
 import aftershock
-from aftershock import web
+from aftershock.support import web
 
 from standins.server import Reply, Standin
 

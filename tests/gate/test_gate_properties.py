@@ -10,12 +10,12 @@ from operator import or_
 import pytest
 
 from aftershock import gate
-from aftershock.gate.cover import cover
+from aftershock.gate.gaps.cover import cover
 from aftershock.gate.risk import Factors, risk_of
 from aftershock.model import graph as model
+from aftershock.model.answers.report import Context
 from aftershock.model.change import Change, ChangedDefinition, ChangedFile
 from aftershock.model.policy import Policy
-from aftershock.model.report import Context
 
 BANDS = {"PASS": (0, 3.9), "WARN": (4, 6.9), "FAIL": (7, 10)}
 COUNTS = ("broken", "gaps", "radius", "fan_in", "changed", "unread", "orphans")

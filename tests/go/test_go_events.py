@@ -3,7 +3,7 @@
 import pytest
 from go_shop import check, names
 
-from aftershock.evidence.reading import read
+from aftershock.gate.evidence.reading import read
 
 CASES = {
     "kafka-go": (

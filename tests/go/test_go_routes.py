@@ -4,7 +4,7 @@ import pytest
 from go_shop import check, edited, names
 
 import aftershock
-from aftershock.evidence.reading import read
+from aftershock.gate.evidence.reading import read
 
 HANDLERS = """
     package web

@@ -26,7 +26,9 @@ def shop(repo, caplog):
 
 def run_after(shop, preparation, **options):
     """The command line, in a process that first runs some Python."""
-    program = f"import os, resource, signal, sys\n{preparation}\nfrom aftershock.cli import main\nsys.exit(main())"
+    program = (
+        f"import os, resource, signal, sys\n{preparation}\nfrom aftershock.interfaces.cli import main\nsys.exit(main())"
+    )
     command = [sys.executable, "-B", "-c", program, *CHECK]
     return subprocess.run(command, cwd=shop.repo.path, capture_output=True, text=True, **options)
 

@@ -10,7 +10,7 @@ import anyio
 import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
-from aftershock.mcp.bounds import MAX_CHARS, bounded, compact
+from aftershock.interfaces.mcp.bounds import MAX_CHARS, bounded, compact
 
 TAX = "def rate(n=1):\n    return n\n"
 FINDING = {"title": "Rounds too early", "severity": "HIGH", "path": "tax.py", "line": 2, "rule": "rounding"}
@@ -169,7 +169,7 @@ def test_standard_output_is_only_the_protocol_and_the_end_of_input_ends_the_serv
 
 
 def test_without_the_sdk_the_error_names_the_install_command(shop):
-    start = "import sys; sys.modules['mcp'] = None; from aftershock.cli import main; sys.exit(main())"
+    start = "import sys; sys.modules['mcp'] = None; from aftershock.interfaces.cli import main; sys.exit(main())"
     done = subprocess.run([sys.executable, "-c", start, "mcp"], cwd=shop.path, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (2, "")
     assert "pip install '.[mcp]'" in done.stderr

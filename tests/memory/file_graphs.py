@@ -1,7 +1,7 @@
 """Small graphs of files that import each other."""
 
-from aftershock.memory.graph import Batch, Edge, Hop, Node, node_id
-from aftershock.memory.walk import walk
+from aftershock.review.stores.graph import Batch, Edge, Hop, Node, node_id
+from aftershock.review.stores.walk import walk
 
 IMPORTS, IMPORTERS = Hop("IMPORTS", "out"), Hop("IMPORTS", "in")
 

@@ -67,7 +67,7 @@ def test_reading_creates_nothing_and_the_data_folder_moves(project, tmp_path, mo
 
 
 def test_a_cut_walk_says_so(project, monkeypatch):
-    monkeypatch.setattr("aftershock.memory.recall.MAX_FINDINGS", 2)
+    monkeypatch.setattr("aftershock.review.memory.recall.MAX_FINDINGS", 2)
     project.record(1, entries=[project.entry(title=title) for title in "abc"])
     project.record(2, entries=[project.entry(title="c")])
     recalled = project.recall("shop/jobs.py")
@@ -123,7 +123,7 @@ def test_forget_leaves_no_trace_even_while_another_process_has_the_store_open(pr
 
 
 def test_forget_fails_while_a_reader_holds_the_log_and_a_retry_finishes(project, monkeypatch):
-    monkeypatch.setattr("aftershock.memory.sqlite.WRITE_WAIT", 0.05)
+    monkeypatch.setattr("aftershock.review.stores.sqlite.WRITE_WAIT", 0.05)
     project.record(1, author="zq-unique")
     with closing(sqlite3.connect(project.database, isolation_level=None)) as reader:
         reader.execute("BEGIN")

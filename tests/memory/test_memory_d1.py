@@ -5,9 +5,9 @@ from contextlib import closing
 import pytest
 
 import aftershock
-from aftershock.memory import stores
-from aftershock.memory.graph import Batch, Conflict
-from aftershock.model.memory import MemoryUnavailable
+from aftershock.model.answers.memory import MemoryUnavailable
+from aftershock.review.stores import connect as stores
+from aftershock.review.stores.graph import Batch, Conflict
 
 from file_graphs import file, fill, walked
 from servers.d1 import ACCOUNT, READ_TOKEN, TOKEN, failure

@@ -9,8 +9,8 @@ from contextlib import closing
 
 import pytest
 
-from aftershock.memory import sqlite
-from aftershock.model.memory import MemoryUnavailable
+from aftershock.model.answers.memory import MemoryUnavailable
+from aftershock.review.stores import sqlite
 
 WRITER = """
 import sys, aftershock

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import aftershock
-from aftershock.memory import schema
-from aftershock.model.memory import MemoryUnavailable
+from aftershock.model.answers.memory import MemoryUnavailable
+from aftershock.review.stores import schema
 
 SAMPLES = Path(__file__).parent / "formats"
 EXPORT = SAMPLES / "export-1.jsonl"

@@ -3,8 +3,8 @@
 import pytest
 
 import aftershock
-from aftershock.memory import files
-from aftershock.memory.counting import Counted
+from aftershock.review.memory import files
+from aftershock.review.stores.counting import Counted
 
 MODULES = {f"shop/m{number}.py": "import shop.tax\n" for number in range(320)}
 

@@ -12,9 +12,9 @@ import psycopg
 import pytest
 
 import aftershock
-from aftershock.memory import stores
-from aftershock.memory.graph import Batch, Conflict, Observation, node_id
-from aftershock.model.memory import MemoryUnavailable
+from aftershock.model.answers.memory import MemoryUnavailable
+from aftershock.review.stores import connect as stores
+from aftershock.review.stores.graph import Batch, Conflict, Observation, node_id
 
 import programs
 from file_graphs import edge, file, fill, walked
@@ -253,6 +253,6 @@ def test_a_password_is_never_shown(project, postgres_server, written, words):
 
 def test_a_missing_extra_names_its_install_command(project, url, monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
-    monkeypatch.delitem(sys.modules, "aftershock.memory.postgres", raising=False)
+    monkeypatch.delitem(sys.modules, "aftershock.review.stores.postgres", raising=False)
     with pytest.raises(MemoryUnavailable, match=r"pip install '\.\[postgres\]'"):
         project.show()

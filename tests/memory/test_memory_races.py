@@ -2,7 +2,7 @@
 
 import pytest
 
-from aftershock.memory.counting import Counted
+from aftershock.review.stores.counting import Counted
 
 EDIT = {"shop/tax.py": "RATE = 2\n"}
 

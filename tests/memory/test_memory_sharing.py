@@ -10,10 +10,12 @@ import pytest
 from msgspec.structs import replace
 
 import aftershock
-from aftershock.memory import export, merging, paging, stores
-from aftershock.memory.counting import Counted
-from aftershock.memory.graph import Contents
-from aftershock.model.memory import MemoryUnavailable
+from aftershock.model.answers.memory import MemoryUnavailable
+from aftershock.review.memory import export, merging
+from aftershock.review.stores import connect as stores
+from aftershock.review.stores import paging
+from aftershock.review.stores.counting import Counted
+from aftershock.review.stores.graph import Contents
 
 from file_graphs import file, fill
 from servers.fixtures import KINDS

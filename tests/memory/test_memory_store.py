@@ -7,10 +7,10 @@ from contextlib import ExitStack, closing
 import pytest
 from msgspec.structs import replace
 
-from aftershock.memory import stores
-from aftershock.memory.graph import Batch, Collision, Conflict, Hop, Observation, Position
-from aftershock.memory.writing import atomically
 from aftershock.model.errors import AftershockError
+from aftershock.review.stores import connect as stores
+from aftershock.review.stores.graph import Batch, Collision, Conflict, Hop, Observation, Position
+from aftershock.review.stores.writing import atomically
 
 from file_graphs import IMPORTERS, IMPORTS, edge, file, fill, walked
 

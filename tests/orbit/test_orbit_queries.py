@@ -4,7 +4,7 @@ import pytest
 from orbit_shop import CALLS, DEFINITIONS, FAILING, FILES, PASSING, ids, notes
 
 from aftershock import AftershockError
-from aftershock.web import Client, WebError
+from aftershock.support.web import Client, WebError
 
 from standins.orbit import PATH
 from standins.server import Reply
@@ -24,7 +24,7 @@ class Clock:
 def clock(project, monkeypatch):
     clock = Clock()
     project.orbit.clock = clock.monotonic
-    monkeypatch.setattr("aftershock.orbit.queries.time", clock)
+    monkeypatch.setattr("aftershock.forges.orbit.queries.time", clock)
     return clock
 
 
@@ -78,7 +78,7 @@ def test_a_long_walk_keeps_to_60_queries_a_minute(project, clock):
 
 
 def test_a_walk_that_is_cut_does_not_pass(project, monkeypatch):
-    monkeypatch.setattr("aftershock.orbit.walk.MOST_DEFINITIONS", 2)
+    monkeypatch.setattr("aftershock.forges.orbit.walk.MOST_DEFINITIONS", 2)
     report = project.start().check(PASSING)
     assert (report.uncovered, report.verdict) == ((), "WARN")
 

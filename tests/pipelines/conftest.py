@@ -11,8 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from aftershock.memory import stores, surfaces
-from aftershock.systems import surface_file
+from aftershock.review.snapshots import surfaces
+from aftershock.review.stores import connect as stores
+from aftershock.system.surfaces import file as surface_file
 
 import programs
 

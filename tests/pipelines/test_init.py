@@ -6,7 +6,7 @@ import pytest
 from ruamel.yaml import YAML
 
 import aftershock
-from aftershock.pipelines.rendering import shipped
+from aftershock.forges.pipelines.rendering import shipped
 
 import programs
 

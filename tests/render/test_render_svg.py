@@ -9,7 +9,7 @@ import pytest
 from msgspec.structs import replace
 
 import aftershock
-from aftershock.model.report import Reached
+from aftershock.model.answers.report import Reached
 
 SVG = "{http://www.w3.org/2000/svg}"
 

@@ -81,7 +81,8 @@ def test_when_it_is_off_it_imports_nothing_more(repo, python):
         import sys
         def test_modules():
             loaded = {name for name in sys.modules if name.startswith(("aftershock", "msgspec", "tree_sitter"))}
-            assert loaded == {"aftershock", "aftershock.model", "aftershock.model.version", "aftershock.pytest_plugin"}
+            own = {"model", "model.version", "interfaces", "interfaces.pytest_plugin"}
+            assert loaded == {"aftershock", *(f"aftershock.{name}" for name in own)}
     """
     repo.write({"test_modules.py": test})
     assert python("-m", "pytest").returncode == 0

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from aftershock.memory import stores
+from aftershock.review.stores import connect as stores
 
 from servers.api import Server
 

@@ -9,10 +9,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 import aftershock
-from aftershock import web
-from aftershock.memory import stores, wire
-from aftershock.memory.graph import Batch, Conflict, Edge, Hop, Node, Observation, node_id
-from aftershock.model.memory import MemoryUnavailable
+from aftershock.model.answers.memory import MemoryUnavailable
+from aftershock.review.stores import connect as stores
+from aftershock.review.stores.graph import Batch, Conflict, Edge, Hop, Node, Observation, node_id
+from aftershock.review.stores.remote import wire
+from aftershock.support import web
 
 from servers.api import TOKEN, Server
 

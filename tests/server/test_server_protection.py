@@ -6,8 +6,8 @@ import pytest
 from msgspec import to_builtins
 
 import aftershock
-from aftershock.memory import records
-from aftershock.memory.graph import node_id
+from aftershock.review.memory import records
+from aftershock.review.stores.graph import node_id
 
 from servers.api import TOKEN, Server
 

@@ -5,8 +5,8 @@ import json
 import jsonschema
 import pytest
 
-from aftershock.memory import wire
-from aftershock.memory.graph import node_id
+from aftershock.review.stores.graph import node_id
+from aftershock.review.stores.remote import wire
 
 from servers.api import Server
 

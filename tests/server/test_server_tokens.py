@@ -5,10 +5,10 @@ import socket
 import pytest
 
 import aftershock
-from aftershock.memory import surfaces
-from aftershock.memory.graph import node_id
-from aftershock.server import app, tokens
-from aftershock.server.pool import Pool
+from aftershock.interfaces.server import app, tokens
+from aftershock.interfaces.server.pool import Pool
+from aftershock.review.snapshots import surfaces
+from aftershock.review.stores.graph import node_id
 
 from servers.api import TOKEN, Server
 

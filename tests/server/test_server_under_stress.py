@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from aftershock.memory import export, stores
-from aftershock.server.app import ROUTES
+from aftershock.interfaces.server.app import ROUTES
+from aftershock.review.memory import export
+from aftershock.review.stores import connect as stores
 
 import programs
 from servers.api import TOKEN, Server

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 import aftershock
-from aftershock.memory import buckets, records
+from aftershock.review.memory import records
+from aftershock.review.snapshots import buckets
 
 CHECK = ("check", "--base", "main", "--format", "json")
 SAMPLES = Path(__file__).parent / "formats"
@@ -44,7 +45,13 @@ def test_a_check_saves_its_whole_result_and_prints_the_same(shop, store_url, art
 def test_without_a_store_nothing_is_saved_or_imported(shop):
     done = shop.run(*CHECK, "--pr", "12", env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert done.returncode == 1 and "aftershock.gate" in done.stderr
-    for module in ("aftershock.memory", "aftershock.api.keeping", "aftershock.model.snapshots", "sqlite3", "obstore"):
+    for module in (
+        "aftershock.review.memory",
+        "aftershock.review.snapshots.keeping",
+        "aftershock.model.answers.snapshots",
+        "sqlite3",
+        "obstore",
+    ):
         assert module not in done.stderr
     assert [file.name for file in (shop.path / ".git/aftershock").iterdir()] == ["cache"]
     for command in (("snapshots", "list"), ("replay", shop.head)):
@@ -145,7 +152,7 @@ def test_prune_goes_by_age_and_count_and_a_dry_run_tells_the_same(shop, store, m
 
 def test_a_check_that_meets_a_removal_never_refers_to_what_is_gone(shop, store, tmp_path, monkeypatch):
     monkeypatch.setenv("AFTERSHOCK_ARTIFACT_URL", str(tmp_path / "artifacts"))
-    monkeypatch.setattr("aftershock.memory.results._PAUSES", (0, 0))
+    monkeypatch.setattr("aftershock.review.snapshots.results._PAUSES", (0, 0))
     report, delete = shop.check(), buckets.Folder.delete
     monkeypatch.setattr(buckets.Folder, "delete", lambda folder, name: (shop.check(), delete(folder, name)))
     aftershock.prune_snapshots(repo=shop.path, keep=0)

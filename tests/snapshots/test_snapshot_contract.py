@@ -7,9 +7,11 @@ from hashlib import sha256
 import pytest
 from msgspec.structs import replace
 
-from aftershock.memory import records, snapshot_sql, stores
-from aftershock.memory.graph import Conflict
-from aftershock.model.snapshots import Snapshot
+from aftershock.model.answers.snapshots import Snapshot
+from aftershock.review.memory import records
+from aftershock.review.snapshots import sql as snapshot_sql
+from aftershock.review.stores import connect as stores
+from aftershock.review.stores.graph import Conflict
 
 
 @pytest.fixture

@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 import aftershock
-from aftershock.memory import outbox, records
+from aftershock.review.memory import records
+from aftershock.review.outbox import folder as outbox
 
 from servers import api, s3
 
@@ -117,7 +118,7 @@ def test_a_check_outlives_a_wrong_setting_of_a_real_bucket(shop, store, bucket, 
 
 
 def test_a_bucket_is_not_opened_without_a_key_or_in_the_clear(monkeypatch):
-    from aftershock.memory import s3 as buckets
+    from aftershock.review.snapshots import s3 as buckets
 
     monkeypatch.setattr(buckets, "S3Store", lambda *_, **__: pytest.fail("it was opened"))
     with pytest.raises(aftershock.AftershockError, match="needs a key"):

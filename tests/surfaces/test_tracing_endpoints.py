@@ -4,7 +4,7 @@ import pytest
 from tracing_help import affected, broken, contacts, edit, traced
 
 from aftershock.api.surfaces import load_surface
-from aftershock.gate.tracing import trace
+from aftershock.system.tracing import trace
 
 SERVICE = """
     from flask import Flask

@@ -3,7 +3,7 @@
 from aftershock import git
 from aftershock.api.surfaces import load_surface, own_offers
 from aftershock.api.workspace import opened
-from aftershock.gate.tracing import affected_by, trace
+from aftershock.system.tracing import affected_by, trace
 
 
 def affected(repo, name="lib"):

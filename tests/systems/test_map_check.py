@@ -9,7 +9,7 @@ import yaml
 from jsonschema import Draft202012Validator
 
 import aftershock
-from aftershock.systems import schema
+from aftershock.system.map import schema
 
 LEDGER = """\
 repos:
@@ -220,7 +220,7 @@ def test_a_missing_map_is_one_line(repo):
 def test_the_published_schema_matches_the_model():
     published = json.loads(schema.FILE.read_text(encoding="utf-8"))
     Draft202012Validator.check_schema(published)
-    assert published == schema.schema(), "run: python -m aftershock.systems.schema"
+    assert published == schema.schema(), "run: python -m aftershock.system.map.schema"
 
 
 @pytest.mark.parametrize(

@@ -132,7 +132,9 @@ def test_a_wrong_setting_is_one_warning(broken, collector, wrong):
 
 
 def test_without_the_extra_only_a_run_that_asks_for_tracing_notices(broken, collector, monkeypatch):
-    program = "import sys; sys.modules['opentelemetry'] = None; from aftershock.cli import main; sys.exit(main())"
+    program = (
+        "import sys; sys.modules['opentelemetry'] = None; from aftershock.interfaces.cli import main; sys.exit(main())"
+    )
 
     def run():
         return subprocess.run([sys.executable, "-c", program, *CHECK], cwd=broken.path, capture_output=True, text=True)

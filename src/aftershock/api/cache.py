@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from aftershock import environment
 from aftershock.api.workspace import StrPath, opened, own_cache_dir
-from aftershock.model.cache import CacheInfo
+from aftershock.model.answers.cache import CacheInfo
 from aftershock.model.errors import AftershockError
+from aftershock.support import environment
 
 if TYPE_CHECKING:
     from aftershock.index.cache_folder import CacheFolder

@@ -13,12 +13,11 @@ from typing import TYPE_CHECKING, Final
 from msgspec.structs import asdict
 
 from aftershock import gate, git
-from aftershock import incidents as incident_lists
 from aftershock.api.mentions import with_mentions
 from aftershock.api.system import map_of_tree
 from aftershock.api.workspace import Progress, StrPath, Workspace, opened
-from aftershock.evidence.inputs import Inputs
-from aftershock.gate.calibration import (
+from aftershock.gate.calibration import incidents as incident_lists
+from aftershock.gate.calibration.limits import (
     FEWEST_CHANGES,
     PERCENTS,
     Findings,
@@ -29,19 +28,20 @@ from aftershock.gate.calibration import (
     spread_of,
     touched_by,
 )
+from aftershock.gate.evidence.inputs import Inputs
+from aftershock.gate.policy import source
 from aftershock.git import trouble
 from aftershock.git.base import default_base
 from aftershock.git.history import MergedChange, merged_changes
-from aftershock.model.calibration import Calibration, PastChange, SettingName, Skipped, Trouble
+from aftershock.model.answers.calibration import Calibration, PastChange, SettingName, Skipped, Trouble
+from aftershock.model.answers.report import SCHEMA, Context, Report
 from aftershock.model.errors import AftershockError
 from aftershock.model.policy import Policy
-from aftershock.model.report import SCHEMA, Context, Report
 from aftershock.model.words import count
-from aftershock.policy import source
 
 if TYPE_CHECKING:
     from aftershock.api.cross_repo import System
-    from aftershock.model.system import MapChoice
+    from aftershock.model.system.map import MapChoice
 
 _FEWEST_TROUBLED: Final = 5
 _STAGE: Final = "Checking changes"
@@ -224,7 +224,7 @@ def _published(
 
 
 def _write(workspace: Workspace, name: str, old: Policy, new: Policy) -> str | None:
-    from aftershock.policy import writing
+    from aftershock.gate.policy import writing
 
     values = {key: limit for key, limit in asdict(limits_of(new)).items() if limit != getattr(old, key)}
     if not values:

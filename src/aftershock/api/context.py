@@ -10,15 +10,16 @@ from aftershock import gate, git
 from aftershock.api.examination import examine
 from aftershock.api.observing import observed
 from aftershock.api.system import choose_map
-from aftershock.api.workspace import Progress, StrPath, Workspace, notify, opened
-from aftershock.model.context import MAX_CHARS, SNIPPET_CHARS, Guidance, GuidanceSource, ReviewContext
+from aftershock.api.workspace import Progress, StrPath, Workspace, opened
+from aftershock.model.answers.context import MAX_CHARS, SNIPPET_CHARS, Guidance, GuidanceSource, ReviewContext
+from aftershock.model.answers.memory import MemoryUnavailable, Recall
+from aftershock.model.answers.report import SCHEMA, Limitation, Report
 from aftershock.model.errors import AftershockError
-from aftershock.model.memory import MemoryUnavailable, Recall
 from aftershock.model.policy import Policy
-from aftershock.model.report import SCHEMA, Limitation, Report
+from aftershock.support.notices import notify
 
 if TYPE_CHECKING:
-    from aftershock.model.system import MapChoice
+    from aftershock.model.system.map import MapChoice
 
 
 def review_context(
@@ -48,11 +49,11 @@ def review_context(
     The answer's `block` has at most `max_chars` characters. `guidance` says where to read the repository's guidance
     files from, and `snippets` adds the nearest call sites, within `snippet_chars`.
     """
-    from aftershock.context import ranking
-    from aftershock.context.edit import Edit
-    from aftershock.context.hypotheses import hypotheses
-    from aftershock.context.snippets import snippets as call_sites
     from aftershock.render.context import block, within
+    from aftershock.review.context import ranking
+    from aftershock.review.context.edit import Edit
+    from aftershock.review.context.hypotheses import hypotheses
+    from aftershock.review.context.snippets import snippets as call_sites
 
     if min(max_chars, snippet_chars) < 0:
         raise AftershockError("A budget of characters is negative. Give `max_chars` and `snippet_chars` from 0 up.")
@@ -140,7 +141,7 @@ def _recalled(
 def _guidance(
     workspace: Workspace, ends: git.Comparison, rules: Policy, report: Report, source: GuidanceSource
 ) -> Guidance:
-    from aftershock.context.guidance import guidance
+    from aftershock.review.context.guidance import guidance
 
     changed = {path for file in report.changed_files for path in (file.path, file.old_path) if path}
     if source == "base":

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from aftershock.api.surfaces import Surfaces, own_offers
 from aftershock.api.workspace import Progress, Workspace
-from aftershock.evidence.inputs import Inputs
-from aftershock.gate.cross_repo.surveying import survey
-from aftershock.model.surface import Offers, Surface, Unread
-from aftershock.model.system import MapChoice, SystemMap
+from aftershock.gate.evidence.inputs import Inputs
+from aftershock.model.system.map import MapChoice, SystemMap
+from aftershock.model.system.surface import Offers, Surface, Unread
 from aftershock.model.tree import Tree
+from aftershock.system.impact.surveying import survey
 
 
 class System:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from aftershock.api.workspace import Progress, StrPath, opened
 
 if TYPE_CHECKING:
-    from aftershock.model.publishing import Published
-    from aftershock.model.report import Report
+    from aftershock.model.answers.publishing import Published
+    from aftershock.model.answers.report import Report
 
 
 def register_duo(
@@ -23,8 +23,8 @@ def register_duo(
     """
     from aftershock.forges.address import gitlab_address
     from aftershock.forges.duo import registration
+    from aftershock.forges.pipelines import duo
     from aftershock.git.remotes import remotes
-    from aftershock.pipelines import duo
 
     with opened(repo, None, False, None) as workspace:
         flow, agent = duo.read_flow(workspace.repo.root), duo.read_agent(workspace.repo.root)

@@ -6,18 +6,20 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from aftershock import git, policy
+from aftershock import git
 from aftershock.api.mentions import with_mentions
-from aftershock.api.workspace import StrPath, Workspace, notify
-from aftershock.evidence.inputs import Inputs, content_of
+from aftershock.api.workspace import StrPath, Workspace
+from aftershock.gate import policy
+from aftershock.gate.evidence.inputs import Inputs, content_of
+from aftershock.gate.policy.choice import Choice
 from aftershock.git.tree import GitTree
+from aftershock.model.answers.report import Context
 from aftershock.model.change import Change
 from aftershock.model.coverage import Coverage
 from aftershock.model.errors import AftershockError
 from aftershock.model.graph import Graph
 from aftershock.model.policy import Policy
-from aftershock.model.report import Context
-from aftershock.policy.choice import Choice
+from aftershock.support.notices import notify
 
 
 def examine(
@@ -62,7 +64,7 @@ def for_the_gate(
 ) -> Change:
     """Adds what a verdict needs beyond the comparison: what text says, and the result of merging with `tip`."""
     if tip and tip != base[0]:
-        from aftershock.api.merging import with_merge
+        from aftershock.diff.merge import with_merge
 
         change = with_merge(workspace, change, rules, base, head, tip)
     return with_mentions(change, graph, head)
@@ -97,7 +99,7 @@ def _compare(
     if not coverage_files:
         graph, change = workspace.compare(ends.base, ends.head, rules)
         return graph, ignoring(change, own), None
-    from aftershock import coverage
+    from aftershock.testing import coverage
 
     # Whatever can be wrong with the user's input is found before the long work starts.
     rev = None if coverage_rev is None else workspace.repo.resolve(coverage_rev)

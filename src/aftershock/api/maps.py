@@ -7,15 +7,15 @@ from pathlib import Path
 
 from aftershock import git
 from aftershock.api.workspace import Progress, StrPath, opened
-from aftershock.gate.cross_repo.links import Links
 from aftershock.git.naming import repository_name
+from aftershock.model.answers.maps import MapCheck, MapView, Problem
 from aftershock.model.errors import AftershockError
-from aftershock.model.maps import MapCheck, MapView, Problem
-from aftershock.systems import FILES, choice
-from aftershock.systems.choice import Copy
-from aftershock.systems.doubts import doubts, stale
-from aftershock.systems.names import find_entry
-from aftershock.systems.view import view
+from aftershock.system.impact.links import Links
+from aftershock.system.map import FILES, choice
+from aftershock.system.map.choice import Copy
+from aftershock.system.map.doubts import doubts, stale
+from aftershock.system.map.names import find_entry
+from aftershock.system.map.view import view
 
 
 def check_map(

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
-from aftershock.api.stores import OWN_NAME, access, data_folder, open_store
-from aftershock.api.workspace import StrPath, Workspace, notify, opened
+from aftershock.api.workspace import StrPath, Workspace, opened
+from aftershock.model.answers.memory import Finding, Forbidden, History, Recall
 from aftershock.model.errors import AftershockError
-from aftershock.model.memory import Finding, Forbidden, History, Recall
 from aftershock.model.policy import Policy
+from aftershock.review.stores.choice import OWN_NAME, access, data_folder, open_store
+from aftershock.support.notices import notify
 
 
 def show_memory(
@@ -22,7 +23,7 @@ def show_memory(
     config: StrPath | None = None,
 ) -> History:
     """What memory holds on a file, a rule or an author; with none of them, the hot spots."""
-    from aftershock.memory import history
+    from aftershock.review.memory import history
 
     if sum(subject is not None for subject in (file, rule, author)) > 1:
         raise AftershockError("--file, --rule and --author each name what to show. Give only one of them.")
@@ -44,7 +45,7 @@ def show_memory(
 
 def dismiss_finding(id: str, /, *, reason: str = "", undo: bool = False, repo: StrPath = ".") -> Finding:
     """Say why a finding is no problem, so that it is never advice again; or `undo` that."""
-    from aftershock.memory import corrections
+    from aftershock.review.memory import corrections
 
     if undo == bool(reason.strip()):
         raise AftershockError("Give either a --reason why the finding is no problem, or --undo.")
@@ -54,8 +55,9 @@ def dismiss_finding(id: str, /, *, reason: str = "", undo: bool = False, repo: S
 
 def forget_author(author: str, /, *, repo: StrPath = ".") -> bool:
     """Erase an author from the store, its log and free pages, and the data folder. Returns whether any had them."""
-    from aftershock.memory import corrections, records, stores
-    from aftershock.memory.outbox import Outbox
+    from aftershock.review.memory import corrections, records
+    from aftershock.review.outbox.folder import Outbox
+    from aftershock.review.stores import connect as stores
 
     with opened(repo, None, True, None) as workspace:
 
@@ -79,7 +81,7 @@ def forget_author(author: str, /, *, repo: StrPath = ".") -> bool:
 
 def export_memory(*, authors: bool = True, repo: StrPath = ".") -> str:
     """All of memory, or all but its `authors`, as JSON Lines."""
-    from aftershock.memory import export, merging
+    from aftershock.review.memory import export, merging
 
     with opened(repo, None, True, None) as workspace, open_store(workspace, write=False) as store:
         contents = store.contents()
@@ -90,8 +92,8 @@ def import_memory(
     source: StrPath | bytes, /, *, grippy: bool = False, repo: StrPath = ".", config: StrPath | None = None
 ) -> int:
     """Add an export, given as a path or as bytes, or a database of Grippy's. Returns how many items that changed."""
-    from aftershock.memory import export, merging
-    from aftershock.memory import grippy as grippy_format
+    from aftershock.review.memory import export, merging
+    from aftershock.review.memory import grippy as grippy_format
 
     if isinstance(source, bytes):
         if grippy:
@@ -134,7 +136,7 @@ def recall(
     author: str | None = None,
 ) -> Recall:
     """What memory knows of a change. It creates nothing, and fails only with `MemoryUnavailable`."""
-    from aftershock.memory import recall
+    from aftershock.review.memory import recall
 
     name = author_name(workspace, author) if author and rules.author_history else None
     with open_store(workspace, write=False) as store:

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from aftershock import telemetry
+from aftershock.model.answers.report import Report
 from aftershock.model.errors import AftershockError
-from aftershock.model.report import Report
+from aftershock.support import telemetry
 
 
 @contextmanager

@@ -7,31 +7,34 @@ from typing import Final
 
 from msgspec.structs import replace
 
-from aftershock import git, orbit, policy
+from aftershock import git
 from aftershock.api.examination import context_of
-from aftershock.api.own_files import with_own_files
 from aftershock.api.replaying import read_evidence
-from aftershock.api.workspace import StrPath, Workspace, notify
-from aftershock.environment import seconds
-from aftershock.evidence.inputs import Inputs, changed_paths, content_of
+from aftershock.api.workspace import StrPath, Workspace
+from aftershock.diff.links import with_links
+from aftershock.diff.own_files import with_own_files
+from aftershock.forges import orbit
 from aftershock.forges.address import Address, gitlab_address
 from aftershock.forges.locating import credentials_of
+from aftershock.forges.orbit.edits import Ends
+from aftershock.forges.orbit.queries import Orbit
+from aftershock.forges.orbit.readiness import NotReadyError
+from aftershock.gate import policy
+from aftershock.gate.evidence.inputs import Inputs, changed_paths, content_of
 from aftershock.git.fetching import Fetcher
 from aftershock.git.hunks import hunks
 from aftershock.git.remotes import remotes
 from aftershock.index.files import category
-from aftershock.index.links import with_links
 from aftershock.index.revision import FactStore, Revision
+from aftershock.model.answers.provenance import Provenance
+from aftershock.model.answers.report import Limitation
 from aftershock.model.change import Change
 from aftershock.model.errors import AftershockError
 from aftershock.model.graph import Graph
-from aftershock.model.provenance import Provenance
-from aftershock.model.report import Limitation
 from aftershock.model.tree import Tree
-from aftershock.orbit.edits import Ends
-from aftershock.orbit.queries import Orbit
-from aftershock.orbit.readiness import NotReadyError
-from aftershock.web import Client, WebError
+from aftershock.support.environment import seconds
+from aftershock.support.notices import notify
+from aftershock.support.web import Client, WebError
 
 _WAIT: Final = 180
 _RETRIES: Final = 6

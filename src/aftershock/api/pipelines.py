@@ -4,13 +4,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Final
 
 from aftershock import git
-from aftershock.api.saving import ensure_writable, save
 from aftershock.api.workspace import StrPath, opened
+from aftershock.model.answers.pipelines import PipelineSetup
 from aftershock.model.errors import AftershockError
-from aftershock.model.pipelines import PipelineSetup
+from aftershock.support.saving import ensure_writable, save
 
 if TYPE_CHECKING:
-    from aftershock.pipelines import Plan
+    from aftershock.forges.pipelines import Plan
 
 _ONLY_HERE: Final = (
     "Your copy of aftershock is on no git server, so only a runner on this machine can install it. For any other, "
@@ -30,8 +30,8 @@ def init_pipeline(
     repo: StrPath = ".",
 ) -> PipelineSetup:
     """Write the pipeline for "gitlab" or "github". If a file is in the way, none is written."""
-    from aftershock.pipelines import github, gitlab, source
-    from aftershock.pipelines.duo import add_to as add_duo
+    from aftershock.forges.pipelines import github, gitlab, source
+    from aftershock.forges.pipelines.duo import add_to as add_duo
 
     if forge not in ("gitlab", "github"):
         raise AftershockError(f"There is no pipeline for {forge!r}. Choose gitlab or github.")

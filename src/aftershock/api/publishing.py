@@ -4,13 +4,14 @@ from functools import cache, partial
 
 from msgspec.structs import replace
 
-from aftershock.api.workspace import StrPath, check_number, notify, opened
+from aftershock.api.workspace import StrPath, check_number, opened
 from aftershock.forges import actions
 from aftershock.forges.events import Event
 from aftershock.forges.locating import address_of, is_overtaken, locate
+from aftershock.model.answers.publishing import MergeRequest, Published
+from aftershock.model.answers.report import Report
 from aftershock.model.errors import AftershockError, cause_of
-from aftershock.model.publishing import MergeRequest, Published
-from aftershock.model.report import Report
+from aftershock.support.notices import notify
 
 
 def find_merge_request(

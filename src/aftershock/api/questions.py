@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from aftershock import gate, git, policy
+from aftershock import gate, git
 from aftershock.api.examination import examine
 from aftershock.api.observing import observed
-from aftershock.api.saving import ensure_writable, save
 from aftershock.api.system import choose_map
 from aftershock.api.workspace import Progress, StrPath, check_number, names_store, opened
-from aftershock.model.answer import Answer
+from aftershock.gate import policy
+from aftershock.model.answers.answer import Answer
+from aftershock.model.answers.report import Explanation, GraphExport, Impact, Report, Stats
 from aftershock.model.errors import AftershockError
-from aftershock.model.report import Explanation, GraphExport, Impact, Report, Stats
 from aftershock.render import render
+from aftershock.support.saving import ensure_writable, save
 
 
 def check(
@@ -82,11 +83,11 @@ def check(
         report = completed(gate.review(*inputs))
         recording, shown = None, (warn_exit_code, source_url or "")
         if record is not None:
-            from aftershock.evidence.writing import written
+            from aftershock.gate.evidence.writing import written
 
             save(Path(record), recording := written(inputs, report, *shown), "--record")
         if snapshot and names_store():
-            from aftershock.api.keeping import save_snapshot
+            from aftershock.review.snapshots.keeping import save_snapshot
 
             save_snapshot(workspace, ends, inputs, report, recording, *shown, pr=pr)
         return report

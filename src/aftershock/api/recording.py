@@ -8,27 +8,31 @@ from typing import Final, get_args
 
 from msgspec.structs import replace
 
-from aftershock import gate, git, policy, telemetry
+from aftershock import gate, git
 from aftershock.api.examination import context_of, for_the_gate
 from aftershock.api.memory import author_name
 from aftershock.api.observing import observed
-from aftershock.api.stores import open_store, store_and_name
 from aftershock.api.system import choose_map
-from aftershock.api.workspace import Progress, StrPath, Workspace, check_number, notify, opened
-from aftershock.evidence.inputs import Inputs
-from aftershock.gate.tested import tested_definitions
+from aftershock.api.workspace import Progress, StrPath, Workspace, check_number, opened
+from aftershock.gate import policy
+from aftershock.gate.evidence.inputs import Inputs
+from aftershock.gate.gaps.tested import tested_definitions
 from aftershock.git.ancestry import is_elsewhere
 from aftershock.git.edits import edits
-from aftershock.memory import files, learning, reviews, scans, stores
-from aftershock.memory.counting import Counted
-from aftershock.memory.graph import node_id, storable
-from aftershock.memory.push import Push
-from aftershock.memory.sightings import Evidence
-from aftershock.memory.writing import atomically
+from aftershock.model.answers.memory import MemoryUnavailable, Outage, Recorded
+from aftershock.model.answers.report import SCHEMA, Verdict
 from aftershock.model.errors import AftershockError
-from aftershock.model.memory import MemoryUnavailable, Outage, Recorded
 from aftershock.model.policy import Policy
-from aftershock.model.report import SCHEMA, Verdict
+from aftershock.review.memory import files, learning, reviews, scans
+from aftershock.review.memory.push import Push
+from aftershock.review.memory.sightings import Evidence
+from aftershock.review.stores import connect as stores
+from aftershock.review.stores.choice import open_store, store_and_name
+from aftershock.review.stores.counting import Counted
+from aftershock.review.stores.graph import node_id, storable
+from aftershock.review.stores.writing import atomically
+from aftershock.support import telemetry
+from aftershock.support.notices import notify
 
 _MOST_NOTICES: Final = 5
 
@@ -127,7 +131,7 @@ def sync_memory(
 
     It first sends the writes that were kept while the store was down.
     """
-    from aftershock.api.resending import send_kept
+    from aftershock.review.outbox.resending import send_kept
 
     with opened(repo, config, cache, progress) as workspace:
         tree, rules = workspace.revision(rev)
@@ -171,7 +175,7 @@ def learn_history(
 def _record_or_keep(
     workspace: Workspace, evidence: Evidence, rules: Policy, ignored: list[str], target: str, strict: bool
 ) -> Recorded:
-    from aftershock.api import delivery, unsent
+    from aftershock.review.outbox import delivery, unsent
 
     url, name = store_and_name(workspace.repo)
     # Beforehand, since a write that is given up on may go on reading the trees.

@@ -7,15 +7,17 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import asdict, replace
 
-from aftershock import gate, policy
-from aftershock.api.workspace import Progress, StrPath, names_store, notify, opened, uncollected
-from aftershock.evidence.inputs import Inputs, changed_paths
+from aftershock import gate
+from aftershock.api.workspace import Progress, StrPath, names_store, opened, uncollected
+from aftershock.gate import policy
+from aftershock.gate.evidence.inputs import Inputs, changed_paths
+from aftershock.model.answers.report import Report
 from aftershock.model.errors import AftershockError
-from aftershock.model.report import Report
 from aftershock.model.version import __version__
+from aftershock.support.notices import notify
 
 if TYPE_CHECKING:
-    from aftershock.evidence.reading import Recording
+    from aftershock.gate.evidence.reading import Recording
 
 
 class Replayed(NamedTuple):
@@ -96,8 +98,8 @@ def _found(typed: str, repo: StrPath) -> tuple["Recording", str]:
 
 
 def read_evidence(file: Path, name: str) -> "Recording":
-    from aftershock.evidence.envelope import UnusableError
-    from aftershock.evidence.reading import read
+    from aftershock.gate.evidence.envelope import UnusableError
+    from aftershock.gate.evidence.reading import read
 
     try:
         with file.open("rb") as stream:

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 
-from aftershock import gate, git, runners
+from aftershock import gate, git
 from aftershock.api.examination import examine
 from aftershock.api.observing import observed
 from aftershock.api.workspace import Progress, StrPath, opened
-from aftershock.gate.selection import tests_named
+from aftershock.gate.selection.select import tests_named
+from aftershock.model.answers.report import SCHEMA, Limitation, Report
+from aftershock.model.answers.selection import Runner, Selection
 from aftershock.model.errors import AftershockError
 from aftershock.model.graph import Graph
 from aftershock.model.policy import Policy
-from aftershock.model.report import SCHEMA, Limitation, Report
-from aftershock.model.selection import Runner, Selection
+from aftershock.testing import runners
 
 
 def select_tests(
@@ -32,7 +33,7 @@ def select_tests(
 
     The commands are for the project around the folder `repo`, and those inside it. `runner` overrules detection.
     """
-    from aftershock.runners.plan import plan
+    from aftershock.testing.runners.plan import plan
 
     if runner is not None and runner not in runners.names():
         raise AftershockError(f"There is no runner {runner!r}. Use one of: {', '.join(runners.names())}.")

@@ -12,17 +12,21 @@ from typing import Final
 from msgspec.structs import replace
 
 from aftershock import gate
-from aftershock.api.stores import access
-from aftershock.api.workspace import StrPath, notify, opened, uncollected
-from aftershock.evidence import reading
-from aftershock.evidence.envelope import UnusableError
+from aftershock.api.workspace import StrPath, opened, uncollected
+from aftershock.gate.evidence import reading
+from aftershock.gate.evidence.envelope import UnusableError
 from aftershock.git.naming import configured_name, repository_name
-from aftershock.memory import parcels, records, results, stores, surfaces
-from aftershock.memory.buckets import write_durably
-from aftershock.memory.graph import storable
-from aftershock.memory.snapshots import ArtifactStore, SnapshotStore
+from aftershock.model.answers.snapshots import Pruned, SavedCheck, Snapshot
 from aftershock.model.errors import AftershockError
-from aftershock.model.snapshots import Pruned, SavedCheck, Snapshot
+from aftershock.review.memory import records
+from aftershock.review.outbox import parcels
+from aftershock.review.snapshots import results, surfaces
+from aftershock.review.snapshots.buckets import write_durably
+from aftershock.review.snapshots.store import ArtifactStore, SnapshotStore
+from aftershock.review.stores import connect as stores
+from aftershock.review.stores.choice import access
+from aftershock.review.stores.graph import storable
+from aftershock.support.notices import notify
 
 _PAGE: Final = 200
 _DAY: Final = 86_400_000

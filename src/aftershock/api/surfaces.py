@@ -7,24 +7,26 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from aftershock import git, policy
-from aftershock.api.workspace import Progress, StrPath, Workspace, notify, opened, own_cache_dir
-from aftershock.gate.tracing import surface_of
+from aftershock import git
+from aftershock.api.workspace import Progress, StrPath, Workspace, opened, own_cache_dir
+from aftershock.diff.breaks.withdrawals import doubted
+from aftershock.gate import policy
 from aftershock.git.naming import repository_name
 from aftershock.index import Index
-from aftershock.index.offers import offer_of, offers_of
-from aftershock.index.takes import uses_of
-from aftershock.index.withdrawals import doubted
+from aftershock.model.answers.memory import Forbidden, MemoryUnavailable
 from aftershock.model.change import Change
 from aftershock.model.errors import AftershockError
 from aftershock.model.graph import Graph
-from aftershock.model.memory import Forbidden, MemoryUnavailable
 from aftershock.model.policy import Policy
-from aftershock.model.surface import Exported, Offers, Surface, Unread
-from aftershock.model.system import STORE, Repo
+from aftershock.model.system.map import STORE, Repo
+from aftershock.model.system.surface import Exported, Offers, Surface, Unread
 from aftershock.model.tree import Tree
-from aftershock.systems import surface_file
-from aftershock.systems.names import forge_name
+from aftershock.support.notices import notify
+from aftershock.system.map.names import forge_name
+from aftershock.system.surfaces import file as surface_file
+from aftershock.system.surfaces.offers import offer_of, offers_of
+from aftershock.system.surfaces.takes import uses_of
+from aftershock.system.tracing import surface_of
 
 
 def export_surface(
@@ -39,10 +41,11 @@ def export_surface(
     progress: Progress | None = None,
 ) -> Exported:
     """Write what a commit offers to other repositories and takes from them: to a file, the store, or both."""
-    from aftershock.api.saving import ensure_writable, save
-    from aftershock.api.stores import access
-    from aftershock.memory import stores, surfaces
-    from aftershock.memory.graph import storable
+    from aftershock.review.snapshots import surfaces
+    from aftershock.review.stores import connect as stores
+    from aftershock.review.stores.choice import access
+    from aftershock.review.stores.graph import storable
+    from aftershock.support.saving import ensure_writable, save
 
     url = stores.configured_url()
     if output is None and not store:
@@ -90,7 +93,7 @@ class Surfaces:
         return _first(name, found)
 
     def _stored(self, name: str, entry: Repo) -> Surface | Unread:
-        from aftershock.memory.stores import configured_url
+        from aftershock.review.stores.connect import configured_url
 
         if not (url := configured_url()):
             return Unread(name, "Its surface is in the store, and none is named. Set AFTERSHOCK_STORE_URL.")
@@ -180,9 +183,9 @@ def _from_file(name: str, file: Path) -> Surface | Unread:
 
 def _from_store(name: str, url: str, known_as: Sequence[str]) -> Surface | Unread:
     """Raises `MemoryUnavailable` only for what would befall any other repository too."""
-    from aftershock.api.stores import access
-    from aftershock.memory import surfaces
-    from aftershock.memory.graph import storable
+    from aftershock.review.snapshots import surfaces
+    from aftershock.review.stores.choice import access
+    from aftershock.review.stores.graph import storable
 
     names, refusals = [storable(each.lower()) for each in known_as], []
     for each in names:

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from aftershock import git
-from aftershock.api.workspace import StrPath, Workspace, names_store, notify
+from aftershock.api.workspace import StrPath, Workspace, names_store
 from aftershock.model.errors import AftershockError
 from aftershock.model.tree import Tree
-from aftershock.systems import FILES
+from aftershock.support.notices import notify
+from aftershock.system.map import FILES
 
 if TYPE_CHECKING:
-    from aftershock.model.system import MapChoice, SystemMap
+    from aftershock.model.system.map import MapChoice, SystemMap
 
 
 def choose_map(
@@ -22,7 +23,7 @@ def choose_map(
     """The map for a change, and the folder that its checkouts and surfaces start from. None if there is no map."""
     if not _has_map((ends.base, ends.head, ends.target), system_map, repo_name):
         return None
-    from aftershock.systems.choice import for_change
+    from aftershock.system.map.choice import for_change
 
     given = None if system_map is None else (Path(system_map), workspace.name(Path(system_map)))
     choice, notice = for_change(base=ends.base, head=ends.head, target=ends.target, given=given)
@@ -36,8 +37,8 @@ def map_of_tree(
     """Likewise one map for many changes, where there is no gate to loosen."""
     if not _has_map((tree,), system_map, repo_name):
         return None
-    from aftershock.model.system import MapChoice
-    from aftershock.systems.choice import find, from_file
+    from aftershock.model.system.map import MapChoice
+    from aftershock.system.map.choice import find, from_file
 
     copy = find(tree) if system_map is None else from_file(Path(system_map), workspace.name(Path(system_map)))
     return _placed(workspace, MapChoice(copy.valid(), copy.name), system_map, repo_name) if copy else None
@@ -67,7 +68,7 @@ def _placed(
 def own_entry(repo: git.Repository, system: "SystemMap", source: str, repo_name: str | None) -> tuple[str, str]:
     """Which entry `repo` is; or "" and a sentence on why that is not known. A wrong `repo_name` is an error."""
     from aftershock.git.naming import repository_name
-    from aftershock.systems.names import find_entry
+    from aftershock.system.map.names import find_entry
 
     name, why = find_entry(system, repo_name or repository_name(repo), source)
     if why and repo_name:

@@ -7,19 +7,21 @@ from collections.abc import Iterator
 
 from msgspec.structs import asdict
 
-from aftershock import git, policy
+from aftershock import git
 from aftershock.api.examination import ignoring
 from aftershock.api.mentions import with_mentions
-from aftershock.api.merging import with_merge
-from aftershock.api.workspace import Workspace, notify
-from aftershock.evidence.inputs import Inputs, changed_paths, content_of, file_digests
-from aftershock.evidence.reading import Recording
+from aftershock.api.workspace import Workspace
+from aftershock.diff.merge import with_merge
+from aftershock.gate import policy
+from aftershock.gate.evidence.inputs import Inputs, changed_paths, content_of, file_digests
+from aftershock.gate.evidence.reading import Recording
 from aftershock.git.tree import GitTree
 from aftershock.git.worktree import staged_tree
 from aftershock.index.files import category
 from aftershock.model.errors import AftershockError
 from aftershock.model.tree import Tree
 from aftershock.model.version import __version__
+from aftershock.support.notices import notify
 
 _UNCOMMITTED = ("working tree", "index", "patch")
 

@@ -4,18 +4,20 @@ import gc
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from aftershock import environment, git, policy
-from aftershock.api.own_files import with_own_files
-from aftershock.git.tracking import tracked
+from aftershock import git
+from aftershock.diff.own_files import with_own_files
+from aftershock.gate import policy
+from aftershock.git.tracking import named_folder
 from aftershock.model.change import Change
 from aftershock.model.errors import AftershockError
 from aftershock.model.graph import Graph
 from aftershock.model.policy import Policy
 from aftershock.model.tree import Tree
+from aftershock.support import environment
+from aftershock.support.notices import notify
 
 if TYPE_CHECKING:
     from aftershock.index import Index
@@ -24,16 +26,6 @@ StrPath = str | os.PathLike[str]
 
 Progress = Callable[[str, int, int], None]
 """Told the stage, how much of it is done, and the total."""
-
-
-@lru_cache(maxsize=4)  # one look and one notice in a run
-def named_folder(repo: git.Repository, variable: str, *prefixes: str) -> Path | None:
-    """The folder that a variable names, unless a change can have committed the files that we would read there."""
-    folder = environment.folder(variable)
-    if folder and (path := tracked(repo, folder, prefixes)):
-        notify(f"{variable} is not used, since git tracks {path!r} there. Untrack that, or name another folder.")
-        return None
-    return folder
 
 
 def named_cache_dir(repo: git.Repository) -> Path | None:
@@ -79,8 +71,10 @@ class Workspace:
         return graph
 
     def compare(self, base: Tree, head: Tree, rules: Policy) -> tuple[Graph, Change]:
+        from aftershock.diff.trees import compare
+
         index = self.index(rules)
-        graph, change, base_graph = index.compare(base, head)
+        graph, change, base_graph = compare(index, base, head)
         if base_graph:
             from aftershock.gate.baseline import with_baseline
 
@@ -125,14 +119,6 @@ def uncollected() -> Iterator[None]:
     finally:
         if collects:
             gc.enable()
-
-
-def notify(*notices: str) -> None:
-    """Tell of things that leave the answer as it is, such as a rebuilt cache."""
-    for notice in filter(None, notices):
-        import logging
-
-        logging.getLogger("aftershock").warning("%s", notice)
 
 
 def check_number(pr: object) -> None:

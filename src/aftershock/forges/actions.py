@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Final
 
-from aftershock.model.report import Report
+from aftershock.model.answers.report import Report
 from aftershock.render import markdown
 from aftershock.render.escape import visible
 from aftershock.render.findings import findings_of

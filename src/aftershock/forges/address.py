@@ -10,13 +10,13 @@ from urllib.parse import quote, urlsplit
 
 from msgspec import Struct
 
-from aftershock.environment import setting
 from aftershock.git.remotes import by_rank, host_and_path
+from aftershock.model.answers.publishing import ForgeName
 from aftershock.model.errors import AftershockError
-from aftershock.model.publishing import ForgeName
+from aftershock.support.environment import setting
 
 if TYPE_CHECKING:
-    from aftershock.web import Client
+    from aftershock.support.web import Client
 
 
 TOKEN_VARIABLES: Final[dict[ForgeName, tuple[str, ...]]] = {
@@ -47,7 +47,7 @@ class Address(Struct, frozen=True):
         return f"/repos/{quote(self.project)}"
 
     def client(self) -> "Client":
-        from aftershock.web import Client
+        from aftershock.support.web import Client
 
         if self.forge == "GitLab":
             # A job's own token cannot post, but can ask its GitLab for a merge request's target.

@@ -9,8 +9,8 @@ import msgspec
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from aftershock.environment import setting
-from aftershock.model.publishing import ForgeName
+from aftershock.model.answers.publishing import ForgeName
+from aftershock.support.environment import setting
 
 _COMMIT: Final = re.compile(r"(?!0+$)(?:[0-9a-f]{40}|[0-9a-f]{64})")
 

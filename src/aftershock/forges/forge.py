@@ -9,8 +9,8 @@ import msgspec
 from msgspec import Struct
 
 from aftershock.forges.address import Address
-from aftershock.model.publishing import Write
-from aftershock.web import Client, WebError
+from aftershock.model.answers.publishing import Write
+from aftershock.support.web import Client, WebError
 
 T = TypeVar("T")
 Guard = Callable[[], None]

@@ -9,7 +9,7 @@ import httpx
 from msgspec import Struct
 
 from aftershock.forges.forge import Comment, Forge, Guard, State
-from aftershock.web import WebError
+from aftershock.support.web import WebError
 
 _WORKFLOW: Final = "github-actions[bot]"
 

@@ -12,8 +12,8 @@ from aftershock.forges.events import Event, commit_id, event_of_ci
 from aftershock.git.fetching import Fetcher
 from aftershock.git.remotes import remotes
 from aftershock.git.repository import Repository
+from aftershock.model.answers.publishing import ForgeName, MergeRequest
 from aftershock.model.errors import AftershockError
-from aftershock.model.publishing import ForgeName, MergeRequest
 
 _HEAD_REFS: Final = {"GitLab": "refs/merge-requests/{}/head", "GitHub": "refs/pull/{}/head"}
 _TOKEN_USERS: Final = {"GitLab": "oauth2", "GitHub": "x-access-token"}
@@ -86,7 +86,7 @@ def _of_branch(push: Event, repo: Repository, notify: Callable[[str], None]) -> 
 def _asked(event: Event, repo: Repository, *, may_fail: bool) -> Event:
     """The event, with what the forge knows of its merge request."""
     from aftershock.forges.posting import FORGES, explained
-    from aftershock.web import WebError
+    from aftershock.support.web import WebError
 
     address = None
     try:

@@ -16,10 +16,10 @@ from aftershock.forges.address import TOKEN_VARIABLES, Address
 from aftershock.forges.forge import Comment, Forge, State
 from aftershock.forges.github import GitHub
 from aftershock.forges.gitlab import GitLab
-from aftershock.model.publishing import ForgeName, Published
-from aftershock.model.report import Report
+from aftershock.model.answers.publishing import ForgeName, Published
+from aftershock.model.answers.report import Report
 from aftershock.render import markdown
-from aftershock.web import WebError
+from aftershock.support.web import WebError
 
 FORGES: Final[dict[ForgeName, type[Forge]]] = {"GitLab": GitLab, "GitHub": GitHub}
 MARKER: Final = "<!-- aftershock:report -->"

@@ -2,6 +2,6 @@
 
 from aftershock.gate.check import review
 from aftershock.gate.queries import export, impact, stats, why
-from aftershock.model.report import Context
+from aftershock.model.answers.report import Context
 
 __all__ = ["Context", "export", "impact", "review", "stats", "why"]

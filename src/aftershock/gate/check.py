@@ -6,30 +6,26 @@ from typing import TYPE_CHECKING
 
 from msgspec import UNSET, UnsetType
 
-from aftershock.evidence.inputs import Inputs, evidence_of
 from aftershock.gate.baseline import as_base_judges
-from aftershock.gate.exit_path import exit_path
+from aftershock.gate.evidence.inputs import Inputs, evidence_of
 from aftershock.gate.files import impact_by_file
 from aftershock.gate.fingerprints import fingerprints_of
-from aftershock.gate.gaps import find_gaps, waive
+from aftershock.gate.gaps.exit_path import exit_path
+from aftershock.gate.gaps.find import find_gaps, waive
+from aftershock.gate.gaps.measured import Tested, WithoutCallers, overruled
+from aftershock.gate.gaps.tested import tested_definitions
 from aftershock.gate.health import health_of, limitations_of
-from aftershock.gate.measured import Tested, WithoutCallers, overruled
-from aftershock.gate.narrowing import narrowed
 from aftershock.gate.nearby import nearest_tests, uses_among
 from aftershock.gate.origin import Origin, origin_of
 from aftershock.gate.radius import radius_of
 from aftershock.gate.retirement import excused
 from aftershock.gate.risk import Factors, risk_of
-from aftershock.gate.selection import select_tests
-from aftershock.gate.tested import tested_definitions
+from aftershock.gate.selection.narrowing import narrowed
+from aftershock.gate.selection.select import select_tests
 from aftershock.gate.verdict import LEVELS, gravest_first, quotas_of, reasons_for, verdict_of
-from aftershock.model.change import Break, Change, ChangedDefinition
-from aftershock.model.coverage import Coverage
-from aftershock.model.cross_repo import CrossRepo
-from aftershock.model.graph import Basis, Graph
-from aftershock.model.policy import Policy
-from aftershock.model.provenance import Provenance
-from aftershock.model.report import (
+from aftershock.model.answers.cross_repo import CrossRepo
+from aftershock.model.answers.provenance import Provenance
+from aftershock.model.answers.report import (
     SCHEMA,
     Broken,
     Changed,
@@ -43,9 +39,13 @@ from aftershock.model.report import (
     Touched,
     WaivedUse,
 )
+from aftershock.model.change import Break, Change, ChangedDefinition
+from aftershock.model.coverage import Coverage
+from aftershock.model.graph import Basis, Graph
+from aftershock.model.policy import Policy
 
 if TYPE_CHECKING:
-    from aftershock.model.survey import Survey
+    from aftershock.model.system.survey import Survey
 
 
 def review(
@@ -92,7 +92,7 @@ def review(
     limitations = (orbit.limitations if orbit else ()) + limitations
     beyond: CrossRepo | UnsetType = UNSET
     if system:
-        from aftershock.gate.cross_repo.section import judged
+        from aftershock.system.impact.section import judged
 
         beyond, more_reasons, unknown, elsewhere = judged(system, change, radius.certain, policy)
         waived_uses += elsewhere

@@ -6,11 +6,11 @@ radius does, since any definition of the file will do. Files whose edit changes 
 
 from collections import defaultdict
 
+from aftershock.gate.gaps.tested import needs_test
 from aftershock.gate.origin import Origin
-from aftershock.gate.tested import needs_test
+from aftershock.model.answers.report import FileReason, Files
 from aftershock.model.change import Change
 from aftershock.model.graph import Basis, Graph
-from aftershock.model.report import FileReason, Files
 
 
 def impact_by_file(graph: Graph, change: Change, origin: Origin, tested: set[str]) -> Files:

@@ -5,13 +5,13 @@ They hold no commit, line or version, so two runs can be compared: an equal fing
 
 from collections.abc import Sequence
 
-from aftershock.evidence.inputs import digest
+from aftershock.gate.evidence.inputs import digest
+from aftershock.gate.gaps.tested import needs_test, unit_of
 from aftershock.gate.radius import Radius
-from aftershock.gate.tested import needs_test, unit_of
+from aftershock.model.answers.report import Fingerprints, SelectedTest
 from aftershock.model.change import Change
 from aftershock.model.graph import Graph
 from aftershock.model.policy import Policy
-from aftershock.model.report import Fingerprints, SelectedTest
 
 
 def fingerprints_of(

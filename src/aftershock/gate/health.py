@@ -2,9 +2,9 @@
 
 from typing import Final
 
+from aftershock.model.answers.report import Health, Limitation, OrphanImport
 from aftershock.model.change import Change
 from aftershock.model.graph import Graph
-from aftershock.model.report import Health, Limitation, OrphanImport
 from aftershock.model.words import count, first_few
 
 _MOST_NAMED: Final = 3

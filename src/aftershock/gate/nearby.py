@@ -9,14 +9,14 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Final
 
-from aftershock.gate.loading import is_set_up
 from aftershock.gate.origin import Origin
 from aftershock.gate.radius import Radius
+from aftershock.gate.selection.loading import is_set_up
+from aftershock.model.answers.report import Gap, SelectedTest, Use
 from aftershock.model.change import Change
 from aftershock.model.facts import Trait
 from aftershock.model.graph import Basis, Edge, Graph, Test
 from aftershock.model.policy import Policy
-from aftershock.model.report import Gap, SelectedTest, Use
 
 _TESTS: Final = 3
 _VISITS: Final = 6_000

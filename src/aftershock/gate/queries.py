@@ -6,19 +6,15 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Final
 
 from aftershock.gate.files import impact_by_file
-from aftershock.gate.gaps import find_gaps, waive
+from aftershock.gate.gaps.find import find_gaps, waive
+from aftershock.gate.gaps.measured import Tested
+from aftershock.gate.gaps.tested import is_tested, needs_test, tested_definitions
 from aftershock.gate.health import health_of, limitations_of
-from aftershock.gate.measured import Tested
 from aftershock.gate.origin import Origin, origin_of
 from aftershock.gate.radius import radius_of, trail, walk
-from aftershock.gate.selection import select_tests
+from aftershock.gate.selection.select import select_tests
 from aftershock.gate.targets import Target, find_target
-from aftershock.gate.tested import is_tested, needs_test, tested_definitions
-from aftershock.model.change import Change, ChangedDefinition, ChangedFile
-from aftershock.model.errors import AftershockError
-from aftershock.model.graph import Basis, EdgeKind, Graph
-from aftershock.model.policy import Policy
-from aftershock.model.report import (
+from aftershock.model.answers.report import (
     SCHEMA,
     Explanation,
     ExportedDefinition,
@@ -29,6 +25,10 @@ from aftershock.model.report import (
     Link,
     Stats,
 )
+from aftershock.model.change import Change, ChangedDefinition, ChangedFile
+from aftershock.model.errors import AftershockError
+from aftershock.model.graph import Basis, EdgeKind, Graph
+from aftershock.model.policy import Policy
 
 _HUBS: Final = 10
 

@@ -12,9 +12,9 @@ from heapq import heappop, heappush
 from typing import Final, NamedTuple
 
 from aftershock.gate.origin import Origin, guess_edge
+from aftershock.model.answers.report import Reached
 from aftershock.model.graph import Basis, Confidence, Definition, Edge, EdgeKind, Graph, module_id
 from aftershock.model.policy import Policy
-from aftershock.model.report import Reached
 
 _CONFIDENCES: Final[tuple[Confidence, ...]] = ("exact", "inferred", "possible")
 _DOUBT: Final = {confidence: doubt for doubt, confidence in enumerate(_CONFIDENCES)}

@@ -6,11 +6,11 @@ Code cannot show that a route is now served elsewhere, or is meant to go, so a w
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
+from aftershock.model.answers.cross_repo import RemoteBreak
+from aftershock.model.answers.report import Broken
 from aftershock.model.change import Break
-from aftershock.model.cross_repo import RemoteBreak
 from aftershock.model.endpoints import Endpoint, is_below, written
 from aftershock.model.policy import Waiver
-from aftershock.model.report import Broken
 
 _Use = TypeVar("_Use", Break, RemoteBreak)
 

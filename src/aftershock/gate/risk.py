@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import Final
 
 from aftershock.gate.verdict import LEVELS
-from aftershock.model.cross_repo import CrossRepo
-from aftershock.model.report import Risk, Verdict
+from aftershock.model.answers.cross_repo import CrossRepo
+from aftershock.model.answers.report import Risk, Verdict
 from aftershock.model.words import count
 
 _BANDS: Final[dict[Verdict, tuple[int, int]]] = {"PASS": (0, 39), "WARN": (40, 69), "FAIL": (70, 100)}

@@ -9,7 +9,8 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Final
 
-from aftershock.languages import tooling_of, toolings, topics
+from aftershock.languages import tooling_of, toolings
+from aftershock.languages.common import topics
 from aftershock.model.change import Change
 from aftershock.model.facts import Trait
 from aftershock.model.graph import (

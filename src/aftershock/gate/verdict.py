@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from typing import Final
 
 from aftershock.gate.retirement import way_out
+from aftershock.model.answers.report import Broken, Gap, Level, Reached, Reason, Rule, Verdict
 from aftershock.model.globs import matcher
 from aftershock.model.policy import Policy, reaches
-from aftershock.model.report import Broken, Gap, Level, Reached, Reason, Rule, Verdict
 from aftershock.model.words import count
 
 LEVELS: Final[dict[Verdict, Level]] = {"PASS": "low", "WARN": "medium", "FAIL": "high"}

@@ -9,8 +9,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Final
 
-from aftershock.environment import seconds
 from aftershock.model.errors import AftershockError
+from aftershock.support.environment import seconds
 
 UNSET: Final = "\0"
 """As a variable's value, takes it out of the environment."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from aftershock.git.command import decode, encode, records
 from aftershock.git.repository import Repository
 from aftershock.git.trouble import tells_of_a_fix
-from aftershock.model.memory import Edit
+from aftershock.model.answers.memory import Edit
 
 
 def edits(repo: Repository, tip: str, most: int) -> list[Edit]:

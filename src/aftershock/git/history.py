@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Final
 
 from aftershock.git.repository import Repository
-from aftershock.model.calibration import Merged
+from aftershock.model.answers.calibration import Merged
 
 _REBASE_SECONDS: Final = 3
 """A rebase commits again at once; no person commits this fast."""

@@ -3,9 +3,9 @@
 import re
 from typing import Final
 
-from aftershock.environment import setting
 from aftershock.git.remotes import by_rank, host_and_path, remotes
 from aftershock.git.repository import Repository
+from aftershock.support.environment import setting
 
 # A fork's pipeline belongs to the project that it targets.
 _CI_VARIABLES: Final = ("CI_MERGE_REQUEST_PROJECT_PATH", "CI_PROJECT_PATH", "GITHUB_REPOSITORY")

@@ -2,10 +2,13 @@
 
 import os
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 
 from aftershock.git.command import records
 from aftershock.git.repository import Repository
+from aftershock.support import environment
+from aftershock.support.notices import notify
 
 
 def tracked(repo: Repository, folder: Path, prefixes: Iterable[str]) -> str | None:
@@ -24,3 +27,13 @@ def tracked(repo: Repository, folder: Path, prefixes: Iterable[str]) -> str | No
     starts = tuple((it / prefix).as_posix().casefold() for it in inside for prefix in prefixes)
     paths = records(repo.git.output("ls-files", "-z"))
     return next((path for path in paths if path.casefold() in on_the_way or path.casefold().startswith(starts)), None)
+
+
+@lru_cache(maxsize=4)  # one look and one notice in a run
+def named_folder(repo: Repository, variable: str, *prefixes: str) -> Path | None:
+    """The folder that a variable names, unless a change can have committed the files that we would read there."""
+    folder = environment.folder(variable)
+    if folder and (path := tracked(repo, folder, prefixes)):
+        notify(f"{variable} is not used, since git tracks {path!r} there. Untrack that, or name another folder.")
+        return None
+    return folder

@@ -10,7 +10,7 @@ from typing import Final
 
 from aftershock.git.history import Commit, MergedChange
 from aftershock.git.repository import Repository
-from aftershock.model.calibration import Entry, Trouble, Unmatched
+from aftershock.model.answers.calibration import Entry, Trouble, Unmatched
 
 Blame = tuple[str, Trouble]
 """A change's id, and what went wrong with it."""

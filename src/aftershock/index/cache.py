@@ -16,8 +16,8 @@ from zlib import crc32
 
 import msgspec
 
-from aftershock.graph.linked import Linked
 from aftershock.index.cache_folder import FACTS, LIMIT_VARIABLE, LINKED, PARTIAL, CacheFolder, discard, size_limit
+from aftershock.link.incremental.linked import Linked
 
 _MAX_PACKS: Final = 48
 

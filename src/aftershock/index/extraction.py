@@ -9,8 +9,8 @@ from typing import IO, Final
 import msgspec
 
 from aftershock import languages
-from aftershock.languages.binding import HERE, UNREAD
-from aftershock.languages.builder import FactsBuilder
+from aftershock.languages.common.lower.builder import FactsBuilder
+from aftershock.languages.common.resolve.binding import HERE, UNREAD
 from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
 from aftershock.model.facts import Facts, Span
 

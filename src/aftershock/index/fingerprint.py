@@ -8,7 +8,7 @@ from pathlib import Path
 
 from aftershock.model.version import __version__
 
-_PACKAGES = ("model", "languages", "graph", "index")
+_PACKAGES = ("model", "languages", "frameworks", "link", "index")
 _LIBRARIES = ("tree_sitter", "msgspec", "json5", "pathspec")
 """Those that parse, store or match. The grammars' names start with the first."""
 

@@ -1,20 +1,16 @@
-"""What symbolic links and submodules mean for the code.
+"""What symbolic links mean for the code.
 
 A link that stays within the tree gives source a second path. An import by that path is resolved as if the file were
 there, and then leads to the real file, so that nothing is defined twice. What lies behind any other link is not read.
 """
 
-import posixpath
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Final
-
-from msgspec.structs import replace
 
 from aftershock import languages
 from aftershock.index import files
 from aftershock.languages.protocol import Offered, Project
-from aftershock.model.change import ChangedFile
 from aftershock.model.tree import Tree
 
 _MOST_LINKS: Final = 40
@@ -27,10 +23,10 @@ def aliases(tree: Tree) -> dict[str, str]:
     paths = sorted(tree.files) if symlinks else []
     found: dict[str, str] = {}
     for link in symlinks:
-        target = _followed(link, symlinks)
+        target = followed(link, symlinks)
         # A link to a folder around itself gives endless paths.
         if target and not link.startswith(f"{target}/"):
-            found |= {link + path.removeprefix(target): path for path in _at(target, paths)}
+            found |= {link + path.removeprefix(target): path for path in paths_at(target, paths)}
     return {alias: path for alias, path in found.items() if files.is_source(alias) and files.is_source(path)}
 
 
@@ -65,43 +61,7 @@ class ThroughLinks:
         return self._aliases.get(path, path)
 
 
-def with_links(changed: Iterable[ChangedFile], base: Tree, head: Tree) -> Iterator[ChangedFile]:
-    """The changed files, with those marked as unread that stand for source which may have changed unseen."""
-    if not base.links and not head.links:
-        yield from changed
-        return
-    old, new = _Links(base), _Links(head)
-    built_twice = {path: alias for alias, path in (aliases(base) | aliases(head)).items() if not is_followed(alias)}
-    for file in changed:
-        paths, problem = (file.path, file.old_path), ""
-        if any(side.is_submodule(path) for side in (old, new) for path in paths):
-            problem = "is a submodule, whose code is not read"
-        elif file.change != "added" and any(side.may_be_source(path) for side in (old, new) for path in paths):
-            problem = "is a link to source, and no longer leads where it did"
-        elif file.category == "source" and file.path in built_twice:
-            problem = f"is also built as {built_twice[file.path]}, through a link that is not followed"
-        is_unread = problem and file.category != "ignored"
-        yield replace(file, category="unread", problem=problem, linked=True) if is_unread else file
-
-
-class _Links:
-    def __init__(self, tree: Tree) -> None:
-        self._links, self._symlinks, self._paths = tree.links, tree.symlinks, sorted(tree.files)
-
-    def is_submodule(self, path: str) -> bool:
-        return path in self._links and path not in self._symlinks
-
-    def may_be_source(self, link: str) -> bool:
-        if link not in self._symlinks:
-            return False
-        target = _followed(link, self._symlinks)
-        behind = _at(target, self._paths) if target else []
-        if not behind and "." not in posixpath.basename(link):  # perhaps a folder that the tree does not hold
-            return True
-        return any(files.is_source(path) or files.is_unread_source(path) for path in (link, *behind))
-
-
-def _followed(link: str, symlinks: Mapping[str, str]) -> str | None:
+def followed(link: str, symlinks: Mapping[str, str]) -> str | None:
     """The path that a link ends at; None if it leaves the tree or never ends."""
     done: list[str] = []
     left, count = link.split("/")[::-1], 0
@@ -121,7 +81,7 @@ def _followed(link: str, symlinks: Mapping[str, str]) -> str | None:
     return "/".join(done)
 
 
-def _at(target: str, paths: Sequence[str]) -> Sequence[str]:
+def paths_at(target: str, paths: Sequence[str]) -> Sequence[str]:
     """Of the sorted paths, that of a file or those below a folder."""
     start = bisect_left(paths, target)
     if paths[start : start + 1] == [target]:

@@ -1,16 +1,28 @@
-"""One of the two revisions that a change lies between."""
+"""A linked revision, such as one of the two that a change lies between."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
-from aftershock.graph.linked import Linked, RecordedWorld
+from aftershock.index import files
 from aftershock.index.revision import Revision
+from aftershock.link.incremental.linked import Linked, RecordedWorld
+from aftershock.model.errors import AftershockError
+from aftershock.model.graph import Graph
 
 
 @dataclass
 class Side:
     revision: Revision
     linked: Linked
+    problems: dict[str, str]
+    """Why each edited file that cannot be read is so."""
+
+    def graph(self) -> Graph:
+        graph = _checked(self.linked.graph(), self.revision)
+        for path, problem in self.problems.items():
+            graph.files[path].problem = problem
+            graph.digests.pop(path, None)
+        return graph
 
     @cached_property
     def world(self) -> RecordedWorld:
@@ -24,3 +36,17 @@ class Side:
     def text(self, path: str) -> bytes:
         """Empty for a file that this revision lacks."""
         return self.revision.tree.read(path) if self.revision.blob(path) else b""
+
+
+def _checked(graph: Graph, revision: Revision) -> Graph:
+    """Refuse a graph that is empty though there is source, since every change would pass."""
+    odd = (path for path in sorted(revision.tree.files.keys() - revision.blobs.keys()) if not path.isascii())
+    graph.left_out = {path: files.BAD_NAME for path in odd if files.is_source(path) and not revision.is_ignored(path)}
+    if any(not file.problem or len(file.definitions) > 1 for file in graph.files.values()):
+        return graph
+    if graph.files:
+        file = next(iter(graph.files.values()))
+        raise AftershockError(f"No source file could be analysed: {file.path!r} {file.problem}. Fix it and try again.")
+    if any(files.is_source(path) and revision.is_ignored(path) for path in revision.tree.files):
+        raise AftershockError("The policy ignores every source file. Narrow `files.ignore` in it.")
+    return graph

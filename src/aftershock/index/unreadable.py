@@ -10,7 +10,7 @@ from typing import Final
 
 from aftershock.index.revision import Revision, suffix_of
 from aftershock.languages import language_name
-from aftershock.languages.refusal import refusal_of
+from aftershock.languages.common.syntax.refusal import refusal_of
 from aftershock.model.tree import MAX_SOURCE_BYTES
 
 _CONFLICT: Final = re.compile(rb"^(<{7}|>{7}) \S", re.MULTILINE)

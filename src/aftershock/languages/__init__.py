@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from importlib import import_module
 
-from aftershock.languages import unread
+from aftershock.languages.common.project import unread
+from aftershock.languages.common.project.tooling import NEVER, Runner, Signs, Tooling, Widening
 from aftershock.languages.protocol import Language
-from aftershock.languages.tooling import NEVER, Runner, Signs, Tooling, Widening
 
 SUFFIXES = {
     "python": (".py",),
@@ -37,7 +37,7 @@ def load(name: str) -> Language:
 
 @cache
 def toolings() -> Mapping[str, Tooling]:
-    return {name: import_module(f"{__name__}.{name}.tooling").TOOLING for name in SUFFIXES}
+    return {name: import_module(f"{__name__}.{name}.project.tooling").TOOLING for name in SUFFIXES}
 
 
 def tooling_of(path: str) -> Tooling:

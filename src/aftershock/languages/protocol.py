@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Final, Protocol, runtime_checkable
 
-from aftershock.languages.binding import Binder, Declarations
-from aftershock.languages.erasure import Erasure, Wanted
+from aftershock.languages.common.resolve.binding import Binder, Declarations
+from aftershock.languages.common.syntax.erasure import Erasure, Wanted
 from aftershock.model.facts import Facts, Outline, Ref
 from aftershock.model.graph import Test
 

@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
+from aftershock.model.answers.report import CoverageFile, Limitation, Lines
 from aftershock.model.change import Change
-from aftershock.model.report import CoverageFile, Limitation, Lines
 
 
 class Run(Struct, frozen=True, array_like=True, gc=False):

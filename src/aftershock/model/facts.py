@@ -165,7 +165,7 @@ class Outline(Struct, array_like=True, gc=False):
     notes: dict[str, list[Note]]
     """By qualified name."""
     declared: dict[str, bytes] = {}
-    """What a language's own binder finds by key, from any file. See `languages/binding.py`."""
+    """What a language's own binder finds by key, from any file. See `languages/common/resolve/binding.py`."""
 
 
 class Span(Struct, frozen=True, array_like=True, gc=False):

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from aftershock.model.cross_repo import Tier
+from aftershock.model.answers.cross_repo import Tier
 from aftershock.model.graph import EdgeKind
 
 Count = Annotated[int, Meta(ge=0)]

@@ -6,14 +6,14 @@ A format is a module and a row of the table, imported on first use.
 from importlib import import_module
 from typing import Final
 
-from aftershock.model.answer import Answer
-from aftershock.model.calibration import Calibration
-from aftershock.model.context import ReviewContext
+from aftershock.model.answers.answer import Answer
+from aftershock.model.answers.calibration import Calibration
+from aftershock.model.answers.context import ReviewContext
+from aftershock.model.answers.maps import MapCheck, MapDraft, MapView
+from aftershock.model.answers.memory import History, Recorded
+from aftershock.model.answers.report import Explanation, GraphExport, Impact, Report, Stats
+from aftershock.model.answers.selection import Selection
 from aftershock.model.errors import AftershockError
-from aftershock.model.maps import MapCheck, MapDraft, MapView
-from aftershock.model.memory import History, Recorded
-from aftershock.model.report import Explanation, GraphExport, Impact, Report, Stats
-from aftershock.model.selection import Selection
 
 __all__ = ["formats", "render"]
 

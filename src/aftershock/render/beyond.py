@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Final
 
-from aftershock.model.cross_repo import (
+from aftershock.model.answers.cross_repo import (
     AffectedRepo,
     CrossRepo,
     Matched,

@@ -6,7 +6,7 @@ from typing import Final
 
 from msgspec.structs import asdict, astuple
 
-from aftershock.model.calibration import Calibration, PastChange, Setting
+from aftershock.model.answers.calibration import Calibration, PastChange, Setting
 from aftershock.model.words import count
 from aftershock.render.escape import visible
 

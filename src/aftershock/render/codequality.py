@@ -3,7 +3,7 @@
 import json
 from typing import Final
 
-from aftershock.model.report import Report
+from aftershock.model.answers.report import Report
 from aftershock.render.findings import findings_of
 
 _SEVERITIES: Final = {"FAIL": "blocker", "WARN": "minor", "PASS": "info"}

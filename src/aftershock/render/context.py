@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Final
 
-from aftershock.model.context import Guidance, ReviewContext, Snippet
+from aftershock.model.answers.context import Guidance, ReviewContext, Snippet
 from aftershock.model.words import count
 from aftershock.render import wording
 from aftershock.render.context_items import Section, sections

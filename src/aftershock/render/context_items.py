@@ -5,11 +5,11 @@ import sys
 from collections.abc import Sequence
 from typing import Final, NamedTuple
 
-from aftershock.model.context import MAX_CHARS, Hypothesis, Place, ReviewContext
-from aftershock.model.cross_repo import CrossRepo, RemoteBreak, RemoteUse
+from aftershock.model.answers.context import MAX_CHARS, Hypothesis, Place, ReviewContext
+from aftershock.model.answers.cross_repo import CrossRepo, RemoteBreak, RemoteUse
+from aftershock.model.answers.memory import AuthorHistory, HotFile, Partner, Recurring
+from aftershock.model.answers.report import Broken, Gap, Limitation, Reached
 from aftershock.model.facts import MODULE
-from aftershock.model.memory import AuthorHistory, HotFile, Partner, Recurring
-from aftershock.model.report import Broken, Gap, Limitation, Reached
 from aftershock.model.words import count, first_few
 from aftershock.render import wording
 from aftershock.render.inert import inert, quoted, word

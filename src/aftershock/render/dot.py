@@ -3,7 +3,7 @@
 from itertools import groupby
 from typing import Final
 
-from aftershock.model.report import GraphExport
+from aftershock.model.answers.report import GraphExport
 from aftershock.render.escape import visible
 from aftershock.render.wording import name
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from hashlib import sha256
 from typing import Final, Literal
 
-from aftershock.model.cross_repo import TIERS, Cause
-from aftershock.model.report import Report, Verdict
+from aftershock.model.answers.cross_repo import TIERS, Cause
+from aftershock.model.answers.report import Report, Verdict
 from aftershock.model.words import count
 from aftershock.render import wording
 from aftershock.render.escape import visible

@@ -12,7 +12,7 @@ from typing import Final
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from aftershock.model.report import Report
+from aftershock.model.answers.report import Report
 from aftershock.model.version import __version__
 from aftershock.model.words import count
 from aftershock.render import beyond, svg, wording

@@ -3,8 +3,8 @@
 import re
 from typing import Final
 
+from aftershock.model.answers.report import Report
 from aftershock.model.errors import AftershockError
-from aftershock.model.report import Report
 from aftershock.render.escape import percent_encoded
 
 _COMMIT: Final = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Final
 
-from aftershock.model.maps import Dependency, MapCheck, MapDraft, MapView, ShownRepo
+from aftershock.model.answers.maps import Dependency, MapCheck, MapDraft, MapView, ShownRepo
 from aftershock.model.words import count
 from aftershock.render import dot as graphviz
 from aftershock.render.escape import visible

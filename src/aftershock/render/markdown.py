@@ -7,8 +7,8 @@ table's cell even within a code span.
 from collections.abc import Sequence
 from typing import Final, NamedTuple
 
-from aftershock.model.cross_repo import CrossRepo
-from aftershock.model.report import (
+from aftershock.model.answers.cross_repo import CrossRepo
+from aftershock.model.answers.report import (
     Broken,
     CoverageUsed,
     Files,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from aftershock.model.memory import Finding, History, HotFile, Recorded
+from aftershock.model.answers.memory import Finding, History, HotFile, Recorded
 from aftershock.model.words import count
 from aftershock.render.escape import visible
 

@@ -10,8 +10,8 @@ from typing import Final
 
 from msgspec.structs import replace
 
-from aftershock.model.cross_repo import CrossRepo
-from aftershock.model.report import Report, Use
+from aftershock.model.answers.cross_repo import CrossRepo
+from aftershock.model.answers.report import Report, Use
 from aftershock.model.words import count
 from aftershock.render.diagram.boxes import Box, Diagram, diagram_of, heading, shortened
 from aftershock.render.diagram.nodes import Mark, Node, nodes_of, tallest

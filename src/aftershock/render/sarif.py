@@ -9,7 +9,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, Final
 
-from aftershock.model.report import Changed, Reached, Report
+from aftershock.model.answers.report import Changed, Reached, Report
 from aftershock.model.version import __version__
 from aftershock.render import wording
 from aftershock.render.escape import percent_encoded, visible

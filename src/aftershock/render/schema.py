@@ -7,13 +7,13 @@ from typing import Any, Final
 
 import msgspec
 
-from aftershock.model.calibration import Calibration
-from aftershock.model.context import ReviewContext
-from aftershock.model.maps import MapCheck, MapDraft, MapView
-from aftershock.model.memory import History, Recorded
-from aftershock.model.report import SCHEMA, Explanation, GraphExport, Impact, Report, Stats
-from aftershock.model.selection import Selection
-from aftershock.model.snapshots import Pruned, SavedCheck, Snapshot
+from aftershock.model.answers.calibration import Calibration
+from aftershock.model.answers.context import ReviewContext
+from aftershock.model.answers.maps import MapCheck, MapDraft, MapView
+from aftershock.model.answers.memory import History, Recorded
+from aftershock.model.answers.report import SCHEMA, Explanation, GraphExport, Impact, Report, Stats
+from aftershock.model.answers.selection import Selection
+from aftershock.model.answers.snapshots import Pruned, SavedCheck, Snapshot
 
 FOLDER: Final = Path(__file__).parent.parent / "schemas"
 FILES: Final[dict[str, Any]] = {

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from typing import Final
 
 from aftershock import languages
-from aftershock.model.report import Selected
-from aftershock.model.selection import Command, Selection
+from aftershock.model.answers.report import Selected
+from aftershock.model.answers.selection import Command, Selection
 from aftershock.model.words import count
 from aftershock.render.escape import visible
 

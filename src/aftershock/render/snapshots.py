@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from aftershock.model.snapshots import Pruned, SavedCheck, Snapshot
+from aftershock.model.answers.snapshots import Pruned, SavedCheck, Snapshot
 from aftershock.model.words import count
 from aftershock.render.escape import visible
 

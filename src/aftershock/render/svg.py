@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Final
 
-from aftershock.model.report import Report
+from aftershock.model.answers.report import Report
 from aftershock.model.words import count
 from aftershock.render import wording
 from aftershock.render.diagram import drawing

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Final
 
-from aftershock.model.cross_repo import CrossRepo
+from aftershock.model.answers.cross_repo import CrossRepo
 from aftershock.render import beyond
 from aftershock.render.diagram.drawing import fit, markup, text, width
 from aftershock.render.diagram.repos import RepoBox, repo_boxes, repo_heading

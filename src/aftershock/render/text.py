@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Final
 
-from aftershock.model.cross_repo import CrossRepo
-from aftershock.model.report import (
+from aftershock.model.answers.cross_repo import CrossRepo
+from aftershock.model.answers.report import (
     Broken,
     CoverageUsed,
     Explanation,

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Final
 
-from aftershock.model.report import (
+from aftershock.model.answers.report import (
     Broken,
     Changed,
     CoverageUsed,

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from aftershock.forges.address import Address
-from aftershock.web import Client, WebError
+from aftershock.support.web import Client, WebError
 
 _T = TypeVar("_T")
 

@@ -4,8 +4,8 @@ import re
 from typing import Final
 
 from aftershock.forges.duo.catalog import Catalog, Refusal
-from aftershock.pipelines.duo import FLOW_FILE
-from aftershock.web import WebError
+from aftershock.forges.pipelines.duo import FLOW_FILE
+from aftershock.support.web import WebError
 
 _MOST_QUOTED: Final = 300
 _AGAIN: Final = "Run the command again: it goes on from where it stopped."

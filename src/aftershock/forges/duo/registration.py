@@ -11,10 +11,10 @@ from typing import Final, NamedTuple, TypeVar
 from aftershock.forges.address import Address
 from aftershock.forges.duo import refusals
 from aftershock.forges.duo.catalog import Catalog, Consumer, Item, Refusal, Version
+from aftershock.forges.pipelines.duo import AGENT_FILE, Agent, without_time_limit
+from aftershock.forges.pipelines.reading import mapping_in
 from aftershock.model.errors import AftershockError
-from aftershock.pipelines.duo import AGENT_FILE, Agent, without_time_limit
-from aftershock.pipelines.reading import mapping_in
-from aftershock.web import WebError
+from aftershock.support.web import WebError
 
 _T = TypeVar("_T")
 

@@ -1,13 +1,13 @@
 """Go, with modules and `go test`."""
 
-from aftershock.languages.binding import Binder, Declarations
-from aftershock.languages.go.project import GoProject, is_standard, requirements
+from aftershock.languages.common.resolve.binding import Binder, Declarations
+from aftershock.languages.common.resolve.typed import TypedLanguage
+from aftershock.languages.go.project.layout import GoProject, is_standard, requirements
 from aftershock.languages.protocol import Semantics
-from aftershock.languages.typed import TypedLanguage
 
 
 def _binder(declarations: Declarations) -> Binder:
-    from aftershock.languages.go.binder import GoBinder
+    from aftershock.languages.go.resolve.binder import GoBinder
 
     return GoBinder(declarations)
 

@@ -7,11 +7,11 @@ import re
 from collections.abc import Sequence
 from typing import Final
 
-from aftershock.languages.contracts import PUBLISHES, SUBSCRIBES, Clue
-from aftershock.languages.go import nodes as n
-from aftershock.languages.go import types as t
-from aftershock.languages.go.typer import Typer
-from aftershock.languages.go.uses import Uses
+from aftershock.languages.common.contracts import PUBLISHES, SUBSCRIBES, Clue
+from aftershock.languages.go.lower import nodes as n
+from aftershock.languages.go.resolve import types as t
+from aftershock.languages.go.resolve.typer import Typer
+from aftershock.languages.go.resolve.uses import Uses
 
 _CLIENT: Final = re.compile(
     r"""github\.com/(?:

@@ -10,10 +10,10 @@ from typing import Final, NamedTuple
 
 from msgspec.structs import replace
 
-from aftershock.languages.contracts import APART, CALL, MOUNT, ROUTE, UNPLACED, Clue
-from aftershock.languages.go import types as t
-from aftershock.languages.go.types import HOLE, Outside, Type
-from aftershock.languages.go.uses import Uses
+from aftershock.languages.common.contracts import APART, CALL, MOUNT, ROUTE, UNPLACED, Clue
+from aftershock.languages.go.resolve import types as t
+from aftershock.languages.go.resolve.types import HOLE, Outside, Type
+from aftershock.languages.go.resolve.uses import Uses
 
 _VERBS: Final = frozenset({"GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"})
 _ROUTER: Final = re.compile(

@@ -4,15 +4,15 @@
 each expression its static type, as a compiler would, and so finds what each name means.
 """
 
-from aftershock.languages.binding import Binder, Declarations
-from aftershock.languages.java.declared import CONSTRUCTOR
-from aftershock.languages.java.project import JavaProject, is_standard, requirements
+from aftershock.languages.common.resolve.binding import Binder, Declarations
+from aftershock.languages.common.resolve.typed import TypedLanguage
+from aftershock.languages.java.lower.declared import CONSTRUCTOR
+from aftershock.languages.java.project.layout import JavaProject, is_standard, requirements
 from aftershock.languages.protocol import Semantics
-from aftershock.languages.typed import TypedLanguage
 
 
 def _binder(declarations: Declarations) -> Binder:
-    from aftershock.languages.java.binder import JavaBinder
+    from aftershock.languages.java.resolve.binder import JavaBinder
 
     return JavaBinder(declarations)
 

@@ -7,13 +7,14 @@ import re
 from collections.abc import Iterator
 from typing import Final
 
-from aftershock.languages.binding import key_in
-from aftershock.languages.java import declared, frameworks
-from aftershock.languages.java.code import ClassCode
-from aftershock.languages.java.declared import CONSTRUCTOR, Is, MethodInfo
-from aftershock.languages.java.members import Members
-from aftershock.languages.java.types import Class, Type
-from aftershock.languages.java.uses import MANY, Uses
+from aftershock.languages.common.resolve.binding import key_in
+from aftershock.languages.java import frameworks
+from aftershock.languages.java.lower import declared
+from aftershock.languages.java.lower.code import ClassCode
+from aftershock.languages.java.lower.declared import CONSTRUCTOR, Is, MethodInfo
+from aftershock.languages.java.resolve.members import Members
+from aftershock.languages.java.resolve.types import Class, Type
+from aftershock.languages.java.resolve.uses import MANY, Uses
 from aftershock.model.graph import Basis, Confidence, module_id
 
 _SERIAL: Final = frozenset({"readObject", "writeObject", "readResolve", "writeReplace", "readObjectNoData"})

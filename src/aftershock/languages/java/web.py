@@ -8,17 +8,17 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Final
 
-from aftershock.languages import contracts, topics
-from aftershock.languages.contracts import APART, Clue
-from aftershock.languages.java.code import ClassCode, Op, Tree
-from aftershock.languages.java.declared import Annotation, Is, MethodInfo
+from aftershock.languages.common import contracts, topics
+from aftershock.languages.common.contracts import APART, Clue
+from aftershock.languages.common.topics import HOLE
 from aftershock.languages.java.frameworks import MAPPINGS, VERBS
 from aftershock.languages.java.hooks import Hooks
-from aftershock.languages.java.members import Members
-from aftershock.languages.java.scope import Scope, Site
-from aftershock.languages.java.types import Class
-from aftershock.languages.java.uses import Uses
-from aftershock.languages.topics import HOLE
+from aftershock.languages.java.lower.code import ClassCode, Op, Tree
+from aftershock.languages.java.lower.declared import Annotation, Is, MethodInfo
+from aftershock.languages.java.resolve.members import Members
+from aftershock.languages.java.resolve.scope import Scope, Site
+from aftershock.languages.java.resolve.types import Class
+from aftershock.languages.java.resolve.uses import Uses
 from aftershock.model.graph import request_name
 
 _TEMPLATES: Final = frozenset({"RestTemplate", "TestRestTemplate", "RestOperations"})

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from aftershock.languages.caveats import Caveats
-from aftershock.languages.erasure import Erasure, Wanted
+from aftershock.languages.common.syntax.caveats import Caveats
+from aftershock.languages.common.syntax.erasure import Erasure, Wanted
 from aftershock.languages.protocol import Project
-from aftershock.languages.python.library import SEMANTICS
+from aftershock.languages.python.resolve.library import SEMANTICS
 from aftershock.model.facts import Facts
 
 
@@ -15,37 +15,37 @@ class Python:
     semantics = SEMANTICS
 
     def extract(self, suffix: str, source: bytes) -> Facts:
-        from aftershock.languages.python.statements import lower
+        from aftershock.languages.python.lower.statements import lower
 
         return lower(source)
 
     def tokens(self, suffix: str, source: bytes) -> Iterable[tuple[int, str]]:
-        from aftershock.languages.python.tokens import tokens
+        from aftershock.languages.python.syntax.tokens import tokens
 
         return tokens(source)
 
     def erasure(self, suffix: str, source: bytes, wanted: Wanted) -> Erasure:
-        from aftershock.languages.python.erasure import erasure
+        from aftershock.languages.python.syntax.erasure import erasure
 
         return erasure(source, wanted)
 
     def statements(self, lines: Sequence[bytes]) -> list[tuple[int, int]]:
-        from aftershock.languages.python.traced import statements
+        from aftershock.languages.python.syntax.traced import statements
 
         return statements(lines)
 
     def caveats(self, suffix: str, source: bytes) -> Caveats:
-        from aftershock.languages.python.caveats import caveats
+        from aftershock.languages.python.syntax.caveats import caveats
 
         return caveats(source)
 
     def requirements(self, paths: Sequence[str], read: Callable[[str], bytes]) -> Iterable[tuple[str, str]]:
-        from aftershock.languages.python.requirements import requirements
+        from aftershock.languages.python.project.requirements import requirements
 
         return requirements(paths, read)
 
     def project(self, paths: Sequence[str], read: Callable[[str], bytes]) -> Project:
-        from aftershock.languages.python.project import PythonProject
+        from aftershock.languages.python.resolve.imports import PythonProject
 
         return PythonProject(paths, read)
 

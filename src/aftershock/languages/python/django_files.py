@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 from typing import Final
 
-from aftershock.languages.tooling import Framework
+from aftershock.languages.common.project.tooling import Framework
 from aftershock.model.graph import FileGraph, definition_id, request_name
 
 _STARTS: Final = re.compile(r"(.*/)?(apps|migrations/[^/]+)\.py")

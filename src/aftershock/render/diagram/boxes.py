@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Final, Literal, NamedTuple
 
-from aftershock.model.report import Use
+from aftershock.model.answers.report import Use
 from aftershock.model.words import count
 from aftershock.render.diagram.nodes import MARKS, Mark, Node
 from aftershock.render.diagram.order import untangled

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Final, Literal
 
+from aftershock.model.answers.report import Report
 from aftershock.model.change import ChangeKind
-from aftershock.model.report import Report
 from aftershock.render import wording
 
 Mark = Literal["broken", "untested", "removed", "modified", "moved", "added", "plain", "possible"]

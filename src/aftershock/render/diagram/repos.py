@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Final, NamedTuple
 
-from aftershock.model.cross_repo import AffectedRepo, CrossRepo
+from aftershock.model.answers.cross_repo import AffectedRepo, CrossRepo
 from aftershock.model.words import count
 
 _DEEPEST: Final = 3

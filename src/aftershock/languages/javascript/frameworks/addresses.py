@@ -4,10 +4,10 @@ import re
 
 from tree_sitter import Node
 
-from aftershock.languages import contracts
-from aftershock.languages.contracts import COMPUTED
-from aftershock.languages.javascript.lowering import Lowering
-from aftershock.languages.javascript.syntax import FUNCTIONS, operands, unwrap
+from aftershock.languages.common import contracts
+from aftershock.languages.common.contracts import COMPUTED
+from aftershock.languages.javascript.lower.lowering import Lowering
+from aftershock.languages.javascript.syntax.parser import FUNCTIONS, operands, unwrap
 
 _MAX_STEPS = 8
 _MAX_VALUES = 4

@@ -9,13 +9,13 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
-from aftershock.languages import contracts, topics
-from aftershock.languages.contracts import COMPUTED
+from aftershock.languages.common import contracts, topics
+from aftershock.languages.common.contracts import COMPUTED
 from aftershock.languages.javascript.frameworks.addresses import base_of, given_base, option, spell
 from aftershock.languages.javascript.frameworks.express import is_router
 from aftershock.languages.javascript.frameworks.sites import Site
-from aftershock.languages.javascript.lowering import Lowering
-from aftershock.languages.javascript.syntax import FUNCTIONS, operands, unwrap
+from aftershock.languages.javascript.lower.lowering import Lowering
+from aftershock.languages.javascript.syntax.parser import FUNCTIONS, operands, unwrap
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _SENDS = frozenset({"fetch", "fetcher", "ofetch", "request", "axios", "ajax", "swr", "api", "http", "ky", "got"})

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from aftershock.languages import contracts, topics
-from aftershock.languages.contracts import DEFAULT_VERSION, GLOBAL_PREFIX, MOUNTED, VERSION_START, reference
+from aftershock.languages.common import contracts, topics
+from aftershock.languages.common.contracts import DEFAULT_VERSION, GLOBAL_PREFIX, MOUNTED, VERSION_START, reference
 from aftershock.languages.javascript.frameworks.addresses import option, spell
 from aftershock.languages.javascript.frameworks.events import names_in
 from aftershock.languages.javascript.frameworks.sites import Rule, Site
-from aftershock.languages.javascript.lowering import Lowering
-from aftershock.languages.javascript.syntax import operands, unwrap
+from aftershock.languages.javascript.lower.lowering import Lowering
+from aftershock.languages.javascript.syntax.parser import operands, unwrap
 
 _VERBS = {verb.title(): [verb] for verb in topics.VERBS} | {"All": [], "Sse": ["get"]}
 _LISTENS = ("EventPattern", "MessagePattern")

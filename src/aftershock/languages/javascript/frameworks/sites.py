@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from aftershock.languages.javascript.lowering import Lowering
+from aftershock.languages.javascript.lower.lowering import Lowering
 from aftershock.model.facts import NOTHING, Trait
 
 

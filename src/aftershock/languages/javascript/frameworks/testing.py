@@ -5,10 +5,10 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
-from aftershock.languages import topics
+from aftershock.languages.common import topics
+from aftershock.languages.common.topics import HOLE
 from aftershock.languages.javascript.frameworks.sites import Rule, Site
 from aftershock.languages.javascript.frameworks.texts import text_of
-from aftershock.languages.topics import HOLE
 
 _CLIENT = re.compile(r"(super)?(request|agent|supertest|client|api|axios)\b|chai\.request", re.IGNORECASE)
 _MOCKS = ("nock", "mock", "fetchMock")

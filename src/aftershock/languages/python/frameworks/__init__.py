@@ -21,10 +21,10 @@ from aftershock.languages.python.frameworks import (
     web,
 )
 from aftershock.languages.python.frameworks.sites import CallRule, DecoratorRule, Site
-from aftershock.languages.python.syntax import operands
+from aftershock.languages.python.syntax.parser import operands
 
 if TYPE_CHECKING:
-    from aftershock.languages.python.expressions import Expressions
+    from aftershock.languages.python.lower.expressions import Expressions
 
 CALL_RULES: dict[str, list[CallRule]] = {}
 for _module in (testing, commands, django, fixtures, injection, clients, events, routers, signals, web):

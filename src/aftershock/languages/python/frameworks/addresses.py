@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
-from aftershock.languages import contracts
-from aftershock.languages.contracts import COMPUTED
+from aftershock.languages.common import contracts
+from aftershock.languages.common.contracts import COMPUTED
 from aftershock.languages.python.frameworks.sites import is_global, site_at
 from aftershock.languages.python.frameworks.texts import FORMAT_FIELD, PERCENT_FIELD, assigned
-from aftershock.languages.python.syntax import operands
+from aftershock.languages.python.syntax.parser import operands
 
 if TYPE_CHECKING:
-    from aftershock.languages.python.expressions import Expressions
+    from aftershock.languages.python.lower.expressions import Expressions
 
 _MAX_STEPS = 6
 _MAX_VALUES = 3

@@ -2,8 +2,8 @@
 
 import re
 
-from aftershock.languages import contracts, topics
-from aftershock.languages.contracts import COMPUTED
+from aftershock.languages.common import contracts, topics
+from aftershock.languages.common.contracts import COMPUTED
 from aftershock.languages.python.frameworks.addresses import base_of, spell
 from aftershock.languages.python.frameworks.sites import CallRule, Site
 

@@ -4,11 +4,11 @@ import re
 
 from tree_sitter import Node
 
-from aftershock.languages import topics
+from aftershock.languages.common import topics
+from aftershock.languages.common.topics import ALWAYS, HOLE
 from aftershock.languages.python.frameworks.sites import CallRule, DecoratorRule, Site
 from aftershock.languages.python.frameworks.texts import assigned, texts
-from aftershock.languages.python.syntax import Source, operands
-from aftershock.languages.topics import ALWAYS, HOLE
+from aftershock.languages.python.syntax.parser import Source, operands
 from aftershock.model.facts import ANY_SEGMENT
 
 _DROPPED_SUFFIX = re.compile(r"-(command|cmd|group|grp)$")

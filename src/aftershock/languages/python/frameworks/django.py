@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
-from aftershock.languages import topics
+from aftershock.languages.common import topics
+from aftershock.languages.common.topics import ALWAYS, HOLE, SOMETIMES
 from aftershock.languages.python.frameworks.sites import CallRule, DecoratorRule, Site, site_at
 from aftershock.languages.python.frameworks.texts import texts
-from aftershock.languages.topics import ALWAYS, HOLE, SOMETIMES
 from aftershock.model.facts import ANY_REST, NOTHING, OWN_STEM, How
 
 if TYPE_CHECKING:
-    from aftershock.languages.python.expressions import Expressions
+    from aftershock.languages.python.lower.expressions import Expressions
 
 # The settings and URLconf variables whose dotted paths Django loads, and when it runs what they name.
 SETTINGS = {

@@ -4,8 +4,8 @@ import re
 
 from tree_sitter import Node
 
-from aftershock.languages import contracts
-from aftershock.languages.contracts import PUBLISHES, SUBSCRIBES
+from aftershock.languages.common import contracts
+from aftershock.languages.common.contracts import PUBLISHES, SUBSCRIBES
 from aftershock.languages.python.frameworks.addresses import spell
 from aftershock.languages.python.frameworks.sites import CallRule, DecoratorRule, Site, items
 

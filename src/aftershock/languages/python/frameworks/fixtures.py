@@ -2,9 +2,9 @@
 
 import re
 
+from aftershock.languages.common.topics import HOLE
 from aftershock.languages.python.frameworks.sites import CallRule, Site
 from aftershock.languages.python.frameworks.texts import texts
-from aftershock.languages.topics import HOLE
 
 _QUOTED_NAME = re.compile(r"""["'](\w+)["']""")
 

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 from tree_sitter import Node
 
 from aftershock.languages.python.frameworks.sites import CallRule, Site
-from aftershock.languages.python.syntax import operands
+from aftershock.languages.python.syntax.parser import operands
 from aftershock.model.facts import Form, How, Take, Type
 
 if TYPE_CHECKING:
-    from aftershock.languages.python.expressions import Expressions
+    from aftershock.languages.python.lower.expressions import Expressions
 
 _DEPENDS = ("Depends", "Security")
 

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
+from aftershock.languages.common.topics import REPLACED
 from aftershock.languages.python.frameworks.sites import Site
-from aftershock.languages.python.library import STANDARD_MODULES
-from aftershock.languages.topics import REPLACED
+from aftershock.languages.python.resolve.library import STANDARD_MODULES
 from aftershock.model.facts import OUTSIDE, How
 
 if TYPE_CHECKING:
-    from aftershock.languages.python.expressions import Expressions
+    from aftershock.languages.python.lower.expressions import Expressions
 
 PATCHERS = frozenset({"patch", "object", "setattr", "delattr"})
 _PATCHES = re.compile(r"(.*\.)?(mock|\w*mocker)\.patch(\.object)?|(.*\.)?(monkeypatch|mp)\.(setattr|delattr)")

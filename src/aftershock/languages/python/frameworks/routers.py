@@ -5,16 +5,16 @@ from zlib import crc32
 
 from tree_sitter import Node
 
-from aftershock.languages import contracts, topics
+from aftershock.languages.common import contracts, topics
+from aftershock.languages.common.topics import ALWAYS, HOLE, MOUNT
 from aftershock.languages.python.frameworks.addresses import spell
 from aftershock.languages.python.frameworks.sites import CallRule, Site, site_at
 from aftershock.languages.python.frameworks.texts import assigned, texts
-from aftershock.languages.python.syntax import operands
-from aftershock.languages.topics import ALWAYS, HOLE, MOUNT
+from aftershock.languages.python.syntax.parser import operands
 from aftershock.model.facts import NOTHING, How
 
 if TYPE_CHECKING:
-    from aftershock.languages.python.expressions import Expressions
+    from aftershock.languages.python.lower.expressions import Expressions
 
 STARLETTE = ("starlette.", "fastapi.")
 

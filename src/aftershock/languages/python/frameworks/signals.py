@@ -2,7 +2,7 @@
 
 from tree_sitter import Node
 
-from aftershock.languages import topics
+from aftershock.languages.common import topics
 from aftershock.languages.python.frameworks.sites import CallRule, DecoratorRule, Site, is_global, items
 from aftershock.languages.python.frameworks.texts import assigned
 from aftershock.model.facts import How

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
-from aftershock.languages.python.syntax import operands
-from aftershock.languages.topics import MADE
+from aftershock.languages.common.topics import MADE
+from aftershock.languages.python.syntax.parser import operands
 from aftershock.model.facts import NOTHING
 
 if TYPE_CHECKING:
-    from aftershock.languages.python.expressions import Expressions
+    from aftershock.languages.python.lower.expressions import Expressions
 
 CallRule = Callable[["Site"], int | None]
 """Returns a further value that the call has, if any."""

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
-from aftershock.languages import topics
+from aftershock.languages.common import topics
+from aftershock.languages.common.topics import HOLE
 from aftershock.languages.python.frameworks.sites import CallRule, Site, is_global
 from aftershock.languages.python.frameworks.texts import REVERSES, ROUTE_NAME, assigned, texts
-from aftershock.languages.topics import HOLE
 from aftershock.model.facts import ANY_REST, Ref
 
 if TYPE_CHECKING:
-    from aftershock.languages.python.expressions import Expressions
+    from aftershock.languages.python.lower.expressions import Expressions
 
 # Tried on the bytes first, since most calls of `get` are a dictionary's.
 _LOOKS_LIKE_URL = re.compile(rb"""\(\s*(?:(?:url|path)=)?(?:f?["'](?:/|https?:|\{[^}]*\}/)|reverse\b|url_for\()""")

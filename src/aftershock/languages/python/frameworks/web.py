@@ -1,10 +1,10 @@
 """The routes of Flask, FastAPI and their like, and what runs around a request. `routers` gives them prefixes."""
 
-from aftershock.languages import contracts, topics
+from aftershock.languages.common import contracts, topics
+from aftershock.languages.common.topics import ALWAYS, HOLE, SOMETIMES, WEBSOCKET
 from aftershock.languages.python.frameworks.routers import STARLETTE, paths_in, place_of
 from aftershock.languages.python.frameworks.sites import CallRule, DecoratorRule, Site
 from aftershock.languages.python.frameworks.texts import texts
-from aftershock.languages.topics import ALWAYS, HOLE, SOMETIMES, WEBSOCKET
 from aftershock.model.facts import NOTHING, Take
 
 _AROUND_REQUESTS = {

@@ -1,6 +1,0 @@
-"""Turn the files that coverage tools write into one value for the gate. Nothing here decides a verdict."""
-
-from aftershock.coverage.history import History
-from aftershock.coverage.mapping import Input, mapped, read
-
-__all__ = ["History", "Input", "mapped", "read"]

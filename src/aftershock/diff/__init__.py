@@ -1,0 +1,1 @@
+"""What changed between two revisions, and what that breaks. Nothing here reads the policy's limits."""

@@ -1,0 +1,250 @@
+"""Whether a use that looks broken is certainly so, may still work, or is ruled out.
+
+The linker takes declarations at their word. But a name can be made at run time, a decorator can supply arguments, a
+build can write a file, and a test can make a wrong call on purpose. A doubt rests on code that bears on the use: the
+`Caveats` of its own lines, or of the module or class that lacks the name. A use is ruled out only if its failure is
+expected.
+"""
+
+import posixpath
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import cache, cached_property
+
+from aftershock.diff.breaks.uses import Uses, only_declares
+from aftershock.index import files
+from aftershock.index.side import Side
+from aftershock.languages.common.syntax.caveats import ANY_CLASS, CERTAIN, Doubt, Excuse, Fault, Maker, weakest
+from aftershock.languages.protocol import ORPHAN
+from aftershock.model.facts import FIRST_REGISTER, MODULE, NULL, Do, Form, Import
+from aftershock.model.globs import matcher
+from aftershock.model.graph import Dangling, Graph, Misfit, module_id
+
+
+class Doubts:
+    def __init__(self, base: Side, head: Side, graph: Graph, changed: Collection[str]) -> None:
+        self.before, self.after = Uses(base), Uses(head)
+        self._base, self._head, self._graph, self._changed = base, head, graph, changed
+        self._excuses = cache(self._excuses_by_name)
+        self._ignores = cache(_ignore_rules)
+        self.replaced = cache(self._replaced)
+
+    # The use's own code
+
+    def excused(self, path: str, line: int, fault: Fault, names: Collection[str] = (), *, is_new: bool) -> Doubt:
+        excuses = (each for name in ("", *names) for each in self._excuses(path).get(name, ()))
+        fitting = (each for each in excuses if fault & each.faults and each.first_line <= line <= each.last_line)
+        return weakest(*(each.if_new if is_new else each.if_lost for each in fitting))
+
+    def about_user(self, path: str, use: Dangling, *, is_new: bool) -> Doubt:
+        """Whether the code around a use, or around the import that it rests on, allows for the absence."""
+        entries = self.after.imports_behind(path, use)
+        doubts = {entry.line: self._about_import(path, entry, is_new=is_new) for entry in entries}
+        if use.line in doubts:
+            return doubts[use.line]
+        fault = Fault.NAME if use.holder == path and not use.specifier else Fault.MEMBER
+        own = self.excused(path, use.line, fault, [use.name, *self._specifiers_of(path, use.holder)], is_new=is_new)
+        if not doubts or CERTAIN in doubts.values():
+            return own
+        if is_new:
+            return weakest(own, *doubts.values())
+        return weakest(own, f"it runs only where the import at line {min(doubts)} succeeds")
+
+    def _about_import(self, path: str, entry: Import, *, is_new: bool) -> Doubt:
+        has_module = self._head.world.target(path, entry.specifier) != ORPHAN
+        names = [entry.specifier, entry.name] if has_module else [entry.specifier]
+        return self.excused(path, entry.line, Fault.IMPORT, names, is_new=is_new)
+
+    def _specifiers_of(self, path: str, module: str) -> list[str]:
+        return [specifier for specifier, target in self._head.linked.records[path].targets.items() if target == module]
+
+    def _excuses_by_name(self, path: str) -> Mapping[str, Sequence[Excuse]]:
+        found = defaultdict(list)
+        for excuse in dict.fromkeys(self.after.caveats(path).excuses):
+            found[excuse.name].append(excuse)
+        return found
+
+    # The holder's code
+
+    def about_holder(self, holder: str, name: str, *, is_new: bool) -> str:
+        """Why a module or a class may have a name that it does not declare.
+
+        A name that was declared at the base is in doubt only through code that the change adds.
+        """
+        world = self._head.world
+        is_class = holder in self._graph.definitions
+        for owner in world.members.lineage(holder) if is_class else self.with_stars(holder):
+            path, key = world.split(owner)
+            if is_class and (is_new or owner in self._changed) and self._is_wrapped(owner, by_outsiders=True):
+                return f"the decorator or metaclass of {key} supplies it"
+            if is_new or self._base.revision.blob(path) != self._head.revision.blob(path):
+                for maker in self._makers(path, key.rpartition(".")[2] or MODULE, name, is_new=is_new):
+                    return f"it is made at run time, at {path}:{maker.line}"
+        return ""
+
+    def is_made(self, module: str, name: str) -> bool:
+        """Whether a module both makes names at run time and spells this one as a string."""
+        caveats = self.after.caveats(module)
+        return name in caveats.strings and any(it.holder == MODULE and it.name in ("", name) for it in caveats.makers)
+
+    def about_outsiders(self, path: str, holder: str, name: str) -> str:
+        """Why another file may give a name to a module or a class, or to every file. `path` is the user's."""
+        world, home = self._head.world, self._head.world.split(holder)[0]
+        near = {self._graph.definitions[edge.source].path for edge in self._graph.incoming(module_id(home))}
+        if holder == path:
+            builtins = self.after.caveats(path).builtins
+            near = {each for each, record in world.records.items() if builtins in record.targets}
+        near = (
+            {each for each in near if world.is_test(path) or not world.is_test(each)}
+            if holder in world.records
+            else set()
+        )
+        for other, encoded in self._head.revision.encoded(sorted(near)).items():
+            if name.encode() in encoded and (line := self._set_on_import(other, name)):
+                return f"it is set at {other}:{line}"
+        for other in (path, *self._declaration_files):
+            for specifier in self.after.caveats(other).augmented:
+                if self._head.target(other, specifier) == home:
+                    return f"the declarations in {other} add it"
+        return ""
+
+    def _set_on_import(self, path: str, name: str) -> int:
+        """The line at which a file sets a member of something that it imports; 0 for none."""
+        facts = self.after.facts(path)
+        keys = {entry.key for entry in facts.imports}
+        for block in facts.blocks:
+            for op in (op for op in block.ops if op[0] == Do.STORE_MEMBER and op[2] == name):
+                holder = block.ops[op[1] - FIRST_REGISTER]
+                while holder[0] == Do.MEMBER and holder[1] >= FIRST_REGISTER:
+                    holder = block.ops[holder[1] - FIRST_REGISTER]
+                if holder[0] == Do.NAME and holder[1] in keys:
+                    return int(op[4])
+        return 0
+
+    @cached_property
+    def _declaration_files(self) -> list[str]:
+        return [*filter(only_declares, self._head.world.records)]
+
+    def _makers(self, path: str, holder: str, name: str, *, is_new: bool) -> Iterator[Maker]:
+        now = self.after.caveats(path)
+        was = Counter(() if is_new else ((each.holder, each.name) for each in self.before.caveats(path).makers))
+        added = Counter((each.holder, each.name) for each in now.makers) - was
+        for maker in (each for each in now.makers if each.name in ("", name)):
+            if (name in now.strings and maker.holder in (holder, ANY_CLASS)) or (
+                maker.holder == holder and (maker.name or added[holder, ""])
+            ):
+                yield maker
+
+    def with_stars(self, module: str) -> list[str]:
+        """A module and those whose names it passes on."""
+        world, modules = self._head.world, {module: None}
+        pending = [module]
+        for current in pending:
+            outline = world.outline(current)
+            fresh = [
+                it for star in (outline.stars if outline else ()) if (it := world.target(current, star)) not in modules
+            ]
+            modules |= dict.fromkeys(fresh)
+            pending += fresh
+        return [each for each in modules if each in world.records]
+
+    def _is_wrapped(self, holder: str, *, by_outsiders: bool = False) -> bool:
+        """Whether a decorator or a metaclass is run on a class. The standard ones add no ordinary member."""
+        world = self._head.world
+        path, name = world.split(holder)
+        blocks = [block for block in self.after.facts(path).blocks if block.owner == name and block.on_import]
+        if not any(op[0] == Do.CALL for block in blocks for op in block.ops):
+            return False
+        keys = {op[1] for block in blocks for op in block.ops if op[0] == Do.NAME} - {name}
+        is_standard = world.semantics(path).is_standard
+        return not by_outsiders or not all(any(map(is_standard, world.names.name(path, key).outside)) for key in keys)
+
+    # Calls
+
+    def about_callee(self, path: str, call: Misfit) -> str:
+        """What may stand between a call and the signature that it does not fit."""
+        world, graph = self._head.world, self._graph
+        home, name = world.split(call.target)
+        if len(world.names.symbols(home, name)) > 1:  # as by `f = partial(f, 1)`
+            return f"{name} is bound to something else by then"
+        target = graph.definitions[call.target]
+        if world.is_test(path) and call.source in self._changed and target.title in self.after.caveats(path).strings:
+            return f"the test puts a mock in the place of {name}"
+        if self._may_omit(home, name, call.positional):
+            return "the type of the missing argument stands for `void`"
+        is_constructor = target.title in world.semantics(home).constructors
+        spelled = self.after.spelled(call.source)
+        called = [use for uses in spelled.values() for use in uses if use.call and use.line == call.line]
+        named = [self.after.meaning(path, use.chain).definitions for use in called]
+        is_direct = (call.target,) in named or any(use.chain[-1] == target.title for use in called)
+        for edge in graph.outgoing(call.source):
+            used = graph.definitions[edge.target]
+            may_wrap = used.kind == "variable" and not is_direct and not is_constructor
+            if may_wrap and any(onward.target == call.target for onward in graph.outgoing(used.id)):
+                return f"the variable {used.name} gives it another type or a receiver"
+            lineage = world.members.lineage(used.id) if is_constructor and used.kind == "class" else ()
+            if target.parent in lineage and any(map(self._is_wrapped, lineage)):
+                return f"a decorator or metaclass gives {used.name} another constructor"
+        return ""
+
+    def _may_omit(self, home: str, name: str, given: int) -> bool:
+        """Whether the first argument that a call lacks has a type alias which may stand for no value."""
+        world = self._head.world
+        signature = world.names.signature(f"{home}::{name}")
+        type = signature.parameters[given].type if signature and signature.parameters[given:] else None
+        if type is None or type.form != Form.NAMED or not world.semantics(home).default_export:
+            return False
+        return any(NULL in (denoted, *denoted.args) for _, denoted in world.names.ref(home, type.ref).denotes)
+
+    # Files
+
+    def _replaced(self, path: str) -> str:
+        """What may take a deleted file's place: a link, a submodule, a compiled file, or one kept out of git."""
+        base, head = self._base.revision, self._head.revision
+        if head.blob(path) or not base.blob(path):
+            return ""
+        if link := next((each for each in self.links if f"{path}/".startswith(f"{each}/")), ""):
+            return f"the link or submodule {link} supplies it"
+        # The heir may be under another source root, as when `java/shop/Tax.java` becomes `kotlin/shop/Tax.kt`.
+        stem = f"{posixpath.splitext(path)[0]}.".split("/")[-2:]
+        named = re.compile(rf"{'(^|/)' if stem[1:] else '^'}{re.escape('/'.join(stem))}[^/]*$")
+        for heir in filter(named.search, self._added):
+            if files.category(heir, head.tree) == "unread":
+                return f"{heir} supplies it"
+        return f"a build writes {path}, which git ignores" if self.is_ignored(path) else ""
+
+    @cached_property
+    def links(self) -> list[str]:
+        """The head's submodules, and its links that lead to something or to what a build may write."""
+        tree = self._head.revision.tree
+        return sorted(link for link in tree.links if link not in tree.symlinks or not self._dangles(link))
+
+    def _dangles(self, link: str) -> bool:
+        tree = self._head.revision.tree
+        end = posixpath.normpath(posixpath.join(posixpath.dirname(link), tree.symlinks[link]))
+        parts = end.split("/")
+        above = {"/".join(parts[:count]) for count in range(1, len(parts) + 1)}
+        is_inside = parts[0] not in ("", ".", "..") and above.isdisjoint(tree.links)
+        return is_inside and end not in tree.files and end not in self._folders and not self.is_ignored(end)
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        homes = [each.split("/") for each in {*map(posixpath.dirname, self._head.revision.tree.files)}]
+        return {"/".join(parts[:count]) for parts in homes for count in range(1, len(parts) + 1)}
+
+    @cached_property
+    def _added(self) -> list[str]:
+        return sorted(self._head.revision.tree.files.keys() - self._base.revision.tree.files.keys())
+
+    def is_ignored(self, path: str, *, at_base: bool = False) -> bool:
+        side, parts = self._base if at_base else self._head, path.split("/")
+        rules = ("/".join((*parts[:depth], ".gitignore")) for depth in range(len(parts)))
+        return any(self._ignores(side.text(rule))("/".join(parts[depth:])) for depth, rule in enumerate(rules))
+
+
+def _ignore_rules(text: bytes) -> Callable[[str], bool]:
+    try:
+        return matcher(text.decode("utf-8-sig", errors="replace").splitlines())
+    except ValueError:  # git passes over a bad pattern too
+        return lambda path: False

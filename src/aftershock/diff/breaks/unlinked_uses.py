@@ -1,0 +1,123 @@
+"""The uses that no edge shows, and that seem to mean what a change takes away.
+
+An alias in a build's configuration, or a change to the search path, makes our own file pass for an outside package.
+Strings name code. Scripts share globals. A module's build file says which other modules it can use. None of these is
+read in full, so each is only a doubt.
+"""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from functools import cache, partial
+
+from aftershock import languages
+from aftershock.diff.breaks.delta import Delta
+from aftershock.diff.breaks.lost_uses import meaning
+from aftershock.diff.breaks.missing_files import MissingFiles
+from aftershock.diff.breaks.uses import importer
+from aftershock.languages.common.resolve.binding import Sealed
+from aftershock.languages.common.syntax.caveats import Fault, weakest
+from aftershock.languages.protocol import EXTERNAL, Modular
+from aftershock.model.change import Break
+from aftershock.model.facts import Do
+from aftershock.model.graph import Basis, module_id
+
+
+def through_aliases(delta: Delta) -> Iterator[Break]:
+    """Imports whose specifier, or all of it after an alias, is how the path of a file that lost a name ends."""
+    gone = delta.edited - delta.head.linked.records.keys()
+    by_ending = defaultdict(list)
+    for path in sorted({*delta.lost_names, *gone}):
+        folders = posixpath.splitext(path)[0].split("/")
+        folders = (
+            folders[:-1] if re.fullmatch(languages.tooling_of(path).signs.named_by_folder, folders[-1]) else folders
+        )
+        for start in range(len(folders)) if not delta.base.world.semantics(path).binder else ():
+            by_ending[tuple(folders[start:])].append(path)
+    files = MissingFiles(delta)
+    for path, record in delta.head.linked.records.items() if by_ending else ():
+        for specifier in (each for each, target in record.targets.items() if target == EXTERNAL):
+            words = tuple(posixpath.splitext(specifier)[0].split("/") if "/" in specifier else specifier.split("."))
+            homes = by_ending.get(words) or (by_ending.get(words[1:], []) if "/" in specifier else [])
+            homes = [each for each in homes if languages.language_name(each) == languages.language_name(path)]
+            if not homes or delta.head.world.semantics(path).is_standard(specifier) or files.is_declared(specifier):
+                continue
+            if delta.base.target(path, specifier) == EXTERNAL:
+                yield from _imports_of(delta, path, specifier, homes)
+
+
+def _imports_of(delta: Delta, path: str, specifier: str, homes: list[str]) -> Iterator[Break]:
+    entries = (each for each in delta.after.facts(path).imports if each.specifier == specifier and not each.spelled)
+    for entry, home in ((entry, home) for entry in entries if entry.name for home in homes):
+        if home not in delta.head.linked.records or entry.name in delta.lost_names[home]:
+            excuse = delta.doubts.excused(path, entry.line, Fault.IMPORT, [entry.name], is_new=False)
+            for missing in meaning(delta.base.world.names.exported(home, entry.name)):
+                doubt = weakest(excuse, f"{specifier} is not {home}")
+                yield from delta.loss(importer(path, entry), missing, entry.line, doubt)
+
+
+def through_strings(delta: Delta) -> Iterator[Break]:
+    """Dotted paths in strings, as settings and entry points have them. A test's are its mocks', or mere data."""
+    for path in delta.relinked if delta.removed or delta.moved or delta.lost_names else ():
+        if path not in delta.base.linked.records or delta.head.world.is_test(path):
+            continue
+        for block in delta.after.facts(path).blocks:
+            for chain, line in ((tuple(op[1]), op[2]) for op in block.ops if op[0] == Do.NAMED):
+                if delta.after.meaning(path, chain).missing:
+                    for missing in meaning(delta.before.meaning(path, chain)):
+                        yield from delta.loss(
+                            f"{path}::{block.owner}", missing, line, "nothing loads what the string names"
+                        )
+
+
+def between_scripts(delta: Delta) -> Iterator[Break]:
+    """Globals that only a removed function of a script defined."""
+    world = delta.base.world
+    removed = {
+        each.title: each
+        for each in delta.removed.values()
+        if each.kind == "function" and each.parent == module_id(each.path)
+        if (outline := world.outline(each.path)) and outline.exports == {} and not world.semantics(each.path).binder
+        if not world.is_test(each.path) and not delta.before.facts(each.path).imports
+    }
+    for each in delta.graph.definitions.values() if removed else ():
+        if each.parent == module_id(each.path):
+            removed.pop(each.title, None)
+    for file in delta.graph.files.values() if removed else ():
+        for use in (each for each in file.dangling if each.holder == file.path and not each.specifier):
+            gone = removed.get(use.name)
+            if gone and gone.path != file.path and languages.language_name(gone.path) == file.language:
+                doubt = weakest(delta.doubts.about_user(file.path, use, is_new=False), "another script defines it")
+                yield from delta.loss(use.source, gone.id, use.line, doubt)
+
+
+def across_modules(delta: Delta) -> Iterator[Break]:
+    """Imports from a module that was on the importer's class path, and by the build files no longer is."""
+    base, head, graph = delta.base, delta.head, delta.graph
+    if base.linked.configuration == head.linked.configuration and not delta.moved:
+        return
+    for language, sample in {file.language: path for path, file in graph.files.items()}.items():
+        old, new = base.revision.project(sample), head.revision.project(sample)
+        if not isinstance(old, Modular) or not isinstance(new, Modular) or isinstance(new, Sealed):
+            continue
+        paths = [path for path, file in graph.files.items() if file.language == language]
+        units = {*map(new.unit, paths), *(old.unit(delta.old_path(path)) for path in paths)}
+        before, after = (cache(partial(_users, project.dependants(units))) for project in (old, new))
+        for path in paths if len(units) > 1 else ():
+            for edge in graph.outgoing(module_id(path)):
+                home = graph.definitions[edge.target].path
+                if edge.kind != "imports" or edge.basis == Basis.PACKAGE or new.unit(path) in after(new.unit(home)):
+                    continue
+                if old.unit(delta.old_path(path)) in before(old.unit(delta.old_path(home))):
+                    reason = f"uses {home}, on whose module its own no longer depends"
+                    yield Break(edge.source, edge.target, edge.line, reason, doubt="a library brings that module in")
+
+
+def _users(dependants: Mapping[str, Collection[str]], unit: str) -> set[str]:
+    found, pending = {unit}, [unit]
+    for each in pending:
+        fresh = {*dependants.get(each, ())} - found
+        found |= fresh
+        pending += fresh
+    return found

@@ -1,0 +1,207 @@
+"""The uses that the linker cannot refute, though what they reached at the base is gone or takes other arguments.
+
+A class with an outside base may have any member, and a decorated function any signature, so the graph holds no
+complaint about them. That the base's edge led to what the change took away is reason enough for a doubt.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Final
+
+from aftershock.diff.breaks.delta import Delta, binder_of
+from aftershock.diff.breaks.lost_uses import meaning
+from aftershock.diff.breaks.uses import SUPER, Spelled, importer
+from aftershock.languages.common.syntax.caveats import RULED_OUT, Doubt, Fault, weakest
+from aftershock.link.pointsto import values as v
+from aftershock.link.resolve.names import Found
+from aftershock.model.change import Break
+from aftershock.model.facts import How, Signature, Trait
+from aftershock.model.fitting import misfit
+from aftershock.model.graph import Basis, Dangling, Definition, Edge, FileGraph
+
+_NAMING: Final = (Basis.WRITTEN, Basis.DECORATOR)
+_UNLISTED: Final = "the module gets it from a star import, or from code that supplies any name"
+
+
+class UnsureUses:
+    def __init__(self, delta: Delta) -> None:
+        self._delta, self._doubts, self._graph = delta, delta.doubts, delta.graph
+        self._before, self._after = delta.before, delta.after
+
+    # Names
+
+    def of_names(self, now: FileGraph) -> Iterator[Break]:
+        delta, definitions = self._delta, self._graph.definitions
+        was = delta.was(delta.old_path(now.path))
+        if was is None or not (delta.removed or delta.moved or self._lost_names):
+            return
+        reached = {(edge.source, definitions[edge.target].title) for edge in now.edges}
+        reached |= {(use.source, use.name) for use in now.dangling}
+        own = {each.id for each in now.definitions}
+        for edge in was.edges:
+            is_injected = now.role == "test" and edge.basis == Basis.CALLBACK
+            if edge.kind == "imports" or edge.confidence == "possible" or not (edge.basis in _NAMING or is_injected):
+                continue
+            source, target = (delta.moved.get(each, each) for each in (edge.source, edge.target))
+            gone = delta.removed.get(target) or definitions.get(target)
+            is_taken = gone and (target in delta.removed or target != edge.target or gone.title in self._lost_names)
+            if gone and is_taken and source in own and (source, gone.title) not in reached:
+                yield from self._of_fixture(source, gone) if is_injected else self._of_edge(now, source, edge, gone)
+        if self._lost_names and not binder_of(delta.head, now):
+            yield from self._of_imports(now.path, self._lost_names - {title for _, title in reached})
+
+    @cached_property
+    def _lost_names(self) -> set[str]:
+        return set[str]().union(*self._delta.lost_names.values())
+
+    def _of_fixture(self, source: str, gone: Definition) -> Iterator[Break]:
+        """A runner fills a test's parameter with the function of that name."""
+        world, user = self._after.world, self._graph.definitions[source]
+        signature = None if world.semantics(user.path).binder else world.names.signature(source)
+        is_asked = signature and any(each.name == gone.title for each in signature.parameters)
+        if is_asked and gone.id in self._delta.removed and self._before.world.is_test(gone.path):
+            yield from self._delta.loss(source, gone.id, user.start_line, "a plugin or a mark fills that parameter")
+
+    def _of_edge(self, now: FileGraph, source: str, edge: Edge, gone: Definition) -> Iterator[Break]:
+        delta = self._delta
+        holder = self._graph.definitions.get(delta.moved.get(gone.parent, gone.parent))
+        if binder := binder_of(delta.head, now):
+            is_kept = source not in delta.changed or any(
+                (it.source, it.name) == (source, gone.title) for it in now.guesses
+            )
+            if is_kept and holder and holder.kind == "class" and binder.may_inherit(holder, gone.title):
+                line = self._graph.definitions[source].start_line if now.path in delta.edited else edge.line
+                yield from delta.loss(
+                    source, edge.target, line, f"{holder.name} inherits it from code that is not read"
+                )
+            return
+        old_path = self._before.world.split(edge.source)[0]
+        chains = {
+            use.chain
+            for uses in self._before.spelled(edge.source).values()
+            for use in uses
+            if use.line == edge.line
+            and (use.chain[-1] == gone.title or edge.target in self._before.meaning(old_path, use.chain).definitions)
+        }
+        spelled = self._after.spelled(source)
+        for use in (use for chain in sorted(chains) for use in spelled.get(chain[-1], ()) if use.chain == chain):
+            if holder and holder.kind == "class":
+                doubt = self._about_member(holder, gone, use)
+            else:
+                doubt = self._about_name(now.path, source, use)
+            if doubt is not None:
+                fault = Fault.MEMBER if use.chain[1:] else Fault.NAME
+                excuse = self._doubts.excused(now.path, use.line, fault, use.chain[-1:], is_new=False)
+                yield from delta.loss(source, edge.target, use.line, weakest(excuse, doubt))
+
+    def _about_name(self, path: str, source: str, use: Spelled) -> Doubt:
+        found = self._after.meaning(path, use.chain)
+        for holder, name, specifier in found.missing[:1]:  # the linker passes over all that a guard surrounds
+            dangling = Dangling(source, holder, name, use.line, specifier)
+            about = self._doubts.about_holder(holder, name, is_new=False)
+            return weakest(self._doubts.about_user(path, dangling, is_new=False), about)
+        if use.call and not found.definitions and not found.cells and {it[0] for it in found.values} == {v.MODULE}:
+            return "the module puts a function in its own place in a way that is not seen"
+        is_own = not use.chain[1:] and not self._after.world.names.symbols(path, use.chain[0])
+        is_hidden = is_own and not meaning(found) and use.chain[0] not in self._after.world.semantics(path).globals
+        return _UNLISTED if is_hidden or _is_unlisted(found) else RULED_OUT
+
+    def _about_member(self, holder: Definition, gone: Definition, use: Spelled) -> Doubt:
+        world, name = self._after.world, gone.title
+        view = world.members.view(holder.id)
+        if view.semantics.is_special(name) or any(world.names.own_member(each, name) for each in view.lineage):
+            return RULED_OUT
+        lookup = world.members.lookups.ask(frozenset({v.INSTANCE + holder.id}), name)
+        if lookup.missing:
+            return "the object is of another class, or is given the member at run time"
+        if lookup.fallbacks:
+            return f"{view.semantics.missing_member_method} of {holder.name} supplies it"
+        # A method that called its namesake above was an override.
+        is_override = any(each.chain[0] == SUPER for each in self._before.spelled(gone.id).get(name, ()))
+        return (
+            RULED_OUT
+            if is_override or use.how & How.GUARDED
+            else f"{holder.name} inherits it from code that is not read"
+        )
+
+    def _of_imports(self, path: str, names: set[str]) -> Iterator[Break]:
+        old, world = self._before.world, self._after.world
+        for entry in (each for each in self._after.facts(path).imports if each.name in names):
+            target = world.target(path, entry.specifier)
+            if target in old.records and _is_unlisted(world.names.exported(target, entry.name)):
+                excuse = self._doubts.excused(path, entry.line, Fault.IMPORT, [entry.name], is_new=False)
+                for missing in meaning(old.names.exported(target, entry.name)):
+                    yield from self._delta.loss(importer(path, entry), missing, entry.line, weakest(excuse, _UNLISTED))
+
+    # Calls
+
+    def of_calls(self) -> Iterator[Break]:
+        for item in self._delta.definitions:
+            target, world = item.definition, self._after.world
+            if item.change != "modified" or not target.is_function or world.semantics(target.path).binder:
+                continue
+            old, new = self._before.world.names.signature(item.old_id or target.id), world.names.signature(target.id)
+            if old and new and old.parameters != new.parameters and not (old.traits | new.traits) & Trait.PROPERTY:
+                for edge in self._graph.incoming(target.id):
+                    if (
+                        edge.kind == "calls"
+                        and edge.confidence != "possible"
+                        and edge.basis in (Basis.WRITTEN, Basis.DISPATCH)
+                    ):
+                        yield from self._of_call(edge, target, old, new)
+
+    def _of_call(self, edge: Edge, target: Definition, old: Signature, new: Signature) -> Iterator[Break]:
+        path, world = self._graph.definitions[edge.source].path, self._after.world
+        suffixes = world.semantics(path).strict_suffixes
+        if not path.endswith(suffixes) or not target.path.endswith(suffixes) or self._is_refuted(path, edge):
+            return
+        for use in self._calls_behind(path, edge, target):
+            count, keywords = use.call or (0, ())
+            on_class = any(each[0] == v.CLASS for each in self._after.meaning(path, use.chain[:-1] or (" ",)).values)
+            is_bound = use.chain[-1] != target.title or not on_class
+            before, now = (misfit(it, count + _receivers(it, is_bound=is_bound), keywords) for it in (old, new))
+            if now and not before:
+                excuse = self._doubts.excused(path, use.line, Fault.CALL, is_new=False)
+                if (doubt := weakest(excuse, self._about_call(edge, target, new))) is not None:
+                    yield Break(edge.source, target.id, use.line, f"calls {target.id}, which now {now}", doubt=doubt)
+
+    def _is_refuted(self, path: str, edge: Edge) -> bool:
+        return any((it.source, it.target) == (edge.source, edge.target) for it in self._graph.files[path].misfits)
+
+    def _calls_behind(self, path: str, edge: Edge, target: Definition) -> list[Spelled]:
+        """An edge has the line of its first call alone. The others are spelled like that one."""
+        calls = defaultdict(list)
+        for use in (use for uses in self._after.spelled(edge.source).values() for use in uses if use.call):
+            calls[use.chain].append(use)
+        members = self._after.world.members
+        is_constructor = target.title in self._after.world.semantics(target.path).constructors
+
+        def means_target(chain: tuple[str, ...]) -> bool:
+            named = self._after.meaning(path, chain).definitions
+            classes = (each for each in named if is_constructor and self._graph.definitions[each].kind == "class")
+            is_made = any(target.parent in members.lineage(each) for each in classes)
+            return is_made or target.id in named or (len(chain) > 1 and chain[-1] == target.title)
+
+        first = [
+            chain for chain, uses in calls.items() if any(use.line == edge.line for use in uses) and means_target(chain)
+        ]
+        return [use for use in calls[first[0]] if not use.how & How.SPREAD] if len(first) == 1 else []
+
+    def _about_call(self, edge: Edge, target: Definition, signature: Signature) -> str:
+        world = self._after.world
+        if signature.traits & Trait.DECORATED:
+            return f"a decorator or another definition gives {target.name} other parameters"
+        if target.title in world.semantics(target.path).constructors and world.members.view(target.parent).opaque:
+            return "an outside base class handles the arguments"
+        if edge.confidence == "exact":
+            return "the call reaches other code at run time"
+        return f"the object is never one whose {target.title} is this one"
+
+
+def _receivers(signature: Signature, *, is_bound: bool) -> int:
+    return bool(signature.traits & Trait.TAKES_RECEIVER and (is_bound or signature.traits & Trait.CLASS_METHOD))
+
+
+def _is_unlisted(found: Found) -> bool:
+    return not meaning(found) and not found.cells and (v.OPEN in found.values or bool(found.members))

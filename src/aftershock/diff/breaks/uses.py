@@ -1,0 +1,152 @@
+"""One revision's uses as its files spell them, for the few files in which something may be broken."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from typing import Final, NamedTuple
+
+from aftershock import languages
+from aftershock.index.revision import suffix_of
+from aftershock.index.side import Side
+from aftershock.languages.common.syntax.caveats import Caveats, Hedged
+from aftershock.languages.protocol import ORPHAN
+from aftershock.link.resolve.names import NOT_FOUND, Found, Missing
+from aftershock.model.facts import FIRST_REGISTER, MODULE, Block, Do, Facts, How, Import, Ref
+from aftershock.model.graph import Dangling, FileGraph
+from aftershock.model.tree import MAX_SOURCE_BYTES
+
+# What a chain starts with if not a name, and its step for a call. No key of a file's symbols has a space.
+SELF: Final = " self"
+SUPER: Final = " super"
+LOCAL: Final = " local"
+OTHER: Final = " other"
+RESULT: Final = " ()"
+_LONGEST: Final = 12
+
+
+class Spelled(NamedTuple):
+    """A name, a member or a call."""
+
+    chain: Ref
+    line: int
+    how: int
+    call: tuple[int, tuple[str, ...]] | None = None
+    """The count of arguments by position, and the keywords."""
+
+
+class Uses:
+    def __init__(self, side: Side) -> None:
+        self.side, self.world = side, side.world
+        self.facts = cache(self._facts)
+        self.caveats = cache(self._caveats)
+        self.failed_imports = cache(self._failed_imports)
+        self._blocks = cache(self._blocks_by_owner)
+        self.spelled = cache(self._spelled)
+
+    def dangling(self, file: FileGraph) -> list[Dangling]:
+        """With what the linker is lenient about: all under a guard of any kind, and imports of a default export."""
+        imports = (
+            Dangling(importer(file.path, entry), holder, name, entry.line, specifier)
+            for (holder, name, specifier), entries in self.failed_imports(file.path).items()
+            for entry in entries
+        )
+        return sorted({*file.dangling, *imports, *self._guarded(file.path)})
+
+    def _guarded(self, path: str) -> Iterator[Dangling]:
+        default = self.world.semantics(path).default_export
+        for block in self.facts(path).blocks:
+            if any(op[0] == Do.MEMBER and op[4] & How.GUARDED for op in block.ops):
+                for use in _spelled_in(block):
+                    name = use.chain[-1]
+                    if use.how & How.GUARDED and use.chain[1:] and name.isidentifier() and name != default:
+                        missing = (it for it in self.meaning(path, use.chain).missing if it[1:] == (name, ""))
+                        yield from (Dangling(f"{path}::{block.owner}", it[0], name, use.line) for it in missing)
+
+    def imports_behind(self, path: str, use: Dangling) -> Sequence[Import]:
+        """The imports that fail for the same reason as a use."""
+        failed = self.failed_imports(path)
+        return failed.get((use.holder, use.name, use.specifier)) or failed.get((use.holder, "", use.specifier), ())
+
+    def meaning(self, path: str, chain: Ref) -> Found:
+        """What declarations alone tell of a chain."""
+        return NOT_FOUND if any(step[0] == " " for step in chain) else self.world.names.ref(path, chain)
+
+    def lacks_default(self, module: str) -> bool:
+        outline = self.world.outline(module)
+        if outline is None or outline.exports is None or self.world.semantics(module).default_export in outline.exports:
+            return False
+        return not only_declares(module) and self.caveats(module).needs_default and "=" not in outline.exports
+
+    def _failed_imports(self, path: str) -> Mapping[Missing, Sequence[Import]]:
+        world, found = self.world, defaultdict(list)
+        if world.semantics(path).binder:
+            return {}
+        for entry in (each for each in self.facts(path).imports if not each.spelled):
+            target = world.target(path, entry.specifier)
+            if target == ORPHAN:
+                found[path, entry.name, entry.specifier].append(entry)
+            elif entry.name and world.names.is_module(target):
+                for missing in world.names.exported(target, entry.name).missing:
+                    found[missing].append(entry)
+                if entry.name == world.semantics(path).default_export and self.lacks_default(target):
+                    found[target, entry.name, ""].append(entry)
+        return found
+
+    def _facts(self, path: str) -> Facts:
+        return self.side.revision.facts([path])[path]
+
+    def _caveats(self, path: str) -> Caveats:
+        revision = self.side.revision
+        if path not in revision.blobs or revision.blobs[path] != revision.blob(path):
+            return Caveats()
+        language = languages.load(languages.language_name(path) or "")
+        ((_, source),) = revision.tree.read_many([path], MAX_SOURCE_BYTES)
+        return language.caveats(suffix_of(path), source) if source and isinstance(language, Hedged) else Caveats()
+
+    def _blocks_by_owner(self, path: str) -> Mapping[str, list[Block]]:
+        found = defaultdict(list)
+        for block in self.facts(path).blocks:
+            found[block.owner].append(block)
+        return found
+
+    def _spelled(self, source: str) -> Mapping[str, Sequence[Spelled]]:
+        """A definition's uses, by the last name of each."""
+        path, owner = self.world.split(source)
+        found = defaultdict(list)
+        for block in self._blocks(path).get(owner, ()) if path in self.world.records else ():
+            for use in _spelled_in(block):
+                found[use.chain[-1]].append(use)
+        shape = self.facts(path).outline.shapes.get(owner) if path in self.world.records else None
+        for base in filter(None, shape.bases if shape else ()):
+            found[base[-1]].append(Spelled(base, 0, How.CALLEE))
+        return found
+
+
+def importer(path: str, entry: Import) -> str:
+    return f"{path}::{entry.owner if entry.deferred else MODULE}"
+
+
+def only_declares(path: str) -> bool:
+    """Whether a file gives the types of code that is elsewhere."""
+    return ".d." in path.rpartition("/")[2]
+
+
+def _spelled_in(block: Block) -> Iterator[Spelled]:
+    chains: list[Ref] = [(OTHER,)] * FIRST_REGISTER
+    for op in block.ops:
+        chain: Ref = (OTHER,)
+        if op[0] == Do.NAME:
+            yield Spelled(chain := (op[1],), op[2], op[3])
+        elif op[0] == Do.MEMBER:
+            chain = (*(chains[op[1]] if len(chains[op[1]]) < _LONGEST else chain), op[2])
+            if not op[4] & How.IMPLICIT:
+                yield Spelled(chain, op[3], op[4])
+        elif op[0] == Do.CALL:
+            chain = (*chains[op[1]][-_LONGEST:], RESULT)
+            if not op[5] & (How.IMPLICIT | How.DECORATES):
+                yield Spelled(chains[op[1]], op[4], op[5] | How.CALLEE, (len(op[2]) - len(op[3]), tuple(op[3])))
+        elif op[0] in (Do.SELF, Do.SUPER):
+            chain = (SELF if op[0] == Do.SELF else SUPER,)
+        elif op[0] == Do.PARAMETER:
+            chain = (f"{LOCAL} {op[1]}",)
+        chains.append(chain)

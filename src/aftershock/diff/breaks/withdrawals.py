@@ -1,0 +1,209 @@
+"""The routes and topics that a change takes away, and what that does to the code that still uses them.
+
+A caller is broken only if a route certainly served it at the base and none can at the head. Any other caller whose
+route is gone, and that no other route is seen to serve, is a doubt. The code within markup is read as any other, and
+the rest of what is not read is searched as text.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from aftershock.diff.text.unread_files import unread_files
+from aftershock.diff.text.unread_users import spelled_routes
+from aftershock.index.files import embeds_source
+from aftershock.index.side import Side
+from aftershock.link.incremental.linked import Record
+from aftershock.link.incremental.packing import endpoints_in
+from aftershock.link.wiring.remote import Placed, Routes
+from aftershock.model.change import Break, Change, ChangedDefinition, ChangedFile
+from aftershock.model.endpoints import Endpoint, Exposed, fit
+from aftershock.model.facts import ANY_REST, Trait
+from aftershock.model.graph import Basis, Edge, FileGraph, Graph
+
+
+class Withdrawals(NamedTuple):
+    endpoints: tuple[Endpoint, ...] = ()
+    redirected: tuple[Edge, ...] = ()
+    breaks: tuple[Break, ...] = ()
+
+
+def withdrawals(
+    base: Side,
+    head: Side,
+    graph: Graph,
+    files: Sequence[ChangedFile],
+    changed: Sequence[ChangedDefinition],
+    embedded: Callable[[], Side],
+) -> Withdrawals:
+    old, new = base.linked.records, head.linked.records
+    if not any(_differs(old.get(path), new.get(path)) for path in old.keys() | new.keys()):
+        return Withdrawals()
+    before = base.linked.endpoints()
+    after = [(file, endpoint) for file in graph.files.values() for endpoint in file.endpoints]
+    gone = _gone(_offered(before), _offered(after))
+    doubts = _Doubts(base, head, graph, files, [each for _, each in before])
+    moved = {item.old_id: item.definition.id for item in changed if item.old_id}
+    was, now = Routes(before), Routes(after)
+    routes = [each for each in gone if each.kind == "api"]
+    names = {each.name for each in routes}
+    hidden, spelled = _unread_calls(base, head, graph, embedded, routes) if routes else ([], [])
+    redirected = {*_left_behind(graph, gone), *_taken_over(_offered(before), _offered(after))}
+    breaks: dict[tuple[str, str, str, bool], Break] = {}
+    for file, call in (*after, *hidden):
+        served = was.called(file, call)
+        serving = now.called(file, call) if served else {}
+        kept = {(route.name, route.definition) for route in serving}
+        lost = sorted(each for each in served if (each.name, moved.get(each.definition, each.definition)) not in kept)
+        if file.path in graph.files:
+            redirected |= {was.edge(file, call, route, served[route]) for route in lost}
+        if not lost:
+            continue
+        use = _break(file, call, max(lost, key=lambda each: (len(each.definition), each)))  # a method, not its class
+        fitting = [confidence for it, confidence in serving.items() if _still_fits(lost[0], it, call)]
+        is_served = bool(fitting) if file.path in graph.files else "inferred" in fitting
+        if served[lost[0]] == "inferred" and not fitting:
+            doubt = next(filter(None, (doubts.about(route, call) for route in lost)), "")
+        elif any(it.name in names for it in lost) and not is_served:
+            doubt = "it means another route"
+        else:
+            continue
+        breaks.setdefault((use.id, use.missing, use.route, bool(doubt)), replace(use, doubt=doubt))
+    edited = {item.definition.id for item in changed}
+    uses = sorted(edge for edge in redirected if edge.source not in edited)
+    return Withdrawals(tuple(gone), tuple(uses), (*breaks.values(), *spelled))
+
+
+def _unread_calls(
+    base: Side, head: Side, graph: Graph, embedded: Callable[[], Side], routes: Sequence[Endpoint]
+) -> tuple[list[Placed], list[Break]]:
+    """The calls of the code within markup, and the places where other files outside the graph spell a route."""
+    unread = {file.path: file for file in unread_files(base, head, graph, None) if file.is_code}
+    calls = []
+    if markup := {*filter(embeds_source, unread)}:
+        linked = embedded().linked
+        calls = [(file, each) for file, each in linked.endpoints() if file.path in markup and each.role == "consumes"]
+        for path in markup & linked.records.keys():
+            if not linked.records[path].partial:
+                del unread[path]
+    return calls, [*spelled_routes(unread.values(), routes)]
+
+
+def _break(file: FileGraph, call: Endpoint, route: Endpoint) -> Break:
+    reason = f"calls {replace(route, verbs=call.verbs)}, which {route.definition} no longer serves"
+    # A test's request goes to this program, wherever else the route may be served now, so no waiver can name it.
+    called = "" if file.role == "test" else str(replace(route, verbs=call.verbs or route.verbs))
+    return Break(call.definition, route.definition, call.line, reason, called)
+
+
+def doubted(base: Side, head: Side, graph: Graph, change: Change) -> Iterator[Endpoint]:
+    """Of what a change withdraws, that which may be served or published all the same."""
+    doubts = _Doubts(base, head, graph, change.files, [each for _, each in base.linked.endpoints()])
+    edited = [file.path for file in change.files if file.category != "prose" and file.role != "test"]
+    for it in change.withdrawn:
+        # A topic that is still spelled may be published in a way that we do not read.
+        spelled = re.compile(rb"(?<![\w.:/-])%s(?![\w.:/-])" % re.escape(it.name.encode()))
+        if doubts.about(it, it) if it.kind == "api" else any(spelled.search(head.text(path)) for path in edited):
+            yield it
+
+
+def _differs(old: Record | None, new: Record | None) -> bool:
+    if old is None or new is None:
+        return any(record and (record.clues or endpoints_in(record.graph)) for record in (old, new))
+    if old.clues != new.clues or old.role != new.role:
+        return True
+    return old.graph_digest != new.graph_digest and endpoints_in(old.graph) != endpoints_in(new.graph)
+
+
+def _offered(placed: Sequence[Placed]) -> list[Endpoint]:
+    return [endpoint for file, endpoint in placed if endpoint.role == "exposes" and file.role == "production"]
+
+
+def _gone(before: Sequence[Endpoint], after: Sequence[Endpoint]) -> list[Endpoint]:
+    verbs: dict[tuple[str, str], set[str]] = {}
+    for endpoint in after:
+        verbs.setdefault((endpoint.kind, endpoint.name), set()).update(endpoint.verbs or ("",))
+    gone = set()
+    for endpoint in before:
+        left = verbs.get((endpoint.kind, endpoint.name))
+        if left is None:
+            gone.add(endpoint)
+        elif "" not in left and (lost := tuple(verb for verb in endpoint.verbs if verb not in left)):
+            gone.add(replace(endpoint, verbs=lost))
+    return sorted(gone)
+
+
+def _left_behind(graph: Graph, gone: Sequence[Endpoint]) -> Iterator[Edge]:
+    """A handler whose prefix changed, and a subscriber whose topic is no longer published."""
+    for endpoint in gone:
+        if endpoint.kind == "api" and (handler := graph.definitions.get(endpoint.definition)):
+            yield Edge(handler.id, str(endpoint), "references", "inferred", handler.start_line)
+    topics = Exposed(endpoint for endpoint in gone if endpoint.kind == "event")
+    for each in graph.endpoints:
+        for topic in topics.serving(each) if (each.kind, each.role) == ("event", "consumes") else ():
+            yield Edge(each.definition, topic.definition, "references", "inferred", each.line, Basis.REMOTE)
+
+
+def _taken_over(before: Sequence[Endpoint], after: Sequence[Endpoint]) -> Iterator[Edge]:
+    """A handler that now serves another's route. Callers in other repositories are found only by way of it."""
+    handlers: dict[str, set[str]] = {}
+    for each in before:
+        handlers.setdefault(each.name, set()).add(each.definition)
+    for each in after:
+        if each.kind == "api" and each.definition not in handlers.get(each.name, {each.definition}):
+            yield Edge(each.definition, str(each), "references", "inferred", each.line)
+
+
+def _still_fits(old: Endpoint, new: Endpoint, call: Endpoint) -> bool:
+    """Where the call spelled the whole route, nothing adds or strips a prefix on the way."""
+    was, now = fit(old, call), fit(new, call)
+    if was is None or now is None or any(ANY_REST in each.name for each in (old, new, call)):
+        return True
+    return now.is_whole or not was.is_whole
+
+
+class _Doubts:
+    """The reasons that a route which we no longer see may be served all the same."""
+
+    def __init__(
+        self, base: Side, head: Side, graph: Graph, files: Sequence[ChangedFile], before: Sequence[Endpoint]
+    ) -> None:
+        self._base, self._head, self._graph = base, head, graph
+        self._edited = [file.path for file in files if file.category != "prose" and file.role != "test"]
+        known = {(each.name, each.verbs) for each in before if each.role == "exposes"}
+        routes = [each for each in graph.endpoints if (each.kind, each.role) == ("api", "exposes")]
+        self._serving = {route.definition for route in routes}
+        self._gains_unknown = any(
+            not route.name.strip("/*") and ANY_REST in route.name and (route.name, route.verbs) not in known
+            for route in routes
+        )
+        self._respelled_in = cache(self._respelled)
+
+    def about(self, route: Endpoint, call: Endpoint) -> str:
+        """As words that can follow "unless"; "" if there is no doubt."""
+        found = fit(route, call)
+        if self._gains_unknown:
+            return "a new route whose path is not known serves it"
+        if found is None or (ANY_REST in call.name and not found.is_whole):
+            return "it means another route"
+        handler = self._graph.definitions.get(route.definition)
+        if handler and handler.kind != "module" and handler.id not in self._serving:
+            is_handed_on = any(edge.kind == "references" for edge in self._graph.incoming(handler.id))
+            if is_handed_on or handler.traits & Trait.DECORATED:
+                return "its handler is now registered in a way that is not read"
+        path = self._respelled_in(route.name.rstrip("/*").rpartition("/")[2])
+        return f"{path}, which now spells that route, serves it" if path else ""
+
+    def _respelled(self, word: str) -> str:
+        """A file in which we see no endpoint and that now spells the route, as a proxy's or another server's would."""
+        spelled, files = f"/{word}".encode(), self._graph.files
+        paths = (
+            path
+            for path in self._edited
+            if path not in files or not (files[path].endpoints or self._head.linked.records[path].clues)
+            if self._head.text(path).count(spelled) > self._base.text(path).count(spelled)
+        )
+        return next(paths, "")

@@ -1,0 +1,63 @@
+"""Decide what a removal leaves behind, by searching the head's text for the name.
+
+A false alarm blocks a merge, so a caller is broken only where nothing else can supply the name. A method may be
+inherited, and a bare name may fall back to the standard library, so those are never certain.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Final
+
+from aftershock.forges.orbit import habits
+from aftershock.forges.orbit.edits import MAX_BYTES, Ends, lines_of
+from aftershock.model.graph import Definition
+
+_GO_BUILT_INS: Final = frozenset(
+    b"any append cap clear close complex copy delete error imag len make max min new panic print println real".split()
+)
+
+Spellings = Mapping[str, list[tuple[int, bytes]]]
+"""By path, the lines of code that spell one name, each with its number."""
+
+
+def spellings(ends: Ends, names: Iterable[str], paths: Iterable[str]) -> dict[str, Spellings]:
+    """Where some of the head's files spell each name."""
+    wanted = {name: habits.word_of(name) for name in names}
+    words = set(wanted.values())
+    found: dict[bytes, dict[str, list[tuple[int, bytes]]]] = {word: defaultdict(list) for word in words}
+    for path, text in ends.head.read_many(sorted(paths) if words else (), MAX_BYTES):
+        lines = lines_of(text) if text and words & habits.words(text) else []
+        for number, line in habits.code_lines(path, lines).items():
+            for word in words & habits.words(line):
+                found[word][path].append((number, line))
+    return {name: dict(found[word]) for name, word in wanted.items()}
+
+
+def broken_callers(
+    ends: Ends, removed: Definition, callers: Sequence[Definition], spelled: Spellings
+) -> Iterator[tuple[Definition, int]]:
+    """Those that certainly still use it, each with the line. The callers' lines are the head's."""
+    word = habits.word_of(removed.title)
+    if removed.kind not in ("function", "class") or removed.name != removed.title:
+        return
+    if any(word in edit.added_words for edit in ends.edits):
+        return  # it may have moved
+    for path in spelled.keys() - {caller.path for caller in callers}:
+        if not all(habits.is_import(path, line) for _, line in spelled[path]):
+            return  # that file may define it too
+    for caller in callers:
+        lines = spelled.get(caller.path, [])
+        own = [
+            (at, line) for at, line in lines if caller.kind == "module" or caller.start_line <= at <= caller.end_line
+        ]
+        own = [(at, line) for at, line in own if not habits.is_import(caller.path, line)]
+        if own and _names_its_home(caller.path, word, own[0][1], [line for _, line in lines]):
+            yield caller, own[0][0]
+
+
+def _names_its_home(path: str, word: bytes, use: bytes, in_file: Sequence[bytes]) -> bool:
+    """Whether a use can mean nothing but what Orbit resolved it to."""
+    if habits.language_of(path) == "Go" and word not in _GO_BUILT_INS:
+        return True
+    return any(habits.is_import(path, line) for line in in_file) or bool(re.search(rb"\w(\.|::)%b\b" % word, use))

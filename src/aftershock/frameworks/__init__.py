@@ -1,0 +1,1 @@
+"""What each framework wires up, as rules for one matcher."""

@@ -1,0 +1,1 @@
+"""Fit the policy's limits to a project's history."""

@@ -1,0 +1,1 @@
+"""The functions in and around a change that no test reaches."""

@@ -1,0 +1,113 @@
+"""Set keys in a policy file, and leave the rest of it as it was written: comments, order, line ends and encoding."""
+
+import codecs
+import os
+import re
+import shutil
+import tomllib
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Final
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from aftershock.gate.policy import source
+from aftershock.gate.policy.validate import InvalidPolicy, validated
+from aftershock.model.errors import AftershockError
+
+_OUR_HEADER: Final = re.compile(r"""\s*\[+\s*tool\s*\.\s*["']?aftershock["']?\s*([.\]])""")
+_MARKS: Final = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+    b"": "utf-8",
+}
+
+
+def write(file: Path, name: str, values: Mapping[str, int | str]) -> None:
+    """The file is replaced whole or not at all, and only by one that says the same but for `values`."""
+    by_hand = ", ".join(f"`{key} = {tomlkit.item(value).as_string()}`" for key, value in values.items())
+    try:
+        before = file.read_bytes() if file.exists() else b""
+        _replace(file.resolve(), _edited(name, before, values))
+    except OSError as error:
+        raise AftershockError(f"Cannot write {name!r}: {error.strerror}. Set {by_hand} in it yourself.") from error
+    except InvalidPolicy as error:
+        raise AftershockError(f"Cannot update {name!r}: {error}. Set {by_hand} in it yourself.") from error
+
+
+def _edited(name: str, data: bytes, values: Mapping[str, int | str]) -> bytes:
+    old = source.read(name, data)
+    if old.problem:
+        raise InvalidPolicy(old.problem)
+    mark = next(mark for mark in _MARKS if data.startswith(mark))
+    text = data.removeprefix(mark).decode(_MARKS[mark])
+    is_crlf = "\r\n" in text and not re.search(r"(?<!\r)\n", text)
+
+    text = text.replace("\r\n", "\n") if is_crlf else text
+    text = text if text.endswith("\n") or not text else f"{text}\n"
+    wanted = source.Source(name, {**old.table, **values})
+    validated(wanted.table)
+
+    new = {key: value for key, value in values.items() if key not in old.table}
+    for start in (_with_lines(text, new), text):
+        with suppress(TOMLKitError, ValueError):  # what looked like a header may have been inside a value
+            result = _with_values(start, values)
+            edited = mark + (result.replace("\n", "\r\n") if is_crlf else result).encode(_MARKS[mark])
+            if source.same(source.read(name, edited), wanted) and _others(result) == _others(text):
+                return edited
+    raise InvalidPolicy("its layout cannot be kept")
+
+
+def _with_values(text: str, values: Mapping[str, int | str]) -> str:
+    document = tomlkit.parse(text)
+    table: Any = document
+    if "tool" in document:
+        table = table["tool"]["aftershock"]
+    for key, value in values.items():
+        table[key] = value
+    return tomlkit.dumps(document)
+
+
+def _with_lines(text: str, values: Mapping[str, int | str]) -> str:
+    """New keys at the end of our table. tomlkit would put them between the next table and its comment."""
+    lines = text.split("\n")[:-1]
+    headers = [number for number, line in enumerate(lines) if line.lstrip().startswith("[")]
+    ours = {number: found for number in headers if (found := _OUR_HEADER.match(lines[number]))}
+    own = next((number for number, found in ours.items() if found[1] == "]"), None)
+    added = tomlkit.dumps(values).splitlines()
+    if not added or (not ours and "tool" in tomllib.loads(text)):
+        return text
+    if own is None and ours:
+        end, added = min(ours), ["[tool.aftershock]", *added]
+    else:
+        end = next((number for number in headers if own is None or number > own), len(lines))
+    while 0 < end < len(lines) and lines[end - 1].lstrip().startswith("#"):
+        end -= 1
+    while end and not lines[end - 1].strip() and (own is not None or not ours):
+        end -= 1
+    gap = [""] if end < len(lines) and lines[end].strip() else []
+    return "\n".join([*lines[:end], *added, *gap, *lines[end:], ""])
+
+
+def _others(text: str) -> bytes:
+    document = tomllib.loads(text)
+    return source.for_others(document) if "tool" in document else b""
+
+
+def _replace(file: Path, content: bytes) -> None:
+    if file.exists() and not os.access(file, os.W_OK):
+        raise PermissionError(0, "it is read-only")
+    partial = file.with_name(f".{file.name}.{os.urandom(6).hex()}")
+    try:
+        with partial.open("xb") as stream:
+            stream.write(content)
+            stream.flush()
+            os.fsync(stream.fileno())
+        with suppress(FileNotFoundError):
+            shutil.copymode(file, partial)
+        partial.replace(file)
+    finally:
+        partial.unlink(missing_ok=True)

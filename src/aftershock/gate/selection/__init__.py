@@ -1,0 +1,1 @@
+"""The tests that can reach a change."""

@@ -1,0 +1,91 @@
+"""Files that a runner or a framework loads by convention, so that no import leads to them.
+
+Each is known by its path and its top-level names. We err towards taking a file for one that is loaded.
+"""
+
+import re
+from collections.abc import Container
+from typing import Final
+
+from aftershock.languages import any_sign, tooling_of, toolings
+from aftershock.languages.common.project.tooling import Framework
+from aftershock.model.graph import Basis, FileGraph, Graph, module_id
+
+SELECTS_ALL: Final = re.compile(rf"(.*/)?[^/]*\.lockb?|{any_sign(lambda it: it.selects_all)}")
+SELECTS_NONE: Final = re.compile(
+    rf"""\.(github|gitlab|circleci|vscode|idea|devcontainer|husky|changeset)/.*
+    | (.*/)?(
+        \.(gitignore|gitattributes|editorconfig|mailmap|git-blame-ignore-revs|dockerignore) | CODEOWNERS
+      | \.(aftershock|pre-commit-config|readthedocs|gitlab-ci)\.[a-z]+
+    )
+    | {any_sign(lambda it: it.selects_none)}""",
+    re.VERBOSE,
+)
+_SET_UP: Final = re.compile(r"(?i:set_?up|bootstrap|global|settings|plugin)|(^|[._-])(conf|config|env|urls)[._-]")
+_MIGRATION: Final = re.compile(r"(?i)(^|/)([\w-]*migrations?|migrate|alembic)/")
+_SERVES_OTHERS: Final = re.compile(any_sign(lambda it: it.serves_others))
+_SNAPSHOT: Final = re.compile(
+    r"(?P<folder>(.*?/)?)(?:(?:__snapshots__|snapshots)/(?P<below>.+)|(?P<beside>[^/]+\.snapshot))"
+)
+
+
+def is_migration(path: str) -> bool:
+    """A database's migration, which its tool loads by folder, and on which any test may depend."""
+    return bool(_MIGRATION.search(path))
+
+
+def is_never_imported(graph: Graph, path: str) -> bool:
+    """Whether only its name or its folder can lead to a source file."""
+    edges = graph.incoming(module_id(path))
+    return not graph.files[path].tests and not any(
+        edge.kind == "imports" and edge.basis != Basis.TYPES for edge in edges
+    )
+
+
+def is_named_as_test(path: str) -> bool:
+    is_usual = re.search(r"(^|/)test[^/]*$|[._-](test|spec)\.[^/]*$", path)
+    return bool(is_usual) or path.endswith(tooling_of(path).test_endings)
+
+
+def is_set_up(graph: Graph, path: str) -> bool:
+    """Test code that holds no test and that nothing imports: if it runs, the runner loads it."""
+    file = graph.files[path]
+    if path.rpartition("/")[2] == tooling_of(path).always_loaded:
+        return True
+    if file.role != "test" or file.tests or is_named_as_test(path):
+        return False
+    # A package and the modules that it imports load each other, which shows nothing to load the package.
+    own = {edge.target for edge in graph.outgoing(module_id(path))}
+    return all(
+        edge.kind != "imports" or edge.basis == Basis.TYPES or (edge.basis == Basis.PACKAGE and edge.source in own)
+        for edge in graph.incoming(module_id(path))
+    )
+
+
+def may_serve_others(path: str) -> bool:
+    """Whether a file that `is_set_up` is named as one that a runner loads for tests outside its own folder."""
+    return bool(_SET_UP.search(path.rpartition("/")[2]) or "/support/" in path or _SERVES_OTHERS.search(path))
+
+
+def snapshot_owner(graph: Graph, path: str) -> FileGraph | None:
+    """The test file that a snapshot is named after, as Jest, Vitest, node:test, syrupy and pytest-snapshot do it."""
+    match = _SNAPSHOT.fullmatch(path)
+    if not match:
+        return None
+    name = (match["below"] or match["beside"]).partition("/")[0]
+    stem = name.rpartition(".")[0]
+    suffixes = [suffix for tooling in toolings().values() for suffix in tooling.snapshot_owners]
+    owners = (name, stem, *(start + suffix for suffix in suffixes for start in (stem, name)))
+    files = (graph.files.get(match["folder"] + owner) for owner in owners)
+    return next((file for file in files if file and file.tests), None)
+
+
+class Frameworks:
+    """For each file, the framework of its language that may load it."""
+
+    def __init__(self, graph: Graph, removed: Container[str]) -> None:
+        kinds: list[type[Framework]] = [Framework, *(tooling.framework for tooling in toolings().values())]
+        self._made = {kind: kind(graph, removed) for kind in kinds}
+
+    def of(self, path: str) -> Framework:
+        return self._made[tooling_of(path).framework]

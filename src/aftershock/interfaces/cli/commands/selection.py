@@ -1,0 +1,119 @@
+"""`aftershock tests`."""
+
+import select
+import sys
+from pathlib import Path
+from typing import Final
+
+import click
+
+import aftershock
+from aftershock.interfaces.cli import options, streams
+from aftershock.model.answers.selection import Runner, Selection
+from aftershock.model.errors import AftershockError
+from aftershock.render import formats
+from aftershock.testing import runners
+
+_BROKEN_PIPE: Final = 141  # as a shell reports SIGPIPE
+
+
+class _SplitAtDashes(click.Command):
+    """Takes the runner's arguments only after `--`, so that a mistyped option of ours is not passed on."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        end = args.index("--") if "--" in args else len(args)
+        ctx.meta["extra"] = args[end + 1 :]
+        return super().parse_args(ctx, args[:end])
+
+    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
+        return [*super().collect_usage_pieces(ctx), "[--run [-- RUNNER_ARGUMENT...]]"]
+
+
+@click.command("tests", cls=_SplitAtDashes)
+@click.option("--base", metavar="REV", help="What the change is for: the CI's target, or the default branch.")
+@click.option("--head", metavar="REV", help="Select for this commit, not the working tree.")
+@click.option("--staged", is_flag=True, help="Select for the index, not the working tree.")
+@click.option("--diff", type=options.FILE, metavar="FILE", help="Select for a patch; - reads standard input.")
+@options.coverage
+@options.coverage_rev
+@click.option("--run", is_flag=True, help="Run the tests, and exit with the runner's code.")
+@click.option("--runner", type=click.Choice(runners.names()), help="Use this runner, and leave out the others' tests.")
+@click.option(
+    "--format",
+    type=click.Choice(formats(Selection)),
+    help="The runner's arguments (the default), whole commands, the reasons, or everything.",
+)
+@click.option("--why", is_flag=True, help="Tell why each test is selected: --format why.")
+@options.output
+@options.config
+@options.no_cache
+@options.directory
+def selection(
+    base: str | None,
+    head: str | None,
+    staged: bool,
+    diff: Path | None,
+    coverage: tuple[Path, ...],
+    coverage_rev: str | None,
+    run: bool,
+    runner: Runner | None,
+    format: str | None,
+    why: bool,
+    output: Path | None,
+    config: Path | None,
+    no_cache: bool,
+) -> None:
+    """Print or run the tests that a change can affect.
+
+    \b
+    pytest $(aftershock tests)
+    aftershock tests --run -- -x
+    """
+    from aftershock.render.selection import notes
+
+    extra = click.get_current_context().meta["extra"]
+    if extra and not run:
+        raise AftershockError("The arguments after `--` are for the runner, and none is started. Add --run.")
+    if why and format not in (None, "why"):
+        raise AftershockError("--why is a format of its own. Give it or --format, not both.")
+    answer = aftershock.select_tests(
+        base=base,
+        head=head,
+        staged=staged,
+        diff=options.read_patch(diff),
+        coverage=coverage,
+        coverage_rev=coverage_rev,
+        runner=runner,
+        config=config,
+        cache=not no_cache,
+        progress=streams.progress,
+    )
+    format = "why" if why else format or (None if run and not output else "args")
+    if format:
+        options.show(answer, format, output)
+    if format != "json" or run:
+        for note in notes(answer, as_arguments=format == "args" and not run):
+            streams.tell(note)
+    if run:
+        raise click.exceptions.Exit(_run(answer, extra))
+
+
+def _run(answer: Selection, extra: list[str]) -> int:
+    from aftershock.testing.runners import launch
+
+    code = launch.run(answer, extra, streams.tell)
+    if code and _is_cut_off():
+        return _BROKEN_PIPE
+    if not code and (paths := [file.path for file in answer.left_out if file.reason == "no_runner"]):
+        raise AftershockError(f"No runner is known for {paths[0]!r}, so it was not run. Choose one with --runner.")
+    return code
+
+
+def _is_cut_off() -> bool:
+    """Whether the reader of our output has left, as `head` does. A runner dies of that with a failed test's code."""
+    if sys.platform == "win32":
+        return False
+    poll = select.poll()
+    for descriptor in (1, 2):
+        poll.register(descriptor, select.POLLERR)
+    return any(event & (select.POLLERR | select.POLLHUP) for _, event in poll.poll(0))

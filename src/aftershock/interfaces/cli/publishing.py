@@ -1,0 +1,88 @@
+"""`check --publish`: its options, and telling what was posted."""
+
+import json
+from pathlib import Path
+from typing import Final
+
+import click
+
+import aftershock
+from aftershock.interfaces.cli import options, streams
+from aftershock.model.answers.publishing import MergeRequest, Published
+from aftershock.model.answers.report import Report
+from aftershock.model.errors import AftershockError, cause_of
+
+_NUMBER: Final = click.IntRange(1)
+_OPTIONS: Final = (
+    click.option("--publish", is_flag=True, help="Post the report and a label on this CI job's merge request."),
+    click.option(
+        "--mr", type=_NUMBER, metavar="N", help="The merge request on GitLab, to publish on or to save under."
+    ),
+    click.option("--pr", type=_NUMBER, metavar="N", help="The pull request on GitHub, to publish on or to save under."),
+    click.option("--dry-run", is_flag=True, help="With --publish: show the requests that would change something."),
+)
+_OUTCOMES: Final = {
+    "created": "Posted the report",
+    "updated": "Updated the report",
+    "unchanged": "The posted report is up to date",
+    "outdated": "Nothing was posted, since the merge request has another head by now, another target or a later report",
+    "none": "Nothing was posted, since this run is for no merge request. To name one, pass --mr or --pr",
+}
+
+
+def offered(command: options.Command) -> options.Command:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def refuse_misuse(*, publish: bool, mr: int | None, pr: int | None, dry_run: bool) -> None:
+    if dry_run and not publish:
+        raise AftershockError("--dry-run says how to post the report. Add --publish.")
+    if mr and pr:
+        raise AftershockError("--mr is for GitLab, and --pr for GitHub. Give only one of them.")
+
+
+def share_the_wait() -> None:
+    """The snapshot and the review have one time limit between them."""
+    from aftershock.review.outbox.delivery import one_wait
+
+    click.get_current_context().with_resource(one_wait())
+
+
+def post(report: Report, request: MergeRequest, *, dry_run: bool, stdout_is_data: bool) -> Published:
+    from aftershock.forges import actions
+
+    published = aftershock.publish(report, request, dry_run=dry_run)
+    if actions.is_running() and not dry_run:
+        streams.command(actions.annotations(report), apart=stdout_is_data)
+    if dry_run:
+        for write in published.writes:
+            streams.tell(f"would send: {write.method} {write.url} {json.dumps(write.body) if write.body else ''}")
+    if published.comment in _OUTCOMES and not (dry_run and published.writes):
+        streams.tell(f"{_OUTCOMES[published.comment]}{f': {published.url}' if published.url else '.'}")
+    for problem in published.problems:
+        streams.tell(f"warning: {problem}")
+    return published
+
+
+def remember(
+    report: Report, request: MergeRequest, published: Published, config: Path | None, cache: bool, name: str | None
+) -> None:
+    """Memory takes the last push that it hears of for the latest, so an outdated or queued one is not told."""
+    if request.number is None or published.comment == "outdated" or request.head != request.source:
+        return
+    try:
+        aftershock.record_review(
+            pr=request.number,
+            author=published.author,
+            verdict=report.verdict,
+            keep=True,
+            repo_name=name,
+            base=request.base,
+            head=request.head,
+            config=config,
+            cache=cache,
+        )
+    except Exception as error:
+        streams.tell(f"warning: The review is not in memory. {cause_of(error)}")

@@ -1,0 +1,1 @@
+"""What the languages share, in the same stages as each of them."""

@@ -1,0 +1,1 @@
+"""Lowers a file to its facts."""

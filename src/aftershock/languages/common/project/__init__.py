@@ -1,0 +1,1 @@
+"""The layout of a project, its tests, and their runners."""

@@ -1,0 +1,1 @@
+"""Lowers a Go file to its facts."""

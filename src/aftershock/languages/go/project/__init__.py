@@ -1,0 +1,1 @@
+"""The layout of a Go project, its tests, and their runners."""

@@ -1,0 +1,75 @@
+"""In which builds a file takes part, by its name and its `//go:build` line."""
+
+import re
+from collections.abc import Collection, Iterator
+from functools import lru_cache
+from itertools import product
+from typing import Final, NamedTuple
+
+from aftershock.languages.go.project.platforms import ALSO, PROCESSORS, SYSTEMS, named_platform
+
+_USUAL_SYSTEMS: Final = ("linux", "darwin", "windows")
+_WEB: Final = ("js", "wasip1")
+_NOT_UNIX: Final = frozenset({"js", "plan9", "wasip1", "windows", "zos"})
+_ALWAYS: Final = re.compile(r"gc|cgo|go1\.\d+")
+_SET_BY_OPTIONS: Final = re.compile(r"race|[am]san|gccgo|boringcrypto|goexperiment\..*")
+_TAG: Final = re.compile(r"[\w.]+")
+_INNERMOST: Final = re.compile(r"\(([^()]*)\)")
+_DEEPEST: Final = 32
+
+
+class Build(NamedTuple):
+    system: str = "linux"
+    processor: str = "amd64"
+    tags: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.system}/{self.processor}" + (f" with the tags {','.join(self.tags)}" if self.tags else "")
+
+    def has(self, tag: str) -> bool:
+        if tag == "unix":
+            return self.system not in _NOT_UNIX
+        return tag in (self.system, ALSO.get(self.system), self.processor, *self.tags) or bool(_ALWAYS.fullmatch(tag))
+
+
+@lru_cache(maxsize=16384)
+def is_built(path: str, constraint: str, build: Build) -> bool:
+    if path.rpartition("/")[2].startswith(("_", ".")):
+        return False
+    return all(map(build.has, filter(None, named_platform(path)))) and (not constraint or _holds(constraint, build))
+
+
+def builds_of(path: str, constraint: str) -> Iterator[Build]:
+    """The usual builds that take a file, and those that it asks for. The likeliest is first."""
+    named = [*named_platform(path), *_TAG.findall(constraint)]
+    named += [*_WEB, "wasm"] if not {*_WEB, "wasm"}.isdisjoint(named) else []
+    systems = dict.fromkeys((*_USUAL_SYSTEMS, *(each for each in named if each in SYSTEMS)))
+    processors = dict.fromkeys(("amd64", *(each for each in named if each in PROCESSORS)))
+    own = tuple(sorted({*named} - SYSTEMS - PROCESSORS - {"", "unix", *filter(_ALWAYS.fullmatch, named)}))
+    pairs = [(system, each) for system, each in product(systems, processors) if (system in _WEB) == (each == "wasm")]
+    for tags in dict.fromkeys(((), *((each,) for each in own), own)):
+        builds = (Build(system, processor, tags) for system, processor in pairs)
+        if found := [each for each in builds if is_built(path, constraint, each)]:
+            yield from found
+            return
+
+
+def needs_other_tags(path: str, constraint: str, given: Collection[str]) -> bool:
+    """Whether a file is built only with tags that are not among these. `*` stands for any."""
+    tags = _TAG.findall(constraint)
+    if "*" in given or any(tag in given or _SET_BY_OPTIONS.fullmatch(tag) for tag in tags):
+        return False
+    return bool(next(builds_of(path, constraint), Build()).tags)
+
+
+def _holds(constraint: str, build: Build) -> bool:
+    """One that is malformed does, since `go` then reports it itself."""
+    text = _TAG.sub(lambda tag: "1" if build.has(tag[0]) else "0", constraint)
+    for _ in range(min(text.count("("), _DEEPEST)):
+        text = _INNERMOST.sub(lambda inner: "1" if _is_true(inner[1]) else "0", text)
+    return _is_true(text)
+
+
+def _is_true(flat: str) -> bool:
+    options = (each.split("&&") for each in flat.replace("!!", "").split("||"))
+    return any(all(term not in ("0", "!1") for term in terms) for terms in options)

@@ -1,0 +1,68 @@
+"""Go's files, tests and runner."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from typing import Final
+
+from aftershock.languages.common.project.tooling import Placing, Runner, Signs, Tooling, Widening
+from aftershock.model.change import Mention
+from aftershock.model.graph import Graph
+from aftershock.model.tree import Tree
+
+NO_TESTS: Final = "unsafe"
+"""A package that every installation has, and that has no tests."""
+
+_MAX_BYTES: Final = 2_000_000
+
+
+def _embedders(tree: Tree, changed: Sequence[str], graph: Graph) -> Iterator[Mention]:
+    """The variables whose `//go:embed` takes in a changed file. A pattern can only reach downwards."""
+    below = defaultdict(list)
+    for path in changed:
+        for end in (0, *(match.end() for match in re.finditer("/", path))):
+            below[path[:end]].append(path)
+    sources = [path for path, file in graph.files.items() if file.language == "go" and _folder(path) in below]
+    for source, content in tree.read_many(sources, _MAX_BYTES) if sources else ():
+        if content and b"//go:embed" in content:
+            folder = _folder(source)
+            for line, pattern in _embedded(content.decode(errors="replace")):
+                taken = (path for path in below[folder] if _takes(pattern, path[len(folder) :]))
+                yield from (Mention(path, source, line) for path in taken)
+
+
+def _embedded(text: str) -> Iterator[tuple[int, str]]:
+    """Each pattern, with the line of its variable."""
+    patterns: list[str] = []
+    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+        if line.startswith("//go:embed"):
+            patterns += re.findall(r'"[^"]*"|`[^`]*`|\S+', line)[1:]
+        elif line and not line.startswith("//"):
+            yield from ((number, pattern.strip('"`').removeprefix("all:")) for pattern in patterns)
+            patterns = []
+
+
+def _takes(pattern: str, path: str) -> bool:
+    """A pattern that fits a folder takes all that is in it."""
+    globs, names = pattern.replace("[^", "[!").split("/"), path.split("/")
+    return len(globs) <= len(names) and all(map(fnmatchcase, names, globs))
+
+
+def _folder(path: str) -> str:
+    return path[: path.rfind("/") + 1]
+
+
+TOOLING = Tooling(
+    runners={"go": Runner(nothing=("-run=^$", NO_TESTS))},
+    not_collected="in folders that `go test ./...` passes over",
+    browser_drivers=("github.com/chromedp/", "github.com/go-rod/", "github.com/playwright-community/"),
+    placing=Placing(ruled=lambda source, own, example: f"{source.removesuffix('.go')}_test.go"),
+    signs=Signs(manifest=r"go\.mod"),
+    product_folders=("internal", "pkg"),
+    widenings=(
+        Widening(r"((?P<folder>.*?)/)?? testdata/.*", tests_only=True),
+        Widening(r"((?P<folder>.*)/)? (go\.(mod|sum|work|work\.sum) | vendor/modules\.txt)", is_build=True),
+    ),
+    embedders=_embedders,
+)

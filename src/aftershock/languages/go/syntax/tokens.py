@@ -1,0 +1,149 @@
+"""A file's syntax without what gofmt, a comment or the order of imports can change.
+
+Punctuation gives way to the tree's own nesting, so spare brackets, commas and semicolons do not count. Comments that
+are code do: compiler directives, cgo's preamble and an example's expected output.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Final
+
+from tree_sitter import Node
+
+from aftershock.languages.go.syntax.parser import Source, parts, specs
+
+Token = tuple[int, str]
+
+EXPECTED_OUTPUT: Final = re.compile(r"(//|/\*)\s*(unordered )?output:", re.IGNORECASE)
+
+_DIRECTIVE: Final = re.compile(r"//(go:(?!generate|fix)\w|export )")
+_OLD_CONSTRAINT: Final = re.compile(r"//\s*\+build ")
+_LEADING_ZEROS: Final = re.compile(r"\A[0_]+(?=\d[\d_]*i\Z)")
+_SILENT: Final = frozenset({"(", ")", "{", "}", ",", ";", "\n", "\0", "empty_statement", "comment"})
+_SEE_THROUGH: Final = frozenset({"parenthesized_expression", "parenthesized_type", "statement_list"})
+_NUMBERS: Final = frozenset({"int_literal", "float_literal", "imaginary_literal"})
+_TEXTS: Final = frozenset({"interpreted_string_literal", "raw_string_literal", "rune_literal"})
+_GROUPS: Final = frozenset({"var_declaration", "const_declaration", "type_declaration"})
+
+
+def tokens(text: bytes) -> Iterator[Token]:
+    source = Source(text)
+    comments: list[Node] = []
+    for node in source.root.named_children:
+        if node.type == "comment":
+            comments.append(node)
+            continue
+        if node.type == "package_clause":
+            yield from constraints(source, comments)
+        elif node.type == "import_declaration":
+            yield from _preamble(source, node, comments)
+        elif node.type in _GROUPS:
+            yield from _group(source, node, comments)
+        else:
+            yield from _directives(source, comments, node.start_byte)
+            yield from _walk(source, node)
+            if source.word(node, "name").startswith("Example"):
+                yield from _output(source, node)
+        comments = []
+    yield from _directives(source, comments, len(source.bytes))
+
+
+def _directives(source: Source, comments: list[Node], offset: int) -> Iterator[Token]:
+    """They belong to what follows them."""
+    return ((offset, " ".join(text.split())) for text in map(source.text, comments) if _DIRECTIVE.match(text))
+
+
+def constraints(source: Source, comments: list[Node]) -> Iterator[Token]:
+    """gofmt respaces `//go:build`, and adds it where there is only `// +build`."""
+    texts = [source.text(comment) for comment in comments]
+    kept = [text for text in texts if _DIRECTIVE.match(text)]
+    old = [text.partition("+build")[2].split() for text in texts if _OLD_CONSTRAINT.match(text)]
+    if old and not any(text.startswith("//go:build") for text in kept):
+        kept.insert(0, "//go:build" + "&&".join(_any_of(options, is_alone=len(old) == 1) for options in old))
+    return ((0, "".join(text.split())) for text in kept)
+
+
+def _any_of(options: list[str], *, is_alone: bool) -> str:
+    text = "||".join(f"({each})" if "," in each and len(options) > 1 else each for each in options).replace(",", "&&")
+    return text if is_alone or len(options) == 1 else f"({text})"
+
+
+def _preamble(source: Source, node: Node, comments: list[Node]) -> Iterator[Token]:
+    for spec in specs(node):
+        if source.string(spec.child_by_field_name("path")) == "C":
+            inner, before = [], spec.prev_sibling
+            while before and before.type == "comment":
+                inner.append(before)
+                before = before.prev_sibling
+            yield from ((node.start_byte, " ".join(source.text(each).split())) for each in comments + inner)
+
+
+def _group(source: Source, node: Node, comments: list[Node]) -> Iterator[Token]:
+    """A constant without a value has that of the one before it, and one that uses `iota` has its place too."""
+    repeated: list[str] = []
+    place = 0
+    children = (
+        each
+        for child in node.named_children
+        for each in (child.named_children if child.type == "var_spec_list" else [child])
+    )
+    for spec in children:
+        if spec.type == "comment":
+            comments = [*comments, spec]
+            continue
+        yield from _directives(source, comments, spec.start_byte)
+        comments = []
+        if spec.type != "const_spec":
+            yield from _walk(source, spec)
+            continue
+        if spec.child_by_field_name("value"):
+            given = filter(None, map(spec.child_by_field_name, ("type", "value")))
+            repeated = [text for each in given for _, text in _walk(source, each)]
+        if (names := source.names(spec)) != ["_"] or "iota" not in repeated:
+            texts = ["const", *names, *repeated, str(place) if "iota" in repeated else ""]
+            yield from ((spec.start_byte, text) for text in texts)
+        place += 1
+
+
+def _output(source: Source, node: Node) -> Iterator[Token]:
+    text = source.text(node)
+    if found := [*EXPECTED_OUTPUT.finditer(text)]:
+        lines = text[found[-1].start() :].removesuffix("}").strip().splitlines()
+        yield from ((node.end_byte - 1, line.strip().removeprefix("//").strip()) for line in lines)
+
+
+def _walk(source: Source, root: Node) -> Iterator[Token]:
+    pending: list[Node | Token] = [root]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, tuple):
+            yield node
+        elif (kind := node.type) in _SILENT or node.is_missing:
+            continue
+        elif kind in _NUMBERS:
+            yield node.start_byte, _LEADING_ZEROS.sub("", source.text(node).lower())
+        elif kind in _TEXTS or not node.child_count:
+            yield node.start_byte, source.text(node).replace("\r", "")
+        elif kind in _SEE_THROUGH or (kind == "for_clause" and _is_only_condition(node)):
+            pending += reversed(node.children)
+        else:
+            yield node.start_byte, f"<{kind}"
+            pending.append((node.end_byte - 1, ">"))
+            pending += reversed(_children(node))
+
+
+def _is_only_condition(clause: Node) -> bool:
+    """gofmt writes `for ; a; {` as `for a {`."""
+    return not clause.child_by_field_name("initializer") and not clause.child_by_field_name("update")
+
+
+def _children(node: Node) -> list[Node]:
+    """gofmt takes the brackets off a lone result that has no name, and drops an empty list of results."""
+    result = node.child_by_field_name("result")
+    if result is None or result.type != "parameter_list":
+        return node.children
+    listed = parts(result)
+    if len(listed) > 1 or any(each.child_by_field_name("name") for each in listed):
+        return node.children
+    lone = [type for each in listed for type in parts(each)]
+    return [each for child in node.children for each in (lone if child == result else [child])]

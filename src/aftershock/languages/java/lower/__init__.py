@@ -1,0 +1,1 @@
+"""Lowers a Java file to its facts."""

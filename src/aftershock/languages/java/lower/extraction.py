@@ -1,0 +1,335 @@
+"""One Java file to its facts: the definitions, what other files may need of each class, and the code."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Final
+
+import msgspec
+from tree_sitter import Node
+
+from aftershock.languages.common.syntax.refusal import unparsed
+from aftershock.languages.java.lower import implied, published
+from aftershock.languages.java.lower.code import ClassCode, Code, Imported, Member, Op, Tree
+from aftershock.languages.java.lower.declared import (
+    ARRAY,
+    CONSTRUCTOR,
+    VARIABLE,
+    Annotation,
+    ClassInfo,
+    FieldInfo,
+    Is,
+    MethodInfo,
+    Variable,
+    Written,
+    dotted,
+)
+from aftershock.languages.java.lower.lowering import Lowering, elements
+from aftershock.languages.java.syntax.parser import ANNOTATIONS, CLASSES, Source, child, parts
+from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
+from aftershock.model.facts import MODULE, Declaration, Facts, Kind, Outline, Span, Trait
+
+_MODIFIERS: Final = {
+    "static": Is.STATIC,
+    "private": Is.PRIVATE,
+    "public": Is.PUBLIC,
+    "protected": Is.PROTECTED,
+    "abstract": Is.ABSTRACT,
+    "final": Is.FINAL,
+    "sealed": Is.SEALED,
+}
+_KINDS: Final = {
+    "interface_declaration": Is.INTERFACE | Is.ABSTRACT,
+    "annotation_type_declaration": Is.INTERFACE | Is.ABSTRACT | Is.ANNOTATION,
+    "enum_declaration": Is.ENUM,
+    "record_declaration": Is.RECORD | Is.FINAL,
+}
+_METHODS: Final = ("method_declaration", "annotation_type_element_declaration")
+_CONSTRUCTORS: Final = ("constructor_declaration", "compact_constructor_declaration")
+_PARAMETERS: Final = ("formal_parameter", "spread_parameter")
+_FOR_COMPILER: Final = re.compile(
+    r"Override|Deprecated|Suppress\w+|SafeVarargs|SneakyThrows|\w*(Nullable|N(on|ot)[nN]ull)"
+)
+_BLOCK: Final = "<block>."
+_CONSTANT: Final = Is.STATIC | Is.FINAL | Is.PUBLIC
+
+
+def extract(raw: bytes) -> Facts:
+    file = _File(Source(raw))
+    try:
+        return file.facts()
+    finally:
+        del file.lowering  # each holds the other, and no collector runs to free the syntax tree
+
+
+@dataclass(slots=True)
+class _Place:
+    """Where the code that is being lowered stands."""
+
+    definition: str
+    holder: ClassInfo | None = None
+    variables: tuple[Variable, ...] = ()
+    """Those of the methods around it."""
+    generic: frozenset[str] = frozenset()
+    """The names of all the type variables in scope."""
+    classes: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class _Class:
+    info: ClassInfo
+    place: _Place
+    taken: set[str]
+    """The names of its methods and classes."""
+    components: list[Node]
+    members: list[Member] = field(default_factory=list)
+    initialised: set[str] = field(default_factory=set)
+
+
+class _File:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.lowering = Lowering(source, self)
+        self.outline = Outline({}, {}, {}, None, [], None, {}, {})
+        whole = Span(1, max(1, len(source.text.splitlines())), 0, len(source.text))
+        self.declarations = {MODULE: Declaration(MODULE, MODULE, "module", "", 0, [whole])}
+        self.classes: list[ClassInfo] = []
+        self.code = Code("", [], [], {}, [])
+        self.place = _Place(MODULE)
+        self.counts: dict[str, int] = {}
+        self.uses_lombok = b"lombok" in source.text
+
+    def facts(self) -> Facts:
+        source, code, is_annotated = self.source, self.code, False
+        for node in parts(source.root):
+            name = next(filter(None, map(source.dotted, parts(node))), "")
+            if node.type == "package_declaration":
+                code.package = name
+                is_annotated = any(each.type in ANNOTATIONS for each in parts(node))
+            elif node.type == "import_declaration" and name:
+                kinds = {each.type for each in node.children}
+                code.imports.append(Imported(name, source.line(node), "static" in kinds, "asterisk" in kinds))
+            elif node.type in CLASSES and source.name(node) not in code.classes:
+                code.top_level.append(self._named(node, source.name(node), 0))
+        code.types = [*self.lowering.types]
+        published.publish(self.outline, code, self.classes, is_annotated=is_annotated)
+        line = source.error_line()
+        problem = unparsed(line)
+        if not line and any(node.type == "method_declaration" for node in parts(source.root)):
+            problem = "has methods outside a class, which are not read"
+        is_generated = bool(self.classes) and all(
+            info.annotation("Generated") for info in self.classes if not info.outer
+        )
+        declarations = [*self.declarations.values()]
+        return Facts(self.outline, declarations, [], [], problem, is_generated, msgspec.msgpack.encode(code))
+
+    # Classes
+
+    def local(self, node: Node) -> str:
+        key = self.place.classes[self.source.name(node)] = self._numbered()
+        return self._named(node, key, Is.LOCAL)
+
+    def anonymous(self, body: Node, parent: Written) -> str:
+        info = self._info(self.place.definition, self._numbered(), Is.LOCAL | Is.ANONYMOUS, (), (), (parent,))
+        self._body(info, body, body, [])
+        return info.key
+
+    def _numbered(self) -> str:
+        outer = self.place.holder.key if self.place.holder else ""
+        self.counts[outer] = self.counts.get(outer, 0) + 1
+        return f"{outer}${self.counts[outer]}"
+
+    def _named(self, node: Node, key: str, flags: int) -> str:
+        source = self.source
+        modifiers, annotations = self._modifiers(node)
+        flags |= modifiers | _KINDS.get(node.type, 0)
+        lists = (child(each, "type_list") for each in parts(node) if each.type.endswith("_interfaces"))
+        named = [*parts(node.child_by_field_name("superclass")), *(each for found in lists for each in parts(found))]
+        traits = Trait.INTERFACE if flags & Is.INTERFACE else 0
+        name = self._define(self.place.definition, source.name(node), "class", flags, source.span(node), traits)
+        variables = self._variables(node, key)
+        info = self._info(name, key, flags, annotations, variables, tuple(map(source.written, named)))
+        header = self.lowering.annotations(node)
+        header += [(Op.TYPE, self.lowering.index(each), source.line(node)) for each in _bounds(variables)]
+        self._body(info, node, node.child_by_field_name("body"), header)
+        return key
+
+    def _info(
+        self,
+        definition: str,
+        key: str,
+        flags: int,
+        annotations: tuple[Annotation, ...],
+        variables: tuple[Variable, ...],
+        parents: tuple[Written, ...],
+    ) -> ClassInfo:
+        place = self.place
+        outer = place.holder.key if place.holder else ""
+        info = ClassInfo(definition, flags, annotations, self.code.package, key, outer, variables, parents, {}, {}, [])
+        if flags & Is.LOCAL:
+            info.around, info.beside = place.variables, dict(place.classes)
+        self.classes.append(info)
+        return info
+
+    def _body(self, info: ClassInfo, node: Node, body: Node | None, header: list[Tree]) -> None:
+        self.lowering.depth += 1
+        if self.lowering.depth > MAX_DEPTH:
+            raise TooDeepError
+        around, source, line = self.place, self.source, self.source.line(node)
+        members = [*_members(body)]
+        place = _Place(info.definition, info, (), around.generic | {each.name for each in info.variables})
+        taken = {source.name(each) for each in members if each.type in _METHODS or each.type in CLASSES}
+        components = [each for each in parts(node.child_by_field_name("parameters")) if each.type in _PARAMETERS]
+        holder = _Class(info, place, taken, components, [Member(info.definition, line, (Op.STEPS, header))])
+        self.code.classes[info.key] = ClassCode(line, holder.members)
+        for each in components:
+            name, written = self.lowering.parameter(each)
+            self._field(holder, each, name, written, None, Is.PRIVATE | Is.FINAL)
+        for each in members:
+            self.place = _Place(info.definition, info, (), place.generic)
+            self._member(holder, each)
+        is_variadic = bool(components) and components[-1].type == "spread_parameter"
+        implied.by_compiler(info, is_variadic=is_variadic)
+        if self.uses_lombok:
+            self.classes += implied.by_lombok(info, holder.initialised, self.classes)
+        self.place = around
+        self.lowering.depth -= 1
+
+    def _member(self, holder: _Class, node: Node) -> None:
+        kind, info, source = node.type, holder.info, self.source
+        if kind in _METHODS or kind in _CONSTRUCTORS:
+            self._method(holder, node)
+        elif kind in CLASSES and source.name(node) not in info.nested:
+            info.nested.append(source.name(node))
+            implicit = Is.STATIC | Is.PUBLIC if info.flags & Is.INTERFACE else 0
+            self._named(node, f"{info.key}.{source.name(node)}", implicit)
+        elif kind in ("field_declaration", "constant_declaration"):
+            for each in node.children_by_field_name("declarator"):
+                written = source.written(node.child_by_field_name("type"), each.child_by_field_name("dimensions"))
+                flags = _CONSTANT if info.flags & Is.INTERFACE else 0
+                self._field(holder, node, source.name(each), written, each.child_by_field_name("value"), flags)
+        elif kind == "enum_constant":
+            self._constant(holder, node)
+        elif kind in ("block", "static_initializer"):
+            holder.members.append(Member(info.definition, source.line(node), self.lowering.lower(node)))
+
+    # Members
+
+    def _field(self, holder: _Class, node: Node, name: str, written: Written, value: Node | None, flags: int) -> Member:
+        info, source = holder.info, self.source
+        modifiers, annotations = self._modifiers(node)
+        flags |= modifiers
+        definition = info.definition
+        if not info.flags & Is.ANONYMOUS:
+            # Java keeps fields apart from methods, so one name may be both.
+            title = f"#{name}" if name in holder.taken else name
+            definition = self._define(definition, title, "variable", flags, source.span(node))
+        self.place = _Place(definition, info, (), holder.place.generic)
+        text = source.constant(value) if value and flags & Is.FINAL and written.simple == "String" else ()
+        if setting := next((each for each in annotations if each.simple == "Value"), None):
+            text = next(iter(setting.values.get("value", ())), ())
+        info.fields[name] = FieldInfo(definition, flags, annotations, written, text)
+        steps = self.lowering.annotations(node)
+        if value:
+            holder.initialised.add(name)
+            steps.append((Op.RETURN, self.lowering.lower(value)))
+        holder.members.append(Member(definition, source.line(node), (Op.STEPS, steps), name))
+        return holder.members[-1]
+
+    def _constant(self, holder: _Class, node: Node) -> None:
+        own, lowering = Written(holder.info.definition.rpartition(".")[2]), self.lowering
+        member = self._field(holder, node, self.source.name(node), own, None, _CONSTANT | Is.ENUM)
+        arguments, body = lowering.each(parts(node.child_by_field_name("arguments"))), node.child_by_field_name("body")
+        key = self.anonymous(body, own) if body else ""
+        member.code[1].append((Op.NEW, lowering.index(own), member.line, arguments, key, None))
+
+    def _method(self, holder: _Class, node: Node) -> None:
+        info, source, lowering = holder.info, self.source, self.lowering
+        flags, annotations = self._modifiers(node)
+        title, body = source.name(node), node.child_by_field_name("body")
+        name = CONSTRUCTOR if node.type in _CONSTRUCTORS else title
+        given = [each for each in parts(node.child_by_field_name("parameters")) if each.type in _PARAMETERS]
+        listed = holder.components if node.type == "compact_constructor_declaration" else given
+        parameters = [lowering.parameter(each) for each in listed]
+        flags |= Is.VARIADIC if listed and listed[-1].type == "spread_parameter" else 0
+        if info.flags & Is.INTERFACE:
+            flags |= (0 if body else Is.ABSTRACT) | (0 if flags & Is.PRIVATE else Is.PUBLIC)
+        if node.type == "annotation_type_element_declaration" and not node.child_by_field_name("value"):
+            flags |= Is.REQUIRED
+        traits = 0 if parts(body) else Trait.STUB
+        traits |= Trait.ANNOTATED if any(not _FOR_COMPILER.fullmatch(each.simple) for each in annotations) else 0
+        # An anonymous class in an initialiser block must not share ids with the class around it.
+        is_in_block = info.flags & Is.ANONYMOUS and self.declarations[info.definition].kind == "class"
+        span = source.span(node, body)
+        definition = self._define(info.definition, title, "method", flags, span, traits, _BLOCK if is_in_block else "")
+        variables = self._variables(node, f"{info.key}.{name}")
+        generic = holder.place.generic | {each.name for each in variables}
+        types = tuple(written for _, written in parameters)
+        returns = source.declared_type(node)
+        shape = tuple(_erased(each, generic) for each in types)
+        overloads = info.methods.setdefault(name, [])
+        throws = tuple(map(source.written, parts(child(node, "throws"))))
+        overloads.append(MethodInfo(definition, flags, annotations, types, returns, shape, variables, throws))
+        names = [each for each, _ in parameters]
+        published.sign(self.outline, definition, names, flags)
+
+        self.place = _Place(definition, info, variables, generic)
+        line = source.line(node)
+        steps = [each for annotated in (node, *given) for each in lowering.annotations(annotated)]
+        steps += [(Op.TYPE, lowering.index(each), line) for each in (*throws, *_bounds(variables))]
+        if name == CONSTRUCTOR and body and not any(map(source.chained, parts(body))):
+            steps.append((Op.CHAIN, True, (), line))
+        steps.append(lowering.lower(body or node.child_by_field_name("value")))
+        holder.members.append(Member(definition, line, (Op.STEPS, steps), name, len(overloads) - 1, names))
+
+    def _define(
+        self, parent: str, title: str, kind: Kind, flags: int, span: Span, traits: int = 0, within: str = ""
+    ) -> str:
+        name = title if parent == MODULE else f"{parent}.{within}{title}"
+        traits |= (Trait.STATIC if flags & Is.STATIC else 0) | (Trait.PRIVATE if flags & Is.PRIVATE else 0)
+        if known := self.declarations.get(name):
+            known.spans.append(span)
+            known.traits &= traits
+        else:
+            self.declarations[name] = Declaration(name, title, kind, parent, traits, [span])
+        return name
+
+    def _modifiers(self, node: Node) -> tuple[int, tuple[Annotation, ...]]:
+        flags, annotations, source = 0, [], self.source
+        for each in found.children if (found := child(node, "modifiers")) else ():
+            flags |= _MODIFIERS.get(each.type, 0)
+            if each.type in ANNOTATIONS:
+                values = {name: [*map(source.constant, _listed(value))] for name, value in elements(source, each)}
+                annotations.append(Annotation(source.dotted(each.child_by_field_name("name")), values))
+        return flags, tuple(annotations)
+
+    def _variables(self, node: Node, owner: str) -> tuple[Variable, ...]:
+        source = self.source
+        return tuple(
+            Variable(
+                source.of(child(each, "type_identifier")),
+                tuple(map(source.written, parts(child(each, "type_bound")))),
+                dotted(self.code.package, owner),
+            )
+            for each in parts(node.child_by_field_name("type_parameters"))
+        )
+
+
+def _members(body: Node | None) -> Iterator[Node]:
+    for each in parts(body):
+        yield from parts(each) if each.type == "enum_body_declarations" else (each,)
+
+
+def _bounds(variables: Sequence[Variable]) -> list[Written]:
+    return [bound for each in variables for bound in each.bounds]
+
+
+def _listed(value: Node) -> Sequence[Node]:
+    return parts(value) if value.type == "element_value_array_initializer" else [value]
+
+
+def _erased(written: Written, generic: frozenset[str]) -> str:
+    if written.name == ARRAY:
+        item = _erased(written.args[0], generic)
+        return item if item == VARIABLE else item + ARRAY
+    return VARIABLE if written.name in generic else written.simple

@@ -1,0 +1,1 @@
+"""The layout of a Java project, its tests, and their runners."""

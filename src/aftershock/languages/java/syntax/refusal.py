@@ -1,0 +1,132 @@
+"""Source that the grammar accepts, and that no Java from 8 to 25 compiles."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Final
+
+from tree_sitter import Node
+
+from aftershock.languages.common.syntax.refusal import Check, Path, Refusal, first_refusal, nearest, repeated
+from aftershock.languages.java.syntax.parser import CLASSES, Source, parts
+
+_Found = Iterator[tuple[Node, str]]
+
+_KEYWORDS: Final = re.compile(
+    r"abstract|assert|break|case|catch|class|const|continue|default|do|else|enum|extends|final|finally|for|goto|if"
+    r"|implements|import|instanceof|interface|native|new|package|private|protected|public|return|static|switch"
+    r"|synchronized|throw|throws|transient|try|volatile|while"
+)
+_ESCAPE: Final = r"""\\([btnfrs"'\\\n]|[0-7]{1,3}|u+[0-9a-fA-F]{4})"""
+_LOOPS: Final = frozenset({"for_statement", "enhanced_for_statement", "while_statement", "do_statement"})
+_ACTIONS: Final = frozenset(
+    {"assignment_expression", "update_expression", "method_invocation", "object_creation_expression"}
+    | {"switch_expression"}
+)
+_ORDER: Final = {"package_declaration": 0, "import_declaration": 1}
+_DECLARATIONS: Final = CLASSES | {"module_declaration", "method_declaration", "local_variable_declaration"}
+
+
+def refusal(suffix: str, raw: bytes) -> Refusal | None:
+    source = Source(raw)
+    return first_refusal(source, source.text, source.root, _CHECKS)
+
+
+def _file(source: Source, node: Node, path: Path) -> _Found:
+    listed = parts(node)
+    for before, each in pairwise(listed):
+        if each.type == "package_declaration" or _ORDER.get(each.type, 2) < _ORDER.get(before.type, 2):
+            yield each, f"a misplaced `{each.type.partition('_')[0]}`"
+    has_methods = any(each.type == "method_declaration" for each in listed)
+    for each in listed:
+        is_field = each.type == "local_variable_declaration"
+        if (each.type not in _DECLARATIONS and each.type not in _ORDER) or (is_field and not has_methods):
+            yield each, "a statement outside a class"
+    yield from _members(source, node, path)
+
+
+def _members(source: Source, node: Node, path: Path) -> _Found:
+    names: list[tuple[tuple[str, ...], Node]] = []
+    for each in parts(node):
+        if each.type in CLASSES:
+            names.append((("class", source.name(each)), each))
+        elif each.type in ("field_declaration", "constant_declaration"):
+            names += [(("field", source.name(one)), one) for one in each.children_by_field_name("declarator")]
+        elif listed := each.child_by_field_name("parameters"):
+            if not each.child_by_field_name("type_parameters"):  # whose bounds may tell two apart
+                names.append((("method", source.name(each), source.of(listed)), each))
+            owner = nearest(path, CLASSES)
+            if each.type == "constructor_declaration" and owner and source.name(each) != source.name(owner):
+                yield each, "a method without a return type"
+    yield from ((each, f"`{source.name(each)}` is declared twice") for each in repeated(names))
+
+
+def _block(source: Source, node: Node, path: Path) -> _Found:
+    declared = [one for each in parts(node) for one in each.children_by_field_name("declarator")]
+    names = ((name, each) for each in declared if (name := source.name(each)) != "_")
+    yield from ((each, f"`{source.name(each)}` is declared twice") for each in repeated(names))
+    yield from ((each, "a misplaced declaration") for each in parts(node) if each.type in _ORDER)
+
+
+def _parameters(source: Source, node: Node, path: Path) -> _Found:
+    listed = parts(node)
+    yield from ((each, "`...` is not on the last parameter") for each in listed[:-1] if each.type == "spread_parameter")
+    names = ((name, each) for each in listed if (name := source.name(each)) not in ("", "_"))
+    yield from ((each, "a repeated parameter") for each in repeated(names))
+
+
+def _modifiers(source: Source, node: Node, path: Path) -> _Found:
+    words = (each for each in node.children if not each.is_named)
+    named = (("public" if each.type in ("private", "protected") else each.type, each) for each in words)
+    yield from ((each, "a repeated or conflicting modifier") for each in repeated(named))
+
+
+def _jump(source: Source, node: Node, path: Path) -> _Found:
+    word = node.children[0].type
+    targets = _LOOPS | ({"switch_block", "labeled_statement"} if word == "break" else set())
+    around = nearest(path, targets | {"lambda_expression", "class_body"})
+    if around is None or around.type not in targets:
+        yield node, f"`{word}` outside a loop"
+
+
+def _statement(source: Source, node: Node, path: Path) -> _Found:
+    if parts(node)[0].type not in _ACTIONS and path[-1].type != "switch_rule":
+        yield node, "a value is not used"
+
+
+def _variable(source: Source, node: Node, path: Path) -> _Found:
+    if path[-1].type in ("if_statement", "while_statement") or path[-1].child_by_field_name("body") == node:
+        yield node, "a declaration needs a block around it"
+
+
+def _identifier(source: Source, node: Node, path: Path) -> _Found:
+    """The grammar has no `case null, default`."""
+    if _KEYWORDS.fullmatch(word := source.of(node)) and path[-1].type != "switch_label":
+        yield node, f"a misplaced `{word}`"
+
+
+def _literal(source: Source, node: Node, path: Path) -> _Found:
+    text = source.of(node)
+    if "\\u005" in text:  # an escaped backslash escapes in its turn
+        return
+    plain = re.sub(_ESCAPE, "_", text)
+    if "\\" in plain:
+        yield node, "an invalid escape"
+    elif "\n" in text and not text.startswith('"""'):
+        yield node, "a string is not closed on its line"
+    elif node.type == "character_literal" and len(plain) > 3 and plain.isascii():
+        yield node, "several characters in single quotes"
+
+
+_CHECKS: Final[dict[str, Check[Source]]] = {
+    **dict.fromkeys(("class_body", "interface_body", "enum_body_declarations"), _members),
+    **dict.fromkeys(("block", "constructor_body"), _block),
+    **dict.fromkeys(("break_statement", "continue_statement"), _jump),
+    **dict.fromkeys(("identifier", "type_identifier"), _identifier),
+    **dict.fromkeys(("string_literal", "character_literal"), _literal),
+    "program": _file,
+    "formal_parameters": _parameters,
+    "modifiers": _modifiers,
+    "expression_statement": _statement,
+    "local_variable_declaration": _variable,
+}

@@ -1,0 +1,1 @@
+"""Lowers a JavaScript file to its facts."""

@@ -1,0 +1,205 @@
+"""The state of one file's lowering, which the modules for each kind of syntax share."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+
+from msgspec.structs import replace
+from tree_sitter import Node
+
+from aftershock.languages.common.lower.builder import FactsBuilder, Inside
+from aftershock.languages.common.lower.scopes import Frame, Scope
+from aftershock.languages.javascript.resolve.library import ITSELF
+from aftershock.languages.javascript.syntax.parser import DECLARATIONS, Source, operands
+from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
+from aftershock.model.facts import MODULE, NOTHING, OUTSIDE, Binds, Do, Ref, Shape, Span, Symbol, Type
+
+Handler = Callable[["Lowering", Node], int | None]
+
+ARROW_BODY = "<arrow body>"
+"""The key of the handler for an expression that is a function's whole body."""
+
+
+class Builder(FactsBuilder):
+    """The shared builder, with the scopes and stores that only this language has."""
+
+    def __init__(self, file: Span) -> None:
+        super().__init__(file, explicit_exports=True)
+        self._set_up: set[str] = set()
+
+    @property
+    def at_top(self) -> bool:
+        """Whether a variable declared here is a definition: one of the module, or of a namespace."""
+        return self._scope.kind == "module"
+
+    @property
+    def prefix(self) -> str:
+        return self._scope.prefix
+
+    def qualified(self, title: str) -> str:
+        return self._scope.qualify(title)
+
+    def inset(self, name: str) -> None:
+        """Leave the first and last byte of a definition in an expression to its parent.
+
+        The parent's own nodes may start or end there too, depending on parentheses that a formatter may change.
+        """
+        spans = self.declarations[name].spans
+        spans[-1] = replace(spans[-1], start_byte=spans[-1].start_byte + 1, end_byte=spans[-1].end_byte - 1)
+
+    def shape(self, name: str) -> Shape:
+        return self.outline.shapes.setdefault(name, Shape([]))
+
+    @contextmanager
+    def namespace(self, name: str) -> Iterator[None]:
+        """A module within the module, whose names become the members of `name`."""
+        shape, scope = self.shape(name), Scope("module", self._scope, name)
+        for member in shape.members:
+            self._declare(member, scope)
+        with self._enter(scope, self._frame):
+            yield
+        shape.members[:] = dict.fromkeys((*shape.members, *scope.variables))
+
+    def at_module(self) -> Inside:
+        """Definitions made inside are the module's, wherever they are written."""
+        return self._enter(self._module, self._frame)
+
+    def on_construction(self, name: str) -> Inside:
+        """Like `owned_by`, for a field's value, which does not run on import."""
+        return self._enter(self._scope, Frame(name, "", False))
+
+    def signature_of(self, name: str | None) -> Inside:
+        """A scope for a function's type parameters, in which the types that it names are its own."""
+        frame = Frame(name, "", False) if name else self._frame
+        return self._enter(Scope("block", self._scope, self._scope.prefix), frame)
+
+    def local_types(self) -> dict[str, Type]:
+        return self._scope.types
+
+    def store(self, key: str, value: int) -> None:
+        """Set a variable that no plain name reaches, such as a member of a class."""
+        if value != NOTHING:
+            self._frame.ops.append((Do.STORE_NAME, key, value))
+
+    def slot(self, shape: str, name: str, type: Type | None) -> None:
+        """Declare a member that is no definition."""
+        self.shape(shape)
+        self._add_member(shape, name, Symbol(Binds.SLOT, type=type))
+
+    def also_member(self, shape: str, name: str, function: str) -> None:
+        """Give a function a further name, as `a.x = a.y = function () {}` does."""
+        self.shape(shape)
+        self._add_member(shape, name, Symbol(Binds.FUNCTION, function))
+
+    def hidden_slot(self, key: str, value: int) -> Ref:
+        """Keep a value where an export can name it."""
+        self._bind(key, Symbol(Binds.SLOT))
+        self.store(key, value)
+        return (key,)
+
+    def set_up_by_module(self, variable: str, line: int) -> None:
+        """Make a variable depend on the file's top-level code."""
+        if variable not in self._set_up:
+            self._set_up.add(variable)
+            self._bind(MODULE, Symbol(Binds.VARIABLE, MODULE))
+            with self.on_construction(variable):
+                self._frame.emit((Do.NAME, MODULE, line, 0))
+
+    def site(self) -> str:
+        """A name for `object`, so that a literal's methods can refer to the literal."""
+        return self._fresh(self.owner)
+
+    def own_exports(self, line: int) -> int:
+        """The module itself, which is what CommonJS `exports` holds."""
+        key = f"<{ITSELF}>"
+        if key not in self.outline.symbols:
+            self.import_ref(ITSELF, "", line, idle=False, type_only=True)
+        return self._frame.emit((Do.NAME, key, line, 0), (Do.NAME, key, 0))
+
+
+class Lowering:
+    def __init__(self, source: Source, handlers: Mapping[str, Handler]) -> None:
+        self.source = source
+        self.word, self.line = source.word, source.line
+        self.build = Builder(source.whole())
+        self.this: Callable[[], int] = self.build.receiver
+        """Gives the value of `this` here."""
+        self.imported: dict[str, tuple[str, str]] = {}
+        """Each imported name's specifier, and what that module calls it."""
+        self.depth = 0
+        self.handlers = handlers
+
+    def value(self, node: Node) -> int:
+        """Lower an expression or a statement."""
+        handler = self.handlers.get(node.type)
+        if handler is None:
+            return OUTSIDE
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            raise TooDeepError
+        register = handler(self, node)
+        self.depth -= 1
+        return register or NOTHING
+
+    def statements(self, node: Node) -> None:
+        """Lower each child, passing over one that is too broken to read."""
+        depth, this, guard = self.depth, self.this, self.build.guard
+        for statement in node.named_children:
+            try:
+                self.value(statement)
+            except (IndexError, ValueError):
+                if not node.has_error:
+                    raise
+                self.depth, self.this, self.build.guard = depth, this, guard
+
+    @contextmanager
+    def nested(self) -> Iterator[None]:
+        """Count a level of syntax that is not reached through `value`."""
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            raise TooDeepError
+        yield
+        self.depth -= 1
+
+    def alias(self, node: Node) -> Ref:
+        """What an expression plainly names, if it is a dotted name or a `require`."""
+        if required := self.source.required(node):
+            specifier, names = required
+            taken = names[0] if names else ""
+            return (*self.build.import_ref(specifier, taken, self.line(node)), *names[1:])
+        names = self.source.dotted(node)
+        return self.build.ref(names) if names else ()
+
+    @cached_property
+    def top_names(self) -> frozenset[str]:
+        """The names that the file declares at its top level, before or after the code at hand."""
+        return frozenset(declared_names(self.source, self.source.root))
+
+
+def declared_names(source: Source, body: Node) -> Iterator[str]:
+    for statement in body.named_children:
+        node = statement.child_by_field_name("declaration") or statement
+        if node.type in DECLARATIONS:
+            for declarator in operands(node):
+                yield from (source.word(name) for name in pattern_names(declarator.child_by_field_name("name")))
+        elif name := node.child_by_field_name("name"):
+            yield source.word(name)
+
+
+def pattern_names(pattern: Node | None) -> list[Node]:
+    """The identifiers that a destructuring pattern binds."""
+    names, pending = [], [pattern]
+    while pending:
+        node = pending.pop()
+        if node is None:
+            continue
+        kind = node.type
+        if kind in ("identifier", "shorthand_property_identifier_pattern"):
+            names.append(node)
+        elif kind == "pair_pattern":
+            pending.append(node.child_by_field_name("value"))
+        elif kind in ("assignment_pattern", "object_assignment_pattern"):
+            pending.append(node.child_by_field_name("left"))
+        elif kind in ("object_pattern", "array_pattern", "rest_pattern"):
+            pending += reversed(node.named_children)
+    return names

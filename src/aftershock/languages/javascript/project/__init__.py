@@ -1,0 +1,1 @@
+"""The layout of a JavaScript project, its tests, and their runners."""

@@ -1,0 +1,189 @@
+"""The test runners that a shell command starts, such as a script of `package.json`, and what it tells them."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Final
+
+from aftershock.languages.javascript.resolve.layout import Layout, join
+
+Words = tuple[str, ...]
+
+PROGRAMS: Final = {
+    "jest": ("npx", "--no-install", "jest"),
+    "vitest": ("npx", "--no-install", "vitest", "run"),
+    "mocha": ("npx", "--no-install", "mocha"),
+    "node": ("node", "--test"),
+    "playwright": ("npx", "--no-install", "playwright", "test"),
+    "cypress": ("npx", "--no-install", "cypress", "run"),
+}
+NAMES_RUNNER: Final = re.compile(r"\b(jest|vitest|_?mocha|playwright|cypress|node:test)\b|[\s'\"]--test\b")
+ANY_FILES: Final = "$FILES"
+"""Stands for the words that only a shell could tell."""
+
+_SUBSTITUTION: Final = re.compile(r"\$\([^()]*\)|`[^`]*`|\$\{\{[^{}]*\}\}|(?<=\s)\{\}")
+_PROGRAM: Final = re.compile(r"(?:.*/)?_?(jest|vitest|mocha|playwright|cypress)(?:\.[cm]?js)?")
+_WRAPS_JEST: Final = re.compile(r"[\w-]+-scripts|craco|react-app-rewired")
+_SUBCOMMANDS: Final = {"playwright": "test", "cypress": "run"}
+_STARTS_NO_TEST: Final = frozenset({"echo", "rm", "rimraf", "install", "i", "add", "--filter", "-r", "lerna", "docker"})
+_SHORT: Final = {
+    "jest": {"-c": "--config", "-t": "--testNamePattern", "-i": "--runInBand", "-w": "--maxWorkers", "-u": "--update"},
+    "vitest": {"-c": "--config", "-t": "--testNamePattern", "-r": "--root", "-w": "--watch", "-u": "--update"},
+    "mocha": {"-r": "--require", "-g": "--grep", "-f": "--fgrep", "-i": "--invert", "-w": "--watch"}
+    | {"-t": "--timeout", "-u": "--ui", "-R": "--reporter", "-s": "--slow", "-j": "--jobs", "-n": "--node-option"},
+    "node": {"-r": "--require"},
+    "playwright": {"-c": "--config", "-g": "--grep", "-u": "--update", "-j": "--workers"},
+    "cypress": {"-C": "--config-file", "-s": "--spec", "-P": "--project", "-b": "--browser", "-e": "--env"},
+}
+_TAKES_SEVERAL: Final = re.compile(
+    r"--(projects|roots|(select|ignore)Projects|test(Match|Regex|Path\w+)|setupFiles\w*)"
+)
+_TAKES_ONE: Final = re.compile(
+    r"--(config(-?[fF]ile)?|root(Dir)?|dir|project|workspace|require|import|file|spec|ignore|exclude|f?grep|grep-invert"
+    r"|(experimental-)?loader|env(ironment|-file)?|reporters?|mode|opts|package|testNamePattern|[\w.-]*[cC]overage.+)"
+)
+_TAKES_NONE: Final = re.compile(
+    r"--(no-.*|coverage|ci|run|watch(All)?|runInBand|verbose|silent|passWithNoTests|forceExit|detectOpenHandles|exit"
+    r"|recursive|invert|globals|typecheck|colors?|test|component|e2e|head(ed|less)|enable-.*|experimental-(?!loader).*)"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Invocation:
+    runner: str
+    folder: str
+    program: Words = ()
+    """Where it is not the usual one."""
+    environment: Words = ()
+    """As `NAME=value`."""
+    options: tuple[tuple[str, str | None], ...] = ()
+    paths: Words = ()
+    """The files, globs or filters that follow."""
+
+    def values(self, *names: str) -> list[str]:
+        return [value for name, value in self.options if name in names and value is not None]
+
+    def has(self, *names: str) -> bool:
+        return any(name in names and value != "false" for name, value in self.options)
+
+
+def commands(script: str, scripts: Mapping[str, object]) -> Iterator[list[str]]:
+    """The words of each simple command, with the package's other scripts in place of the commands that run them."""
+    return _expanded(_split(script), scripts, set())
+
+
+def _expanded(lines: list[list[str]], scripts: Mapping[str, object], seen: set[Words]) -> Iterator[list[str]]:
+    for words in lines:
+        at = next((at for at, word in enumerate(words) if word in ("npm", "yarn", "pnpm", "bun")), len(words))
+        rest = [word for word in words[at + 1 :] if word not in ("run", "run-script", "--", "--silent", "-s")]
+        names, extra = [name for name in rest[:1] if name in scripts], rest[1:]
+        if words[0] in ("run-s", "run-p", "npm-run-all"):
+            names, extra, at = [name for glob in words[1:] for name in scripts if fnmatchcase(name, glob)], [], 0
+        if not names:
+            yield words
+        for name in names:
+            if (name, *extra) not in seen and len(seen) < 100:
+                seen.add((name, *extra))
+                inner = [[*words[:at], *line] for line in _split(str(scripts[name]))]
+                yield from _expanded([*inner[:-1], *([*line, *extra] for line in inner[-1:])], scripts, seen)
+
+
+def _split(script: str) -> list[list[str]]:
+    lexer = shlex.shlex(_SUBSTITUTION.sub(ANY_FILES, script), posix=True, punctuation_chars=";&|<>")
+    lexer.whitespace_split, lexer.commenters = True, ""
+    lines: list[list[str]] = [[]]
+    try:
+        for word in lexer:
+            if word.strip(";&|<>") or not word:
+                lines[-1].append(word)
+            else:
+                if word[0] in "<>" and lines[-1][-1:] == ["2"]:
+                    lines[-1].pop()
+                lines.append([])
+    except ValueError:  # the shell would refuse it too
+        return []
+    return [line for line in lines if line]
+
+
+def invocations(lines: Iterator[list[str]], folder: str, layout: Layout) -> Iterator[Invocation]:
+    exported: Words = ()
+    for words in lines:
+        if words[0] == "cd" and words[1:]:
+            folder = join(folder, words[1])
+        elif words[0] == "export":
+            exported += _variables(words)
+        elif found := _runner(words):
+            runner, start, program, rest = found
+            options, paths = _arguments(runner, rest + [ANY_FILES] * ("xargs" in words), folder, layout)
+            yield Invocation(runner, folder, program, (*exported, *_variables(words[:start])), options, paths)
+        elif words[0] not in _STARTS_NO_TEST:
+            for quoted in (word for word in words if " " in word and NAMES_RUNNER.search(word)):
+                yield from invocations(iter(_split(quoted)), folder, layout)
+
+
+def _variables(words: list[str]) -> Words:
+    """Without the parts that only a shell could fill in, or that wait for a debugger."""
+    settings = (re.sub(r"\$\{?NODE_OPTIONS\b(:?-)?\}?\s*|--inspect\S*", "", word) for word in words)
+    return tuple(word for word in settings if re.fullmatch(r"[A-Za-z_]\w*=[^$`\0]*", word))
+
+
+def _runner(words: list[str]) -> tuple[str, int, Words, list[str]] | None:
+    """The runner, where its program starts, that program if it is unusual, and its arguments."""
+    for at, word in enumerate(words):
+        rest = words[at + 1 :]
+        if word in _STARTS_NO_TEST and (word != "-r" or "pnpm" in words):
+            return None
+        if word in ("node", "tsx") and "--test" in rest:
+            program = ("npx", "--no-install", word, "--test") if word != "node" else ()
+            return "node", at, program, [it for it in rest if it != "--test"]
+        if _WRAPS_JEST.fullmatch(word) and rest[:1] == ["test"]:
+            return "jest", at, ("npx", "--no-install", word, "test", "--watchAll=false"), rest[1:]
+        if match := _PROGRAM.fullmatch(word):
+            runner, first = match[1], "".join(rest[:1])
+            if first != _SUBCOMMANDS.get(runner, first) or first in (
+                "bench",
+                "related",
+                "list",
+                "init",
+                "--clearCache",
+            ):
+                return None
+            rest = rest[runner in _SUBCOMMANDS or (runner == "vitest" and first in ("run", "watch", "dev")) :]
+            if "node" not in words[:at]:
+                return runner, at, (), rest
+            start = words.index("node")  # with options of its own
+            own = (it for it in words[start : at + 1] if not it.startswith("--inspect"))
+            return runner, start, (*own, *PROGRAMS[runner][3:]), rest
+    return None
+
+
+def _arguments(
+    runner: str, words: list[str], folder: str, layout: Layout
+) -> tuple[tuple[tuple[str, str | None], ...], Words]:
+    """After an option that we do not know, a word is its value unless it looks like a place of tests."""
+
+    def is_place(word: str) -> bool:
+        return (
+            any(sign in word for sign in "*/$")
+            or bool(posixpath.splitext(word)[1])
+            or join(folder, word) in layout.folders
+        )
+
+    options: list[tuple[str, str | None]] = []
+    paths, waiting = [], ""
+    for word in words:
+        if word.startswith("-"):
+            name, equals, value = word.partition("=")
+            name = _SHORT[runner].get(name, name)
+            options += [(name, value if equals else None)] if word != "--" else []
+            waiting = "" if equals or not name.startswith("--") or word == "--" or _TAKES_NONE.fullmatch(name) else name
+        elif _TAKES_SEVERAL.fullmatch(waiting) or _TAKES_ONE.fullmatch(waiting) or (waiting and not is_place(word)):
+            options[len(options) - (options[-1][1] is None) :] = [(waiting, word)]
+            waiting = waiting if _TAKES_SEVERAL.fullmatch(waiting) else ""
+        elif word not in ("$@", "$*"):
+            paths.append(word)
+            waiting = ""
+    return tuple(options), tuple(paths)

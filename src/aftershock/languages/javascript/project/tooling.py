@@ -1,0 +1,35 @@
+"""The files, tests and runners of JavaScript and TypeScript."""
+
+from aftershock.languages.common.project.tooling import Runner, Signs, Tooling
+
+TOOLING = Tooling(
+    runners={
+        "jest": Runner(nothing=("--version",)),
+        "vitest": Runner(),
+        "mocha": Runner(nothing=("--version",)),
+        "node": Runner(nothing=("--version",), options_first=True),
+        "playwright": Runner(),
+        "cypress": Runner(),
+    },
+    not_collected="that the runners' scripts and configuration leave out",
+    browser_runners=frozenset({"playwright", "cypress"}),
+    browser_drivers=("puppeteer", "playwright", "selenium-webdriver", "webdriverio", "@wdio/", "testcafe"),
+    signs=Signs(
+        # A manifest further down belongs to one project of several, and widens like any data file.
+        selects_all=r"""package\.json | [jt]sconfig[^/]*\.json | (.*/)?(
+            (package-lock|npm-shrinkwrap)\.json | pnpm-(lock|workspace)\.yaml | \.nvmrc | \.node-version
+          | ([\w-]+\.)?(jest|vitest)[.-]([\w.-]*\b(config|preset|projects)\b[\w.-]*\.[cm]?[jt]s | [\w.-]*\.json)
+          | (jest|vitest|vite|babel|karma)\.(config|conf|workspace|setup)\.[^/]* | \.(mocharc|babelrc|swcrc)[^/]*)""",
+        selects_none=r"(.*/)?( \.npmignore | \.(prettier|eslint)[^/]* )",
+        serves_others="__mocks__/",
+        manifest=r"package\.json",
+        installed=r"node_modules | \.yarn",
+        libraries="node_modules",
+        built=r"\.min\.[cm]?js",
+        auxiliary=r"(^|/)(gulp|grunt|Grunt)file\.[a-z]+$",
+        named_by_folder="index",
+        promise="Promise<",
+    ),
+    component_suffixes=(".jsx", ".tsx"),
+    used_from=(".vue", ".svelte", ".astro", ".coffee"),
+)

@@ -1,0 +1,1 @@
+"""Parses a JavaScript file, and answers what its syntax alone can tell."""

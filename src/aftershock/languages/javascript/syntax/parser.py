@@ -1,0 +1,173 @@
+"""Bytes to a syntax tree, and the small questions that every part asks of its nodes."""
+
+import codecs
+import re
+from bisect import bisect_right
+from functools import cache, cached_property
+from itertools import accumulate
+
+from tree_sitter import Language, Node, Parser
+
+from aftershock.languages import EMBEDDING
+from aftershock.languages.javascript.syntax import components
+from aftershock.languages.javascript.syntax.repair import join_exports, mask_import_types, repaired
+from aftershock.model.facts import Span
+
+FUNCTIONS = frozenset({"arrow_function", "function_expression", "generator_function"})
+DECLARATIONS = frozenset({"lexical_declaration", "variable_declaration", "using_declaration"})
+CASTS = frozenset({"as_expression", "satisfies_expression", "type_assertion"})
+_WRAPPERS = CASTS | {"parenthesized_expression", "non_null_expression"}
+_GRAMMARS = {".ts": "typescript", ".mts": "typescript", ".cts": "typescript", ".tsx": "tsx"}
+_ESCAPE = re.compile(r"\\(u\{[0-9a-fA-F]{1,5}\}|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", re.DOTALL)
+_ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
+_FLOW = re.compile(rb"@(no)?flow\b(?![-/])")
+_LAYOUT = re.compile(r"[\s();]+|,(?=\s*[)\]}])")
+
+
+@cache
+def _parser(grammar: str) -> Parser:
+    if grammar == "javascript":
+        import tree_sitter_javascript
+
+        return Parser(Language(tree_sitter_javascript.language()))
+    from tree_sitter_typescript import language_tsx, language_typescript
+
+    return Parser(Language(language_tsx() if grammar == "tsx" else language_typescript()))
+
+
+class Source:
+    """A parsed file. Offsets are into `text`, which is UTF-8 with `\\n` line ends."""
+
+    def __init__(self, suffix: str, raw: bytes) -> None:
+        text = _normalise(raw)
+        if suffix in EMBEDDING:
+            suffix, text = components.scripts_of(text)
+        self.text = text
+        self.line_starts = [0, *accumulate(len(line) + 1 for line in text.split(b"\n"))]
+        # Most of Flow's annotations are also TypeScript's.
+        is_flow = suffix not in _GRAMMARS and bool(_FLOW.search(text, 0, 3000))
+        grammar = _GRAMMARS.get(suffix) or ("tsx" if is_flow else "javascript")
+        self.typed = grammar != "javascript"
+        shown = join_exports(mask_import_types(text) if self.typed else text)
+        self.root = _parser(grammar).parse(shown).root_node
+        self.hidden: list[tuple[int, int]] = []
+        """Code that was hidden from the grammar."""
+        if self.root.has_error:
+            self.root, self.hidden = repaired(_parser(grammar), shown, self.root, typed=self.typed, is_flow=is_flow)
+
+    @cached_property
+    def is_module(self) -> bool:
+        return any(each.type in ("import_statement", "export_statement") for each in self.root.children)
+
+    def line(self, node: Node) -> int:
+        return bisect_right(self.line_starts, node.start_byte)
+
+    def word(self, node: Node) -> str:
+        return self.text[node.start_byte : node.end_byte].decode(errors="replace")
+
+    def span(self, first: Node, last: Node | None = None, body_line: int = 0) -> Span:
+        start, end = first.start_byte, (last or first).end_byte
+        lines = self.line_starts
+        return Span(bisect_right(lines, start), bisect_right(lines, max(start, end - 1)), start, end, body_line)
+
+    def whole(self) -> Span:
+        return Span(1, bisect_right(self.line_starts, max(0, len(self.text) - 1)), 0, len(self.text))
+
+    def error_line(self) -> int:
+        """The first line that the grammar rejects, or 0."""
+        node = self.root
+        if not node.has_error:
+            return 0
+        while inner := next((child for child in node.children if child.has_error), None):
+            node = inner
+        return self.line(node)
+
+    def literal(self, node: Node) -> str | None:
+        """The value of a string, or of a template without substitutions."""
+        kind = node.type
+        if kind == "string" or (
+            kind == "template_string" and all(part.type != "template_substitution" for part in node.named_children)
+        ):
+            return unescape(self.word(node)[1:-1])
+        return None
+
+    def key(self, node: Node) -> str:
+        """A member's name, however it is quoted. A computed one keeps its brackets: `[Symbol.iterator]`."""
+        kind = node.type
+        if kind == "computed_property_name":
+            inner = operands(node)[0]
+            return self.literal(inner) or f"[{squeeze(self.word(inner))}]"
+        return unescape(self.word(node)[1:-1]) if kind == "string" else self.word(node)
+
+    def dotted(self, node: Node) -> list[str]:
+        """`a.b.c` as its names; empty for any other expression."""
+        names = []
+        while node.type in ("member_expression", "nested_identifier", "nested_type_identifier"):
+            parts = node.children
+            names.append(self.word(parts[-1]))
+            node = parts[0]
+        is_name = node.type in ("identifier", "type_identifier", "shorthand_property_identifier")
+        return [self.word(node), *reversed(names)] if is_name else []
+
+    def required(self, node: Node) -> tuple[str, list[str]] | None:
+        """`require("m").a.b` as the specifier and the names."""
+        names: list[str] = []
+        while node.type == "member_expression":
+            parts = node.children
+            names.insert(0, self.word(parts[-1]))
+            node = parts[0]
+        if node.type != "call_expression" or not self.text.startswith(b"require", node.start_byte):
+            return None
+        parts = node.children
+        arguments = operands(parts[-1])
+        specifier = self.literal(arguments[0]) if arguments and self.word(parts[0]) == "require" else None
+        return (specifier, names) if specifier else None
+
+
+def operands(node: Node) -> list[Node]:
+    """A node's named children, without the comments that may stand anywhere."""
+    return [child for child in node.named_children if not child.is_extra]
+
+
+def field(node: Node, name: str) -> Node:
+    """A part that the grammar promises. Only broken source lacks it, and its statement is then passed over."""
+    child = node.child_by_field_name(name)
+    if child is None:
+        raise IndexError(name)
+    return child
+
+
+def unwrap(node: Node) -> Node:
+    """An expression without its parentheses and casts."""
+    while node.type in _WRAPPERS:
+        node = operands(node)[-1 if node.type == "type_assertion" else 0]
+    return node
+
+
+def squeeze(code: str) -> str:
+    """Code as a name that a formatter's run leaves alone."""
+    return _LAYOUT.sub("", code).replace('"', "'")
+
+
+def unescape(text: str) -> str:
+    if "\\" not in text:
+        return text
+    # A pair of escaped surrogates is one character, and a lone one cannot be stored.
+    return _ESCAPE.sub(_unescaped, text).encode("utf-16", "surrogatepass").decode("utf-16", "backslashreplace")
+
+
+def _unescaped(match: re.Match[str]) -> str:
+    escape = match[1]
+    return chr(int(escape[1:].strip("{}"), 16)) if len(escape) > 1 else _ESCAPED.get(escape, escape)
+
+
+def _normalise(raw: bytes) -> bytes:
+    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raw = raw.decode("utf-16", "replace").encode()
+    raw = raw.removeprefix(codecs.BOM_UTF8)
+    if not raw.isascii():
+        try:
+            raw.decode()
+        except UnicodeDecodeError:
+            raw = raw.decode("latin-1").encode()
+    return raw.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in raw else raw

@@ -1,0 +1,300 @@
+"""A file's syntax without what a formatter or a comment can change.
+
+Each node gives its kind where it starts and a closing mark where it ends. That says all that brackets, commas and
+semicolons say, so they are dropped, and a formatter may add or remove them freely.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from html import unescape as unescape_entities
+
+from tree_sitter import Node
+
+from aftershock.languages.javascript.lower.commonjs import chain, exported_name, is_plain_name
+from aftershock.languages.javascript.lower.variables import plain_require
+from aftershock.languages.javascript.syntax.parser import DECLARATIONS, Source, operands, squeeze, unescape, unwrap
+from aftershock.model.facts import WHOLE
+
+Token = tuple[int, str]
+Step = Token | Node
+
+_DROPPED = frozenset({"(", ")", "{", "}", ",", ";", "comment", "html_comment", "empty_statement", "import_statement"})
+_TRANSPARENT = frozenset({"parenthesized_type", "formal_parameters", "required_parameter"})
+_KEYED = frozenset(
+    {"pair", "pair_pattern", "method_definition", "method_signature", "abstract_method_signature", "enum_assignment"}
+    | {"field_definition", "public_field_definition", "property_signature"}
+)
+_JSX_BREAK = re.compile(r"[ \t]*\n[ \t\n]*")
+_SPACES = re.compile(r"[ \t]+")
+
+
+def tokens(suffix: str, raw: bytes) -> list[Token]:
+    source = Source(suffix, raw)
+    found = list(_walk(source))
+    for start, end in source.hidden:
+        holder = source.root.descendant_for_byte_range(start, end)
+        if holder is not None and holder.child_count and holder.type not in ("import_statement", "export_statement"):
+            found.append((start, squeeze(source.text[start:end].decode(errors="replace"))))
+    return sorted(found, key=lambda token: token[0]) if source.hidden else found
+
+
+def _walk(source: Source) -> Iterator[Token]:
+    pending: list[Step] = [*reversed(source.root.children)]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, tuple):
+            yield node
+            continue
+        kind = node.type
+        if kind in _DROPPED:
+            continue
+        special = _SPECIAL.get(kind)
+        if special is not None and not node.has_error:
+            pending += reversed(special(source, node))
+        elif not node.child_count:
+            word = source.word(node)
+            yield node.start_byte, squeeze(word) if kind == "type_identifier" or word.startswith("import(") else word
+        else:
+            pending += reversed(node.children if kind in _TRANSPARENT else _framed(node, [*node.children]))
+
+
+def _framed(node: Node, parts: list[Step]) -> list[Step]:
+    return [(node.start_byte, node.type), *parts, (max(node.start_byte, node.end_byte - 1), "end")]
+
+
+# What the outline describes in full
+
+
+def _export(source: Source, node: Node) -> list[Step]:
+    words = [part.type for part in node.children]
+    declared = node.child_by_field_name("declaration")
+    if declared is not None and declared.type in DECLARATIONS:
+        return _variables(source, declared, "export ")
+    if declared is None:
+        has_value = "default" in words or "=" in words
+        if not has_value or is_plain_name(source, unwrap(operands(node)[-1])):
+            return []
+    return _framed(node, [*node.children])
+
+
+def _variables(source: Source, node: Node, prefix: str = "") -> list[Step]:
+    """Each declarator gets the keywords, so that adding one beside it alters neither it nor its parent."""
+    keywords = prefix + " ".join(part.type for part in node.children if not part.is_named and part.type not in ",;")
+    steps: list[Step] = []
+    for declarator in operands(node):
+        value = declarator.child_by_field_name("value")
+        if prefix or value is None or not _is_top(node) or not plain_require(source, declarator.children[0], value):
+            steps += [(declarator.start_byte, keywords), declarator]
+    return steps
+
+
+def _statement(source: Source, node: Node) -> list[Step]:
+    expression = node.children[0]
+    if source.text.startswith((b"module", b"exports", b"require"), node.start_byte) and _is_top(node):
+        required = source.required(expression)
+        if required and not required[1]:
+            return []
+        targets, value = chain(expression)
+        names, value = [exported_name(source, target) for target in targets], unwrap(value)
+        if names and all(names) and is_plain_name(source, value):
+            return []
+        if names and all(names) and WHOLE in names and value.type == "object":
+            return [part for part in operands(value) if not _passes_name(source, part)]
+    return _framed(node, [*node.children])
+
+
+def _passes_name(source: Source, entry: Node) -> bool:
+    return is_plain_name(source, unwrap(entry.children[-1]) if entry.type == "pair" else entry)
+
+
+def _is_top(node: Node) -> bool:
+    return node.parent is not None and node.parent.type == "program"
+
+
+# What a formatter may write in another way
+
+
+def _parentheses(source: Source, node: Node) -> list[Step]:
+    """They end an optional chain, which is the one thing that they say and the tree does not."""
+    after = node.next_sibling if source.text.find(b"?.", node.start_byte, node.end_byte) >= 0 else None
+    link = operands(node)[0]
+    while after is not None and after.type in (".", "[", "arguments") and link.type.endswith("_expression"):
+        if link.type not in ("member_expression", "subscript_expression", "call_expression"):
+            break
+        if link.children[1].type in ("optional_chain", "?."):
+            return _framed(node, [*node.children])
+        link = link.children[0]
+    return [*node.children]
+
+
+def _binary(source: Source, node: Node) -> list[Step]:
+    """`a && (b && c)` is `a && b && c`."""
+    operator = _operator(node)
+    if operator not in ("&&", "||", "??"):
+        return _framed(node, [*node.children])
+    parts: list[Step] = []
+    pending = [node]
+    while pending:
+        part = pending.pop()
+        if part.type == "parenthesized_expression" or (part.type == node.type and _operator(part) == operator):
+            pending += reversed(part.children)
+        else:
+            parts.append(part)
+    return _framed(node, parts)
+
+
+def _operator(node: Node) -> str:
+    operator = node.child_by_field_name("operator")
+    return operator.type if operator else ""
+
+
+def _alternatives(source: Source, node: Node) -> list[Step]:
+    """A union or an intersection, flat and without a leading operator."""
+    parts: list[Step] = []
+    pending = [node]
+    while pending:
+        part = pending.pop()
+        if part.type in (node.type, "parenthesized_type"):
+            pending += reversed(operands(part))
+        else:
+            parts.append(part)
+    return _framed(node, parts) if len(parts) > 1 else parts
+
+
+def _new(source: Source, node: Node) -> list[Step]:
+    return _framed(node, [part for part in node.children if part.type != "arguments" or operands(part)])
+
+
+def _array(source: Source, node: Node) -> list[Step]:
+    parts: list[Step] = []
+    previous = ""
+    for part in node.children:
+        if not part.is_extra:
+            parts.append((part.start_byte, "hole") if part.type == "," and previous in ("[", ",") else part)
+            previous = part.type
+    return _framed(node, parts)
+
+
+def _for(source: Source, node: Node) -> list[Step]:
+    """Its three parts are told apart by their semicolons alone."""
+    parts: list[Step] = []
+    for index, part in enumerate(node.children):
+        if (name := node.field_name_for_child(index)) and part.type not in _DROPPED:
+            parts.append((part.start_byte, name))
+        parts.append(part)
+    return _framed(node, parts)
+
+
+def _keyed(source: Source, node: Node) -> list[Step]:
+    key = node.child_by_field_name("key") or node.child_by_field_name("name") or node.child_by_field_name("property")
+    return _framed(node, [_key(source, part) if part == key else part for part in node.children])
+
+
+def _key(source: Source, key: Node) -> Step:
+    if key.type == "number":
+        return key.start_byte, _number(source.word(key))
+    return (key.start_byte, source.key(key)) if key.type == "string" else key
+
+
+def _enum(source: Source, node: Node) -> list[Step]:
+    """A member without a value is numbered from the one before, so its place is part of it."""
+    parts: list[Step] = []
+    origin, count = "", 0
+    for member in operands(node):
+        if member.type == "enum_assignment":
+            value = member.children[-1]
+            origin, count = _number(source.word(value)) if value.type == "number" else squeeze(source.word(value)), 0
+            parts.append(member)
+        else:
+            parts.append((member.start_byte, f"{source.key(member)}={origin}+{count}"))
+        count += 1
+    return _framed(node, parts)
+
+
+def _number(word: str) -> str:
+    word = word.lower().replace("_", "")
+    if word.startswith(("0x", "0o", "0b")) or word.endswith("n") or word.isdigit() or len(word) > 25:
+        return word
+    try:
+        number = Decimal(word).normalize()
+    except ArithmeticError:
+        return word
+    return format(number, "f" if abs(number.adjusted()) < 30 else "e")
+
+
+def _string(source: Source, node: Node) -> list[Step]:
+    return [(node.start_byte, f'"{unescape(source.word(node)[1:-1])}')]
+
+
+def _template(source: Source, node: Node) -> list[Step]:
+    # A formatter lines up the columns of a table of test cases.
+    is_table = source.text.endswith(b".each", 0, node.start_byte)
+    parts: list[Step] = [
+        part
+        if part.type == "template_substitution"
+        else (part.start_byte, "".join(source.word(part).split()) if is_table else source.word(part))
+        for part in node.named_children
+    ]
+    return _framed(node, parts)
+
+
+def _attribute(source: Source, node: Node) -> list[Step]:
+    return _framed(
+        node,
+        [
+            (part.start_byte, f'"{unescape_entities(source.word(part)[1:-1])}') if part.type == "string" else part
+            for part in node.children
+        ],
+    )
+
+
+def _element(source: Source, node: Node) -> list[Step]:
+    """Text as it renders: a line break beside a tag is nothing, one between words is a space, and so is `{" "}`."""
+    opening, *children = node.children
+    parts: list[Step] = [opening]
+    position, start, text = opening.end_byte, opening.end_byte, ""
+    for child in children:
+        if child.type in ("jsx_text", "html_character_reference"):
+            continue
+        written = source.text[position : child.start_byte].decode(errors="replace")
+        text += " ".join(filter(None, _JSX_BREAK.split(written)))
+        position = child.end_byte
+        inner = operands(child) if child.type == "jsx_expression" else [child]
+        if len(inner) == 1 and inner[0].type == "string" and source.literal(inner[0]) == " ":
+            text += " "
+        elif inner:
+            parts += [(start, f">{_SPACES.sub(' ', text)}"), child] if text else [child]
+            start, text = position, ""
+    return _framed(node, parts)
+
+
+def _query(source: Source, node: Node) -> list[Step]:
+    """`typeof a[number]` and `(typeof a)[number]` are one type with two trees, so both are written flat."""
+    parts: list[Step] = []
+    for part in node.children:
+        is_flat = node.type == "type_query" and part.type == "subscript_expression"
+        parts += _query(source, part) if is_flat else [part]
+    return parts
+
+
+_SPECIAL: dict[str, Callable[[Source, Node], list[Step]]] = {
+    **dict.fromkeys(DECLARATIONS, _variables),
+    **dict.fromkeys(_KEYED, _keyed),
+    **dict.fromkeys(("union_type", "intersection_type"), _alternatives),
+    **dict.fromkeys(("array", "array_pattern"), _array),
+    **dict.fromkeys(("type_query", "lookup_type"), _query),
+    "export_statement": _export,
+    "expression_statement": _statement,
+    "parenthesized_expression": _parentheses,
+    "binary_expression": _binary,
+    "new_expression": _new,
+    "for_statement": _for,
+    "enum_body": _enum,
+    "number": lambda source, node: [(node.start_byte, _number(source.word(node)))],
+    "regex_flags": lambda source, node: [(node.start_byte, "".join(sorted(source.word(node))))],
+    "string": _string,
+    "template_string": _template,
+    "jsx_attribute": _attribute,
+    "jsx_element": _element,
+}

@@ -1,0 +1,1 @@
+"""Lowers a Python file to its facts."""

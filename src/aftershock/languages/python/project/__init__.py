@@ -1,0 +1,1 @@
+"""The layout of a Python project, its tests, and their runners."""

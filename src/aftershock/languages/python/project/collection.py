@@ -1,0 +1,322 @@
+"""The tests that pytest or unittest would collect from a file, with the fixtures and set-up that each one runs."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+from aftershock.languages.protocol import Suite, Symbols
+from aftershock.languages.python.lower.generation import GENERATES
+from aftershock.languages.python.project.filters import ANY_MARK, NO, PERHAPS, STOPS, YES, rules_out
+from aftershock.languages.python.project.settings import Settings
+from aftershock.languages.python.resolve.library import SEMANTICS
+from aftershock.model.facts import MODULE, Binds, Note, Outline, Passing, Trait
+from aftershock.model.graph import Test, definition_id
+
+_CLASS_SETUP = frozenset(
+    {"setUp", "tearDown", "setUpClass", "tearDownClass", "asyncSetUp", "asyncTearDown", "setUpTestData"}
+    | {"setup", "teardown", "setup_method", "teardown_method", "setup_class", "teardown_class"}
+    | {"__init__", "__call__", "run", "_pre_setup", "_post_teardown"}
+)
+_MODULE_SETUP = frozenset(
+    {"setUpModule", "tearDownModule", "setup_module", "teardown_module", "setup_function", "teardown_function"}
+)
+_SETS_UP = re.compile(r"(?i)[.:](async)?set_?up\w*$")
+_GLOB = frozenset("*?[")
+_UNITTEST_PREFIXES = ("test", "runTest")
+_ADDS_MARKS = ("::pytest_collection_modifyitems", "::pytest_itemcollected", "::pytest_pycollect_makeitem")
+_PLUGIN_MARKS = frozenset({"asyncio", "anyio", "trio", "django_db", "hypothesis"})
+_MAX_NESTING = 8  # by name alone, a nested class can seem to inherit from the one around it
+_EMPTY = Outline({}, {}, {}, None, [], None, {})
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    """All that the layout and the configuration say about one file."""
+
+    settings: Settings
+    providers: Sequence[str]
+    """The conftest files and plugins that apply, nearest first."""
+    plain: bool
+    """Whether tests that only pytest finds count."""
+    cases: bool
+    """Whether `TestCase` classes do."""
+    runs: bool
+    may_hide: bool
+    """Whether it may hold tests that only a plugin finds."""
+
+
+@dataclass(slots=True)
+class _Level:
+    """What applies to the tests of a module or a class."""
+
+    fixtures: dict[str, list[str]] = field(default_factory=dict)
+    """By name, nearest first: a fixture may ask for the one that it overrides."""
+    automatic: list[str] = field(default_factory=list)
+    setup: list[str] = field(default_factory=list)
+    parametrized: list[str] = field(default_factory=list)
+    marks: list[str] = field(default_factory=list)
+    skipped: bool = False
+
+    def copy(self) -> "_Level":
+        lists = [*self.automatic], [*self.setup], [*self.parametrized], [*self.marks]
+        return _Level({**self.fixtures}, *lists, self.skipped)
+
+
+def collect(path: str, symbols: Symbols, rules: Rules) -> Suite:
+    collector = _Collector(path, symbols, rules.settings)
+    level = collector.module_level(rules.providers)
+    level.skipped |= not rules.runs
+    if (rules.plain or rules.cases) and collector.words(definition_id(path, MODULE), "collect") != ["false"]:
+        collector.collect_module(level, plain=rules.plain)
+        if rules.may_hide and not collector.suite.tests:
+            collector.collect_whole(level)
+    collector.supply_fixtures(level)
+    return collector.suite
+
+
+class _Collector:
+    def __init__(self, path: str, symbols: Symbols, settings: Settings) -> None:
+        self.path, self.symbols, self.settings = path, symbols, settings
+        self.suite = Suite()
+        self._outlines: dict[str, Outline] = {}
+        self._notes: dict[str, list[Note]] = {}
+        """By definition id, for the files whose outlines have been read."""
+        self._has_class_fixtures = False
+        self._bodies: dict[tuple[str, bool], dict[str, tuple[int, str]]] = {}
+        self._tops: dict[str, list[tuple[str, str, list[int]]]] = {}
+
+    def module_level(self, providers: Sequence[str]) -> _Level:
+        level = _Level(automatic=[*self.settings.fixtures])
+        files = list(dict.fromkeys((self.path, *providers)))
+        for file in files:
+            self._outline(file)
+            plugins = (self.symbols.target(file, name) for name in self.words(definition_id(file, MODULE), "plugin"))
+            files.extend(plugin for plugin in plugins if plugin not in files)
+        for file in reversed(files):
+            level.skipped |= bool(self.words(definition_id(file, MODULE), STOPS))
+            for name, found in self._top_level(file, Binds.FUNCTION):
+                self._offer(level, found)
+                if name.startswith("pytest_") or (file == self.path and name in _MODULE_SETUP):
+                    level.setup.append(found)
+        self._mark(level, definition_id(self.path, MODULE))
+        return level
+
+    def collect_module(self, level: _Level, *, plain: bool) -> None:
+        """`plain` says whether tests that only pytest finds count too."""
+        for name, found in self._top_level(self.path, Binds.FUNCTION):
+            if plain and _matches(name, self.settings.functions) and self._is_own_or_test(found):
+                self._add_test(f"{self.path}::{name}", found, level, "pytest")
+        for name, found in self._top_level(self.path, Binds.CLASS):
+            self._collect_class(f"{self.path}::{name}", found, level, plain)
+        if self.words(module := definition_id(self.path, MODULE), GENERATES):
+            self._add_generated(self.path, [module], level, "pytest" if plain else "unittest")
+
+    def collect_whole(self, level: _Level) -> None:
+        """One test stands for the file, and may run all that is in it."""
+        outline = self._outline(self.path)
+        code = [definition_id(self.path, name) for name in (MODULE, *outline.shapes, *outline.signatures)]
+        code = [found for found in code if "<" not in found.removesuffix(MODULE).rpartition("::")[2]]
+        asked = [fixture for found in code for fixture in self._requested(found, level, ())]
+        self._add_generated(self.path, [*code, *asked], level, "pytest")
+
+    def _add_generated(self, node: str, code: Sequence[str], level: _Level, runner: str) -> None:
+        """One test stands for all that a class or a file makes at run time, since their names are not known."""
+        automatic = (found for name in level.automatic for found in level.fixtures.get(name, ())[:1])
+        entries = tuple(dict.fromkeys((*code, *level.setup, *automatic)))
+        self.suite.tests.append(Test(node, self.path, entries, level.skipped, runner))
+
+    def supply_fixtures(self, level: _Level) -> None:
+        """Fixtures get their own arguments, even in a file that holds no tests."""
+        outline, cases = self._outline(self.path), self.suite.cases
+        for name in outline.signatures:
+            holder, _, title = name.rpartition(".")
+            if name in outline.notes and self.words(found := definition_id(self.path, name), "fixture"):
+                self._requested(found, level, ())
+            elif holder and holder not in cases and _matches(title, self.settings.functions):
+                cases.add(holder)
+
+    def words(self, definition: str, topic: str) -> list[str]:
+        """The words of a definition's notes on a topic, or the topic for a note without. Read its outline first."""
+        notes = self._notes.get(definition)
+        return [word for note in notes if note.topic == topic for word in note.words or (topic,)] if notes else []
+
+    def _collect_class(self, node: str, found: str, outer: _Level, plain: bool) -> None:
+        title = node.rpartition("::")[2]
+        bases = self.symbols.outside_bases(found)
+        # We cannot see into a testing library, whose base classes are nearly always test cases too.
+        is_unittest = any(base.endswith("TestCase") for base in bases)
+        runner = "unittest" if is_unittest or any("test" in base.lower() for base in bases) else "pytest"
+        # Any base from outside may be a test case, which pytest collects whatever its name.
+        is_open = any(base not in SEMANTICS.neutral_bases for base in bases)
+        if runner == "pytest" and not (plain and (is_open or _matches(title, self.settings.classes))):
+            return
+        lineage = self.symbols.lineage(found)
+        for owner in lineage:
+            self._outline(owner.rpartition("::")[0])
+        if next((words for c in lineage if (words := self.words(c, "collect"))), None) == ["false"]:
+            return
+        level = outer.copy()
+        members: dict[str, tuple[int, str]] = {}
+        for owner in reversed(lineage):
+            self._mark(level, owner)
+            members.update(self._members(owner, is_unittest and not self._has_class_fixtures))
+        if not bases and "__init__" in members:
+            return  # pytest cannot make one
+        level.setup.append(found)
+        for name, (binds, member) in members.items():
+            if binds == Binds.FUNCTION:
+                if member in self._notes:
+                    self._offer(level, member)
+                if name in _CLASS_SETUP:
+                    level.setup.append(member)
+        for name, (binds, member) in members.items():
+            if binds == Binds.CLASS and not is_unittest and node.count("::") < _MAX_NESTING:
+                self._collect_class(f"{node}::{name}", member, level, plain)
+            elif binds == Binds.FUNCTION and (
+                name.startswith(_UNITTEST_PREFIXES) if is_unittest else _matches(name, self.settings.functions)
+            ):
+                self._add_test(f"{node}::{name}", member, level, runner)
+        if any(self.words(owner, GENERATES) for owner in lineage):
+            code = [member for owner in lineage for _, member in self._members(owner, False).values()]
+            self._add_generated(node, [found, *code], level, runner)
+
+    def _add_test(self, node: str, function: str, outer: _Level, runner: str) -> None:
+        if not outer.fixtures and function not in self._notes:
+            started = tuple(dict.fromkeys((function, *outer.setup)))
+            self.suite.tests.append(Test(node, self.path, started, self._never_runs(node, started, outer), runner))
+            return
+        if self.words(function, "fixture"):
+            return
+        parametrized = [*outer.parametrized, *self.words(function, "parameters")]
+        entries = dict.fromkeys([function, *outer.setup])
+        pending = [found for name in outer.automatic for found in outer.fixtures.get(name, ())[:1]]
+        pending += self._requested(function, outer, parametrized)
+        for fixture in pending:
+            if fixture not in entries:
+                entries[fixture] = None
+                pending.extend(self._requested(fixture, outer, parametrized))
+        started = tuple(entries)
+        self.suite.tests.append(Test(node, self.path, started, self._never_runs(node, started, outer), runner))
+
+    def _never_runs(self, node: str, entries: Sequence[str], level: _Level) -> bool:
+        """Whether it is certain to be skipped or deselected."""
+        function, settings = entries[0], self.settings
+        if level.skipped or self.words(function, "skip") or node.startswith(settings.deselected):
+            return True
+        noted = (entry for entry in entries if entry in self._notes and self.words(entry, STOPS))
+        if any(entry == function or self.words(entry, "fixture") or _SETS_UP.search(entry) for entry in noted):
+            return True
+        if not settings.marks and not settings.keywords:
+            return False
+        path, _, name = function.rpartition("::")
+        own, signature = self.words(function, "mark"), self._outline(path).signatures.get(name)
+        marks = {*level.marks, *own}
+        # A hook, a parameter, a fixture's parameter or a decorator that we do not know may add a mark or a name.
+        is_open = (
+            not signature
+            or bool(marks & {"parametrize", ANY_MARK})
+            or (bool(signature.traits & Trait.DECORATED) and not own)
+            or any(entry.endswith(_ADDS_MARKS) or self.words(entry, "fixture") for entry in entries)
+        )
+        absent = PERHAPS if is_open else NO
+        names = " ".join((node.removeprefix(settings.folder), *marks)).lower()
+        return rules_out(
+            settings.marks, lambda word: YES if word in marks else PERHAPS if word in _PLUGIN_MARKS else absent
+        ) or rules_out(settings.keywords, lambda word: YES if word.lower() in names else absent)
+
+    def _requested(self, function: str, level: _Level, parametrized: Iterable[str]) -> list[str]:
+        """The fixtures that a function asks for."""
+        if not level.fixtures:
+            return []
+        path, _, name = function.rpartition("::")
+        signature = self._outline(path).signatures.get(name)
+        parameters = [
+            parameter.name
+            for parameter in (signature.parameters if signature else ())
+            if not parameter.optional and parameter.passing != Passing.POSITION and parameter.name not in parametrized
+        ]
+        found = []
+        for wanted in (*parameters, *self.words(function, "uses")):
+            offered = level.fixtures.get(wanted, [])
+            offered = offered[offered.index(function) + 1 :] if function in offered else offered
+            if offered:
+                found.append(offered[0])
+                if path == self.path and (name, wanted) not in self.suite.supplied:
+                    self.suite.supplied[name, wanted] = offered[0]
+                    self.suite.uses.append((name, offered[0]))
+        return found
+
+    def _offer(self, level: _Level, function: str) -> None:
+        for name in self.words(function, "fixture"):
+            level.fixtures[name] = list(dict.fromkeys([function, *level.fixtures.get(name, ())]))
+            if self.words(function, "autouse"):
+                level.automatic.append(name)
+
+    def _mark(self, level: _Level, holder: str) -> None:
+        if holder not in self._notes:
+            return
+        level.automatic += self.words(holder, "uses")
+        level.parametrized += self.words(holder, "parameters")
+        level.marks += self.words(holder, "mark")
+        level.skipped = level.skipped or bool(self.words(holder, "skip"))
+
+    def _members(self, owner: str, by_name: bool) -> dict[str, tuple[int, str]]:
+        """A class's own members. `by_name` keeps only those that unittest runs, few of a base class's many."""
+        if (owner, by_name) in self._bodies:
+            return self._bodies[owner, by_name]
+        body = self._bodies[owner, by_name] = {}
+        path, _, name = owner.rpartition("::")
+        outline = self._outline(path)
+        for member in outline.shapes[name].members if name in outline.shapes else ():
+            if by_name and member not in _CLASS_SETUP and not member.startswith(_UNITTEST_PREFIXES):
+                continue
+            for symbol in outline.symbols[f"{name}.{member}"]:
+                if symbol.name and not symbol.specifier:
+                    signature = outline.signatures.get(symbol.name)
+                    if not (signature and signature.traits & Trait.PROPERTY):
+                        binds = Binds.FUNCTION if symbol.alias else symbol.binds
+                        body[member] = binds, definition_id(path, symbol.name)
+                    break
+        return body
+
+    def _top_level(self, path: str, binds: int) -> list[tuple[str, str]]:
+        """The functions or classes that a module has, its imported ones too."""
+        if path not in self._tops:
+            self._tops[path] = list(self._definitions(path))
+        return [(name, found) for name, found, kinds in self._tops[path] if binds in kinds]
+
+    def _definitions(self, path: str) -> Iterator[tuple[str, str, list[int]]]:
+        """Each top-level name, a definition that it stands for, and what that is bound as."""
+        names: dict[str, None] = {}
+        files = [path]
+        for file in files:
+            outline = self._outline(file)
+            names |= dict.fromkeys(filter(str.isidentifier, outline.symbols))
+            files.extend(star for name in outline.stars if (star := self.symbols.target(file, name)) not in files)
+        own = self._outline(path).symbols
+        for name in names:
+            kinds = [symbol.binds for symbol in own.get(name, ())]
+            if kinds == [Binds.FUNCTION] or kinds == [Binds.CLASS]:
+                yield name, definition_id(path, name), kinds
+                continue
+            for found in self.symbols.resolve(path, (name,)):
+                origin, _, key = found.rpartition("::")
+                yield name, found, [symbol.binds for symbol in self._outline(origin).symbols.get(key, ())]
+
+    def _is_own_or_test(self, function: str) -> bool:
+        return function.startswith(f"{self.path}::") or "test" in function.rpartition("::")[0]
+
+    def _outline(self, path: str) -> Outline:
+        if path not in self._outlines:
+            outline = self._outlines[path] = self.symbols.outline(path) or _EMPTY
+            for name, notes in outline.notes.items():
+                self._notes[definition_id(path, name)] = notes
+                self._has_class_fixtures |= "." in name and any(note.topic == "fixture" for note in notes)
+        return self._outlines[path]
+
+
+def _matches(name: str, patterns: Sequence[str]) -> bool:
+    return name.startswith((*patterns,)) or any(
+        fnmatchcase(name, pattern) for pattern in patterns if _GLOB & {*pattern}
+    )

@@ -1,0 +1,54 @@
+"""Python's files, tests and runners."""
+
+from aftershock.languages.common.project.tooling import Keeping, Placing, Runner, Signs, Tooling
+from aftershock.languages.python.django_files import Django
+
+TOOLING = Tooling(
+    runners={
+        "pytest": Runner(nothing=("--version",), takes_paths=True),
+        "unittest": Runner(),
+        "django": Runner(nothing=("--version",)),
+    },
+    used_from=(".pyx", ".pyw", ".ipynb", ".wsgi", ".tac"),
+    not_collected="that the runner's configuration does not collect",
+    browser_drivers=("selenium", "playwright", "splinter", "pyppeteer"),
+    placing=Placing(folder="tests", affixes=("test_", ""), needs_affix=True),
+    signs=Signs(
+        # A manifest further down belongs to one project of several, and widens like any data file.
+        selects_all=r"""pyproject\.toml | setup\.(cfg|py) | (.*/)?(
+            pylock[^/]*\.toml | [^/]*(requirements|constraints)[^/]*\.(txt|in) | requirements/[^/]*\.(txt|in)
+          | \.?pytest\.(ini|toml) | tox\.(ini|toml) | \.python-version)""",
+        selects_none=r"(.*/)?( (__pycache__|\.pytest_cache)/.* | \.coverage(\.[^/]*)? )",
+        serves_others="(?i:conftest)[^/]*$",
+        not_shipped=r"tox\.ini | pytest\.ini",
+        manifest=r"pyproject\.toml | setup\.(py|cfg) | Pipfile | [^/]*requirements.*",
+        installed="site-packages",
+        libraries="(site|dist)-packages",
+        read_by_programs=r"(requirements|constraints)[^/]*\.txt$ | (^|/)requirements/",
+        auxiliary=r"(^|/)(alembic|migrations)/env\.py$ | _pb2(_grpc)?\.py$ | (^|/)(nox|fab)file\.[a-z]+$",
+        entry_script=r"(setup|manage)\.py",
+        named_by_folder="__init__",
+        header_start=r"(async\s+)?def\s",
+    ),
+    keeping=Keeping(
+        caches=(
+            rb"\n[ \t]+(global|nonlocal) ",
+            rb"if (?:not )?(\w+\.[\w.]+)(?: is none)?:\s+\1 =",
+            rb" not in ([\w.]+):\s+\1\[",
+        ),
+        field=rb"self\.\w+",
+        property=rb"@(?!.*class).*(property|reify)",
+        initialiser="__init__",
+        forks=("multiprocessing", "concurrent.futures.ProcessPool", "concurrent.futures.process", "os.fork", "joblib"),
+        shared_name=r"(?i)(set_?up|tear_?down)_?(class|module|testdata)",
+        shared_header=rb"""(?s)((?!def ).)*?(\bscope\s*=\s*(?!\s|["']function)|\*\*)""",
+    ),
+    comment="#",
+    framework=Django,
+    always_loaded="conftest.py",
+    snapshot_owners=(".py",),
+    package_file="__init__.py",
+    program_file="__main__.py",
+    special_suffixes=("__",),
+    parameters_start="[",
+)

@@ -1,0 +1,1 @@
+"""Linking by declared types."""

@@ -1,0 +1,49 @@
+"""Finishes the graph of a file that its language's binder has filled in."""
+
+from collections.abc import Collection, Iterator
+from typing import Final
+
+from aftershock.languages.common.contracts import Clue
+from aftershock.languages.common.resolve.binding import Binder
+from aftershock.link.wiring.registrations import ANY, LOST, Registration
+from aftershock.model.facts import Facts
+from aftershock.model.graph import Basis, Edge, FileGraph, Guess
+
+_DOUBT: Final = {"exact": 0, "inferred": 1, "possible": 2}
+
+
+def bind(binder: Binder, file: FileGraph, facts: Facts) -> tuple[list[Clue], list[Registration], list[tuple[str, str]]]:
+    """Returns the file's clues, its registrations, and what its tests request."""
+    cases, clues, registered, requests = binder.bind(file, facts)
+    edges: dict[tuple[str, str, str], Edge] = {}
+    for edge in sorted((*file.edges, *_implied(file, cases)), key=_weakness):
+        if edge.source != edge.target:
+            # As with value flow, a call stands for a mention too.
+            edges.setdefault((edge.source, edge.target, "calls" if edge.kind == "references" else edge.kind), edge)
+    file.edges = sorted(edges.values())
+    guesses: dict[tuple[str, str, bool], Guess] = {}
+    for guess in sorted(file.guesses):
+        guesses.setdefault((guess.source, guess.name, guess.called), guess)
+    file.guesses = [*guesses.values()]
+    file.tests = sorted(set(file.tests))
+    topic = f"routes in {file.language}"
+    asked = {(topic, each) for is_read in requests for each in ((ANY,) if is_read else (ANY, LOST))}
+    registrations = {Registration(source, topic, handler, False) for source, handler in registered}
+    return sorted(set(clues)), sorted(registrations), sorted(asked)
+
+
+def _weakness(edge: Edge) -> tuple[int, bool, int, int]:
+    return _DOUBT[edge.confidence], edge.kind != "calls", edge.basis, edge.line
+
+
+def _implied(file: FileGraph, cases: Collection[str]) -> Iterator[Edge]:
+    by_id = {definition.id: definition for definition in file.definitions}
+    test_bodies = {test.entries[0] for test in file.tests if test.entries}
+    for definition in file.definitions:
+        parent = by_id.get(definition.parent)
+        if parent is None or definition.id in test_bodies:
+            continue
+        if parent.is_function and definition.kind != "variable":
+            yield Edge(parent.id, definition.id, "references", "exact", definition.start_line, Basis.CONTAINS)
+        elif parent.kind == "class" and file.role == "test" and parent.id not in cases:
+            yield Edge(parent.id, definition.id, "calls", "possible", definition.start_line, Basis.HOOK)

@@ -1,0 +1,1 @@
+"""Linking only the files whose inputs differ from another revision's."""

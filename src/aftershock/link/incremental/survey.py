@@ -1,0 +1,214 @@
+"""The first half of linking: a record for each file, and which files' declarations make them stale."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Final, Protocol
+
+import msgspec
+from msgspec import Raw, Struct
+from msgspec.structs import replace
+
+from aftershock import languages
+from aftershock.languages.protocol import Project
+from aftershock.link.incremental import invalidation
+from aftershock.link.incremental.linked import Layer, Linked, Record, RecordedWorld, frozen
+from aftershock.link.resolve import memo
+from aftershock.link.resolve.hierarchy import resolve_parents
+from aftershock.link.resolve.memo import Read
+from aftershock.model.facts import Import
+from aftershock.model.graph import Role
+
+_TEST_MODULE: Final = re.compile(r"(^|/)(test_[^/]*|tests)\.\w+$|[._-](test|spec)\.\w+$")
+
+
+class Revision(Protocol):
+    """What is to be linked."""
+
+    @property
+    def blobs(self) -> Mapping[str, str]:
+        """The source files, in path order."""
+
+    @property
+    def layout(self) -> str: ...
+
+    @property
+    def configuration(self) -> Mapping[str, str]:
+        """The blobs of the files that its projects have read so far."""
+
+    def blob(self, path: str) -> str:
+        """Of any file; "" if there is none."""
+
+    def prefetch(self, paths: Iterable[str]) -> None:
+        """Start on the facts of some files, in the order in which they will be wanted."""
+
+    def encoded(self, paths: Iterable[str]) -> Mapping[str, bytes]:
+        """The `Facts` of some files."""
+
+    def project(self, path: str) -> Project:
+        """For the language of a source file."""
+
+    def role(self, path: str, generated: bool) -> Role: ...
+
+    def spread(self, work: Callable[[str], bytes], paths: Sequence[str]) -> Mapping[str, bytes]:
+        """Do some work for each file, perhaps in copies of this process, so that only its result is sure to count."""
+
+
+class _Head(Struct, array_like=True, gc=False):
+    """`Facts`, with the large parts left encoded."""
+
+    outline: Raw
+    declarations: Raw
+    imports: list[Import]
+    blocks: Raw
+    problem: str
+    generated: bool
+    code: Raw
+
+
+class _Keys(Struct, array_like=True, gc=False):
+    """`Outline`, with only the keys of `declared` decoded."""
+
+    symbols: Raw
+    signatures: Raw
+    shapes: Raw
+    exports: Raw
+    stars: Raw
+    public: Raw
+    notes: Raw
+    declared: dict[str, Raw]
+
+
+_decode_keys: Final = msgspec.msgpack.Decoder(_Keys).decode
+_decode_head: Final = msgspec.msgpack.Decoder(_Head).decode
+
+
+class Survey:
+    def __init__(self, revision: Revision, previous: Linked, *, defers_tests: bool = False) -> None:
+        """With `defers_tests`, production code can be linked while the tests are still being parsed."""
+        self.revision = revision
+        self.previous = previous
+        self.stale: dict[str, list[Read]] = {}
+        """The files to link, each with what it has read so far."""
+        self._submodules = previous.submodules
+        self._configuration = previous.configuration
+        old = previous.records
+        edited = [path for path, blob in revision.blobs.items() if path not in old or old[path].blob != blob]
+        pending = {path for path in edited if revision.role(path, False) == "test"} if defers_tests else set()
+        revision.prefetch(sorted(edited, key=pending.__contains__))
+        self.records = {path: old.get(path) or _pending(blob) for path, blob in revision.blobs.items()}
+        self._record([path for path in edited if path not in pending])
+        keys: set[str] = set()
+        stale = {*edited} - pending | self._follow_layout({*edited}, keys)
+        stale |= set() if pending else self._place_tests()
+        self.moves_roles = any(self.records[path].role != old[path].role for path in stale & old.keys())
+        self.world = RecordedWorld(self.records, self._submodules, pending)
+        if not self.moves_roles:
+            self._follow_declarations(stale, keys)
+
+    def admit_tests(self) -> None:
+        if paths := sorted(self.world.pending):
+            self._record(paths)
+            self._place_tests()
+            self.world.pending.clear()
+            self.mark_stale({*paths})
+            self.world.hierarchy.extend(self.records[path].parents for path in paths)
+
+    def mark_stale(self, paths: set[str]) -> None:
+        world = self.world
+        for path in sorted(paths & self.records.keys() - self.stale.keys()):
+            self.stale[path] = world.names.memo.reads = []
+            record = self.records[path]
+            parents = resolve_parents(world.names, path) if record.declares is None else {}
+            self.records[path] = replace(record, parents=parents)
+
+    def linked(self) -> Linked:
+        configuration = {**self._configuration, **self.revision.configuration}
+        return Linked(self.revision.layout, configuration, self._submodules, self.records)
+
+    def _record(self, paths: Iterable[str]) -> None:
+        for path, encoded in self.revision.encoded(paths).items():
+            head, project = _decode_head(encoded), self.revision.project(path)
+            role = self.revision.role(path, head.generated)
+            is_bound = languages.load(languages.language_name(path) or "").semantics.binder is not None
+            self.records[path] = Record(
+                self.revision.blobs[path],
+                role,
+                head.generated,
+                bool(head.problem),
+                head.outline.copy(),
+                {entry.specifier: project.resolve(path, entry.specifier) for entry in head.imports},
+                self.records[path].package,
+                project.settings(path) if role == "test" or is_bound else "",
+                is_leaf=is_bound,
+                declares=[*_decode_keys(head.outline).declared] if is_bound else None,
+            )
+
+    def _place_tests(self) -> set[str]:
+        """Mark the test modules that nothing imports. Returns the files that this moves to another layer."""
+        imported = {target for record in self.records.values() for target in record.targets.values()}
+        moved = set()
+        for path, record in self.records.items():
+            is_leaf = record.role == "test" and path not in imported and bool(_TEST_MODULE.search(path))
+            if record.declares is None and is_leaf != (record.layer == Layer.LEAF):
+                self.records[path] = replace(record, is_leaf=is_leaf)
+                moved.add(path)
+        return moved
+
+    def _follow_layout(self, edited: set[str], keys: set[str]) -> set[str]:
+        """If paths or configuration changed, ask the projects everything again. Returns the others that differ."""
+        revision, previous = self.revision, self.previous
+        is_same = all(revision.blob(path) == blob for path, blob in previous.configuration.items())
+        if is_same and revision.layout == previous.layout:
+            return set()
+        self._configuration = {}
+        projects = {languages.language_name(path): path for path in self.records}
+        self._submodules = submodules = {
+            module: dict(members)
+            for path in projects.values()
+            for module, members in revision.project(path).packages().items()
+        }
+        for module in invalidation.differing(previous.submodules, submodules):
+            names = invalidation.differing(previous.submodules.get(module, {}), submodules.get(module, {}))
+            keys.update(f"{memo.SYMBOL}{module}::{name}" for name in names)
+        above = {member: module for module, members in submodules.items() for member in members.values()}
+        differing = set()
+        for path, record in self.records.items():
+            package = above.get(path, "")
+            while package.endswith("/"):
+                package = above.get(package, "")
+            fresh = replace(record, package=package if package in self.records else "")
+            if path not in edited:
+                project = revision.project(path)
+                fresh.role = revision.role(path, record.generated)
+                fresh.targets = {specifier: project.resolve(path, specifier) for specifier in record.targets}
+                fresh.settings = project.settings(path) if fresh.role == "test" or record.declares is not None else ""
+            if fresh != record:
+                self.records[path] = fresh
+                differing.add(path)
+        return differing - edited
+
+    def _follow_declarations(self, stale: set[str], keys: set[str]) -> None:
+        """Make stale each file whose static answers may differ."""
+        old = self.previous.records
+        before = RecordedWorld(old, self.previous.submodules)
+        members: list[tuple[str, set[str]]] = []
+        for path in stale | old.keys() - self.records.keys() if old else ():
+            was, now = old.get(path), self.records.get(path)
+            targets = invalidation.differing(was.targets if was else {}, now.targets if now else {})
+            keys.update(f"{memo.TARGET}{path}\0{specifier}" for specifier in targets)
+            if was and now and (was.partial, was.settings) != (now.partial, now.settings):
+                keys.add(memo.FILE + path)
+            if not (was and now and was.outline == now.outline):
+                outlines = before.outline(path), self.world.outline(path)
+                is_test = before.is_test(path) or self.world.is_test(path)
+                keys.update(invalidation.outline_keys(path, *outlines))
+                keys.update(invalidation.declared_keys(path, *outlines, is_test=is_test))
+                members += invalidation.changed_members(path, *outlines)
+        self.mark_stale(stale | self.previous.readers(keys))
+        if old:
+            moved = invalidation.hierarchy_keys(before.hierarchy, self.world.hierarchy, members)
+            self.mark_stale(self.previous.readers(moved))
+
+
+def _pending(blob: str) -> Record:
+    return Record(blob, "test", False, False, frozen(None), {})

@@ -1,0 +1,1 @@
+"""A points-to analysis, run to a bounded fixpoint."""

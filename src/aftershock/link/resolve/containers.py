@@ -1,0 +1,61 @@
+"""Where the items of some values are, as far as declarations tell."""
+
+from msgspec import Struct
+
+from aftershock.link.pointsto import values as v
+from aftershock.link.pointsto.cells import Place, place
+from aftershock.link.pointsto.values import NO_VALUES, Values
+from aftershock.link.resolve.members import Members
+from aftershock.model.facts import Take
+
+
+class Contents(Struct, gc=False):
+    values: Values
+    """The items that are known without any flow."""
+    cells: Place
+    instances: Values
+    """The holders whose own methods decide, and the open value if it is among the holders too."""
+    iterables: Values
+    """Those of the instances that can start an iteration."""
+    modules: tuple[str, ...]
+
+
+def contents(members: Members, holders: Values, take: int) -> Contents:
+    values, cells, instances, iterables, modules = set[str](), [], [], [], []
+    for holder in holders:
+        kind, body = holder[0], holder[1:]
+        if kind == v.COLLECTION:
+            cells.append(v.ITEM_CELL + body)
+        elif kind == v.ITEMS_OF or kind == v.HOLDER_OF:
+            values.add(body)
+        elif kind == v.EXTERNAL:
+            values.add(v.EXTERNAL)
+        elif kind == v.OBJECT:
+            cells.append(v.ITEM_CELL + body)
+            for title in members.names_of(holder):
+                values |= members.lookups.ask(members.alone[holder], title).values
+        elif kind == v.MODULE:
+            values.add(v.OPEN)
+            modules.append(body)
+        elif kind == v.INSTANCE or kind == v.SUBINSTANCE or kind == v.SUPER:
+            instances.append(holder)
+            view = members.view(body[1:] if kind == v.SUPER else body)
+            if view.opaque and kind != v.SUPER:  # it may extend `dict` or `list`, and keep items as they do
+                cells.append(v.ITEM_CELL + view.lineage[-1])
+                values.add(v.OPEN)
+            for start in view.semantics.iterate_methods[:1] if take != Take.INDEX else ():
+                lookup = members.lookups.ask(members.alone[holder], start)
+                if lookup.methods or lookup.is_outside:
+                    iterables.append(holder)
+        elif kind == v.CLASS or kind == v.SUBCLASS:
+            # `Box[int]` is the class still; the items of an enumeration are its instances.
+            values |= {holder} if take == Take.INDEX else v.instances(members.alone[holder])
+        else:
+            values.add(holder if holder in v.VAGUE else v.OPEN)
+    return Contents(
+        frozenset(values) if values else NO_VALUES,
+        place(cells),
+        frozenset(instances) | holders & v.ONLY_OPEN if instances else NO_VALUES,
+        frozenset(iterables) if iterables else NO_VALUES,
+        tuple(modules),
+    )

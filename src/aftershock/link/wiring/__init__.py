@@ -1,0 +1,1 @@
+"""The edges that frameworks make by name."""

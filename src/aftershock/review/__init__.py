@@ -1,0 +1,1 @@
+"""What helps a reviewer and moves no verdict: context, memory, and the stores that hold it."""

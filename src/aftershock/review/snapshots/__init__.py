@@ -1,0 +1,1 @@
+"""Each check's whole result, kept in a store."""

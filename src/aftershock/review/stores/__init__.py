@@ -1,0 +1,1 @@
+"""The databases and services that keep memory and snapshots."""

@@ -1,5 +1,0 @@
-"""A store over HTTP. The server keeps nothing itself, so any number of copies can share one database.
-
-A request passes `guard` (token, size, log), is decoded by `app`, and is answered by a route with a connection from
-`pool`. What travels is in `memory/wire.py`, and the client is `memory/remote.py`.
-"""

@@ -1,0 +1,1 @@
+"""What any program needs of its host: settings, files, HTTP, time limits and telemetry."""

@@ -1,0 +1,146 @@
+"""The report's `cross_repo` section, with the rules that it trips and what it does not know."""
+
+from collections.abc import Iterator, Sequence
+from typing import Final, NamedTuple
+
+from msgspec.structs import replace
+
+from aftershock.gate.retirement import excused, way_out
+from aftershock.model.answers.cross_repo import TIERS, AffectedRepo, Cause, ClearedRepo, CrossRepo, ReachedPath
+from aftershock.model.answers.report import Limitation, Reached, Reason, Verdict, WaivedUse
+from aftershock.model.change import Change
+from aftershock.model.policy import CrossRepoRules, Policy
+from aftershock.model.system.map import Repo, SystemMap
+from aftershock.model.system.survey import Outflow, Reading, Survey
+from aftershock.model.words import count
+from aftershock.system.impact.names import is_opaque, mentions
+from aftershock.system.impact.outflow import Spot, reached_paths
+from aftershock.system.impact.walk import Visit, shortened, walk
+
+_NAMED: Final = 3
+_NOT_READ: Final = Reading("")
+
+
+class Judged(NamedTuple):
+    section: CrossRepo
+    reasons: tuple[Reason, ...]
+    limitations: tuple[Limitation, ...]
+    waived: tuple[WaivedUse, ...]
+
+
+def judged(survey: Survey, change: Change, radius: Sequence[Reached], policy: Policy) -> Judged:
+    choice, outflow, readings = survey.choice, survey.outflow, survey.readings
+    system = choice.map or SystemMap()
+    visits = walk(system, choice.name, outflow, lambda name, _provider: readings.get(name)) if outflow else {}
+    affected, waived = [], list[WaivedUse]()
+    for name, visit in sorted(visits.items()):
+        reading = readings.get(name, _NOT_READ)
+        broken, excuses = excused(reading.broken, policy.waivers) if reading.broken else ([], [])
+        affected.append(_entry(name, system.entry(name), visit, replace(reading, broken=tuple(broken))))
+        waived += (WaivedUse(name, use.id, use.path, use.line, used, reason) for use, used, reason in excuses)
+    affected.sort(key=lambda it: (not it.broken, TIERS.index(it.tier), it.basis != "traced", it.depth, it.repo))
+
+    ours = _own_paths(survey, outflow, change, radius) if outflow else []
+    theirs = [path for it in affected for path in _paths(it, system.entry(it.repo), readings.get(it.repo), ours)]
+    section = CrossRepo(
+        repo=choice.name or None,
+        source=choice.source,
+        edited=choice.edited,
+        applied=choice.applied,
+        contracts=(*outflow.contracts, *outflow.undeclared) if outflow else (),
+        critical_paths=(*ours, *theirs),
+        affected=tuple(affected),
+        nothing_found=tuple(ClearedRepo(name, readings[name].commit) for name in sorted(readings.keys() - visits)),
+    )
+    reasons = tuple(_reasons(section, choice.error, policy.cross_repo))
+    return Judged(section, reasons, tuple(_limitations(survey, section)), tuple(waived))
+
+
+def _entry(name: str, repo: Repo, visit: Visit, reading: Reading) -> AffectedRepo:
+    is_traced = reading.sure
+    return AffectedRepo(
+        repo=name,
+        type=repo.type,
+        owners=repo.owners,
+        domains=repo.domains,
+        tier=repo.tier,
+        basis="traced" if is_traced else "declared",
+        depth=len(reading.chain) - 1 if is_traced else visit.depth,
+        chain=shortened(reading.chain) if is_traced else visit.chain,
+        contracts=(*reading.contracts, *sorted(visit.contracts - {*reading.contracts})),
+        cause=reading.cause if reading.cause and is_traced else visit.cause,
+        commit=reading.commit or None,
+        consumers=reading.consumers,
+        broken=reading.broken,
+        tests=reading.tests,
+    )
+
+
+def _own_paths(survey: Survey, outflow: Outflow, change: Change, radius: Sequence[Reached]) -> list[ReachedPath]:
+    name, system = survey.choice.name, survey.choice.map or SystemMap()
+    product = [item.definition for item in change.definitions if item.role == "production"]
+    causes = {it.id: Cause(it.path, it.start_line, it.id) for it in product}
+    in_tests = {item.definition.id for item in change.definitions if item.role == "test"}
+    spots = [Spot(id, cause) for id, cause in causes.items()]
+    spots += (Spot(file.path, Cause(file.path, 1, None)) for file in change.files if is_opaque(file))
+    spots += (Spot(it.id, causes.get(it.chain[-1], outflow.cause)) for it in radius if it.chain[-1] not in in_tests)
+    spots += (Spot(it.name, it.cause) for it in (*outflow.contracts, *outflow.undeclared) if it.matched == "code")
+    bare = (flow for flow in system.entry(name).critical_paths if not flow.paths and not flow.definitions)
+    return sorted((*outflow.critical_paths, *reached_paths(name, bare, spots)), key=lambda it: it.name)
+
+
+def _paths(
+    entry: AffectedRepo, repo: Repo, reading: Reading | None, ours: Sequence[ReachedPath]
+) -> Iterator[ReachedPath]:
+    """Where its code cannot tell, a path is reached if it is named like the contract, or like a reached one of ours."""
+    found = {it.name: it for it in reading.outflow.critical_paths} if reading and reading.outflow else {}
+    names = [it.name for it in entry.contracts] + [it.name for it in ours if entry.basis == "declared"]
+    for flow in repo.critical_paths:
+        is_settled = entry.basis == "traced" and (flow.paths or flow.definitions)
+        if flow.name in found:
+            yield found[flow.name]
+        elif not is_settled and (through := next((name for name in names if mentions(name, flow.name)), None)):
+            yield ReachedPath(entry.repo, flow.name, "word", through, entry.cause)
+
+
+def _reasons(section: CrossRepo, map_error: str, rules: CrossRepoRules) -> Iterator[Reason]:
+    if broken := [it for it in section.affected if it.broken]:
+        users = sum(len({use.id for use in it.broken}) for it in broken)
+        subject = f"{count(users, 'definition')} in {_some([it.repo for it in broken])}"
+        message = f"{subject} still {'uses' if users == 1 else 'use'} something that is gone or no longer fits"
+        yield Reason("broken_elsewhere", "FAIL", message + way_out(use for it in broken for use in it.broken))
+    if map_error:
+        yield Reason("map", "FAIL", f"the change makes the system map invalid: {map_error}")
+    limits: tuple[tuple[Verdict, str], ...] = (("FAIL", rules.fail_tier), ("WARN", rules.warn_tier))
+    for verdict, limit in limits:
+        tiers = TIERS[: TIERS.index(limit) + 1] if limit in TIERS else ()
+        if names := [it.repo for it in section.affected if it.tier in tiers]:
+            tier = "the critical tier" if limit == "critical" else f"the {limit} tier or above"
+            yield Reason("tier", verdict, f"the change affects {_some(names)}, of {tier}")
+            break
+    if section.critical_paths and rules.critical_path != "never":
+        paths = [it.name if it.repo == section.repo else f"{it.name} in {it.repo}" for it in section.critical_paths]
+        message = f"the change reaches the critical path{'s' * (len(paths) > 1)} {_some(paths)}"
+        yield Reason("critical_path", "FAIL" if rules.critical_path == "fail" else "WARN", message)
+
+
+def _limitations(survey: Survey, section: CrossRepo) -> Iterator[Limitation]:
+    if survey.choice.unplaced:
+        yield Limitation(survey.choice.unplaced)
+    for name, reason in sorted(survey.unread.items()):
+        if reason:
+            yield Limitation(f"the repository {name} could not be read, so only the map speaks for it: {reason}")
+    unplaced = {name for name, reason in survey.unread.items() if not reason}
+    unplaced |= {it.repo for it in section.affected if it.commit is None and it.repo not in survey.unread}
+    if unplaced:
+        them = "it" if len(unplaced) == 1 else "them"
+        yield Limitation(f"the code of {_some(sorted(unplaced))} was not read, so only the map speaks for {them}")
+    for name, reading in sorted(survey.readings.items()):
+        if reading.unread:
+            files = count(reading.unread, "source file")
+            yield Limitation(f"{files} of the repository {name} could not be read, so uses there may be missing")
+
+
+def _some(names: Sequence[str]) -> str:
+    shown = [*names[:_NAMED], f"{len(names) - _NAMED:,} more"] if len(names) > _NAMED else [*names]
+    return " and ".join(filter(None, (", ".join(shown[:-1]), shown[-1])))

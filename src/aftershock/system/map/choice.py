@@ -1,0 +1,86 @@
+"""Which copy of the system map judges a change. As with the policy, it is the one at the tip of the base."""
+
+from pathlib import Path
+
+from msgspec import UNSET, Struct
+
+from aftershock.model.answers.maps import Problem
+from aftershock.model.errors import AftershockError
+from aftershock.model.system.map import MapChoice, SystemMap
+from aftershock.model.tree import Tree
+from aftershock.system.map import FILES
+from aftershock.system.map.reading import Reading, first_error, read
+
+
+class Copy(Struct, frozen=True):
+    name: str
+    reading: Reading
+
+    @property
+    def mistake(self) -> str:
+        return first_error(self.name, self.reading)
+
+    def valid(self) -> SystemMap:
+        if self.mistake:
+            raise AftershockError(self.mistake)
+        return self.reading.map
+
+
+def for_change(*, base: Tree, head: Tree, target: Tree, given: tuple[Path, str] | None) -> tuple[MapChoice, str]:
+    """The choice and a notice. `given` is a file that overrides the repository's map, and its name."""
+    if given:
+        name = given[1]
+        edited = base.files.get(name) != head.files.get(name)
+        return MapChoice(from_file(*given).valid(), name, edited=edited, applied=edited or UNSET), ""
+
+    # Most often the three are one file, which is then read once.
+    copies = {blobs: find(tree) for blobs, tree in {_blobs(tree): tree for tree in (base, head, target)}.items()}
+    before, after, official = (copies[_blobs(tree)] for tree in (base, head, target))
+    edited = _meaning(before) != _meaning(after)
+    error = after.mistake if after and edited else ""
+    if official is None:
+        name = after.name if after else FILES[0]
+        notice = f"{name} is not on the base branch, so it is not used yet. To try it, pass --system-map {name}."
+        return MapChoice(None, name, edited=edited, error=error), notice if after and not error else ""
+    if not official.mistake:
+        return MapChoice(official.reading.map, official.name, edited=edited, error=error), ""
+
+    # The repair must be able to merge, whether it mends the file or deletes it.
+    trouble = f"On the base branch, {official.mistake}"
+    if after.mistake if after else not edited:
+        raise AftershockError(f"{trouble} Repair it in this change, or pass --system-map.")
+    if after is None:
+        return MapChoice(None, official.name, edited=True), f"{trouble} The change deletes it."
+    stand_in = MapChoice(after.reading.map, after.name, edited=edited, applied=edited or UNSET)
+    return stand_in, f"{trouble} The change's own map is used instead."
+
+
+def find(tree: Tree) -> Copy | None:
+    names = [name for name in FILES if name in tree.files or name in tree.links]
+    if not names:
+        return None
+    if names[1:]:
+        return _refused(names[0], "duplicate", f"there is also a {names[1]}; keep one of them.")
+    if names[0] in tree.links:
+        return _refused(names[0], "syntax", "it is a link, and links are never followed; make it a regular file.")
+    return Copy(names[0], read(tree.read(names[0])))
+
+
+def from_file(path: Path, name: str) -> Copy:
+    try:
+        return Copy(name, read(path.read_bytes()))
+    except OSError as error:
+        raise AftershockError(f"Cannot read the system map {str(path)!r}: {error.strerror}. Check its path.") from error
+
+
+def _refused(name: str, code: str, message: str) -> Copy:
+    return Copy(name, Reading(SystemMap(), (Problem(1, "error", code, message),)))
+
+
+def _blobs(tree: Tree) -> tuple[tuple[str | None, str | None], ...]:
+    return tuple((tree.files.get(name), tree.links.get(name)) for name in FILES)
+
+
+def _meaning(copy: Copy | None) -> object:
+    """Comments and layout are no edit."""
+    return copy and (copy.name, copy.reading.map, [error.message for error in copy.reading.errors])

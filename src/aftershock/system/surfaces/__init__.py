@@ -1,0 +1,1 @@
+"""What a repository offers to others, and what it takes from them."""

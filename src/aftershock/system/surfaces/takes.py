@@ -1,0 +1,264 @@
+"""What each definition takes from outside the repository.
+
+The linker forgets which outside name a value was as soon as it is called. Here each block is read once more, alone,
+so that `Map(rules).bind(host)` and a parameter annotated `Map` are known for what they are. Where that fails, only
+the member's name is kept. We err towards too many members, and guard every use whose failure is not certain.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection
+from typing import Final
+
+from msgspec.structs import replace
+
+from aftershock.index.side import Side
+from aftershock.languages.protocol import EXTERNAL, Effect
+from aftershock.link.pointsto import values as v
+from aftershock.link.pointsto.values import NO_VALUES, Values
+from aftershock.link.resolve.names import Found
+from aftershock.model.facts import FIRST_REGISTER, MODULE, Binds, Block, Do, Facts, Form, How, Op, Ref, Type
+from aftershock.model.graph import FileGraph, Graph
+from aftershock.model.system.surface import RESULT, Member, Take, Taken, Uses
+from aftershock.system.surfaces.offers import is_foreign
+
+_MOST_CALLS: Final = 3
+"""In one dotted name. Each multiplies the names, and few annotations lead further."""
+_COUNTABLE: Final = How.NEW | How.CALLEE | How.GUARDED
+_STANDARD: Final = frozenset({"!"})
+"""Beside the linker's values: something of the standard library that is not yet called."""
+
+
+def uses_of(side: Side, graph: Graph) -> dict[str, Uses]:
+    """By the id of each definition that has any."""
+    uses: dict[str, Uses] = {}
+    for path, facts in side.revision.facts(graph.files).items():
+        uses |= _Reader(side, graph.files[path]).read(facts)
+    return uses
+
+
+class _Reader:
+    def __init__(self, side: Side, file: FileGraph) -> None:
+        self._side, self._file, self._path = side, file, file.path
+        self._names = side.world.names
+        self._semantics = side.world.semantics(file.path)
+        self._is_strict = file.path.endswith(self._semantics.strict_suffixes)
+        self._takes: dict[str, set[Take]] = defaultdict(set)
+        self._members: dict[str, dict[tuple[str, int], int]] = defaultdict(dict)
+        self._source = ""
+        self._optional: tuple[str, ...] = ()
+        """The dotted names whose import may fail unharmed."""
+        self._own = {(e.source, e.target.rpartition(".")[2], e.line) for e in file.edges if e.confidence == "exact"}
+
+    def read(self, facts: Facts) -> dict[str, Uses]:
+        self._read_imports(facts)
+        for definition in self._file.definitions:
+            shape = facts.outline.shapes.get(definition.name)
+            for refs, how in ((shape.bases, Taken.EXTENDED), (shape.implements, Taken.TYPE)) if shape else ():
+                for ref in filter(None, refs):
+                    for dotted in _dotted(self._named(self._path, ref)):
+                        self._takes[definition.id].add(Take(dotted, definition.start_line, how))
+        for block in facts.blocks:
+            self._read_block(block, facts)
+        if binder := self._side.world.binder(self._path, with_tests=self._file.role == "test"):
+            for source, take in binder.takes(self._file, facts):
+                self._takes[source].add(take)
+        for guess in self._file.guesses:
+            how = Taken.CALLED if guess.called else 0
+            self._members[guess.source].pop((guess.name, how), None)
+            self._members[guess.source][guess.name, how | Taken.UNKNOWN] = guess.line
+        return {
+            id: Uses(
+                tuple(sorted(Member(name, line, how) for (name, how), line in self._members[id].items())),
+                _first_of_each(self._takes[id]),
+            )
+            for id in {*self._takes, *self._members}
+        }
+
+    def _read_imports(self, facts: Facts) -> None:
+        optional = []
+        for entry in facts.imports:
+            # A name that is bound in several ways is mostly chosen by the version that is installed.
+            is_optional = entry.optional or len({*facts.outline.symbols.get(entry.key, ())}) > 1
+            if is_optional and not entry.spelled:
+                optional.append(f"{entry.specifier}.{entry.name}".rstrip("."))
+            is_outside = self._side.target(self._path, entry.specifier) == EXTERNAL
+            if is_outside and not entry.spelled and is_foreign(self._side, self._path, entry.specifier):
+                is_named = entry.name not in ("", self._semantics.default_export)
+                may_lack = is_optional or (is_named and not self._is_strict)
+                how = Taken.IMPORTED | (Taken.GUARDED if may_lack else 0) | (Taken.TYPE if entry.type_only else 0)
+                dotted = f"{entry.specifier}.{entry.name}" if is_named else entry.specifier
+                self._takes[f"{self._path}::{entry.owner if entry.deferred else MODULE}"].add(
+                    Take(dotted, entry.line, how)
+                )
+        self._optional = tuple(optional)
+
+    def _read_block(self, block: Block, facts: Facts) -> None:
+        self._source = f"{self._path}::{block.owner}"
+        signature = facts.outline.signatures.get(block.function)
+        annotations = {each.name: each.type for each in signature.parameters} if signature else {}
+        held: list[Values] = [NO_VALUES, NO_VALUES, v.ONLY_UNKNOWN]
+        named: dict[int, tuple[int, int]] = {}
+        """By register, the line and the `Taken` bits of each name or member that nothing further is asked of."""
+        for register, op in enumerate(block.ops, FIRST_REGISTER):
+            code, values = op[0], v.ONLY_UNKNOWN
+            if code == Do.NAME or code == Do.MENTION:
+                values = self._named(self._path, (op[1],) if code == Do.NAME else tuple(op[1]))
+                if any(not dotted.endswith(RESULT) for dotted in _dotted(values)):
+                    named[register] = op[2], self._bits(op[3]) if code == Do.NAME else Taken.TYPE
+            elif code == Do.MEMBER or (code == Do.STORE_MEMBER and _code_of(block, op[1]) != Do.OBJECT):
+                line, how = (op[3], op[4]) if code == Do.MEMBER else (op[4], How.GUARDED)
+                values, is_new = self._member(held[op[1]], op[2], line, how)
+                is_own = _code_of(block, op[1]) in (Do.SELF, Do.SUPER)
+                if is_new:
+                    named.pop(op[1], None)
+                    named[register] = line, self._bits(how) | self._doubt(held[op[1]]) | (Taken.OWN if is_own else 0)
+            elif code == Do.CALL:
+                values = self._call(held[op[1]], op, named.pop(op[1], (0, Taken.GUARDED))[1])
+            elif code == Do.SELF or code == Do.SUPER:
+                kind = v.SUPER if code == Do.SUPER else v.CLASS if op[2] else v.INSTANCE
+                values = frozenset({f"{kind}{self._path}::{op[1]}"})
+            elif code == Do.PARAMETER:
+                values = self._typed(self._path, annotations.get(op[1]))
+            elif code == Do.TYPED:
+                values = self._typed(self._path, block.types[op[1]])
+            elif code == Do.UNION:
+                values = v.union(held[each] for each in op[1])
+            elif code == Do.COLLECTION:
+                values = NO_VALUES
+            elif code == Do.ITEM or code == Do.STORE_ITEM:
+                for name in (*self._semantics.index_methods, *self._semantics.iterate_methods):
+                    self._take(self._member(held[op[1]], name, op[3], How.IMPLICIT)[0], op[3], self._bits(How.IMPLICIT))
+            held.append(values)
+        for register, (line, how) in named.items():
+            self._take(held[register], line, how if self._is_strict else how | Taken.GUARDED)
+
+    def _member(self, holders: Values, name: str, line: int, how: int) -> tuple[Values, bool]:
+        """Its values, and whether it is itself from outside."""
+        values: set[str] = set()
+        asked: set[str] = set()
+        for holder in holders:
+            kind, body = holder[0], holder[1:]
+            if kind == v.EXTERNAL:
+                asked.add(body)
+            elif kind == v.MODULE:
+                found = self._names.exported(body, name)
+                values |= self._values(found)
+                asked |= {dotted.rpartition(".")[0] for dotted in found.outside if dotted.endswith(f".{name}")}
+            elif kind in (v.CLASS, v.INSTANCE, v.SUPER):
+                lineage = self._side.world.members.lineage(body)[kind == v.SUPER :]
+                if own := next(filter(None, (self._names.own_member(each, name) for each in lineage)), None):
+                    values |= self._values(own)
+                else:
+                    asked |= {base if kind == v.CLASS else f"{base}.{RESULT}" for base in self._bases(body)}
+                    values.add(v.UNKNOWN)
+            elif holder in _STANDARD:
+                values.add(holder)
+            else:
+                values.add(v.UNKNOWN)
+                if not how & How.IMPLICIT and (self._source, name, line) not in self._own:
+                    self._members[self._source].setdefault((name, Taken.CALLED if how & How.CALLEE else 0), line)
+        outside = {f"{v.EXTERNAL}{dotted}.{name}" for dotted in asked if is_foreign(self._side, self._path, dotted)}
+        if outside and len(holders) == 1 and min(holders)[0] != v.MODULE:
+            values.discard(v.UNKNOWN)
+        return frozenset(values | outside), bool(outside)
+
+    def _call(self, callees: Values, op: Op, how: int) -> Values:
+        _, _, arguments, keywords, line, manner = op
+        is_countable = self._is_strict and len(callees) == 1 and not manner & ~_COUNTABLE
+        call = (len(arguments) - len(keywords), tuple(keywords)) if is_countable else None
+        self._take(callees, line, how | Taken.CALLED, call)
+        results: set[str] = set()
+        for callee in callees:
+            kind, body = callee[0], callee[1:]
+            if kind == v.EXTERNAL and body.count(RESULT) < _MOST_CALLS:
+                results.add(f"{callee}.{RESULT}")
+            elif kind == v.CLASS:
+                results.add(v.INSTANCE + body)
+            elif kind == v.SUPER:  # the base's constructor
+                self._take(frozenset(v.EXTERNAL + base for base in self._bases(body)), line, Taken.CALLED)
+            elif kind == v.FUNCTION and (signature := self._names.signature(body)):
+                results |= self._typed(self._side.world.split(body)[0], signature.returns)
+            else:
+                results.add(v.UNKNOWN)
+        return frozenset(results)
+
+    def _take(self, values: Values, line: int, how: int, call: tuple[int, tuple[str, ...]] | None = None) -> None:
+        for dotted in _dotted(values):
+            is_optional = any(f"{dotted}.".startswith(f"{each}.") for each in self._optional)
+            self._takes[self._source].add(Take(dotted, line, how | (Taken.GUARDED if is_optional else 0), call))
+
+    def _named(self, path: str, ref: Ref) -> Values:
+        """The linker takes an outside module's default export for the module, which would hide a missing name."""
+        default, symbols = self._semantics.default_export, self._names.symbols(path, ref[0])
+        values = self._values(self._names.ref(path, ref))
+        if default and len(symbols) == 1 and symbols[0].binds == Binds.IMPORT and symbols[0].name == default:
+            whole = v.EXTERNAL + ".".join((symbols[0].specifier, *ref[1:]))
+            if whole in values:
+                return frozenset({v.EXTERNAL + ".".join((symbols[0].specifier, default, *ref[1:]))})
+        return values
+
+    def _values(self, found: Found) -> Values:
+        values = set()
+        for value in found.values:
+            kind, body = value[0], value[1:]
+            if kind == v.EXTERNAL and is_foreign(self._side, self._path, body):
+                values.add(value)
+            elif kind == v.EXTERNAL and self._semantics.functions.get(body) == Effect.PLAIN:
+                continue
+            elif kind == v.EXTERNAL and body:
+                values |= _STANDARD
+            elif kind in (v.CLASS, v.FUNCTION) or (kind == v.MODULE and "\0" not in body):
+                values.add(value)
+            else:
+                values.add(v.INSTANCE + body if kind == v.SUBINSTANCE else v.UNKNOWN)
+        is_callable = any(value[0] == v.FUNCTION for value in values)
+        if found.cells or found.members or not found.values or (is_callable and "." in min(values).rpartition("::")[2]):
+            values.add(v.UNKNOWN)  # a method may be a property, whose value is not the function
+        return frozenset(values)
+
+    def _typed(self, path: str, type: Type | None) -> Values:
+        if type is None:
+            return v.ONLY_UNKNOWN
+        if type.form == Form.UNION:
+            return v.union(self._typed(path, each) for each in type.args)
+        if type.form != Form.NAMED or not type.ref:
+            return NO_VALUES if type.form == Form.PLAIN else v.ONLY_UNKNOWN
+        values = self._named(path, type.ref)
+        return frozenset(
+            v.INSTANCE + it[1:] if it[0] == v.CLASS else f"{it}.{RESULT}" if it[0] == v.EXTERNAL else v.UNKNOWN
+            for it in values
+        )
+
+    def _bases(self, holder: str) -> list[str]:
+        bases = self._side.world.members.view(holder).opaque
+        return [base for base in bases if is_foreign(self._side, self._path, base)]
+
+    def _doubt(self, holders: Values) -> int:
+        """A member may be missing unharmed if the receiver may be something else, or has another base to ask."""
+        classes = [each[1:] for each in holders if each[0] in (v.CLASS, v.INSTANCE, v.SUPER)]
+        is_mixed = any(len(self._side.world.members.view(each).opaque) > 1 for each in classes)
+        return Taken.GUARDED if is_mixed or len(holders) > 1 else 0
+
+    @staticmethod
+    def _bits(how: int) -> int:
+        if how & How.IMPLICIT:
+            return Taken.IMPLICIT | Taken.GUARDED
+        return Taken.GUARDED if how & (How.GUARDED | How.TESTED) else 0
+
+
+def _code_of(block: Block, register: int) -> int | None:
+    return block.ops[register - FIRST_REGISTER][0] if register >= FIRST_REGISTER else None
+
+
+def _dotted(values: Values) -> list[str]:
+    return [value[1:] for value in values if value[0] == v.EXTERNAL]
+
+
+def _first_of_each(takes: Collection[Take]) -> tuple[Take, ...]:
+    """A definition that guards one use of a name is taken to have looked before its others."""
+    guarded = tuple({f"{it.name}." for it in takes if it.how & Taken.GUARDED})
+    takes = [replace(it, how=it.how | Taken.GUARDED) if f"{it.name}.".startswith(guarded) else it for it in takes]
+    first: dict[tuple[str, int, object], Take] = {}
+    for take in sorted(takes, key=lambda it: (it.name, it.line, it.how, it.call or (-1, ()))):
+        first.setdefault((take.name, take.how, take.call), take)
+    return tuple(first.values())

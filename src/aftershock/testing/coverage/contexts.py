@@ -1,0 +1,127 @@
+"""Which tests ran which definitions, for those that test selection can ask about."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from aftershock.model.change import Change
+from aftershock.model.coverage import Contexts, Run
+from aftershock.model.facts import Trait
+from aftershock.model.graph import module_id
+from aftershock.model.tree import Tree
+from aftershock.testing.coverage.completeness import is_complete
+from aftershock.testing.coverage.data import Record
+from aftershock.testing.coverage.history import History
+from aftershock.testing.coverage.labels import Labels
+from aftershock.testing.coverage.once import caches_and_shared
+from aftershock.testing.coverage.source import Source
+
+Placed = Sequence[tuple[Source, Record]]
+"""The records of one coverage file that fit a source."""
+
+
+@dataclass(slots=True)
+class _Runners:
+    tests: set[str] = field(default_factory=set)
+    in_set_up: bool = False
+    outside: bool = False
+    is_named: bool = False
+    """Some coverage file that names tests measured it."""
+
+
+def contexts_of(history: History, files: Sequence[Placed], may_narrow: bool) -> Contexts | None:
+    """None if no file names a test."""
+    graph = history.graph
+    labels = Labels(graph, history.head.files, {file.path for file in history.since.files})
+    used = [{labels[text] for _, record in placed for text in record.contexts} for placed in files]
+    names_tests = [any(label.tests for label in each) for each in used]
+    if not any(names_tests):
+        return None
+
+    paths = [{history.path_now(source.path) for source, _ in placed} for placed in files]
+    caches, shared = caches_and_shared(graph, history.head, set().union(*paths))
+    changed = {item.definition.id for item in (*history.change.definitions, *history.since.definitions)}
+    wanted = {*changed, *caches, *caches.values()} | {user for id in caches for user in _users(history, id)}
+    runners: dict[str, _Runners] = defaultdict(_Runners)
+    for placed, is_named in zip(files, names_tests, strict=True):
+        for source, record in placed:
+            for id, lines in _bodies(history, source, record, wanted):
+                _add(runners[id], record, lines, labels, is_named)
+    runners = {id: each for id, each in sorted(runners.items()) if each.is_named}
+
+    # A test shows that it does not run a function only if that function's file was measured along with it.
+    measured_with: dict[str, set[int]] = defaultdict(set)
+    for number, each in enumerate(used):
+        for test in (test for label in each if label.is_certain for test in label.tests):
+            measured_with[test].add(number)
+    needed = {graph.definitions[id].path for id in changed & runners.keys()}
+    known = {test for test, own in measured_with.items() if all(any(p in paths[n] for n in own) for p in needed)}
+
+    places = {test: place for place, test in enumerate(sorted(known.union(*(it.tests for it in runners.values()))))}
+    reshaped = {*_reshaped(history, history.base, history.change), *_reshaped(history, history.measured, history.since)}
+    return Contexts(
+        tests=tuple(places),
+        known=tuple(sorted(places[test] for test in known)),
+        runs={
+            id: Run(tuple(sorted(map(places.__getitem__, it.tests))), it.in_set_up, it.outside)
+            for id, it in runners.items()
+        },
+        reshaped=tuple(sorted(reshaped)),
+        caches=dict(sorted(caches.items())),
+        shared=tuple(sorted(shared)),
+        may_narrow=may_narrow
+        and all(
+            is_complete(history, each, labels) for each, is_named in zip(files, names_tests, strict=True) if is_named
+        ),
+    )
+
+
+def _users(history: History, id: str) -> Iterator[str]:
+    graph = history.graph
+    yield from (edge.source for edge in graph.incoming(id))
+    yield from (guess.source for guess in graph.guesses_at(graph.definitions[id]))
+
+
+def _bodies(history: History, source: Source, record: Record, wanted: set[str]) -> Iterator[tuple[str, int]]:
+    """The lines of each wanted function, and of the file's top level if that was seen to run."""
+    top_level = record.hit
+    for name, function in source.functions.items():
+        body, id = source.body(function), history.id_now(source.path, name)
+        top_level &= ~body
+        is_excluded = record.missed is not None and not body & (record.hit | record.missed)
+        if id in wanted and id in history.graph.definitions and not function.traits & Trait.STUB and not is_excluded:
+            yield id, body
+    if top_level:
+        yield module_id(history.path_now(source.path)), top_level
+
+
+def _add(runners: _Runners, record: Record, lines: int, labels: Labels, is_named: bool) -> None:
+    runners.is_named |= is_named
+    unlabelled = record.hit & lines
+    for text, ran in record.contexts.items():
+        if ran & lines:
+            label = labels[text]
+            runners.tests.update(label.tests)
+            runners.in_set_up |= label.is_set_up
+            runners.outside |= not label.tests
+            unlabelled &= ~ran
+    runners.outside |= bool(unlabelled)
+
+
+def _reshaped(history: History, before: Tree, change: Change) -> Iterator[str]:
+    modified = [item for item in change.definitions if item.change == "modified" and item.definition.is_function]
+    old_paths = {file.path: file.old_path or file.path for file in change.files}
+    new = history.sources(history.head, (item.definition.path for item in modified))
+    old = history.sources(before, (old_paths[path] for path in new))
+    for item in modified:
+        path, name = item.definition.path, item.definition.name
+        if _shape(old[old_paths[path]], name) != _shape(new[path], name):
+            yield item.definition.id
+
+
+def _shape(source: Source, name: str) -> object:
+    """What can alter a call before the body starts, or keep the body from starting."""
+    function, signature = source.functions.get(name), source.facts.outline.signatures.get(name)
+    if function is None:
+        return None
+    return [source.header(span) for span in function.spans], function.traits, signature and signature.traits

@@ -1,0 +1,73 @@
+"""The three revisions that coverage is read against: the base, the one that was measured, and the head."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import cached_property
+
+from aftershock.model.change import Change
+from aftershock.model.facts import Facts
+from aftershock.model.graph import Graph
+from aftershock.model.tree import MAX_SOURCE_BYTES, Tree
+from aftershock.testing.coverage.source import Source
+
+
+@dataclass
+class History:
+    graph: Graph
+    """The head's."""
+    base: Tree
+    head: Tree
+    change: Change
+    measured: Tree
+    rev: str | None
+    """The commit that was measured; None if the head was."""
+    since: Change
+    """From what was measured to the head."""
+    facts: Callable[[Tree, list[str]], Mapping[str, Facts]]
+
+    def sources(self, tree: Tree, paths: Iterable[str]) -> dict[str, Source]:
+        wanted = sorted(set(paths))
+        facts = self.facts(tree, wanted)
+        return {
+            path: Source(path, content or b"", facts[path])
+            for path, content in tree.read_many(wanted, MAX_SOURCE_BYTES)
+        }
+
+    def path_now(self, measured_path: str) -> str:
+        return self._moves.get(measured_path, measured_path)
+
+    def id_now(self, measured_path: str, name: str) -> str:
+        id = f"{measured_path}::{name}"
+        return self._renames.get(id, id)
+
+    @cached_property
+    def outdated(self) -> set[str]:
+        """The definitions that changed after they were measured, with the functions around them."""
+        found = set()
+        for item in self.since.definitions:
+            if item.change in ("added", "modified"):
+                definition = item.definition
+                found.add(definition.id)
+                while (parent := self.graph.definitions.get(definition.parent)) and parent.kind != "module":
+                    definition = parent
+                    if parent.is_function:
+                        found.add(parent.id)
+        return found
+
+    @cached_property
+    def _moves(self) -> dict[str, str]:
+        return {file.old_path: file.path for file in self.since.files if file.old_path}
+
+    @cached_property
+    def _renames(self) -> dict[str, str]:
+        return {item.old_id: item.definition.id for item in self.since.definitions if item.old_id}
+
+
+def same_lines(old: list[bytes], new: list[bytes]) -> dict[int, int]:
+    """Each line of the new text that the old one has too, indentation aside, to its number there."""
+    old, new = ([line.strip() for line in lines] for lines in (old, new))
+    if old == new:
+        return {number: number for number in range(1, len(new) + 1)}
+    blocks = SequenceMatcher(None, old, new).get_matching_blocks()
+    return {now + step: was + step for was, now, size in blocks for step in range(1, size + 1)}

@@ -1,0 +1,147 @@
+"""A source file as it was measured, and whether each of its functions ran.
+
+A function's header runs on import, so only its body counts. Where the two share a line, and nothing else tells,
+the answer is "not known" and the graph decides.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Final
+
+from aftershock.languages import any_sign, language_name, load
+from aftershock.languages.protocol import Traced
+from aftershock.model.facts import Declaration, Facts, Span, Trait
+from aftershock.testing.coverage.data import Function, Record, lines_of, stretch
+
+_ENDS_HEADER: Final = re.compile(rf"\s*(\)|{any_sign(lambda it: it.header_start)})".encode())
+_CLOSES: Final = re.compile(rb"\s*[})]")
+_DOCSTRING: Final = re.compile(rb"""[rRuU]?["']""")
+
+
+@dataclass
+class Source:
+    path: str
+    content: bytes
+    facts: Facts
+
+    @cached_property
+    def lines(self) -> list[bytes]:
+        return self.content.splitlines()
+
+    @cached_property
+    def functions(self) -> dict[str, Declaration]:
+        """By qualified name."""
+        return {each.name: each for each in self.facts.declarations if each.kind in ("function", "method")}
+
+    @cached_property
+    def traced(self) -> Traced | None:
+        name = language_name(self.path)
+        return language if name and isinstance(language := load(name), Traced) else None
+
+    def line(self, number: int) -> bytes:
+        return self.lines[number - 1] if 0 < number <= len(self.lines) else b""
+
+    def spans(self, function: Declaration) -> list[Span]:
+        """A getter's and a setter's, or those of each branch that defines it; never an overload's signature."""
+        *earlier, last = function.spans
+        if not function.traits & Trait.PROPERTY:
+            earlier = [it for it in earlier if it.body_line > it.start_line and b"overload" not in self.header(it)]
+        return [*earlier, last]
+
+    def body(self, function: Declaration) -> int:
+        lines = 0
+        for span in self.spans(function):
+            lines |= stretch(span.body_line or span.start_line, span.end_line)
+        return lines
+
+    def header(self, span: Span) -> bytes:
+        """The decorators and the signature, without a docstring or comments after them."""
+        kept: list[bytes] = []
+        for number in range(span.start_line, span.body_line + self.shares_line(span)):
+            line = self.line(number).strip()
+            if kept and kept[-1].endswith(b":") and _DOCSTRING.match(line):
+                break
+            if line and not line.startswith((b"#", b"//")):
+                kept.append(line)
+        return b"\n".join(kept)
+
+    def shares_line(self, span: Span) -> bool:
+        """Whether the body starts on the header's last line."""
+        return span.body_line <= span.start_line or bool(_ENDS_HEADER.match(self.line(span.body_line)))
+
+
+@dataclass
+class Measured:
+    """All that the coverage files say of one source."""
+
+    source: Source
+    hit: int = 0
+    missed: int = 0
+    continued: int = 0
+    lists_missed: bool = False
+    """If not, every line that was not hit may have been missed."""
+    entered: int | None = None
+    functions: dict[int, list[Function]] = field(default_factory=dict)
+    """By line."""
+    is_compiled: bool = False
+
+    def add(self, record: Record) -> None:
+        self.hit |= record.hit
+        self.missed = (self.missed | (record.missed or 0)) & ~self.hit
+        self.continued |= record.continued
+        self.lists_missed |= record.missed is not None
+        self.is_compiled |= record.is_compiled
+        if record.entered is not None:
+            self.entered = (self.entered or 0) | record.entered
+        if not self.source.traced:  # coverage.py takes a one-line function to have run once it is defined
+            for function in record.functions:
+                if function.name != "(empty-report)":  # what c8 calls a file that was never loaded
+                    self.functions.setdefault(function.line, []).append(function)
+
+    def add_statements(self, statements: Sequence[tuple[int, int]]) -> None:
+        """Given each statement's first and last line, tell the missed ones if the coverage does not."""
+        unrun = [(first, last) for first, last in statements if not self.hit & stretch(first, last)]
+        if not self.lists_missed:
+            self.missed, self.lists_missed = lines_of(first for first, _ in unrun), True
+        for first, last in unrun:
+            if self.missed >> first & 1:
+                self.continued |= stretch(first + 1, last)
+
+    def unrun(self) -> int:
+        """The lines that never ran."""
+        return (self.missed | self.continued) & ~self.hit
+
+    def ran(self, function: Declaration) -> bool | None:
+        if self.is_compiled:
+            return self._was_called(function)
+        answers = {self._ran(span) for span in self.source.spans(function)}
+        return True if True in answers else None if None in answers else False
+
+    def _was_called(self, function: Declaration) -> bool | None:
+        """The tool's own count comes first, since other code may share a line. Overloads are one function."""
+        numbers = [number for span in function.spans for number in range(span.start_line, span.end_line + 1)]
+        if own := [it.ran for n in numbers for it in self.functions.get(n, ()) if it.name == function.name]:
+            return any(own)
+        lines = lines_of(numbers)
+        return bool(self.hit & lines) if (self.hit | self.missed) & lines else None
+
+    def _ran(self, span: Span) -> bool | None:
+        source, first, last = self.source, span.body_line or span.start_line, span.end_line
+        shares = source.shares_line(span)
+        # The last function that starts in the header is this one; any before it are in its decorators.
+        for line in reversed(range(span.start_line, first + shares)):
+            if counted := self.functions.get(line):
+                return any(function.ran for function in counted)
+
+        if last > first and not source.traced and _CLOSES.match(source.line(last)):
+            last -= 1  # V8 counts this line for the code around the function
+        body = stretch(first + shares, last)
+        if self.hit & body:
+            return True
+        if not shares or self.missed & body or not self.hit >> first & 1:
+            return False if not self.lists_missed or self.missed & stretch(first, last) else None
+        if self.entered is not None and span.start_line > 1:  # the module itself is entered at line 1
+            return bool(self.entered >> span.start_line & 1)
+        return None

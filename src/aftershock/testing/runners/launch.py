@@ -1,0 +1,62 @@
+"""Start the runners. This is the one place that runs the project's code, and it never uses a shell."""
+
+import os
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from aftershock import languages
+from aftershock.languages.common.project.running import Commands, Program, commands_of
+from aftershock.model.answers.selection import Command, Selection
+from aftershock.model.errors import AftershockError
+
+
+def run(selection: Selection, extra: Sequence[str], tell: Callable[[str], None]) -> int:
+    """Run every command from the current folder, and give the first exit code that is not 0."""
+    commands, root = selection.commands, Path(*[".."] * len(Path(selection.folder).parts)).resolve()
+    programs = [_owner(command).program(command, Path(command.folder).resolve(), root) for command in commands]
+    codes, idle = [], []
+    for command, program in zip(commands, programs, strict=True):
+        if len(commands) > 1:
+            tell(f"running {command.runner} in {command.folder}")
+        owner, since = _owner(command), time.time()
+        code = _start(command, program, command.arguments, extra)
+        if again := owner.second_try(command, code, since):
+            why, arguments = again
+            tell(why)
+            code = _start(command, program, arguments, extra)
+        if code and code == program.no_tests:
+            tell(f"{command.runner} skips or filters out all the tests that it was given, as it does in a whole run")
+        elif code:
+            codes.append(code)
+        elif owner.ran_nothing(command, since):
+            idle.append(command)
+    if idle and not codes:
+        raise AftershockError(
+            f"{idle[0].runner} reported no test in {idle[0].folder!r}, so the selected ones were not run. "
+            "Check that the build does not skip its tests, or pass the option that it needs after `--`."
+        )
+    return next(iter(codes), 0)
+
+
+def _owner(command: Command) -> type[Commands]:
+    return commands_of(next(name for name, it in languages.toolings().items() if command.runner in it.runners))
+
+
+def _start(command: Command, program: Program, arguments: Sequence[str], extra: Sequence[str]) -> int:
+    extra = [*program.options, *extra]
+    words = [*extra, *arguments] if languages.runners()[command.runner].options_first else [*arguments, *extra]
+    try:
+        process = subprocess.Popen(
+            [*program.words, *words], cwd=command.folder, env={**os.environ, **program.environment}
+        )
+    except OSError as error:
+        message = f"Cannot start {command.runner} in {command.folder!r}: {error.strerror}."
+        raise AftershockError(f"{message} Check that the change is checked out, and the runner installed.") from error
+    try:
+        code = process.wait()
+    except KeyboardInterrupt:
+        process.wait()  # it was interrupted too, and has its summary to write
+        raise
+    return 128 - code if code < 0 else code
