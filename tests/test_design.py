@@ -10,7 +10,7 @@ import pytest
 
 import aftershock
 from aftershock import languages
-from aftershock.languages.common.project.running import Commands, commands_of
+from aftershock.languages.common.project.commands import Commands, commands_of
 
 SOURCE = Path(aftershock.__file__).parent
 EXEMPT = {

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from aftershock.languages.common.syntax.caveats import Caveats
 from aftershock.languages.common.syntax.erasure import Erasure, Wanted
-from aftershock.languages.javascript.resolve.library import SEMANTICS
+from aftershock.languages.javascript.library import SEMANTICS
 from aftershock.languages.protocol import Project
 from aftershock.model.facts import Facts
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from aftershock.languages.common.syntax.caveats import Caveats
 from aftershock.languages.common.syntax.erasure import Erasure, Wanted
 from aftershock.languages.protocol import Project
-from aftershock.languages.python.resolve.library import SEMANTICS
+from aftershock.languages.python.library import SEMANTICS
 from aftershock.model.facts import Facts
 
 

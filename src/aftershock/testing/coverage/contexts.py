@@ -9,11 +9,11 @@ from aftershock.model.coverage import Contexts, Run
 from aftershock.model.facts import Trait
 from aftershock.model.graph import module_id
 from aftershock.model.tree import Tree
+from aftershock.testing.coverage.caches import caches_and_shared
 from aftershock.testing.coverage.completeness import is_complete
 from aftershock.testing.coverage.data import Record
 from aftershock.testing.coverage.history import History
 from aftershock.testing.coverage.labels import Labels
-from aftershock.testing.coverage.once import caches_and_shared
 from aftershock.testing.coverage.source import Source
 
 Placed = Sequence[tuple[Source, Record]]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from aftershock import languages
-from aftershock.languages.common.project.running import Commands, Program, commands_of
+from aftershock.languages.common.project.commands import Commands, Program, commands_of
 from aftershock.model.answers.selection import Command, Selection
 from aftershock.model.errors import AftershockError
 

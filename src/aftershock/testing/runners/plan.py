@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Final
 
 from aftershock import languages
-from aftershock.languages.common.project.running import Commands, Home, Part, commands_of, relative
+from aftershock.languages.common.project.commands import Commands, Home, Part, commands_of, relative
 from aftershock.model.answers.report import Limitation, Report
 from aftershock.model.answers.selection import Command, LeftOut, Runner
 from aftershock.model.graph import FileGraph, Graph

@@ -52,7 +52,7 @@ class Widening(Struct, frozen=True):
 
 
 class Keeping(Struct, frozen=True):
-    """How code keeps a result, so that it runs for one test and serves others. See `testing/coverage/once.py`."""
+    """How code keeps a result, so that it runs for one test and serves others. See `testing/coverage/caches.py`."""
 
     caches: tuple[bytes, ...] = ()
     """For text in lower case, as are the next two. The first group is what keeps it."""

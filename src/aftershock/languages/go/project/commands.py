@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Final
 
-from aftershock.languages.common.project.running import (
+from aftershock.languages.common.project.commands import (
     ROOM,
     Commands,
     Home,

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Final
 
-from aftershock.languages.common.project.running import (
+from aftershock.languages.common.project.commands import (
     Commands,
     Home,
     Part,

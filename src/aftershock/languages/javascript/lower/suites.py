@@ -7,9 +7,9 @@ import re
 
 from tree_sitter import Node
 
+from aftershock.languages.javascript.library import CALLS_HELPER, COMPUTED_TITLE, FOCUSED
 from aftershock.languages.javascript.lower.functions import first_work, lower_function
 from aftershock.languages.javascript.lower.lowering import Lowering
-from aftershock.languages.javascript.resolve.library import CALLS_HELPER, COMPUTED_TITLE, FOCUSED
 from aftershock.languages.javascript.syntax.parser import FUNCTIONS, operands, squeeze, unescape, unwrap
 from aftershock.model.facts import HOLDS_TESTS, MODULE, How, Note, Take, Trait
 

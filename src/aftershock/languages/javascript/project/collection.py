@@ -3,10 +3,10 @@
 import re
 from typing import Final
 
+from aftershock.languages.javascript.library import CALLS_HELPER, COMPUTED_TITLE, FOCUSED
+from aftershock.languages.javascript.project.discovery import Offer, Plan
 from aftershock.languages.javascript.project.patterns import regex
-from aftershock.languages.javascript.project.runners import Offer, Plan
 from aftershock.languages.javascript.project.tooling import TOOLING
-from aftershock.languages.javascript.resolve.library import CALLS_HELPER, COMPUTED_TITLE, FOCUSED
 from aftershock.languages.protocol import Suite, Symbols
 from aftershock.model.facts import MODULE, Declaration, Facts, Trait
 from aftershock.model.graph import Test, definition_id, module_id

@@ -13,7 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Final
 
-from aftershock.languages.common.project.running import (
+from aftershock.languages.common.project.commands import (
     ROOM,
     Commands,
     Home,
@@ -26,12 +26,12 @@ from aftershock.languages.common.project.running import (
     relative,
     size,
 )
+from aftershock.languages.javascript.project.discovery import Owner, Rank, Runners
+from aftershock.languages.javascript.project.layout import Layout
 from aftershock.languages.javascript.project.patterns import Claim
-from aftershock.languages.javascript.project.runners import Owner, Rank, Runners
 from aftershock.languages.javascript.project.scripts import PROGRAMS
 from aftershock.languages.javascript.project.tooling import TOOLING
-from aftershock.languages.javascript.resolve.layout import Layout
-from aftershock.languages.javascript.resolve.manifests import Packages
+from aftershock.languages.javascript.resolve.packages import Packages
 from aftershock.model.answers.selection import Command
 from aftershock.model.graph import FileGraph, Graph
 from aftershock.model.tree import Tree

@@ -9,8 +9,8 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import Final
 
-from aftershock.languages.javascript.resolve.constants import Regex, items
-from aftershock.languages.javascript.resolve.layout import glob_pattern
+from aftershock.languages.javascript.project.constants import Regex, items
+from aftershock.languages.javascript.project.layout import glob_pattern
 
 Match = Callable[[str], object]
 

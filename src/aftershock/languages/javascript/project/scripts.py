@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Final
 
-from aftershock.languages.javascript.resolve.layout import Layout, join
+from aftershock.languages.javascript.project.layout import Layout, join
 
 Words = tuple[str, ...]
 

@@ -7,12 +7,12 @@ import an orphan only when no build step could supply its file.
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
+from aftershock.languages.javascript.library import ITSELF
 from aftershock.languages.javascript.project.collection import collect
-from aftershock.languages.javascript.project.runners import Offer, Plan, Runners
-from aftershock.languages.javascript.resolve.layout import TYPED_SUFFIXES, Layout, join
-from aftershock.languages.javascript.resolve.library import ITSELF
-from aftershock.languages.javascript.resolve.manifests import Packages, split_specifier
+from aftershock.languages.javascript.project.discovery import Offer, Plan, Runners
+from aftershock.languages.javascript.project.layout import TYPED_SUFFIXES, Layout, join
 from aftershock.languages.javascript.resolve.offers import offered
+from aftershock.languages.javascript.resolve.packages import Packages, split_specifier
 from aftershock.languages.javascript.resolve.tsconfig import Configurations
 from aftershock.languages.protocol import EXTERNAL, ORPHAN, Offered, Suite, Symbols
 from aftershock.model.facts import HOLDS_TESTS, MODULE, Facts, Note

@@ -3,8 +3,8 @@
 import posixpath
 from collections.abc import Iterator
 
-from aftershock.languages.javascript.resolve.layout import Layout, best_pattern
-from aftershock.languages.javascript.resolve.manifests import Packages
+from aftershock.languages.javascript.project.layout import Layout, best_pattern
+from aftershock.languages.javascript.resolve.packages import Packages
 from aftershock.languages.protocol import Offered
 
 _SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")

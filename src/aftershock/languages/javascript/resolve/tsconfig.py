@@ -4,8 +4,8 @@ import posixpath
 from dataclasses import dataclass, field, replace
 
 from aftershock.languages.common.project.scripts import ancestors
-from aftershock.languages.javascript.resolve.layout import Layout, best_pattern, join, strings, table
-from aftershock.languages.javascript.resolve.manifests import Packages, split_specifier
+from aftershock.languages.javascript.project.layout import Layout, best_pattern, join, strings, table
+from aftershock.languages.javascript.resolve.packages import Packages, split_specifier
 
 _NAMES = ("tsconfig.json", "jsconfig.json", "tsconfig.base.json")
 

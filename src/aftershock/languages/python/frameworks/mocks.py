@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from aftershock.languages.common.topics import REPLACED
 from aftershock.languages.python.frameworks.sites import Site
-from aftershock.languages.python.resolve.library import STANDARD_MODULES
+from aftershock.languages.python.library import STANDARD_MODULES
 from aftershock.model.facts import OUTSIDE, How
 
 if TYPE_CHECKING:

@@ -12,10 +12,10 @@ from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
 from aftershock.languages.python.frameworks import CALL_RULES, SENDERS, follow_call, follow_handed
 from aftershock.languages.python.frameworks.injection import injected
 from aftershock.languages.python.frameworks.sites import Site
+from aftershock.languages.python.library import STANDARD_MODULES
 from aftershock.languages.python.lower import operators
 from aftershock.languages.python.lower.annotations import read_type
 from aftershock.languages.python.lower.calls import SPECIAL_CALLS, lower_special_call
-from aftershock.languages.python.resolve.library import STANDARD_MODULES
 from aftershock.languages.python.syntax.parser import PLAIN_NAMES, Source, by_kind_id, kind_id, operands
 from aftershock.model.facts import (
     FIRST_REGISTER,

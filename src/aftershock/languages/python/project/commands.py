@@ -16,7 +16,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Final
 
-from aftershock.languages.common.project.running import (
+from aftershock.languages.common.project.commands import (
     Commands,
     Home,
     Part,

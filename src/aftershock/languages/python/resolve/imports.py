@@ -11,10 +11,10 @@ from functools import cached_property
 
 from aftershock.languages.common.project.scripts import ancestors
 from aftershock.languages.protocol import EXTERNAL, ORPHAN, Offered, Suite, Symbols
+from aftershock.languages.python.library import STANDARD_MODULES
 from aftershock.languages.python.project.collection import Rules, collect
 from aftershock.languages.python.project.discovery import Discovery
 from aftershock.languages.python.project.settings import PROJECT_FILES, distribution_name
-from aftershock.languages.python.resolve.library import STANDARD_MODULES
 from aftershock.model.facts import Facts
 
 _BUILT_SUFFIXES = (".pyi", ".pyx", ".so", ".pyd", ".c", ".cpp", ".rs", ".py.in", ".proto")

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Any
 
 from aftershock.languages.common.project.scripts import ancestors
-from aftershock.languages.javascript.resolve.layout import Layout, best_pattern, glob_pattern, join, strings, table
+from aftershock.languages.javascript.project.layout import Layout, best_pattern, glob_pattern, join, strings, table
 from aftershock.languages.protocol import EXTERNAL, ORPHAN
 
 _DEPENDENCIES = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")

@@ -12,7 +12,7 @@ from typing import Any, Final
 
 from tree_sitter import Node
 
-from aftershock.languages.javascript.resolve.layout import Layout, join
+from aftershock.languages.javascript.project.layout import Layout, join
 from aftershock.languages.javascript.syntax.parser import DECLARATIONS, FUNCTIONS, Source, operands, unescape, unwrap
 
 ROOT: Final = "/~"

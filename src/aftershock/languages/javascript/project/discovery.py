@@ -14,14 +14,14 @@ from functools import cached_property
 from typing import Final
 
 from aftershock.languages.common.project.scripts import Scripts, ancestors
+from aftershock.languages.javascript.project.aliases import Alias
+from aftershock.languages.javascript.project.configs import CONFIGS, WORKSPACES, Reader, Run, Scope
+from aftershock.languages.javascript.project.constants import member
+from aftershock.languages.javascript.project.layout import Layout, join, strings, table
 from aftershock.languages.javascript.project.patterns import Claim
-from aftershock.languages.javascript.project.runs import CONFIGS, WORKSPACES, Reader, Run, Scope
 from aftershock.languages.javascript.project.scripts import ANY_FILES, NAMES_RUNNER, Invocation, commands, invocations
 from aftershock.languages.javascript.project.tooling import TOOLING
-from aftershock.languages.javascript.resolve.aliases import Alias
-from aftershock.languages.javascript.resolve.constants import member
-from aftershock.languages.javascript.resolve.layout import Layout, join, strings, table
-from aftershock.languages.javascript.resolve.manifests import Packages
+from aftershock.languages.javascript.resolve.packages import Packages
 
 _TEST_NAME = re.compile(r"([.](tests?|spec|test-d|e2e|e2e-spec|cy)|[_-]test|_spec)\.[cm]?[jt]sx?$")
 _BARE_TEST_NAME = re.compile(r"(tests?|test-.*)\.[cm]?[jt]sx?")

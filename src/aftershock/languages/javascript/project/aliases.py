@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from aftershock.languages.javascript.project.constants import ROOT, Regex, items, member
+from aftershock.languages.javascript.project.layout import join
 from aftershock.languages.javascript.project.patterns import regex
-from aftershock.languages.javascript.resolve.constants import ROOT, Regex, items, member
-from aftershock.languages.javascript.resolve.layout import join
 
 
 @dataclass(frozen=True, slots=True)

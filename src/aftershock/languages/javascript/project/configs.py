@@ -9,10 +9,8 @@ from functools import cached_property
 from typing import Final
 
 from aftershock.languages.common.project.scripts import ancestors
-from aftershock.languages.javascript.project.patterns import Claim, Match, Patterns, below, glob, patterns, regex
-from aftershock.languages.javascript.project.scripts import Invocation
-from aftershock.languages.javascript.resolve.aliases import Alias, of_jest, of_vite
-from aftershock.languages.javascript.resolve.constants import (
+from aftershock.languages.javascript.project.aliases import Alias, of_jest, of_vite
+from aftershock.languages.javascript.project.constants import (
     ROOT,
     UNKNOWN,
     Constants,
@@ -24,7 +22,9 @@ from aftershock.languages.javascript.resolve.constants import (
     merge,
     spread,
 )
-from aftershock.languages.javascript.resolve.layout import Layout, join
+from aftershock.languages.javascript.project.layout import Layout, join
+from aftershock.languages.javascript.project.patterns import Claim, Match, Patterns, below, glob, patterns, regex
+from aftershock.languages.javascript.project.scripts import Invocation
 
 _SUFFIXES: Final = (".js", ".ts", ".mjs", ".mts", ".cjs", ".cts")
 CONFIGS: Final = {
