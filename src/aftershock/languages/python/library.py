@@ -1,6 +1,15 @@
 """What the linker needs to know of Python and its standard library."""
 
+from typing import Final
+
 from aftershock.languages.protocol import Effect, Semantics
+
+ANY_MARK: Final = "?"
+"""Among a definition's marks, one that is not known."""
+STOPS: Final = "stops"
+"""The note on a module that skips itself, and on a function that does so before anything else."""
+GENERATES: Final = "generates"
+"""The note on a module or a class that may make tests at run time. Subclasses inherit it."""
 
 
 def _each(effect: Effect, names: str) -> dict[str, Effect]:

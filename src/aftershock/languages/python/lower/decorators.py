@@ -5,9 +5,9 @@ import re
 from tree_sitter import Node
 
 from aftershock.languages.python.frameworks.texts import assigned
+from aftershock.languages.python.library import ANY_MARK
 from aftershock.languages.python.lower.expressions import Expressions
 from aftershock.languages.python.lower.skips import is_unconditional
-from aftershock.languages.python.project.filters import ANY_MARK
 from aftershock.languages.python.syntax.parser import operands
 from aftershock.model.facts import MODULE, Trait
 

@@ -6,10 +6,8 @@ That is a class with a metaclass, or code that both builds a test's name and bin
 import re
 from typing import Final
 
+from aftershock.languages.python.library import GENERATES
 from aftershock.model.facts import MODULE, Facts, Note
-
-GENERATES: Final = "generates"
-"""The note on such a class, which its subclasses inherit, or on such a module."""
 
 _BUILDS_NAME: Final = re.compile(rb"""est\w*(?:\{|%|["']\s*\+)""")
 _STARTS_NAME: Final = re.compile(rb"""["'][tT]""")

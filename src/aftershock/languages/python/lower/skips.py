@@ -5,8 +5,8 @@ from typing import Final
 
 from tree_sitter import Node
 
+from aftershock.languages.python.library import STOPS
 from aftershock.languages.python.lower.expressions import Expressions
-from aftershock.languages.python.project.filters import STOPS
 from aftershock.languages.python.syntax.parser import Source, operands
 from aftershock.model.facts import MODULE
 

@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from aftershock.languages.protocol import Suite, Symbols
-from aftershock.languages.python.library import SEMANTICS
-from aftershock.languages.python.lower.generation import GENERATES
-from aftershock.languages.python.project.filters import ANY_MARK, NO, PERHAPS, STOPS, YES, rules_out
+from aftershock.languages.python.library import ANY_MARK, GENERATES, SEMANTICS, STOPS
+from aftershock.languages.python.project.filters import NO, PERHAPS, YES, rules_out
 from aftershock.languages.python.project.settings import Settings
 from aftershock.model.facts import MODULE, Binds, Note, Outline, Passing, Trait
 from aftershock.model.graph import Test, definition_id

@@ -5,10 +5,6 @@ from collections.abc import Callable
 from typing import Final
 
 NO, PERHAPS, YES = 0, 1, 2
-ANY_MARK: Final = "?"
-"""Among a definition's marks, one that is not known."""
-STOPS: Final = "stops"
-"""The note on a module that skips itself, and on a function that does so before anything else."""
 
 _TOKEN: Final = re.compile(r"[()]|[^\s()]+")
 _MAX_TOKENS: Final = 200  # so that the recursion is bounded
