@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import aftershock
-from aftershock.support.saving import save
+from aftershock.support.files import save
 
 
 @pytest.fixture

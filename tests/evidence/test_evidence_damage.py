@@ -7,6 +7,7 @@ from evidence_files import close, close_with_digests, opened, refusal, wrap
 
 import aftershock
 from aftershock.gate.evidence import envelope
+from aftershock.support import compression
 
 
 def complaint(file, content=None):
@@ -95,8 +96,8 @@ def test_a_file_that_unpacks_to_far_too_much_is_not_unpacked(tmp_path):
 
 
 def test_our_own_file_is_never_taken_for_such_a_one(record, monkeypatch):
-    monkeypatch.setattr(envelope, "_ALWAYS_ALLOWED", 0)
-    monkeypatch.setattr(envelope, "_MOST_RATIO", 2)
+    monkeypatch.setattr(envelope, "_GZIP", envelope._GZIP._replace(always_allowed=0))
+    monkeypatch.setattr(compression, "_MOST_RATIO", 2)
     report, file = record()
     assert aftershock.replay(file) == report
 

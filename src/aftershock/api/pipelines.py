@@ -7,7 +7,7 @@ from aftershock import git
 from aftershock.api.workspace import StrPath, opened
 from aftershock.model.answers.pipelines import PipelineSetup
 from aftershock.model.errors import AftershockError
-from aftershock.support.saving import ensure_writable, save
+from aftershock.support.files import ensure_writable, save
 
 if TYPE_CHECKING:
     from aftershock.forges.pipelines import Plan

@@ -13,7 +13,7 @@ from aftershock.model.answers.answer import Answer
 from aftershock.model.answers.report import Explanation, GraphExport, Impact, Report, Stats
 from aftershock.model.errors import AftershockError
 from aftershock.render import render
-from aftershock.support.saving import ensure_writable, save
+from aftershock.support.files import ensure_writable, save
 
 
 def check(

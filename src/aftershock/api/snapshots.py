@@ -21,11 +21,11 @@ from aftershock.model.errors import AftershockError
 from aftershock.review.memory import records
 from aftershock.review.outbox import parcels
 from aftershock.review.snapshots import results, surfaces
-from aftershock.review.snapshots.buckets import write_durably
 from aftershock.review.snapshots.store import ArtifactStore, SnapshotStore
 from aftershock.review.stores import connect as stores
 from aftershock.review.stores.choice import access
 from aftershock.review.stores.graph import storable
+from aftershock.support.files import write_atomically
 from aftershock.support.notices import notify
 
 _PAGE: Final = 200
@@ -105,7 +105,7 @@ def export_snapshots(folder: StrPath, /, *, repo: StrPath = ".") -> int:
         artifacts = connection.artifacts(name)
         for it in _each(connection.snapshots(name)):
             saved = results.Saved(it, _artifact(artifacts, it.result), _artifact(artifacts, it.recording))
-            write_durably(Path(folder, f"{it.id}.snapshot"), parcels.packed(saved.parcel(name)))
+            write_atomically(Path(folder, f"{it.id}.snapshot"), parcels.packed(saved.parcel(name)))
             number += 1
     return number
 

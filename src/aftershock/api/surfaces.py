@@ -45,7 +45,7 @@ def export_surface(
     from aftershock.review.stores import connect as stores
     from aftershock.review.stores.choice import access
     from aftershock.review.stores.graph import storable
-    from aftershock.support.saving import ensure_writable, save
+    from aftershock.support.files import ensure_writable, save
 
     url = stores.configured_url()
     if output is None and not store:

@@ -18,6 +18,7 @@ import msgspec
 
 from aftershock.index.cache_folder import FACTS, LIMIT_VARIABLE, LINKED, PARTIAL, CacheFolder, discard, size_limit
 from aftershock.link.incremental.linked import Linked
+from aftershock.support.files import write_atomically
 
 _MAX_PACKS: Final = 48
 
@@ -138,13 +139,11 @@ class Cache:
         checksum = 0
         for part in body:
             checksum = crc32(part, checksum)
-        partial = self._file(os.urandom(16), PARTIAL)
+        header = _HEADER.pack(len(head), crc32(head), checksum)
         try:
             self._folder.create()
-            with partial.open("wb") as stream:
-                stream.writelines((_HEADER.pack(len(head), crc32(head), checksum), head, *body))
             with suppress(FileNotFoundError):  # another run cleared the cache under us
-                partial.replace(file)
+                write_atomically(file, header, head, *body, durable=False, scratch=self._file(os.urandom(16), PARTIAL))
         except OSError as error:
             self._is_writable = False
             self.notices[:] = [
@@ -152,8 +151,6 @@ class Cache:
                 "Set AFTERSHOCK_CACHE_DIR to another folder."
             ]
             return False
-        finally:
-            discard(partial)
         for surplus in self._folder.surplus(self._limit, spare_other_versions=True):
             self._delete(surplus)
         self._folder.remove_empty_folders()

@@ -4,7 +4,6 @@ The line gives the length and the checksum of the rest, so a truncated file is t
 is unpacked.
 """
 
-import zlib
 from hashlib import sha256
 from typing import BinaryIO, Final
 
@@ -12,14 +11,12 @@ import msgspec
 
 from aftershock.gate.evidence.sections import FORMAT, VERSION
 from aftershock.model.errors import AftershockError
+from aftershock.support.compression import BoundedGzip, GzipError, TooLargeError
 
 MOST_BYTES: Final = 2**30
-_ALWAYS_ALLOWED: Final = 2**25
-_MOST_RATIO: Final = 64
-"""Real graphs unpack to about 10 times their size, and a decompression bomb to 1,000 times."""
+_GZIP: Final = BoundedGzip(always_allowed=2**25, most_bytes=MOST_BYTES)
 _LONGEST_HEADER: Final = 4096
 _START: Final = b'{"format":"%s",' % FORMAT.encode()
-_GZIP: Final = 16 + zlib.MAX_WBITS
 
 
 class UnusableError(Exception):
@@ -51,9 +48,7 @@ class _Header(_Version):
 def sealed(content: bytes, *, quickly: bool = False) -> bytes:
     if len(content) > MOST_BYTES:
         raise AftershockError("The graph is too large to record. Leave some of it out with `files.ignore`.")
-    packed = zlib.compress(content, 1 if quickly else 6, _GZIP)
-    if len(content) > _limit(packed):  # it would be taken for a bomb
-        packed = zlib.compress(content, 0, _GZIP)
+    packed = _GZIP.compress(content, 1 if quickly else 6)
     return _header(packed) + packed
 
 
@@ -66,17 +61,12 @@ def unsealed(stream: BinaryIO) -> bytes:
         raise _truncated(f"it has {len(line) + len(packed):,} of its {len(line) + header.bytes:,} bytes")
     if not is_whole or len(packed) != header.bytes:
         raise altered("it does not match its checksum")
-
-    inflater, limit = zlib.decompressobj(_GZIP), _limit(packed)
     try:
-        content = inflater.decompress(packed, limit + 1)
-    except zlib.error as error:
+        return _GZIP.decompress(packed, allow_trailing=False)
+    except TooLargeError as error:
+        raise altered(f"it {error}, which no evidence of its size does") from error
+    except GzipError as error:
         raise altered("it cannot be unpacked") from error
-    if len(content) > limit:
-        raise altered(f"it unpacks to more than {limit:,} bytes, which no evidence of its size does")
-    if not inflater.eof or inflater.unused_data:
-        raise altered("it cannot be unpacked")
-    return content
 
 
 def _header(packed: bytes) -> bytes:
@@ -98,7 +88,3 @@ def _read_header(line: bytes) -> _Header:
     except (ValueError, RecursionError):
         pass
     raise altered("its first line is malformed")
-
-
-def _limit(packed: bytes) -> int:
-    return min(MOST_BYTES, max(_ALWAYS_ALLOWED, _MOST_RATIO * len(packed)))

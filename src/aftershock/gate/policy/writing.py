@@ -3,7 +3,6 @@
 import codecs
 import os
 import re
-import shutil
 import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
@@ -16,6 +15,7 @@ from tomlkit.exceptions import TOMLKitError
 from aftershock.gate.policy import source
 from aftershock.gate.policy.validate import InvalidPolicy, validated
 from aftershock.model.errors import AftershockError
+from aftershock.support.files import write_atomically
 
 _OUR_HEADER: Final = re.compile(r"""\s*\[+\s*tool\s*\.\s*["']?aftershock["']?\s*([.\]])""")
 _MARKS: Final = {
@@ -100,14 +100,4 @@ def _others(text: str) -> bytes:
 def _replace(file: Path, content: bytes) -> None:
     if file.exists() and not os.access(file, os.W_OK):
         raise PermissionError(0, "it is read-only")
-    partial = file.with_name(f".{file.name}.{os.urandom(6).hex()}")
-    try:
-        with partial.open("xb") as stream:
-            stream.write(content)
-            stream.flush()
-            os.fsync(stream.fileno())
-        with suppress(FileNotFoundError):
-            shutil.copymode(file, partial)
-        partial.replace(file)
-    finally:
-        partial.unlink(missing_ok=True)
+    write_atomically(file, content)

@@ -38,7 +38,7 @@ def _writable(context: click.Context, _option: click.Parameter, files: tuple[Pat
         more = ", and each other format as --also FORMAT=FILE" if context.command.name in ("check", "replay") else ""
         raise AftershockError(f"There are {len(files)} of --output. Give it once{more}.")
     if files[0] != Path("-"):
-        from aftershock.support.saving import ensure_writable
+        from aftershock.support.files import ensure_writable
 
         ensure_writable(files[0], "--output")
     return files[0]

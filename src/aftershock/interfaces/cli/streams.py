@@ -33,7 +33,7 @@ def guard_the_log() -> None:
 def write(text: str, file: Path | None = None, option: str = "--output") -> None:
     clear_progress()
     if file:
-        from aftershock.support.saving import save
+        from aftershock.support.files import save
 
         save(file, (_filtered(text) if _is_printed(file) else text).encode(), option)
         return

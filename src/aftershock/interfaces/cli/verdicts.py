@@ -20,7 +20,7 @@ class Output(NamedTuple):
 
 
 def _parse(context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> list[Output]:
-    from aftershock.support.saving import ensure_writable
+    from aftershock.support.files import ensure_writable
 
     outputs = []
     for pair in () if context.resilient_parsing else pairs:

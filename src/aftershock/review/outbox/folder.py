@@ -11,7 +11,7 @@ from typing import Final
 
 from aftershock.review.outbox import parcels
 from aftershock.review.outbox.parcels import Parcel
-from aftershock.review.snapshots.buckets import write_durably
+from aftershock.support.files import write_atomically
 
 MAX_BYTES: Final = 256 * 2**20
 MAX_FILES: Final = 1000
@@ -32,9 +32,9 @@ class Outbox:
     def keep(self, parcel: Parcel, identity: str = "") -> None:
         """In the place of an earlier one of that `identity`. If there is no room it is refused, and none other goes."""
         ending = f"-{identity or os.urandom(8).hex()}.{parcel.kind}"
-        write_durably(self.folder / ".gitignore", b"*\n")  # in a working tree, it would be part of the next change
+        write_atomically(self.folder / ".gitignore", b"*\n")  # in a working tree, it would be part of the next change
         # Written first and counted then, so that two runs cannot both take the last place.
-        write_durably(new := self.folder / f"{time.time_ns():020}{ending}", parcels.packed(parcel))
+        write_atomically(new := self.folder / f"{time.time_ns():020}{ending}", parcels.packed(parcel))
         replaced, sizes = [], []
         for file in self.files():
             with suppress(FileNotFoundError):

@@ -13,6 +13,7 @@ from aftershock.model.answers.memory import MemoryUnavailable
 from aftershock.review.stores import connect as stores
 from aftershock.support.environment import setting
 from aftershock.support.extras import extra
+from aftershock.support.files import write_atomically
 
 
 class Bucket(Protocol):
@@ -52,7 +53,7 @@ class Folder:
 
     def put(self, name: str, content: bytes) -> None:
         with self._translated():
-            write_durably(self._path / name, content)
+            write_atomically(self._path / name, content)
 
     def get(self, name: str) -> bytes | None:
         with self._translated(), suppress(FileNotFoundError):
@@ -72,17 +73,3 @@ class Folder:
                 f"The artifacts in {str(self._path.parent)!r} cannot be used: {error.strerror}. "
                 "Check permissions and free space, or set AFTERSHOCK_ARTIFACT_URL."
             ) from error
-
-
-def write_durably(file: Path, content: bytes) -> None:
-    """Whole or not at all, and on the disk before it has its name."""
-    file.parent.mkdir(parents=True, exist_ok=True)
-    scratch = file.with_name(f".{os.urandom(6).hex()}.tmp")
-    try:
-        with scratch.open("xb") as stream:
-            stream.write(content)
-            stream.flush()
-            os.fsync(stream.fileno())
-        scratch.replace(file)
-    finally:
-        scratch.unlink(missing_ok=True)

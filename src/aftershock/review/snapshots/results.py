@@ -6,7 +6,6 @@ default. The report is kept as the JSON that was printed, and is never read as t
 
 import json
 import time
-import zlib
 from hashlib import sha256
 from typing import Any, Final
 
@@ -25,10 +24,11 @@ from aftershock.review.memory import records
 from aftershock.review.outbox.parcels import Parcel
 from aftershock.review.stores.connect import Connection
 from aftershock.review.stores.graph import Conflict
+from aftershock.support.compression import BoundedGzip
 
 _FORMAT: Final = "aftershock-result"
 _VERSION: Final = 1
-_GZIP: Final = 16 + zlib.MAX_WBITS
+_GZIP: Final = BoundedGzip(always_allowed=MOST_BYTES, most_bytes=MOST_BYTES)
 _PAUSES: Final = (0.1, 0.4, 1.5)
 
 
@@ -74,7 +74,7 @@ def of_check(
 ) -> Saved:
     whole = {"format": _FORMAT, "version": _VERSION, "engine": __version__}
     content = canonical(whole | {"report": report, "hypotheses": hypotheses, "files": files})
-    result = zlib.compress(content, 1, _GZIP)
+    result = _GZIP.compress(content, 1)
     hashes = sha256(result).hexdigest(), sha256(recording).hexdigest()
     said = pr, commit, uncommitted, report.evidence, report.verdict, round(report.risk.score, 1), *hashes
     return Saved(Snapshot(digest(said), *said, records.now()), result, recording)
@@ -90,9 +90,9 @@ def of_parcel(parcel: Parcel) -> Saved:
 
 def read(content: bytes, name: str) -> Result:
     try:
-        table = json.loads(zlib.decompressobj(_GZIP).decompress(content, MOST_BYTES))
+        table = json.loads(_GZIP.decompress(content))
         if table["version"] > _VERSION:
             raise AftershockError(f"{name} is in version {table['version']} of its format. Upgrade aftershock.")
         return msgspec.convert(table, Result)
-    except (zlib.error, ValueError, LookupError, TypeError, RecursionError) as error:
+    except (ValueError, LookupError, TypeError, RecursionError) as error:
         raise AftershockError(f"{name} holds no result of a check. Run that check again.") from error

@@ -1,7 +1,6 @@
 """A surface as bytes: JSON in gzip. Whoever can write to another repository or to the store chooses those bytes."""
 
 import codecs
-import zlib
 from collections.abc import Iterator
 from typing import Final
 
@@ -10,16 +9,14 @@ import msgspec
 from aftershock.model.errors import AftershockError
 from aftershock.model.facts import Passing
 from aftershock.model.system.surface import Surface
+from aftershock.support.compression import BoundedGzip, GzipError, TooLargeError, TruncatedError
 
 FORMAT: Final = "aftershock surface"
 VERSION: Final = 1
 """Raised only when an older release would misread a surface. A field that it can pass over needs none."""
 MOST_BYTES: Final = 2**28
 
-_ALWAYS_ALLOWED: Final = 2**24
-_MOST_RATIO: Final = 64
-"""Real surfaces unpack to about 8 times their size, and a decompression bomb to 1,000 times."""
-_GZIP: Final = 16 + zlib.MAX_WBITS
+_GZIP: Final = BoundedGzip(always_allowed=2**24, most_bytes=MOST_BYTES)
 _AGAIN: Final = "Export it again with `aftershock map export`."
 
 
@@ -40,8 +37,7 @@ def packed(surface: Surface) -> bytes:
     content = msgspec.json.encode(_File(FORMAT, VERSION, surface))
     if len(content) > MOST_BYTES:
         raise AftershockError("The surface is too large to export. Leave some of the code out with `files.ignore`.")
-    small = zlib.compress(content, 9, _GZIP)
-    return small if len(content) <= _limit(small) else zlib.compress(content, 0, _GZIP)
+    return _GZIP.compress(content, 9)
 
 
 def unpacked(data: bytes) -> Surface:
@@ -67,20 +63,14 @@ def unpacked(data: bytes) -> Surface:
 
 
 def _inflated(data: bytes) -> bytes:
-    inflater = zlib.decompressobj(_GZIP)
     try:
-        content = inflater.decompress(data, _limit(data) + 1)
-    except zlib.error as error:
+        return _GZIP.decompress(data)
+    except TooLargeError as error:
+        raise UnusableError(f"{error}, which no surface of its size does. {_AGAIN}") from error
+    except TruncatedError as error:
+        raise UnusableError("is truncated. Copy or download it again.") from error
+    except GzipError as error:
         raise UnusableError(f"is damaged: it cannot be unpacked. {_AGAIN}") from error
-    if len(content) > _limit(data):
-        raise UnusableError(f"unpacks to more than {_limit(data):,} bytes, which no surface of its size does. {_AGAIN}")
-    if not inflater.eof:
-        raise UnusableError("is truncated. Copy or download it again.")
-    return content
-
-
-def _limit(data: bytes) -> int:
-    return min(MOST_BYTES, max(_ALWAYS_ALLOWED, _MOST_RATIO * len(data)))
 
 
 def _faults(surface: Surface) -> Iterator[str]:
