@@ -3,11 +3,11 @@
 import json
 import os
 import subprocess
-import sys
 from textwrap import dedent
 
 import pytest
 
+import command_line
 import programs
 from servers.fixtures import *  # noqa: F403
 from standins.github import GitHub
@@ -49,14 +49,7 @@ class Repo:
         return self.git("rev-parse", "HEAD")
 
     def run(self, *args, cwd=None, stdin=None, env=None):
-        return subprocess.run(
-            [sys.executable, "-m", "aftershock", *args],
-            cwd=cwd or self.path,
-            input=stdin,
-            env=os.environ | (env or {}),
-            capture_output=True,
-            encoding="utf-8",
-        )
+        return command_line.run(args, cwd or self.path, stdin, env or {})
 
     def json(self, *args, **options):
         done = self.run(*args, "--format", "json", **options)
@@ -64,9 +57,17 @@ class Repo:
         return json.loads(done.stdout)
 
 
-def pytest_terminal_summary(terminalreporter):
-    for line in programs.summary(terminalreporter.stats.get("skipped", [])):
-        terminalreporter.line(line, yellow=True)
+def pytest_addoption(parser):
+    parser.addoption("--heavy", action="store_true", help="also run the slow tests, and those of outside programs")
+
+
+def pytest_configure(config):
+    programs.heavy = config.getoption("heavy")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("heavy"):
+        programs.skip_unless_heavy()
 
 
 @pytest.fixture(autouse=True)

@@ -1,8 +1,7 @@
-"""Outside programs that tests need. Without one a test skips; in `.ci/run` it fails, so it cannot pass unseen."""
+"""The heavy tests: those that take long, and those that need an outside program. They run only with `--heavy`."""
 
 import os
 import shutil
-from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -10,10 +9,19 @@ import pytest
 ROOT = Path(__file__).parent.parent
 TOOLS = ROOT / ".tools"
 
+heavy = False
+"""Whether this run has `--heavy`."""
 
-def lacking(what, script):
-    stop = pytest.fail if os.getenv("REQUIRE_PROGRAMS") else pytest.skip
-    stop(f"{what} is not installed. Run {script}.")
+
+def skip_unless_heavy():
+    if not heavy:
+        pytest.skip("a heavy test: run scripts/test --heavy")
+
+
+def needed(found, what, script):
+    """A heavy run fails without the program, so that no test can be left out unseen."""
+    skip_unless_heavy()
+    return found or pytest.fail(f"{what} is not installed. Run {script}.")
 
 
 def search_path():
@@ -22,9 +30,4 @@ def search_path():
 
 
 def program(name, script):
-    return shutil.which(name, path=search_path()) or lacking(name, script)
-
-
-def summary(skipped):
-    reasons = Counter(report.longrepr[2].removeprefix("Skipped: ") for report in skipped)
-    return [f"{count} skipped: {reason}" for reason, count in sorted(reasons.items())]
+    return needed(shutil.which(name, path=search_path()), name, script)

@@ -201,7 +201,7 @@ def test_pruning_does_not_take_an_edge_that_is_being_added(store, url):
 
 def test_a_pooler_may_share_one_connection_among_schemas(url, postgres_server):
     path = programs.search_path() + os.pathsep + "/usr/sbin"
-    program = shutil.which("pgbouncer", path=path) or programs.lacking("PgBouncer", "scripts/setup-stores")
+    program = programs.needed(shutil.which("pgbouncer", path=path), "PgBouncer", "scripts/setup-stores")
     port, folder = postgres.free_port(), postgres_server.folder
     (folder / "users").write_text(f'"admin" "{PASSWORD}"\n')
     (folder / "pooler.ini").write_text(

@@ -44,8 +44,7 @@ def release(tmp_path_factory):
 @pytest.fixture(scope="session")
 def offline_pip():
     wheels = programs.TOOLS / "wheels"
-    if not wheels.is_dir():
-        programs.lacking("The wheels folder", SETUP)
+    programs.needed(wheels.is_dir(), "The wheels folder", SETUP)
     return {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(wheels)}
 
 
@@ -142,8 +141,7 @@ def shop(repo, tmp_path):
 @pytest.fixture
 def gitlab_ci_local(job_environment):
     script = Path(__file__).parent / "node_modules/gitlab-ci-local/dist/index.js"
-    if not script.exists():
-        programs.lacking("gitlab-ci-local", SETUP)
+    programs.needed(script.exists(), "gitlab-ci-local", SETUP)
     programs.program("rsync", SETUP)
     command = [programs.program("node", SETUP), script, "--no-color", "--force-shell-executor", "--shell-isolation"]
 

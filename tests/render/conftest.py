@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -13,26 +14,25 @@ import programs
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
 
 
-def lacking(what):
-    programs.lacking(what, "scripts/setup-browser")
+def needed(found, what):
+    return programs.needed(found, what, "scripts/setup-browser")
 
 
 @pytest.fixture(scope="session")
 def npm_file():
     def find(name):
         file = Path(__file__).parent / "node_modules" / name
-        return file if file.exists() else lacking(f"The npm file {name}")
+        return needed(file.exists() and file, f"The npm file {name}")
 
     return find
 
 
 @pytest.fixture(scope="module")  # no wider, since Playwright keeps an event loop running in this thread
 def browser():
-    chromium = shutil.which(os.getenv("CHROMIUM", "chromium")) or lacking("Chromium")
-    try:
-        from playwright.sync_api import sync_playwright
-    except ImportError:
-        lacking("Playwright")
+    chromium = needed(shutil.which(os.getenv("CHROMIUM", "chromium")), "Chromium")
+    needed(find_spec("playwright"), "Playwright")
+    from playwright.sync_api import sync_playwright
+
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 

@@ -7,7 +7,7 @@ import pytest
 
 import aftershock
 
-from programs import lacking, program, search_path
+from programs import needed, program, search_path
 
 SETUP = "scripts/setup-toolchains"
 REPOSITORY = Path("/usr/share/maven-repo")
@@ -268,7 +268,7 @@ def test_a_new_test_belongs_in_the_module_and_package_of_its_class(repo, example
 
 
 def newest(folder):
-    versions = [it.name for it in (REPOSITORY / folder).glob("[0-9]*")] or lacking(folder, SETUP)
+    versions = needed([it.name for it in (REPOSITORY / folder).glob("[0-9]*")], folder, SETUP)
     return max(versions, key=lambda name: [int(part) for part in name.split(".") if part.isdigit()])
 
 

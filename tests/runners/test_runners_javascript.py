@@ -18,8 +18,7 @@ HEADS = {"node": 'const { it } = require("node:test");', "playwright": 'const { 
 
 @pytest.fixture
 def project(repo, monkeypatch):
-    if not (INSTALLED / "jest").is_dir():
-        programs.lacking("Jest", "scripts/setup-browser")
+    programs.needed((INSTALLED / "jest").is_dir(), "Jest", "scripts/setup-browser")
     monkeypatch.setenv("PATH", f"{INSTALLED / '.bin'}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("CI", "1")
 

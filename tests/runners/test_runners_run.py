@@ -15,7 +15,7 @@ needs_node = pytest.mark.usefixtures("node")
 
 @pytest.fixture
 def node():
-    return shutil.which("node") or programs.lacking("Node.js", "scripts/setup-browser")
+    return programs.needed(shutil.which("node"), "Node.js", "scripts/setup-browser")
 
 
 @pytest.mark.parametrize("runner", ["pytest", "unittest"])

@@ -17,16 +17,14 @@ _SCRIPT = "scripts/setup-stores"
 @pytest.fixture(scope="session")
 def postgres_server():
     """Shared, so a test that stops it must start it again."""
-    if not _postgres.binaries():
-        programs.lacking("PostgreSQL", _SCRIPT)
+    programs.needed(_postgres.binaries(), "PostgreSQL", _SCRIPT)
     with _postgres.Postgres() as server:
         yield server
 
 
 @pytest.fixture(scope="session")
 def miniflare():
-    if not _d1.node():
-        programs.lacking("Miniflare", _SCRIPT)
+    programs.needed(_d1.node(), "Miniflare", _SCRIPT)
     with _d1.Miniflare() as server:
         yield server
 
