@@ -1,6 +1,5 @@
 """A commit with a patch applied. Git applies it, to an index and an object store that are thrown away."""
 
-import codecs
 import os
 import re
 import sys
@@ -13,6 +12,7 @@ from aftershock.git.command import Git, complaint, decode, records
 from aftershock.git.objects import Objects
 from aftershock.git.repository import Repository
 from aftershock.git.tree import SUBMODULE, SYMLINK, GitTree
+from aftershock.model.encoding import as_utf8
 from aftershock.model.errors import AftershockError
 
 _SETTINGS: Final = {
@@ -65,9 +65,7 @@ def patched_tree(repo: Repository, patch: bytes, commits: Sequence[str]) -> tupl
 
 def _as_git_wrote_it(patch: bytes) -> bytes:
     """Undo what shells, editors and `color.ui=always` do to a patch."""
-    if patch.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        patch = patch.decode("utf-16", "replace").encode()
-    patch = patch.removeprefix(codecs.BOM_UTF8)
+    patch = as_utf8(patch)
     if not _LONE_NEWLINE.search(patch):
         patch = patch.replace(b"\r\n", b"\n")
     if _COLORED_HEADER.search(patch):

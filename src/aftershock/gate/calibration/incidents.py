@@ -4,7 +4,6 @@ It is CSV or JSON, told by its content. The commits' column is found by its head
 where two columns could be meant, we stop rather than guess.
 """
 
-import codecs
 import csv
 import io
 import json
@@ -67,15 +66,8 @@ def read(file: Path, name: str) -> IncidentList:
 def _decoded(data: bytes) -> str:
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise _UnreadableError("is a workbook or an archive. Save it as CSV")
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        encoding = "utf-32"
-    elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif b"\0" in data[:2]:
-        encoding = "utf-16-le" if data[0] else "utf-16-be"
-    else:
-        encoding = "utf-8"  # what we look for is ASCII, which the Windows code pages share
-    text = data.decode(encoding, "replace")
+    # What we look for is ASCII, which the Windows code pages share with UTF-8.
+    text = data.decode(json.detect_encoding(data), "replace")
     if "\0" in text:
         raise _UnreadableError("is not text. Save it as CSV or JSON")
     text = re.sub(r"\r\n?", "\n", re.sub("[\ufeff\u200b\x1a]", "", unicodedata.normalize("NFKC", text)))

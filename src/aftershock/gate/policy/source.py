@@ -1,11 +1,11 @@
 """A policy file's bytes, as a table of keys."""
 
-import codecs
 import re
 from typing import Any, Final
 
 from msgspec import Struct, json
 
+from aftershock.model.encoding import as_utf8
 from aftershock.model.tree import Tree
 
 OWN_FILE: Final = ".aftershock.toml"
@@ -72,8 +72,7 @@ def _document(name: str, data: bytes) -> Source:
     import tomllib  # most repositories have no policy
 
     try:
-        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return Source(name, tomllib.loads(data.decode("utf-16" if wide else "utf-8-sig")))
+        return Source(name, tomllib.loads(as_utf8(data).decode()))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         return Source(name, {}, f"line {line} is not UTF-8; save the file as UTF-8")

@@ -3,12 +3,12 @@
 They come from one tree, which never follows a link, so nothing outside the repository can be read.
 """
 
-import codecs
 from collections.abc import Collection, Iterator, Sequence
 from typing import Final
 
 from aftershock.model.answers.context import Guidance, GuidanceFile
 from aftershock.model.answers.report import Limitation
+from aftershock.model.encoding import as_utf8
 from aftershock.model.errors import AftershockError
 from aftershock.model.tree import Tree
 
@@ -76,8 +76,7 @@ def _read(tree: Tree, path: str) -> GuidanceFile:
         raise _Unusable(f"is unavailable: {error}") from error
     if content is None:
         raise _Unusable(f"is left out: it has more than {_READ_BYTES >> 20} MiB")
-    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = content.decode("utf-16" if is_wide else "utf-8-sig", "replace").replace("\r\n", "\n")
+    text = as_utf8(content).decode(errors="replace").replace("\r\n", "\n")
     if "\0" in text:
         raise _Unusable("is left out: it is not text")
     kept = text.encode()[:FILE_BYTES].decode(errors="ignore")  # only a character that the cut split is invalid

@@ -4,14 +4,13 @@ The first line names the format and its version, and counts the lines that follo
 short is noticed. Each other line is a node, an edge or an observation.
 """
 
-import codecs
-import json
 from collections.abc import Iterator
 from typing import Annotated, Final
 
 import msgspec
 from msgspec import Meta, Raw, Struct
 
+from aftershock.model.encoding import as_utf8
 from aftershock.model.errors import AftershockError
 from aftershock.review.memory.records import RECORDS
 from aftershock.review.stores.graph import ENDS, Contents, Edge, Node, NodeType, Observation, Relation, node_id
@@ -99,9 +98,7 @@ def loaded(content: bytes, name: str) -> Contents:
 def _lines(content: bytes, name: str) -> Iterator[tuple[int, bytes]]:
     if content.startswith(b"SQLite format 3\0"):
         raise AftershockError(f"{name} is a database. Give a file from `memory export`, or add --grippy for Grippy's.")
-    if (encoding := json.detect_encoding(content)).startswith("utf-16"):  # what `>` writes in Windows PowerShell
-        content = content.decode(encoding, "replace").encode()
-    numbered = enumerate(content.removeprefix(codecs.BOM_UTF8).splitlines(), 1)
+    numbered = enumerate(as_utf8(content).splitlines(), 1)
     return ((number, line) for number, line in numbered if line.strip())
 
 

@@ -1,5 +1,6 @@
 """One push to a pull request, as memory needs to know it: what changed, and what is on each line."""
 
+import codecs
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -39,7 +40,7 @@ class Text:
     def _read(self, path: str) -> list[str]:
         if path not in self._lines and path in self.paths:
             [(_, content)] = self._tree.read_many([self.paths[path]], _LARGEST_FILE)
-            lines = (content or b"").removeprefix(b"\xef\xbb\xbf").replace(b"'", b'"').splitlines()
+            lines = (content or b"").removeprefix(codecs.BOM_UTF8).replace(b"'", b'"').splitlines()
             self._lines[path] = [digest(b"".join(words).hex()) if (words := line.split()) else "" for line in lines]
         return self._lines.get(path, [])
 

@@ -4,21 +4,16 @@ Every scalar stays text, so `no`, `on` and `007` are names like any other. Nodes
 needs no recursion and runs no tag.
 """
 
-import codecs
 from typing import Any, Final
 
 import yaml
 from msgspec import Struct
 
+from aftershock.model.encoding import as_utf8
+
 _MAX_VALUES: Final = 1_000_000  # with aliases written out; a map of 500 repositories has some 40,000
 _MAX_DEPTH: Final = 50
 _NULLS: Final = frozenset({"", "~", "null", "Null", "NULL"})
-_ENCODINGS: Final = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 class Text(Struct):
@@ -63,12 +58,11 @@ def parse(data: bytes) -> Node:
 
 
 def _decoded(data: bytes) -> str:
-    encoding = next((name for mark, name in _ENCODINGS if data.startswith(mark)), "utf-8")
     try:
-        text = data.decode(encoding)
+        text = as_utf8(data).decode()
     except UnicodeDecodeError as error:
         raise Unreadable(data.count(b"\n", 0, error.start) + 1, "this is not UTF-8; save the file as UTF-8") from error
-    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _syntax_error(error: yaml.MarkedYAMLError, text: str) -> Unreadable:

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, Final
 
+from aftershock.model.encoding import as_utf8
+
 _NAME: Final = re.compile(r"\s*([A-Za-z0-9][\w.-]*)\s*(?:$|[\[(<>=!~;@#\\])|.*[#&]egg=([\w.-]+)")
 _LISTS: Final = re.compile(r"(^|/)requirements([-_/](base|common|main|prod|production))?\.(txt|in)$")
 _SCRIPTED: Final = re.compile(r"""install_requires\s*=\s*\[((?:"[^"]*"|'[^']*'|[^]"'])*)""")
@@ -16,9 +18,7 @@ def requirements(paths: Sequence[str], read: Callable[[str], bytes]) -> Iterator
     for path in paths:
         reader = str.splitlines if _LISTS.search(path) else _READERS.get(path.rpartition("/")[2])
         if reader:
-            data = read(path)
-            # PowerShell writes `pip freeze > requirements.txt` as UTF-16.
-            text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", errors="replace")
+            text = as_utf8(read(path)).decode(errors="replace")
             found = (_NAME.match(line) for line in reader(text) if not line.lstrip().startswith("#"))
             yield from ((match[1] or match[2], path) for match in found if match)
 

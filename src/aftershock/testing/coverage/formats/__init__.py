@@ -4,12 +4,12 @@ A format is a row of the table and a module with `read(content: bytes) -> list[R
 Text reaches it as UTF-8 without a byte order mark. If its paths are not those of a disk, it also has a `locate`.
 """
 
-import codecs
 import re
 from importlib import import_module
 from pathlib import Path
 from typing import Final, NamedTuple
 
+from aftershock.model.encoding import as_utf8
 from aftershock.model.errors import AftershockError
 from aftershock.testing.coverage import paths
 from aftershock.testing.coverage.data import MalformedError, Record
@@ -38,7 +38,7 @@ def read(file: Path) -> tuple[str, list[Record], paths.Locate]:
     """The format's title, what the file says, and how to find the sources that it names."""
     name = repr(str(file))
     try:
-        content = _as_utf8(file.read_bytes())
+        content = as_utf8(file.read_bytes())
     except OSError as error:
         raise AftershockError(f"Cannot read the coverage file {name}: {error.strerror}. Check --coverage.") from error
     if not content.strip():
@@ -53,10 +53,3 @@ def read(file: Path) -> tuple[str, list[Record], paths.Locate]:
                 raise AftershockError(message) from error
     titles = ", ".join(format.title for format in _FORMATS)
     raise AftershockError(f"The coverage file {name} is in no format that can be read. Give one of: {titles}.")
-
-
-def _as_utf8(content: bytes) -> bytes:
-    """PowerShell's `>` writes UTF-16."""
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", errors="replace").encode()
-    return content.removeprefix(codecs.BOM_UTF8)
