@@ -2,7 +2,7 @@
 
 import pytest
 
-from aftershock.diff.trees import compare
+from aftershock.diff import compare
 from aftershock.git import Repository
 from aftershock.index import Index
 from aftershock.model.policy import FileRules
@@ -12,7 +12,7 @@ def modified(repo, path, before, after):
     """Whether each modified definition is inert."""
     commits = [repo.commit({path: text.encode()}) for text in (before, after)]
     repository = Repository(repo.path)
-    _, change, _ = compare(Index(None, FileRules()), *map(repository.tree, commits))
+    _, change = compare(Index(None, FileRules()), *map(repository.tree, commits))
     assert [file.problem for file in change.files] == [""]
     found = {item.definition.name: item.inert for item in change.definitions if item.change == "modified"}
     assert found

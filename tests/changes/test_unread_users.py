@@ -6,7 +6,7 @@ import pytest
 
 import aftershock
 from aftershock import git
-from aftershock.diff.trees import compare
+from aftershock.diff import compare
 from aftershock.index import Index
 from aftershock.model.policy import FileRules
 

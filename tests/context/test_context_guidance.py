@@ -3,7 +3,7 @@
 import pytest
 
 import aftershock
-from aftershock.system.map import FILES as MAP_FILES
+from aftershock.model.system import MAP_FILES
 
 
 def guidance_of(repo, source="base"):

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Final
 from msgspec.structs import asdict
 
 from aftershock import gate, git
-from aftershock.api.mentions import with_mentions
 from aftershock.api.system import map_of_tree
 from aftershock.api.workspace import Progress, StrPath, Workspace, opened
 from aftershock.gate.calibration import incidents as incident_lists
@@ -176,7 +175,7 @@ def _review(
     """`unread` gains the repositories for which only the map could speak."""
     base, head = workspace.repo.tree(change.base), workspace.repo.tree(change.id)
     graph, compared = workspace.compare(base, head, rules)
-    inputs = Inputs(graph, with_mentions(compared, graph, head), rules, Context(change.base, change.id))
+    inputs = Inputs(graph, compared, rules, Context(change.base, change.id))
     if system:
         inputs = system.surveyed(inputs, base, head)
         unread.update(inputs.system.unread if inputs.system else ())

@@ -10,8 +10,9 @@ from aftershock.api.workspace import Progress, StrPath, opened
 from aftershock.git.naming import repository_name
 from aftershock.model.answers.maps import MapCheck, MapView, Problem
 from aftershock.model.errors import AftershockError
+from aftershock.model.system import MAP_FILES
 from aftershock.system.impact.links import Links
-from aftershock.system.map import FILES, choice
+from aftershock.system.map import choice
 from aftershock.system.map.choice import Copy
 from aftershock.system.map.doubts import doubts, stale
 from aftershock.system.map.names import find_entry
@@ -69,7 +70,7 @@ def current_map(system_map: StrPath | None, repo: StrPath) -> tuple[Copy | None,
         if not Path(repo).is_dir():
             raise
         # A map may also lie beside its checkouts, in no repository.
-        beside = next((Path(repo, name) for name in FILES if Path(repo, name).exists()), None)
+        beside = next((Path(repo, name) for name in MAP_FILES if Path(repo, name).exists()), None)
         return choice.from_file(beside, beside.name) if beside else None, Path(repo).absolute()
     with repository:
         return choice.find(git.working_tree(repository)), repository.root
@@ -79,7 +80,7 @@ def _required(system_map: StrPath | None, repo: StrPath) -> tuple[Copy, Path]:
     copy, folder = current_map(system_map, repo)
     if copy is None:
         fix = "Pass --system-map FILE, or draft one with `aftershock map suggest`."
-        raise AftershockError(f"There is no {FILES[0]} here, or git ignores it. {fix}")
+        raise AftershockError(f"There is no {MAP_FILES[0]} here, or git ignores it. {fix}")
     return copy, folder
 
 

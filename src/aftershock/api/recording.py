@@ -9,12 +9,11 @@ from typing import Final, get_args
 from msgspec.structs import replace
 
 from aftershock import gate, git
-from aftershock.api.examination import context_of, for_the_gate
+from aftershock.api.examination import examine
 from aftershock.api.memory import author_name
 from aftershock.api.observing import observed
 from aftershock.api.system import choose_map
 from aftershock.api.workspace import Progress, StrPath, Workspace, check_number, opened
-from aftershock.gate import policy
 from aftershock.gate.evidence.inputs import Inputs
 from aftershock.gate.gaps.tested import tested_definitions
 from aftershock.git.ancestry import is_elsewhere
@@ -69,8 +68,8 @@ def record_review(
     given = [findings] if isinstance(findings, str | bytes | os.PathLike) else findings
     sources = [source if isinstance(source, bytes) else Path(source) for source in given]
     with observed("record") as completed, opened(repo, config, cache, progress, repo_name) as workspace:
-        ends, chosen = _ends(workspace, base, head)
-        rules, mapped = chosen.policy, None if verdict else choose_map(workspace, ends, system_map, repo_name)
+        ends = git.compare(workspace.repo, base=base, head=head, staged=False, patch=None)
+        mapped = None if verdict else choose_map(workspace, ends, system_map, repo_name)
         paths = scans.Paths(ends.head.files.keys() | ends.base.files.keys(), workspace.repo.relative)
         said = [scan for source in sources for scan in scans.read(source, paths)]
         said += (
@@ -79,10 +78,9 @@ def record_review(
             else scans.parse(list(entries) if isinstance(entries, tuple) else entries, "The findings", paths)
         )
         own = {workspace.repo.relative(file.absolute()) for file in sources if isinstance(file, Path)}
-        push = _push(workspace, ends, rules, pr, author, is_commit=head is not None, ignored=own)
-        start, target = (ends.base_commit, ends.base), ends.target_commit
-        change = for_the_gate(workspace, push.graph, push.change, rules, start, ends.head, target)
-        inputs = Inputs(push.graph, change, rules, context_of(ends, chosen, change))
+        inputs = examine(workspace, ends, reports=own)
+        rules, target = inputs.policy, ends.target_commit
+        push = _push(workspace, ends, inputs, pr, author, is_commit=head is not None, ignored=own)
         if mapped:
             from aftershock.api.cross_repo import System
 
@@ -113,8 +111,9 @@ def open_review(
     """Remember only that pull request `pr` exists, who wrote it and which files it touches."""
     _check(pr, author)
     with opened(repo, config, cache, progress) as workspace:
-        ends, chosen = _ends(workspace, base, head)
-        push = _push(workspace, ends, chosen.policy, pr, author, is_commit=head is not None, ignored=set())
+        ends = git.compare(workspace.repo, base=base, head=head, staged=False, patch=None)
+        inputs = examine(workspace, ends, merged=False)
+        push = _push(workspace, ends, inputs, pr, author, is_commit=head is not None, ignored=set())
         with open_store(workspace, write=True) as store:
             return reviews.open_review(store, push)
 
@@ -206,17 +205,10 @@ def _check(pr: int, author: str | None) -> None:
         raise AftershockError("The author's name is empty. Give --author a login, or leave it out.")
 
 
-def _ends(workspace: Workspace, base: str | None, head: str | None) -> tuple[git.Comparison, policy.Choice]:
-    ends = git.compare(workspace.repo, base=base, head=head, staged=False, patch=None)
-    chosen = policy.for_change(base=ends.base, head=ends.head, target=ends.target, config=workspace.config)
-    notify(chosen.notice)
-    return ends, chosen
-
-
 def _push(
     workspace: Workspace,
     ends: git.Comparison,
-    rules: Policy,
+    inputs: Inputs,
     pr: int,
     author: str | None,
     *,
@@ -224,9 +216,7 @@ def _push(
     ignored: set[str | None],
 ) -> Push:
     """`ignored` has the files of findings, which would pass for part of the change if git does not ignore them."""
-    repo = workspace.repo
-    graph, change = workspace.compare(ends.base, ends.head, rules)
-    change = replace(change, files=tuple(file for file in change.files if file.path not in ignored))
+    repo, graph, change, rules = workspace.repo, inputs.graph, inputs.change, inputs.policy
     tip = ends.head_name if is_commit else repo.resolve("HEAD")
     if not is_commit:  # CI checks a commit out, and names none
         committed = repo.tree(tip).files

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from aftershock import git
 from aftershock.api.workspace import StrPath, Workspace, names_store
 from aftershock.model.errors import AftershockError
+from aftershock.model.system import MAP_FILES
 from aftershock.model.tree import Tree
 from aftershock.support.notices import notify
-from aftershock.system.map import FILES
 
 if TYPE_CHECKING:
     from aftershock.model.system.map import MapChoice, SystemMap
@@ -45,10 +45,10 @@ def map_of_tree(
 
 
 def _has_map(trees: Sequence[Tree], system_map: StrPath | None, repo_name: str | None) -> bool:
-    if system_map is not None or any(name in tree.files or name in tree.links for tree in trees for name in FILES):
+    if system_map is not None or any(name in tree.files or name in tree.links for tree in trees for name in MAP_FILES):
         return True
     if repo_name and not names_store():
-        notify(f"--repo-name names an entry of the system map, and there is none. Add {FILES[0]} or --system-map.")
+        notify(f"--repo-name names an entry of the system map, and there is none. Add {MAP_FILES[0]} or --system-map.")
     return False
 
 

@@ -8,10 +8,7 @@ from collections.abc import Iterator
 from msgspec.structs import asdict
 
 from aftershock import git
-from aftershock.api.examination import ignoring
-from aftershock.api.mentions import with_mentions
 from aftershock.api.workspace import Workspace
-from aftershock.diff.merge import with_merge
 from aftershock.gate import policy
 from aftershock.gate.evidence.inputs import Inputs, changed_paths, content_of, file_digests
 from aftershock.gate.evidence.reading import Recording
@@ -43,11 +40,10 @@ def hold_against(workspace: Workspace, recording: Recording, name: str) -> None:
         notify("not verified: the graph and the changed definitions, which came from Orbit", *_unverified(inputs, base))
         return
 
-    graph, change = workspace.compare(base, head, inputs.policy)
-    change = with_mentions(ignoring(change, aside), graph, head)
     if merge := inputs.change.merge:
         _commit(repo, merge.tip, name)
-        change = with_merge(workspace, change, inputs.policy, (context.base, base), head, merge.tip)
+    commits = (context.base, merge.tip) if merge else None
+    graph, change = workspace.compare(base, head, inputs.policy, commits=commits, reports=aside)
     differing = file_digests(graph).items() ^ file_digests(inputs.graph).items()
     found = change, content_of(head, change), graph.left_out
     if differing or found != (inputs.change, context.content, inputs.graph.left_out):

@@ -2,15 +2,15 @@
 
 import gc
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from aftershock import git
-from aftershock.diff.own_files import with_own_files
 from aftershock.gate import policy
 from aftershock.git.tracking import named_folder
+from aftershock.git.tree import GitTree
 from aftershock.model.change import Change
 from aftershock.model.errors import AftershockError
 from aftershock.model.graph import Graph
@@ -70,17 +70,20 @@ class Workspace:
         notify(*index.notices)
         return graph
 
-    def compare(self, base: Tree, head: Tree, rules: Policy) -> tuple[Graph, Change]:
-        from aftershock.diff.trees import compare
+    def compare(
+        self,
+        base: GitTree,
+        head: GitTree,
+        rules: Policy,
+        *,
+        commits: tuple[str, str] | None = None,
+        reports: Container[str | None] = (),
+    ) -> tuple[Graph, Change]:
+        """`commits` are that of `base`, and the tip that the change is to be merged into."""
+        from aftershock import diff
 
-        index = self.index(rules)
-        graph, change, base_graph = compare(index, base, head)
-        if base_graph:
-            from aftershock.gate.baseline import with_baseline
-
-            change = with_baseline(change, base_graph, graph)
-        notify(*index.notices)
-        return graph, with_own_files(change, base, head, self.given)
+        target = diff.MergeTarget(self.repo, *commits) if commits else None
+        return diff.compare(self.index(rules), base, head, target=target, settings=self.given, reports=reports)
 
     def name(self, file: Path) -> str:
         """The same on any machine."""

@@ -1,7 +1,7 @@
 """Which files and definitions differ between two linked revisions."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from aftershock.diff import inert, syntax
@@ -10,12 +10,12 @@ from aftershock.diff.builds import tests_apart
 from aftershock.diff.consequences import consequences
 from aftershock.diff.links import with_links
 from aftershock.diff.text.unread_users import unread_users
-from aftershock.index import files
+from aftershock.index import Index, files
 from aftershock.index.side import Side
 from aftershock.model.change import Category, Change, ChangedDefinition, ChangedFile, ChangeKind
 from aftershock.model.facts import MODULE, Facts, Trait
 from aftershock.model.graph import Definition, Graph
-from aftershock.model.tree import MAX_SOURCE_BYTES
+from aftershock.model.tree import MAX_SOURCE_BYTES, Tree
 
 
 @dataclass(slots=True)
@@ -28,17 +28,18 @@ class _Parsed:
     definitions: dict[str, Definition] = field(default_factory=dict)
 
 
-def compare(
-    base: Side,
-    head: Side,
-    graph: Graph,
-    problems: Mapping[str, str],
-    embedded: Callable[[], Side],
-) -> Change:
-    """`problems` says why each changed source file that could not be read was not.
+def compared(index: Index, base: Tree, head: Tree, known: Sequence[Side] = ()) -> tuple[Side, Side, Graph, Change]:
+    """The two sides, the head's graph, and the change. `known` are sides that are linked already."""
+    was = index.side(base, known)
+    now = index.side(head, [*known, was], base=was)
+    with index.stage("Comparing"):
+        graph = now.graph()
+        return was, now, graph, _change(was, now, graph, lambda: index.side(head, [now], base=was, embedded=True))
 
-    `embedded` gives the head with the code within its markup. It is asked only if a route is withdrawn.
-    """
+
+def _change(base: Side, head: Side, graph: Graph, embedded: Callable[[], Side]) -> Change:
+    """`embedded` gives the head with the code within its markup. It is asked only if a route is withdrawn."""
+    problems = head.problems
     old_blobs, new_blobs = base.revision.blobs, head.revision.blobs
     paths = [p for p in sorted(old_blobs.keys() | new_blobs.keys()) if old_blobs.get(p) != new_blobs.get(p)]
     old = _parse(base, [path for path in paths if path in old_blobs])

@@ -7,27 +7,32 @@ side wins the conflicts.
 
 from collections.abc import Container, Iterator
 from functools import cache
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from aftershock.api.workspace import Workspace
-from aftershock.diff.trees import changes
+from aftershock.diff.comparison import compared
 from aftershock.git.hunks import hunks
 from aftershock.git.merge import Merged, merge
+from aftershock.git.repository import Repository
 from aftershock.git.tree import GitTree
 from aftershock.index import Index
 from aftershock.model.change import Break, Change, Hunk, Merge
 from aftershock.model.graph import module_id
-from aftershock.model.policy import Policy
 from aftershock.model.words import first_few
 
 
-def with_merge(
-    workspace: Workspace, change: Change, rules: Policy, base: tuple[str, GitTree], head: GitTree, tip: str
-) -> Change:
-    """`base` is the commit that the change starts from, and its tree."""
-    repo, (start, start_tree) = workspace.repo, base
-    fork = repo.merge_base(tip, start) if change.files else None
+class MergeTarget(NamedTuple):
+    repo: Repository
+    start: str
+    """The commit that the change starts from."""
+    tip: str
+    """The commit that it is to be merged into."""
+
+
+def with_merge(index: Index, change: Change, start_tree: GitTree, head: GitTree, target: MergeTarget) -> Change:
+    repo, start, tip = target
+    fork = repo.merge_base(tip, start) if change.files and tip != start else None
     if fork is None or fork == tip:
         return change
     fork_tree, tip_tree = start_tree if fork == start else repo.tree(fork), repo.tree(tip)
@@ -36,7 +41,6 @@ def with_merge(
     before = merge(repo, fork_tree, start_tree, tip_tree)
     ways = dict.fromkeys([(before.ours, merged.ours), (before.theirs, merged.theirs)])
     unread = {file.path for file in change.files if file.category == "unread"}
-    index = workspace.index(rules)
     outcomes = [_Outcome(index, merged, tree, head, (tip, tip_tree)).breaks(old, unread) for old, tree in ways]
 
     settled = f"it is mended when the conflict in {first_few(merged.conflicts, 3)} is resolved"
@@ -64,7 +68,8 @@ class _Outcome:
 
     def breaks(self, before: GitTree, unread: Container[str]) -> dict[tuple[str, str, str], Break]:
         """`before` is what the base would hold without the change. `unread` are the files that are so at the head."""
-        ours, theirs = changes(self._index, (before, self._head), self._tree)
+        _, merged, _, ours = compared(self._index, before, self._tree)
+        *_, theirs = compared(self._index, self._head, self._tree, [merged])
         since = f", since the base has moved on to {self._commit[:12]}"
         uses = [
             replace(use, reason=use.reason + since)

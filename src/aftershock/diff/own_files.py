@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from aftershock.gate.policy import source
 from aftershock.model.change import Change, ChangedFile
+from aftershock.model.system import MAP_FILES
 from aftershock.model.tree import Tree
-from aftershock.system.map import FILES
 
 
 def with_own_files(change: Change, base: Tree, head: Tree, given: Container[str | None]) -> Change:
@@ -18,7 +18,7 @@ def with_own_files(change: Change, base: Tree, head: Tree, given: Container[str 
         if name == source.PYPROJECT:
             is_edited = path in base.files and path in head.files
             return is_edited and source.differ_only_in_policy(base.read(path), head.read(path))
-        return path in given or name in (*FILES, source.OWN_FILE) or name.endswith(".surface")
+        return path in given or name in (*MAP_FILES, source.OWN_FILE) or name.endswith(".surface")
 
     own = [
         file.path

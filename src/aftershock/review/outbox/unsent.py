@@ -13,7 +13,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from aftershock import gate, git
-from aftershock.api.examination import for_the_gate, ignoring
 from aftershock.api.workspace import Workspace
 from aftershock.gate.gaps.tested import tested_definitions
 from aftershock.git.ancestry import is_ancestor, is_elsewhere
@@ -90,12 +89,11 @@ def _evidence(workspace: Workspace, review: _Review, blobs: list[bytes]) -> Evid
         head.remove(path)
         if edit:
             head.put_content(path, edit[0], None if edit[1] is None else blobs[edit[1]])
-    graph, change = workspace.compare(base, head, review.policy)
-    change, commit = ignoring(change, review.ignored), review.tip if review.is_commit else ""
+    commits = (review.base, review.target) if review.target and repo.find(review.target) else None
+    graph, change = workspace.compare(base, head, review.policy, commits=commits, reports=review.ignored)
+    commit = review.tip if review.is_commit else ""
     elsewhere = cache(lambda other: is_elsewhere(repo, other, review.tip))
     push = Push(review.pr, review.author, graph, change, base, head, review.base, commit, elsewhere)
-    target = repo.find(review.target) if review.target else None
-    change = for_the_gate(workspace, graph, change, review.policy, (review.base, base), head, target)
     report = gate.review(graph, change, review.policy, Context(review.base, commit or "working tree"))
     report = replace(report, verdict=review.verdict or report.verdict)
     return Evidence(push, report, review.scans, tested_definitions(graph))

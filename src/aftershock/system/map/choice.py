@@ -6,9 +6,9 @@ from msgspec import UNSET, Struct
 
 from aftershock.model.answers.maps import Problem
 from aftershock.model.errors import AftershockError
+from aftershock.model.system import MAP_FILES
 from aftershock.model.system.map import MapChoice, SystemMap
 from aftershock.model.tree import Tree
-from aftershock.system.map import FILES
 from aftershock.system.map.reading import Reading, first_error, read
 
 
@@ -39,7 +39,7 @@ def for_change(*, base: Tree, head: Tree, target: Tree, given: tuple[Path, str] 
     edited = _meaning(before) != _meaning(after)
     error = after.mistake if after and edited else ""
     if official is None:
-        name = after.name if after else FILES[0]
+        name = after.name if after else MAP_FILES[0]
         notice = f"{name} is not on the base branch, so it is not used yet. To try it, pass --system-map {name}."
         return MapChoice(None, name, edited=edited, error=error), notice if after and not error else ""
     if not official.mistake:
@@ -56,7 +56,7 @@ def for_change(*, base: Tree, head: Tree, target: Tree, given: tuple[Path, str] 
 
 
 def find(tree: Tree) -> Copy | None:
-    names = [name for name in FILES if name in tree.files or name in tree.links]
+    names = [name for name in MAP_FILES if name in tree.files or name in tree.links]
     if not names:
         return None
     if names[1:]:
@@ -78,7 +78,7 @@ def _refused(name: str, code: str, message: str) -> Copy:
 
 
 def _blobs(tree: Tree) -> tuple[tuple[str | None, str | None], ...]:
-    return tuple((tree.files.get(name), tree.links.get(name)) for name in FILES)
+    return tuple((tree.files.get(name), tree.links.get(name)) for name in MAP_FILES)
 
 
 def _meaning(copy: Copy | None) -> object:

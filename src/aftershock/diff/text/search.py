@@ -3,6 +3,8 @@
 from msgspec.structs import replace
 
 from aftershock import languages
+from aftershock.diff.text.markup import spelled_in_markup
+from aftershock.diff.text.mentions import find_mentions, find_paths
 from aftershock.gate.selection.loading import is_never_imported
 from aftershock.gate.selection.select import files_to_search_for
 from aftershock.model.change import Change
@@ -13,8 +15,6 @@ from aftershock.model.tree import Tree
 def with_mentions(change: Change, graph: Graph, head: Tree) -> Change:
     if not graph.tests or not change.files:
         return change
-    from aftershock.diff.text.markup import spelled_in_markup
-    from aftershock.diff.text.mentions import find_mentions, find_paths
 
     paths = [path for file in change.files if file.category != "ignored" for path in (file.path, file.old_path) if path]
     finders = (tooling.embedders for tooling in languages.toolings().values() if tooling.embedders)
