@@ -1,56 +1,35 @@
-"""The tree of commands. To add one, write a module in `commands/` and name it here."""
+"""The tree of commands. To add one, write it in a module of `commands/` and name it here."""
 
 from contextlib import ExitStack
 
 import click
 
-from aftershock.interfaces.cli import logs, options, streams, timings
+from aftershock.interfaces.cli import logs, options, streams
 from aftershock.interfaces.cli.commands import (
     cache,
-    calibrate,
     check,
-    completion,
-    context,
-    duo,
-    graph,
-    impact,
-    init,
-    mcp,
+    maps,
     memory,
-    replay,
+    questions,
     selection,
-    serve,
+    servers,
+    setup,
     snapshots,
-    why,
 )
-from aftershock.interfaces.cli.commands.map import system_map
 from aftershock.model.errors import AftershockError
 from aftershock.model.version import __version__
 
 
 @click.group(
     commands=[
-        check.check,
-        replay.replay,
-        selection.selection,
-        impact.impact,
-        why.why,
-        context.context,
-        mcp.mcp,
-        duo.duo,
-        graph.graph,
-        system_map,
-        init.init,
-        calibrate.calibrate,
-        memory.memory,
-        serve.serve,
-        snapshots.snapshots,
-        cache.cache,
-        completion.completion,
+        *(check.check, check.replay, selection.selection),
+        *(questions.impact, questions.why, questions.context, questions.graph),
+        *(setup.init, setup.duo, setup.calibrate, servers.mcp, servers.serve),
+        *(maps.system_map, memory.memory, snapshots.snapshots, cache.cache),
     ],
+    params=[options.directory],
     context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 110},
 )
-@options.directory
 @click.version_option(__version__, message="aftershock %(version)s")
 @click.pass_context
 def root(context: click.Context) -> None:
@@ -58,8 +37,35 @@ def root(context: click.Context) -> None:
     logs.trace(context.invoked_subcommand, context.with_resource(ExitStack()))
 
 
-timings.offer(root)
-logs.offer(root)
+@root.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.pass_context
+def completion(context: click.Context, shell: str) -> None:
+    """Print the script that sets up shell completion.
+
+    \b
+    In ~/.bashrc:    eval "$(aftershock completion bash)"
+    In ~/.zshrc:     eval "$(aftershock completion zsh)"
+    In config.fish:  aftershock completion fish | source
+    """
+    from click.shell_completion import get_completion_class
+
+    completer = get_completion_class(shell)
+    assert completer
+    streams.write(completer(context.find_root().command, {}, "aftershock", "_AFTERSHOCK_COMPLETE").source() + "\n")
+
+
+def _add_common_options(command: click.Command) -> None:
+    """So that `-C` and `--log-format` may stand before or after a command's name."""
+    if isinstance(command, click.Group):
+        for below in command.commands.values():
+            _add_common_options(below)
+    elif command is not completion:
+        command.params.append(options.directory)
+    command.params.append(logs.option)
+
+
+_add_common_options(root)
 
 
 def run(arguments: list[str]) -> int:

@@ -30,19 +30,14 @@ def start() -> None:
     _use(os.getenv("AFTERSHOCK_LOG_FORMAT") or "text")
 
 
-def offer(command: click.Command) -> None:
-    """Give the option to this command and all below it, so that it may stand before or after a command's name."""
-    for below in command.commands.values() if isinstance(command, click.Group) else ():
-        offer(below)
-    option = click.Option(
-        ["--log-format"],
-        type=click.Choice(["text", "json"]),
-        is_eager=True,
-        expose_value=False,
-        callback=lambda _context, _option, format: _use(format) if format else None,
-        help="With json, standard error has one object a line, and the run's events too.",
-    )
-    command.params.append(option)
+option = click.Option(
+    ["--log-format"],
+    type=click.Choice(["text", "json"]),
+    is_eager=True,
+    expose_value=False,
+    callback=lambda _context, _option, format: _use(format) if format else None,
+    help="With json, standard error has one object a line, and the run's events too.",
+)
 
 
 def trace(command: str | None, until: ExitStack) -> None:

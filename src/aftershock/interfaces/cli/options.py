@@ -1,24 +1,47 @@
-"""Options that mean the same in every command."""
+"""Options that mean the same in every command, and the calling pattern that commands share.
+
+An option has the name of the API's parameter, so a command names only those that it looks at, and passes the rest on.
+"""
 
 import os
-import sys
-from collections.abc import Callable, Iterable
-from functools import wraps
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce, wraps
 from pathlib import Path
-from typing import Final
+from typing import Any, Final
 
 import click
 
 import aftershock
-from aftershock.interfaces.cli import streams
+from aftershock.interfaces.cli import streams, timings
 from aftershock.model.answers.answer import Answer
 from aftershock.model.errors import AftershockError
 from aftershock.render import formats
+from aftershock.support.files import ensure_writable
 
-Command = Callable[..., None]
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
 
 FILE: Final = click.Path(path_type=Path, readable=False, allow_dash=True)
 """Completed by the shell, but checked only where it is opened, so that it is relative to `-C`."""
+
+
+def file(name: str, help: str, **settings: Any) -> Decorator:
+    return click.option(*name.split(), type=FILE, metavar="FILE", help=help, **settings)
+
+
+def number(name: str, least: int, help: str, default: int | None = None, most: int | None = None) -> Decorator:
+    kind = click.IntRange(least, most)
+    return click.option(*name.split(), type=kind, metavar="N", default=default, show_default=True, help=help)
+
+
+def choice(name: str, choices: Sequence[str], help: str, default: str = "") -> Decorator:
+    """The default is the first, unless another is given."""
+    return click.option(name, type=click.Choice(choices), default=default or choices[0], show_default=True, help=help)
+
+
+def stacked(*decorators: Decorator) -> Decorator:
+    """As if they were written one above the other."""
+    return lambda command: reduce(lambda inner, decorator: decorator(inner), reversed(decorators), command)
 
 
 def _enter(context: click.Context, _option: click.Parameter, folder: Path | None) -> None:
@@ -38,8 +61,6 @@ def _writable(context: click.Context, _option: click.Parameter, files: tuple[Pat
         more = ", and each other format as --also FORMAT=FILE" if context.command.name in ("check", "replay") else ""
         raise AftershockError(f"There are {len(files)} of --output. Give it once{more}.")
     if files[0] != Path("-"):
-        from aftershock.support.files import ensure_writable
-
         ensure_writable(files[0], "--output")
     return files[0]
 
@@ -48,14 +69,21 @@ def _split(_context: click.Context, _option: click.Parameter, groups: tuple[str,
     return [item.strip() for group in groups for item in group.split(",")] or None
 
 
-directory = click.option(
-    "-C", type=FILE, metavar="DIR", callback=_enter, is_eager=True, expose_value=False, help="Run as if started in DIR."
+directory = click.Option(
+    ["-C"],
+    type=FILE,
+    metavar="DIR",
+    callback=_enter,
+    is_eager=True,
+    expose_value=False,
+    help="Run as if started in DIR.",
 )
+base = click.option("--base", metavar="REV", help="What the change is for: the CI's target, or the default branch.")
 rev = click.option("--rev", metavar="REV", help="Read this commit, not the working tree.")
-config = click.option("--config", type=FILE, metavar="FILE", help="Use this policy, not the repository's own.")
-system_map = click.option("--system-map", type=FILE, metavar="FILE", help="Use this map, not the repository's own.")
+config = file("--config", "Use this policy, not the repository's own.")
+system_map = file("--system-map", "Use this map, not the repository's own.")
 repo_name = click.option("--repo-name", metavar="NAME", help="Our name in the system map and in the store.")
-hops = click.option("--hops", type=click.IntRange(0), metavar="N", help="How far the radius goes: 3, or the policy's.")
+hops = number("--hops", 0, "How far the radius goes: 3, or the policy's.")
 edges = click.option(
     "--edges",
     metavar="KIND,...",
@@ -63,31 +91,55 @@ edges = click.option(
     callback=_split,
     help="The edges to walk, of: calls, references, extends, imports.",
 )
-coverage = click.option(
-    "--coverage",
-    type=FILE,
-    metavar="FILE",
-    multiple=True,
-    help="What the tests really ran: coverage.py, LCOV, Cobertura, Istanbul, Go or JaCoCo. Repeat it to merge files.",
+coverage = stacked(
+    file(
+        "--coverage",
+        "What the tests really ran: coverage.py, LCOV, Cobertura, Istanbul, Go or JaCoCo. Repeat it to merge files.",
+        multiple=True,
+    ),
+    click.option("--coverage-rev", metavar="REV", help="The commit that the coverage is of, if not the head."),
 )
-coverage_rev = click.option(
-    "--coverage-rev", metavar="REV", help="The commit that the coverage is of, if not the head."
-)
-no_cache = click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
-_output = click.option(
-    "--output",
-    "-o",
-    type=FILE,
-    metavar="FILE",
-    multiple=True,
-    callback=_writable,
-    help="Write to FILE, not to standard output.",
-)
+
+
+def change(verb: str) -> Decorator:
+    """The options that say which change is meant."""
+    return stacked(
+        base,
+        click.option("--head", metavar="REV", help=f"{verb} this commit, not the working tree."),
+        click.option("--staged", is_flag=True, help=f"{verb} the index, not the working tree."),
+        file("--diff", f"{verb} a patch; - reads standard input."),
+    )
+
+
+def analysis(command: Command) -> Command:
+    """For a command that analyses code: `--no-cache` and `--timings`. It gets the API's `cache` and `progress`."""
+
+    @click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
+    @timings.option
+    @wraps(command)
+    def analysing(no_cache: bool, **arguments: object) -> object:
+        return command(**arguments, cache=not no_cache, progress=streams.progress)
+
+    return analysing
+
+
+def printed(kind: type[Answer], *, to_file: bool = True) -> Decorator:
+    """For a command that returns its answer: `--format`, `--output`, and the printing."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def printing(format: str, output: Path | None = None, **arguments: object) -> None:
+            show(command(**arguments), format, output)
+
+        return format_of(kind)(output(printing) if to_file else printing)
+
+    return decorate
 
 
 def output(command: Command) -> Command:
     """`--output`, which may not be a file that the command is given for something else, unless by `--force`."""
 
+    @file("--output -o", "Write to FILE, not to standard output.", multiple=True, callback=_writable)
     @wraps(command)
     def guarded(**arguments: object) -> None:
         given = [it for value in arguments.values() for it in (value if isinstance(value, tuple) else [value])]
@@ -97,7 +149,7 @@ def output(command: Command) -> Command:
             refuse_overwriting(files, [destination])
         command(**arguments)
 
-    return _output(guarded)
+    return guarded
 
 
 def refuse_overwriting(read: Iterable[Path | None], written: Iterable[Path | None]) -> None:
@@ -109,12 +161,9 @@ def refuse_overwriting(read: Iterable[Path | None], written: Iterable[Path | Non
             taken.add(os.path.realpath(file))
 
 
-def format_of(kind: type[Answer]) -> Callable[[Command], Command]:
+def format_of(kind: type[Answer]) -> Decorator:
     """`--format`, with the choices that the renderers offer for this kind of answer."""
-    choices = formats(kind)
-    return click.option(
-        "--format", type=click.Choice(choices), default=choices[0], show_default=True, help="How to print the answer."
-    )
+    return choice("--format", formats(kind), "How to print the answer.")
 
 
 def show(
@@ -127,7 +176,7 @@ def show(
 
 def read_patch(file: Path | None) -> bytes | None:
     if file == Path("-"):
-        return sys.stdin.buffer.read() if sys.stdin else b""
+        return streams.standard_input()
     try:
         return file.read_bytes() if file else None
     except OSError as error:

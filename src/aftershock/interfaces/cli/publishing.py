@@ -1,8 +1,7 @@
 """`check --publish`: its options, and telling what was posted."""
 
 import json
-from pathlib import Path
-from typing import Final
+from typing import Any, Final
 
 import click
 
@@ -12,13 +11,10 @@ from aftershock.model.answers.publishing import MergeRequest, Published
 from aftershock.model.answers.report import Report
 from aftershock.model.errors import AftershockError, cause_of
 
-_NUMBER: Final = click.IntRange(1)
-_OPTIONS: Final = (
+flags: Final = options.stacked(
     click.option("--publish", is_flag=True, help="Post the report and a label on this CI job's merge request."),
-    click.option(
-        "--mr", type=_NUMBER, metavar="N", help="The merge request on GitLab, to publish on or to save under."
-    ),
-    click.option("--pr", type=_NUMBER, metavar="N", help="The pull request on GitHub, to publish on or to save under."),
+    options.number("--mr", 1, "The merge request on GitLab, to publish on or to save under."),
+    options.number("--pr", 1, "The pull request on GitHub, to publish on or to save under."),
     click.option("--dry-run", is_flag=True, help="With --publish: show the requests that would change something."),
 )
 _OUTCOMES: Final = {
@@ -28,12 +24,6 @@ _OUTCOMES: Final = {
     "outdated": "Nothing was posted, since the merge request has another head by now, another target or a later report",
     "none": "Nothing was posted, since this run is for no merge request. To name one, pass --mr or --pr",
 }
-
-
-def offered(command: options.Command) -> options.Command:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
 
 
 def refuse_misuse(*, publish: bool, mr: int | None, pr: int | None, dry_run: bool) -> None:
@@ -66,23 +56,12 @@ def post(report: Report, request: MergeRequest, *, dry_run: bool, stdout_is_data
     return published
 
 
-def remember(
-    report: Report, request: MergeRequest, published: Published, config: Path | None, cache: bool, name: str | None
-) -> None:
+def remember(report: Report, request: MergeRequest, published: Published, **settings: Any) -> None:
     """Memory takes the last push that it hears of for the latest, so an outdated or queued one is not told."""
     if request.number is None or published.comment == "outdated" or request.head != request.source:
         return
+    settings |= {"pr": request.number, "base": request.base, "head": request.head}
     try:
-        aftershock.record_review(
-            pr=request.number,
-            author=published.author,
-            verdict=report.verdict,
-            keep=True,
-            repo_name=name,
-            base=request.base,
-            head=request.head,
-            config=config,
-            cache=cache,
-        )
+        aftershock.record_review(author=published.author, verdict=report.verdict, keep=True, **settings)
     except Exception as error:
         streams.tell(f"warning: The review is not in memory. {cause_of(error)}")

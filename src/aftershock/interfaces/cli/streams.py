@@ -12,6 +12,8 @@ from typing import Final, TextIO
 
 from aftershock.interfaces.cli.inert import InertStream, inert, is_logged
 from aftershock.model.errors import AftershockError
+from aftershock.render.escape import visible
+from aftershock.support.files import save
 
 _ERASE_LINE: Final = "\r\x1b[K"
 _LEVELS: Final = {"note": "warning", "warning": "warning", "error": "error"}
@@ -30,11 +32,13 @@ def guard_the_log() -> None:
         sys.stderr = InertStream(sys.stderr.detach(), "utf-8", "backslashreplace", line_buffering=True)
 
 
+def standard_input() -> bytes:
+    return sys.stdin.buffer.read() if sys.stdin else b""
+
+
 def write(text: str, file: Path | None = None, option: str = "--output") -> None:
     clear_progress()
     if file:
-        from aftershock.support.files import save
-
         save(file, (_filtered(text) if _is_printed(file) else text).encode(), option)
         return
     try:
@@ -47,8 +51,6 @@ def write(text: str, file: Path | None = None, option: str = "--output") -> None
 
 def tell(message: str) -> None:
     """One line on standard error."""
-    from aftershock.render.escape import visible
-
     if tells_json:
         kind, _, rest = message.partition(": ")
         event("message", {"message": rest if kind in _LEVELS else message}, _LEVELS.get(kind, "info"))

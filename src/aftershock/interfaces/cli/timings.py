@@ -10,22 +10,16 @@ from aftershock.interfaces.cli import streams
 _OTHER: Final = "Other"
 
 
-def offer(command: click.Command) -> None:
-    """Give the option to each command here or below that analyses code, as all that take `--no-cache` do."""
-    for below in command.commands.values() if isinstance(command, click.Group) else ():
-        offer(below)
-    names = [parameter.name for parameter in command.params]
-    if "no_cache" in names:
-        help = "Print each stage's seconds on standard error."
-        option = click.Option(["--timings"], is_flag=True, expose_value=False, callback=_start, help=help)
-        command.params.insert(names.index("no_cache") + 1, option)
-
-
 def _start(context: click.Context, _option: click.Parameter, is_wanted: bool) -> None:
     if is_wanted and not context.resilient_parsing:
         stopwatch = _Stopwatch()
         streams.watchers.append(stopwatch.mark)
         context.call_on_close(stopwatch.report)
+
+
+option = click.option(
+    "--timings", is_flag=True, expose_value=False, callback=_start, help="Print each stage's seconds on standard error."
+)
 
 
 class _Stopwatch:

@@ -1,7 +1,7 @@
 """How `check` and `replay` hand over a report: in one format or several, and then as an exit code."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
@@ -11,6 +11,7 @@ from aftershock.interfaces.cli import options, streams
 from aftershock.model.answers.report import Report
 from aftershock.model.errors import AftershockError
 from aftershock.render import formats
+from aftershock.support.files import ensure_writable
 
 
 class Output(NamedTuple):
@@ -20,8 +21,6 @@ class Output(NamedTuple):
 
 
 def _parse(context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> list[Output]:
-    from aftershock.support.files import ensure_writable
-
     outputs = []
     for pair in () if context.resilient_parsing else pairs:
         format, _, file = pair.partition("=")
@@ -33,15 +32,6 @@ def _parse(context: click.Context, _option: click.Parameter, pairs: tuple[str, .
     return outputs
 
 
-also = click.option(
-    "--also",
-    metavar="FORMAT=FILE",
-    multiple=True,
-    callback=_parse,
-    help="Write another format to a file as well. Repeat it for more.",
-)
-
-
 def _source_url(context: click.Context, _option: click.Parameter, given: str | None) -> str | None:
     if given and not context.resilient_parsing:
         from aftershock.render.links import pattern_of
@@ -50,11 +40,22 @@ def _source_url(context: click.Context, _option: click.Parameter, given: str | N
     return given
 
 
-source_url = click.option(
-    "--source-url",
-    metavar="URL",
-    callback=_source_url,
-    help="The repository's web address, for the links in HTML: by default, the CI's or the recorded one.",
+outputs = options.stacked(
+    options.format_of(Report),
+    options.output,
+    click.option(
+        "--also",
+        metavar="FORMAT=FILE",
+        multiple=True,
+        callback=_parse,
+        help="Write another format to a file as well. Repeat it for more.",
+    ),
+    click.option(
+        "--source-url",
+        metavar="URL",
+        callback=_source_url,
+        help="The repository's web address, for the links in HTML: by default, the CI's or the recorded one.",
+    ),
 )
 
 
@@ -77,9 +78,8 @@ def source_url_of_ci() -> str | None:
         return None
 
 
-def warn_exit_code(default: str) -> Callable[[options.Command], options.Command]:
-    help = f"The exit code for WARN: by default, {default}."
-    return click.option("--warn-exit-code", type=click.IntRange(0, 255), metavar="N", help=help)
+def warn_exit_code(default: str) -> options.Decorator:
+    return options.number("--warn-exit-code", 0, f"The exit code for WARN: by default, {default}.", most=255)
 
 
 def show(report: Report, outputs: Iterable[Output], source_url: str | None) -> None:

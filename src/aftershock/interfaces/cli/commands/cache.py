@@ -7,6 +7,7 @@ import msgspec
 
 import aftershock
 from aftershock.interfaces.cli import options, streams
+from aftershock.render.escape import visible
 
 
 @click.group()
@@ -15,12 +16,9 @@ def cache() -> None:
 
 
 @cache.command()
-@click.option("--format", type=click.Choice(["text", "json"]), default="text", show_default=True, help="How to print.")
-@options.directory
+@options.choice("--format", ["text", "json"], "How to print.")
 def info(format: str) -> None:
     """Show where the cache is, and how much it holds."""
-    from aftershock.render.escape import visible
-
     found = aftershock.cache_info()
     if format == "json":
         streams.write(json.dumps(msgspec.to_builtins(found), indent=2) + "\n")
@@ -37,7 +35,6 @@ def info(format: str) -> None:
 
 @cache.command()
 @click.option("--max-size", metavar="SIZE", help="Keep at most this much, such as 200MB: by default the cache's bound.")
-@options.directory
 def prune(max_size: str | None) -> None:
     """Delete what is outdated or does not fit.
 
@@ -47,7 +44,6 @@ def prune(max_size: str | None) -> None:
 
 
 @cache.command()
-@options.directory
 def clear() -> None:
     """Empty the cache. Other files in its folder stay."""
     streams.write(f"Freed {_size(aftershock.clear_cache())}.\n")

@@ -3,13 +3,13 @@
 import select
 import sys
 from pathlib import Path
-from typing import Final
+from typing import Any, Final
 
 import click
 
 import aftershock
 from aftershock.interfaces.cli import options, streams
-from aftershock.model.answers.selection import Runner, Selection
+from aftershock.model.answers.selection import Selection
 from aftershock.model.errors import AftershockError
 from aftershock.render import formats
 from aftershock.testing import runners
@@ -30,12 +30,8 @@ class _SplitAtDashes(click.Command):
 
 
 @click.command("tests", cls=_SplitAtDashes)
-@click.option("--base", metavar="REV", help="What the change is for: the CI's target, or the default branch.")
-@click.option("--head", metavar="REV", help="Select for this commit, not the working tree.")
-@click.option("--staged", is_flag=True, help="Select for the index, not the working tree.")
-@click.option("--diff", type=options.FILE, metavar="FILE", help="Select for a patch; - reads standard input.")
+@options.change("Select for")
 @options.coverage
-@options.coverage_rev
 @click.option("--run", is_flag=True, help="Run the tests, and exit with the runner's code.")
 @click.option("--runner", type=click.Choice(runners.names()), help="Use this runner, and leave out the others' tests.")
 @click.option(
@@ -46,23 +42,8 @@ class _SplitAtDashes(click.Command):
 @click.option("--why", is_flag=True, help="Tell why each test is selected: --format why.")
 @options.output
 @options.config
-@options.no_cache
-@options.directory
-def selection(
-    base: str | None,
-    head: str | None,
-    staged: bool,
-    diff: Path | None,
-    coverage: tuple[Path, ...],
-    coverage_rev: str | None,
-    run: bool,
-    runner: Runner | None,
-    format: str | None,
-    why: bool,
-    output: Path | None,
-    config: Path | None,
-    no_cache: bool,
-) -> None:
+@options.analysis
+def selection(diff: Path | None, run: bool, format: str | None, why: bool, output: Path | None, **given: Any) -> None:
     """Print or run the tests that a change can affect.
 
     \b
@@ -76,18 +57,7 @@ def selection(
         raise AftershockError("The arguments after `--` are for the runner, and none is started. Add --run.")
     if why and format not in (None, "why"):
         raise AftershockError("--why is a format of its own. Give it or --format, not both.")
-    answer = aftershock.select_tests(
-        base=base,
-        head=head,
-        staged=staged,
-        diff=options.read_patch(diff),
-        coverage=coverage,
-        coverage_rev=coverage_rev,
-        runner=runner,
-        config=config,
-        cache=not no_cache,
-        progress=streams.progress,
-    )
+    answer = aftershock.select_tests(diff=options.read_patch(diff), **given)
     format = "why" if why else format or (None if run and not output else "args")
     if format:
         options.show(answer, format, output)

@@ -1,4 +1,4 @@
-"""`aftershock serve`."""
+"""`aftershock mcp` and `aftershock serve`: the commands that keep running."""
 
 from pathlib import Path
 
@@ -9,24 +9,26 @@ from aftershock.support.extras import extra
 
 
 @click.command()
+def mcp() -> None:
+    """Serve this repository to a coding agent.
+
+    Speaks the Model Context Protocol on standard input and output, so it is the agent's client that starts it.
+    """
+    with extra("mcp", "The MCP server"):
+        from aftershock.interfaces.mcp import server
+    server.serve(Path.cwd())
+
+
+@click.command()
 @click.option("--host", default="127.0.0.1", show_default=True, metavar="ADDRESS", help="Where to listen.")
-@click.option(
-    "--port", type=click.IntRange(0, 65535), default=8080, show_default=True, metavar="N", help="0 takes a free one."
-)
+@options.number("--port", 0, "0 takes a free one.", default=8080, most=65535)
 @click.option(
     "--tokens",
     type=click.Path(path_type=Path),
     metavar="FILE",
     help="On each line a token; `read`, `write` or `admin`; and a repository or *.",
 )
-@click.option(
-    "--connections",
-    type=click.IntRange(1, 1000),
-    default=8,
-    show_default=True,
-    metavar="N",
-    help="The most connections to the store.",
-)
+@options.number("--connections", 1, "The most connections to the store.", default=8, most=1000)
 @click.option(
     "--max-body",
     type=click.IntRange(1),
@@ -35,7 +37,6 @@ from aftershock.support.extras import extra
     metavar="MIB",
     help="The largest request, in MiB.",
 )
-@options.directory
 def serve(host: str, port: int, tokens: Path | None, connections: int, max_body: int) -> None:
     """Serve memory over HTTP, to CI jobs and review bots.
 
