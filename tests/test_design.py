@@ -11,6 +11,7 @@ import pytest
 import aftershock
 from aftershock import languages
 from aftershock.languages.common.project.commands import Commands, commands_of
+from aftershock.languages.language import Language
 
 SOURCE = Path(aftershock.__file__).parent
 EXEMPT = {
@@ -79,6 +80,13 @@ def test_each_language_brings_its_runners_and_their_commands(name):
     assert own
     assert all(languages.runners()[runner] is own[runner] for runner in own), "another language has the name"
     assert issubclass(commands_of(name), Commands)
+
+
+@pytest.mark.parametrize("name", languages.SUFFIXES)
+def test_each_part_of_a_language_can_be_imported(name):
+    language = languages.load(name)
+    required = {part for part, type in Language.__annotations__.items() if not str(type).endswith("| None")}
+    assert all(getattr(language, part) for part in required | language.parts.keys())
 
 
 def test_a_replay_needs_no_grammar(repo, tmp_path):

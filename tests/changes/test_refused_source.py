@@ -6,7 +6,6 @@ import sys
 import pytest
 
 from aftershock import languages
-from aftershock.languages.common.syntax.refusal import refusal_of
 
 from programs import program
 
@@ -169,7 +168,7 @@ def each(table):
 def refusal(suffix, text):
     language, source = languages.language_name(suffix), f"{text}\n".encode()
     assert b"\0" in source or languages.load(language).extract(suffix, source).problem == ""
-    return refusal_of(language, suffix, source)
+    return languages.load(language).refusal(suffix, source)
 
 
 @pytest.mark.parametrize(("suffix", "text"), each(REFUSED))

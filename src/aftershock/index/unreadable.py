@@ -9,8 +9,7 @@ from collections.abc import Sequence
 from typing import Final
 
 from aftershock.index.revision import Revision, suffix_of
-from aftershock.languages import language_name
-from aftershock.languages.common.syntax.refusal import refusal_of
+from aftershock.languages import language_name, load
 from aftershock.model.tree import MAX_SOURCE_BYTES
 
 _CONFLICT: Final = re.compile(rb"^(<{7}|>{7}) \S", re.MULTILINE)
@@ -25,6 +24,6 @@ def problems_of(revision: Revision, paths: Sequence[str]) -> dict[str, str]:
                 line = source.count(b"\n", 0, marker.start()) + 1
                 problem += f", and has a merge conflict's marker at line {line}"
             found[path] = problem
-        elif refused := refusal_of(language_name(path) or "", suffix_of(path), source or b""):
+        elif refused := load(language_name(path) or "").refusal(suffix_of(path), source or b""):
             found[path] = f"has a syntax error at line {refused.line}: {refused.reason}"
     return found

@@ -7,7 +7,7 @@ from importlib import import_module
 
 from aftershock.languages.common.project import unread
 from aftershock.languages.common.project.tooling import NEVER, Runner, Signs, Tooling, Widening
-from aftershock.languages.protocol import Language
+from aftershock.languages.language import Language
 
 SUFFIXES = {
     "python": (".py",),
@@ -37,7 +37,7 @@ def load(name: str) -> Language:
 
 @cache
 def toolings() -> Mapping[str, Tooling]:
-    return {name: import_module(f"{__name__}.{name}.project.tooling").TOOLING for name in SUFFIXES}
+    return {name: load(name).tooling for name in SUFFIXES}
 
 
 def tooling_of(path: str) -> Tooling:

@@ -6,7 +6,6 @@ from enum import Enum, auto
 from typing import Final, Protocol, runtime_checkable
 
 from aftershock.languages.common.resolve.binding import Binder, Declarations
-from aftershock.languages.common.syntax.erasure import Erasure, Wanted
 from aftershock.model.facts import Facts, Outline, Ref
 from aftershock.model.graph import Test
 
@@ -201,34 +200,3 @@ class Modular(Protocol):
 
     def dependants(self, units: Collection[str]) -> Mapping[str, Collection[str]]:
         """For each unit, those that may depend on it directly, though they import none of its files."""
-
-
-class Language(Protocol):
-    semantics: Semantics
-
-    def extract(self, suffix: str, source: bytes) -> Facts:
-        """Lower one file. Broken source gives partial facts and a `problem`; only `TooDeepError` is raised."""
-
-    def tokens(self, suffix: str, source: bytes) -> Iterable[tuple[int, str]]:
-        """The file's syntax as (byte offset, text), in order, without what a formatter or a comment can change.
-
-        Offsets are those of `extract`'s spans. Imports that `Facts.imports` describes in full are left out, and
-        so is all that merely surrounds a definition, so that adding one does not alter its parent.
-        """
-
-    def erasure(self, suffix: str, source: bytes, wanted: Wanted) -> Erasure:
-        """What cannot change the behaviour of a file that has no `problem`."""
-
-    def requirements(self, paths: Sequence[str], read: Callable[[str], bytes]) -> Iterable[tuple[str, str]]:
-        """Each package that the manifests among `paths` need at run time, with its manifest. Broken ones give none."""
-
-    def project(self, paths: Sequence[str], read: Callable[[str], bytes]) -> Project:
-        """`paths` is every file of the revision, sorted. Broken configuration is passed over, never an error."""
-
-
-@runtime_checkable
-class Traced(Protocol):
-    """A `Language` whose coverage tools follow the lines that an interpreter runs, and count no functions."""
-
-    def statements(self, lines: Sequence[bytes]) -> list[tuple[int, int]]:
-        """The first and last line of each statement that can be seen to run."""

@@ -8,7 +8,7 @@ from typing import Final, NamedTuple
 from aftershock import languages
 from aftershock.index.revision import suffix_of
 from aftershock.index.side import Side
-from aftershock.languages.common.syntax.caveats import Caveats, Hedged
+from aftershock.languages.common.syntax.caveats import Caveats
 from aftershock.languages.protocol import ORPHAN
 from aftershock.link.resolve.names import NOT_FOUND, Found, Missing
 from aftershock.model.facts import FIRST_REGISTER, MODULE, Block, Do, Facts, How, Import, Ref
@@ -101,7 +101,7 @@ class Uses:
             return Caveats()
         language = languages.load(languages.language_name(path) or "")
         ((_, source),) = revision.tree.read_many([path], MAX_SOURCE_BYTES)
-        return language.caveats(suffix_of(path), source) if source and isinstance(language, Hedged) else Caveats()
+        return language.caveats(suffix_of(path), source) if source and language.caveats else Caveats()
 
     def _blocks_by_owner(self, path: str) -> Mapping[str, list[Block]]:
         found = defaultdict(list)

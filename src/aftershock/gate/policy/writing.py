@@ -1,6 +1,6 @@
 """Set keys in a policy file, and leave the rest of it as it was written: comments, order, line ends and encoding."""
 
-import codecs
+import json
 import os
 import re
 import tomllib
@@ -18,12 +18,6 @@ from aftershock.model.errors import AftershockError
 from aftershock.support.files import write_atomically
 
 _OUR_HEADER: Final = re.compile(r"""\s*\[+\s*tool\s*\.\s*["']?aftershock["']?\s*([.\]])""")
-_MARKS: Final = {
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    b"": "utf-8",
-}
 
 
 def write(file: Path, name: str, values: Mapping[str, int | str]) -> None:
@@ -42,8 +36,8 @@ def _edited(name: str, data: bytes, values: Mapping[str, int | str]) -> bytes:
     old = source.read(name, data)
     if old.problem:
         raise InvalidPolicy(old.problem)
-    mark = next(mark for mark in _MARKS if data.startswith(mark))
-    text = data.removeprefix(mark).decode(_MARKS[mark])
+    encoding = json.detect_encoding(data)
+    text = data.decode(encoding, "replace")
     is_crlf = "\r\n" in text and not re.search(r"(?<!\r)\n", text)
 
     text = text.replace("\r\n", "\n") if is_crlf else text
@@ -55,7 +49,7 @@ def _edited(name: str, data: bytes, values: Mapping[str, int | str]) -> bytes:
     for start in (_with_lines(text, new), text):
         with suppress(TOMLKitError, ValueError):  # what looked like a header may have been inside a value
             result = _with_values(start, values)
-            edited = mark + (result.replace("\n", "\r\n") if is_crlf else result).encode(_MARKS[mark])
+            edited = (result.replace("\n", "\r\n") if is_crlf else result).encode(encoding)
             if source.same(source.read(name, edited), wanted) and _others(result) == _others(text):
                 return edited
     raise InvalidPolicy("its layout cannot be kept")

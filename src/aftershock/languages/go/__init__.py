@@ -1,27 +1,17 @@
 """Go, with modules and `go test`."""
 
-from aftershock.languages.common.resolve.binding import Binder, Declarations
-from aftershock.languages.common.resolve.typed import TypedLanguage
-from aftershock.languages.go.project.layout import GoProject, is_standard, requirements
-from aftershock.languages.protocol import Semantics
+from aftershock.languages.language import Language
 
-
-def _binder(declarations: Declarations) -> Binder:
-    from aftershock.languages.go.resolve.binder import GoBinder
-
-    return GoBinder(declarations)
-
-
-LANGUAGE = TypedLanguage(
-    __name__,
-    Semantics(
-        constructors=(),
-        functions={},
-        collection_methods={},
-        globals=frozenset(),
-        is_standard=is_standard,
-        binder=_binder,
-    ),
-    GoProject,
-    requirements,
+LANGUAGE = Language(
+    tooling="aftershock.languages.go.project.tooling:TOOLING",
+    commands="aftershock.languages.go.project.commands:COMMANDS",
+    semantics="aftershock.languages.go.resolve.semantics:SEMANTICS",
+    project="aftershock.languages.go.project.layout:GoProject",
+    requirements="aftershock.languages.go.project.layout:requirements",
+    extract="aftershock.languages.go.lower.extraction:extract",
+    tokens="aftershock.languages.go.syntax.tokens:tokens",
+    erasure="aftershock.languages.go.syntax.erasure:erasure",
+    refusal="aftershock.languages.go.syntax.refusal:refusal",
+    calls="aftershock.languages.go.lower.arguments:calls",
+    overloads="aftershock.languages.go.lower.arguments:overloads",
 )

@@ -4,29 +4,18 @@
 each expression its static type, as a compiler would, and so finds what each name means.
 """
 
-from aftershock.languages.common.resolve.binding import Binder, Declarations
-from aftershock.languages.common.resolve.typed import TypedLanguage
-from aftershock.languages.java.lower.declared import CONSTRUCTOR
-from aftershock.languages.java.project.layout import JavaProject, is_standard, requirements
-from aftershock.languages.protocol import Semantics
+from aftershock.languages.language import Language
 
-
-def _binder(declarations: Declarations) -> Binder:
-    from aftershock.languages.java.resolve.binder import JavaBinder
-
-    return JavaBinder(declarations)
-
-
-LANGUAGE = TypedLanguage(
-    __name__,
-    Semantics(
-        constructors=(CONSTRUCTOR,),
-        functions={},
-        collection_methods={},
-        globals=frozenset(),
-        is_standard=is_standard,
-        binder=_binder,
-    ),
-    JavaProject,
-    requirements,
+LANGUAGE = Language(
+    tooling="aftershock.languages.java.project.tooling:TOOLING",
+    commands="aftershock.languages.java.project.commands:COMMANDS",
+    semantics="aftershock.languages.java.resolve.semantics:SEMANTICS",
+    project="aftershock.languages.java.project.layout:JavaProject",
+    requirements="aftershock.languages.java.project.layout:requirements",
+    extract="aftershock.languages.java.lower.extraction:extract",
+    tokens="aftershock.languages.java.syntax.tokens:tokens",
+    erasure="aftershock.languages.java.syntax.erasure:erasure",
+    refusal="aftershock.languages.java.syntax.refusal:refusal",
+    calls="aftershock.languages.java.lower.arguments:calls",
+    overloads="aftershock.languages.java.lower.arguments:overloads",
 )

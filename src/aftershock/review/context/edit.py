@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Final, Literal
 
 from aftershock import languages
-from aftershock.languages.common.resolve.typed import TypedLanguage
+from aftershock.languages.language import Language
 from aftershock.model.answers.context import Place
 from aftershock.model.change import Change
 from aftershock.model.facts import Facts, Shape, Signature
@@ -63,19 +63,19 @@ class Edit:
     def calls(self, caller: str, names: Collection[str]) -> list[Call]:
         definition = self.graph.definitions[caller]
         facts = self._file_facts("head", definition.path)
-        if facts and (language := self.typed(definition)):
+        if facts and (language := self.typed(definition)) and language.calls:
             written = language.calls(facts, definition.name)
             return [Call(count, (), spreads) for name, count, spreads in written if name in names]
         return list(calls_in(facts, definition.name, names)) if facts else []
 
-    def typed(self, definition: Definition) -> TypedLanguage | None:
+    def typed(self, definition: Definition) -> Language | None:
         """Its language, if a compiler chooses what its calls mean."""
         language = languages.load(self.graph.files[definition.path].language)
-        return language if isinstance(language, TypedLanguage) else None
+        return language if language.semantics.binder else None
 
     def overloads(self, side: Side, definition: Definition) -> Sequence[Signature]:
         facts, language = self._file_facts(side, definition.path), self.typed(definition)
-        return language.overloads(facts, definition.name) if facts and language else []
+        return language.overloads(facts, definition.name) if facts and language and language.overloads else []
 
     def lines(self, side: Side, path: str) -> list[str]:
         """A file, known by its path at the head. Empty if this side lacks it."""

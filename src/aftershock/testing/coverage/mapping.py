@@ -105,7 +105,7 @@ def _merged(placed: Sequence[Placed], history: History) -> dict[str, Measured]:
     for path, each in measured.items():
         may_exclude = not each.lists_missed and b"pragma" in each.source.content.lower()
         if each.source.traced and (path in changed or may_exclude):
-            each.add_statements(each.source.traced.statements(each.source.lines))
+            each.add_statements(each.source.statements())
     return measured
 
 

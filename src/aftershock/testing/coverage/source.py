@@ -11,7 +11,6 @@ from functools import cached_property
 from typing import Final
 
 from aftershock.languages import any_sign, language_name, load
-from aftershock.languages.protocol import Traced
 from aftershock.model.facts import Declaration, Facts, Span, Trait
 from aftershock.testing.coverage.data import Function, Record, lines_of, stretch
 
@@ -36,9 +35,14 @@ class Source:
         return {each.name: each for each in self.facts.declarations if each.kind in ("function", "method")}
 
     @cached_property
-    def traced(self) -> Traced | None:
-        name = language_name(self.path)
-        return language if name and isinstance(language := load(name), Traced) else None
+    def traced(self) -> bool:
+        """Whether its coverage tools follow the lines that an interpreter runs, and count no functions."""
+        return bool((name := language_name(self.path)) and "traced_statements" in load(name).parts)
+
+    def statements(self) -> list[tuple[int, int]]:
+        """The first and last line of each statement of a traced file that can be seen to run."""
+        find = load(language_name(self.path) or "").traced_statements
+        return find(self.lines) if find else []
 
     def line(self, number: int) -> bytes:
         return self.lines[number - 1] if 0 < number <= len(self.lines) else b""

@@ -5,7 +5,7 @@ Few files are ever asked, so this is read from the syntax on demand and is no pa
 
 from dataclasses import dataclass, field
 from enum import Flag, auto
-from typing import Final, NamedTuple, Protocol, runtime_checkable
+from typing import Final, NamedTuple
 
 from aftershock.model.facts import Signature
 
@@ -71,13 +71,6 @@ class Caveats:
     """Whether importing the default export fails where the file has none."""
     lists_exports: bool = True
     """False for a script, and for other files of whose exports the syntax shows nothing."""
-
-
-@runtime_checkable
-class Hedged(Protocol):
-    """A `Language` in which declarations are not the whole truth."""
-
-    def caveats(self, suffix: str, source: bytes) -> Caveats: ...
 
 
 def weakest(*doubts: Doubt) -> Doubt:

@@ -5,7 +5,6 @@ syntax and of names within one scope, never of types.
 """
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
-from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 if TYPE_CHECKING:
@@ -23,17 +22,6 @@ Check = Callable[[_Source, "Node", Path], Iterator[tuple["Node", str]]]
 class Refusal(NamedTuple):
     line: int
     reason: str
-
-
-def refusal_of(language: str, suffix: str, source: bytes) -> Refusal | None:
-    """The first place that a language refuses, in a file whose facts have no `problem`."""
-    found: Refusal | None = import_module(f"aftershock.languages.{language}.syntax.refusal").refusal(suffix, source)
-    return found
-
-
-def unparsed(line: int) -> str:
-    """The `problem` of a file that the grammar rejects at a line. That does not show the source to be wrong."""
-    return f"could not be parsed at line {line}" if line else ""
 
 
 def refusal_at(text: bytes, offset: int, reason: str) -> Refusal:

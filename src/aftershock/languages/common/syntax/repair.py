@@ -10,10 +10,10 @@ from typing import Final, NamedTuple
 
 from tree_sitter import Node, Parser
 
+from aftershock.languages.common.syntax.trees import Range
+
 _MOST_PARSED_BYTES: Final = 8_000_000
 """Bounds the work on a file that is really broken."""
-
-Range = tuple[int, int]
 
 
 def blank(text: bytes) -> bytes:
@@ -42,26 +42,27 @@ class Repaired(NamedTuple):
     """The code that the grammar did not see."""
 
 
-def errors_in(root: Node) -> Iterator[Range]:
+def errors_in(root: Node) -> Iterator[Node]:
     pending = [root] if root.has_error else []
     while pending:
         node = pending.pop()
         inner = [] if node.is_error else [child for child in node.children if child.has_error]
         pending += reversed(inner)
         if not inner:
-            yield node.start_byte, node.end_byte
+            yield node
 
 
-def repair(
+def parse(
     parser: Parser,
     rules: Sequence[Rule],
     text: bytes,
-    root: Node,
-    errors_in: Callable[[Node], Iterator[Range]] = errors_in,
+    root: Node | None = None,
+    errors_in: Callable[[Node], Iterator[Node]] = errors_in,
 ) -> Repaired:
-    """The best tree that patches give."""
+    """The best tree that patches give. `root` is the tree of `text`, if the caller has it already."""
+    root = root or parser.parse(text).root_node
     hidden: list[Range] = []
-    errors = list(errors_in(root))
+    errors = [error.byte_range for error in errors_in(root)]
     parses, before = 0, b""
     while errors and text != before:
         before = text
@@ -74,7 +75,7 @@ def repair(
                 parses += 1
                 patched = _patched(text, chosen, rule)
                 tree = parser.parse(patched).root_node
-                left = list(errors_in(tree))
+                left = [error.byte_range for error in errors_in(tree)]
                 if rule.is_sure or _weight(left) < _weight(errors):
                     text, root, errors = patched, tree, left
                     hidden += chosen if rule.patch is blank else ()

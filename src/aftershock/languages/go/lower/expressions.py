@@ -5,9 +5,10 @@ from typing import Final
 
 from tree_sitter import Node as Syntax
 
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.go.lower import nodes as n
 from aftershock.languages.go.lower.nodes import NUMBER, UNREAD, Node
-from aftershock.languages.go.syntax.parser import Source, line_of, parts
+from aftershock.languages.go.syntax.parser import Source, line_of
 from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
 
 _LONGEST_TEXT: Final = 200
@@ -23,7 +24,7 @@ class Expressions:
     def __init__(self, source: Source, imports: dict[str, tuple[str, str]]) -> None:
         """`imports` gives, by qualifier, the first two fields of `Imported`."""
         self.source = source
-        self.text = source.text
+        self.text = source.word
         self.imports = imports
         self.used: set[str] = set()
         """The specifiers that a qualifier has stood for."""
@@ -71,10 +72,10 @@ class Expressions:
     def each(self, node: Syntax | None) -> list[Node]:
         if node and node.type not in ("expression_list", "argument_list", "type_arguments"):
             return [self.lower(node)]
-        return [self.lower(child) for child in parts(node)]
+        return [self.lower(child) for child in operands(node)]
 
     def variables(self, node: Syntax) -> n.Variables:
-        declared = parts(node.child_by_field_name("type_parameters"))
+        declared = operands(node.child_by_field_name("type_parameters"))
         named = [(name, each) for each in declared for name in self.source.names(each)]
         for name, _ in named:
             self.declare(name)
@@ -87,7 +88,7 @@ class Expressions:
         results = (
             [("_", self.lower(result))] if result and result.type != "parameter_list" else self._parameters(result)
         )
-        variadic = any(each.type == "variadic_parameter_declaration" for each in parts(listed))
+        variadic = any(each.type == "variadic_parameter_declaration" for each in operands(listed))
         lowered = n.FuncOf([type for _, type in parameters], [type for _, type in results], variadic)
         return lowered, [name for name, _ in parameters + results]
 
@@ -99,7 +100,7 @@ class Expressions:
     def _parameters(self, node: Syntax | None) -> list[tuple[str, Node]]:
         """All have names or none has, though the grammar can take the first of `a, b, c int` for types."""
         found: list[tuple[str, Node]] = []
-        declared = [(each, self.source.names(each)) for each in parts(node)]
+        declared = [(each, self.source.names(each)) for each in operands(node)]
         are_named = any(names for _, names in declared)
         waiting: list[str] = []
         for each, names in declared:
@@ -114,7 +115,7 @@ class Expressions:
 
     def _other(self, node: Syntax) -> Node:
         """Brackets and the like, which stand for what they hold."""
-        children = parts(node)
+        children = operands(node)
         if len(children) == 1:
             return self.lower(children[0])
         return n.Sliced(UNREAD, [self.lower(child) for child in children])
@@ -150,7 +151,7 @@ class Expressions:
         callee, listed = self.field(node, "function"), node.child_by_field_name("arguments")
         if types := node.child_by_field_name("type_arguments"):
             callee = n.Index(callee, self.each(types))
-        arguments = parts(listed)
+        arguments = operands(listed)
         spreads = bool(arguments) and arguments[-1].type == "variadic_argument"
         return n.Call(callee, [self.lower(each) for each in arguments], spreads, line_of(listed or node))
 
@@ -158,7 +159,7 @@ class Expressions:
         """The grammar takes the first star of `*(*T)(p)` for part of the type."""
         type, stars = node.child_by_field_name("type"), 0
         while type and type.type == "pointer_type" and stars < MAX_DEPTH:
-            type, stars = next(iter(parts(type)), None), stars + 1
+            type, stars = next(iter(operands(type)), None), stars + 1
         lowered: Node = n.Call(self.lower(type), [self.field(node, "operand")], False, line_of(node))
         for _ in range(stars):
             lowered = n.Unary("*", lowered)
@@ -171,18 +172,18 @@ class Expressions:
         return n.Index(self.field(node, "type"), self.each(node.child_by_field_name("type_arguments")))
 
     def _type_instantiation_expression(self, node: Syntax) -> Node:
-        of, *indexes = map(self.lower, parts(node))
+        of, *indexes = map(self.lower, operands(node))
         return n.Index(of, indexes)
 
     def _slice_expression(self, node: Syntax) -> Node:
-        of, *bounds = map(self.lower, parts(node))
+        of, *bounds = map(self.lower, operands(node))
         return n.Sliced(of, bounds)
 
     def _type_assertion_expression(self, node: Syntax) -> Node:
         return n.Assertion(self.field(node, "operand"), self.field(node, "type"), line_of(node))
 
     def _unary_expression(self, node: Syntax) -> Node:
-        return n.Unary(self.source.word(node, "operator"), self.field(node, "operand"))
+        return n.Unary(self.source.field(node, "operator"), self.field(node, "operand"))
 
     def _binary_expression(self, node: Syntax) -> Node:
         """A long chain leans to the left, and is walked without recursion."""
@@ -191,8 +192,8 @@ class Expressions:
             links.append(left)
             left = inner
         links.reverse()
-        operands = [self.lower(left) if links else UNREAD, *(self.field(link, "right") for link in links)]
-        return n.Operation([self.source.word(link, "operator") for link in links], operands, line_of(node))
+        terms = [self.lower(left) if links else UNREAD, *(self.field(link, "right") for link in links)]
+        return n.Operation([self.source.field(link, "operator") for link in links], terms, line_of(node))
 
     def _composite_literal(self, node: Syntax) -> Node:
         return self._literal_value(node.child_by_field_name("body") or node, self.field(node, "type"))
@@ -201,7 +202,7 @@ class Expressions:
         holder = type or implied
         inner = holder.item if isinstance(holder, n.ListOf | n.MapOf) else None
         elements: list[tuple[str, Node | None, Node]] = []
-        for child in parts(node):
+        for child in operands(node):
             if child.type != "keyed_element":
                 elements.append(("", None, self._element(child, inner)))
                 continue
@@ -251,7 +252,7 @@ class Expressions:
         return n.Terms([self._other(node)])
 
     def _type_elem(self, node: Syntax) -> Node:
-        terms = [self.lower(child) for child in parts(node)]
+        terms = [self.lower(child) for child in operands(node)]
         return terms[0] if len(terms) == 1 else n.Terms(terms)
 
     _type_constraint = _type_elem
@@ -268,16 +269,16 @@ class Expressions:
         return n.StructOf(fields)
 
     def _interface_type(self, node: Syntax) -> Node:
-        methods = [each for each in parts(node) if each.type == "method_elem"]
-        embedded = [self.lower(each) for each in parts(node) if each.type != "method_elem"]
-        return n.InterfaceOf([(self.source.word(each, "name"), self.signature(each)[0]) for each in methods], embedded)
+        methods = [each for each in operands(node) if each.type == "method_elem"]
+        embedded = [self.lower(each) for each in operands(node) if each.type != "method_elem"]
+        return n.InterfaceOf([(self.source.field(each, "name"), self.signature(each)[0]) for each in methods], embedded)
 
 
 def members(node: Syntax | None) -> list[Syntax]:
     """The declarations of a struct's fields, or of an interface's methods."""
     if node and node.type == "struct_type":
-        return [each for listed in parts(node) for each in parts(listed)]
-    return [each for each in parts(node) if each.type == "method_elem"]
+        return [each for listed in operands(node) for each in operands(listed)]
+    return [each for each in operands(node) if each.type == "method_elem"]
 
 
 def last_name(node: Node | None) -> str:

@@ -8,12 +8,12 @@ import msgspec
 from tree_sitter import Node as Syntax
 
 from aftershock.languages.common.resolve.binding import HERE
-from aftershock.languages.common.syntax.refusal import unparsed
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.go.lower import nodes as n
 from aftershock.languages.go.lower.expressions import last_name, members
 from aftershock.languages.go.lower.nodes import Body, Declared, Node, bare
 from aftershock.languages.go.lower.statements import Statements
-from aftershock.languages.go.syntax.parser import Source, line_of, parts, specs, statements
+from aftershock.languages.go.syntax.parser import Source, line_of, specs, statements
 from aftershock.languages.go.syntax.tokens import EXPECTED_OUTPUT, constraints
 from aftershock.model.facts import (
     MODULE,
@@ -40,8 +40,8 @@ _AFFIXES: Final = re.compile(r"^go[-.]|[-.]go$|\.v\d+$")
 _encode: Final = msgspec.msgpack.Encoder().encode
 
 
-def extract(source: bytes) -> Facts:
-    return _File(Source(source)).facts()
+def extract(suffix: str, source: bytes) -> Facts:
+    return _File(Source(suffix, source)).facts()
 
 
 def likely_names(specifier: str) -> list[str]:
@@ -54,18 +54,18 @@ def likely_names(specifier: str) -> list[str]:
 class _File:
     def __init__(self, source: Source) -> None:
         self.source = source
-        self.top = parts(source.root)
+        self.top = operands(source.root)
         clause = next((node for node in self.top if node.type == "package_clause"), None)
-        self.package = "".join(map(source.text, parts(clause)))
-        self.header = source.bytes[: clause.start_byte if clause else 0]
-        whole = Span(1, max(1, source.bytes.count(b"\n", 0, -2) + 1), 0, len(source.bytes))
+        self.package = "".join(map(source.word, operands(clause)))
+        self.header = source.text[: clause.start_byte if clause else 0]
+        whole = Span(1, max(1, source.text.count(b"\n", 0, -2) + 1), 0, len(source.text))
         self.declarations = {MODULE: Declaration(MODULE, MODULE, "module", "", 0, [whole])}
         self.outline = Outline({}, {}, {}, None, [], None, {})
         self.declared: dict[str, list[Any]] = defaultdict(list)
         self.bodies: list[Body] = []
         self.tests: list[str] = []
         self.imports = [
-            (source.word(spec, "name"), source.string(spec.child_by_field_name("path")), line_of(spec))
+            (source.field(spec, "name"), source.string(spec.child_by_field_name("path")), line_of(spec))
             for node in self.top
             if node.type == "import_declaration"
             for spec in specs(node)
@@ -92,14 +92,13 @@ class _File:
             for alias, specifier, line in self.imports
             if specifier
         ]
-        line = self.source.error_line
         tests = [] if _IGNORED.search(self.header) else self.tests
         return Facts(
             self.outline,
             sorted(self.declarations.values(), key=lambda each: each.spans[0].start_byte),
             imports,
             [],
-            unparsed(line),
+            self.source.problem(),
             bool(_GENERATED.search(self.header)),
             _encode(n.Code(self.package, loose, self.bodies, tests)),
         )
@@ -133,7 +132,7 @@ class _File:
                 declared[HERE + n.CONSTRAINT] = _encode(text.removeprefix("//go:build"))
         if self.imports:
             declared[HERE + n.IMPORTS] = _encode(sorted({specifier for _, specifier, _ in self.imports if specifier}))
-        if any(each.type == "comment" and self.source.text(each).startswith("//go:generate ") for each in comments):
+        if any(each.type == "comment" and self.source.word(each).startswith("//go:generate ") for each in comments):
             declared[HERE + n.GENERATES] = _encode(True)
 
     def _define(
@@ -173,9 +172,9 @@ class _File:
 
     def _add_function(self, node: Syntax) -> None:
         self.code.begin()
-        title = name = self.source.word(node, "name")
+        title = name = self.source.field(node, "name")
         variables, receiver = self.code.variables(node), None
-        for each in parts(node.child_by_field_name("receiver"))[:1]:
+        for each in operands(node.child_by_field_name("receiver"))[:1]:
             variables, receiver = self._receiver(each)
             name = f"{last_name(receiver)}.{title}"
         function, names = self.code.function(node)
@@ -205,7 +204,9 @@ class _File:
 
     def _add_closure(self, name: str, spec: Syntax, syntax: Syntax, value: Node) -> None:
         inner = syntax.child_by_field_name("operand") or syntax.child_by_field_name("arguments")
-        literal = next((each for each in (syntax, inner, *parts(inner)) if each and each.type == "func_literal"), spec)
+        literal = next(
+            (each for each in (syntax, inner, *operands(inner)) if each and each.type == "func_literal"), spec
+        )
         is_empty = literal is not spec and not statements(literal.child_by_field_name("body"))
         self._define(name, "function", spec, Trait.STUB if is_empty else 0, function=literal)
         if type(value) is n.Closure:
@@ -217,7 +218,7 @@ class _File:
         names = [last_name(each) for each in inner.indexes] if isinstance(inner, n.Index) else []
         for name in names:
             self.code.declare(name)
-        self.code.known[self.code.declare(self.source.word(node, "name") or "_")] = n.Assertion(n.UNREAD, receiver)
+        self.code.known[self.code.declare(self.source.field(node, "name") or "_")] = n.Assertion(n.UNREAD, receiver)
         return [(name, n.UNREAD) for name in names], receiver
 
     def _is_test(self, name: str, type: n.FuncOf, node: Syntax) -> bool:
@@ -225,18 +226,18 @@ class _File:
         if not found or found[2].islower() or type.results:
             return False
         if found[1] == "Example":  # one without an expected output is only compiled
-            return not type.parameters and bool(EXPECTED_OUTPUT.search(self.source.text(node)))
+            return not type.parameters and bool(EXPECTED_OUTPUT.search(self.source.word(node)))
         return [last_name(each) for each in type.parameters] == ["T" if found[1] == "Test" else "F"]
 
     def _skips(self, name: str, steps: list[Syntax]) -> bool:
-        texts = map(self.source.text, steps if name.startswith(("Test", "Fuzz")) else ())
+        texts = map(self.source.word, steps if name.startswith(("Test", "Fuzz")) else ())
         return bool(_SKIP.match(next((text for text in texts if not _PRELUDE.match(text)), "")))
 
     # Types
 
     def _add_type(self, spec: Syntax) -> None:
         self.code.begin()
-        name, variables = self.source.word(spec, "name"), self.code.variables(spec)
+        name, variables = self.source.field(spec, "name"), self.code.variables(spec)
         syntax = spec.child_by_field_name("type")
         type = self.code.lower(syntax)
         self.bodies.append(Body([name if name not in ("", "_") else MODULE], "type", line_of(spec), type, variables))
@@ -287,7 +288,7 @@ class _File:
                     self.bodies.append(Body(owners, "value", line_of(spec), step))
                 if name != "_":
                     if not is_shared and n.is_function(own[0]):
-                        self._add_closure(name, spec, parts(source.child_by_field_name("value"))[place], own[0])
+                        self._add_closure(name, spec, operands(source.child_by_field_name("value"))[place], own[0])
                     else:
                         self._define(name, "variable", spec, Trait.TYPE_ONLY if is_constant else 0)
                     entry = Declared("const" if is_constant else "var", self.package, name, bare(type), ())

@@ -4,10 +4,11 @@ from typing import Final
 
 from tree_sitter import Node as Syntax
 
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.go.lower import nodes as n
 from aftershock.languages.go.lower.expressions import Expressions
 from aftershock.languages.go.lower.nodes import UNREAD, Node
-from aftershock.languages.go.syntax.parser import line_of, parts, specs
+from aftershock.languages.go.syntax.parser import line_of, specs
 from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
 
 _SCOPES: Final = frozenset(
@@ -31,7 +32,7 @@ class Statements(Expressions):
         slots = [self.declare(name) for name in names]
         self.known.update(zip(slots, (n.Assertion(UNREAD, each) for each in type.parameters), strict=False))
         steps: list[Node] = []
-        for child in parts(node.child_by_field_name("body")):
+        for child in operands(node.child_by_field_name("body")):
             self._add(child, steps)
         self.scopes.pop()
         return n.Closure(type, slots, steps), names
@@ -79,11 +80,11 @@ class Statements(Expressions):
             self._add(initializer, steps)
         subject = self.declare("_")
         steps.append(n.Assign([n.Fresh(subject)], None, [self.field(node, "value")], line_of(node)))
-        for case in (each for each in parts(node) if each.type in ("type_case", "default_case")):
+        for case in (each for each in operands(node) if each.type in ("type_case", "default_case")):
             types = [self.lower(each) for each in case.children_by_field_name("type") if each.is_named]
             self.scopes.append({})
-            steps.append(n.Narrow(self.declare(self.source.word(node, "alias") or "_"), subject, types, line_of(case)))
-            for child in parts(case):
+            steps.append(n.Narrow(self.declare(self.source.field(node, "alias") or "_"), subject, types, line_of(case)))
+            for child in operands(case):
                 if child.type == "statement_list":
                     self._add(child, steps)
             self.scopes.pop()
@@ -92,7 +93,7 @@ class Statements(Expressions):
     def _add_assignment_statement(self, node: Syntax, steps: list[Node]) -> None:
         values = self.each(node.child_by_field_name("right"))
         targets = self._targets(node)
-        operator = self.source.word(node, "operator")
+        operator = self.source.field(node, "operator")
         if operator not in ("", "=") and targets and values:
             values = [n.Operation([operator[:-1]], [targets[0], values[0]], line_of(node))]
         for target, value in zip(targets, values, strict=True) if len(targets) == len(values) else ():
@@ -114,10 +115,11 @@ class Statements(Expressions):
         left = node.child_by_field_name("left")
         if node.type == "assignment_statement" or not any(child.type == ":=" for child in node.children):
             return [
-                n.Fresh(self.declare("_"), True) if self.text(each) == "_" else self.lower(each) for each in parts(left)
+                n.Fresh(self.declare("_"), True) if self.text(each) == "_" else self.lower(each)
+                for each in operands(left)
             ]
         scope = self.scopes[-1]
-        names = [self.text(each) for each in parts(left)]
+        names = [self.text(each) for each in operands(left)]
         return [n.Local(scope[name]) if name in scope else n.Fresh(self.declare(name), name == "_") for name in names]
 
     def _add_send_statement(self, node: Syntax, steps: list[Node]) -> None:
@@ -125,7 +127,7 @@ class Statements(Expressions):
         steps.append(n.Assign([target], None, [self.field(node, "value")], line_of(node)))
 
     def _add_return_statement(self, node: Syntax, steps: list[Node]) -> None:
-        if values := [value for child in parts(node) for value in self.each(child)]:
+        if values := [value for child in operands(node) for value in self.each(child)]:
             steps.append(n.Return(values, line_of(node)))
 
     def _add_var_declaration(self, node: Syntax, steps: list[Node]) -> None:
@@ -144,7 +146,7 @@ class Statements(Expressions):
 
     def _add_type_declaration(self, node: Syntax, steps: list[Node]) -> None:
         for spec in specs(node):
-            slot = self.declare(self.source.word(spec, "name"))
+            slot = self.declare(self.source.field(spec, "name"))
             self.scopes.append({})
             self.variables(spec)
             steps.append(n.Denote(slot, self.field(spec, "type")))

@@ -95,4 +95,4 @@ def _sources() -> dict[str, str]:
 def _outline(specifier: str) -> dict[str, bytes]:
     from aftershock.languages.go.lower.extraction import extract
 
-    return extract(f"package library\n{_sources()[specifier]}".encode()).outline.declared
+    return extract(".go", f"package library\n{_sources()[specifier]}".encode()).outline.declared

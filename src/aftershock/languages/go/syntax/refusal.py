@@ -16,7 +16,8 @@ from aftershock.languages.common.syntax.refusal import (
     refusal_at,
     repeated,
 )
-from aftershock.languages.go.syntax.parser import Source, parts, specs
+from aftershock.languages.common.syntax.trees import operands
+from aftershock.languages.go.syntax.parser import Source, specs
 
 _Found = Iterator[tuple[Node, str]]
 
@@ -46,8 +47,8 @@ def refusal(suffix: str, text: bytes) -> Refusal | None:
         text.decode()
     except UnicodeDecodeError as error:
         return refusal_at(text, error.start, "bytes that are not UTF-8")
-    source = Source(text)
-    return first_refusal(source, source.bytes, source.root, _CHECKS, _Semicolons())
+    source = Source(suffix, text)
+    return first_refusal(source, source.text, source.root, _CHECKS, _Semicolons())
 
 
 class _Semicolons:
@@ -60,7 +61,7 @@ class _Semicolons:
         if node.is_extra or node.is_missing or not path:
             return
         last, self.last = self.last, node
-        if last is None or node.type == ";" or source.bytes.find(b"\n", last.end_byte, node.start_byte) < 0:
+        if last is None or node.type == ";" or source.text.find(b"\n", last.end_byte, node.start_byte) < 0:
             return
         holder = next(outer for outer in reversed(path) if outer.start_byte <= last.start_byte)
         is_between = holder.type in _LISTS and (node.type != "{" or holder != path[-1])
@@ -69,7 +70,7 @@ class _Semicolons:
 
 
 def _file(source: Source, node: Node, path: Path) -> _Found:
-    listed = parts(node)
+    listed = operands(node)
     if not listed or listed[0].type != "package_clause":
         yield listed[0] if listed else node, "the file does not start with `package`"
     names = []
@@ -80,9 +81,9 @@ def _file(source: Source, node: Node, path: Path) -> _Found:
         elif each.type in _GROUPS:
             names += [(name, spec) for spec in specs(each) for name in source.names(spec)]
         elif each.type == "function_declaration":
-            names.append((source.word(each, "name"), each))
+            names.append((source.field(each, "name"), each))
         elif each.type == "method_declaration":
-            receiver = [source.word(one, "type").lstrip("*") for one in parts(each.child_by_field_name("receiver"))]
+            receiver = [source.field(one, "type").lstrip("*") for one in operands(each.child_by_field_name("receiver"))]
             names += [(f"{type}.{name}", each) for type in receiver for name in source.names(each) if name != "_"]
         else:
             yield each, "a statement outside a function"
@@ -90,7 +91,7 @@ def _file(source: Source, node: Node, path: Path) -> _Found:
 
 
 def _parameters(source: Source, node: Node, path: Path) -> _Found:
-    listed = parts(node)
+    listed = operands(node)
     yield from (
         (each, "`...` is not on the last parameter") for each in listed[:-1] if each.type.startswith("variadic")
     )
@@ -109,18 +110,18 @@ def _jump(source: Source, node: Node, path: Path) -> _Found:
 
 def _call(source: Source, node: Node, path: Path) -> _Found:
     """The grammar can take a generic function's call for a conversion."""
-    value = parts(node)[0]
-    if not (text := source.text(value)).endswith(")") and "<-" not in text:
+    value = operands(node)[0]
+    if not (text := source.word(value)).endswith(")") and "<-" not in text:
         yield node, "a value is not used" if node.type == "expression_statement" else "a call is missing"
 
 
 def _identifier(source: Source, node: Node, path: Path) -> _Found:
-    if _KEYWORDS.fullmatch(word := source.text(node)):
+    if _KEYWORDS.fullmatch(word := source.word(node)):
         yield node, f"a misplaced `{word}`"
 
 
 def _escape(source: Source, node: Node, path: Path) -> _Found:
-    if not re.fullmatch(r'\\([abfnrtv\\"]|[0-3][0-7]{2}|x\w{2}|[uU]\w+)', source.text(node)):
+    if not re.fullmatch(r'\\([abfnrtv\\"]|[0-3][0-7]{2}|x\w{2}|[uU]\w+)', source.word(node)):
         yield node, "an invalid escape"
 
 

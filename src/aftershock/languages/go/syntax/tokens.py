@@ -10,7 +10,8 @@ from typing import Final
 
 from tree_sitter import Node
 
-from aftershock.languages.go.syntax.parser import Source, parts, specs
+from aftershock.languages.common.syntax.trees import operands
+from aftershock.languages.go.syntax.parser import Source, specs
 
 Token = tuple[int, str]
 
@@ -26,8 +27,8 @@ _TEXTS: Final = frozenset({"interpreted_string_literal", "raw_string_literal", "
 _GROUPS: Final = frozenset({"var_declaration", "const_declaration", "type_declaration"})
 
 
-def tokens(text: bytes) -> Iterator[Token]:
-    source = Source(text)
+def tokens(suffix: str, text: bytes) -> Iterator[Token]:
+    source = Source(suffix, text)
     comments: list[Node] = []
     for node in source.root.named_children:
         if node.type == "comment":
@@ -42,20 +43,20 @@ def tokens(text: bytes) -> Iterator[Token]:
         else:
             yield from _directives(source, comments, node.start_byte)
             yield from _walk(source, node)
-            if source.word(node, "name").startswith("Example"):
+            if source.field(node, "name").startswith("Example"):
                 yield from _output(source, node)
         comments = []
-    yield from _directives(source, comments, len(source.bytes))
+    yield from _directives(source, comments, len(source.text))
 
 
 def _directives(source: Source, comments: list[Node], offset: int) -> Iterator[Token]:
     """They belong to what follows them."""
-    return ((offset, " ".join(text.split())) for text in map(source.text, comments) if _DIRECTIVE.match(text))
+    return ((offset, " ".join(text.split())) for text in map(source.word, comments) if _DIRECTIVE.match(text))
 
 
 def constraints(source: Source, comments: list[Node]) -> Iterator[Token]:
     """gofmt respaces `//go:build`, and adds it where there is only `// +build`."""
-    texts = [source.text(comment) for comment in comments]
+    texts = [source.word(comment) for comment in comments]
     kept = [text for text in texts if _DIRECTIVE.match(text)]
     old = [text.partition("+build")[2].split() for text in texts if _OLD_CONSTRAINT.match(text)]
     if old and not any(text.startswith("//go:build") for text in kept):
@@ -75,7 +76,7 @@ def _preamble(source: Source, node: Node, comments: list[Node]) -> Iterator[Toke
             while before and before.type == "comment":
                 inner.append(before)
                 before = before.prev_sibling
-            yield from ((node.start_byte, " ".join(source.text(each).split())) for each in comments + inner)
+            yield from ((node.start_byte, " ".join(source.word(each).split())) for each in comments + inner)
 
 
 def _group(source: Source, node: Node, comments: list[Node]) -> Iterator[Token]:
@@ -106,7 +107,7 @@ def _group(source: Source, node: Node, comments: list[Node]) -> Iterator[Token]:
 
 
 def _output(source: Source, node: Node) -> Iterator[Token]:
-    text = source.text(node)
+    text = source.word(node)
     if found := [*EXPECTED_OUTPUT.finditer(text)]:
         lines = text[found[-1].start() :].removesuffix("}").strip().splitlines()
         yield from ((node.end_byte - 1, line.strip().removeprefix("//").strip()) for line in lines)
@@ -121,9 +122,9 @@ def _walk(source: Source, root: Node) -> Iterator[Token]:
         elif (kind := node.type) in _SILENT or node.is_missing:
             continue
         elif kind in _NUMBERS:
-            yield node.start_byte, _LEADING_ZEROS.sub("", source.text(node).lower())
+            yield node.start_byte, _LEADING_ZEROS.sub("", source.word(node).lower())
         elif kind in _TEXTS or not node.child_count:
-            yield node.start_byte, source.text(node).replace("\r", "")
+            yield node.start_byte, source.word(node).replace("\r", "")
         elif kind in _SEE_THROUGH or (kind == "for_clause" and _is_only_condition(node)):
             pending += reversed(node.children)
         else:
@@ -142,8 +143,8 @@ def _children(node: Node) -> list[Node]:
     result = node.child_by_field_name("result")
     if result is None or result.type != "parameter_list":
         return node.children
-    listed = parts(result)
+    listed = operands(result)
     if len(listed) > 1 or any(each.child_by_field_name("name") for each in listed):
         return node.children
-    lone = [type for each in listed for type in parts(each)]
+    lone = [type for each in listed for type in operands(each)]
     return [each for child in node.children for each in (lone if child == result else [child])]

@@ -8,7 +8,7 @@ from typing import Final
 import msgspec
 from tree_sitter import Node
 
-from aftershock.languages.common.syntax.refusal import unparsed
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.java.lower import implied, published
 from aftershock.languages.java.lower.code import ClassCode, Code, Imported, Member, Op, Tree
 from aftershock.languages.java.lower.declared import (
@@ -25,7 +25,7 @@ from aftershock.languages.java.lower.declared import (
     dotted,
 )
 from aftershock.languages.java.lower.lowering import Lowering, elements
-from aftershock.languages.java.syntax.parser import ANNOTATIONS, CLASSES, Source, child, parts
+from aftershock.languages.java.syntax.parser import ANNOTATIONS, CLASSES, Source, child
 from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
 from aftershock.model.facts import MODULE, Declaration, Facts, Kind, Outline, Span, Trait
 
@@ -54,8 +54,8 @@ _BLOCK: Final = "<block>."
 _CONSTANT: Final = Is.STATIC | Is.FINAL | Is.PUBLIC
 
 
-def extract(raw: bytes) -> Facts:
-    file = _File(Source(raw))
+def extract(suffix: str, raw: bytes) -> Facts:
+    file = _File(Source(suffix, raw))
     try:
         return file.facts()
     finally:
@@ -101,11 +101,11 @@ class _File:
 
     def facts(self) -> Facts:
         source, code, is_annotated = self.source, self.code, False
-        for node in parts(source.root):
-            name = next(filter(None, map(source.dotted, parts(node))), "")
+        for node in operands(source.root):
+            name = next(filter(None, map(source.dotted, operands(node))), "")
             if node.type == "package_declaration":
                 code.package = name
-                is_annotated = any(each.type in ANNOTATIONS for each in parts(node))
+                is_annotated = any(each.type in ANNOTATIONS for each in operands(node))
             elif node.type == "import_declaration" and name:
                 kinds = {each.type for each in node.children}
                 code.imports.append(Imported(name, source.line(node), "static" in kinds, "asterisk" in kinds))
@@ -113,9 +113,8 @@ class _File:
                 code.top_level.append(self._named(node, source.name(node), 0))
         code.types = [*self.lowering.types]
         published.publish(self.outline, code, self.classes, is_annotated=is_annotated)
-        line = source.error_line()
-        problem = unparsed(line)
-        if not line and any(node.type == "method_declaration" for node in parts(source.root)):
+        problem = source.problem()
+        if not problem and any(node.type == "method_declaration" for node in operands(source.root)):
             problem = "has methods outside a class, which are not read"
         is_generated = bool(self.classes) and all(
             info.annotation("Generated") for info in self.classes if not info.outer
@@ -143,8 +142,11 @@ class _File:
         source = self.source
         modifiers, annotations = self._modifiers(node)
         flags |= modifiers | _KINDS.get(node.type, 0)
-        lists = (child(each, "type_list") for each in parts(node) if each.type.endswith("_interfaces"))
-        named = [*parts(node.child_by_field_name("superclass")), *(each for found in lists for each in parts(found))]
+        lists = (child(each, "type_list") for each in operands(node) if each.type.endswith("_interfaces"))
+        named = [
+            *operands(node.child_by_field_name("superclass")),
+            *(each for found in lists for each in operands(found)),
+        ]
         traits = Trait.INTERFACE if flags & Is.INTERFACE else 0
         name = self._define(self.place.definition, source.name(node), "class", flags, source.span(node), traits)
         variables = self._variables(node, key)
@@ -179,7 +181,7 @@ class _File:
         members = [*_members(body)]
         place = _Place(info.definition, info, (), around.generic | {each.name for each in info.variables})
         taken = {source.name(each) for each in members if each.type in _METHODS or each.type in CLASSES}
-        components = [each for each in parts(node.child_by_field_name("parameters")) if each.type in _PARAMETERS]
+        components = [each for each in operands(node.child_by_field_name("parameters")) if each.type in _PARAMETERS]
         holder = _Class(info, place, taken, components, [Member(info.definition, line, (Op.STEPS, header))])
         self.code.classes[info.key] = ClassCode(line, holder.members)
         for each in components:
@@ -239,7 +241,10 @@ class _File:
     def _constant(self, holder: _Class, node: Node) -> None:
         own, lowering = Written(holder.info.definition.rpartition(".")[2]), self.lowering
         member = self._field(holder, node, self.source.name(node), own, None, _CONSTANT | Is.ENUM)
-        arguments, body = lowering.each(parts(node.child_by_field_name("arguments"))), node.child_by_field_name("body")
+        arguments, body = (
+            lowering.each(operands(node.child_by_field_name("arguments"))),
+            node.child_by_field_name("body"),
+        )
         key = self.anonymous(body, own) if body else ""
         member.code[1].append((Op.NEW, lowering.index(own), member.line, arguments, key, None))
 
@@ -248,7 +253,7 @@ class _File:
         flags, annotations = self._modifiers(node)
         title, body = source.name(node), node.child_by_field_name("body")
         name = CONSTRUCTOR if node.type in _CONSTRUCTORS else title
-        given = [each for each in parts(node.child_by_field_name("parameters")) if each.type in _PARAMETERS]
+        given = [each for each in operands(node.child_by_field_name("parameters")) if each.type in _PARAMETERS]
         listed = holder.components if node.type == "compact_constructor_declaration" else given
         parameters = [lowering.parameter(each) for each in listed]
         flags |= Is.VARIADIC if listed and listed[-1].type == "spread_parameter" else 0
@@ -256,11 +261,11 @@ class _File:
             flags |= (0 if body else Is.ABSTRACT) | (0 if flags & Is.PRIVATE else Is.PUBLIC)
         if node.type == "annotation_type_element_declaration" and not node.child_by_field_name("value"):
             flags |= Is.REQUIRED
-        traits = 0 if parts(body) else Trait.STUB
+        traits = 0 if operands(body) else Trait.STUB
         traits |= Trait.ANNOTATED if any(not _FOR_COMPILER.fullmatch(each.simple) for each in annotations) else 0
         # An anonymous class in an initialiser block must not share ids with the class around it.
         is_in_block = info.flags & Is.ANONYMOUS and self.declarations[info.definition].kind == "class"
-        span = source.span(node, body)
+        span = source.span(node, body_line=source.body_line(body))
         definition = self._define(info.definition, title, "method", flags, span, traits, _BLOCK if is_in_block else "")
         variables = self._variables(node, f"{info.key}.{name}")
         generic = holder.place.generic | {each.name for each in variables}
@@ -268,7 +273,7 @@ class _File:
         returns = source.declared_type(node)
         shape = tuple(_erased(each, generic) for each in types)
         overloads = info.methods.setdefault(name, [])
-        throws = tuple(map(source.written, parts(child(node, "throws"))))
+        throws = tuple(map(source.written, operands(child(node, "throws"))))
         overloads.append(MethodInfo(definition, flags, annotations, types, returns, shape, variables, throws))
         names = [each for each, _ in parameters]
         published.sign(self.outline, definition, names, flags)
@@ -277,7 +282,7 @@ class _File:
         line = source.line(node)
         steps = [each for annotated in (node, *given) for each in lowering.annotations(annotated)]
         steps += [(Op.TYPE, lowering.index(each), line) for each in (*throws, *_bounds(variables))]
-        if name == CONSTRUCTOR and body and not any(map(source.chained, parts(body))):
+        if name == CONSTRUCTOR and body and not any(map(source.chained, operands(body))):
             steps.append((Op.CHAIN, True, (), line))
         steps.append(lowering.lower(body or node.child_by_field_name("value")))
         holder.members.append(Member(definition, line, (Op.STEPS, steps), name, len(overloads) - 1, names))
@@ -307,17 +312,17 @@ class _File:
         source = self.source
         return tuple(
             Variable(
-                source.of(child(each, "type_identifier")),
-                tuple(map(source.written, parts(child(each, "type_bound")))),
+                source.word(child(each, "type_identifier")),
+                tuple(map(source.written, operands(child(each, "type_bound")))),
                 dotted(self.code.package, owner),
             )
-            for each in parts(node.child_by_field_name("type_parameters"))
+            for each in operands(node.child_by_field_name("type_parameters"))
         )
 
 
 def _members(body: Node | None) -> Iterator[Node]:
-    for each in parts(body):
-        yield from parts(each) if each.type == "enum_body_declarations" else (each,)
+    for each in operands(body):
+        yield from operands(each) if each.type == "enum_body_declarations" else (each,)
 
 
 def _bounds(variables: Sequence[Variable]) -> list[Written]:
@@ -325,7 +330,7 @@ def _bounds(variables: Sequence[Variable]) -> list[Written]:
 
 
 def _listed(value: Node) -> Sequence[Node]:
-    return parts(value) if value.type == "element_value_array_initializer" else [value]
+    return operands(value) if value.type == "element_value_array_initializer" else [value]
 
 
 def _erased(written: Written, generic: frozenset[str]) -> str:

@@ -5,9 +5,10 @@ from typing import Final, Protocol
 
 from tree_sitter import Node
 
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.java.lower.code import INFERRED, NOTHING, Op, Tree
 from aftershock.languages.java.lower.declared import ARRAY, CONSTRUCTOR, Written
-from aftershock.languages.java.syntax.parser import ANNOTATIONS, CLASSES, Source, child, operands, operator, parts
+from aftershock.languages.java.syntax.parser import ANNOTATIONS, CLASSES, Source, child, operator, terms_of
 from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
 
 _LITERALS: Final = {"true": "boolean", "false": "boolean", "character_literal": "char", "null_literal": "null"}
@@ -47,12 +48,12 @@ class Lowering:
         return INFERRED if written.name in ("var", "val") else self.types.setdefault(written, len(self.types))
 
     def annotations(self, node: Node) -> list[Tree]:
-        return self.each(each for each in parts(child(node, "modifiers")) if each.type in ANNOTATIONS)
+        return self.each(each for each in operands(child(node, "modifiers")) if each.type in ANNOTATIONS)
 
     def parameter(self, node: Node) -> tuple[str, Written]:
         source = self.source
         if node.type == "spread_parameter":
-            inner = [each for each in parts(node) if each.type != "modifiers" and each.type not in ANNOTATIONS]
+            inner = [each for each in operands(node) if each.type != "modifiers" and each.type not in ANNOTATIONS]
             return source.name(inner[-1]), Written(ARRAY, (source.written(inner[0]),))
         return source.name(node), source.declared_type(node)
 
@@ -67,18 +68,18 @@ class Lowering:
         return self.index(self.source.written(node))
 
     def _arguments(self, node: Node) -> list[Tree]:
-        return self.each(parts(node.child_by_field_name("arguments")))
+        return self.each(operands(node.child_by_field_name("arguments")))
 
     # Statements
 
     def _steps(self, node: Node) -> Tree:
-        return Op.STEPS, self.each(parts(node))
+        return Op.STEPS, self.each(operands(node))
 
     def _block(self, node: Node) -> Tree:
-        return Op.BLOCK, self.each(parts(node))
+        return Op.BLOCK, self.each(operands(node))
 
     def _only(self, node: Node) -> Tree:
-        inner = parts(node)
+        inner = operands(node)
         return self.lower(inner[-1]) if inner else NOTHING
 
     def _nothing(self, node: Node) -> Tree:
@@ -86,7 +87,7 @@ class Lowering:
 
     def _if(self, node: Node) -> Tree:
         # What a negated pattern binds is in scope after the statement.
-        test = self.source.of(node.child_by_field_name("condition"))
+        test = self.source.word(node.child_by_field_name("condition"))
         steps = []
         branch: Node | None = node
         while branch is not None and branch.type == "if_statement":
@@ -109,7 +110,7 @@ class Lowering:
         return Op.CLOSE, self._only(node), line
 
     def _caught(self, node: Node) -> Tree:
-        kinds, line = [*map(self._type, parts(child(node, "catch_type")))], self.source.line(node)
+        kinds, line = [*map(self._type, operands(child(node, "catch_type")))], self.source.line(node)
         # Of several types only what they share can be used, which the first has too.
         return Op.STEPS, [(Op.PATTERN, kind, line, self.source.name(node), ()) for kind in reversed(kinds)]
 
@@ -133,20 +134,20 @@ class Lowering:
 
     def _switch(self, node: Node) -> Tree:
         cases = []
-        for case in parts(node.child_by_field_name("body")):
-            inner = parts(case)
-            labels = [each for label in inner if label.type == "switch_label" for each in parts(label)]
+        for case in operands(node.child_by_field_name("body")):
+            inner = operands(case)
+            labels = [each for label in inner if label.type == "switch_label" for each in operands(label)]
             rest = [each for each in inner if each.type != "switch_label"]
             body = self.each(rest)
             if case.type == "switch_rule" and rest and rest[0].type == "expression_statement":
                 body = [(Op.YIELD, body[0])]
-            cases.append((self.each(each for each in labels if self.source.of(each) != "default"), body))
+            cases.append((self.each(each for each in labels if self.source.word(each) != "default"), body))
         return Op.SWITCH, self._field(node, "condition"), cases, self.source.line(node)
 
     # Expressions
 
     def _name(self, node: Node) -> Tree:
-        return Op.NAME, self.source.of(node), self.source.line(node)
+        return Op.NAME, self.source.word(node), self.source.line(node)
 
     def _this(self, node: Node) -> Tree:
         return Op.THIS if node.type == "this" else Op.SUPER, ""
@@ -162,13 +163,13 @@ class Lowering:
         member = node.child_by_field_name("field") or node
         if member.type in ("this", "super"):
             return self._this(member)[0], self.source.dotted(node.child_by_field_name("object"))
-        return Op.FIELD, self._receiver(node) or NOTHING, self.source.of(member), self.source.line(member)
+        return Op.FIELD, self._receiver(node) or NOTHING, self.source.word(member), self.source.line(member)
 
     def _call(self, node: Node) -> Tree:
         name = node.child_by_field_name("name") or node
-        if (title := self.source.of(name)) in ("this", "super"):
+        if (title := self.source.word(name)) in ("this", "super"):
             return self._chain(node)
-        kinds = [self._type(each) for each in parts(node.child_by_field_name("type_arguments"))]
+        kinds = [self._type(each) for each in operands(node.child_by_field_name("type_arguments"))]
         return Op.CALL, self._receiver(node), title, self.source.line(name), self._arguments(node), kinds
 
     def _new(self, node: Node) -> Tree:
@@ -181,8 +182,10 @@ class Lowering:
     def _lambda(self, node: Node) -> Tree:
         given = node.child_by_field_name("parameters")
         parameters = []
-        for each in [given] if given and given.type == "identifier" else parts(given):
-            name, written = self.parameter(each) if "parameter" in each.type else (self.source.of(each), Written("var"))
+        for each in [given] if given and given.type == "identifier" else operands(given):
+            name, written = (
+                self.parameter(each) if "parameter" in each.type else (self.source.word(each), Written("var"))
+            )
             parameters.append((name, self.index(written)))
         return Op.LAMBDA, parameters, self._field(node, "body"), self.source.line(node)
 
@@ -192,7 +195,7 @@ class Lowering:
         tree = (Op.TYPE, self._type(owner), line) if owner.type in _TYPES else self.lower(owner)
         if owner.type == "scoped_type_identifier" and (name := self.source.written(owner).name).endswith(".super"):
             tree = Op.SUPER, name.removesuffix(".super")
-        return Op.REFERENCE, tree, CONSTRUCTOR if last.type == "new" else self.source.of(last), line
+        return Op.REFERENCE, tree, CONSTRUCTOR if last.type == "new" else self.source.word(last), line
 
     def _cast(self, node: Node) -> Tree:
         kind = self._type(node.child_by_field_name("type"))
@@ -206,11 +209,11 @@ class Lowering:
 
     def _binary(self, node: Node) -> Tree:
         sign = operator(node)
-        terms = operands(node, sign)
-        return Op.TEST if sign in _TESTS else Op.ARITHMETIC, self.each(terms if len(terms) > 1 else parts(node))
+        terms = terms_of(node, sign)
+        return Op.TEST if sign in _TESTS else Op.ARITHMETIC, self.each(terms if len(terms) > 1 else operands(node))
 
     def _unary(self, node: Node) -> Tree:
-        return Op.TEST if node.children[0].type == "!" else Op.ARITHMETIC, self.each(parts(node))
+        return Op.TEST if node.children[0].type == "!" else Op.ARITHMETIC, self.each(operands(node))
 
     def _choice(self, node: Node) -> Tree:
         return Op.CHOICE, *(self._field(node, name) for name in ("condition", "consequence", "alternative"))
@@ -221,12 +224,12 @@ class Lowering:
         return Op.MATCH, self._field(node, "left"), named or self._field(node, "pattern")
 
     def _pattern(self, node: Node) -> Tree:
-        inner, line = parts(node), self.source.line(node)
+        inner, line = operands(node), self.source.line(node)
         if len(inner) < 2:
             return NOTHING
         if node.type == "record_pattern":
-            return Op.PATTERN, self._type(inner[0]), line, "", self.each(parts(inner[-1]))
-        return Op.PATTERN, self._type(inner[-2]), line, self.source.of(inner[-1]), ()
+            return Op.PATTERN, self._type(inner[0]), line, "", self.each(operands(inner[-1]))
+        return Op.PATTERN, self._type(inner[-2]), line, self.source.word(inner[-1]), ()
 
     def _class(self, node: Node) -> Tree:
         return Op.CLASS, self._type(node.children[0]), self.source.line(node)
@@ -234,20 +237,20 @@ class Lowering:
     def _new_array(self, node: Node) -> Tree:
         written, sizes = self.source.written(node.child_by_field_name("type")), []
         for each in node.children_by_field_name("dimensions")[:MAX_DEPTH]:
-            sizes += parts(each) if each.type == "dimensions_expr" else []
+            sizes += operands(each) if each.type == "dimensions_expr" else []
             for _ in range(min(MAX_DEPTH, sum(sign.type == "[" for sign in each.children))):
                 written = Written(ARRAY, (written,))
-        items = self.each(parts(node.child_by_field_name("value")))
+        items = self.each(operands(node.child_by_field_name("value")))
         return Op.ARRAY, self.index(written), self.source.line(node), self.each(sizes), items
 
     def _items(self, node: Node) -> Tree:
-        return Op.ARRAY, INFERRED, 0, (), self.each(parts(node))
+        return Op.ARRAY, INFERRED, 0, (), self.each(operands(node))
 
     def _string(self, node: Node) -> Tree:
         return Op.LITERAL, "String", self.source.string(node)[:300]
 
     def _literal(self, node: Node) -> Tree:
-        kind, last = node.type, self.source.of(node)[-1:].lower()
+        kind, last = node.type, self.source.word(node)[-1:].lower()
         if "floating" in kind:
             return Op.LITERAL, "float" if last == "f" else "double", ""
         return Op.LITERAL, _LITERALS.get(kind) or ("long" if last == "l" else "int"), ""
@@ -260,10 +263,10 @@ class Lowering:
 
 def elements(source: Source, annotation: Node) -> list[tuple[str, Node]]:
     return [
-        (source.of(each.child_by_field_name("key")), each.child_by_field_name("value") or each)
+        (source.word(each.child_by_field_name("key")), each.child_by_field_name("value") or each)
         if each.type == "element_value_pair"
         else ("value", each)
-        for each in parts(annotation.child_by_field_name("arguments"))
+        for each in operands(annotation.child_by_field_name("arguments"))
     ]
 
 

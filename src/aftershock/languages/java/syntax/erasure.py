@@ -8,7 +8,8 @@ from typing import Final
 from tree_sitter import Node
 
 from aftershock.languages.common.syntax.erasure import Edit, Erasure, Locals, Wanted
-from aftershock.languages.java.syntax.parser import ANNOTATIONS, Source, parts
+from aftershock.languages.common.syntax.trees import operands
+from aftershock.languages.java.syntax.parser import ANNOTATIONS, Source
 
 _CHECKS: Final = frozenset({"Override", "SuppressWarnings", "SafeVarargs", "FunctionalInterface"})
 _HINTS: Final = frozenset({"Deprecated", "VisibleForTesting", "Nullable", "CheckForNull", "Nonnull", "NonNull"})
@@ -23,8 +24,8 @@ _PINNING: Final = frozenset({"class_body", "enum_body", "interface_body", "recor
 """Within these, a name may be that of a member which we cannot see."""
 
 
-def erasure(raw: bytes, wanted: Wanted) -> Erasure:
-    source = Source(raw)
+def erasure(suffix: str, raw: bytes, wanted: Wanted) -> Erasure:
+    source = Source(suffix, raw)
     found, functions = Erasure(source.text), list[Locals]()
     idle = _CHECKS | _HINTS - ({"NonNull"} if b"lombok" in source.text else set())
     pending: list[tuple[Node, Locals | None, bool]] = [(source.root, None, False)]
@@ -42,7 +43,7 @@ def erasure(raw: bytes, wanted: Wanted) -> Erasure:
         elif kind in _MEMBER:
             children = [each for each in children if each != node.child_by_field_name(_MEMBER[kind])]
         elif kind == "method_reference":
-            children = parts(node)[:1]
+            children = operands(node)[:1]
         elif names and kind == "identifier":
             word = source.text[node.start_byte : node.end_byte]
             names.uses[word].append(node.start_byte)
@@ -50,7 +51,7 @@ def erasure(raw: bytes, wanted: Wanted) -> Erasure:
         elif names:
             is_pinned = is_pinned or kind in _PINNING
             for name, scope_start, scope in _declared(node):
-                names.declare(source.of(name).encode(), name.start_byte, scope_start, scope.end_byte)
+                names.declare(source.word(name).encode(), name.start_byte, scope_start, scope.end_byte)
         pending += [(child, names, is_pinned) for child in children]
     found.variables = [variable for names in functions for variable in names.renamable()]
     return found

@@ -8,7 +8,8 @@ from typing import Final
 from tree_sitter import Node
 
 from aftershock.languages.common.syntax.refusal import Check, Path, Refusal, first_refusal, nearest, repeated
-from aftershock.languages.java.syntax.parser import CLASSES, Source, parts
+from aftershock.languages.common.syntax.trees import operands
+from aftershock.languages.java.syntax.parser import CLASSES, Source
 
 _Found = Iterator[tuple[Node, str]]
 
@@ -28,12 +29,12 @@ _DECLARATIONS: Final = CLASSES | {"module_declaration", "method_declaration", "l
 
 
 def refusal(suffix: str, raw: bytes) -> Refusal | None:
-    source = Source(raw)
+    source = Source(suffix, raw)
     return first_refusal(source, source.text, source.root, _CHECKS)
 
 
 def _file(source: Source, node: Node, path: Path) -> _Found:
-    listed = parts(node)
+    listed = operands(node)
     for before, each in pairwise(listed):
         if each.type == "package_declaration" or _ORDER.get(each.type, 2) < _ORDER.get(before.type, 2):
             yield each, f"a misplaced `{each.type.partition('_')[0]}`"
@@ -47,14 +48,14 @@ def _file(source: Source, node: Node, path: Path) -> _Found:
 
 def _members(source: Source, node: Node, path: Path) -> _Found:
     names: list[tuple[tuple[str, ...], Node]] = []
-    for each in parts(node):
+    for each in operands(node):
         if each.type in CLASSES:
             names.append((("class", source.name(each)), each))
         elif each.type in ("field_declaration", "constant_declaration"):
             names += [(("field", source.name(one)), one) for one in each.children_by_field_name("declarator")]
         elif listed := each.child_by_field_name("parameters"):
             if not each.child_by_field_name("type_parameters"):  # whose bounds may tell two apart
-                names.append((("method", source.name(each), source.of(listed)), each))
+                names.append((("method", source.name(each), source.word(listed)), each))
             owner = nearest(path, CLASSES)
             if each.type == "constructor_declaration" and owner and source.name(each) != source.name(owner):
                 yield each, "a method without a return type"
@@ -62,14 +63,14 @@ def _members(source: Source, node: Node, path: Path) -> _Found:
 
 
 def _block(source: Source, node: Node, path: Path) -> _Found:
-    declared = [one for each in parts(node) for one in each.children_by_field_name("declarator")]
+    declared = [one for each in operands(node) for one in each.children_by_field_name("declarator")]
     names = ((name, each) for each in declared if (name := source.name(each)) != "_")
     yield from ((each, f"`{source.name(each)}` is declared twice") for each in repeated(names))
-    yield from ((each, "a misplaced declaration") for each in parts(node) if each.type in _ORDER)
+    yield from ((each, "a misplaced declaration") for each in operands(node) if each.type in _ORDER)
 
 
 def _parameters(source: Source, node: Node, path: Path) -> _Found:
-    listed = parts(node)
+    listed = operands(node)
     yield from ((each, "`...` is not on the last parameter") for each in listed[:-1] if each.type == "spread_parameter")
     names = ((name, each) for each in listed if (name := source.name(each)) not in ("", "_"))
     yield from ((each, "a repeated parameter") for each in repeated(names))
@@ -90,7 +91,7 @@ def _jump(source: Source, node: Node, path: Path) -> _Found:
 
 
 def _statement(source: Source, node: Node, path: Path) -> _Found:
-    if parts(node)[0].type not in _ACTIONS and path[-1].type != "switch_rule":
+    if operands(node)[0].type not in _ACTIONS and path[-1].type != "switch_rule":
         yield node, "a value is not used"
 
 
@@ -101,12 +102,12 @@ def _variable(source: Source, node: Node, path: Path) -> _Found:
 
 def _identifier(source: Source, node: Node, path: Path) -> _Found:
     """The grammar has no `case null, default`."""
-    if _KEYWORDS.fullmatch(word := source.of(node)) and path[-1].type != "switch_label":
+    if _KEYWORDS.fullmatch(word := source.word(node)) and path[-1].type != "switch_label":
         yield node, f"a misplaced `{word}`"
 
 
 def _literal(source: Source, node: Node, path: Path) -> _Found:
-    text = source.of(node)
+    text = source.word(node)
     if "\\u005" in text:  # an escaped backslash escapes in its turn
         return
     plain = re.sub(_ESCAPE, "_", text)

@@ -9,7 +9,7 @@ from typing import Final
 
 from tree_sitter import Node
 
-from aftershock.languages.java.syntax.parser import ANNOTATIONS, Source, operands, operator
+from aftershock.languages.java.syntax.parser import ANNOTATIONS, Source, operator, terms_of
 
 _LISTS: Final = frozenset({"array_initializer", "element_value_array_initializer", "resource_specification"})
 _BODIES: Final = frozenset(
@@ -19,8 +19,8 @@ _BODIES: Final = frozenset(
 Token = tuple[int, str]
 
 
-def tokens(raw: bytes) -> Iterator[Token]:
-    source = Source(raw)
+def tokens(suffix: str, raw: bytes) -> Iterator[Token]:
+    source = Source(suffix, raw)
     yield from ((start, "".join(source.text[start:end].decode().split())) for start, end in source.hidden)
     pending: list[Node | Token] = [source.root] if source.root.child_count else []
     while pending:
@@ -34,16 +34,16 @@ def tokens(raw: bytes) -> Iterator[Token]:
         elif node.child_count:
             pending += reversed(_inside(source, node))
         elif node.type != "enum_body_declarations":
-            yield node.start_byte, source.of(node)
+            yield node.start_byte, source.word(node)
 
 
 def _inside(source: Source, node: Node) -> list[Node | Token]:
     kind = node.type
-    if operator(node) == "+" and len(terms := operands(node, "+")) > 1:
+    if operator(node) == "+" and len(terms := terms_of(node, "+")) > 1:
         return _sum(source, terms)
     children = [each for each in node.children if each.is_error or not each.is_extra]
     if kind == "modifiers":
-        words = sorted(source.of(each) for each in children if each.type not in ANNOTATIONS)
+        words = sorted(source.word(each) for each in children if each.type not in ANNOTATIONS)
         return [(node.start_byte, " ".join(words)), *(each for each in children if each.type in ANNOTATIONS)]
     if kind in _BODIES:
         return [each for each in children if each.type not in (",", ";")]

@@ -6,8 +6,9 @@ from tree_sitter import Node
 
 from aftershock.languages.common import contracts
 from aftershock.languages.common.contracts import COMPUTED
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.javascript.lower.lowering import Lowering
-from aftershock.languages.javascript.syntax.parser import FUNCTIONS, operands, unwrap
+from aftershock.languages.javascript.syntax.parser import FUNCTIONS, unwrap
 
 _MAX_STEPS = 8
 _MAX_VALUES = 4

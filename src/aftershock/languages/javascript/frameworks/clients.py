@@ -11,11 +11,12 @@ from tree_sitter import Node
 
 from aftershock.languages.common import contracts, topics
 from aftershock.languages.common.contracts import COMPUTED
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.javascript.frameworks.addresses import base_of, given_base, option, spell
 from aftershock.languages.javascript.frameworks.express import is_router
 from aftershock.languages.javascript.frameworks.sites import Site
 from aftershock.languages.javascript.lower.lowering import Lowering
-from aftershock.languages.javascript.syntax.parser import FUNCTIONS, operands, unwrap
+from aftershock.languages.javascript.syntax.parser import FUNCTIONS, unwrap
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _SENDS = frozenset({"fetch", "fetcher", "ofetch", "request", "axios", "ajax", "swr", "api", "http", "ky", "got"})

@@ -4,10 +4,10 @@ from tree_sitter import Node
 
 from aftershock.languages.common import contracts
 from aftershock.languages.common.contracts import PUBLISHES, SUBSCRIBES
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.javascript.frameworks.addresses import option, spell
 from aftershock.languages.javascript.frameworks.sites import Rule, Site
 from aftershock.languages.javascript.lower.lowering import Lowering
-from aftershock.languages.javascript.syntax.parser import operands
 
 _KEYS = ("topic", "topics", "TopicArn", "cmd")
 

@@ -6,13 +6,14 @@ from functools import lru_cache
 from tree_sitter import Node
 
 from aftershock.languages.common import contracts, topics
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.common.topics import ALWAYS, HOLE, SOMETIMES
 from aftershock.languages.javascript.frameworks import testing
 from aftershock.languages.javascript.frameworks.addresses import spell
 from aftershock.languages.javascript.frameworks.sites import Rule, Site
 from aftershock.languages.javascript.frameworks.texts import text_of
 from aftershock.languages.javascript.lower.lowering import Lowering
-from aftershock.languages.javascript.syntax.parser import FUNCTIONS, operands, unwrap
+from aftershock.languages.javascript.syntax.parser import FUNCTIONS, unwrap
 from aftershock.model.facts import NOTHING
 
 _ROUTER_NAME = re.compile(r"(app|router|routes|server)\Z", re.IGNORECASE)

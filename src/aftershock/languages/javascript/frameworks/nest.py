@@ -6,11 +6,12 @@ from tree_sitter import Node
 
 from aftershock.languages.common import contracts, topics
 from aftershock.languages.common.contracts import DEFAULT_VERSION, GLOBAL_PREFIX, MOUNTED, VERSION_START, reference
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.javascript.frameworks.addresses import option, spell
 from aftershock.languages.javascript.frameworks.events import names_in
 from aftershock.languages.javascript.frameworks.sites import Rule, Site
 from aftershock.languages.javascript.lower.lowering import Lowering
-from aftershock.languages.javascript.syntax.parser import operands, unwrap
+from aftershock.languages.javascript.syntax.parser import unwrap
 
 _VERBS = {verb.title(): [verb] for verb in topics.VERBS} | {"All": [], "Sse": ["get"]}
 _LISTENS = ("EventPattern", "MessagePattern")

@@ -6,9 +6,10 @@ Each result is left open, since a setter or a provider may be handed to code tha
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.javascript.frameworks.sites import Rule, Site
 from aftershock.languages.javascript.lower.annotations import read_type
-from aftershock.languages.javascript.syntax.parser import FUNCTIONS, operands
+from aftershock.languages.javascript.syntax.parser import FUNCTIONS
 from aftershock.model.facts import NOTHING, OPEN, How, Parameter, Passing, Take
 
 _PACKAGES = frozenset({"react", "preact", "preact/hooks", "preact/compat"})

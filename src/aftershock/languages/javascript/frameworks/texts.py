@@ -5,9 +5,10 @@ This is what the linker matches as it goes. `addresses` also follows constants i
 
 from tree_sitter import Node
 
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.common.topics import HOLE
 from aftershock.languages.javascript.lower.lowering import Lowering
-from aftershock.languages.javascript.syntax.parser import field, operands, unwrap
+from aftershock.languages.javascript.syntax.parser import field, unwrap
 
 _MAX_STEPS = 6
 

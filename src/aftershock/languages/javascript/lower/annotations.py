@@ -8,8 +8,9 @@ from collections.abc import Callable
 
 from tree_sitter import Node
 
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.javascript.lower.lowering import Lowering
-from aftershock.languages.javascript.syntax.parser import field, operands
+from aftershock.languages.javascript.syntax.parser import field
 from aftershock.languages.javascript.syntax.repair import IMPORT_TYPE
 from aftershock.model.facts import NULL, OPEN, PLAIN, Form, Ref, Type
 

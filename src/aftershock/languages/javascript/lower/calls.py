@@ -6,6 +6,7 @@ from collections.abc import Callable
 from tree_sitter import Node
 
 from aftershock.languages.common import topics
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.javascript.frameworks import RULES
 from aftershock.languages.javascript.frameworks.clients import follow_request, may_send
 from aftershock.languages.javascript.frameworks.sites import Site
@@ -13,7 +14,7 @@ from aftershock.languages.javascript.frameworks.testing import computed_verb
 from aftershock.languages.javascript.lower.annotations import read_type
 from aftershock.languages.javascript.lower.expressions import inspected, member, subscript, tested
 from aftershock.languages.javascript.lower.lowering import Lowering
-from aftershock.languages.javascript.syntax.parser import field, operands, unwrap
+from aftershock.languages.javascript.syntax.parser import field, unwrap
 from aftershock.model.facts import FIRST_REGISTER, OUTSIDE, UNKNOWN, Form, How, Take, Type
 
 _PREDICATE = re.compile(r"is[A-Z]")

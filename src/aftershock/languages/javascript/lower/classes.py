@@ -2,6 +2,7 @@
 
 from tree_sitter import Node
 
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.javascript.frameworks.nest import follow_method
 from aftershock.languages.javascript.lower.annotations import (
     LIKE_FIRST,
@@ -13,7 +14,7 @@ from aftershock.languages.javascript.lower.annotations import (
 )
 from aftershock.languages.javascript.lower.functions import decorate, define_function
 from aftershock.languages.javascript.lower.lowering import Lowering
-from aftershock.languages.javascript.syntax.parser import FUNCTIONS, field, operands, unwrap
+from aftershock.languages.javascript.syntax.parser import FUNCTIONS, field, unwrap
 from aftershock.model.facts import OUTSIDE, UNKNOWN, How, Ref, Trait
 
 _METHODS = frozenset({"method_definition", "method_signature", "abstract_method_signature"})

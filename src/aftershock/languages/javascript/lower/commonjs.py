@@ -4,10 +4,11 @@ from functools import partial
 
 from tree_sitter import Node
 
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.javascript.lower.functions import bind, define_function
 from aftershock.languages.javascript.lower.lowering import Lowering
 from aftershock.languages.javascript.lower.variables import define_value
-from aftershock.languages.javascript.syntax.parser import FUNCTIONS, Source, field, operands, unwrap
+from aftershock.languages.javascript.syntax.parser import FUNCTIONS, Source, field, unwrap
 from aftershock.model.facts import WHOLE, Ref
 
 

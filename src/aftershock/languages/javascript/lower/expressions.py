@@ -4,11 +4,12 @@ import re
 
 from tree_sitter import Node
 
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.javascript.library import CLASS_MEMBER
 from aftershock.languages.javascript.lower.annotations import read_type
 from aftershock.languages.javascript.lower.functions import bind, function_value, lower_function
 from aftershock.languages.javascript.lower.lowering import Handler, Lowering
-from aftershock.languages.javascript.syntax.parser import CASTS, FUNCTIONS, field, operands, unwrap
+from aftershock.languages.javascript.syntax.parser import CASTS, FUNCTIONS, field, unwrap
 from aftershock.model.facts import FIRST_REGISTER, NOTHING, OPEN, OUTSIDE, Form, How, Take, Type
 
 _CHOICES = frozenset({"||", "??", "&&"})

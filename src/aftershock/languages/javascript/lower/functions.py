@@ -6,9 +6,10 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.javascript.lower.annotations import annotation, declare_type_parameters
 from aftershock.languages.javascript.lower.lowering import ARROW_BODY, Lowering, pattern_names
-from aftershock.languages.javascript.syntax.parser import field, operands, unwrap
+from aftershock.languages.javascript.syntax.parser import field, unwrap
 from aftershock.model.facts import NOTHING, UNKNOWN, How, Kind, Parameter, Passing, Take, Trait, Type
 
 _PROTOTYPES = re.compile(rb"(?<![\w$.])([\w$]+)\.prototype\b")

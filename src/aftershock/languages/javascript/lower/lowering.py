@@ -9,8 +9,9 @@ from tree_sitter import Node
 
 from aftershock.languages.common.lower.builder import FactsBuilder, Inside
 from aftershock.languages.common.lower.scopes import Frame, Scope
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.javascript.library import ITSELF
-from aftershock.languages.javascript.syntax.parser import DECLARATIONS, Source, operands
+from aftershock.languages.javascript.syntax.parser import DECLARATIONS, Source
 from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
 from aftershock.model.facts import MODULE, NOTHING, OUTSIDE, Binds, Do, Ref, Shape, Span, Symbol, Type
 

@@ -2,12 +2,13 @@
 
 from tree_sitter import Node
 
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.javascript.lower.classes import define_class, define_enum, define_interface, define_type_alias
 from aftershock.languages.javascript.lower.commonjs import declare_exports_alias, export_value
 from aftershock.languages.javascript.lower.functions import define_function
 from aftershock.languages.javascript.lower.lowering import Handler, Lowering, declared_names
 from aftershock.languages.javascript.lower.variables import declare_variables, define_value
-from aftershock.languages.javascript.syntax.parser import DECLARATIONS, field, operands
+from aftershock.languages.javascript.syntax.parser import DECLARATIONS, field
 from aftershock.model.facts import WHOLE, Trait
 
 _FUNCTION_DECLARATIONS = frozenset({"function_declaration", "generator_function_declaration", "function_signature"})

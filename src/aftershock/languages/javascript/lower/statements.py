@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from aftershock.languages.common.syntax.refusal import unparsed
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.javascript.frameworks.addresses import follow_constants
 from aftershock.languages.javascript.frameworks.nest import follow_modules
 from aftershock.languages.javascript.lower import calls, expressions, modules
@@ -15,7 +15,7 @@ from aftershock.languages.javascript.lower.functions import bind, declare
 from aftershock.languages.javascript.lower.lowering import ARROW_BODY, Handler, Lowering
 from aftershock.languages.javascript.lower.suites import define_test, note_helper
 from aftershock.languages.javascript.lower.variables import define_members, mix_into_prototype, note_set_up
-from aftershock.languages.javascript.syntax.parser import Source, field, operands
+from aftershock.languages.javascript.syntax.parser import Source, field
 from aftershock.model.facts import MODULE, OUTSIDE, UNKNOWN, Facts, How, Take
 
 _LEAVES_FUNCTION = ("return_statement", "throw_statement")
@@ -27,11 +27,11 @@ def lower(suffix: str, raw: bytes) -> Facts:
     source = Source(suffix, raw)
     code = Lowering(source, _HANDLERS)
     code.statements(source.root)
-    line = source.error_line()
-    if not line:
+    problem = source.problem()
+    if not problem:
         follow_constants(code)
         follow_modules(code)
-    facts = code.build.finish(unparsed(line))
+    facts = code.build.finish(problem)
     if source.typed:
         loosen(facts)
     if any(entry.deferred for entry in facts.imports) and _BUNDLED.search(source.text):

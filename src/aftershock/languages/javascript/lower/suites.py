@@ -7,10 +7,11 @@ import re
 
 from tree_sitter import Node
 
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.javascript.library import CALLS_HELPER, COMPUTED_TITLE, FOCUSED
 from aftershock.languages.javascript.lower.functions import first_work, lower_function
 from aftershock.languages.javascript.lower.lowering import Lowering
-from aftershock.languages.javascript.syntax.parser import FUNCTIONS, operands, squeeze, unescape, unwrap
+from aftershock.languages.javascript.syntax.parser import FUNCTIONS, squeeze, unescape, unwrap
 from aftershock.model.facts import HOLDS_TESTS, MODULE, How, Note, Take, Trait
 
 _SUITES = ("describe", "fdescribe", "xdescribe", "context", "xcontext", "suite")

@@ -2,6 +2,7 @@
 
 from tree_sitter import Node
 
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.javascript.library import RUNS_CALLBACK
 from aftershock.languages.javascript.lower.annotations import annotation
 from aftershock.languages.javascript.lower.arity import accept_surplus
@@ -10,7 +11,7 @@ from aftershock.languages.javascript.lower.classes import define_class, member_t
 from aftershock.languages.javascript.lower.expressions import fill
 from aftershock.languages.javascript.lower.functions import bind, declare, define_function, lower_function
 from aftershock.languages.javascript.lower.lowering import Lowering, pattern_names
-from aftershock.languages.javascript.syntax.parser import FUNCTIONS, Source, field, operands, unwrap
+from aftershock.languages.javascript.syntax.parser import FUNCTIONS, Source, field, unwrap
 from aftershock.model.facts import NOTHING, Trait, Type
 
 _CHAINED = ("call_expression", "member_expression", "subscript_expression", "assignment_expression")

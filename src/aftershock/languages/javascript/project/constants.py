@@ -12,8 +12,9 @@ from typing import Any, Final
 
 from tree_sitter import Node
 
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.javascript.project.layout import Layout, join
-from aftershock.languages.javascript.syntax.parser import DECLARATIONS, FUNCTIONS, Source, operands, unescape, unwrap
+from aftershock.languages.javascript.syntax.parser import DECLARATIONS, FUNCTIONS, Source, unescape, unwrap
 
 ROOT: Final = "/~"
 """Where the repository seems to be checked out, for the settings that hold absolute paths."""

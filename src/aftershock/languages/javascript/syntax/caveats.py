@@ -19,8 +19,8 @@ from aftershock.languages.common.syntax.caveats import (
     Fault,
     Maker,
 )
-from aftershock.languages.common.syntax.trees import around, within
-from aftershock.languages.javascript.syntax.parser import CASTS, FUNCTIONS, Source, operands, unwrap
+from aftershock.languages.common.syntax.trees import around, operands, within
+from aftershock.languages.javascript.syntax.parser import CASTS, FUNCTIONS, Source, unwrap
 from aftershock.model.facts import MODULE
 
 _EXPORTS: Final = ("exports", "module.exports")

@@ -10,7 +10,8 @@ from tree_sitter import Node
 
 from aftershock.languages import EMBEDDING
 from aftershock.languages.common.syntax.erasure import Edit, Erasure, Locals, Wanted
-from aftershock.languages.javascript.syntax.parser import FUNCTIONS, Source, operands, unwrap
+from aftershock.languages.common.syntax.trees import operands
+from aftershock.languages.javascript.syntax.parser import FUNCTIONS, Source, unwrap
 
 _TYPES: Final = frozenset(
     {"type_annotation", "type_predicate_annotation", "asserts_annotation", "type_arguments", "type_parameters"}

@@ -1,17 +1,14 @@
 """Bytes to a syntax tree, and the small questions that every part asks of its nodes."""
 
-import codecs
 import re
-from bisect import bisect_right
 from functools import cache, cached_property
-from itertools import accumulate
 
 from tree_sitter import Language, Node, Parser
 
 from aftershock.languages import EMBEDDING
+from aftershock.languages.common.syntax.trees import ParsedFile, normalised, operands
 from aftershock.languages.javascript.syntax import components
 from aftershock.languages.javascript.syntax.repair import join_exports, mask_import_types, repaired
-from aftershock.model.facts import Span
 
 FUNCTIONS = frozenset({"arrow_function", "function_expression", "generator_function"})
 DECLARATIONS = frozenset({"lexical_declaration", "variable_declaration", "using_declaration"})
@@ -35,52 +32,25 @@ def _parser(grammar: str) -> Parser:
     return Parser(Language(language_tsx() if grammar == "tsx" else language_typescript()))
 
 
-class Source:
-    """A parsed file. Offsets are into `text`, which is UTF-8 with `\\n` line ends."""
-
+class Source(ParsedFile):
     def __init__(self, suffix: str, raw: bytes) -> None:
-        text = _normalise(raw)
+        text = normalised(raw)
         if suffix in EMBEDDING:
             suffix, text = components.scripts_of(text)
-        self.text = text
-        self.line_starts = [0, *accumulate(len(line) + 1 for line in text.split(b"\n"))]
         # Most of Flow's annotations are also TypeScript's.
         is_flow = suffix not in _GRAMMARS and bool(_FLOW.search(text, 0, 3000))
         grammar = _GRAMMARS.get(suffix) or ("tsx" if is_flow else "javascript")
         self.typed = grammar != "javascript"
         shown = join_exports(mask_import_types(text) if self.typed else text)
-        self.root = _parser(grammar).parse(shown).root_node
-        self.hidden: list[tuple[int, int]] = []
-        """Code that was hidden from the grammar."""
-        if self.root.has_error:
-            self.root, self.hidden = repaired(_parser(grammar), shown, self.root, typed=self.typed, is_flow=is_flow)
+        root = _parser(grammar).parse(shown).root_node
+        if root.has_error:
+            super().__init__(text, *repaired(_parser(grammar), shown, root, typed=self.typed, is_flow=is_flow))
+        else:
+            super().__init__(text, root)
 
     @cached_property
     def is_module(self) -> bool:
         return any(each.type in ("import_statement", "export_statement") for each in self.root.children)
-
-    def line(self, node: Node) -> int:
-        return bisect_right(self.line_starts, node.start_byte)
-
-    def word(self, node: Node) -> str:
-        return self.text[node.start_byte : node.end_byte].decode(errors="replace")
-
-    def span(self, first: Node, last: Node | None = None, body_line: int = 0) -> Span:
-        start, end = first.start_byte, (last or first).end_byte
-        lines = self.line_starts
-        return Span(bisect_right(lines, start), bisect_right(lines, max(start, end - 1)), start, end, body_line)
-
-    def whole(self) -> Span:
-        return Span(1, bisect_right(self.line_starts, max(0, len(self.text) - 1)), 0, len(self.text))
-
-    def error_line(self) -> int:
-        """The first line that the grammar rejects, or 0."""
-        node = self.root
-        if not node.has_error:
-            return 0
-        while inner := next((child for child in node.children if child.has_error), None):
-            node = inner
-        return self.line(node)
 
     def literal(self, node: Node) -> str | None:
         """The value of a string, or of a template without substitutions."""
@@ -124,11 +94,6 @@ class Source:
         return (specifier, names) if specifier else None
 
 
-def operands(node: Node) -> list[Node]:
-    """A node's named children, without the comments that may stand anywhere."""
-    return [child for child in node.named_children if not child.is_extra]
-
-
 def field(node: Node, name: str) -> Node:
     """A part that the grammar promises. Only broken source lacks it, and its statement is then passed over."""
     child = node.child_by_field_name(name)
@@ -159,15 +124,3 @@ def unescape(text: str) -> str:
 def _unescaped(match: re.Match[str]) -> str:
     escape = match[1]
     return chr(int(escape[1:].strip("{}"), 16)) if len(escape) > 1 else _ESCAPED.get(escape, escape)
-
-
-def _normalise(raw: bytes) -> bytes:
-    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        raw = raw.decode("utf-16", "replace").encode()
-    raw = raw.removeprefix(codecs.BOM_UTF8)
-    if not raw.isascii():
-        try:
-            raw.decode()
-        except UnicodeDecodeError:
-            raw = raw.decode("latin-1").encode()
-    return raw.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in raw else raw

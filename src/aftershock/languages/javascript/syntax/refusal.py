@@ -8,7 +8,8 @@ from typing import Final
 from tree_sitter import Node
 
 from aftershock.languages.common.syntax.refusal import Check, Path, Refusal, first_refusal, nearest, repeated
-from aftershock.languages.javascript.syntax.parser import FUNCTIONS, Source, field, operands
+from aftershock.languages.common.syntax.trees import operands
+from aftershock.languages.javascript.syntax.parser import FUNCTIONS, Source, field
 from aftershock.languages.javascript.syntax.type_syntax import RESERVED
 
 _Found = Iterator[tuple[Node, str]]

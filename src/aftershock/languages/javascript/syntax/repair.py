@@ -8,7 +8,8 @@ from typing import Final
 
 from tree_sitter import Node, Parser
 
-from aftershock.languages.common.syntax.repair import Range, Repaired, Rule, blank, rename, repair, word
+from aftershock.languages.common.syntax.repair import Repaired, Rule, blank, parse, rename, word
+from aftershock.languages.common.syntax.trees import Range
 from aftershock.languages.javascript.syntax.type_syntax import NoTypeError, Part, Recogniser
 
 IMPORT_TYPE: Final = rb"""import\(\s*["']([\w@./:~#$+-]+)["']\s*,?\s*\)"""
@@ -116,7 +117,7 @@ def repaired(parser: Parser, text: bytes, root: Node, *, typed: bool, is_flow: b
         shown = bytes(patched)
         tree = parser.parse(shown).root_node if shown != text else root
         if not any(_is_in_code(tree, start) for start in starts):
-            tree, more = repair(parser, _FLOW_RULES + _RULES if is_flow else _RULES, shown, tree)
+            tree, more = parse(parser, _FLOW_RULES + _RULES if is_flow else _RULES, shown, tree)
             hidden += more
         if not (wrong := {start for start in starts if _is_in_code(tree, start)}):
             return Repaired(tree, sorted(hidden))

@@ -11,9 +11,10 @@ from html import unescape as unescape_entities
 
 from tree_sitter import Node
 
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.javascript.lower.commonjs import chain, exported_name, is_plain_name
 from aftershock.languages.javascript.lower.variables import plain_require
-from aftershock.languages.javascript.syntax.parser import DECLARATIONS, Source, operands, squeeze, unescape, unwrap
+from aftershock.languages.javascript.syntax.parser import DECLARATIONS, Source, squeeze, unescape, unwrap
 from aftershock.model.facts import WHOLE
 
 Token = tuple[int, str]

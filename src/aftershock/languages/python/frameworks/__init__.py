@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.python.frameworks import (
     clients,
     commands,
@@ -21,7 +22,6 @@ from aftershock.languages.python.frameworks import (
     web,
 )
 from aftershock.languages.python.frameworks.sites import CallRule, DecoratorRule, Site
-from aftershock.languages.python.syntax.parser import operands
 
 if TYPE_CHECKING:
     from aftershock.languages.python.lower.expressions import Expressions

@@ -7,9 +7,9 @@ from tree_sitter import Node
 
 from aftershock.languages.common import contracts
 from aftershock.languages.common.contracts import COMPUTED
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.python.frameworks.sites import is_global, site_at
 from aftershock.languages.python.frameworks.texts import FORMAT_FIELD, PERCENT_FIELD, assigned
-from aftershock.languages.python.syntax.parser import operands
 
 if TYPE_CHECKING:
     from aftershock.languages.python.lower.expressions import Expressions

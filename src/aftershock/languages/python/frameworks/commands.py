@@ -5,10 +5,11 @@ import re
 from tree_sitter import Node
 
 from aftershock.languages.common import topics
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.common.topics import ALWAYS, HOLE
 from aftershock.languages.python.frameworks.sites import CallRule, DecoratorRule, Site
 from aftershock.languages.python.frameworks.texts import assigned, texts
-from aftershock.languages.python.syntax.parser import Source, operands
+from aftershock.languages.python.syntax.parser import Source
 from aftershock.model.facts import ANY_SEGMENT
 
 _DROPPED_SUFFIX = re.compile(r"-(command|cmd|group|grp)$")

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.python.frameworks.sites import CallRule, Site
-from aftershock.languages.python.syntax.parser import operands
 from aftershock.model.facts import Form, How, Take, Type
 
 if TYPE_CHECKING:

@@ -6,11 +6,11 @@ from zlib import crc32
 from tree_sitter import Node
 
 from aftershock.languages.common import contracts, topics
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.common.topics import ALWAYS, HOLE, MOUNT
 from aftershock.languages.python.frameworks.addresses import spell
 from aftershock.languages.python.frameworks.sites import CallRule, Site, site_at
 from aftershock.languages.python.frameworks.texts import assigned, texts
-from aftershock.languages.python.syntax.parser import operands
 from aftershock.model.facts import NOTHING, How
 
 if TYPE_CHECKING:

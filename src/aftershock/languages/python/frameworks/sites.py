@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.common.topics import MADE
-from aftershock.languages.python.syntax.parser import operands
 from aftershock.model.facts import NOTHING
 
 if TYPE_CHECKING:

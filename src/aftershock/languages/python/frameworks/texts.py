@@ -8,9 +8,10 @@ from itertools import product
 
 from tree_sitter import Node
 
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.common.topics import HOLE
 from aftershock.languages.python.frameworks.sites import items
-from aftershock.languages.python.syntax.parser import Source, operands
+from aftershock.languages.python.syntax.parser import Source
 
 ROUTE_NAME = "\1"
 """Stands on both sides of a route's name, where a text starts with the URL of that route."""

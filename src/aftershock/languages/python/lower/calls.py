@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.python.frameworks.mocks import PATCHERS, lower_patch
 from aftershock.languages.python.frameworks.testing import computed_verb
 from aftershock.languages.python.frameworks.texts import texts
-from aftershock.languages.python.syntax.parser import operands
 from aftershock.model.facts import OUTSIDE, UNKNOWN, How
 
 if TYPE_CHECKING:

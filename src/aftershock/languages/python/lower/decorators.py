@@ -4,11 +4,11 @@ import re
 
 from tree_sitter import Node
 
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.python.frameworks.texts import assigned
 from aftershock.languages.python.library import ANY_MARK
 from aftershock.languages.python.lower.expressions import Expressions
 from aftershock.languages.python.lower.skips import is_unconditional
-from aftershock.languages.python.syntax.parser import operands
 from aftershock.model.facts import MODULE, Trait
 
 _TRAITS = {

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.python.frameworks import follow_decorator
 from aftershock.languages.python.frameworks.addresses import follow_constant
 from aftershock.languages.python.frameworks.django import SETTINGS, follow_definition, follow_setting
@@ -22,7 +23,7 @@ from aftershock.languages.python.lower.expressions import (
     Expressions,
 )
 from aftershock.languages.python.lower.skips import is_unconditional, note_stop
-from aftershock.languages.python.syntax.parser import Source, field_id, kind_id, operands, unwrap
+from aftershock.languages.python.syntax.parser import Source, field_id, kind_id, unwrap
 from aftershock.model.facts import MODULE, NOTHING, OPEN, Form, How, Parameter, Ref, Take, Trait, Type
 
 _IMPLICIT_CLASS_METHODS = frozenset({"__new__", "__init_subclass__", "__class_getitem__"})
@@ -78,7 +79,7 @@ class Definitions(Expressions, ABC):
             traits |= Trait.STUB
         if is_method and not traits & Trait.STATIC:
             traits |= Trait.TAKES_RECEIVER | (Trait.CLASS_METHOD if title in _IMPLICIT_CLASS_METHODS else 0)
-        span = self.source.span(outer, self.source.line(first))
+        span = self.source.span(outer, body_line=self.source.line(first))
         name = build.define(title, "method" if is_method else "function", span, traits, is_bare=self.type_only)
         note_stop(self, name, first)
         parameters, defaults, returns = self._signature(name, node, body)

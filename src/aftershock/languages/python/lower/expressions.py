@@ -8,6 +8,7 @@ from tree_sitter import Node
 
 from aftershock.languages.common import topics
 from aftershock.languages.common.lower.builder import FactsBuilder
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
 from aftershock.languages.python.frameworks import CALL_RULES, SENDERS, follow_call, follow_handed
 from aftershock.languages.python.frameworks.injection import injected
@@ -16,7 +17,7 @@ from aftershock.languages.python.library import STANDARD_MODULES
 from aftershock.languages.python.lower import operators
 from aftershock.languages.python.lower.annotations import read_type
 from aftershock.languages.python.lower.calls import SPECIAL_CALLS, lower_special_call
-from aftershock.languages.python.syntax.parser import PLAIN_NAMES, Source, by_kind_id, kind_id, operands
+from aftershock.languages.python.syntax.parser import PLAIN_NAMES, Source, by_kind_id, kind_id
 from aftershock.model.facts import (
     FIRST_REGISTER,
     NOTHING,

@@ -5,7 +5,8 @@ from typing import Final
 
 from tree_sitter import Node
 
-from aftershock.languages.python.syntax.parser import Source, operands
+from aftershock.languages.common.syntax.trees import operands
+from aftershock.languages.python.syntax.parser import Source
 from aftershock.model.facts import Parameter, Passing, Signature
 
 _DATACLASS: Final = re.compile(r"@(dataclasses\.)?dataclass(\((\s*(frozen|slots|order|eq|repr|kw_only)=\w+,?)*\s*\))?")

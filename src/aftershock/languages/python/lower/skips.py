@@ -5,9 +5,10 @@ from typing import Final
 
 from tree_sitter import Node
 
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.python.library import STOPS
 from aftershock.languages.python.lower.expressions import Expressions
-from aftershock.languages.python.syntax.parser import Source, operands
+from aftershock.languages.python.syntax.parser import Source
 from aftershock.model.facts import MODULE
 
 _SKIPS: Final = re.compile(
@@ -47,7 +48,7 @@ def is_unconditional(node: Node) -> bool:
 
 def ignored_by(conftest: bytes) -> dict[str, list[str]]:
     """The literal entries that `collect_ignore` and `collect_ignore_glob` are sure to have, for each that is set."""
-    source = Source(conftest)
+    source = Source(".py", conftest)
     lists: dict[str, list[str]] = {}
     for statement in operands(source.root):
         if statement.type == "expression_statement" and (match := _LISTS.match(source.word(statement))):

@@ -6,7 +6,7 @@ from typing import Any
 
 from tree_sitter import Node
 
-from aftershock.languages.common.syntax.refusal import unparsed
+from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
 from aftershock.languages.python.frameworks.django import SETTINGS, follow_setting
 from aftershock.languages.python.lower.definitions import ASSIGNMENT, EXPRESSION, Definitions
@@ -14,7 +14,7 @@ from aftershock.languages.python.lower.expressions import CALL, EXTRAS
 from aftershock.languages.python.lower.generation import note_generators
 from aftershock.languages.python.lower.operators import OPERATORS, operate
 from aftershock.languages.python.lower.skips import note_module_stop
-from aftershock.languages.python.syntax.parser import Source, by_kind_id, kind_id, operands
+from aftershock.languages.python.syntax.parser import Source, by_kind_id, kind_id
 from aftershock.model.facts import FIRST_REGISTER, UNKNOWN, Facts, How, Take, Type
 
 _LEAVES_FUNCTION = frozenset(map(kind_id, ("return_statement", "raise_statement")))
@@ -25,12 +25,12 @@ _IS_MAIN = re.compile(rb"""__name__\s*==\s*["']__main__["']""")
 _ALL_METHODS = re.compile(rb"__all__\.(extend|append)\(")
 
 
-def lower(raw: bytes) -> Facts:
-    source = Source(raw)
+def lower(suffix: str, raw: bytes) -> Facts:
+    source = Source(suffix, raw)
     statements = _Statements(source)
     statements.block(source.root)
     note_module_stop(statements)
-    facts = statements.build.finish(unparsed(source.error_line()))
+    facts = statements.build.finish(source.problem())
     note_generators(facts, source.text)
     return facts
 

@@ -19,9 +19,9 @@ from aftershock.languages.common.syntax.caveats import (
     Fault,
     Maker,
 )
-from aftershock.languages.common.syntax.trees import around, within
+from aftershock.languages.common.syntax.trees import around, operands, within
 from aftershock.languages.python.lower.records import constructor
-from aftershock.languages.python.syntax.parser import Source, operands
+from aftershock.languages.python.syntax.parser import Source
 from aftershock.model.facts import MODULE
 
 _FAULTS: Final = {
@@ -50,8 +50,8 @@ _ENVIRONMENT: Final = re.compile(
 )
 
 
-def caveats(raw: bytes) -> Caveats:
-    return _Reader(Source(raw)).read()
+def caveats(suffix: str, raw: bytes) -> Caveats:
+    return _Reader(Source(suffix, raw)).read()
 
 
 class _Reader:

@@ -10,7 +10,8 @@ from typing import Final, NamedTuple
 from tree_sitter import Node
 
 from aftershock.languages.common.syntax.erasure import Edit, Erasure, Locals, Wanted
-from aftershock.languages.python.syntax.parser import Source, operands
+from aftershock.languages.common.syntax.trees import operands
+from aftershock.languages.python.syntax.parser import Source
 
 _TYPING: Final = ("typing.", "typing_extensions.")
 _MARKERS: Final = frozenset(module + name for module in _TYPING for name in ("override", "final", "no_type_check"))
@@ -41,8 +42,8 @@ class _Place(NamedTuple):
     """Whether a decorator around it may read signatures."""
 
 
-def erasure(raw: bytes, wanted: Wanted) -> Erasure:
-    return _Eraser(Source(raw)).run(wanted)
+def erasure(suffix: str, raw: bytes, wanted: Wanted) -> Erasure:
+    return _Eraser(Source(suffix, raw)).run(wanted)
 
 
 class _Eraser:

@@ -1,20 +1,18 @@
 """Bytes to a syntax tree: encodings, and the valid Python that the grammar rejects."""
 
-import codecs
+import io
 import re
-from bisect import bisect_right
+import tokenize
 from collections.abc import Mapping
-from functools import cache
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import TypeVar
 
 import tree_sitter_python
 from tree_sitter import Language, Node, Parser
 
-from aftershock.languages.common.syntax.repair import Rule, rename, repair, word
-from aftershock.model.facts import Span
+from aftershock.languages.common.syntax.repair import Rule, parse, rename, word
+from aftershock.languages.common.syntax.trees import ParsedFile, normalised, operands
 
-_CODING = re.compile(rb"\A(?:[ \t\f]*(?:#.*)?\r?\n)??[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)")
 _LEXEMES = re.compile(
     rb"""(?P<comment>\#[^\n]*)
     |(?P<string>\"{3}(?:\\.|[^\\])*?\"{3}|'{3}(?:\\.|[^\\])*?'{3}|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')
@@ -34,6 +32,7 @@ _LIST_TARGET = re.compile(rb"(\n(?<!\\\n)[ \t]*+)\[((?:[^][#'\"\\]|\[[^][#'\"\\]
 _DOTTED_NAME = re.compile(rb"(?!(?:True|False|None)\b)[A-Za-z_]\w*+(?:\.[A-Za-z_]\w*+)*+")
 
 _GRAMMAR = Language(tree_sitter_python.language())
+PARSER = Parser(_GRAMMAR)
 _NAMES_KEPT = 8192
 _ERROR = 0xFFFF
 
@@ -72,62 +71,27 @@ PLAIN_NAMES = _PlainNames()
 """The parts of `a.b.c` as it is nearly always written, which saves making a node for each. Empty for other text."""
 
 
-@cache
-def _parser() -> Parser:
-    return Parser(_GRAMMAR)
-
-
-class Source:
-    """A parsed file. Offsets are into `text`, which is UTF-8 with `\\n` line ends."""
-
-    def __init__(self, raw: bytes) -> None:
-        self.text = _normalise(raw)
-        self._line_starts: list[int] = []
-        """Only for a repaired text, in which the tree does not see every line break."""
-        text = _LIST_TARGET.sub(rb"\1(\2)", self.text)
-        self.root = _parser().parse(text).root_node
-        self.blanked: list[tuple[int, int]] = []
-        """Code that was hidden from the grammar."""
+class Source(ParsedFile):
+    def __init__(self, suffix: str, raw: bytes) -> None:
+        text = normalised(raw, "utf-8" if raw.isascii() else encoding_of(raw))
+        shown = _LIST_TARGET.sub(rb"\1(\2)", text)
+        super().__init__(text, PARSER.parse(shown).root_node)
         if self.root.has_error:
-            repaired, blanked = _repair(text)
-            root = repair(_parser(), _RULES, repaired, _parser().parse(repaired).root_node).root
+            shown, hidden = _repair(shown)
+            root = parse(PARSER, _RULES, shown).root
             if not root.has_error:
-                self.root, self.blanked = root, blanked
-                self._line_starts = [0, *accumulate(len(line) + 1 for line in self.text.split(b"\n"))]
+                self.root, self.hidden = root, hidden
 
-    def line(self, node: Node) -> int:
-        if self._line_starts:
-            return bisect_right(self._line_starts, node.start_byte)
-        return node.start_point[0] + 1
-
-    def word(self, node: Node) -> str:
-        return self.text[node.start_byte : node.end_byte].decode()
-
-    def span(self, node: Node, body_line: int = 0) -> Span:
-        start, end = node.start_byte, node.end_byte
-        if self._line_starts:
-            last = bisect_right(self._line_starts, max(start, end - 1))
-        else:
-            row, column = node.end_point
-            last = row + 1 if column or start == end else row
-        return Span(self.line(node), last, start, end, body_line)
-
-    def whole(self) -> Span:
-        return Span(1, self.text.count(b"\n", 0, -1) + 1, 0, len(self.text))
-
-    def error_line(self) -> int:
-        """The first line that the grammar rejects, or 0."""
-        node = self.root
-        if not node.has_error:
-            return 0
-        while inner := next((child for child in node.children if child.has_error), None):
-            node = inner
+    def first_error(self) -> Node | None:
+        node = super().first_error()
+        if node is None:
+            return None
         if node.type in ("module", "block"):  # a missing line break has no node
             joined = (b for a, b in pairwise(operands(node)) if not self.text[a.end_byte : b.start_byte].strip(b" \t"))
-            return self.line(next(joined, node))
+            return next(joined, node)
         # The grammar may wrap a whole file in one error, with the good statements before the bad one.
         loose = (part for part in node.children if not part.type.endswith(("statement", "definition", "comment")))
-        return self.line(next(loose, node))
+        return next(loose, node)
 
     def literal(self, node: Node) -> str | None:
         """The text of a plain string, with escapes left as written."""
@@ -158,15 +122,6 @@ class Source:
         return [self.word(node), *reversed(names)]
 
 
-def operands(node: Node) -> list[Node]:
-    """A node's named children, without the comments that may stand anywhere."""
-    children = node.named_children
-    for child in children:
-        if child.is_extra:
-            return [child for child in children if not child.is_extra]
-    return children
-
-
 def unwrap(node: Node) -> Node:
     """Without the brackets that a formatter puts round a long value."""
     while node.type == "parenthesized_expression" and len(inner := operands(node)) == 1:
@@ -175,18 +130,13 @@ def unwrap(node: Node) -> Node:
 
 
 def encoding_of(raw: bytes) -> str:
-    declared = _CODING.match(raw)
-    return declared[1].decode() if declared else "utf-8"
-
-
-def _normalise(raw: bytes) -> bytes:
-    raw = raw.removeprefix(codecs.BOM_UTF8)
-    if not raw.isascii():
-        try:
-            raw = raw.decode(encoding_of(raw)).encode()
-        except (LookupError, ValueError):
-            raw = raw.decode("latin-1").encode()
-    return raw.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in raw else raw
+    """The one that the file declares, by PEP 263. An unknown one, which a package may bring, is read as Latin-1."""
+    # Versions of `tokenize` differ on other bytes in the first two lines, so it is shown only ASCII.
+    lines = (line.decode("ascii", "ignore").encode() for line in io.BytesIO(raw))
+    try:
+        return tokenize.detect_encoding(lines.__next__)[0]
+    except SyntaxError:
+        return "latin-1"
 
 
 def _repair(text: bytes) -> tuple[bytes, list[tuple[int, int]]]:

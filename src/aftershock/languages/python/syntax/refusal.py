@@ -15,7 +15,8 @@ from aftershock.languages.common.syntax.refusal import (
     refusal_at,
     repeated,
 )
-from aftershock.languages.python.syntax.parser import Source, encoding_of, operands, unwrap
+from aftershock.languages.common.syntax.trees import operands
+from aftershock.languages.python.syntax.parser import Source, encoding_of, unwrap
 
 _Found = Iterator[tuple[Node, str]]
 
@@ -48,7 +49,7 @@ def refusal(suffix: str, raw: bytes) -> Refusal | None:
             return refusal_at(raw, error.start, "bytes that are not in the file's encoding")
     except (LookupError, ValueError):
         pass  # a package may bring the codec
-    source = Source(raw)
+    source = Source(suffix, raw)
     return first_refusal(source, source.text, source.root, _CHECKS, _Lines())
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from aftershock.languages.python.syntax.parser import Source, operands
+from aftershock.languages.common.syntax.trees import operands
+from aftershock.languages.python.syntax.parser import Source
 
 _DROPPED = frozenset({"(", ")", ",", ";", "comment", "line_continuation", "pass_statement"})
 _IMPORTS = frozenset({"import_statement", "import_from_statement"})
@@ -22,9 +23,9 @@ _PLAIN_ESCAPES = {"\\'": "'", '\\"': '"', "\\\n": "", "\\n": "\n", "\\t": "\t"}
 Token = tuple[int, str]
 
 
-def tokens(raw: bytes) -> list[Token]:
-    source = Source(raw)
-    found = [(start, "".join(source.text[start:end].decode().split())) for start, end in source.blanked]
+def tokens(suffix: str, raw: bytes) -> list[Token]:
+    source = Source(suffix, raw)
+    found = [(start, "".join(source.text[start:end].decode().split())) for start, end in source.hidden]
     first = next(iter(operands(source.root)), None) if _reads_docstring(source.text) else None
     if first and first.type == "expression_statement" and _is_inert(source, first, False):
         found.append((first.start_byte, source.word(first)))  # as a command line's usage does

@@ -1,0 +1,67 @@
+"""The questions that shared code asks of a language. It never asks which language it has."""
+
+from collections.abc import Callable, Iterable, Sequence
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from aftershock.languages.common.project.commands import Commands
+    from aftershock.languages.common.project.tooling import Tooling
+    from aftershock.languages.common.syntax.caveats import Caveats
+    from aftershock.languages.common.syntax.erasure import Erasure, Wanted
+    from aftershock.languages.common.syntax.refusal import Refusal
+    from aftershock.languages.protocol import Project, Semantics
+    from aftershock.model.facts import Facts, Signature
+
+_Read = Callable[[str], bytes]
+
+
+class Language:
+    """A table of parts, each given as `module:name` and imported on first use, so that a warm run loads no grammar.
+
+    A function of one file takes its suffix and its bytes. A part that a language does not give is None.
+    """
+
+    tooling: "Tooling"
+    commands: "type[Commands]"
+    semantics: "Semantics"
+    project: "Callable[[Sequence[str], _Read], Project]"
+    """Takes every path of a revision, sorted. Broken configuration is passed over, never an error."""
+    requirements: Callable[[Sequence[str], _Read], Iterable[tuple[str, str]]]
+    """Each package that the manifests among the paths need at run time, with its manifest. Broken ones give none."""
+
+    extract: "Callable[[str, bytes], Facts]"
+    """Lowers one file. Broken source gives partial facts and a `problem`; only `TooDeepError` is raised."""
+    tokens: Callable[[str, bytes], Iterable[tuple[int, str]]]
+    """The file's syntax as (byte offset, text), in order, without what a formatter or a comment can change.
+
+    Offsets are those of `extract`'s spans. Imports that `Facts.imports` describes in full are left out, and
+    so is all that merely surrounds a definition, so that adding one does not alter its parent.
+    """
+    erasure: "Callable[[str, bytes, Wanted], Erasure]"
+    """What cannot change the behaviour of a file that has no `problem`."""
+    refusal: "Callable[[str, bytes], Refusal | None]"
+    """The first place that the language refuses, in a file that has no `problem`."""
+
+    caveats: "Callable[[str, bytes], Caveats] | None"
+    """Given where declarations are not the whole truth, because code can make names at run time."""
+    traced_statements: Callable[[Sequence[bytes]], list[tuple[int, int]]] | None
+    """Given where coverage tools follow lines and count no functions: from a file's lines, the first and last line of
+    each statement that can be seen to run."""
+    calls: "Callable[[Facts, str], Iterable[tuple[str, int, bool]]] | None"
+    """Given with a binder. For each call in a definition: the callee's last name, its count of arguments, and whether
+    there may be more."""
+    overloads: "Callable[[Facts, str], Sequence[Signature]] | None"
+    """Given with a binder: the signatures that share a definition, or the one that it has."""
+
+    def __init__(self, **parts: str) -> None:
+        self.parts = parts
+
+    if not TYPE_CHECKING:  # or the checker would accept any attribute
+
+        def __getattr__(self, name):
+            if name not in Language.__annotations__:
+                raise AttributeError(name)
+            part = resolve_name(self.parts[name]) if name in self.parts else None
+            setattr(self, name, part)
+            return part
