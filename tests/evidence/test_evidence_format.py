@@ -12,7 +12,7 @@ from aftershock.gate.evidence import sections
 from aftershock.model import change, coverage, graph
 from aftershock.model.answers import report
 from aftershock.model.facts import Trait
-from aftershock.model.file_entry import FileEntry
+from aftershock.model.graph.file_entry import FileEntry
 
 SAMPLE = Path(__file__).parent / "version-1.evidence"
 """Of `SHOP` after `FAILS`, with `COVERAGE` and the exit code 7 for WARN."""

@@ -13,7 +13,7 @@ from typing import Final, NamedTuple
 
 from aftershock.gate.origin import Origin, guess_edge
 from aftershock.model.answers.report import Reached
-from aftershock.model.graph import Basis, Confidence, Definition, Edge, EdgeKind, Graph, module_id
+from aftershock.model.graph import Basis, Confidence, Definition, Edge, EdgeKind, Graph, GuessKey, module_id
 from aftershock.model.policy import Policy
 
 _CONFIDENCES: Final[tuple[Confidence, ...]] = ("exact", "inferred", "possible")
@@ -111,7 +111,7 @@ class _Users:
         self._graph = graph
         self._kinds = frozenset(kinds)
         self._possible = possible
-        self._guessed: set[tuple[str, str, bool]] = set()
+        self._guessed: set[GuessKey] = set()
         self._imported: set[str] = set()
 
     def of(self, definition: Definition) -> Iterator[Edge]:

@@ -11,8 +11,8 @@ from aftershock.model.answers.provenance import Provenance
 from aftershock.model.answers.report import Context
 from aftershock.model.change import Change
 from aftershock.model.coverage import Coverage
-from aftershock.model.file_entry import digest_of, entry_of
 from aftershock.model.graph import Graph
+from aftershock.model.graph.file_entry import digest_of, entry_of
 from aftershock.model.policy import CrossRepoRules, Policy
 from aftershock.model.tree import Tree
 from aftershock.model.version import __version__

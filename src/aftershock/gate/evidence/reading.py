@@ -22,8 +22,8 @@ from aftershock.model.answers.report import Context
 from aftershock.model.change import Change
 from aftershock.model.coverage import Coverage
 from aftershock.model.endpoints import Endpoint
-from aftershock.model.file_entry import FileEntry
 from aftershock.model.graph import Dangling, Definition, Edge, FileGraph, Graph, Guess, Misfit, Orphan, Test, module_id
+from aftershock.model.graph.file_entry import FileEntry
 from aftershock.model.policy import Policy
 from aftershock.model.system.survey import Survey
 from aftershock.model.version import __version__

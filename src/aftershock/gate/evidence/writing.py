@@ -6,7 +6,7 @@ from aftershock.gate.evidence.envelope import sealed
 from aftershock.gate.evidence.inputs import Inputs, canonical, stored
 from aftershock.gate.evidence.sections import Outcome
 from aftershock.model.answers.report import Report
-from aftershock.model.file_entry import encode, entry_of
+from aftershock.model.graph.file_entry import encode, entry_of
 
 
 def written(inputs: Inputs, report: Report, warn_exit_code: int, source_url: str, *, quickly: bool = False) -> bytes:

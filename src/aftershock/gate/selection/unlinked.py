@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from aftershock.model.graph import LOADS, Definition, Graph, definition_id
+from aftershock.model.graph import LOADS, Definition, Graph, GuessKey, definition_id
 
 
 class Unlinked:
@@ -23,8 +23,8 @@ class Unlinked:
             if users := self._through_aliases.get(key := (language, f"{module}.{title}")):
                 yield key, users
         # Where modules are loaded by name, an unknown receiver may be one.
-        if definition.kind != "variable" and graph.guesses_for((language, LOADS, True)):
-            guesses = graph.guesses_for((language, title, True))
+        if definition.kind != "variable" and graph.guesses_for(GuessKey(language, LOADS)):
+            guesses = graph.guesses_for(GuessKey(language, title))
             yield (language, title), (guess.source for guess in guesses if guess.called)
 
     @cached_property

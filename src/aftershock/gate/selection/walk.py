@@ -15,7 +15,7 @@ from aftershock.languages.common.project.tooling import Framework, Widening
 from aftershock.model.answers.report import Selected
 from aftershock.model.change import Mention
 from aftershock.model.facts import Trait
-from aftershock.model.graph import Basis, Definition, Edge, FileGraph, Graph, definition_id, module_id
+from aftershock.model.graph import Basis, Definition, Edge, FileGraph, Graph, GuessKey, definition_id, module_id
 
 STAGES: Final[tuple[Selected, ...]] = (
     "changed",
@@ -56,7 +56,7 @@ class Walk:
         self._queued: dict[str, int] = {}
         """The earliest stage in which an edge has led to each definition."""
         self._marks: dict[str, Mark] = {}
-        self._guessed: set[tuple[str, str, bool]] = set()
+        self._guessed: set[GuessKey] = set()
         self._folders: set[tuple[str | int, ...]] = set()
         self._widened: dict[tuple[str, str, Widening], bool] = {}
         self._imports_asset: dict[str, list[FileGraph]] = defaultdict(list)

@@ -9,7 +9,7 @@ from aftershock.gate.unseen import Entry, Unseen
 from aftershock.languages import tooling_of
 from aftershock.languages.common import topics
 from aftershock.model.answers.report import Selected
-from aftershock.model.graph import EVALUATES, LOADS, Basis, Definition, Graph, module_id, request_name
+from aftershock.model.graph import EVALUATES, LOADS, Basis, Definition, Graph, GuessKey, module_id, request_name
 
 Start = tuple[str, Selected]
 """A definition to go on from, and the least that can be said of the tests that are found through it."""
@@ -82,7 +82,7 @@ class Widener:
 
     def _guessers(self, name: str, path: str) -> Iterator[Start]:
         """The code in a file's own language that evaluates text, say, or renders a template."""
-        key = self._graph.files[path].language, name, True
+        key = GuessKey(self._graph.files[path].language, name)
         return self._once(key, (guess.source for guess in self._graph.guesses_for(key)))
 
     def _once(self, key: object, ids: Iterable[str]) -> Iterator[Start]:

@@ -14,8 +14,8 @@ from msgspec.structs import astuple, replace
 
 from aftershock.model.endpoints import Endpoint
 from aftershock.model.facts import Kind
-from aftershock.model.file_entry import digest_of, entry_of
 from aftershock.model.graph import Confidence, Definition, Edge, EdgeKind, FileGraph, Guess, Test
+from aftershock.model.graph.file_entry import digest_of, entry_of
 
 _Ints = list[int]
 _KINDS: Final[list[EdgeKind]] = [*get_args(EdgeKind)]

@@ -1,14 +1,20 @@
-"""The linked graph of one revision."""
+"""The dependency graph of one revision: definitions, and the edges and guesses that lead out of them.
+
+`FileGraph` is what the linker makes of one file, and what is cached and stored. `Graph` joins the files, and numbers
+their definitions for the walks in `traversal`. Another repository's surface is loaded into a `Graph` too.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Final, Literal
+from itertools import chain, count
+from typing import Final, Literal, NamedTuple
 
 from msgspec import Struct
 
 from aftershock.model.endpoints import Endpoint
 from aftershock.model.facts import MODULE, Kind, Trait
+from aftershock.model.graph.traversal import breadth_first, grouped
 
 EdgeKind = Literal["calls", "references", "extends", "imports"]
 Confidence = Literal["exact", "inferred", "possible"]
@@ -35,6 +41,11 @@ class Basis:
     REMOTE: Final = 12  # the source calls the target's route from another program; a test may mock that call
     REFLECTED: Final = 13  # the source picks members by a computed name, so it may run the target, or never
 
+
+NOT_RUN_BY_TESTS: Final = frozenset({Basis.TYPES, Basis.PROGRAM, Basis.REGISTERS})
+"""A test that runs the source of such an edge does not thereby run the target, so the edge selects no test."""
+TOO_WEAK_FOR_TESTED: Final = frozenset({Basis.INCIDENTAL, Basis.REGISTERS, Basis.REMOTE, Basis.REFLECTED})
+"""Such an edge does not make its target count as tested."""
 
 ANY_PACKAGE: Final = "*."
 """In `FileGraph.outside`, starts a name that comes from one of the packages which the file imports whole."""
@@ -97,8 +108,25 @@ class Edge(Struct, frozen=True, array_like=True, order=True, gc=False):
     line: int
     basis: int = Basis.WRITTEN
 
+    @property
+    def is_sure(self) -> bool:
+        return self.confidence != "possible"
+
+    @property
+    def is_use(self) -> bool:
+        """Whether it calls, reads or extends its target at run time."""
+        return self.kind != "imports" and self.basis != Basis.TYPES
+
+    @property
+    def is_import(self) -> bool:
+        """Whether it loads its target at run time."""
+        return self.kind == "imports" and self.basis != Basis.TYPES
+
     def __str__(self) -> str:
         return f"{self.source} {self.kind} {self.target} ({self.confidence})"
+
+
+EdgeFilter = Callable[[Edge], bool]
 
 
 class Guess(Struct, frozen=True, array_like=True, order=True, gc=False):
@@ -110,9 +138,16 @@ class Guess(Struct, frozen=True, array_like=True, order=True, gc=False):
     called: bool
     """False where it is only read, which runs nothing but a property; or for a request that fits no handler."""
 
+    def edge_to(self, target: str) -> Edge:
+        return Edge(self.source, target, "calls" if self.called else "references", "possible", self.line, Basis.GUESS)
 
-GuessKey = tuple[str, str, bool]
-"""What definitions that the same guesses fit have in common: a language, a name, and whether reading it runs it."""
+
+class GuessKey(NamedTuple):
+    """What the definitions that the same guesses fit have in common."""
+
+    language: str
+    name: str
+    runs_when_read: bool = True
 
 
 class Test(Struct, frozen=True, array_like=True, order=True, gc=False):
@@ -187,6 +222,53 @@ class FileGraph(Struct, array_like=True, gc=False):
     """The routes and topics that its definitions expose or consume."""
 
 
+class Adjacency:
+    """The edges on integer ids. A definition's number is its place in `ids`, and an edge's is its place in `edges`."""
+
+    def __init__(self, ids: Iterable[str], edges: list[Edge]) -> None:
+        # An edge may lead out of a partial graph, so an end that is not defined gets the next number.
+        counter = count()
+        numbers = defaultdict(counter.__next__, zip(ids, counter, strict=False))
+        self.edges = edges
+        self.sources = [numbers[edge.source] for edge in edges]
+        self.targets = [numbers[edge.target] for edge in edges]
+        numbers.default_factory = None
+        self.numbers: Mapping[str, int] = numbers
+        self.ids = list(numbers)
+
+    @cached_property
+    def forward(self) -> list[list[int]]:
+        """By definition, the edges out of it."""
+        return self._grouped(self.sources)
+
+    @cached_property
+    def backward(self) -> list[list[int]]:
+        """By definition, the edges into it."""
+        return self._grouped(self.targets)
+
+    def numbered(self, ids: Iterable[str]) -> list[int]:
+        """Ids that the graph lacks are left out."""
+        return [number for number in map(self.numbers.get, ids) if number is not None]
+
+    def edges_at(self, rows: list[list[int]], id: str) -> Sequence[Edge]:
+        return [*map(self.edges.__getitem__, rows[self.numbers[id]])] if id in self.numbers else ()
+
+    def walk(
+        self, rows: list[list[int]], ends: list[int], starts: Iterable[str], follows: EdgeFilter, limit: int | None
+    ) -> dict[str, str | None]:
+        edges, ids = self.edges, self.ids
+        found = breadth_first(
+            self.numbered(starts), lambda node: [ends[edge] for edge in rows[node] if follows(edges[edge])], limit
+        )
+        return {ids[node]: None if parent is None else ids[parent] for node, parent in found.items()}
+
+    def _grouped(self, ends: list[int]) -> list[list[int]]:
+        rows: list[list[int]] = [[] for _ in self.ids]
+        for edge, node in enumerate(ends):
+            rows[node].append(edge)
+        return rows
+
+
 class Graph:
     """The files of a revision, with the indexes that walks need, each built on first use."""
 
@@ -214,36 +296,50 @@ class Graph:
     @cached_property
     def started_by(self) -> Mapping[str, list[str]]:
         """By definition, the modules that call it when they are imported."""
-        modules = defaultdict(list)
-        for path, file in self.files.items():
-            for id in file.startup:
-                modules[id].append(module_id(path))
-        return dict(modules)
+        return grouped((id, module_id(path)) for path, file in self.files.items() for id in file.startup)
 
     @cached_property
     def endpoints(self) -> list[Endpoint]:
         """In path order. Those of tests and auxiliary code are among them: ask `role` of an endpoint's definition."""
         return [endpoint for file in self.files.values() for endpoint in file.endpoints]
 
+    def file_of(self, definition: str) -> FileGraph:
+        return self.files[self.definitions[definition].path]
+
     def role(self, definition: str) -> Role:
         return self.files[self.definitions[definition].path].role
 
+    @cached_property
+    def adjacency(self) -> Adjacency:
+        """Guesses are not in it, since many guesses and many methods of one name would make their product."""
+        return Adjacency(self.definitions, [*chain.from_iterable(file.edges for file in self.files.values())])
+
     def incoming(self, target: str) -> Sequence[Edge]:
-        """The edges into a definition, but for guesses."""
-        return self._incoming.get(target, ())
+        """The edges into a definition."""
+        if target not in self._incoming:
+            self._incoming[target] = self.adjacency.edges_at(self.adjacency.backward, target)
+        return self._incoming[target]
 
     def outgoing(self, source: str) -> Sequence[Edge]:
-        """The edges out of a definition, but for guesses."""
-        return self._outgoing.get(source, ())
+        """The edges out of a definition."""
+        return self.adjacency.edges_at(self.adjacency.forward, source)
 
-    def guess_keys(self, target: Definition) -> list[GuessKey]:
+    def dependants(self, ids: Iterable[str], follows: EdgeFilter, limit: int | None = None) -> dict[str, str | None]:
+        """Some definitions and all that lead to them along the edges that it `follows`, as `breadth_first` has it."""
+        return self.adjacency.walk(self.adjacency.backward, self.adjacency.sources, ids, follows, limit)
+
+    def dependencies(self, ids: Iterable[str], follows: EdgeFilter, limit: int | None = None) -> dict[str, str | None]:
+        """Likewise, all that they lead to."""
+        return self.adjacency.walk(self.adjacency.forward, self.adjacency.targets, ids, follows, limit)
+
+    def importers(self, path: str, *, by_name: bool = False) -> list[str]:
+        """The definitions that import a file at run time. With `by_name`, only those whose source spells it out."""
+        imports = (edge for edge in self.incoming(module_id(path)) if edge.is_import)
+        return [edge.source for edge in imports if edge.basis == Basis.WRITTEN or not by_name]
+
+    def guess_keys(self, target: Definition) -> Sequence[GuessKey]:
         """The ways in which a guess may mean a definition: by a method's name, and as a request for a handler."""
-        file, keys = self.files[target.path], []
-        if target.kind == "method" and file.role != "test":
-            keys.append((file.language, target.title, bool(target.traits & Trait.PROPERTY)))
-        if topic := self._topics.get(target.id):
-            keys.append((file.language, request_name(topic), True))
-        return keys
+        return self._guess_keys.get(target.id, ())
 
     def guesses_at(self, target: Definition, seen: set[GuessKey] | None = None) -> Sequence[Guess]:
         """The guesses that may mean this definition.
@@ -251,25 +347,27 @@ class Graph:
         A walk passes the keys that it has `seen`, so that many methods of one name cost no more than their count.
         """
         keys = self.guess_keys(target)
-        if seen is not None:
+        if keys and seen is not None:
             keys = [key for key in keys if key not in seen]
             seen.update(keys)
-        found = [self.guesses_for(key) for key in keys]
-        return found[0] if len(found) == 1 else [guess for guesses in found for guess in guesses]
+        return self.guesses_for(keys[0]) if len(keys) == 1 else [it for key in keys for it in self.guesses_for(key)]
 
     def guesses_for(self, key: GuessKey) -> Sequence[Guess]:
-        language, name, runs_when_read = key
-        guesses = self._guesses_named.get((language, name), ())
-        return guesses if runs_when_read else [guess for guess in guesses if guess.called]
+        guesses = self._guesses_named.get((key.language, key.name), ())
+        return guesses if key.runs_when_read else [guess for guess in guesses if guess.called]
 
     def guesses_named(self, name: str) -> list[Guess]:
         return [guess for (_, named), guesses in self._guesses_named.items() if named == name for guess in guesses]
 
-    def guessed(self, guess: Guess) -> Sequence[Definition]:
-        """The definitions that a guess may mean."""
-        language = self.files[self.definitions[guess.source].path].language
-        properties = self.guessable.get((language, guess.name, True), [])
-        return properties + self.guessable.get((language, guess.name, False), []) if guess.called else properties
+    @cached_property
+    def guesses_from(self) -> Mapping[str, list[Guess]]:
+        """By their source."""
+        return grouped((guess.source, guess) for file in self.files.values() for guess in file.guesses)
+
+    @cached_property
+    def guessable(self) -> Mapping[GuessKey, list[Definition]]:
+        """By `guess_keys`."""
+        return grouped((key, self.definitions[id]) for id, keys in self._guess_keys.items() for key in keys)
 
     def all_edges(self) -> Iterator[Edge]:
         """Every edge, with guesses spelled out as `possible` edges."""
@@ -277,44 +375,31 @@ class Graph:
             yield from file.edges
             linked = {(edge.source, edge.target) for edge in file.edges}
             for guess in file.guesses:
-                for target in self.guessed(guess):
-                    if (guess.source, target.id) not in linked:
-                        linked.add((guess.source, target.id))
-                        yield Edge(guess.source, target.id, "calls", "possible", guess.line, Basis.GUESS)
+                for runs_when_read in (True, False) if guess.called else (True,):
+                    for target in self.guessable.get(GuessKey(file.language, guess.name, runs_when_read), ()):
+                        if (guess.source, target.id) not in linked:
+                            linked.add((guess.source, target.id))
+                            yield Edge(guess.source, target.id, "calls", "possible", guess.line, Basis.GUESS)
 
     @cached_property
-    def _topics(self) -> dict[str, str]:
-        return {handler: topic for file in self.files.values() for topic, handler in file.handlers}
+    def _incoming(self) -> dict[str, Sequence[Edge]]:
+        """The answers so far. A file that all others import is asked about once for each of its definitions."""
+        return {}
 
     @cached_property
-    def _incoming(self) -> dict[str, list[Edge]]:
-        index = defaultdict(list)
-        for file in self.files.values():
-            for edge in file.edges:
-                index[edge.target].append(edge)
-        return index
+    def _guess_keys(self) -> dict[str, list[GuessKey]]:
+        keys = {
+            it.id: [GuessKey(file.language, it.title, bool(it.traits & Trait.PROPERTY))]
+            for file in self.files.values()
+            if file.role != "test"
+            for it in file.definitions
+            if it.kind == "method"
+        }
+        for id, topic in {id: topic for file in self.files.values() for topic, id in file.handlers}.items():
+            if id in self.definitions:
+                keys.setdefault(id, []).append(GuessKey(self.file_of(id).language, request_name(topic)))
+        return keys
 
     @cached_property
-    def _outgoing(self) -> dict[str, list[Edge]]:
-        index = defaultdict(list)
-        for file in self.files.values():
-            for edge in file.edges:
-                index[edge.source].append(edge)
-        return index
-
-    @cached_property
-    def _guesses_named(self) -> dict[tuple[str, str], list[Guess]]:
-        index = defaultdict(list)
-        for file in self.files.values():
-            for guess in file.guesses:
-                index[file.language, guess.name].append(guess)
-        return index
-
-    @cached_property
-    def guessable(self) -> dict[GuessKey, list[Definition]]:
-        """By `guess_keys`."""
-        index = defaultdict(list)
-        for definition in self.definitions.values():
-            for key in self.guess_keys(definition):
-                index[key].append(definition)
-        return index
+    def _guesses_named(self) -> Mapping[tuple[str, str], list[Guess]]:
+        return grouped(((file.language, it.name), it) for file in self.files.values() for it in file.guesses)

@@ -4,16 +4,19 @@ This is a stored format (docs/evidence.md): a field keeps its name and meaning f
 It lives in the model because the linker takes each file's digest once, when it links the file.
 """
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from hashlib import sha256
-from itertools import chain
-from typing import Annotated, Final
+from itertools import chain, count
+from operator import attrgetter
+from typing import Annotated, Any, Final, TypeVar
 
 from msgspec import UNSET, Meta, Struct, UnsetType, json
 
 from aftershock.model.endpoints import EndpointKind, EndpointRole
 from aftershock.model.facts import Kind
 from aftershock.model.graph import Confidence, EdgeKind, FileGraph, Role
+
+_Table = TypeVar("_Table", bound=Struct)
 
 Place = Annotated[int, Meta(ge=0)]
 """A place in `FileEntry.ids`."""
@@ -124,16 +127,15 @@ encode: Final = json.Encoder().encode
 
 
 def entry_of(file: FileGraph) -> FileEntry:
-    definitions, edges, guesses, tests = file.definitions, file.edges, file.guesses, file.tests
-    own, parents = [it.id for it in definitions], [it.parent for it in definitions]
-    sources, targets = [it.source for it in edges], [it.target for it in edges]
-    guessers, entries = [it.source for it in guesses], [it.entries for it in tests]
-    ids = list(dict.fromkeys(chain(own, parents, sources, targets, guessers, *entries)))
-    place = dict(zip(ids, range(len(ids)), strict=True)).__getitem__
-
-    def places(named: Iterable[str]) -> list[int]:
-        return [*map(place, named)]
-
+    definitions, edges = _table(Definitions, file.definitions), _table(Edges, file.edges)
+    guesses, tests = _table(Guesses, file.guesses), _table(Tests, file.tests)
+    # These columns hold ids until each is replaced by its place.
+    columns: list[list[Any]] = [definitions.id, definitions.parent, edges.source, edges.target, guesses.source]
+    tests.entries = [*map(list, tests.entries)]
+    columns += tests.entries
+    places = dict(zip(dict.fromkeys(chain.from_iterable(columns)), count()))
+    for column in columns:
+        column[:] = map(places.__getitem__, column)
     return FileEntry(
         path=file.path,
         language=file.language,
@@ -141,52 +143,26 @@ def entry_of(file: FileGraph) -> FileEntry:
         problem=file.problem,
         calls=file.calls,
         resolved_calls=file.resolved_calls,
-        ids=ids,
-        definitions=Definitions(
-            id=places(own),
-            title=[it.title for it in definitions],
-            kind=[it.kind for it in definitions],
-            start_line=[it.start_line for it in definitions],
-            end_line=[it.end_line for it in definitions],
-            parent=places(parents),
-            traits=[it.traits for it in definitions],
-            body_line=[it.body_line for it in definitions],
-        ),
-        edges=Edges(
-            source=places(sources),
-            target=places(targets),
-            kind=[it.kind for it in edges],
-            confidence=[it.confidence for it in edges],
-            line=[it.line for it in edges],
-            basis=[it.basis for it in edges],
-        ),
-        guesses=Guesses(
-            source=places(guessers),
-            name=[it.name for it in guesses],
-            line=[it.line for it in guesses],
-            called=[it.called for it in guesses],
-        ),
-        tests=Tests(
-            id=[it.id for it in tests],
-            entries=[*map(places, entries)],
-            skipped=[it.skipped for it in tests],
-            runner=[it.runner for it in tests],
-            titles=[it.titles for it in tests],
-        ),
+        ids=list(places),
+        definitions=definitions,
+        edges=edges,
+        guesses=guesses,
+        tests=tests,
         handlers=Handlers([topic for topic, _ in file.handlers], [handler for _, handler in file.handlers]),
-        orphans=Orphans([it.specifier for it in file.orphans], [it.line for it in file.orphans]),
-        dangling=Dangling(**{name: [getattr(it, name) for it in file.dangling] for name in Dangling.__struct_fields__}),
-        misfits=Misfits(**{name: [getattr(it, name) for it in file.misfits] for name in Misfits.__struct_fields__}),
+        orphans=_table(Orphans, file.orphans),
+        dangling=_table(Dangling, file.dangling),
+        misfits=_table(Misfits, file.misfits),
         outside=Outside([source for source, _ in file.outside], [name for _, name in file.outside]),
         startup=file.startup,
         assets=file.assets,
-        endpoints=_endpoints(file) if file.endpoints else UNSET,
+        endpoints=_table(Endpoints, file.endpoints) if file.endpoints else UNSET,
     )
-
-
-def _endpoints(file: FileGraph) -> Endpoints:
-    return Endpoints(**{name: [getattr(it, name) for it in file.endpoints] for name in Endpoints.__struct_fields__})
 
 
 def digest_of(entry: FileEntry) -> bytes:
     return sha256(encode(entry)).digest()
+
+
+def _table(kind: type[_Table], rows: Sequence[Struct]) -> _Table:
+    """Each column is the field of the rows that has its name."""
+    return kind(*([*map(attrgetter(name), rows)] for name in kind.__struct_fields__))
