@@ -26,6 +26,11 @@ def relative(path: str, folder: str) -> str:
     return posixpath.relpath(f"/{path}", f"/{folder}")
 
 
+def path_in(path: str, folder: str) -> str:
+    """What follows a folder in a path that `is_within` it; "" for the folder itself."""
+    return path[len(folder) :].lstrip("/")
+
+
 def is_within(path: str, folder: str) -> bool:
     """Whether a path is the folder, or lies below it."""
     return not folder or f"{path}/".startswith(f"{folder}/")
