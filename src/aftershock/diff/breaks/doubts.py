@@ -17,7 +17,7 @@ from aftershock.index import files
 from aftershock.index.side import Side
 from aftershock.languages.common.syntax.caveats import ANY_CLASS, CERTAIN, Doubt, Excuse, Fault, Maker, weakest
 from aftershock.languages.protocol import ORPHAN
-from aftershock.model.facts import FIRST_REGISTER, MODULE, NULL, Do, Form, Import
+from aftershock.model.facts import MODULE, NULL, Form, Import, ops
 from aftershock.model.globs import matcher
 from aftershock.model.graph import Dangling, Graph, Misfit, module_id
 
@@ -114,12 +114,12 @@ class Doubts:
         facts = self.after.facts(path)
         keys = {entry.key for entry in facts.imports}
         for block in facts.blocks:
-            for op in (op for op in block.ops if op[0] == Do.STORE_MEMBER and op[2] == name):
-                holder = block.ops[op[1] - FIRST_REGISTER]
-                while holder[0] == Do.MEMBER and holder[1] >= FIRST_REGISTER:
-                    holder = block.ops[holder[1] - FIRST_REGISTER]
-                if holder[0] == Do.NAME and holder[1] in keys:
-                    return int(op[4])
+            for op in (op for op in block.ops if type(op) is ops.StoreMember and op.name == name):
+                holder = block.op(op.holder)
+                while type(holder) is ops.Member:
+                    holder = block.op(holder.holder)
+                if type(holder) is ops.Name and holder.key in keys:
+                    return op.line
         return 0
 
     @cached_property
@@ -154,9 +154,9 @@ class Doubts:
         world = self._head.world
         path, name = world.split(holder)
         blocks = [block for block in self.after.facts(path).blocks if block.owner == name and block.on_import]
-        if not any(op[0] == Do.CALL for block in blocks for op in block.ops):
+        if not any(type(op) is ops.Call for block in blocks for op in block.ops):
             return False
-        keys = {op[1] for block in blocks for op in block.ops if op[0] == Do.NAME} - {name}
+        keys = {op.key for block in blocks for op in block.ops if type(op) is ops.Name} - {name}
         is_standard = world.semantics(path).is_standard
         return not by_outsiders or not all(any(map(is_standard, world.names.name(path, key).outside)) for key in keys)
 

@@ -17,7 +17,7 @@ from aftershock.languages.common.resolve.binding import Binder
 from aftershock.languages.common.syntax.caveats import CERTAIN, RULED_OUT, Doubt, Fault, weakest
 from aftershock.languages.protocol import EXTERNAL
 from aftershock.model.change import Break
-from aftershock.model.facts import Do, How, Import
+from aftershock.model.facts import CallKind, Import, ops
 from aftershock.model.fitting import misfit
 from aftershock.model.graph import Dangling, FileGraph, Misfit, module_id
 
@@ -128,9 +128,9 @@ class NewUses:
             # Every module has some members, and a mock may put a built-in name there.
             if not named or name in semantics.globals or semantics.is_special(name):
                 return RULED_OUT
-            fails = path.endswith(semantics.strict_suffixes) or any(it.how & How.CALLEE for it in named)
+            fails = path.endswith(semantics.strict_suffixes) or any(it.how & CallKind.CALLEE for it in named)
             doubt = CERTAIN if fails else "it is meant to be undefined"
-            if all(it.how & How.GUARDED for it in named):
+            if all(it.how & CallKind.GUARDED for it in named):
                 doubt = "the code around it expects that"
             is_kept = not {it.chain for it in named}.isdisjoint(it.chain for it in self._spelled_before(use))
         if not module.endswith(semantics.strict_suffixes) and not self._after.caveats(module).lists_exports:
@@ -153,7 +153,7 @@ class NewUses:
             return f"the installed {entries[0].specifier} is meant, and not {module}"
         typed = self._world.semantics(path).strict_suffixes
         if path.endswith(typed) and not module.endswith(typed):
-            names = {op[1] for block in self._after.facts(path).blocks for op in block.ops if op[0] == Do.NAME}
+            names = {op.key for block in self._after.facts(path).blocks for op in block.ops if type(op) is ops.Name}
             return "it is a type that a comment declares" if names.isdisjoint(it.key for it in entries) else CERTAIN
         return CERTAIN
 

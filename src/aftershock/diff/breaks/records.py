@@ -9,7 +9,7 @@ from aftershock.diff.breaks.delta import Delta
 from aftershock.diff.breaks.uses import Spelled, Uses
 from aftershock.languages.common.syntax.caveats import CERTAIN, Fault, weakest
 from aftershock.model.change import Break
-from aftershock.model.facts import How
+from aftershock.model.facts import CallKind
 from aftershock.model.fitting import misfit
 from aftershock.model.graph import Definition
 
@@ -47,6 +47,6 @@ def _unfit(side: Uses, caller: str, record: str) -> Iterator[tuple[Spelled, str]
     (path, _), (home, name) = side.world.split(caller), side.world.split(record)
     signature = side.caveats(home).records.get(name)
     for use in (use for uses in side.spelled(caller).values() for use in uses) if signature else ():
-        is_plain = use.call and not use.how & How.SPREAD and side.meaning(path, use.chain).definitions == (record,)
+        is_plain = use.call and not use.how & CallKind.SPREAD and side.meaning(path, use.chain).definitions == (record,)
         if signature and use.call and is_plain and (reason := misfit(signature, *use.call)):
             yield use, reason

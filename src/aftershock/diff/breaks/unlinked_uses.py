@@ -20,7 +20,7 @@ from aftershock.languages.common.resolve.binding import Sealed
 from aftershock.languages.common.syntax.caveats import Fault, weakest
 from aftershock.languages.protocol import EXTERNAL, Modular
 from aftershock.model.change import Break
-from aftershock.model.facts import Do
+from aftershock.model.facts import ops
 from aftershock.model.graph import Basis, module_id
 
 
@@ -63,7 +63,7 @@ def through_strings(delta: Delta) -> Iterator[Break]:
         if path not in delta.base.linked.records or delta.head.world.is_test(path):
             continue
         for block in delta.after.facts(path).blocks:
-            for chain, line in ((tuple(op[1]), op[2]) for op in block.ops if op[0] == Do.NAMED):
+            for chain, line in ((op.ref, op.line) for op in block.ops if type(op) is ops.Named):
                 if delta.after.meaning(path, chain).missing:
                     for missing in meaning(delta.before.meaning(path, chain)):
                         yield from delta.loss(

@@ -16,7 +16,7 @@ from aftershock.languages.common.syntax.caveats import RULED_OUT, Doubt, Fault, 
 from aftershock.link.pointsto import values as v
 from aftershock.link.resolve.names import Found
 from aftershock.model.change import Break
-from aftershock.model.facts import How, Signature, Trait
+from aftershock.model.facts import CallKind, Signature, Trait
 from aftershock.model.fitting import misfit
 from aftershock.model.graph import Basis, Dangling, Definition, Edge, FileGraph
 
@@ -121,7 +121,7 @@ class UnsureUses:
         is_override = any(each.chain[0] == SUPER for each in self._before.spelled(gone.id).get(name, ()))
         return (
             RULED_OUT
-            if is_override or use.how & How.GUARDED
+            if is_override or use.how & CallKind.GUARDED
             else f"{holder.name} inherits it from code that is not read"
         )
 
@@ -186,7 +186,7 @@ class UnsureUses:
         first = [
             chain for chain, uses in calls.items() if any(use.line == edge.line for use in uses) and means_target(chain)
         ]
-        return [use for use in calls[first[0]] if not use.how & How.SPREAD] if len(first) == 1 else []
+        return [use for use in calls[first[0]] if not use.how & CallKind.SPREAD] if len(first) == 1 else []
 
     def _about_call(self, edge: Edge, target: Definition, signature: Signature) -> str:
         world = self._after.world

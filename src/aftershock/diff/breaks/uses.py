@@ -11,7 +11,7 @@ from aftershock.index.side import Side
 from aftershock.languages.common.syntax.caveats import Caveats
 from aftershock.languages.protocol import ORPHAN
 from aftershock.link.resolve.names import NOT_FOUND, Found, Missing
-from aftershock.model.facts import FIRST_REGISTER, MODULE, Block, Do, Facts, How, Import, Ref
+from aftershock.model.facts import FIRST_REGISTER, MODULE, Block, CallKind, Facts, Import, Ref, ops
 from aftershock.model.graph import Dangling, FileGraph
 from aftershock.model.tree import MAX_SOURCE_BYTES
 
@@ -55,10 +55,10 @@ class Uses:
     def _guarded(self, path: str) -> Iterator[Dangling]:
         default = self.world.semantics(path).default_export
         for block in self.facts(path).blocks:
-            if any(op[0] == Do.MEMBER and op[4] & How.GUARDED for op in block.ops):
+            if any(type(op) is ops.Member and op.flags & CallKind.GUARDED for op in block.ops):
                 for use in _spelled_in(block):
                     name = use.chain[-1]
-                    if use.how & How.GUARDED and use.chain[1:] and name.isidentifier() and name != default:
+                    if use.how & CallKind.GUARDED and use.chain[1:] and name.isidentifier() and name != default:
                         missing = (it for it in self.meaning(path, use.chain).missing if it[1:] == (name, ""))
                         yield from (Dangling(f"{path}::{block.owner}", it[0], name, use.line) for it in missing)
 
@@ -118,7 +118,7 @@ class Uses:
                 found[use.chain[-1]].append(use)
         shape = self.facts(path).outline.shapes.get(owner) if path in self.world.records else None
         for base in filter(None, shape.bases if shape else ()):
-            found[base[-1]].append(Spelled(base, 0, How.CALLEE))
+            found[base[-1]].append(Spelled(base, 0, CallKind.CALLEE))
         return found
 
 
@@ -135,18 +135,22 @@ def _spelled_in(block: Block) -> Iterator[Spelled]:
     chains: list[Ref] = [(OTHER,)] * FIRST_REGISTER
     for op in block.ops:
         chain: Ref = (OTHER,)
-        if op[0] == Do.NAME:
-            yield Spelled(chain := (op[1],), op[2], op[3])
-        elif op[0] == Do.MEMBER:
-            chain = (*(chains[op[1]] if len(chains[op[1]]) < _LONGEST else chain), op[2])
-            if not op[4] & How.IMPLICIT:
-                yield Spelled(chain, op[3], op[4])
-        elif op[0] == Do.CALL:
-            chain = (*chains[op[1]][-_LONGEST:], RESULT)
-            if not op[5] & (How.IMPLICIT | How.DECORATES):
-                yield Spelled(chains[op[1]], op[4], op[5] | How.CALLEE, (len(op[2]) - len(op[3]), tuple(op[3])))
-        elif op[0] in (Do.SELF, Do.SUPER):
-            chain = (SELF if op[0] == Do.SELF else SUPER,)
-        elif op[0] == Do.PARAMETER:
-            chain = (f"{LOCAL} {op[1]}",)
+        match op:
+            case ops.Name():
+                yield Spelled(chain := (op.key,), op.line, op.flags)
+            case ops.Member():
+                chain = (*(chains[op.holder] if len(chains[op.holder]) < _LONGEST else chain), op.name)
+                if not op.flags & CallKind.IMPLICIT:
+                    yield Spelled(chain, op.line, op.flags)
+            case ops.Call():
+                chain = (*chains[op.callee][-_LONGEST:], RESULT)
+                if not op.flags & (CallKind.IMPLICIT | CallKind.DECORATES):
+                    passed = len(op.arguments) - len(op.keywords), op.keywords
+                    yield Spelled(chains[op.callee], op.line, op.flags | CallKind.CALLEE, passed)
+            case ops.Receiver():
+                chain = (SELF,)
+            case ops.Super():
+                chain = (SUPER,)
+            case ops.Parameter():
+                chain = (f"{LOCAL} {op.name}",)
         chains.append(chain)

@@ -8,10 +8,10 @@ from aftershock.link.pointsto.values import NO_VALUES, Values
 from aftershock.link.resolve.containers import Contents
 from aftershock.link.resolve.members import Lookup
 from aftershock.link.resolve.names import Found
-from aftershock.model.facts import How, Ref, Take, Trait
+from aftershock.model.facts import Access, CallKind, Ref, Trait
 
-_NAMES_NO_METHOD = How.CALLEE | How.IMPLICIT | How.TESTED
-_IMPLICIT = How.IMPLICIT
+_NAMES_NO_METHOD = CallKind.CALLEE | CallKind.IMPLICIT | CallKind.TESTED
+_IMPLICIT = CallKind.IMPLICIT
 
 
 def name(context: Context, found: Found, line: int) -> Values:
@@ -35,7 +35,7 @@ def _through(context: Context, holder: Found, names: Ref, line: int) -> Values:
     context.depth += 1
     values = name(context, holder, line)
     for step in names:
-        values = member(context, values, NO_VALUES, step, line, How.GUARDED)[0]
+        values = member(context, values, NO_VALUES, step, line, CallKind.GUARDED)[0]
     context.depth -= 1
     return values
 
@@ -69,14 +69,14 @@ def member(
         certain = certain - lookup.properties | typed if certain else typed
     if lookup.fallbacks:
         values |= calls.call(context, lookup.fallbacks, NO_VALUES, lookup, calls.Call((), line, receiver=holders))[0]
-    if lookup.missing and not flowed and not how & How.GUARDED:
+    if lookup.missing and not flowed and not how & CallKind.GUARDED:
         context.findings.append((tasks.MISSING, line, context.step, lookup.missing))
     if (
         v.UNKNOWN in holders
         or lookup.is_crowded
         or (not lookup.is_known and _needs_guess(context, holders, lookup, title, flowed))
     ):
-        context.findings.append((tasks.GUESS, line, context.step, (title, bool(how & How.CALLEE))))
+        context.findings.append((tasks.GUESS, line, context.step, (title, bool(how & CallKind.CALLEE))))
     return values, certain, lookup
 
 
@@ -105,7 +105,7 @@ def _flowed(context: Context, holders: Values, lookup: Lookup, title: str, line:
         parts.append(_through(context, holder, names, line))
     if lookup.spreads and (sources := context.read(lookup.spreads)) and context.depth < 3:
         context.depth += 1
-        parts.append(member(context, sources, NO_VALUES, title, line, How.GUARDED)[0])
+        parts.append(member(context, sources, NO_VALUES, title, line, CallKind.GUARDED)[0])
         context.depth -= 1
     return v.union(parts)
 
@@ -144,7 +144,7 @@ def prefixed(context: Context, holders: Values, prefix: str, line: int) -> Value
         for title in context.names.export_names(holder[1:]) if is_module else context.members.names_of(holder):
             if title.startswith(prefix):
                 found, _, lookup = member(
-                    context, frozenset({holder}), NO_VALUES, title, line, How.GUARDED | How.CALLEE
+                    context, frozenset({holder}), NO_VALUES, title, line, CallKind.GUARDED | CallKind.CALLEE
                 )
                 values |= found
                 context.find(tasks.HOOK, lookup.methods - lookup.overrides, line)  # the flow to its call may be lost
@@ -174,12 +174,12 @@ def items(context: Context, holders: Values, take: int, line: int) -> Values:
 
 def _items_of_instances(context: Context, contents: Contents, take: int, line: int) -> Values:
     semantics, holders, site = context.unit.semantics, contents.instances, calls.Call((), line)
-    if take == Take.INDEX:
+    if take == Access.INDEX:
         return v.union(calls.call_method(context, holders, title, site) for title in semantics.index_methods[:1])
     if not semantics.iterate_methods:
         return NO_VALUES
     start, advance = semantics.iterate_methods[:2]
-    if take == Take.ADVANCE:
+    if take == Access.ADVANCE:
         return calls.call_method(context, holders, advance, site)
     iterators = calls.call_method(context, holders, start, site)
     if not iterators:  # a method that merely has the name of an iterator's is not run
@@ -189,7 +189,7 @@ def _items_of_instances(context: Context, contents: Contents, take: int, line: i
 
 
 def store_item(context: Context, holders: Values, values: Values, line: int) -> None:
-    contents = context.contents(holders, Take.INDEX)
+    contents = context.contents(holders, Access.INDEX)
     if values and contents.cells:
         context.store(contents.cells, values)
     if instances := context.instances[holders]:

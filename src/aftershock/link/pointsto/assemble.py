@@ -18,7 +18,7 @@ from aftershock.link.resolve.hierarchy import NO_PARENTS
 from aftershock.link.resolve.members import Members
 from aftershock.link.wiring.registrations import Registration
 from aftershock.link.world import World
-from aftershock.model.facts import MODULE, Declaration, Do, How, Import, Trait
+from aftershock.model.facts import MODULE, CallKind, Declaration, Import, Trait, ops
 from aftershock.model.graph import (
     Basis,
     Dangling,
@@ -113,12 +113,12 @@ def _add_flow(members: Members, unit: Unit, file: FileGraph, record: Record) -> 
 
 
 def _count_calls(file: FileGraph, unit: Unit) -> None:
-    call, implicit, vague = Do.CALL, How.IMPLICIT, v.VAGUE
+    implicit, vague = CallKind.IMPLICIT, v.VAGUE
     resolved = [
-        not task.held[op[1]] <= vague
+        not task.held[op.callee] <= vague
         for task in unit.tasks
         for op in task.block.ops
-        if op[0] == call and not op[5] & implicit
+        if type(op) is ops.Call and not op.flags & implicit
     ]
     file.calls, file.resolved_calls = len(resolved), sum(resolved)
 
@@ -273,7 +273,7 @@ def _is_hook(members: Members, unit: Unit, holder: Definition, member: Definitio
 def _extends_outside(unit: Unit, method: Definition) -> bool:
     """Whether a method calls the one that it overrides, which shows that its base knows of it."""
     blocks = (block for block in unit.facts.blocks if block.function == method.name)
-    return any(op[0] == Do.MEMBER and op[2] == method.title for block in blocks for op in block.ops)
+    return any(type(op) is ops.Member and op.name == method.title for block in blocks for op in block.ops)
 
 
 def _add_inheritance(members: Members, unit: Unit, file: FileGraph) -> None:

@@ -12,10 +12,10 @@ from aftershock.link.pointsto.values import NO_VALUES, Values
 from aftershock.link.resolve.members import NO_LOOKUP, Lookup
 from aftershock.link.resolve.plans import OPEN_RECEIVER, Extras
 from aftershock.link.resolve.signatures import Callee
-from aftershock.model.facts import WHOLE, How
+from aftershock.model.facts import WHOLE, CallKind
 
 _MAX_DEPTH = 4  # an outside function may call what it is given, and so on without end
-_IMPLICIT = How.IMPLICIT
+_IMPLICIT = CallKind.IMPLICIT
 
 
 class Call(Struct, gc=False):
@@ -23,7 +23,7 @@ class Call(Struct, gc=False):
     line: int
     keywords: tuple[str, ...] = ()
     """The names of the last arguments."""
-    how: int = How.IMPLICIT
+    how: int = CallKind.IMPLICIT
     receiver: Values = NO_VALUES
 
 

@@ -12,7 +12,7 @@ from aftershock.link.pointsto import values as v
 from aftershock.link.pointsto.context import Context
 from aftershock.link.pointsto.values import NO_VALUES, Values
 from aftershock.link.resolve.members import NO_LOOKUP
-from aftershock.model.facts import MODULE, How, Take
+from aftershock.model.facts import MODULE, Access, CallKind
 from aftershock.model.graph import EVALUATES, LOADS, RUNS_UNSEEN
 
 
@@ -24,7 +24,9 @@ def outside_call(context: Context, dotted: str, site: "calls.Call") -> Values:
         instances = context.instances[arguments[0]]
         for name in semantics.protocol_functions[dotted] if instances else ():
             # A test that asks for a `repr` is a test of it.
-            how = How.SPREAD if context.unit.is_test and name in semantics.incidental_methods else How.IMPLICIT
+            how = (
+                CallKind.SPREAD if context.unit.is_test and name in semantics.incidental_methods else CallKind.IMPLICIT
+            )
             holders = instances | arguments[0] & v.ONLY_OPEN
             result |= calls.call_method(context, holders, name, calls.Call((), site.line, (), how))
     if effect is Effect.PLAIN:
@@ -32,7 +34,7 @@ def outside_call(context: Context, dotted: str, site: "calls.Call") -> Values:
     if effect is not None:
         return result | _apply(context, effect, arguments[0] if arguments else NO_VALUES, arguments[1:], site)
     last = dotted.rpartition(".")[2]
-    if site.how & How.NEW or last[:1].isupper() or last in semantics.constructors:
+    if site.how & CallKind.NEW or last[:1].isupper() or last in semantics.constructors:
         if not context.unit.is_test and not last.endswith(("Error", "Exception", "Warning")):
             for values in arguments:
                 escape(context, values, site.line)
@@ -111,7 +113,7 @@ def function_call(context: Context, functions: Values, sure: Values, way: str, s
     passed = site.arguments[1:]
     if way == "bind":
         return _partial(context, functions, passed, site)
-    inner = calls.Call(passed if way == "call" else (), site.line, (), How.SPREAD)
+    inner = calls.Call(passed if way == "call" else (), site.line, (), CallKind.SPREAD)
     return calls.call(context, functions, sure, NO_LOOKUP, inner)[0]
 
 
@@ -127,7 +129,7 @@ def _apply(
     line = site.line
 
     def items(*sources: Values) -> Values:
-        return access.items(context, v.union(sources), Take.ITERATE, line)
+        return access.items(context, v.union(sources), Access.ITERATE, line)
 
     if effect is Effect.SAME:
         return subject
@@ -155,7 +157,7 @@ def _apply(
     if effect is Effect.ANY_ARGUMENT:
         return subject.union(*others)
     if effect is Effect.TAKE:
-        return access.items(context, subject, Take.ADVANCE, line).union(*(others[1:] if is_method else others))
+        return access.items(context, subject, Access.ADVANCE, line).union(*(others[1:] if is_method else others))
     if effect is Effect.PUT:
         access.store_item(context, subject, others[-1] if others else NO_VALUES, line)
         return items(subject).union(*others[-1:])
@@ -195,7 +197,7 @@ def _partial(context: Context, functions: Values, given: Sequence[Values], site:
         return functions
     # The arguments flow now; the call is made by whoever holds the result.
     found = len(context.findings)
-    calls.call(context, functions, NO_VALUES, NO_LOOKUP, calls.Call(given, site.line, site.keywords, How.SPREAD))
+    calls.call(context, functions, NO_VALUES, NO_LOOKUP, calls.Call(given, site.line, site.keywords, CallKind.SPREAD))
     del context.findings[found:]
     if len(given) == len(site.keywords):
         return functions

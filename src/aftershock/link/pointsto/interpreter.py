@@ -13,27 +13,13 @@ from aftershock.link.pointsto.values import NO_VALUES, Values
 from aftershock.link.resolve.members import NO_LOOKUP
 from aftershock.link.resolve.plans import ON_SELF
 from aftershock.link.wiring import conventions
-from aftershock.model.facts import FIRST_REGISTER, OUTSIDE, UNKNOWN, Do, How, Op
+from aftershock.model.facts import FIRST_REGISTER, OUTSIDE, UNKNOWN, Block, CallKind, ops
+from aftershock.model.facts.ops import Op
 
-_NAME, _MEMBER, _CALL = Do.NAME, Do.MEMBER, Do.CALL
 _FUNCTIONS: Final = v.FUNCTION + v.BOUND + v.PARTIAL + v.DECORATED + v.RETURNING
 _MOST_LOOKALIKE_METHODS: Final = 24
 """A larger class seldom stands in for another, and Django's models alone would add 80,000 edges."""
 _NAMING: Final = (tasks.NAMES, tasks.NAMES_BY_FLOW, tasks.NAMES_OVERRIDE, tasks.MAY_NAME_OVERRIDE)
-_OPERANDS: Final = {
-    Do.MEMBER: (1,),
-    Do.ITEM: (1,),
-    Do.TYPED: (2,),
-    Do.STORE_NAME: (2,),
-    Do.STORE_MEMBER: (1, 3),
-    Do.STORE_ITEM: (1, 2),
-    Do.RETURN: (1,),
-    Do.YIELD: (1,),
-    Do.PREFIXED: (1,),
-    Do.SPREAD: (1, 2),
-    Do.PUBLISH: (3,),
-}
-"""Where each operation has its registers, but for those that take a list of them."""
 
 
 def evaluate(context: Context, task: Task) -> None:
@@ -55,32 +41,29 @@ def revise(context: Context, task: Task, woken: Iterable[int]) -> None:
 
 
 def _due(task: Task, is_due: bytearray) -> Iterator[tuple[int, Op]]:
-    ops, held, sure = task.block.ops, task.held, task.sure
+    steps, held, sure = task.block.ops, task.held, task.sure
     step = 0
     while (step := is_due.find(1, step + 1)) > 0:
         values, certain = held[step], sure[step]
-        yield step, ops[step - FIRST_REGISTER]
+        yield step, steps[step - FIRST_REGISTER]
         if held[step] != values or sure[step] != certain:
             if task.users is None:
-                task.users = _users(ops)
+                task.users = _users(task.block)
             for user in task.users.get(step, ()):
                 is_due[user] = True
 
 
-def _users(ops: list[Op]) -> dict[int, list[int]]:
+def _users(block: Block) -> dict[int, list[int]]:
     users = defaultdict(list)
-    for step, op in enumerate(ops, FIRST_REGISTER):
-        code = op[0]
-        if code == _CALL:
-            users[op[1]].append(step)
-            if op[1] >= FIRST_REGISTER and (callee := ops[op[1] - FIRST_REGISTER])[0] == _MEMBER:
-                users[callee[1]].append(step)
-        if code == _CALL or code == Do.UNION or code == Do.COLLECTION:
-            for register in op[1 if code == Do.UNION else 2]:
-                users[register].append(step)
+    for step, op in enumerate(block.ops, FIRST_REGISTER):
+        if type(op) is ops.Call:
+            registers = [op.callee, *op.arguments]
+            if type(callee := block.op(op.callee)) is ops.Member:
+                registers.append(callee.holder)
         else:
-            for position in _OPERANDS.get(code, ()):
-                users[op[position]].append(step)
+            registers = [getattr(op, "holder", 0), getattr(op, "value", 0), *getattr(op, "values", ())]
+        for register in registers:
+            users[register].append(step)
     return users
 
 
@@ -89,30 +72,29 @@ def _run(context: Context, task: Task, due: Iterable[tuple[int, Op]]) -> None:
     unit, held, sure, lookups = task.unit, task.held, task.sure, task.lookups
     for step, op in due:
         context.step = step
-        code = op[0]
-        if code == _MEMBER:
-            _, holder, title, line, how = op
+        if type(op) is ops.Member:
+            holder, title, line, how = op.holder, op.name, op.line, op.flags
             held[step], sure[step], lookups[step] = access.member(context, held[holder], sure[holder], title, line, how)
-            if how & How.INSPECTED and unit.is_test:
+            if how & CallKind.INSPECTED and unit.is_test:
                 _only_inspect(context, held[step])
             if unit.is_test and (groups := context.groups[held[holder]]):
                 conventions.open_groups(context, groups, tasks.INCIDENTAL, line)
-        elif code == _CALL:
+        elif type(op) is ops.Call:
             held[step], sure[step] = _call(context, task, op)
-        elif code == _NAME:
-            _, key, line, how = op
+        elif type(op) is ops.Name:
+            key, line, how = op.key, op.line, op.flags
             found = unit.names.get(key)
             if found is None:
                 found = unit.names[key] = context.names.name(unit.path, key)
             held[step], sure[step] = access.name(context, found, line), found.values
-            if how & How.INSPECTED and unit.is_test:
+            if how & CallKind.INSPECTED and unit.is_test:
                 _only_inspect(context, held[step])
-            if found.missing and not how & How.GUARDED:
+            if found.missing and not how & CallKind.GUARDED:
                 context.find(tasks.MISSING, found.missing, line)
-        elif yields := steps.EXPRESSIONS.get(code):
+        elif yields := steps.EXPRESSIONS.get(type(op)):
             held[step], sure[step] = yields(context, op, held, sure)
         else:
-            steps.STATEMENTS[code](context, op, held, sure)
+            steps.STATEMENTS[type(op)](context, op, held, sure)
 
 
 def _may_stand_in(context: Context, made: Values, line: int) -> None:
@@ -133,13 +115,14 @@ def _only_inspect(context: Context, values: Values) -> None:
             findings[position] = tasks.INSPECTS, line, step, targets
 
 
-def _call(context: Context, task: Task, op: Op) -> tuple[Values, Values]:
-    _, callee, registers, keywords, line, how = op
+def _call(context: Context, task: Task, op: ops.Call) -> tuple[Values, Values]:
+    callee, registers, keywords, line, how = op.callee, op.arguments, op.keywords, op.line, op.flags
     held, via = task.held, task.lookups[callee]
     callees, sure = held[callee], task.sure[callee]
-    title = task.block.ops[callee - FIRST_REGISTER][2] if via is not NO_LOOKUP else ""
+    member = task.block.ops[callee - FIRST_REGISTER] if via is not NO_LOOKUP else None
+    title, holder = (member.name, member.holder) if type(member) is ops.Member else ("", 0)
     way = task.unit.semantics.function_methods.get(title)
-    if callees == v.ONLY_EXTERNAL and not via.collections and not way and not how & How.NEW:
+    if callees == v.ONLY_EXTERNAL and not via.collections and not way and not how & CallKind.NEW:
         result = _call_outside(context, task, registers, line)
         return result, result if v.EXTERNAL in sure and v.OPEN not in result else NO_VALUES
     if not callees:
@@ -155,13 +138,12 @@ def _call(context: Context, task: Task, op: Op) -> tuple[Values, Values]:
             elif task.unit.is_test and (made := context.made[task.sure[register]]):
                 _may_stand_in(context, made, line)
     arguments = [*map(held.__getitem__, registers)]
-    if how & How.DECORATES:
+    if how & CallKind.DECORATES:
         arguments = [frozenset(v.DECORATED + x if x[0] == v.FUNCTION else x for x in values) for values in arguments]
     site = calls.Call(arguments, line, tuple(keywords), how)
     if via is NO_LOOKUP:
         return calls.call(context, callees, sure, via, site)
-    holder = task.block.ops[callee - FIRST_REGISTER][1]
-    if via.overrides and task.block.ops[holder - FIRST_REGISTER][0] == Do.SELF:
+    if via.overrides and type(task.block.op(holder)) is ops.Receiver:
         site.how |= ON_SELF
     holders = site.receiver = held[holder]
     if via.collections:

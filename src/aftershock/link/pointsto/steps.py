@@ -4,7 +4,7 @@ Each takes the values of the block's registers, and the part of them that is cer
 """
 
 from collections.abc import Callable, Iterable
-from typing import Final
+from typing import Any, Final
 
 from aftershock.link.incremental import tasks
 from aftershock.link.pointsto import access, calls, effects
@@ -13,27 +13,26 @@ from aftershock.link.pointsto.context import Context
 from aftershock.link.pointsto.values import NO_VALUES, Values
 from aftershock.link.resolve.signatures import parameter_cell, rest_site
 from aftershock.link.wiring import conventions
-from aftershock.model.facts import FIRST_REGISTER, Do, Form, Op, Passing, Take, Trait
+from aftershock.model.facts import Access, Form, Passing, Trait, ops
 
 Registers = list[Values]
 Result = tuple[Values, Values]
 
-_LINE_AT: Final = {Do.NAME: 2, Do.MEMBER: 3, Do.CALL: 4}
 
-
-def _receiver(context: Context, op: Op, held: Registers, sure: Registers) -> Result:
-    receiver = f"{v.SUBCLASS if op[2] else v.SUBINSTANCE}{context.unit.path}::{op[1]}"
-    values = context.members.alone[receiver if op[0] == Do.SELF else v.SUPER + receiver]
+def _receiver(context: Context, op: ops.Receiver | ops.Super, held: Registers, sure: Registers) -> Result:
+    receiver = f"{v.SUBCLASS if op.is_static else v.SUBINSTANCE}{context.unit.path}::{op.shape}"
+    values = context.members.alone[receiver if type(op) is ops.Receiver else v.SUPER + receiver]
     return values, values
 
 
-def _literal(context: Context, op: Op, held: Registers, sure: Registers) -> Result:
-    values = frozenset({f"{v.FUNCTION if op[0] == Do.FUNCTION else v.OBJECT}{context.unit.path}::{op[1]}"})
+def _literal(context: Context, op: ops.Function | ops.Object, held: Registers, sure: Registers) -> Result:
+    kind, name = (v.FUNCTION, op.key) if isinstance(op, ops.Function) else (v.OBJECT, op.site)
+    values = frozenset({f"{kind}{context.unit.path}::{name}"})
     return values, values
 
 
-def _parameter(context: Context, op: Op, held: Registers, sure: Registers) -> Result:
-    unit, key, name = context.unit, context.task.block.function, op[1]
+def _parameter(context: Context, op: ops.Parameter, held: Registers, sure: Registers) -> Result:
+    unit, key, name = context.unit, context.task.block.function, op.name
     for parameter in unit.facts.outline.signatures[key].parameters:
         if parameter.name == name:
             break
@@ -52,29 +51,29 @@ def _parameter(context: Context, op: Op, held: Registers, sure: Registers) -> Re
     if supplier and (fixture := context.callee(v.FUNCTION + supplier)):
         result = calls.result_of(context, fixture)
         is_generator = fixture.signature.traits & Trait.GENERATOR
-        values |= access.items(context, result, Take.ITERATE, 0) if is_generator else result
+        values |= access.items(context, result, Access.ITERATE, 0) if is_generator else result
         values -= v.ONLY_OPEN if result and v.OPEN not in result else NO_VALUES
     return values, typed.values if parameter.type else NO_VALUES
 
 
-def _union(context: Context, op: Op, held: Registers, sure: Registers) -> Result:
-    return v.union(map(held.__getitem__, op[1])), v.union(map(sure.__getitem__, op[1]))
+def _union(context: Context, op: ops.Union, held: Registers, sure: Registers) -> Result:
+    return v.union(map(held.__getitem__, op.values)), v.union(map(sure.__getitem__, op.values))
 
 
-def _item(context: Context, op: Op, held: Registers, sure: Registers) -> Result:
-    typed = [value[1:] for value in sure[op[1]] if value[0] == v.ITEMS_OF]
-    return access.items(context, held[op[1]], op[2], op[3]), frozenset(typed) if typed else NO_VALUES
+def _item(context: Context, op: ops.Item, held: Registers, sure: Registers) -> Result:
+    typed = [value[1:] for value in sure[op.holder] if value[0] == v.ITEMS_OF]
+    return access.items(context, held[op.holder], op.access, op.line), frozenset(typed) if typed else NO_VALUES
 
 
-def _collection(context: Context, op: Op, held: Registers, sure: Registers) -> Result:
-    if any(context.classes[sure[register]] for register in op[2]):
-        effects.hand_on(context, v.union(map(sure.__getitem__, op[2])), _line(context, op[2]))
-    return context.collection(op[1], v.union(map(held.__getitem__, op[2]))), NO_VALUES
+def _collection(context: Context, op: ops.Collection, held: Registers, sure: Registers) -> Result:
+    if any(context.classes[sure[register]] for register in op.values):
+        effects.hand_on(context, v.union(map(sure.__getitem__, op.values)), _line(context, op.values))
+    return context.collection(op.site, v.union(map(held.__getitem__, op.values))), NO_VALUES
 
 
-def _typed(context: Context, op: Op, held: Registers, sure: Registers) -> Result:
-    values, certain = held[op[2]], sure[op[2]]
-    typed = context.names.typed(context.unit.path, context.task.block.types[op[1]])
+def _typed(context: Context, op: ops.Typed, held: Registers, sure: Registers) -> Result:
+    values, certain = held[op.value], sure[op.value]
+    typed = context.names.typed(context.unit.path, context.task.block.types[op.type_index])
     if typed.passes:
         calls.expect(context, values, typed.passes)
     if not typed.flows:
@@ -86,64 +85,63 @@ def _typed(context: Context, op: Op, held: Registers, sure: Registers) -> Result
     return typed.values | values, typed.values | certain & values
 
 
-def _prefixed(context: Context, op: Op, held: Registers, sure: Registers) -> Result:
-    holders = held[op[1]]
-    if not op[2] and op[1] >= FIRST_REGISTER and context.task.block.ops[op[1] - FIRST_REGISTER][0] == Do.SELF:
+def _prefixed(context: Context, op: ops.Prefixed, held: Registers, sure: Registers) -> Result:
+    holders = held[op.holder]
+    if not op.prefix and type(context.task.block.op(op.holder)) is ops.Receiver:
         return access.public_methods(context, holders) | v.ONLY_UNKNOWN, NO_VALUES
-    if not op[2]:
-        effects.reflect(context, holders, op[3])
+    if not op.prefix:
+        effects.reflect(context, holders, op.line)
         return context.callables[holders] | v.ONLY_UNKNOWN, NO_VALUES  # as of a module that a dotted path led to
-    return access.prefixed(context, held[op[1]], op[2], op[3]), NO_VALUES
+    return access.prefixed(context, held[op.holder], op.prefix, op.line), NO_VALUES
 
 
-def _named(context: Context, op: Op, held: Registers, sure: Registers) -> Result:
-    return conventions.named(context, tuple(op[1]), op[2]), NO_VALUES
+def _named(context: Context, op: ops.Named, held: Registers, sure: Registers) -> Result:
+    return conventions.named(context, tuple(op.ref), op.line), NO_VALUES
 
 
-def _store_name(context: Context, op: Op, held: Registers, sure: Registers) -> None:
-    values, block = held[op[2]], context.task.block
-    signature = context.unit.facts.outline.signatures.get(op[1])
-    if signature and signature.traits & Trait.DECORATED and op[1] == block.owner and not block.function:
+def _store_name(context: Context, op: ops.StoreName, held: Registers, sure: Registers) -> None:
+    values, block = held[op.value], context.task.block
+    signature = context.unit.facts.outline.signatures.get(op.key)
+    if signature and signature.traits & Trait.DECORATED and op.key == block.owner and not block.function:
         # Callers are linked to the function itself, so its wrappers add nothing; an object made of it does.
         values = context.instances[values]
     elif (
-        "." in op[1]
+        "." in op.key
         and not block.function
-        and context.members.view(f"{context.unit.path}::{op[1].rpartition('.')[0]}").opaque
+        and context.members.view(f"{context.unit.path}::{op.key.rpartition('.')[0]}").opaque
     ):
-        _hand_to_base(context, op[2], held)
-    elif context.classes[sure[op[2]]]:
-        effects.hand_on(context, sure[op[2]], _line(context, [op[2]]))
+        _hand_to_base(context, op.value, held)
+    elif context.classes[sure[op.value]]:
+        effects.hand_on(context, sure[op.value], _line(context, [op.value]))
     if values:
-        context.put(f"{v.VARIABLE_CELL}{context.unit.path}::{op[1]}", context.unnamed[values])
+        context.put(f"{v.VARIABLE_CELL}{context.unit.path}::{op.key}", context.unnamed[values])
 
 
 def _hand_to_base(context: Context, register: int, held: Registers) -> None:
     """An outside base may read a class variable, and use the classes and objects in it: `filters = [Search]`."""
-    registers = [register]
-    if register >= FIRST_REGISTER and (op := context.task.block.ops[register - FIRST_REGISTER])[0] == Do.COLLECTION:
-        registers = op[2]
+    op = context.task.block.op(register)
+    registers = op.values if type(op) is ops.Collection else (register,)
     if ours := v.union(context.classes[held[each]] | context.made[held[each]] for each in registers):
         effects.escape(context, ours, _line(context, registers))
 
 
 def _line(context: Context, registers: Iterable[int]) -> int:
     """Where the first name or call among some registers is written, for the steps that have no line of their own."""
-    ops = [context.task.block.ops[register - FIRST_REGISTER] for register in registers if register >= FIRST_REGISTER]
-    return min((op[_LINE_AT[op[0]]] for op in ops if op[0] in _LINE_AT), default=1)
+    steps = map(context.task.block.op, registers)
+    return min((op.line for op in steps if isinstance(op, ops.Name | ops.Member | ops.Call)), default=1)
 
 
-def _store_member(context: Context, op: Op, held: Registers, sure: Registers) -> None:
-    effects.hand_on(context, sure[op[3]], op[4])
-    access.store_member(context, held[op[1]], sure[op[1]], op[2], held[op[3]], op[4])
+def _store_member(context: Context, op: ops.StoreMember, held: Registers, sure: Registers) -> None:
+    effects.hand_on(context, sure[op.value], op.line)
+    access.store_member(context, held[op.holder], sure[op.holder], op.name, held[op.value], op.line)
 
 
-def _store_item(context: Context, op: Op, held: Registers, sure: Registers) -> None:
-    access.store_item(context, held[op[1]], held[op[2]], op[3])
+def _store_item(context: Context, op: ops.StoreItem, held: Registers, sure: Registers) -> None:
+    access.store_item(context, held[op.holder], held[op.value], op.line)
 
 
-def _return(context: Context, op: Op, held: Registers, sure: Registers) -> None:
-    path, values = context.unit.path, held[op[1]]
+def _return(context: Context, op: ops.Return, held: Registers, sure: Registers) -> None:
+    path, values = context.unit.path, held[op.value]
     callee = context.callee(f"{v.FUNCTION}{path}::{context.task.block.function}") if values else None
     if callee and callee.result:
         context.put(callee.result, context.unnamed[values])
@@ -151,52 +149,52 @@ def _return(context: Context, op: Op, held: Registers, sure: Registers) -> None:
             calls.expect(context, values, passes)
 
 
-def _yield(context: Context, op: Op, held: Registers, sure: Registers) -> None:
-    context.store(f"{v.ITEM_CELL}{context.unit.path}::{context.task.block.function}", held[op[1]])
+def _yield(context: Context, op: ops.Yield, held: Registers, sure: Registers) -> None:
+    context.store(f"{v.ITEM_CELL}{context.unit.path}::{context.task.block.function}", held[op.value])
 
 
-def _mention(context: Context, op: Op, held: Registers, sure: Registers) -> None:
-    found = context.names.ref(context.unit.path, tuple(op[1]))
+def _mention(context: Context, op: ops.Mention, held: Registers, sure: Registers) -> None:
+    found = context.names.ref(context.unit.path, tuple(op.ref))
     if found.missing:
-        context.find(tasks.MISSING, found.missing, op[2])
+        context.find(tasks.MISSING, found.missing, op.line)
     if found.denotes and any(type.form == Form.INJECTED for _, type in found.denotes):
-        context.find(tasks.NAMES, found.definitions, op[2])
+        context.find(tasks.NAMES, found.definitions, op.line)
 
 
-def _spread(context: Context, op: Op, held: Registers, sure: Registers) -> None:
-    for holder in v.only(v.OBJECT + v.FUNCTION, held[op[1]]):
-        context.write(v.SPREAD_CELL + holder[1:], held[op[2]] - {holder})
+def _spread(context: Context, op: ops.Spread, held: Registers, sure: Registers) -> None:
+    for holder in v.only(v.OBJECT + v.FUNCTION, held[op.holder]):
+        context.write(v.SPREAD_CELL + holder[1:], held[op.value] - {holder})
 
 
-def _publish(context: Context, op: Op, held: Registers, sure: Registers) -> None:
-    conventions.publish(context, op[1], op[2], held[op[3]])
+def _publish(context: Context, op: ops.Publish, held: Registers, sure: Registers) -> None:
+    conventions.publish(context, op.topic, op.pattern, held[op.value])
 
 
-def _request(context: Context, op: Op, held: Registers, sure: Registers) -> None:
-    conventions.request(context, op[1], op[2], op[3])
+def _request(context: Context, op: ops.Request, held: Registers, sure: Registers) -> None:
+    conventions.request(context, op.topic, op.address, op.line)
 
 
-EXPRESSIONS: Final[dict[int, Callable[[Context, Op, Registers, Registers], Result]]] = {
-    Do.SELF: _receiver,
-    Do.SUPER: _receiver,
-    Do.FUNCTION: _literal,
-    Do.OBJECT: _literal,
-    Do.PARAMETER: _parameter,
-    Do.UNION: _union,
-    Do.ITEM: _item,
-    Do.COLLECTION: _collection,
-    Do.TYPED: _typed,
-    Do.PREFIXED: _prefixed,
-    Do.NAMED: _named,
+EXPRESSIONS: Final[dict[type, Callable[[Context, Any, Registers, Registers], Result]]] = {
+    ops.Receiver: _receiver,
+    ops.Super: _receiver,
+    ops.Function: _literal,
+    ops.Object: _literal,
+    ops.Parameter: _parameter,
+    ops.Union: _union,
+    ops.Item: _item,
+    ops.Collection: _collection,
+    ops.Typed: _typed,
+    ops.Prefixed: _prefixed,
+    ops.Named: _named,
 }
-STATEMENTS: Final[dict[int, Callable[[Context, Op, Registers, Registers], None]]] = {
-    Do.STORE_NAME: _store_name,
-    Do.STORE_MEMBER: _store_member,
-    Do.STORE_ITEM: _store_item,
-    Do.RETURN: _return,
-    Do.YIELD: _yield,
-    Do.MENTION: _mention,
-    Do.SPREAD: _spread,
-    Do.PUBLISH: _publish,
-    Do.REQUEST: _request,
+STATEMENTS: Final[dict[type, Callable[[Context, Any, Registers, Registers], None]]] = {
+    ops.StoreName: _store_name,
+    ops.StoreMember: _store_member,
+    ops.StoreItem: _store_item,
+    ops.Return: _return,
+    ops.Yield: _yield,
+    ops.Mention: _mention,
+    ops.Spread: _spread,
+    ops.Publish: _publish,
+    ops.Request: _request,
 }

@@ -3,10 +3,18 @@
 Strings, because sets of them are what the linker spends its time on, and because they can be stored as they are.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from operator import add, itemgetter
 from typing import Final
 
-Values = frozenset[str]
+Value = str
+Values = frozenset[Value]
+
+make: Final[Callable[[str, str], Value]] = add
+"""The value of a kind and a subject."""
+kind: Final[Callable[[Value], str]] = itemgetter(0)
+subject: Final[Callable[[Value], str]] = itemgetter(slice(1, None))
+"""What a value is of: mostly an id."""
 
 FUNCTION: Final = "F"  # + id
 BOUND: Final = "B"  # + id: a method that already has its receiver

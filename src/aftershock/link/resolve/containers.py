@@ -6,7 +6,7 @@ from aftershock.link.pointsto import values as v
 from aftershock.link.pointsto.cells import Place, place
 from aftershock.link.pointsto.values import NO_VALUES, Values
 from aftershock.link.resolve.members import Members
-from aftershock.model.facts import Take
+from aftershock.model.facts import Access
 
 
 class Contents(Struct, gc=False):
@@ -43,13 +43,13 @@ def contents(members: Members, holders: Values, take: int) -> Contents:
             if view.opaque and kind != v.SUPER:  # it may extend `dict` or `list`, and keep items as they do
                 cells.append(v.ITEM_CELL + view.lineage[-1])
                 values.add(v.OPEN)
-            for start in view.semantics.iterate_methods[:1] if take != Take.INDEX else ():
+            for start in view.semantics.iterate_methods[:1] if take != Access.INDEX else ():
                 lookup = members.lookups.ask(members.alone[holder], start)
                 if lookup.methods or lookup.is_outside:
                     iterables.append(holder)
         elif kind == v.CLASS or kind == v.SUBCLASS:
             # `Box[int]` is the class still; the items of an enumeration are its instances.
-            values |= {holder} if take == Take.INDEX else v.instances(members.alone[holder])
+            values |= {holder} if take == Access.INDEX else v.instances(members.alone[holder])
         else:
             values.add(holder if holder in v.VAGUE else v.OPEN)
     return Contents(

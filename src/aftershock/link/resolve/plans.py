@@ -19,11 +19,11 @@ from aftershock.link.pointsto.values import NO_VALUES, Values
 from aftershock.link.resolve.members import Members
 from aftershock.link.resolve.memo import Table
 from aftershock.link.resolve.signatures import Callee
-from aftershock.model.facts import Binds, How, Trait
+from aftershock.model.facts import Binds, CallKind, Trait
 from aftershock.model.fitting import misfit
 
 OPEN_RECEIVER: Final = 1 << 12
-"""Joins the bits of `How` where an operator's operand may be something else as well."""
+"""Joins the bits of `CallKind` where an operator's operand may be something else as well."""
 ON_SELF: Final = 1 << 13
 """Joins them where a class calls a method of its own, which each subclass that is used will get to."""
 LIKELY_OVERRIDES: Final = 16
@@ -72,7 +72,7 @@ def _cannot_take(callee: Callee, site: _Site) -> bool:
     """Of several functions that may flow to a call, one that it does not fit is not the one meant."""
     if (
         not callee.is_strict
-        or site.how & ~(How.NEW | How.CALLEE | How.GUARDED)
+        or site.how & ~(CallKind.NEW | CallKind.CALLEE | CallKind.GUARDED)
         or callee.signature.traits & Trait.DECORATED
     ):
         return False
@@ -153,7 +153,7 @@ class Planner:
             callee = self._members.callees.ask(value)
             if callee is None or (reason == tasks.CALLS_BACK and not alone and _cannot_take(callee, site)):
                 result = v.ONLY_OPEN if callee is None else NO_VALUES
-            elif site.how & How.NEW and kind == v.FUNCTION:
+            elif site.how & CallKind.NEW and kind == v.FUNCTION:
                 result = self._run(callee, reason, site, alone) | {v.INSTANCE + value[1:]}
             else:
                 result, certain = self._run(callee, reason, site, alone), callee.returns
@@ -161,7 +161,7 @@ class Planner:
             result = certain = self._construct(value, reason, site)
         elif value in v.VAGUE:
             result = frozenset({value})
-        elif value == v.EXTERNAL and not site.how & How.NEW:
+        elif value == v.EXTERNAL and not site.how & CallKind.NEW:
             result = certain = v.ONLY_EXTERNAL
         elif kind == v.EXTERNAL or kind == v.MODULE:
             self._extras.unplanned.append((value, reason == tasks.CALLS))
@@ -176,7 +176,9 @@ class Planner:
             return frozenset({body})
         if kind == v.PARTIAL:  # which parameters the arguments by position go to is lost
             named = site.arguments[len(site.arguments) - len(site.keywords) :]
-            self._call_one(body, tasks.CALLS_BACK, replace(site, arguments=named, how=site.how | How.SPREAD), False)
+            self._call_one(
+                body, tasks.CALLS_BACK, replace(site, arguments=named, how=site.how | CallKind.SPREAD), False
+            )
             return NO_VALUES
         if kind == v.DECORATED:
             # A wrapper gets no edge to what it wraps, or all that share a decorator would reach each other.
@@ -234,13 +236,13 @@ class Planner:
         return callee.returns
 
     def _use(self, callee: Callee, reason: Reason, site: _Site, alone: bool) -> None:
-        if site.how & How.DECORATES:
+        if site.how & CallKind.DECORATES:
             reason = tasks.DECORATES if reason == tasks.CALLS else tasks.DECORATES_BY_FLOW
-        elif site.how & How.IMPLICIT and reason != tasks.CALLS:
+        elif site.how & CallKind.IMPLICIT and reason != tasks.CALLS:
             # An operator is most often applied to built-in values, so one on an open receiver proves little.
             reason = tasks.INCIDENTAL if callee.is_incidental else tasks.HOOK if site.how & OPEN_RECEIVER else reason
         self._uses[reason].append(callee.definition)
-        if alone and reason == tasks.CALLS and callee.is_strict and not site.how & ~(How.NEW | How.CALLEE):
+        if alone and reason == tasks.CALLS and callee.is_strict and not site.how & ~(CallKind.NEW | CallKind.CALLEE):
             positional = len(site.arguments) - len(site.keywords) + callee.skipped
             signature = callee.signature
             if not signature.traits & (Trait.DECORATED | Trait.PROPERTY) and misfit(
@@ -251,15 +253,15 @@ class Planner:
     def _construct(self, value: str, reason: Reason, site: _Site) -> Values:
         view = self._members.view(value[1:])
         made = frozenset({(v.INSTANCE if value[0] == v.CLASS else v.SUBINSTANCE) + value[1:]})
-        self._uses[tasks.NAMES if site.how & How.DECORATES else reason].append(value[1:])
+        self._uses[tasks.NAMES if site.how & CallKind.DECORATES else reason].append(value[1:])
         # An outside base, or its metaclass, may take arguments that the constructor never sees.
-        inner = replace(site, how=site.how & ~How.NEW | (How.SPREAD if view.opaque else 0), is_discarded=True)
+        inner = replace(site, how=site.how & ~CallKind.NEW | (CallKind.SPREAD if view.opaque else 0), is_discarded=True)
         initialised = False
         for name in view.semantics.constructors:
             if self._members.lookups.ask(made, name).methods:
                 initialised = self._call_method(made, name, reason, inner)
         for name in view.semantics.after_construction:
-            self._call_method(made, name, reason, _Site((), (), How.IMPLICIT, None, True, site.depth))
+            self._call_method(made, name, reason, _Site((), (), CallKind.IMPLICIT, None, True, site.depth))
         if not initialised and site.arguments:
             self._fill_fields(value[1:], made, site)
         return made

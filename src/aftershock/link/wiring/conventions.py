@@ -18,7 +18,7 @@ from aftershock.link.pointsto.values import Values
 from aftershock.link.wiring import clues, patterns, registrations, routes
 from aftershock.link.wiring.patterns import Segments
 from aftershock.link.wiring.routes import Match, Route
-from aftershock.model.facts import ANY_REST, ANY_SEGMENT, MODULE, OWN_STEM, Do, Ref
+from aftershock.model.facts import ANY_REST, ANY_SEGMENT, MODULE, OWN_STEM, Ref, ops
 from aftershock.model.graph import RUNS_UNSEEN, request_name
 
 _FUNCTIONS: Final = v.FUNCTION + v.BOUND
@@ -131,7 +131,7 @@ def _make_receiver(context: Context, holder: str) -> None:
 
 
 def _first_line(context: Context) -> int:
-    return min((op[2] for op in context.task.block.ops if op[0] == Do.NAME), default=1)
+    return min((op.line for op in context.task.block.ops if type(op) is ops.Name), default=1)
 
 
 def _contents(context: Context, values: Values) -> set[str]:

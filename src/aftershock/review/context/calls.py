@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from aftershock.model.facts import FIRST_REGISTER, Do, Facts, How
+from aftershock.model.facts import CallKind, Facts, ops
 
 
 class Call(NamedTuple):
@@ -16,10 +16,8 @@ class Call(NamedTuple):
 def calls_in(facts: Facts, owner: str, names: Collection[str]) -> Iterator[Call]:
     for block in facts.blocks:
         for op in block.ops if block.owner == owner else ():
-            if op[0] != Do.CALL or op[1] < FIRST_REGISTER:
+            if type(op) is not ops.Call or (callee := block.op(op.callee)) is None:
                 continue
-            _, register, arguments, keywords, _, how = op
-            callee = block.ops[register - FIRST_REGISTER]
-            name = callee[1] if callee[0] == Do.NAME else callee[2] if callee[0] == Do.MEMBER else ""
+            name = callee.key if type(callee) is ops.Name else callee.name if type(callee) is ops.Member else ""
             if name.rpartition(".")[2] in names:
-                yield Call(len(arguments) - len(keywords), tuple(keywords), bool(how & How.SPREAD))
+                yield Call(len(op.arguments) - len(op.keywords), op.keywords, bool(op.flags & CallKind.SPREAD))

@@ -16,14 +16,14 @@ from aftershock.languages.protocol import EXTERNAL, Effect
 from aftershock.link.pointsto import values as v
 from aftershock.link.pointsto.values import NO_VALUES, Values
 from aftershock.link.resolve.names import Found
-from aftershock.model.facts import FIRST_REGISTER, MODULE, Binds, Block, Do, Facts, Form, How, Op, Ref, Type
+from aftershock.model.facts import FIRST_REGISTER, MODULE, Binds, Block, CallKind, Facts, Form, Ref, Type, ops
 from aftershock.model.graph import FileGraph, Graph
 from aftershock.model.system.surface import RESULT, Member, Take, Taken, Uses
 from aftershock.system.surfaces.offers import is_foreign
 
 _MOST_CALLS: Final = 3
 """In one dotted name. Each multiplies the names, and few annotations lead further."""
-_COUNTABLE: Final = How.NEW | How.CALLEE | How.GUARDED
+_COUNTABLE: Final = CallKind.NEW | CallKind.CALLEE | CallKind.GUARDED
 _STANDARD: Final = frozenset({"!"})
 """Beside the linker's values: something of the standard library that is not yet called."""
 
@@ -100,34 +100,37 @@ class _Reader:
         named: dict[int, tuple[int, int]] = {}
         """By register, the line and the `Taken` bits of each name or member that nothing further is asked of."""
         for register, op in enumerate(block.ops, FIRST_REGISTER):
-            code, values = op[0], v.ONLY_UNKNOWN
-            if code == Do.NAME or code == Do.MENTION:
-                values = self._named(self._path, (op[1],) if code == Do.NAME else tuple(op[1]))
+            values = v.ONLY_UNKNOWN
+            if isinstance(op, ops.Name | ops.Mention):
+                values = self._named(self._path, (op.key,) if isinstance(op, ops.Name) else op.ref)
                 if any(not dotted.endswith(RESULT) for dotted in _dotted(values)):
-                    named[register] = op[2], self._bits(op[3]) if code == Do.NAME else Taken.TYPE
-            elif code == Do.MEMBER or (code == Do.STORE_MEMBER and _code_of(block, op[1]) != Do.OBJECT):
-                line, how = (op[3], op[4]) if code == Do.MEMBER else (op[4], How.GUARDED)
-                values, is_new = self._member(held[op[1]], op[2], line, how)
-                is_own = _code_of(block, op[1]) in (Do.SELF, Do.SUPER)
+                    named[register] = op.line, self._bits(op.flags) if isinstance(op, ops.Name) else Taken.TYPE
+            elif type(op) is ops.Member or (
+                type(op) is ops.StoreMember and type(block.op(op.holder)) is not ops.Object
+            ):
+                how = op.flags if type(op) is ops.Member else CallKind.GUARDED
+                values, is_new = self._member(held[op.holder], op.name, op.line, how)
+                own = Taken.OWN if isinstance(block.op(op.holder), ops.Receiver | ops.Super) else 0
                 if is_new:
-                    named.pop(op[1], None)
-                    named[register] = line, self._bits(how) | self._doubt(held[op[1]]) | (Taken.OWN if is_own else 0)
-            elif code == Do.CALL:
-                values = self._call(held[op[1]], op, named.pop(op[1], (0, Taken.GUARDED))[1])
-            elif code == Do.SELF or code == Do.SUPER:
-                kind = v.SUPER if code == Do.SUPER else v.CLASS if op[2] else v.INSTANCE
-                values = frozenset({f"{kind}{self._path}::{op[1]}"})
-            elif code == Do.PARAMETER:
-                values = self._typed(self._path, annotations.get(op[1]))
-            elif code == Do.TYPED:
-                values = self._typed(self._path, block.types[op[1]])
-            elif code == Do.UNION:
-                values = v.union(held[each] for each in op[1])
-            elif code == Do.COLLECTION:
+                    named.pop(op.holder, None)
+                    named[register] = op.line, self._bits(how) | self._doubt(held[op.holder]) | own
+            elif type(op) is ops.Call:
+                values = self._call(held[op.callee], op, named.pop(op.callee, (0, Taken.GUARDED))[1])
+            elif isinstance(op, ops.Receiver | ops.Super):
+                kind = v.SUPER if type(op) is ops.Super else v.CLASS if op.is_static else v.INSTANCE
+                values = frozenset({f"{kind}{self._path}::{op.shape}"})
+            elif type(op) is ops.Parameter:
+                values = self._typed(self._path, annotations.get(op.name))
+            elif type(op) is ops.Typed:
+                values = self._typed(self._path, block.types[op.type_index])
+            elif type(op) is ops.Union:
+                values = v.union(held[each] for each in op.values)
+            elif type(op) is ops.Collection:
                 values = NO_VALUES
-            elif code == Do.ITEM or code == Do.STORE_ITEM:
+            elif isinstance(op, ops.Item | ops.StoreItem):
                 for name in (*self._semantics.index_methods, *self._semantics.iterate_methods):
-                    self._take(self._member(held[op[1]], name, op[3], How.IMPLICIT)[0], op[3], self._bits(How.IMPLICIT))
+                    methods = self._member(held[op.holder], name, op.line, CallKind.IMPLICIT)[0]
+                    self._take(methods, op.line, self._bits(CallKind.IMPLICIT))
             held.append(values)
         for register, (line, how) in named.items():
             self._take(held[register], line, how if self._is_strict else how | Taken.GUARDED)
@@ -155,15 +158,15 @@ class _Reader:
                 values.add(holder)
             else:
                 values.add(v.UNKNOWN)
-                if not how & How.IMPLICIT and (self._source, name, line) not in self._own:
-                    self._members[self._source].setdefault((name, Taken.CALLED if how & How.CALLEE else 0), line)
+                if not how & CallKind.IMPLICIT and (self._source, name, line) not in self._own:
+                    self._members[self._source].setdefault((name, Taken.CALLED if how & CallKind.CALLEE else 0), line)
         outside = {f"{v.EXTERNAL}{dotted}.{name}" for dotted in asked if is_foreign(self._side, self._path, dotted)}
         if outside and len(holders) == 1 and min(holders)[0] != v.MODULE:
             values.discard(v.UNKNOWN)
         return frozenset(values | outside), bool(outside)
 
-    def _call(self, callees: Values, op: Op, how: int) -> Values:
-        _, _, arguments, keywords, line, manner = op
+    def _call(self, callees: Values, op: ops.Call, how: int) -> Values:
+        arguments, keywords, line, manner = op.arguments, op.keywords, op.line, op.flags
         is_countable = self._is_strict and len(callees) == 1 and not manner & ~_COUNTABLE
         call = (len(arguments) - len(keywords), tuple(keywords)) if is_countable else None
         self._take(callees, line, how | Taken.CALLED, call)
@@ -241,13 +244,9 @@ class _Reader:
 
     @staticmethod
     def _bits(how: int) -> int:
-        if how & How.IMPLICIT:
+        if how & CallKind.IMPLICIT:
             return Taken.IMPLICIT | Taken.GUARDED
-        return Taken.GUARDED if how & (How.GUARDED | How.TESTED) else 0
-
-
-def _code_of(block: Block, register: int) -> int | None:
-    return block.ops[register - FIRST_REGISTER][0] if register >= FIRST_REGISTER else None
+        return Taken.GUARDED if how & (CallKind.GUARDED | CallKind.TESTED) else 0
 
 
 def _dotted(values: Values) -> list[str]:

@@ -1,23 +1,30 @@
 """Turns what a front end meets in a syntax tree into `Facts`.
 
-The front end walks its tree in source order and says what it sees. Scopes, qualified names, closures and
-registers are handled here, once for all languages.
+The front end walks its tree in source order and says what it sees, and the builder keeps track of where it is: in
+which scope (`scopes`), writing which block (`frames`). Methods that lower an expression return its register. A line
+is where a use is written; of equal uses in a block, the first is kept.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
+from typing import Any
 
-from aftershock.languages.common.lower.code import CodeBuilder
-from aftershock.languages.common.lower.scopes import Frame, Scope, ScopeKind, Variable
+from aftershock.languages.common.lower.frames import Frame, Variable
+from aftershock.languages.common.lower.scopes import Scope, ScopeKind, SymbolTable
 from aftershock.model.facts import (
+    FIRST_REGISTER,
     MODULE,
+    NOTHING,
+    OUTSIDE,
+    UNKNOWN,
     Binds,
+    CallKind,
     Declaration,
-    Do,
     Facts,
     Import,
     Kind,
     Note,
+    Outline,
     Parameter,
     Ref,
     Shape,
@@ -26,6 +33,7 @@ from aftershock.model.facts import (
     Symbol,
     Trait,
     Type,
+    ops,
 )
 
 Inside = AbstractContextManager[str, None]
@@ -34,19 +42,23 @@ Inside = AbstractContextManager[str, None]
 _BINDS = {"class": Binds.CLASS, "variable": Binds.VARIABLE}
 
 
-class FactsBuilder(CodeBuilder):
+class FactsBuilder:
     def __init__(self, file: Span, *, explicit_exports: bool = False) -> None:
-        super().__init__()
+        self.outline = Outline({}, {}, {}, {} if explicit_exports else None, [], None, {})
         self.declarations = {MODULE: Declaration(MODULE, MODULE, "module", "", 0, [file])}
+        self.guard = 0
+        """Set to `CallKind.GUARDED` while lowering code whose missing names are caught or tested for."""
         self._imports: list[Import] = []
+        self._symbols = SymbolTable(self.outline)
+        self._module = self._scope = Scope("module", None, "")
+        self._frame = Frame(MODULE, "", True)
+        self._frames = [self._frame]
         self._outer: list[tuple[Scope, Frame, int]] = []
-        if explicit_exports:
-            self.outline.exports = {}
 
     def finish(self, problem: str = "") -> Facts:
-        self._resolve_names()
+        self._symbols.resolve()
         for entry in self._imports:
-            entry.idle = entry.idle and entry.key not in self._used
+            entry.idle = entry.idle and entry.key not in self._symbols.used
         blocks = [frame.block for frame in self._frames if frame.ops]
         self._frame.close()
         return Facts(self.outline, list(self.declarations.values()), self._imports, blocks, problem)
@@ -60,7 +72,7 @@ class FactsBuilder(CodeBuilder):
     def level(self) -> ScopeKind:
         """The kind of the nearest scope that is not a mere block."""
         kind = self._scope.kind
-        return self._hoisted().kind if kind == "block" else kind
+        return self._scope.hoisted().kind if kind == "block" else kind
 
     # Definitions
 
@@ -99,7 +111,7 @@ class FactsBuilder(CodeBuilder):
         if scope.kind in ("class", "object"):
             if title not in scope.variables:
                 scope.variables[title] = Variable(name, None)
-            self._add_member(scope.prefix, title, symbol)
+            self._symbols.add_member(scope.prefix, title, symbol)
         elif bind:
             self._bind_name(title, symbol, span.start_line)
         return name
@@ -162,7 +174,7 @@ class FactsBuilder(CodeBuilder):
         directly inside `members` has that shape as its receiver; any other sees the one around it, unless
         it has its `own_receiver`.
         """
-        key = name or self._fresh(f"{self.owner}.<anonymous>")
+        key = name or self._symbols.fresh(f"{self.owner}.<anonymous>")
         known = self.outline.signatures.get(key)
         if known is not None and not (known.traits | traits) & (Trait.STUB | Trait.PROPERTY):
             traits |= Trait.DECORATED  # defined twice, so no one signature binds its callers
@@ -178,7 +190,7 @@ class FactsBuilder(CodeBuilder):
         self.guard = 0
         is_receiver = traits & Trait.TAKES_RECEIVER
         for parameter in parameters:
-            value = self.receiver() if is_receiver else frame.emit((Do.PARAMETER, parameter.name))
+            value = self.receiver() if is_receiver else frame.emit(ops.Parameter(parameter.name))
             self.set_local(parameter.name, value)
             is_receiver = 0
         return inside
@@ -189,11 +201,11 @@ class FactsBuilder(CodeBuilder):
 
     def store_decorated(self, name: str, value: int) -> None:
         """Say what the decorators of the function `name` made of it."""
-        self._frame.emit((Do.STORE_NAME, name, value))
+        self._frame.emit(ops.StoreName(name, value))
 
     def closure(self, key: str) -> int:
         """A function as a value, without an edge to it."""
-        return self._frame.emit((Do.FUNCTION, key))
+        return self._frame.emit(ops.Function(key))
 
     def add_traits(self, traits: int) -> None:
         """Say something of the function being lowered that only its body shows, such as that it yields."""
@@ -224,7 +236,7 @@ class FactsBuilder(CodeBuilder):
         """Bind `local` to what a module calls `name`, or with "" to the module."""
         symbol = Symbol(Binds.IMPORT, name, specifier)
         if self._scope.kind == "class":
-            self._add_member(self._scope.prefix, local, symbol)
+            self._symbols.add_member(self._scope.prefix, local, symbol)
         self._record_import(specifier, name, line, self._bind_name(local, symbol, line), type_only, idle=True)
 
     def load(self, specifier: str, line: int, *, idle: bool = True, type_only: bool = False, through: str = "") -> None:
@@ -235,19 +247,19 @@ class FactsBuilder(CodeBuilder):
     def module(self, specifier: str, line: int) -> int:
         """Load a module, as a value."""
         key = self.import_ref(specifier, "", line, idle=False)[0]
-        return self._frame.emit((Do.NAME, key, line, self.guard), (Do.NAME, key, self.guard))
+        return self._frame.emit(ops.Name(key, line, self.guard), (ops.Name, key, self.guard))
 
     def spelled(self, specifier: str, names: Sequence[str], line: int) -> int:
         """A string that may name a definition: a module, then members. As a value it is both."""
         key = f"<{specifier}>"
-        self._bind(key, Symbol(Binds.IMPORT, "", specifier))
+        self._symbols.bind(key, Symbol(Binds.IMPORT, "", specifier))
         self._imports.append(Import(specifier, "", line, self.owner, key, optional=True, spelled=True))
-        return self._frame.emit((Do.NAMED, (key, *names), line), (Do.NAMED, key, *names))
+        return self._frame.emit(ops.Named((key, *names), line), (ops.Named, key, *names))
 
     def import_ref(self, specifier: str, name: str, line: int, *, idle: bool = True, type_only: bool = False) -> Ref:
         """Load a module and refer to one of its names without binding it, as a re-export does."""
         key = f"<{specifier}>{name}"
-        self._bind(key, Symbol(Binds.IMPORT, name, specifier))
+        self._symbols.bind(key, Symbol(Binds.IMPORT, name, specifier))
         self._record_import(specifier, name, line, key, type_only, idle)
         return (key,)
 
@@ -261,6 +273,232 @@ class FactsBuilder(CodeBuilder):
         if self.outline.exports is not None:
             self.outline.exports[name] = ref
 
+    # Names
+
+    def name(self, name: str, line: int, how: int = 0) -> int:
+        """Read a name. One that is not a live local is looked up at the end, when every scope is complete."""
+        frame, scope = self._frame, self._scope
+        variable = scope.variables.get(name) if scope.kind == "function" else scope.find(name)
+        if variable in frame.held:
+            return frame.held[variable]
+        if scope.kind == "class" and name not in scope.variables and scope.parent:
+            scope = scope.parent  # in `form = form`, the class has no such name yet
+        how |= self.guard
+        key = (name, scope, how)
+        register = frame.registers.get(key)
+        if register is None:
+            position = len(frame.ops)
+            register = frame.registers[key] = position + FIRST_REGISTER
+            frame.ops.append(op := ops.Name(name, line, how))
+            self._symbols.open.append((op, frame, position, scope))
+        return register
+
+    def declare(self, name: str, *, hoist: bool = False, type: Type | None = None) -> None:
+        """Make a name belong to this scope, or with `hoist` to the nearest function or module."""
+        variable = self._symbols.declare(name, self._scope.hoisted() if hoist else self._scope, self._frame)
+        variable.type = type or variable.type
+
+    def declare_outer(self, name: str, *, module: bool) -> None:
+        """Say that assignments to a name here are to an enclosing function's variable, or the module's."""
+        scope = self._scope.hoisted()
+        if module:
+            scope.variables[name] = self._symbols.declare(name, self._module, self._frame)
+        else:
+            scope.foreign += (name,)
+
+    def assign(self, name: str, value: int) -> None:
+        """Set the variable that a name means here. Where assignment declares, call `declare` first."""
+        frame = self._frame
+        variable = self._scope.find(name)
+        if variable is not None and variable.frame is frame:
+            if variable.type is not None:
+                value = self.typed(variable.type, value)
+            variable.assigned.append(value)
+            self._frame.hold(variable, value)
+        elif value != NOTHING:
+            op = ops.StoreName(name, value)
+            self._symbols.open.append((op, frame, len(frame.ops), self._scope))
+            frame.ops.append(op)
+
+    def set_local(self, name: str, value: int) -> None:
+        """`declare`, then `assign`; quick for the commonest case, a function's new variable."""
+        scope = self._scope
+        if name in scope.variables:
+            self.assign(name, value)
+        elif scope.kind != "function" or scope.foreign:
+            self._symbols.declare(name, scope, self._frame)
+            self.assign(name, value)
+        else:
+            frame, key = self._frame, self._symbols.fresh(scope.qualify(name))
+            variable = scope.variables[name] = Variable(key, frame, [value])
+            self._symbols.locals.append(variable)
+            frame.undo.append((variable, None))
+            frame.held[variable] = value
+
+    def narrow(self, name: str, type: Type, line: int) -> None:
+        """Give a local variable a type until the enclosing `end_branch`."""
+        variable = self._scope.find(name)
+        if variable is not None and variable.frame is not None:
+            self._frame.hold(variable, self.typed(type, self.name(name, line)))
+
+    def is_local(self, name: str) -> bool:
+        variable = self._scope.find(name)
+        return variable is not None and variable.frame is not None
+
+    def is_bound(self, name: str) -> bool:
+        """Whether the file has bound this name so far, so that it is not the built-in one."""
+        return self._scope.find(name) is not None
+
+    def ref(self, names: Sequence[str]) -> Ref:
+        """A dotted name as it is meant here, for a base class, an alias, an export or a type."""
+        variable = self._scope.find(names[0])
+        key = variable.key if variable else names[0]
+        self._symbols.used.add(key)
+        return (key, *names[1:])
+
+    def named(self, ref: Ref, line: int) -> int:
+        """What the linker's conventions make of a dotted name."""
+        return self._frame.emit(ops.Named(ref, line), (ops.Named, ref))
+
+    def mention(self, ref: Ref, line: int) -> None:
+        """A name in an annotation: it must exist, and is no edge."""
+        if not self.guard:
+            self._frame.emit(ops.Mention(ref, line), (ops.Mention, ref))
+
+    # Branches
+
+    def begin_branch(self) -> int:
+        """Start code that may not run. Hand the result to `end_branch`."""
+        return len(self._frame.undo)
+
+    def end_branch(self, mark: int, *, leaves: bool = False) -> None:
+        """From here a variable holds its value from before or from the branch, unless the branch `leaves`."""
+        if len(self._frame.undo) != mark:
+            self._frame.join(mark, leaves=leaves)
+
+    # Expressions
+
+    def member(self, holder: int, name: str, line: int, how: int = 0) -> int:
+        if holder == OUTSIDE:
+            return OUTSIDE
+        how |= self.guard
+        return self._frame.emit(ops.Member(holder, name, line, how), (ops.Member, holder, name, how))
+
+    def path(self, names: Sequence[str], line: int, how: int = 0) -> int:
+        """`a.b.c` on one line, as `name` and `member` would lower it. `how` is for the last member."""
+        if len(names) == 1:
+            return self.name(names[0], line, how & CallKind.INSPECTED)
+        register = self._frame.held.get(self._scope.variables.get(names[0])) or self.name(names[0], line)
+        if len(names) > 2:
+            for name in names[1:-1]:
+                register = self.member(register, name, line)
+        return self.member(register, names[-1], line, how)
+
+    def prefixed(self, holder: int, prefix: str, line: int) -> int:
+        """Any member whose name starts with `prefix`, as a visitor computes it."""
+        return self._frame.emit(ops.Prefixed(holder, prefix, line), (ops.Prefixed, holder, prefix))
+
+    def call(self, callee: int, arguments: Sequence[int], line: int, keywords: Sequence[str] = (), how: int = 0) -> int:
+        """`keywords` names the last arguments. For a spread argument and those after it, say `CallKind.SPREAD`."""
+        if callee == OUTSIDE:
+            return OUTSIDE
+        how |= self.guard
+        passed, named = tuple(arguments), tuple(keywords)
+        return self._frame.emit(ops.Call(callee, passed, named, line, how), (ops.Call, callee, passed, named, how))
+
+    def implicit(self, holder: int, method: str, arguments: Sequence[int], line: int) -> int:
+        """The method that an operator or a statement runs, if the holder has it."""
+        if holder < FIRST_REGISTER:
+            return holder
+        return self.call(
+            self.member(holder, method, line, CallKind.CALLEE | CallKind.IMPLICIT),
+            arguments,
+            line,
+            (),
+            CallKind.IMPLICIT,
+        )
+
+    def item(self, holder: int, access: int, line: int) -> int:
+        if holder < FIRST_REGISTER:
+            return holder
+        return self._frame.emit(ops.Item(holder, access, line), (ops.Item, holder, access))
+
+    def union(self, values: Iterable[int]) -> int:
+        return self._frame.union(values)
+
+    def collection(self, items: Sequence[int]) -> int:
+        """A new list, set, tuple or map with these items (a map's values)."""
+        distinct = {*items}
+        distinct.discard(NOTHING)
+        if len(distinct) == 1 and OUTSIDE in distinct:
+            return OUTSIDE
+        return self._frame.emit(ops.Collection(self._symbols.fresh(self._frame.block.owner), tuple(sorted(distinct))))
+
+    def object(self, name: str = "") -> int:
+        """A new object literal, to be filled by `store_member`. `name` is that of a shape made by `members`."""
+        return self._frame.emit(ops.Object(name or self._symbols.fresh(self._frame.block.owner)))
+
+    def spread(self, holder: int, source: int) -> None:
+        """Give an object literal the members of another value."""
+        if source >= FIRST_REGISTER:
+            self._frame.emit(ops.Spread(holder, source))
+
+    def receiver(self) -> int:
+        """`self` or `this`."""
+        receiver = self._scope.receiver
+        return self._frame.emit(ops.Receiver(*receiver)) if receiver else UNKNOWN
+
+    def super(self) -> int:
+        """The receiver as its bases see it. Calling this runs their constructor."""
+        receiver = self._scope.receiver
+        return self._frame.emit(ops.Super(*receiver)) if receiver else UNKNOWN
+
+    def typed(self, type: Type, value: int) -> int:
+        """A value that an annotation or a cast describes."""
+        frame = self._frame
+        count = len(frame.ops)
+        register = frame.emit(ops.Typed(len(frame.block.types), value), (ops.Typed, type, value))
+        if len(frame.ops) > count:
+            frame.block.types.append(type)
+        return register
+
+    # Statements
+
+    def store_member(self, holder: int, name: str, value: int, line: int, type: Type | None = None) -> None:
+        """Set a member. On the receiver, this also declares the field, with its annotation if it has one."""
+        if holder < FIRST_REGISTER:
+            return
+        if isinstance(op := self._frame.block.op(holder), ops.Receiver):
+            self._symbols.add_member(op.shape, name, Symbol(Binds.SLOT, type=type))
+        self._frame.emit(ops.StoreMember(holder, name, value, line), (ops.StoreMember, holder, name, value))
+
+    def store_item(self, holder: int, value: int, line: int) -> None:
+        if holder >= FIRST_REGISTER:
+            self._frame.emit(ops.StoreItem(holder, value, line), (ops.StoreItem, holder, value))
+
+    def publish(self, topic: str, pattern: str, handler: int) -> None:
+        """Register a function or a class for what fits a pattern: a name, or `GET,POST /users/*` with any verbs."""
+        if handler >= FIRST_REGISTER:
+            self._frame.emit(ops.Publish(topic, pattern, handler))
+
+    def request(self, topic: str, address: str, line: int) -> None:
+        """Run what is published for an address. One that is not known is `ANY_SEGMENT`."""
+        self._frame.emit(ops.Request(topic, address, line), (ops.Request, topic, address))
+
+    def returns(self, value: int) -> None:
+        frame = self._frame
+        if value == NOTHING or not frame.block.function:
+            return
+        if type(op := frame.block.op(value)) is ops.Parameter:
+            signature = self.outline.signatures[frame.block.function]
+            signature.echoes = tuple(sorted({*signature.echoes, op.name}))
+        else:
+            frame.emit(ops.Return(value))
+
+    def yields(self, value: int) -> None:
+        if value != NOTHING and self._frame.block.function:
+            self._frame.emit(ops.Yield(value))
+
     # Working state
 
     def _record_import(self, specifier: str, name: str, line: int, key: str, type_only: bool, idle: bool) -> None:
@@ -270,11 +508,11 @@ class FactsBuilder(CodeBuilder):
         )
 
     def _bind_name(self, name: str, symbol: Symbol, line: int) -> str:
-        variable = self._declare(name, self._scope)
-        self._bind(variable.key, symbol)
+        variable = self._symbols.declare(name, self._scope, self._frame)
+        self._symbols.bind(variable.key, symbol)
         if variable in self._frame.held:
-            self._used.add(variable.key)
-            self._hold(variable, self._frame.emit((Do.NAME, variable.key, line, 0)))
+            self._symbols.used.add(variable.key)
+            self._frame.hold(variable, self._frame.emit(ops.Name(variable.key, line, 0)))
         return variable.key
 
     def _prefix(self) -> str:
@@ -292,7 +530,7 @@ class FactsBuilder(CodeBuilder):
     def __enter__(self) -> str:
         return self._frame.block.function
 
-    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+    def __exit__(self, *error: Any) -> None:
         frame = self._frame
         self._scope, self._frame, self.guard = self._outer.pop()
         if frame is not self._frame:

@@ -1,48 +1,16 @@
-"""The working state behind `FactsBuilder`: scopes, their variables, and blocks under construction."""
+"""Lexical scopes, and the table of a file's symbols that they fill.
 
-from typing import Any, Literal
+A name may be used before it is bound, so a use that is no live local stays open until every scope is complete.
+"""
 
-from msgspec import Struct
+from typing import Literal
 
-from aftershock.model.facts import FIRST_REGISTER, Block, Op, Type
+from msgspec.structs import replace
+
+from aftershock.languages.common.lower.frames import Frame, Variable
+from aftershock.model.facts import NOTHING, Binds, Outline, Symbol, Type, ops
 
 ScopeKind = Literal["module", "class", "object", "function", "block"]
-
-
-class Frame:
-    """A block being written. Equal steps share a register, and a local variable is just its latest register."""
-
-    __slots__ = ("block", "held", "ops", "registers", "undo")
-
-    def __init__(self, owner: str, function: str, on_import: bool) -> None:
-        self.ops: list[Op] = []
-        self.block = Block(owner, function, on_import, self.ops, [])
-        self.registers: dict[Any, int] = {}
-        self.held: dict[Variable | None, int] = {}
-        self.undo: list[tuple[Variable, int | None]] = []
-
-    def emit(self, op: Op, key: Any = None) -> int:
-        """Add a step, unless one with the same key is there. The key is the step without its line."""
-        key = key or op
-        register = self.registers.get(key)
-        if register is None:
-            register = self.registers[key] = len(self.ops) + FIRST_REGISTER
-            self.ops.append(op)
-        return register
-
-    def close(self) -> None:
-        """Drop the working state. It holds the only cycles, so a file leaves nothing for the garbage collector."""
-        del self.registers, self.held, self.undo
-
-
-class Variable(Struct, eq=False):
-    key: str
-    frame: Frame | None
-    """The block in whose registers it lives; None for a name of a module or a class."""
-    assigned: list[int] = []
-    shared: bool = False
-    """Whether its values must also be stored, because code that cannot see the registers reads it."""
-    type: Type | None = None
 
 
 class Scope:
@@ -79,3 +47,70 @@ class Scope:
 
     def qualify(self, name: str) -> str:
         return f"{self.prefix}.{name}" if self.prefix else name
+
+    def hoisted(self) -> "Scope":
+        """The nearest scope that is not a mere block."""
+        scope = self
+        while scope.kind == "block" and scope.parent is not None:
+            scope = scope.parent
+        return scope
+
+
+class SymbolTable:
+    def __init__(self, outline: Outline) -> None:
+        self._symbols, self._shapes = outline.symbols, outline.shapes
+        self._counts: dict[str, int] = {}
+        self.locals: list[Variable] = []
+        self.used: set[str] = set()
+        """The keys that the file reads."""
+        self.open: list[tuple[ops.Name | ops.StoreName, Frame, int, Scope]] = []
+        """Each operation whose key is still a bare name, with its block, its position there, and its scope."""
+
+    def fresh(self, stem: str) -> str:
+        """A name of its own in the file, which edits in other definitions do not alter."""
+        count = self._counts[stem] = self._counts.get(stem, 0) + 1
+        return f"{stem}#{count}"
+
+    def declare(self, name: str, scope: Scope, frame: Frame) -> Variable:
+        variable = scope.variables.get(name)
+        if variable is None:
+            if scope.kind in ("function", "block"):
+                variable = Variable(self.fresh(scope.qualify(name)), frame)
+                self.locals.append(variable)
+            else:
+                variable = Variable(scope.qualify(name), None)
+            if name not in scope.foreign:
+                scope.variables[name] = variable
+        return variable
+
+    def bind(self, key: str, symbol: Symbol) -> None:
+        symbols = self._symbols.setdefault(key, [])
+        if symbol not in symbols:
+            symbols.append(symbol)
+
+    def add_member(self, shape: str, name: str, symbol: Symbol) -> None:
+        key = f"{shape}.{name}"
+        if key not in self._symbols:
+            self._shapes[shape].members.append(name)
+        self.bind(key, symbol)
+
+    def resolve(self) -> None:
+        """Turn the names left open into symbol keys, and store the locals that other blocks read."""
+        for op, frame, position, scope in self.open:
+            key = op.key
+            variable = scope.find(key)
+            if variable is not None and variable.key != key:
+                key = variable.key
+                frame.ops[position] = replace(op, key=key)
+            if type(op) is ops.Name:
+                self.used.add(key)
+                if variable is not None:
+                    variable.shared = True
+            elif not any(symbol.binds == Binds.VARIABLE for symbol in self._symbols.get(key, ())):
+                self.bind(key, Symbol(Binds.SLOT, type=variable.type if variable else None))
+        for variable in self.locals:
+            if variable.shared and variable.frame is not None:
+                if variable.assigned or variable.key not in self._symbols:
+                    self.bind(variable.key, Symbol(Binds.SLOT, type=variable.type))
+                for value in sorted({*variable.assigned} - {NOTHING}):
+                    variable.frame.ops.append(ops.StoreName(variable.key, value))

@@ -10,7 +10,7 @@ from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.javascript.frameworks.sites import Rule, Site
 from aftershock.languages.javascript.lower.annotations import read_type
 from aftershock.languages.javascript.syntax.parser import FUNCTIONS
-from aftershock.model.facts import NOTHING, OPEN, How, Parameter, Passing, Take
+from aftershock.model.facts import NOTHING, OPEN, Access, CallKind, Parameter, Passing
 
 _PACKAGES = frozenset({"react", "preact", "preact/hooks", "preact/compat"})
 _KEPT = "<kept>"
@@ -48,7 +48,7 @@ def _create_context(site: Site) -> int:
     context = build.object()
     build.store_member(context, _KEPT, build.union((site.value(0), _declared(site))), line)
     with _keeping(site, context), build.function(None, [_GIVEN]) as key:
-        value = build.member(build.name(_GIVEN.name, line), "value", line, How.GUARDED | How.IMPLICIT)
+        value = build.member(build.name(_GIVEN.name, line), "value", line, CallKind.GUARDED | CallKind.IMPLICIT)
         build.store_member(build.name(_KEPT, line), _KEPT, value, line)
     provider = build.closure(key)
     build.store_member(context, "Provider", provider, line)
@@ -56,11 +56,11 @@ def _create_context(site: Site) -> int:
 
 
 def _use_context(site: Site) -> int:
-    return site.code.build.member(site.value(0), _KEPT, site.line, How.GUARDED | How.IMPLICIT)
+    return site.code.build.member(site.value(0), _KEPT, site.line, CallKind.GUARDED | CallKind.IMPLICIT)
 
 
 def _lazy(site: Site) -> int:
-    return site.code.build.member(_call(site, site.value(0)), "default", site.line, How.GUARDED)
+    return site.code.build.member(_call(site, site.value(0)), "default", site.line, CallKind.GUARDED)
 
 
 def _first_state(site: Site) -> int:
@@ -81,11 +81,11 @@ def _declared(site: Site) -> int:
 
 def _indirect(site: Site, value: int) -> int:
     """The same value, no longer certain, so that a call of it is `inferred`."""
-    return site.code.build.item(site.code.build.collection([value]), Take.ITERATE, site.line)
+    return site.code.build.item(site.code.build.collection([value]), Access.ITERATE, site.line)
 
 
 def _call(site: Site, function: int, *arguments: int) -> int:
-    return site.code.build.call(function, arguments, site.line, (), How.SPREAD | How.IMPLICIT)
+    return site.code.build.call(function, arguments, site.line, (), CallKind.SPREAD | CallKind.IMPLICIT)
 
 
 @contextmanager

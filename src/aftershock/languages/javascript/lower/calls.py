@@ -15,7 +15,7 @@ from aftershock.languages.javascript.lower.annotations import read_type
 from aftershock.languages.javascript.lower.expressions import inspected, member, subscript, tested
 from aftershock.languages.javascript.lower.lowering import Lowering
 from aftershock.languages.javascript.syntax.parser import field, unwrap
-from aftershock.model.facts import FIRST_REGISTER, OUTSIDE, UNKNOWN, Form, How, Take, Type
+from aftershock.model.facts import FIRST_REGISTER, OUTSIDE, UNKNOWN, Access, CallKind, Form, Type
 
 _PREDICATE = re.compile(r"is[A-Z]")
 _MIXES_IN = frozenset({"assign", "assignIn", "defaults", "extend", "merge", "mixin", "setPrototypeOf"})
@@ -57,9 +57,9 @@ def call(code: Lowering, node: Node) -> int:
     if name in ("catch", "finally") and kind == "member_expression":
         promise, handlers = code.value(callee.children[0]), _arguments(code, nodes)[0]
         return build.union((promise, build.implicit(promise, name, handlers, line)))
-    how = How.CALLEE
+    how = CallKind.CALLEE
     if len(parts) > 2:
-        how |= How.GUARDED if parts[1].type in ("optional_chain", "?.") else 0
+        how |= CallKind.GUARDED if parts[1].type in ("optional_chain", "?.") else 0
         _type_arguments(code, node)
     if kind == "member_expression":
         function = member(code, callee, how)
@@ -90,16 +90,16 @@ def new(code: Lowering, node: Node) -> int:
     types = _type_arguments(code, node)
     name = code.word(callee) if callee.type == "identifier" else ""
     if name in _COLLECTIONS and not build.is_bound(name):
-        items = [build.item(code.value(argument), Take.ITERATE, line) for argument in nodes]
+        items = [build.item(code.value(argument), Access.ITERATE, line) for argument in nodes]
         if name.endswith("Map"):
-            items = [build.item(pair, Take.UNPACK, line) for pair in items]
+            items = [build.item(pair, Access.UNPACK, line) for pair in items]
         made = build.collection([item for item in items if item != OUTSIDE])
         return build.typed(Type(Form.ITEMS, (), (types[-1],)), made) if types else made
     if name == "URL" and len(nodes) == 2 and code.word(nodes[1]) == "import.meta.url":
         _locate(code, nodes, line)
-    function = member(code, callee, How.CALLEE) if callee.type == "member_expression" else code.value(callee)
+    function = member(code, callee, CallKind.CALLEE) if callee.type == "member_expression" else code.value(callee)
     arguments, spread = _arguments(code, nodes)
-    made = build.call(function, arguments, line, (), spread | How.NEW)
+    made = build.call(function, arguments, line, (), spread | CallKind.NEW)
     if code.word(callee) in ("Router", "express.Router"):
         return build.union((made, RULES["Router"](Site(code, "Router", node, callee, nodes, arguments, line)) or made))
     # A promise stands for its result, which here comes by way of a callback.
@@ -119,7 +119,7 @@ def _arguments(code: Lowering, nodes: list[Node], *, only_inspects: bool = False
     for node in nodes:
         register = inspected(code, node) if only_inspects else code.value(node)
         if node.type == "spread_element":
-            how = How.SPREAD
+            how = CallKind.SPREAD
         elif not how:
             arguments.append(register)
     return arguments, how
@@ -137,7 +137,7 @@ def _then(code: Lowering, promise: int, nodes: list[Node], line: int) -> int:
     build.implicit(promise, "then", handlers, line)
     if not handlers or handlers[0] < FIRST_REGISTER:
         return promise
-    return build.call(handlers[0], (promise,), line, (), How.SPREAD)
+    return build.call(handlers[0], (promise,), line, (), CallKind.SPREAD)
 
 
 def _load(code: Lowering, nodes: list[Node], line: int) -> int:
@@ -156,7 +156,7 @@ def _locate(code: Lowering, nodes: list[Node], line: int) -> None:
     """A file that is named in order to be run or read elsewhere, as a worker's is."""
     specifier = code.source.literal(nodes[0])
     if specifier and specifier.startswith(".") and not specifier.endswith(("/", ".")):
-        guard, code.build.guard = code.build.guard, How.GUARDED
+        guard, code.build.guard = code.build.guard, CallKind.GUARDED
         code.build.load(specifier, line, idle=False)
         code.build.guard = guard
 

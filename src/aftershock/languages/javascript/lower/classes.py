@@ -15,7 +15,7 @@ from aftershock.languages.javascript.lower.annotations import (
 from aftershock.languages.javascript.lower.functions import decorate, define_function
 from aftershock.languages.javascript.lower.lowering import Lowering
 from aftershock.languages.javascript.syntax.parser import FUNCTIONS, field, unwrap
-from aftershock.model.facts import OUTSIDE, UNKNOWN, How, Ref, Trait
+from aftershock.model.facts import OUTSIDE, UNKNOWN, CallKind, Ref, Trait
 
 _METHODS = frozenset({"method_definition", "method_signature", "abstract_method_signature"})
 _FIELDS = frozenset({"field_definition", "public_field_definition"})
@@ -132,7 +132,7 @@ def _member(code: Lowering, shape: str, node: Node, before: list[Node]) -> None:
         if value is not None and not static and value.type in ("call_expression", "new_expression"):
             # Making an instance runs this, whether or not anything reads the field.
             with build.on_construction(shape), build.with_receiver(shape, False):
-                build.member(build.receiver(), title, code.line(node), How.IMPLICIT)
+                build.member(build.receiver(), title, code.line(node), CallKind.IMPLICIT)
     decorators = before + node.children_by_field_name("decorator")
     if decorators and name in build.declarations:
         build.declarations[name].traits |= Trait.ANNOTATED

@@ -10,7 +10,7 @@ from aftershock.languages.javascript.lower.annotations import read_type
 from aftershock.languages.javascript.lower.functions import bind, function_value, lower_function
 from aftershock.languages.javascript.lower.lowering import Handler, Lowering
 from aftershock.languages.javascript.syntax.parser import CASTS, FUNCTIONS, field, unwrap
-from aftershock.model.facts import FIRST_REGISTER, NOTHING, OPEN, OUTSIDE, Form, How, Take, Type
+from aftershock.model.facts import FIRST_REGISTER, NOTHING, OPEN, OUTSIDE, Access, CallKind, Form, Type
 
 _CHOICES = frozenset({"||", "??", "&&"})
 _LABELS = frozenset({"name", "length", "displayName"})
@@ -30,18 +30,18 @@ def member(code: Lowering, node: Node, how: int = 0) -> int:
     name, line = code.word(parts[-1]), code.line(parts[-1])
     if name == "exports" and code.word(parts[0]) == "module":
         return code.build.own_exports(line)
-    holder = inspected(code, parts[0]) if name in _LABELS and not how & How.CALLEE else code.value(parts[0])
+    holder = inspected(code, parts[0]) if name in _LABELS and not how & CallKind.CALLEE else code.value(parts[0])
     return code.build.member(holder, CLASS_MEMBER if name == "constructor" else name, line, how)
 
 
 def inspected(code: Lowering, node: Node, how: int = 0) -> int:
     """Lower a value that is not run, as in `expect(App).toBeDefined()`."""
     if node.type == "identifier":
-        return _identifier(code, node, How.INSPECTED)
+        return _identifier(code, node, CallKind.INSPECTED)
     if node.type != "member_expression":
         return code.value(node)
     with code.nested():
-        return member(code, node, how | How.INSPECTED)
+        return member(code, node, how | CallKind.INSPECTED)
 
 
 def subscript(code: Lowering, node: Node, how: int = 0) -> int:
@@ -54,12 +54,12 @@ def subscript(code: Lowering, node: Node, how: int = 0) -> int:
         return holder
     if prefix := _PREFIX.match(code.source.text, index.start_byte):
         return build.prefixed(holder, prefix[1].decode(), line)
-    item = build.item(holder, Take.INDEX, line)
+    item = build.item(holder, Access.INDEX, line)
     names = code.source.dotted(index)
     if not names or build.is_local(names[0]):
         return item
     # A symbol, or a constant that stands for one, names the member that is declared with the same brackets.
-    return build.union((item, build.member(holder, f"[{'.'.join(names)}]", line, how | How.GUARDED)))
+    return build.union((item, build.member(holder, f"[{'.'.join(names)}]", line, how | CallKind.GUARDED)))
 
 
 def _last(code: Lowering, node: Node) -> int:
@@ -79,7 +79,7 @@ def _plain(code: Lowering, node: Node) -> int:
 def tested(code: Lowering, node: Node) -> int:
     """Lower a value that is only looked at. `if (a.close)` does not depend on what `close` does."""
     inner = node.children[1] if node.type == "parenthesized_expression" and node.child_count == 3 else node
-    return inspected(code, inner, How.TESTED)
+    return inspected(code, inner, CallKind.TESTED)
 
 
 def _unary(code: Lowering, node: Node) -> int:
@@ -87,7 +87,7 @@ def _unary(code: Lowering, node: Node) -> int:
     if parts[0].type != "typeof":
         tested(code, parts[-1])
         return NOTHING if parts[0].type == "void" else OUTSIDE
-    guard, code.build.guard = code.build.guard, How.GUARDED
+    guard, code.build.guard = code.build.guard, CallKind.GUARDED
     tested(code, parts[-1])
     code.build.guard = guard
     return OUTSIDE
@@ -175,13 +175,13 @@ def _augmented(code: Lowering, node: Node) -> int:
 def _yield(code: Lowering, node: Node) -> int:
     register = _last(code, node)
     if any(part.type == "*" for part in node.children):
-        register = code.build.item(register, Take.ITERATE, code.line(node))
+        register = code.build.item(register, Access.ITERATE, code.line(node))
     code.build.yields(register)
     return OUTSIDE
 
 
 def _spread(code: Lowering, node: Node) -> int:
-    return code.build.item(_last(code, node), Take.ITERATE, code.line(node))
+    return code.build.item(_last(code, node), Access.ITERATE, code.line(node))
 
 
 def _array(code: Lowering, node: Node) -> int:
@@ -228,7 +228,7 @@ def _element(code: Lowering, node: Node) -> int:
     name = tag.child_by_field_name("name")
     callee = OUTSIDE
     if name is not None and name.type == "member_expression":
-        callee = member(code, name, How.CALLEE)
+        callee = member(code, name, CallKind.CALLEE)
     elif name is not None and name.type == "identifier" and not code.word(name)[0].islower():
         callee = code.value(name)
     props = OUTSIDE if callee == OUTSIDE else build.object()
@@ -244,7 +244,7 @@ def _element(code: Lowering, node: Node) -> int:
     for child in children:
         if (value := code.value(child)) >= FIRST_REGISTER:
             build.store_member(props, "children", value, line)
-    build.call(callee, (props,), line, (), How.SPREAD)
+    build.call(callee, (props,), line, (), CallKind.SPREAD)
     return OUTSIDE
 
 

@@ -10,7 +10,7 @@ from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.javascript.lower.annotations import annotation, declare_type_parameters
 from aftershock.languages.javascript.lower.lowering import ARROW_BODY, Lowering, pattern_names
 from aftershock.languages.javascript.syntax.parser import field, unwrap
-from aftershock.model.facts import NOTHING, UNKNOWN, How, Kind, Parameter, Passing, Take, Trait, Type
+from aftershock.model.facts import NOTHING, UNKNOWN, Access, CallKind, Kind, Parameter, Passing, Trait, Type
 
 _PROTOTYPES = re.compile(rb"(?<![\w$.])([\w$]+)\.prototype\b")
 _UNIMPLEMENTED = re.compile(rb"throw new \w*Error\(\s*.[^\n]{0,40}?(not (yet )?implemented|abstract)", re.IGNORECASE)
@@ -100,7 +100,7 @@ def function_value(code: Lowering, node: Node) -> int:
 
 def decorate(code: Lowering, decorators: list[Node], target: int) -> None:
     for decorator in decorators:
-        code.build.call(code.value(operands(decorator)[0]), (target,), code.line(decorator), (), How.DECORATES)
+        code.build.call(code.value(operands(decorator)[0]), (target,), code.line(decorator), (), CallKind.DECORATES)
 
 
 def _is_constructor(code: Lowering, title: str, node: Node) -> bool:
@@ -215,17 +215,17 @@ def _bind_part(code: Lowering, kind: str, part: Node, whole: int, only: str) -> 
         # A map is known by its values alone, so the second part of one of its entries is the entry itself.
         before = part.prev_sibling
         is_second = before is not None and before.type == "," and _is_pair(part.parent)
-        bind(code, part, build.union((build.item(whole, Take.UNPACK, line), whole if is_second else NOTHING)), only)
+        bind(code, part, build.union((build.item(whole, Access.UNPACK, line), whole if is_second else NOTHING)), only)
     elif part.type == "pair_pattern":
         key, target = field(part, "key"), field(part, "value")
         if key.type == "computed_property_name":
             code.value(operands(key)[0])
-            bind(code, target, build.item(whole, Take.INDEX, line), only)
+            bind(code, target, build.item(whole, Access.INDEX, line), only)
         else:
-            how = How.GUARDED if target.type == "assignment_pattern" else 0
+            how = CallKind.GUARDED if target.type == "assignment_pattern" else 0
             bind(code, target, build.member(whole, code.source.key(key), line, how), only)
     elif part.type == "object_assignment_pattern":
-        bind(code, part, build.member(whole, code.word(field(part, "left")), line, How.GUARDED), only)
+        bind(code, part, build.member(whole, code.word(field(part, "left")), line, CallKind.GUARDED), only)
     else:
         bind(code, part, build.member(whole, code.word(part), line), only)
 

@@ -8,12 +8,13 @@ from msgspec.structs import replace
 from tree_sitter import Node
 
 from aftershock.languages.common.lower.builder import FactsBuilder, Inside
-from aftershock.languages.common.lower.scopes import Frame, Scope
+from aftershock.languages.common.lower.frames import Frame
+from aftershock.languages.common.lower.scopes import Scope
 from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.javascript.library import ITSELF
 from aftershock.languages.javascript.syntax.parser import DECLARATIONS, Source
 from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
-from aftershock.model.facts import MODULE, NOTHING, OUTSIDE, Binds, Do, Ref, Shape, Span, Symbol, Type
+from aftershock.model.facts import MODULE, NOTHING, OUTSIDE, Binds, Ref, Shape, Span, Symbol, Type, ops
 
 Handler = Callable[["Lowering", Node], int | None]
 
@@ -56,7 +57,7 @@ class Builder(FactsBuilder):
         """A module within the module, whose names become the members of `name`."""
         shape, scope = self.shape(name), Scope("module", self._scope, name)
         for member in shape.members:
-            self._declare(member, scope)
+            self._symbols.declare(member, scope, self._frame)
         with self._enter(scope, self._frame):
             yield
         shape.members[:] = dict.fromkeys((*shape.members, *scope.variables))
@@ -80,21 +81,21 @@ class Builder(FactsBuilder):
     def store(self, key: str, value: int) -> None:
         """Set a variable that no plain name reaches, such as a member of a class."""
         if value != NOTHING:
-            self._frame.ops.append((Do.STORE_NAME, key, value))
+            self._frame.ops.append(ops.StoreName(key, value))
 
     def slot(self, shape: str, name: str, type: Type | None) -> None:
         """Declare a member that is no definition."""
         self.shape(shape)
-        self._add_member(shape, name, Symbol(Binds.SLOT, type=type))
+        self._symbols.add_member(shape, name, Symbol(Binds.SLOT, type=type))
 
     def also_member(self, shape: str, name: str, function: str) -> None:
         """Give a function a further name, as `a.x = a.y = function () {}` does."""
         self.shape(shape)
-        self._add_member(shape, name, Symbol(Binds.FUNCTION, function))
+        self._symbols.add_member(shape, name, Symbol(Binds.FUNCTION, function))
 
     def hidden_slot(self, key: str, value: int) -> Ref:
         """Keep a value where an export can name it."""
-        self._bind(key, Symbol(Binds.SLOT))
+        self._symbols.bind(key, Symbol(Binds.SLOT))
         self.store(key, value)
         return (key,)
 
@@ -102,20 +103,20 @@ class Builder(FactsBuilder):
         """Make a variable depend on the file's top-level code."""
         if variable not in self._set_up:
             self._set_up.add(variable)
-            self._bind(MODULE, Symbol(Binds.VARIABLE, MODULE))
+            self._symbols.bind(MODULE, Symbol(Binds.VARIABLE, MODULE))
             with self.on_construction(variable):
-                self._frame.emit((Do.NAME, MODULE, line, 0))
+                self._frame.emit(ops.Name(MODULE, line, 0))
 
     def site(self) -> str:
         """A name for `object`, so that a literal's methods can refer to the literal."""
-        return self._fresh(self.owner)
+        return self._symbols.fresh(self.owner)
 
     def own_exports(self, line: int) -> int:
         """The module itself, which is what CommonJS `exports` holds."""
         key = f"<{ITSELF}>"
         if key not in self.outline.symbols:
             self.import_ref(ITSELF, "", line, idle=False, type_only=True)
-        return self._frame.emit((Do.NAME, key, line, 0), (Do.NAME, key, 0))
+        return self._frame.emit(ops.Name(key, line, 0), (ops.Name, key, 0))
 
 
 class Lowering:

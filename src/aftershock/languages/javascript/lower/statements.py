@@ -16,7 +16,7 @@ from aftershock.languages.javascript.lower.lowering import ARROW_BODY, Handler, 
 from aftershock.languages.javascript.lower.suites import define_test, note_helper
 from aftershock.languages.javascript.lower.variables import define_members, mix_into_prototype, note_set_up
 from aftershock.languages.javascript.syntax.parser import Source, field
-from aftershock.model.facts import MODULE, OUTSIDE, UNKNOWN, Facts, How, Take
+from aftershock.model.facts import MODULE, OUTSIDE, UNKNOWN, Access, CallKind, Facts
 
 _LEAVES_FUNCTION = ("return_statement", "throw_statement")
 _LOADS = re.compile(rb"\b(require|import)\s*\(")
@@ -114,7 +114,7 @@ def _for_each(code: Lowering, node: Node) -> None:
     with code.build.block():
         if kind := node.child_by_field_name("kind"):
             declare(code, target, hoist=kind.type == "var")
-        bind(code, target, OUTSIDE if is_keys else code.build.item(values, Take.ITERATE, code.line(node)))
+        bind(code, target, OUTSIDE if is_keys else code.build.item(values, Access.ITERATE, code.line(node)))
         _branch(code, field(node, "body"))
 
 
@@ -132,7 +132,7 @@ def _try(code: Lowering, node: Node) -> None:
     guard = build.guard
     # Any `catch` catches everything, so only a short `try` round a load is taken to expect that it may be missing.
     if handler and body.named_child_count <= 2 and _LOADS.search(code.source.text, body.start_byte, body.end_byte):
-        build.guard = How.GUARDED
+        build.guard = CallKind.GUARDED
     mark = build.begin_branch()
     code.value(body)
     build.end_branch(mark)

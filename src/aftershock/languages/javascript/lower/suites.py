@@ -12,7 +12,7 @@ from aftershock.languages.javascript.library import CALLS_HELPER, COMPUTED_TITLE
 from aftershock.languages.javascript.lower.functions import first_work, lower_function
 from aftershock.languages.javascript.lower.lowering import Lowering
 from aftershock.languages.javascript.syntax.parser import FUNCTIONS, squeeze, unescape, unwrap
-from aftershock.model.facts import HOLDS_TESTS, MODULE, How, Note, Take, Trait
+from aftershock.model.facts import HOLDS_TESTS, MODULE, Access, CallKind, Note, Trait
 
 _SUITES = ("describe", "fdescribe", "xdescribe", "context", "xcontext", "suite")
 _CASES = ("it", "fit", "xit", "test", "xtest", "specify", "xspecify")
@@ -165,11 +165,11 @@ def _lower(code: Lowering, name: str, root: str, call: Node, callback: Node | No
             build.name(root, line)  # the repository may have made this `test` itself, with fixtures of its own
             for node in others:
                 code.value(node)
-            rows = build.union(build.item(code.value(table), Take.ITERATE, line) for table in tables)
+            rows = build.union(build.item(code.value(table), Access.ITERATE, line) for table in tables)
             if key and tables:
-                cells = build.union((rows, build.item(rows, Take.UNPACK, line)))
+                cells = build.union((rows, build.item(rows, Access.UNPACK, line)))
                 count = len(build.outline.signatures[key].parameters)
-                build.call(build.closure(key), [cells] * count, line, (), How.SPREAD)
+                build.call(build.closure(key), [cells] * count, line, (), CallKind.SPREAD)
     owner = build.declarations.get(build.owner)
     if key and owner is not None and owner.name != MODULE and not owner.traits & Trait.SUITE:
-        build.call(build.closure(key), (), line, (), How.SPREAD)  # shared tests run for whoever calls their helper
+        build.call(build.closure(key), (), line, (), CallKind.SPREAD)  # shared tests run for whoever calls their helper

@@ -9,7 +9,7 @@ from aftershock.languages.common import topics
 from aftershock.languages.common.topics import ALWAYS, HOLE, SOMETIMES
 from aftershock.languages.python.frameworks.sites import CallRule, DecoratorRule, Site, site_at
 from aftershock.languages.python.frameworks.texts import texts
-from aftershock.model.facts import ANY_REST, NOTHING, OWN_STEM, How
+from aftershock.model.facts import ANY_REST, NOTHING, OWN_STEM, CallKind
 
 if TYPE_CHECKING:
     from aftershock.languages.python.lower.expressions import Expressions
@@ -81,7 +81,7 @@ def _path(site: Site) -> int | None:
     if included and included.name == "include":
         specifier = included.literal(0)
         if specifier and _MODULE_NAME.fullmatch(specifier):
-            guard, build.guard = build.guard, How.GUARDED
+            guard, build.guard = build.guard, CallKind.GUARDED
             handlers = [build.module(specifier, site.line)]
             build.guard = guard
         topics.register(build, topics.URL, topics.route(_whole_route(site), [topics.MOUNT]), handlers, router)
@@ -147,7 +147,7 @@ def _register_viewset(site: Site) -> None:
         topics.register(build, topics.URL, topics.route(prefix, [ALWAYS]), [holder], router)
     _publish_name(site, f"{basename}-", (), [holder])
     for method, verb, rest in _VIEWSET_ROUTES:
-        handlers = [holder, build.member(holder, method, site.line, How.GUARDED | How.IMPLICIT)]
+        handlers = [holder, build.member(holder, method, site.line, CallKind.GUARDED | CallKind.IMPLICIT)]
         topics.register(build, topics.URL, topics.route(prefix + rest, [verb]), handlers, router)
         _publish_name(site, f"{basename}-{'detail' if rest else 'list'}", (verb,), handlers)
 

@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.python.frameworks.sites import CallRule, Site
-from aftershock.model.facts import Form, How, Take, Type
+from aftershock.model.facts import Access, CallKind, Form, Type
 
 if TYPE_CHECKING:
     from aftershock.languages.python.lower.expressions import Expressions
@@ -21,9 +21,9 @@ def _depends(site: Site) -> int | None:
     if not site.values or call is None or call.parent is None or not call.parent.type.endswith("default_parameter"):
         return None
     # Taken out of a collection, since the call is a convention and not certain.
-    provider = build.item(build.collection(site.values[:1]), Take.ITERATE, site.line)
-    result = build.call(provider, (), site.line, (), How.SPREAD | How.IMPLICIT)
-    return build.union((result, build.item(result, Take.ADVANCE, site.line)))
+    provider = build.item(build.collection(site.values[:1]), Access.ITERATE, site.line)
+    result = build.call(provider, (), site.line, (), CallKind.SPREAD | CallKind.IMPLICIT)
+    return build.union((result, build.item(result, Access.ADVANCE, site.line)))
 
 
 def injected(code: "Expressions", annotation: Node, type: Type) -> Type:

@@ -8,7 +8,7 @@ from tree_sitter import Node
 from aftershock.languages.common.topics import REPLACED
 from aftershock.languages.python.frameworks.sites import Site
 from aftershock.languages.python.library import STANDARD_MODULES
-from aftershock.model.facts import OUTSIDE, How
+from aftershock.model.facts import OUTSIDE, CallKind
 
 if TYPE_CHECKING:
     from aftershock.languages.python.lower.expressions import Expressions
@@ -28,11 +28,11 @@ def lower_patch(code: "Expressions", name: str, callee: Node, arguments: Node, l
     if target is None:
         return None
     creates, raises = site.argument(None, "create"), site.argument(None, "raising")
-    guard = How.GUARDED if (creates and creates.type != "false") or (raises and raises.type != "true") else 0
+    guard = CallKind.GUARDED if (creates and creates.type != "false") or (raises and raises.type != "true") else 0
     path = code.source.literal(target)
     if path is None:
         if member and name != "patch":
-            code.build.member(site.named(target), member, line, How.TESTED | guard)
+            code.build.member(site.named(target), member, line, CallKind.TESTED | guard)
             if code.source.dotted(target)[:1] and code.source.dotted(target)[0] in code.imported:
                 _replace(code, f"{code.qualified(target)}.{member}", line)
         return None
@@ -41,7 +41,7 @@ def lower_patch(code: "Expressions", name: str, callee: Node, arguments: Node, l
     top, *names = path.split(".")
     holder = code.build.name(f"<{top}>", line)
     for each in names:
-        holder = code.build.member(holder, each, line, How.TESTED | guard)
+        holder = code.build.member(holder, each, line, CallKind.TESTED | guard)
     for argument in site.arguments:
         if not argument.start_byte <= target.start_byte < argument.end_byte:
             code.value(argument)

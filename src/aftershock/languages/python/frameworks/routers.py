@@ -11,7 +11,7 @@ from aftershock.languages.common.topics import ALWAYS, HOLE, MOUNT
 from aftershock.languages.python.frameworks.addresses import spell
 from aftershock.languages.python.frameworks.sites import CallRule, Site, site_at
 from aftershock.languages.python.frameworks.texts import assigned, texts
-from aftershock.model.facts import NOTHING, How
+from aftershock.model.facts import NOTHING, CallKind
 
 if TYPE_CHECKING:
     from aftershock.languages.python.lower.expressions import Expressions
@@ -135,7 +135,7 @@ def _served_by(site: Site, node: Node) -> list[int]:
         if node.type != "call":
             return [*found, *site.named_or_holder(node)]
         maker = site.named(node.children[0])
-        found.append(site.code.build.call(maker, (), site.line, (), How.SPREAD | How.IMPLICIT))
+        found.append(site.code.build.call(maker, (), site.line, (), CallKind.SPREAD | CallKind.IMPLICIT))
         node = next(iter(operands(node.children[-1])), node.children[-1])
     return found
 

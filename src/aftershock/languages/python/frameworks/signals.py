@@ -5,7 +5,7 @@ from tree_sitter import Node
 from aftershock.languages.common import topics
 from aftershock.languages.python.frameworks.sites import CallRule, DecoratorRule, Site, is_global, items
 from aftershock.languages.python.frameworks.texts import assigned
-from aftershock.model.facts import How
+from aftershock.model.facts import CallKind
 
 _MODEL_SIGNALS = frozenset({"pre_save", "post_save", "pre_delete", "post_delete", "pre_init", "post_init"})
 _SENT_BY_DJANGO = ("django.", "rest_framework.")
@@ -65,7 +65,7 @@ def _delay(site: Site) -> None:
     names = site.code.source.dotted(site.receiver) if site.receiver else []
     build = site.code.build
     if is_global(site.code, names) and build.level == "function":
-        build.call(site.named(site.receiver), (), site.line, (), How.SPREAD)
+        build.call(site.named(site.receiver), (), site.line, (), CallKind.SPREAD)
 
 
 CALLS: dict[str, CallRule] = {

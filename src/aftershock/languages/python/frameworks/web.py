@@ -5,7 +5,7 @@ from aftershock.languages.common.topics import ALWAYS, HOLE, SOMETIMES, WEBSOCKE
 from aftershock.languages.python.frameworks.routers import STARLETTE, paths_in, place_of
 from aftershock.languages.python.frameworks.sites import CallRule, DecoratorRule, Site
 from aftershock.languages.python.frameworks.texts import texts
-from aftershock.model.facts import NOTHING, Take
+from aftershock.model.facts import NOTHING, Access
 
 _AROUND_REQUESTS = {
     **dict.fromkeys(
@@ -97,7 +97,7 @@ def _add_around(site: Site) -> None:
 def _as_view(site: Site) -> int:
     """The view stands for its class. Taken out of a collection, since calling it is no certain call of the class."""
     build = site.code.build
-    return build.item(build.collection([site.named(site.receiver)]), Take.ITERATE, site.line)
+    return build.item(build.collection([site.named(site.receiver)]), Access.ITERATE, site.line)
 
 
 def _redirect(site: Site) -> None:

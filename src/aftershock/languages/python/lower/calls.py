@@ -10,7 +10,7 @@ from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.python.frameworks.mocks import PATCHERS, lower_patch
 from aftershock.languages.python.frameworks.testing import computed_verb
 from aftershock.languages.python.frameworks.texts import texts
-from aftershock.model.facts import OUTSIDE, UNKNOWN, How
+from aftershock.model.facts import OUTSIDE, UNKNOWN, CallKind
 
 if TYPE_CHECKING:
     from aftershock.languages.python.lower.expressions import Expressions
@@ -44,9 +44,9 @@ def _getattr(code: "Expressions", arguments: list[Node], line: int) -> int | Non
         return None
     holder, _, *defaults = [code.value(argument) for argument in arguments]
     if name := code.source.literal(arguments[1]):
-        found = code.build.member(holder, name, line, How.GUARDED if defaults else 0)
+        found = code.build.member(holder, name, line, CallKind.GUARDED if defaults else 0)
     elif all(map(str.isidentifier, names := texts(code.source, arguments[1]))):
-        members = [code.build.member(holder, name, line, How.GUARDED) for name in names]
+        members = [code.build.member(holder, name, line, CallKind.GUARDED) for name in names]
         found = code.build.union((*members, UNKNOWN))  # other code may give the variable further values
         computed_verb(code, arguments[0], line)
     else:
@@ -71,7 +71,7 @@ def _hasattr(code: "Expressions", arguments: list[Node], line: int) -> int | Non
     if not name:
         return None
     code.probed.add(name)
-    code.build.member(code.inspected(arguments[0]), name, line, How.GUARDED | How.IMPLICIT)
+    code.build.member(code.inspected(arguments[0]), name, line, CallKind.GUARDED | CallKind.IMPLICIT)
     return OUTSIDE
 
 

@@ -24,7 +24,7 @@ from aftershock.languages.python.lower.expressions import (
 )
 from aftershock.languages.python.lower.skips import is_unconditional, note_stop
 from aftershock.languages.python.syntax.parser import Source, field_id, kind_id, unwrap
-from aftershock.model.facts import MODULE, NOTHING, OPEN, Form, How, Parameter, Ref, Take, Trait, Type
+from aftershock.model.facts import MODULE, NOTHING, OPEN, Access, CallKind, Form, Parameter, Ref, Trait, Type
 
 _IMPLICIT_CLASS_METHODS = frozenset({"__new__", "__init_subclass__", "__class_getitem__"})
 _PLAIN_PARAMETERS = re.compile(rb"\([A-Za-z_]\w*(, [A-Za-z_]\w*)*\):")
@@ -128,11 +128,13 @@ class Definitions(Expressions, ABC):
                 if argument.type == "subscript":
                     self.annotation(argument)
                 elif argument.type == "keyword_argument" and self.source.word(argument).startswith("metaclass"):
-                    build.call(self.value(argument), (), self.source.line(argument), (), How.SPREAD)
+                    build.call(self.value(argument), (), self.source.line(argument), (), CallKind.SPREAD)
                 elif not (names := self.source.dotted(argument)):
                     self.value(argument)
                 elif build.is_local(names[0]):  # a base that only flow can find, and whose constructor will run
-                    build.call(self.value(argument), (), self.source.line(argument), (), How.SPREAD | How.DECORATES)
+                    build.call(
+                        self.value(argument), (), self.source.line(argument), (), CallKind.SPREAD | CallKind.DECORATES
+                    )
             with build.members(name, visible=True):
                 self.block(body)
         return name
@@ -144,7 +146,7 @@ class Definitions(Expressions, ABC):
             results = []
             for decorator in reversed(decorators):
                 line = self.source.line(decorator)
-                results.append(build.call(self.value(decorator), (value,), line, (), How.DECORATES))
+                results.append(build.call(self.value(decorator), (value,), line, (), CallKind.DECORATES))
                 follow_decorator(self, decorator, title, value)
             if build.declarations[name].traits & (Trait.DECORATED | Trait.PROPERTY) == Trait.DECORATED:
                 build.store_decorated(name, build.union(results))
@@ -234,7 +236,7 @@ class Definitions(Expressions, ABC):
             )
             if value is not None and value.type == "lambda" and build.level == "module":
                 build.declarations[name].kind = "function"
-            build.assign(title, build.item(register, Take.UNPACK, span.start_line) if part else register)
+            build.assign(title, build.item(register, Access.UNPACK, span.start_line) if part else register)
             if title in SETTINGS:
                 follow_setting(self, title, register)
         if value is not None:

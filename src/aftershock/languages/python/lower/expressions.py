@@ -23,11 +23,11 @@ from aftershock.model.facts import (
     NOTHING,
     OUTSIDE,
     UNKNOWN,
+    Access,
+    CallKind,
     Form,
-    How,
     Parameter,
     Passing,
-    Take,
     Trait,
     Type,
 )
@@ -86,11 +86,11 @@ class Expressions:
         names = self.source.dotted(node)
         if not names and node.kind_id == ATTRIBUTE and (name := self.source.word(node.children[-1])) not in self.probed:
             return self.build.member(
-                self.value(node.children[0]), name, self.source.line(node.children[-1]), How.INSPECTED
+                self.value(node.children[0]), name, self.source.line(node.children[-1]), CallKind.INSPECTED
             )
         if not names or not self.probed.isdisjoint(names) or not _LABELS.isdisjoint(names):
             return self.value(node)
-        return self.build.path(names, self.source.line(node), How.INSPECTED)
+        return self.build.path(names, self.source.line(node), CallKind.INSPECTED)
 
     def qualified(self, node: Node) -> str:
         """A dotted name with its import spelled out: `mock.patch` gives `unittest.mock.patch`."""
@@ -123,7 +123,7 @@ class Expressions:
             self.depth += 1
             if self.depth > MAX_DEPTH:
                 raise TooDeepError
-            item = build.item(value, Take.UNPACK, self.source.line(target)) if kind in SEQUENCE_TARGETS else value
+            item = build.item(value, Access.UNPACK, self.source.line(target)) if kind in SEQUENCE_TARGETS else value
             for part in operands(target):
                 self.bind(part, value if part.type in ("list_splat_pattern", "list_splat") else item)
             self.depth -= 1
@@ -187,7 +187,7 @@ class Expressions:
                 self.build.narrow(self.source.word(arguments[0]), type, line)
 
     def arguments(self, node: Node, inspected: int = 0) -> tuple[list[int], list[str], int]:
-        """The registers of a call's arguments, the names of the keyword ones, and `How.SPREAD` if it applies."""
+        """The registers of a call's arguments, the names of the keyword ones, and `CallKind.SPREAD` if it applies."""
         if node.kind_id != _ARGUMENT_LIST:
             return [self.value(node)], [], 0
         values: list[int] = []
@@ -208,7 +208,7 @@ class Expressions:
                 values.append(self.value(parts[-1]))
             elif kind in _SPLATS:
                 self.value(argument)
-                how = How.SPREAD
+                how = CallKind.SPREAD
         self.depth -= 1
         return values, keywords, how
 
@@ -231,7 +231,7 @@ class Expressions:
             names = PLAIN_NAMES[self.text[node.start_byte : arguments.start_byte]]
             if names and names[-1] not in _CALLS_WITH_RULES and self.probed.isdisjoint(names):
                 line = self.source.line(node)
-                callee = self._path(names, line, How.CALLEE)
+                callee = self._path(names, line, CallKind.CALLEE)
                 if arguments.child_count == 2:
                     return self.build.call(callee, (), line)
                 values, keywords, how = self.arguments(arguments, _INSPECTORS.get(names[-1], 0))
@@ -250,7 +250,7 @@ class Expressions:
         if _LABELS.isdisjoint(names) or names[0] in _LABELS:
             return self.build.path(names, line, how)
         end = next(position for position, name in enumerate(names) if name in _LABELS)
-        register = self.build.path(names[:end], line, How.INSPECTED)
+        register = self.build.path(names[:end], line, CallKind.INSPECTED)
         for name in names[end:-1]:
             register = self.build.member(register, name, line)
         return self.build.member(register, names[-1], line, how)
@@ -268,8 +268,8 @@ class Expressions:
             is_call, head, tail = links.pop()
             if not is_call:
                 name, line = self.source.word(tail), self.source.line(tail)
-                how = How.CALLEE if links and links[-1][0] else 0
-                register = build.member(register, name, line, how | How.GUARDED if name in self.probed else how)
+                how = CallKind.CALLEE if links and links[-1][0] else 0
+                register = build.member(register, name, line, how | CallKind.GUARDED if name in self.probed else how)
                 continue
             line = line or self.source.line(tail)
             special = lower_special_call(self, name, head, tail, line) if name in SPECIAL_CALLS else None
@@ -312,14 +312,14 @@ class Expressions:
         holder = self.value(parts[0])
         for part in parts[1:]:
             self.value(part)
-        item = self.build.item(holder, Take.INDEX, self.source.line(node))
+        item = self.build.item(holder, Access.INDEX, self.source.line(node))
         return holder if parts[-1].type == "slice" else item
 
     def _inner(self, node: Node) -> int:
         return self.build.union([self.value(part) for part in node.named_children])
 
     def _splat(self, node: Node) -> int:
-        return self.build.item(self._inner(node), Take.ITERATE, self.source.line(node))
+        return self.build.item(self._inner(node), Access.ITERATE, self.source.line(node))
 
     def _collection(self, node: Node) -> int:
         if _ONLY_LITERALS.fullmatch(self.text, node.start_byte, node.end_byte):
@@ -338,7 +338,7 @@ class Expressions:
                 parts = operands(clause)
                 if clause.type == "for_in_clause":
                     source = self.build.union([self.value(part) for part in parts[1:]])
-                    self.bind(parts[0], self.build.item(source, Take.ITERATE, self.source.line(clause)))
+                    self.bind(parts[0], self.build.item(source, Access.ITERATE, self.source.line(clause)))
                 elif parts:
                     self.value(parts[0])
                     self.narrow(parts[0])

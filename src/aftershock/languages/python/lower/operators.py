@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
-from aftershock.model.facts import FIRST_REGISTER, OUTSIDE, Take
+from aftershock.model.facts import FIRST_REGISTER, OUTSIDE, Access
 
 if TYPE_CHECKING:
     from aftershock.languages.python.lower.expressions import Expressions
@@ -61,7 +61,7 @@ def lower_comparison(code: "Expressions", node: Node) -> int:
 def lower_unary(code: "Expressions", node: Node) -> int:
     sign, value, line = code.source.word(node.children[0]), code.value(node.children[-1]), code.source.line(node)
     if sign in ("*", " "):  # which the grammar was shown as a sign
-        return code.build.item(value, Take.ITERATE, line) if sign == "*" else value
+        return code.build.item(value, Access.ITERATE, line) if sign == "*" else value
     return code.build.implicit(value, _UNARY.get(sign, "__neg__"), (), line)
 
 

@@ -15,7 +15,7 @@ from aftershock.languages.python.lower.generation import note_generators
 from aftershock.languages.python.lower.operators import OPERATORS, operate
 from aftershock.languages.python.lower.skips import note_module_stop
 from aftershock.languages.python.syntax.parser import Source, by_kind_id, kind_id
-from aftershock.model.facts import FIRST_REGISTER, UNKNOWN, Facts, How, Take, Type
+from aftershock.model.facts import FIRST_REGISTER, UNKNOWN, Access, CallKind, Facts, Type
 
 _LEAVES_FUNCTION = frozenset(map(kind_id, ("return_statement", "raise_statement")))
 _LEAVES_BLOCK = _LEAVES_FUNCTION | {kind_id("continue_statement"), kind_id("break_statement")}
@@ -116,7 +116,7 @@ class _Statements(Definitions):
         for part in operands(node):
             value = self.value(part)
             if part.type != "call" and self.source.word(part).rpartition(".")[2][:1].isupper():
-                self.build.call(value, (), self.source.line(part), (), How.IMPLICIT)  # `raise Error` makes one
+                self.build.call(value, (), self.source.line(part), (), CallKind.IMPLICIT)  # `raise Error` makes one
 
     def _assert(self, node: Node) -> None:
         parts = operands(node)
@@ -154,7 +154,7 @@ class _Statements(Definitions):
 
     def _for(self, node: Node) -> None:
         target, source, *blocks = operands(node)
-        self.bind(target, self.build.item(self.value(source), Take.ITERATE, self.source.line(source)))
+        self.bind(target, self.build.item(self.value(source), Access.ITERATE, self.source.line(source)))
         self._loop_blocks(blocks, None)
 
     def _while(self, node: Node) -> None:
@@ -181,7 +181,7 @@ class _Statements(Definitions):
         """Lower a block, leniently if its header expects a name to be missing."""
         outer = self.build.guard
         if "Error" in header and _MISSING_NAME_ERRORS.search(header):
-            self.build.guard = How.GUARDED
+            self.build.guard = CallKind.GUARDED
         self.block(body)
         self.build.guard = outer
 

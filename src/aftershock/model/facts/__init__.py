@@ -4,9 +4,11 @@ Facts depend on a file's bytes and suffix alone, so they can be cached by conten
 other files can see; it holds no positions, so an edit inside a function leaves it as it was.
 """
 
-from typing import Any, Final, Literal
+from typing import Final, Literal
 
 from msgspec import Struct
+
+from aftershock.model.facts.ops import Op
 
 MODULE: Final = "<module>"
 """The definition that owns a file's other top-level code."""
@@ -211,9 +213,6 @@ class Import(Struct, array_like=True, omit_defaults=True, gc=False):
     """It is only named in a string, which may be no module at all."""
 
 
-Op = tuple[Any, ...]
-"""One step of a `Block`: a `Do` code, then its operands."""
-
 NOTHING: Final = 0
 """The register of null, and of whatever has no value."""
 OUTSIDE: Final = 1
@@ -223,36 +222,8 @@ UNKNOWN: Final = 2
 FIRST_REGISTER: Final = 3
 
 
-class Do:
-    """The operations. Step `n` of a block fills register `FIRST_REGISTER + n`; operands name earlier registers."""
-
-    NAME: Final = 0  # key, line, how
-    MEMBER: Final = 1  # object, name, line, how
-    CALL: Final = 2  # callee, arguments, names of the trailing keyword arguments, line, how
-    SELF: Final = 3  # shape, whether it is the class itself
-    PARAMETER: Final = 4  # name
-    UNION: Final = 5  # registers
-    ITEM: Final = 6  # object, `Take`, line
-    COLLECTION: Final = 7  # site, registers of the items
-    FUNCTION: Final = 8  # key of `Outline.signatures`
-    OBJECT: Final = 9  # name
-    SUPER: Final = 10  # shape, whether it is the class itself
-    TYPED: Final = 11  # index into `Block.types`, register
-    STORE_NAME: Final = 12  # key, register
-    STORE_MEMBER: Final = 13  # object, name, register, line
-    STORE_ITEM: Final = 14  # object, register, line
-    RETURN: Final = 15  # register
-    YIELD: Final = 16  # register
-    MENTION: Final = 17  # `Ref`, line
-    PREFIXED: Final = 18  # object, prefix of a computed member name (perhaps empty), line
-    SPREAD: Final = 19  # object, register whose members it takes over
-    NAMED: Final = 20  # the `Ref` that a string spells, line
-    PUBLISH: Final = 21  # topic, pattern, register of the handler
-    REQUEST: Final = 22  # topic, address, line
-
-
-class How:
-    """Bits that qualify a name, a member or a call."""
+class CallKind:
+    """Bits that qualify a call, or the name or member that may lead to one."""
 
     CALLEE: Final = 1  # the member is read in order to be called
     GUARDED: Final = 2  # its absence is tested for or caught
@@ -264,7 +235,7 @@ class How:
     INSPECTED: Final = 128  # its value is not called or passed on, as in `assert callable(f)`
 
 
-class Take:
+class Access:
     """The ways to get an item out of something."""
 
     INDEX: Final = 0
@@ -282,6 +253,10 @@ class Block(Struct, array_like=True, gc=False):
     on_import: bool
     ops: list[Op]
     types: list[Type]
+
+    def op(self, register: int) -> Op | None:
+        """The operation that fills a register; None for the constant registers."""
+        return self.ops[register - FIRST_REGISTER] if register >= FIRST_REGISTER else None
 
 
 class Facts(Struct, array_like=True, gc=False):
