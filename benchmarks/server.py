@@ -25,7 +25,7 @@ from typing import NamedTuple
 from aftershock import gate
 from aftershock.api import recording
 from aftershock.api.workspace import opened
-from aftershock.gate.gaps.tested import tested_definitions
+from aftershock.gate.reach.tested import tested_definitions
 from aftershock.model.answers.memory import MemoryUnavailable
 from aftershock.model.answers.report import Context
 from aftershock.review.memory import records, reviews, scans

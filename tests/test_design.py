@@ -19,7 +19,7 @@ EXEMPT = {
     "forges/orbit/": "the languages of another indexer",
     "testing/coverage/formats/": "the files of coverage tools",
     "interfaces/server/graph_routes.py": "examples for the API's description",
-    "system/impact/names.py": "the files of schemas and migrations, most of them in languages that we do not read",
+    "gate/cross_repo/names.py": "the files of schemas and migrations, most of them in languages that we do not read",
     "interfaces/server/openapi.py": "the same",
     "index/fingerprint.py": "our own source",
     "render/html.py": "our own script",

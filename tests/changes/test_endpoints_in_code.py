@@ -3,7 +3,7 @@
 import pytest
 
 import aftershock
-from aftershock.gate.evidence.reading import read
+from aftershock.gate.evidence.codec import read
 from aftershock.model.endpoints import is_below, parse_path, serves, written
 
 

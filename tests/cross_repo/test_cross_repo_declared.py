@@ -6,9 +6,9 @@ import random
 import pytest
 
 import aftershock
+from aftershock.gate.cross_repo.links import Links, meet
+from aftershock.gate.cross_repo.names import described_by, mentions
 from aftershock.model.system.map import Contract, Repo, SystemMap
-from aftershock.system.impact.links import Links, meet
-from aftershock.system.impact.names import described_by, mentions
 
 
 def contract(kind, name, role, **more):

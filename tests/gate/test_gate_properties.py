@@ -10,7 +10,7 @@ from operator import or_
 import pytest
 
 from aftershock import gate
-from aftershock.gate.gaps.cover import cover
+from aftershock.gate.gaps.set_cover import cover
 from aftershock.gate.risk import Factors, risk_of
 from aftershock.model import graph as model
 from aftershock.model.answers.report import Context

@@ -3,7 +3,7 @@
 import pytest
 from go_shop import check, names
 
-from aftershock.gate.evidence.reading import read
+from aftershock.gate.evidence.codec import read
 
 CASES = {
     "kafka-go": (

@@ -4,7 +4,7 @@ import pytest
 from go_shop import check, edited, names
 
 import aftershock
-from aftershock.gate.evidence.reading import read
+from aftershock.gate.evidence.codec import read
 
 HANDLERS = """
     package web

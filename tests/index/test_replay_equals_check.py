@@ -6,7 +6,7 @@ from test_warm_equals_cold import SEEDS, History
 import aftershock
 from aftershock import git, render
 from aftershock.api.workspace import opened
-from aftershock.gate.evidence.reading import read
+from aftershock.gate.evidence.codec import read
 
 
 def random_policy(random):

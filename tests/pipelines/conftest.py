@@ -13,7 +13,7 @@ import pytest
 
 from aftershock.review.snapshots import surfaces
 from aftershock.review.stores import connect as stores
-from aftershock.system.surfaces import file as surface_file
+from aftershock.system.surfaces import codec as surface_file
 
 import programs
 

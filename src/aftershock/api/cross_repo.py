@@ -8,7 +8,7 @@ from aftershock.gate.evidence.inputs import Inputs
 from aftershock.model.system.map import MapChoice, SystemMap
 from aftershock.model.system.surface import Offers, Surface, Unread
 from aftershock.model.tree import Tree
-from aftershock.system.impact.surveying import survey
+from aftershock.system.survey import survey
 
 
 class System:

@@ -11,6 +11,7 @@ from aftershock import git, languages
 from aftershock.api.maps import current_map
 from aftershock.api.surfaces import load_surface
 from aftershock.api.workspace import Progress, StrPath, named_cache_dir
+from aftershock.gate.cross_repo.links import Links, meet
 from aftershock.git.naming import repository_name
 from aftershock.git.remotes import by_rank, host_and_path, remotes
 from aftershock.model.answers.maps import MapDraft
@@ -18,7 +19,6 @@ from aftershock.model.errors import AftershockError
 from aftershock.model.system.map import STORE, SystemMap
 from aftershock.model.system.surface import Unread
 from aftershock.model.tree import Tree
-from aftershock.system.impact.links import Links, meet
 from aftershock.system.map import drafting
 from aftershock.system.map.names import entries_named, forge_name
 from aftershock.system.map.owners import owners

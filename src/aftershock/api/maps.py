@@ -7,11 +7,11 @@ from pathlib import Path
 
 from aftershock import git
 from aftershock.api.workspace import Progress, StrPath, opened
+from aftershock.gate.cross_repo.links import Links
 from aftershock.git.naming import repository_name
 from aftershock.model.answers.maps import MapCheck, MapView, Problem
 from aftershock.model.errors import AftershockError
 from aftershock.model.system import MAP_FILES
-from aftershock.system.impact.links import Links
 from aftershock.system.map import choice
 from aftershock.system.map.choice import Copy
 from aftershock.system.map.doubts import doubts, stale

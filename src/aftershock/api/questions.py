@@ -83,7 +83,7 @@ def check(
         report = completed(gate.review(*inputs))
         recording, shown = None, (warn_exit_code, source_url or "")
         if record is not None:
-            from aftershock.gate.evidence.writing import written
+            from aftershock.gate.evidence.codec import written
 
             save(Path(record), recording := written(inputs, report, *shown), "--record")
         if snapshot and names_store():

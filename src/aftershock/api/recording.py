@@ -15,7 +15,7 @@ from aftershock.api.observing import observed
 from aftershock.api.system import choose_map
 from aftershock.api.workspace import Progress, StrPath, Workspace, check_number, opened
 from aftershock.gate.evidence.inputs import Inputs
-from aftershock.gate.gaps.tested import tested_definitions
+from aftershock.gate.reach.tested import tested_definitions
 from aftershock.git.ancestry import is_elsewhere
 from aftershock.git.edits import edits
 from aftershock.model.answers.memory import MemoryUnavailable, Outage, Recorded

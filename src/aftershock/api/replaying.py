@@ -17,7 +17,7 @@ from aftershock.model.version import __version__
 from aftershock.support.notices import notify
 
 if TYPE_CHECKING:
-    from aftershock.gate.evidence.reading import Recording
+    from aftershock.gate.evidence.codec import Recording
 
 
 class Replayed(NamedTuple):
@@ -98,8 +98,8 @@ def _found(typed: str, repo: StrPath) -> tuple["Recording", str]:
 
 
 def read_evidence(file: Path, name: str) -> "Recording":
+    from aftershock.gate.evidence.codec import read
     from aftershock.gate.evidence.envelope import UnusableError
-    from aftershock.gate.evidence.reading import read
 
     try:
         with file.open("rb") as stream:

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from aftershock import gate
 from aftershock.api.workspace import StrPath, opened, uncollected
-from aftershock.gate.evidence import reading
+from aftershock.gate.evidence import codec as reading
 from aftershock.gate.evidence.envelope import UnusableError
 from aftershock.git.naming import configured_name, repository_name
 from aftershock.model.answers.snapshots import Pruned, SavedCheck, Snapshot

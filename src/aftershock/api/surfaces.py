@@ -23,7 +23,7 @@ from aftershock.model.system.surface import Exported, Offers, Surface, Unread
 from aftershock.model.tree import Tree
 from aftershock.support.notices import notify
 from aftershock.system.map.names import forge_name
-from aftershock.system.surfaces import file as surface_file
+from aftershock.system.surfaces import codec as surface_file
 from aftershock.system.surfaces.offers import offer_of, offers_of
 from aftershock.system.surfaces.takes import uses_of
 from aftershock.system.tracing import surface_of

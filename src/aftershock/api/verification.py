@@ -10,8 +10,8 @@ from msgspec.structs import asdict
 from aftershock import git
 from aftershock.api.workspace import Workspace
 from aftershock.gate import policy
+from aftershock.gate.evidence.codec import Recording
 from aftershock.gate.evidence.inputs import Inputs, changed_paths, content_of, file_digests
-from aftershock.gate.evidence.reading import Recording
 from aftershock.git.tree import GitTree
 from aftershock.git.worktree import staged_tree
 from aftershock.index.files import category

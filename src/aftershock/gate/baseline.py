@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from aftershock.gate.gaps.tested import needs_test, tested_definitions
+from aftershock.gate.reach.tested import needs_test, tested_definitions
 from aftershock.model.change import Change
 from aftershock.model.graph import Graph
 

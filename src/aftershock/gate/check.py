@@ -8,21 +8,21 @@ from msgspec import UNSET, UnsetType
 
 from aftershock.gate.baseline import as_base_judges
 from aftershock.gate.evidence.inputs import Inputs, evidence_of
-from aftershock.gate.files import impact_by_file
+from aftershock.gate.file_impact import impact_by_file
 from aftershock.gate.fingerprints import fingerprints_of
 from aftershock.gate.gaps.exit_path import exit_path
 from aftershock.gate.gaps.find import find_gaps, waive
 from aftershock.gate.gaps.measured import Tested, WithoutCallers, overruled
-from aftershock.gate.gaps.tested import tested_definitions
 from aftershock.gate.health import health_of, limitations_of
-from aftershock.gate.nearby import nearest_tests, uses_among
+from aftershock.gate.nearest_tests import nearest_tests, uses_among
 from aftershock.gate.origin import Origin, origin_of
 from aftershock.gate.radius import radius_of
-from aftershock.gate.retirement import excused
+from aftershock.gate.reach.tested import tested_definitions
 from aftershock.gate.risk import Factors, risk_of
-from aftershock.gate.selection.narrowing import narrowed
+from aftershock.gate.selection.by_coverage import narrowed
 from aftershock.gate.selection.select import select_tests
 from aftershock.gate.verdict import LEVELS, gravest_first, quotas_of, reasons_for, verdict_of
+from aftershock.gate.waivers import excused
 from aftershock.model.answers.cross_repo import CrossRepo
 from aftershock.model.answers.provenance import Provenance
 from aftershock.model.answers.report import (
@@ -92,7 +92,7 @@ def review(
     limitations = (orbit.limitations if orbit else ()) + limitations
     beyond: CrossRepo | UnsetType = UNSET
     if system:
-        from aftershock.system.impact.section import judged
+        from aftershock.gate.cross_repo.section import judged
 
         beyond, more_reasons, unknown, elsewhere = judged(system, change, radius.certain, policy)
         waived_uses += elsewhere

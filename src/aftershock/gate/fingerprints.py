@@ -6,8 +6,8 @@ They hold no commit, line or version, so two runs can be compared: an equal fing
 from collections.abc import Sequence
 
 from aftershock.gate.evidence.inputs import digest
-from aftershock.gate.gaps.tested import needs_test, unit_of
 from aftershock.gate.radius import Radius
+from aftershock.gate.reach.tested import needs_test, unit_of
 from aftershock.model.answers.report import Fingerprints, SelectedTest
 from aftershock.model.change import Change
 from aftershock.model.graph import Graph

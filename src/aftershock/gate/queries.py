@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import Final
 
-from aftershock.gate.files import impact_by_file
+from aftershock.gate.file_impact import impact_by_file
 from aftershock.gate.gaps.find import find_gaps, waive
 from aftershock.gate.gaps.measured import Tested
-from aftershock.gate.gaps.tested import is_tested, needs_test, tested_definitions
 from aftershock.gate.health import health_of, limitations_of
 from aftershock.gate.origin import Origin, origin_of
 from aftershock.gate.radius import radius_of, trail, walk
+from aftershock.gate.reach.tested import is_tested, needs_test, tested_definitions
 from aftershock.gate.selection.select import select_tests
 from aftershock.gate.targets import Target, find_target
 from aftershock.model.answers.report import (

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Final
 
-from aftershock.gate.retirement import way_out
+from aftershock.gate.waivers import way_out
 from aftershock.model.answers.report import Broken, Gap, Level, Reached, Reason, Rule, Verdict
 from aftershock.model.globs import matcher
 from aftershock.model.policy import Policy, reaches

@@ -2,7 +2,7 @@
 
 This is a stored format (docs/evidence.md): a field keeps its name and meaning for ever, and a new one needs a default.
 The structs mirror the model's by field name, so that the model may change. Where the two come to differ, translate in
-`inputs` and `reading`. A reader skips the fields and sections that it does not know.
+`inputs` and `codec`. A reader skips the fields and sections that it does not know.
 """
 
 from typing import Annotated, Any, Final

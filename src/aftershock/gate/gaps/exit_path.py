@@ -8,9 +8,9 @@ graph is sure of count, so we err towards asking for one test too many.
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from aftershock.gate.gaps.cover import cover
-from aftershock.gate.gaps.layout import Layout
-from aftershock.gate.gaps.tested import needs_test
+from aftershock.gate.gaps.placement import Layout
+from aftershock.gate.gaps.set_cover import cover
+from aftershock.gate.reach.tested import needs_test
 from aftershock.gate.verdict import Quota
 from aftershock.model.answers.report import CoverMethod, Gap, Step
 from aftershock.model.facts import Trait

@@ -11,13 +11,13 @@ from collections.abc import Callable, Iterable, Sequence
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from aftershock.gate.gaps.doubts import doubts_about
-from aftershock.gate.gaps.habits import Habits
+from aftershock.gate.gaps.exemptions import Habits
+from aftershock.gate.gaps.hidden_callers import doubts_about
 from aftershock.gate.gaps.measured import Tested
-from aftershock.gate.gaps.tested import needs_test, unit_of
 from aftershock.gate.origin import origin_of
 from aftershock.gate.radius import Radius, radius_of
-from aftershock.gate.unseen import Unseen
+from aftershock.gate.reach.entry_points import Unseen
+from aftershock.gate.reach.tested import needs_test, unit_of
 from aftershock.model.answers.report import Gap, Waived
 from aftershock.model.change import Change
 from aftershock.model.globs import matcher

@@ -7,7 +7,7 @@ after it was, and what never ran but lies below code or a test that has changed 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from aftershock.gate.gaps.tested import reached_from
+from aftershock.gate.reach.tested import reached_from
 from aftershock.model.coverage import Coverage
 from aftershock.model.graph import Edge, Graph
 

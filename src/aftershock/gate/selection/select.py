@@ -21,9 +21,8 @@ leads.
 import sys
 from collections.abc import Iterator, Sequence
 
-from aftershock.gate.gaps.tested import is_tested, tested_definitions
 from aftershock.gate.origin import Origin
-from aftershock.gate.selection.loading import (
+from aftershock.gate.reach.conventions import (
     SELECTS_ALL,
     SELECTS_NONE,
     Frameworks,
@@ -33,6 +32,9 @@ from aftershock.gate.selection.loading import (
     is_set_up,
     snapshot_owner,
 )
+from aftershock.gate.reach.entry_points import Unseen
+from aftershock.gate.reach.tested import is_tested, tested_definitions
+from aftershock.gate.selection.fallbacks import loaders_of
 from aftershock.gate.selection.walk import (
     CHANGED,
     CONFIGURATION,
@@ -46,8 +48,6 @@ from aftershock.gate.selection.walk import (
     Mark,
     Walk,
 )
-from aftershock.gate.selection.widening import loaders_of
-from aftershock.gate.unseen import Unseen
 from aftershock.languages import widenings
 from aftershock.languages.common.project.tooling import Framework
 from aftershock.model.answers.report import SelectedTest

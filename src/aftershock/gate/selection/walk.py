@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Final, Literal
 
-from aftershock.gate.gaps.tested import tested_definitions
-from aftershock.gate.selection.loading import Frameworks, is_set_up, may_serve_others
-from aftershock.gate.selection.widening import Start, Widener
-from aftershock.gate.unseen import Unseen
+from aftershock.gate.reach.conventions import Frameworks, is_set_up, may_serve_others
+from aftershock.gate.reach.entry_points import Unseen
+from aftershock.gate.reach.tested import tested_definitions
+from aftershock.gate.selection.fallbacks import Start, Widener
 from aftershock.languages import toolings
 from aftershock.languages.common.project.tooling import Framework, Widening
 from aftershock.model.answers.report import Selected

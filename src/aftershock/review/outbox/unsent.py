@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from aftershock import gate, git
 from aftershock.api.workspace import Workspace
-from aftershock.gate.gaps.tested import tested_definitions
+from aftershock.gate.reach.tested import tested_definitions
 from aftershock.git.ancestry import is_ancestor, is_elsewhere
 from aftershock.model.answers.report import Context, Verdict
 from aftershock.model.policy import Policy

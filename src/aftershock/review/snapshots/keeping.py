@@ -3,8 +3,8 @@
 from aftershock import git
 from aftershock.api.workspace import Workspace
 from aftershock.forges.events import event_of_ci
+from aftershock.gate.evidence.codec import written
 from aftershock.gate.evidence.inputs import Inputs, changed_paths
-from aftershock.gate.evidence.writing import written
 from aftershock.model.answers.report import Report
 from aftershock.model.errors import AftershockError, cause_of
 from aftershock.review.context.edit import Edit

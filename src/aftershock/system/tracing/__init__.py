@@ -29,7 +29,7 @@ from aftershock.model.system.surface import (
 )
 from aftershock.system.surfaces.building import POSSIBLE, surface_of
 from aftershock.system.tracing.endpoints import through_endpoints
-from aftershock.system.tracing.naming import is_module
+from aftershock.system.tracing.namespace import is_module
 from aftershock.system.tracing.packages import Provider, handed_on, share_out
 from aftershock.system.tracing.walking import Web, extended, rank
 

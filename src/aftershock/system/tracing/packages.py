@@ -28,7 +28,7 @@ from aftershock.model.system.surface import (
     Taken,
 )
 from aftershock.system.surfaces.building import CONFIDENCES, EXACT, INFERRED, POSSIBLE
-from aftershock.system.tracing.naming import Meaning, Namespace, is_module, spelled
+from aftershock.system.tracing.namespace import Meaning, Namespace, is_module, spelled
 from aftershock.system.tracing.walking import Web, extended, rank
 
 Taking = tuple[Node, Take]

@@ -27,7 +27,7 @@ class Runner(Struct, frozen=True):
 
 
 class Placing(Struct, frozen=True):
-    """Where a new test belongs. `gate/gaps/layout.py` follows the project's own examples where these leave it open."""
+    """Where a new test belongs. `gate/gaps/placement.py` follows the project's examples where these leave it open."""
 
     ruled: Callable[[str, str, str], str] = lambda source, own, example: ""
     """The file that the build dictates, if it does; given the source's own test and the nearest one, or ""."""

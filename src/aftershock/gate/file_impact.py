@@ -6,8 +6,8 @@ radius does, since any definition of the file will do. Files whose edit changes 
 
 from collections import defaultdict
 
-from aftershock.gate.gaps.tested import needs_test
 from aftershock.gate.origin import Origin
+from aftershock.gate.reach.tested import needs_test
 from aftershock.model.answers.report import FileReason, Files
 from aftershock.model.change import Change
 from aftershock.model.graph import Basis, Graph

@@ -10,7 +10,7 @@ from collections.abc import Container
 from functools import cached_property
 from typing import Final
 
-from aftershock.gate.gaps.tested import needs_test
+from aftershock.gate.reach.tested import needs_test
 from aftershock.model.change import Change
 from aftershock.model.globs import matcher
 from aftershock.model.graph import Basis, Graph, module_id

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from aftershock.gate.selection.loading import Frameworks, is_migration, is_never_imported
+from aftershock.gate.reach.conventions import Frameworks, is_migration, is_never_imported
+from aftershock.gate.reach.entry_points import Entry, Unseen
 from aftershock.gate.selection.unlinked import Unlinked
-from aftershock.gate.unseen import Entry, Unseen
 from aftershock.languages import tooling_of
 from aftershock.languages.common import topics
 from aftershock.model.answers.report import Selected

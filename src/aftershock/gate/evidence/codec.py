@@ -1,4 +1,4 @@
-"""An evidence file as today's model.
+"""Writes and reads an evidence file: the outcome, the inputs, and then a line for each file of the graph.
 
 Digests are checked against the stored bytes, never against a new encoding of them, so they hold whatever fields
 another release wrote.
@@ -13,17 +13,18 @@ from typing import Any, BinaryIO, Final, NamedTuple
 
 import msgspec
 from msgspec import convert
+from msgspec.structs import asdict
 
 from aftershock.gate.evidence import sections
-from aftershock.gate.evidence.envelope import altered, too_new, unsealed
-from aftershock.gate.evidence.inputs import Inputs, graph_section
+from aftershock.gate.evidence.envelope import altered, sealed, too_new, unsealed
+from aftershock.gate.evidence.inputs import Inputs, canonical, graph_section, stored
 from aftershock.model.answers.provenance import Provenance
-from aftershock.model.answers.report import Context
+from aftershock.model.answers.report import Context, Report
 from aftershock.model.change import Change
 from aftershock.model.coverage import Coverage
 from aftershock.model.endpoints import Endpoint
 from aftershock.model.graph import Dangling, Definition, Edge, FileGraph, Graph, Guess, Misfit, Orphan, Test, module_id
-from aftershock.model.graph.file_entry import FileEntry
+from aftershock.model.graph.file_entry import FileEntry, encode, entry_of
 from aftershock.model.policy import Policy
 from aftershock.model.system.survey import Survey
 from aftershock.model.version import __version__
@@ -38,6 +39,13 @@ class Recording(NamedTuple):
     engine: str
     inputs: Inputs
     outcome: sections.Outcome
+
+
+def written(inputs: Inputs, report: Report, warn_exit_code: int, source_url: str, *, quickly: bool = False) -> bytes:
+    """`quickly` packs it in less than half the time, and a third larger."""
+    outcome = sections.Outcome(report.evidence, report.verdict, asdict(report.fingerprints), warn_exit_code, source_url)
+    files = (encode(entry_of(file)) for file in inputs.graph.files.values())
+    return sealed(b"\n".join((canonical(outcome), canonical(stored(inputs)), *files, b"")), quickly=quickly)
 
 
 def read(stream: BinaryIO) -> Recording:
@@ -64,11 +72,11 @@ def _release(version: str) -> list[int]:
     return [int(part) if part.isdecimal() and len(part) < 10 else 0 for part in version.split(".")]
 
 
-def _inputs(stored: sections.Inputs, lines: Iterator[bytes]) -> Inputs:
-    revisions, policy = stored.revisions, stored.policy
+def _inputs(section: sections.Inputs, lines: Iterator[bytes]) -> Inputs:
+    revisions, policy = section.revisions, section.policy
     return Inputs(
-        _graph(stored.graph, lines),
-        _change(stored.change),
+        _graph(section.graph, lines),
+        _change(section.change),
         convert(policy.rules, Policy),
         Context(
             base=revisions.base,
@@ -79,24 +87,24 @@ def _inputs(stored: sections.Inputs, lines: Iterator[bytes]) -> Inputs:
             policy_error=policy.error,
             policy_applied=bool(policy.applied),
         ),
-        convert(stored.coverage, Coverage, from_attributes=True) if stored.coverage else None,
-        convert(stored.orbit, Provenance, from_attributes=True) if stored.orbit else None,
-        convert(stored.system, Survey) if stored.system else None,
+        convert(section.coverage, Coverage, from_attributes=True) if section.coverage else None,
+        convert(section.orbit, Provenance, from_attributes=True) if section.orbit else None,
+        convert(section.system, Survey) if section.system else None,
     )
 
 
-def _change(stored: sections.Change) -> Change:
-    for use in stored.doubtful:
+def _change(section: sections.Change) -> Change:
+    for use in section.doubtful:
         use.doubt = use.doubt or "it means another route"  # release 0.1.0 had no other doubt, and did not word it
-    stored.doubtful += (
+    section.doubtful += (
         sections.Break(
             module_id(it.path), it.definition, 1, f"seems to use {it.definition}, which is gone", "", _UNREAD
         )
-        for it in stored.unread_users
+        for it in section.unread_users
         if it.is_gone
     )
-    stored.unread_users = [it for it in stored.unread_users if not it.is_gone]
-    return convert(stored, Change, from_attributes=True)
+    section.unread_users = [it for it in section.unread_users if not it.is_gone]
+    return convert(section, Change, from_attributes=True)
 
 
 def _graph(promised: sections.Graph, lines: Iterator[bytes]) -> Graph:

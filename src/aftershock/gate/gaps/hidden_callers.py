@@ -8,9 +8,9 @@ from collections import defaultdict
 from collections.abc import Container, Hashable, Iterable, Iterator, Mapping
 from functools import cached_property
 
-from aftershock.gate.selection.loading import Frameworks, is_never_imported, is_set_up
+from aftershock.gate.reach.conventions import Frameworks, is_never_imported, is_set_up
+from aftershock.gate.reach.entry_points import Entry, Unseen
 from aftershock.gate.selection.unlinked import Unlinked
-from aftershock.gate.unseen import Entry, Unseen
 from aftershock.languages import tooling_of
 from aftershock.model.facts import Trait
 from aftershock.model.graph import EVALUATES, LOADS, RUNS_UNSEEN, Basis, Definition, Edge, Graph, module_id

@@ -5,7 +5,9 @@ from typing import Final, NamedTuple
 
 from msgspec.structs import replace
 
-from aftershock.gate.retirement import excused, way_out
+from aftershock.gate.cross_repo.names import is_opaque, mentions
+from aftershock.gate.cross_repo.propagation import Visit, shortened, walk
+from aftershock.gate.waivers import excused, way_out
 from aftershock.model.answers.cross_repo import TIERS, AffectedRepo, Cause, ClearedRepo, CrossRepo, ReachedPath
 from aftershock.model.answers.report import Limitation, Reached, Reason, Verdict, WaivedUse
 from aftershock.model.change import Change
@@ -13,9 +15,7 @@ from aftershock.model.policy import CrossRepoRules, Policy
 from aftershock.model.system.map import Repo, SystemMap
 from aftershock.model.system.survey import Outflow, Reading, Survey
 from aftershock.model.words import count
-from aftershock.system.impact.names import is_opaque, mentions
-from aftershock.system.impact.outflow import Spot, reached_paths
-from aftershock.system.impact.walk import Visit, shortened, walk
+from aftershock.system.exposure import Spot, reached_paths
 
 _NAMED: Final = 3
 _NOT_READ: Final = Reading("")

@@ -17,7 +17,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from aftershock.gate.gaps.tested import reached_from
+from aftershock.gate.reach.tested import reached_from
 from aftershock.languages import tooling_of
 from aftershock.model.answers.report import SelectedTest
 from aftershock.model.change import Change, ChangedDefinition

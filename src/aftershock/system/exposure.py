@@ -9,13 +9,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Final, NamedTuple
 
+from aftershock.gate.cross_repo.names import described_by, mentions
 from aftershock.model.answers.cross_repo import Cause, Matched, ReachedPath, TouchedContract
 from aftershock.model.endpoints import Endpoint, is_below, plain, written
 from aftershock.model.globs import matcher
 from aftershock.model.system.map import Contract, CriticalFlow, Repo
 from aftershock.model.system.surface import Package
 from aftershock.model.system.survey import Outflow
-from aftershock.system.impact.names import described_by, mentions
 
 _TRACEABLE: Final = ("api", "event", "package")
 

@@ -13,10 +13,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Final
 
+from aftershock.gate.cross_repo.links import Key, Links
 from aftershock.model.answers.cross_repo import Cause, NamedContract, TouchedContract
 from aftershock.model.system.map import SystemMap
 from aftershock.model.system.survey import Outflow, Reading
-from aftershock.system.impact.links import Key, Links
 
 Read = Callable[[str, str], Reading | None]
 """What a repository's code shows, now that a provider of it is known to be affected."""

@@ -11,7 +11,7 @@ from typing import Final
 
 from aftershock.gate.origin import Origin
 from aftershock.gate.radius import Radius
-from aftershock.gate.selection.loading import is_set_up
+from aftershock.gate.reach.conventions import is_set_up
 from aftershock.model.answers.report import Gap, SelectedTest, Use
 from aftershock.model.change import Change
 from aftershock.model.facts import Trait

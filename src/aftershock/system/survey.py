@@ -9,6 +9,8 @@ from typing import Final, get_args
 from msgspec.structs import replace
 
 from aftershock.gate import radius
+from aftershock.gate.cross_repo.names import described_by, is_opaque, is_schema
+from aftershock.gate.cross_repo.propagation import walk
 from aftershock.gate.origin import Origin
 from aftershock.model.answers.cross_repo import Cause, NamedContract, RemoteBreak, RemoteStep, RemoteTest, RemoteUse
 from aftershock.model.change import Change
@@ -18,9 +20,7 @@ from aftershock.model.policy import Policy
 from aftershock.model.system.map import MapChoice, Repo, SystemMap
 from aftershock.model.system.surface import Affected, Offers, Route, Surface, Trace, Unread
 from aftershock.model.system.survey import Outflow, Reading, Survey
-from aftershock.system.impact.names import described_by, is_opaque, is_schema
-from aftershock.system.impact.outflow import Seen, Spot, outflow_of
-from aftershock.system.impact.walk import walk
+from aftershock.system.exposure import Seen, Spot, outflow_of
 from aftershock.system.tracing import affected_by, trace
 
 Load = Callable[[str], Surface | Unread]
