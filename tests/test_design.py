@@ -22,7 +22,7 @@ EXEMPT = {
     "gate/cross_repo/names.py": "the files of schemas and migrations, most of them in languages that we do not read",
     "interfaces/server/openapi.py": "the same",
     "index/fingerprint.py": "our own source",
-    "render/html.py": "our own script",
+    "render/report/html.py": "our own script",
     "gate/policy/source.py": "a place for our own settings",
 }
 FILES_OF_TOOLS = r"conftest|__init__|pyproject|package\\?\.json|node_modules|-packages|go\\?\.mod|pom\\?\.xml|\.gradle"

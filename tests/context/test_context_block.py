@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 import aftershock
 from aftershock.model.answers.memory import AuthorHistory, Finding, Recurring
-from aftershock.render.context import block
-from aftershock.render.context_items import sections
+from aftershock.render.context.block import block
+from aftershock.render.context.sections import sections
 
 
 @pytest.fixture

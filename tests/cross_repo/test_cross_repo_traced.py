@@ -10,7 +10,8 @@ from markdown_it import MarkdownIt
 
 import aftershock
 from aftershock.interfaces.mcp.bounds import MAX_CHARS, bounded, compact
-from aftershock.render import formats, markdown
+from aftershock.render import formats
+from aftershock.render.report import markdown
 from aftershock.render.schema import FOLDER
 
 SHOP = {

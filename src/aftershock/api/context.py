@@ -49,7 +49,7 @@ def review_context(
     The answer's `block` has at most `max_chars` characters. `guidance` says where to read the repository's guidance
     files from, and `snippets` adds the nearest call sites, within `snippet_chars`.
     """
-    from aftershock.render.context import block, within
+    from aftershock.render.context.block import block, within
     from aftershock.review.context import ranking
     from aftershock.review.context.edit import Edit
     from aftershock.review.context.hypotheses import hypotheses

@@ -62,7 +62,7 @@ def check(
     if graph == "orbit" and (coverage or coverage_rev):
         raise AftershockError("Coverage is mapped to code that we parse. Leave out --coverage or --graph orbit.")
     if source_url:
-        from aftershock.render.links import pattern_of
+        from aftershock.render.report.links import pattern_of
 
         pattern_of(source_url)  # which refuses one with a token
     if record is not None:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import Final
 
 from aftershock.model.answers.report import Report
-from aftershock.render import markdown
 from aftershock.render.escape import visible
-from aftershock.render.findings import findings_of
+from aftershock.render.report import markdown
+from aftershock.render.report.findings import findings_of
 
 _MOST_SUMMARY_BYTES: Final = 1024 * 1024
 _MOST_OF_A_LEVEL: Final = 10

@@ -18,7 +18,7 @@ from aftershock.forges.github import GitHub
 from aftershock.forges.gitlab import GitLab
 from aftershock.model.answers.publishing import ForgeName, Published
 from aftershock.model.answers.report import Report
-from aftershock.render import markdown
+from aftershock.render.report import markdown
 from aftershock.support.web import WebError
 
 FORGES: Final[dict[ForgeName, type[Forge]]] = {"GitLab": GitLab, "GitHub": GitHub}

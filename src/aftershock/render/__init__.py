@@ -1,6 +1,6 @@
 """An answer as text. Renderers word and arrange; they never analyse.
 
-A format is a module and a row of the table, imported on first use.
+A format is a function and an entry of the table; its module is imported on first use.
 """
 
 from importlib import import_module
@@ -17,34 +17,30 @@ from aftershock.model.errors import AftershockError
 
 __all__ = ["formats", "render"]
 
+_JSON: Final = {"json": "json.answer"}
 _RENDERERS: Final[dict[type[Answer], dict[str, str]]] = {
     Report: {
-        "text": "text.report",
-        "json": "json.answer",
-        "markdown": "markdown.report",
-        "mermaid": "mermaid.report",
-        "svg": "svg.report",
-        "html": "html.report",
-        "sarif": "sarif.report",
-        "codequality": "codequality.report",
+        "text": "report.text.report",
+        **_JSON,
+        "markdown": "report.markdown.report",
+        "mermaid": "diagram.mermaid.report",
+        "svg": "diagram.svg.report",
+        "html": "report.html.report",
+        "sarif": "report.sarif.report",
+        "codequality": "report.codequality.report",
     },
-    Selection: {
-        "args": "selection.arguments",
-        "commands": "selection.commands",
-        "why": "selection.reasons",
-        "json": "json.answer",
-    },
-    ReviewContext: {"text": "context.text", "json": "json.answer"},
-    Impact: {"text": "text.impact", "json": "json.answer", "markdown": "markdown.impact"},
-    Explanation: {"text": "text.explanation", "json": "json.answer"},
-    Stats: {"text": "text.stats", "json": "json.answer"},
-    GraphExport: {"json": "json.answer", "dot": "dot.graph"},
-    History: {"text": "memory.history", "json": "json.answer"},
-    Recorded: {"text": "memory.recorded", "json": "json.answer"},
-    MapCheck: {"text": "maps.check", "json": "json.answer"},
-    MapView: {"text": "maps.text", "mermaid": "maps.mermaid", "dot": "maps.dot", "json": "json.answer"},
-    MapDraft: {"text": "maps.draft", "json": "json.answer"},
-    Calibration: {"text": "calibration.text", "json": "json.answer"},
+    Selection: {"args": "selection.arguments", "commands": "selection.commands", "why": "selection.reasons", **_JSON},
+    ReviewContext: {"text": "context.block.text", **_JSON},
+    Impact: {"text": "report.text.impact", **_JSON, "markdown": "report.markdown.impact"},
+    Explanation: {"text": "report.text.explanation", **_JSON},
+    Stats: {"text": "report.text.stats", **_JSON},
+    GraphExport: {**_JSON, "dot": "dot.graph"},
+    History: {"text": "memory.history", **_JSON},
+    Recorded: {"text": "memory.recorded", **_JSON},
+    MapCheck: {"text": "maps.check", **_JSON},
+    MapView: {"text": "maps.text", "mermaid": "maps.mermaid", "dot": "maps.dot", **_JSON},
+    MapDraft: {"text": "maps.draft", **_JSON},
+    Calibration: {"text": "calibration.text", **_JSON},
 }
 
 
@@ -58,7 +54,7 @@ def render(answer: Answer, format: str, *, color: bool = False, source_url: str 
     renderers = _RENDERERS[type(answer)]
     if format not in renderers:
         raise AftershockError(f"There is no format {format!r} for this answer. Use one of: {', '.join(renderers)}.")
-    module, function = renderers[format].split(".")
+    module, function = renderers[format].rsplit(".", 1)
     renderer = getattr(import_module(f"{__name__}.{module}"), function)
     settings = {"text": (color,), "html": (source_url,)}
     output: str = renderer(answer, *settings.get(format, ()))

@@ -1,6 +1,7 @@
 """Keep names from the repository as text, wherever they are shown."""
 
 import re
+from collections.abc import Iterable
 from typing import Final
 
 UNSAFE: Final = (
@@ -23,6 +24,10 @@ _PLAIN_WORD: Final = re.compile(r"\(?[A-Za-z0-9]+(?:[',-][A-Za-z0-9]+)*[.,:;?)]*
 def visible(text: str) -> str:
     """One line that can neither move the cursor nor hide or reorder what is around it."""
     return _HIDDEN.sub(_spell, text)
+
+
+def visible_lines(lines: Iterable[str]) -> str:
+    return "".join(f"{visible(line)}\n" for line in lines)
 
 
 def code(text: str) -> str:

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from typing import Final
 
 from aftershock.model.answers.maps import Dependency, MapCheck, MapDraft, MapView, ShownRepo
-from aftershock.model.words import count
+from aftershock.model.words import count, first_few
 from aftershock.render import dot as graphviz
-from aftershock.render.escape import visible
-from aftershock.render.mermaid import label_of
+from aftershock.render.diagram.mermaid import label_of, styled
+from aftershock.render.escape import visible_lines
+from aftershock.render.wording import aside
 
 _MOST_NAMES: Final = 12
 _MOST_DETAILED: Final = 40
@@ -23,7 +24,7 @@ def check(answer: MapCheck, color: bool) -> str:
     tally = Counter(it.severity for it in answer.problems)
     found = [count(answer.repos, "repository", "repositories")] if answer.valid else []
     found += [count(number, severity) for severity, number in sorted(tally.items())]
-    return _joined([*lines, f"{answer.source} is {'valid' if answer.valid else 'invalid'}: {', '.join(found)}."])
+    return visible_lines([*lines, f"{answer.source} is {'valid' if answer.valid else 'invalid'}: {', '.join(found)}."])
 
 
 def draft(answer: MapDraft, color: bool) -> str:
@@ -32,13 +33,13 @@ def draft(answer: MapDraft, color: bool) -> str:
     if answer.source:
         notes.append(f"{answer.source} and the code: {count(len(answer.disagreements), 'disagreement')}.")
         notes += (f"  {it.repo}{f', line {it.line}' if it.line else ''}: {it.message}" for it in answer.disagreements)
-    return answer.yaml + (_joined(["", *(f"# {note}" for note in notes)]) if notes else "")
+    return answer.yaml + (visible_lines(["", *(f"# {note}" for note in notes)]) if notes else "")
 
 
 def text(answer: MapView, color: bool) -> str:
     uses, users = defaultdict(list), defaultdict(list)
     for it in answer.dependencies:
-        uses[it.source].append(it.target + (f" ({_some(it.contracts, 2)})" if it.contracts else ""))
+        uses[it.source].append(it.target + aside(first_few(it.contracts, 2)))
         users[it.target].append(it.source)
     repos = count(len(answer.repos), "repository", "repositories")
     lines = [f"{answer.source}: {repos}, {count(len(answer.dependencies), 'dependency', 'dependencies')}"]
@@ -54,12 +55,12 @@ def text(answer: MapView, color: bool) -> str:
         rows = {"owners": repo.owners, "domains": repo.domains, "offers": repo.offers, "critical": repo.critical_paths}
         rows |= {"depends on": tuple(uses[repo.name]), "used by": tuple(users[repo.name])}
         lines += ["", f"{repo.name}  {', '.join(_traits(repo))}".rstrip()]
-        lines += (f"  {title:<11} {_some(items, _MOST_NAMES)}" for title, items in rows.items() if items)
+        lines += (f"  {title:<11} {first_few(items, _MOST_NAMES)}" for title, items in rows.items() if items)
     if answer.cycles:
-        lines += ["", *(f"In a cycle: {_some(cycle, _MOST_NAMES)}" for cycle in answer.cycles)]
+        lines += ["", *(f"In a cycle: {first_few(cycle, _MOST_NAMES)}" for cycle in answer.cycles)]
     if brief:
         lines += ["", "For one repository and its neighbours, pass --around NAME."]
-    return _joined(lines)
+    return visible_lines(lines)
 
 
 def mermaid(answer: MapView) -> str:
@@ -84,7 +85,7 @@ def dot(answer: MapView) -> str:
         look += ["penwidth=3"] * (repo.name == answer.around)
         lines.append(f"  {graphviz.quoted(repo.name)} [{', '.join(look)}];")
     for it in answer.dependencies:
-        words = f" [label={graphviz.label(_some(it.contracts, 2))}]" if it.contracts else ""
+        words = f" [label={graphviz.label(first_few(it.contracts, 2))}]" if it.contracts else ""
         lines.append(f"  {graphviz.quoted(it.source)} -> {graphviz.quoted(it.target)}{words};")
     return "\n".join([*lines, "}"]) + "\n"
 
@@ -99,30 +100,14 @@ def _flowchart(answer: MapView, kept: set[str], arrows: Sequence[Dependency]) ->
     if left_out := len(answer.repos) - len(repos):
         yield f'more["{label_of(f"{left_out:,} more do not fit", "Draw the part around one")}"]'
     for it in arrows:
-        words = f'|"{label_of(*it.contracts[:2], _rest(it.contracts, 2))}"|' if it.contracts else ""
+        rest = f"and {len(it.contracts) - 2:,} more" if it.contracts[2:] else ""
+        words = f'|"{label_of(*it.contracts[:2], rest)}"|' if it.contracts else ""
         yield f"{ids[it.source]} -->{words} {ids[it.target]}"
-    styles = {
-        "stroke:#e5484d,stroke-width:3px": [repo for repo in repos if repo.tier == "critical"],
-        "stroke-dasharray:4": [repo for repo in repos if not repo.listed],
-    }
-    for at, (rules, styled) in enumerate(styles.items()):
-        if styled:
-            yield from (f"classDef s{at} {rules}", f"class {','.join(ids[repo.name] for repo in styled)} s{at}")
+    yield from styled("s0", "stroke:#e5484d,stroke-width:3px", [ids[it.name] for it in repos if it.tier == "critical"])
+    yield from styled("s1", "stroke-dasharray:4", [ids[it.name] for it in repos if not it.listed])
 
 
 def _traits(repo: ShownRepo) -> list[str]:
     if not repo.listed:
         return ["no entry"]
     return list(filter(None, [repo.type, "" if repo.tier == "normal" else f"{repo.tier} tier"]))
-
-
-def _some(items: Sequence[str], most: int) -> str:
-    return f"{', '.join(items[:most])} {_rest(items, most)}".rstrip()
-
-
-def _rest(items: Sequence[str], most: int) -> str:
-    return f"and {len(items) - most:,} more" if items[most:] else ""
-
-
-def _joined(lines: Sequence[str]) -> str:
-    return "".join(f"{visible(line)}\n" for line in lines)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from aftershock.model.answers.memory import Finding, History, HotFile, Recorded
 from aftershock.model.words import count
 from aftershock.render.escape import visible
+from aftershock.render.wording import aside, tally
 
 _MOST_NUMBERS = 5
 _MOST_IMPORTERS = 10
@@ -16,10 +17,9 @@ def recorded(answer: Recorded, _color: bool) -> str:
     if not answer.stored:
         return f"Pull request {answer.pr} is already recorded as it stands, so nothing was added.\n"
     kinds = {"new": answer.new, "back after a fix": answer.reopened, "dismissed before": answer.dismissed}
-    detail = ", ".join(f"{number:,} {kind}" for kind, number in kinds.items() if number)
     parts = [f"{count(answer.files, 'file')} touched"]
     if answer.findings:
-        parts.append(count(answer.findings, "finding") + (f" ({detail})" if detail else ""))
+        parts.append(count(answer.findings, "finding") + aside(tally(kinds)))
     if answer.fixed:
         parts.append(f"{count(answer.fixed, 'earlier finding')} fixed")
     return f"Recorded pull request {answer.pr}: {', '.join(parts)}.\n"

@@ -11,7 +11,7 @@ from aftershock import languages
 from aftershock.model.answers.report import Selected
 from aftershock.model.answers.selection import Command, Selection
 from aftershock.model.words import count
-from aftershock.render.escape import visible
+from aftershock.render.escape import visible, visible_lines
 
 _WHY: Final[dict[Selected, str]] = {
     "changed": "changed",
@@ -38,7 +38,7 @@ _LEFT_OUT: Final = {
 def arguments(selection: Selection) -> str:
     """One word a line, for `runner $(aftershock tests)`; or whole commands, where no one runner could take them."""
     words = _words(selection)
-    return commands(selection) if words is None else "".join(f"{visible(word)}\n" for word in words)
+    return commands(selection) if words is None else visible_lines(words)
 
 
 def commands(selection: Selection) -> str:
@@ -56,7 +56,7 @@ def reasons(selection: Selection) -> str:
         name = test.id[len(test.path) + 2 :] or "(the whole file)"
         why = _WHY[test.why].format(test.via, framework=languages.tooling_of(test.path).framework.name)
         by_file[test.path].append(f"  {name}: {why}")
-    return "".join(f"{visible(line)}\n" for path, lines in by_file.items() for line in (path, *lines))
+    return visible_lines(line for path, lines in by_file.items() for line in (path, *lines))
 
 
 def notes(selection: Selection, *, as_arguments: bool) -> Iterator[str]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from aftershock.model.answers.snapshots import Pruned, SavedCheck, Snapshot
 from aftershock.model.words import count
-from aftershock.render.escape import visible
+from aftershock.render.escape import visible_lines
 
 When = Callable[[int], str]
 """Words a time in milliseconds since 1970."""
@@ -17,7 +17,7 @@ def table(snapshots: Sequence[Snapshot], when: When) -> str:
         said = str(it.pr or "-"), it.verdict, f"{it.risk:.1f}", it.evidence[:12], commit
         rows.append((it.id[:12], when(it.created), *said))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "".join(visible("  ".join(map(str.ljust, row, widths)).rstrip()) + "\n" for row in rows)
+    return visible_lines("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 def saved(check: SavedCheck, when: When) -> str:
@@ -33,7 +33,7 @@ def saved(check: SavedCheck, when: When) -> str:
     if check.hypotheses:
         lines += ["", "Hypotheses", *(f"  {it.get('id')} {it.get('message')}" for it in check.hypotheses)]
     lines += ["", f"`aftershock replay {check.snapshot.id[:12]}` prints the report, and --format json has everything."]
-    return table([check.snapshot], when) + "".join(f"{visible(line)}\n" for line in lines)
+    return table([check.snapshot], when) + visible_lines(lines)
 
 
 def pruned(answer: Pruned, when: When) -> str:

@@ -1,8 +1,8 @@
-"""What the text and Markdown reports say alike. Nothing here is escaped yet."""
+"""What every format says alike of a report. Nothing here is escaped yet."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from typing import Final
 
@@ -18,7 +18,6 @@ from aftershock.model.answers.report import (
     Selected,
     SelectedTest,
     Step,
-    WaivedUse,
 )
 from aftershock.model.words import count, first_few
 
@@ -55,6 +54,15 @@ def revision(text: str) -> str:
     return _COMMIT.sub(r"\1", text)
 
 
+def aside(text: str) -> str:
+    return f" ({text})" if text else ""
+
+
+def tally(numbers: Mapping[str, int]) -> str:
+    """Such as "2 new, 1 fixed", without the zeros."""
+    return ", ".join(f"{number:,} {words}" for words, number in numbers.items() if number)
+
+
 def onward(reached: Reached) -> list[str]:
     """The names in a chain after its first, with the middle of a long one left out."""
     names = [id if name(id) == name(before) else name(id) for before, id in pairwise(reached.chain)]
@@ -78,16 +86,14 @@ def other_files(report: Report) -> list[tuple[str, str]]:
 
 
 def changed_summary(report: Report) -> str:
-    files = count(len(report.changed_files), "file")
     if not report.changed_files:
         return "nothing"
+    files = count(len(report.changed_files), "file")
     if not report.changed:
         return f"{files}, no definition"
     in_tests = sum(item.test for item in report.changed)
-    share = (
-        "" if not in_tests else " (all in tests)" if in_tests == len(report.changed) else f" ({in_tests:,} in tests)"
-    )
-    return f"{files}, {count(len(report.changed), 'definition')}{share}"
+    share = "all in tests" if in_tests == len(report.changed) else tally({"in tests": in_tests})
+    return f"{files}, {count(len(report.changed), 'definition')}{aside(share)}"
 
 
 def cause(use: Broken) -> str:
@@ -98,6 +104,10 @@ def by_cause(broken: Sequence[Broken]) -> list[tuple[Broken, str]]:
     """Those with one cause together. The first of them comes with that cause, and the others with ""."""
     uses = sorted(broken, key=lambda use: (use.missing, cause(use)))
     return [(use, "" if at and cause(use) == cause(uses[at - 1]) else cause(use)) for at, use in enumerate(uses)]
+
+
+def compared(report: Report, arrow: str, quote: Callable[[str], str] = str) -> str:
+    return f"{quote(revision(report.base))} {arrow} {quote(revision(report.head))}"
 
 
 def overview(report: Report) -> str:
@@ -115,8 +125,7 @@ def overview(report: Report) -> str:
 
 def radius_summary(radius: Sequence[Reached], possible: Sequence[Reached], hops: int, broken: int = 0) -> str:
     summary = f"{count(len(radius), 'definition') if radius else 'nothing'} within {count(hops, 'hop')}"
-    if broken:
-        summary += f" ({broken:,} broken, listed above)"
+    summary += aside(tally({"broken, listed above": broken}))
     return f"{summary}, and {len(possible):,} possible" if possible else summary
 
 
@@ -135,8 +144,7 @@ def tests_summary(tests: Sequence[SelectedTest], total: int | None = None, cover
     if coverage and coverage.known_tests:
         ran = sum(test.evidence == "coverage" for test in tests)
         parts = {"by coverage": ran, "by the graph": len(tests) - ran, "ruled out by coverage": coverage.dropped_tests}
-        detail = ", ".join(f"{number:,} {words}" for words, number in parts.items() if number)
-        return tests_summary(tests, total) + (f" ({detail})" if detail else "")
+        return tests_summary(tests, total) + aside(tally(parts))
     if not tests:
         return "none"
     share = f"{len(tests):,}" if total is None else f"{len(tests):,} of {total:,}"
@@ -172,27 +180,21 @@ def coverage_summary(coverage: CoverageUsed) -> str:
     return f"coverage of {revision(coverage.rev) if coverage.rev else 'the head'} from {files}{known}"
 
 
-def also_closes(step: Step) -> list[str]:
-    """The names of a few gaps that a step closes besides its own entry point."""
+def also_closes(step: Step, quote: Callable[[str], str] = str) -> str:
+    """A few of the gaps that a step closes besides its own entry point; "" if there are none."""
     others = [name(id) for id in step.closes if id != step.call]
-    return others if len(others) <= 2 else [others[0], f"{len(others) - 1:,} more"]
+    shown = others if len(others) <= 2 else [others[0], f"{len(others) - 1:,} more"]
+    return f"{'also ' if step.call in step.closes else ''}closes {' and '.join(map(quote, shown))}" if others else ""
 
 
 def exit_summary(report: Report) -> str:
-    steps = len(report.exit_path)
-    summary = f"{steps:,} to close {count(len(report.uncovered), 'gap')}"
-    if report.exit_path_method == "greedy":
-        summary += " (a greedy choice: fewer may do)"
-    return summary
+    caveat = "a greedy choice: fewer may do" if report.exit_path_method == "greedy" else ""
+    return f"{len(report.exit_path):,} to close {count(len(report.uncovered), 'gap')}{aside(caveat)}"
 
 
 def waived_summary(report: Report) -> str:
     parts = {"gap": len(report.waived), "use": len(report.waived_uses or ())}
     return ", ".join(count(number, noun) for noun, number in parts.items() if number)
-
-
-def waived_place(use: WaivedUse) -> str:
-    return f"{f'{use.repo}:' if use.repo else ''}{use.path}:{use.line}"
 
 
 def next_step(report: Report, where: str = "above") -> str:
@@ -224,9 +226,7 @@ def next_step(report: Report, where: str = "above") -> str:
     if report.exit_path:
         actions.append(f"consider closing the {_some(len(report.uncovered), 'gap')}")
     if report.cross_repo and (repos := len(report.cross_repo.affected)):
-        actions.append(
-            f"tell the owners of the {'other repository' if repos == 1 else f'{repos:,} other repositories'}"
-        )
+        actions.append(f"tell the owners of the {_some(repos, 'other repository', 'other repositories')}")
     if "unanalysed" in rules:
         actions.append("review what was not analysed")
     return f"It may merge{': ' if actions else ''}{'; '.join(actions)}."
@@ -255,6 +255,6 @@ def health_summary(health: Health) -> str:
     return ", ".join(parts)
 
 
-def _some(number: int, noun: str) -> str:
+def _some(number: int, noun: str, plural: str = "") -> str:
     """To follow "the", where "1" would be clumsy."""
-    return noun if number == 1 else count(number, noun)
+    return noun if number == 1 else count(number, noun, plural)

@@ -34,7 +34,7 @@ def _parse(context: click.Context, _option: click.Parameter, pairs: tuple[str, .
 
 def _source_url(context: click.Context, _option: click.Parameter, given: str | None) -> str | None:
     if given and not context.resilient_parsing:
-        from aftershock.render.links import pattern_of
+        from aftershock.render.report.links import pattern_of
 
         pattern_of(given)  # so that a mistake shows before the long work
     return given
@@ -61,7 +61,7 @@ outputs = options.stacked(
 
 def source_url_of_ci() -> str | None:
     """Never a git remote, so that two clones give the same page."""
-    from aftershock.render.links import pattern_of
+    from aftershock.render.report.links import pattern_of
 
     if project := os.getenv("CI_PROJECT_URL"):
         url = project + "/-/blob/{commit}/{path}#L{line}"

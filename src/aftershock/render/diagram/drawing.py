@@ -1,9 +1,10 @@
 """The parts of an SVG that need no font: marks are paths, and every text is stretched to a width that we choose."""
 
+from collections.abc import Iterator, Mapping
 from html import escape
 from importlib.resources import files
 from string import Template
-from typing import Final
+from typing import Final, NamedTuple
 
 from aftershock.render.diagram.boxes import shortened
 from aftershock.render.diagram.nodes import Mark
@@ -46,8 +47,28 @@ _COLORS: Final = {  # light, dark
     "green": ("#17753c", "#63d28e"),
     "green_tint": ("#edfaf1", "#152c20"),
 }
+NAME_SIZE: Final = 12
+SMALL_SIZE: Final = 11
+_BADGE_SIZE: Final = 10
+BAND_PADDING: Final = 12
+COLUMN_GAP: Final = 76
 _FIRST_WIDE: Final = 0x2E80
 """From here on, nearly every character takes two cells."""
+
+
+class Frame(NamedTuple):
+    x: int
+    y: int
+    width: int
+    height: int
+
+    @property
+    def right(self) -> int:
+        return self.x + self.width
+
+    @property
+    def middle(self) -> int:
+        return self.y + self.height // 2
 
 
 def asset(name: str) -> str:
@@ -70,6 +91,35 @@ def icon(mark: Mark, x: int, y: int) -> str:
     return f'<g class="icon is-{mark}" transform="translate({x} {y})"><path d="{outline}"/>{inner}</g>'
 
 
+def rect(kind: str, frame: Frame, radius: int) -> str:
+    x, y, wide, tall = frame
+    return f'<rect class="{kind}" x="{x}" y="{y}" width="{wide}" height="{tall}" rx="{radius}"/>'
+
+
+def band(column: Frame, top: int, bottom: int, heading: str) -> list[str]:
+    """The background of the column that holds a frame."""
+    area = Frame(column.x - BAND_PADDING, top, column.width + 2 * BAND_PADDING, bottom - top)
+    return [rect("band", area, 10), text(heading, column.x, top + 24, 13, "strong")]
+
+
+def badges(card: Frame, labels: Mapping[Mark, str]) -> Iterator[str]:
+    """Words on a card's top edge, from the right, so that no mark rests on colour."""
+    left = card.right - 4
+    for mark, words in labels.items():
+        wide = width(words, _BADGE_SIZE) + 12
+        left -= wide + 4
+        yield rect(f"badge is-{mark}", Frame(left, card.y - 7, wide, 14), 7)
+        yield text(words, left + 6, card.y + 3, _BADGE_SIZE, "reversed")
+
+
+def arrow(attributes: str, start: tuple[int, int], tip: tuple[int, int], bend: int | None = None) -> str:
+    """It points left. `bend` is how far right it curves: by default, halfway."""
+    (from_x, from_y), (x, y) = start, tip
+    bend = (from_x + x + 6) // 2 if bend is None else bend
+    curve = f"M{from_x} {from_y}C{bend} {from_y} {bend} {y} {x + 6} {y}"
+    return f'<g {attributes}><path class="shaft" d="{curve}"/><path class="tip" d="M{x} {y}l8-4v8z"/></g>'
+
+
 def fit(words: str, cells: int) -> str:
     words = visible(words)
     most = cells
@@ -82,7 +132,7 @@ def width(words: str, size: int) -> int:
     return (_cells(words) * size * 6 + 5) // 10
 
 
-def text(words: str, x: int, y: int, size: int, kind: str) -> str:
+def text(words: str, x: int, y: int, size: int = SMALL_SIZE, kind: str = "faint") -> str:
     return (
         f'<text class="{kind}" x="{x}" y="{y}" font-size="{size}" textLength="{width(words, size)}" '
         f'lengthAdjust="spacingAndGlyphs">{markup(words)}</text>'

@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Final, Literal
+from typing import Final, Literal, get_args
 
 from aftershock.model.answers.report import Report
 from aftershock.model.change import ChangeKind
 from aftershock.render import wording
 
 Mark = Literal["broken", "untested", "removed", "modified", "moved", "added", "plain", "possible"]
-MARKS: Final[tuple[Mark, ...]] = ("broken", "untested", "removed", "modified", "moved", "added", "plain", "possible")
+MARKS: Final[tuple[Mark, ...]] = get_args(Mark)
 """Gravest first."""
 
 
@@ -35,12 +35,8 @@ class Node:
     @property
     def marks(self) -> tuple[Mark, ...]:
         """Gravest first, and never empty."""
-        held: tuple[Mark | None, ...] = (
-            "broken" if self.broken else None,
-            "untested" if self.untested else None,
-            self.change,
-        )
-        return tuple(filter(None, held)) or ("possible" if self.possible else "plain",)
+        holds = {"broken": self.broken, "untested": self.untested, self.change: True}
+        return tuple(filter(holds.get, MARKS)) or ("possible" if self.possible else "plain",)
 
     @property
     def rank(self) -> int:

@@ -33,19 +33,18 @@ class RepoBox(NamedTuple):
     def standing(self) -> str:
         if len(self.repos) == 1:
             return f"{self.repos[0].tier} tier, {self.repos[0].basis}"
-        critical, traced = (
-            sum(word in (repo.tier, repo.basis) for repo in self.repos) for word in ("critical", "traced")
-        )
+        critical = sum(repo.tier == "critical" for repo in self.repos)
+        traced = sum(repo.basis == "traced" for repo in self.repos)
         return f"{critical:,} critical, {traced:,} traced"
 
 
-def repo_boxes(beyond: CrossRepo, most: int) -> list[RepoBox]:
+def repo_boxes(section: CrossRepo, most: int) -> list[RepoBox]:
     """Nearest first, with at most `most` boxes in a column."""
     columns = defaultdict(list)
-    for repo in beyond.affected:
+    for repo in section.affected:
         columns[min(repo.depth, _DEEPEST)].append(repo)
     boxes: list[RepoBox] = []
-    place = {beyond.repo: -1}
+    place = {section.repo: -1}
     for column, repos in sorted(columns.items()):
         if column == _DEEPEST and any(repo.depth > _DEEPEST for repo in repos):
             repos.sort(key=lambda repo: repo.depth > _DEEPEST and not repo.broken)

@@ -4,21 +4,12 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Final
 
-from aftershock.model.answers.cross_repo import (
-    AffectedRepo,
-    CrossRepo,
-    Matched,
-    ReachedPath,
-    RemoteBreak,
-    RemoteTest,
-    RemoteUse,
-    TouchedContract,
-)
+from aftershock.model.answers.cross_repo import AffectedRepo, CrossRepo, Matched, RemoteBreak, RemoteTest, RemoteUse
 from aftershock.model.words import count
-from aftershock.render.wording import name, revision
+from aftershock.render.wording import name, revision, tally
 
 _FEW: Final = 3
-_MATCHED: Final[dict[Matched, str]] = {
+MATCHED: Final[dict[Matched, str]] = {
     "map": "the map places it there",
     "code": "its code reaches the change",
     "file": "by the kind of file",
@@ -29,12 +20,11 @@ _MATCHED: Final[dict[Matched, str]] = {
 
 def summary(it: CrossRepo) -> str:
     traced = sum(repo.basis == "traced" for repo in it.affected)
-    parts = {"traced": traced, "declared": len(it.affected) - traced}
-    detail = ", ".join(f"{number:,} {word}" for word, number in parts.items() if number)
+    detail = tally({"traced": traced, "declared": len(it.affected) - traced})
     return f"{len(it.affected):,} affected ({detail})" if it.affected else "none affected"
 
 
-def few(items: tuple[str, ...] | list[str]) -> list[str]:
+def few(items: Sequence[str]) -> list[str]:
     return [*items[:_FEW], f"{len(items) - _FEW:,} more"] if len(items) > _FEW else [*items]
 
 
@@ -49,10 +39,10 @@ def knowledge(it: AffectedRepo) -> str:
     if it.basis == "declared":
         found = "only possible uses" if it.consumers or it.tests else "nothing"
         return f"declared; read at {revision(it.commit)}, and {found} found"
-    return f"traced at {revision(it.commit)}: {tally(it.consumers, 'definition')}; {tally(it.tests, 'test')}"
+    return f"traced at {revision(it.commit)}: {counted(it.consumers, 'definition')}; {counted(it.tests, 'test')}"
 
 
-def tally(items: Sequence[RemoteUse | RemoteTest], noun: str) -> str:
+def counted(items: Sequence[RemoteUse | RemoteTest], noun: str) -> str:
     """As in our own radius, the possible are counted apart."""
     possible = sum(it.confidence == "possible" for it in items)
     if possible == len(items) > 0:
@@ -61,15 +51,11 @@ def tally(items: Sequence[RemoteUse | RemoteTest], noun: str) -> str:
 
 
 def consumers_summary(it: CrossRepo) -> str:
-    return tally([use for repo in it.affected for use in repo.consumers], "definition")
+    return counted([use for repo in it.affected for use in repo.consumers], "definition")
 
 
 def tests_summary(it: CrossRepo) -> str:
-    return tally([test for repo in it.affected for test in repo.tests], "test")
-
-
-def matched(it: TouchedContract | ReachedPath) -> str:
-    return _MATCHED[it.matched]
+    return counted([test for repo in it.affected for test in repo.tests], "test")
 
 
 def breaks(it: CrossRepo) -> list[tuple[str, RemoteBreak]]:
@@ -94,7 +80,7 @@ def test_files(it: CrossRepo) -> list[tuple[str, str, str]]:
         for test in repo.tests:
             files.setdefault(test.path, []).append(test)
         for at, (path, tests) in enumerate(files.items()):
-            turns.append((tests[0].confidence == "possible", at, order, repo.repo, path, tally(tests, "test")))
+            turns.append((tests[0].confidence == "possible", at, order, repo.repo, path, counted(tests, "test")))
     return [turn[3:] for turn in sorted(turns)]
 
 

@@ -4,7 +4,7 @@ The script only copies and hides what the template has written, so repository te
 """
 
 from base64 import b64encode
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from hashlib import sha256
 from typing import Final
@@ -15,12 +15,12 @@ from markupsafe import Markup
 from aftershock.model.answers.report import Report
 from aftershock.model.version import __version__
 from aftershock.model.words import count
-from aftershock.render import beyond, svg, wording
-from aftershock.render.diagram import drawing
+from aftershock.render import cross_repo, wording
+from aftershock.render.diagram import drawing, svg
 from aftershock.render.diagram.boxes import heading
 from aftershock.render.diagram.nodes import Node, nodes_of
 from aftershock.render.escape import visible
-from aftershock.render.links import Links
+from aftershock.render.report.links import Links
 
 _LONGEST_CHAIN: Final = 12
 _FILTERS: Final = {
@@ -41,6 +41,9 @@ def report(answer: Report, source_url: str | None) -> str:
     radius = {reached.id for reached in answer.radius}
     kinds = {id: _kinds(node, id in radius) for id, node in nodes.items()}
     totals = Counter(kind for held in kinds.values() for kind in held)
+    breaks = defaultdict(list)
+    for use in answer.broken:
+        breaks[use.id].append(use.reason)
 
     environment = Environment(
         autoescape=True,
@@ -69,7 +72,7 @@ def report(answer: Report, source_url: str | None) -> str:
         filters=[(kind, title, totals[kind]) for kind, title in _FILTERS.items() if totals[kind]],
         chain_of=lambda node: _chain(node, nodes),
         confidence={it.id: it.confidence for it in (*answer.radius, *answer.possible)},
-        breaks=_grouped(answer),
+        breaks=breaks,
         gaps={gap.id: gap for gap in answer.uncovered},
         removed={it.id for it in answer.changed if it.change == "removed"},
         waived={it.id: it.reason for it in answer.waived},
@@ -77,7 +80,7 @@ def report(answer: Report, source_url: str | None) -> str:
         test_paths={test.id: test.path for test in answer.tests},
         link=links.to,
         wording=wording,
-        beyond=beyond,
+        cross_repo=cross_repo,
         count=count,
         heading=heading,
         words=drawing.WORDS,
@@ -96,13 +99,6 @@ def _chain(node: Node, nodes: Mapping[str, Node]) -> list[Node]:
         node = nodes[node.via]
         chain[node.id] = node
     return list(chain.values())
-
-
-def _grouped(answer: Report) -> dict[str, list[str]]:
-    reasons: dict[str, list[str]] = {}
-    for use in answer.broken:
-        reasons.setdefault(use.id, []).append(use.reason)
-    return reasons
 
 
 def _hash(text: str) -> str:

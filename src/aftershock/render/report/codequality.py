@@ -4,12 +4,13 @@ import json
 from typing import Final
 
 from aftershock.model.answers.report import Report
-from aftershock.render.findings import findings_of
+from aftershock.render.report.findings import findings_of
 
 _SEVERITIES: Final = {"FAIL": "blocker", "WARN": "minor", "PASS": "info"}
 
 
 def report(answer: Report) -> str:
+    """A lone surrogate in a path is spelled out, since some readers would refuse the whole file."""
     issues = [
         {
             "type": "issue",
@@ -17,13 +18,11 @@ def report(answer: Report) -> str:
             "description": finding.message,
             "fingerprint": finding.fingerprint,
             "severity": _SEVERITIES[finding.verdict],
-            "location": {"path": _path(finding.path), "lines": {"begin": finding.line}},
+            "location": {
+                "path": finding.path.encode(errors="backslashreplace").decode(),
+                "lines": {"begin": finding.line},
+            },
         }
         for finding in findings_of(answer)
     ]
     return json.dumps(issues, indent=2) + "\n"
-
-
-def _path(path: str) -> str:
-    """A lone surrogate would make some readers refuse the whole file."""
-    return path.encode(errors="backslashreplace").decode()

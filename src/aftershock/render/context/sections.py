@@ -11,8 +11,8 @@ from aftershock.model.answers.memory import AuthorHistory, HotFile, Partner, Rec
 from aftershock.model.answers.report import Broken, Gap, Limitation, Reached
 from aftershock.model.facts import MODULE
 from aftershock.model.words import count, first_few
-from aftershock.render import wording
-from aftershock.render.inert import inert, quoted, word
+from aftershock.render import cross_repo, wording
+from aftershock.render.context.quoting import inert, quoted, word
 from aftershock.render.wording import cause
 
 _PLACES: Final = 3
@@ -28,6 +28,7 @@ class Section(NamedTuple):
     """The list's name in the JSON."""
     heading: str
     nouns: tuple[str, str]
+    """For the items that are left out: the singular, and an irregular plural."""
     first: int
     step: int
     """Item `n` has the rank `first + n * step`, so that one long list does not crowd out the rest."""
@@ -49,6 +50,7 @@ def sections(it: ReviewContext, max_chars: int) -> list[Section]:
     dependents = [_dependent(each, each.id in untested) for each in it.dependents]
     gaps = [_at(gap) + (f" (unless {gap.doubt})" if gap.doubt else "") for gap in it.uncovered]
     tests = [f"{word(each.path)} ({each.tests:,})" for each in it.tests]
+    number_of_tests = sum(each.tests for each in it.tests)
     author = [_author(it.author)] if it.author else []
     # What lies within the change and is not known must be heard before anything that reassures.
     urgency = 1 if any(each.changed for each in it.limitations) else 13
@@ -56,31 +58,21 @@ def sections(it: ReviewContext, max_chars: int) -> list[Section]:
         Section("reasons", "Because", ("reason", ""), 0, 2, reasons),
         Section("broken", "Broken", ("broken use", ""), 1, 3, [*map(_broken, it.broken)]),
         Section("doubtful", "May be broken", ("doubtful use", ""), 1, 3, [*map(_broken, it.doubtful)]),
-        *(_beyond(it.cross_repo, most_tests) if it.cross_repo else ()),
+        *(_other_repos(it.cross_repo, most_tests) if it.cross_repo else ()),
         Section("hypotheses", "Worth checking", ("hypothesis", "hypotheses"), 2, 4, [*map(_hypothesis, it.hypotheses)]),
         Section("findings", "Open findings of earlier reviews", ("finding", ""), 3, 4, findings, most_findings),
         Section("missing_partners", "Usually changed too", ("usual partner", ""), 7, 8, partners),
         Section("dependents", "Dependents", ("dependent", ""), 4, 3, dependents),
         Section("uncovered", "No test reaches", ("untested function", ""), 6, 5, gaps),
-        Section(
-            "tests",
-            f"Tests to run ({sum(each.tests for each in it.tests):,})",
-            ("test file", ""),
-            5,
-            5,
-            tests,
-            most_tests,
-        ),
+        Section("tests", f"Tests to run ({number_of_tests:,})", ("test file", ""), 5, 5, tests, most_tests),
         Section("hot_files", "Often fixed", ("often fixed file", ""), 12, 10, [*map(_hot, it.hot_files)]),
         Section("author", "Author (keep out of public comments)", ("author's history", ""), 8, 0, author),
         Section("limitations", "Not known", ("limitation", ""), urgency, 9, limitations),
     ]
 
 
-def _beyond(it: CrossRepo, most: int) -> list[Section]:
-    from aftershock.render import beyond
-
-    broken = [f"in {word(repo)}, {_at(use)}: {quoted(use.reason)}" for repo, use in beyond.breaks(it)]
+def _other_repos(it: CrossRepo, most: int) -> list[Section]:
+    broken = [f"in {word(repo)}, {_at(use)}: {quoted(use.reason)}" for repo, use in cross_repo.breaks(it)]
     repos = []
     for repo in it.affected:
         facts = [f"{repo.tier} tier", repo.basis]
@@ -88,24 +80,19 @@ def _beyond(it: CrossRepo, most: int) -> list[Section]:
         facts += [f"by way of {word(repo.chain[1])}"] * (repo.depth > 1)
         line = f"{word(repo.repo)} ({'; '.join(facts)})"
         line += "".join(f" uses {word(each.kind)} {word(each.name)}" for each in repo.contracts[:1])
-        repos.append(line + f": {beyond.tally(repo.consumers, 'definition')}" * bool(repo.consumers))
-    users = [f"in {word(repo)}, {_at(use)}" for repo, use in beyond.consumers(it) if use.confidence != "possible"]
-    tests = [f"in {word(repo)}, {word(path)} ({number})" for repo, path, number in beyond.test_files(it)]
+        repos.append(line + f": {cross_repo.counted(repo.consumers, 'definition')}" * bool(repo.consumers))
+    users = [f"in {word(repo)}, {_at(use)}" for repo, use in cross_repo.consumers(it) if use.confidence != "possible"]
+    tests = [f"in {word(repo)}, {word(path)} ({number})" for repo, path, number in cross_repo.test_files(it)]
     paths = [f"{word(each.name)} in {word(each.repo)}, at {word(each.through)}" for each in it.critical_paths]
-    return [
-        Section(
-            "cross_repo.broken",
-            "Broken in other repositories",
-            ("broken use elsewhere", "broken uses elsewhere"),
-            1,
-            3,
-            broken,
-        ),
-        Section("cross_repo.affected", "Other repositories", ("repository", "repositories"), 3, 4, repos),
-        Section("cross_repo.consumers", "Reached there", ("user elsewhere", "users elsewhere"), 4, 5, users, most),
-        Section("cross_repo.tests", "Tests there", ("test file elsewhere", "test files elsewhere"), 8, 8, tests, most),
-        Section("cross_repo.critical_paths", "Critical paths", ("critical path", ""), 9, 8, paths),
+    broken_uses = "broken use elsewhere", "broken uses elsewhere"
+    found = [
+        Section("broken", "Broken in other repositories", broken_uses, 1, 3, broken),
+        Section("affected", "Other repositories", ("repository", "repositories"), 3, 4, repos),
+        Section("consumers", "Reached there", ("user elsewhere", "users elsewhere"), 4, 5, users, most),
+        Section("tests", "Tests there", ("test file elsewhere", "test files elsewhere"), 8, 8, tests, most),
+        Section("critical_paths", "Critical paths", ("critical path", ""), 9, 8, paths),
     ]
+    return [section._replace(key=f"cross_repo.{section.key}") for section in found]
 
 
 def _sentence(message: str) -> str:
@@ -159,9 +146,8 @@ def _partner(it: Partner) -> str:
 
 def _hot(it: HotFile) -> str:
     parts = [f"{it.fixes:,} of {count(it.commits, 'commit')} were fixes"] * bool(it.fixes)
-    parts += [f"{it.reviews_with_findings:,} of {count(it.reviews, 'review')} brought findings"] * bool(
-        it.reviews_with_findings
-    )
+    if it.reviews_with_findings:
+        parts.append(f"{it.reviews_with_findings:,} of {count(it.reviews, 'review')} brought findings")
     return f"{word(it.path)}: {', '.join(parts)}"
 
 

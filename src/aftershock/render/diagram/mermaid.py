@@ -15,6 +15,7 @@ from aftershock.model.answers.report import Report, Use
 from aftershock.model.words import count
 from aftershock.render.diagram.boxes import Box, Diagram, diagram_of, heading, shortened
 from aftershock.render.diagram.nodes import Mark, Node, nodes_of, tallest
+from aftershock.render.diagram.repos import repo_boxes
 from aftershock.render.escape import visible
 
 _MOST_CHARACTERS: Final = 2_000
@@ -47,7 +48,7 @@ def fitted(answer: Report) -> tuple[Diagram, str]:
     """The fullest diagram that fits, and its text."""
     nodes = nodes_of(replace(answer, possible=()))  # a comment has little room, so those are left to the lists
     for diagram in _ever_smaller(nodes, answer.uses):
-        text = _flowchart(diagram, beyond=len(nodes) - sum(len(box.nodes) for box in diagram.boxes))
+        text = _flowchart(diagram, further=len(nodes) - sum(len(box.nodes) for box in diagram.boxes))
         if answer.cross_repo and answer.cross_repo.affected:
             tries = (_repositories(answer.cross_repo, diagram, most) for most in range(_MOST_BOXES, 0, -1))
             text += min(tries, key=lambda part: max(len(part), _MOST_CHARACTERS // 2))
@@ -67,7 +68,7 @@ def _ever_smaller(nodes: Mapping[str, Node], uses: Sequence[Use]) -> Iterator[Di
         yield diagram_of({id: node for id, node in nodes.items() if node.hops <= hops}, uses, "all", 1)
 
 
-def _flowchart(diagram: Diagram, beyond: int) -> str:
+def _flowchart(diagram: Diagram, further: int) -> str:
     lines = ["flowchart RL"]
     if not diagram.boxes:
         lines.append('n0["No definition outside tests has changed"]')
@@ -77,22 +78,17 @@ def _flowchart(diagram: Diagram, beyond: int) -> str:
             box = diagram.boxes[at]
             lines.append(f" n{at}" + _SHAPES.get(_style(box), '["%s"]') % _label(box))
         lines.append("end")
-    if beyond:
-        lines.append(f'far["{beyond:,} more, further away"]')
+    if further:
+        lines.append(f'far["{further:,} more, further away"]')
     lines += _links(diagram)
     for style, rules in _STYLES.items():
-        if styled := [f"n{at}" for at, box in enumerate(diagram.boxes) if _style(box) == style]:
-            lines += (f"classDef {style} {rules}", f"class {','.join(styled)} {style}")
-    if diagram.boxes:
-        lines.append("classDef hop fill:none,stroke:#8884")
-        lines.append(f"class {','.join(f'h{hops}' for hops in diagram.columns)} hop")
+        lines += styled(style, rules, [f"n{at}" for at, box in enumerate(diagram.boxes) if _style(box) == style])
+    lines += styled("hop", "fill:none,stroke:#8884", [f"h{hops}" for hops in diagram.columns])
     return "\n".join(lines) + "\n"
 
 
 def _repositories(it: CrossRepo, diagram: Diagram, most: int) -> str:
     """A direct dependent points at the changed code. A dotted arrow is declared by the map, and not traced."""
-    from aftershock.render.diagram.repos import repo_boxes
-
     boxes = repo_boxes(it, most)
     ours = {node.id: f"n{at}" for at, box in enumerate(diagram.boxes) for node in box.nodes}
     lines, links = ['subgraph repos["Other repositories"]'], []
@@ -100,8 +96,7 @@ def _repositories(it: CrossRepo, diagram: Diagram, most: int) -> str:
         first = box.repos[0]
         rows = [_text(box.title) if len(box.repos) == 1 else box.title, box.standing]
         rows += [f"{each.kind} {_text(each.name)}" for each in first.contracts[:1] if len(box.repos) == 1]
-        label = "<br>".join([*rows, *[f"{box.broken:,} BROKEN"] * bool(box.broken)])
-        label = f"<p>{label}</p>" if _MARKDOWN.search(label) else label
+        label = _markup([*rows, f"{box.broken:,} BROKEN" if box.broken else ""])
         lines.append(f" r{at}" + (_SHAPES["broken"] if box.broken else '[("%s")]') % label)
         if box.target is not None:
             target = f"r{box.target}" if box.target >= 0 else ours.get(first.cause.id or "", "us")
@@ -136,16 +131,14 @@ def _label(box: Box) -> str:
     first, paths = box.nodes[0], box.paths
     place = _text(paths[0]) if len(paths) == 1 else f"in {count(len(paths), 'file')}"
     if len(box.nodes) == 1:
-        rows = [_text(first.name), place, ", ".join(_WORDS.get(mark, mark) for mark in first.marks)]
-    else:
-        tally = (f"{number:,} {word}" for mark, number in box.tally.items() if (word := _WORDS.get(mark, mark)))
-        held = (
-            f"{_text(first.name, _WIDEST - 8)} +{len(box.nodes) - 1:,}"
-            if len(paths) == 1
-            else count(len(box.nodes), "definition")
-        )
-        rows = [held, place, ", ".join(tally)]
-    return _markup(rows)
+        return _markup([_text(first.name), place, ", ".join(_WORDS.get(mark, mark) for mark in first.marks)])
+    named = f"{_text(first.name, _WIDEST - 8)} +{len(box.nodes) - 1:,}"
+    tally = (f"{number:,} {word}" for mark, number in box.tally.items() if (word := _WORDS.get(mark, mark)))
+    return _markup([named if len(paths) == 1 else count(len(box.nodes), "definition"), place, ", ".join(tally)])
+
+
+def styled(name: str, rules: str, ids: Sequence[str]) -> list[str]:
+    return [f"classDef {name} {rules}", f"class {','.join(ids)} {name}"] if ids else []
 
 
 def label_of(*rows: str) -> str:

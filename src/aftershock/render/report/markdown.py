@@ -8,22 +8,15 @@ from collections.abc import Sequence
 from typing import Final, NamedTuple
 
 from aftershock.model.answers.cross_repo import CrossRepo
-from aftershock.model.answers.report import (
-    Broken,
-    CoverageUsed,
-    Files,
-    Gap,
-    Impact,
-    Limitation,
-    Reached,
-    Report,
-    SelectedTest,
-    Step,
-)
+from aftershock.model.answers.report import Files, Gap, Impact, Limitation, Report, Step
 from aftershock.model.words import count
-from aftershock.render import mermaid, wording
+from aftershock.render import cross_repo, wording
+from aftershock.render.cross_repo import MATCHED
+from aftershock.render.diagram import mermaid
 from aftershock.render.escape import code, prose
-from aftershock.render.wording import MAX_ROWS, name
+from aftershock.render.report import lists
+from aftershock.render.report.lists import Listing, Row, row
+from aftershock.render.wording import MAX_ROWS, aside
 
 _SHORTENED: Final = "This report was shortened to fit. `--format html` and `--format json` have all of it."
 
@@ -55,29 +48,26 @@ def fitted(answer: Report, most_bytes: int) -> str:
 
 def _blocks(answer: Report) -> list[Block]:
     changed = [
-        f"{item.change} {_located(item.id, item.path, item.line)}{f', was {code(item.old_id)}' if item.old_id else ''}"
-        for item in wording.by_weight(answer)
+        f"{it.change} {_row(row(it))}{f', was {code(it.old_id)}' if it.old_id else ''}"
+        for it in wording.by_weight(answer)
     ]
     changed += (f"{change} {code(path)}" for change, path in wording.other_files(answer))
-    waived = [f"{_located(item.id, item.path, item.line)}: {prose(item.reason)}" for item in answer.waived]
-    waived += (
-        f"{code(name(it.id, it.path))} at {code(wording.waived_place(it))} uses {code(it.name)}: {prose(it.reason)}"
-        for it in answer.waived_uses or ()
-    )
-    unrun = [f"{code(name(it.id, it.path))} at {code(wording.lines_place(it))}" for it in answer.unrun_lines]
+    waived = [f"{_row(row(it))}: {prose(it.reason)}" for it in answer.waived]
+    for use in answer.waived_uses or ():
+        waived.append(f"{_row(row(use, repo=use.repo))} uses {code(use.name)}: {prose(use.reason)}")
     reasons = [f"**{reason.verdict}**: {prose(reason.message)}" for reason in answer.reasons]
     if note := wording.policy_note(answer):
         reasons.append(f"Note: {note}")
-    compared = f"{code(wording.revision(answer.base))} → {code(wording.revision(answer.head))}"
-    elsewhere, details = _beyond(answer.cross_repo) if answer.cross_repo and answer.cross_repo.repo else ([], [])
+    compared = wording.compared(answer, "→", code)
+    elsewhere, details = _other_repos(answer.cross_repo) if answer.cross_repo and answer.cross_repo.repo else ([], [])
     return [
         f"## aftershock: {answer.verdict}, risk {answer.risk.score:.1f} of 10 ({answer.risk.level})",
         _list(reasons),
-        _broken("Broken", answer.broken),
-        _broken("May be broken", answer.doubtful),
+        _open(*_shared(lists.broken("Broken", answer.broken))),
+        _open(*_shared(lists.broken("May be broken", answer.doubtful))),
         *elsewhere,
         _open(f"Tests to write: {wording.exit_summary(answer)}", [_step(step) for step in answer.exit_path]),
-        _open(f"Changed lines that never ran: {wording.unrun_summary(answer.unrun_lines)}", unrun),
+        _open(*_shared(lists.unrun(answer.unrun_lines))),
         _open("Not analysed", [_limitation(item) for item in answer.limitations if item.changed]),
         _open(f"Waived: {wording.waived_summary(answer)}", waived),
         f"**{wording.next_step(answer)}**" if answer.changed_files else "Nothing has changed.",
@@ -85,7 +75,7 @@ def _blocks(answer: Report) -> list[Block]:
         _folded(f"Changed: {wording.changed_summary(answer)}", changed),
         _folded(*_radius(answer, answer.policy.hops)),
         *(_folded(*_gaps(*part, say_why=bool(answer.coverage))) for part in wording.gaps_by_age(answer.uncovered)),
-        _folded(*_tests(answer.tests, answer.health.tests, answer.coverage)),
+        _folded(*_shared(lists.tests(answer))),
         _folded(*_files(answer.files)),
         *details,
         _folded("What raises the risk", [prose(driver) for driver in answer.risk.drivers]),
@@ -96,70 +86,45 @@ def _blocks(answer: Report) -> list[Block]:
 
 
 def impact(answer: Impact) -> str:
-    radius, tests = _radius(answer, answer.hops), _tests(answer.tests)
     return _joined(
         "## aftershock: what an edit could break",
         _list([code(target) for target in answer.targets]),
-        _open(*radius) or f"### {radius[0]}",
+        _open(*_radius(answer, answer.hops), always=True),
         _open(*_gaps("No test reaches", answer.uncovered)),
-        _open(*tests) or f"### {tests[0]}",
+        _open(*_shared(lists.tests(answer)), always=True),
         _folded(*_files(answer.files)),
         _folded("Limitations", [_limitation(item) for item in answer.limitations]),
     )
 
 
-def _beyond(it: CrossRepo) -> tuple[list[Block], list[Block]]:
+def _other_repos(it: CrossRepo) -> tuple[list[Block], list[Block]]:
     """What is in the open, and what is folded. An owner in a code span notifies nobody."""
-    from aftershock.render import beyond
-
     repos = []
     for repo in it.affected:
-        owners, contracts = (", ".join(map(code, names)) for names in (beyond.few(repo.owners), beyond.contracts(repo)))
+        owners, contracts = (
+            ", ".join(map(code, names)) for names in (cross_repo.few(repo.owners), cross_repo.contracts(repo))
+        )
         facts = [f"**{repo.tier}** tier" if repo.tier == "critical" else f"{repo.tier} tier"]
         facts += filter(None, (owners and f"owned by {owners}", contracts and f"through {contracts}"))
-        repos.append(f"{' → '.join(map(code, repo.chain))}: {', '.join(facts)} ({prose(beyond.knowledge(repo))})")
-    repos += (
-        f"{code(each.repo)}: read at {code(wording.revision(each.commit))}, and nothing found"
-        for each in it.nothing_found
-    )
-    broken = [
-        f"{code(name(use.id, use.path))} at {code(beyond.place(repo, use))} {prose(use.reason)}"
-        for repo, use in beyond.breaks(it)
-    ]
+        repos.append(f"{' → '.join(map(code, repo.chain))}: {', '.join(facts)} ({prose(cross_repo.knowledge(repo))})")
+    for clear in it.nothing_found:
+        repos.append(f"{code(clear.repo)}: read at {code(wording.revision(clear.commit))}, and nothing found")
     touched = [
-        f"{each.kind} {code(each.name)} from {code(f'{each.cause.path}:{each.cause.line}')} ({beyond.matched(each)})"
+        f"{each.kind} {code(each.name)} from {code(f'{each.cause.path}:{each.cause.line}')} ({MATCHED[each.matched]})"
         for each in it.contracts
     ]
     paths = [
-        f"{code(each.name)} in {code(each.repo)}, at {code(each.through)} ({beyond.matched(each)})"
+        f"{code(each.name)} in {code(each.repo)}, at {code(each.through)} ({MATCHED[each.matched]})"
         for each in it.critical_paths
     ]
-    users = [
-        " → ".join(
-            [f"{code(name(use.id, use.path))} at {code(beyond.place(repo, use))}", *map(code, beyond.onward(use))]
-        )
-        + ("" if use.confidence == "exact" else f" ({use.confidence})")
-        for repo, use in beyond.consumers(it)
-    ]
-    tests = [f"{code(f'{repo}:{path}')} ({number})" for repo, path, number in beyond.test_files(it)]
-    title = f"Other repositories: {beyond.summary(it)}"
-    return [
-        _open(f"Broken in other repositories: {count(len(broken), 'use')}", broken),
-        _open(title, repos) or f"### {title}",
-    ], [
+    broken, users, tests = map(_shared, lists.of_other_repos(it, "in other repositories"))
+    details = [
         _folded(f"Contracts touched: {len(touched):,}", touched),
         _folded(f"Critical paths reached: {len(paths):,}", paths),
-        _folded(f"Reached in other repositories: {beyond.consumers_summary(it)}", users),
-        _folded(f"Tests in other repositories: {beyond.tests_summary(it)}", tests),
+        _folded(*users),
+        _folded(*tests),
     ]
-
-
-def _broken(title: str, uses: Sequence[Broken]) -> Block:
-    rows = [
-        f"{_located(it.id, it.path, it.line)} {prose(cause) if cause else '(the same)'}"
-        for it, cause in wording.by_cause(uses)
-    ]
-    return _open(f"{title}: {count(len(rows), 'use')}", rows)
+    return [_open(*broken), _open(f"Other repositories: {cross_repo.summary(it)}", repos, always=True)], details
 
 
 def _diagram(answer: Report) -> str:
@@ -169,49 +134,34 @@ def _diagram(answer: Report) -> str:
 
 
 def _radius(answer: Report | Impact, hops: int) -> tuple[str, list[str]]:
-    rows = [_reached(reached) for reached in (*answer.radius, *answer.possible)]
-    return f"Radius: {wording.radius_summary(answer.radius, answer.possible, hops)}", rows
-
-
-def _reached(reached: Reached) -> str:
-    chain = " → ".join([_located(reached.id, reached.path, reached.line), *map(code, wording.onward(reached))])
-    return chain if reached.confidence == "exact" else f"{chain} ({reached.confidence})"
+    rows = [lists.reached(it) for it in (*answer.radius, *answer.possible)]
+    return _shared(Listing("Radius", wording.radius_summary(answer.radius, answer.possible, hops), rows))
 
 
 def _gaps(title: str, gaps: Sequence[Gap], say_why: bool = False) -> tuple[str, list[str]]:
     rows = [
-        f"{_located(gap.id, gap.path, gap.line)}, {count(gap.hops, 'hop') + ' away' if gap.hops else 'in the change'}"
+        f"{_row(row(gap))}, {count(gap.hops, 'hop') + ' away' if gap.hops else 'in the change'}"
         + (f": {wording.gap_evidence(gap)}" if say_why else "")
-        + (f" ({prose(caveat)})" if (caveat := wording.gap_caveat(gap)) else "")
+        + aside(prose(wording.gap_caveat(gap)))
         for gap in gaps
     ]
     return f"{title}: {count(len(gaps), 'function')}", rows
 
 
-def _tests(
-    tests: Sequence[SelectedTest], total: int | None = None, coverage: CoverageUsed | None = None
-) -> tuple[str, list[str]]:
-    rows = [f"{code(path)} ({detail})" for path, detail in wording.files_to_run(tests)]
-    return f"Tests to run: {wording.tests_summary(tests, total, coverage)}", rows
-
-
 def _files(files: Files) -> tuple[str, list[str]]:
     untested, changed, tests = set(files.missing_tests), set(files.changed), set(files.tests)
+    nearest_first = sorted(files.reasons.items(), key=lambda item: (item[0] in tests, item[1].via not in changed))
     rows = [
         f"{code(path)} {'imports' if reason.reason == 'imports' else 'uses'} {code(reason.via)}"
         + (", and has no test" if path in untested else "")
-        for path, reason in sorted(
-            files.reasons.items(), key=lambda item: (item[0] in tests, item[1].via not in changed)
-        )
+        for path, reason in nearest_first
     ]
     return f"Impacted files, at any depth: {len(rows):,}", rows
 
 
 def _step(step: Step) -> str:
-    row = f"call {code(step.call)} in {code(step.file)}{' (new)' if step.new_file else ''}"
-    if others := wording.also_closes(step):
-        row += f"; {'also ' if step.call in step.closes else ''}closes {' and '.join(map(code, others))}"
-    return f"**required**: {row}" if step.required else row
+    call = f"{'**required**: ' * step.required}call {code(step.call)} in {code(step.file)}{' (new)' * step.new_file}"
+    return "; ".join(filter(None, (call, wording.also_closes(step, code))))
 
 
 def _limitation(item: Limitation) -> str:
@@ -220,16 +170,21 @@ def _limitation(item: Limitation) -> str:
     return prose(item.message)
 
 
-def _located(id: str, path: str, line: int) -> str:
-    return f"{code(name(id, path))} at {code(f'{path}:{line}')}"
+def _shared(listing: Listing) -> tuple[str, list[str]]:
+    return f"{listing.title}: {listing.summary}", [*map(_row, listing.rows)]
+
+
+def _row(it: Row) -> str:
+    chain = " → ".join([f"{code(it.name)} at {code(it.place)}" if it.name else code(it.place), *map(code, it.onward)])
+    return chain + (f" {prose(it.alarm)}" if it.alarm else "") + aside(prose(it.aside))
 
 
 def _list(rows: Sequence[str]) -> Block:
     return _List("", rows) if rows else ""
 
 
-def _open(title: str, rows: Sequence[str]) -> Block:
-    return _List(f"### {title}\n\n", rows) if rows else ""
+def _open(title: str, rows: Sequence[str], *, always: bool = False) -> Block:
+    return _List(f"### {title}\n\n", rows) if rows else f"### {title}" if always else ""
 
 
 def _folded(title: str, rows: Sequence[str]) -> Block:

@@ -3,14 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from hashlib import sha256
-from typing import Final, Literal
+from typing import Final, Literal, NamedTuple
 
 from aftershock.model.answers.cross_repo import TIERS, Cause
 from aftershock.model.answers.report import Report, Verdict
 from aftershock.model.words import count
-from aftershock.render import wording
+from aftershock.render import cross_repo, wording
 from aftershock.render.escape import visible
 from aftershock.render.wording import name
 
@@ -32,8 +31,7 @@ _MOST: Final = 5_000
 _GRAVITY: Final = ("FAIL", "WARN", "PASS")
 
 
-@dataclass(frozen=True, slots=True)
-class Finding:
+class Finding(NamedTuple):
     rule: Rule
     verdict: Verdict
     """FAIL if it must be mended to lift a FAIL, and PASS if it has no part in the verdict."""
@@ -50,18 +48,15 @@ class Finding:
 
 def findings_of(report: Report) -> list[Finding]:
     """Gravest first."""
-    findings = [*_broken(report), *_gaps(report), *_of_the_change(report), *_unrun(report), *_beyond(report)]
-    return sorted(findings, key=lambda finding: _GRAVITY.index(finding.verdict))[:_MOST]
-
-
-def _finding(rule: Rule, verdict: Verdict, message: str, path: str, line: int, subject: str) -> Finding:
-    return Finding(rule, verdict, visible(message), path, max(line, 1), subject)
+    findings = [*_broken(report), *_gaps(report), *_of_the_change(report), *_unrun(report), *_other_repos(report)]
+    findings.sort(key=lambda finding: _GRAVITY.index(finding.verdict))
+    return [it._replace(message=visible(it.message), line=max(it.line, 1)) for it in findings[:_MOST]]
 
 
 def _broken(report: Report) -> Iterator[Finding]:
     for use in (*report.broken, *report.doubtful):
         message = f"{name(use.id)} {wording.cause(use)}."
-        yield _finding(
+        yield Finding(
             "broken-use", "WARN" if use.doubt else "FAIL", message, use.path, use.line, f"{use.id}\0{use.missing}"
         )
 
@@ -79,21 +74,21 @@ def _gaps(report: Report) -> Iterator[Finding]:
             message += f", and this change can affect it through {name(chains[gap.id][-1])}{away}"
         message += f". Add a test to {step.file} that calls {name(step.call)}." if step else "."
         verdict: Verdict = "FAIL" if step and step.required else "WARN" if counts else "PASS"
-        yield _finding("untested-function", verdict, message, gap.path, gap.line, gap.id)
+        yield Finding("untested-function", verdict, message, gap.path, gap.line, gap.id)
 
 
 def _of_the_change(report: Report) -> Iterator[Finding]:
     for reason in report.reasons:
         message = f"{reason.message[0].upper()}{reason.message[1:].removesuffix('.')}."
         if reason.rule == "policy":
-            yield _finding("invalid-policy", reason.verdict, message, _policy_file(report, reason.message), 1, "")
+            yield Finding("invalid-policy", reason.verdict, message, _policy_file(report, reason.message), 1, "")
         elif reason.rule == "radius":
-            yield _finding("wide-radius", reason.verdict, message, *_epicentre(report), "")
+            yield Finding("wide-radius", reason.verdict, message, *_most_depended_on(report), "")
     unread = {file.path for file in report.changed_files if file.category == "unread"}
     for it in report.limitations:
         if it.changed and it.path in unread and it.path:
             unread.remove(it.path)
-            yield _finding("not-analysed", "WARN", f"{it.message.removesuffix('.')}.", it.path, 1, it.path)
+            yield Finding("not-analysed", "WARN", f"{it.message.removesuffix('.')}.", it.path, 1, it.path)
 
 
 def _unrun(report: Report) -> Iterator[Finding]:
@@ -104,17 +99,13 @@ def _unrun(report: Report) -> Iterator[Finding]:
         if lines.id not in gaps:
             seen[lines.id] += 1
             message = f"{wording.unrun_summary([lines])} changed in {name(lines.id)} never ran in the tests."
-            yield _finding(
-                "unrun-lines", "PASS", message, lines.path, lines.start_line, f"{lines.id}\0{seen[lines.id]}"
-            )
+            yield Finding("unrun-lines", "PASS", message, lines.path, lines.start_line, f"{lines.id}\0{seen[lines.id]}")
 
 
-def _beyond(report: Report) -> Iterator[Finding]:
+def _other_repos(report: Report) -> Iterator[Finding]:
     """Each stands on the line of ours that causes it. If that file is gone, it stands on the map."""
     if not (section := report.cross_repo):
         return
-    from aftershock.render import beyond
-
     gone = {file.path for file in report.changed_files if file.change == "removed"}
     gone |= {file.old_path for file in report.changed_files if file.old_path}
     removed = {it.id for it in report.changed if it.change == "removed"}
@@ -123,20 +114,20 @@ def _beyond(report: Report) -> Iterator[Finding]:
     def at(cause: Cause, rule: Rule, verdict: Verdict, message: str, subject: str) -> Finding:
         line = 1 if cause.id in removed else cause.line  # its own line is the base's
         place = (section.source, 1) if cause.path in gone else (cause.path, line)
-        return _finding(rule, verdict, message, *place, subject)
+        return Finding(rule, verdict, message, *place, subject)
 
     for reason in report.reasons:
         if reason.rule == "map":
             line = re.search(r"(?:line |\.ya?ml:)(\d+)", reason.message)
             message = f"T{reason.message[1:].removesuffix('.')}."
-            yield _finding("invalid-system-map", "FAIL", message, section.source, int(line[1]) if line else 1, "")
-    for repo, use in beyond.breaks(section):
+            yield Finding("invalid-system-map", "FAIL", message, section.source, int(line[1]) if line else 1, "")
+    for repo, use in cross_repo.breaks(section):
         message = f"In the repository {repo}, {name(use.id)} ({use.path}:{use.line}) {use.reason}."
         yield at(use.cause, "broken-elsewhere", "FAIL", message, f"{repo}\0{use.id}\0{use.missing}")
     gravest = min((it.tier for it in section.affected), key=TIERS.index, default=None)
     for it in section.affected:
-        through = f" through {', '.join(beyond.contracts(it))}" if it.contracts else ""
-        message = f"This change affects the repository {it.repo}{through} ({it.tier} tier; {beyond.knowledge(it)})."
+        through = f" through {', '.join(cross_repo.contracts(it))}" if it.contracts else ""
+        message = f"This change affects the repository {it.repo}{through} ({it.tier} tier; {cross_repo.knowledge(it)})."
         verdict = verdicts.get("tier", "PASS") if it.tier == gravest else "PASS"
         yield at(it.cause, "affected-repository", verdict, message, it.repo)
     for path in section.critical_paths:
@@ -150,7 +141,7 @@ def _policy_file(report: Report, message: str) -> str:
     return min(named, key=message.index, default=".aftershock.toml")
 
 
-def _epicentre(report: Report) -> tuple[str, int]:
+def _most_depended_on(report: Report) -> tuple[str, int]:
     """The changed definition that the most chains end at, or else the nearest use of the change."""
     ends = Counter(reached.chain[-1] for reached in report.radius)
     standing = [it for it in report.changed if it.change != "removed" and it.id in ends]

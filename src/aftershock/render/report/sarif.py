@@ -13,7 +13,7 @@ from aftershock.model.answers.report import Changed, Reached, Report
 from aftershock.model.version import __version__
 from aftershock.render import wording
 from aftershock.render.escape import percent_encoded, visible
-from aftershock.render.findings import Finding, Rule, findings_of
+from aftershock.render.report.findings import Finding, Rule, findings_of
 
 _LEVELS: Final = {"FAIL": "error", "WARN": "warning", "PASS": "note"}
 _RULES: Final[dict[Rule, tuple[str, str, str]]] = {

@@ -1,0 +1,1 @@
+"""A reviewer's context, as text that a model can read safely."""
