@@ -24,8 +24,7 @@ from aftershock.model.tree import Tree
 from aftershock.support.notices import notify
 from aftershock.system.map.names import forge_name
 from aftershock.system.surfaces import codec as surface_file
-from aftershock.system.surfaces.offers import offer_of, offers_of
-from aftershock.system.surfaces.takes import uses_of
+from aftershock.system.surfaces.offers import offers_of
 from aftershock.system.tracing import surface_of
 
 
@@ -139,7 +138,7 @@ def _first(name: str, found: Sequence[Surface | Unread]) -> Surface | Unread:
 def _surface(name: str, commit: str, tree: Tree, index: Index) -> Surface:
     graph = index.graph(tree)
     with index.sides(tree) as (side,):
-        surface = surface_of(name, commit, graph, offer_of(side), uses_of(side, graph))
+        surface = surface_of(name, commit, graph, side.offer(), side.external_uses(graph))
     notify(*index.notices)
     return surface
 

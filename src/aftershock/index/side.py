@@ -2,12 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from aftershock.index import files
 from aftershock.index.revision import Revision
 from aftershock.link.incremental.linked import Linked, RecordedWorld
 from aftershock.model.errors import AftershockError
 from aftershock.model.graph import Graph
+
+if TYPE_CHECKING:
+    from aftershock.model.system.surface import Offer, Uses
 
 
 @dataclass
@@ -32,6 +36,18 @@ class Side:
         record = self.linked.records.get(importer)
         known = record.targets.get(specifier) if record else None
         return known or self.revision.project(importer).resolve(importer, specifier)
+
+    def offer(self) -> "Offer":
+        """What other repositories can import."""
+        from aftershock.link.surface.offer import offer_of
+
+        return offer_of(self.revision, self.world)
+
+    def external_uses(self, graph: Graph) -> "dict[str, Uses]":
+        """By definition, what it uses from outside the repository."""
+        from aftershock.link.surface.external_uses import uses_of
+
+        return uses_of(self.revision, self.world, graph)
 
     def text(self, path: str) -> bytes:
         """Empty for a file that this revision lacks."""

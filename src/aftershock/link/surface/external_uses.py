@@ -9,17 +9,19 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import Final
 
+from msgspec import msgpack
 from msgspec.structs import replace
 
-from aftershock.index.side import Side
 from aftershock.languages.protocol import EXTERNAL, Effect
+from aftershock.link.incremental.linked import RecordedWorld
+from aftershock.link.incremental.survey import Revision
 from aftershock.link.pointsto import values as v
 from aftershock.link.pointsto.values import NO_VALUES, Values
 from aftershock.link.resolve.names import Found
+from aftershock.link.surface.offer import is_foreign
 from aftershock.model.facts import FIRST_REGISTER, MODULE, Binds, Block, CallKind, Facts, Form, Ref, Type, ops
 from aftershock.model.graph import FileGraph, Graph
 from aftershock.model.system.surface import RESULT, Member, Take, Taken, Uses
-from aftershock.system.surfaces.offers import is_foreign
 
 _MOST_CALLS: Final = 3
 """In one dotted name. Each multiplies the names, and few annotations lead further."""
@@ -28,19 +30,20 @@ _STANDARD: Final = frozenset({"!"})
 """Beside the linker's values: something of the standard library that is not yet called."""
 
 
-def uses_of(side: Side, graph: Graph) -> dict[str, Uses]:
+def uses_of(revision: Revision, world: RecordedWorld, graph: Graph) -> dict[str, Uses]:
     """By the id of each definition that has any."""
     uses: dict[str, Uses] = {}
-    for path, facts in side.revision.facts(graph.files).items():
-        uses |= _Reader(side, graph.files[path]).read(facts)
+    for path, facts in revision.encoded(graph.files).items():
+        uses |= _Reader(revision, world, graph.files[path]).read(msgpack.decode(facts, type=Facts))
     return uses
 
 
 class _Reader:
-    def __init__(self, side: Side, file: FileGraph) -> None:
-        self._side, self._file, self._path = side, file, file.path
-        self._names = side.world.names
-        self._semantics = side.world.semantics(file.path)
+    def __init__(self, revision: Revision, world: RecordedWorld, file: FileGraph) -> None:
+        self._world, self._file, self._path = world, file, file.path
+        self._project = revision.project(file.path)
+        self._names = world.names
+        self._semantics = world.semantics(file.path)
         self._is_strict = file.path.endswith(self._semantics.strict_suffixes)
         self._takes: dict[str, set[Take]] = defaultdict(set)
         self._members: dict[str, dict[tuple[str, int], int]] = defaultdict(dict)
@@ -59,7 +62,7 @@ class _Reader:
                         self._takes[definition.id].add(Take(dotted, definition.start_line, how))
         for block in facts.blocks:
             self._read_block(block, facts)
-        if binder := self._side.world.binder(self._path, with_tests=self._file.role == "test"):
+        if binder := self._world.binder(self._path, with_tests=self._file.role == "test"):
             for source, take in binder.takes(self._file, facts):
                 self._takes[source].add(take)
         for guess in self._file.guesses:
@@ -81,8 +84,9 @@ class _Reader:
             is_optional = entry.optional or len({*facts.outline.symbols.get(entry.key, ())}) > 1
             if is_optional and not entry.spelled:
                 optional.append(f"{entry.specifier}.{entry.name}".rstrip("."))
-            is_outside = self._side.target(self._path, entry.specifier) == EXTERNAL
-            if is_outside and not entry.spelled and is_foreign(self._side, self._path, entry.specifier):
+            known = self._world.records[self._path].targets.get(entry.specifier)
+            is_outside = (known or self._project.resolve(self._path, entry.specifier)) == EXTERNAL
+            if is_outside and not entry.spelled and is_foreign(self._world, self._path, entry.specifier):
                 is_named = entry.name not in ("", self._semantics.default_export)
                 may_lack = is_optional or (is_named and not self._is_strict)
                 how = Taken.IMPORTED | (Taken.GUARDED if may_lack else 0) | (Taken.TYPE if entry.type_only else 0)
@@ -148,7 +152,7 @@ class _Reader:
                 values |= self._values(found)
                 asked |= {dotted.rpartition(".")[0] for dotted in found.outside if dotted.endswith(f".{name}")}
             elif kind in (v.CLASS, v.INSTANCE, v.SUPER):
-                lineage = self._side.world.members.lineage(body)[kind == v.SUPER :]
+                lineage = self._world.members.lineage(body)[kind == v.SUPER :]
                 if own := next(filter(None, (self._names.own_member(each, name) for each in lineage)), None):
                     values |= self._values(own)
                 else:
@@ -160,7 +164,7 @@ class _Reader:
                 values.add(v.UNKNOWN)
                 if not how & CallKind.IMPLICIT and (self._source, name, line) not in self._own:
                     self._members[self._source].setdefault((name, Taken.CALLED if how & CallKind.CALLEE else 0), line)
-        outside = {f"{v.EXTERNAL}{dotted}.{name}" for dotted in asked if is_foreign(self._side, self._path, dotted)}
+        outside = {f"{v.EXTERNAL}{dotted}.{name}" for dotted in asked if is_foreign(self._world, self._path, dotted)}
         if outside and len(holders) == 1 and min(holders)[0] != v.MODULE:
             values.discard(v.UNKNOWN)
         return frozenset(values | outside), bool(outside)
@@ -180,7 +184,7 @@ class _Reader:
             elif kind == v.SUPER:  # the base's constructor
                 self._take(frozenset(v.EXTERNAL + base for base in self._bases(body)), line, Taken.CALLED)
             elif kind == v.FUNCTION and (signature := self._names.signature(body)):
-                results |= self._typed(self._side.world.split(body)[0], signature.returns)
+                results |= self._typed(self._world.split(body)[0], signature.returns)
             else:
                 results.add(v.UNKNOWN)
         return frozenset(results)
@@ -204,7 +208,7 @@ class _Reader:
         values = set()
         for value in found.values:
             kind, body = value[0], value[1:]
-            if kind == v.EXTERNAL and is_foreign(self._side, self._path, body):
+            if kind == v.EXTERNAL and is_foreign(self._world, self._path, body):
                 values.add(value)
             elif kind == v.EXTERNAL and self._semantics.functions.get(body) == Effect.PLAIN:
                 continue
@@ -233,13 +237,13 @@ class _Reader:
         )
 
     def _bases(self, holder: str) -> list[str]:
-        bases = self._side.world.members.view(holder).opaque
-        return [base for base in bases if is_foreign(self._side, self._path, base)]
+        bases = self._world.members.view(holder).opaque
+        return [base for base in bases if is_foreign(self._world, self._path, base)]
 
     def _doubt(self, holders: Values) -> int:
         """A member may be missing unharmed if the receiver may be something else, or has another base to ask."""
         classes = [each[1:] for each in holders if each[0] in (v.CLASS, v.INSTANCE, v.SUPER)]
-        is_mixed = any(len(self._side.world.members.view(each).opaque) > 1 for each in classes)
+        is_mixed = any(len(self._world.members.view(each).opaque) > 1 for each in classes)
         return Taken.GUARDED if is_mixed or len(holders) > 1 else 0
 
     @staticmethod
