@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from ruamel.yaml import YAML
+import yaml
 
 import aftershock
 from aftershock.forges.duo.session import merge_request_of_flow
@@ -60,7 +60,7 @@ class Flow:
         self.runs += 1
         self.clone = self.folder / f"job-{self.runs}"
         self.origin.git("clone", "-q", "--filter=blob:none", "-b", branch, self.origin.path.as_uri(), str(self.clone))
-        (step,) = YAML(typ="safe").load(self.origin.path / FLOW_FILE)["components"]
+        (step,) = yaml.safe_load((self.origin.path / FLOW_FILE).read_bytes())["components"]
         inputs = {each["as"]: each["from"] for each in step["inputs"]}
         variables |= self.gitlab.sandbox_variables() | {"DUO_WORKFLOW_GOAL": goal, "PATH": os.environ["PATH"]}
         command = [inputs["program"].replace(VENV, sys.prefix), *shlex.split(inputs["args"])]

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from ruamel.yaml import YAML
+import yaml
 
 import aftershock
 from aftershock.forges.pipelines.duo import AGENT_FILE, FLOW_FILE
@@ -19,7 +19,7 @@ def init(repo, url=URL, **options):
 
 
 def read(repo, path):
-    return YAML(typ="safe").load((repo.path / path).read_bytes())
+    return yaml.safe_load((repo.path / path).read_bytes())
 
 
 def test_the_files_are_written_once(repo):

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 
 import pytest
-from ruamel.yaml import YAML
+import yaml
 
 import aftershock
 
@@ -32,7 +32,7 @@ def test_the_workflow_passes_actionlint(repo, pages):
 
 def test_the_action_passes_actionlint(repo):
     """It checks only an action's metadata, so the steps are linted as those of a workflow with the same inputs."""
-    action = YAML(typ="safe").load(programs.ROOT / "action.yml")
+    action = yaml.safe_load((programs.ROOT / "action.yml").read_bytes())
     inputs = {name: {"type": "string"} for name in action["inputs"]}
     use = [{"id": "it", "uses": "./", "with": {"args": "--hops 2"}}, {"run": "echo '${{ steps.it.outputs.verdict }}'"}]
     jobs = {
@@ -75,7 +75,7 @@ def run_gate(shop, github, job_environment, tmp_path):
 
 
 def test_the_action_gates_a_pull_request_and_a_forks(shop, github, release, run_gate, tmp_path):
-    action = YAML(typ="safe").load(release / "action.yml")
+    action = yaml.safe_load((release / "action.yml").read_bytes())
     base = shop.repo.git("rev-parse", "HEAD")
     request = github.open(5, shop.change_rate(), base=base)
 
@@ -110,7 +110,7 @@ def test_the_action_gates_a_pull_request_and_a_forks(shop, github, release, run_
 def test_the_workflow_gates_the_queue_and_remembers_what_merged(shop, github, release, run_gate, tmp_path, monkeypatch):
     programs.program("curl", SETUP)
     aftershock.init_pipeline("github", repo=shop.repo.path, install_url=f"{release.as_uri()}@v1")
-    jobs = YAML(typ="safe").load(shop.repo.path / WORKFLOW)["jobs"]
+    jobs = yaml.safe_load((shop.repo.path / WORKFLOW).read_bytes())["jobs"]
     steps = jobs["aftershock"]["steps"]
     before = shop.push()
     rebased = [shop.push({"tax.py": "def rate():\n    return 2\n"}), shop.push({"README.md": "Rates\n"})]
@@ -151,7 +151,7 @@ def test_python_starts_from_a_folder_that_it_was_not_built_for(shop, github, rel
     python.parent.mkdir(parents=True)
     python.write_text('#!/bin/sh\necho "libraries=$LD_LIBRARY_PATH"\nexit 9\n')
     python.chmod(0o755)
-    steps = YAML(typ="safe").load(release / "action.yml")["runs"]["steps"]
+    steps = yaml.safe_load((release / "action.yml").read_bytes())["runs"]["steps"]
     variables = github.variables(None, tmp_path / "event", event="push", payload={})
     variables |= {"GITHUB_ACTION_PATH": str(release), "LD_LIBRARY_PATH": "/opt/lib"}
     _, _, log = run_gate(steps, variables, {"steps.python.outputs.python-path": str(python)})
@@ -165,11 +165,11 @@ def test_a_pull_request_is_recorded_in_the_store(
 ):
     url, token = use_store(kind), os.getenv("AFTERSHOCK_STORE_TOKEN")
     if way == "action":
-        steps = YAML(typ="safe").load(release / "action.yml")["runs"]["steps"]
+        steps = yaml.safe_load((release / "action.yml").read_bytes())["runs"]["steps"]
         given = {"inputs.token": github.token, "inputs.store-url": url, "inputs.store-token": token}
     else:
         aftershock.init_pipeline("github", repo=shop.repo.path, install_url=f"{release.as_uri()}@v1")
-        steps = YAML(typ="safe").load(shop.repo.path / WORKFLOW)["jobs"]["aftershock"]["steps"]
+        steps = yaml.safe_load((shop.repo.path / WORKFLOW).read_bytes())["jobs"]["aftershock"]["steps"]
         given = {"github.token": github.token, "secrets.AFTERSHOCK_STORE_TOKEN": token}
         given[f"{'vars' if token else 'secrets'}.AFTERSHOCK_STORE_URL"] = url
     base = shop.push()
@@ -195,11 +195,11 @@ def test_a_pull_request_is_recorded_in_the_store(
 def test_with_a_store_the_default_branch_exports_its_tip(shop, github, release, run_gate, tmp_path, use_store, way):
     url, token = use_store("server"), os.getenv("AFTERSHOCK_STORE_TOKEN")
     if way == "action":
-        steps = YAML(typ="safe").load(release / "action.yml")["runs"]["steps"]
+        steps = yaml.safe_load((release / "action.yml").read_bytes())["runs"]["steps"]
         given = {"inputs.store-url": url, "inputs.store-token": token, "github.event.repository.default_branch": "main"}
     else:
         aftershock.init_pipeline("github", repo=shop.repo.path, install_url=f"{release.as_uri()}@v1")
-        steps = YAML(typ="safe").load(shop.repo.path / WORKFLOW)["jobs"]["aftershock"]["steps"]
+        steps = yaml.safe_load((shop.repo.path / WORKFLOW).read_bytes())["jobs"]["aftershock"]["steps"]
         given = {"secrets.AFTERSHOCK_STORE_URL": url, "secrets.AFTERSHOCK_STORE_TOKEN": token}
     old, tip = shop.push(), shop.push({"till.py": "import tax\n"})
     shop.repo.git("reset", "-q", "--hard", old)

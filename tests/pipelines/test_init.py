@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from ruamel.yaml import YAML
+import yaml
 
 import aftershock
 from aftershock.forges.pipelines.rendering import shipped
@@ -21,7 +21,7 @@ def init(repo, forge="gitlab", **options):
 
 
 def load(repo, path):
-    return list(YAML().load_all((repo.path / path).read_text("utf-8-sig")))[-1]
+    return list(yaml.load_all((repo.path / path).read_text("utf-8-sig"), yaml.BaseLoader))[-1]
 
 
 def test_only_a_first_pipeline_file_is_said_to_turn_auto_devops_off(repo):
@@ -84,17 +84,25 @@ def test_every_form_of_include_gains_one_entry(repo, include, kept, mark, newlin
     [
         (b"a: [\n", "not valid YAML at line 2"),
         (b"- a\n", "not a mapping"),
+        (b"a: " + b"[" * 100 + b"]" * 100, "at line 1 .this is nested too deeply"),
+        (b"a0: &a0 x\n" + b"".join(b"a%d: &a%d [*a%d, *a%d]\n" % (n + 1, n + 1, n, n) for n in range(30)), "aliases"),
         ("a: b".encode("utf-16"), "not UTF-8"),
         (b"{unit: {script: make}}\n", "Add `- local: .gitlab/aftershock.yml`"),
         (b".all: &all [a.yml]\ninclude: *all\n", "Add `- local: .gitlab/aftershock.yml`"),
         (b"aftershock:\n  script: aftershock check\n", "a job named `aftershock`"),
     ],
+    ids=range(8),
 )
 def test_a_file_that_cannot_be_extended_is_left_and_nothing_is_written(repo, text, complaint):
     repo.commit({ROOT: text})
     with pytest.raises(aftershock.AftershockError, match=complaint):
         init(repo)
     assert repo.git("status", "--porcelain") == ""
+
+
+def test_an_anchor_may_be_defined_again(repo):
+    init(repo.write({ROOT: ".a: &x [one]\n.b: &x [two]\nstages: *x\n"}))
+    assert load(repo, OURS)[".aftershock"]["stage"] == "two"
 
 
 def test_nothing_is_written_through_a_link_out_of_the_repository(repo, tmp_path):

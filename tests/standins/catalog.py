@@ -3,8 +3,8 @@
 import itertools
 from dataclasses import dataclass, field
 
+import yaml
 from graphql import GraphQLError, build_schema, graphql_sync
-from ruamel.yaml import YAML, YAMLError
 
 from standins.gitlab import GitLab
 
@@ -253,8 +253,8 @@ def _version(given):
 
 def _problem_in(definition, parameters):
     try:
-        flow = YAML(typ="safe").load(definition)
-    except YAMLError:
+        flow = yaml.safe_load(definition)
+    except yaml.YAMLError:
         return "Flow definition does not have a valid YAML syntax"
     required = {"version", "environment", "components", "routers", "flow"}
     if set(flow) - {"prompts"} != required or (flow["version"], flow["environment"]) != ("v1", "ambient"):

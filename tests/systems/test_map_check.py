@@ -45,6 +45,7 @@ repos:
   docs:
 """
 BOMB = "x-0: &a0 [x]\n" + "".join(f"x-{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 10)}]\n" for n in range(1, 30))
+CHAIN = "x-0: &a0 {}\n" + "".join(f"x-{n}: &a{n} {{<<: *a{n - 1}}}\n" for n in range(1, 900))
 
 
 @pytest.fixture
@@ -118,6 +119,7 @@ def test_an_invalid_map_is_exit_2_with_every_error(repo):
         ("repos:\n  [a]: {}", 2, "a key must be text"),
         pytest.param(BOMB, 7, "over 1,000,000 values", id="aliases"),
         pytest.param("repos: " + "[" * 100 + "]" * 100, 1, "nested too deeply", id="nesting"),
+        pytest.param(CHAIN, 50, "nested too deeply", id="nesting by aliases"),
         (b"repos:\n  caf\xe9:\n", 2, "not UTF-8"),
         (b"repos:\n  a\x01:\n", 2, "control character"),
     ],

@@ -5,11 +5,11 @@ import re
 from pathlib import Path
 from typing import Final
 
-from ruamel.yaml import YAML
-from ruamel.yaml.nodes import MappingNode, SequenceNode
+from yaml import SequenceNode
 
 from aftershock.forges.pipelines.reading import mapping_in, newline_of, parsed, text_of
 from aftershock.model.errors import AftershockError
+from aftershock.support.yaml_nodes import document
 
 CONFIG_FILE: Final = ".gitlab/duo/agent-config.yml"
 VENV: Final = "/tmp/aftershock-venv"
@@ -56,8 +56,7 @@ def _with_script(text: str, script: list[object], new: int) -> str:
     def next_line(index: int) -> int:
         return text.index("\n", index - 1) + 1
 
-    document = YAML(typ="safe", pure=True).compose(text)
-    entries = document.value if isinstance(document, MappingNode) else []
+    entries = root.value if (root := document(text)) else []
     key, value = next((entry for entry in entries if entry[0].value == "setup_script"), (None, None))
     if key is None or value is None:
         return f"{text}setup_script:{newline}{listed(script, '  ')}"

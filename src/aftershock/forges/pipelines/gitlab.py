@@ -145,6 +145,6 @@ def _wants_pages(config: Config, asked: bool | None, notes: list[str]) -> bool:
         raise AftershockError(f"The job {sites[0]!r} publishes a Pages site, which ours would replace. Drop --pages.")
     if asked is None and sites:
         notes.append(f"The job {sites[0]!r} publishes your Pages site, so the report is only an artifact.")
-    elif asked is None and config.unread:
+    elif asked is None and config.includes_unread:
         notes.append("An included file may publish a Pages site, so the report is only an artifact. Else pass --pages.")
-    return not (sites or config.unread) if asked is None else asked
+    return not (sites or config.includes_unread) if asked is None else asked

@@ -1,15 +1,15 @@
 """Read a team's GitLab configuration, and add to its text without touching what is there."""
 
-import warnings
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Final
 
-from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
+from yaml import MappingNode, Node, SequenceNode
 
 from aftershock.forges.pipelines.reading import newline_of, parsing
 from aftershock.model.errors import AftershockError
+from aftershock.support.yaml_nodes import documents, is_null
 
 ROOT_FILE: Final = ".gitlab-ci.yml"
 AUTO_DEVOPS: Final = "Auto-DevOps.gitlab-ci.yml"
@@ -24,8 +24,8 @@ class Config:
 
     settings: dict[str, Any] = field(default_factory=dict)
     local: set[str] = field(default_factory=set)
-    unread: list[str] = field(default_factory=list)
-    """Includes from elsewhere, which may bring stages, workflow rules or a Pages site."""
+    includes_unread: bool = False
+    """Whether it has includes from elsewhere, which may bring stages, workflow rules or a Pages site."""
     is_partial: bool = False
     """Whether it has jobs, or conditions for them, that are not in `settings`."""
     keeps_auto_devops: bool = False
@@ -71,8 +71,7 @@ def read(root: Path, text: str, ours: str) -> Config:
                 config.is_partial |= isinstance(entry, dict) and "rules" in entry
             else:
                 config.is_partial = True
-                if not _only_adds_scanners(entry):
-                    config.unread.append(str(next(iter(entry.values()), "") if isinstance(entry, dict) else entry))
+                config.includes_unread |= not _only_adds_scanners(entry)
             for path in paths:
                 if path not in config.local:
                     config.local.add(path)
@@ -90,7 +89,7 @@ def with_include(text: str, path: str) -> str:
     """The result is read back, and must differ by that one entry."""
     document = _document(text, ROOT_FILE)
     before = _values(document)
-    entries = [(key, value) for key, value in (document.value if document else []) if key.value == "include"]
+    entries = [(key, value) for key, value in document.value if key.value == "include"]
     if entries:
         edited = _inserted(text, *entries[-1], f"local: {path}")
     else:
@@ -132,36 +131,25 @@ def _inserted(text: str, key: Node, value: Node, entry: str) -> str:
     return f"{text[:start]}- {entry}{newline}{indent}- {first}{moved}{text[end:]}"
 
 
-def _document(text: str, name: str) -> MappingNode | None:
+def _document(text: str, name: str) -> Node:
     """The last one, since a `spec` header may come first."""
-    with parsing(name) as yaml, warnings.catch_warnings(action="ignore"):  # GitLab lets an anchor be defined again
-        documents = [each for each in yaml.compose_all(text) if each.value != ""]
-    if documents and not isinstance(documents[-1], MappingNode):
+    with parsing(name):
+        *_, last = MappingNode("", []), *documents(text)
+    if not isinstance(last, MappingNode):
         raise AftershockError(f"{name} is not a mapping of jobs and keywords. Mend it, and run this again.")
-    return documents[-1] if documents else None
+    return last
 
 
-def _values(document: MappingNode | None) -> dict[str, Any]:
+def _values(node: Node) -> Any:
     """Scalars stay text, and a `!reference` is a tuple. As in GitLab, a repeated key is no error."""
-    known: dict[int, Any] = {}
-
-    def plain(node: Node) -> Any:
-        if id(node) not in known:
-            known[id(node)] = None  # for an alias within its own anchor
-            known[id(node)] = convert(node)
-        return known[id(node)]
-
-    def convert(node: Node) -> Any:
-        if isinstance(node, SequenceNode):
-            return (tuple if str(node.tag) == "!reference" else list)(map(plain, node.value))
-        if not isinstance(node, MappingNode):
-            return None if str(node.tag).endswith(":null") else node.value
-        pairs = [(str(plain(key)), plain(value)) for key, value in node.value]
-        merged = [each for key, value in pairs if key == "<<" for each in _listed(value) if isinstance(each, dict)]
-        inherited = {key: value for each in reversed(merged) for key, value in each.items()}
-        return inherited | {key: value for key, value in pairs if key != "<<"}
-
-    return dict(plain(document)) if document else {}
+    if isinstance(node, SequenceNode):
+        return (tuple if node.tag == "!reference" else list)(map(_values, node.value))
+    if not isinstance(node, MappingNode):
+        return None if is_null(node) else node.value
+    pairs = [(str(_values(key)), _values(value)) for key, value in node.value]
+    merged = [each for key, value in pairs if key == "<<" for each in _listed(value) if isinstance(each, dict)]
+    inherited = {key: value for each in reversed(merged) for key, value in each.items()}
+    return inherited | {key: value for key, value in pairs if key != "<<"}
 
 
 def _listed(value: Any) -> list[Any]:

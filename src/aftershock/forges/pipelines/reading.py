@@ -5,10 +5,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
+import yaml
+from yaml.constructor import SafeConstructor
 
 from aftershock.model.errors import AftershockError
+from aftershock.support.yaml_nodes import InvalidYaml, document, line_of
 
 
 def text_of(root: Path, path: str) -> tuple[str, str] | None:
@@ -29,22 +30,28 @@ def newline_of(text: str) -> str:
 
 
 @contextmanager
-def parsing(path: str) -> Iterator[YAML]:
+def parsing(path: str) -> Iterator[None]:
     try:
-        yield YAML(typ="safe", pure=True)
-    except (YAMLError, ValueError, TypeError, RecursionError) as error:  # the others: an impossible date or key
-        mark = getattr(error, "problem_mark", None)
+        yield
+    except (InvalidYaml, yaml.YAMLError, ValueError) as error:  # the others: an unknown tag, or an impossible date
+        mark = getattr(error.__cause__ or error, "problem_mark", None)
         where = f" at line {mark.line + 1}" if mark else ""
+        if isinstance(error, InvalidYaml) and not mark:
+            where = f" at line {error.line} ({error})"
         raise AftershockError(f"{path} is not valid YAML{where}. Mend it, and run this again.") from error
 
 
 def parsed(text: str, path: str) -> dict[Any, Any]:
     """An empty file is an empty mapping."""
-    with parsing(path) as yaml:
-        found = yaml.load(text)
-    if not isinstance(found, dict | None):
-        raise AftershockError(f"{path} is not a mapping of keys to values. Mend it, and run this again.")
-    return found or {}
+    with parsing(path):
+        if (root := document(text)) is None:
+            return {}
+        if not isinstance(root, yaml.MappingNode):
+            raise AftershockError(f"{path} is not a mapping of keys to values. Mend it, and run this again.")
+        first = {str(key.value): key for key, _ in reversed(root.value)}
+        if again := next((key for key, _ in root.value if first[str(key.value)] is not key), None):
+            raise InvalidYaml(line_of(again), "this key is there twice")
+        return dict(SafeConstructor().construct_document(root))
 
 
 def mapping_in(text: str) -> dict[Any, Any] | None:

@@ -4,12 +4,11 @@ from pathlib import Path
 
 from msgspec import UNSET, Struct
 
-from aftershock.model.answers.maps import Problem
 from aftershock.model.errors import AftershockError
 from aftershock.model.system import MAP_FILES
 from aftershock.model.system.map import MapChoice, SystemMap
 from aftershock.model.tree import Tree
-from aftershock.system.map.reading import Reading, first_error, read
+from aftershock.system.map.reading import Reading, read, refused
 
 
 class Copy(Struct, frozen=True):
@@ -18,7 +17,12 @@ class Copy(Struct, frozen=True):
 
     @property
     def mistake(self) -> str:
-        return first_error(self.name, self.reading)
+        """One line on an invalid map; "" for a valid one."""
+        if not self.reading.errors:
+            return ""
+        first, *more = self.reading.errors
+        rest = f" `aftershock map check` lists {len(more):,} more." if more else ""
+        return f"{self.name} is invalid at line {first.line}: {first.message}{rest}"
 
     def valid(self) -> SystemMap:
         if self.mistake:
@@ -60,9 +64,11 @@ def find(tree: Tree) -> Copy | None:
     if not names:
         return None
     if names[1:]:
-        return _refused(names[0], "duplicate", f"there is also a {names[1]}; keep one of them.")
+        return Copy(names[0], refused(1, "duplicate", f"there is also a {names[1]}; keep one of them"))
     if names[0] in tree.links:
-        return _refused(names[0], "syntax", "it is a link, and links are never followed; make it a regular file.")
+        return Copy(
+            names[0], refused(1, "syntax", "it is a link, and links are never followed; make it a regular file")
+        )
     return Copy(names[0], read(tree.read(names[0])))
 
 
@@ -71,10 +77,6 @@ def from_file(path: Path, name: str) -> Copy:
         return Copy(name, read(path.read_bytes()))
     except OSError as error:
         raise AftershockError(f"Cannot read the system map {str(path)!r}: {error.strerror}. Check its path.") from error
-
-
-def _refused(name: str, code: str, message: str) -> Copy:
-    return Copy(name, Reading(SystemMap(), (Problem(1, "error", code, message),)))
 
 
 def _blobs(tree: Tree) -> tuple[tuple[str | None, str | None], ...]:

@@ -1,6 +1,8 @@
-"""A map's nodes as a `SystemMap`, with every mistake in their shape.
+"""A map's file as a `SystemMap`, with every mistake in its shape, each at its line.
 
-The model's fields are the only list of keys. An unknown key is an error, since a misspelt one would drop a dependency.
+The reader follows the types that msgspec gives for the model, so the model's fields are the only list of keys.
+`msgspec.convert` would stop at the first mistake, and knows no lines. An unknown key is an error, since a misspelt one
+would drop a dependency. Every scalar stays text, so `no`, `on` and `007` are names like any other.
 """
 
 import re
@@ -10,11 +12,13 @@ from typing import Any, Final
 
 from msgspec import Struct, inspect
 from msgspec.structs import replace
+from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from aftershock.model.answers.maps import Problem
+from aftershock.model.encoding import as_utf8
 from aftershock.model.globs import glob_trouble
 from aftershock.model.system.map import Contract, CriticalFlow, Repo, SystemMap
-from aftershock.system.map.document import Items, Node, Table, Text, Unreadable, parse
+from aftershock.support.yaml_nodes import InvalidYaml, document, is_null, line_of
 from aftershock.system.map.names import forge_name, nearest
 
 Place = tuple[str | int, ...]
@@ -34,25 +38,20 @@ class Reading(Struct, frozen=True):
 
 
 def read(data: bytes) -> Reading:
-    try:
-        root = parse(data)
-    except Unreadable as error:
-        return Reading(SystemMap(), (Problem(error.line, "error", "syntax", _sentence(str(error))),))
     reader = _Reader()
-    found = reader.value(root, inspect.type_info(SystemMap), ())
+    try:
+        root = document(_decoded(data))
+        found = reader.value(root, inspect.type_info(SystemMap), ()) if root else None
+    except InvalidYaml as error:
+        return refused(error.line, "syntax", str(error))
     if not (found and found.repos) and not reader.errors:
-        reader.fail(root, "missing-key", "there is no repository; list them under `repos:`")
+        reader.fail(root or 1, "missing-key", "there is no repository; list them under `repos:`")
     repos = dict(sorted(found.repos.items())) if found else {}
     return Reading(SystemMap(reader.linked(repos)), tuple(sorted(reader.errors)), reader.lines)
 
 
-def first_error(name: str, reading: Reading) -> str:
-    """One line on an invalid map; "" for a valid one."""
-    if not reading.errors:
-        return ""
-    first, more = reading.errors[0], len(reading.errors) - 1
-    rest = f" `aftershock map check` lists {more:,} more." if more else ""
-    return f"{name} is invalid at line {first.line}: {first.message}{rest}"
+def refused(line: int, code: str, message: str) -> Reading:
+    return Reading(SystemMap(), (Problem(line, "error", code, _sentence(message)),))
 
 
 class _Reader:
@@ -61,34 +60,34 @@ class _Reader:
         self.lines: dict[Place, int] = {}
 
     def fail(self, at: Node | int, code: str, message: str) -> None:
-        self.errors.add(Problem(at if isinstance(at, int) else at.line, "error", code, _sentence(message)))
+        self.errors.add(Problem(at if isinstance(at, int) else line_of(at), "error", code, _sentence(message)))
 
     def value(self, node: Node, wanted: inspect.Type, place: Place) -> Any:
         """None after a mistake."""
         match wanted, node:
-            case inspect.StrType(), Text():
+            case inspect.StrType(), ScalarNode():
                 return self._text(node, place)
-            case inspect.VarTupleType(), Items():
+            case inspect.VarTupleType(), SequenceNode():
                 items: list[object] = []
-                for number, item in enumerate(node.items):
+                for number, item in enumerate(node.value):
                     if (found := self.value(item, wanted.item_type, (*place, number))) is not None:
-                        self.lines[*place, len(items)] = item.line
+                        self.lines[*place, len(items)] = line_of(item)
                         items.append(found)
                 return tuple(items)
-            case inspect.LiteralType(), Text() if node.value in wanted.values:
+            case inspect.LiteralType(), ScalarNode() if node.value in wanted.values:
                 return node.value
-            case inspect.LiteralType(), Text():
+            case inspect.LiteralType(), ScalarNode():
                 hint = self._hint(node.value, map(str, wanted.values))
                 self.fail(node, "wrong-value", f"{_label(place)} cannot be `{node.value}`; {hint}")
             case inspect.UnionType(), _:
                 return self.value(node, wanted.types[0], place)
-            case inspect.StructType(), Table():
+            case inspect.StructType(), MappingNode():
                 return self._struct(node, wanted, place)
-            case inspect.StructType(), Text() if wanted.cls is CriticalFlow:
+            case inspect.StructType(), ScalarNode() if wanted.cls is CriticalFlow:
                 return CriticalFlow(name) if (name := self._text(node, place)) else None
-            case inspect.StructType(), Text(null=True) if wanted.cls is Repo:
+            case inspect.StructType(), ScalarNode() if wanted.cls is Repo and is_null(node):
                 return Repo()
-            case inspect.DictType(), Table():
+            case inspect.DictType(), MappingNode():
                 return {
                     name: self.value(inner, wanted.value_type, (*place, name)) or Repo()
                     for key, inner in self._pairs(node, place)
@@ -117,22 +116,22 @@ class _Reader:
             for name, repo in repos.items()
         }
 
-    def _pairs(self, table: Table, place: Place) -> Iterable[tuple[Text, Node]]:
+    def _pairs(self, table: MappingNode, place: Place) -> Iterable[tuple[ScalarNode, Node]]:
         seen: dict[str, int] = {}
-        for key, node in table.pairs:
+        for key, node in _merged(table):
             if (name := key.value.strip()) in seen:
                 self.fail(key, "duplicate", f"`{name}` is already on line {seen[name]}; join the two")
             else:
-                seen[name] = self.lines[*place, name] = key.line
+                seen[name] = self.lines[*place, name] = line_of(key)
                 yield key, node
 
-    def _struct(self, table: Table, wanted: inspect.StructType, place: Place) -> Any:
+    def _struct(self, table: MappingNode, wanted: inspect.StructType, place: Place) -> Any:
         fields = {field.encode_name: field for field in wanted.fields}
         values = {}
         errors = len(self.errors)
         for key, node in self._pairs(table, place):
             if field := fields.get(key.value):
-                if field.required or not (isinstance(node, Text) and node.null):
+                if field.required or not is_null(node):
                     values[field.name] = self.value(node, field.type, (*place, key.value))
             elif not re.match(REMARKS, key.value):
                 hint = _misplaced(key.value, wanted.cls) or self._hint(key.value, fields)
@@ -144,7 +143,7 @@ class _Reader:
                 self.fail(table, "missing-key", f"{_label(place)} lacks {keys}; add what is missing")
         return None if lacking else wanted.cls(**{name: it for name, it in values.items() if it is not None})
 
-    def _text(self, node: Text, place: Place) -> str | None:
+    def _text(self, node: ScalarNode, place: Place) -> str | None:
         text = node.value.strip()
         key = place[-2] if isinstance(place[-1], int) else place[-1]
         if not text:
@@ -171,6 +170,33 @@ class _Reader:
 _glob_trouble = cache(glob_trouble)
 
 
+def _decoded(data: bytes) -> str:
+    try:
+        return as_utf8(data).decode().replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeDecodeError as error:
+        raise InvalidYaml(data.count(b"\n", 0, error.start) + 1, "this is not UTF-8; save the file as UTF-8") from error
+
+
+def _merged(table: MappingNode) -> list[tuple[ScalarNode, Node]]:
+    """Its pairs as written, and then those that `<<` adds. PyYAML's own merge would hide a key that is repeated."""
+    pairs, sources = [], []
+    for key, value in table.value:
+        if not isinstance(key, ScalarNode):
+            raise InvalidYaml(line_of(key), "a key must be text; put it in quotes")
+        if key.tag == "tag:yaml.org,2002:merge":
+            sources += value.value if isinstance(value, SequenceNode) else [value]
+        else:
+            pairs.append((key, value))
+    taken = {key.value for key, _ in pairs}
+    for source in sources:
+        if not isinstance(source, MappingNode):
+            raise InvalidYaml(line_of(source), "`<<` merges only mappings; give it an alias of one")
+        added = [pair for pair in _merged(source) if pair[0].value not in taken]
+        pairs += added
+        taken.update(key.value for key, _ in added)
+    return pairs
+
+
 def _misplaced(key: str, kind: type) -> str:
     if kind is not Repo and key in Repo.__struct_encode_fields__:
         return "it belongs directly under a repository's name, so check its indentation"
@@ -188,7 +214,7 @@ def _label(place: Place) -> str:
 
 def _shape(wanted: inspect.Type, found: Node) -> str:
     match wanted:
-        case inspect.VarTupleType() if isinstance(found, Text) and isinstance(wanted.item_type, inspect.StrType):
+        case inspect.VarTupleType() if isinstance(found, ScalarNode) and isinstance(wanted.item_type, inspect.StrType):
             return f"a list; write [{found.value}]"
         case inspect.VarTupleType():
             return "a list; start each item with `- `"
