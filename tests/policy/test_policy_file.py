@@ -36,6 +36,7 @@ def check(repo, tmp_path):
         ("hops = -1", "`hops` must be a whole number from 0 up, not -1"),
         ('hops = "2"', 'not "2"'),
         ("warn_gaps = false", '`warn_gaps` must be a whole number from 1 up or "never", not false'),
+        ('author_history = "no"', '`author_history` must be true or false, not "no"'),
         ("edges = []", "`edges` is empty"),
         ('edges = ["calls", "call"]', '`edges[2]` must be "calls" or'),
         ('[files]\ntests = "qa/"', "`files.tests` must be a list"),

@@ -88,7 +88,7 @@ def calibrate(
     with opened(repo, config, cache, None, repo_name) as workspace:
         # Whatever can be wrong with the user's input is found before the long work starts.
         repository = workspace.repo
-        if write and not (workspace.config or repository.has_work_tree):
+        if write and not (workspace.config_file or repository.has_work_tree):
             raise AftershockError("A bare repository has no policy file to write. Name one with --config.")
         lists = [incident_lists.read(file, file.name) for file in dict.fromkeys(files)]
         repository.resolve("HEAD" if base is None else base)
@@ -96,7 +96,7 @@ def calibrate(
         tree, rules = workspace.revision(None if repository.has_work_tree else tip)
         mapped = map_of_tree(workspace, tree, system_map, repo_name)
         own = source.find(tree)
-        name = workspace.config[1] if workspace.config else own.name if own else None
+        name = workspace.config.name if workspace.config else own.name if own else None
         changes = merged_changes(repository, tip, last)
         remedy = _remedy(repository, is_all=len(changes) < last)
         if write and len(changes) < FEWEST_CHANGES:
@@ -228,7 +228,7 @@ def _write(workspace: Workspace, name: str, old: Policy, new: Policy) -> str | N
     values = {key: limit for key, limit in asdict(limits_of(new)).items() if limit != getattr(old, key)}
     if not values:
         return None
-    writing.write(workspace.config[0] if workspace.config else workspace.repo.root / name, name, values)
+    writing.write(workspace.config_file or workspace.repo.root / name, name, values)
     return name
 
 

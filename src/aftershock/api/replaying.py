@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import asdict, replace
 
 from aftershock import gate
-from aftershock.api.workspace import Progress, StrPath, names_store, opened, uncollected
+from aftershock.api.workspace import Progress, StrPath, names_store, opened, read_policy, uncollected
 from aftershock.gate import policy
 from aftershock.gate.evidence.inputs import Inputs, changed_paths
 from aftershock.model.answers.report import Report
@@ -114,7 +114,7 @@ def _under(config: Path, inputs: Inputs) -> Inputs:
     """The inputs as `check --config` would have had them, run from the repository's root."""
     full = Path(os.path.abspath(config))
     name = full.relative_to(Path.cwd()).as_posix() if full.is_relative_to(Path.cwd()) else config.name
-    rules = policy.from_file(config, name)
+    rules = policy.valid(read_policy(config, name))
     wanted = asdict(rules.files)
     for key, recorded in asdict(inputs.policy.files).items():
         if wanted[key] != recorded:

@@ -4,11 +4,13 @@ import gc
 import os
 from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from aftershock import git
 from aftershock.gate import policy
+from aftershock.gate.policy import source
 from aftershock.git.tracking import named_folder
 from aftershock.git.tree import GitTree
 from aftershock.model.change import Change
@@ -17,6 +19,7 @@ from aftershock.model.graph import Graph
 from aftershock.model.policy import Policy
 from aftershock.model.tree import Tree
 from aftershock.support import environment
+from aftershock.support.files import read_named
 from aftershock.support.notices import notify
 
 if TYPE_CHECKING:
@@ -41,18 +44,24 @@ def own_cache_dir(repo: git.Repository) -> Path:
     return repo.common_dir.absolute() / "aftershock/cache"
 
 
+def read_policy(file: Path, name: str) -> source.Source:
+    return source.read(name, read_named(file, "the policy", "Check --config."))
+
+
 class Workspace:
     def __init__(self, repo: git.Repository, config: StrPath | None, cache: bool, progress: Progress | None) -> None:
         self.repo = repo
         self._progress = progress
         self.named_cache_dir = named_cache_dir(repo) if cache else None
         self._cache_dir = (self.named_cache_dir or own_cache_dir(repo)) if cache else None
-        self.config = None
-        """The policy file that overrides the repository's, and a name for it that is the same on any machine."""
-        if config is not None:
-            self.config = Path(config), self.name(Path(config))
+        self.config_file = None if config is None else Path(config)
         self.given = {repo.relative(Path(config).absolute())} if config is not None else set()
         """The paths of the files in the repository that options have named for us to read."""
+
+    @cached_property
+    def config(self) -> source.Source | None:
+        """The policy that overrides the repository's."""
+        return read_policy(self.config_file, self.name(self.config_file)) if self.config_file else None
 
     def revision(self, rev: str | None) -> tuple[Tree, Policy]:
         """A commit, or else the working tree, and its own policy."""

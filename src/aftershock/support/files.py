@@ -1,4 +1,4 @@
-"""Write a file whole or not at all, and find out beforehand whether that will work."""
+"""Read a file that a user named; write one whole or not at all, and find out beforehand whether that will work."""
 
 import errno
 import os
@@ -8,6 +8,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from aftershock.model.errors import AftershockError
+
+
+def read_named(file: Path, what: str, fix: str) -> bytes:
+    """The content of a file that a user named. `what` is such as "the policy"."""
+    try:
+        return file.read_bytes()
+    except OSError as error:
+        raise AftershockError(f"Cannot read {what} {str(file)!r}: {error.strerror}. {fix}") from error
 
 
 def write_atomically(file: Path, *parts: bytes, durable: bool = True, scratch: Path | None = None) -> None:

@@ -4,7 +4,6 @@ It is the one at the tip of the base, so that neither a change nor an old branch
 """
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import msgspec
 
@@ -27,12 +26,11 @@ class Choice(msgspec.Struct, frozen=True):
     """Whether the edited file itself judges, in place of the base's copy."""
 
 
-def for_change(*, base: Tree, head: Tree, target: Tree, config: tuple[Path, str] | None) -> Choice:
-    """The policy for the change from `base` to `head`. `config` is a file that overrides it, and its name."""
+def for_change(*, base: Tree, head: Tree, target: Tree, config: Source | None) -> Choice:
+    """The policy for the change from `base` to `head`. `config` is a file that overrides it."""
     if config:
-        name = config[1]
-        edited = base.files.get(name) != head.files.get(name)
-        return Choice(for_tree(head, config), name, edited, applied=edited)
+        edited = base.files.get(config.name) != head.files.get(config.name)
+        return Choice(valid(config), config.name, edited, applied=edited)
 
     before, after = source.find(base), source.find(head)
     official = before if target is base else source.find(target)
@@ -49,16 +47,12 @@ def for_change(*, base: Tree, head: Tree, target: Tree, config: tuple[Path, str]
     return Choice(stand_in, after.name if after else "", edited, notice=notice, applied=edited)
 
 
-def for_tree(tree: Tree, config: tuple[Path, str] | None) -> Policy:
+def for_tree(tree: Tree, config: Source | None) -> Policy:
     """The policy for a question about one revision, where there is no gate to loosen."""
-    return from_file(*config) if config else _valid(source.find(tree))
+    return valid(config or source.find(tree))
 
 
-def from_file(path: Path, name: str) -> Policy:
-    return _valid(_from_disk(path, name))
-
-
-def _valid(found: Source | None) -> Policy:
+def valid(found: Source | None) -> Policy:
     policy, mistake = _judge(found)
     if mistake:
         raise AftershockError(mistake)
@@ -72,17 +66,8 @@ def overridden(policy: Policy, *, hops: int | None, edges: Sequence[str] | None)
         options["hops"] = hops
     if edges is not None:
         options["edges"] = edges if isinstance(edges, str) else list(dict.fromkeys(edges))
-    checked, mistake = _judge(Source("An option", options) if options else None)
-    if mistake:
-        raise AftershockError(mistake)
+    checked = valid(Source("An option", options) if options else None)
     return msgspec.structs.replace(policy, **{name: getattr(checked, name) for name in options})
-
-
-def _from_disk(path: Path, name: str) -> Source:
-    try:
-        return source.read(name, path.read_bytes())
-    except OSError as error:
-        raise AftershockError(f"Cannot read the policy {str(path)!r}: {error.strerror}. Check --config.") from error
 
 
 def _judge(found: Source | None) -> tuple[Policy, str]:

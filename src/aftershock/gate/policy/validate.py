@@ -1,6 +1,6 @@
 """Check a table against `Policy`, and say what is wrong in the words of someone who writes TOML.
 
-The fields of `Policy` are the only list of keys, so a new one needs nothing here.
+msgspec checks the shape, so the fields of `Policy` are the only list of keys, and a new one needs nothing here.
 """
 
 import json
@@ -24,37 +24,39 @@ class InvalidPolicy(Exception):
 
 
 def validated(table: dict[str, Any]) -> Policy:
-    if mistake := next(_shape_mistakes(table, inspect.type_info(Policy), ""), None):
-        raise InvalidPolicy(mistake)
     try:
         policy = msgspec.convert(table, Policy)
     except msgspec.ValidationError as error:
-        raise InvalidPolicy(str(error)) from error
+        raise InvalidPolicy(_reworded(str(error), table)) from error
     if mistake := next(_meaning_mistakes(policy), None):
         raise InvalidPolicy(mistake)
     return policy
 
 
-def _shape_mistakes(value: object, wanted: inspect.Type, key: str) -> Iterator[str]:
+def _reworded(message: str, value: Any) -> str:
+    """msgspec's message ends with the path of the mistake, which leads to the value and to the type that it lacks."""
+    path = re.search(r" - at `\$([^`]*)`$", message)
+    wanted: Any = inspect.type_info(Policy)
+    key = ""
+    for name, index in re.findall(r"\.(\w+)|\[(\d+)\]", path[1] if path else ""):
+        if name:
+            value, wanted, key = value[name], _fields(wanted)[name].type, f"{key}.{name}".lstrip(".")
+        else:
+            value, wanted, key = value[int(index)], wanted.item_type, f"{key}[{int(index) + 1}]"
     if isinstance(wanted, inspect.StructType) and isinstance(value, dict):
-        fields = {field.encode_name: field for field in wanted.fields}
-        for name, item in value.items():
-            inner = f"{key}.{name}" if key else name
-            if name in fields:
-                yield from _shape_mistakes(item, fields[name].type, inner)
-            else:
-                yield f"unknown key `{inner}`; {_suggestion(name, list(fields))}"
-        for name, field in fields.items():
-            if field.required and name not in value:
-                yield f"`{key}` has no `{name}`; add one"
-    elif isinstance(wanted, inspect.VarTupleType) and isinstance(value, list):
-        if len(value) < (wanted.min_length or 0):
-            yield f"`{key}` is empty; give it at least one item"
-        for number, item in enumerate(value, 1):
-            yield from _shape_mistakes(item, wanted.item_type, f"{key}[{number}]")
-    elif not _fits(value, wanted):
-        found = "a table" if isinstance(value, dict) else json.dumps(value, default=str, ensure_ascii=False)
-        yield f"`{key}` must be {_describe(wanted, key)}, not {found}"
+        fields = _fields(wanted)
+        if (unknown := next((name for name in value if name not in fields), None)) is not None:
+            return f"unknown key `{f'{key}.' if key else ''}{unknown}`; {_suggestion(unknown, list(fields))}"
+        lacking = next(name for name, field in fields.items() if field.required and name not in value)
+        return f"`{key}` has no `{lacking}`; add one"
+    if isinstance(wanted, inspect.VarTupleType) and value == []:
+        return f"`{key}` is empty; give it at least one item"
+    found = "a table" if isinstance(value, dict) else json.dumps(value, default=str, ensure_ascii=False)
+    return f"`{key}` must be {_describe(wanted, key)}, not {found}"
+
+
+def _fields(struct: inspect.StructType) -> dict[str, inspect.Field]:
+    return {field.encode_name: field for field in struct.fields}
 
 
 def _suggestion(name: str, known: Sequence[str]) -> str:
@@ -68,21 +70,6 @@ def _suggestion(name: str, known: Sequence[str]) -> str:
     return f"use one of: {', '.join(known)}"
 
 
-def _fits(value: object, wanted: inspect.Type) -> bool:
-    match wanted:
-        case inspect.UnionType():
-            return any(_fits(value, member) for member in wanted.types)
-        case inspect.LiteralType():
-            return value in wanted.values
-        case inspect.IntType():
-            return type(value) is int and (wanted.ge is None or value >= wanted.ge)
-        case inspect.StrType():
-            return isinstance(value, str)
-        case inspect.StructType() | inspect.VarTupleType():
-            return False
-    return True  # msgspec judges the rest
-
-
 def _describe(wanted: inspect.Type, key: str) -> str:
     match wanted:
         case inspect.UnionType():
@@ -91,6 +78,8 @@ def _describe(wanted: inspect.Type, key: str) -> str:
             return " or ".join(json.dumps(value) for value in wanted.values)
         case inspect.IntType():
             return "a whole number" if wanted.ge is None else f"a whole number from {wanted.ge} up"
+        case inspect.BoolType():
+            return "true or false"
         case inspect.StrType():
             return "text in quotes"
         case inspect.VarTupleType(item_type=inspect.StructType()):

@@ -16,7 +16,7 @@ from aftershock.interfaces.cli import streams, timings
 from aftershock.model.answers.answer import Answer
 from aftershock.model.errors import AftershockError
 from aftershock.render import formats
-from aftershock.support.files import ensure_writable
+from aftershock.support.files import ensure_writable, read_named
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -177,7 +177,4 @@ def show(
 def read_patch(file: Path | None) -> bytes | None:
     if file == Path("-"):
         return streams.standard_input()
-    try:
-        return file.read_bytes() if file else None
-    except OSError as error:
-        raise AftershockError(f"Cannot read the patch {str(file)!r}: {error.strerror}. Check --diff.") from error
+    return read_named(file, "the patch", "Check --diff.") if file else None

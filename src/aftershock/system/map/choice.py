@@ -8,6 +8,7 @@ from aftershock.model.errors import AftershockError
 from aftershock.model.system import MAP_FILES
 from aftershock.model.system.map import MapChoice, SystemMap
 from aftershock.model.tree import Tree
+from aftershock.support.files import read_named
 from aftershock.system.map.reading import Reading, read, refused
 
 
@@ -73,10 +74,7 @@ def find(tree: Tree) -> Copy | None:
 
 
 def from_file(path: Path, name: str) -> Copy:
-    try:
-        return Copy(name, read(path.read_bytes()))
-    except OSError as error:
-        raise AftershockError(f"Cannot read the system map {str(path)!r}: {error.strerror}. Check its path.") from error
+    return Copy(name, read(read_named(path, "the system map", "Check its path.")))
 
 
 def _blobs(tree: Tree) -> tuple[tuple[str | None, str | None], ...]:
