@@ -5,9 +5,14 @@ Few files are ever asked, so this is read from the syntax on demand and is no pa
 
 from dataclasses import dataclass, field
 from enum import Flag, auto
-from typing import Final, NamedTuple
+from typing import TYPE_CHECKING, Final, NamedTuple
 
 from aftershock.model.facts import Signature
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from aftershock.languages.common.syntax.trees import ParsedFile
 
 Doubt = str | None
 """Why a use may work, as words that can follow "unless". It is `CERTAIN` or `RULED_OUT` if there is no such doubt."""
@@ -71,6 +76,22 @@ class Caveats:
     """Whether importing the default export fails where the file has none."""
     lists_exports: bool = True
     """False for a script, and for other files of whose exports the syntax shows nothing."""
+
+
+class CaveatReader:
+    """What a language's reader records, by the node that it is about."""
+
+    def __init__(self, source: "ParsedFile", found: Caveats) -> None:
+        self._file, self.found = source, found
+
+    def _make(self, holder: str, node: "Node", name: str | None = None) -> None:
+        self.found.makers.append(Maker(holder, self._file.line(node), name or ""))
+
+    def _excuse(
+        self, faults: Fault, node: "Node", if_lost: Doubt = RULED_OUT, if_new: Doubt = RULED_OUT, name: str = ""
+    ) -> None:
+        span = self._file.span(node)
+        self.found.excuses.append(Excuse(faults, span.start_line, span.end_line, if_lost, if_new, name))
 
 
 def weakest(*doubts: Doubt) -> Doubt:

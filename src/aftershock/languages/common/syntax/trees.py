@@ -1,8 +1,9 @@
 """A parsed file, and the ways through a syntax tree of any grammar."""
 
 from bisect import bisect_right
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
+from typing import TypeVar
 
 from tree_sitter import Node
 
@@ -57,6 +58,15 @@ class ParsedFile:
         return node if node.has_error else None
 
 
+Parsed = TypeVar("Parsed", bound=ParsedFile)
+_Rule = TypeVar("_Rule")
+
+
+def by_kind(table: Mapping[Iterable[str], _Rule]) -> dict[str, _Rule]:
+    """A table with a row for each kind of node, from one whose keys are several: a collection, or a string of words."""
+    return {kind: rule for key, rule in table.items() for kind in (key.split() if isinstance(key, str) else key)}
+
+
 def normalised(raw: bytes, encoding: str = "utf-8") -> bytes:
     """As UTF-8 with `\\n` line ends. Invalid text is taken for Latin-1, in which different bytes stay different."""
     text = as_utf8(raw)
@@ -80,6 +90,18 @@ def operands(node: Node | None) -> list[Node]:
 def has_child(node: Node, kind: str) -> bool:
     """Whether a node has a part of some kind, which may be a keyword or a sign."""
     return any(child.type == kind for child in node.children)
+
+
+def flattened(node: Node, inside: Callable[[Node], Sequence[Node] | None]) -> list[Node]:
+    """What a nest such as `a | (b | c)` joins, in order. `inside` gives the parts of a joint, and None for the rest."""
+    found, pending = [], [node]
+    while pending:
+        parts = inside(node := pending.pop())
+        if parts is None:
+            found.append(node)
+        else:
+            pending += reversed(parts)
+    return found
 
 
 def within(node: Node) -> Iterator[Node]:

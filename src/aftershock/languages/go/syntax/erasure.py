@@ -4,55 +4,35 @@ from typing import Final
 
 from tree_sitter import Node
 
-from aftershock.languages.common.syntax.erasure import Edit, Erasure, Locals, Wanted
-from aftershock.languages.common.syntax.trees import operands
-from aftershock.languages.go.syntax.parser import Source
+from aftershock.languages.common.syntax.erasure import Eraser, Erasure, Place, Wanted
+from aftershock.languages.common.syntax.trees import has_child, operands
+from aftershock.languages.go.syntax.parser import FUNCTIONS, SWITCHES, Source
 
-_FUNCTIONS: Final = frozenset({"function_declaration", "method_declaration", "func_literal"})
-_SCOPES: Final = ("statement_list", "if_statement", "for_statement", "switch_statement", "communication_case")
+_ASSIGNMENTS: Final = ("short_var_declaration", "range_clause", "receive_statement")
 
 
-def erasure(suffix: str, text: bytes, wanted: Wanted) -> Erasure:
-    source = Source(suffix, text)
-    found, functions = Erasure(source.text), list[Locals]()
-    pending: list[tuple[Node, Locals | None, int]] = [(source.root, None, 0)]
-    while pending:
-        node, names, scope_end = pending.pop()
+def erasure(suffix: str, raw: bytes, wanted: Wanted) -> Erasure:
+    return _GoEraser(Source(suffix, raw), wanted).run()
+
+
+class _GoEraser(Eraser[Source]):
+    functions = FUNCTIONS
+    definitions = FUNCTIONS - {"func_literal"}
+    scopes = SWITCHES | {"statement_list", "if_statement", "for_statement", "communication_case"}
+
+    def visit(self, node: Node, place: Place) -> None:
         kind = node.type
-        if kind in _FUNCTIONS and kind != "func_literal" and not wanted(node.start_byte, node.end_byte):
-            found.edits.append(Edit(node.start_byte, node.end_byte))
-            continue
         if kind == "interface_type" and not operands(node):
-            found.edits.append(Edit(node.start_byte, node.end_byte, b" any "))
-        elif kind in _FUNCTIONS and names is None:
-            functions.append(names := Locals())
-        elif kind.endswith(_SCOPES):
-            scope_end = node.end_byte
-        if names:
-            _note(source, node, names, scope_end)
-        pending += [(child, names, scope_end) for child in node.named_children]
-    found.variables = [variable for names in functions for variable in names.renamable()]
-    return found
-
-
-def _note(source: Source, node: Node, names: Locals, scope_end: int) -> None:
-    kind, declared, start = node.type, list[Node](), node.end_byte
-    word = source.text[node.start_byte : node.end_byte] if kind.endswith("identifier") else b""
-    if kind == "identifier" and word != b"_":
-        names.uses[word].append(node.start_byte)
-    elif kind in ("type_identifier", "package_identifier"):
-        names.pinned.add(word)  # the grammar can take an index for a type argument
-    elif kind == "keyed_element":
-        names.pinned.add(source.word(operands(node)[0]).encode())  # a field, or a variable if it is a map's key
-    elif kind in _FUNCTIONS and (body := node.child_by_field_name("body")):
-        lists = [each for each in operands(node) if each.type == "parameter_list"]
-        declared = [name for each in lists for one in operands(each) for name in one.children_by_field_name("name")]
-        start, scope_end = body.start_byte, body.end_byte
-    elif kind == "var_spec":
-        declared = node.children_by_field_name("name")
-    elif kind in ("short_var_declaration", "range_clause", "receive_statement"):
-        declared = (
-            operands(node.child_by_field_name("left")) if any(each.type == ":=" for each in node.children) else []
-        )
-    for name in declared:
-        names.declare(source.text[name.start_byte : name.end_byte], name.start_byte, start, scope_end)
+            self.erase(node, b" any ")
+        elif kind in ("type_identifier", "package_identifier"):  # the grammar can take an index for a type argument
+            self.pin(place, [self.source.spelling(node)])
+        elif kind == "keyed_element":  # a field, or a variable if it is a map's key
+            self.pin(place, [self.source.spelling(operands(node)[0])])
+        elif kind in FUNCTIONS and (body := node.child_by_field_name("body")):
+            self.pin(place, [b"_"])
+            for parameter in (one for each in node.children if each.type == "parameter_list" for one in operands(each)):
+                self.declare(place, parameter.children_by_field_name("name"), *body.byte_range)
+        elif place.scope and kind == "var_spec":
+            self.declare(place, node.children_by_field_name("name"), node.end_byte, place.scope.end_byte)
+        elif place.scope and kind in _ASSIGNMENTS and has_child(node, ":="):
+            self.declare(place, operands(node.child_by_field_name("left")), node.end_byte, place.scope.end_byte)

@@ -10,6 +10,10 @@ from aftershock.languages.common.syntax.repair import Rule, parse, rename, word
 from aftershock.languages.common.syntax.trees import ParsedFile, operands
 from aftershock.model.encoding import as_utf8
 
+FUNCTIONS: Final = frozenset({"function_declaration", "method_declaration", "func_literal"})
+GROUPS: Final = frozenset({"const_declaration", "var_declaration", "type_declaration"})
+SWITCHES: Final = frozenset({"expression_switch_statement", "type_switch_statement", "select_statement"})
+
 _RULES: Final = (
     # The grammar wants a type after `new(` and `make(`, but they can be shadowed, and `new` can take a value.
     Rule(rb"(?m)\b(new|make)\((?!\**(?:chan\b|<-|(?:func|map|\[)[^{\n]*$))", bytes.upper, is_sure=True),

@@ -1,7 +1,6 @@
 """Source that the grammar accepts, and that Go does not compile."""
 
 import re
-from collections.abc import Iterator
 from itertools import pairwise
 from typing import Final
 
@@ -9,46 +8,34 @@ from tree_sitter import Node
 
 from aftershock.languages.common.syntax.refusal import (
     Check,
+    Found,
     Path,
     Refusal,
+    bad_bytes,
     first_refusal,
-    nearest,
-    refusal_at,
+    jump,
+    parameter_list,
+    refuse,
     repeated,
+    reserved,
 )
-from aftershock.languages.common.syntax.trees import operands
-from aftershock.languages.go.syntax.parser import Source, specs
+from aftershock.languages.common.syntax.trees import by_kind, operands
+from aftershock.languages.go.syntax.parser import FUNCTIONS, GROUPS, SWITCHES, Source, specs
 
-_Found = Iterator[tuple[Node, str]]
-
-_KEYWORDS: Final = re.compile(
-    r"break|case|chan|const|continue|default|defer|else|fallthrough|for|func|go|goto|if|import|interface|map|package"
-    r"|range|return|select|struct|switch|type|var"
-)
+_KEYWORDS: Final = """break case chan const continue default defer else fallthrough for func go goto if import interface
+    map package range return select struct switch type var"""
+_ESCAPE: Final = re.compile(r'\\([abfnrtv\\"]|[0-3][0-7]{2}|x\w{2}|[uU]\w+)')
 _ENDS_STATEMENT: Final = re.compile(
     r".*identifier|.*_literal|label_name|nil|true|false|iota|[\"`)\]}]|\+\+|--|break|continue|fallthrough|return"
 )
-_FUNCTIONS: Final = frozenset({"function_declaration", "method_declaration", "func_literal"})
-_GROUPS: Final = frozenset({"const_declaration", "var_declaration", "type_declaration"})
-_CHOICES: Final = frozenset({"expression_switch_statement", "type_switch_statement", "select_statement"})
-_LISTS: Final = (
-    _GROUPS
-    | _CHOICES
-    | {"source_file", "block", "statement_list", "field_declaration_list", "interface_type"}
-    | {"import_spec_list", "var_spec_list"}
-)
+_BLOCKS: Final = ("source_file", "block", "statement_list", "field_declaration_list", "interface_type")
+_LISTS: Final = GROUPS | SWITCHES | {*_BLOCKS, "import_spec_list", "var_spec_list"}
 """The nodes whose parts a semicolon separates."""
 
 
-def refusal(suffix: str, text: bytes) -> Refusal | None:
-    if (offset := text.find(b"\0")) >= 0:
-        return refusal_at(text, offset, "a null byte")
-    try:
-        text.decode()
-    except UnicodeDecodeError as error:
-        return refusal_at(text, error.start, "bytes that are not UTF-8")
-    source = Source(suffix, text)
-    return first_refusal(source, source.text, source.root, _CHECKS, _Semicolons())
+def refusal(suffix: str, raw: bytes) -> Refusal | None:
+    refused = bad_bytes(raw, "utf-8", "bytes that are not UTF-8")
+    return refused or first_refusal(Source(suffix, raw), _CHECKS, _Semicolons())
 
 
 class _Semicolons:
@@ -57,7 +44,7 @@ class _Semicolons:
     def __init__(self) -> None:
         self.last: Node | None = None
 
-    def __call__(self, source: Source, node: Node, path: Path) -> _Found:
+    def __call__(self, source: Source, node: Node, path: Path) -> Found:
         if node.is_extra or node.is_missing or not path:
             return
         last, self.last = self.last, node
@@ -69,7 +56,7 @@ class _Semicolons:
             yield last, "the line ends in the middle of a statement, or lacks a comma"
 
 
-def _file(source: Source, node: Node, path: Path) -> _Found:
+def _file(source: Source, node: Node, path: Path) -> Found:
     listed = operands(node)
     if not listed or listed[0].type != "package_clause":
         yield listed[0] if listed else node, "the file does not start with `package`"
@@ -78,7 +65,7 @@ def _file(source: Source, node: Node, path: Path) -> _Found:
         if each.type == "import_declaration":
             if before.type not in ("package_clause", each.type):
                 yield each, "an import after other declarations"
-        elif each.type in _GROUPS:
+        elif each.type in GROUPS:
             names += [(name, spec) for spec in specs(each) for name in source.names(spec)]
         elif each.type == "function_declaration":
             names.append((source.field(each, "name"), each))
@@ -87,49 +74,32 @@ def _file(source: Source, node: Node, path: Path) -> _Found:
             names += [(f"{type}.{name}", each) for type in receiver for name in source.names(each) if name != "_"]
         else:
             yield each, "a statement outside a function"
-    yield from ((each, "a name is declared twice") for each in repeated(n for n in names if n[0] not in ("_", "init")))
+    yield from repeated((named for named in names if named[0] not in ("_", "init")), "a name is declared twice")
 
 
-def _parameters(source: Source, node: Node, path: Path) -> _Found:
+def _parameters(source: Source, node: Node, path: Path) -> Found:
+    yield from parameter_list("variadic_parameter_declaration")(source, node, path)
     listed = operands(node)
-    yield from (
-        (each, "`...` is not on the last parameter") for each in listed[:-1] if each.type.startswith("variadic")
-    )
-    names = ((name, each) for each in listed for name in source.names(each) if name != "_")
-    yield from ((each, "a repeated parameter") for each in repeated(names))
     if listed and not source.names(listed[-1]) and any(map(source.names, listed)):
         yield listed[-1], "a parameter without a type"
 
 
-def _jump(source: Source, node: Node, path: Path) -> _Found:
-    word = node.children[0].type
-    around = nearest(path, {"for_statement", *_FUNCTIONS, *(_CHOICES if word == "break" else ())})
-    if around is None or around.type in _FUNCTIONS:
-        yield node, f"`{word}` outside a loop"
-
-
-def _call(source: Source, node: Node, path: Path) -> _Found:
+def _call(source: Source, node: Node, path: Path) -> Found:
     """The grammar can take a generic function's call for a conversion."""
     value = operands(node)[0]
     if not (text := source.word(value)).endswith(")") and "<-" not in text:
         yield node, "a value is not used" if node.type == "expression_statement" else "a call is missing"
 
 
-def _identifier(source: Source, node: Node, path: Path) -> _Found:
-    if _KEYWORDS.fullmatch(word := source.word(node)):
-        yield node, f"a misplaced `{word}`"
-
-
-def _escape(source: Source, node: Node, path: Path) -> _Found:
-    if not re.fullmatch(r'\\([abfnrtv\\"]|[0-3][0-7]{2}|x\w{2}|[uU]\w+)', source.word(node)):
-        yield node, "an invalid escape"
-
-
-_CHECKS: Final[dict[str, Check[Source]]] = {
-    **dict.fromkeys(("break_statement", "continue_statement"), _jump),
-    **dict.fromkeys(("expression_statement", "go_statement", "defer_statement"), _call),
-    **dict.fromkeys(("identifier", "field_identifier", "type_identifier", "package_identifier"), _identifier),
-    "source_file": _file,
-    "parameter_list": _parameters,
-    "escape_sequence": _escape,
-}
+_CHECKS: Final[dict[str, Check[Source]]] = by_kind(
+    {
+        "break_statement continue_statement": jump({"for_statement"}, SWITCHES, FUNCTIONS),
+        "expression_statement go_statement defer_statement": _call,
+        "identifier field_identifier type_identifier package_identifier": reserved(_KEYWORDS),
+        "source_file": _file,
+        "parameter_list": _parameters,
+        "escape_sequence": refuse(
+            "an invalid escape", lambda source, node, _: not _ESCAPE.fullmatch(source.word(node))
+        ),
+    }
+)

@@ -5,26 +5,20 @@ are code do: compiler directives, cgo's preamble and an example's expected outpu
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Final
 
 from tree_sitter import Node
 
-from aftershock.languages.common.syntax.trees import operands
-from aftershock.languages.go.syntax.parser import Source, specs
-
-Token = tuple[int, str]
+from aftershock.languages.common.syntax.tokens import Rule, Step, Token, Tokenizer, frame, framed, transparent
+from aftershock.languages.common.syntax.trees import by_kind, flattened, operands
+from aftershock.languages.go.syntax.parser import GROUPS, Source, specs
 
 EXPECTED_OUTPUT: Final = re.compile(r"(//|/\*)\s*(unordered )?output:", re.IGNORECASE)
 
 _DIRECTIVE: Final = re.compile(r"//(go:(?!generate|fix)\w|export )")
 _OLD_CONSTRAINT: Final = re.compile(r"//\s*\+build ")
 _LEADING_ZEROS: Final = re.compile(r"\A[0_]+(?=\d[\d_]*i\Z)")
-_SILENT: Final = frozenset({"(", ")", "{", "}", ",", ";", "\n", "\0", "empty_statement", "comment"})
-_SEE_THROUGH: Final = frozenset({"parenthesized_expression", "parenthesized_type", "statement_list"})
-_NUMBERS: Final = frozenset({"int_literal", "float_literal", "imaginary_literal"})
-_TEXTS: Final = frozenset({"interpreted_string_literal", "raw_string_literal", "rune_literal"})
-_GROUPS: Final = frozenset({"var_declaration", "const_declaration", "type_declaration"})
 
 
 def tokens(suffix: str, text: bytes) -> Iterator[Token]:
@@ -38,11 +32,11 @@ def tokens(suffix: str, text: bytes) -> Iterator[Token]:
             yield from constraints(source, comments)
         elif node.type == "import_declaration":
             yield from _preamble(source, node, comments)
-        elif node.type in _GROUPS:
+        elif node.type in GROUPS:
             yield from _group(source, node, comments)
         else:
             yield from _directives(source, comments, node.start_byte)
-            yield from _walk(source, node)
+            yield from _TOKENIZER.walk(source, [node])
             if source.field(node, "name").startswith("Example"):
                 yield from _output(source, node)
         comments = []
@@ -83,23 +77,18 @@ def _group(source: Source, node: Node, comments: list[Node]) -> Iterator[Token]:
     """A constant without a value has that of the one before it, and one that uses `iota` has its place too."""
     repeated: list[str] = []
     place = 0
-    children = (
-        each
-        for child in node.named_children
-        for each in (child.named_children if child.type == "var_spec_list" else [child])
-    )
-    for spec in children:
+    for spec in flattened(node, lambda part: part.named_children if part.type in (*GROUPS, "var_spec_list") else None):
         if spec.type == "comment":
             comments = [*comments, spec]
             continue
         yield from _directives(source, comments, spec.start_byte)
         comments = []
         if spec.type != "const_spec":
-            yield from _walk(source, spec)
+            yield from _TOKENIZER.walk(source, [spec])
             continue
         if spec.child_by_field_name("value"):
             given = filter(None, map(spec.child_by_field_name, ("type", "value")))
-            repeated = [text for each in given for _, text in _walk(source, each)]
+            repeated = [text for _, text in _TOKENIZER.walk(source, given)]
         if (names := source.names(spec)) != ["_"] or "iota" not in repeated:
             texts = ["const", *names, *repeated, str(place) if "iota" in repeated else ""]
             yield from ((spec.start_byte, text) for text in texts)
@@ -113,38 +102,37 @@ def _output(source: Source, node: Node) -> Iterator[Token]:
         yield from ((node.end_byte - 1, line.strip().removeprefix("//").strip()) for line in lines)
 
 
-def _walk(source: Source, root: Node) -> Iterator[Token]:
-    pending: list[Node | Token] = [root]
-    while pending:
-        node = pending.pop()
-        if isinstance(node, tuple):
-            yield node
-        elif (kind := node.type) in _SILENT or node.is_missing:
-            continue
-        elif kind in _NUMBERS:
-            yield node.start_byte, _LEADING_ZEROS.sub("", source.word(node).lower())
-        elif kind in _TEXTS or not node.child_count:
-            yield node.start_byte, source.word(node).replace("\r", "")
-        elif kind in _SEE_THROUGH or (kind == "for_clause" and _is_only_condition(node)):
-            pending += reversed(node.children)
-        else:
-            yield node.start_byte, f"<{kind}"
-            pending.append((node.end_byte - 1, ">"))
-            pending += reversed(_children(node))
-
-
-def _is_only_condition(clause: Node) -> bool:
+def _for(source: Source, clause: Node) -> Sequence[Step]:
     """gofmt writes `for ; a; {` as `for a {`."""
-    return not clause.child_by_field_name("initializer") and not clause.child_by_field_name("update")
+    has_more = clause.child_by_field_name("initializer") or clause.child_by_field_name("update")
+    return frame(source, clause) if has_more else clause.children
 
 
-def _children(node: Node) -> list[Node]:
+def _signature(source: Source, node: Node) -> Sequence[Step]:
     """gofmt takes the brackets off a lone result that has no name, and drops an empty list of results."""
     result = node.child_by_field_name("result")
-    if result is None or result.type != "parameter_list":
-        return node.children
     listed = operands(result)
-    if len(listed) > 1 or any(each.child_by_field_name("name") for each in listed):
-        return node.children
+    if result is None or result.type != "parameter_list" or len(listed) > 1 or any(map(source.names, listed)):
+        return frame(source, node)
     lone = [type for each in listed for type in operands(each)]
-    return [each for child in node.children for each in (lone if child == result else [child])]
+    return framed(node, [each for child in node.children for each in (lone if child == result else [child])])
+
+
+def _number(source: Source, node: Node) -> list[Token]:
+    return [(node.start_byte, _LEADING_ZEROS.sub("", source.word(node).lower()))]
+
+
+def _text(source: Source, node: Node) -> list[Token]:
+    return [(node.start_byte, source.word(node).replace("\r", ""))]
+
+
+_RULES: Final[dict[str, Rule[Source]]] = by_kind(
+    {
+        "parenthesized_expression parenthesized_type statement_list": transparent,
+        "function_declaration method_declaration func_literal function_type method_elem": _signature,
+        "int_literal float_literal imaginary_literal": _number,
+        "interpreted_string_literal raw_string_literal rune_literal": _text,
+        "for_clause": _for,
+    }
+)
+_TOKENIZER: Final = Tokenizer({*"(){},;\n\0", "empty_statement", "comment"}, _RULES)

@@ -3,11 +3,12 @@
 A parameter's name is kept, since reflection can read it.
 """
 
+from functools import cached_property
 from typing import Final
 
 from tree_sitter import Node
 
-from aftershock.languages.common.syntax.erasure import Edit, Erasure, Locals, Wanted
+from aftershock.languages.common.syntax.erasure import Eraser, Erasure, Place, Wanted
 from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.java.syntax.parser import ANNOTATIONS, Source
 
@@ -18,51 +19,36 @@ _VARIABLES: Final = frozenset(
     {"local_variable_declaration", "formal_parameter", "spread_parameter", "catch_formal_parameter", "resource"}
     | {"enhanced_for_statement"}
 )
-_FUNCTIONS: Final = frozenset({"method_declaration", "constructor_declaration"})
-_MEMBER: Final = {"field_access": "field", "method_invocation": "name", "element_value_pair": "key"}
-_PINNING: Final = frozenset({"class_body", "enum_body", "interface_body", "record_declaration", "switch_label"})
-"""Within these, a name may be that of a member which we cannot see."""
+_MEMBERS: Final = {"field_access": "field", "method_invocation": "name", "element_value_pair": "key"}
 
 
 def erasure(suffix: str, raw: bytes, wanted: Wanted) -> Erasure:
-    source = Source(suffix, raw)
-    found, functions = Erasure(source.text), list[Locals]()
-    idle = _CHECKS | _HINTS - ({"NonNull"} if b"lombok" in source.text else set())
-    pending: list[tuple[Node, Locals | None, bool]] = [(source.root, None, False)]
-    while pending:
-        node, names, is_pinned = pending.pop()
-        kind, children = node.type, node.named_children
-        is_spared = kind in _FUNCTIONS and names is None and not wanted(node.start_byte, node.end_byte)
-        if is_spared or (kind in ANNOTATIONS and source.name(node).rpartition(".")[2] in idle):
-            found.edits.append(Edit(node.start_byte, node.end_byte))
-            continue
-        if kind == "modifiers" and node.parent and node.parent.type in _VARIABLES:
-            found.edits += [Edit(each.start_byte, each.end_byte) for each in node.children if each.type == "final"]
-        elif kind in _FUNCTIONS and names is None:
-            functions.append(names := Locals())
-        elif kind in _MEMBER:
-            children = [each for each in children if each != node.child_by_field_name(_MEMBER[kind])]
+    return _JavaEraser(Source(suffix, raw), wanted).run()
+
+
+class _JavaEraser(Eraser[Source]):
+    functions = definitions = ("method_declaration", "constructor_declaration")
+    members = _MEMBERS
+    pinning = ("class_body", "enum_body", "interface_body", "record_declaration", "switch_label")
+
+    @cached_property
+    def _idle_annotations(self) -> frozenset[str]:
+        return _CHECKS | _HINTS - ({"NonNull"} if b"lombok" in self.source.text else set())
+
+    def visit(self, node: Node, place: Place) -> None:
+        kind = node.type
+        if kind in ANNOTATIONS and self.source.field(node, "name").rpartition(".")[2] in self._idle_annotations:
+            self.erase(node)
+        elif kind == "modifiers" and node.parent and node.parent.type in _VARIABLES:
+            for word in (each for each in node.children if each.type == "final"):
+                self.erase(word)
         elif kind == "method_reference":
-            children = operands(node)[:1]
-        elif names and kind == "identifier":
-            word = source.text[node.start_byte : node.end_byte]
-            names.uses[word].append(node.start_byte)
-            names.pinned.update([word] if is_pinned else ())
-        elif names:
-            is_pinned = is_pinned or kind in _PINNING
-            for name, scope_start, scope in _declared(node):
-                names.declare(source.word(name).encode(), name.start_byte, scope_start, scope.end_byte)
-        pending += [(child, names, is_pinned) for child in children]
-    found.variables = [variable for names in functions for variable in names.renamable()]
-    return found
-
-
-def _declared(node: Node) -> list[tuple[Node, int, Node]]:
-    """Each name, where its scope starts, and the node with which it ends."""
-    kind, parent = node.type, node.parent
-    if kind == "local_variable_declaration" and parent:
-        return [(each.children[0], each.start_byte, parent) for each in node.children_by_field_name("declarator")]
-    name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
-    if kind == "enhanced_for_statement" and name and body:
-        return [(name, body.start_byte, body)]
-    return [(name, node.end_byte, parent)] if kind == "catch_formal_parameter" and name and parent else []
+            for member in operands(node)[1:]:
+                self.skip(member)
+        elif kind == "local_variable_declaration" and (block := node.parent):
+            for declarator in node.children_by_field_name("declarator"):
+                self.declare(place, declarator.children[:1], declarator.start_byte, block.end_byte)
+        elif kind == "enhanced_for_statement" and (body := node.child_by_field_name("body")):
+            self.declare(place, node.children_by_field_name("name"), *body.byte_range)
+        elif kind == "catch_formal_parameter" and (clause := node.parent):
+            self.declare(place, node.children_by_field_name("name"), node.end_byte, clause.end_byte)

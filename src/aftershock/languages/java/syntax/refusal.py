@@ -1,23 +1,29 @@
 """Source that the grammar accepts, and that no Java from 8 to 25 compiles."""
 
 import re
-from collections.abc import Iterator
 from itertools import pairwise
 from typing import Final
 
 from tree_sitter import Node
 
-from aftershock.languages.common.syntax.refusal import Check, Path, Refusal, first_refusal, nearest, repeated
-from aftershock.languages.common.syntax.trees import operands
+from aftershock.languages.common.syntax.refusal import (
+    Check,
+    Found,
+    Path,
+    Refusal,
+    first_refusal,
+    jump,
+    nearest,
+    parameter_list,
+    repeated,
+    reserved,
+)
+from aftershock.languages.common.syntax.trees import by_kind, operands
 from aftershock.languages.java.syntax.parser import CLASSES, Source
 
-_Found = Iterator[tuple[Node, str]]
-
-_KEYWORDS: Final = re.compile(
-    r"abstract|assert|break|case|catch|class|const|continue|default|do|else|enum|extends|final|finally|for|goto|if"
-    r"|implements|import|instanceof|interface|native|new|package|private|protected|public|return|static|switch"
-    r"|synchronized|throw|throws|transient|try|volatile|while"
-)
+_KEYWORDS: Final = """abstract assert break case catch class const continue default do else enum extends final finally
+    for goto if implements import instanceof interface native new package private protected public return static switch
+    synchronized throw throws transient try volatile while"""
 _ESCAPE: Final = r"""\\([btnfrs"'\\\n]|[0-7]{1,3}|u+[0-9a-fA-F]{4})"""
 _LOOPS: Final = frozenset({"for_statement", "enhanced_for_statement", "while_statement", "do_statement"})
 _ACTIONS: Final = frozenset(
@@ -29,11 +35,10 @@ _DECLARATIONS: Final = CLASSES | {"module_declaration", "method_declaration", "l
 
 
 def refusal(suffix: str, raw: bytes) -> Refusal | None:
-    source = Source(suffix, raw)
-    return first_refusal(source, source.text, source.root, _CHECKS)
+    return first_refusal(Source(suffix, raw), _CHECKS)
 
 
-def _file(source: Source, node: Node, path: Path) -> _Found:
+def _file(source: Source, node: Node, path: Path) -> Found:
     listed = operands(node)
     for before, each in pairwise(listed):
         if each.type == "package_declaration" or _ORDER.get(each.type, 2) < _ORDER.get(before.type, 2):
@@ -46,7 +51,7 @@ def _file(source: Source, node: Node, path: Path) -> _Found:
     yield from _members(source, node, path)
 
 
-def _members(source: Source, node: Node, path: Path) -> _Found:
+def _members(source: Source, node: Node, path: Path) -> Found:
     names: list[tuple[tuple[str, ...], Node]] = []
     for each in operands(node):
         if each.type in CLASSES:
@@ -55,58 +60,37 @@ def _members(source: Source, node: Node, path: Path) -> _Found:
             names += [(("field", source.name(one)), one) for one in each.children_by_field_name("declarator")]
         elif listed := each.child_by_field_name("parameters"):
             if not each.child_by_field_name("type_parameters"):  # whose bounds may tell two apart
-                names.append((("method", source.name(each), source.word(listed)), each))
+                names.append(((source.word(listed), source.name(each)), each))
             owner = nearest(path, CLASSES)
             if each.type == "constructor_declaration" and owner and source.name(each) != source.name(owner):
                 yield each, "a method without a return type"
-    yield from ((each, f"`{source.name(each)}` is declared twice") for each in repeated(names))
+    yield from repeated(names, "`{}` is declared twice")
 
 
-def _block(source: Source, node: Node, path: Path) -> _Found:
+def _block(source: Source, node: Node, path: Path) -> Found:
     declared = [one for each in operands(node) for one in each.children_by_field_name("declarator")]
     names = ((name, each) for each in declared if (name := source.name(each)) != "_")
-    yield from ((each, f"`{source.name(each)}` is declared twice") for each in repeated(names))
+    yield from repeated(names, "`{}` is declared twice")
     yield from ((each, "a misplaced declaration") for each in operands(node) if each.type in _ORDER)
 
 
-def _parameters(source: Source, node: Node, path: Path) -> _Found:
-    listed = operands(node)
-    yield from ((each, "`...` is not on the last parameter") for each in listed[:-1] if each.type == "spread_parameter")
-    names = ((name, each) for each in listed if (name := source.name(each)) not in ("", "_"))
-    yield from ((each, "a repeated parameter") for each in repeated(names))
-
-
-def _modifiers(source: Source, node: Node, path: Path) -> _Found:
+def _modifiers(source: Source, node: Node, path: Path) -> Found:
     words = (each for each in node.children if not each.is_named)
     named = (("public" if each.type in ("private", "protected") else each.type, each) for each in words)
-    yield from ((each, "a repeated or conflicting modifier") for each in repeated(named))
+    return repeated(named, "a repeated or conflicting modifier")
 
 
-def _jump(source: Source, node: Node, path: Path) -> _Found:
-    word = node.children[0].type
-    targets = _LOOPS | ({"switch_block", "labeled_statement"} if word == "break" else set())
-    around = nearest(path, targets | {"lambda_expression", "class_body"})
-    if around is None or around.type not in targets:
-        yield node, f"`{word}` outside a loop"
-
-
-def _statement(source: Source, node: Node, path: Path) -> _Found:
+def _statement(source: Source, node: Node, path: Path) -> Found:
     if operands(node)[0].type not in _ACTIONS and path[-1].type != "switch_rule":
         yield node, "a value is not used"
 
 
-def _variable(source: Source, node: Node, path: Path) -> _Found:
+def _variable(source: Source, node: Node, path: Path) -> Found:
     if path[-1].type in ("if_statement", "while_statement") or path[-1].child_by_field_name("body") == node:
         yield node, "a declaration needs a block around it"
 
 
-def _identifier(source: Source, node: Node, path: Path) -> _Found:
-    """The grammar has no `case null, default`."""
-    if _KEYWORDS.fullmatch(word := source.word(node)) and path[-1].type != "switch_label":
-        yield node, f"a misplaced `{word}`"
-
-
-def _literal(source: Source, node: Node, path: Path) -> _Found:
+def _literal(source: Source, node: Node, path: Path) -> Found:
     text = source.word(node)
     if "\\u005" in text:  # an escaped backslash escapes in its turn
         return
@@ -119,15 +103,19 @@ def _literal(source: Source, node: Node, path: Path) -> _Found:
         yield node, "several characters in single quotes"
 
 
-_CHECKS: Final[dict[str, Check[Source]]] = {
-    **dict.fromkeys(("class_body", "interface_body", "enum_body_declarations"), _members),
-    **dict.fromkeys(("block", "constructor_body"), _block),
-    **dict.fromkeys(("break_statement", "continue_statement"), _jump),
-    **dict.fromkeys(("identifier", "type_identifier"), _identifier),
-    **dict.fromkeys(("string_literal", "character_literal"), _literal),
-    "program": _file,
-    "formal_parameters": _parameters,
-    "modifiers": _modifiers,
-    "expression_statement": _statement,
-    "local_variable_declaration": _variable,
-}
+_CHECKS: Final[dict[str, Check[Source]]] = by_kind(
+    {
+        "class_body interface_body enum_body_declarations": _members,
+        "block constructor_body": _block,
+        "break_statement continue_statement": jump(
+            _LOOPS, {"switch_block", "labeled_statement"}, {"lambda_expression", "class_body"}
+        ),
+        "identifier type_identifier": reserved(_KEYWORDS, {"switch_label"}),  # the grammar lacks `case null, default`
+        "string_literal character_literal": _literal,
+        "program": _file,
+        "formal_parameters": parameter_list("spread_parameter"),
+        "modifiers": _modifiers,
+        "expression_statement": _statement,
+        "local_variable_declaration": _variable,
+    }
+)

@@ -4,60 +4,60 @@ That is comments, imports, the order of modifiers, optional commas and semicolon
 and where a long string is split.
 """
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import Final
 
 from tree_sitter import Node
 
-from aftershock.languages.java.syntax.parser import ANNOTATIONS, Source, operator, terms_of
+from aftershock.languages.common.syntax.tokens import Rule, Step, Token, Tokenizer, hidden_tokens, transparent
+from aftershock.languages.common.syntax.trees import by_kind
+from aftershock.languages.java.syntax.parser import ANNOTATIONS, Source, terms_of
 
-_LISTS: Final = frozenset({"array_initializer", "element_value_array_initializer", "resource_specification"})
-_BODIES: Final = frozenset(
-    {"program", "class_body", "interface_body", "enum_body", "enum_body_declarations", "annotation_type_body", "block"}
-)
-
-Token = tuple[int, str]
+_COMMENTS: Final = ("line_comment", "block_comment")
 
 
-def tokens(suffix: str, raw: bytes) -> Iterator[Token]:
+def tokens(suffix: str, raw: bytes) -> list[Token]:
     source = Source(suffix, raw)
-    yield from ((start, "".join(source.text[start:end].decode().split())) for start, end in source.hidden)
-    pending: list[Node | Token] = [source.root] if source.root.child_count else []
-    while pending:
-        node = pending.pop()
-        if isinstance(node, tuple):
-            yield node
-        elif node.is_extra and not node.is_error or node.type == "import_declaration":  # noqa: RUF021
-            continue
-        elif node.type == "string_literal":
-            yield node.start_byte, f'"{source.string(node)}'
-        elif node.child_count:
-            pending += reversed(_inside(source, node))
-        elif node.type != "enum_body_declarations":
-            yield node.start_byte, source.word(node)
+    return [*hidden_tokens(source), *_TOKENIZER.walk(source, [source.root])]
 
 
-def _inside(source: Source, node: Node) -> list[Node | Token]:
-    kind = node.type
-    if operator(node) == "+" and len(terms := terms_of(node, "+")) > 1:
-        return _sum(source, terms)
-    children = [each for each in node.children if each.is_error or not each.is_extra]
-    if kind == "modifiers":
-        words = sorted(source.word(each) for each in children if each.type not in ANNOTATIONS)
-        return [(node.start_byte, " ".join(words)), *(each for each in children if each.type in ANNOTATIONS)]
-    if kind in _BODIES:
-        return [each for each in children if each.type not in (",", ";")]
-    if kind in _LISTS and len(children) > 2 and children[-2].type in (",", ";"):
-        del children[-2]
-    return [*children]
+def _body(source: Source, node: Node) -> list[Node]:
+    return [each for each in node.children if each.type not in (",", ";")]
 
 
-def _sum(source: Source, terms: list[Node]) -> list[Node | Token]:
-    found: list[Node | Token] = []
-    for term in terms:
+def _list(source: Source, node: Node) -> list[Node]:
+    parts = [each for each in node.children if each.type not in _COMMENTS]
+    return [*parts[:-2], parts[-1]] if len(parts) > 2 and parts[-2].type in (",", ";") else parts
+
+
+def _modifiers(source: Source, node: Node) -> list[Step]:
+    words = sorted(source.word(each) for each in node.children if each.type not in (*ANNOTATIONS, *_COMMENTS))
+    return [(node.start_byte, " ".join(words)), *(each for each in node.children if each.type in ANNOTATIONS)]
+
+
+def _string(source: Source, node: Node) -> list[Token]:
+    return [(node.start_byte, f'"{source.string(node)}')]
+
+
+def _sum(source: Source, node: Node) -> Sequence[Step]:
+    """Strings that follow one another are joined."""
+    found: list[Step] = []
+    for term in terms_of(node, "+"):
         if term.type == "string_literal" and found and isinstance(last := found[-1], tuple):
             found[-1] = last[0], last[1] + source.string(term)
-            continue
-        found += [(term.start_byte, "+")] if found else []
-        found.append((term.start_byte, f'"{source.string(term)}') if term.type == "string_literal" else term)
-    return found
+        else:
+            found += [(term.start_byte, "+")] if found else []
+            found += _string(source, term) if term.type == "string_literal" else [term]
+    return node.children if found == [node] else found
+
+
+_RULES: Final[dict[str, Rule[Source]]] = by_kind(
+    {
+        "program class_body interface_body enum_body enum_body_declarations annotation_type_body block": _body,
+        "array_initializer element_value_array_initializer resource_specification": _list,
+        "modifiers": _modifiers,
+        "string_literal": _string,
+        "binary_expression": _sum,
+    }
+)
+_TOKENIZER: Final = Tokenizer({*_COMMENTS, "import_declaration"}, _RULES, default=transparent)

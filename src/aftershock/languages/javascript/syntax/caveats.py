@@ -13,19 +13,16 @@ from aftershock.languages.common.syntax.caveats import (
     ANY_CLASS,
     CERTAIN,
     RULED_OUT,
+    CaveatReader,
     Caveats,
-    Doubt,
     Excuse,
     Fault,
-    Maker,
 )
-from aftershock.languages.common.syntax.trees import around, operands, within
-from aftershock.languages.javascript.syntax.parser import CASTS, FUNCTIONS, Source, unwrap
+from aftershock.languages.common.syntax.trees import around, by_kind, has_child, operands, within
+from aftershock.languages.javascript.syntax.parser import ANY_FUNCTION, CASTS, CLASSES, Source, unwrap
 from aftershock.model.facts import MODULE
 
 _EXPORTS: Final = ("exports", "module.exports")
-_BODIES: Final = FUNCTIONS | {"function_declaration", "generator_function_declaration", "method_definition"}
-_CLASSES: Final = frozenset({"class", "class_declaration", "abstract_class_declaration"})
 _DEFINERS: Final = re.compile(r"(Object|Reflect)\.(assign|definePropert(y|ies)|set|setPrototypeOf)")
 _DIRECTIVE: Final = re.compile(r"[/*\s]*@ts-(expect-error|ignore|nocheck)\b")
 _EXPECTS_ABSENCE: Final = re.compile(r"\.(toBeUndefined|to\.be\.undefined|not\.toBeDefined|(not\.to|to\.not)\.exist)$")
@@ -40,11 +37,11 @@ def caveats(suffix: str, raw: bytes) -> Caveats:
     return _Reader(Source(suffix, raw), is_component=suffix in EMBEDDING).read()
 
 
-class _Reader:
+class _Reader(CaveatReader):
     def __init__(self, source: Source, *, is_component: bool) -> None:
+        super().__init__(source, Caveats(implicit=_IMPLICIT, lists_exports=False))
         self.source = source
         self.is_component = is_component
-        self.found = Caveats(implicit=_IMPLICIT, lists_exports=False)
         self.calls: dict[str, list[int]] = defaultdict(list)
         """Where each dotted name is called."""
         self.words: set[str] = set()
@@ -91,7 +88,7 @@ class _Reader:
     def _try(self, node: Node) -> None:
         """Any `catch` catches everything, so only a short `try` is taken to expect that a module may be missing."""
         body, handler = node.child_by_field_name("body"), node.child_by_field_name("handler")
-        if not body or not handler or any(each.type == "throw_statement" for each in operands(operands(handler)[-1])):
+        if not body or not handler or has_child(operands(handler)[-1], "throw_statement"):
             return
         if any(self._is_load(each) for each in within(body)):
             doubt = f"its failure is meant to be caught, at line {self.source.line(handler)}"
@@ -125,7 +122,7 @@ class _Reader:
     def _binary(self, node: Node) -> None:
         left, operator, right = [part for part in node.children if not part.is_extra][:3]
         if operator.type == "in" and (name := self.source.literal(left)):
-            self._excuse(Fault.MEMBER, around(node, _BODIES) or self.source.root, name=name)
+            self._excuse(Fault.MEMBER, around(node, ANY_FUNCTION) or self.source.root, name=name)
         elif operator.type in ("||", "??") or self.source.word(right) in _NOTHING:
             self._probe(left, allows=True)
         elif operator.type == "&&":
@@ -146,7 +143,7 @@ class _Reader:
 
     def _settle(self, probe: Node, *, allows: bool) -> None:
         """A test before a call is for the function's absence. Any other may be of a flag, which is now always off."""
-        scope, name = around(probe, _BODIES) or self.source.root, self.source.word(probe.children[-1])
+        scope, name = around(probe, ANY_FUNCTION) or self.source.root, self.source.word(probe.children[-1])
         calls = self.calls.get(self.source.word(probe), [])
         if allows or bisect(calls, probe.start_byte) < bisect(calls, scope.end_byte):
             self._excuse(Fault.MEMBER, scope, name=name)
@@ -244,42 +241,33 @@ class _Reader:
         if text in _EXPORTS:
             return MODULE
         if text == "this":
-            outer = around(node, _CLASSES)
+            outer = around(node, CLASSES)
             name = outer.child_by_field_name("name") if outer else None
-            return self.source.word(name) if name else ANY_CLASS if around(node, _BODIES) else MODULE
+            return self.source.word(name) if name else ANY_CLASS if around(node, ANY_FUNCTION) else MODULE
         return text.removesuffix(".prototype") if self.source.dotted(unwrap(node)) else ANY_CLASS
 
     def _string(self, node: Node) -> None:
         if (text := self.source.literal(node)) and text.isidentifier():
             self.found.strings.add(text)
 
-    # Results
 
-    def _make(self, holder: str, node: Node, name: str | None = None) -> None:
-        self.found.makers.append(Maker(holder, self.source.line(node), name or ""))
-
-    def _excuse(
-        self, faults: Fault, node: Node, if_lost: Doubt = RULED_OUT, if_new: Doubt = RULED_OUT, name: str = ""
-    ) -> None:
-        span = self.source.span(node)
-        self.found.excuses.append(Excuse(faults, span.start_line, span.end_line, if_lost, if_new, name))
-
-
-_HANDLERS: Final = {
-    **dict.fromkeys(CASTS, _Reader._cast),
-    **dict.fromkeys(("if_statement", "ternary_expression"), _Reader._condition),
-    **dict.fromkeys(("call_expression", "new_expression"), _Reader._call),
-    **dict.fromkeys(("string", "template_string"), _Reader._string),
-    "comment": _Reader._comment,
-    "try_statement": _Reader._try,
-    "member_expression": _Reader._member,
-    "binary_expression": _Reader._binary,
-    "unary_expression": _Reader._unary,
-    "export_statement": _Reader._export,
-    "module": _Reader._module,
-    "import_statement": _Reader._import,
-    **dict.fromkeys(("object_assignment_pattern", "pair_pattern"), _Reader._default),
-    "assignment_expression": _Reader._assignment,
-    "variable_declarator": _Reader._declarator,
-    **dict.fromkeys(("identifier", "shorthand_property_identifier"), _Reader._identifier),
-}
+_HANDLERS: Final = by_kind(
+    {
+        CASTS: _Reader._cast,
+        "if_statement ternary_expression": _Reader._condition,
+        "call_expression new_expression": _Reader._call,
+        "string template_string": _Reader._string,
+        "comment": _Reader._comment,
+        "try_statement": _Reader._try,
+        "member_expression": _Reader._member,
+        "binary_expression": _Reader._binary,
+        "unary_expression": _Reader._unary,
+        "export_statement": _Reader._export,
+        "module": _Reader._module,
+        "import_statement": _Reader._import,
+        "object_assignment_pattern pair_pattern": _Reader._default,
+        "assignment_expression": _Reader._assignment,
+        "variable_declarator": _Reader._declarator,
+        "identifier shorthand_property_identifier": _Reader._identifier,
+    }
+)

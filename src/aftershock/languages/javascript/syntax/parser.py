@@ -6,14 +6,30 @@ from functools import cache, cached_property
 from tree_sitter import Language, Node, Parser
 
 from aftershock.languages import EMBEDDING
-from aftershock.languages.common.syntax.trees import ParsedFile, normalised, operands
+from aftershock.languages.common.syntax.trees import ParsedFile, by_kind, flattened, normalised, operands
 from aftershock.languages.javascript.syntax import components
 from aftershock.languages.javascript.syntax.repair import join_exports, mask_import_types, repaired
 
 FUNCTIONS = frozenset({"arrow_function", "function_expression", "generator_function"})
+NAMED_FUNCTIONS = frozenset({"function_declaration", "generator_function_declaration"})
+ANY_FUNCTION = FUNCTIONS | NAMED_FUNCTIONS | {"method_definition"}
+CLASSES = frozenset({"class", "class_declaration", "abstract_class_declaration"})
 DECLARATIONS = frozenset({"lexical_declaration", "variable_declaration", "using_declaration"})
 CASTS = frozenset({"as_expression", "satisfies_expression", "type_assertion"})
 _WRAPPERS = CASTS | {"parenthesized_expression", "non_null_expression"}
+_NAMES = ("identifier", "type_identifier", "shorthand_property_identifier_pattern")
+_BINDING_FIELDS = by_kind(
+    {
+        (*NAMED_FUNCTIONS, "variable_declarator", "class_declaration", "abstract_class_declaration"): "name",
+        "assignment_pattern object_assignment_pattern": "left",
+        "required_parameter optional_parameter": "pattern",
+        "pair_pattern": "value",
+    }
+)
+_BINDING_LISTS = frozenset(
+    {"lexical_declaration", "variable_declaration", "formal_parameters", "array_pattern", "object_pattern"}
+    | {"rest_pattern", "import_statement", "import_clause", "named_imports", "namespace_import"}
+)
 _GRAMMARS = {".ts": "typescript", ".mts": "typescript", ".cts": "typescript", ".tsx": "tsx"}
 _ESCAPE = re.compile(r"\\(u\{[0-9a-fA-F]{1,5}\}|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
@@ -107,6 +123,19 @@ def unwrap(node: Node) -> Node:
     while node.type in _WRAPPERS:
         node = operands(node)[-1 if node.type == "type_assertion" else 0]
     return node
+
+
+def bound_names(node: Node | None) -> list[Node]:
+    """The identifiers that a declaration or a destructuring pattern binds."""
+    if node is None or node.type == "identifier":
+        return [node] if node else []
+    return [part for part in flattened(node, _binding_parts) if part.type in _NAMES]
+
+
+def _binding_parts(node: Node) -> list[Node] | None:
+    if (kind := node.type) in _BINDING_FIELDS:
+        return node.children_by_field_name(_BINDING_FIELDS[kind])
+    return operands(node)[-1:] if kind == "import_specifier" else operands(node) if kind in _BINDING_LISTS else None
 
 
 def squeeze(code: str) -> str:

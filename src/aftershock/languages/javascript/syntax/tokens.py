@@ -1,27 +1,19 @@
-"""A file's syntax without what a formatter or a comment can change.
-
-Each node gives its kind where it starts and a closing mark where it ends. That says all that brackets, commas and
-semicolons say, so they are dropped, and a formatter may add or remove them freely.
-"""
+"""A JavaScript or TypeScript file's syntax, without what a formatter or a comment can change."""
 
 import re
-from collections.abc import Callable, Iterator
 from decimal import Decimal
 from html import unescape as unescape_entities
 
 from tree_sitter import Node
 
-from aftershock.languages.common.syntax.trees import operands
+from aftershock.languages.common.syntax.tokens import Rule, Step, Token, Tokenizer, framed, transparent
+from aftershock.languages.common.syntax.trees import by_kind, flattened, has_child, operands
 from aftershock.languages.javascript.lower.commonjs import chain, exported_name, is_plain_name
 from aftershock.languages.javascript.lower.variables import plain_require
 from aftershock.languages.javascript.syntax.parser import DECLARATIONS, Source, squeeze, unescape, unwrap
 from aftershock.model.facts import WHOLE
 
-Token = tuple[int, str]
-Step = Token | Node
-
 _DROPPED = frozenset({"(", ")", "{", "}", ",", ";", "comment", "html_comment", "empty_statement", "import_statement"})
-_TRANSPARENT = frozenset({"parenthesized_type", "formal_parameters", "required_parameter"})
 _KEYED = frozenset(
     {"pair", "pair_pattern", "method_definition", "method_signature", "abstract_method_signature", "enum_assignment"}
     | {"field_definition", "public_field_definition", "property_signature"}
@@ -32,7 +24,7 @@ _SPACES = re.compile(r"[ \t]+")
 
 def tokens(suffix: str, raw: bytes) -> list[Token]:
     source = Source(suffix, raw)
-    found = list(_walk(source))
+    found = list(_TOKENIZER.walk(source, source.root.children))
     for start, end in source.hidden:
         holder = source.root.descendant_for_byte_range(start, end)
         if holder is not None and holder.child_count and holder.type not in ("import_statement", "export_statement"):
@@ -40,43 +32,18 @@ def tokens(suffix: str, raw: bytes) -> list[Token]:
     return sorted(found, key=lambda token: token[0]) if source.hidden else found
 
 
-def _walk(source: Source) -> Iterator[Token]:
-    pending: list[Step] = [*reversed(source.root.children)]
-    while pending:
-        node = pending.pop()
-        if isinstance(node, tuple):
-            yield node
-            continue
-        kind = node.type
-        if kind in _DROPPED:
-            continue
-        special = _SPECIAL.get(kind)
-        if special is not None and not node.has_error:
-            pending += reversed(special(source, node))
-        elif not node.child_count:
-            word = source.word(node)
-            yield node.start_byte, squeeze(word) if kind == "type_identifier" or word.startswith("import(") else word
-        else:
-            pending += reversed(node.children if kind in _TRANSPARENT else _framed(node, [*node.children]))
-
-
-def _framed(node: Node, parts: list[Step]) -> list[Step]:
-    return [(node.start_byte, node.type), *parts, (max(node.start_byte, node.end_byte - 1), "end")]
-
-
 # What the outline describes in full
 
 
 def _export(source: Source, node: Node) -> list[Step]:
-    words = [part.type for part in node.children]
     declared = node.child_by_field_name("declaration")
     if declared is not None and declared.type in DECLARATIONS:
         return _variables(source, declared, "export ")
     if declared is None:
-        has_value = "default" in words or "=" in words
+        has_value = has_child(node, "default") or has_child(node, "=")
         if not has_value or is_plain_name(source, unwrap(operands(node)[-1])):
             return []
-    return _framed(node, [*node.children])
+    return framed(node, node.children)
 
 
 def _variables(source: Source, node: Node, prefix: str = "") -> list[Step]:
@@ -102,7 +69,7 @@ def _statement(source: Source, node: Node) -> list[Step]:
             return []
         if names and all(names) and WHOLE in names and value.type == "object":
             return [part for part in operands(value) if not _passes_name(source, part)]
-    return _framed(node, [*node.children])
+    return framed(node, node.children)
 
 
 def _passes_name(source: Source, entry: Node) -> bool:
@@ -124,47 +91,32 @@ def _parentheses(source: Source, node: Node) -> list[Step]:
         if link.type not in ("member_expression", "subscript_expression", "call_expression"):
             break
         if link.children[1].type in ("optional_chain", "?."):
-            return _framed(node, [*node.children])
+            return framed(node, node.children)
         link = link.children[0]
     return [*node.children]
 
 
 def _binary(source: Source, node: Node) -> list[Step]:
     """`a && (b && c)` is `a && b && c`."""
-    operator = _operator(node)
+    operator = source.field(node, "operator")
     if operator not in ("&&", "||", "??"):
-        return _framed(node, [*node.children])
-    parts: list[Step] = []
-    pending = [node]
-    while pending:
-        part = pending.pop()
-        if part.type == "parenthesized_expression" or (part.type == node.type and _operator(part) == operator):
-            pending += reversed(part.children)
-        else:
-            parts.append(part)
-    return _framed(node, parts)
+        return framed(node, node.children)
 
+    def inside(part: Node) -> list[Node] | None:
+        is_same = part.type == node.type and source.field(part, "operator") == operator
+        return part.children if is_same or part.type == "parenthesized_expression" else None
 
-def _operator(node: Node) -> str:
-    operator = node.child_by_field_name("operator")
-    return operator.type if operator else ""
+    return framed(node, flattened(node, inside))
 
 
 def _alternatives(source: Source, node: Node) -> list[Step]:
     """A union or an intersection, flat and without a leading operator."""
-    parts: list[Step] = []
-    pending = [node]
-    while pending:
-        part = pending.pop()
-        if part.type in (node.type, "parenthesized_type"):
-            pending += reversed(operands(part))
-        else:
-            parts.append(part)
-    return _framed(node, parts) if len(parts) > 1 else parts
+    parts = flattened(node, lambda part: operands(part) if part.type in (node.type, "parenthesized_type") else None)
+    return framed(node, parts) if len(parts) > 1 else [*parts]
 
 
 def _new(source: Source, node: Node) -> list[Step]:
-    return _framed(node, [part for part in node.children if part.type != "arguments" or operands(part)])
+    return framed(node, [part for part in node.children if part.type != "arguments" or operands(part)])
 
 
 def _array(source: Source, node: Node) -> list[Step]:
@@ -174,7 +126,7 @@ def _array(source: Source, node: Node) -> list[Step]:
         if not part.is_extra:
             parts.append((part.start_byte, "hole") if part.type == "," and previous in ("[", ",") else part)
             previous = part.type
-    return _framed(node, parts)
+    return framed(node, parts)
 
 
 def _for(source: Source, node: Node) -> list[Step]:
@@ -184,12 +136,12 @@ def _for(source: Source, node: Node) -> list[Step]:
         if (name := node.field_name_for_child(index)) and part.type not in _DROPPED:
             parts.append((part.start_byte, name))
         parts.append(part)
-    return _framed(node, parts)
+    return framed(node, parts)
 
 
 def _keyed(source: Source, node: Node) -> list[Step]:
     key = node.child_by_field_name("key") or node.child_by_field_name("name") or node.child_by_field_name("property")
-    return _framed(node, [_key(source, part) if part == key else part for part in node.children])
+    return framed(node, [_key(source, part) if part == key else part for part in node.children])
 
 
 def _key(source: Source, key: Node) -> Step:
@@ -210,7 +162,7 @@ def _enum(source: Source, node: Node) -> list[Step]:
         else:
             parts.append((member.start_byte, f"{source.key(member)}={origin}+{count}"))
         count += 1
-    return _framed(node, parts)
+    return framed(node, parts)
 
 
 def _number(word: str) -> str:
@@ -222,6 +174,12 @@ def _number(word: str) -> str:
     except ArithmeticError:
         return word
     return format(number, "f" if abs(number.adjusted()) < 30 else "e")
+
+
+def _name(source: Source, node: Node) -> list[Step]:
+    """The grammar may have been shown a whole type, or an `import("m")`, as one name."""
+    word = source.word(node)
+    return [(node.start_byte, squeeze(word) if node.type == "type_identifier" or word.startswith("import(") else word)]
 
 
 def _string(source: Source, node: Node) -> list[Step]:
@@ -237,17 +195,15 @@ def _template(source: Source, node: Node) -> list[Step]:
         else (part.start_byte, "".join(source.word(part).split()) if is_table else source.word(part))
         for part in node.named_children
     ]
-    return _framed(node, parts)
+    return framed(node, parts)
 
 
 def _attribute(source: Source, node: Node) -> list[Step]:
-    return _framed(
-        node,
-        [
-            (part.start_byte, f'"{unescape_entities(source.word(part)[1:-1])}') if part.type == "string" else part
-            for part in node.children
-        ],
+    parts = (
+        (part.start_byte, f'"{unescape_entities(source.word(part)[1:-1])}') if part.type == "string" else part
+        for part in node.children
     )
+    return framed(node, parts)
 
 
 def _element(source: Source, node: Node) -> list[Step]:
@@ -267,7 +223,7 @@ def _element(source: Source, node: Node) -> list[Step]:
         elif inner:
             parts += [(start, f">{_SPACES.sub(' ', text)}"), child] if text else [child]
             start, text = position, ""
-    return _framed(node, parts)
+    return framed(node, parts)
 
 
 def _query(source: Source, node: Node) -> list[Step]:
@@ -279,23 +235,33 @@ def _query(source: Source, node: Node) -> list[Step]:
     return parts
 
 
-_SPECIAL: dict[str, Callable[[Source, Node], list[Step]]] = {
-    **dict.fromkeys(DECLARATIONS, _variables),
-    **dict.fromkeys(_KEYED, _keyed),
-    **dict.fromkeys(("union_type", "intersection_type"), _alternatives),
-    **dict.fromkeys(("array", "array_pattern"), _array),
-    **dict.fromkeys(("type_query", "lookup_type"), _query),
-    "export_statement": _export,
-    "expression_statement": _statement,
-    "parenthesized_expression": _parentheses,
-    "binary_expression": _binary,
-    "new_expression": _new,
-    "for_statement": _for,
-    "enum_body": _enum,
-    "number": lambda source, node: [(node.start_byte, _number(source.word(node)))],
-    "regex_flags": lambda source, node: [(node.start_byte, "".join(sorted(source.word(node))))],
-    "string": _string,
-    "template_string": _template,
-    "jsx_attribute": _attribute,
-    "jsx_element": _element,
-}
+def _unless_broken(rule: Rule[Source]) -> Rule[Source]:
+    """The rules count on the parts that the grammar promises."""
+    return lambda source, node: framed(node, node.children) if node.has_error else rule(source, node)
+
+
+_RULES: dict[str, Rule[Source]] = by_kind(
+    {
+        "identifier type_identifier": _name,
+        DECLARATIONS: _variables,
+        _KEYED: _keyed,
+        "union_type intersection_type": _alternatives,
+        "array array_pattern": _array,
+        "type_query lookup_type": _query,
+        "export_statement": _export,
+        "expression_statement": _statement,
+        "parenthesized_expression": _parentheses,
+        "binary_expression": _binary,
+        "new_expression": _new,
+        "for_statement": _for,
+        "enum_body": _enum,
+        "number": lambda source, node: [(node.start_byte, _number(source.word(node)))],
+        "regex_flags": lambda source, node: [(node.start_byte, "".join(sorted(source.word(node))))],
+        "string": _string,
+        "template_string": _template,
+        "jsx_attribute": _attribute,
+        "jsx_element": _element,
+    }
+)
+_TRANSPARENT = dict.fromkeys(("parenthesized_type", "formal_parameters", "required_parameter"), transparent)
+_TOKENIZER = Tokenizer(_DROPPED, {**_TRANSPARENT, **{kind: _unless_broken(rule) for kind, rule in _RULES.items()}})

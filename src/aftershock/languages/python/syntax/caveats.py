@@ -13,13 +13,12 @@ from aftershock.languages.common.syntax.caveats import (
     CERTAIN,
     MODULES,
     RULED_OUT,
+    CaveatReader,
     Caveats,
-    Doubt,
     Excuse,
     Fault,
-    Maker,
 )
-from aftershock.languages.common.syntax.trees import around, operands, within
+from aftershock.languages.common.syntax.trees import around, has_child, operands, within
 from aftershock.languages.python.lower.records import constructor
 from aftershock.languages.python.syntax.parser import Source
 from aftershock.model.facts import MODULE
@@ -35,10 +34,8 @@ _CATCH_ALL: Final = frozenset({"Exception", "BaseException"})
 _EXPECTS: Final = re.compile(r"\w*raises\w*", re.IGNORECASE)
 _LENIENT_MOCK: Final = ("create=True", "raising=False")
 _IMPLICIT: Final = frozenset(
-    """
-    _ True False None WindowsError copyright credits license reveal_type get_ipython
-    mro register with_traceback add_note
-    """.split()  # noqa: SIM905
+    {"_", "True", "False", "None", "WindowsError", "copyright", "credits", "license", "reveal_type", "get_ipython"}
+    | {"mro", "register", "with_traceback", "add_note"}
 )
 _MANGLED: Final = re.compile(r"_[A-Za-z]\w*__\w+")
 _MUTATORS: Final = frozenset({"update", "setdefault", "__setitem__", "append", "insert", "extend"})
@@ -54,10 +51,10 @@ def caveats(suffix: str, raw: bytes) -> Caveats:
     return _Reader(Source(suffix, raw)).read()
 
 
-class _Reader:
+class _Reader(CaveatReader):
     def __init__(self, source: Source) -> None:
+        super().__init__(source, Caveats(implicit=_IMPLICIT, builtins="builtins"))
         self.source = source
-        self.found = Caveats(implicit=_IMPLICIT, builtins="builtins")
         self.probes: set[str] = set()
         """Each `holder.name` whose existence the file tests."""
         self.attributes: dict[str, list[Node]] = defaultdict(list)
@@ -70,9 +67,9 @@ class _Reader:
             if handler := _HANDLERS.get(node.type):
                 handler(self, node)
         for node in (node for probe in sorted(self.probes) for node in self.attributes.get(probe, ())):
-            self._excuse(Fault.MEMBER, node, name=self._field(node, "attribute"))
+            self._excuse(Fault.MEMBER, node, name=self.source.field(node, "attribute"))
         self.found.makers = [
-            each if each.holder in self.classes or each.holder[0] == "<" else each._replace(holder=ANY_CLASS)
+            each if each.holder in self.classes or each.holder.startswith("<") else each._replace(holder=ANY_CLASS)
             for each in self.found.makers
         ]
         return self.found
@@ -83,7 +80,7 @@ class _Reader:
         body, *clauses = operands(node)
         for clause in (each for each in clauses if each.type == "except_clause"):
             *caught, block = operands(clause)
-            if not any(statement.type == "raise_statement" for statement in operands(block)):
+            if not has_child(block, "raise_statement"):
                 self._catch(body, self._errors(caught) if caught else {"BaseException"}, clause)
 
     def _catch(self, body: Node, errors: set[str], where: Node) -> None:
@@ -161,12 +158,9 @@ class _Reader:
             self._expect(node, name, arguments)
         elif any(self.source.word(each).startswith(_LENIENT_MOCK) for each in arguments[1:]):
             self._excuse(Fault.MEMBER, node)
+            user = around(node, {"decorated_definition", "function_definition"}) or node
             for made in filter(None, map(self.source.literal, arguments[:2])):  # the mock makes it for what follows
-                self._excuse(
-                    Fault.MEMBER,
-                    around(node, {"decorated_definition", "function_definition"}) or node,
-                    name=made.rpartition(".")[2],
-                )
+                self._excuse(Fault.MEMBER, user, name=made.rpartition(".")[2])
         elif spelled and (name == "hasattr" or (name == "getattr" and len(arguments) > 2)):
             self._probe(node, arguments[0], spelled)
         elif name in ("setattr", "__setattr__") and len(arguments) == 3:
@@ -203,7 +197,7 @@ class _Reader:
     def _attribute(self, node: Node) -> None:
         text = self.source.word(node)
         self.attributes[text].append(node)
-        if _MANGLED.fullmatch(name := self._field(node, "attribute")):
+        if _MANGLED.fullmatch(name := self.source.field(node, "attribute")):
             self._excuse(Fault.MEMBER, node, CERTAIN, name=name)
         if text.endswith(".__dict__"):
             holder = self._holder(node.children[0])
@@ -227,13 +221,13 @@ class _Reader:
             if _is_target(parent):
                 self._make(holder, node, None if holder == MODULES else self.source.literal(operands(parent)[-1]))
         elif parent.type == "attribute":
-            if self._field(parent, "attribute") in _MUTATORS:
+            if self.source.field(parent, "attribute") in _MUTATORS:
                 self._make(holder, node)
         elif _is_target(node) or (escapes and not _only_read(self.source, node)):
             self._make(holder, node)
 
     def _assignment(self, node: Node) -> None:
-        if self._field(node, "left") == "__slots__":
+        if self.source.field(node, "left") == "__slots__":
             for name in (self.source.literal(part) for part in within(node) if part.type == "string"):
                 self._make(self._class_around(node), node, name)
 
@@ -246,35 +240,20 @@ class _Reader:
     def _scope(self, node: Node) -> str:
         """The module or class in whose own body something is; "" in a function."""
         outer = around(node, {"function_definition", "lambda", "class_definition"})
-        return MODULE if outer is None else self._field(outer, "name") if outer.type == "class_definition" else ""
+        return MODULE if outer is None else self.source.field(outer, "name") if outer.type == "class_definition" else ""
 
     def _class_around(self, node: Node) -> str:
         outer = around(node, {"class_definition"})
-        return self._field(outer, "name") if outer else ANY_CLASS
+        return self.source.field(outer, "name") if outer else ANY_CLASS
 
     def _class(self, node: Node) -> None:
-        self.classes.add(name := self._field(node, "name"))
+        self.classes.add(name := self.source.field(node, "name"))
         if self._scope(node) == MODULE and (signature := constructor(self.source, node)):
             self.found.records[name] = signature
 
     def _string(self, node: Node) -> None:
         if (text := self.source.literal(node)) and (name := text.rpartition(".")[2]).isidentifier():
             self.found.strings.add(name)
-
-    # Results
-
-    def _make(self, holder: str, node: Node, name: str | None = None) -> None:
-        self.found.makers.append(Maker(holder or ANY_CLASS, self.source.line(node), name or ""))
-
-    def _excuse(
-        self, faults: Fault, node: Node, if_lost: Doubt = RULED_OUT, if_new: Doubt = RULED_OUT, name: str = ""
-    ) -> None:
-        span = self.source.span(node)
-        self.found.excuses.append(Excuse(faults, span.start_line, span.end_line, if_lost, if_new, name))
-
-    def _field(self, node: Node, name: str) -> str:
-        part = node.child_by_field_name(name)
-        return self.source.word(part) if part else ""
 
     def _words(self, node: Node) -> set[str]:
         return {self.source.word(part) for part in within(node) if part.type == "identifier"}

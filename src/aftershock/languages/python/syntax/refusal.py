@@ -1,29 +1,27 @@
 """Source that the grammar accepts, and that no Python from 3.8 to 3.14 compiles."""
 
 import re
-from collections.abc import Iterator
 from typing import Final
 
 from tree_sitter import Node
 
 from aftershock.languages.common.syntax.refusal import (
     Check,
+    Found,
     Path,
     Refusal,
+    bad_bytes,
     first_refusal,
     nearest,
-    refusal_at,
+    refuse,
     repeated,
+    reserved,
 )
-from aftershock.languages.common.syntax.trees import operands
+from aftershock.languages.common.syntax.trees import by_kind, flattened, has_child, operands
 from aftershock.languages.python.syntax.parser import Source, encoding_of, unwrap
 
-_Found = Iterator[tuple[Node, str]]
-
-_KEYWORDS: Final = re.compile(
-    r"False|None|True|and|as|assert|async|await|break|class|continue|def|del|elif|else|except|finally|for|from|global"
-    r"|if|import|in|is|lambda|nonlocal|not|or|pass|raise|return|try|while|with|yield"
-)
+_KEYWORDS: Final = """False None True and as assert async await break class continue def del elif else except finally
+    for from global if import in is lambda nonlocal not or pass raise return try while with yield"""
 _DIGITS: Final = r"\d+(_\d+)*"
 _NUMBER: Final = re.compile(
     rf"0x(_?[\da-f])+|0o(_?[0-7])+|0b(_?[01])+|0+(_0+)*|(?!0){_DIGITS}|(?=.*[.ej])({_DIGITS})?(\.({_DIGITS})?)?"
@@ -36,21 +34,13 @@ _SCOPES: Final = frozenset({"function_definition", "lambda", "class_definition"}
 _LINES: Final = frozenset({"module", "block", "decorated_definition"})
 """The nodes whose children start lines."""
 _CLAUSES: Final = frozenset({"elif_clause", "else_clause", "except_clause", "finally_clause"})
+_BRACKET_WALRUS: Final = frozenset({"expression_statement", "assignment", "keyword_argument"})
 _GROUPS: Final = frozenset({"tuple", "list", "expression_list", "parenthesized_expression", "list_splat"})
 
 
 def refusal(suffix: str, raw: bytes) -> Refusal | None:
-    if (offset := raw.find(b"\0")) >= 0:
-        return refusal_at(raw, offset, "a null byte")
-    try:
-        raw.decode(encoding_of(raw))
-    except UnicodeDecodeError as error:
-        if b"#" not in raw[raw.rfind(b"\n", 0, error.start) + 1 : error.start]:  # an import lets a comment pass
-            return refusal_at(raw, error.start, "bytes that are not in the file's encoding")
-    except (LookupError, ValueError):
-        pass  # a package may bring the codec
-    source = Source(suffix, raw)
-    return first_refusal(source, source.text, source.root, _CHECKS, _Lines())
+    refused = bad_bytes(raw, encoding_of(raw), "bytes that are not in the file's encoding", comment=b"#")
+    return refused or first_refusal(Source(suffix, raw), _CHECKS, _Lines())
 
 
 class _Lines:
@@ -62,7 +52,7 @@ class _Lines:
         self.indents: list[tuple[int, int]] | None = [(0, 0)]
         """For each open block, its indentation with tabs of 8 and of 1. Both must compare alike."""
 
-    def __call__(self, source: Source, node: Node, path: Path) -> _Found:
+    def __call__(self, source: Source, node: Node, path: Path) -> Found:
         kind, end = node.type, self.end
         if kind == "block":
             yield path[-1], "no indented block follows"
@@ -77,7 +67,7 @@ class _Lines:
         self.brackets += (kind in ("(", "[", "{", "string_start")) - (kind in (")", "]", "}", "string_end"))
         self.end = node.end_byte
 
-    def _line(self, node: Node, path: Path, end: int, indent: bytes) -> _Found:
+    def _line(self, node: Node, path: Path, end: int, indent: bytes) -> Found:
         started = [each for each in (*path[1:], node) if each.start_byte >= end]
         holder = path[len(path) - len(started)].type
         if holder not in _LINES and started[0].type not in ("block", *_CLAUSES):
@@ -101,7 +91,7 @@ def _scope(node: Node, path: Path) -> Node | None:
     return None
 
 
-def _in_function(source: Source, node: Node, path: Path) -> _Found:
+def _in_function(source: Source, node: Node, path: Path) -> Found:
     scope, word = _scope(node, path), node.children[0].type
     if scope is None or (scope.type == "class_definition" and word != "nonlocal"):
         yield node, f"`{word}` outside a function"
@@ -109,7 +99,7 @@ def _in_function(source: Source, node: Node, path: Path) -> _Found:
         yield node, "`nonlocal` outside a nested function"
 
 
-def _in_coroutine(source: Source, node: Node, path: Path) -> _Found:
+def _in_coroutine(source: Source, node: Node, path: Path) -> Found:
     """Some hosts allow it at the top level, and a generator expression can be asynchronous anywhere."""
     word = node.children[0].type
     is_plain = word in ("async", "await") and (scope := _scope(node, path)) and scope.children[0].type != "async"
@@ -117,7 +107,7 @@ def _in_coroutine(source: Source, node: Node, path: Path) -> _Found:
         yield node, f"`{word}` outside an async function"
 
 
-def _in_loop(source: Source, node: Node, path: Path) -> _Found:
+def _in_loop(source: Source, node: Node, path: Path) -> Found:
     for outer, inner in zip(path[-2::-1], path[::-1], strict=False):
         if outer.type in ("for_statement", "while_statement") and inner.type == "block":
             return
@@ -126,7 +116,7 @@ def _in_loop(source: Source, node: Node, path: Path) -> _Found:
     yield node, f"`{source.word(node)}` outside a loop"
 
 
-def _parameters(source: Source, node: Node, path: Path) -> _Found:
+def _parameters(source: Source, node: Node, path: Path) -> Found:
     listed, names = operands(node), []
     has_default = has_star = False
     for index, parameter in enumerate(listed):
@@ -145,10 +135,10 @@ def _parameters(source: Source, node: Node, path: Path) -> _Found:
         elif kind == "identifier" and has_default and not has_star:
             yield head, "a parameter without a default follows one with a default"
         names.append((source.word(head).lstrip("* "), head))
-    yield from ((each, "a repeated parameter") for each in repeated(names))
+    yield from repeated(names, "a repeated parameter")
 
 
-def _arguments(source: Source, node: Node, path: Path) -> _Found:
+def _arguments(source: Source, node: Node, path: Path) -> Found:
     listed, seen = operands(node), set()
     for each in listed:
         if each.type not in ("keyword_argument", "dictionary_splat") and (
@@ -157,37 +147,27 @@ def _arguments(source: Source, node: Node, path: Path) -> _Found:
             yield each, "a positional argument follows a keyword argument"
         seen.add(each.type)
     keywords = ((source.word(each.children[0]), each) for each in listed if each.type == "keyword_argument")
-    yield from ((each, "a repeated keyword argument") for each in repeated(keywords))
-    if not listed and any(each.type == "," for each in node.children):
+    yield from repeated(keywords, "a repeated keyword argument")
+    if not listed and has_child(node, ","):
         yield node, "a comma without an argument"
 
 
-def _python_2(source: Source, node: Node, path: Path) -> _Found:
+def _python_2(source: Source, node: Node, path: Path) -> Found:
     """`print >>f, x` and `print (a), b` are expressions too."""
     word = node.children[0].type
     if word == "raise":
-        if any(each.type == "expression_list" for each in node.children):
+        if has_child(node, "expression_list"):
             yield node, "Python 2's `raise`"
     elif re.match(r"(?!(not|in|is|if|and|or)\b)[\w'\"{]", source.word(operands(node)[0])):
         yield node, f"Python 2's `{word}` statement"
 
 
-def _comparison(source: Source, node: Node, path: Path) -> _Found:
+def _comparison(source: Source, node: Node, path: Path) -> Found:
     if b"barry_as_FLUFL" not in source.text[:1000]:
         yield from ((each, "Python 2's `<>`") for each in node.children if each.type == "<>")
 
 
-def _identifier(source: Source, node: Node, path: Path) -> _Found:
-    if _KEYWORDS.fullmatch(word := source.word(node)):
-        yield node, f"a misplaced `{word}`"
-
-
-def _number(source: Source, node: Node, path: Path) -> _Found:
-    if not _NUMBER.fullmatch(source.word(node)):
-        yield node, "an invalid number"
-
-
-def _string(source: Source, node: Node, path: Path) -> _Found:
+def _string(source: Source, node: Node, path: Path) -> Found:
     opening = source.word(node.children[0]).lower()
     if not _OPENING.fullmatch(opening):
         yield node, "an invalid string prefix"
@@ -200,19 +180,19 @@ def _string(source: Source, node: Node, path: Path) -> _Found:
             yield node, "an invalid escape"
 
 
-def _strings(source: Source, node: Node, path: Path) -> _Found:
+def _strings(source: Source, node: Node, path: Path) -> Found:
     if len({"b" in source.word(each.children[0]).lower() for each in operands(node)}) > 1:
         yield node, "bytes joined to text"
 
 
-def _try(source: Source, node: Node, path: Path) -> _Found:
+def _try(source: Source, node: Node, path: Path) -> Found:
     handlers = [each for each in node.children if each.type == "except_clause"]
     if not handlers and [each.type for each in node.children if each.type in _CLAUSES] != ["finally_clause"]:
         yield node, "`try` without `except`"
     yield from ((each, "a bare `except` is not the last") for each in handlers[:-1] if len(operands(each)) == 1)
 
 
-def _import(source: Source, node: Node, path: Path) -> _Found:
+def _import(source: Source, node: Node, path: Path) -> Found:
     last = [each for each in node.children if not each.is_extra][-1]
     if last.type == ",":
         yield last, "a trailing comma without brackets"
@@ -227,19 +207,13 @@ def _import(source: Source, node: Node, path: Path) -> _Found:
             yield node, "a `__future__` import after other code"
 
 
-def _target(node: Node) -> _Found:
-    if node.type in _GROUPS:
-        for part in operands(node):
-            yield from _target(part)
-    elif node.type not in ("identifier", "attribute", "subscript"):
-        yield node, "something that is no variable is set or deleted"
+def _delete(source: Source, node: Node, path: Path) -> Found:
+    for target in flattened(operands(node)[0], lambda part: operands(part) if part.type in _GROUPS else None):
+        if target.type not in ("identifier", "attribute", "subscript"):
+            yield target, "something that is no variable is set or deleted"
 
 
-def _delete(source: Source, node: Node, path: Path) -> _Found:
-    return _target(operands(node)[0])
-
-
-def _assignment(source: Source, node: Node, path: Path) -> _Found:
+def _assignment(source: Source, node: Node, path: Path) -> Found:
     target = node.children[0]
     is_several = target.type in ("pattern_list", "list_pattern", "tuple_pattern")
     if is_several and any(each.type in ",[" for each in target.children) and not _is_plain(node):
@@ -252,38 +226,37 @@ def _is_plain(assignment: Node) -> bool:
     return assignment.type == "assignment" and not assignment.child_by_field_name("type")
 
 
-def _as(source: Source, node: Node, path: Path) -> _Found:
+def _as(source: Source, node: Node, path: Path) -> Found:
     around = nearest(path, ("with_item", "case_clause", "except_clause", *_LINES))
     if around is None or around.type in _LINES:
         yield node, "a misplaced `as`"
 
 
-def _walrus(source: Source, node: Node, path: Path) -> _Found:
-    if path[-1].type in ("expression_statement", "assignment", "keyword_argument"):
-        yield node, "`:=` without brackets"
-
-
-def _comprehension(source: Source, node: Node, path: Path) -> _Found:
+def _comprehension(source: Source, node: Node, path: Path) -> Found:
     yield from ((each, "a comprehension's iterable without brackets") for each in node.children if each.type == ",")
 
 
-_CHECKS: Final[dict[str, Check[Source]]] = {
-    **dict.fromkeys(("return_statement", "yield", "nonlocal_statement"), _in_function),
-    **dict.fromkeys(("await", "for_statement", "with_statement"), _in_coroutine),
-    **dict.fromkeys(("break_statement", "continue_statement"), _in_loop),
-    **dict.fromkeys(("parameters", "lambda_parameters"), _parameters),
-    **dict.fromkeys(("print_statement", "exec_statement", "raise_statement"), _python_2),
-    **dict.fromkeys(("integer", "float"), _number),
-    **dict.fromkeys(("import_statement", "import_from_statement", "future_import_statement"), _import),
-    **dict.fromkeys(("assignment", "augmented_assignment"), _assignment),
-    "argument_list": _arguments,
-    "comparison_operator": _comparison,
-    "identifier": _identifier,
-    "string": _string,
-    "concatenated_string": _strings,
-    "try_statement": _try,
-    "delete_statement": _delete,
-    "as_pattern": _as,
-    "named_expression": _walrus,
-    "for_in_clause": _comprehension,
-}
+_CHECKS: Final[dict[str, Check[Source]]] = by_kind(
+    {
+        "return_statement yield nonlocal_statement": _in_function,
+        "await for_statement with_statement": _in_coroutine,
+        "break_statement continue_statement": _in_loop,
+        "parameters lambda_parameters": _parameters,
+        "print_statement exec_statement raise_statement": _python_2,
+        "integer float": refuse("an invalid number", lambda source, node, _: not _NUMBER.fullmatch(source.word(node))),
+        "import_statement import_from_statement future_import_statement": _import,
+        "assignment augmented_assignment": _assignment,
+        "argument_list": _arguments,
+        "comparison_operator": _comparison,
+        "identifier": reserved(_KEYWORDS),
+        "string": _string,
+        "concatenated_string": _strings,
+        "try_statement": _try,
+        "delete_statement": _delete,
+        "as_pattern": _as,
+        "named_expression": refuse(
+            "`:=` without brackets", lambda source, node, path: path[-1].type in _BRACKET_WALRUS
+        ),
+        "for_in_clause": _comprehension,
+    }
+)

@@ -1,143 +1,124 @@
 """A Python file's syntax, without what a comment, a docstring or a formatter can change."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
 from tree_sitter import Node
 
-from aftershock.languages.common.syntax.trees import operands
-from aftershock.languages.python.syntax.parser import Source
+from aftershock.languages.common.syntax.tokens import Rule, Step, Token, Tokenizer, hidden_tokens, transparent
+from aftershock.languages.common.syntax.trees import around, by_kind, flattened, has_child, operands
+from aftershock.languages.python.syntax.parser import Source, unwrap
 
 _DROPPED = frozenset({"(", ")", ",", ";", "comment", "line_continuation", "pass_statement"})
 _IMPORTS = frozenset({"import_statement", "import_from_statement"})
-# Nodes that add no meaning to their parts, or whose presence depends on redundant brackets.
-_BARE = frozenset({"module", "parenthesized_expression", "with_clause", "with_item", "case_pattern"})
-# Nodes in which a comma after the only item makes a tuple, each with how many operands it then has.
-_BARE_TUPLES = {"subscript": 2, "case_clause": 2}
-_TUPLES = frozenset({"tuple", "expression_list", "pattern_list", "tuple_pattern"})
 _READS_DOCSTRING = re.compile(rb"^[^#\n]*?(?<![.\w])__doc__\b", re.MULTILINE)
 _COMMAND = re.compile(r"@[\w.]*\b(command|group|callback|tool)\b")
 _ESCAPE = re.compile(r"\\(?:N\{[^}]*\}|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)", re.DOTALL)
 _PLAIN_ESCAPES = {"\\'": "'", '\\"': '"', "\\\n": "", "\\n": "\n", "\\t": "\t"}
 
-Token = tuple[int, str]
-
 
 def tokens(suffix: str, raw: bytes) -> list[Token]:
     source = Source(suffix, raw)
-    found = [(start, "".join(source.text[start:end].decode().split())) for start, end in source.hidden]
-    first = next(iter(operands(source.root)), None) if _reads_docstring(source.text) else None
-    if first and first.type == "expression_statement" and _is_inert(source, first, False):
-        found.append((first.start_byte, source.word(first)))  # as a command line's usage does
-    pending: list[tuple[Node, bool] | Token] = [(source.root, False)]
-    while pending:
-        node, detail = pending.pop()
-        if isinstance(node, int):
-            found.append((node, str(detail)))
+    steps: list[Step] = [*hidden_tokens(source)]
+    if b"__doc__" in source.text and _READS_DOCSTRING.search(source.text) and (text := _docstring(source.root)):
+        steps.append((text.start_byte, source.word(text)))  # as a command line's usage does
+    return [*_TOKENIZER.walk(source, [*steps, *source.root.children])]
+
+
+def _framed(node: Node, kind: str, parts: Sequence[Step]) -> Iterator[Step]:
+    """Every mark has the node's first offset, or it would belong to a definition that starts or ends a block."""
+    yield node.start_byte, f"<{kind}>"
+    for part in parts:
+        if isinstance(part, Node) and part.type == "block":
+            yield node.start_byte, "{"
+            yield from part.children
+            yield node.start_byte, "}"
         else:
-            pending.extend(reversed(list(_expand(source, node, bool(detail)))))
-    return found
+            yield part
+    yield node.start_byte, "</>"
 
 
-def _reads_docstring(text: bytes) -> bool:
-    return b"__doc__" in text and bool(_READS_DOCSTRING.search(text))
+def _frame(source: Source, node: Node) -> Iterator[Step]:
+    return _framed(node, node.type, node.children)
 
 
-def _expand(source: Source, node: Node, in_function: bool) -> Iterator[tuple[Node, bool] | Token]:
-    """One node as tokens and the nodes that remain to be expanded."""
-    kind, start = node.type, node.start_byte
-    if kind in _DROPPED or _is_inert(source, node, in_function):
-        return
-    if kind in ("string", "concatenated_string"):
-        yield from _string(source, node, in_function)
-    elif kind in ("integer", "float"):
-        yield start, _number(source.word(node), kind)
-    elif kind == "type":
-        yield from _flat(source, node, in_function)
-    elif kind == "format_specifier" or (kind == "interpolation" and any(part.type == "=" for part in node.children)):
-        yield from _verbatim(source, node, in_function)
-    elif not node.child_count and kind != "module":
-        yield start, source.word(node)
-    elif kind == "expression_statement" and any(child.type == "," for child in node.children):
-        yield from ((start, f"<{kind}"), (start, "<tuple"))  # as if it had its brackets
-        yield from ((child, in_function) for child in node.children)
-        yield from ((start, ">"), (start, ">"))
-    elif kind in _BARE or _only_groups(node):
-        yield from ((child, in_function) for child in node.children)
-    else:
-        yield start, "<tuple" if kind in _TUPLES else f"<{kind}"
-        in_function = in_function or kind == "function_definition"
-        if kind == "decorated_definition":
-            yield from _help(source, node)
-        for child in node.children:
-            if child.type == "block":
-                # At the header's offset, or a block that starts with a definition would belong to that.
-                yield start, "{"
-                yield from ((statement, in_function) for statement in child.children)
-                yield start, "}"
-            elif not (kind == "class_definition" and child.type == "argument_list" and not operands(child)):
-                yield child, in_function
-        if kind in _BARE_TUPLES and _is_bare_tuple(node):
-            yield start, ","
-        yield start, ">"
+def _statement(source: Source, node: Node) -> Iterable[Step]:
+    if _is_docstring(node):
+        return ()
+    return _framed(node, node.type, [*_framed(node, "tuple", node.children)] if has_child(node, ",") else node.children)
 
 
-def _help(source: Source, decorated: Node) -> Iterator[Token]:
-    """The docstring of a command, which its framework prints."""
-    *decorators, definition = operands(decorated)
-    body = definition.child_by_field_name("body")
-    first = next(iter(operands(body)), None) if body else None
-    is_text = first is not None and first.type == "expression_statement" and _is_inert(source, first, True)
-    if first and is_text and any(_COMMAND.match(source.word(decorator)) for decorator in decorators):
-        yield first.start_byte, " ".join(source.word(first).strip("'\"").split())
-
-
-def _is_bare_tuple(node: Node) -> bool:
-    """As in `x[1,]`, which indexes by a tuple."""
-    if not any(child.type == "," for child in node.children):
+def _is_docstring(statement: Node) -> bool:
+    """Or any other statement that is only text, or `...`."""
+    if statement.type != "expression_statement" or statement.child_count != 1:
         return False
-    return sum(part.type != "if_clause" for part in operands(node)) == _BARE_TUPLES[node.type]
+    value = unwrap(statement.children[0])
+    parts = operands(value) if value.type == "concatenated_string" else [value]
+    return value.type == "ellipsis" or all(it.type == "string" and not has_child(it, "interpolation") for it in parts)
 
 
-def _verbatim(source: Source, node: Node, in_function: bool) -> Iterator[tuple[Node, bool] | Token]:
+def _docstring(body: Node | None) -> Node | None:
+    return next(filter(_is_docstring, operands(body)[:1]), None)
+
+
+def _import(source: Source, node: Node) -> Iterable[Step]:
+    """Outside functions, imports are compared by what they bind."""
+    return _frame(source, node) if around(node, {"function_definition"}) else ()
+
+
+def _if(source: Source, node: Node) -> Iterable[Step]:
+    parts = operands(node)
+    is_for_types = len(parts) == 2 and source.word(parts[0]).endswith("TYPE_CHECKING")
+    only_imports = is_for_types and all(part.type in _IMPORTS for part in operands(parts[1]))
+    return _import(source, node) if only_imports else _frame(source, node)
+
+
+def _class(source: Source, node: Node) -> Iterator[Step]:
+    return _framed(node, node.type, [part for part in node.children if part.type != "argument_list" or operands(part)])
+
+
+def _decorated(source: Source, node: Node) -> Iterator[Step]:
+    """The docstring of a command counts, since its framework prints it."""
+    *decorators, definition = operands(node)
+    parts: list[Step] = [*node.children]
+    is_command = any(_COMMAND.match(source.word(decorator)) for decorator in decorators)
+    if is_command and (text := _docstring(definition.child_by_field_name("body"))):
+        parts.insert(0, (text.start_byte, " ".join(source.word(text).strip("'\"").split())))
+    return _framed(node, node.type, parts)
+
+
+def _tuple(source: Source, node: Node) -> Iterable[Step]:
+    """What the grammar calls a tuple may be just brackets: `for (x) in y`, `del (a, b)`, `with (a, b):`."""
+    is_listed = node.parent is not None and node.parent.type in ("delete_statement", "with_item", "except_clause")
+    is_lone = len(operands(node)) == 1 and not has_child(node, ",")
+    return node.children if is_listed or is_lone else _framed(node, "tuple", node.children)
+
+
+def _bare_tuple(source: Source, node: Node) -> Iterator[Step]:
+    """In `x[1,]` and `case 1,:` the comma after the only item makes a tuple."""
+    is_tuple = has_child(node, ",") and sum(part.type != "if_clause" for part in operands(node)) == 2
+    return _framed(node, node.type, [*node.children, (node.start_byte, ",")] if is_tuple else node.children)
+
+
+def _arguments(source: Source, node: Node) -> Iterable[Step]:
+    """A lone generator may share the call's brackets."""
+    is_lone = [part.type for part in operands(node)] == ["generator_expression"]
+    return node.children if is_lone else _frame(source, node)
+
+
+def _verbatim(source: Source, node: Node) -> Iterator[Step]:
     """The text of a format, or of `{x = }`, is part of what is printed."""
     position = node.start_byte
     for part in node.named_children:
         if part.type == "format_expression":
             yield position, source.text[position : part.start_byte].decode()
-            yield part, in_function
+            yield part
             position = part.end_byte
     yield node.start_byte, source.text[position : node.end_byte].decode()
 
 
-def _only_groups(node: Node) -> bool:
-    """Whether what the grammar calls a tuple is just brackets: `for (x) in y`, `del (a, b)`, `with (a, b):`."""
-    if node.type == "argument_list":  # a lone generator may share the call's brackets
-        return [part.type for part in operands(node)] == ["generator_expression"]
-    if node.type not in _TUPLES:
-        return False
-    if node.parent is not None and node.parent.type in ("delete_statement", "with_item", "except_clause"):
-        return True
-    return len(operands(node)) == 1 and not any(child.type == "," for child in node.children)
-
-
-def _is_inert(source: Source, node: Node, in_function: bool) -> bool:
-    """Docstrings and `...`; and imports outside functions, which are compared by what they bind."""
-    kind = node.type
-    if kind == "expression_statement":
-        value = node.children[0]
-        while value.type == "parenthesized_expression" and operands(value):
-            value = operands(value)[0]
-        parts = operands(value) if value.type == "concatenated_string" else [value]
-        is_text = all(p.type == "string" and all(c.type != "interpolation" for c in p.children) for p in parts)
-        return node.child_count == 1 and (is_text or value.type == "ellipsis")
-    if kind == "if_statement" and not in_function and len(parts := operands(node)) == 2:
-        is_for_types = source.word(parts[0]).endswith("TYPE_CHECKING")
-        return is_for_types and all(part.type in _IMPORTS for part in operands(parts[1]))
-    return kind in _IMPORTS and not in_function
-
-
-def _string(source: Source, node: Node, in_function: bool) -> Iterator[tuple[Node, bool] | Token]:
+def _string(source: Source, node: Node) -> Iterator[Step]:
     """A string's value, however it is quoted or split."""
     start, text = node.start_byte, ""
     for literal in operands(node) if node.type == "concatenated_string" else [node]:
@@ -150,7 +131,7 @@ def _string(source: Source, node: Node, in_function: bool) -> Iterator[tuple[Nod
         for part in literal.children:
             if part.type == "interpolation":
                 yield start, text + _value(source.text[position : part.start_byte], prefix)
-                yield part, in_function
+                yield part
                 position, text = part.end_byte, ""
         text += _value(source.text[position : literal.end_byte - len(opening) + len(prefix)], prefix)
     yield start, text
@@ -172,24 +153,38 @@ def _escape(match: re.Match[str]) -> str:
     return written if written[1] in "\\abfrv01234567" else "\\" + written  # an unknown escape keeps its backslash
 
 
-def _number(text: str, kind: str) -> str:
-    text = text.lower().replace("_", "")
-    try:
-        return repr(float(text)) if kind == "float" else text
-    except ValueError:
-        return text
+def _number(source: Source, node: Node) -> list[Token]:
+    text = source.word(node).lower().replace("_", "")
+    with suppress(ValueError):
+        text = repr(float(text)) if node.type == "float" else text
+    return [(node.start_byte, text)]
 
 
-def _flat(source: Source, node: Node, in_function: bool) -> Iterator[tuple[Node, bool] | Token]:
-    """An annotation's leaves alone, since brackets round it change how the grammar nests them."""
-    pending = [node]
-    while pending:
-        part = pending.pop()
-        if part.type == "string":
-            yield part.start_byte, source.word(part).replace("'", '"')
-        elif part.type == "call":
-            yield part, in_function
-        elif part.child_count:
-            pending.extend(reversed(part.children))
+def _annotation(source: Source, node: Node) -> Iterator[Step]:
+    """Its leaves alone, since brackets round it change how the grammar nests them."""
+    for part in flattened(node, lambda part: None if part.type in ("string", "call") else part.children or None):
+        if part.type == "call":
+            yield part
         elif part.type not in _DROPPED:
-            yield part.start_byte, source.word(part)
+            yield part.start_byte, source.word(part).replace("'", '"')
+
+
+_RULES: dict[str, Rule[Source]] = by_kind(
+    {
+        "parenthesized_expression with_clause with_item case_pattern": transparent,
+        "tuple expression_list pattern_list tuple_pattern": _tuple,
+        "subscript case_clause": _bare_tuple,
+        "string concatenated_string": _string,
+        "integer float": _number,
+        _IMPORTS: _import,
+        "if_statement": _if,
+        "expression_statement": _statement,
+        "class_definition": _class,
+        "decorated_definition": _decorated,
+        "argument_list": _arguments,
+        "type": _annotation,
+        "format_specifier": _verbatim,
+        "interpolation": lambda source, node: (_verbatim if has_child(node, "=") else _frame)(source, node),
+    }
+)
+_TOKENIZER = Tokenizer(_DROPPED, _RULES, default=_frame)
