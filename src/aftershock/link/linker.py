@@ -18,19 +18,20 @@ import msgspec
 from msgspec import Raw
 
 from aftershock import languages
-from aftershock.link.incremental.linked import Layer, Linked, PendingError, Record
+from aftershock.link.assemble import assemble
+from aftershock.link.incremental.linked import Linked, Record
 from aftershock.link.incremental.packing import pack
 from aftershock.link.incremental.survey import Revision, Survey
-from aftershock.link.incremental.tasks import Unit
 from aftershock.link.incremental.writes import WriteLog, record_writes
-from aftershock.link.pointsto.assemble import assemble
-from aftershock.link.pointsto.cells import Cells
-from aftershock.link.pointsto.context import Context
-from aftershock.link.pointsto.solver import LEAVES_FROM, TESTS_FROM, solve
-from aftershock.link.pointsto.values import Values
+from aftershock.link.pointsto.cells import Cells, Layer
+from aftershock.link.pointsto.context import Context, Unit
+from aftershock.link.pointsto.solver import solve
 from aftershock.link.resolve import memo
 from aftershock.link.resolve.members import Members
 from aftershock.link.resolve.memo import Derived
+from aftershock.link.resolve.values import Values
+from aftershock.link.resolve.world import PendingError
+from aftershock.link.wiring import conventions
 from aftershock.model.facts import HOLDS_TESTS, MODULE, Block, Declaration, Facts, Import, Note, Outline, Ref
 
 _AFRESH_FROM: Final = 0.6
@@ -69,7 +70,7 @@ class _Linker:
         self.survey.admit_tests()
         support = self._units(self._stale(Layer.SUPPORT))
         self._solve(support, cells, Layer.SUPPORT)
-        cells.begin(LEAVES_FROM)
+        cells.begin(Layer.LEAF)
         return self._link_leaves(cells.settled, {unit.path: unit for unit in support})
 
     def relink(self) -> tuple[Linked, int] | None:
@@ -87,16 +88,11 @@ class _Linker:
     def _units(self, paths: Sequence[str]) -> list[Unit]:
         world, units = self.survey.world, []
         for path, encoded in self.survey.revision.encoded(paths).items():
-            _, declarations, imports, blocks, problem, generated, code = _decode_facts(encoded)
             outline = world.outline(path)  # one copy serves the file and those that use it
             assert outline is not None
-            unit = Unit(
-                path,
-                Facts(outline, declarations, imports, blocks, problem, generated, code),
-                world.semantics(path),
-                world.is_test(path),
-            )
-            unit.reads = world.names.memo.reads = self.survey.stale[path]
+            facts = Facts(outline, *_decode_facts(encoded)[1:])
+            world.names.memo.reads = self.survey.stale[path]
+            unit = Unit(path, facts, world.semantics(path), world.is_test(path), self.survey.stale[path])
             holds_tests = unit.is_test or Note(HOLDS_TESTS) in outline.notes.get(MODULE, ())
             if holds_tests and not unit.semantics.binder:
                 unit.suite = self.survey.revision.project(path).collect(path, unit.facts, _Symbols(world.members))
@@ -104,8 +100,8 @@ class _Linker:
         return units
 
     def _solve(self, units: list[Unit], cells: Cells, layer: int) -> None:
-        cells.begin(TESTS_FROM if layer == Layer.SUPPORT else 0)
-        solve(Context(self.survey.world.members, layer), units, cells)
+        cells.begin(layer)
+        solve(Context(self.survey.world.members, layer, conventions), units, cells)
 
     def _settle(self, log: WriteLog, layer: int) -> bool:
         """Link the stale files of one layer, and all that read what they alter. False if that is too many."""
@@ -142,7 +138,7 @@ class _Linker:
 
     def _link_leaves(self, settled: Callable[[str], Values | None], solved: dict[str, Unit]) -> tuple[Linked, int]:
         """Also finishes some files that are `solved`, since that work too can be shared among processes."""
-        survey, context = self.survey, Context(self.survey.world.members, Layer.LEAF)
+        survey, context = self.survey, Context(self.survey.world.members, Layer.LEAF, conventions)
 
         def link_leaf(path: str) -> bytes:
             unit = solved.get(path) or self._units([path])[0]
@@ -170,19 +166,11 @@ class _Symbols:
 
     def __init__(self, members: Members) -> None:
         self._members = members
+        self.target, self.lineage, self.outside_bases = members.names.target, members.lineage, members.outside_bases
 
     def outline(self, path: str) -> Outline | None:
         self._members.memo.reads.append(memo.OUTLINE + path)
         return self._members.world.outline(path)
 
-    def target(self, path: str, specifier: str) -> str:
-        return self._members.names.target(path, specifier)
-
     def resolve(self, path: str, ref: Ref) -> Sequence[str]:
         return self._members.names.ref(path, ref).definitions
-
-    def lineage(self, class_id: str) -> Sequence[str]:
-        return self._members.lineage(class_id)
-
-    def outside_bases(self, class_id: str) -> Sequence[str]:
-        return self._members.outside_bases(class_id)

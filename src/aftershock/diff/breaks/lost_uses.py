@@ -12,7 +12,7 @@ from aftershock.index.side import Side
 from aftershock.languages.common.resolve.binding import Sealed
 from aftershock.languages.common.syntax.caveats import CERTAIN, RULED_OUT, Doubt, Fault, weakest
 from aftershock.languages.protocol import EXTERNAL, ORPHAN
-from aftershock.link.pointsto import values as v
+from aftershock.link.resolve import values as v
 from aftershock.link.resolve.names import Found
 from aftershock.model.change import Break
 from aftershock.model.facts import MODULE, Binds, Trait

@@ -13,7 +13,7 @@ from aftershock.diff.breaks.delta import Delta, binder_of
 from aftershock.diff.breaks.lost_uses import meaning
 from aftershock.diff.breaks.uses import SUPER, Spelled, importer
 from aftershock.languages.common.syntax.caveats import RULED_OUT, Doubt, Fault, weakest
-from aftershock.link.pointsto import values as v
+from aftershock.link.resolve import values as v
 from aftershock.link.resolve.names import Found
 from aftershock.model.change import Break
 from aftershock.model.facts import CallKind, Signature, Trait

@@ -18,7 +18,7 @@ from aftershock.diff.text import unread_names
 from aftershock.diff.text.unread_files import WORD, UnreadFile, unread_files
 from aftershock.diff.text.unread_names import Take, from_root, segments
 from aftershock.index.side import Side
-from aftershock.link.pointsto import values as v
+from aftershock.link.resolve import values as v
 from aftershock.model.change import Break, ChangedDefinition, ChangedFile, UnreadUse
 from aftershock.model.endpoints import Endpoint, is_gateway
 from aftershock.model.facts import ANY_REST, ANY_SEGMENT, MODULE, Passing, Trait

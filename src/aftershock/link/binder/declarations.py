@@ -1,17 +1,20 @@
 """The declarations of a revision as a language's binder sees them, with each read noted."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any, TypeVar
 
 import msgspec
 
-from aftershock.languages.common.resolve.binding import HERE, key_in
+from aftershock.languages import language_name
+from aftershock.languages.common.resolve.binding import HERE, Binder, key_in
 from aftershock.link.resolve import memo
-from aftershock.link.world import World
+from aftershock.link.resolve.names import Names
 
 T = TypeVar("T")
 
-Index = Mapping[str, Sequence[tuple[str, str]]]
+Index = dict[str, list[tuple[str, str]]]
 """By placed key, each file that has it, and how that file spells it."""
 
 
@@ -23,10 +26,37 @@ def read_key(key: str, *, in_tests: bool) -> str:
     return (memo.DECLARED_IN_TESTS if in_tests else memo.DECLARED) + key
 
 
-class Visible:
-    def __init__(self, world: World, index: Index, reads: memo.Memo, *, with_tests: bool) -> None:
-        self._world, self._index, self._memo, self._with_tests = world, index, reads, with_tests
+class Binders:
+    """Gives the binder of a file's language, if it has one. Ask only once all facts have arrived."""
+
+    def __init__(self, names: Names) -> None:
+        self._names = names
+        self._binders: dict[tuple[str | None, bool], Binder] = {}
+
+    def __call__(self, path: str, *, with_tests: bool) -> Binder | None:
+        key = language_name(path), with_tests
+        if key not in self._binders:
+            if (make := self._names.world.semantics(path).binder) is None:
+                return None
+            self._binders[key] = make(_Visible(self._names, self._indexes[key[0]], with_tests=with_tests))
+        return self._binders[key]
+
+    @cached_property
+    def _indexes(self) -> dict[str | None, Index]:
+        indexes: dict[str | None, Index] = defaultdict(dict)
+        for path, file in self._names.world.files.items():
+            index = indexes[language_name(path)]
+            for key in file.declares or ():
+                index.setdefault(placed(path, key), []).append((path, key))
+        return indexes
+
+
+class _Visible:
+    def __init__(self, names: Names, index: Index, *, with_tests: bool) -> None:
+        self._world, self._index, self._memo, self._with_tests = names.world, index, names.memo, with_tests
         self._found: dict[str, tuple[list[tuple[str, Any]], list[str]]] = {}
+        self.target = names.target
+        self.is_test = names.world.is_test  # not noted, since a change of role links everything again
 
     def find(self, key: str, type: type[T]) -> Sequence[tuple[str, T]]:
         if key not in self._found:
@@ -40,16 +70,9 @@ class Visible:
         self._memo.reads += reads
         return found
 
-    def target(self, path: str, specifier: str) -> str:
-        self._memo.reads.append(f"{memo.TARGET}{path}\0{specifier}")
-        return self._world.target(path, specifier)
-
     def settings(self, path: str) -> str:
         self._memo.reads.append(memo.FILE + path)
-        return self._world.settings(path)
-
-    def is_test(self, path: str) -> bool:
-        return self._world.is_test(path)  # a change of role links everything again
+        return self._world.files[path].settings if path in self._world.files else ""
 
     def is_partial(self, path: str) -> bool:
         self._memo.reads.append(memo.FILE + path)

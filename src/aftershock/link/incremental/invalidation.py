@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from aftershock.link.binder.declarations import placed, read_key
 from aftershock.link.resolve import memo
 from aftershock.link.resolve.hierarchy import Hierarchy
+from aftershock.link.resolve.world import NO_OUTLINE
 from aftershock.model.facts import Outline
-
-_NO_OUTLINE = Outline({}, {}, {}, None, [], None, {})
 
 
 def differing(old: Mapping[str, object], new: Mapping[str, object]) -> set[str]:
@@ -20,7 +19,7 @@ def outline_keys(path: str, old: Outline | None, new: Outline | None) -> Iterato
     yield memo.OUTLINE + path
     if old is None or new is None or _head(old) != _head(new):
         yield memo.FILE + path
-    old, new = old or _NO_OUTLINE, new or _NO_OUTLINE
+    old, new = old or NO_OUTLINE, new or NO_OUTLINE
     shapes = differing(old.shapes, new.shapes)
     names = differing(old.symbols, new.symbols) | differing(old.signatures, new.signatures) | shapes
     names |= differing(old.exports or {}, new.exports or {}) | {f"{shape}." for shape in shapes}
@@ -28,13 +27,13 @@ def outline_keys(path: str, old: Outline | None, new: Outline | None) -> Iterato
 
 
 def declared_keys(path: str, old: Outline | None, new: Outline | None, *, is_test: bool) -> Iterator[str]:
-    for key in differing((old or _NO_OUTLINE).declared, (new or _NO_OUTLINE).declared):
+    for key in differing((old or NO_OUTLINE).declared, (new or NO_OUTLINE).declared):
         yield read_key(placed(path, key), in_tests=is_test)
 
 
 def changed_members(path: str, old: Outline | None, new: Outline | None) -> Iterator[tuple[str, set[str]]]:
     """Each shape that gained or lost members, with their names."""
-    before, after = (old or _NO_OUTLINE).shapes, (new or _NO_OUTLINE).shapes
+    before, after = (old or NO_OUTLINE).shapes, (new or NO_OUTLINE).shapes
     for name in differing(before, after):
         had, has = ({*shapes[name].members} if name in shapes else set() for shapes in (before, after))
         if had != has:
@@ -48,7 +47,7 @@ def hierarchy_keys(old: Hierarchy, new: Hierarchy, members: Iterable[tuple[str, 
             yield from (memo.BELOW + holder for holder in hierarchy.watchers(moved))
     for holder, names in members:
         for watcher in new.watchers([holder]):
-            yield from (f"{memo.KIN}{watcher}\0{name}" for name in ("", *names))
+            yield from (memo.kin_key(watcher, name) for name in ("", *names))
 
 
 def _head(outline: Outline) -> object:

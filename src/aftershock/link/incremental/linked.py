@@ -4,63 +4,34 @@ The large parts stay encoded until someone asks, since a small change looks at f
 """
 
 from array import array
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache, cached_property
-from typing import Final
 
 import msgspec
 from msgspec import Raw, Struct
 
-from aftershock import languages
 from aftershock.languages.common.contracts import Clue
-from aftershock.languages.common.resolve.binding import Binder
-from aftershock.languages.protocol import EXTERNAL, Semantics
-from aftershock.link.binder.declarations import Visible, placed
+from aftershock.link.binder.declarations import Binders
 from aftershock.link.incremental.packing import endpoints_in, unpack
+from aftershock.link.pointsto.cells import Layer
 from aftershock.link.resolve.hierarchy import Hierarchy, Parents
 from aftershock.link.resolve.members import Members
 from aftershock.link.resolve.memo import digest
 from aftershock.link.resolve.names import Names
+from aftershock.link.resolve.world import SourceFile, World
 from aftershock.link.wiring.endpoints import endpoints_of
 from aftershock.link.wiring.registrations import Registration, give_way
 from aftershock.link.wiring.remote import Placed, link_calls
-from aftershock.model.facts import Outline
-from aftershock.model.graph import FileGraph, Graph, Role
-
-_encode: Final = msgspec.msgpack.Encoder().encode
-_decode_outline: Final = msgspec.msgpack.Decoder(Outline).decode
+from aftershock.model.graph import FileGraph, Graph
 
 
 def frozen(value: object) -> Raw:
-    return Raw(_encode(value))
+    return Raw(msgspec.msgpack.encode(value))
 
 
-class Layer:
-    """The order in which files are linked."""
+class Record(SourceFile, Struct, array_like=True, gc=False):
+    """A source file, and what linking it read, wrote and found."""
 
-    PRODUCTION: Final = 0  # and auxiliary code
-    SUPPORT: Final = 1  # the fixtures, helpers and applications that tests share
-    LEAF: Final = 2  # a test module that nothing imports, or any file that a binder links
-
-
-class PendingError(Exception):
-    """A file was asked about before its facts had arrived."""
-
-
-class Record(Struct, array_like=True, gc=False):
-    """One source file."""
-
-    blob: str
-    role: Role
-    generated: bool
-    partial: bool
-    outline: Raw
-    targets: dict[str, str]
-    """What each specifier that it imports resolves to."""
-    package: str = ""
-    settings: str = ""
-    """What its tests were collected under."""
     is_leaf: bool = False
     parents: dict[str, Parents] = {}
     reads: bytes = b""
@@ -73,8 +44,6 @@ class Record(Struct, array_like=True, gc=False):
     """Each topic with what the file's tests ask of it."""
     graph: Raw = frozen(None)
     graph_digest: bytes = b""
-    declares: list[str] | None = None
-    """The keys of its outline's `declared`; None unless its language has a binder."""
     clues: list[Clue] = []
 
     @property
@@ -83,9 +52,6 @@ class Record(Struct, array_like=True, gc=False):
 
     def file_graph(self) -> FileGraph:
         return unpack(self.graph)
-
-    def decoded_outline(self) -> Outline:
-        return _decode_outline(self.outline)
 
 
 class Linked(Struct, array_like=True):
@@ -142,78 +108,18 @@ def _is_shared(path: str, record: Record, other: Linked, graph: Graph) -> bool:
     return is_same and not (record.clues or record.registrations or graph.files[path].endpoints)
 
 
-class RecordedWorld:
-    """A `World` made of records."""
+class RecordedWorld(World):
+    """A `World` made of records, with the resolvers that answer questions about it."""
 
-    def __init__(
-        self, records: Mapping[str, Record], submodules: Mapping[str, Mapping[str, str]], pending: Iterable[str] = ()
-    ) -> None:
-        self.records = records
-        self.pending = set(pending)
-        self.outlines: dict[str, Outline] = {}
-        self._submodules = submodules
-        self._binders: dict[tuple[str | None, bool], Binder] = {}
+    files: Mapping[str, Record]
 
-    def outline(self, path: str) -> Outline | None:
-        outline = self.outlines.get(path)
-        if outline is None and path in self.records:
-            if path in self.pending:
-                raise PendingError
-            outline = self.outlines[path] = self.records[path].decoded_outline()
-        return outline
-
-    def is_partial(self, path: str) -> bool:
-        if path in self.pending:
-            raise PendingError
-        return path in self.records and self.records[path].partial
-
-    def is_test(self, path: str) -> bool:
-        record = self.records.get(path)
-        return record is not None and record.role == "test"
-
-    def is_auxiliary(self, path: str) -> bool:
-        record = self.records.get(path)
-        return record is not None and record.role == "auxiliary"
-
-    def semantics(self, path: str) -> Semantics:
-        return languages.load(languages.language_name(path) or next(iter(languages.SUFFIXES))).semantics
-
-    def target(self, path: str, specifier: str) -> str:
-        return self.records[path].targets.get(specifier, EXTERNAL)
-
-    def settings(self, path: str) -> str:
-        return self.records[path].settings if path in self.records else ""
-
-    def binder(self, path: str, *, with_tests: bool) -> Binder | None:
-        """The one for a file's language, if it has one."""
-        language = languages.language_name(path)
-        key = language, with_tests
-        if key not in self._binders:
-            if (make := self.semantics(path).binder) is None:
-                return None
-            self._binders[key] = make(Visible(self, self._declared[language], self.names.memo, with_tests=with_tests))
-        return self._binders[key]
+    @property
+    def records(self) -> Mapping[str, Record]:
+        return self.files
 
     @cached_property
-    def _declared(self) -> dict[str | None, dict[str, list[tuple[str, str]]]]:
-        """Asked for only once all facts have arrived."""
-        indexes: dict[str | None, dict[str, list[tuple[str, str]]]] = defaultdict(dict)
-        for path, record in self.records.items():
-            if record.declares:
-                index = indexes[languages.language_name(path)]
-                for key in record.declares:
-                    index.setdefault(placed(path, key), []).append((path, key))
-        return indexes
-
-    def submodules(self, path: str) -> Mapping[str, str]:
-        return self._submodules.get(path, {})
-
-    def split(self, definition: str) -> tuple[str, str]:
-        path, _, name = definition.partition("::")
-        while path not in self.records and "::" in name:
-            more, _, name = name.partition("::")
-            path = f"{path}::{more}"
-        return path, name
+    def binder(self) -> Binders:
+        return Binders(self.names)
 
     @cached_property
     def names(self) -> Names:
@@ -222,7 +128,7 @@ class RecordedWorld:
     @cached_property
     def hierarchy(self) -> Hierarchy:
         """Of the records' parents as they are when this is first asked for."""
-        return Hierarchy(self, {holder: p for record in self.records.values() for holder, p in record.parents.items()})
+        return Hierarchy(self, {holder: p for record in self.files.values() for holder, p in record.parents.items()})
 
     @cached_property
     def members(self) -> Members:

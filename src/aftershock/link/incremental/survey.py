@@ -1,4 +1,4 @@
-"""The first half of linking: a record for each file, and which files' declarations make them stale."""
+"""Makes a record for each file of a revision, and finds the files that an edit to declarations makes stale."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -11,10 +11,12 @@ from msgspec.structs import replace
 from aftershock import languages
 from aftershock.languages.protocol import Project
 from aftershock.link.incremental import invalidation
-from aftershock.link.incremental.linked import Layer, Linked, Record, RecordedWorld, frozen
+from aftershock.link.incremental.linked import Linked, Record, RecordedWorld, frozen
+from aftershock.link.pointsto.cells import Layer
 from aftershock.link.resolve import memo
 from aftershock.link.resolve.hierarchy import resolve_parents
 from aftershock.link.resolve.memo import Read
+from aftershock.link.resolve.world import decode_outline
 from aftershock.model.facts import Import
 from aftershock.model.graph import Role
 
@@ -65,20 +67,6 @@ class _Head(Struct, array_like=True, gc=False):
     code: Raw
 
 
-class _Keys(Struct, array_like=True, gc=False):
-    """`Outline`, with only the keys of `declared` decoded."""
-
-    symbols: Raw
-    signatures: Raw
-    shapes: Raw
-    exports: Raw
-    stars: Raw
-    public: Raw
-    notes: Raw
-    declared: dict[str, Raw]
-
-
-_decode_keys: Final = msgspec.msgpack.Decoder(_Keys).decode
 _decode_head: Final = msgspec.msgpack.Decoder(_Head).decode
 
 
@@ -140,7 +128,7 @@ class Survey:
                 self.records[path].package,
                 project.settings(path) if role == "test" or is_bound else "",
                 is_leaf=is_bound,
-                declares=[*_decode_keys(head.outline).declared] if is_bound else None,
+                declares=[*decode_outline(head.outline).declared] if is_bound else None,
             )
 
     def _place_tests(self) -> set[str]:
@@ -195,7 +183,7 @@ class Survey:
         for path in stale | old.keys() - self.records.keys() if old else ():
             was, now = old.get(path), self.records.get(path)
             targets = invalidation.differing(was.targets if was else {}, now.targets if now else {})
-            keys.update(f"{memo.TARGET}{path}\0{specifier}" for specifier in targets)
+            keys.update(memo.target_key(path, specifier) for specifier in targets)
             if was and now and (was.partial, was.settings) != (now.partial, now.settings):
                 keys.add(memo.FILE + path)
             if not (was and now and was.outline == now.outline):

@@ -10,11 +10,9 @@ import msgspec
 from msgspec import Raw
 
 from aftershock.link.incremental.linked import Record, frozen
-from aftershock.link.incremental.tasks import Writes
-from aftershock.link.pointsto.cells import Place, Write, cells_of, history
-from aftershock.link.pointsto.solver import TESTS_FROM
-from aftershock.link.pointsto.values import Values
+from aftershock.link.pointsto.cells import ROUNDS, Layer, Write, Writes, history
 from aftershock.link.resolve.memo import Derived, digest, digests
+from aftershock.link.resolve.values import Place, Values, cells_of
 
 _decode_all: Final = msgspec.msgpack.Decoder(list[tuple[tuple[Place, Values], int]]).decode
 _decode_places: Final = msgspec.msgpack.Decoder(list[tuple[tuple[Place, Raw], int]]).decode
@@ -87,5 +85,5 @@ class WriteLog:
 
 def _as_seen(steps: list[Write]) -> tuple[object, object, object]:
     """A history as each layer sees it, starting from where the one before it ends."""
-    early = [step for step in steps if step[0] < TESTS_FROM]
+    early = [step for step in steps if step[0] < Layer.SUPPORT * ROUNDS]
     return early, (early and early[-1][1], steps[len(early) :]), steps and steps[-1][1]

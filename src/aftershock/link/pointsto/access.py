@@ -1,13 +1,12 @@
 """Reading and writing names, members and items, with the properties and special methods that this runs."""
 
-from aftershock.link.incremental import tasks
-from aftershock.link.pointsto import calls
-from aftershock.link.pointsto import values as v
-from aftershock.link.pointsto.context import Context
-from aftershock.link.pointsto.values import NO_VALUES, Values
+from aftershock.link.pointsto import calls, findings
+from aftershock.link.pointsto.context import CallSite, Context
+from aftershock.link.resolve import values as v
 from aftershock.link.resolve.containers import Contents
-from aftershock.link.resolve.members import Lookup
+from aftershock.link.resolve.members import Ids, Lookup
 from aftershock.link.resolve.names import Found
+from aftershock.link.resolve.values import NO_VALUES, Values
 from aftershock.model.facts import Access, CallKind, Ref, Trait
 
 _NAMES_NO_METHOD = CallKind.CALLEE | CallKind.IMPLICIT | CallKind.TESTED
@@ -17,12 +16,12 @@ _IMPLICIT = CallKind.IMPLICIT
 def name(context: Context, found: Found, line: int) -> Values:
     values = found.values
     if found.definitions:
-        context.findings.append((tasks.NAMES, line, context.step, found.definitions))
+        context.findings.append(findings.Finding(findings.NAMES, found.definitions, line, context.step))
     for cell in found.cells:
         if flowed := context.read(cell):
             values = values | flowed if values else flowed
     if found.outside:
-        context.findings.append((tasks.OUTSIDE, line, context.step, found.outside))
+        context.find(findings.OUTSIDE, found.outside, line)
     for holder, names in found.members:
         values |= _through(context, holder, names, line)
     return values
@@ -41,7 +40,7 @@ def _through(context: Context, holder: Found, names: Ref, line: int) -> Values:
 
 
 def member(
-    context: Context, holders: Values, sure: Values, title: str, line: int, how: int
+    context: Context, holders: Values, sure: Values, title: str, line: int, flags: int
 ) -> tuple[Values, Values, Lookup]:
     """A member's values, those of them that are certain, and how it was found."""
     lookup, ticket = context.lookups[holders, title]
@@ -57,36 +56,36 @@ def member(
         values = values | flowed if values else flowed
     if lookup.variables:
         _name_members(context, lookup.variables, lookup, sure == holders, line)
-    if lookup.methods and not how & _NAMES_NO_METHOD:
+    if lookup.methods and not flags & _NAMES_NO_METHOD:
         _name_members(context, lookup.methods, lookup, sure == holders, line)
     if lookup.outside:
-        context.findings.append((tasks.OUTSIDE, line, context.step, lookup.outside))
-    if how & _IMPLICIT:
+        context.find(findings.OUTSIDE, lookup.outside, line)
+    if flags & _IMPLICIT:
         return values, certain, lookup
     if lookup.properties:
-        got, typed = calls.call(context, lookup.properties, certain, lookup, calls.Call((), line, (), 0, holders))
+        got, typed = calls.call(context, lookup.properties, certain, lookup, CallSite((), line, (), 0, holders))
         values = values | got if values else got
         certain = certain - lookup.properties | typed if certain else typed
     if lookup.fallbacks:
-        values |= calls.call(context, lookup.fallbacks, NO_VALUES, lookup, calls.Call((), line, receiver=holders))[0]
-    if lookup.missing and not flowed and not how & CallKind.GUARDED:
-        context.findings.append((tasks.MISSING, line, context.step, lookup.missing))
+        values |= calls.call(context, lookup.fallbacks, NO_VALUES, lookup, CallSite((), line, receiver=holders))[0]
+    if lookup.missing and not flowed and not flags & CallKind.GUARDED:
+        context.find(findings.MISSING, lookup.missing, line)
     if (
         v.UNKNOWN in holders
         or lookup.is_crowded
         or (not lookup.is_known and _needs_guess(context, holders, lookup, title, flowed))
     ):
-        context.findings.append((tasks.GUESS, line, context.step, (title, bool(how & CallKind.CALLEE))))
+        context.find(findings.GUESS, (title, bool(flags & CallKind.CALLEE)), line)
     return values, certain, lookup
 
 
-def _name_members(context: Context, definitions: Values, lookup: Lookup, is_sure: bool, line: int) -> None:
+def _name_members(context: Context, definitions: Ids, lookup: Lookup, is_sure: bool, line: int) -> None:
     if lookup.overrides:
         # Reading a variable uses its value, but a method that is only read may never be called.
-        reason = tasks.NAMES_OVERRIDE if definitions is lookup.variables else tasks.MAY_NAME_OVERRIDE
+        reason = findings.NAMES_OVERRIDE if definitions is lookup.variables else findings.MAY_NAME_OVERRIDE
         context.find(reason, definitions & lookup.overrides, line)
         definitions -= lookup.overrides
-    context.findings.append((tasks.NAMES if is_sure else tasks.NAMES_BY_FLOW, line, context.step, definitions))
+    context.find(findings.NAMES if is_sure else findings.NAMES_BY_FLOW, definitions, line)
 
 
 def _needs_guess(context: Context, holders: Values, lookup: Lookup, title: str, flowed: Values) -> bool:
@@ -114,11 +113,11 @@ def _as_attribute(context: Context, holders: Values, values: Values, line: int) 
     """What reading a class variable gives: a method is bound, and a descriptor is asked."""
     descriptors = context.instances[values]
     for function in context.functions[values] if context.instances[holders] else ():
-        signature = context.names.signature(function[1:])
+        signature = context.names.signature(v.subject(function))
         if signature and signature.traits & Trait.TAKES_RECEIVER:
-            values = values - {function} | {v.BOUND + function[1:]}
+            values = values - {function} | {v.make(v.BOUND, v.subject(function))}
     for getter in context.unit.semantics.descriptor_methods[:1] if descriptors else ():
-        values = v.union((values, calls.call_method(context, descriptors, getter, calls.Call((holders,), line))))
+        values = v.union((values, calls.call_method(context, descriptors, getter, CallSite((holders,), line))))
     return values
 
 
@@ -127,28 +126,26 @@ def store_member(context: Context, holders: Values, sure: Values, title: str, va
     methods = context.unit.semantics.descriptor_methods
     if lookup.properties:
         certain = lookup.declared if sure == holders else NO_VALUES
-        calls.call(context, lookup.properties, certain, lookup, calls.Call((values,), line))
+        calls.call(context, lookup.properties, certain, lookup, CallSite((values,), line))
     if methods and lookup.attributes and (descriptors := context.instances[context.read(lookup.attributes)]):
-        calls.call_method(context, descriptors, methods[1], calls.Call((holders, values), line))
+        calls.call_method(context, descriptors, methods[1], CallSite((holders, values), line))
     if values and lookup.fields:
         context.store(lookup.fields, values)
     for holder in v.only(v.OBJECT, holders) if values and lookup.spreads else ():
-        context.store(v.ITEM_CELL + holder[1:], values)
+        context.store(v.ITEM_CELL + v.subject(holder), values)
 
 
 def prefixed(context: Context, holders: Values, prefix: str, line: int) -> Values:
     """Every member whose name starts with a prefix."""
-    values = set(holders & v.VAGUE)
+    values, flags = set(holders & v.VAGUE), CallKind.GUARDED | CallKind.CALLEE
     for holder in holders:
-        is_module = holder[0] == v.MODULE
-        for title in context.names.export_names(holder[1:]) if is_module else context.members.names_of(holder):
+        is_module = v.kind(holder) == v.MODULE
+        for title in context.names.export_names(v.subject(holder)) if is_module else context.members.names_of(holder):
             if title.startswith(prefix):
-                found, _, lookup = member(
-                    context, frozenset({holder}), NO_VALUES, title, line, CallKind.GUARDED | CallKind.CALLEE
-                )
+                found, _, lookup = member(context, frozenset({holder}), NO_VALUES, title, line, flags)
                 values |= found
-                context.find(tasks.HOOK, lookup.methods - lookup.overrides, line)  # the flow to its call may be lost
-                context.find(tasks.MAY_NAME_OVERRIDE, lookup.methods & lookup.overrides, line)
+                context.find(findings.HOOK, lookup.methods - lookup.overrides, line)  # the flow to its call may be lost
+                context.find(findings.MAY_NAME_OVERRIDE, lookup.methods & lookup.overrides, line)
     return frozenset(values)
 
 
@@ -157,35 +154,34 @@ def public_methods(context: Context, holders: Values) -> Values:
     return v.only(v.BOUND + v.FUNCTION, NO_VALUES.union(*(context.lookup(holders, name).values for name in names)))
 
 
-def items(context: Context, holders: Values, take: int, line: int) -> Values:
-    contents = context.contents(holders, take)
+def items(context: Context, holders: Values, access: int, line: int) -> Values:
+    contents = context.contents(holders, access)
     values = contents.values
     if contents.cells and (flowed := context.read_items(contents.cells)):
         values = flowed if values <= flowed else values | flowed
     for module in contents.modules if context.unit.semantics.default_export else ():  # where `module[name]` is valid
-        exports = [context.names.exported(module, title) for title in context.names.export_names(module)]
-        values = values.union(*(name(context, found, line) for found in exports))
+        values = values.union(*(name(context, found, line) for found in context.names.exports(module)))
     if contents.instances and context.depth < 3:
         context.depth += 1
-        values = v.union((values, _items_of_instances(context, contents, take, line) or v.ONLY_OPEN))
+        values = v.union((values, _items_of_instances(context, contents, access, line) or v.ONLY_OPEN))
         context.depth -= 1
     return values
 
 
-def _items_of_instances(context: Context, contents: Contents, take: int, line: int) -> Values:
-    semantics, holders, site = context.unit.semantics, contents.instances, calls.Call((), line)
-    if take == Access.INDEX:
+def _items_of_instances(context: Context, contents: Contents, access: int, line: int) -> Values:
+    semantics, holders, site = context.unit.semantics, contents.instances, CallSite((), line)
+    if access == Access.INDEX:
         return v.union(calls.call_method(context, holders, title, site) for title in semantics.index_methods[:1])
     if not semantics.iterate_methods:
         return NO_VALUES
     start, advance = semantics.iterate_methods[:2]
-    if take == Access.ADVANCE:
+    if access == Access.ADVANCE:
         return calls.call_method(context, holders, advance, site)
     iterators = calls.call_method(context, holders, start, site)
     if not iterators:  # a method that merely has the name of an iterator's is not run
         return calls.call_method(context, contents.iterables, advance, site)
     own = context.instances[iterators]
-    return items(context, iterators - own, take, line) | calls.call_method(context, own, advance, site)
+    return items(context, iterators - own, access, line) | calls.call_method(context, own, advance, site)
 
 
 def store_item(context: Context, holders: Values, values: Values, line: int) -> None:
@@ -194,4 +190,4 @@ def store_item(context: Context, holders: Values, values: Values, line: int) -> 
         context.store(contents.cells, values)
     if instances := context.instances[holders]:
         for title in context.unit.semantics.index_methods[1:]:
-            calls.call_method(context, instances, title, calls.Call((NO_VALUES, values), line))
+            calls.call_method(context, instances, title, CallSite((NO_VALUES, values), line))

@@ -2,40 +2,28 @@
 
 from collections.abc import Sequence
 
-from msgspec import Struct
-
-from aftershock.link.incremental import tasks
-from aftershock.link.pointsto import access, effects
-from aftershock.link.pointsto import values as v
-from aftershock.link.pointsto.context import Context
-from aftershock.link.pointsto.values import NO_VALUES, Values
-from aftershock.link.resolve.members import NO_LOOKUP, Lookup
-from aftershock.link.resolve.plans import OPEN_RECEIVER, Extras
-from aftershock.link.resolve.signatures import Callee
-from aftershock.model.facts import WHOLE, CallKind
+from aftershock.link.pointsto import findings
+from aftershock.link.pointsto.context import CallSite, Context
+from aftershock.link.pointsto.findings import Finding
+from aftershock.link.pointsto.plans import OPEN_RECEIVER, Extras
+from aftershock.link.resolve import values as v
+from aftershock.link.resolve.members import Lookup
+from aftershock.link.resolve.values import NO_VALUES, Values
+from aftershock.model.facts import CallKind
 
 _MAX_DEPTH = 4  # an outside function may call what it is given, and so on without end
 _IMPLICIT = CallKind.IMPLICIT
 
 
-class Call(Struct, gc=False):
-    arguments: Sequence[Values]
-    line: int
-    keywords: tuple[str, ...] = ()
-    """The names of the last arguments."""
-    how: int = CallKind.IMPLICIT
-    receiver: Values = NO_VALUES
-
-
-def call(context: Context, callees: Values, sure: Values, via: Lookup, site: Call) -> tuple[Values, Values]:
+def call(context: Context, callees: Values, sure: Values, via: Lookup, site: CallSite) -> tuple[Values, Values]:
     """The result, and the part of it that is certain. `via` is the lookup that gave the callees, if one did."""
-    arguments, how = site.arguments, site.how
-    if how & _IMPLICIT and v.OPEN in site.receiver:
-        how |= OPEN_RECEIVER
-    plan, ticket = context.plans[callees, sure, via.declared, via.overrides, len(arguments), site.keywords, how]
+    arguments, flags = site.arguments, site.flags
+    if flags & _IMPLICIT and v.OPEN in site.receiver:
+        flags |= OPEN_RECEIVER
+    plan, ticket = context.plans[callees, sure, via.declared, via.overrides, len(arguments), site.keywords, flags]
     context.unit.reads.append(ticket)
     for reason, targets in plan.uses:
-        context.findings.append((reason, site.line, context.step, targets))
+        context.findings.append(Finding(reason, targets, site.line, context.step))
     for position, place in plan.parameters:
         if values := context.passed[arguments[position]]:
             context.put(place, values)
@@ -48,18 +36,15 @@ def call(context: Context, callees: Values, sure: Values, via: Lookup, site: Cal
 
 
 def _with_extras(
-    context: Context, extras: Extras, site: Call, result: Values, certain: Values
+    context: Context, extras: Extras, site: CallSite, result: Values, certain: Values
 ) -> tuple[Values, Values]:
     arguments = site.arguments
     for value, is_sure in extras.unplanned if context.depth <= _MAX_DEPTH else ():
         context.depth += 1
-        if value[0] == v.EXTERNAL:
-            returned = effects.outside_call(context, value[1:], site)
-            if is_sure and returned == v.ONLY_EXTERNAL:
-                certain = certain | returned if certain else returned
-        else:
-            returned = _call_module(context, value[1:], is_sure, site)
+        returned = context.call_unplanned(context, value, is_sure, site)
         context.depth -= 1
+        if is_sure and returned == v.ONLY_EXTERNAL and v.kind(value) == v.EXTERNAL:
+            certain = certain | returned if certain else returned
         result = result | returned if result else returned
     for position, cells in extras.fields:
         context.store(cells, arguments[position])
@@ -71,33 +56,17 @@ def _with_extras(
         result |= v.instances(site.receiver) or v.ONLY_OPEN
     for misfit in extras.misfits:
         if context.unit.path.endswith(context.unit.semantics.strict_suffixes):
-            context.find(tasks.MISFIT, misfit, site.line)
+            context.find(findings.MISFIT, misfit, site.line)
     return result, certain
 
 
-def _call_module(context: Context, module: str, is_sure: bool, site: Call) -> Values:
-    whole = context.names.exported(module, WHOLE)
-    context.find(tasks.MISSING, whole.missing, site.line)
-    values = access.name(context, whole, site.line)
-    return call(context, values, whole.values if is_sure else NO_VALUES, NO_LOOKUP, site)[0]
-
-
-def invoke(context: Context, callees: Values, arguments: Sequence[Values], line: int) -> Values:
-    """Call the functions among some values, as outside code that was given them would."""
-    return call(context, context.callables[callees], NO_VALUES, NO_LOOKUP, Call(arguments, line))[0]
-
-
-def call_method(context: Context, holders: Values, name: str, site: Call) -> Values:
+def call_method(context: Context, holders: Values, name: str, site: CallSite) -> Values:
     """Run a method that the source does not name, on those holders that declare it."""
     lookup = context.lookup(holders, name)
     if not lookup.methods and not lookup.attributes:
         return NO_VALUES
-    site = Call(site.arguments, site.line, site.keywords, site.how, holders)
+    site = CallSite(site.arguments, site.line, site.keywords, site.flags, holders)
     return call(context, context.callables[lookup.values], NO_VALUES, lookup, site)[0]
-
-
-def result_of(context: Context, callee: Callee) -> Values:
-    return v.union((context.read(callee.result), callee.returns)) if callee.result else callee.returns
 
 
 def expect(context: Context, functions: Values, passes: Sequence[Values]) -> None:

@@ -9,10 +9,25 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Final
 
-from aftershock.link.pointsto import values as v
-from aftershock.link.pointsto.values import NO_VALUES, Values
+from msgspec import Struct
 
-# A cell that would pass a limit keeps what it had, gains the unknown value, and takes no more.
+from aftershock.link.resolve import values as v
+from aftershock.link.resolve.values import NO_VALUES, Place, Values, cells_of
+
+ROUNDS: Final = 9
+"""A value moves one step a round: into a parameter, a field or a result. What a longer journey would have reached is
+left to guesses. On the benchmarks, 32 rounds add under 0.003 to any recall."""
+
+
+class Layer:
+    """The order in which files are solved. Layer `n` has the `ROUNDS` rounds from `n * ROUNDS` on."""
+
+    PRODUCTION: Final = 0  # and auxiliary code
+    SUPPORT: Final = 1  # the fixtures, helpers and applications that tests share
+    LEAF: Final = 2  # a test module that nothing imports, or any file that a binder links
+
+
+# Widening: a cell that would pass a limit keeps what it had, gains the unknown value, and takes no more.
 LIMIT: Final = 32
 """A parameter or field with more kinds of value is a utility's, and mixes up its users. At 96 the benchmarks gain
 nothing; at 12 they lose safe selections."""
@@ -22,24 +37,14 @@ REGISTRY_LIMIT: Final = 1000
 """For functions and classes, in a parameter and elsewhere, since no guess by name could stand in for those lost."""
 _CODE: Final = v.FUNCTION + v.BOUND + v.DECORATED + v.CLASS + v.PUBLISHED
 
-Place = str | frozenset[str]
-"""A cell, or several that are read or written as one."""
-
 Write = tuple[int, Values]
 """A round, and values that a file gave a cell in it."""
 
+Writes = dict[tuple[Place, Values], int]
+"""What a file wrote where, and the first round in which it did."""
+
 Background = Callable[[str], Iterable[Write]]
 """What the files that are not being solved wrote to a cell."""
-
-
-def place(cells: Iterable[str]) -> Place:
-    """Empty where there are none."""
-    distinct = frozenset(cells)
-    return distinct if len(distinct) > 1 else next(iter(distinct), "")
-
-
-def cells_of(place: Place) -> Iterable[str]:
-    return (place,) if isinstance(place, str) else place
 
 
 def history(cell: str, writes: Iterable[Write]) -> list[Write]:
@@ -59,20 +64,17 @@ def history(cell: str, writes: Iterable[Write]) -> list[Write]:
 
 
 def _overflows(cell: str, values: Values) -> bool:
-    if len(values) > (CALLBACK_LIMIT if cell[0] == v.PARAMETER_CELL else REGISTRY_LIMIT):
+    if len(values) > (CALLBACK_LIMIT if cell.startswith(v.PARAMETER_CELL) else REGISTRY_LIMIT):
         return True
-    kinds = [value[0] for value in values if value[0] not in _CODE]
-    return len(kinds) > LIMIT or (cell[0] != v.ITEM_CELL and kinds.count(v.COLLECTION) > COLLECTION_LIMIT)
+    has_many_collections = not cell.startswith(v.ITEM_CELL) and v.count(v.COLLECTION, values) > COLLECTION_LIMIT
+    return has_many_collections or (len(values) > LIMIT and len(values) - v.count(_CODE, values) > LIMIT)
 
 
-class Watch:
+class Watch(Struct, gc=False):
     """What a place holds, and the steps that have read it since it last changed."""
 
-    __slots__ = ("readers", "values")
-
-    def __init__(self, values: Values) -> None:
-        self.values = values
-        self.readers: list[int] = []
+    values: Values
+    readers: list[int] = []
 
 
 class Cells:
@@ -94,9 +96,9 @@ class Cells:
         """Whether writes of this round or a later one are yet to be applied."""
         return any(round >= self.round for round in self._due)
 
-    def begin(self, round: int) -> None:
-        """Skip to a later round, in which no step that has run so far takes part."""
-        while self.round < round:
+    def begin(self, layer: int) -> None:
+        """Skip to the first round of a layer, in which no step that has run so far takes part."""
+        while self.round < layer * ROUNDS:
             self.end_round()
         self.watches.clear()
         self._groups.clear()

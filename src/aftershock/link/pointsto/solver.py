@@ -1,35 +1,79 @@
-"""Evaluates blocks in rounds until no cell changes."""
+"""The worklist: evaluates every block once, then in each round only the steps that a changed cell reaches."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import Final
+from collections.abc import Iterable, Iterator, Sequence
 
-from aftershock.link.incremental.tasks import Task, Unit
-from aftershock.link.pointsto.cells import Cells
-from aftershock.link.pointsto.context import STEP_BITS, Context
-from aftershock.link.pointsto.interpreter import evaluate, revise
-
-ROUNDS: Final = 9
-"""A value moves one step a round: into a parameter, a field or a result. What a longer journey would have reached is
-left to guesses. On the benchmarks, 32 rounds add under 0.003 to any recall."""
-TESTS_FROM: Final = ROUNDS
-LEAVES_FROM: Final = 2 * ROUNDS
+from aftershock.link.pointsto import summaries
+from aftershock.link.pointsto.cells import ROUNDS, Cells
+from aftershock.link.pointsto.context import STEP_BITS, Context, Task, Unit
+from aftershock.link.pointsto.interpreter import evaluate
+from aftershock.link.resolve import values as v
+from aftershock.link.resolve.members import NO_LOOKUP
+from aftershock.link.resolve.values import NO_VALUES
+from aftershock.model.facts import FIRST_REGISTER, NOTHING, OUTSIDE, UNKNOWN, Block, ops
 
 
 def solve(context: Context, units: Sequence[Unit], cells: Cells) -> None:
     """Fill in the tasks and writes of some units of one layer."""
-    context.cells = cells
+    context.cells, context.call_unplanned = cells, summaries.call_unplanned
     end = cells.round + ROUNDS
     tasks: list[Task] = []
     for unit in units:
         unit.writes = {}
-        unit.tasks = [Task(unit, block, number) for number, block in enumerate(unit.facts.blocks, len(tasks))]
+        unit.tasks = [
+            _start(context, unit, block, number) for number, block in enumerate(unit.facts.blocks, len(tasks))
+        ]
         tasks += unit.tasks
-        for task in unit.tasks:
-            evaluate(context, task)
     while cells.is_waiting and cells.round + 1 < end:
         steps = defaultdict(list)
         for reader in set(cells.end_round()):
             steps[reader >> STEP_BITS].append(reader & ((1 << STEP_BITS) - 1))
         for number in sorted(steps):
-            revise(context, tasks[number], steps[number])
+            _revise(context, tasks[number], steps[number])
+
+
+def _start(context: Context, unit: Unit, block: Block, number: int) -> Task:
+    size = FIRST_REGISTER + len(block.ops)
+    task = Task(unit, block, number, [NO_VALUES] * size, [NO_VALUES] * size, [NO_LOOKUP] * size)
+    task.held[OUTSIDE] = task.sure[OUTSIDE] = v.ONLY_EXTERNAL
+    task.held[UNKNOWN] = v.ONLY_UNKNOWN
+    task.findings = evaluate(context, task, enumerate(block.ops, FIRST_REGISTER))
+    return task
+
+
+def _revise(context: Context, task: Task, woken: Iterable[int]) -> None:
+    """Evaluate again some steps, and those whose operands they alter."""
+    is_due = bytearray(len(task.held))
+    for step in woken:
+        is_due[step] = True
+    found = evaluate(context, task, _due(task, is_due))
+    task.findings = [finding for finding in task.findings if not is_due[finding.step]] + found
+
+
+def _due(task: Task, is_due: bytearray) -> Iterator[tuple[int, ops.Op]]:
+    block, held, sure = task.block, task.held, task.sure
+    step = 0
+    while (step := is_due.find(1, step + 1)) > 0:
+        values, certain = held[step], sure[step]
+        yield step, block.ops[step - FIRST_REGISTER]
+        if held[step] != values or sure[step] != certain:
+            if task.users is None:
+                task.users = _users(block)
+            for user in task.users.get(step, ()):
+                is_due[user] = True
+
+
+def _users(block: Block) -> dict[int, list[int]]:
+    """The def-use chains. A call of a method also uses the receiver."""
+    users = defaultdict(list)
+    for step, op in enumerate(block.ops, FIRST_REGISTER):
+        if type(op) is ops.Member:
+            users[op.holder].append(step)
+        elif type(op) is ops.Call:
+            callee = block.op(op.callee)
+            for register in (op.callee, callee.holder if type(callee) is ops.Member else NOTHING, *op.arguments):
+                users[register].append(step)
+        elif type(op) is not ops.Name:
+            for register in (getattr(op, "holder", NOTHING), getattr(op, "value", NOTHING), *getattr(op, "values", ())):
+                users[register].append(step)
+    return users

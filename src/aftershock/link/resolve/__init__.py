@@ -1,1 +1,1 @@
-"""What names mean before any value flows."""
+"""Name resolution: all that declarations tell before any value flows, with a record of what each answer read."""

@@ -2,10 +2,9 @@
 
 from msgspec import Struct
 
-from aftershock.link.pointsto import values as v
-from aftershock.link.pointsto.cells import Place, place
-from aftershock.link.pointsto.values import NO_VALUES, Values
+from aftershock.link.resolve import values as v
 from aftershock.link.resolve.members import Members
+from aftershock.link.resolve.values import NO_VALUES, Place, Value, Values, place
 from aftershock.model.facts import Access
 
 
@@ -20,14 +19,14 @@ class Contents(Struct, gc=False):
     modules: tuple[str, ...]
 
 
-def contents(members: Members, holders: Values, take: int) -> Contents:
-    values, cells, instances, iterables, modules = set[str](), [], [], [], []
+def contents(members: Members, holders: Values, access: int) -> Contents:
+    values, cells, instances, iterables, modules = set[Value](), [], [], [], []
     for holder in holders:
-        kind, body = holder[0], holder[1:]
+        kind, body = v.kind(holder), v.subject(holder)
         if kind == v.COLLECTION:
             cells.append(v.ITEM_CELL + body)
         elif kind == v.ITEMS_OF or kind == v.HOLDER_OF:
-            values.add(body)
+            values.add(v.inner(holder))
         elif kind == v.EXTERNAL:
             values.add(v.EXTERNAL)
         elif kind == v.OBJECT:
@@ -37,19 +36,19 @@ def contents(members: Members, holders: Values, take: int) -> Contents:
         elif kind == v.MODULE:
             values.add(v.OPEN)
             modules.append(body)
-        elif kind == v.INSTANCE or kind == v.SUBINSTANCE or kind == v.SUPER:
+        elif kind in v.INSTANCES or kind == v.SUPER:
             instances.append(holder)
-            view = members.view(body[1:] if kind == v.SUPER else body)
+            view = members.view(v.subject(v.inner(holder)) if kind == v.SUPER else body)
             if view.opaque and kind != v.SUPER:  # it may extend `dict` or `list`, and keep items as they do
                 cells.append(v.ITEM_CELL + view.lineage[-1])
                 values.add(v.OPEN)
-            for start in view.semantics.iterate_methods[:1] if take != Access.INDEX else ():
+            for start in view.semantics.iterate_methods[:1] if access != Access.INDEX else ():
                 lookup = members.lookups.ask(members.alone[holder], start)
                 if lookup.methods or lookup.is_outside:
                     iterables.append(holder)
-        elif kind == v.CLASS or kind == v.SUBCLASS:
+        elif kind in v.CLASSES:
             # `Box[int]` is the class still; the items of an enumeration are its instances.
-            values |= {holder} if take == Access.INDEX else v.instances(members.alone[holder])
+            values |= {holder} if access == Access.INDEX else v.instances(members.alone[holder])
         else:
             values.add(holder if holder in v.VAGUE else v.OPEN)
     return Contents(

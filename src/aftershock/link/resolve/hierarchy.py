@@ -1,4 +1,4 @@
-"""Which classes inherit from which.
+"""The class hierarchy: which classes inherit from which, and in what order members are looked up.
 
 A test's subclass is never counted below a production class: production code does not depend on its tests.
 """
@@ -6,14 +6,16 @@ A test's subclass is never counted below a production class: production code doe
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from itertools import filterfalse
 
 from msgspec import Struct
 
-from aftershock.link.pointsto import values as v
+from aftershock.link.resolve import values as v
 from aftershock.link.resolve.memo import CyclicTable, Derived, Memo
 from aftershock.link.resolve.names import Names
-from aftershock.link.world import World
+from aftershock.link.resolve.world import NO_OUTLINE, World
 from aftershock.model.facts import Ref
+from aftershock.model.graph.traversal import breadth_first
 
 
 class Parents(Struct, frozen=True, array_like=True, gc=False):
@@ -30,17 +32,17 @@ def resolve_parents(names: Names, path: str) -> dict[str, Parents]:
     """The parents of each class of a file that has any."""
 
     def resolve(own: str, refs: Iterable[Ref]) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        inside, outside = [], []
+        inside, outside = list[str](), list[str]()
         for ref in refs:
             found = names.ref(path, ref).values if ref else v.NO_VALUES
-            classes = sorted(value[1:] for value in found if value[0] in v.CLASS + v.FUNCTION and value[1:] != own)
-            external = sorted(value[1:] for value in found if value[0] == v.EXTERNAL and value[1:])
+            classes = sorted(base for base in v.subjects(v.CLASS + v.FUNCTION, found) if base != own)
+            external = sorted(filter(None, v.subjects(v.EXTERNAL, found)))
             inside += classes
             outside += external if classes or external else [v.UNKNOWN]
         return tuple(inside), tuple(outside)
 
-    parents, outline = {}, names.world.outline(path)
-    for name, shape in outline.shapes.items() if outline else ():
+    parents = {}
+    for name, shape in (names.world.outline(path) or NO_OUTLINE).shapes.items():
         if shape.bases or shape.implements:
             own = f"{path}::{name}"
             bases, outside = resolve(own, shape.bases)
@@ -84,33 +86,23 @@ class Hierarchy:
 
     def all_below(self, holders: Iterable[str]) -> set[str]:
         """Some classes and all that are below them, tests too."""
-        found = set(holders)
-        pending = list(found)
-        for current in pending:
-            fresh = [child for child in self._children.get(current, ()) if child not in found]
-            found.update(fresh)
-            pending += fresh
-        return found
+        return {*breadth_first(holders, lambda holder: self._children.get(holder, ()))}
 
     def watchers(self, holders: Iterable[str]) -> set[str]:
         """The classes that have one of these, or a class that inherits from one, at or below them."""
-        found = {(holder, self._is_test(holder)) for holder in self.all_below(holders)}
-        pending = list(found)
-        for current, is_test in pending:
-            parents = self.parents.get(current, NO_PARENTS)
-            fresh = {(parent, is_test) for parent in (*parents.bases, *parents.implements)} - found
-            found |= fresh
-            pending += fresh
-        return {holder for holder, is_test in found if not is_test or self._is_test(holder)}
+        below, is_in_tests = self.all_below(holders), self.world.is_in_tests
+        above_production = breadth_first([holder for holder in below if not is_in_tests(holder)], self._above)
+        return {*above_production, *filter(is_in_tests, breadth_first(filter(is_in_tests, below), self._above))}
 
-    def _is_test(self, holder: str) -> bool:
-        return self.world.is_test(self.world.split(holder)[0])
+    def _above(self, holder: str) -> tuple[str, ...]:
+        parents = self.parents.get(holder, NO_PARENTS)
+        return parents.bases + parents.implements
 
     @cached_property
     def _children(self) -> dict[str, list[str]]:
         children = defaultdict(list)
-        for holder, parents in self.parents.items():
-            for parent in (*parents.bases, *parents.implements):
+        for holder in self.parents:
+            for parent in self._above(holder):
                 children[parent].append(holder)
         return dict(children)
 
@@ -120,8 +112,8 @@ class Hierarchy:
         return (holder, *reversed(dict.fromkeys(reversed(chain))))
 
     def _below(self, holder: str) -> list[str]:
-        with_tests = self._is_test(holder)
-        return sorted(other for other in self.all_below([holder]) - {holder} if with_tests or not self._is_test(other))
+        below, is_in_tests = self.all_below([holder]) - {holder}, self.world.is_in_tests
+        return sorted(below if is_in_tests(holder) else filterfalse(is_in_tests, below))
 
     def _kin(self, holder: str) -> Mapping[str, list[str]]:
         suppliers: dict[str, set[str]] = defaultdict(set)
@@ -149,5 +141,5 @@ class Hierarchy:
 
     def _members(self, holder: str) -> frozenset[str]:
         path, name = self.world.split(holder)
-        outline = self.world.outline(path)
-        return frozenset(outline.shapes[name].members) if outline and name in outline.shapes else v.NO_VALUES
+        shape = (self.world.outline(path) or NO_OUTLINE).shapes.get(name)
+        return frozenset(shape.members) if shape else v.NO_VALUES

@@ -1,4 +1,4 @@
-"""Where a member of a value is to be found, as far as declarations tell.
+"""Member lookup by class hierarchy analysis: where a member of a value is, as far as declarations tell.
 
 A known class gives what it defines or inherits. A class that is known only as a bound, as `self` and annotated
 values are, also gives what the classes below it put in its place. We err towards extra members.
@@ -13,17 +13,18 @@ from msgspec import Struct
 from msgspec.structs import astuple, replace
 
 from aftershock.languages.protocol import Semantics
-from aftershock.link.pointsto import values as v
-from aftershock.link.pointsto.values import NO_VALUES, Values
 from aftershock.link.resolve import memo
+from aftershock.link.resolve import values as v
 from aftershock.link.resolve.hierarchy import Hierarchy
 from aftershock.link.resolve.memo import Derived, Table
 from aftershock.link.resolve.names import Found, Missing, Names
 from aftershock.link.resolve.signatures import prepare
-from aftershock.model.facts import Binds, Ref, Trait
+from aftershock.link.resolve.values import NO_VALUES, Value, Values
+from aftershock.model.facts import Binds, Ref, Trait, Type
+from aftershock.model.graph.dispatch import MAX_OVERRIDES
 
-MAX_OVERRIDES: Final = 200
-"""Past this, a use is a guess at the name, so that the edges do not grow as callers times overrides."""
+Ids = frozenset[str]
+"""Of definitions or cells."""
 
 
 class Lookup(Struct, gc=False):
@@ -33,25 +34,25 @@ class Lookup(Struct, gc=False):
     """All that it is without any flow."""
     declared: Values = NO_VALUES
     """The values and properties that are no overrides."""
-    overrides: Values = NO_VALUES
+    overrides: Ids = NO_VALUES
     """The definitions that may stand in for the declared one."""
-    methods: Values = NO_VALUES
-    variables: Values = NO_VALUES
+    methods: Ids = NO_VALUES
+    variables: Ids = NO_VALUES
     """The ids of the definitions that it names, as functions or classes, and as variables."""
     properties: Values = NO_VALUES
     fallbacks: Values = NO_VALUES
     """The methods that run because it is missing."""
-    cells: Values = NO_VALUES
-    attributes: Values = NO_VALUES
+    cells: Ids = NO_VALUES
+    attributes: Ids = NO_VALUES
     """The cells of class variables, whose values may be descriptors."""
-    fields: Values = NO_VALUES
+    fields: Ids = NO_VALUES
     """The cells that a store goes to."""
-    spreads: Values = NO_VALUES
+    spreads: Ids = NO_VALUES
     collections: Values = NO_VALUES
     """The holders whose methods are built in."""
     held: Values = NO_VALUES
     """What the outside generics among the holders may hand out."""
-    outside: Values = NO_VALUES
+    outside: Ids = NO_VALUES
     members: tuple[tuple[Found, Ref], ...] = ()
     missing: tuple[Missing, ...] = ()
     """Set if every holder certainly declares no such member."""
@@ -60,15 +61,18 @@ class Lookup(Struct, gc=False):
     is_crowded: bool = False
     """It has too many overrides to list."""
 
+    @property
+    def definitions(self) -> list[str]:
+        return sorted(self.methods.union(self.variables, map(v.subject, self.properties)))
+
 
 _SETS: Final = Lookup.__struct_fields__.index("members")
 NO_LOOKUP: Final = Lookup()
 _OUTSIDE: Final = Lookup(v.ONLY_EXTERNAL, v.ONLY_EXTERNAL, is_outside=True)
 _VAGUE: Final = {value: Lookup(frozenset({value})) for value in v.VAGUE}
-_ON_CLASS: Final = v.CLASS + v.SUBCLASS + v.FUNCTION
-_INSTANCES: Final = v.INSTANCE + v.SUBINSTANCE
+_ON_CLASS: Final = v.CLASSES + v.FUNCTION
 _BOUNDS: Final = v.SUBINSTANCE + v.SUBCLASS
-_HAS_SHAPE: Final = _ON_CLASS + _INSTANCES + v.OBJECT
+_HAS_SHAPE: Final = _ON_CLASS + v.INSTANCES + v.OBJECT
 
 
 def _merged(parts: Sequence[Lookup]) -> Lookup:
@@ -108,7 +112,7 @@ class Members:
         self.constructors = Table(self.memo, self._constructors).ask
         self.field_classes = Table(self.memo, self._field_classes).ask
         self._declared = Table(self.memo, self._declaration)
-        self.alone = Derived[str, Values](lambda value: frozenset({value}))
+        self.alone = Derived[Value, Values](lambda value: frozenset({value}))
         """The set of one value."""
 
     def lineage(self, holder: str) -> tuple[str, ...]:
@@ -119,49 +123,58 @@ class Members:
         self.memo.reads.append(memo.LINEAGE + holder)
         return self.hierarchy.outside_bases(holder)
 
+    def on_instance(self, holder: str, name: str) -> Lookup:
+        """A member of an instance of exactly one class."""
+        return self.lookups.ask(self.alone[v.make(v.INSTANCE, holder)], name)
+
     def inherited(self, holder: str, name: str) -> Values:
         """What a class's bases give it under a name."""
-        self.memo.reads.append(f"{memo.KIN}{holder}\0{name}")
+        self.memo.reads.append(memo.kin_key(holder, name))
         return _merged(self._inherited(self.lineage(holder)[1:], True, name, is_override=False)).declared
 
-    def names_of(self, value: str) -> set[str]:
+    def names_of(self, value: Value) -> set[str]:
         """The names of all that a value's class, or one below it, declares."""
-        if value[0] not in _HAS_SHAPE:
+        if v.kind(value) not in _HAS_SHAPE:
             return set()
-        holder = value[1:]
-        self.memo.reads.append(f"{memo.KIN}{holder}\0")
+        holder = v.subject(value)
+        self.memo.reads.append(memo.kin_key(holder))
         names = set[str]().union(*map(self.hierarchy.members.__getitem__, self.lineage(holder)))
-        if value[0] in _BOUNDS:
+        if v.kind(value) in _BOUNDS:
             self.memo.reads.append(memo.BELOW + holder)
             names.update(self.hierarchy.kin(holder))
         return names
 
-    def _exposed(self, values: Values) -> Values:
+    def _exposed(self, values: Values) -> Ids:
         """The methods that outside code may run: the public ones of objects and classes, and constructors."""
         if len(values) > 1:
-            return v.union(self.exposed(self.alone[value]) for value in values)
+            return Ids().union(*[self.exposed(self.alone[value]) for value in values])
         for made in v.instances(values):
             names = [name for name in self.names_of(made) if not name.startswith(("_", "#"))]
             lookups = [self.lookups.ask(self.alone[made], name) for name in names]
-            properties = (value[1:] for lookup in lookups for value in lookup.properties)
+            properties = (v.subject(value) for lookup in lookups for value in lookup.properties)
             return self.constructors(values).union(properties, *(lookup.methods for lookup in lookups))
         return NO_VALUES
 
+    def annotated_fields(self, owner: str) -> list[tuple[str, Type]]:
+        """The variables that a class itself declares with a type."""
+        symbols = (
+            (name, it) for name in self.names.member_names(owner) for it in self.names.member_symbols(owner, name)
+        )
+        return [(name, symbol.type) for name, symbol in symbols if symbol.binds == Binds.VARIABLE and symbol.type]
+
     def _field_classes(self, holder: str) -> dict[str, set[str]]:
         """Each variable that a class declares or inherits, with the classes that it is annotated with."""
-        fields = {}
-        for owner in self.lineage(holder):
-            path, shape = self.world.split(owner)
-            for name in self.names.member_names(owner):
-                for symbol in self.names.symbols(path, f"{shape}.{name}"):
-                    if symbol.binds == Binds.VARIABLE and symbol.type:
-                        fields[f"{owner}.{name}"] = self.names.annotated(path, symbol.type)
-        return fields
+        return {
+            f"{owner}.{name}": self.names.annotated(self.world.split(owner)[0], type)
+            for owner in self.lineage(holder)
+            for name, type in self.annotated_fields(owner)
+        }
 
-    def _constructors(self, values: Values) -> Values:
-        made = [self.alone[v.INSTANCE + value[1:]] for value in values if value[0] == v.CLASS]
-        names = [(each, self.view(min(each)[1:]).semantics.constructors) for each in made]
-        return v.union(self.lookups.ask(each, name).methods for each, listed in names for name in listed)
+    def _constructors(self, values: Values) -> Ids:
+        names = (
+            (made, name) for made in v.subjects(v.CLASS, values) for name in self.view(made).semantics.constructors
+        )
+        return Ids().union(*[self.on_instance(made, name).methods for made, name in names])
 
     def _view(self, holder: str) -> View:
         world, lineage = self.world, self.lineage(holder)
@@ -178,22 +191,22 @@ class Members:
             self.memo.reads += [ticket for _, ticket in entries]
             return _merged([lookup for lookup, _ in entries])
         (value,) = holders
-        kind = value[0]
+        kind, subject = v.kind(value), v.subject(value)
         if kind in _HAS_SHAPE:
-            return self._on_shape(kind, value[1:], name)
+            return self._on_shape(kind, subject, name)
         if kind == v.COLLECTION or kind == v.ITEMS_OF:
             return replace(_OUTSIDE, collections=holders)
         if kind == v.HOLDER_OF:
-            return replace(_OUTSIDE, collections=holders, held=self.alone[value[1:]])
-        if kind == v.EXTERNAL and len(value) > 1:
-            values = frozenset({f"{value}.{name}"})
-            return Lookup(values, values, outside=frozenset({f"{value[1:]}.{name}"}), is_outside=True)
+            return replace(_OUTSIDE, collections=holders, held=self.alone[v.inner(value)])
+        if kind == v.EXTERNAL and subject:
+            values = v.one(v.EXTERNAL, dotted := f"{subject}.{name}")
+            return Lookup(values, values, outside=frozenset({dotted}), is_outside=True)
         if kind == v.MODULE:
-            return self._on_module(value[1:], name)
+            return self._on_module(subject, name)
         if kind == v.SUPER:
-            return self._on_super(value[1], value[2:], name)
+            return self._on_super(v.inner(value), name)
         if kind == v.DECORATED:
-            return self.lookups.ask(self.alone[value[1:]], name)
+            return self.lookups.ask(self.alone[v.inner(value)], name)
         return _VAGUE.get(value, _OUTSIDE)
 
     def _on_module(self, module: str, name: str) -> Lookup:
@@ -201,7 +214,7 @@ class Members:
         out = self._of(found, None, is_override=False)
         out.is_known = v.OPEN not in found.values
         out.missing = found.missing
-        if "\0" not in module:
+        if not v.failed_import(module):
             out.fields = frozenset({f"{v.VARIABLE_CELL}{module}::{name}"})
             if not found.definitions and not found.values:
                 out.cells |= out.fields
@@ -209,13 +222,13 @@ class Members:
 
     def _on_shape(self, kind: str, holder: str, name: str) -> Lookup:
         view = self.view(holder)
-        if name == view.semantics.class_member and kind in _INSTANCES:
-            values = v.classes(frozenset({kind + holder}))
+        if name == view.semantics.class_member and kind in v.INSTANCES:
+            values = v.classes(v.one(kind, holder))
             return Lookup(values, values, is_known=True)
         if name == view.semantics.prototype_member and kind in _ON_CLASS:
-            values = frozenset({v.INSTANCE + holder})
+            values = v.one(v.INSTANCE, holder)
             return Lookup(values, values, is_known=True)
-        self.memo.reads.append(f"{memo.KIN}{holder}\0{name}")
+        self.memo.reads.append(memo.kin_key(holder, name))
         on_class = kind in _ON_CLASS
         parts = self._inherited(view.lineage, on_class, name, is_override=False)
         is_declared = bool(parts)
@@ -236,7 +249,7 @@ class Members:
         if not is_declared:
             is_below = bool(out.values or out.cells or out.attributes or out.properties)
             # What other code sets on an instance is kept with the topmost class, where all its kin will look.
-            out.fields = self.alone[f"{v.VARIABLE_CELL}{view.lineage[-1]}.{name}"]
+            out.fields = frozenset({f"{v.VARIABLE_CELL}{view.lineage[-1]}.{name}"})
             out.cells = out.cells | out.fields if out.cells else out.fields
             if not is_below:
                 self._undeclared(out, kind, view, name)
@@ -246,23 +259,24 @@ class Members:
         semantics, holder = view.semantics, view.lineage[0]
         is_special = semantics.is_special(name)
         if (fallback := semantics.missing_member_method) and kind not in _ON_CLASS and not is_special:
-            declared = self.lookups.ask(self.alone[v.INSTANCE + holder], fallback)
+            declared = self.on_instance(holder, fallback)
             out.fallbacks = declared.values if declared.methods else NO_VALUES
         if out.fallbacks or v.UNKNOWN in view.opaque or not semantics.metaclasses.isdisjoint(view.opaque):
             out.values = v.ONLY_OPEN
         elif view.opaque or kind == v.FUNCTION:
-            out.values = self.alone[f"{v.EXTERNAL}.{name}" if f".{name}" in semantics.functions else v.EXTERNAL]
+            out.values = v.one(v.EXTERNAL, f".{name}") if f".{name}" in semantics.functions else v.ONLY_EXTERNAL
             out.is_outside = True
             if view.opaque and name in semantics.collection_methods:
-                out.collections = self.alone[v.COLLECTION + view.lineage[-1]]
+                out.collections = self.alone[v.make(v.COLLECTION, view.lineage[-1])]
         elif view.is_partial and not is_special:
             out.values = v.ONLY_OPEN
         elif not is_special:
             out.missing = ((holder, name, ""),)
 
-    def _on_super(self, kind: str, holder: str, name: str) -> Lookup:
-        view, on_class = self.view(holder), kind in _ON_CLASS
-        self.memo.reads += (memo.BELOW + holder, f"{memo.KIN}{holder}\0{name}")
+    def _on_super(self, receiver: Value, name: str) -> Lookup:
+        holder = v.subject(receiver)
+        view, on_class = self.view(holder), v.kind(receiver) in _ON_CLASS
+        self.memo.reads += (memo.BELOW + holder, memo.kin_key(holder, name))
         own, *mixed = self.hierarchy.successors(holder)
         parts = self._inherited(own, on_class, name, is_override=False)
         for other in mixed:
@@ -271,7 +285,7 @@ class Members:
             return _merged(parts)
         is_missing = own and not view.opaque and not view.semantics.is_special(name)
         missing = ((own[0], name, ""),) if is_missing else ()
-        return Lookup(self.alone[f"{v.EXTERNAL}super.{name}"], missing=missing, is_outside=True)
+        return Lookup(self.alone[v.make(v.EXTERNAL, f"super.{name}")], missing=missing, is_outside=True)
 
     def _inherited(self, owners: Iterable[str], on_class: bool, name: str, *, is_override: bool) -> list[Lookup]:
         """The first definition of a member along a lineage, and every field of that name."""
@@ -287,8 +301,7 @@ class Members:
         return parts
 
     def _is_bare(self, owner: str, name: str) -> bool:
-        path, shape = self.world.split(owner)
-        return all(it.is_bare for it in self.names.symbols(path, f"{shape}.{name}") if it.binds != Binds.SLOT)
+        return all(it.is_bare for it in self.names.member_symbols(owner, name) if it.binds != Binds.SLOT)
 
     def _declaration(self, owner: str, name: str, on_class: bool, is_override: bool, takes_stores: bool) -> Lookup:
         found = self.names.own_member(owner, name)
@@ -304,14 +317,16 @@ class Members:
         """`on_class` is None for a module's member."""
         values, properties, named = [], [], []
         for value in found.values:
-            signature = self.names.signature(value[1:]) if on_class is not None and value[0] == v.FUNCTION else None
+            signature = (
+                self.names.signature(v.subject(value)) if on_class is not None and v.kind(value) == v.FUNCTION else None
+            )
             traits = signature.traits if signature else 0
             if traits & Trait.PROPERTY and (not on_class or traits & (Trait.CLASS_METHOD | Trait.STATIC)):
-                properties.append(v.BOUND + value[1:])
+                properties.append(v.make(v.BOUND, v.subject(value)))
                 continue
             is_bound = traits & Trait.TAKES_RECEIVER and (not on_class or traits & Trait.CLASS_METHOD)
-            values.append(v.BOUND + value[1:] if is_bound else value)
-            named.append(value[1:])
+            values.append(v.make(v.BOUND, v.subject(value)) if is_bound else value)
+            named.append(v.subject(value))
         out = Lookup(members=found.members)
         if values:
             out.values = frozenset(values)
@@ -319,7 +334,7 @@ class Members:
             out.properties = frozenset(properties)
         if definitions := frozenset(found.definitions):
             out.methods = definitions.intersection(named) or NO_VALUES
-            out.variables = definitions.difference(named, [value[1:] for value in properties]) or NO_VALUES
+            out.variables = definitions.difference(named, map(v.subject, properties)) or NO_VALUES
         if found.outside:
             out.outside = frozenset(found.outside)
         if found.cells and on_class is not None and out.variables:

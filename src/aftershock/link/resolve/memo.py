@@ -1,7 +1,8 @@
 """Remembers the answers to static questions, each with what it was computed from.
 
-A file is linked again when one of the keys that it read changes, so an answer must never depend on which
-question happened to come first. An answer that had to cut a cycle does, and is kept only for askers outside it.
+This is the dependency tracking of a query system such as Salsa. A file is linked again when one of the keys that it
+read changes, so an answer must never depend on which question happened to come first. An answer that had to cut a
+cycle does depend on that, and so is reused only by questions that are asked from outside any cycle.
 """
 
 from array import array
@@ -17,10 +18,8 @@ Answer = TypeVar("Answer")
 SYMBOL: Final = "S"  # + id: a name's symbols, signature, traits, export and submodule
 FILE: Final = "F"  # + path: whether it exists and parses, and its stars
 OUTLINE: Final = "O"  # + path: anything in its outline
-TARGET: Final = "T"  # + path, NUL, specifier: what that import resolves to
 LINEAGE: Final = "L"  # + class: what it inherits from
 BELOW: Final = "B"  # + class: what inherits from it
-KIN: Final = "K"  # + class, NUL, member: which classes above and below it have that member; any member, with none
 DECLARED: Final = "D"  # + a key of `Outline.declared`, as production code has it
 DECLARED_IN_TESTS: Final = "E"  # + the same, as test code has it
 
@@ -29,6 +28,16 @@ Read = str | bytes | frozenset[str]
 
 _pack: Final = Struct("I").pack
 _SHORT: Final = 128  # bytes in a ticket; below it, looking for repeats costs more than keeping them
+
+
+def target_key(path: str, specifier: str) -> str:
+    """What one of a file's imports resolves to."""
+    return f"T{path}\0{specifier}"
+
+
+def kin_key(holder: str, name: str = "") -> str:
+    """Which classes above and below one have a member of that name; without a name, of any."""
+    return f"K{holder}\0{name}"
 
 
 def digest(key: str) -> int:

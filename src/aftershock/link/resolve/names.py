@@ -4,23 +4,28 @@ A name that is bound in several ways means all of them. It is `missing` only whe
 supply it by any means that we know.
 """
 
+from collections.abc import Sequence
 from typing import Final
 
 from msgspec import Struct
 
 from aftershock.languages.protocol import EXTERNAL, ORPHAN
-from aftershock.link.pointsto import values as v
-from aftershock.link.pointsto.values import NO_VALUES, Values
 from aftershock.link.resolve import memo
+from aftershock.link.resolve import values as v
 from aftershock.link.resolve.memo import CyclicTable
-from aftershock.link.world import World
-from aftershock.model.facts import WHOLE, Binds, Form, Ref, Signature, Symbol, Trait, Type
+from aftershock.link.resolve.values import NO_VALUES, Value, Values
+from aftershock.link.resolve.world import NO_OUTLINE, World
+from aftershock.model.facts import WHOLE, Binds, Form, Outline, Ref, Signature, Symbol, Trait, Type
+from aftershock.model.graph import module_id
+from aftershock.model.graph.traversal import breadth_first
 
 Missing = tuple[str, str, str]
 """A `Dangling`'s holder, name and specifier."""
 
 
 class Found(Struct, frozen=True, gc=False):
+    """What a name means."""
+
     values: Values = NO_VALUES
     """What it certainly stands for."""
     cells: tuple[str, ...] = ()
@@ -32,6 +37,29 @@ class Found(Struct, frozen=True, gc=False):
     denotes: tuple[tuple[str, Type], ...] = ()
     members: tuple[tuple["Found", Ref], ...] = ()
     """Members that only flow can find, each with what it is a member of."""
+
+    @property
+    def modules(self) -> list[str]:
+        """The paths of those that it stands for, and that exist."""
+        return sorted(module for module in v.subjects(v.MODULE, self.values) if not v.failed_import(module))
+
+    @property
+    def identity(self) -> Sequence[str]:
+        """One name for it, if there is any: the id of a definition or a module, or else a dotted outside name."""
+        return self.definitions[:1] or [*map(module_id, self.modules[:1])] or self.outside[:1]
+
+    @property
+    def is_class(self) -> bool:
+        return bool(v.only(v.CLASS, self.values))
+
+    @property
+    def is_only_module(self) -> bool:
+        return not self.definitions and not self.cells and {*map(v.kind, self.values)} == {v.MODULE}
+
+    @property
+    def is_unlisted(self) -> bool:
+        """Whether nothing declares it, but its module may have names that we cannot list."""
+        return not self.identity and not self.cells and (v.OPEN in self.values or bool(self.members))
 
 
 class Typed(Struct, frozen=True, gc=False):
@@ -46,18 +74,17 @@ NOT_FOUND: Final = Found()
 UNTYPED: Final = Typed(v.ONLY_OPEN, True)
 
 
-class Gathered:
+class _Gathered(Struct, gc=False):
     """A `Found` being put together."""
 
-    def __init__(self) -> None:
-        self.values: set[str] = set()
-        self.cells: list[str] = []
-        self.definitions: list[str] = []
-        self.missing: list[Missing] = []
-        self.outside: list[str] = []
-        self.denotes: list[tuple[str, Type]] = []
-        self.members: list[tuple[Found, Ref]] = []
-        self.visited: dict[tuple[str, str], bool] = {}
+    values: set[Value] = set()
+    cells: list[str] = []
+    definitions: list[str] = []
+    missing: list[Missing] = []
+    outside: list[str] = []
+    denotes: list[tuple[str, Type]] = []
+    members: list[tuple[Found, Ref]] = []
+    visited: dict[tuple[str, str], bool] = {}
 
     def add(self, found: Found) -> None:
         self.values |= found.values
@@ -69,7 +96,7 @@ class Gathered:
         self.members += found.members
 
     def add_external(self, dotted: str) -> None:
-        self.values.add(v.EXTERNAL + dotted)
+        self.values.add(v.make(v.EXTERNAL, dotted))
         self.outside.append(dotted)
 
     def done(self) -> Found:
@@ -89,101 +116,104 @@ class Names:
     def __init__(self, world: World) -> None:
         self.world = world
         self.memo = memo.Memo()
-        self._names = CyclicTable(self.memo, self._name, NOT_FOUND)
-        self._exports = CyclicTable(self.memo, self._exported, NOT_FOUND)
+        self.name = CyclicTable(self.memo, self._name, NOT_FOUND).ask
+        """By path and key: what a key of a file's symbols, or a name that the file never binds, means in it."""
+        self.exported = CyclicTable(self.memo, self._exported, NOT_FOUND).ask
+        """By module and name."""
+        self.own_member = CyclicTable(self.memo, self._own_member, None).ask
+        """By holder and name: a member that a class or a named object itself declares, if it does."""
         self._refs = CyclicTable(self.memo, self._ref, NOT_FOUND)
-        self._own_members = CyclicTable(self.memo, self._own_member, None)
         self._types = CyclicTable(self.memo, self._typed, UNTYPED)
 
-    def name(self, path: str, key: str) -> Found:
-        """What a key of a file's symbols, or a name that the file never binds, means in it."""
-        return self._names.ask(path, key)
-
-    def exported(self, module: str, name: str) -> Found:
-        return self._exports.ask(module, name)
-
     def ref(self, path: str, ref: Ref) -> Found:
-        return self._names.ask(path, ref[0]) if len(ref) == 1 else self._refs.ask(path, ref)
-
-    def own_member(self, holder: str, name: str) -> Found | None:
-        """A member that a class or a named object itself declares."""
-        return self._own_members.ask(holder, name)
+        return self.name(path, ref[0]) if len(ref) == 1 else self._refs.ask(path, ref)
 
     def typed(self, path: str, type: Type | None) -> Typed:
         return self._types.ask(path, type) if type else UNTYPED
 
-    def signature(self, function: str) -> Signature | None:
-        path, name = self.world.split(function)
-        self.memo.reads.append(memo.SYMBOL + function)
-        outline = self.world.outline(path)
-        return outline.signatures.get(name) if outline else None
-
     def annotated(self, path: str, type: Type | None) -> set[str]:
         """The classes that an annotation names, at any depth."""
-        values = (value.lstrip(v.ITEMS_OF + v.HOLDER_OF) for value in self.typed(path, type).values)
-        return {value[1:] for value in values if value[0] == v.SUBINSTANCE}
+        values = (v.innermost(v.ITEMS_OF + v.HOLDER_OF, value) for value in self.typed(path, type).values)
+        return {*v.subjects(v.SUBINSTANCE, values)}
 
-    def is_interface(self, holder: str) -> bool:
-        path, name = self.world.split(holder)
-        self.memo.reads.append(memo.SYMBOL + holder)
-        outline = self.world.outline(path)
-        return bool(outline and name in outline.shapes and outline.shapes[name].traits & Trait.INTERFACE)
-
-    def member_names(self, holder: str) -> list[str]:
-        path, name = self.world.split(holder)
-        self.memo.reads.append(f"{memo.SYMBOL}{holder}.")
-        outline = self.world.outline(path)
-        return outline.shapes[name].members if outline and name in outline.shapes else []
+    def with_stars(self, module: str) -> list[str]:
+        """A module, and the targets of the star imports through which it passes names on."""
+        return [*breadth_first([module], self._star_targets)]
 
     def export_names(self, module: str) -> set[str]:
         """What a module offers, with what it passes on."""
-        modules, names = [module], set[str]()
-        for current in modules:
-            self.memo.reads.append(memo.OUTLINE + current)
-            outline = self.world.outline(current)
-            if outline:
-                names.update(filter(str.isidentifier, outline.symbols) if outline.exports is None else outline.exports)
-            modules.extend(target for target in self._star_targets(current) if target not in modules)
+        names = set[str]()
+        for path in self.with_stars(module):
+            outline = self._outline(path, memo.OUTLINE + path)
+            names.update(filter(str.isidentifier, outline.symbols) if outline.exports is None else outline.exports)
         return names
 
+    def exports(self, module: str) -> list[Found]:
+        return [self.exported(module, name) for name in self.export_names(module)]
+
+    # Reading outlines
+
     def symbols(self, path: str, key: str) -> list[Symbol]:
-        self.memo.reads.append(f"{memo.SYMBOL}{path}::{key}")
-        outline = self.world.outline(path)
-        return outline.symbols.get(key, []) if outline else []
+        return self._outline(path, f"{memo.SYMBOL}{path}::{key}").symbols.get(key, [])
+
+    def signature(self, function: str) -> Signature | None:
+        path, name = self.world.split(function)
+        return self._outline(path, memo.SYMBOL + function).signatures.get(name)
+
+    def is_interface(self, holder: str) -> bool:
+        path, name = self.world.split(holder)
+        shape = self._outline(path, memo.SYMBOL + holder).shapes.get(name)
+        return bool(shape and shape.traits & Trait.INTERFACE)
+
+    def member_names(self, holder: str) -> list[str]:
+        path, name = self.world.split(holder)
+        shape = self._outline(path, f"{memo.SYMBOL}{holder}.").shapes.get(name)
+        return shape.members if shape else []
+
+    def member_symbols(self, holder: str, name: str) -> list[Symbol]:
+        return self.symbols(*self.world.split(f"{holder}.{name}"))
+
+    def is_module(self, target: str) -> bool:
+        return self._outline(target, memo.FILE + target) is not NO_OUTLINE or target.endswith("/")
 
     def target(self, path: str, specifier: str) -> str:
-        self.memo.reads.append(f"{memo.TARGET}{path}\0{specifier}")
+        self.memo.reads.append(memo.target_key(path, specifier))
         return self.world.target(path, specifier)
 
     def submodule(self, module: str, name: str) -> str:
         self.memo.reads.append(f"{memo.SYMBOL}{module}::{name}")
         return self.world.submodules(module).get(name, "")
 
+    def _outline(self, path: str, read: str) -> Outline:
+        """`read` is the key of the part that the caller looks at."""
+        self.memo.reads.append(read)
+        return self.world.outline(path) or NO_OUTLINE
+
     # Names
 
     def _name(self, path: str, key: str) -> Found:
-        out = Gathered()
+        out = _Gathered()
         if self._gather(path, key, out):
             return out.done()
         semantics = self.world.semantics(path)
         if key in semantics.globals:
-            return Found(frozenset({v.EXTERNAL + key}))
+            return Found(v.one(v.EXTERNAL, key))
         if semantics.star_binds_locally and self._through_stars(path, key, out):
             return out.done()
         # A global of the runtime that we do not list, or a name that is gone.
-        return Found(frozenset({v.EXTERNAL + key}), missing=() if self._may_hide(path) else ((path, key, ""),))
+        return Found(v.one(v.EXTERNAL, key), missing=() if self._may_hide(path) else ((path, key, ""),))
 
-    def _gather(self, path: str, key: str, out: Gathered) -> bool:
+    def _gather(self, path: str, key: str, out: _Gathered) -> bool:
         symbols = self.symbols(path, key)
         for symbol in symbols:
             definition = f"{path}::{symbol.name or key}"
             if symbol.binds == Binds.IMPORT:
                 self._import(path, symbol, out)
             elif symbol.binds == Binds.CLASS:
-                out.values.add(v.CLASS + definition)
+                out.values.add(v.make(v.CLASS, definition))
                 out.definitions.append(definition)
             elif symbol.binds == Binds.FUNCTION:
-                out.values.add(v.FUNCTION + definition)
+                out.values.add(v.make(v.FUNCTION, definition))
                 out.definitions.append(definition)
                 signature = self.signature(definition)
                 if signature and signature.traits & Trait.DECORATED:
@@ -198,7 +228,7 @@ class Names:
     def _is_closed(self, path: str, symbol: Symbol) -> bool:
         return symbol.type is not None and not self.typed(path, symbol.type).flows
 
-    def _variable(self, path: str, key: str, symbol: Symbol, out: Gathered, *, alone: bool) -> None:
+    def _variable(self, path: str, key: str, symbol: Symbol, out: _Gathered, *, alone: bool) -> None:
         if symbol.binds == Binds.VARIABLE:
             out.definitions.append(f"{path}::{symbol.name}")
         if symbol.denotes:
@@ -213,7 +243,7 @@ class Names:
         if typed.flows:
             out.cells.append(f"{v.VARIABLE_CELL}{path}::{key}")
 
-    def _import(self, path: str, symbol: Symbol, out: Gathered) -> None:
+    def _import(self, path: str, symbol: Symbol, out: _Gathered) -> None:
         target, name = self.target(path, symbol.specifier), symbol.name
         is_default = bool(name) and name == self.world.semantics(path).default_export
         if target == EXTERNAL:
@@ -221,32 +251,28 @@ class Names:
         elif target == ORPHAN and name:
             out.missing.append((path, name, symbol.specifier))
         elif target == ORPHAN:
-            out.values.add(f"{v.MODULE}{path}\0{symbol.specifier}")
+            out.values.add(v.missing_module(path, symbol.specifier))
         elif not self.is_module(target):
             out.values.add(v.EXTERNAL)
         elif not name:
-            out.values.add(v.MODULE + target)
+            out.values.add(v.make(v.MODULE, target))
             if self.world.semantics(path).default_export:
                 self._search(target, WHOLE, out)  # where the module has put something in its own place
         elif not self._search(target, name, out):
             self._not_exported(target, name, out)
 
-    def is_module(self, target: str) -> bool:
-        self.memo.reads.append(memo.FILE + target)
-        return target.endswith("/") or self.world.outline(target) is not None
-
     # Modules
 
     def _exported(self, module: str, name: str) -> Found:
-        importer, is_orphan, specifier = module.partition("\0")
-        if is_orphan:
+        if failed := v.failed_import(module):
+            importer, specifier = failed
             return Found(missing=((importer, name, specifier),))
-        out = Gathered()
+        out = _Gathered()
         if not self._search(module, name, out):
             self._not_exported(module, name, out)
         return out.done()
 
-    def _search(self, module: str, name: str, out: Gathered) -> bool:
+    def _search(self, module: str, name: str, out: _Gathered) -> bool:
         """Gather what a module offers under a name."""
         place = (module, name)
         if place in out.visited:  # as when a package imports its own submodule
@@ -262,20 +288,18 @@ class Names:
         return found
 
     def _export(self, module: str, name: str) -> Ref | None:
-        self.memo.reads.extend((f"{memo.SYMBOL}{module}::{name}", memo.FILE + module))
-        outline = self.world.outline(module)
-        if outline is None:
-            return None
+        self.memo.reads.append(memo.FILE + module)
+        outline = self._outline(module, f"{memo.SYMBOL}{module}::{name}")
         if outline.exports is not None:
             return outline.exports.get(name)
         return (name,) if name in outline.symbols else None
 
-    def _add_submodule(self, module: str, name: str, out: Gathered) -> bool:
+    def _add_submodule(self, module: str, name: str, out: _Gathered) -> bool:
         if submodule := self.submodule(module, name):
-            out.values.add(v.MODULE + submodule)
+            out.values.add(v.make(v.MODULE, submodule))
         return bool(submodule)
 
-    def _through_stars(self, module: str, name: str, out: Gathered) -> bool:
+    def _through_stars(self, module: str, name: str, out: _Gathered) -> bool:
         if name == WHOLE or not (targets := self._star_targets(module)):
             return False
         if name == self.world.semantics(module).default_export:
@@ -284,16 +308,13 @@ class Names:
         return any([self._search(target, name, out) for target in targets if self._shares(target, name)])  # noqa: C419
 
     def _star_targets(self, module: str) -> list[str]:
-        self.memo.reads.append(memo.FILE + module)
-        outline = self.world.outline(module)
-        return [self.target(module, specifier) for specifier in outline.stars] if outline else []
+        return [self.target(module, specifier) for specifier in self._outline(module, memo.FILE + module).stars]
 
     def _shares(self, module: str, name: str) -> bool:
-        self.memo.reads.append(memo.FILE + module)
-        outline = self.world.outline(module)
-        return outline is not None and (outline.public is None or name in outline.public)
+        public = self._outline(module, memo.FILE + module).public
+        return public is None or name in public
 
-    def _not_exported(self, module: str, name: str, out: Gathered) -> None:
+    def _not_exported(self, module: str, name: str, out: _Gathered) -> None:
         if name == WHOLE:
             return
         if module.endswith("/"):  # the rest of a namespace package may be installed from elsewhere
@@ -308,34 +329,27 @@ class Names:
         elif self._may_hide(module) or self.symbols(module, semantics.missing_member_method):
             out.values.add(v.OPEN)
         elif name == semantics.default_export:
-            out.values.add(v.MODULE + module)
+            out.values.add(v.make(v.MODULE, module))
         else:
             out.missing.append((module, name, ""))
 
     def _may_hide(self, module: str) -> bool:
         """Whether a module may have names that we cannot list."""
-        modules = [module]
-        for current in modules:
-            if current == EXTERNAL:
-                return True
-            modules.extend(target for target in self._star_targets(current) if target not in modules)
-            if self.world.is_partial(current):
-                return True
-        return False
+        return any(path == EXTERNAL or self.world.is_partial(path) for path in self.with_stars(module))
 
     # Dotted names
 
     def _ref(self, path: str, ref: Ref) -> Found:
-        out = Gathered()
+        out = _Gathered()
         self._members_of(self.name(path, ref[0]), ref[1:], out)
         return out.done()
 
-    def _members_of(self, holder: Found, names: Ref, out: Gathered) -> None:
-        step, name = Gathered(), names[0]
+    def _members_of(self, holder: Found, names: Ref, out: _Gathered) -> None:
+        step, name = _Gathered(), names[0]
         step.missing += holder.missing
         needs_flow = bool(holder.cells or holder.members)
         for value in sorted(holder.values):
-            kind, body = value[0], value[1:]
+            kind, body = v.kind(value), v.subject(value)
             if kind == v.MODULE:
                 step.add(self.exported(body, name))
             elif kind == v.EXTERNAL and body:
@@ -355,7 +369,7 @@ class Names:
 
     def _own_member(self, holder: str, name: str) -> Found | None:
         path, shape = self.world.split(holder)
-        out = Gathered()
+        out = _Gathered()
         return out.done() if self._gather(path, f"{shape}.{name}", out) else None
 
     # Types
@@ -371,24 +385,24 @@ class Names:
         if form == Form.RETURNING:
             result, *passed = (self.typed(path, argument).values for argument in type.args or (None,))
             passes = tuple(values - v.VAGUE for values in passed)
-            return Typed(v.wrapped(v.RETURNING, result or v.ONLY_EXTERNAL), True, passes if any(passes) else ())
+            return Typed(v.each(v.RETURNING, result or v.ONLY_EXTERNAL), True, passes if any(passes) else ())
         inner = _either([self.typed(path, argument) for argument in type.args])
         if form == Form.CLASS_OF:
             return Typed(v.classes(inner.values), inner.flows)
         if form == Form.ITEMS:
-            return Typed(v.wrapped(v.ITEMS_OF, inner.values or v.ONLY_EXTERNAL), inner.flows)
+            return Typed(v.each(v.ITEMS_OF, inner.values or v.ONLY_EXTERNAL), inner.flows)
         return inner
 
     def _named(self, path: str, type: Type) -> Typed:
         found = self.ref(path, type.ref)
         options = [self.typed(origin, denoted) for origin, denoted in found.denotes]
         for value in sorted(found.values):
-            if value[0] == v.CLASS:
-                is_open = self.is_interface(value[1:])
-                options.append(Typed(frozenset({v.SUBINSTANCE + value[1:], *(v.OPEN if is_open else ())}), is_open))
-            elif value[0] == v.EXTERNAL:
+            if v.kind(value) == v.CLASS:
+                bound, is_open = v.one(v.SUBINSTANCE, v.subject(value)), self.is_interface(v.subject(value))
+                options.append(Typed(bound | v.ONLY_OPEN if is_open else bound, is_open))
+            elif v.kind(value) == v.EXTERNAL:
                 held = _either([self.typed(path, argument) for argument in type.args]).values - v.FOREIGN
-                options.append(Typed(v.wrapped(v.HOLDER_OF, held) or v.ONLY_EXTERNAL, True))
+                options.append(Typed(v.each(v.HOLDER_OF, held) or v.ONLY_EXTERNAL, True))
         return _either(options) if options else UNTYPED
 
 

@@ -2,9 +2,9 @@
 
 from msgspec import Struct
 
-from aftershock.link.pointsto import values as v
-from aftershock.link.pointsto.values import Values
+from aftershock.link.resolve import values as v
 from aftershock.link.resolve.names import Names
+from aftershock.link.resolve.values import Value, Values
 from aftershock.model.facts import Form, Passing, Signature, Trait
 from aftershock.model.fitting import BY_KEYWORD, BY_POSITION
 
@@ -41,14 +41,14 @@ def rest_site(function: str, name: str) -> str:
     return f"{function}(*{name}"
 
 
-def prepare(names: Names, value: str) -> Callee | None:
-    function = value[1:]
+def prepare(names: Names, value: Value) -> Callee | None:
+    function = v.subject(value)
     signature = names.signature(function)
     if signature is None:
         return None
     path = names.world.split(function)[0]
     semantics = names.world.semantics(path)
-    skipped = int(value[0] == v.BOUND and bool(signature.traits & Trait.TAKES_RECEIVER))
+    skipped = int(v.kind(value) == v.BOUND and bool(signature.traits & Trait.TAKES_RECEIVER))
     by_position, by_keyword, rest, echoes = [], {}, {}, []
     for position, parameter in enumerate(signature.parameters):
         is_receiver = position == 0 and signature.traits & Trait.TAKES_RECEIVER
@@ -67,7 +67,7 @@ def prepare(names: Names, value: str) -> Callee | None:
     returns_receiver = signature.returns is not None and signature.returns.form == Form.SELF
     flows = typed.flows and not returns_receiver
     if signature.traits & Trait.GENERATOR and flows:
-        returns, flows = returns | {v.COLLECTION + function}, False
+        returns, flows = returns | v.one(v.COLLECTION, function), False
     elif signature.traits & Trait.STUB and not signature.returns:
         returns = v.ONLY_OPEN
     return Callee(

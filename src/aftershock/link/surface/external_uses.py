@@ -15,9 +15,9 @@ from msgspec.structs import replace
 from aftershock.languages.protocol import EXTERNAL, Effect
 from aftershock.link.incremental.linked import RecordedWorld
 from aftershock.link.incremental.survey import Revision
-from aftershock.link.pointsto import values as v
-from aftershock.link.pointsto.values import NO_VALUES, Values
+from aftershock.link.resolve import values as v
 from aftershock.link.resolve.names import Found
+from aftershock.link.resolve.values import NO_VALUES, Value, Values
 from aftershock.link.surface.offer import is_foreign
 from aftershock.model.facts import FIRST_REGISTER, MODULE, Binds, Block, CallKind, Facts, Form, Ref, Type, ops
 from aftershock.model.graph import FileGraph, Graph
@@ -26,7 +26,7 @@ from aftershock.model.system.surface import RESULT, Member, Take, Taken, Uses
 _MOST_CALLS: Final = 3
 """In one dotted name. Each multiplies the names, and few annotations lead further."""
 _COUNTABLE: Final = CallKind.NEW | CallKind.CALLEE | CallKind.GUARDED
-_STANDARD: Final = frozenset({"!"})
+_STANDARD: Final = frozenset({Value("!")})
 """Beside the linker's values: something of the standard library that is not yet called."""
 
 
@@ -122,7 +122,7 @@ class _Reader:
                 values = self._call(held[op.callee], op, named.pop(op.callee, (0, Taken.GUARDED))[1])
             elif isinstance(op, ops.Receiver | ops.Super):
                 kind = v.SUPER if type(op) is ops.Super else v.CLASS if op.is_static else v.INSTANCE
-                values = frozenset({f"{kind}{self._path}::{op.shape}"})
+                values = v.one(kind, f"{self._path}::{op.shape}")
             elif type(op) is ops.Parameter:
                 values = self._typed(self._path, annotations.get(op.name))
             elif type(op) is ops.Typed:
@@ -141,10 +141,10 @@ class _Reader:
 
     def _member(self, holders: Values, name: str, line: int, how: int) -> tuple[Values, bool]:
         """Its values, and whether it is itself from outside."""
-        values: set[str] = set()
+        values: set[Value] = set()
         asked: set[str] = set()
         for holder in holders:
-            kind, body = holder[0], holder[1:]
+            kind, body = v.kind(holder), v.subject(holder)
             if kind == v.EXTERNAL:
                 asked.add(body)
             elif kind == v.MODULE:
@@ -164,8 +164,10 @@ class _Reader:
                 values.add(v.UNKNOWN)
                 if not how & CallKind.IMPLICIT and (self._source, name, line) not in self._own:
                     self._members[self._source].setdefault((name, Taken.CALLED if how & CallKind.CALLEE else 0), line)
-        outside = {f"{v.EXTERNAL}{dotted}.{name}" for dotted in asked if is_foreign(self._world, self._path, dotted)}
-        if outside and len(holders) == 1 and min(holders)[0] != v.MODULE:
+        outside = {
+            v.make(v.EXTERNAL, f"{dotted}.{name}") for dotted in asked if is_foreign(self._world, self._path, dotted)
+        }
+        if outside and len(holders) == 1 and v.kind(min(holders)) != v.MODULE:
             values.discard(v.UNKNOWN)
         return frozenset(values | outside), bool(outside)
 
@@ -174,15 +176,15 @@ class _Reader:
         is_countable = self._is_strict and len(callees) == 1 and not manner & ~_COUNTABLE
         call = (len(arguments) - len(keywords), tuple(keywords)) if is_countable else None
         self._take(callees, line, how | Taken.CALLED, call)
-        results: set[str] = set()
+        results: set[Value] = set()
         for callee in callees:
-            kind, body = callee[0], callee[1:]
+            kind, body = v.kind(callee), v.subject(callee)
             if kind == v.EXTERNAL and body.count(RESULT) < _MOST_CALLS:
-                results.add(f"{callee}.{RESULT}")
+                results.add(v.make(v.EXTERNAL, f"{body}.{RESULT}"))
             elif kind == v.CLASS:
-                results.add(v.INSTANCE + body)
+                results.add(v.make(v.INSTANCE, body))
             elif kind == v.SUPER:  # the base's constructor
-                self._take(frozenset(v.EXTERNAL + base for base in self._bases(body)), line, Taken.CALLED)
+                self._take(frozenset(v.make(v.EXTERNAL, base) for base in self._bases(body)), line, Taken.CALLED)
             elif kind == v.FUNCTION and (signature := self._names.signature(body)):
                 results |= self._typed(self._world.split(body)[0], signature.returns)
             else:
@@ -199,26 +201,26 @@ class _Reader:
         default, symbols = self._semantics.default_export, self._names.symbols(path, ref[0])
         values = self._values(self._names.ref(path, ref))
         if default and len(symbols) == 1 and symbols[0].binds == Binds.IMPORT and symbols[0].name == default:
-            whole = v.EXTERNAL + ".".join((symbols[0].specifier, *ref[1:]))
-            if whole in values:
-                return frozenset({v.EXTERNAL + ".".join((symbols[0].specifier, default, *ref[1:]))})
+            module, members = symbols[0].specifier, ref[1:]
+            if v.make(v.EXTERNAL, ".".join((module, *members))) in values:
+                return v.one(v.EXTERNAL, ".".join((module, default, *members)))
         return values
 
     def _values(self, found: Found) -> Values:
-        values = set()
+        values = set[Value]()
         for value in found.values:
-            kind, body = value[0], value[1:]
+            kind, body = v.kind(value), v.subject(value)
             if kind == v.EXTERNAL and is_foreign(self._world, self._path, body):
                 values.add(value)
             elif kind == v.EXTERNAL and self._semantics.functions.get(body) == Effect.PLAIN:
                 continue
             elif kind == v.EXTERNAL and body:
                 values |= _STANDARD
-            elif kind in (v.CLASS, v.FUNCTION) or (kind == v.MODULE and "\0" not in body):
+            elif kind in (v.CLASS, v.FUNCTION) or (kind == v.MODULE and not v.failed_import(body)):
                 values.add(value)
             else:
-                values.add(v.INSTANCE + body if kind == v.SUBINSTANCE else v.UNKNOWN)
-        is_callable = any(value[0] == v.FUNCTION for value in values)
+                values.add(v.make(v.INSTANCE, body) if kind == v.SUBINSTANCE else v.UNKNOWN)
+        is_callable = any(v.kind(value) == v.FUNCTION for value in values)
         if found.cells or found.members or not found.values or (is_callable and "." in min(values).rpartition("::")[2]):
             values.add(v.UNKNOWN)  # a method may be a property, whose value is not the function
         return frozenset(values)
@@ -231,10 +233,10 @@ class _Reader:
         if type.form != Form.NAMED or not type.ref:
             return NO_VALUES if type.form == Form.PLAIN else v.ONLY_UNKNOWN
         values = self._named(path, type.ref)
-        return frozenset(
-            v.INSTANCE + it[1:] if it[0] == v.CLASS else f"{it}.{RESULT}" if it[0] == v.EXTERNAL else v.UNKNOWN
-            for it in values
+        made = v.each(v.INSTANCE, v.subjects(v.CLASS, values)) | v.each(
+            v.EXTERNAL, (f"{it}.{RESULT}" for it in _dotted(values))
         )
+        return made if len(made) == len(values) else made | v.ONLY_UNKNOWN
 
     def _bases(self, holder: str) -> list[str]:
         bases = self._world.members.view(holder).opaque
@@ -242,7 +244,7 @@ class _Reader:
 
     def _doubt(self, holders: Values) -> int:
         """A member may be missing unharmed if the receiver may be something else, or has another base to ask."""
-        classes = [each[1:] for each in holders if each[0] in (v.CLASS, v.INSTANCE, v.SUPER)]
+        classes = v.subjects(v.CLASS + v.INSTANCE + v.SUPER, holders)
         is_mixed = any(len(self._world.members.view(each).opaque) > 1 for each in classes)
         return Taken.GUARDED if is_mixed or len(holders) > 1 else 0
 
@@ -254,7 +256,7 @@ class _Reader:
 
 
 def _dotted(values: Values) -> list[str]:
-    return [value[1:] for value in values if value[0] == v.EXTERNAL]
+    return v.subjects(v.EXTERNAL, values)
 
 
 def _first_of_each(takes: Collection[Take]) -> tuple[Take, ...]:

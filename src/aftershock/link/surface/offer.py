@@ -10,7 +10,7 @@ from aftershock import languages
 from aftershock.languages.protocol import EXTERNAL
 from aftershock.link.incremental.linked import RecordedWorld
 from aftershock.link.incremental.survey import Revision
-from aftershock.link.pointsto import values as v
+from aftershock.link.resolve import values as v
 from aftershock.link.resolve.names import Found
 from aftershock.model.facts import WHOLE, Binds, Form, Outline, Trait, Type
 from aftershock.model.graph import module_id
@@ -32,7 +32,7 @@ class _Lister:
         self._modules: list[str] = []
 
     def offer(self) -> Offer:
-        records = self._world.records
+        records = self._world.files
         packages, modules, constructors = set(), dict[str, str](), set[str]()
         for language, sample in {languages.language_name(path) or "": path for path in records}.items():
             semantics = self._world.semantics(sample)
@@ -69,7 +69,7 @@ class _Lister:
         return {name: path for name, path in modules.items() if module_id(path) in offer.holders}
 
     def _is_shipped(self, path: str) -> bool:
-        record = self._world.records.get(path)
+        record = self._world.files.get(path)
         return (
             record.role == "production" or (record.generated and record.role != "test") if record else path[-1] == "/"
         )
@@ -111,30 +111,29 @@ class _Lister:
 
     def _classes(self, path: str, type: Type) -> Iterator[str]:
         for value in self._names.ref(path, type.ref).values if type.form == Form.NAMED and type.ref else ():
-            if value[0] == v.CLASS:
-                yield value[1:]
-            elif value[0] == v.EXTERNAL and is_foreign(self._world, path, value[1:]):
-                yield ELSEWHERE + value[1:]
+            if v.kind(value) == v.CLASS:
+                yield v.subject(value)
+            elif v.kind(value) == v.EXTERNAL and is_foreign(self._world, path, v.subject(value)):
+                yield ELSEWHERE + v.subject(value)
         for argument in type.args:
             yield from self._classes(path, argument)
 
     def _module(self, path: str) -> Holder:
         world = self._world
-        names, starred, outside, is_open = set(world.submodules(path)), [path], [], False
-        for current in starred:
-            if (outline := world.outline(current)) is None:
-                continue
-            own = outline.exports if outline.exports is not None else [key for key in outline.symbols if "." not in key]
-            names.update(own)
-            is_open |= world.is_partial(current) or world.semantics(current).missing_member_method in own
-            for specifier in outline.stars:
-                if (target := world.target(current, specifier)) == EXTERNAL:
-                    outside.append(specifier)
-                elif target not in starred:
-                    starred.append(target)
+        names, outside, is_open = set(world.submodules(path)), list[str](), False
+        for current in self._names.with_stars(path):
+            if outline := world.outline(current):
+                own = (
+                    outline.exports
+                    if outline.exports is not None
+                    else [key for key in outline.symbols if "." not in key]
+                )
+                names.update(own)
+                is_open |= world.is_partial(current) or world.semantics(current).missing_member_method in own
+                outside += [specifier for specifier in outline.stars if world.target(current, specifier) == EXTERNAL]
         found = {name: self._names.exported(path, name) for name in sorted(names)}
         targets = {name: self._targets(path, each) for name, each in found.items() if not each.missing}
-        default = world.semantics(path).default_export if path in world.records else ""
+        default = world.semantics(path).default_export if path in world.files else ""
         if default in targets or WHOLE in targets:  # a name that is imported whole may mean either
             is_open |= WHOLE in targets
             targets[WHOLE] = targets[default] = tuple(sorted({*targets.get(WHOLE, ()), *targets.get(default, ())}))
@@ -145,10 +144,10 @@ class _Lister:
     def _targets(self, path: str, found: Found) -> tuple[str, ...]:
         targets = set(found.definitions)
         for value in sorted(found.values):
-            kind, body = value[0], value[1:]
+            kind, body = v.kind(value), v.subject(value)
             if kind in (v.CLASS, v.FUNCTION):
                 targets.add(body)
-            elif kind == v.MODULE and "\0" not in body:
+            elif kind == v.MODULE and not v.failed_import(body):
                 self._modules.append(body)
                 targets.add(module_id(body))
             elif kind == v.EXTERNAL and is_foreign(self._world, path, body):

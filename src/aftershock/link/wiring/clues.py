@@ -9,9 +9,9 @@ from typing import Final
 
 from aftershock.languages.common import contracts, topics
 from aftershock.languages.common.contracts import APART, CLOSES, COMPUTED, MOUNT, OPENS, OR, ROUTE, Clue
-from aftershock.link.incremental import tasks
-from aftershock.link.pointsto import values as v
+from aftershock.link.pointsto import findings
 from aftershock.link.pointsto.context import Context
+from aftershock.link.resolve import values as v
 from aftershock.link.wiring import patterns
 from aftershock.model.facts import ANY_REST, ANY_SEGMENT
 
@@ -31,11 +31,11 @@ def note(context: Context, topic: str, address: str, line: int) -> None:
         named = contracts.REFERENCE.fullmatch(name)
         owners, line = _keys(context, unit.path, named[1]) if named else [f"{unit.path}::{name}"], 0
     for owner in owners:
-        context.find(tasks.CLUE, Clue(topic, _resolved(context, unit.path, address), owner, line), line)
+        context.find(findings.CLUE, Clue(topic, _resolved(context, unit.path, address), owner, line), line)
 
 
 def note_routes(
-    context: Context, pattern: str, text: str, routers: list[str], mounted: list[str], handlers: dict[str, bool]
+    context: Context, pattern: str, text: str, routers: list[v.Value], mounted: list[v.Value], handlers: dict[str, bool]
 ) -> None:
     """Handlers and further routers that go on `routers`. `handlers` says of each definition whether it is a class.
 
@@ -51,12 +51,12 @@ def note_routes(
             served = _methods(context, handler) if is_class and not verbs else [(handler, verbs)]
             found += [Clue(ROUTE, text, definition, 0, router, accepted) for definition, accepted in served]
     for clue in found:
-        context.find(tasks.CLUE, clue, 0)
+        context.find(findings.CLUE, clue, 0)
 
 
 def _methods(context: Context, view: str) -> list[tuple[str, tuple[str, ...]]]:
     """A class answers each verb with the method of that name. It takes the others too, unless its bases are bare."""
-    instance = frozenset({v.INSTANCE + view})
+    instance = v.one(v.INSTANCE, view)
     methods = [(each, verb.upper()) for verb in topics.VERBS for each in context.lookup(instance, verb).methods]
     seen = context.members.view(view)
     is_bare = methods and all(base.endswith(seen.semantics.bare_views) for base in seen.opaque)
@@ -64,9 +64,9 @@ def _methods(context: Context, view: str) -> list[tuple[str, tuple[str, ...]]]:
     return [(view, own), *((method, (verb,)) for method, verb in methods)]
 
 
-def _router(context: Context, value: str) -> str:
+def _router(context: Context, value: v.Value) -> str:
     """What clues call a router: a module's value, or an object's site and then the text of its own prefix."""
-    if value[0] != v.OBJECT:
+    if v.kind(value) != v.OBJECT:
         return value
     site, _, pattern = value.partition(topics.ROUTER)
     site, _, text = site.partition(APART)

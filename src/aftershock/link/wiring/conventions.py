@@ -7,14 +7,15 @@ that cannot be matched is a guess at every handler.
 """
 
 import re
+from collections.abc import Sequence
 from typing import Final
 
 from aftershock.languages.common import contracts, topics
-from aftershock.link.incremental import tasks
-from aftershock.link.pointsto import calls, effects
-from aftershock.link.pointsto import values as v
-from aftershock.link.pointsto.context import Context
-from aftershock.link.pointsto.values import Values
+from aftershock.link.pointsto import calls, findings
+from aftershock.link.pointsto.context import CallSite, Context
+from aftershock.link.pointsto.escapes import escape_to_outside
+from aftershock.link.resolve import values as v
+from aftershock.link.resolve.values import Value, Values
 from aftershock.link.wiring import clues, patterns, registrations, routes
 from aftershock.link.wiring.patterns import Segments
 from aftershock.link.wiring.routes import Match, Route
@@ -44,27 +45,27 @@ def named(context: Context, ref: Ref, line: int) -> Values:
     path = context.unit.path
     if ref[-1] == topics.WRAPPED:
         inner = (f"{definition}.<anonymous>#1" for definition in context.names.ref(path, ref[:-1]).definitions)
-        return frozenset(v.FUNCTION + function for function in inner if context.names.signature(function))
+        return frozenset(v.make(v.FUNCTION, function) for function in inner if context.names.signature(function))
     if ref[-1] == topics.MADE:
         found = context.names.ref(path, ref[:-1])
         is_opaque = not v.only(_HANDLERS + v.OBJECT + v.MODULE, found.values)
-        return frozenset(v.FUNCTION + variable for variable in found.definitions if is_opaque)
-    if not any(value[0] == v.MODULE for value in context.names.name(path, ref[0]).values):
+        return frozenset(v.make(v.FUNCTION, variable) for variable in found.definitions if is_opaque)
+    if not any(v.kind(value) == v.MODULE for value in context.names.name(path, ref[0]).values):
         return v.ONLY_EXTERNAL
     if ref[-1] == topics.SOURCE:
         if context.unit.is_test:
-            context.find(tasks.GUESS, (RUNS_UNSEEN, False), line)
+            context.find(findings.GUESS, (RUNS_UNSEEN, False), line)
         return v.ONLY_EXTERNAL
     if ref[-1] == topics.REPLACED:
         replaced = context.names.ref(path, ref[:-1]).definitions
-        context.find(tasks.INCIDENTAL, replaced, line)
+        context.find(findings.INCIDENTAL, replaced, line)
         return v.ONLY_EXTERNAL
     for length in range(len(ref), 1, -1):
         found = context.names.ref(path, ref[:length])
         if found.definitions:
-            context.find(tasks.NAMES_BY_FLOW, found.definitions, line)
+            context.find(findings.NAMES_BY_FLOW, found.definitions, line)
             values = found.values if length == len(ref) else v.NO_VALUES
-            effects.escape(context, values, line)
+            escape_to_outside(context, values, line)
             return values | v.ONLY_EXTERNAL
     return v.ONLY_EXTERNAL
 
@@ -87,16 +88,16 @@ def publish(context: Context, topic: str, pattern: str, values: Values) -> None:
         if not is_around and not is_mount and topic in _GUESSED_AS:
             _write(context, topic, f"{_OWN}{unit.path}::{owner}", pattern, [""], [""])
         return
-    routers = [value for value in values if _is_router(value, topic)] or [v.MODULE + unit.path]
+    routers = [value for value in values if _is_router(value, topic)] or [v.make(v.MODULE, unit.path)]
     published = _contents(context, values)
     children = []
     if topic in (topics.URL, topics.COMMAND):
-        children = [each for each in published if _is_router(each, topic) or (each[0] == v.MODULE and is_mount)]
+        children = [each for each in published if _is_router(each, topic) or (v.kind(each) == v.MODULE and is_mount)]
         _write(context, topic, _MOUNTS, pattern, routers, children)
-    handlers = [value for value in published if value[0] in _HANDLERS and not is_mount]
-    if any(value[0] == v.OBJECT and _is_router(value, topic) for value in published):
+    handlers = [value for value in published if v.kind(value) in _HANDLERS and not is_mount]
+    if any(v.kind(value) == v.OBJECT and _is_router(value, topic) for value in published):
         # Where the framework's source is in the repository, a router is an instance too, and no handler.
-        handlers = [value for value in handlers if value[0] != v.INSTANCE]
+        handlers = [value for value in handlers if v.kind(value) != v.INSTANCE]
     if topic == topics.COMMAND:
         for router in routers:
             _write(context, topic, _ON + router, pattern, [router], [*handlers, *children])
@@ -108,49 +109,49 @@ def publish(context: Context, topic: str, pattern: str, values: Values) -> None:
     if unit.is_test or _GUESSED_AS.get(topic) != topic:
         return
     if topic == topics.URL:
-        served = {_definition(handler): handler[0] not in _FUNCTIONS for handler in handlers}
+        served = {_definition(handler): v.kind(handler) not in _FUNCTIONS for handler in handlers}
         clues.note_routes(context, pattern, text, routers, children, served)
     if topic == topics.START_UP and (objects := v.instances(frozenset(handlers))):
-        effects.escape(context, objects, _first_line(context))
-        context.find(tasks.HANDLER, (topic, f"{unit.path}::{block.owner}"), 0)
+        escape_to_outside(context, objects, _first_line(context))
+        context.find(findings.HANDLER, (topic, f"{unit.path}::{block.owner}"), 0)
     for handler in handlers:
         definition = _definition(handler)
-        context.find(tasks.HANDLER, (_scoped(context, topic), definition), 0)
+        context.find(findings.HANDLER, (_scoped(context, topic), definition), 0)
         if definition == f"{unit.path}::{block.owner}" and _is_member(context, definition):
             _make_receiver(context, definition.rpartition(".")[0])
         if topic in (topics.URL, topics.COMMAND) and (block.function or block.owner == MODULE):
-            context.find(tasks.REGISTERS, (topic, definition), 0)
+            context.find(findings.REGISTERS, (topic, definition), 0)
 
 
 def _make_receiver(context: Context, holder: str) -> None:
     """Whoever calls a handler that is a method makes an instance first."""
-    constructors = context.members.constructors(frozenset({v.CLASS + holder}))
+    constructors = context.members.constructors(v.one(v.CLASS, holder))
     # A class with an outside base stands for all its public methods, and a request is for just one.
     made = () if context.members.view(holder).opaque else (holder,)
-    context.find(tasks.HOOK, (*made, *constructors), _first_line(context))
+    context.find(findings.HOOK, (*made, *constructors), _first_line(context))
 
 
 def _first_line(context: Context) -> int:
     return min((op.line for op in context.task.block.ops if type(op) is ops.Name), default=1)
 
 
-def _contents(context: Context, values: Values) -> set[str]:
+def _contents(context: Context, values: Values) -> set[Value]:
     """What is in the collections among some values, at any depth."""
-    found: set[str] = set()
-    pending = [value for value in values if value[0] == v.COLLECTION]
+    found: set[Value] = set()
+    pending = [value for value in values if v.kind(value) == v.COLLECTION]
     for collection in pending:
-        for value in context.read_items(v.ITEM_CELL + collection[1:]):
-            if value[0] != v.COLLECTION:
-                found.add(value.removeprefix(v.PARTIAL))
+        for value in context.read_items(v.ITEM_CELL + v.subject(collection)):
+            if v.kind(value) != v.COLLECTION:
+                found.add(v.inner(value) if v.kind(value) == v.PARTIAL else value)
             elif value not in pending:
                 pending.append(value)
     return found
 
 
-def _is_router(value: str, topic: str) -> bool:
-    if value[0] == v.FUNCTION:
+def _is_router(value: Value, topic: str) -> bool:
+    if v.kind(value) == v.FUNCTION:
         return topic == topics.COMMAND  # a group is a decorated function
-    return value[0] == v.OBJECT and topics.ROUTER in value
+    return v.kind(value) == v.OBJECT and topics.ROUTER in value
 
 
 def _is_member(context: Context, definition: str) -> bool:
@@ -167,10 +168,10 @@ def request(context: Context, topic: str, address: str, line: int) -> None:
     elif topic in contracts.TOPICS:
         clues.note(context, topic, address, line)
     elif topic in (topics.TEMPLATE, topics.IMPORT):
-        context.find(tasks.GUESS, (request_name(topic), True), line)
+        context.find(findings.GUESS, (request_name(topic), True), line)
     elif topic == topics.HOLDS_URL:
         owner = f"{context.unit.path}::{context.task.block.owner}"
-        context.put(_cell(topic, owner), frozenset({v.PUBLISHED + address}))
+        context.put(_cell(topic, owner), v.one(v.PUBLISHED, address))
     elif topic == topics.HELD_URL:
         for each in _held_addresses(context, address) if context.unit.is_test else ():
             _Request(context, topics.URL, each, line).send()
@@ -185,11 +186,11 @@ def _held_addresses(context: Context, request: str) -> list[str]:
     verbs, ref = patterns.parse(request)
     holders = context.names.ref(context.unit.path, ref).definitions
     held = [context.read(_cell(topics.HOLDS_URL, holder)) for holder in holders]
-    addresses = [value[1:] for value in v.union(held)] if held and all(held) else [f"/{ANY_REST}"]
+    addresses = [v.subject(value) for value in v.union(held)] if held and all(held) else [f"/{ANY_REST}"]
     return [" ".join((*verbs, address)) for address in addresses]
 
 
-def open_groups(context: Context, values: Values, reason: tasks.Reason, line: int) -> None:
+def open_groups(context: Context, values: Values, reason: findings.Reason, line: int) -> None:
     """A test that calls a group, or takes something out of it, may run any command below it."""
     groups = [value for value in values if _is_router(value, topics.COMMAND)]
     seen = set(groups)
@@ -198,7 +199,7 @@ def open_groups(context: Context, values: Values, reason: tasks.Reason, line: in
         members = {route.handler for route in routes.routes(entries, v.NO_VALUES)} - seen if entries else set()
         seen |= members
         groups += members
-        if commands := [_definition(member) for member in members if member[0] in _HANDLERS]:
+        if commands := [_definition(member) for member in members if v.kind(member) in _HANDLERS]:
             context.find(reason, commands, line)
 
 
@@ -231,15 +232,15 @@ class _Request:
             if self.is_lost:
                 self._tell(registrations.LOST)
             if self.is_lost or not (is_known or own):
-                context.find(tasks.GUESS, (request_name(_scoped(context, guessed)), self.is_lost), self.line)
+                context.find(findings.GUESS, (request_name(_scoped(context, guessed)), self.is_lost), self.line)
 
     def follow(self) -> None:
         """A client may or may not go on to where a response points, so this shows no handler to be tested."""
         found = self._matches(self.segments) if self.segments != (ANY_REST,) else []
         for match in found:
-            self._run(match.route, tasks.INCIDENTAL)
+            self._run(match.route, findings.INCIDENTAL)
         if not found:
-            self.context.find(tasks.GUESS, (request_name(_scoped(self.context, topics.URL)), False), self.line)
+            self.context.find(findings.GUESS, (request_name(_scoped(self.context, topics.URL)), False), self.line)
 
     def _run_best(self) -> bool:
         found, method = self._matches(self.segments), self.verb.lower()
@@ -256,9 +257,11 @@ class _Request:
         best = max((each.rank for each in found), default=None), max(exact, default=None)
         for rank, is_sure, route, _ in found:
             if rank in best:
-                self._run(route, tasks.CALLS_BACK if is_sure and self.topic != topics.MODEL else tasks.HOOK, method)
+                self._run(
+                    route, findings.CALLS_BACK if is_sure and self.topic != topics.MODEL else findings.HOOK, method
+                )
             elif self.topic == topics.URL or rank[:2] == (0, False):  # its order or its prefix may make it the best
-                self._run(route, tasks.INCIDENTAL)
+                self._run(route, findings.INCIDENTAL)
         return bool(found)
 
     def _matches(self, address: Segments) -> list[Match]:
@@ -281,7 +284,7 @@ class _Request:
         for key in {"", *patterns.literals(self.segments)}:
             entries = self.context.read(_cell(_scoped(self.context, topics.URL), _AFTER + key))
             for route in routes.filled(entries, mounts, self.verb, self.segments):
-                self._run(route, tasks.INCIDENTAL)
+                self._run(route, findings.INCIDENTAL)
 
     def _run_around(self) -> None:
         """Middleware and the like, which run beside the best route."""
@@ -291,12 +294,12 @@ class _Request:
                 is_always = topics.ALWAYS in route.verbs
                 for whole in route.wholes:
                     if not patterns.literals(whole):
-                        self._run(route, tasks.CALLS_BACK if is_always and ANY_REST not in whole else tasks.HOOK)
+                        self._run(route, findings.CALLS_BACK if is_always and ANY_REST not in whole else findings.HOOK)
                     elif not is_url:
-                        self._run(route, tasks.HOOK)
+                        self._run(route, findings.HOOK)
                     elif patterns.fit((*whole, ANY_REST), self.segments):
                         action = self.segments[-1] if route.segments else ""  # of a viewset
-                        self._run(route, tasks.CALLS_BACK if is_always else tasks.HOOK, action)
+                        self._run(route, findings.CALLS_BACK if is_always else findings.HOOK, action)
 
     def _run_commands(self) -> bool:
         """Each word runs the command of that name, and of several, the one with most of its groups named too."""
@@ -308,14 +311,14 @@ class _Request:
             best = max((score for score, _ in scored), default=0)
             for score, route in scored:
                 if score == best:
-                    self._run(route, tasks.CALLS_BACK)
+                    self._run(route, findings.CALLS_BACK)
             # A command that is an object, and no function, may be a group too.
             is_complete |= bool(named) and all(
-                topics.GROUP not in it.verbs and it.handler[0] in _FUNCTIONS for it in named
+                topics.GROUP not in it.verbs and v.kind(it.handler) in _FUNCTIONS for it in named
             )
         for route in routes.around(self._read(self.topic, _AROUND), mounts):
             if any({*patterns.literals(whole)} <= {*words} for whole in route.wholes):
-                self._run(route, tasks.CALLS_BACK)
+                self._run(route, findings.CALLS_BACK)
         self.is_lost |= not is_complete and len(words) < len(self.segments)
         return is_complete
 
@@ -327,26 +330,26 @@ class _Request:
     def _mounts(self, topic: str) -> Values:
         return self.context.read(_cell(_scoped(self.context, topic), _MOUNTS))
 
-    def _run(self, route: Route, reason: tasks.Reason, method: str = "") -> None:
+    def _run(self, route: Route, reason: findings.Reason, method: str = "") -> None:
         """Of a handler that is a class, `method` is the one that certainly runs."""
         context, handler = self.context, route.handler
         definition = _definition(handler)
         context.find(reason, (definition,), self.line)
-        if reason == tasks.INCIDENTAL:
+        if reason == findings.INCIDENTAL:
             return
         if self.topic in _ASKED_BY_TESTS and not route.in_tests:
             self._tell(definition)
-        if handler[0] in _FUNCTIONS:
+        if v.kind(handler) in _FUNCTIONS:
             return
         made = v.instances(frozenset({handler}))
         # Middleware needs no base class, so nothing else says that its methods are called.
         is_plain = route.is_around and not context.members.view(definition).opaque
-        effects.escape(context, made | {handler} if is_plain else frozenset({handler}), self.line)
-        if method and reason == tasks.CALLS_BACK:
-            calls.call_method(context, made, method.replace("-", "_"), calls.Call((), self.line))
+        escape_to_outside(context, made | {handler} if is_plain else frozenset({handler}), self.line)
+        if method and reason == findings.CALLS_BACK:
+            calls.call_method(context, made, method.replace("-", "_"), CallSite((), self.line))
 
     def _tell(self, key: str) -> None:
-        self.context.find(tasks.REQUESTS, (_GUESSED_AS[self.topic], key), self.line)
+        self.context.find(findings.REQUESTS, (_GUESSED_AS[self.topic], key), self.line)
 
 
 def _hand_over_members(context: Context, line: int) -> None:
@@ -361,17 +364,19 @@ def _hand_over_members(context: Context, line: int) -> None:
         for name in context.names.member_names(owner):
             found = context.names.own_member(owner, name) if not name.startswith("_") else None
             for member in found.definitions if found else ():
-                context.find(tasks.HOOK, (member,), line)
+                context.find(findings.HOOK, (member,), line)
                 if member == f"{owner}.{name}" and name == context.unit.semantics.options_class:
                     owners.append(member)
 
 
-def _definition(handler: str) -> str:
+def _definition(handler: Value) -> str:
     """An anonymous function is part of the definition around it."""
-    return handler[1:].partition(".<anonymous>")[0]
+    return v.subject(handler).partition(".<anonymous>")[0]
 
 
-def _write(context: Context, topic: str, key: str, pattern: str, routers: list[str], handlers: list[str]) -> None:
+def _write(
+    context: Context, topic: str, key: str, pattern: str, routers: Sequence[str], handlers: Sequence[str]
+) -> None:
     in_tests = context.unit.is_test
     entries = frozenset(routes.entry(pattern, on, each, in_tests=in_tests) for on in routers for each in handlers)
     if entries:

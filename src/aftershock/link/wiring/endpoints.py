@@ -11,7 +11,7 @@ from typing import Final
 from aftershock.languages.common import contracts, topics
 from aftershock.languages.common.contracts import APART, CLOSES, MOUNT, OPENS, OR, REPLACES, ROUTE, UNPLACED, Clue
 from aftershock.languages.common.topics import HOLE
-from aftershock.link.pointsto.values import OBJECT
+from aftershock.link.resolve.values import OBJECT
 from aftershock.model.endpoints import Endpoint, EndpointRole, parse_path
 from aftershock.model.graph import FileGraph
 

@@ -8,8 +8,8 @@ from functools import lru_cache
 from typing import Final, NamedTuple
 
 from aftershock.languages.common import topics
-from aftershock.link.pointsto import values as v
-from aftershock.link.pointsto.values import Values
+from aftershock.link.resolve import values as v
+from aftershock.link.resolve.values import Value, Values
 from aftershock.link.wiring import patterns
 from aftershock.link.wiring.patterns import Rank, Segments
 from aftershock.model.facts import ANY_REST
@@ -23,7 +23,7 @@ class Route(NamedTuple):
     segments: Segments
     wholes: tuple[Segments, ...]
     """The segments with their prefixes, for each place where its router is mounted."""
-    handler: str
+    handler: Value
     in_tests: bool
 
     @property
@@ -41,9 +41,9 @@ class Match(NamedTuple):
     """Whether the route may cover all of the address, and not just its end."""
 
 
-def entry(pattern: str, router: str, handler: str, *, in_tests: bool) -> str:
+def entry(pattern: str, router: str, handler: str, *, in_tests: bool) -> Value:
     """A route as a value. For a mount, the handler is the router that is mounted."""
-    return f"{v.PUBLISHED}{'test' if in_tests else ''}\0{pattern}\0{router}\0{handler}"
+    return v.make(v.PUBLISHED, f"{'test' if in_tests else ''}\0{pattern}\0{router}\0{handler}")
 
 
 @lru_cache(maxsize=4096)
@@ -53,7 +53,7 @@ def routes(entries: Values, mounts: Values) -> tuple[Route, ...]:
     for in_tests, pattern, router, handler in _placed(entries):
         verbs, segments = patterns.parse(pattern)
         wholes = tuple(dict.fromkeys(_mounted(parents, router, segments, ())))
-        found.append(Route(verbs, segments, wholes, handler, bool(in_tests)))
+        found.append(Route(verbs, segments, wholes, Value(handler), bool(in_tests)))
     return tuple(found)
 
 

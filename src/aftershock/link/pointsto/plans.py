@@ -11,23 +11,22 @@ from typing import Final
 from msgspec import Struct
 from msgspec.structs import replace
 
-from aftershock.link.incremental import tasks
-from aftershock.link.incremental.tasks import Reason
-from aftershock.link.pointsto import values as v
-from aftershock.link.pointsto.cells import Place, place
-from aftershock.link.pointsto.values import NO_VALUES, Values
-from aftershock.link.resolve.members import Members
+from aftershock.link.pointsto import findings
+from aftershock.link.pointsto.findings import Reason
+from aftershock.link.resolve import values as v
+from aftershock.link.resolve.members import Ids, Members
 from aftershock.link.resolve.memo import Table
 from aftershock.link.resolve.signatures import Callee
-from aftershock.model.facts import Binds, CallKind, Trait
+from aftershock.link.resolve.values import NO_VALUES, Place, Value, Values, place
+from aftershock.model.facts import CallKind, Trait
 from aftershock.model.fitting import misfit
+from aftershock.model.graph.dispatch import LIKELY_OVERRIDES
 
 OPEN_RECEIVER: Final = 1 << 12
 """Joins the bits of `CallKind` where an operator's operand may be something else as well."""
 ON_SELF: Final = 1 << 13
 """Joins them where a class calls a method of its own, which each subclass that is used will get to."""
-LIKELY_OVERRIDES: Final = 16
-"""In the benchmarks' traces, under a third of the edges of wider calls happened, and over half of the others."""
+_COUNTABLE: Final = CallKind.NEW | CallKind.CALLEE | CallKind.GUARDED
 _MAX_DEPTH: Final = 4  # calls that a call implies, such as of `__call__`, may imply further ones without end
 
 
@@ -45,12 +44,12 @@ class Plan(Struct, gc=False):
 class Extras(Struct, gc=False):
     """The parts of a plan that most calls lack."""
 
-    fields: list[tuple[int, Values]] = []
+    fields: list[tuple[int, Ids]] = []
     callbacks: list[tuple[int, tuple[Values, ...]]] = []
     """Each argument that stands for a parameter typed as a function, with what that function is given."""
     echoes: list[int] = []
     misfits: list[tuple[str, int, tuple[str, ...]]] = []
-    unplanned: list[tuple[str, bool]] = []
+    unplanned: list[tuple[Value, bool]] = []
     """Outside functions and modules, each with whether it is certainly the one called."""
     returns_receiver: bool = False
 
@@ -61,24 +60,24 @@ _NO_EXTRAS: Final = Extras()
 class _Site(Struct, gc=False):
     arguments: Sequence[int]
     keywords: tuple[str, ...]
-    how: int
+    flags: int
     receiver: Values | None = None
     """None for the receiver of the call itself."""
     is_discarded: bool = False
     depth: int = 0
 
+    @property
+    def positional(self) -> int:
+        return len(self.arguments) - len(self.keywords)
+
 
 def _cannot_take(callee: Callee, site: _Site) -> bool:
     """Of several functions that may flow to a call, one that it does not fit is not the one meant."""
-    if (
-        not callee.is_strict
-        or site.how & ~(CallKind.NEW | CallKind.CALLEE | CallKind.GUARDED)
-        or callee.signature.traits & Trait.DECORATED
-    ):
+    if not callee.is_strict or site.flags & ~_COUNTABLE or callee.signature.traits & Trait.DECORATED:
         return False
     if callee.signature.traits & Trait.TAKES_RECEIVER and not callee.skipped:
         return False  # it may have been bound on the way
-    return bool(misfit(callee.signature, len(site.arguments) - len(site.keywords) + callee.skipped, site.keywords))
+    return bool(misfit(callee.signature, site.positional + callee.skipped, site.keywords))
 
 
 class Planner:
@@ -92,20 +91,20 @@ class Planner:
         callees: Values,
         sure: Values,
         declared: Values,
-        overrides: Values,
+        overrides: Ids,
         count: int,
         keywords: tuple[str, ...],
-        how: int,
+        flags: int,
     ) -> Plan:
         """`declared` and `overrides` are of the lookup that gave the callees; `count` includes the keywords."""
-        self._values: set[str] = set()
+        self._values: set[Value] = set()
         self._certain = NO_VALUES
         self._results: list[str] = []
         self._uses: dict[Reason, list[str]] = defaultdict(list)
         self._parameters: dict[int, list[str]] = defaultdict(list)
         self._extras = extras = Extras()
-        self._call(callees, sure, declared, overrides, _Site(range(count), keywords, how & ~ON_SELF))
-        self._widen(how)
+        self._call(callees, sure, declared, overrides, _Site(range(count), keywords, flags & ~ON_SELF))
+        self._widen(flags)
         values = self._values
         return Plan(
             self._certain if values == self._certain else frozenset(values),
@@ -116,14 +115,14 @@ class Planner:
             None if extras == _NO_EXTRAS else extras,
         )
 
-    def _widen(self, how: int) -> None:
+    def _widen(self, flags: int) -> None:
         """One of very many overrides is only possible, and so are most callbacks in some languages."""
         uses = self._uses
-        if len(uses.get(tasks.CALLS_OVERRIDE, ())) > LIKELY_OVERRIDES and not how & ON_SELF:
-            uses[tasks.MAY_CALL_OVERRIDE] = uses.pop(tasks.CALLS_OVERRIDE)
-        callbacks = {*uses.get(tasks.CALLS_BACK, ())}
+        if len(uses.get(findings.CALLS_OVERRIDE, ())) > LIKELY_OVERRIDES and not flags & ON_SELF:
+            uses[findings.MAY_CALL_OVERRIDE] = uses.pop(findings.CALLS_OVERRIDE)
+        callbacks = {*uses.get(findings.CALLS_BACK, ())}
         if doubted := {each for each in callbacks if self._is_doubted(each, len(callbacks))}:
-            uses[tasks.MAY_CALL_BACK], uses[tasks.CALLS_BACK] = [*doubted], [*callbacks - doubted]
+            uses[findings.MAY_CALL_BACK], uses[findings.CALLS_BACK] = [*doubted], [*callbacks - doubted]
 
     def _is_doubted(self, callback: str, rivals: int) -> bool:
         names = self._members.names
@@ -133,65 +132,66 @@ class Planner:
         outermost = name.partition(".")[0]
         return rivals > 1 or (outermost != name and names.signature(f"{path}::{outermost}") is not None)
 
-    def _call(self, callees: Values, sure: Values, declared: Values, overrides: Values, site: _Site) -> None:
+    def _call(self, callees: Values, sure: Values, declared: Values, overrides: Ids, site: _Site) -> None:
         for value in callees:
             if value in sure:
-                reason = tasks.CALLS
+                reason = findings.CALLS
             elif value in declared:
-                reason = tasks.CALLS_BY_FLOW
+                reason = findings.CALLS_BY_FLOW
             else:
-                reason = tasks.CALLS_OVERRIDE if value[1:] in overrides else tasks.CALLS_BACK
+                reason = findings.CALLS_OVERRIDE if v.subject(value) in overrides else findings.CALLS_BACK
             certain = self._call_one(value, reason, site, len(callees) == 1)
-            if certain and reason == tasks.CALLS and not site.depth:
+            if certain and reason == findings.CALLS and not site.depth:
                 self._certain = self._certain | certain if self._certain else certain
 
-    def _call_one(self, value: str, reason: Reason, site: _Site, alone: bool) -> Values:
+    def _call_one(self, value: Value, reason: Reason, site: _Site, alone: bool) -> Values:
         """Returns the part of the result that is declared."""
-        kind = value[0]
+        kind = v.kind(value)
         result = certain = NO_VALUES
         if kind == v.BOUND or kind == v.FUNCTION:
             callee = self._members.callees.ask(value)
-            if callee is None or (reason == tasks.CALLS_BACK and not alone and _cannot_take(callee, site)):
+            if callee is None or (reason == findings.CALLS_BACK and not alone and _cannot_take(callee, site)):
                 result = v.ONLY_OPEN if callee is None else NO_VALUES
-            elif site.how & CallKind.NEW and kind == v.FUNCTION:
-                result = self._run(callee, reason, site, alone) | {v.INSTANCE + value[1:]}
+            elif site.flags & CallKind.NEW and kind == v.FUNCTION:
+                result = self._run(callee, reason, site, alone) | v.one(v.INSTANCE, v.subject(value))
             else:
                 result, certain = self._run(callee, reason, site, alone), callee.returns
-        elif kind == v.CLASS or kind == v.SUBCLASS:
+        elif kind in v.CLASSES:
             result = certain = self._construct(value, reason, site)
         elif value in v.VAGUE:
             result = frozenset({value})
-        elif value == v.EXTERNAL and not site.how & CallKind.NEW:
+        elif value == v.EXTERNAL and not site.flags & CallKind.NEW:
             result = certain = v.ONLY_EXTERNAL
         elif kind == v.EXTERNAL or kind == v.MODULE:
-            self._extras.unplanned.append((value, reason == tasks.CALLS))
+            self._extras.unplanned.append((value, reason == findings.CALLS))
         else:
-            result = self._call_indirectly(kind, value[1:], reason, site)
+            result = self._call_indirectly(value, reason, site)
         if not site.is_discarded:
             self._values |= result
         return certain
 
-    def _call_indirectly(self, kind: str, body: str, reason: Reason, site: _Site) -> Values:
+    def _call_indirectly(self, value: Value, reason: Reason, site: _Site) -> Values:
+        kind, body = v.kind(value), v.inner(value)
         if kind == v.RETURNING:
             return frozenset({body})
         if kind == v.PARTIAL:  # which parameters the arguments by position go to is lost
-            named = site.arguments[len(site.arguments) - len(site.keywords) :]
+            named = site.arguments[site.positional :]
             self._call_one(
-                body, tasks.CALLS_BACK, replace(site, arguments=named, how=site.how | CallKind.SPREAD), False
+                body, findings.CALLS_BACK, replace(site, arguments=named, flags=site.flags | CallKind.SPREAD), False
             )
             return NO_VALUES
         if kind == v.DECORATED:
             # A wrapper gets no edge to what it wraps, or all that share a decorator would reach each other.
-            callee = self._members.callees.ask(body) if body[0] == v.FUNCTION else None
+            callee = self._members.callees.ask(body) if v.kind(body) == v.FUNCTION else None
             if callee and callee.result and not site.is_discarded:
                 self._results.append(callee.result)
             return callee.returns if callee else v.ONLY_OPEN
-        holders = frozenset({kind + body})
+        holders = frozenset({value})
         if kind == v.SUPER:
-            for name in self._members.view(body[1:]).semantics.constructors:
+            for name in self._members.view(v.subject(body)).semantics.constructors:
                 self._call_method(holders, name, reason, replace(site, is_discarded=True))
             return NO_VALUES
-        if kind in v.INSTANCE + v.SUBINSTANCE and (name := self._members.view(body).semantics.call_method):
+        if kind in v.INSTANCES and (name := self._members.view(body).semantics.call_method):
             self._call_method(holders, name, reason, site)
             return NO_VALUES
         return v.ONLY_OPEN
@@ -200,14 +200,13 @@ class Planner:
         """Whether the holders declare it."""
         lookup = self._members.lookups.ask(holders, name)
         if (lookup.methods or lookup.attributes) and site.depth < _MAX_DEPTH:
-            inner = replace(site, how=site.how & ~OPEN_RECEIVER, receiver=holders, depth=site.depth + 1)
-            sure = lookup.declared if reason == tasks.CALLS else NO_VALUES
+            inner = replace(site, flags=site.flags & ~OPEN_RECEIVER, receiver=holders, depth=site.depth + 1)
+            sure = lookup.declared if reason == findings.CALLS else NO_VALUES
             self._call(v.only(v.CALLABLE, lookup.values), sure, lookup.declared, lookup.overrides, inner)
         return bool(lookup.methods)
 
     def _run(self, callee: Callee, reason: Reason, site: _Site, alone: bool) -> Values:
-        arguments, keywords = site.arguments, site.keywords
-        count = len(arguments) - len(keywords)
+        arguments, keywords, count = site.arguments, site.keywords, site.positional
         if callee.definition:
             self._use(callee, reason, site, alone)
         for argument, cell in zip(arguments[:count], callee.by_position, strict=False):
@@ -236,26 +235,32 @@ class Planner:
         return callee.returns
 
     def _use(self, callee: Callee, reason: Reason, site: _Site, alone: bool) -> None:
-        if site.how & CallKind.DECORATES:
-            reason = tasks.DECORATES if reason == tasks.CALLS else tasks.DECORATES_BY_FLOW
-        elif site.how & CallKind.IMPLICIT and reason != tasks.CALLS:
+        if site.flags & CallKind.DECORATES:
+            reason = findings.DECORATES if reason == findings.CALLS else findings.DECORATES_BY_FLOW
+        elif site.flags & CallKind.IMPLICIT and reason != findings.CALLS:
             # An operator is most often applied to built-in values, so one on an open receiver proves little.
-            reason = tasks.INCIDENTAL if callee.is_incidental else tasks.HOOK if site.how & OPEN_RECEIVER else reason
+            reason = (
+                findings.INCIDENTAL if callee.is_incidental else findings.HOOK if site.flags & OPEN_RECEIVER else reason
+            )
         self._uses[reason].append(callee.definition)
-        if alone and reason == tasks.CALLS and callee.is_strict and not site.how & ~(CallKind.NEW | CallKind.CALLEE):
-            positional = len(site.arguments) - len(site.keywords) + callee.skipped
-            signature = callee.signature
-            if not signature.traits & (Trait.DECORATED | Trait.PROPERTY) and misfit(
-                signature, positional, site.keywords
-            ):
+        if (
+            alone
+            and reason == findings.CALLS
+            and callee.is_strict
+            and not site.flags & ~(CallKind.NEW | CallKind.CALLEE)
+        ):
+            positional, wrapped = site.positional + callee.skipped, Trait.DECORATED | Trait.PROPERTY
+            if not callee.signature.traits & wrapped and misfit(callee.signature, positional, site.keywords):
                 self._extras.misfits.append((callee.definition, positional, site.keywords))
 
-    def _construct(self, value: str, reason: Reason, site: _Site) -> Values:
-        view = self._members.view(value[1:])
-        made = frozenset({(v.INSTANCE if value[0] == v.CLASS else v.SUBINSTANCE) + value[1:]})
-        self._uses[tasks.NAMES if site.how & CallKind.DECORATES else reason].append(value[1:])
+    def _construct(self, value: Value, reason: Reason, site: _Site) -> Values:
+        view = self._members.view(v.subject(value))
+        made = v.one(v.INSTANCE if v.kind(value) == v.CLASS else v.SUBINSTANCE, v.subject(value))
+        self._uses[findings.NAMES if site.flags & CallKind.DECORATES else reason].append(v.subject(value))
         # An outside base, or its metaclass, may take arguments that the constructor never sees.
-        inner = replace(site, how=site.how & ~CallKind.NEW | (CallKind.SPREAD if view.opaque else 0), is_discarded=True)
+        inner = replace(
+            site, flags=site.flags & ~CallKind.NEW | (CallKind.SPREAD if view.opaque else 0), is_discarded=True
+        )
         initialised = False
         for name in view.semantics.constructors:
             if self._members.lookups.ask(made, name).methods:
@@ -263,12 +268,12 @@ class Planner:
         for name in view.semantics.after_construction:
             self._call_method(made, name, reason, _Site((), (), CallKind.IMPLICIT, None, True, site.depth))
         if not initialised and site.arguments:
-            self._fill_fields(value[1:], made, site)
+            self._fill_fields(v.subject(value), made, site)
         return made
 
     def _fill_fields(self, holder: str, made: Values, site: _Site) -> None:
         """A class without a constructor of its own, such as a dataclass, takes its fields as arguments."""
-        count = len(site.arguments) - len(site.keywords)
+        count = site.positional
         by_position = zip(self._fields.ask(holder), site.arguments[:count], strict=False)
         for name, argument in (*by_position, *zip(site.keywords, site.arguments[count:], strict=True)):
             lookup = self._members.lookups.ask(made, name)
@@ -276,10 +281,5 @@ class Planner:
                 self._extras.fields.append((argument, lookup.fields))
 
     def _annotated_fields(self, holder: str) -> list[str]:
-        names, fields = self._members.names, dict[str, None]()
-        for owner in reversed(self._members.lineage(holder)):
-            path, shape = names.world.split(owner)
-            for name in names.member_names(owner):
-                if any(s.binds == Binds.VARIABLE and s.type for s in names.symbols(path, f"{shape}.{name}")):
-                    fields[name] = None
-        return list(fields)
+        owners = reversed(self._members.lineage(holder))
+        return [*dict.fromkeys(name for owner in owners for name, _ in self._members.annotated_fields(owner))]
