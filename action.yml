@@ -1,4 +1,4 @@
-# Made from src/aftershock/pipelines/templates/; see docs/pipelines.md.
+# Made from src/aftershock/pipelines/templates/; see docs/guides/pipelines.md.
 name: aftershock
 description: Tells a pull request what it can break, and fails if it may not merge.
 

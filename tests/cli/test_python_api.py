@@ -9,7 +9,7 @@ import pytest
 
 import aftershock
 
-MANUAL = (Path(__file__).parents[2] / "docs/api.md").read_text(encoding="utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs/reference/api.md").read_text(encoding="utf-8")
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""A small project, and evidence files taken apart and put together by what docs/evidence.md says, not by our code."""
+"""A small project, and evidence files taken apart and put together by what the manual says, not by our code."""
 
 import gzip
 import json

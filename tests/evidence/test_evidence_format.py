@@ -17,7 +17,7 @@ from aftershock.model.graph.file_entry import FileEntry
 SAMPLE = Path(__file__).parent / "version-1.evidence"
 """Of `SHOP` after `FAILS`, with `COVERAGE` and the exit code 7 for WARN."""
 EVIDENCE = "9c98c4333c5236df1d7c4a9e35c6d0e463eb8e6ccb387529d6de5d2a368519d8"
-MANUAL = (Path(__file__).parents[2] / "docs/evidence.md").read_text(encoding="utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs/reference/evidence.md").read_text(encoding="utf-8")
 
 BASES = "WRITTEN DISPATCH CALLBACK CONTAINS HOOK GUESS PACKAGE TYPES DECORATOR INCIDENTAL PROGRAM REGISTERS REMOTE"
 TRAITS = """STUB PROPERTY STATIC CLASS_METHOD TAKES_RECEIVER GENERATOR DECORATED PRIVATE INTERFACE CASE SUITE SKIPPED

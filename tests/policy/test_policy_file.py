@@ -9,7 +9,7 @@ import pytest
 import aftershock
 from aftershock.model.policy import Policy
 
-MANUAL = (Path(__file__).parents[2] / "docs/policy.md").read_text(encoding="utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs/reference/policy.md").read_text(encoding="utf-8")
 
 
 @pytest.fixture

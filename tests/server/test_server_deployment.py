@@ -1,4 +1,4 @@
-"""What docs/deployment.md says to do, taken from that page and done."""
+"""What docs/guides/stores.md says to do, taken from that page and done."""
 
 import os
 import re
@@ -18,7 +18,7 @@ from servers import postgres
 from servers.api import TOKEN, Server
 
 SETUP = "scripts/setup-stores"
-PAGE = (programs.ROOT / "docs/deployment.md").read_text("utf-8")
+PAGE = (programs.ROOT / "docs/guides/stores.md").read_text("utf-8")
 
 
 def block(language):

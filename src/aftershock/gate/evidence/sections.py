@@ -1,6 +1,6 @@
 """The sections of an evidence file, but for the files of the graph, which are in `model/graph/file_entry.py`.
 
-This is a stored format (docs/evidence.md): a field keeps its name and meaning for ever, and a new one needs a default.
+This is a stored format: a field keeps its name and meaning for ever, and a new one needs a default.
 The structs mirror the model's by field name, so that the model may change. Where the two come to differ, translate in
 `inputs` and `codec`. A reader skips the fields and sections that it does not know.
 """

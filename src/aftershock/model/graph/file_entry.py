@@ -1,6 +1,6 @@
 """One file's graph as evidence holds it, and so the bytes that its digest is of.
 
-This is a stored format (docs/evidence.md): a field keeps its name and meaning for ever, and a new one needs a default.
+This is a stored format: a field keeps its name and meaning for ever, and a new one needs a default.
 It lives in the model because the linker takes each file's digest once, when it links the file.
 """
 

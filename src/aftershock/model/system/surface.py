@@ -1,6 +1,6 @@
 """What a repository offers to others and takes from them, and how a change is followed from one into the next.
 
-`Surface` and all that it holds are a stored format (docs/surfaces.md): a field keeps its name, place and meaning
+`Surface` and all that it holds are a stored format: a field keeps its name, place and meaning
 for ever, and a new one comes last and has a default. It holds names and lines, never source text.
 """
 
