@@ -1,6 +1,7 @@
 """What the base knows that the head's graph does not: what each file was for, and what its tests reached."""
 
 from collections.abc import Sequence
+from itertools import starmap
 from posixpath import dirname
 
 from aftershock.index.side import Side
@@ -10,7 +11,7 @@ from aftershock.model.graph import Basis, FileGraph, Graph, module_id
 
 def roles_at_base(base: Side, graph: Graph, files: Sequence[ChangedFile]) -> Baseline:
     """The files that the base takes for production code and the head does not."""
-    old = base.linked.records
+    old = base.linked.files
     old_paths = {file.path: file.old_path for file in files if file.old_path}
     had_generated = {dirname(path) for path, record in old.items() if record.generated}
     production, marked = [], []
@@ -29,16 +30,9 @@ def roles_at_base(base: Side, graph: Graph, files: Sequence[ChangedFile]) -> Bas
 
 def reach_may_differ(base: Side, head: Side) -> bool:
     """False for an edit that leaves the tests alone and takes no use away, which spares the base's graph."""
-    old, new = base.linked.records, head.linked.records
-    if old.keys() != new.keys():
-        return True
-    pairs = ((old[path], record) for path, record in new.items() if old[path] is not record)
-    return any(
-        (was.role, was.clues, was.registrations, was.requested)
-        != (now.role, now.clues, now.registrations, now.requested)
-        or (was.graph_digest != now.graph_digest and not _only_adds(was.file_graph(), now.file_graph()))
-        for was, now in pairs
-    )
+    was, now = base.linked, head.linked
+    relinked = ((was.file_graph(path), now.file_graph(path)) for path in now.relinked(was))
+    return not now.is_wired_like(was) or not all(starmap(_only_adds, relinked))
 
 
 def _only_adds(was: FileGraph, now: FileGraph) -> bool:

@@ -75,7 +75,7 @@ def _parse(side: Side, paths: list[str]) -> dict[str, _Parsed]:
     for path, source in side.revision.tree.read_many(paths, MAX_SOURCE_BYTES):
         is_readable = source is not None and (not facts[path].problem or len(facts[path].declarations) > 1)
         digests = syntax.digests(path, source or b"", facts[path]) if is_readable else {MODULE: b"unread"}
-        definitions = side.linked.records[path].file_graph().definitions
+        definitions = side.linked.file_graph(path).definitions
         parsed[path] = _Parsed(facts[path], source or b"", digests, {each.name: each for each in definitions})
     return parsed
 
@@ -138,7 +138,7 @@ def _changed_files(
             category, problem = "unread", files.BAD_NAME
         elif category == "unread" and not problem:
             problem = "is in a language that is not read"
-        record = side.linked.records.get(path)
+        record = side.linked.files.get(path)
         role = record.role if record else revision.role(path)
         yield ChangedFile(path, change if path in after else "removed", category, role, moves.get(path, ""), problem)
 
@@ -155,7 +155,7 @@ def _changed_definitions(
     kept: set[str] = set()
     for path, now in new.items():
         was = old.get(moves.get(path, path))
-        role = head.linked.records[path].role
+        role = head.linked.files[path].role
         forced = syntax.reordered_classes(was.facts, now.facts) if was else set()
         harmless = _inert(graph, was, now) - forced if was else set()
         if was and path not in moves and (imports := syntax.changed_idle_imports(was.facts, now.facts)):
@@ -176,20 +176,20 @@ def _changed_definitions(
 
     removed: dict[bytes, list[Definition]] = defaultdict(list)
     for path, was in old.items():
-        is_test = base.linked.records[path].role == "test"
+        is_test = base.linked.files[path].role == "test"
         for name, definition in was.definitions.items():
             if definition.id not in kept and (name != MODULE or name in was.digests or is_test):
                 removed[was.digests.get(name, b"")].append(definition)
     counts = Counter(digest for _, digest in added)
     for definition, digest in added:
-        role = head.linked.records[definition.path].role
+        role = head.linked.files[definition.path].role
         twins = removed.get(digest, []) if digest and counts[digest] == 1 else []
-        if len(twins) == 1 and _is_same(twins[0], definition) and base.linked.records[twins[0].path].role == role:
+        if len(twins) == 1 and _is_same(twins[0], definition) and base.linked.files[twins[0].path].role == role:
             yield ChangedDefinition(definition, "moved", role, twins.pop().id)
         else:
             yield ChangedDefinition(definition, "added", role)
     for definitions in removed.values():
-        yield from (ChangedDefinition(each, "removed", base.linked.records[each.path].role) for each in definitions)
+        yield from (ChangedDefinition(each, "removed", base.linked.files[each.path].role) for each in definitions)
 
 
 def _inert(graph: Graph, was: _Parsed, now: _Parsed) -> set[str]:

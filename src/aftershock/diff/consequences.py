@@ -25,7 +25,7 @@ def _redirected(delta: Delta, was: FileGraph, now: FileGraph) -> Iterator[Edge]:
     is_edited = delta.base.revision.blobs[was.path] != delta.head.revision.blobs[now.path]
     before = {(edge.source, delta.moved.get(edge.target, edge.target)) for edge in was.edges}
     after = {(edge.source, edge.target) for edge in now.edges}
-    is_typed = delta.head.world.semantics(now.path).binder is not None
+    is_typed = delta.head.linked.semantics(now.path).binder is not None
     if is_typed:  # a call that no overload fits any more is left as a guess
         sure = {(edge.source, edge.target) for edge in was.edges if edge.confidence == "exact"}
         after -= sure - {(edge.source, edge.target) for edge in now.edges if edge.basis != Basis.GUESS}

@@ -11,8 +11,7 @@ from aftershock.index.extraction import RECURSION_LIMIT
 from aftershock.index.revision import FactStore, Progress, Revision
 from aftershock.index.side import Side
 from aftershock.index.unreadable import problems_of
-from aftershock.link.incremental.linked import Linked
-from aftershock.link.linker import link
+from aftershock.link import Program, link
 from aftershock.model.facts import Facts
 from aftershock.model.graph import Graph
 from aftershock.model.policy import FileRules
@@ -72,7 +71,7 @@ class Index:
         same = next((side.linked for side in known if side.revision.name() == name), None)
         return Side(revision, same or self._link(revision, known[-1] if known else None), problems)
 
-    def _link(self, revision: Revision, known: Side | None) -> Linked:
+    def _link(self, revision: Revision, known: Side | None) -> Program:
         name, marks = revision.name(), revision.marks()
         previous, distance = (known.linked, len(marks ^ known.revision.marks())) if known else (None, len(marks) + 1)
         with self.stage("Loading"):

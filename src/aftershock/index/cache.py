@@ -17,7 +17,7 @@ from zlib import crc32
 import msgspec
 
 from aftershock.index.cache_folder import FACTS, LIMIT_VARIABLE, LINKED, PARTIAL, CacheFolder, discard, size_limit
-from aftershock.link.incremental.linked import Linked
+from aftershock.link import Program
 from aftershock.support.files import write_atomically
 
 _MAX_PACKS: Final = 48
@@ -91,7 +91,7 @@ class Cache:
 
     # Linked revisions
 
-    def nearest(self, name: str, marks: set[int], within: int) -> tuple[Linked, bool] | None:
+    def nearest(self, name: str, marks: set[int], within: int) -> tuple[Program, bool] | None:
         """The revision of that name, or else the one whose marks differ least, if by less than `within`."""
         exact = self._file(name.encode(), LINKED)
         files = self._files(LINKED)
@@ -106,15 +106,14 @@ class Cache:
                 return linked, file == exact
         return None
 
-    def add_linked(self, name: str, marks: set[int], linked: Linked) -> None:
+    def add_linked(self, name: str, marks: set[int], linked: Program) -> None:
         if self._is_writable:
-            encode = msgspec.msgpack.encode
-            self._write(self._file(name.encode(), LINKED), encode(marks), [encode(linked)])
+            self._write(self._file(name.encode(), LINKED), msgspec.msgpack.encode(marks), [linked.encode()])
 
-    def _linked(self, file: Path) -> Linked | None:
+    def _linked(self, file: Path) -> Program | None:
         # Opened once for checksum and body: another run may replace it with the same revision in other bytes.
         with self._reading(file), file.open("rb", buffering=0) as stream:
-            linked = msgspec.msgpack.decode(_body(stream), type=Linked)
+            linked = Program.decode(_body(stream))
             _touch(file)
             return linked
         return None

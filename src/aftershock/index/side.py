@@ -1,12 +1,11 @@
 """A linked revision, such as one of the two that a change lies between."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from aftershock.index import files
 from aftershock.index.revision import Revision
-from aftershock.link.incremental.linked import Linked, RecordedWorld
+from aftershock.link import Program
 from aftershock.model.errors import AftershockError
 from aftershock.model.graph import Graph
 
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
 @dataclass
 class Side:
     revision: Revision
-    linked: Linked
+    linked: Program
     problems: dict[str, str]
     """Why each edited file that cannot be read is so."""
 
@@ -28,26 +27,16 @@ class Side:
             graph.digests.pop(path, None)
         return graph
 
-    @cached_property
-    def world(self) -> RecordedWorld:
-        return RecordedWorld(self.linked.records, self.linked.submodules)
-
     def target(self, importer: str, specifier: str) -> str:
-        record = self.linked.records.get(importer)
+        record = self.linked.files.get(importer)
         known = record.targets.get(specifier) if record else None
         return known or self.revision.project(importer).resolve(importer, specifier)
 
     def offer(self) -> "Offer":
-        """What other repositories can import."""
-        from aftershock.link.surface.offer import offer_of
-
-        return offer_of(self.revision, self.world)
+        return self.linked.offer(self.revision)
 
     def external_uses(self, graph: Graph) -> "dict[str, Uses]":
-        """By definition, what it uses from outside the repository."""
-        from aftershock.link.surface.external_uses import uses_of
-
-        return uses_of(self.revision, self.world, graph)
+        return self.linked.external_uses(self.revision, graph)
 
     def text(self, path: str) -> bytes:
         """Empty for a file that this revision lacks."""

@@ -21,7 +21,8 @@ from aftershock import languages
 from aftershock.link.assemble import assemble
 from aftershock.link.incremental.linked import Linked, Record
 from aftershock.link.incremental.packing import pack
-from aftershock.link.incremental.survey import Revision, Survey
+from aftershock.link.incremental.revision import Revision
+from aftershock.link.incremental.survey import Survey
 from aftershock.link.incremental.writes import WriteLog, record_writes
 from aftershock.link.pointsto.cells import Cells, Layer
 from aftershock.link.pointsto.context import Context, Unit
@@ -44,7 +45,7 @@ _decode_facts: Final = msgspec.msgpack.Decoder(
 _decode_record: Final = msgspec.msgpack.Decoder(Record).decode
 
 
-def link(revision: Revision, previous: Linked | None = None) -> tuple[Linked, int]:
+def link_revision(revision: Revision, previous: Linked | None) -> tuple[Linked, int]:
     """The linked revision, and how many files had to be linked for it."""
     if previous is not None and (reused := _Linker(Survey(revision, previous)).relink()):
         return reused

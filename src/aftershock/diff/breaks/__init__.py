@@ -51,7 +51,7 @@ def _without_mere_imports(delta: Delta, breaks: list[Break]) -> Iterator[Break]:
     """An import that fails is worth naming only where no definition in the file is as surely broken by the same."""
     used = set()
     for item in breaks:
-        path, name = delta.head.world.split(item.id)
+        path, name = delta.head.linked.split(item.id)
         for missing in (item.missing, module_id(item.missing.partition("::")[0])) if name != MODULE else ():
             used |= {(module_id(path), missing, True), (module_id(path), missing, bool(item.doubt))}
     return (item for item in breaks if (item.id, item.missing, bool(item.doubt)) not in used)

@@ -29,7 +29,7 @@ class Delta:
         self.edited = {path for path in old.keys() | new.keys() if old.get(path) != new.get(path)}
         """The source files that are added, altered or removed."""
         self._old_ids = {new: old for old, new in self.moved.items()}
-        homes = ((head.world.split(new)[0], base.world.split(old)[0]) for new, old in self._old_ids.items())
+        homes = ((head.linked.split(new)[0], base.linked.split(old)[0]) for new, old in self._old_ids.items())
         self._old_paths = {now: was for now, was in homes if now not in old and was not in new}
         self._graphs: dict[str, FileGraph] = {}
 
@@ -37,29 +37,24 @@ class Delta:
         return self._old_paths.get(path, path)
 
     def old_id(self, id: str) -> str:
-        path, name = self.head.world.split(id)
+        path, name = self.head.linked.split(id)
         return self._old_ids.get(id) or f"{self.old_path(path)}::{name}"
 
     def was(self, path: str) -> FileGraph | None:
         """A file of the base."""
-        if path not in self._graphs and (record := self.base.linked.records.get(path)):
-            self._graphs[path] = record.file_graph()
+        if path not in self._graphs and path in self.base.linked.files:
+            self._graphs[path] = self.base.linked.file_graph(path)
         return self._graphs.get(path)
 
     @cached_property
     def relinked(self) -> list[str]:
-        old = self.base.linked.records
-        return [
-            path
-            for path, record in self.head.linked.records.items()
-            if path not in old or record.graph != old[path].graph or record.targets != old[path].targets
-        ]
+        return self.head.linked.relinked(self.base.linked)
 
     @cached_property
     def lost_names(self) -> dict[str, set[str]]:
         """The top-level names that each edited file no longer offers."""
-        kept = self.edited & self.base.linked.records.keys() & self.head.linked.records.keys()
-        lost = {path: _names(self.base.world.outline(path)) - _names(self.head.world.outline(path)) for path in kept}
+        kept = self.edited & self.base.linked.files.keys() & self.head.linked.files.keys()
+        lost = {path: _names(self.base.linked.outline(path)) - _names(self.head.linked.outline(path)) for path in kept}
         return {path: names for path, names in lost.items() if names}
 
     @cached_property
@@ -71,7 +66,7 @@ class Delta:
 
     def loss(self, source: str, missing: str, line: int, doubt: Doubt, fate: str = "") -> Iterator[Break]:
         """The break of a use of what the base had, unless it is ruled out."""
-        path = self.base.world.split(missing)[0]
+        path = self.base.linked.split(missing)[0]
         if missing in self.moved:
             fate = f"moved to {self.moved[missing]}" + (f" and {fate}" if fate else "")
         elif missing in self.removed or (self.base.revision.blob(path) and not self.head.revision.blob(path)):
@@ -82,7 +77,7 @@ class Delta:
 
 
 def binder_of(side: Side, file: FileGraph) -> Binder | None:
-    return side.world.binder(file.path, with_tests=file.role == "test")
+    return side.linked.binder(file.path, with_tests=file.role == "test")
 
 
 def _names(outline: Outline | None) -> set[str]:

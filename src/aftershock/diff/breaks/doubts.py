@@ -52,12 +52,12 @@ class Doubts:
         return weakest(own, f"it runs only where the import at line {min(doubts)} succeeds")
 
     def _about_import(self, path: str, entry: Import, *, is_new: bool) -> Doubt:
-        has_module = self._head.world.target(path, entry.specifier) != ORPHAN
+        has_module = self._head.linked.target(path, entry.specifier) != ORPHAN
         names = [entry.specifier, entry.name] if has_module else [entry.specifier]
         return self.excused(path, entry.line, Fault.IMPORT, names, is_new=is_new)
 
     def _specifiers_of(self, path: str, module: str) -> list[str]:
-        return [specifier for specifier, target in self._head.linked.records[path].targets.items() if target == module]
+        return [specifier for specifier, target in self._head.linked.files[path].targets.items() if target == module]
 
     def _excuses_by_name(self, path: str) -> Mapping[str, Sequence[Excuse]]:
         found = defaultdict(list)
@@ -72,10 +72,10 @@ class Doubts:
 
         A name that was declared at the base is in doubt only through code that the change adds.
         """
-        world = self._head.world
+        linked = self._head.linked
         is_class = holder in self._graph.definitions
-        for owner in world.members.lineage(holder) if is_class else self.with_stars(holder):
-            path, key = world.split(owner)
+        for owner in linked.lineage(holder) if is_class else self.with_stars(holder):
+            path, key = linked.split(owner)
             if is_class and (is_new or owner in self._changed) and self._is_wrapped(owner, by_outsiders=True):
                 return f"the decorator or metaclass of {key} supplies it"
             if is_new or self._base.revision.blob(path) != self._head.revision.blob(path):
@@ -90,14 +90,14 @@ class Doubts:
 
     def about_outsiders(self, path: str, holder: str, name: str) -> str:
         """Why another file may give a name to a module or a class, or to every file. `path` is the user's."""
-        world, home = self._head.world, self._head.world.split(holder)[0]
+        linked, home = self._head.linked, self._head.linked.split(holder)[0]
         near = {self._graph.definitions[edge.source].path for edge in self._graph.incoming(module_id(home))}
         if holder == path:
             builtins = self.after.caveats(path).builtins
-            near = {each for each, record in world.records.items() if builtins in record.targets}
+            near = {each for each, record in linked.files.items() if builtins in record.targets}
         near = (
-            {each for each in near if world.is_test(path) or not world.is_test(each)}
-            if holder in world.records
+            {each for each in near if linked.is_test(path) or not linked.is_test(each)}
+            if holder in linked.files
             else set()
         )
         for other, encoded in self._head.revision.encoded(sorted(near)).items():
@@ -124,7 +124,7 @@ class Doubts:
 
     @cached_property
     def _declaration_files(self) -> list[str]:
-        return [*filter(only_declares, self._head.world.records)]
+        return [*filter(only_declares, self._head.linked.files)]
 
     def _makers(self, path: str, holder: str, name: str, *, is_new: bool) -> Iterator[Maker]:
         now = self.after.caveats(path)
@@ -138,42 +138,33 @@ class Doubts:
 
     def with_stars(self, module: str) -> list[str]:
         """A module and those whose names it passes on."""
-        world, modules = self._head.world, {module: None}
-        pending = [module]
-        for current in pending:
-            outline = world.outline(current)
-            fresh = [
-                it for star in (outline.stars if outline else ()) if (it := world.target(current, star)) not in modules
-            ]
-            modules |= dict.fromkeys(fresh)
-            pending += fresh
-        return [each for each in modules if each in world.records]
+        return [each for each in self._head.linked.with_stars(module) if each in self._head.linked.files]
 
     def _is_wrapped(self, holder: str, *, by_outsiders: bool = False) -> bool:
         """Whether a decorator or a metaclass is run on a class. The standard ones add no ordinary member."""
-        world = self._head.world
-        path, name = world.split(holder)
+        linked = self._head.linked
+        path, name = linked.split(holder)
         blocks = [block for block in self.after.facts(path).blocks if block.owner == name and block.on_import]
         if not any(type(op) is ops.Call for block in blocks for op in block.ops):
             return False
         keys = {op.key for block in blocks for op in block.ops if type(op) is ops.Name} - {name}
-        is_standard = world.semantics(path).is_standard
-        return not by_outsiders or not all(any(map(is_standard, world.names.name(path, key).outside)) for key in keys)
+        is_standard = linked.semantics(path).is_standard
+        return not by_outsiders or not all(any(map(is_standard, linked.name(path, key).outside)) for key in keys)
 
     # Calls
 
     def about_callee(self, path: str, call: Misfit) -> str:
         """What may stand between a call and the signature that it does not fit."""
-        world, graph = self._head.world, self._graph
-        home, name = world.split(call.target)
-        if len(world.names.symbols(home, name)) > 1:  # as by `f = partial(f, 1)`
+        linked, graph = self._head.linked, self._graph
+        home, name = linked.split(call.target)
+        if len(linked.symbols(home, name)) > 1:  # as by `f = partial(f, 1)`
             return f"{name} is bound to something else by then"
         target = graph.definitions[call.target]
-        if world.is_test(path) and call.source in self._changed and target.title in self.after.caveats(path).strings:
+        if linked.is_test(path) and call.source in self._changed and target.title in self.after.caveats(path).strings:
             return f"the test puts a mock in the place of {name}"
         if self._may_omit(home, name, call.positional):
             return "the type of the missing argument stands for `void`"
-        is_constructor = target.title in world.semantics(home).constructors
+        is_constructor = target.title in linked.semantics(home).constructors
         spelled = self.after.spelled(call.source)
         called = [use for uses in spelled.values() for use in uses if use.call and use.line == call.line]
         named = [self.after.meaning(path, use.chain).definitions for use in called]
@@ -183,19 +174,19 @@ class Doubts:
             may_wrap = used.kind == "variable" and not is_direct and not is_constructor
             if may_wrap and any(onward.target == call.target for onward in graph.outgoing(used.id)):
                 return f"the variable {used.name} gives it another type or a receiver"
-            lineage = world.members.lineage(used.id) if is_constructor and used.kind == "class" else ()
+            lineage = linked.lineage(used.id) if is_constructor and used.kind == "class" else ()
             if target.parent in lineage and any(map(self._is_wrapped, lineage)):
                 return f"a decorator or metaclass gives {used.name} another constructor"
         return ""
 
     def _may_omit(self, home: str, name: str, given: int) -> bool:
         """Whether the first argument that a call lacks has a type alias which may stand for no value."""
-        world = self._head.world
-        signature = world.names.signature(f"{home}::{name}")
+        linked = self._head.linked
+        signature = linked.signature(f"{home}::{name}")
         type = signature.parameters[given].type if signature and signature.parameters[given:] else None
-        if type is None or type.form != Form.NAMED or not world.semantics(home).default_export:
+        if type is None or type.form != Form.NAMED or not linked.semantics(home).default_export:
             return False
-        return any(NULL in (denoted, *denoted.args) for _, denoted in world.names.ref(home, type.ref).denotes)
+        return any(NULL in (denoted, *denoted.args) for _, denoted in linked.ref(home, type.ref).denotes)
 
     # Files
 

@@ -44,8 +44,8 @@ def _withdraws(base: Side, head: Side, item: ChangedDefinition) -> bool:
 
 
 def _promises(side: Side, id: str) -> Collection[object]:
-    path, name = side.world.split(id)
-    binder = side.world.binder(path, with_tests=side.linked.records[path].role == "test")
+    path, name = side.linked.split(id)
+    binder = side.linked.binder(path, with_tests=side.linked.files[path].role == "test")
     return binder.promises(path, side.revision.facts([path])[path], name) if binder else ()
 
 
@@ -69,7 +69,7 @@ class _Users:
         naming = [path for path, data in encoded.items() if path in joins or any(title in data for title in titles)]
         for path, facts in revision.facts(naming).items():
             file = graph.files[path]
-            if binder := self._head.world.binder(path, with_tests=file.role == "test"):
+            if binder := self._head.linked.binder(path, with_tests=file.role == "test"):
                 self._bound[path] = [*binder.fits(file, facts)]
         edges = (edge for path in paths for edge in self._bound.get(path, ()))
         return (edge for edge in edges if edge.target in wanted and edge.source != edge.target)

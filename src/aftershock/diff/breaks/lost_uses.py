@@ -12,8 +12,6 @@ from aftershock.index.side import Side
 from aftershock.languages.common.resolve.binding import Sealed
 from aftershock.languages.common.syntax.caveats import CERTAIN, RULED_OUT, Doubt, Fault, weakest
 from aftershock.languages.protocol import EXTERNAL, ORPHAN
-from aftershock.link.resolve import values as v
-from aftershock.link.resolve.names import Found
 from aftershock.model.change import Break
 from aftershock.model.facts import MODULE, Binds, Trait
 from aftershock.model.fitting import misfit
@@ -54,51 +52,50 @@ class LostUses:
             self._doubts.about_user(path, use, is_new=False),
             "" if use.specifier else self._doubts.about_holder(use.holder, use.name, is_new=False),
             "other code sets it on the object" if is_field else "",
-            "it is a global" if is_global and not self._head.world.semantics(path).lists_all_globals else "",
+            "it is a global" if is_global and not self._head.linked.semantics(path).lists_all_globals else "",
         )
 
     def _is_field(self, id: str) -> bool:
         """Whether it was only ever assigned to, and so was no definition."""
-        path, key = self._base.world.split(id)
-        return all(symbol.binds == Binds.SLOT for symbol in self._base.world.names.symbols(path, key))
+        path, key = self._base.linked.split(id)
+        return all(symbol.binds == Binds.SLOT for symbol in self._base.linked.symbols(path, key))
 
     def _at_base(self, path: str, use: Dangling) -> Sequence[str]:
         """What a name that is now missing used to mean."""
-        world = self._base.world
+        linked = self._base.linked
         if use.specifier:
             target = self._base.target(use.holder, use.specifier)
             if target in (EXTERNAL, ORPHAN):
                 return ()
-            return self._exported(target, use.name) if target in world.records else [target]
-        if use.holder == path and path in world.records:
-            return meaning(world.names.name(path, use.name))
-        if use.holder in world.records or use.holder.endswith("/"):
+            return self._exported(target, use.name) if target in linked.files else [target]
+        if use.holder == path and path in linked.files:
+            return linked.name(path, use.name).identity
+        if use.holder in linked.files or use.holder.endswith("/"):
             return self._exported(use.holder, use.name)
-        if world.split(use.holder)[0] not in world.records:
+        if linked.split(use.holder)[0] not in linked.files:
             return ()
-        lookup = world.members.lookups.ask(frozenset({v.INSTANCE + use.holder}), use.name)
-        declared = sorted(lookup.methods | lookup.variables | {value[1:] for value in lookup.properties})
+        declared = linked.member(use.holder, use.name).definitions
         holder = self._delta.graph.definitions.get(use.holder)
         if declared or not holder or holder.kind != "class":
             return declared
-        owners = (each for each in world.members.lineage(use.holder) if world.names.own_member(each, use.name))
+        owners = (each for each in linked.lineage(use.holder) if linked.own_member(each, use.name))
         return [f"{owner}.{use.name}" for owner in owners][:1]
 
     def _exported(self, module: str, name: str) -> Sequence[str]:
-        world = self._base.world
+        linked = self._base.linked
         if not name:
             return [module_id(module)]
-        if name == world.semantics(module).default_export and self._delta.before.lacks_default(module):
+        if name == linked.semantics(module).default_export and self._delta.before.lacks_default(module):
             return ()
-        found = world.names.exported(module, name)
+        found = linked.exported(module, name)
         # A name that a loop or a `global` statement binds is no definition.
-        return meaning(found) or ([f"{module}::{name}"] if found.cells else ())
+        return found.identity or ([f"{module}::{name}"] if found.cells else ())
 
     # Calls
 
     def of_call(self, file: FileGraph, call: Misfit) -> list[Break] | None:
         """None if it did not fit at the base either."""
-        new = self._head.world.names.signature(call.target)
+        new = self._head.linked.signature(call.target)
         if not new or not self._fitted(file.path, call, new.traits):
             return None
         excuse = self._doubts.excused(file.path, call.line, Fault.CALL, is_new=False)
@@ -109,7 +106,7 @@ class LostUses:
     def _fitted(self, path: str, call: Misfit, traits: int) -> bool:
         """Whether a call would have worked at the base. `traits` are its target's at the head."""
         delta = self._delta
-        old = self._base.world.names.signature(delta.old_id(call.target))
+        old = self._base.linked.signature(delta.old_id(call.target))
         if old is None:  # such as a new constructor or override
             was = delta.was(path)
             return bool(
@@ -123,7 +120,7 @@ class LostUses:
     # Modules that now seem to be outside packages
 
     def of_modules(self) -> Iterator[Break]:
-        delta, records = self._delta, self._head.linked.records
+        delta, records = self._delta, self._head.linked.files
         is_laid_out_anew = self._base.linked.configuration != self._head.linked.configuration
         is_laid_out_anew |= bool(self._manifests)
         if not is_laid_out_anew and self._base.revision.blobs.keys() <= self._head.revision.tree.files.keys():
@@ -184,7 +181,7 @@ class LostUses:
         entries = [
             entry for entry in delta.after.facts(now.path).imports if entry.specifier in lost and not entry.spelled
         ]
-        if now.path in self._head.linked.records and self._head.world.semantics(now.path).binder:
+        if now.path in self._head.linked.files and self._head.linked.semantics(now.path).binder:
             for entry in entries:
                 reason = f"imports {entry.specifier}, which no module of its build provides any more"
                 yield Break(module_id(now.path), entry.specifier, entry.line, reason)
@@ -205,11 +202,6 @@ class LostUses:
             if name or source.endswith(MODULE) or line != delta.graph.definitions[source].start_line:
                 for missing in self._exported(module, name):
                     yield from delta.loss(source, missing, line, weakest(doubt, about))
-
-
-def meaning(found: Found) -> Sequence[str]:
-    modules = [module_id(value[1:]) for value in sorted(found.values) if value[0] == v.MODULE and "\0" not in value]
-    return found.definitions[:1] or modules[:1] or found.outside[:1]
 
 
 def _plain(name: str) -> str:

@@ -75,7 +75,7 @@ class MissingFiles:
             if (
                 place
                 and (is_variant or (is_beside and _TEMPLATE.search(other)))
-                and not self._head.world.is_test(other)
+                and not self._head.linked.is_test(other)
             ):
                 yield f"the build makes it from {other}"
         if package and not specifier.startswith(".") and self.is_required(path, specifier):
@@ -119,14 +119,14 @@ class MissingFiles:
 
     def about_twins(self, module: str, name: str) -> Doubt:
         """A file of the same stem may be the one that is meant: its types, its compiled form, or a platform's."""
-        world, folder = self._head.world, posixpath.dirname(module)
+        linked, folder = self._head.linked, posixpath.dirname(module)
         for twin in self._by_stem.get(_file_stem(module), ()):
             if twin == module or posixpath.dirname(twin) != folder:
                 continue
             if _stands_in(twin):
                 return f"{twin} supplies it"
-            is_alike = twin in world.records and world.semantics(twin) is world.semantics(module)
-            if is_alike and not world.is_test(twin) and not world.names.exported(twin, name).missing:
+            is_alike = twin in linked.files and linked.semantics(twin) is linked.semantics(module)
+            if is_alike and not linked.is_test(twin) and not linked.exported(twin, name).missing:
                 return RULED_OUT
         return CERTAIN
 
@@ -143,7 +143,7 @@ class MissingFiles:
         for place in (0, len(words) - 1):
             for other in self._near(words[place]):
                 meant = "".join((*words[:place], other, *words[place + 1 :]))
-                if head.target(path, meant) in head.world.records:
+                if head.target(path, meant) in head.linked.files:
                     return f"it is installed or generated, and {meant} was not meant"
         return RULED_OUT
 
@@ -159,7 +159,7 @@ class MissingFiles:
     def _requirements(self, language: str) -> set[str]:
         manifests = sorted(filter(MANIFEST.search, self._tree.files))
         found = {_plain(name) for name, _ in languages.load(language).requirements(manifests, self._tree.read)}
-        sample = next(path for path in self._head.world.records if languages.language_name(path) == language)
+        sample = next(path for path in self._head.linked.files if languages.language_name(path) == language)
         return found - {_plain(each.distribution) for each in self._head.revision.project(sample).offered()}
 
     def _near_misses(self, word: str) -> list[str]:
@@ -167,11 +167,11 @@ class MissingFiles:
 
     @cached_property
     def _old_specifiers(self) -> set[str]:
-        return {specifier for record in self._delta.base.linked.records.values() for specifier in record.targets}
+        return {specifier for record in self._delta.base.linked.files.values() for specifier in record.targets}
 
     @cached_property
     def _stems(self) -> list[str]:
-        return sorted({_file_stem(part) for path in self._head.world.records for part in path.split("/")})
+        return sorted({_file_stem(part) for path in self._head.linked.files for part in path.split("/")})
 
     @cached_property
     def _by_stem(self) -> Mapping[str, Sequence[str]]:
@@ -190,9 +190,9 @@ class MissingFiles:
     @cached_property
     def _builds(self) -> Mapping[str, str]:
         """The files that may say how a module is generated, aliased or declared."""
-        world = self._head.world
+        linked = self._head.linked
         paths = (path for path in self._tree.files if MANIFEST.search(path) or _BUILD_FILE.search(path))
-        builds = {path for path in paths if path not in world.records or world.is_auxiliary(path)}
+        builds = {path for path in paths if path not in linked.files or linked.is_auxiliary(path)}
         return self._texts(sorted({*builds, *filter(only_declares, self._tree.files)}))
 
     def _texts(self, paths: list[str]) -> dict[str, str]:

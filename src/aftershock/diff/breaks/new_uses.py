@@ -30,7 +30,7 @@ _UNVOUCHED: Final = "it is supplied in a way that is not seen, as it was at the 
 class NewUses:
     def __init__(self, delta: Delta) -> None:
         self._delta, self._doubts, self._graph = delta, delta.doubts, delta.graph
-        self._before, self._after, self._world = delta.before, delta.after, delta.head.world
+        self._before, self._after, self._linked = delta.before, delta.after, delta.head.linked
         self._novelty, self._files = Novelty(delta), MissingFiles(delta)
 
     # Names
@@ -43,7 +43,7 @@ class NewUses:
             missing, doubt = use.specifier, self._of_module(file.path, use)
         elif use.holder == file.path and not self._after.imports_behind(file.path, use):
             missing, doubt = use.name, self._of_global(file, use)
-        elif use.holder in self._world.records:
+        elif use.holder in self._linked.files:
             missing, doubt = f"{use.holder}::{use.name}", self._of_export(file.path, use)
         else:
             missing, doubt = f"{use.holder}.{use.name}", self._of_member(file.path, use)
@@ -73,22 +73,22 @@ class NewUses:
         entries = self._after.imports_behind(path, use)
         if use.holder != path or not entries or only_declares(path):
             return RULED_OUT  # another file's import is at fault, or the compiler does not look
-        if all(entry.optional for entry in entries) and not self._world.semantics(path).lists_all_globals:
+        if all(entry.optional for entry in entries) and not self._linked.semantics(path).lists_all_globals:
             return RULED_OUT  # a bundle's own, or a file that is only named
         is_kept = self._delta.old_path(path) == path and self._were_there(path, entries)
         return weakest(self._files.about_module(path, use.specifier), _UNVOUCHED if is_kept else CERTAIN)
 
     def _of_global(self, file: FileGraph, use: Dangling) -> Doubt:
-        path, name, semantics = file.path, use.name, self._world.semantics(file.path)
+        path, name, semantics = file.path, use.name, self._linked.semantics(file.path)
         if not semantics.lists_all_globals:
             return self._of_unimported(path, use)
         if not name.isidentifier() or semantics.is_special(name):  # a local variable's key is none
             return RULED_OUT
         # Importing a submodule binds its name in its package.
-        is_submodule = any(name in self._world.submodules(each) for each in self._doubts.with_stars(path))
+        is_submodule = any(name in self._linked.submodules(each) for each in self._doubts.with_stars(path))
         if is_submodule or name in self._after.caveats(path).implicit:
             return RULED_OUT
-        if self._spelled_before(use) and not self._before.world.names.symbols(self._delta.old_path(path), name):
+        if self._spelled_before(use) and not self._before.linked.symbols(self._delta.old_path(path), name):
             return _UNVOUCHED
         is_program = file.role != "test" and not self._graph.incoming(module_id(path))
         is_top = not self._graph.definitions[use.source].is_function
@@ -114,7 +114,7 @@ class NewUses:
         return not self._functions.isdisjoint(names)
 
     def _of_export(self, path: str, use: Dangling) -> Doubt:
-        module, name, semantics = use.holder, use.name, self._world.semantics(path)
+        module, name, semantics = use.holder, use.name, self._linked.semantics(path)
         if only_declares(module) or only_declares(path):
             return RULED_OUT
         if entries := self._after.imports_behind(path, use):
@@ -135,7 +135,7 @@ class NewUses:
             is_kept = not {it.chain for it in named}.isdisjoint(it.chain for it in self._spelled_before(use))
         if not module.endswith(semantics.strict_suffixes) and not self._after.caveats(module).lists_exports:
             return RULED_OUT
-        is_package = module in self._delta.head.linked.submodules
+        is_package = self._linked.is_package(module)
         return weakest(
             doubt,
             _UNVOUCHED if is_kept else CERTAIN,
@@ -144,14 +144,14 @@ class NewUses:
         )
 
     def _about_imports(self, path: str, module: str, entries: Sequence[Import]) -> Doubt:
-        own = self._world.records[module].targets
-        if not self._world.submodules(module) and any(own.get(entry.specifier) == module for entry in entries):
+        own = self._linked.files[module].targets
+        if not self._linked.submodules(module) and any(own.get(entry.specifier) == module for entry in entries):
             return RULED_OUT  # no module imports itself, so an installed one has its name
-        if any(self._world.semantics(path).is_standard(entry.specifier) for entry in entries):
+        if any(self._linked.semantics(path).is_standard(entry.specifier) for entry in entries):
             return RULED_OUT
         if all(self._files.is_required(path, entry.specifier) for entry in entries):
             return f"the installed {entries[0].specifier} is meant, and not {module}"
-        typed = self._world.semantics(path).strict_suffixes
+        typed = self._linked.semantics(path).strict_suffixes
         if path.endswith(typed) and not module.endswith(typed):
             names = {op.key for block in self._after.facts(path).blocks for op in block.ops if type(op) is ops.Name}
             return "it is a type that a comment declares" if names.isdisjoint(it.key for it in entries) else CERTAIN
@@ -159,16 +159,16 @@ class NewUses:
 
     def _of_member(self, path: str, use: Dangling) -> Doubt:
         """Only a call counts, and only on an object whose class is written down."""
-        holder, semantics = self._graph.definitions.get(use.holder), self._world.semantics(path)
-        if not holder or holder.kind != "class" or self._world.names.is_interface(holder.id):
+        holder, semantics = self._graph.definitions.get(use.holder), self._linked.semantics(path)
+        if not holder or holder.kind != "class" or self._linked.is_interface(holder.id):
             return RULED_OUT
         calls = (each for each in self._spelled(use) if each.call and each.line == use.line)
         doubts = [doubt for each in calls if (doubt := self._about_receiver(path, use, each)) is not None]
         if not doubts or use.name in semantics.builtin_methods or use.name in self._after.caveats(path).implicit:
             return RULED_OUT
         if self._spelled_before(use):
-            old = self._before.world
-            return _UNVOUCHED if holder.path in old.records and old.members.view(holder.id).opaque else RULED_OUT
+            old = self._before.linked
+            return _UNVOUCHED if holder.path in old.files and old.opaque_bases(holder.id) else RULED_OUT
         return min(doubts)
 
     def _about_receiver(self, path: str, use: Dangling, call: Spelled) -> Doubt:
@@ -179,9 +179,9 @@ class NewUses:
         if receiver == (SUPER,):  # a mixin relies on the classes that it is mixed with
             is_known = any(title == use.name for _, title, _ in self._graph.guessable)
             return RULED_OUT if is_known else "it is mixed with a class that has it"
-        if any(self._world.members.view(each).opaque for each in self._below(use.holder)):
+        if any(self._linked.opaque_bases(each) for each in self._below(use.holder)):
             return RULED_OUT
-        signature = self._world.names.signature(use.source)
+        signature = self._linked.signature(use.source)
         typed = [(f"{LOCAL} {each.name}",) for each in (signature.parameters if signature else ()) if each.type]
         return "the object is of a subclass that has it" if receiver in ((SELF,), *typed) else RULED_OUT
 
@@ -201,13 +201,13 @@ class NewUses:
 
     def _were_there(self, path: str, entries: Iterable[Import]) -> bool:
         old = self._delta.old_path(path)
-        before = self._before.facts(old).imports if old in self._before.world.records else ()
+        before = self._before.facts(old).imports if old in self._before.linked.files else ()
         return {(it.specifier, it.name) for it in entries} <= {(it.specifier, it.name) for it in before}
 
     # Calls
 
     def of_call(self, file: FileGraph, call: Misfit) -> Iterator[Break]:
-        target, signature = self._graph.definitions[call.target], self._world.names.signature(call.target)
+        target, signature = self._graph.definitions[call.target], self._linked.signature(call.target)
         if not signature or self._novelty.of(file, call) is None or self._was_as_wrong(call):
             return
         declared = next(each for each in self._after.facts(target.path).declarations if each.name == target.name)
@@ -226,7 +226,7 @@ class NewUses:
     def _was_as_wrong(self, call: Misfit) -> bool:
         """Whether the base made the same call, though we could not tell there what it calls."""
         target, old_id = self._graph.definitions[call.target], self._delta.old_id
-        if self._before.world.names.signature(old_id(target.id)) is None:
+        if self._before.linked.signature(old_id(target.id)) is None:
             return False
         before, after = self._before.spelled(old_id(call.source)), self._after.spelled(call.source)
         return any(
@@ -247,7 +247,7 @@ class NewUses:
             return
         for entry in (each for each in facts.imports if not each.spelled and not each.optional):
             specifier = entry.specifier
-            if self._world.target(path, specifier) != EXTERNAL or self._world.semantics(path).is_standard(specifier):
+            if self._linked.target(path, specifier) != EXTERNAL or self._linked.semantics(path).is_standard(specifier):
                 continue
             if doubt := self._files.about_package(path, specifier):
                 excuse = self._doubts.excused(path, entry.line, Fault.IMPORT, is_new=True)
@@ -271,7 +271,7 @@ class NewUses:
             doubt = weakest(doubt, RULED_OUT if file.role == "test" else "it is a sample that is not run from here")
         if any(test.skipped and f"{source}.".startswith(f"{test.id}.") for test in file.tests):
             doubt = weakest(doubt, "the test stays skipped")
-        if self._before.world.is_partial(self._delta.old_path(file.path)):
+        if self._before.linked.is_partial(self._delta.old_path(file.path)):
             doubt = weakest(doubt, "it was as wrong at the base, where the file could not be read")
         if doubt is not None:
             yield Break(source, missing, line, reason, doubt=doubt)

@@ -23,28 +23,28 @@ def misfits(delta: Delta) -> Iterator[Break]:
         )
     for source, target in {(it.source, it.target) for it in edges if (it.kind, it.confidence) == ("calls", "exact")}:
         record = graph.definitions[target]
-        semantics = delta.head.world.semantics(record.path)
+        semantics = delta.head.linked.semantics(record.path)
         if record.kind == "class" and not semantics.binder:
             yield from _of_caller(delta, graph.definitions[source], record)
 
 
 def _of_caller(delta: Delta, caller: Definition, record: Definition) -> Iterator[Break]:
-    world = delta.head.world
-    if any(world.names.own_member(record.id, name) for name in world.semantics(record.path).constructors):
+    linked = delta.head.linked
+    if any(linked.own_member(record.id, name) for name in linked.semantics(record.path).constructors):
         return
     for use, reason in _unfit(delta.after, caller.id, record.id):
         was_as_wrong = _unfit(delta.before, delta.old_id(caller.id), delta.old_id(record.id))
         if all(use.call != old.call for old, _ in was_as_wrong):
             doubt = weakest(
                 delta.doubts.excused(caller.path, use.line, Fault.CALL, is_new=caller.id in delta.changed),
-                CERTAIN if len(world.names.symbols(record.path, record.name)) == 1 else "another class has that name",
+                CERTAIN if len(linked.symbols(record.path, record.name)) == 1 else "another class has that name",
             )
             if doubt is not None:
                 yield Break(caller.id, record.id, use.line, f"calls {record.id}, which {reason}", doubt=doubt)
 
 
 def _unfit(side: Uses, caller: str, record: str) -> Iterator[tuple[Spelled, str]]:
-    (path, _), (home, name) = side.world.split(caller), side.world.split(record)
+    (path, _), (home, name) = side.linked.split(caller), side.linked.split(record)
     signature = side.caveats(home).records.get(name)
     for use in (use for uses in side.spelled(caller).values() for use in uses) if signature else ():
         is_plain = use.call and not use.how & CallKind.SPREAD and side.meaning(path, use.chain).definitions == (record,)

@@ -13,7 +13,6 @@ from functools import cache, partial
 
 from aftershock import languages
 from aftershock.diff.breaks.delta import Delta
-from aftershock.diff.breaks.lost_uses import meaning
 from aftershock.diff.breaks.missing_files import MissingFiles
 from aftershock.diff.breaks.uses import importer
 from aftershock.languages.common.resolve.binding import Sealed
@@ -26,22 +25,22 @@ from aftershock.model.graph import Basis, module_id
 
 def through_aliases(delta: Delta) -> Iterator[Break]:
     """Imports whose specifier, or all of it after an alias, is how the path of a file that lost a name ends."""
-    gone = delta.edited - delta.head.linked.records.keys()
+    gone = delta.edited - delta.head.linked.files.keys()
     by_ending = defaultdict(list)
     for path in sorted({*delta.lost_names, *gone}):
         folders = posixpath.splitext(path)[0].split("/")
         folders = (
             folders[:-1] if re.fullmatch(languages.tooling_of(path).signs.named_by_folder, folders[-1]) else folders
         )
-        for start in range(len(folders)) if not delta.base.world.semantics(path).binder else ():
+        for start in range(len(folders)) if not delta.base.linked.semantics(path).binder else ():
             by_ending[tuple(folders[start:])].append(path)
     files = MissingFiles(delta)
-    for path, record in delta.head.linked.records.items() if by_ending else ():
+    for path, record in delta.head.linked.files.items() if by_ending else ():
         for specifier in (each for each, target in record.targets.items() if target == EXTERNAL):
             words = tuple(posixpath.splitext(specifier)[0].split("/") if "/" in specifier else specifier.split("."))
             homes = by_ending.get(words) or (by_ending.get(words[1:], []) if "/" in specifier else [])
             homes = [each for each in homes if languages.language_name(each) == languages.language_name(path)]
-            if not homes or delta.head.world.semantics(path).is_standard(specifier) or files.is_declared(specifier):
+            if not homes or delta.head.linked.semantics(path).is_standard(specifier) or files.is_declared(specifier):
                 continue
             if delta.base.target(path, specifier) == EXTERNAL:
                 yield from _imports_of(delta, path, specifier, homes)
@@ -50,9 +49,9 @@ def through_aliases(delta: Delta) -> Iterator[Break]:
 def _imports_of(delta: Delta, path: str, specifier: str, homes: list[str]) -> Iterator[Break]:
     entries = (each for each in delta.after.facts(path).imports if each.specifier == specifier and not each.spelled)
     for entry, home in ((entry, home) for entry in entries if entry.name for home in homes):
-        if home not in delta.head.linked.records or entry.name in delta.lost_names[home]:
+        if home not in delta.head.linked.files or entry.name in delta.lost_names[home]:
             excuse = delta.doubts.excused(path, entry.line, Fault.IMPORT, [entry.name], is_new=False)
-            for missing in meaning(delta.base.world.names.exported(home, entry.name)):
+            for missing in delta.base.linked.exported(home, entry.name).identity:
                 doubt = weakest(excuse, f"{specifier} is not {home}")
                 yield from delta.loss(importer(path, entry), missing, entry.line, doubt)
 
@@ -60,12 +59,12 @@ def _imports_of(delta: Delta, path: str, specifier: str, homes: list[str]) -> It
 def through_strings(delta: Delta) -> Iterator[Break]:
     """Dotted paths in strings, as settings and entry points have them. A test's are its mocks', or mere data."""
     for path in delta.relinked if delta.removed or delta.moved or delta.lost_names else ():
-        if path not in delta.base.linked.records or delta.head.world.is_test(path):
+        if path not in delta.base.linked.files or delta.head.linked.is_test(path):
             continue
         for block in delta.after.facts(path).blocks:
             for chain, line in ((op.ref, op.line) for op in block.ops if type(op) is ops.Named):
                 if delta.after.meaning(path, chain).missing:
-                    for missing in meaning(delta.before.meaning(path, chain)):
+                    for missing in delta.before.meaning(path, chain).identity:
                         yield from delta.loss(
                             f"{path}::{block.owner}", missing, line, "nothing loads what the string names"
                         )
@@ -73,13 +72,13 @@ def through_strings(delta: Delta) -> Iterator[Break]:
 
 def between_scripts(delta: Delta) -> Iterator[Break]:
     """Globals that only a removed function of a script defined."""
-    world = delta.base.world
+    linked = delta.base.linked
     removed = {
         each.title: each
         for each in delta.removed.values()
         if each.kind == "function" and each.parent == module_id(each.path)
-        if (outline := world.outline(each.path)) and outline.exports == {} and not world.semantics(each.path).binder
-        if not world.is_test(each.path) and not delta.before.facts(each.path).imports
+        if (outline := linked.outline(each.path)) and outline.exports == {} and not linked.semantics(each.path).binder
+        if not linked.is_test(each.path) and not delta.before.facts(each.path).imports
     }
     for each in delta.graph.definitions.values() if removed else ():
         if each.parent == module_id(each.path):

@@ -10,11 +10,8 @@ from functools import cached_property
 from typing import Final
 
 from aftershock.diff.breaks.delta import Delta, binder_of
-from aftershock.diff.breaks.lost_uses import meaning
 from aftershock.diff.breaks.uses import SUPER, Spelled, importer
 from aftershock.languages.common.syntax.caveats import RULED_OUT, Doubt, Fault, weakest
-from aftershock.link.resolve import values as v
-from aftershock.link.resolve.names import Found
 from aftershock.model.change import Break
 from aftershock.model.facts import CallKind, Signature, Trait
 from aftershock.model.fitting import misfit
@@ -57,10 +54,10 @@ class UnsureUses:
 
     def _of_fixture(self, source: str, gone: Definition) -> Iterator[Break]:
         """A runner fills a test's parameter with the function of that name."""
-        world, user = self._after.world, self._graph.definitions[source]
-        signature = None if world.semantics(user.path).binder else world.names.signature(source)
+        linked, user = self._after.linked, self._graph.definitions[source]
+        signature = None if linked.semantics(user.path).binder else linked.signature(source)
         is_asked = signature and any(each.name == gone.title for each in signature.parameters)
-        if is_asked and gone.id in self._delta.removed and self._before.world.is_test(gone.path):
+        if is_asked and gone.id in self._delta.removed and self._before.linked.is_test(gone.path):
             yield from self._delta.loss(source, gone.id, user.start_line, "a plugin or a mark fills that parameter")
 
     def _of_edge(self, now: FileGraph, source: str, edge: Edge, gone: Definition) -> Iterator[Break]:
@@ -76,7 +73,7 @@ class UnsureUses:
                     source, edge.target, line, f"{holder.name} inherits it from code that is not read"
                 )
             return
-        old_path = self._before.world.split(edge.source)[0]
+        old_path = self._before.linked.split(edge.source)[0]
         chains = {
             use.chain
             for uses in self._before.spelled(edge.source).values()
@@ -101,22 +98,22 @@ class UnsureUses:
             dangling = Dangling(source, holder, name, use.line, specifier)
             about = self._doubts.about_holder(holder, name, is_new=False)
             return weakest(self._doubts.about_user(path, dangling, is_new=False), about)
-        if use.call and not found.definitions and not found.cells and {it[0] for it in found.values} == {v.MODULE}:
+        if use.call and found.is_only_module:
             return "the module puts a function in its own place in a way that is not seen"
-        is_own = not use.chain[1:] and not self._after.world.names.symbols(path, use.chain[0])
-        is_hidden = is_own and not meaning(found) and use.chain[0] not in self._after.world.semantics(path).globals
-        return _UNLISTED if is_hidden or _is_unlisted(found) else RULED_OUT
+        is_own = not use.chain[1:] and not self._after.linked.symbols(path, use.chain[0])
+        is_hidden = is_own and not found.identity and use.chain[0] not in self._after.linked.semantics(path).globals
+        return _UNLISTED if is_hidden or found.is_unlisted else RULED_OUT
 
     def _about_member(self, holder: Definition, gone: Definition, use: Spelled) -> Doubt:
-        world, name = self._after.world, gone.title
-        view = world.members.view(holder.id)
-        if view.semantics.is_special(name) or any(world.names.own_member(each, name) for each in view.lineage):
+        linked, name = self._after.linked, gone.title
+        semantics = linked.semantics(holder.path)
+        if semantics.is_special(name) or any(linked.own_member(each, name) for each in linked.lineage(holder.id)):
             return RULED_OUT
-        lookup = world.members.lookups.ask(frozenset({v.INSTANCE + holder.id}), name)
+        lookup = linked.member(holder.id, name)
         if lookup.missing:
             return "the object is of another class, or is given the member at run time"
         if lookup.fallbacks:
-            return f"{view.semantics.missing_member_method} of {holder.name} supplies it"
+            return f"{semantics.missing_member_method} of {holder.name} supplies it"
         # A method that called its namesake above was an override.
         is_override = any(each.chain[0] == SUPER for each in self._before.spelled(gone.id).get(name, ()))
         return (
@@ -126,22 +123,22 @@ class UnsureUses:
         )
 
     def _of_imports(self, path: str, names: set[str]) -> Iterator[Break]:
-        old, world = self._before.world, self._after.world
+        old, linked = self._before.linked, self._after.linked
         for entry in (each for each in self._after.facts(path).imports if each.name in names):
-            target = world.target(path, entry.specifier)
-            if target in old.records and _is_unlisted(world.names.exported(target, entry.name)):
+            target = linked.target(path, entry.specifier)
+            if target in old.files and linked.exported(target, entry.name).is_unlisted:
                 excuse = self._doubts.excused(path, entry.line, Fault.IMPORT, [entry.name], is_new=False)
-                for missing in meaning(old.names.exported(target, entry.name)):
+                for missing in old.exported(target, entry.name).identity:
                     yield from self._delta.loss(importer(path, entry), missing, entry.line, weakest(excuse, _UNLISTED))
 
     # Calls
 
     def of_calls(self) -> Iterator[Break]:
         for item in self._delta.definitions:
-            target, world = item.definition, self._after.world
-            if item.change != "modified" or not target.is_function or world.semantics(target.path).binder:
+            target, linked = item.definition, self._after.linked
+            if item.change != "modified" or not target.is_function or linked.semantics(target.path).binder:
                 continue
-            old, new = self._before.world.names.signature(item.old_id or target.id), world.names.signature(target.id)
+            old, new = self._before.linked.signature(item.old_id or target.id), linked.signature(target.id)
             if old and new and old.parameters != new.parameters and not (old.traits | new.traits) & Trait.PROPERTY:
                 for edge in self._graph.incoming(target.id):
                     if (
@@ -152,13 +149,13 @@ class UnsureUses:
                         yield from self._of_call(edge, target, old, new)
 
     def _of_call(self, edge: Edge, target: Definition, old: Signature, new: Signature) -> Iterator[Break]:
-        path, world = self._graph.definitions[edge.source].path, self._after.world
-        suffixes = world.semantics(path).strict_suffixes
+        path, linked = self._graph.definitions[edge.source].path, self._after.linked
+        suffixes = linked.semantics(path).strict_suffixes
         if not path.endswith(suffixes) or not target.path.endswith(suffixes) or self._is_refuted(path, edge):
             return
         for use in self._calls_behind(path, edge, target):
             count, keywords = use.call or (0, ())
-            on_class = any(each[0] == v.CLASS for each in self._after.meaning(path, use.chain[:-1] or (" ",)).values)
+            on_class = self._after.meaning(path, use.chain[:-1] or (" ",)).is_class
             is_bound = use.chain[-1] != target.title or not on_class
             before, now = (misfit(it, count + _receivers(it, is_bound=is_bound), keywords) for it in (old, new))
             if now and not before:
@@ -174,13 +171,13 @@ class UnsureUses:
         calls = defaultdict(list)
         for use in (use for uses in self._after.spelled(edge.source).values() for use in uses if use.call):
             calls[use.chain].append(use)
-        members = self._after.world.members
-        is_constructor = target.title in self._after.world.semantics(target.path).constructors
+        lineage = self._after.linked.lineage
+        is_constructor = target.title in self._after.linked.semantics(target.path).constructors
 
         def means_target(chain: tuple[str, ...]) -> bool:
             named = self._after.meaning(path, chain).definitions
             classes = (each for each in named if is_constructor and self._graph.definitions[each].kind == "class")
-            is_made = any(target.parent in members.lineage(each) for each in classes)
+            is_made = any(target.parent in lineage(each) for each in classes)
             return is_made or target.id in named or (len(chain) > 1 and chain[-1] == target.title)
 
         first = [
@@ -189,10 +186,10 @@ class UnsureUses:
         return [use for use in calls[first[0]] if not use.how & CallKind.SPREAD] if len(first) == 1 else []
 
     def _about_call(self, edge: Edge, target: Definition, signature: Signature) -> str:
-        world = self._after.world
+        linked = self._after.linked
         if signature.traits & Trait.DECORATED:
             return f"a decorator or another definition gives {target.name} other parameters"
-        if target.title in world.semantics(target.path).constructors and world.members.view(target.parent).opaque:
+        if target.title in linked.semantics(target.path).constructors and linked.opaque_bases(target.parent):
             return "an outside base class handles the arguments"
         if edge.confidence == "exact":
             return "the call reaches other code at run time"
@@ -201,7 +198,3 @@ class UnsureUses:
 
 def _receivers(signature: Signature, *, is_bound: bool) -> int:
     return bool(signature.traits & Trait.TAKES_RECEIVER and (is_bound or signature.traits & Trait.CLASS_METHOD))
-
-
-def _is_unlisted(found: Found) -> bool:
-    return not meaning(found) and not found.cells and (v.OPEN in found.values or bool(found.members))

@@ -10,7 +10,7 @@ from aftershock.index.revision import suffix_of
 from aftershock.index.side import Side
 from aftershock.languages.common.syntax.caveats import Caveats
 from aftershock.languages.protocol import ORPHAN
-from aftershock.link.resolve.names import NOT_FOUND, Found, Missing
+from aftershock.link import Found, Missing
 from aftershock.model.facts import FIRST_REGISTER, MODULE, Block, CallKind, Facts, Import, Ref, ops
 from aftershock.model.graph import Dangling, FileGraph
 from aftershock.model.tree import MAX_SOURCE_BYTES
@@ -36,7 +36,7 @@ class Spelled(NamedTuple):
 
 class Uses:
     def __init__(self, side: Side) -> None:
-        self.side, self.world = side, side.world
+        self.side, self.linked = side, side.linked
         self.facts = cache(self._facts)
         self.caveats = cache(self._caveats)
         self.failed_imports = cache(self._failed_imports)
@@ -53,7 +53,7 @@ class Uses:
         return sorted({*file.dangling, *imports, *self._guarded(file.path)})
 
     def _guarded(self, path: str) -> Iterator[Dangling]:
-        default = self.world.semantics(path).default_export
+        default = self.linked.semantics(path).default_export
         for block in self.facts(path).blocks:
             if any(type(op) is ops.Member and op.flags & CallKind.GUARDED for op in block.ops):
                 for use in _spelled_in(block):
@@ -69,26 +69,30 @@ class Uses:
 
     def meaning(self, path: str, chain: Ref) -> Found:
         """What declarations alone tell of a chain."""
-        return NOT_FOUND if any(step[0] == " " for step in chain) else self.world.names.ref(path, chain)
+        return Found() if any(step[0] == " " for step in chain) else self.linked.ref(path, chain)
 
     def lacks_default(self, module: str) -> bool:
-        outline = self.world.outline(module)
-        if outline is None or outline.exports is None or self.world.semantics(module).default_export in outline.exports:
+        outline = self.linked.outline(module)
+        if (
+            outline is None
+            or outline.exports is None
+            or self.linked.semantics(module).default_export in outline.exports
+        ):
             return False
         return not only_declares(module) and self.caveats(module).needs_default and "=" not in outline.exports
 
     def _failed_imports(self, path: str) -> Mapping[Missing, Sequence[Import]]:
-        world, found = self.world, defaultdict(list)
-        if world.semantics(path).binder:
+        linked, found = self.linked, defaultdict(list)
+        if linked.semantics(path).binder:
             return {}
         for entry in (each for each in self.facts(path).imports if not each.spelled):
-            target = world.target(path, entry.specifier)
+            target = linked.target(path, entry.specifier)
             if target == ORPHAN:
                 found[path, entry.name, entry.specifier].append(entry)
-            elif entry.name and world.names.is_module(target):
-                for missing in world.names.exported(target, entry.name).missing:
+            elif entry.name and linked.is_module(target):
+                for missing in linked.exported(target, entry.name).missing:
                     found[missing].append(entry)
-                if entry.name == world.semantics(path).default_export and self.lacks_default(target):
+                if entry.name == linked.semantics(path).default_export and self.lacks_default(target):
                     found[target, entry.name, ""].append(entry)
         return found
 
@@ -111,12 +115,12 @@ class Uses:
 
     def _spelled(self, source: str) -> Mapping[str, Sequence[Spelled]]:
         """A definition's uses, by the last name of each."""
-        path, owner = self.world.split(source)
+        path, owner = self.linked.split(source)
         found = defaultdict(list)
-        for block in self._blocks(path).get(owner, ()) if path in self.world.records else ():
+        for block in self._blocks(path).get(owner, ()) if path in self.linked.files else ():
             for use in _spelled_in(block):
                 found[use.chain[-1]].append(use)
-        shape = self.facts(path).outline.shapes.get(owner) if path in self.world.records else None
+        shape = self.facts(path).outline.shapes.get(owner) if path in self.linked.files else None
         for base in filter(None, shape.bases if shape else ()):
             found[base[-1]].append(Spelled(base, 0, CallKind.CALLEE))
         return found

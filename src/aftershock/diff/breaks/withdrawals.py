@@ -16,8 +16,6 @@ from aftershock.diff.text.unread_files import unread_files
 from aftershock.diff.text.unread_users import spelled_routes
 from aftershock.index.files import embeds_source
 from aftershock.index.side import Side
-from aftershock.link.incremental.linked import Record
-from aftershock.link.incremental.packing import endpoints_in
 from aftershock.link.wiring.remote import Placed, Routes
 from aftershock.model.change import Break, Change, ChangedDefinition, ChangedFile
 from aftershock.model.endpoints import Endpoint, Exposed, fit
@@ -39,8 +37,7 @@ def withdrawals(
     changed: Sequence[ChangedDefinition],
     embedded: Callable[[], Side],
 ) -> Withdrawals:
-    old, new = base.linked.records, head.linked.records
-    if not any(_differs(old.get(path), new.get(path)) for path in old.keys() | new.keys()):
+    if head.linked.has_endpoints_of(base.linked):
         return Withdrawals()
     before = base.linked.endpoints()
     after = [(file, endpoint) for file in graph.files.values() for endpoint in file.endpoints]
@@ -86,8 +83,8 @@ def _unread_calls(
     if markup := {*filter(embeds_source, unread)}:
         linked = embedded().linked
         calls = [(file, each) for file, each in linked.endpoints() if file.path in markup and each.role == "consumes"]
-        for path in markup & linked.records.keys():
-            if not linked.records[path].partial:
+        for path in markup & linked.files.keys():
+            if not linked.files[path].partial:
                 del unread[path]
     return calls, [*spelled_routes(unread.values(), routes)]
 
@@ -108,14 +105,6 @@ def doubted(base: Side, head: Side, graph: Graph, change: Change) -> Iterator[En
         spelled = re.compile(rb"(?<![\w.:/-])%s(?![\w.:/-])" % re.escape(it.name.encode()))
         if doubts.about(it, it) if it.kind == "api" else any(spelled.search(head.text(path)) for path in edited):
             yield it
-
-
-def _differs(old: Record | None, new: Record | None) -> bool:
-    if old is None or new is None:
-        return any(record and (record.clues or endpoints_in(record.graph)) for record in (old, new))
-    if old.clues != new.clues or old.role != new.role:
-        return True
-    return old.graph_digest != new.graph_digest and endpoints_in(old.graph) != endpoints_in(new.graph)
 
 
 def _offered(placed: Sequence[Placed]) -> list[Endpoint]:
@@ -203,7 +192,7 @@ class _Doubts:
         paths = (
             path
             for path in self._edited
-            if path not in files or not (files[path].endpoints or self._head.linked.records[path].clues)
+            if path not in files or not (files[path].endpoints or self._head.linked.declares_endpoints(path))
             if self._head.text(path).count(spelled) > self._base.text(path).count(spelled)
         )
         return next(paths, "")

@@ -18,7 +18,6 @@ from aftershock.diff.text import unread_names
 from aftershock.diff.text.unread_files import WORD, UnreadFile, unread_files
 from aftershock.diff.text.unread_names import Take, from_root, segments
 from aftershock.index.side import Side
-from aftershock.link.resolve import values as v
 from aftershock.model.change import Break, ChangedDefinition, ChangedFile, UnreadUse
 from aftershock.model.endpoints import Endpoint, is_gateway
 from aftershock.model.facts import ANY_REST, ANY_SEGMENT, MODULE, Passing, Trait
@@ -107,35 +106,31 @@ class _Modules:
         self._tooling = languages.toolings()[language]
         self._by_folder = languages.load(language).semantics.binder is not None
         self._suffix = re.compile(f"({'|'.join(map(re.escape, languages.SUFFIXES[language]))})(?=:?$)")
-        self._defined = cache(lambda path: {it.id for it in side.linked.records[path].file_graph().definitions})
+        self._defined = cache(lambda path: {it.id for it in side.linked.file_graph(path).definitions})
         self._fitting = cache(self._best_first)
 
     def meaning(self, take: Take, user: str) -> _Meaning | None:
         for fit, path in self._fitting(take.place, take.is_imported, bool(take.name), posixpath.dirname(user)):
-            is_guess = not fit[0] and take.name == self._side.world.semantics(path).default_export
+            is_guess = not fit[0] and take.name == self._side.linked.semantics(path).default_export
             if not is_guess and (id := self.offered(path, take.name)):
                 return _Meaning(fit, path, id)
         return None
 
     def offered(self, path: str, name: str) -> str:
         """The id of what a module gives under a name; "" if nothing."""
-        if path not in self._side.linked.records:
+        if path not in self._side.linked.files:
             return ""
         id = f"{path}::{name or MODULE}"
         if not name or self._by_folder:
             return id if not name or id in self._defined(path) else ""
-        found = self._side.world.names.exported(path, name)
-        modules = [module_id(it[1:]) for it in sorted(found.values) if it[0] == v.MODULE]
+        found = self._side.linked.exported(path, name)
+        modules = [*map(module_id, found.modules)]
         return "" if found.missing or modules == [module_id(path)] else next(iter((*found.definitions, *modules)), id)
 
     def names(self, path: str) -> set[str]:
         """All that a module offers, with what it passes on."""
-        world, modules, names = self._side.world, [path], set[str]()
-        for module in modules:
-            if outline := world.outline(module):
-                names.update(outline.symbols if outline.exports is None else outline.exports)
-                modules += {world.target(module, star) for star in outline.stars}.difference(modules)
-        return names
+        outlines = filter(None, map(self._side.linked.outline, self._side.linked.with_stars(path)))
+        return {name for it in outlines for name in (it.symbols if it.exports is None else it.exports)}
 
     def keys(self, path: str) -> list[tuple[str, ...]]:
         folder, _, name = path.rpartition("/")
@@ -284,7 +279,7 @@ class _Search:
         for id in holders:
             holders += {edge.target for edge in graph.outgoing(id) if edge.kind == "extends"}.difference(holders)
         left = {it.parent for it in self._namesakes.get(_words(member.title)[0], ())}
-        return left.isdisjoint(holders) and not self._head.world.names.own_member(member.parent, member.title)
+        return left.isdisjoint(holders) and not self._head.linked.own_member(member.parent, member.title)
 
     # Names that are taken from nowhere
 
@@ -355,7 +350,7 @@ class _Search:
         it = item.definition
         if item.change != "modified" or not it.path.endswith(self._semantics.strict_suffixes):
             return ""
-        old, new = self._base.world.names.signature(item.old_id or it.id), self._head.world.names.signature(it.id)
+        old, new = self._base.linked.signature(item.old_id or it.id), self._head.linked.signature(it.id)
         if old is None or new is None:
             return ""
         for given in ([each for each in old.parameters if not each.optional], old.parameters):

@@ -50,6 +50,11 @@ class Record(SourceFile, Struct, array_like=True, gc=False):
     def layer(self) -> int:
         return Layer.LEAF if self.is_leaf else Layer.SUPPORT if self.role == "test" else Layer.PRODUCTION
 
+    @property
+    def wiring(self) -> object:
+        """All that the links across the whole revision take from it."""
+        return self.role, self.clues, self.registrations, self.requested
+
     def file_graph(self) -> FileGraph:
         return unpack(self.graph)
 
@@ -63,10 +68,10 @@ class Linked(Struct, array_like=True):
     records: dict[str, Record]
     """In path order."""
 
-    def graph(self, beside: tuple["Linked", Graph] | None = None) -> Graph:
-        """`beside` is another revision with its graph, which lends the files that are plainly the same."""
+    def graph(self, beside: Graph | None = None) -> Graph:
+        """`beside` is another revision's graph, which lends the files that are plainly the same."""
         files = {
-            path: beside[1].files[path] if beside and _is_shared(path, record, *beside) else record.file_graph()
+            path: beside.files[path] if beside and _is_shared(path, record, beside) else record.file_graph()
             for path, record in self.records.items()
         }
         requested = {request for record in self.records.values() for request in record.requested}
@@ -102,9 +107,9 @@ class Linked(Struct, array_like=True):
         return {path for each in packed for path, record in self.records.items() if each in record.reads}
 
 
-def _is_shared(path: str, record: Record, other: Linked, graph: Graph) -> bool:
+def _is_shared(path: str, record: Record, graph: Graph) -> bool:
     """A file with routes or requests is completed for its own revision, and so is never shared."""
-    is_same = path in other.records and record.graph_digest == graph.digests.get(path)
+    is_same = record.graph_digest == graph.digests.get(path)
     return is_same and not (record.clues or record.registrations or graph.files[path].endpoints)
 
 
@@ -112,10 +117,6 @@ class RecordedWorld(World):
     """A `World` made of records, with the resolvers that answer questions about it."""
 
     files: Mapping[str, Record]
-
-    @property
-    def records(self) -> Mapping[str, Record]:
-        return self.files
 
     @cached_property
     def binder(self) -> Binders:

@@ -1,58 +1,25 @@
 """Makes a record for each file of a revision, and finds the files that an edit to declarations makes stale."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Final, Protocol
+from collections.abc import Iterable
+from typing import Final
 
 import msgspec
 from msgspec import Raw, Struct
 from msgspec.structs import replace
 
 from aftershock import languages
-from aftershock.languages.protocol import Project
 from aftershock.link.incremental import invalidation
 from aftershock.link.incremental.linked import Linked, Record, RecordedWorld, frozen
+from aftershock.link.incremental.revision import Revision
 from aftershock.link.pointsto.cells import Layer
 from aftershock.link.resolve import memo
 from aftershock.link.resolve.hierarchy import resolve_parents
 from aftershock.link.resolve.memo import Read
 from aftershock.link.resolve.world import decode_outline
 from aftershock.model.facts import Import
-from aftershock.model.graph import Role
 
 _TEST_MODULE: Final = re.compile(r"(^|/)(test_[^/]*|tests)\.\w+$|[._-](test|spec)\.\w+$")
-
-
-class Revision(Protocol):
-    """What is to be linked."""
-
-    @property
-    def blobs(self) -> Mapping[str, str]:
-        """The source files, in path order."""
-
-    @property
-    def layout(self) -> str: ...
-
-    @property
-    def configuration(self) -> Mapping[str, str]:
-        """The blobs of the files that its projects have read so far."""
-
-    def blob(self, path: str) -> str:
-        """Of any file; "" if there is none."""
-
-    def prefetch(self, paths: Iterable[str]) -> None:
-        """Start on the facts of some files, in the order in which they will be wanted."""
-
-    def encoded(self, paths: Iterable[str]) -> Mapping[str, bytes]:
-        """The `Facts` of some files."""
-
-    def project(self, path: str) -> Project:
-        """For the language of a source file."""
-
-    def role(self, path: str, generated: bool) -> Role: ...
-
-    def spread(self, work: Callable[[str], bytes], paths: Sequence[str]) -> Mapping[str, bytes]:
-        """Do some work for each file, perhaps in copies of this process, so that only its result is sure to count."""
 
 
 class _Head(Struct, array_like=True, gc=False):

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from aftershock.languages.protocol import EXTERNAL, Effect
 from aftershock.link.incremental.linked import RecordedWorld
-from aftershock.link.incremental.survey import Revision
+from aftershock.link.incremental.revision import Revision
 from aftershock.link.resolve import values as v
 from aftershock.link.resolve.names import Found
 from aftershock.link.resolve.values import NO_VALUES, Value, Values
@@ -84,7 +84,7 @@ class _Reader:
             is_optional = entry.optional or len({*facts.outline.symbols.get(entry.key, ())}) > 1
             if is_optional and not entry.spelled:
                 optional.append(f"{entry.specifier}.{entry.name}".rstrip("."))
-            known = self._world.records[self._path].targets.get(entry.specifier)
+            known = self._world.files[self._path].targets.get(entry.specifier)
             is_outside = (known or self._project.resolve(self._path, entry.specifier)) == EXTERNAL
             if is_outside and not entry.spelled and is_foreign(self._world, self._path, entry.specifier):
                 is_named = entry.name not in ("", self._semantics.default_export)

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from aftershock import languages
 from aftershock.languages.protocol import EXTERNAL
 from aftershock.link.incremental.linked import RecordedWorld
-from aftershock.link.incremental.survey import Revision
+from aftershock.link.incremental.revision import Revision
 from aftershock.link.resolve import values as v
 from aftershock.link.resolve.names import Found
 from aftershock.model.facts import WHOLE, Binds, Form, Outline, Trait, Type

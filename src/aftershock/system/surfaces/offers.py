@@ -42,12 +42,12 @@ def _with_doubts(before: Offer, after: Offer, base: Side, head: Side) -> Offer:
     doubts = Doubts(base, head, graph, lost.keys())
     holders, modules = dict(after.holders), dict(after.modules)
     for id, names in lost.items():
-        path = base.world.split(id)[0]
+        path = base.linked.split(id)[0]
         if id in holders and id in graph.definitions:
             holder = path if id == module_id(path) else id
             kept: dict[str, tuple[str, ...]] = {}
             for name in sorted(names):
-                homes = (base.world.split(each)[0] for each in before.holders[id].names[name])  # if it is passed on
+                homes = (base.linked.split(each)[0] for each in before.holders[id].names[name])  # if it is passed on
                 if any(doubts.about_holder(each, name, is_new=False) for each in (holder, *homes)):
                     kept[name] = ()
             holders[id] = replace(holders[id], names=dict(sorted((holders[id].names | kept).items())))
