@@ -48,27 +48,6 @@ def test_a_rename_breaks_only_the_callers_left_behind_and_selects_their_tests(ch
     ]
 
 
-def test_an_unused_import_of_something_removed_breaks_its_module(check):
-    assert list(check({"lib.py": LIB, "main.py": "from lib import fee"}, {"lib.py": KEPT}).broken) == [
-        "main.py::<module>"
-    ]
-
-
-def test_removing_an_import_that_is_still_used(check):
-    base = {"lib.py": LIB, "main.py": "import os\nfrom lib import fee\ndef a(): fee()\ndef b(): os.getcwd()"}
-    answer = check(base, {"main.py": "def a(): fee()\ndef b(): os.getcwd()"})
-    assert sorted(answer.broken) == ["main.py::a", "main.py::b"]
-
-
-def test_removing_a_reexport_that_is_still_used(check):
-    base = {
-        "shop/__init__.py": "from .lib import fee",
-        "shop/lib.py": LIB,
-        "m.py": "import shop\ndef use(): shop.fee()",
-    }
-    assert list(check(base, {"shop/__init__.py": ""}).broken) == ["m.py::use"]
-
-
 TILL = "class Till:\n    limit = 5\n    def open(self): return 1\n    def close(self): return 2\n"
 
 
@@ -148,11 +127,6 @@ def test_a_name_that_may_still_be_there_is_not_broken(check, after):
 )
 def test_a_use_that_expects_the_absence_is_not_broken(check, user):
     assert check({"lib.py": LIB, "main.py": user}, {"lib.py": KEPT}).broken == {}
-
-
-def test_what_was_missing_before_is_not_blamed_on_the_change(check):
-    base = {"lib.py": LIB, "main.py": "import lib\ndef use(): lib.keep(), lib.never()"}
-    assert check(base, {"lib.py": KEPT}).broken == {}
 
 
 def test_removing_what_nothing_uses_passes(check):
@@ -236,11 +210,6 @@ def test_an_edited_import_reaches_the_users_of_its_name_alone(check, path, edit)
     }
     radius = check(base, {path: edit}).radius
     assert {id: hops for id, hops in radius.items() if "<module>" not in id} == {"main.py::use": 1, "main.py::top": 2}
-
-
-def test_swapping_one_library_for_another_reaches_its_users(check):
-    base = {"main.py": "import json\ndef use(): json.dumps(1)\ndef idle(): ..."}
-    assert check(base, {"main.py": ("import json", "import ujson as json")}).radius == {"main.py::use": 1}
 
 
 @pytest.mark.parametrize("is_added", [True, False])

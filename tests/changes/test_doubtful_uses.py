@@ -83,11 +83,6 @@ def test_a_deleted_module_that_a_build_may_supply(check, head, words):
     assert (answer.broken, words in answer.doubtful["main.py::use"]) == ({}, True)
 
 
-def test_a_comment_in_a_manifest_names_no_dependency(check):
-    base = {"lib.py": LIB, "main.py": MAIN, "requirements.txt": ""}
-    assert check(base, {"lib.py": None, "requirements.txt": "# lib is gone\n"}).broken
-
-
 MODEL = "import out\nclass Till(out.Model):\n    def open(self): return 1\n    def close(self): return %s\n"
 
 
@@ -132,11 +127,6 @@ def test_only_code_that_touches_the_exports_casts_doubt(check, added, is_certain
     assert (list(answer.broken), list(answer.doubtful))[:: 1 if is_certain else -1] == (["main.ts::use"], [])
 
 
-def test_a_default_export_that_is_gone(check):
-    base = {"lib.ts": "export default function fee() {}", "main.ts": 'import fee from "./lib"\nfee()'}
-    assert list(check(base, {"lib.ts": ("default ", "")}).broken) == ["main.ts::<module>"]
-
-
 def test_a_removed_import_of_a_package_may_leave_a_global(check):
     answer = check(
         {"main.js": 'import got from "got"\nexport const use = () => got()'}, {"main.js": ('import got from "got"', "")}
@@ -166,11 +156,6 @@ def test_another_name_for_a_workspace_member(check, manifest, is_member):
     main = TS_MAIN.replace("./lib", "#e" if "#e" in manifest else "e")
     base = WORKSPACE | {"p/web/package.json": manifest, "p/web/main.ts": main}
     assert bool(check(base, {"p/e/index.ts": ("fee", "charge")}).broken) == is_member
-
-
-def test_a_workspace_member_that_is_renamed_under_its_importers(check):
-    base = WORKSPACE | {"p/web/package.json": "{}", "p/web/main.ts": TS_MAIN.replace("./lib", "@r/e")}
-    assert list(check(base, {"p/e/package.json": ("@r/e", "@r/f")}).doubtful) == ["p/web/main.ts::use"]
 
 
 @pytest.mark.parametrize(

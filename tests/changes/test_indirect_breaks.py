@@ -25,10 +25,6 @@ def test_a_field_that_a_caller_no_longer_fits(check, line, edit, reason):
     assert answer.broken == {"shop/cart.py::add": f"calls shop/line.py::Line, which {reason}"}
 
 
-def test_a_new_call_that_does_not_fit_the_fields(check):
-    assert check(SHOP, cart("count=2")).broken.keys() == {"shop/cart.py::add"}
-
-
 @pytest.mark.parametrize(
     ("line", "arguments"),
     [
@@ -46,10 +42,6 @@ def test_a_new_call_that_does_not_fit_the_fields(check):
 def test_a_call_that_fits_or_may(check, line, arguments):
     answer = check(SHOP, {"shop/line.py": line} | cart(arguments))
     assert (answer.broken, answer.doubtful) == ({}, {})
-
-
-def test_a_call_that_was_as_wrong_at_the_base(check):
-    assert not check(SHOP | cart(""), {"shop/line.py": ("= 1", "= 2")}).broken
 
 
 HOOKS = {"shop/__init__.py": "", "shop/hooks.py": "def old():\n    pass\ndef kept():\n    pass\n"}

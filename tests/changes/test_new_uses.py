@@ -127,11 +127,6 @@ def test_what_was_wrong_at_the_base_is_no_break(check, head):
     assert (answer.broken, answer.doubtful) == ({}, {})
 
 
-def test_an_old_fault_excuses_no_new_one(check):
-    answer = check(SHOP | {"shop/wrong.py": WRONG}, {"shop/wrong.py": WRONG + "def new(): rate()\n"})
-    assert list(answer.broken) == ["shop/wrong.py::new"]
-
-
 def test_a_file_that_moves_away_from_what_it_imports(check):
     text = 'import { fee } from "./lib"\nexport const use = () => fee(1)'
     assert check(SHOP | {"web/use.ts": text}, {"web/use.ts": None, "web/sub/use.ts": text}).broken

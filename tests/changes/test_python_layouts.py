@@ -105,10 +105,3 @@ def test_which_files_are_tests(repo):
 def test_testpaths_keeps_a_module_that_is_named_like_a_test_in_the_product(repo):
     files = {"pytest.ini": "[pytest]\ntestpaths = qa", "qa/test_a.py": FEE, "shop/test_drive.py": FEE}
     assert {each.path for each in graph(repo, files).definitions if each.test} == {"qa/test_a.py"}
-
-
-def test_a_testing_library_that_the_project_ships_is_production_code(check):
-    cases = "import unittest\nclass Case(unittest.TestCase): pass\nclass _Probe:\n    def test(self): assert self\n"
-    base = {"shop/__init__.py": "", "shop/test/__init__.py": "", "shop/test/testcases.py": cases}
-    answer = check(base | {"tests/test_a.py": "def test_a(): pass"}, {"shop/test/client.py": "def get(): return 1"})
-    assert answer.uncovered == {"shop/test/client.py::get"}

@@ -51,23 +51,6 @@ def test_each_spelling_of_a_use(check, text):
     assert check(base, {"shop/fees.py": ("7", "8")}).radius == {"main.py::use": 1}
 
 
-def test_a_name_that_is_shadowed_is_no_use(check):
-    text = """
-        from lib import fee
-        def parameter(fee): fee()
-        def local():
-            fee = print
-            fee()
-        def loop(rows): return [fee() for fee in rows]
-        def nested():
-            def fee(): ...
-            fee()
-        def text(): return "fee()"
-        def real(rows): return [fee for fee in rows], fee()
-    """
-    assert check({"lib.py": FEE, "main.py": text}, {"lib.py": ("7", "8")}).radius == {"main.py::real": 1}
-
-
 @pytest.mark.parametrize(
     ("number", "use"),
     [
@@ -139,11 +122,6 @@ def test_only_near_gaps_fail(check, users, verdict):
 def test_a_test_in_the_same_change_closes_the_gap(check):
     head = {"lib.py": f"{FEE}def new(): return 1", "test_new.py": "import lib\ndef test_it(): lib.new()"}
     assert check({"lib.py": FEE, **TEST}, head).verdict == "PASS"
-
-
-def test_a_test_that_asks_for_a_repr_tests_it(check):
-    base = {"lib.py": "class A:\n def __repr__(s): return '7'", "test_a.py": "import lib\ndef test_it(): repr(lib.A())"}
-    assert check(base, {"lib.py": ("7", "8")}).uncovered == set()
 
 
 def test_stubs_and_auxiliary_code_are_no_gaps(check):

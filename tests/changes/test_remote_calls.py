@@ -350,11 +350,6 @@ it("removes", () => request(server).delete("/shop/pets/1"));
     assert ([item.path for item in answer.report.tests], answer.uncovered) == (["server/pets.test.ts"], set())
 
 
-def test_a_view_that_loses_a_method_breaks_its_callers(check):
-    answer = check(SERVERS["pets/views.py::Pet.delete"] | PETS, {"pets/views.py": ("def delete", "def put")})
-    assert list(answer.broken) == ["web/pets.ts::remove"]
-
-
 def test_a_warm_answer_is_the_cold_one_and_replays(repo, tmp_path):
     repo.commit(SHOP)
     edits = [

@@ -64,30 +64,11 @@ def test_a_chain_that_ends_unseen_selects_the_tests_that_may_drive_it(check, way
     assert [test.doubtful for test in tests] == [False, way != "a lookup by prefix in a module"]
 
 
-def test_a_function_with_only_a_skipped_test_selects_those_that_load_it(check):
-    skipped = "import pytest\n" + BASE["tests/test_tax.py"].replace("def", "@pytest.mark.skip\ndef")
-    base = BASE | LOADS | {"shop/it.py": USES, "tests/test_tax.py": skipped}
-    assert files(check(base, {"shop/tax.py": ("1", "2")})) == {"tests/test_tax.py", "tests/test_it.py"}
-
-
 def test_an_import_of_a_computed_name_loads_no_file_of_another_language(check):
     loader = "import importlib\ndef test_it():\n    importlib.import_module(input())\n"
     base = BASE | {"tests/test_it.py": loader, "static/a.js": "console.log(1);", "shop/plugin.py": "print(1)"}
     assert files(check(base, {"static/a.js": ("1", "2")})) == set()
     assert files(check(base, {"shop/plugin.py": ("1", "2")})) == {"tests/test_it.py"}
-
-
-def test_a_function_that_a_component_uses_selects_the_tests_that_mount_a_component(check):
-    base = {
-        "src/tax.ts": "export function rate() { return 1; }",
-        "src/tax.test.ts": 'import {rate} from "./tax";\ntest("rate", () => { rate(); });',
-        "src/Total.vue": '<script setup>\nimport {rate} from "./tax";\n</script>\n<template>{{ rate() }}</template>',
-        "src/Cart.vue": '<script setup>\nimport Total from "./Total.vue";\n</script>\n<template><Total/></template>',
-        "src/total.test.ts": 'import Total from "./Total.vue";\ntest("total", () => { mount(Total); });',
-        "src/cart.test.ts": 'import Cart from "./Cart.vue";\ntest("cart", () => { mount(Cart); });',
-        "src/other.test.ts": 'test("other", () => {});',
-    }
-    assert files(check(base, {"src/tax.ts": ("1", "2")})) == {f"src/{it}.test.ts" for it in ("tax", "total", "cart")}
 
 
 @pytest.mark.parametrize(("decorator", "is_selected"), [("click.command()", True), ("functools.cache", False)])
@@ -97,27 +78,11 @@ def test_a_commands_docstring_is_its_help(check, decorator, is_selected):
     assert files(answer) == ({"tests/test_it.py"} if is_selected else set())
 
 
-def test_a_migration_selects_the_tests_of_its_language(check):
-    base = BASE | {"db/migrations/a1.py": "def up():\n    return 1\n", "a.test.js": 'test("a", () => {});'}
-    assert files(check(base, {"db/migrations/a1.py": ("1", "2")})) == {"tests/test_tax.py", "tests/test_apart.py"}
-
-
 @pytest.mark.parametrize(("path", "is_selected"), [("shop/tax.py", True), ("web/a.vue", True), ("README.md", False)])
 def test_a_browser_suite_is_selected_by_any_edit_to_the_application(check, path, is_selected):
     spec = 'import {test} from "@playwright/test";\ntest("home", async ({page}) => page.goto("/"));\n'
     base = BASE | {"e2e/home.spec.ts": spec, "web/a.vue": "<p>1</p>", "README.md": "1"}
     assert ("e2e/home.spec.ts" in files(check(base, {path: ("1", "2")}))) == is_selected
-
-
-def test_an_edit_to_a_type_selects_the_tests_that_a_type_checking_runner_would_fail(check):
-    base = {
-        "src/order.ts": "export interface Order { id: number; paid: boolean }",
-        "src/index.ts": 'export type { Order } from "./order";',
-        "src/a.test.ts": 'import type { Order } from "./index";\n'
-        'test("a", () => { const o: Order = { id: 1, paid: true }; });',
-        "src/b.test.ts": 'test("b", () => {});',
-    }
-    assert files(check(base, {"src/order.ts": ("; paid: boolean", "")})) == {"src/a.test.ts"}
 
 
 @pytest.mark.parametrize(

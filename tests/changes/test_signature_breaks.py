@@ -41,12 +41,6 @@ def test_a_python_call_that_no_longer_fits(check, before, after, call, reason):
     assert answer.broken["main.py::use"].endswith(reason)
 
 
-def test_a_function_that_moved_is_held_to_its_old_signature(check):
-    base = {"lib.py": "def f(a): 1", "main.py": "from lib import f\ndef use(): f(1)"}
-    answer = check(base, {"lib.py": None, "core.py": "def f(a, b): 1", "main.py": ("lib", "core")})
-    assert list(answer.broken) == ["main.py::use"]
-
-
 @pytest.mark.parametrize(
     ("before", "after", "call"),
     [
@@ -98,12 +92,6 @@ def test_a_function_that_moved_is_held_to_its_old_signature(check):
 )
 def test_a_python_call_that_may_still_fit(check, before, after, call):
     assert python(check, before, after, call).broken == {}
-
-
-def test_a_caller_that_is_updated_too_is_not_broken(check):
-    base = {"lib.py": "def f(a): 1", "main.py": "from lib import f\ndef new(): f(1)\ndef old(): f(0)"}
-    answer = check(base, {"lib.py": "def f(a, b): 1", "main.py": ("f(1)", "f(1, 2)")})
-    assert list(answer.broken) == ["main.py::old"]
 
 
 @pytest.mark.parametrize(

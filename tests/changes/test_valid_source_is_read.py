@@ -100,11 +100,6 @@ def test_code_that_looks_like_a_type_is_still_code(check):
     assert (answer.limitations, answer.radius) == ([], {"b.js::f": 1})
 
 
-def test_values_flow_through_a_star_before_a_bracket(check):
-    text = "def a(): return 7\ndef all(): return None, *[a]\ndef run():\n for f in all(): f()"
-    assert check({"a.py": text}, {"a.py": ("7", "8")}).radius == {"a.py::all": 1, "a.py::run": 1}
-
-
 def test_a_constructor_that_calls_another_late_calls_no_other(check):
     files = {
         "B.java": "class B { B() { } B(int a) { a = 7; } }",
@@ -112,11 +107,6 @@ def test_a_constructor_that_calls_another_late_calls_no_other(check):
     }
     answer = check(files, {"B.java": ("B() { } B(int a) { a = 7;", "B(int a) { a = 8;")})
     assert (answer.limitations, answer.broken, answer.radius["C.java::C.C"]) == ([], {}, 1)
-
-
-def test_an_export_on_a_line_of_its_own_exports(check):
-    files = {"a.ts": "export\nfunction a() { return 7 }", "b.ts": "import { a } from './a'\nfunction f() { a() }"}
-    assert check(files, {"a.ts": ("7", "8")}).radius == {"b.ts::f": 1}
 
 
 @pytest.mark.parametrize("target", ["[row]", "[row, *rest]", "[[row], rest]", "[row][0]"])

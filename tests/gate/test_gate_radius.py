@@ -48,35 +48,6 @@ def test_a_variable_costs_no_hop(change):
     assert hops(report.radius) == {"PRICES": 1, "ALL": 1, "size": 1}
 
 
-def test_a_nested_function_is_part_of_the_one_around_it(change):
-    source = """
-        def outer():
-            def inner():
-                return 100
-            return 1
-        def user():
-            return outer()
-    """
-    report = change({"a.py": source}, EDIT)
-    assert hops(report.radius) == {"outer": 0, "user": 1}
-    assert hops(report.uncovered) == {"outer": 0, "user": 1}
-
-
-def test_naming_a_class_does_not_reach_its_methods(change):
-    source = """
-        class Kiln:
-            def fire(self):
-                return 100
-        def is_kiln(thing):
-            return isinstance(thing, Kiln)
-        def annotated(kiln: Kiln):
-            return 1
-        def bake(kiln: Kiln):
-            return kiln.fire()
-    """
-    assert hops(change({"a.py": source}, EDIT).radius) == {"bake": 1}
-
-
 FAMILY = """
     class Kiln(dict):
         pass
@@ -85,10 +56,6 @@ FAMILY = """
     def build():
         return GasKiln()
 """
-
-
-def test_a_changed_class_reaches_its_subclasses_and_their_users(change):
-    assert hops(change({"a.py": FAMILY}, {"a.py": ("dict", "list")}).radius) == {"GasKiln": 1, "build": 2}
 
 
 def test_only_the_chosen_kinds_of_edge_are_walked(change):

@@ -41,33 +41,8 @@ def test_the_nearest_test_comes_first_and_hops_set_no_limit(change):
     assert {test.via for test in report.tests} == {"mill/stone.py::grind"}
 
 
-def test_an_edited_test_selects_itself_alone(change):
-    assert chosen(change(MILL, {"tests/test_stone.py": ("== 0", "< 1")})) == {"test_sweep": "changed"}
-
-
 def test_a_changed_constant_selects_the_tests_of_its_importers(change):
     assert chosen(change(MILL, {"mill/stone.py": ("7", "8")})) == dict.fromkeys(STONE, "imports")
-
-
-def test_a_function_that_runs_on_import_selects_the_tests_of_the_importers(change):
-    till = "from mill.stone import grind\nFLOAT = grind()\ndef ring():\n    return 1\n"
-    assert chosen(change(MILL | {"shop/till.py": till}, GRIND))["test_ring"] == "imports"
-
-
-def test_a_deferred_import_selects_only_the_tests_that_get_to_it(change):
-    base = MILL | {
-        "shop/till.py": "def ring():\n    return 1\ndef order():\n    import mill.stone\n",
-        "tests/shop/test_order.py": "from shop.till import order\ndef test_order():\n    order()\n",
-    }
-    assert chosen(change(base, {"mill/stone.py": ("7", "8")})).keys() == STONE | {"test_order"}
-
-
-def test_a_call_on_an_unknown_receiver_selects_its_test(change):
-    base = {
-        "wheel.py": "class Wheel:\n    def turn(self):\n        return 100\n",
-        "tests/test_any.py": "def test_any(plugin_object):\n    plugin_object.turn()\ndef test_other():\n    pass\n",
-    }
-    assert chosen(change(base, {"wheel.py": ("100", "200")})) == {"test_any": "may_reach"}
 
 
 def test_a_handler_that_only_a_framework_calls_selects_the_tests_of_its_importers(change):

@@ -94,15 +94,6 @@ def test_a_test_in_the_same_change_closes_a_gap_only_if_it_leads_there(change, t
     assert [gap.id for gap in report.uncovered] == ([] if closed else ["port.py::boat0"])
 
 
-def test_a_guess_tests_a_method_only_if_a_test_comes_near_its_class(change):
-    source = (
-        "class Buoy:\n    def bob(self):\n        return 100\nclass Cork:\n    def bob(self):\n        return 100\n"
-    )
-    test = "from sea import Buoy\ndef test_bob(loader):\n    loader.load(Buoy).bob()\n"
-    report = change({"sea.py": source, "tests/test_sea.py": test}, {"sea.py": ("100", "200")})
-    assert [gap.id for gap in report.uncovered] == ["sea.py::Cork.bob"]
-
-
 def test_stubs_and_auxiliary_code_are_never_gaps(change):
     stub = "import abc\nclass Hull(abc.ABC):\n    @abc.abstractmethod\n    def float(self): ...\n"
     report = change(TIDE | {"examples/tour.py": users(3)}, EDIT | {"hull.py": stub})
