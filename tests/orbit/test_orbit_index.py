@@ -53,7 +53,7 @@ def test_the_wait_is_bounded(project, monkeypatch):
     pauses = []
     monkeypatch.delenv("AFTERSHOCK_ORBIT_WAIT")
     project.start().orbit.empty()
-    monkeypatch.setattr("aftershock.api.orbit.time", type("Clock", (), {"sleep": pauses.append}))
+    monkeypatch.setattr("aftershock.forges.orbit.time", type("Clock", (), {"sleep": pauses.append}))
     with pytest.raises(AftershockError, match="is empty"):
         project.check(PASSING)
     assert (sum(pauses), len(project.orbit.queries)) == (180, 7)

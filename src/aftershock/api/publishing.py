@@ -6,12 +6,12 @@ from msgspec.structs import replace
 
 from aftershock.api.workspace import StrPath, check_number, opened
 from aftershock.forges import actions
+from aftershock.forges.address import address_of
 from aftershock.forges.events import Event
-from aftershock.forges.locating import address_of, is_overtaken, locate
+from aftershock.forges.locating import is_overtaken, locate
 from aftershock.model.answers.publishing import MergeRequest, Published
 from aftershock.model.answers.report import Report
 from aftershock.model.errors import AftershockError, cause_of
-from aftershock.support.notices import notify
 
 
 def find_merge_request(
@@ -33,7 +33,7 @@ def find_merge_request(
         check_number(number)
     named = Event(forge="GitLab" if mr else "GitHub", number=number) if number else None
     with opened(repo, None, False, None) as workspace:
-        return locate(workspace.repo, named, base, head, notify)
+        return locate(workspace.repo, named, base, head)
 
 
 def publish(report: Report, merge_request: MergeRequest, /, *, dry_run: bool = False, repo: StrPath = ".") -> Published:

@@ -4,13 +4,15 @@ A token goes only to a host that the environment names, or to the forge's public
 chooses another, since a token that is set for one host would then follow any clone to its own.
 """
 
+from base64 import b64encode
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Final
 from urllib.parse import quote, urlsplit
 
 from msgspec import Struct
 
-from aftershock.git.remotes import by_rank, host_and_path
+from aftershock.git.remotes import by_rank, host_and_path, remotes
+from aftershock.git.repository import Repository
 from aftershock.model.answers.publishing import ForgeName
 from aftershock.model.errors import AftershockError
 from aftershock.support.environment import setting
@@ -46,6 +48,15 @@ class Address(Struct, frozen=True):
             return f"/projects/{quote(self.project, safe='')}"
         return f"/repos/{quote(self.project)}"
 
+    @property
+    def git_credentials(self) -> dict[str, str]:
+        """For a clone that kept none. Git sends the header only to the forge's address, and follows no redirect."""
+        if not self.token:
+            return {}
+        user = "oauth2" if self.forge == "GitLab" else "x-access-token"
+        pair = b64encode(f"{user}:{self.token}".encode(errors="replace")).decode()
+        return {f"http.{self.server}/.extraHeader": f"Authorization: Basic {pair}", "http.followRedirects": "false"}
+
     def client(self) -> "Client":
         from aftershock.support.web import Client
 
@@ -56,6 +67,10 @@ class Address(Struct, frozen=True):
             return Client(self.forge, self.api, self.token, headers=headers, ca_file=setting("CI_SERVER_TLS_CA_FILE"))
         headers = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
         return Client(self.forge, self.api, self.token, headers=headers)
+
+
+def address_of(forge: ForgeName, repo: Repository) -> Address:
+    return (gitlab_address if forge == "GitLab" else github_address)(remotes(repo))
 
 
 def gitlab_address(remotes: Mapping[str, str], project: str | None = None) -> Address:
@@ -84,13 +99,12 @@ def _place(
 ) -> tuple[str, str]:
     """The project, and its remote. A clone that is hosted elsewhere has a token for there, not for the public forge."""
     hosted = [(name, *found) for name, url in by_rank(remotes) if (found := host_and_path(url))]
-    here = [(name, path) for name, host, path in hosted if host == _host(server)]
+    host = _host(server)
+    here = [(name, path) for name, its_host, path in hosted if its_host == host]
     if project and (is_named or here or not hosted):
         return project, "origin"
     if not here:
-        raise AftershockError(
-            f"No remote of this clone is on {_host(server)}. Set {variable} to your server's address."
-        )
+        raise AftershockError(f"No remote of this clone is on {host}. Set {variable} to your server's address.")
     name, path = here[0]
     return f"/{path}".removeprefix(urlsplit(server).path + "/").lstrip("/"), name
 

@@ -1,7 +1,7 @@
 """What posting needs of a forge. Each has its own module, which knows only routes and shapes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import ClassVar, Final, TypeVar
 
 import httpx
@@ -41,6 +41,7 @@ class Forge(ABC):
     """One merge request. In a dry run it reads as usual, and only lists its writes."""
 
     MOST_CHARACTERS: ClassVar[int]
+    EDIT_METHOD: ClassVar[str]
     ANCHOR: ClassVar[str]
     """Between the merge request's URL and a comment's id."""
     PERMISSION: ClassVar[str]
@@ -61,19 +62,23 @@ class Forge(ABC):
         """Whether the token's own account wrote it."""
 
     @abstractmethod
-    def create(self, body: str, guard: Guard) -> None: ...
-
-    @abstractmethod
-    def edit(self, id: int, body: str, guard: Guard) -> None: ...
-
-    @abstractmethod
-    def delete(self, id: int) -> None: ...
+    def _comment_route(self, id: int | None = None) -> str:
+        """Of one comment, or of the merge request's list of them."""
 
     @abstractmethod
     def relabel(self, add: str, remove: Sequence[str], guard: Guard) -> None: ...
 
     @abstractmethod
     def _next_page(self, response: httpx.Response) -> str | None: ...
+
+    def create(self, body: str, guard: Guard) -> None:
+        self._write("POST", self._comment_route(), {"body": body}, guard)
+
+    def edit(self, id: int, body: str, guard: Guard) -> None:
+        self._write(self.EDIT_METHOD, self._comment_route(id), {"body": body}, guard)
+
+    def delete(self, id: int) -> None:
+        self._write("DELETE", self._comment_route(id), may_be_gone=True)
 
     def _get(self, path: str, shape: type[T]) -> T:
         return self._shaped(self._client.send("GET", path), shape)
@@ -100,8 +105,8 @@ class Forge(ABC):
         path: str,
         body: dict[str, object] | None = None,
         guard: Guard | None = None,
-        accept: Container[int] = (),
+        may_be_gone: bool = False,
     ) -> None:
         self.writes.append(Write(method, str(self._client.locate(path)), body))
         if not self._dry_run:
-            self._client.send(method, path, json=body, accept=accept, before_retry=guard)
+            self._client.send(method, path, json=body, accept=(404,) if may_be_gone else (), before_retry=guard)

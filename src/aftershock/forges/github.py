@@ -43,6 +43,7 @@ class _Comment(Struct):
 
 class GitHub(Forge):
     MOST_CHARACTERS = 65_536
+    EDIT_METHOD = "PATCH"
     ANCHOR = "#issuecomment-"
     PERMISSION = (
         "Pass the token as GITHUB_TOKEN, and give the job the permissions `pull-requests: write` and, to create a"
@@ -101,19 +102,13 @@ class GitHub(Forge):
         except (LookupError, TypeError, AttributeError):
             return _WORKFLOW
 
-    def create(self, body: str, guard: Guard) -> None:
-        self._write("POST", f"{self._issue}/comments", {"body": body}, guard)
-
-    def edit(self, id: int, body: str, guard: Guard) -> None:
-        self._write("PATCH", f"{self._address.route}/issues/comments/{id}", {"body": body}, guard)
-
-    def delete(self, id: int) -> None:
-        self._write("DELETE", f"{self._address.route}/issues/comments/{id}", accept=(404,))
+    def _comment_route(self, id: int | None = None) -> str:
+        return f"{self._issue}/comments" if id is None else f"{self._address.route}/issues/comments/{id}"
 
     def relabel(self, add: str, remove: Sequence[str], guard: Guard) -> None:
         self._write("POST", f"{self._issue}/labels", {"labels": [add]}, guard)
         for label in remove:
-            self._write("DELETE", f"{self._issue}/labels/{quote(label, safe='')}", guard=guard, accept=(404,))
+            self._write("DELETE", f"{self._issue}/labels/{quote(label, safe='')}", guard=guard, may_be_gone=True)
 
     def _next_page(self, response: httpx.Response) -> str | None:
         return response.links.get("next", {}).get("url")

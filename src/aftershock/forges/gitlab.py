@@ -37,6 +37,7 @@ class _Note(Struct):
 
 class GitLab(Forge):
     MOST_CHARACTERS = 1_000_000
+    EDIT_METHOD = "PUT"
     ANCHOR = "#note_"
     PERMISSION = (
         "Set GITLAB_TOKEN to an access token with the `api` scope and the Developer role, as a masked variable that is"
@@ -72,14 +73,8 @@ class GitLab(Forge):
     def is_ours(self, comment: Comment) -> bool:
         return session.is_own_account(comment.author) if session.is_running() else comment.author == self._us
 
-    def create(self, body: str, guard: Guard) -> None:
-        self._write("POST", f"{self._route}/notes", {"body": body}, guard)
-
-    def edit(self, id: int, body: str, guard: Guard) -> None:
-        self._write("PUT", f"{self._route}/notes/{id}", {"body": body}, guard)
-
-    def delete(self, id: int) -> None:
-        self._write("DELETE", f"{self._route}/notes/{id}", accept=(404,))
+    def _comment_route(self, id: int | None = None) -> str:
+        return f"{self._route}/notes" if id is None else f"{self._route}/notes/{id}"
 
     def relabel(self, add: str, remove: Sequence[str], guard: Guard) -> None:
         removal = {"remove_labels": ",".join(remove)} if remove else {}

@@ -1,36 +1,29 @@
 """From a CI's event, or a number, to the two commits to compare, both in the clone with the history between them."""
 
 import os
-from base64 import b64encode
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Final
 
 from msgspec.structs import replace
 
-from aftershock.forges.address import Address, github_address, gitlab_address
+from aftershock.forges.address import Address, address_of
 from aftershock.forges.events import Event, commit_id, event_of_ci
 from aftershock.git.fetching import Fetcher
 from aftershock.git.remotes import remotes
 from aftershock.git.repository import Repository
-from aftershock.model.answers.publishing import ForgeName, MergeRequest
+from aftershock.model.answers.publishing import MergeRequest
 from aftershock.model.errors import AftershockError
+from aftershock.support.notices import notify
 
 _HEAD_REFS: Final = {"GitLab": "refs/merge-requests/{}/head", "GitHub": "refs/pull/{}/head"}
-_TOKEN_USERS: Final = {"GitLab": "oauth2", "GitHub": "x-access-token"}
 _PARENT: Final = "aftershock-parent"
 
 
-def address_of(forge: ForgeName, repo: Repository) -> Address:
-    return (gitlab_address if forge == "GitLab" else github_address)(remotes(repo))
-
-
-def locate(
-    repo: Repository, named: Event | None, base: str | None, head: str | None, notify: Callable[[str], None]
-) -> MergeRequest:
+def locate(repo: Repository, named: Event | None, base: str | None, head: str | None) -> MergeRequest:
     """`named` has the forge and number that the user gave, and `base` and `head` override what is found."""
     event = event_of_ci()
     if named and event and event.forge == named.forge and named.number in event.opened:
-        event = _of_branch(replace(event, number=named.number), repo, notify)
+        event = _of_branch(replace(event, number=named.number), repo)
     elif named and not (event and (event.forge, event.number) == (named.forge, named.number)):
         event = named
     if event is None:
@@ -43,7 +36,7 @@ def locate(
     tested = source if head or not event.queued else clone.required(event.queued, "queued commit")
     target = None if base else event.target
     is_push = not (base or event.target or event.number or event.queued)
-    base = clone.named(base) if base else clone.base(tested, notify)
+    base = clone.named(base) if base else clone.base(tested)
     if base and not clone.fetcher.connect(base, tested):
         raise AftershockError(
             f"This clone is too shallow to find where the change starts, and cannot be deepened ({clone.why}). "
@@ -74,7 +67,7 @@ def is_overtaken(repo: Repository, request: MergeRequest, other_base: str) -> bo
     return _Clone(repo, event_of_ci() or Event(forge=request.forge)).tip(request.target) != request.base
 
 
-def _of_branch(push: Event, repo: Repository, notify: Callable[[str], None]) -> Event:
+def _of_branch(push: Event, repo: Repository) -> Event:
     """The job's verdict is that of its own commit, whichever the merge request has by now, or has yet."""
     try:
         return replace(_asked(push, repo, may_fail=False), source=push.source)
@@ -113,7 +106,7 @@ class _Clone:
         self._remote = address.remote if address else "origin"
         parent = _parent_remote(event, address, remotes(repo))
         self._target_remote = _PARENT if parent else self._remote
-        self.fetcher = Fetcher(repo, parent, credentials_of(address))
+        self.fetcher = Fetcher(repo, parent, address.git_credentials if address else {})
 
     @property
     def why(self) -> str:
@@ -143,7 +136,7 @@ class _Clone:
         branch = revision.removeprefix(f"{self._remote}/")
         return self.tip(branch) or self._repo.resolve(revision)
 
-    def base(self, head: str, notify: Callable[[str], None]) -> str | None:
+    def base(self, head: str) -> str | None:
         """The target's tip if it can be had, since the policy is read there."""
         target, earlier = self._event.target, self._event.base
         if not target:
@@ -168,9 +161,8 @@ class _Clone:
         )
 
     def tip(self, branch: str) -> str | None:
-        return self.fetcher.tip(
-            self._target_remote, f"refs/heads/{branch}", f"refs/remotes/{self._target_remote}/{branch}"
-        )
+        remote = self._target_remote
+        return self.fetcher.tip(remote, f"refs/heads/{branch}", f"refs/remotes/{remote}/{branch}")
 
 
 def _merged_by_checkout(repo: Repository) -> str | None:
@@ -187,11 +179,3 @@ def _parent_remote(event: Event, address: Address | None, urls: Mapping[str, str
     own, fork = urls.get(address.remote, "").removesuffix(".git"), os.getenv("CI_PROJECT_PATH")
     root = own.removesuffix(fork) if fork and own.endswith(f"/{fork}") else f"{address.server}/"
     return {_PARENT: f"{root}{event.parent}.git"}
-
-
-def credentials_of(address: Address | None) -> dict[str, str]:
-    """For a clone that kept none. Git sends the header only to the forge's own address, and follows no redirect."""
-    if not address or not address.token:
-        return {}
-    pair = b64encode(f"{_TOKEN_USERS[address.forge]}:{address.token}".encode(errors="replace")).decode()
-    return {f"http.{address.server}/.extraHeader": f"Authorization: Basic {pair}", "http.followRedirects": "false"}

@@ -1,7 +1,7 @@
 """Keep one comment and one label on a merge request, whatever fails and however runs overlap.
 
 Neither forge has a conditional write. So each write is preceded by a look at the merge request, a retry by another,
-and a new comment is followed by a look for its twins.
+and a new comment is followed by a look for its duplicates.
 
 The forge knows which head and target are current. Two runs on one head differ only in the target's tip, so a comment
 ends with a stamp of the tip that it judged, once that is ahead of the branch.
@@ -82,7 +82,7 @@ class _Posting:
         comment: Literal["created", "updated", "unchanged", "outdated", "failed"] = "failed"
         label = ""
         try:
-            if self._look() or self._dry_run:
+            if self._may_post() or self._dry_run:
                 with self._reported("The report was not posted."):
                     comment = self._comment(body)
                 with self._reported("The label was not set."):
@@ -99,12 +99,12 @@ class _Posting:
             writes=tuple(self._forge.writes),
         )
 
-    def _look(self) -> bool:
+    def _may_post(self) -> bool:
         if not self._address.token:
             self._problems.append(f"Nothing was posted, since there is no token. {self._forge.PERMISSION}")
             return False
         with self._reported("Nothing was posted."):
-            self._still_current()
+            self._require_current()
             return True
         return False
 
@@ -114,19 +114,19 @@ class _Posting:
             return "created"
         outcome = self._update(body)
         if self._ours[1:]:
-            self._remove_twins()
+            self._remove_duplicates()
         return outcome
 
     def _update(self, body: str) -> Literal["created", "updated", "unchanged"]:
-        if _says(self._ours[-1], body):
+        if _has_body(self._ours[-1], body):
             return "unchanged"
         try:
-            self._forge.edit(self._ours[-1].id, body, self._still_current)
+            self._forge.edit(self._ours[-1].id, body, self._require_current)
         except WebError as error:
             # It was deleted meanwhile, or the token may create comments but not edit them, as Duo's.
             if error.status not in (403, 404) or error.limited:
                 raise
-            self._still_current()
+            self._require_current()
             self._create(body)
             return "created"
         return "updated"
@@ -135,52 +135,52 @@ class _Posting:
         known = {comment.id for comment in self._ours}
 
         def unless_there() -> None:
-            self._still_current()
+            self._require_current()
             if any(comment.id not in known for comment in self._ours):
                 raise _AlreadyThere
 
         try:
             self._forge.create(body, unless_there)
         except _AlreadyThere:
-            if not _says(self._ours[-1], body):
-                self._forge.edit(self._ours[-1].id, body, self._still_current)
+            if not _has_body(self._ours[-1], body):
+                self._forge.edit(self._ours[-1].id, body, self._require_current)
         else:
             if not self._dry_run:
                 self._withdraw_if_overtaken(body, known)
         if not known and self._ours[1:]:
-            self._remove_twins()
+            self._remove_duplicates()
 
     def _withdraw_if_overtaken(self, body: str, known: set[int]) -> None:
         """A later run may have made its comment while ours was on the way."""
         with suppress(WebError):
             try:
-                self._still_current()
+                self._require_current()
             except _Outdated:
                 new = [comment for comment in self._ours if comment.id not in known]
-                if new[1:] and (own := next((comment for comment in new if _says(comment, body)), None)):
+                if new[1:] and (own := next((comment for comment in new if _has_body(comment, body)), None)):
                     self._forge.delete(own.id)
                     raise
 
-    def _remove_twins(self) -> None:
+    def _remove_duplicates(self) -> None:
         """Two runs at once, or a write that landed after its retry, leave two. Every run keeps the newest."""
         with suppress(WebError):
-            self._still_current()
-            for twin in self._ours[:-1]:
-                self._forge.delete(twin.id)
+            self._require_current()
+            for duplicate in self._ours[:-1]:
+                self._forge.delete(duplicate.id)
 
     def _label(self, label: str) -> str:
         others = [it for it in self._state.labels if it.lower().startswith(_LABEL_SCOPE) and it.lower() != label]
         if others or label not in map(str.lower, self._state.labels):
             if self._forge.writes and not self._dry_run:  # which may have taken long
-                self._still_current()
-            self._forge.relabel(label, others, self._still_current)
+                self._require_current()
+            self._forge.relabel(label, others, self._require_current)
         return label
 
     def _find_ours(self) -> None:
         marked = (comment for comment in self._forge.comments() if comment.body.startswith(MARKER))
         self._ours = sorted(set(filter(self._forge.is_ours, marked)), key=lambda comment: comment.id)
 
-    def _still_current(self) -> None:
+    def _require_current(self) -> None:
         self._find_ours()
         run, stamps = self._run, filter(None, (_STAMP.search(comment.body) for comment in self._ours))
         is_overtaken = any(stamp[1] == run.source and run.is_overtaken(stamp[2]) for stamp in stamps)
@@ -197,5 +197,5 @@ class _Posting:
             self._problems.append(f"{consequence} {explained(error, self._address)}")
 
 
-def _says(comment: Comment, body: str) -> bool:
+def _has_body(comment: Comment, body: str) -> bool:
     return comment.body.replace("\r\n", "\n").strip() == body.strip()

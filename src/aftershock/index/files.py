@@ -51,7 +51,11 @@ _ENTRY_SCRIPT: Final = re.compile(any_sign(lambda it: it.entry_script))
 def is_source(path: str) -> bool:
     """Whether a file belongs in the graph."""
     is_read = language_name(path) is not None and not path.endswith(_EMBEDDING)
-    return is_read and not _INSTALLED.search(path) and not _BUILT.search(path)
+    return is_read and not is_installed_or_built(path)
+
+
+def is_installed_or_built(path: str) -> bool:
+    return bool(_INSTALLED.search(path) or _BUILT.search(path))
 
 
 def embeds_source(path: str) -> bool:

@@ -37,32 +37,27 @@ class _Wanted(NamedTuple):
 def register(address: Address, flow: str, agent: Agent, dry_run: bool, tell: Callable[[str], None]) -> None:
     if not address.token:
         raise AftershockError("GITLAB_TOKEN is not set. Set it to a Maintainer's token with the `api` scope.")
-    run = _Run(dry_run, tell)
     try:
         with address.client() as client:
-            run.register(Catalog(client, address), flow, agent)
+            _Registration(Catalog(client, address), dry_run, tell).run(flow, agent)
     except WebError as error:
         raise AftershockError(refusals.explained(error, f"read the project {address.project}", None)) from error
 
 
-class _Run:
-    _catalog: Catalog
-
-    def __init__(self, dry_run: bool, tell: Callable[[str], None]) -> None:
-        self._dry_run = dry_run
-        self._tell = tell
+class _Registration:
+    def __init__(self, catalog: Catalog, dry_run: bool, tell: Callable[[str], None]) -> None:
+        self._catalog, self._dry_run, self._tell = catalog, dry_run, tell
         self._attempt = "read the AI Catalog"
 
-    def register(self, catalog: Catalog, flow: str, agent: Agent) -> None:
-        self._catalog = catalog
+    def run(self, flow: str, agent: Agent) -> None:
         try:
-            for wanted in _flow(flow), _agent(agent, catalog.tool_ids()):
+            for wanted in _flow(flow), _agent(agent, self._catalog.tool_ids()):
                 self._attempt = f"look up {wanted}"
-                consumer = self._enabled(wanted, self._accepted(wanted))
-                if wanted.events and consumer:
-                    self._describe(self._triggered(wanted, consumer))
+                item = self._accepted(wanted)
+                if (consumer := self._enabled(wanted, item)) and item and wanted.events:
+                    self._describe(self._triggered(wanted, item, consumer))
         except WebError as error:
-            raise AftershockError(refusals.explained(error, self._attempt, catalog)) from error
+            raise AftershockError(refusals.explained(error, self._attempt, self._catalog)) from error
 
     def _accepted(self, wanted: _Wanted) -> Item | None:
         """Whether `run_command` takes a time limit depends on what the flow is validated against."""
@@ -93,7 +88,7 @@ class _Run:
             self._change(f"release a new version of {wanted}", f"aiCatalog{wanted.kind}Update", content, current)
         return item
 
-    def _enabled(self, wanted: _Wanted, item: Item | None) -> tuple[Item, Consumer] | None:
+    def _enabled(self, wanted: _Wanted, item: Item | None) -> Consumer | None:
         """GitLab enables it in the top-level group too, which a Maintainer of the project alone could not ask for."""
 
         def current() -> Consumer | None:
@@ -104,12 +99,9 @@ class _Run:
         if wanted.events:
             arguments["triggerTypes"] = list(wanted.events)
             step += f", on {' and '.join(wanted.events)}"
-        consumer = current() or self._change(step, "aiCatalogItemConsumerCreate", arguments, current)
-        return (item, consumer) if item and consumer else None
+        return current() or self._change(step, "aiCatalogItemConsumerCreate", arguments, current)
 
-    def _triggered(self, wanted: _Wanted, enabled: tuple[Item, Consumer]) -> Consumer:
-        item, consumer = enabled
-
+    def _triggered(self, wanted: _Wanted, item: Item, consumer: Consumer) -> Consumer:
         def current() -> Consumer | None:
             found = self._catalog.consumer(item)
             return found if found and not _missing(found) else None

@@ -3,16 +3,21 @@
 import re
 from bisect import bisect_right
 from codecs import BOM_UTF8
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Final
 
-from aftershock.forges.orbit import habits
-from aftershock.model.change import Category, ChangedFile, ChangeKind, Hunk
+from aftershock import git
+from aftershock.forges.orbit import lexical
+from aftershock.git.hunks import hunks
+from aftershock.index import files
+from aftershock.index.revision import FactStore, Revision
+from aftershock.model.change import ChangedFile, ChangeKind, Hunk
 from aftershock.model.globs import matcher
 from aftershock.model.graph import Role
+from aftershock.model.graph.traversal import grouped
 from aftershock.model.policy import FileRules
 from aftershock.model.tree import Tree
 
@@ -20,7 +25,7 @@ MAX_BYTES: Final = 5_000_000
 """Orbit parses no larger file."""
 
 _NOT_UTF8: Final = re.compile("[\ud800-\udfff]")
-_MOST_HOMES: Final = 8
+_MOST_SHARERS: Final = 8
 """A line that more deleted files hold says nothing of where a file came from."""
 
 
@@ -38,11 +43,11 @@ class Edit:
 
     @cached_property
     def old_code(self) -> dict[int, bytes]:
-        return habits.code_lines(self.path, self.old)
+        return lexical.code_lines(self.path, self.old)
 
     @cached_property
     def new_code(self) -> dict[int, bytes]:
-        return habits.code_lines(self.path, self.new)
+        return lexical.code_lines(self.path, self.new)
 
     def removed(self, hunk: Hunk) -> list[bytes]:
         return [self.old_code[number] for number in hunk.old if number in self.old_code]
@@ -52,7 +57,7 @@ class Edit:
 
     @cached_property
     def added_words(self) -> set[bytes]:
-        return habits.words(*(line for hunk in self.hunks for line in self.added(hunk)))
+        return lexical.words(*(line for hunk in self.hunks for line in self.added(hunk)))
 
     def hunk_at(self, line: int) -> Hunk | None:
         """The last one that starts at or before an old line."""
@@ -66,41 +71,32 @@ class Edit:
         return max(1, min(line, len(self.new)))
 
 
-@dataclass
-class Ends:
-    """The two trees, with what other packages know of their files."""
+class TreeDiff:
+    """The change between two trees. `reports` are our own files in the working tree, which are no part of it."""
 
-    base: Tree
-    head: Tree
-    base_commit: str
-    rules: FileRules
-    usual_category: Callable[[str, Tree], Category]
-    usual_role: Callable[[str], Role]
-    diff: Callable[[Sequence[bytes], Sequence[bytes]], list[Hunk]]
-    aside: set[str | None]
-    """Our own files in the working tree, which are no part of the change."""
-
-    def __post_init__(self) -> None:
-        self._is_ignored = matcher(self.rules.ignore)
-        self._is_overruled = matcher((*self.rules.production, *self.rules.auxiliary))
-        self._is_test_by_policy = matcher(self.rules.tests)
+    def __init__(self, repo: git.Repository, ends: git.Comparison, rules: FileRules, reports: set[str | None]) -> None:
+        self.repo, self.rules, self._reports = repo, rules, reports
+        self.base, self.head, self.base_commit = ends.base, ends.head, ends.base_commit
+        self._native_role = Revision(ends.head, rules, FactStore(None, None)).role
+        self._is_ignored = matcher(rules.ignore)
+        self._is_overruled = matcher((*rules.production, *rules.auxiliary))
+        self._is_test_by_policy = matcher(rules.tests)
 
     def is_source(self, path: str) -> bool:
-        if not habits.language_of(path) or self._is_ignored(path) or _NOT_UTF8.search(path):
-            return False
-        return not re.search(r"(^|/)(node_modules|site-packages|\.yarn)/|\.min\.[cm]?js$", path)
+        is_left_out = self._is_ignored(path) or files.is_installed_or_built(path) or _NOT_UTF8.search(path)
+        return bool(lexical.language_of(path)) and not is_left_out
 
     def role(self, path: str) -> Role:
-        return "test" if habits.is_test_code(path) and not self._is_overruled(path) else self.usual_role(path)
+        return "test" if lexical.is_test_code(path) and not self._is_overruled(path) else self._native_role(path)
 
     def holds_tests(self, path: str) -> bool:
-        return self.role(path) == "test" and habits.holds_tests(path, by_policy=self._is_test_by_policy(path))
+        return self.role(path) == "test" and lexical.holds_tests(path, by_policy=self._is_test_by_policy(path))
 
     @cached_property
     def paths(self) -> list[str]:
         """Every path that differs."""
         before, after = ({**tree.files, **tree.links} for tree in (self.base, self.head))
-        return sorted({path for path, _ in before.items() ^ after.items()} - self.aside)
+        return sorted({path for path, _ in before.items() ^ after.items()} - self._reports)
 
     @cached_property
     def edits(self) -> list[Edit]:
@@ -117,7 +113,7 @@ class Ends:
         edits = []
         for path, old_path, change in sorted(pairs):
             before, after = old.get(old_path, []), new.get(path, [])
-            edits.append(Edit(path, old_path, change, before, after, self.diff(before, after)))
+            edits.append(Edit(path, old_path, change, before, after, hunks(before, after)))
         return edits
 
     def other_files(self) -> Iterator[ChangedFile]:
@@ -126,14 +122,14 @@ class Ends:
         for path in (path for path in self.paths if path not in taken):
             was, is_now = (path in tree.files or path in tree.links for tree in (self.base, self.head))
             tree = self.head if is_now else self.base
-            category = self.usual_category(path, tree) if path in tree.files else "data"
+            category = files.category(path, tree) if path in tree.files else "data"
             problem = ""
             if self._is_ignored(path):
                 category = "ignored"
             elif self.is_source(path) and path in tree.files:
                 category, problem = "unread", "is too large for Orbit"
             elif category in ("source", "unread"):
-                why = "has a name that is not UTF-8" if _NOT_UTF8.search(path) else ""
+                why = files.BAD_NAME if _NOT_UTF8.search(path) else ""
                 category, problem = "unread", why or "is in a language that Orbit does not read"
             change: ChangeKind = "modified" if was and is_now else "added" if is_now else "removed"
             yield ChangedFile(path, change, category, self.role(path), problem=problem)
@@ -150,14 +146,11 @@ def lines_of(text: bytes) -> list[bytes]:
 
 def _moves(gone: dict[str, list[bytes]], come: dict[str, list[bytes]]) -> dict[str, str]:
     """New path to old, for files of one language that share most of their lines."""
-    homes = defaultdict(list)
-    for path, lines in gone.items():
-        for line in set(lines):
-            homes[habits.language_of(path), line].append(path)
+    homes = grouped(((lexical.language_of(path), line), path) for path, lines in gone.items() for line in set(lines))
     likely = []
     for path, lines in come.items():
-        places = (homes.get((habits.language_of(path), line), ()) for line in set(lines))
-        votes = Counter(home for place in places if len(place) <= _MOST_HOMES for home in place)
+        places = (homes.get((lexical.language_of(path), line), ()) for line in set(lines))
+        votes = Counter(home for place in places if len(place) <= _MOST_SHARERS for home in place)
         for home, shared in votes.items():
             if (likeness := shared / max(len(set(lines)), len(set(gone[home])))) > 0.5:
                 likely.append((-likeness, path, home))

@@ -1,7 +1,7 @@
 """Map a file's hunks to the definitions of its old side.
 
 Only changed lines count, each for the innermost definition around it. An insertion counts for the old line before it.
-Nothing is parsed, so what new lines define is unknown; where they may define something, that is a doubt.
+Nothing is parsed, so where new lines may define something, the file counts as not analysed.
 """
 
 import re
@@ -9,7 +9,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Final
 
-from aftershock.forges.orbit import habits
+from aftershock.forges.orbit import lexical
 from aftershock.forges.orbit.edits import Edit
 from aftershock.forges.orbit.outline import Outline, Span
 from aftershock.model.change import ChangeKind, Hunk
@@ -28,7 +28,7 @@ class Effect:
     """By the id on the old side."""
     lost: set[str] = field(default_factory=set)
     """The definitions whose header is gone from its place: those removed, moved within the file, or overloaded."""
-    doubts: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
     """Why the file is not wholly analysed, as words that can follow its path."""
 
 
@@ -36,10 +36,12 @@ def mapped(edit: Edit, outline: Outline) -> Effect:
     effect = Effect()
     if edit.change == "moved":
         effect.changes = {id: "moved" for id in outline.definitions if id != outline.module}
-        effect.doubts.append(_MOVED)
+        effect.problems.append(_MOVED)
     kept = {span.id for span in outline.spans if not _is_lost(edit, outline, span)}
     effect.lost = {span.id for span in outline.spans if _is_lost(edit, outline, span)}
-    removed = {id for id in effect.lost - kept if habits.word_of(outline.definitions[id].title) not in edit.added_words}
+    removed = {
+        id for id in effect.lost - kept if lexical.word_of(outline.definitions[id].title) not in edit.added_words
+    }
 
     owners = _owners(outline, len(edit.old))
     for hunk in edit.hunks:
@@ -54,8 +56,8 @@ def mapped(edit: Edit, outline: Outline) -> Effect:
                     outside.append(owner)
         effect.changes |= {owner.id: "modified" for owner in inside + outside}
         touched = [owner for owner in inside + outside if not owner.traits & Trait.CASE]
-        if touched and (doubt := _doubt(edit, outline, hunk, touched, removed)):
-            effect.doubts.append(doubt)
+        if touched and (problem := _problem(edit, outline, hunk, touched, removed)):
+            effect.problems.append(problem)
     effect.changes |= dict.fromkeys(removed, "removed")
     if edit.change == "removed":
         effect.changes = dict.fromkeys(effect.changes, "removed")
@@ -73,18 +75,18 @@ def _owners(outline: Outline, length: int) -> dict[int, set[str]]:
 
 def _is_lost(edit: Edit, outline: Outline, span: Span) -> bool:
     """Whether the line that names it is gone, and what took its place does not name it."""
-    word = habits.word_of(outline.definitions[span.id].title)
+    word = lexical.word_of(outline.definitions[span.id].title)
     lines = range(span.start, min(span.end, len(edit.old)) + 1)
-    header = next((line for line in lines if word in habits.words(edit.old[line - 1])), None)
+    header = next((line for line in lines if word in lexical.words(edit.old[line - 1])), None)
     hunk = edit.hunk_at(header or span.start)
     if hunk is None or (header or span.start) not in hunk.old:
         return False
-    return word not in habits.words(*edit.added(hunk)) if header else not hunk.new
+    return word not in lexical.words(*edit.added(hunk)) if header else not hunk.new
 
 
-def _doubt(edit: Edit, outline: Outline, hunk: Hunk, touched: list[Definition], removed: set[str]) -> str:
+def _problem(edit: Edit, outline: Outline, hunk: Hunk, touched: list[Definition], removed: set[str]) -> str:
     old, new = edit.removed(hunk), edit.added(hunk)
-    if all(habits.is_import(edit.path, line) for line in old + new) and _imported(old) <= _imported(new):
+    if all(lexical.is_import(edit.path, line) for line in old + new) and _imported(old) <= _imported(new):
         return ""  # it only imports more
     units = [outline.unit_of(owner.id) for owner in touched]
     if any(unit.id in removed for unit in units) and new:

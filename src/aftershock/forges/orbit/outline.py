@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Final, NamedTuple
 
-from aftershock.forges.orbit.habits import language_of
+from aftershock.forges.orbit.lexical import language_of
 from aftershock.forges.orbit.queries import Node
 from aftershock.model.facts import MODULE, Kind, Trait
 from aftershock.model.graph import Definition, definition_id, module_id

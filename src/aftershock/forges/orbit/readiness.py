@@ -7,11 +7,13 @@ walk, and against themselves after it.
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Final, Protocol
+from typing import Final
 
-from aftershock.forges.orbit import habits
-from aftershock.forges.orbit.edits import MAX_BYTES, Ends
+from aftershock.forges.address import Address
+from aftershock.forges.orbit import lexical
+from aftershock.forges.orbit.edits import MAX_BYTES, TreeDiff
 from aftershock.forges.orbit.queries import Count, Node, Orbit
+from aftershock.git.fetching import Fetcher
 from aftershock.model.errors import AftershockError
 from aftershock.model.globs import matcher
 from aftershock.model.tree import Tree
@@ -33,14 +35,6 @@ class NotReadyError(AftershockError):
         self.cause, self.fix, self.may_pass = cause, fix, may_pass
 
 
-class Trees(Protocol):
-    def at(self, commit: str) -> Tree | None:
-        """None if the commit cannot be had."""
-
-    def is_ahead(self, commit: str) -> bool:
-        """Whether a commit is known to come after the change's base."""
-
-
 @dataclass(frozen=True)
 class Index:
     commit: str
@@ -49,12 +43,12 @@ class Index:
     unread: dict[str, str]
     """The source files whose calls it does not have, each with why."""
 
-    def hold(self, nodes: Iterable[Node]) -> None:
+    def require_same_commit(self, nodes: Iterable[Node]) -> None:
         if any(node.commit_sha != self.commit for node in nodes):
             raise NotReadyError("Orbit's index holds rows of several commits")
 
 
-def ready_index(orbit: Orbit, ends: Ends, trees: Trees) -> Index:
+def ready_index(orbit: Orbit, diff: TreeDiff, address: Address) -> Index:
     files = orbit.files()
     if not (held := sum(row.n for row in files)):
         raise NotReadyError("Orbit's index of this project is empty")
@@ -66,7 +60,7 @@ def ready_index(orbit: Orbit, ends: Ends, trees: Trees) -> Index:
         raise NotReadyError("Orbit's index lists the project's files, but no definitions")
     if not re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", commit):
         raise NotReadyError("Orbit's index names no commit")
-    if (tree := trees.at(commit)) is None:
+    if (tree := _tree_at(commit, diff, address)) is None:
         fix = f"Make `git fetch origin {commit}` work here. If the commit is gone, push to the default branch."
         raise NotReadyError(f"Orbit's index is at {commit[:12]}, which cannot be fetched", fix, may_pass=False)
 
@@ -75,14 +69,14 @@ def ready_index(orbit: Orbit, ends: Ends, trees: Trees) -> Index:
     if held < len(tree.files) - len(absent):
         whole = count(len(tree.files) - len(absent), "file")
         raise NotReadyError(f"Orbit's index is partial: it has {held:,} of the {whole} of {commit[:12]}")
-    _require_same_blobs(ends, commit, tree, trees)
+    _require_same_blobs(diff, commit, tree)
 
     unparsed = orbit.unparsed({row.reason for row in files} - _NOT_CODE)
     unread = {node.path: f"was not parsed by Orbit ({node.reason})" for node in unparsed}
     unread |= dict.fromkeys(absent, "is export-ignore, so Orbit does not have it")
-    unread |= {path: why for path in tree.files if (why := habits.BLIND.get(habits.language_of(path)))}
-    index = Index(commit, tree, (files, contents), {path: why for path, why in unread.items() if ends.is_source(path)})
-    index.hold(unparsed)
+    unread |= {path: why for path in tree.files if (why := lexical.BLIND.get(lexical.language_of(path)))}
+    index = Index(commit, tree, (files, contents), {path: why for path, why in unread.items() if diff.is_source(path)})
+    index.require_same_commit(unparsed)
     return index
 
 
@@ -91,12 +85,20 @@ def confirm_unchanged(orbit: Orbit, index: Index) -> None:
         raise NotReadyError("Orbit's index changed while it was being read")
 
 
-def _require_same_blobs(ends: Ends, commit: str, tree: Tree, trees: Trees) -> None:
+def _tree_at(commit: str, diff: TreeDiff, address: Address) -> Tree | None:
+    """A merge request's clone seldom has the tip of the default branch, so it may need a fetch."""
+    if commit == diff.base_commit:
+        return diff.base
+    fetcher = Fetcher(diff.repo, {}, address.git_credentials)
+    return diff.repo.tree(commit) if fetcher.commit(address.remote, commit) else None
+
+
+def _require_same_blobs(diff: TreeDiff, commit: str, tree: Tree) -> None:
     """Orbit's line ranges are of use only for the very text that the hunks start from."""
-    for path in sorted({path for edit in ends.edits for path in (edit.path, edit.old_path)}):
-        if tree.files.get(path) != ends.base.files.get(path):
-            cause = f"Orbit's index is at {commit[:12]}, where {path!r} is not as in the base {ends.base_commit[:12]}"
-            if trees.is_ahead(commit):
+    for path in sorted({path for edit in diff.edits for path in (edit.path, edit.old_path)}):
+        if tree.files.get(path) != diff.base.files.get(path):
+            cause = f"Orbit's index is at {commit[:12]}, where {path!r} is not as in the base {diff.base_commit[:12]}"
+            if diff.repo.merge_base(commit, diff.base_commit) == diff.base_commit:
                 raise NotReadyError(cause, "Rebase the change on the default branch.", may_pass=False)
             raise NotReadyError(cause, f"Orbit holds only the default branch, so the base must be on it. {REINDEX}")
 

@@ -35,7 +35,8 @@ def validated(table: dict[str, Any]) -> Policy:
 
 def _reworded(message: str, value: Any) -> str:
     """msgspec's message ends with the path of the mistake, which leads to the value and to the type that it lacks."""
-    path = re.search(r" - at `\$([^`]*)`$", message)
+    is_below = value.keys() <= set(Policy.__struct_fields__)  # else the message ends with a key, which may be anything
+    path = re.search(r" - at `\$([^`]*)`$", message) if is_below else None
     wanted: Any = inspect.type_info(Policy)
     key = ""
     for name, index in re.findall(r"\.(\w+)|\[(\d+)\]", path[1] if path else ""):

@@ -1,4 +1,8 @@
-"""The little that we know of the languages that Orbit reads: what a test file is, and what a line looks like."""
+"""What paths and lines of text tell, without a parser, in the languages that Orbit reads.
+
+Most of them have no front end here, and Orbit does not say what is a test, a comment or an import. These patterns are
+guesses, so a test file may be missed.
+"""
 
 import re
 from collections.abc import Iterable
