@@ -5,12 +5,14 @@ from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Se
 from itertools import accumulate
 from typing import TypeVar
 
-from tree_sitter import Node
+from tree_sitter import Language, Node
 
 from aftershock.model.encoding import as_utf8
 from aftershock.model.facts import Span
 
 Range = tuple[int, int]
+
+_ERROR_ID = 0xFFFF
 
 
 class ParsedFile:
@@ -65,6 +67,12 @@ _Rule = TypeVar("_Rule")
 def by_kind(table: Mapping[Iterable[str], _Rule]) -> dict[str, _Rule]:
     """A table with a row for each kind of node, from one whose keys are several: a collection, or a string of words."""
     return {kind: rule for key, rule in table.items() for kind in (key.split() if isinstance(key, str) else key)}
+
+
+def by_kind_id(grammar: Language, table: Mapping[str, _Rule], default: _Rule) -> dict[int, _Rule]:
+    """For the busiest code: `Node.kind_id` costs less than `Node.type`, which makes a string each time."""
+    ids = (*range(grammar.node_kind_count), _ERROR_ID)
+    return {id: table.get(grammar.node_kind_for_id(id) or "", default) for id in ids}
 
 
 def normalised(raw: bytes, encoding: str = "utf-8") -> bytes:

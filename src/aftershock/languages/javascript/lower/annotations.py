@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from tree_sitter import Node
 
-from aftershock.languages.common.syntax.trees import operands
+from aftershock.languages.common.syntax.trees import by_kind, flattened, operands
 from aftershock.languages.javascript.lower.lowering import Lowering
 from aftershock.languages.javascript.syntax.parser import field
 from aftershock.languages.javascript.syntax.repair import IMPORT_TYPE
@@ -48,7 +48,7 @@ def read_type(code: Lowering, node: Node) -> Type:
 
 def declare_type_parameters(code: Lowering, node: Node) -> None:
     parameters = node.child_by_field_name("type_parameters") if code.source.typed else None
-    for parameter in operands(parameters) if parameters else ():
+    for parameter in operands(parameters):
         name = code.word(field(parameter, "name"))
         code.build.declare_type(name, OPEN)
         if bound := annotation(code, parameter, "constraint"):
@@ -119,13 +119,8 @@ def _generic(code: Lowering, node: Node) -> Type:
 
 def _union(code: Lowering, node: Node) -> Type:
     """An intersection too: either way, a member may come from any part."""
-    parts, pending = [], [node]
-    while pending:
-        part = pending.pop()
-        if part.type == node.type:
-            pending += reversed(operands(part))
-        else:
-            parts.append(read_type(code, part))
+    joined = flattened(node, lambda part: operands(part) if part.type == node.type else None)
+    parts = [read_type(code, part) for part in joined]
     union = _any_of(parts)
     # Kept beside null, since an argument that may be `void` can be left out.
     return Type(Form.UNION, (), (union, NULL)) if NULL in parts and "void" in code.word(node) else union
@@ -182,23 +177,25 @@ def _predicate(code: Lowering, node: Node) -> Type:
     return PLAIN
 
 
-_READERS: dict[str, Callable[[Lowering, Node], Type]] = {
-    **dict.fromkeys(("type_annotation", "parenthesized_type", "readonly_type", "optional_type", "constraint"), _inner),
-    **dict.fromkeys(("required_parameter", "optional_parameter"), _inner),
-    **dict.fromkeys(("type_identifier", "nested_type_identifier"), _named),
-    **dict.fromkeys(("union_type", "intersection_type"), _union),
-    **dict.fromkeys(("array_type", "tuple_type"), _items),
-    **dict.fromkeys(("lookup_type", "index_type_query"), _mentions),
-    **dict.fromkeys(("type_predicate", "type_predicate_annotation"), _predicate),
-    "generic_type": _generic,
-    "conditional_type": _conditional,
-    "rest_type": _rest,
-    "object_type": _object,
-    "function_type": function_type,
-    "constructor_type": _constructor,
-    "type_query": _query,
-    "predefined_type": lambda code, node: _PREDEFINED.get(code.word(node), PLAIN),
-    "literal_type": lambda code, node: NULL if code.word(node) in ("null", "undefined") else PLAIN,
-    "template_literal_type": lambda code, node: PLAIN,
-    "this_type": lambda code, node: Type(Form.SELF),
-}
+_READERS: dict[str, Callable[[Lowering, Node], Type]] = by_kind(
+    {
+        "type_annotation parenthesized_type readonly_type optional_type constraint": _inner,
+        "required_parameter optional_parameter": _inner,
+        "type_identifier nested_type_identifier": _named,
+        "union_type intersection_type": _union,
+        "array_type tuple_type": _items,
+        "lookup_type index_type_query": _mentions,
+        "type_predicate type_predicate_annotation": _predicate,
+        "generic_type": _generic,
+        "conditional_type": _conditional,
+        "rest_type": _rest,
+        "object_type": _object,
+        "function_type": function_type,
+        "constructor_type": _constructor,
+        "type_query": _query,
+        "predefined_type": lambda code, node: _PREDEFINED.get(code.word(node), PLAIN),
+        "literal_type": lambda code, node: NULL if code.word(node) in ("null", "undefined") else PLAIN,
+        "template_literal_type": lambda code, node: PLAIN,
+        "this_type": lambda code, node: Type(Form.SELF),
+    }
+)

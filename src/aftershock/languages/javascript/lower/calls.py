@@ -85,8 +85,7 @@ def call(code: Lowering, node: Node) -> int:
 
 def new(code: Lowering, node: Node) -> int:
     build, callee, line = code.build, field(node, "constructor"), code.line(node)
-    written = node.child_by_field_name("arguments")
-    nodes = operands(written) if written else []
+    nodes = operands(node.child_by_field_name("arguments"))
     types = _type_arguments(code, node)
     name = code.word(callee) if callee.type == "identifier" else ""
     if name in _COLLECTIONS and not build.is_bound(name):
@@ -109,7 +108,7 @@ def new(code: Lowering, node: Node) -> int:
 def _only_inspects(code: Lowering, name: str, node: Node, callee: Node) -> bool:
     """Whether a call is an assertion that does not run its arguments."""
     if name in ("expect", "expectTypeOf"):
-        return bool(_INSPECTING_CHAIN.match(code.source.text, node.end_byte)) or name != "expect"
+        return bool(_INSPECTING_CHAIN.match(code.text, node.end_byte)) or name != "expect"
     is_assertion = name in _INSPECTING_ASSERTIONS and code.word(callee).startswith(("assert", "t."))
     return is_assertion or name in _INSPECTING_MATCHERS
 
@@ -127,7 +126,7 @@ def _arguments(code: Lowering, nodes: list[Node], *, only_inspects: bool = False
 
 def _type_arguments(code: Lowering, node: Node) -> list[Type]:
     written = node.child_by_field_name("type_arguments") if code.source.typed else None
-    return [read_type(code, argument) for argument in operands(written)] if written else []
+    return [read_type(code, argument) for argument in operands(written)]
 
 
 def _then(code: Lowering, promise: int, nodes: list[Node], line: int) -> int:
@@ -156,9 +155,8 @@ def _locate(code: Lowering, nodes: list[Node], line: int) -> None:
     """A file that is named in order to be run or read elsewhere, as a worker's is."""
     specifier = code.source.literal(nodes[0])
     if specifier and specifier.startswith(".") and not specifier.endswith(("/", ".")):
-        guard, code.build.guard = code.build.guard, CallKind.GUARDED
-        code.build.load(specifier, line, idle=False)
-        code.build.guard = guard
+        with code.guarded():
+            code.build.load(specifier, line, idle=False)
 
 
 def _assign(code: Lowering, nodes: list[Node], line: int) -> int:
@@ -184,7 +182,7 @@ def _inherit(code: Lowering, nodes: list[Node], line: int) -> None:
 def inherit(code: Lowering, child: Node, parent: Node) -> None:
     """Give an old-style class its base. Either may be written as its `prototype`."""
     heir, base = ([n for n in code.source.dotted(unwrap(node)) if n != "prototype"] for node in (child, parent))
-    shape = code.build.outline.shapes.get(code.build.qualified(heir[0])) if len(heir) == 1 else None
+    shape = code.build.outline.shapes.get(code.build.qualify(heir[0])) if len(heir) == 1 else None
     if shape is not None and base:
         shape.bases = tuple(dict.fromkeys((*shape.bases, code.build.ref(base))))
 

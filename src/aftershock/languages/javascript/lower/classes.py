@@ -23,16 +23,15 @@ _ERASED = Trait.INTERFACE | Trait.TYPE_ONLY
 
 
 def define_class(code: Lowering, title: str, node: Node, outer: Node) -> str:
-    build, outer_this = code.build, code.this
+    build = code.build
     heritage = next((part for part in node.children if part.type == "class_heritage"), None)
     parent, implemented = _heritage(heritage)
-    with build.owned_by(build.qualified(title)):
+    with build.owned_by(build.qualify(title)):
         bases = _bases(code, parent) if parent else []
         interfaces = [ref for written in implemented for ref in _interface_refs(code, written)]
     name = build.define_class(title, code.source.span(outer), bases, interfaces)
     build.declarations[name].traits &= ~_ERASED  # an interface of the same name merges into the class
-    code.this = build.receiver
-    with build.owned_by(name):
+    with code.with_this(build.receiver), build.owned_by(name):
         holders = (node,) if outer is node else (outer, node)
         if decorators := [part for holder in holders for part in holder.children_by_field_name("decorator")]:
             decorate(code, decorators, build.name(title, code.line(node)))
@@ -40,7 +39,6 @@ def define_class(code: Lowering, title: str, node: Node, outer: Node) -> str:
         with build.members(name):
             declare_type_parameters(code, node)
             _class_body(code, name, field(node, "body"))
-    code.this = outer_this
     return name
 
 
@@ -72,7 +70,7 @@ def member_traits(title: str, node: Node) -> int:
 
 def _heritage(heritage: Node | None) -> tuple[Node | None, list[Node]]:
     parent, implemented = None, []
-    for clause in operands(heritage) if heritage else ():
+    for clause in operands(heritage):
         if clause.type == "implements_clause":
             implemented = operands(clause)
         else:
@@ -122,7 +120,7 @@ def _member(code: Lowering, shape: str, node: Node, before: list[Node]) -> None:
     if function is not None and (function is node or function.type in FUNCTIONS):
         name = define_function(code, title, function, first, node, kind="method", traits=traits)
     else:
-        name, static = build.qualified(title), bool(traits & Trait.STATIC)
+        name, static = build.qualify(title), bool(traits & Trait.STATIC)
         with build.owned_by(name) if static else build.on_construction(name):
             type = annotation(code, node)
             build.define(title, "variable", code.source.span(first, node), traits, type=type, is_bare=value is None)
@@ -159,13 +157,13 @@ def define_type_alias(code: Lowering, node: Node, outer: Node) -> str:
     bodies = [part for part in parts if part.type == "object_type"]
     if any(member.type.endswith(("property_signature", "method_signature")) for b in bodies for member in b.children):
         return _interface(code, node, outer, [part for part in parts if part.type != "object_type"], bodies)
-    with build.signature_of(build.qualified(title) if build.at_top else None):
+    with build.signature_of(build.qualify(title) if build.at_top else None):
         declare_type_parameters(code, node)
         denotes = read_type(code, value)
     if not build.at_top:
         build.declare_type(title, denotes)
         return title
-    is_value = build.qualified(title) in build.declarations
+    is_value = build.qualify(title) in build.declarations
     return build.define(title, "variable", code.source.span(outer), 0 if is_value else Trait.TYPE_ONLY, denotes=denotes)
 
 
@@ -182,7 +180,7 @@ def _parts(node: Node, joints: tuple[str, ...]) -> list[Node]:
 
 def _interface(code: Lowering, node: Node, outer: Node, extended: list[Node], bodies: list[Node]) -> str:
     build, title = code.build, code.word(field(node, "name"))
-    name = build.qualified(title)
+    name = build.qualify(title)
     with build.signature_of(name):
         declare_type_parameters(code, node)
         bases = [ref for base in extended for ref in _interface_refs(code, base)]

@@ -8,37 +8,9 @@ from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.javascript.lower.functions import bind, define_function
 from aftershock.languages.javascript.lower.lowering import Lowering
 from aftershock.languages.javascript.lower.variables import define_value
-from aftershock.languages.javascript.syntax.parser import FUNCTIONS, Source, field, unwrap
+from aftershock.languages.javascript.syntax.commonjs import chain, exported_name
+from aftershock.languages.javascript.syntax.parser import FUNCTIONS, field, unwrap
 from aftershock.model.facts import WHOLE, Ref
-
-
-def chain(node: Node) -> tuple[list[Node], Node]:
-    """`a = b = c` as its targets and its value."""
-    targets = []
-    while node.type == "assignment_expression":
-        targets.append(field(node, "left"))
-        node = field(node, "right")
-        node = inner if (inner := unwrap(node)).type == "assignment_expression" else node
-    return targets, node
-
-
-def exported_name(source: Source, target: Node) -> str:
-    """The export that assigning to this sets: a name, WHOLE, or "" for none."""
-    if not source.text.startswith((b"module", b"exports"), target.start_byte):
-        return ""
-    names = source.dotted(target)
-    if target.type == "subscript_expression" and (key := source.literal(field(target, "index"))):
-        names = [*source.dotted(target.children[0]), key]
-    if names[:2] == ["module", "exports"]:
-        del names[0]
-    if names[:1] != ["exports"] or len(names) > 2:
-        return ""
-    return names[1] if len(names) == 2 else WHOLE
-
-
-def is_plain_name(source: Source, value: Node) -> bool:
-    """Whether exporting this only passes a name on, so that the outline says all there is to say."""
-    return bool(source.dotted(value) or source.required(value))
 
 
 def assign_exports(code: Lowering, targets: list[Node], value: Node, statement: Node) -> bool:

@@ -4,13 +4,14 @@ import re
 
 from tree_sitter import Node
 
-from aftershock.languages.common.syntax.trees import operands
+from aftershock.languages.common.lower.lowering import Handler
+from aftershock.languages.common.syntax.trees import by_kind, has_child, operands
 from aftershock.languages.javascript.library import CLASS_MEMBER
 from aftershock.languages.javascript.lower.annotations import read_type
 from aftershock.languages.javascript.lower.functions import bind, function_value, lower_function
-from aftershock.languages.javascript.lower.lowering import Handler, Lowering
-from aftershock.languages.javascript.syntax.parser import CASTS, FUNCTIONS, field, unwrap
-from aftershock.model.facts import FIRST_REGISTER, NOTHING, OPEN, OUTSIDE, Access, CallKind, Form, Type
+from aftershock.languages.javascript.lower.lowering import Lowering
+from aftershock.languages.javascript.syntax.parser import CASTS, FUNCTIONS, field
+from aftershock.model.facts import FIRST_REGISTER, NOTHING, OPEN, OUTSIDE, Access, CallKind
 
 _CHOICES = frozenset({"||", "??", "&&"})
 _LABELS = frozenset({"name", "length", "displayName"})
@@ -52,7 +53,7 @@ def subscript(code: Lowering, node: Node, how: int = 0) -> int:
     code.value(index)
     if holder < FIRST_REGISTER:
         return holder
-    if prefix := _PREFIX.match(code.source.text, index.start_byte):
+    if prefix := _PREFIX.match(code.text, index.start_byte):
         return build.prefixed(holder, prefix[1].decode(), line)
     item = build.item(holder, Access.INDEX, line)
     names = code.source.dotted(index)
@@ -64,16 +65,9 @@ def subscript(code: Lowering, node: Node, how: int = 0) -> int:
 
 def _last(code: Lowering, node: Node) -> int:
     register = NOTHING
-    for part in node.named_children:
-        if not part.is_extra:
-            register = code.value(part)
+    for part in operands(node):
+        register = code.value(part)
     return register
-
-
-def _plain(code: Lowering, node: Node) -> int:
-    for part in node.named_children:
-        code.value(part)
-    return OUTSIDE
 
 
 def tested(code: Lowering, node: Node) -> int:
@@ -84,13 +78,9 @@ def tested(code: Lowering, node: Node) -> int:
 
 def _unary(code: Lowering, node: Node) -> int:
     parts = node.children
-    if parts[0].type != "typeof":
+    with code.guarded(parts[0].type == "typeof"):
         tested(code, parts[-1])
-        return NOTHING if parts[0].type == "void" else OUTSIDE
-    guard, code.build.guard = code.build.guard, CallKind.GUARDED
-    tested(code, parts[-1])
-    code.build.guard = guard
-    return OUTSIDE
+    return NOTHING if parts[0].type == "void" else OUTSIDE
 
 
 def _binary(code: Lowering, node: Node) -> int:
@@ -106,45 +96,18 @@ def _binary(code: Lowering, node: Node) -> int:
             code.value(right)
             register = OUTSIDE
             continue
-        mark = build.begin_branch()
-        if operator == "&&" and len(steps) < _LONGEST_NARROWED:
-            narrow(code, left)
-        other = code.value(right)
-        build.end_branch(mark)
+        other = code.branch(right, left if operator == "&&" and len(steps) < _LONGEST_NARROWED else None)
         register = other if operator == "&&" else build.union((register, other))
     return register
 
 
 def _ternary(code: Lowering, node: Node) -> int:
-    build, values = code.build, []
+    values = []
     while node.type == "ternary_expression":
-        condition = field(node, "condition")
-        tested(code, condition)
-        mark = build.begin_branch()
-        narrow(code, condition)
-        values.append(code.value(field(node, "consequence")))
-        build.end_branch(mark)
+        tested(code, condition := field(node, "condition"))
+        values.append(code.branch(field(node, "consequence"), condition))
         node = field(node, "alternative")
-    mark = build.begin_branch()
-    values.append(code.value(node))
-    build.end_branch(mark)
-    return build.union(values)
-
-
-def narrow(code: Lowering, condition: Node) -> None:
-    """Give variables the classes that `instanceof` shows them to have where a condition holds."""
-    if code.source.text.find(b"instanceof", condition.start_byte, condition.end_byte) < 0:
-        return
-    pending = [condition]
-    while pending:
-        node = unwrap(pending.pop())
-        if node.type != "binary_expression":
-            continue
-        left, operator, right = field(node, "left"), field(node, "operator").type, field(node, "right")
-        if operator == "&&":
-            pending += (left, right)
-        elif operator == "instanceof" and left.type == "identifier" and (names := code.source.dotted(right)):
-            code.build.narrow(code.word(left), Type(Form.NAMED, code.build.ref(names)), code.line(left))
+    return code.build.union((*values, code.branch(node)))
 
 
 def _cast(code: Lowering, node: Node) -> int:
@@ -156,7 +119,7 @@ def _cast(code: Lowering, node: Node) -> int:
     return register if type is OPEN else code.build.typed(type, register)
 
 
-def assignment(code: Lowering, node: Node) -> int:
+def _assignment(code: Lowering, node: Node) -> int:
     register = code.value(field(node, "right"))
     bind(code, field(node, "left"), register)
     return register
@@ -174,7 +137,7 @@ def _augmented(code: Lowering, node: Node) -> int:
 
 def _yield(code: Lowering, node: Node) -> int:
     register = _last(code, node)
-    if any(part.type == "*" for part in node.children):
+    if has_child(node, "*"):
         register = code.build.item(register, Access.ITERATE, code.line(node))
     code.build.yields(register)
     return OUTSIDE
@@ -185,10 +148,7 @@ def _spread(code: Lowering, node: Node) -> int:
 
 
 def _array(code: Lowering, node: Node) -> int:
-    items = []
-    for part in operands(node):
-        items.append(code.value(part))
-    return code.build.collection(items)
+    return code.build.collection([code.value(part) for part in operands(node)])
 
 
 def _object(code: Lowering, node: Node) -> int:
@@ -211,7 +171,7 @@ def fill(code: Lowering, holder: int, site: str, part: Node) -> None:
     key, node = (field(part, "key"), field(part, "value")) if kind == "pair" else (field(part, "name"), part)
     if kind != "pair" or node.type in FUNCTIONS:
         value = build.closure(lower_function(code, node, None, this=lambda: build.object(site)))
-        if kind != "pair" and any(mark.type == "get" for mark in part.children):
+        if kind != "pair" and has_child(part, "get"):
             value = build.call(value, (), line)
     else:
         value = code.value(node)
@@ -248,27 +208,29 @@ def _element(code: Lowering, node: Node) -> int:
     return OUTSIDE
 
 
-HANDLERS: dict[str, Handler] = {
-    **dict.fromkeys(("identifier", "shorthand_property_identifier"), _identifier),
-    **dict.fromkeys(("parenthesized_expression", "sequence_expression", "await_expression"), _last),
-    **dict.fromkeys(("non_null_expression", "jsx_expression", "template_substitution"), _last),
-    **dict.fromkeys(("template_string", "update_expression"), _plain),
-    **dict.fromkeys(("null", "undefined"), lambda code, node: NOTHING),
-    **dict.fromkeys(("jsx_element", "jsx_self_closing_element"), _element),
-    **dict.fromkeys(CASTS, _cast),
-    **dict.fromkeys(FUNCTIONS, function_value),
-    "this": lambda code, node: code.this(),
-    "super": lambda code, node: code.build.super(),
-    "instantiation_expression": lambda code, node: code.value(node.children[0]),
-    "member_expression": member,
-    "subscript_expression": subscript,
-    "unary_expression": _unary,
-    "binary_expression": _binary,
-    "ternary_expression": _ternary,
-    "assignment_expression": assignment,
-    "augmented_assignment_expression": _augmented,
-    "yield_expression": _yield,
-    "spread_element": _spread,
-    "array": _array,
-    "object": _object,
-}
+HANDLERS: dict[str, Handler] = by_kind(
+    {
+        "identifier shorthand_property_identifier": _identifier,
+        "parenthesized_expression sequence_expression await_expression": _last,
+        "non_null_expression jsx_expression template_substitution": _last,
+        "template_string update_expression": Lowering.opaque,
+        "null undefined": lambda code, node: NOTHING,
+        "jsx_element jsx_self_closing_element": _element,
+        CASTS: _cast,
+        FUNCTIONS: function_value,
+        "this": lambda code, node: code.this(),
+        "super": lambda code, node: code.build.super(),
+        "instantiation_expression": lambda code, node: code.value(node.children[0]),
+        "member_expression": member,
+        "subscript_expression": subscript,
+        "unary_expression": _unary,
+        "binary_expression": _binary,
+        "ternary_expression": _ternary,
+        "assignment_expression": _assignment,
+        "augmented_assignment_expression": _augmented,
+        "yield_expression": _yield,
+        "spread_element": _spread,
+        "array": _array,
+        "object": _object,
+    }
+)

@@ -8,15 +8,13 @@ from tree_sitter import Node
 
 from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.javascript.lower.annotations import annotation, declare_type_parameters
-from aftershock.languages.javascript.lower.lowering import ARROW_BODY, Lowering, pattern_names
-from aftershock.languages.javascript.syntax.parser import field, unwrap
+from aftershock.languages.javascript.lower.lowering import Lowering
+from aftershock.languages.javascript.syntax.parser import bound_names, field, unwrap
 from aftershock.model.facts import NOTHING, UNKNOWN, Access, CallKind, Kind, Parameter, Passing, Trait, Type
 
 _PROTOTYPES = re.compile(rb"(?<![\w$.])([\w$]+)\.prototype\b")
 _UNIMPLEMENTED = re.compile(rb"throw new \w*Error\(\s*.[^\n]{0,40}?(not (yet )?implemented|abstract)", re.IGNORECASE)
 _PROPERTY_MARKS = frozenset({"accessibility_modifier", "readonly", "override_modifier"})
-_LEVELS = 2
-"""The depth that a function adds: itself and its body."""
 
 This = Callable[[], int]
 
@@ -38,7 +36,7 @@ def define_function(
     start = first_work(body) if body else None
     if start is None:
         traits |= Trait.STUB if body is None or title != "constructor" else 0
-    elif _UNIMPLEMENTED.match(code.source.text, start.start_byte):
+    elif _UNIMPLEMENTED.match(code.text, start.start_byte):
         traits |= Trait.STUB
     span = code.source.span(first, last, code.line(start or body or node))
     name = code.build.define(title, kind, span, traits, bind=bind)
@@ -60,31 +58,25 @@ def first_work(body: Node) -> Node | None:
 
 def lower_function(code: Lowering, node: Node, name: str | None, traits: int = 0, this: This | None = None) -> str:
     """Lower parameters and body, and return the key for `closure`. `this` overrides the usual receiver."""
-    build, kind, outer_this = code.build, node.type, code.this
-    code.depth += _LEVELS
-    is_arrow = kind == "arrow_function"
-    if not is_arrow:
-        code.this = this or build.receiver
-    if kind.startswith("generator"):
-        traits |= Trait.GENERATOR
-    with build.signature_of(name):
-        declare_type_parameters(code, node)
-        parameters, patterns = _parameters(code, node)
-        returns = annotation(code, node, "return_type")
-        types = build.local_types()
-    with build.function(name, parameters, returns, traits, own_receiver=not is_arrow) as key:
-        for type_name, type in types.items():
-            build.declare_type(type_name, type)
-        for parameter, (written, pattern, default) in zip(parameters, patterns, strict=True):
-            if default or pattern.type != "identifier" or written.start_byte != pattern.start_byte:
-                _take_parameter(code, parameter, written, pattern, default)
-        body = node.child_by_field_name("body")
-        if body is not None and body.type == "statement_block":
-            code.statements(body)
-        elif body is not None:
-            build.returns(code.handlers[ARROW_BODY](code, body) or NOTHING)
-    code.this = outer_this
-    code.depth -= _LEVELS
+    build, is_arrow = code.build, node.type == "arrow_function"
+    traits |= Trait.GENERATOR if node.type.startswith("generator") else 0
+    with code.nested(), code.with_this(code.this if is_arrow else this or build.receiver):
+        with build.signature_of(name):
+            declare_type_parameters(code, node)
+            parameters, patterns = _parameters(code, node)
+            returns = annotation(code, node, "return_type")
+            types = build.local_types()
+        with build.function(name, parameters, returns, traits, own_receiver=not is_arrow) as key:
+            for type_name, type in types.items():
+                build.declare_type(type_name, type)
+            for parameter, (written, pattern, default) in zip(parameters, patterns, strict=True):
+                if default or pattern.type != "identifier" or written.start_byte != pattern.start_byte:
+                    _take_parameter(code, parameter, written, pattern, default)
+            body = node.child_by_field_name("body")
+            if body is not None and body.type == "statement_block":
+                code.statements(body)
+            elif body is not None:
+                build.returns(code.arrow_body(code, body) or NOTHING)
     return key
 
 
@@ -105,7 +97,7 @@ def decorate(code: Lowering, decorators: list[Node], target: int) -> None:
 
 def _is_constructor(code: Lowering, title: str, node: Node) -> bool:
     """Whether a capitalised function is a class in the old style."""
-    text = code.source.text
+    text = code.text
     if node.type == "arrow_function":
         return False
     return text.find(b"this.", node.start_byte, node.end_byte) >= 0 or title.encode() in _prototypes(text)
@@ -170,14 +162,14 @@ def _declare_inline_types(code: Lowering, pattern: Node, written: Node | None) -
     shape = operands(written)[0] if written else None
     if shape is None or shape.type != "object_type":
         return
-    names = {code.word(name) for name in pattern_names(pattern)}
+    names = {code.word(name) for name in bound_names(pattern)}
     for member in operands(shape):
         if member.type == "property_signature" and (name := code.source.key(field(member, "name"))) in names:
             code.build.declare(name, type=annotation(code, member))
 
 
 def declare(code: Lowering, pattern: Node, *, hoist: bool = False) -> None:
-    for name in pattern_names(pattern):
+    for name in bound_names(pattern):
         code.build.declare(code.word(name), hoist=hoist)
 
 
@@ -201,7 +193,7 @@ def bind(code: Lowering, target: Node, value: int, only: str = "") -> None:
     elif kind in ("object_pattern", "array_pattern"):
         with code.nested():
             for part in operands(target):
-                if not only or any(code.word(name) == only for name in pattern_names(part)):
+                if not only or any(code.word(name) == only for name in bound_names(part)):
                     _bind_part(code, kind, part, value, only)
     elif (inner := unwrap(target)) is not target:
         bind(code, inner, value, only)

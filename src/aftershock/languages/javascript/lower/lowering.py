@@ -9,17 +9,12 @@ from tree_sitter import Node
 
 from aftershock.languages.common.lower.builder import FactsBuilder, Inside
 from aftershock.languages.common.lower.frames import Frame
+from aftershock.languages.common.lower.lowering import BaseLowering, Handler
 from aftershock.languages.common.lower.scopes import Scope
 from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.javascript.library import ITSELF
-from aftershock.languages.javascript.syntax.parser import DECLARATIONS, Source
-from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
-from aftershock.model.facts import MODULE, NOTHING, OUTSIDE, Binds, Ref, Shape, Span, Symbol, Type, ops
-
-Handler = Callable[["Lowering", Node], int | None]
-
-ARROW_BODY = "<arrow body>"
-"""The key of the handler for an expression that is a function's whole body."""
+from aftershock.languages.javascript.syntax.parser import DECLARATIONS, Source, bound_names, field, unwrap
+from aftershock.model.facts import MODULE, NOTHING, Binds, Form, Ref, Shape, Span, Symbol, Type, ops
 
 
 class Builder(FactsBuilder):
@@ -37,9 +32,6 @@ class Builder(FactsBuilder):
     @property
     def prefix(self) -> str:
         return self._scope.prefix
-
-    def qualified(self, title: str) -> str:
-        return self._scope.qualify(title)
 
     def inset(self, name: str) -> None:
         """Leave the first and last byte of a definition in an expression to its parent.
@@ -119,49 +111,37 @@ class Builder(FactsBuilder):
         return self._frame.emit(ops.Name(key, line, 0), (ops.Name, key, 0))
 
 
-class Lowering:
-    def __init__(self, source: Source, handlers: Mapping[str, Handler]) -> None:
-        self.source = source
-        self.word, self.line = source.word, source.line
-        self.build = Builder(source.whole())
+class Lowering(BaseLowering[Source, Builder]):
+    def __init__(self, source: Source, handlers: Mapping[int, Handler], arrow_body: Handler) -> None:
+        super().__init__(source, Builder(source.whole()), handlers)
+        self.arrow_body = arrow_body
+        """The handler for an expression that is a function's whole body."""
         self.this: Callable[[], int] = self.build.receiver
         """Gives the value of `this` here."""
         self.imported: dict[str, tuple[str, str]] = {}
         """Each imported name's specifier, and what that module calls it."""
-        self.depth = 0
-        self.handlers = handlers
-
-    def value(self, node: Node) -> int:
-        """Lower an expression or a statement."""
-        handler = self.handlers.get(node.type)
-        if handler is None:
-            return OUTSIDE
-        self.depth += 1
-        if self.depth > MAX_DEPTH:
-            raise TooDeepError
-        register = handler(self, node)
-        self.depth -= 1
-        return register or NOTHING
-
-    def statements(self, node: Node) -> None:
-        """Lower each child, passing over one that is too broken to read."""
-        depth, this, guard = self.depth, self.this, self.build.guard
-        for statement in node.named_children:
-            try:
-                self.value(statement)
-            except (IndexError, ValueError):
-                if not node.has_error:
-                    raise
-                self.depth, self.this, self.build.guard = depth, this, guard
 
     @contextmanager
-    def nested(self) -> Iterator[None]:
-        """Count a level of syntax that is not reached through `value`."""
-        self.depth += 1
-        if self.depth > MAX_DEPTH:
-            raise TooDeepError
-        yield
-        self.depth -= 1
+    def with_this(self, this: Callable[[], int]) -> Iterator[None]:
+        outer, self.this = self.this, this
+        try:
+            yield
+        finally:
+            self.this = outer
+
+    def narrow(self, condition: Node) -> None:
+        if self.text.find(b"instanceof", condition.start_byte, condition.end_byte) < 0:
+            return
+        pending = [condition]
+        while pending:
+            node = unwrap(pending.pop())
+            if node.type != "binary_expression":
+                continue
+            left, operator, right = field(node, "left"), field(node, "operator").type, field(node, "right")
+            if operator == "&&":
+                pending += (left, right)
+            elif operator == "instanceof" and left.type == "identifier" and (names := self.source.dotted(right)):
+                self.build.narrow(self.word(left), Type(Form.NAMED, self.build.ref(names)), self.line(left))
 
     def alias(self, node: Node) -> Ref:
         """What an expression plainly names, if it is a dotted name or a `require`."""
@@ -182,26 +162,6 @@ def declared_names(source: Source, body: Node) -> Iterator[str]:
     for statement in body.named_children:
         node = statement.child_by_field_name("declaration") or statement
         if node.type in DECLARATIONS:
-            for declarator in operands(node):
-                yield from (source.word(name) for name in pattern_names(declarator.child_by_field_name("name")))
+            yield from (source.word(name) for declarator in operands(node) for name in bound_names(declarator))
         elif name := node.child_by_field_name("name"):
             yield source.word(name)
-
-
-def pattern_names(pattern: Node | None) -> list[Node]:
-    """The identifiers that a destructuring pattern binds."""
-    names, pending = [], [pattern]
-    while pending:
-        node = pending.pop()
-        if node is None:
-            continue
-        kind = node.type
-        if kind in ("identifier", "shorthand_property_identifier_pattern"):
-            names.append(node)
-        elif kind == "pair_pattern":
-            pending.append(node.child_by_field_name("value"))
-        elif kind in ("assignment_pattern", "object_assignment_pattern"):
-            pending.append(node.child_by_field_name("left"))
-        elif kind in ("object_pattern", "array_pattern", "rest_pattern"):
-            pending += reversed(node.named_children)
-    return names

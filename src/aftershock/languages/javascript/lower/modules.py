@@ -2,11 +2,12 @@
 
 from tree_sitter import Node
 
+from aftershock.languages.common.lower.lowering import Handler
 from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.javascript.lower.classes import define_class, define_enum, define_interface, define_type_alias
 from aftershock.languages.javascript.lower.commonjs import declare_exports_alias, export_value
 from aftershock.languages.javascript.lower.functions import define_function
-from aftershock.languages.javascript.lower.lowering import Handler, Lowering, declared_names
+from aftershock.languages.javascript.lower.lowering import Lowering, declared_names
 from aftershock.languages.javascript.lower.variables import declare_variables, define_value
 from aftershock.languages.javascript.syntax.parser import DECLARATIONS, field
 from aftershock.model.facts import WHOLE, Trait
@@ -49,7 +50,7 @@ def declaration(code: Lowering, node: Node, outer: Node) -> list[str]:
 def _namespace(code: Lowering, titles: list[str], node: Node, outer: Node) -> None:
     """A namespace is a variable that holds an object, unless it merges into a class or a function."""
     build, span = code.build, code.source.span(outer)
-    name = build.qualified(titles[0])
+    name = build.qualify(titles[0])
     known = build.declarations.get(name)
     if known is None or known.kind == "variable" or known.traits & Trait.TYPE_ONLY:
         build.define(titles[0], "variable", span)
@@ -73,7 +74,7 @@ def _import(code: Lowering, node: Node) -> None:
     origin = node.child_by_field_name("source") or field(clause or node, "source")
     specifier, type_only = code.source.key(origin), parts[1].type in ("type", "typeof")
     taken: list[tuple[Node, str, bool]] = []
-    for part in operands(clause) if clause else ():
+    for part in operands(clause):
         if part.type == "identifier":
             taken.append((part, "default" if clause and clause.type == "import_clause" else "", type_only))
         elif part.type == "namespace_import":

@@ -1,22 +1,26 @@
 """Lowers a JavaScript or TypeScript file, statement by statement."""
 
 import re
+from contextlib import nullcontext
+from functools import cache
 
-from tree_sitter import Node
+from tree_sitter import Language, Node
 
-from aftershock.languages.common.syntax.trees import operands
+from aftershock.languages.common.lower.lowering import Handler
+from aftershock.languages.common.syntax.trees import by_kind_id, operands
 from aftershock.languages.javascript.frameworks.addresses import follow_constants
 from aftershock.languages.javascript.frameworks.nest import follow_modules
 from aftershock.languages.javascript.lower import calls, expressions, modules
 from aftershock.languages.javascript.lower.arity import loosen
 from aftershock.languages.javascript.lower.classes import class_value
-from aftershock.languages.javascript.lower.commonjs import assign_exports, chain
+from aftershock.languages.javascript.lower.commonjs import assign_exports
 from aftershock.languages.javascript.lower.functions import bind, declare
-from aftershock.languages.javascript.lower.lowering import ARROW_BODY, Handler, Lowering
+from aftershock.languages.javascript.lower.lowering import Lowering
 from aftershock.languages.javascript.lower.suites import define_test, note_helper
 from aftershock.languages.javascript.lower.variables import define_members, mix_into_prototype, note_set_up
+from aftershock.languages.javascript.syntax.commonjs import chain
 from aftershock.languages.javascript.syntax.parser import Source, field
-from aftershock.model.facts import MODULE, OUTSIDE, UNKNOWN, Access, CallKind, Facts
+from aftershock.model.facts import MODULE, OUTSIDE, UNKNOWN, Access, Facts
 
 _LEAVES_FUNCTION = ("return_statement", "throw_statement")
 _LOADS = re.compile(rb"\b(require|import)\s*\(")
@@ -25,7 +29,7 @@ _BUNDLED = re.compile(rb"\(\s*require\s*,\s*(module\s*,\s*exports|exports\s*,\s*
 
 def lower(suffix: str, raw: bytes) -> Facts:
     source = Source(suffix, raw)
-    code = Lowering(source, _HANDLERS)
+    code = Lowering(source, _handlers(source.grammar), _arrow_body)
     code.statements(source.root)
     problem = source.problem()
     if not problem:
@@ -39,6 +43,11 @@ def lower(suffix: str, raw: bytes) -> Facts:
         for entry in facts.imports:
             entry.optional |= entry.deferred
     return facts
+
+
+@cache
+def _handlers(grammar: Language) -> dict[int, Handler]:
+    return by_kind_id(grammar, _HANDLERS, lambda code, node: OUTSIDE)
 
 
 def _expression(code: Lowering, statement: Node) -> None:
@@ -69,19 +78,15 @@ def _block(code: Lowering, node: Node) -> None:
 
 
 def _branch(code: Lowering, body: Node, condition: Node | None = None) -> None:
-    """Lower code that may not run."""
-    mark = code.build.begin_branch()
-    if condition is not None:
-        expressions.narrow(code, condition)
-    with code.build.block():
-        if body.type == "statement_block":
-            with code.nested():
-                code.statements(body)
-        else:
-            code.value(body)
     count = body.named_child_count if body.type == "statement_block" else 0
     last = body.named_child(count - 1) if count else body
-    code.build.end_branch(mark, leaves=last is not None and last.type in _LEAVES_FUNCTION)
+    with nullcontext() if body.type == "statement_block" else code.build.block():
+        code.branch(body, condition, leaves=last is not None and last.type in _LEAVES_FUNCTION)
+
+
+def _return(code: Lowering, node: Node) -> None:
+    for part in operands(node):
+        code.build.returns(code.value(part))
 
 
 def _if(code: Lowering, node: Node) -> None:
@@ -122,21 +127,14 @@ def _switch(code: Lowering, node: Node) -> None:
     code.value(field(node, "value"))
     with code.build.block():
         for case in operands(field(node, "body")):
-            mark = code.build.begin_branch()
-            code.statements(case)
-            code.build.end_branch(mark)
+            code.branch(case)
 
 
 def _try(code: Lowering, node: Node) -> None:
     build, body, handler = code.build, field(node, "body"), node.child_by_field_name("handler")
-    guard = build.guard
     # Any `catch` catches everything, so only a short `try` round a load is taken to expect that it may be missing.
-    if handler and body.named_child_count <= 2 and _LOADS.search(code.source.text, body.start_byte, body.end_byte):
-        build.guard = CallKind.GUARDED
-    mark = build.begin_branch()
-    code.value(body)
-    build.end_branch(mark)
-    build.guard = guard
+    with code.guarded(handler and body.named_child_count <= 2 and _LOADS.search(code.text, *body.byte_range)):
+        code.branch(body)
     if handler is not None:
         with build.block():
             if parameter := handler.child_by_field_name("parameter"):
@@ -145,11 +143,6 @@ def _try(code: Lowering, node: Node) -> None:
             _branch(code, field(handler, "body"))
     if finalizer := node.child_by_field_name("finalizer"):
         code.statements(finalizer)
-
-
-def _return(code: Lowering, node: Node) -> None:
-    for part in operands(node):
-        code.build.returns(code.value(part))
 
 
 def _arrow_body(code: Lowering, node: Node) -> int:
@@ -161,6 +154,7 @@ _HANDLERS: dict[str, Handler] = {
     **expressions.HANDLERS,
     **modules.HANDLERS,
     **dict.fromkeys(("for_statement", "while_statement", "do_statement"), _loop),
+    **dict.fromkeys(("switch_case", "switch_default"), Lowering.statements),
     **dict.fromkeys(("throw_statement", "labeled_statement", "with_statement", "ERROR"), Lowering.statements),
     "call_expression": calls.call,
     "new_expression": calls.new,
@@ -172,5 +166,4 @@ _HANDLERS: dict[str, Handler] = {
     "switch_statement": _switch,
     "try_statement": _try,
     "return_statement": _return,
-    ARROW_BODY: _arrow_body,
 }

@@ -32,7 +32,7 @@ _IS_TEST = Trait.CASE | Trait.SUITE
 
 def define_test(code: Lowering, call: Node, statement: Node) -> bool:
     """Lower a call that declares a test or a suite. False for any other call."""
-    first = _FIRST_WORD.match(code.source.text, call.start_byte)
+    first = _FIRST_WORD.match(code.text, call.start_byte)
     word = first[0].decode() if first else ""
     root = _runner_name(code, word)
     if not root or call.type != "call_expression" or call.children[-1].type != "arguments":
@@ -80,7 +80,7 @@ def _skips_itself(code: Lowering, call: Node, callback: Node) -> bool:
     """By a condition that always holds, or with its first statement."""
     body = callback.child_by_field_name("body")
     first = body and first_work(body)
-    if first and _SKIPS_ITSELF.fullmatch(code.source.text, first.start_byte, first.end_byte):
+    if first and _SKIPS_ITSELF.fullmatch(code.text, first.start_byte, first.end_byte):
         return True
     return bool(_OFF_BY_CONDITION.search(code.word(call.children[0])))
 
@@ -143,11 +143,11 @@ def _define(code: Lowering, title: str, traits: int, statement: Node, callback: 
     build = code.build
     body = callback.child_by_field_name("body") if callback else None
     span = code.source.span(statement, None, code.line((body and first_work(body)) or statement))
-    known = build.declarations.get(build.qualified(title))
+    known = build.declarations.get(build.qualify(title))
     is_taken = not known.traits & traits & _IS_TEST if known else not build.prefix and title in code.top_names
     # A suite is often titled after a helper beside it, and the two must stay apart.
     written = f"'{title}'" if is_taken else title
-    known = build.declarations.get(build.qualified(written))
+    known = build.declarations.get(build.qualify(written))
     runs = not traits & Trait.SKIPPED or (known is not None and not known.traits & Trait.SKIPPED)
     declaration = build.declarations[build.define(written, "function", span, traits, bind=False)]
     declaration.title = title

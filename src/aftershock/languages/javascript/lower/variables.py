@@ -10,8 +10,9 @@ from aftershock.languages.javascript.lower.calls import inherit
 from aftershock.languages.javascript.lower.classes import define_class, member_traits
 from aftershock.languages.javascript.lower.expressions import fill
 from aftershock.languages.javascript.lower.functions import bind, declare, define_function, lower_function
-from aftershock.languages.javascript.lower.lowering import Lowering, pattern_names
-from aftershock.languages.javascript.syntax.parser import FUNCTIONS, Source, field, unwrap
+from aftershock.languages.javascript.lower.lowering import Lowering
+from aftershock.languages.javascript.syntax.commonjs import plain_require
+from aftershock.languages.javascript.syntax.parser import FUNCTIONS, bound_names, field, unwrap
 from aftershock.model.facts import NOTHING, Trait, Type
 
 _CHAINED = ("call_expression", "member_expression", "subscript_expression", "assignment_expression")
@@ -25,7 +26,7 @@ def declare_variables(code: Lowering, node: Node, outer: Node) -> list[str]:
     for declarator in declarators:
         target, value = declarator.children[0], declarator.child_by_field_name("value")
         where = outer if len(declarators) == 1 else declarator
-        titles += [code.word(name) for name in pattern_names(target)]
+        titles += [code.word(name) for name in bound_names(target)]
         if value is not None and (required := plain_require(code.source, target, value)):
             _bind_required(code, *required, code.line(declarator))
         elif code.build.at_top or (hoist and code.build.level == "module"):
@@ -33,26 +34,6 @@ def declare_variables(code: Lowering, node: Node, outer: Node) -> list[str]:
         else:
             _local(code, declarator, target, value, where, hoist)
     return titles
-
-
-def plain_require(source: Source, target: Node, value: Node) -> tuple[str, dict[str, str]] | None:
-    """A declarator that only imports: its specifier, and each local name with the name that it takes."""
-    required = source.required(value)
-    if required is None or len(required[1]) > (target.type == "identifier"):
-        return None
-    specifier, names = required
-    if target.type == "identifier":
-        return specifier, {source.word(target): "".join(names)}
-    taken = {}
-    for part in operands(target):
-        local = part.child_by_field_name("value") if part.type == "pair_pattern" else None
-        if part.type == "shorthand_property_identifier_pattern":
-            taken[source.word(part)] = source.word(part)
-        elif local is not None and local.type == "identifier":
-            taken[source.word(local)] = source.key(field(part, "key"))
-        else:
-            return None
-    return (specifier, taken) if taken else None
 
 
 def _bind_required(code: Lowering, specifier: str, taken: dict[str, str], line: int) -> None:
@@ -87,11 +68,11 @@ def _top_level(code: Lowering, declarator: Node, target: Node, value: Node | Non
             declare(code, target)
         bind(code, target, code.value(value) if value else NOTHING)
     elif target.type == "identifier":
-        with build.owned_by(build.qualified(code.word(target))):
+        with build.owned_by(build.qualify(code.word(target))):
             type = annotation(code, declarator)
         define_value(code, code.word(target), value, where, type)
     else:
-        for title in map(code.word, pattern_names(target)):
+        for title in map(code.word, bound_names(target)):
             with build.owned_by(build.define(title, "variable", code.source.span(where))):
                 bind(code, target, code.value(value) if value else NOTHING, only=title)
 
@@ -99,7 +80,7 @@ def _top_level(code: Lowering, declarator: Node, target: Node, value: Node | Non
 def define_value(code: Lowering, title: str, value: Node | None, where: Node, type: Type | None = None) -> str:
     """A definition in a module or a namespace, of the kind that its value makes it."""
     build, inner = code.build, value and unwrap(value)
-    name = build.qualified(title)
+    name = build.qualify(title)
     known = build.declarations.get(name)
     is_type = known is not None and known.traits & Trait.TYPE_ONLY
     if inner is not None and inner.type in FUNCTIONS:
@@ -198,11 +179,11 @@ def _holds_function(node: Node) -> bool:
 def define_members(code: Lowering, targets: list[Node], value: Node, statement: Node) -> bool:
     """Make `A.prototype.m = function () {}` and its like a definition. False for any other assignment."""
     build, inner = code.build, unwrap(value)
-    if inner.type not in FUNCTIONS and not code.source.text.startswith(b".prototype", targets[0].end_byte - 10):
+    if inner.type not in FUNCTIONS and not code.text.startswith(b".prototype", targets[0].end_byte - 10):
         return False
     paths = [code.source.dotted(target) for target in targets]
     *holder, title = paths[-1] or [""]
-    shape = build.qualified(holder[0]) if holder else ""
+    shape = build.qualify(holder[0]) if holder else ""
     owner = build.declarations.get(shape)
     if owner is None and holder and build.at_top and holder[0] in code.top_names - code.imported.keys():
         build.shape(shape)  # a function that is declared further down
@@ -237,13 +218,13 @@ def _replace_prototype(code: Lowering, shape: str, target: Node, value: Node) ->
 
 def mix_into_prototype(code: Lowering, call: Node) -> bool:
     """Make definitions of the methods in `Object.assign(A.prototype, { … })`. False for any other call."""
-    if not code.source.text.startswith(b"Object.assign(", call.start_byte):
+    if not code.text.startswith(b"Object.assign(", call.start_byte):
         return False
     arguments = operands(call.children[-1])
     names = code.source.dotted(arguments[0]) if len(arguments) == 2 and arguments[1].type == "object" else []
-    if names[1:] != ["prototype"] or code.build.qualified(names[0]) not in code.build.declarations:
+    if names[1:] != ["prototype"] or code.build.qualify(names[0]) not in code.build.declarations:
         return False
-    named_object(code, code.build.qualified(names[0]), arguments[1])
+    named_object(code, code.build.qualify(names[0]), arguments[1])
     return True
 
 

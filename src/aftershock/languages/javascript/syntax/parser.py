@@ -38,14 +38,17 @@ _LAYOUT = re.compile(r"[\s();]+|,(?=\s*[)\]}])")
 
 
 @cache
-def _parser(grammar: str) -> Parser:
-    if grammar == "javascript":
+def _grammar(name: str) -> Language:
+    if name == "javascript":
         import tree_sitter_javascript
 
-        return Parser(Language(tree_sitter_javascript.language()))
+        return Language(tree_sitter_javascript.language())
     from tree_sitter_typescript import language_tsx, language_typescript
 
-    return Parser(Language(language_tsx() if grammar == "tsx" else language_typescript()))
+    return Language(language_tsx() if name == "tsx" else language_typescript())
+
+
+_parser = cache(Parser)
 
 
 class Source(ParsedFile):
@@ -55,14 +58,12 @@ class Source(ParsedFile):
             suffix, text = components.scripts_of(text)
         # Most of Flow's annotations are also TypeScript's.
         is_flow = suffix not in _GRAMMARS and bool(_FLOW.search(text, 0, 3000))
-        grammar = _GRAMMARS.get(suffix) or ("tsx" if is_flow else "javascript")
-        self.typed = grammar != "javascript"
-        shown = join_exports(mask_import_types(text) if self.typed else text)
-        root = _parser(grammar).parse(shown).root_node
-        if root.has_error:
-            super().__init__(text, *repaired(_parser(grammar), shown, root, typed=self.typed, is_flow=is_flow))
-        else:
-            super().__init__(text, root)
+        self.typed = is_flow or suffix in _GRAMMARS
+        self.grammar = _grammar(_GRAMMARS.get(suffix) or ("tsx" if is_flow else "javascript"))
+        parser, shown = _parser(self.grammar), join_exports(mask_import_types(text) if self.typed else text)
+        super().__init__(text, parser.parse(shown).root_node)
+        if self.root.has_error:
+            self.root, self.hidden = repaired(parser, shown, self.root, typed=self.typed, is_flow=is_flow)
 
     @cached_property
     def is_module(self) -> bool:

@@ -8,8 +8,7 @@ from tree_sitter import Node
 
 from aftershock.languages.common.syntax.tokens import Rule, Step, Token, Tokenizer, framed, transparent
 from aftershock.languages.common.syntax.trees import by_kind, flattened, has_child, operands
-from aftershock.languages.javascript.lower.commonjs import chain, exported_name, is_plain_name
-from aftershock.languages.javascript.lower.variables import plain_require
+from aftershock.languages.javascript.syntax.commonjs import chain, exported_name, is_plain_name, plain_require
 from aftershock.languages.javascript.syntax.parser import DECLARATIONS, Source, squeeze, unescape, unwrap
 from aftershock.model.facts import WHOLE
 

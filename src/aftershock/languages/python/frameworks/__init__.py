@@ -24,7 +24,7 @@ from aftershock.languages.python.frameworks import (
 from aftershock.languages.python.frameworks.sites import CallRule, DecoratorRule, Site
 
 if TYPE_CHECKING:
-    from aftershock.languages.python.lower.expressions import Expressions
+    from aftershock.languages.python.lower.lowering import Lowering
 
 CALL_RULES: dict[str, list[CallRule]] = {}
 for _module in (testing, commands, django, fixtures, injection, clients, events, routers, signals, web):
@@ -49,7 +49,7 @@ def follow_call(site: Site, result: int) -> int:
     return result
 
 
-def follow_handed(code: "Expressions", name: str, sender: Node) -> None:
+def follow_handed(code: "Lowering", name: str, sender: Node) -> None:
     """One of `SENDERS` as an argument, as in `assertRaises(Error, call_command, "sync")` or `partial(client.get)`."""
     written = sender.parent
     if written is not None and written.type == "argument_list":
@@ -58,7 +58,7 @@ def follow_handed(code: "Expressions", name: str, sender: Node) -> None:
         _SENDERS[name](site)
 
 
-def follow_decorator(code: "Expressions", decorator: Node, title: str, decorated: int) -> None:
+def follow_decorator(code: "Lowering", decorator: Node, title: str, decorated: int) -> None:
     callee, written = decorator, None
     if decorator.type == "call":
         parts = decorator.children

@@ -12,7 +12,7 @@ from aftershock.languages.python.frameworks.sites import is_global, site_at
 from aftershock.languages.python.frameworks.texts import FORMAT_FIELD, PERCENT_FIELD, assigned
 
 if TYPE_CHECKING:
-    from aftershock.languages.python.lower.expressions import Expressions
+    from aftershock.languages.python.lower.lowering import Lowering
 
 _MAX_STEPS = 6
 _MAX_VALUES = 3
@@ -23,12 +23,12 @@ _MAY_BE_ADDRESS = re.compile(rb"""f?["'][^\s"']*/""")
 _SPELLS = frozenset({"string", "binary_operator", "boolean_operator", "call", "identifier", "attribute"})
 
 
-def spell(code: "Expressions", node: Node | None, steps: int = _MAX_STEPS) -> list[str]:
+def spell(code: "Lowering", node: Node | None, steps: int = _MAX_STEPS) -> list[str]:
     found = _spell(code, node, steps - 1) if node and steps else []
     return list(dict.fromkeys(found)) or [COMPUTED]
 
 
-def _spell(code: "Expressions", node: Node, steps: int) -> list[str]:
+def _spell(code: "Lowering", node: Node, steps: int) -> list[str]:
     kind, word = node.type, code.source.word
     if kind == "string":
         return contracts.joined(
@@ -50,13 +50,13 @@ def _spell(code: "Expressions", node: Node, steps: int) -> list[str]:
     return _result(code, node, steps) if kind == "call" else _value(code, node, steps)
 
 
-def _formatted(code: "Expressions", template: Node, values: list[Node], steps: int) -> list[str]:
+def _formatted(code: "Lowering", template: Node, values: list[Node], steps: int) -> list[str]:
     """Only a leading field is looked up: later ones are ids, which fit any route."""
     first = spell(code, values[0], steps)[0] if values else COMPUTED
     return [_FIELD.sub(lambda at: COMPUTED if at.start() else first, text) for text in spell(code, template, steps)]
 
 
-def _result(code: "Expressions", call: Node, steps: int) -> list[str]:
+def _result(code: "Lowering", call: Node, steps: int) -> list[str]:
     callee, arguments = call.children[0], operands(call.children[-1])
     name = code.source.word(callee).rpartition(".")[2]
     if callee.type == "attribute" and name == "format":
@@ -72,7 +72,7 @@ def _result(code: "Expressions", call: Node, steps: int) -> list[str]:
     return []
 
 
-def _value(code: "Expressions", node: Node, steps: int) -> list[str]:
+def _value(code: "Lowering", node: Node, steps: int) -> list[str]:
     names = code.source.dotted(node)
     if not names:
         return []
@@ -83,7 +83,7 @@ def _value(code: "Expressions", node: Node, steps: int) -> list[str]:
     return [text for value in values for text in spell(code, value, steps)] if len(values) <= _MAX_VALUES else []
 
 
-def base_of(code: "Expressions", client: Node) -> str:
+def base_of(code: "Lowering", client: Node) -> str:
     """What a client puts before its URLs."""
     names = code.source.dotted(client)
     if is_global(code, names):
@@ -93,7 +93,7 @@ def base_of(code: "Expressions", client: Node) -> str:
     return f"{bases.pop()}/" if len(bases) == 1 else COMPUTED
 
 
-def _entered(code: "Expressions", name: Node) -> list[Node]:
+def _entered(code: "Lowering", name: Node) -> list[Node]:
     """What `with … as name` around a name enters."""
     around = name.parent
     while around is not None:
@@ -105,7 +105,7 @@ def _entered(code: "Expressions", name: Node) -> list[Node]:
     return []
 
 
-def _given_base(code: "Expressions", made: Node) -> str | None:
+def _given_base(code: "Lowering", made: Node) -> str | None:
     if made.type != "call" or not _CLIENT_CLASS.search(code.source.word(made.children[0])):
         return None
     base = site_at(code, made).argument(None, "base_url")
@@ -113,7 +113,7 @@ def _given_base(code: "Expressions", made: Node) -> str | None:
     return None if base is None else texts[0] if len(texts) == 1 else COMPUTED
 
 
-def follow_constant(code: "Expressions", name: str, value: Node) -> None:
+def follow_constant(code: "Lowering", name: str, value: Node) -> None:
     """For a variable of a module or a class."""
     if value.type not in _SPELLS:
         return

@@ -12,7 +12,7 @@ from aftershock.languages.python.frameworks.texts import texts
 from aftershock.model.facts import ANY_REST, NOTHING, OWN_STEM, CallKind
 
 if TYPE_CHECKING:
-    from aftershock.languages.python.lower.expressions import Expressions
+    from aftershock.languages.python.lower.lowering import Lowering
 
 # The settings and URLconf variables whose dotted paths Django loads, and when it runs what they name.
 SETTINGS = {
@@ -42,7 +42,7 @@ _MODULE_NAME = re.compile(r"\w+(\.\w+)*")
 _VIEWSET_SUFFIX = re.compile(r"(Model)?View[sS]et$")
 
 
-def follow_definition(code: "Expressions", name: str, title: str, node: Node) -> None:
+def follow_definition(code: "Lowering", name: str, title: str, node: Node) -> None:
     """For a definition in a file that mentions Django, or a class that may be a management command."""
     build, line = code.build, code.source.line(node)
     if node.type == "function_definition":
@@ -67,7 +67,7 @@ def follow_definition(code: "Expressions", name: str, title: str, node: Node) ->
                 build.request(topics.MODEL, title.lower(), line)
 
 
-def follow_setting(code: "Expressions", title: str, value: int) -> None:
+def follow_setting(code: "Lowering", title: str, value: int) -> None:
     if code.build.level == "module":
         topics.register(code.build, *SETTINGS[title], [value])
 

@@ -9,7 +9,7 @@ from aftershock.languages.python.frameworks.sites import CallRule, Site
 from aftershock.model.facts import Access, CallKind, Form, Type
 
 if TYPE_CHECKING:
-    from aftershock.languages.python.lower.expressions import Expressions
+    from aftershock.languages.python.lower.lowering import Lowering
 
 _DEPENDS = ("Depends", "Security")
 
@@ -26,7 +26,7 @@ def _depends(site: Site) -> int | None:
     return build.union((result, build.item(result, Access.ADVANCE, site.line)))
 
 
-def injected(code: "Expressions", annotation: Node, type: Type) -> Type:
+def injected(code: "Lowering", annotation: Node, type: Type) -> Type:
     """Lower each call in an annotation, such as `Depends(f)` or `Validator(f)`, since a framework acts on it."""
     is_injected, pending = False, [annotation]
     while pending:

@@ -11,7 +11,7 @@ from aftershock.languages.python.library import STANDARD_MODULES
 from aftershock.model.facts import OUTSIDE, CallKind
 
 if TYPE_CHECKING:
-    from aftershock.languages.python.lower.expressions import Expressions
+    from aftershock.languages.python.lower.lowering import Lowering
 
 PATCHERS = frozenset({"patch", "object", "setattr", "delattr"})
 _PATCHES = re.compile(r"(.*\.)?(mock|\w*mocker)\.patch(\.object)?|(.*\.)?(monkeypatch|mp)\.(setattr|delattr)")
@@ -19,7 +19,7 @@ _DOTTED = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)+")
 _IMPORTED = re.compile(r"(\.*\w*)\.?(.*)")
 
 
-def lower_patch(code: "Expressions", name: str, callee: Node, arguments: Node, line: int) -> int | None:
+def lower_patch(code: "Lowering", name: str, callee: Node, arguments: Node, line: int) -> int | None:
     """The call's value, or None if it is lowered like any other."""
     if not _PATCHES.fullmatch(code.qualified(callee)):
         return None
@@ -48,7 +48,7 @@ def lower_patch(code: "Expressions", name: str, callee: Node, arguments: Node, l
     return OUTSIDE
 
 
-def _replace(code: "Expressions", path: str, line: int) -> bool:
+def _replace(code: "Lowering", path: str, line: int) -> bool:
     match = _IMPORTED.fullmatch(path)
     if match is None or match[1] in STANDARD_MODULES:
         return False

@@ -14,7 +14,7 @@ from aftershock.languages.python.frameworks.texts import assigned, texts
 from aftershock.model.facts import NOTHING, CallKind
 
 if TYPE_CHECKING:
-    from aftershock.languages.python.lower.expressions import Expressions
+    from aftershock.languages.python.lower.lowering import Lowering
 
 STARLETTE = ("starlette.", "fastapi.")
 
@@ -46,7 +46,7 @@ def place_of(site: Site) -> str:
     return f"{site.code.build.owner}#{crc32(repr(words).encode()):x}"
 
 
-def own_router(code: "Expressions", value: Node) -> int:
+def own_router(code: "Lowering", value: Node) -> int:
     """For a variable that is set to a project's own kind of router, such as `AdminRouter(prefix="/admin")`."""
     if value.type != "call" or not code.text.endswith(_OWN_KINDS, 0, value.children[0].end_byte):
         return NOTHING

@@ -11,7 +11,7 @@ from aftershock.languages.common.topics import MADE
 from aftershock.model.facts import NOTHING
 
 if TYPE_CHECKING:
-    from aftershock.languages.python.lower.expressions import Expressions
+    from aftershock.languages.python.lower.lowering import Lowering
 
 CallRule = Callable[["Site"], int | None]
 """Returns a further value that the call has, if any."""
@@ -28,7 +28,7 @@ class Site:
     __slots__ = ("callee", "code", "line", "name", "skipped", "values", "written")
 
     def __init__(
-        self, code: "Expressions", name: str, callee: Node, written: Node | None, values: Sequence[int], line: int
+        self, code: "Lowering", name: str, callee: Node, written: Node | None, values: Sequence[int], line: int
     ) -> None:
         self.code = code
         self.name = name
@@ -128,12 +128,12 @@ def items(node: Node | None) -> list[Node]:
     return [] if node is None else operands(node) if node.type in _SEQUENCES else [node]
 
 
-def is_global(code: "Expressions", names: Sequence[str]) -> bool:
+def is_global(code: "Lowering", names: Sequence[str]) -> bool:
     """Whether a dotted name starts at the top of its file, and so may be another file's."""
     return bool(names) and names[0] not in ("self", "cls") and not code.build.is_local(names[0])
 
 
-def site_at(code: "Expressions", call: Node) -> Site:
+def site_at(code: "Lowering", call: Node) -> Site:
     """A call other than the one that is being lowered, so that its arguments have no values."""
     callee, written = call.children[0], call.children[-1]
     return Site(code, code.source.word(callee).rpartition(".")[2], callee, written, (), code.source.line(call))

@@ -12,7 +12,7 @@ from aftershock.languages.python.frameworks.texts import REVERSES, ROUTE_NAME, a
 from aftershock.model.facts import ANY_REST, Ref
 
 if TYPE_CHECKING:
-    from aftershock.languages.python.lower.expressions import Expressions
+    from aftershock.languages.python.lower.lowering import Lowering
 
 # Tried on the bytes first, since most calls of `get` are a dictionary's.
 _LOOKS_LIKE_URL = re.compile(rb"""\(\s*(?:(?:url|path)=)?(?:f?["'](?:/|https?:|\{[^}]*\}/)|reverse\b|url_for\()""")
@@ -57,14 +57,14 @@ def _request(site: Site) -> None:
         _follow(site)
 
 
-def _holder_of(code: "Expressions", url: Node) -> Ref:
+def _holder_of(code: "Lowering", url: Node) -> Ref:
     """The top-level name that gives a URL, as in `urls.orders` or `urls.order(id)`."""
     values = assigned(code.source, url) or [url]
     names = code.source.dotted(values[0].children[0] if values[0].type == "call" else values[0])
     return code.build.ref(names) if len(values) == 1 and is_global(code, names) else ()
 
 
-def follow_url(code: "Expressions", value: Node) -> None:
+def follow_url(code: "Lowering", value: Node) -> None:
     """For the value of a top-level variable or function, which a test in another file may request."""
     spelled = texts(code.source, value) if _STARTS_URL.match(code.text, value.start_byte) else [HOLE]
     for text in spelled if all(each.startswith("/") for each in spelled) else ():
@@ -100,7 +100,7 @@ def _send(site: Site, text: str, verb: str) -> None:
         build.request(topics.URL_NAME, topics.address(re.sub(r"[:.]", "/", name), verb), site.line)
 
 
-def computed_verb(code: "Expressions", holder: Node, line: int) -> None:
+def computed_verb(code: "Lowering", holder: Node, line: int) -> None:
     """`getattr(client, verb)(url)`."""
     if not code.text.endswith(_CLIENTS, 0, holder.end_byte):
         return

@@ -40,6 +40,11 @@ def read_type(text: str, builder: FactsBuilder, line: int) -> Type:
     return _Reader(text, builder, line).union(0)
 
 
+def type_variable(bound: str, builder: FactsBuilder, line: int) -> Type:
+    """Its bound, if it has one, or whatever flows there."""
+    return Type(Form.UNION, (), (read_type(bound.strip(), builder, line), OPEN)) if bound else OPEN
+
+
 class _Reader:
     def __init__(self, text: str, builder: FactsBuilder, line: int) -> None:
         self.tokens = ["", *reversed([token for token in _TOKENS.findall(text) if token])]

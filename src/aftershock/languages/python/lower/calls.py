@@ -1,29 +1,136 @@
-"""Calls whose meaning is in their literal arguments: `getattr(x, "name")`, `import_module("a.b")`, `cast(T, x)`."""
+"""Lowers names, members and calls.
+
+Among the calls are those whose meaning is in their literal arguments: `getattr(x, "name")`, `import_module("a.b")`.
+"""
 
 import re
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
 
 from tree_sitter import Node
 
+from aftershock.languages.common.lower.lowering import Handler
 from aftershock.languages.common.syntax.trees import operands
+from aftershock.languages.python.frameworks import CALL_RULES, SENDERS, follow_call, follow_handed
 from aftershock.languages.python.frameworks.mocks import PATCHERS, lower_patch
+from aftershock.languages.python.frameworks.sites import Site
 from aftershock.languages.python.frameworks.testing import computed_verb
 from aftershock.languages.python.frameworks.texts import texts
+from aftershock.languages.python.lower.lowering import LABELS, Lowering
+from aftershock.languages.python.syntax.parser import PLAIN_NAMES, kind_id
 from aftershock.model.facts import OUTSIDE, UNKNOWN, CallKind
 
-if TYPE_CHECKING:
-    from aftershock.languages.python.lower.expressions import Expressions
-
+_IDENTIFIER, _ATTRIBUTE, _CALL = map(kind_id, ("identifier", "attribute", "call"))
+_ARGUMENT_LIST, _KEYWORD_ARGUMENT = map(kind_id, ("argument_list", "keyword_argument"))
+_SPLATS = frozenset(map(kind_id, ("list_splat", "dictionary_splat")))
+_NOT_POSITIONAL = _SPLATS | {_KEYWORD_ARGUMENT, kind_id("comment"), kind_id("line_continuation")}
+_INSPECTORS = {
+    **dict.fromkeys("callable isinstance issubclass id repr str type print".split(), 1),  # noqa: SIM905
+    **dict.fromkeys("signature getdoc getsource isfunction isclass iscoroutinefunction".split(), 1),  # noqa: SIM905
+    **dict.fromkeys("assertTrue assertIsNotNone assertIsInstance assertIn assertNotIn".split(), 1),  # noqa: SIM905
+    **dict.fromkeys("assertIs assertIsNot assertEqual assertNotEqual".split(), 2),  # noqa: SIM905
+}
+"""Functions that do not call their first arguments, each with how many."""
 _MODULE_NAME = re.compile(r"\.*\w+(\.\w+)*")
 _OWN_PACKAGE = ("__package__", "__name__", "__spec__.parent")
 _PREFIX = re.compile(r"""[fF]?["']([A-Za-z_]\w+)(?:%s|\{|["']\s*\+)""")
 _RECASED = re.compile(r"\.(lower|casefold|strip|replace)\([^()]*\)$")
 
-Lowering = Callable[["Expressions", list[Node], int], int | None]
+
+def _identifier(code: Lowering, node: Node) -> int:
+    name = code.text[node.start_byte : node.end_byte].decode()
+    if name in SENDERS:
+        follow_handed(code, name, node)
+    return code.build.name(name, code.line(node))
 
 
-def lower_special_call(code: "Expressions", name: str, callee: Node, arguments: Node, line: int) -> int | None:
+def _attribute(code: Lowering, node: Node) -> int:
+    names = PLAIN_NAMES[code.text[node.start_byte : node.end_byte]]
+    if names and names[-1] in SENDERS:
+        follow_handed(code, names[-1], node)
+    if names and code.probed.isdisjoint(names):
+        return _path(code, names, code.line(node))
+    return _chain(code, node)
+
+
+def call(code: Lowering, node: Node) -> int:
+    """Most calls are of a plain dotted name and have no rule, so they need no node for the callee."""
+    arguments = node.child(1)
+    if arguments and arguments.kind_id == _ARGUMENT_LIST:
+        names = PLAIN_NAMES[code.text[node.start_byte : arguments.start_byte]]
+        if names and names[-1] not in _CALLS_WITH_RULES and code.probed.isdisjoint(names):
+            line = code.line(node)
+            callee = _path(code, names, line, CallKind.CALLEE)
+            if arguments.child_count == 2:
+                return code.build.call(callee, (), line)
+            values, keywords, how = _arguments(code, arguments, _INSPECTORS.get(names[-1], 0))
+            return code.build.call(callee, values, line, keywords, how)
+    return _chain(code, node)
+
+
+def _path(code: Lowering, names: Sequence[str], line: int, how: int = 0) -> int:
+    if LABELS.isdisjoint(names) or names[0] in LABELS:
+        return code.build.path(names, line, how)
+    end = next(position for position, name in enumerate(names) if name in LABELS)
+    register = code.build.path(names[:end], line, CallKind.INSPECTED)
+    for name in names[end:-1]:
+        register = code.build.member(register, name, line)
+    return code.build.member(register, names[-1], line, how)
+
+
+def _chain(code: Lowering, node: Node) -> int:
+    """`a.b(c).d`, lowered in a loop since fluent chains run long."""
+    links = []
+    while (kind := node.kind_id) == _CALL or kind == _ATTRIBUTE:
+        parts = node.children
+        node = parts[0]
+        links.append((kind == _CALL, node, parts[-1]))
+    build, register, line = code.build, code.value(node), 0
+    name = code.word(node) if kind == _IDENTIFIER else ""
+    while links:
+        is_call, head, tail = links.pop()
+        if not is_call:
+            name, line = code.word(tail), code.line(tail)
+            how = CallKind.CALLEE if links and links[-1][0] else 0
+            register = build.member(register, name, line, how | CallKind.GUARDED if name in code.probed else how)
+            continue
+        line = line or code.line(tail)
+        special = _special_call(code, name, head, tail, line) if name in _SPECIAL_CALLS else None
+        if special is None:
+            values, keywords, how = _arguments(code, tail, _INSPECTORS.get(name, 0))
+            special = build.call(register, values, line, keywords, how)
+            if name in CALL_RULES:
+                special = follow_call(Site(code, name, head, tail, values, line), special)
+        register, name = special, ""
+    return register
+
+
+def _arguments(code: Lowering, node: Node, inspected: int = 0) -> tuple[list[int], list[str], int]:
+    """The registers of a call's arguments, the names of the keyword ones, and `CallKind.SPREAD` if it applies."""
+    if node.kind_id != _ARGUMENT_LIST:
+        return [code.value(node)], [], 0
+    values: list[int] = []
+    keywords: list[str] = []
+    how = 0
+    for argument in node.named_children:
+        kind = argument.kind_id
+        if kind not in _NOT_POSITIONAL:
+            value = code.inspected(argument) if len(values) < inspected else code.value(argument)
+            if not how and not keywords:
+                values.append(value)
+        elif kind == _KEYWORD_ARGUMENT:
+            parts = argument.children
+            keywords.append(code.word(parts[0]))
+            values.append(code.value(parts[-1]))
+        elif kind in _SPLATS:
+            code.value(argument)
+            how = CallKind.SPREAD
+    return values, keywords, how
+
+
+# Calls whose meaning is in their literal arguments
+
+
+def _special_call(code: Lowering, name: str, callee: Node, arguments: Node, line: int) -> int | None:
     """The call's value, or None if it is an ordinary call after all."""
     lowering = _BY_DOTTED_NAME.get(code.qualified(callee))
     if arguments.type != "argument_list":
@@ -35,11 +142,7 @@ def lower_special_call(code: "Expressions", name: str, callee: Node, arguments: 
     return lowering(code, operands(arguments), line)
 
 
-def _super(code: "Expressions", arguments: list[Node], line: int) -> int:
-    return code.build.super()
-
-
-def _getattr(code: "Expressions", arguments: list[Node], line: int) -> int | None:
+def _getattr(code: Lowering, arguments: list[Node], line: int) -> int | None:
     if len(arguments) < 2:
         return None
     holder, _, *defaults = [code.value(argument) for argument in arguments]
@@ -48,16 +151,16 @@ def _getattr(code: "Expressions", arguments: list[Node], line: int) -> int | Non
     elif all(map(str.isidentifier, names := texts(code.source, arguments[1]))):
         members = [code.build.member(holder, name, line, CallKind.GUARDED) for name in names]
         found = code.build.union((*members, UNKNOWN))  # other code may give the variable further values
-        computed_verb(code, arguments[0], line)
     else:
         found = code.build.prefixed(holder, _computed_prefix(code, arguments[1]), line)
+    if not name:
         computed_verb(code, arguments[0], line)
     return code.build.union((found, *defaults))
 
 
-def _computed_prefix(code: "Expressions", name: Node) -> str:
+def _computed_prefix(code: Lowering, name: Node) -> str:
     """The fixed start of `"visit_" + kind`, `"visit_%s" % kind` or `f"visit_{kind}"`, even by way of a variable."""
-    text = _RECASED.sub("", code.source.word(name))
+    text = _RECASED.sub("", code.word(name))
     if text.isidentifier():
         before = code.text[max(0, name.start_byte - 600) : name.start_byte].decode(errors="ignore")
         assigned = re.findall(rf"\b{re.escape(text)} *= *(.*)", before)
@@ -66,7 +169,7 @@ def _computed_prefix(code: "Expressions", name: Node) -> str:
     return match[1] if match else ""
 
 
-def _hasattr(code: "Expressions", arguments: list[Node], line: int) -> int | None:
+def _hasattr(code: Lowering, arguments: list[Node], line: int) -> int | None:
     name = code.source.literal(arguments[1]) if len(arguments) == 2 else None
     if not name:
         return None
@@ -75,7 +178,7 @@ def _hasattr(code: "Expressions", arguments: list[Node], line: int) -> int | Non
     return OUTSIDE
 
 
-def _setattr(code: "Expressions", arguments: list[Node], line: int) -> int | None:
+def _setattr(code: Lowering, arguments: list[Node], line: int) -> int | None:
     name = code.source.literal(arguments[1]) if len(arguments) == 3 else None
     if not name:
         return None
@@ -83,25 +186,25 @@ def _setattr(code: "Expressions", arguments: list[Node], line: int) -> int | Non
     return OUTSIDE
 
 
-def _cast(code: "Expressions", arguments: list[Node], line: int) -> int | None:
+def _cast(code: Lowering, arguments: list[Node], line: int) -> int | None:
     type = code.annotation(arguments[0]) if len(arguments) == 2 else None
     return code.build.typed(type, code.value(arguments[1])) if type else None
 
 
-def _import_module(code: "Expressions", arguments: list[Node], line: int) -> int | None:
+def _import_module(code: Lowering, arguments: list[Node], line: int) -> int | None:
     specifier = code.source.literal(arguments[0]) if arguments else None
     if not specifier or not _MODULE_NAME.fullmatch(specifier):
         return None
     package = code.source.literal(arguments[1]) if len(arguments) > 1 else None
-    if specifier.startswith(".") and not package and not code.source.word(arguments[-1]).endswith(_OWN_PACKAGE):
+    if specifier.startswith(".") and not package and not code.word(arguments[-1]).endswith(_OWN_PACKAGE):
         return None  # relative to a package that is known only at run time
     if package and specifier.startswith(".") and not specifier.startswith(".."):
         specifier = package + specifier
     return code.build.module(specifier, line)
 
 
-_BY_DOTTED_NAME: dict[str, Lowering] = {
-    "super": _super,
+_BY_DOTTED_NAME: dict[str, Callable[[Lowering, list[Node], int], int | None]] = {
+    "super": lambda code, arguments, line: code.build.super(),
     "getattr": _getattr,
     "object.__getattribute__": _getattr,
     "hasattr": _hasattr,
@@ -113,4 +216,7 @@ _BY_DOTTED_NAME: dict[str, Lowering] = {
     "pytest.importorskip": _import_module,
 }
 
-SPECIAL_CALLS = frozenset(name.rpartition(".")[2] for name in (*_BY_DOTTED_NAME, *PATCHERS))
+_SPECIAL_CALLS = frozenset(name.rpartition(".")[2] for name in (*_BY_DOTTED_NAME, *PATCHERS))
+_CALLS_WITH_RULES = _SPECIAL_CALLS | CALL_RULES.keys()
+
+HANDLERS: dict[str, Handler] = {"identifier": _identifier, "attribute": _attribute, "call": call}

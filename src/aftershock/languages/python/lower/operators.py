@@ -1,13 +1,10 @@
 """Lowers Python's operators to the methods that they run."""
 
-from typing import TYPE_CHECKING
-
 from tree_sitter import Node
 
+from aftershock.languages.common.lower.lowering import Handler
+from aftershock.languages.python.lower.lowering import Lowering
 from aftershock.model.facts import FIRST_REGISTER, OUTSIDE, Access
-
-if TYPE_CHECKING:
-    from aftershock.languages.python.lower.expressions import Expressions
 
 OPERATORS = {
     "+": "add", "-": "sub", "*": "mul", "/": "truediv", "//": "floordiv", "%": "mod", "**": "pow", "@": "matmul",
@@ -17,7 +14,7 @@ _COMPARISONS = {"==": "__eq__", "!=": "__ne__", "<": "__lt__", "<=": "__le__", "
 _UNARY = {"-": "__neg__", "+": "__pos__", "~": "__invert__"}
 
 
-def lower_boolean(code: "Expressions", node: Node) -> int:
+def _boolean(code: Lowering, node: Node) -> int:
     previous, steps = _operator_chain(node)
     values = [code.value(previous)]
     mark = code.build.begin_branch()
@@ -29,7 +26,7 @@ def lower_boolean(code: "Expressions", node: Node) -> int:
     return code.build.union(values)
 
 
-def lower_binary(code: "Expressions", node: Node) -> int:
+def _binary(code: Lowering, node: Node) -> int:
     first, steps = _operator_chain(node)
     value = code.value(first)
     for operator, right in steps:
@@ -37,29 +34,29 @@ def lower_binary(code: "Expressions", node: Node) -> int:
     return value
 
 
-def operate(code: "Expressions", left: int, name: str, right: int, where: Node) -> int:
+def operate(code: Lowering, left: int, name: str, right: int, where: Node) -> int:
     if left < FIRST_REGISTER:
         return right if name == "add" else OUTSIDE
-    result = code.build.implicit(left, f"__{name}__", (right,), code.source.line(where))
+    result = code.build.implicit(left, f"__{name}__", (right,), code.line(where))
     # Joining two collections gives the items of both.
     return code.build.union((result, left, right)) if name in ("add", "or") else result
 
 
-def lower_comparison(code: "Expressions", node: Node) -> int:
+def _comparison(code: Lowering, node: Node) -> int:
     parts = [part for part in node.children if not part.is_extra]
     left = code.inspected(parts[0])
     for operator, operand in zip(parts[1::2], parts[2::2], strict=False):
         right, kind = code.inspected(operand), operator.type
         if kind in _COMPARISONS:
-            code.build.implicit(left, _COMPARISONS[kind], (right,), code.source.line(operator))
+            code.build.implicit(left, _COMPARISONS[kind], (right,), code.line(operator))
         elif kind == "in" or kind == "not in":
-            code.build.implicit(right, "__contains__", (left,), code.source.line(operator))
+            code.build.implicit(right, "__contains__", (left,), code.line(operator))
         left = right
     return OUTSIDE
 
 
-def lower_unary(code: "Expressions", node: Node) -> int:
-    sign, value, line = code.source.word(node.children[0]), code.value(node.children[-1]), code.source.line(node)
+def _unary(code: Lowering, node: Node) -> int:
+    sign, value, line = code.word(node.children[0]), code.value(node.children[-1]), code.line(node)
     if sign in ("*", " "):  # which the grammar was shown as a sign
         return code.build.item(value, Access.ITERATE, line) if sign == "*" else value
     return code.build.implicit(value, _UNARY.get(sign, "__neg__"), (), line)
@@ -73,3 +70,11 @@ def _operator_chain(node: Node) -> tuple[Node, list[tuple[Node, Node]]]:
         node, operator, right = parts if len(parts) == 3 else [p for p in parts if not p.is_extra][:3]
         steps.append((operator, right))
     return node, steps[::-1]
+
+
+HANDLERS: dict[str, Handler] = {
+    "boolean_operator": _boolean,
+    "binary_operator": _binary,
+    "comparison_operator": _comparison,
+    "unary_operator": _unary,
+}

@@ -1,290 +1,249 @@
 """Lowers a Python file, statement by statement."""
 
 import re
-from collections.abc import Callable
-from typing import Any
 
 from tree_sitter import Node
 
-from aftershock.languages.common.syntax.trees import operands
-from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
-from aftershock.languages.python.frameworks.django import SETTINGS, follow_setting
-from aftershock.languages.python.lower.definitions import ASSIGNMENT, EXPRESSION, Definitions
-from aftershock.languages.python.lower.expressions import CALL, EXTRAS
-from aftershock.languages.python.lower.generation import note_generators
-from aftershock.languages.python.lower.operators import OPERATORS, operate
-from aftershock.languages.python.lower.skips import note_module_stop
-from aftershock.languages.python.syntax.parser import Source, by_kind_id, kind_id
-from aftershock.model.facts import FIRST_REGISTER, UNKNOWN, Access, CallKind, Facts, Type
+from aftershock.languages.common.lower.lowering import Handler
+from aftershock.languages.common.syntax.trees import by_kind_id, operands
+from aftershock.languages.python.lower import calls, definitions, expressions, imports, operators, variables
+from aftershock.languages.python.lower.lowering import Lowering
+from aftershock.languages.python.lower.marks import note_generators, note_module_stop
+from aftershock.languages.python.lower.variables import bind
+from aftershock.languages.python.syntax.parser import GRAMMAR, Source, kind_id
+from aftershock.model.facts import UNKNOWN, Access, CallKind, Facts, Type
 
 _LEAVES_FUNCTION = frozenset(map(kind_id, ("return_statement", "raise_statement")))
 _LEAVES_BLOCK = _LEAVES_FUNCTION | {kind_id("continue_statement"), kind_id("break_statement")}
 _MISSING_NAME_ERRORS = re.compile(r"\b(ImportError|ModuleNotFoundError|AttributeError|NameError|TypeError)\b")
-_AUGMENTED = kind_id("augmented_assignment")
 _IS_MAIN = re.compile(rb"""__name__\s*==\s*["']__main__["']""")
-_ALL_METHODS = re.compile(rb"__all__\.(extend|append)\(")
+_CALL, _ASSIGNMENT, _AUGMENTED = map(kind_id, ("call", "assignment", "augmented_assignment"))
+_EXTENDS_ALL = (b"__all__.extend(", b"__all__.append(")
 
 
 def lower(suffix: str, raw: bytes) -> Facts:
     source = Source(suffix, raw)
-    statements = _Statements(source)
-    statements.block(source.root)
-    note_module_stop(statements)
-    facts = statements.build.finish(source.problem())
+    code = Lowering(source, _HANDLERS)
+    code.statements(source.root)
+    note_module_stop(code)
+    facts = code.build.finish(source.problem())
     note_generators(facts, source.text)
     return facts
 
 
-class _Statements(Definitions):
-    def __init__(self, source: Source) -> None:
-        super().__init__(source)
-        self.changes_all = b"__all__." in self.text
-
-    def block(self, node: Node) -> None:
-        self.depth += 1
-        if self.depth > MAX_DEPTH:
-            raise TooDeepError
-        depth = self.depth
-        for statement in node.named_children:
-            kind = statement.kind_id
-            if kind in EXTRAS:
-                continue
-            try:
-                if kind != EXPRESSION:
-                    _HANDLERS[kind](self, statement)
-                elif statement.child_count != 1 or (part := statement.child(0)) is None:
-                    self._parts(statement)
-                elif (kind := part.kind_id) == CALL:
-                    if not (self.changes_all and self._extends_all(part)):
-                        self._call(part)
-                elif kind == ASSIGNMENT:
-                    self.assignment(statement, part)
-                elif kind == _AUGMENTED:
-                    self._augmented(statement, part)
-                else:
-                    self.value(part)
-            except (IndexError, ValueError):
-                if not statement.has_error:
-                    raise
-                self.depth = depth  # a broken statement may lack any of its parts
-        self.depth -= 1
-
-    def _branch(self, body: Node, test: Node | None = None) -> bool:
-        """Lower a block that may not run; True if it never falls through."""
-        mark = self.build.begin_branch()
-        if test is not None:
-            self.narrow(test)
-        self.block(body)
-        statements = body.named_children
-        ending = statements[-1].kind_id if statements else 0
-        self.build.end_branch(mark, leaves=ending in _LEAVES_FUNCTION)
-        return ending in _LEAVES_BLOCK
-
-    def _extends_all(self, node: Node) -> bool:
-        if not _ALL_METHODS.match(self.text, node.start_byte):
-            return False
+def _expression(code: Lowering, statement: Node) -> None:
+    if statement.child_count != 1 or (node := statement.child(0)) is None:
+        code.opaque(statement)
+    elif (kind := node.kind_id) == _ASSIGNMENT:
+        variables.assignment(code, statement, node)
+    elif kind == _AUGMENTED:
+        variables.augmented(code, statement, node)
+    elif kind != _CALL:
+        code.value(node)
+    elif code.text.startswith(_EXTENDS_ALL, node.start_byte):
         for argument in operands(node.children[-1]):
-            self.note_variable("__all__", argument, replace=False)
-        return True
+            variables.note_variable(code, "__all__", argument, replace=False)
+    else:
+        calls.call(code, node)
 
-    def _augmented(self, statement: Node, node: Node) -> None:
-        target, operator, right = [part for part in node.children if not part.is_extra]
-        title = self.source.word(target) if target.type == "identifier" else ""
-        if title and self.build.level != "function":
-            name = self.build.define(title, "variable", self.source.span(statement))
-            self.note_variable(title, right, replace=False)
-            with self.build.owned_by(name):
-                self._update(target, operator, right)
-                if title in SETTINGS:
-                    follow_setting(self, title, self.value(target))
-        else:
-            self._update(target, operator, right)
 
-    def _update(self, target: Node, operator: Node, right: Node) -> None:
-        name = OPERATORS.get(operator.type[:-1], "add")
-        old, operand = self.value(target), self.value(right)
-        if operand >= FIRST_REGISTER:
-            self.build.implicit(old, f"__i{name}__", (operand,), self.source.line(operator))
-            old = operate(self, old, name, operand, operator)
-        self.bind(target, old)
+def _branch(code: Lowering, body: Node, test: Node | None = None) -> bool:
+    """Lower a block that may not run; True if it never falls through."""
+    statements = body.named_children
+    ending = statements[-1].kind_id if statements else 0
+    code.branch(body, test, leaves=ending in _LEAVES_FUNCTION)
+    return ending in _LEAVES_BLOCK
 
-    def _return(self, node: Node) -> None:
-        for part in node.named_children:
-            self.build.returns(self.value(part))
 
-    def _raise(self, node: Node) -> None:
-        for part in operands(node):
-            value = self.value(part)
-            if part.type != "call" and self.source.word(part).rpartition(".")[2][:1].isupper():
-                self.build.call(value, (), self.source.line(part), (), CallKind.IMPLICIT)  # `raise Error` makes one
+def _raise(code: Lowering, node: Node) -> None:
+    for part in operands(node):
+        value = code.value(part)
+        if part.type != "call" and code.word(part).rpartition(".")[2][:1].isupper():
+            code.build.call(value, (), code.line(part), (), CallKind.IMPLICIT)  # `raise Error` makes one
 
-    def _assert(self, node: Node) -> None:
+
+def _assert(code: Lowering, node: Node) -> None:
+    parts = operands(node)
+    for part in parts:
+        code.inspected(part)
+    code.narrow(parts[0])
+
+
+def _delete(code: Lowering, node: Node) -> None:
+    for part in operands(node):
+        for target in operands(part) if part.type == "expression_list" else [part]:
+            if target.type == "subscript":
+                holder, *keys = [code.value(piece) for piece in operands(target)]
+                code.build.implicit(holder, "__delitem__", keys[:1], code.line(target))
+            elif target.type != "identifier":
+                code.value(target)
+
+
+def _return(code: Lowering, node: Node) -> None:
+    for part in node.named_children:
+        code.build.returns(code.value(part))
+
+
+def _if(code: Lowering, node: Node) -> None:
+    test, body, *others = operands(node)
+    code.value(test)
+    outer = code.type_only
+    code.type_only = outer or code.text.endswith(b"TYPE_CHECKING", test.start_byte, test.end_byte)
+    if code.build.level == "module" and _IS_MAIN.fullmatch(code.text, test.start_byte, test.end_byte):
+        with code.build.as_program():
+            leaves = _branch(code, body)
+    else:
+        leaves = _branch(code, body, test)
+    code.type_only = outer
+    if leaves:
+        code.narrow(test, holds=False)
+    for clause in others:
+        *tests, body = operands(clause)
+        for test in tests:
+            code.value(test)
+        _branch(code, body, tests[0] if tests else None)
+
+
+def _for(code: Lowering, node: Node) -> None:
+    target, source, *blocks = operands(node)
+    bind(code, target, code.build.item(code.value(source), Access.ITERATE, code.line(source)))
+    _loop_blocks(code, blocks, None)
+
+
+def _while(code: Lowering, node: Node) -> None:
+    test, *blocks = operands(node)
+    code.value(test)
+    _loop_blocks(code, blocks, test)
+
+
+def _loop_blocks(code: Lowering, blocks: list[Node], test: Node | None) -> None:
+    _branch(code, blocks[0], test)
+    for clause in blocks[1:]:
+        _branch(code, operands(clause)[-1])
+
+
+def _try(code: Lowering, node: Node) -> None:
+    body, *clauses = operands(node)
+    handlers = [operands(clause)[:-1] for clause in clauses if clause.type == "except_clause"]
+    with code.guarded(any(_MISSING_NAME_ERRORS.search(code.word(part)) for each in handlers for part in each)):
+        code.statements(body)
+    for clause in clauses:
+        *caught, block = operands(clause)
+        for part in caught:
+            _catch(code, part)
+        _branch(code, block)
+
+
+def _catch(code: Lowering, node: Node) -> None:
+    if node.type != "as_pattern":
+        code.value(node)
+        return
+    classes, target = operands(node)
+    code.value(classes)
+    options = operands(classes) if classes.type == "tuple" else [classes]
+    types = [type for option in options if code.source.dotted(option) and (type := code.annotation(option))]
+    bind(code, target, code.build.union([code.build.typed(type, UNKNOWN) for type in types] or [UNKNOWN]))
+
+
+def _with(code: Lowering, node: Node) -> None:
+    clause, body = operands(node)
+    is_async = code.text.startswith(b"async", node.start_byte)
+    enter, leave = ("__aenter__", "__aexit__") if is_async else ("__enter__", "__exit__")
+    for item in operands(clause):
+        manager, target = operands(item)[0], None
+        while manager.type == "parenthesized_expression":
+            manager = operands(manager)[0]
+        if manager.type == "as_pattern":
+            manager, target = operands(manager)
+        value, line = code.value(manager), code.line(manager)
+        entered = code.build.implicit(value, enter, (), line)
+        code.build.implicit(value, leave, (), line)
+        if target is not None:
+            bind(code, target, entered)
+    with code.guarded(_MISSING_NAME_ERRORS.search(code.word(clause))):
+        code.statements(body)
+
+
+def _match(code: Lowering, node: Node) -> None:
+    *subjects, body = operands(node)
+    values = [code.value(subject) for subject in subjects]
+    for clause in operands(body):
+        *heads, block = operands(clause)
+        mark = code.build.begin_branch()
+        for head in heads:
+            if head.type == "if_clause":
+                code.value(head)
+            elif (type := _pattern(code, head, values[0])) and subjects[0].type == "identifier":
+                code.build.narrow(code.word(subjects[0]), type, code.line(head))
+        code.statements(block)
+        code.build.end_branch(mark)
+
+
+def _pattern(code: Lowering, pattern: Node, subject: int) -> Type | None:
+    """Bind a pattern's captures and use its names. Returns the type of a class pattern at its top."""
+    top_type = None
+    pending = [(pattern, True)]
+    while pending:
+        node, at_top = pending.pop()
         parts = operands(node)
-        for part in parts:
-            self.inspected(part)
-        self.narrow(parts[0])
-
-    def _delete(self, node: Node) -> None:
-        for part in operands(node):
-            for target in operands(part) if part.type == "expression_list" else [part]:
-                if target.type == "subscript":
-                    holder, *keys = [self.value(piece) for piece in operands(target)]
-                    self.build.implicit(holder, "__delitem__", keys[:1], self.source.line(target))
-                elif target.type != "identifier":
-                    self.value(target)
-
-    def _if(self, node: Node) -> None:
-        test, body, *others = operands(node)
-        self.value(test)
-        outer = self.type_only
-        self.type_only = outer or self.text.endswith(b"TYPE_CHECKING", test.start_byte, test.end_byte)
-        if self.build.level == "module" and _IS_MAIN.fullmatch(self.text, test.start_byte, test.end_byte):
-            with self.build.as_program():
-                leaves = self._branch(body)
-        else:
-            leaves = self._branch(body, test)
-        self.type_only = outer
-        if leaves:
-            self.narrow(test, holds=False)
-        for clause in others:
-            *tests, body = operands(clause)
-            for test in tests:
-                self.value(test)
-            self._branch(body, tests[0] if tests else None)
-
-    def _for(self, node: Node) -> None:
-        target, source, *blocks = operands(node)
-        self.bind(target, self.build.item(self.value(source), Access.ITERATE, self.source.line(source)))
-        self._loop_blocks(blocks, None)
-
-    def _while(self, node: Node) -> None:
-        test, *blocks = operands(node)
-        self.value(test)
-        self._loop_blocks(blocks, test)
-
-    def _loop_blocks(self, blocks: list[Node], test: Node | None) -> None:
-        self._branch(blocks[0], test)
-        for clause in blocks[1:]:
-            self._branch(operands(clause)[-1])
-
-    def _try(self, node: Node) -> None:
-        body, *clauses = operands(node)
-        handlers = [operands(clause)[:-1] for clause in clauses if clause.type == "except_clause"]
-        self._guarded(body, " ".join(self.source.word(part) for handler in handlers for part in handler))
-        for clause in clauses:
-            *caught, block = operands(clause)
-            for part in caught:
-                self._catch(part)
-            self._branch(block)
-
-    def _guarded(self, body: Node, header: str) -> None:
-        """Lower a block, leniently if its header expects a name to be missing."""
-        outer = self.build.guard
-        if "Error" in header and _MISSING_NAME_ERRORS.search(header):
-            self.build.guard = CallKind.GUARDED
-        self.block(body)
-        self.build.guard = outer
-
-    def _catch(self, node: Node) -> None:
-        if node.type != "as_pattern":
-            self.value(node)
-            return
-        classes, target = operands(node)
-        self.value(classes)
-        options = operands(classes) if classes.type == "tuple" else [classes]
-        types = [type for option in options if self.source.dotted(option) and (type := self.annotation(option))]
-        self.bind(target, self.build.union([self.build.typed(type, UNKNOWN) for type in types] or [UNKNOWN]))
-
-    def _with(self, node: Node) -> None:
-        clause, body = operands(node)
-        is_async = self.text.startswith(b"async", node.start_byte)
-        enter, leave = ("__aenter__", "__aexit__") if is_async else ("__enter__", "__exit__")
-        for item in operands(clause):
-            manager, target = operands(item)[0], None
-            while manager.type == "parenthesized_expression":
-                manager = operands(manager)[0]
-            if manager.type == "as_pattern":
-                manager, target = operands(manager)
-            value, line = self.value(manager), self.source.line(manager)
-            entered = self.build.implicit(value, enter, (), line)
-            self.build.implicit(value, leave, (), line)
-            if target is not None:
-                self.bind(target, entered)
-        self._guarded(body, self.source.word(clause))
-
-    def _match(self, node: Node) -> None:
-        *subjects, body = operands(node)
-        values = [self.value(subject) for subject in subjects]
-        for clause in operands(body):
-            *heads, block = operands(clause)
-            mark = self.build.begin_branch()
-            for head in heads:
-                if head.type == "if_clause":
-                    self.value(head)
-                elif (type := self._pattern(head, values[0])) and subjects[0].type == "identifier":
-                    self.build.narrow(self.source.word(subjects[0]), type, self.source.line(head))
-            self.block(block)
-            self.build.end_branch(mark)
-
-    def _pattern(self, pattern: Node, subject: int) -> Type | None:
-        """Bind a pattern's captures and use its names. Returns the type of a class pattern at its top."""
-        top_type = None
-        pending = [(pattern, True)]
-        while pending:
-            node, at_top = pending.pop()
-            parts = operands(node)
-            if node.type == "class_pattern":
-                self._dotted_value(parts[0])
-                top_type = top_type or (self.annotation(parts[0]) if at_top else None)
-                parts = parts[1:]
-            elif node.type == "keyword_pattern":
-                parts = parts[1:]
-            elif node.type == "dotted_name" and len(parts) > 1:
-                self._dotted_value(node)
-                continue
-            elif node.type == "identifier":
-                self.bind(node, self.build.typed(top_type, subject) if at_top and top_type else UNKNOWN)
-            stays = node.type in ("case_pattern", "as_pattern")
-            pending.extend((part, at_top and stays) for part in reversed(parts))
-        return top_type
-
-    def _dotted_value(self, node: Node) -> None:
-        first, *members = operands(node)
-        value = self.value(first)
-        for member in members:
-            value = self.build.member(value, self.source.word(member), self.source.line(member))
-
-    def _outer_names(self, node: Node) -> None:
-        if self.build.level == "function":
-            for name in operands(node):
-                self.build.declare_outer(self.source.word(name), module=node.type == "global_statement")
-
-    def _salvage(self, node: Node) -> None:
-        """Keep the whole statements that the grammar found in a broken stretch."""
-        if any(part.type in _BY_KIND or part.kind_id == EXPRESSION for part in node.named_children):
-            self.block(node)
+        if node.type == "class_pattern":
+            _dotted_value(code, parts[0])
+            top_type = top_type or (code.annotation(parts[0]) if at_top else None)
+            parts = parts[1:]
+        elif node.type == "keyword_pattern":
+            parts = parts[1:]
+        elif node.type == "dotted_name" and len(parts) > 1:
+            _dotted_value(code, node)
+            continue
+        elif node.type == "identifier":
+            bind(code, node, code.build.typed(top_type, subject) if at_top and top_type else UNKNOWN)
+        stays = node.type in ("case_pattern", "as_pattern")
+        pending.extend((part, at_top and stays) for part in reversed(parts))
+    return top_type
 
 
-_BY_KIND: dict[str, Callable[[Any, Node], object]] = {
-    "function_definition": _Statements.define,
-    "class_definition": _Statements.define,
-    "decorated_definition": _Statements.define,
-    "return_statement": _Statements._return,
-    "raise_statement": _Statements._raise,
-    "assert_statement": _Statements._assert,
-    "delete_statement": _Statements._delete,
-    "if_statement": _Statements._if,
-    "for_statement": _Statements._for,
-    "while_statement": _Statements._while,
-    "try_statement": _Statements._try,
-    "with_statement": _Statements._with,
-    "match_statement": _Statements._match,
-    "import_statement": _Statements.plain_import,
-    "import_from_statement": _Statements.from_import,
-    "future_import_statement": lambda self, node: None,
-    "global_statement": _Statements._outer_names,
-    "nonlocal_statement": _Statements._outer_names,
-    "type_alias_statement": _Statements.type_alias,
-    "ERROR": _Statements._salvage,
+def _dotted_value(code: Lowering, node: Node) -> None:
+    first, *members = operands(node)
+    value = code.value(first)
+    for member in members:
+        value = code.build.member(value, code.word(member), code.line(member))
+
+
+def _outer_names(code: Lowering, node: Node) -> None:
+    if code.build.level == "function":
+        for name in operands(node):
+            code.build.declare_outer(code.word(name), module=node.type == "global_statement")
+
+
+def _error(code: Lowering, node: Node) -> int:
+    """Keep the whole statements that the grammar found in a broken stretch."""
+    is_statement = node.parent is not None and node.parent.type in ("module", "block", "ERROR")
+    if is_statement and any(part.type.endswith(("_statement", "_definition", "ERROR")) for part in node.named_children):
+        code.statements(node)
+    return UNKNOWN
+
+
+_BY_KIND: dict[str, Handler] = {
+    **calls.HANDLERS,
+    **definitions.HANDLERS,
+    **expressions.HANDLERS,
+    **imports.HANDLERS,
+    **operators.HANDLERS,
+    "block": Lowering.statements,
+    "expression_statement": _expression,
+    "return_statement": _return,
+    "raise_statement": _raise,
+    "assert_statement": _assert,
+    "delete_statement": _delete,
+    "if_statement": _if,
+    "for_statement": _for,
+    "while_statement": _while,
+    "try_statement": _try,
+    "with_statement": _with,
+    "match_statement": _match,
+    "global_statement": _outer_names,
+    "nonlocal_statement": _outer_names,
+    "type_alias_statement": variables.type_alias,
+    "ERROR": _error,
 }
-_HANDLERS = by_kind_id(_BY_KIND, _Statements.value)
+_HANDLERS = by_kind_id(GRAMMAR, _BY_KIND, Lowering.opaque)

@@ -19,8 +19,8 @@ from aftershock.languages.common.syntax.caveats import (
     Fault,
 )
 from aftershock.languages.common.syntax.trees import around, has_child, operands, within
-from aftershock.languages.python.lower.records import constructor
 from aftershock.languages.python.syntax.parser import Source
+from aftershock.languages.python.syntax.records import constructor
 from aftershock.model.facts import MODULE
 
 _FAULTS: Final = {

@@ -3,9 +3,7 @@
 import io
 import re
 import tokenize
-from collections.abc import Mapping
 from itertools import pairwise
-from typing import TypeVar
 
 import tree_sitter_python
 from tree_sitter import Language, Node, Parser
@@ -31,30 +29,20 @@ _LIST_TARGET = re.compile(rb"(\n(?<!\\\n)[ \t]*+)\[((?:[^][#'\"\\]|\[[^][#'\"\\]
 """The grammar can take `[a] = b` for a subscript of the line above, and reports no error. It reads `(a) = b` well."""
 _DOTTED_NAME = re.compile(rb"(?!(?:True|False|None)\b)[A-Za-z_]\w*+(?:\.[A-Za-z_]\w*+)*+")
 
-_GRAMMAR = Language(tree_sitter_python.language())
-PARSER = Parser(_GRAMMAR)
+GRAMMAR = Language(tree_sitter_python.language())
+PARSER = Parser(GRAMMAR)
 _NAMES_KEPT = 8192
-_ERROR = 0xFFFF
-
-_T = TypeVar("_T")
 
 
 def kind_id(name: str) -> int:
-    """For the busiest code: `Node.kind_id` costs less than `Node.type`, which makes a string each time."""
-    return _GRAMMAR.id_for_node_kind(name, True) or 0
+    return GRAMMAR.id_for_node_kind(name, True) or 0
 
 
 _DOTTED_KINDS = frozenset(map(kind_id, ("identifier", "attribute", "parenthesized_expression")))
 
 
-def by_kind_id(table: Mapping[str, _T], default: _T) -> dict[int, _T]:
-    """A table by kind, with an entry for every id."""
-    ids = (*range(_GRAMMAR.node_kind_count), _ERROR)
-    return {id: table.get(_GRAMMAR.node_kind_for_id(id) or "", default) for id in ids}
-
-
 def field_id(name: str) -> int:
-    return _GRAMMAR.field_id_for_name(name) or 0
+    return GRAMMAR.field_id_for_name(name) or 0
 
 
 class _PlainNames(dict[bytes, tuple[str, ...]]):

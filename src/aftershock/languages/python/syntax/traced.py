@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import Final
 
-import tree_sitter_python
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
+
+from aftershock.languages.python.syntax.parser import PARSER
 
 _EXCLUDED: Final = re.compile(rb"#\s*pragma[:\s]?\s*no\s*cover|^\s*if (\w+\.)?TYPE_CHECKING:", re.IGNORECASE)
 _SILENT: Final = frozenset(
@@ -22,7 +23,7 @@ _SILENT: Final = frozenset(
 def statements(lines: Sequence[bytes]) -> list[tuple[int, int]]:
     """The first and last line of each simple statement, and of each compound one's header."""
     starts = [0, *accumulate(len(line) + 1 for line in lines)]
-    root = Parser(Language(tree_sitter_python.language())).parse(b"\n".join(lines)).root_node
+    root = PARSER.parse(b"\n".join(lines)).root_node
     found, pending = [], list(root.named_children)
     while pending:
         node = pending.pop()

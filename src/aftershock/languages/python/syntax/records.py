@@ -22,25 +22,19 @@ def constructor(source: Source, node: Node) -> Signature | None:
     """None for any other class, and for one with a base, a second decorator, or fields that are not all alike."""
     parent, bases, body = node.parent, node.child_by_field_name("superclasses"), node.child_by_field_name("body")
     is_decorated = parent is not None and parent.type == "decorated_definition"
-    header = "".join(
-        map(source.word, (*(operands(parent)[:-1] if parent and is_decorated else ()), *filter(None, [bases])))
-    )
+    decorators = operands(parent)[:-1] if is_decorated else []
+    header = "".join(map(source.word, (*decorators, bases)))
     if not body or not (_DATACLASS.fullmatch(header) or _NAMED_TUPLE.fullmatch(header)):
         return None
     statements = operands(body)
     if _ANOTHERS.search(source.text) or any(each.type not in _PLAIN for each in statements):
         return None
-    parameters = {}
+    parameters, passing = {}, Passing.KEYWORD if "kw_only=True" in header else Passing.EITHER
     for assignment in (each.children[0] for each in statements if each.children[0].type == "assignment"):
-        name, type, value = (
-            source.word(part) if (part := assignment.child_by_field_name(field)) else ""
-            for field in ("left", "type", "right")
-        )
+        name, type, value = (source.field(assignment, field) for field in ("left", "type", "right"))
         if "KW_ONLY" in type or name.startswith("__") or re.search(r"\b(init|kw_only)\s*=", value):
             return None
         if type and "ClassVar" not in type:
             is_optional = bool(value) and (not _FIELD.match(value) or "default" in value or "**" in value)
-            parameters[name] = Parameter(
-                name, Passing.KEYWORD if "kw_only=True" in header else Passing.EITHER, is_optional
-            )
+            parameters[name] = Parameter(name, passing, is_optional)
     return Signature(tuple(parameters.values()))
