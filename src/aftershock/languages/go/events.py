@@ -8,10 +8,8 @@ from collections.abc import Sequence
 from typing import Final
 
 from aftershock.languages.common.contracts import PUBLISHES, SUBSCRIBES, Clue
-from aftershock.languages.go.lower import nodes as n
-from aftershock.languages.go.resolve import types as t
-from aftershock.languages.go.resolve.typer import Typer
-from aftershock.languages.go.resolve.uses import Uses
+from aftershock.languages.common.lower import tree
+from aftershock.languages.common.resolve.sites import CallSite
 
 _CLIENT: Final = re.compile(
     r"""github\.com/(?:
@@ -52,41 +50,29 @@ _LITERALS: Final = {
 _FIELDS: Final = ("Topic", "GroupTopics", "Subject", "TopicPartition")
 
 
-class Events:
-    """Those of one file."""
-
-    def __init__(self, uses: Uses) -> None:
-        self.clues: list[Clue] = []
-        self._uses = uses
-
-    def add_call(self, callee: t.Outside, node: n.Call) -> None:
-        broker, name = _broker(callee), callee.name.rpartition(".")[2]
-        if rule := _CALLS.get(broker, {}).get(name):
-            side, places = rule
-            topics = [topic for each in node.arguments[places] for topic in self._names(each)]
-            if broker == "amqp":  # an exchange that fans out needs no key, and is then the topic itself
-                given = node.arguments[places]
-                topics = self._names(given[given[0] == n.Constant("string")]) if len(given) > 1 else topics
-            self._add(side, topics[:1] if broker == "nats" else topics, node.line)
-
-    def add_literal(self, made: t.Outside, node: n.Composite) -> None:
-        if _broker(made) and (side := _LITERALS.get(made.name.removesuffix("()").rpartition(".")[2])):
-            self._add(side, self._names(node), node.line)
-
-    def _names(self, node: n.Node) -> list[str]:
-        """Of a text, a pointer to one, a list of them, or the fields that hold them."""
-        if type(node) is n.Composite:
-            return [name for word, _, each in node.elements if word in ("", *_FIELDS) for name in self._names(each)]
-        uses = self._uses
-        typer = Typer(uses.packages, uses.members, uses.place, 0)  # which makes no edges
-        typer.slots = uses.slots
-        text = t.text_of(t.pointee(typer.value(node)))
-        return [text] if _NAME.fullmatch(text) else []
-
-    def _add(self, side: str, topics: Sequence[str], line: int) -> None:
-        self.clues += [Clue(side, topic, source, line) for topic in topics for source in self._uses.sources]
+def clues(site: CallSite, sources: Sequence[str]) -> list[Clue]:
+    found = _CLIENT.match(site.callee.outside)
+    side, topics = _topics(site, found.lastgroup or "") if found else ("", [])
+    return [Clue(side, topic, source, site.line) for topic in topics for source in sources]
 
 
-def _broker(of: t.Outside) -> str:
-    found = _CLIENT.match(of.name)
-    return found.lastgroup or "" if found else ""
+def _topics(site: CallSite, broker: str) -> tuple[str, list[str]]:
+    if type(site.node) is not tree.Call:
+        side = _LITERALS.get(site.name.removesuffix("()"), "")
+        return side, _names(site, site.node) if side else []
+    if site.name not in _CALLS[broker]:
+        return "", []
+    side, places = _CALLS[broker][site.name]
+    given = site.node.arguments[places]
+    if broker == "amqp" and len(given) > 1:  # an exchange that fans out needs no key, and is then the topic itself
+        given = [given[1] if given[0] == tree.Constant("string") else given[0]]
+    topics = [topic for each in given for topic in _names(site, each)]
+    return side, topics[:1] if broker == "nats" else topics
+
+
+def _names(site: CallSite, node: tree.Node) -> list[str]:
+    """Of a text, a pointer to one, a list of them, or the fields that hold them."""
+    if type(node) is tree.Composite:
+        return [name for each in node.elements if each.word in ("", *_FIELDS) for name in _names(site, each.value)]
+    text = site.text(node)
+    return [text] if _NAME.fullmatch(text) else []

@@ -78,5 +78,5 @@ class _Visible:
         self._memo.reads.append(memo.FILE + path)
         return self._world.is_partial(path)
 
-    def remembered(self, compute: Callable[..., T], cut: T) -> Callable[..., T]:
+    def remembered(self, compute: Callable[..., T], cut: Any) -> Callable[..., T]:
         return memo.CyclicTable(self._memo, compute, cut).ask

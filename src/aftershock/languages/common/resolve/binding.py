@@ -1,19 +1,24 @@
-"""What a statically typed language provides in place of value flow.
+"""What a statically typed language provides in place of points-to analysis: a `Binder`.
 
-Where declared types tell what every name means, following values would only blur them, and the rules that do tell
-(overloads, embedding, inference) are each language's own. So such a language brings a `Binder`. It sees other files
-only through `Declarations`, which notes what was read, so a file is bound again just when one of those changes.
+Where declared types tell what every name means, following values would only blur them. A binder sees other files only
+through `Declarations`, which notes what was read, so a file is bound again just when one of those reads changes.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import Final, NamedTuple, Protocol, TypeVar, runtime_checkable
+from typing import Any, Final, Generic, NamedTuple, ParamSpec, Protocol, TypeVar, runtime_checkable
+
+from msgspec import Struct
 
 from aftershock.languages.common.contracts import Clue
 from aftershock.model.facts import Facts
 from aftershock.model.graph import Dangling, Definition, Edge, FileGraph
 from aftershock.model.system.surface import Offer, Take
 
+P = ParamSpec("P")
 T = TypeVar("T")
+Model = TypeVar("Model")
+"""What a language's binder knows of one revision's declarations."""
 
 HERE: Final = "./"
 """Starts a key of `Outline.declared` that is found as `key_in(folder, rest)`, since facts do not know their path."""
@@ -43,7 +48,7 @@ class Declarations(Protocol):
     def is_partial(self, path: str) -> bool:
         """Whether a source file's facts may lack some of what it says."""
 
-    def remembered(self, compute: Callable[..., T], cut: T) -> Callable[..., T]:
+    def remembered(self, compute: Callable[P, T], cut: object) -> Callable[P, T]:
         """The only cache that may outlast one file: any other would hide from later files what the answer read.
 
         The arguments must be hashable. `cut` is the answer to a question that leads back to itself.
@@ -59,6 +64,8 @@ class Sealed(Protocol):
 
 
 class Lost(NamedTuple):
+    """The definition that made a use valid at the base."""
+
     id: str
     fate: str = ""
     """Words to follow "which", for a definition that is still there: "now takes other arguments"."""
@@ -75,6 +82,31 @@ class Unmet(NamedTuple):
     """Where a generated file would make it good."""
 
 
+class Claim(Struct, Generic[Model], frozen=True, array_like=True, tag=True):
+    """What a use needs in order to compile, such as "this function takes two arguments", and the head refutes.
+
+    It is kept as a `Dangling`, and holds all that is needed to ask another revision. If the base bears it out, the
+    change broke the use. Otherwise the fault may be in our own knowledge, so only the plainest claims are reported.
+    """
+
+    @property
+    def subject(self) -> str:
+        """What it has in common with the same fault elsewhere, or after a move."""
+        raise NotImplementedError
+
+    def lost(self, base: Model, path: str) -> Sequence[Lost]:
+        """What bore it out for the file at `path`. Nothing if the base refutes it too."""
+        raise NotImplementedError
+
+    def unmet(self, head: Model, path: str) -> Unmet | None:
+        """How to report one that is not `lost`. None if it is too unsure to report."""
+        return None
+
+    def doubt(self, head: Model, path: str) -> str:
+        """Why the use may compile all the same, whether it is lost or unmet."""
+        return ""
+
+
 class Bound(NamedTuple):
     cases: Collection[str] = ()
     """The ids of the file's test classes."""
@@ -86,7 +118,11 @@ class Bound(NamedTuple):
     """For the requests that its tests send, whether the address could be read."""
 
 
-class Binder(Protocol):
+class Binder(ABC):
+    model: Any
+    """What its claims are asked of."""
+
+    @abstractmethod
     def bind(self, file: FileGraph, facts: Facts) -> Bound:
         """Fill in all of `file` but its definitions, in any order and with repeats.
 
@@ -94,32 +130,42 @@ class Binder(Protocol):
         from a class of test code that is no test class to its members.
         """
 
+    @abstractmethod
+    def claim(self, use: Dangling) -> Claim[Any]:
+        """Read back what `bind` recorded, perhaps of another revision."""
+
     def lost(self, path: str, use: Dangling) -> Sequence[Lost]:
-        """Asked of the base: what a use that dangles at the head meant here. Nothing if it meant nothing."""
+        return self.claim(use).lost(self.model, path)
 
     def unmet(self, path: str, use: Dangling) -> Unmet | None:
-        """Asked of the head, about a use that was not `lost`. None if the gap may be in our own knowledge."""
+        return self.claim(use).unmet(self.model, path)
 
     def doubt(self, path: str, use: Dangling) -> str:
-        """Asked of the head: why a use that dangles may compile, whether it is lost or unmet."""
+        return self.claim(use).doubt(self.model, path)
 
     def subject(self, use: Dangling) -> str:
-        """What a use that dangles has in common with the same fault elsewhere, or after a move."""
+        return self.claim(use).subject
 
+    @abstractmethod
     def may_inherit(self, holder: Definition, name: str) -> bool:
         """Whether a class lacks a member as far as we see, but has ancestors that we do not."""
 
+    @abstractmethod
     def refusals(self, file: FileGraph, facts: Facts) -> Iterable[tuple[int, Unmet]]:
-        """What is wrong with a file as a whole, each with its line."""
+        """The compile errors of a file as a whole, each with its line."""
 
+    @abstractmethod
     def promises(self, path: str, facts: Facts, name: str) -> Collection[object]:
         """What code that must fit a class or a method relies on. Each is compared with those of another revision."""
 
+    @abstractmethod
     def fits(self, file: FileGraph, facts: Facts) -> Iterable[Edge]:
         """From each definition to each class that it names and each method that it overrides. `file` stays as it is."""
 
+    @abstractmethod
     def offer(self, modules: Collection[str]) -> Offer:
         """The `holders`, `accepts` and `yields` of some of `Offered.modules`' values, each under its `module_id`."""
 
+    @abstractmethod
     def takes(self, file: FileGraph, facts: Facts) -> Iterable[tuple[str, Take]]:
-        """Each definition with each name that it may take from another repository. `file` is left as it is."""
+        """Each definition with each name that it may take from another repository. `file` stays as it is."""

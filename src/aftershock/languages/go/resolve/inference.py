@@ -1,9 +1,14 @@
-"""What calls, indexes and ranges give: built-in functions, outside ones, and generic ones by their arguments."""
+"""What calls, operators and ranges give, and whether a call's arguments are assignable to its parameters.
+
+Type arguments are inferred by one-way unification of parameters with arguments. Whatever is not known fits, so we err
+towards finding that a call compiles.
+"""
 
 import re
 from collections.abc import Sequence
 from typing import Final
 
+from aftershock.languages.common.lower.tree import HOLE
 from aftershock.languages.go.project.layout import is_standard
 from aftershock.languages.go.resolve import types as t
 from aftershock.languages.go.resolve.members import Is, Members
@@ -21,7 +26,7 @@ def is_ours(of: Type) -> bool:
 
 
 def joined(results: Sequence[Type]) -> Type:
-    """The results of twins."""
+    """The results of a function's variants."""
     several = [each.types for each in results if type(each) is t.Several]
     return t.Several(tuple(map(t.either, zip(*several, strict=False)))) if several else t.either(results)
 
@@ -31,11 +36,11 @@ def of_builtin(name: str, arguments: Sequence[Type]) -> Type:
     if name in ("new", "make"):
         made = first.type if type(first) is t.Denotes else t.settled(first)
         if type(made) is Outside:
-            return made if made.name.endswith(")") else Outside(f"{made.name}()", made.may_hold_ours)
+            return made if made.name.endswith(")") else t.instance_of(made)
         return t.Pointer(made) if name == "new" and made != UNKNOWN else made
     if name in ("append", "min", "max"):
         typed = next((each for each in arguments if type(each) is not t.Basic or not each.is_untyped), first)
-        return t.Basic(typed.name, t.HOLE, typed.is_untyped) if type(typed) is t.Basic else typed
+        return t.Basic(typed.name, HOLE, typed.is_untyped) if type(typed) is t.Basic else typed
     if name in ("len", "cap", "copy"):
         return t.INT
     return t.ANY if name == "recover" else t.Basic("number", is_untyped=True)
@@ -46,9 +51,11 @@ def of_outside_call(callee: Outside, arguments: Sequence[Type]) -> Type:
     name = callee.name
     if name == "fmt.Sprintf" and arguments:
         values = iter(arguments[1:])
-        return t.Basic("string", _VERB.sub(lambda _: t.text_of(next(values, UNKNOWN)), t.text_of(arguments[0]))[:300])
+        return t.Basic(
+            "string", _VERB.sub(lambda _: t.text_of(next(values, UNKNOWN)), t.text_of(arguments[0]))[: t.LONGEST_TEXT]
+        )
     if name in ("path.Join", "net/url.JoinPath"):
-        return t.Basic("string", "/".join(map(t.text_of, arguments))[:300], True)
+        return t.Basic("string", "/".join(map(t.text_of, arguments))[: t.LONGEST_TEXT], True)
     is_function = "()" not in name
     is_maker = is_function and name.rpartition(".")[2].startswith("New")  # what it makes is most likely its own
     if callee.may_hold_ours:
@@ -83,7 +90,7 @@ def parameters_for(function: t.Func, count: int, *, spreads: bool) -> Sequence[T
 
 
 def of_index(members: Members, of: Type) -> Type:
-    return of_range(members, of)[1] if not _is_text(members.underlying(of)) else t.Basic("uint8")
+    return of_range(members, of)[1] if not t.is_text(members.underlying(of)) else t.Basic("uint8")
 
 
 def of_range(members: Members, of: Type) -> tuple[Type, Type]:
@@ -97,7 +104,7 @@ def of_range(members: Members, of: Type) -> tuple[Type, Type]:
         case t.Chan(item):
             return item, UNKNOWN
         case t.Basic():
-            return (t.INT, t.Basic("int32")) if _is_text(shape) else (t.settled(of), UNKNOWN)
+            return (t.INT, t.Basic("int32")) if t.is_text(shape) else (t.settled(of), UNKNOWN)
         case t.Func((body,)) if type(step := members.underlying(body)) is t.Func:
             first, second, *_ = (*step.parameters, UNKNOWN, UNKNOWN)
             return first, second
@@ -106,8 +113,49 @@ def of_range(members: Members, of: Type) -> tuple[Type, Type]:
     return UNKNOWN, UNKNOWN
 
 
-def _is_text(of: Type) -> bool:
-    return type(of) is t.Basic and of.name == "string"
+def of_arithmetic(left: Type, operator: str, right: Type) -> Type:
+    """Strings are folded, since a route or a topic is often put together."""
+    if type(left) is t.Basic and left.name == "string" and (type(right) is not Named or not left.is_untyped):
+        text = (left.text + t.text_of(right)).replace(HOLE * 2, HOLE)
+        is_untyped = left.is_untyped and (type(right) is not t.Basic or right.is_untyped)
+        return t.Basic("string", text if len(text) < t.LONGEST_TEXT else HOLE, is_untyped)
+    if isinstance(left, Outside | t.Unknown) and t.is_text(right):
+        return t.Basic("string", HOLE + t.text_of(right).lstrip(HOLE), True)
+    return right if type(left) is t.Basic and left.is_untyped and operator not in ("<<", ">>") else left
+
+
+def accepts(members: Members, function: Type, arguments: Sequence[Type], *, spreads: bool) -> bool:
+    """False only if it certainly does not. Any variant may be the one that is meant."""
+    shapes = [members.underlying(each) for each in t.choices(function)]
+    return any(type(each) is not t.Func or _accepts(members, each, arguments, spreads) for each in shapes)
+
+
+def gives(members: Members, function: Type, count: int) -> bool:
+    shapes = [members.underlying(each) for each in t.choices(function)]
+    return any(type(each) is not t.Func or len(each.results) == count for each in shapes)
+
+
+def _accepts(members: Members, function: t.Func, arguments: Sequence[Type], spreads: bool) -> bool:
+    if len(arguments) == 1 and t.is_vague(arguments[0]) and function.parameters:
+        return True  # it may be a call with several results
+    arguments = flattened(arguments)
+    wanted = parameters_for(function, len(arguments), spreads=spreads)
+    if len(wanted) != len(arguments) or (spreads and not function.variadic):
+        return False
+    return not any(_clashes(members, *pair) for pair in zip(wanted, arguments, strict=True))
+
+
+def _clashes(members: Members, wanted: Type, had: Type) -> bool:
+    shape = members.underlying(wanted)
+    if {t.Variable, t.Either} & {type(wanted), type(had)} or isinstance(shape, t.Interface | Outside | t.Unknown):
+        return False
+    if type(had) is t.Basic and had.is_untyped:
+        if type(shape) is not t.Basic:
+            return had != t.NIL or type(shape) is t.Record
+        return had.name != (shape.name if shape.name in ("string", "bool") else "number")
+    if (type(wanted) is Named) != (type(had) is Named) and t.Basic not in (type(wanted), type(had)):
+        return t.agree(shape, members.underlying(had)) is False
+    return t.agree(wanted, had) is False
 
 
 class _Inference:
@@ -147,10 +195,10 @@ class _Inference:
                 return
             if self._members.is_interface(wanted):
                 methods = self._members.table(had).named
-                for name, promise in self._members.table(wanted).methods():
+                for name, abstract in self._members.table(wanted).methods():
                     for method in methods.get(name, ())[:1]:
                         if method.sort is not Is.FIELD:
-                            self._unify(promise.type, method.type, depth + 1)
+                            self._unify(abstract.type, method.type, depth + 1)
                 return
             wanted = self._members.underlying(wanted)
         had = had if type(wanted) is Named else self._members.underlying(had)

@@ -9,7 +9,7 @@ from typing import Final
 import msgspec
 
 from aftershock.languages.common.resolve.binding import HERE
-from aftershock.languages.go.lower.nodes import Declared
+from aftershock.languages.go.lower.declared import Declared
 from aftershock.languages.go.resolve import types as t
 
 LISTED_WHOLE: Final = frozenset({"sync", "sync/atomic", "unique", "weak"})

@@ -8,12 +8,12 @@ from collections.abc import Iterable, Mapping
 from enum import Enum, auto
 from typing import Final, NamedTuple
 
-from aftershock.languages.go.lower import nodes
-from aftershock.languages.go.project.layout import folder_of
+from aftershock.languages.go.lower import declared
 from aftershock.languages.go.resolve import library
 from aftershock.languages.go.resolve import types as t
 from aftershock.languages.go.resolve.packages import MAX_CHAIN, Packages
 from aftershock.languages.go.resolve.types import Named, Package, Type
+from aftershock.model.paths import dirname
 
 _FEW: Final = 64
 """Beyond this many types with a method of one name, an interface's rarest method picks the candidates."""
@@ -22,7 +22,7 @@ _FEW: Final = 64
 class Is(Enum):
     FIELD = auto()
     METHOD = auto()
-    PROMISE = auto()  # an interface's method
+    ABSTRACT = auto()  # an interface's method
 
 
 class Member(NamedTuple):
@@ -30,17 +30,28 @@ class Member(NamedTuple):
     type: Type
     sort: Is
     holder: Type
-    """The interface that a promise is reached through; the type that declares anything else."""
+    """The interface that an abstract method is reached through; the type that declares anything else."""
     needs_pointer: bool = False
 
     @property
     def path(self) -> str:
         return self.id.rpartition("::")[0]
 
+    @property
+    def is_own_method(self) -> bool:
+        """Whether it is a concrete method of the repository's."""
+        return self.sort is Is.METHOD and bool(self.id)
+
+
+class Implementation(NamedTuple):
+    id: str
+    is_certain: bool
+    """Whether its type surely satisfies the interface."""
+
 
 class Table(NamedTuple):
     named: Mapping[str, tuple[Member, ...]]
-    open: tuple[Type, ...]
+    unlisted: tuple[Type, ...]
     """What is embedded, or is the type itself, whose members we cannot list."""
 
     def methods(self) -> Iterable[tuple[str, Member]]:
@@ -49,11 +60,11 @@ class Table(NamedTuple):
 
 class Members:
     def __init__(self, packages: Packages) -> None:
-        self._packages = packages
-        remembered = packages.remembered
+        self.packages = packages
+        remembered = packages.declarations.remembered
         self._underlying = remembered(self._underlying_of, t.UNKNOWN)
         self._table = remembered(self._table_of, Table({}, (t.UNKNOWN,)))
-        self._satisfies = remembered(self._satisfies_interface, None)
+        self.satisfies = remembered(self._satisfies, None)
         self._bearers = remembered(self._bearers_of, ())
         self.implementations = remembered(self._implementations, ())
 
@@ -67,14 +78,10 @@ class Members:
     def is_interface(self, of: Type) -> bool:
         return type(of) is not t.Variable and type(self.underlying(of)) is t.Interface
 
-    def satisfies(self, value: Type, interface: Type) -> bool | None:
-        """None if that is not certain."""
-        return self._satisfies(value, interface)
-
     def _underlying_of(self, of: Type) -> Type:
         for _ in range(MAX_CHAIN):
             if type(of) is Named:
-                of = t.either(self._packages.definitions(of))
+                of = t.either(self.packages.definitions(of))
             elif type(of) is t.Variable:
                 of = of.bound
             elif type(of) is t.Either:
@@ -86,7 +93,7 @@ class Members:
         return t.UNKNOWN
 
     def _table_of(self, root: Type) -> Table:
-        """Level by level, since a shallower member hides a deeper one."""
+        """Breadth first through what is embedded, since a shallower member hides a deeper one."""
         named: dict[str, tuple[Member, ...]] = {}
         unlisted: list[Type] = []
         seen: set[tuple[Package, str]] = set()
@@ -100,10 +107,8 @@ class Members:
                     if (of.package, of.name) in seen:
                         continue
                     seen.add((of.package, of.name))
-                    for each, needs_pointer in self._packages.methods(of):
-                        found.append(
-                            (each.name, Member(each.id, each.type, Is.METHOD, of, needs_pointer > is_pointed_to))
-                        )
+                    for it, needs_pointer in self.packages.methods(of):
+                        found.append((it.name, Member(it.id, it.type, Is.METHOD, of, needs_pointer > is_pointed_to)))
                     shapes = self._shapes(of)
                 for shape in shapes:
                     match shape:
@@ -113,7 +118,7 @@ class Members:
                             deeper += [(t.pointee(it), is_pointed_to or type(it) is t.Pointer, None) for it in embedded]
                         case t.Interface(methods, inherited):
                             outer = interface or holder
-                            found += [(it.name, Member(it.id, it.type, Is.PROMISE, outer)) for it in methods]
+                            found += [(it.name, Member(it.id, it.type, Is.ABSTRACT, outer)) for it in methods]
                             level += [(it, False, outer) for it in inherited]
                         case t.Variable(bound=bound):
                             level.append((bound, False, None))
@@ -133,60 +138,57 @@ class Members:
 
     def _shapes(self, named: Named) -> list[Type]:
         """`type A B` has the fields of B, and none of its methods."""
-        shapes = self._packages.definitions(named) or (t.UNKNOWN,)
+        shapes = self.packages.definitions(named) or (t.UNKNOWN,)
         return [self.underlying(each) if type(each) is Named else each for each in shapes]
 
     def _is_listed_whole(self, named: Named, shapes: list[Type]) -> bool:
         return type(shapes[0]) is t.Interface or named.package.folder in library.LISTED_WHOLE
 
-    def _satisfies_interface(self, value: Type, interface: Type) -> bool | None:
+    def _satisfies(self, value: Type, interface: Type) -> bool | None:
+        """None if that is not certain."""
         wanted, had = self.table(interface), self.table(value)
         answer: bool | None = True
-        for name, promises in wanted.named.items():
+        for name, required in wanted.named.items():
             is_exported = name[:1].isupper()
             fitting = [
-                t.agree(each.type, promise.type)
+                t.agree(each.type, abstract.type)
                 for each in had.named.get(name, ())
-                for promise in promises
+                for abstract in required
                 if each.sort is not Is.FIELD
                 and (type(value) is t.Pointer or not each.needs_pointer)
-                and (is_exported or folder_of(each.path) == folder_of(promise.path))
+                and (is_exported or dirname(each.path) == dirname(abstract.path))
             ]
-            if not fitting and name not in had.named and had.open and (is_exported or t.UNKNOWN in had.open):
+            if not fitting and name not in had.named and had.unlisted and (is_exported or t.UNKNOWN in had.unlisted):
                 answer = None
             elif all(each is False for each in fitting):
                 return False
         return answer
 
-    def _implementations(self, interface: Type, name: str) -> tuple[tuple[str, bool], ...]:
-        """The methods that a call through an interface may run, each with whether its type surely satisfies it."""
-        find = self._packages.declarations.find
+    def _implementations(self, interface: Type, name: str) -> list[Implementation]:
+        """The methods that a call through an interface may run."""
+        find = self.packages.declarations.find
         counts = {
-            each: len(find(nodes.HAS + each, list[tuple[str, str]]))
+            each: len(find(declared.HAS + each, list[tuple[str, str]]))
             for each in dict.fromkeys((name, *self.table(interface).named))
         }
         own = [each for each in counts if each not in library.CALLED_BACK]  # any other may come from outside
         chosen = name if counts[name] <= _FEW else min(own or counts, key=lambda each: (counts[each], each))
         found: dict[str, bool] = {}
         for candidate in self._bearers(chosen):
-            methods = [it.id for it in self.table(candidate).named.get(name, ()) if it.sort is Is.METHOD and it.id]
+            methods = [it.id for it in self.table(candidate).named.get(name, ()) if it.is_own_method]
             if methods and (answer := self.satisfies(t.Pointer(candidate), interface)) is not False:
                 found |= {id: bool(answer) or found.get(id, False) for id in methods}
-        return tuple(sorted(found.items()))
+        return [Implementation(*each) for each in found.items()]
 
     def _bearers_of(self, name: str) -> tuple[Named, ...]:
         """The types that declare a method, and all that seem to embed them."""
-        found = dict.fromkeys(self.listed(nodes.HAS + name))
+        found = dict.fromkeys(self.packages.listed(declared.HAS + name))
         titles = list(dict.fromkeys(each.name for each in found))
         seen = set(titles)
         for title in titles:
-            for each in self.listed(nodes.EMBEDS + title):
+            for each in self.packages.listed(declared.EMBEDS + title):
                 found[each] = None
                 if each.name not in seen:
                     seen.add(each.name)
                     titles.append(each.name)
         return tuple(found)
-
-    def listed(self, key: str) -> list[Named]:
-        found = self._packages.declarations.find(key, list[tuple[str, str]])
-        return [Named(Package(folder_of(path), package), name) for path, entries in found for package, name in entries]

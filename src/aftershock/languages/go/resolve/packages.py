@@ -1,25 +1,27 @@
 """What the names of a package mean, and the types that their declarations give them.
 
-A name that is declared under several build constraints has several symbols, and all of them count. Each answer is
+A name that is declared under several build constraints has several *variants*, and all of them count. Each answer is
 remembered through `Declarations`, so that whoever uses it is bound again when a declaration behind it changes.
 """
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any, Final, NamedTuple, Protocol, TypeVar
+from typing import Final, NamedTuple, Protocol
 
 import msgspec
+from msgspec.structs import replace
 
+from aftershock.languages.common.lower import tree
 from aftershock.languages.common.resolve.binding import UNREAD, Declarations, key_in
-from aftershock.languages.go.lower import nodes
-from aftershock.languages.go.lower.nodes import Declared, Loose
+from aftershock.languages.go.lower import declared
+from aftershock.languages.go.lower.declared import Declared, Loose
 from aftershock.languages.go.project import constraints
-from aftershock.languages.go.project.layout import Settings, folder_of, is_within
+from aftershock.languages.go.project.constraints import Build
+from aftershock.languages.go.project.layout import Settings, is_passed_over
 from aftershock.languages.go.resolve import library
 from aftershock.languages.go.resolve import types as t
 from aftershock.languages.go.resolve.types import Named, Package, Type
-
-T = TypeVar("T")
+from aftershock.model.paths import dirname, is_within
 
 MAX_CHAIN: Final = 16
 """How many declarations a type is followed through, as in `var a = b`. It also ends cycles."""
@@ -42,80 +44,83 @@ class Place(NamedTuple):
     package: Package
     loose: Loose
 
+    def id(self, name: str) -> str:
+        return f"{self.path}::{name}" if self.path else ""
+
 
 class Evaluator(Protocol):
     """Types what one declaration says. See `Typer`, which in turn asks what names mean."""
 
     slots: dict[int, Type]
 
-    def introduce(self, variables: nodes.Variables) -> tuple[t.Variable, ...]: ...
+    def introduce(self, variables: Sequence[tree.Field]) -> tuple[t.Variable, ...]: ...
 
-    def denoted(self, node: nodes.Node | None) -> Type: ...
+    def denoted(self, node: tree.Node | None) -> Type: ...
 
-    def value(self, node: nodes.Node) -> Type: ...
-
-    def spread(self, value: Type, count: int) -> Sequence[Type]: ...
+    def value(self, node: tree.Node) -> Type: ...
 
 
 class Packages:
     def __init__(self, declarations: Declarations, typer: Callable[[Place, int], Evaluator]) -> None:
         self.declarations = declarations
         self.typer = typer
-        self.symbols = self.remembered(self._symbols, ())
-        self.in_folder = self.remembered(self._in_folder, None)
-        self.is_partial = self.remembered(self._is_partial, True)
-        self._constraints = self.remembered(self._constraints_in, {})
-        self.variables = self.remembered(self._variables, ())
-        self.definitions = self.remembered(self._definitions, ())
-        self.methods = self.remembered(self._methods, ())
+        remembered = declarations.remembered
+        self.symbols = remembered(self._symbols, ())
+        self.in_folder = remembered(self._in_folder, None)
+        self.is_partial = remembered(self._is_partial, True)
+        self.variables = remembered(self._variables, ())
+        self.definitions = remembered(self._definitions, ())
+        self.methods = remembered(self._methods, ())
+        self._constraints = remembered(self._constraints_in, {})
 
-    def remembered(self, compute: Callable[..., T], cut: Any) -> Callable[..., T]:
-        """Only code that does not compile has a question that leads back to itself, and gets `cut`."""
-        ask: Callable[..., T] = self.declarations.remembered(compute, cut)
-        return ask
-
-    def declared(self, package: Package, key: str) -> list[tuple[Place, Declared]]:
-        if package.is_library:
-            found: Sequence[tuple[str, list[Declared]]] = [("", library.declared(package.folder, key))]
-        else:
-            found = self.declarations.find(key_in(package.folder, key), list[Declared])
-        return [
-            (Place(path, package, entry.loose), entry)
-            for path, entries in found
-            for entry in entries
-            if entry.package == package.name or package.is_library
-        ]
+    # Files
 
     def files(self, folder: str) -> Sequence[tuple[str, str]]:
         """Each with the name of its package."""
-        return self.declarations.find(key_in(folder, nodes.FILES), str)
+        return self.declarations.find(key_in(folder, declared.FILES), str)
+
+    def of_file(self, path: str) -> Package:
+        return Package(dirname(path), dict(self.files(dirname(path))).get(path, ""))
+
+    def imported(self, path: str, specifier: str) -> Package | None:
+        """The repository's package that one of a file's imports means."""
+        target = self.declarations.target(path, specifier)
+        return self.in_folder(target[:-1]) if target.endswith("/") else None
 
     def constraint(self, path: str) -> str:
-        found: str = self._constraints(folder_of(path)).get(path, "")
-        return found
+        return self._constraints(dirname(path)).get(path, "")
 
-    def builds(self, path: str) -> list[constraints.Build]:
+    def builds(self, path: str) -> list[Build]:
         return [*constraints.builds_of(path, self.constraint(path))]
 
-    def is_built(self, path: str, build: constraints.Build) -> bool:
+    def usual_build(self, path: str) -> Build | None:
+        """The likeliest that takes a file; None if `go build ./...` never compiles it."""
+        builds = self.builds(path)
+        return builds[0] if builds and "ignore" not in builds[0].tags and not is_passed_over(path) else None
+
+    def is_built(self, path: str, build: Build) -> bool:
         return constraints.is_built(path, self.constraint(path), build)
+
+    def is_built_with(self, path: str, user: str, build: Build) -> bool:
+        """No importer gets a package's tests."""
+        return self.is_built(path, build) and (not path.endswith("_test.go") or dirname(path) == dirname(user))
 
     def settings(self, path: str) -> Settings:
         return msgspec.json.decode(self.declarations.settings(path), type=Settings)
+
+    def own_folder(self, user: str, specifier: str) -> str | None:
+        """Where an import would lead, if it is within the module of the file."""
+        settings = self.settings(user)
+        is_own = settings.module and is_within(specifier, settings.module)
+        return f"{settings.root}{specifier.removeprefix(settings.module)}".lstrip("/") if is_own else None
 
     def is_pinned(self, user: str, package: Package) -> bool:
         """Whether a file is built with a published version of a package, and not with this copy."""
         pinned = self.settings(user).pinned
         return bool(pinned) and any(self.settings(path).module in pinned for path, _ in self.files(package.folder)[:1])
 
-    def shares_import_path(self, user: str, specifier: str) -> bool:
-        """Whether a file may import an `internal` package, as its import path tells."""
-        module, root = (settings := self.settings(user)).module, settings.root
-        own = f"{module}/{folder_of(user).removeprefix(root).lstrip('/')}"
-        return not module or is_within(own, f"{specifier}/".rpartition("/internal/")[0])
-
     def _constraints_in(self, folder: str) -> dict[str, str]:
-        return dict(self.declarations.find(key_in(folder, nodes.CONSTRAINT), str))
+        return dict(self.declarations.find(key_in(folder, declared.CONSTRAINT), str))
 
     def _is_partial(self, folder: str) -> bool:
         """Whether a package may declare what we do not see."""
@@ -129,17 +134,27 @@ class Packages:
         best = min(names, key=lambda name: (name in ("main", "documentation"), -names[name], name), default=None)
         return Package(folder, best) if best else None
 
+    # Declarations
+
+    def declared(self, package: Package, key: str) -> list[tuple[Place, Declared]]:
+        if package.is_library:
+            return [(Place("", package, entry.loose), entry) for entry in library.declared(package.folder, key)]
+        return [
+            (Place(path, package, entry.loose), entry)
+            for path, entries in self.declarations.find(key_in(package.folder, key), list[Declared])
+            for entry in entries
+            if entry.package == package.name
+        ]
+
+    def listed(self, key: str) -> list[Named]:
+        """What is under a key that lists names."""
+        found = self.declarations.find(key, list[tuple[str, str]])
+        return [Named(Package(dirname(path), package), name) for path, entries in found for package, name in entries]
+
     def _symbols(self, package: Package, name: str, depth: int) -> tuple[Symbol, ...]:
-        found = self.declared(package, name)
         return tuple(
-            Symbol(
-                f"{place.path}::{name}" if place.path else "",
-                place.path,
-                entry.kind,
-                self._type(place, entry, depth),
-                entry.kind == "func" or nodes.is_function(entry.value),
-            )
-            for place, entry in found
+            Symbol(place.id(name), place.path, entry.kind, self._type(place, entry, depth), entry.is_function)
+            for place, entry in self.declared(package, name)
         )
 
     def _type(self, place: Place, entry: Declared, depth: int) -> Type:
@@ -148,20 +163,16 @@ class Packages:
         if depth > MAX_CHAIN:
             return t.Denotes(t.UNKNOWN) if entry.kind == "alias" else t.UNKNOWN
         typer = self.typer(place, depth + 1)
-        variables = typer.introduce(entry.variables)
+        variables, written = typer.introduce(entry.variables), typer.denoted(entry.type)
         if entry.kind == "alias":  # with parameters, it is a function from types to a type
-            return t.Denotes(
-                t.Func((), (typer.denoted(entry.type),), False, variables) if variables else typer.denoted(entry.type)
-            )
-        if entry.type:
-            declared = typer.denoted(entry.type)
-            if type(declared) is t.Func and variables:
-                return t.Func(declared.parameters, declared.results, declared.variadic, variables)
-            if declared != t.Basic("string") or entry.kind != "const" or not entry.value:
-                return declared
+            return t.Denotes(t.Func((), (written,), False, variables) if variables else written)
+        if type(written) is t.Func and variables:
+            return replace(written, variables=variables)
+        if entry.type and not (written == t.STRING and entry.kind == "const" and entry.value):  # whose text we want
+            return written
         value = typer.value(entry.value) if entry.value else t.UNKNOWN
         if entry.position >= 0:
-            value = typer.spread(value, entry.position + 2)[entry.position]
+            value = t.spread(value, entry.position + 2)[entry.position]
         return value if entry.kind == "const" and not entry.type else t.settled(value)
 
     def _variables(self, package: Package, name: str) -> tuple[t.Variable, ...]:
@@ -169,34 +180,23 @@ class Packages:
         return next((self.typer(place, 1).introduce(entry.variables) for place, entry in found), ())
 
     def _definitions(self, named: Named) -> tuple[Type, ...]:
-        """What a type is defined as, in each of its twins, with the ids of its members."""
-        found = []
-        for place, entry in self.declared(named.package, named.name):
-            if entry.kind == "type":
-                defined = self._instantiated(place, entry, named)
-                found.append(_with_ids(defined, f"{place.path}::{named.name}") if place.path else defined)
-        return tuple(found)
+        """What a type is defined as, in each of its variants, with the ids of its members."""
+        return tuple(
+            _with_ids(self._instantiated(place, entry, named), place.id(named.name))
+            for place, entry in self.declared(named.package, named.name)
+            if entry.kind == "type"
+        )
 
     def _methods(self, named: Named) -> tuple[tuple[t.Field, bool], ...]:
         """Each with whether its receiver is a pointer. Some may be declared on an alias of the type."""
-        names = [named.name]
-        if not named.package.is_library:
-            names += [
-                entry.name
-                for _, entry in self.declared(named.package, nodes.ALIASES + named.name)
-                if entry.name != named.name
-            ]
+        aliases = () if named.package.is_library else self.declared(named.package, declared.ALIASES + named.name)
         return tuple(
             (
-                t.Field(
-                    entry.name,
-                    self._instantiated(place, entry, named),
-                    f"{place.path}::{name}.{entry.name}" if place.path else "",
-                ),
+                t.Field(entry.name, self._instantiated(place, entry, named), place.id(f"{name}.{entry.name}")),
                 entry.kind == "pointer method",
             )
-            for name in dict.fromkeys(names)
-            for place, entry in self.declared(named.package, name + nodes.METHODS)
+            for name in dict.fromkeys((named.name, *(entry.name for _, entry in aliases)))
+            for place, entry in self.declared(named.package, name + declared.METHODS)
         )
 
     def _instantiated(self, place: Place, entry: Declared, named: Named) -> Type:
@@ -208,14 +208,10 @@ class Packages:
 
 
 def _with_ids(defined: Type, holder: str) -> Type:
-    def placed(fields: tuple[t.Field, ...]) -> tuple[t.Field, ...]:
-        return tuple(
-            t.Field(each.name, each.type, holder if each.is_embedded else f"{holder}.{each.name}", each.is_embedded)
-            if each.name != "_"
-            else each
-            for each in fields
-        )
+    def placed(field: t.Field) -> t.Field:
+        id = holder if field.is_embedded else f"{holder}.{field.name}"
+        return replace(field, id=id) if holder and field.name != "_" else field
 
     if type(defined) is t.Record:
-        return t.Record(placed(defined.fields))
-    return t.Interface(placed(defined.methods), defined.embedded) if type(defined) is t.Interface else defined
+        return t.Record(tuple(map(placed, defined.fields)))
+    return replace(defined, methods=tuple(map(placed, defined.methods))) if type(defined) is t.Interface else defined

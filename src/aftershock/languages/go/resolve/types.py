@@ -1,13 +1,15 @@
-"""The types that binding gives to expressions, and the inference of type arguments."""
+"""Go's types, with substitution and identity. Evidence holds them within claims, by their classes' names and fields."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Final, TypeAlias
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-HOLE: Final = "\0"
-"""In a text, a part that is computed."""
+from aftershock.languages.common.lower.tree import HOLE
+
+LONGEST_TEXT: Final = 300
+"""Of a string's value, and of the dotted name of something outside."""
 
 
 class _Value(Struct, frozen=True, array_like=True, tag=True, tag_field="tag", cache_hash=True):
@@ -32,9 +34,8 @@ class Outside(_Value, frozen=True):
     may_hold_ours: bool = False
     """It was given some of the repository's types, which it may hand back."""
     router: str = ""
-    """Which router it is, or is a group of."""
+    """This and what follows are an observer's: see `sites.Value`."""
     prefix: str = ""
-    """What the group adds to that router's paths."""
     verbs: tuple[str, ...] = ()
 
 
@@ -106,7 +107,7 @@ class Several(_Value, frozen=True):
 
 
 class Either(_Value, frozen=True):
-    """What twins under different build constraints disagree on, or a constraint's terms."""
+    """What variants under different build constraints disagree on, or a constraint's terms."""
 
     types: "tuple[Type, ...]"
 
@@ -129,6 +130,7 @@ Type: TypeAlias = (
 UNKNOWN: Final = Unknown()
 ANY: Final = Interface()
 INT: Final = Basic("int")
+STRING: Final = Basic("string")
 BOOL: Final = Basic("bool", is_untyped=True)
 NIL: Final = Basic("nil", is_untyped=True)
 
@@ -147,6 +149,40 @@ def choices(of: Type) -> tuple[Type, ...]:
 
 def pointee(of: Type) -> Type:
     return of.item if type(of) is Pointer else of
+
+
+def innermost(of: Type, *, through_pointers: bool) -> Type:
+    """What a collection holds, at any depth."""
+    while isinstance(of, Slice | Map):
+        of = pointee(of.item) if through_pointers else of.item
+    return of
+
+
+def instance_of(outside: Outside) -> Outside:
+    return Outside(outside.name if outside.name.endswith(")") else f"{outside.name}()", outside.may_hold_ours)
+
+
+def is_own(of: Type) -> bool:
+    return type(of) is Named and not of.package.is_library
+
+
+def is_library(of: Type) -> bool:
+    return type(of) is Named and of.package.is_library
+
+
+def is_vague(of: Type) -> bool:
+    return isinstance(of, Unknown | Outside | Either)
+
+
+def is_text(of: Type) -> bool:
+    return type(of) is Basic and of.name == "string"
+
+
+def spread(value: Type, count: int) -> Sequence[Type]:
+    """The types of several names that are given one value."""
+    if type(value) is Several:
+        return (*value.types, *[UNKNOWN] * count)[:count]
+    return [value] * count if isinstance(value, Outside | Unknown) else (value, *[BOOL] * (count - 1))
 
 
 def settled(of: Type) -> Type:
@@ -185,6 +221,10 @@ def named_in(of: Type) -> Iterator[Named]:
         pending += inner_types(current)
 
 
+def bindings(variables: Sequence[Variable], arguments: Sequence[Type]) -> dict[str, Type]:
+    return {each.name: argument for each, argument in zip(variables, arguments, strict=False)}
+
+
 def substituted(of: Type, given: Mapping[str, Type]) -> Type:
     def each(types: tuple[Type, ...]) -> tuple[Type, ...]:
         return tuple(substituted(one, given) for one in types)
@@ -214,7 +254,7 @@ def agree(first: Type, second: Type) -> bool | None:
         return None if "number" in (first.name, second.name) else first.name == second.name
     if first == second:
         return True
-    if _is_foreign(first) or _is_foreign(second):
+    if Outside in (type(first), type(second)):
         return None  # it may be an alias
     if type(first) is not type(second):
         return False
@@ -224,10 +264,6 @@ def agree(first: Type, second: Type) -> bool | None:
         return False
     answers = {agree(*pair) for pair in zip(inner_types(first), inner_types(second), strict=False)}
     return False if False in answers else None if None in answers else True
-
-
-def _is_foreign(of: Type) -> bool:
-    return type(of) is Outside
 
 
 def _outline(of: Type) -> object:

@@ -1,274 +1,313 @@
-"""Walks the steps of one file's declarations, and follows each value to the type that it is used as."""
+"""Walks the statements of one file's bodies, and follows each value to the type that it is used as."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Final
 
 from msgspec.structs import replace
 
-from aftershock.languages.go.events import Events
-from aftershock.languages.go.lower import nodes as n
-from aftershock.languages.go.lower.nodes import Node
-from aftershock.languages.go.resolve import breaks, inference, library
+from aftershock.languages.common.lower import tree
+from aftershock.languages.common.lower.tree import Node
+from aftershock.languages.common.resolve.sites import CallSite, Observer, Value
+from aftershock.languages.go.resolve import claims, inference, library
 from aftershock.languages.go.resolve import types as t
-from aftershock.languages.go.resolve.typer import CALLED, READ
+from aftershock.languages.go.resolve.edges import Edges
+from aftershock.languages.go.resolve.members import Members
+from aftershock.languages.go.resolve.packages import Place
+from aftershock.languages.go.resolve.typer import CALLED, READ, Typer
 from aftershock.languages.go.resolve.types import UNKNOWN, Named, Outside, Type
-from aftershock.languages.go.resolve.uses import Uses
-from aftershock.languages.go.routes import Routes, Site
-from aftershock.model.graph import RUNS_UNSEEN, Basis, Guess
+from aftershock.model.graph import RUNS_UNSEEN, Basis
 from aftershock.model.system.surface import Taken
 
 DECLARED: Final = 3
-"""How a function's own body is typed."""
+"""How a function's own body is used."""
+
+_ONE_VALUE: Final = t.Variable("", t.ANY)
+"""An argument of any type, but not a call with several results."""
+_ONLY_INSPECT: Final = (".NotNil", ".NotEmpty", ".NotZero", ".IsType")
 
 
-class Walker(Uses):
-    _results: Sequence[Type] = ()
-    _expected = 0
-    """How many results the call that is about to be typed must give; 0 for any."""
-    _handed: Sequence[Type] = ()
-    """What is known of the parameters of the closure that is about to be typed."""
+class Walker:
+    def __init__(self, members: Members, place: Place, edges: Edges, observer: Observer) -> None:
+        self._members, self._edges, self._uses, self._observer = members, edges, edges.uses, observer
+        self._results: Sequence[Type] = ()
+        """Those of the function around the code."""
+        self.typer = Typer(members, place, listener=edges)
+        self.typer.rules = {
+            tree.Assign: self._assign,
+            tree.ForEach: self._range,
+            tree.Return: self._return,
+            tree.Narrow: self._narrow,
+            tree.LocalType: self._local_type,
+            tree.Operation: self._operation,
+            tree.Cast: self._assertion,
+            tree.ListOf: self._list_of,
+            tree.Closure: self._closure,
+            tree.Composite: self._composite,
+            tree.Call: self._call,
+        }
+        self._value, self._denoted, self._slots = self.typer.value, self.typer.denoted, self.typer.slots
 
-    @cached_property
-    def routes(self) -> Routes:
-        return Routes(self)
+    # Statements
 
-    @cached_property
-    def events(self) -> Events:
-        return Events(self)
-
-    # Steps
-
-    def _assign(self, node: n.Assign, how: int) -> Type:
-        declared = self.denoted(node.type) if node.type else None
+    def _assign(self, node: tree.Assign, how: int) -> Type:
+        declared = self._denoted(node.type) if node.type else None
         if declared and (not node.values or node.is_constant):
-            self._zeroed(declared, node.line)
-        start = len(self.file.edges)
+            # `var x T` makes a T, and `var x []T` is there to be filled with them.
+            made = t.innermost(declared, through_pointers=False)
+            if not self._members.is_interface(made):
+                self._edges.on_made(made, node.line)
+        start = len(self._uses.file.edges)
         values = self._values(node.values, len(node.targets))
-        if all(type(each) is n.Fresh and each.is_blank for each in node.targets):
+        if all(type(each) is tree.Fresh and each.is_blank for each in node.targets):
             self._only_named(node.values, start)
         for target, value in zip(node.targets, values, strict=False):
-            if type(target) is n.Fresh:
-                is_text = declared == t.Basic("string") and type(value) is t.Basic
+            if type(target) is tree.Fresh:
+                is_text = declared == t.STRING and type(value) is t.Basic
                 own = value if node.is_constant and not declared else t.settled(value)
-                wanted = self.slots[target.slot] = declared if declared and not is_text else own
+                wanted = self._slots[target.slot] = declared if declared and not is_text else own
             else:
-                wanted = self.value(target)
-                if type(target) is n.Local and (fresher := _after_assignment(wanted, value)):
-                    self.slots[target.slot] = fresher
-            self.hand_over(value, wanted, node.line)
+                wanted = self._value(target)
+                if type(target) is tree.Local and (fresher := _after_assignment(wanted, value)):
+                    self._slots[target.slot] = fresher
+            self._edges.convert(value, wanted, node.line)
         return UNKNOWN
 
     def _only_named(self, nodes: Sequence[Node], start: int) -> None:
         """A test that drops a function, or asserts that it is there, does not run it. `start` is their first edge."""
-        if self.file.role == "test" and all(isinstance(it, n.Name | n.Imported | n.Local | n.Constant) for it in nodes):
-            edges, named = self.file.edges, self.functions[-len(nodes) :]
+        file, plain = self._uses.file, (tree.Name, tree.Imported, tree.Local, tree.Constant)
+        if file.role == "test" and all(isinstance(each, plain) for each in nodes):
+            edges, named = file.edges, self._edges.functions[-len(nodes) :]
             edges[start:] = [replace(it, basis=Basis.INCIDENTAL) if it.target in named else it for it in edges[start:]]
-
-    def _zeroed(self, declared: Type, line: int) -> None:
-        """`var x T` makes a T, and `var x []T` is there to be filled with them."""
-        while isinstance(declared, t.Slice | t.Map):
-            declared = declared.item
-        if not self.members.is_interface(declared):
-            self.on_made(declared, line)
 
     def _values(self, nodes: Sequence[Node], count: int) -> Sequence[Type]:
         if len(nodes) != 1:
-            return [*map(self.value, nodes), *[UNKNOWN] * (count - len(nodes))]
-        self._expected = count if type(nodes[0]) is n.Call else 0
-        return self.spread(self.value(nodes[0]), count)
+            return [*map(self._value, nodes), *[UNKNOWN] * (count - len(nodes))]
+        only = nodes[0]
+        return t.spread(self._call(only, READ, count) if type(only) is tree.Call else self._value(only), count)
 
-    def _operation(self, node: n.Operation, how: int) -> Type:
-        start, result = len(self.file.edges), super()._operation(node, how)
-        self._only_named(node.operands, start)
-        return result
-
-    def _range(self, node: n.Range, how: int) -> Type:
-        for target, value in zip(node.targets, inference.of_range(self.members, self.value(node.of)), strict=False):
-            if type(target) is n.Fresh:
-                self.slots[target.slot] = value
+    def _range(self, node: tree.ForEach, how: int) -> Type:
+        for target, value in zip(node.targets, inference.of_range(self._members, self._value(node.of)), strict=False):
+            if type(target) is tree.Fresh:
+                self._slots[target.slot] = value
             else:
-                self.value(target)
+                self._value(target)
         return UNKNOWN
 
-    def _return(self, node: n.Return, how: int) -> Type:
+    def _return(self, node: tree.Return, how: int) -> Type:
         for value, wanted in zip(self._values(node.values, len(self._results)), self._results, strict=False):
-            self.hand_over(value, wanted, node.line)
-            self.routes.add_result(value, node.line)
+            self._edges.convert(value, wanted, node.line)
+            if type(value) is Outside:
+                self._observer.on_return(_shown(value), node.line)
         return UNKNOWN
 
-    def _narrow(self, node: n.Narrow, how: int) -> Type:
-        types = [self.denoted(each, READ) for each in node.types]
+    def _narrow(self, node: tree.Narrow, how: int) -> Type:
+        subject, types = self._slots.get(node.subject, UNKNOWN), [self._denoted(each, READ) for each in node.types]
         for each in types:
-            self._assert(self.slots.get(node.subject, UNKNOWN), each, node.line)
-        is_one = len(types) == 1 and not (type(node.types[0]) is n.Name and node.types[0].name == "nil")
-        self.slots[node.slot] = types[0] if is_one else self.slots.get(node.subject, UNKNOWN)
+            self._assert(subject, each, node.line)
+        is_one = len(types) == 1 and not (type(node.types[0]) is tree.Name and node.types[0].name == "nil")
+        self._slots[node.slot] = types[0] if is_one else subject
         return UNKNOWN
 
-    def _denote(self, node: n.Denote, how: int) -> Type:
+    def _local_type(self, node: tree.LocalType, how: int) -> Type:
         """It has no methods of its own, and no name that a claim could use."""
-        defined = self.denoted(node.type)
-        self.slots[node.slot] = t.Denotes(t.Either((defined,)))
+        self._slots[node.slot] = t.Denotes(t.Either((self._denoted(node.type),)))
         return UNKNOWN
 
     # Expressions
 
-    def _assertion(self, node: n.Assertion, how: int) -> Type:
-        subject, asserted = self.value(node.of), self.denoted(node.type, READ)
+    def _operation(self, node: tree.Operation, how: int) -> Type:
+        start, result = len(self._uses.file.edges), self.typer.operation(node, how)
+        self._only_named(node.operands, start)
+        return result
+
+    def _assertion(self, node: tree.Cast, how: int) -> Type:
+        subject, asserted = self._value(node.of), self._denoted(node.type, READ)
         self._assert(subject, asserted, node.line)
         return asserted
 
     def _assert(self, subject: Type, asserted: Type, line: int) -> None:
         """An interface can be asked for any other, but only for a concrete type that satisfies it."""
-        if type(self.members.underlying(asserted)) not in (t.Interface, Outside, t.Unknown):
-            self.demand(asserted, subject, line)
+        if type(self._members.underlying(asserted)) not in (t.Interface, Outside, t.Unknown):
+            self._edges.need_methods(asserted, subject, line)
 
-    def _list_of(self, node: n.ListOf, how: int) -> Type:
+    def _list_of(self, node: tree.ListOf, how: int) -> Type:
         if node.length:
-            self.value(node.length)
-        return super()._list_of(node, how)
+            self._value(node.length)
+        return self.typer.list_of(node, how)
 
-    def _closure(self, node: n.Closure, how: int) -> Type:
-        handed, self._handed = self._handed, ()
-        function = self.denoted(node.type)
+    def _closure(self, node: tree.Closure, how: int, passed: Sequence[Value] = ()) -> Type:
+        function, uses = self._denoted(node.type), self._uses
         assert type(function) is t.Func
-        self.slots.update(zip(node.slots, function.parameters + function.results, strict=True))
-        self.slots.update(zip(node.slots[: len(function.parameters)], handed, strict=False))
-        if how == DECLARED:
-            self.slots.update(zip(node.slots, self.routes.parameters(function.parameters), strict=False))
-        outer = self._results, self.is_starting
-        self._results, self.is_starting = function.results, self.is_starting and how == CALLED
+        self._slots.update(zip(node.slots, function.parameters + function.results, strict=True))
+        for place, (slot, parameter) in enumerate(zip(node.slots, function.parameters, strict=False)):
+            if place < len(passed):
+                self._slots[slot] = _outside(passed[place])
+            elif how == DECLARED and type(parameter) is Outside:
+                held = self._observer.on_parameter(place, _shown(parameter))
+                self._slots[slot] = _outside(held, may_hold_ours=parameter.may_hold_ours)
+        outer = self._results, uses.is_starting
+        self._results, uses.is_starting = function.results, uses.is_starting and how == CALLED
         for step in node.steps:
-            self.value(step)
-        self._results, self.is_starting = outer
+            self._value(step)
+        self._results, uses.is_starting = outer
         return function
 
-    def _composite(self, node: n.Composite, how: int, implied: Type = UNKNOWN) -> Type:
-        whole = self.denoted(node.type) if node.type else implied
+    def _composite(self, node: tree.Composite, how: int, implied: Type = UNKNOWN) -> Type:
+        whole, typer = self._denoted(node.type) if node.type else implied, self.typer
         made = t.pointee(whole)
         if node.type and type(made) is Outside:
-            self.on_outside(made.name.removesuffix("()"), node.line, CALLED)
-            self.events.add_literal(made, node)
-        self.on_made(made, node.line)
-        shape = self.members.underlying(made)
-        if type(shape) is t.Record and node.elements and not any(word or key for word, key, _ in node.elements):
+            self._edges.on_outside(made.name.removesuffix("()"), node.line, CALLED)
+            self._observer.on_call(_Site(typer, node, made))
+        self._edges.on_made(made, node.line)
+        shape = self._members.underlying(made)
+        if type(shape) is t.Record and node.elements and not any(each.key for each in node.elements):
             self._fill(made, shape, node)
-        for place, (word, key, element) in enumerate(node.elements):
+        for place, element in enumerate(node.elements):
+            key, word = element.key, element.word
             wanted: Type = shape if type(shape) is Outside else UNKNOWN
-            line = key.line if type(key) is n.Name else node.line
+            line = key.line if type(key) is tree.Name else node.line
             if isinstance(shape, t.Slice | t.Map):
                 wanted = shape.item
                 if key:
                     self._element(key, shape.key if type(shape) is t.Map else t.INT, line)
-            elif word and type(shape) is t.Record:
-                wanted = self.member(made, word, line, READ)
-            elif type(shape) is t.Record and place < len(shape.fields):
-                wanted = self.member(made, shape.fields[place].name, line, READ)
-            elif key and (type(key) is not n.Name or self.symbols(self.place.package, key.name)):
-                self.value(key)  # in a type that we do not know, a word may be a field or a constant
+            elif type(shape) is t.Record and (word or place < len(shape.fields)):
+                wanted = typer.member(made, word or shape.fields[place].name, line)
+            elif key and (type(key) is not tree.Name or typer.symbols(typer.place.package, key.name)):
+                self._value(key)  # in a type that we do not know, a word may be a field or a constant
             elif word and node.type and type(shape) is Outside:
-                self.take(f"{shape.name}.{word}", line, 0)
-            self._element(element, wanted, line)
+                self._edges.take(f"{shape.name}.{word}", line, 0)
+            self._element(element.value, wanted, line)
         return whole
 
-    def _fill(self, made: Type, shape: t.Record, node: n.Composite) -> None:
+    def _fill(self, made: Type, shape: t.Record, node: tree.Composite) -> None:
         """A literal without keys depends on every field, also on one that it has no value for."""
         count = len(node.elements)
         for field in shape.fields[count:]:
-            self.member(made, field.name, node.line, READ)
-        if count != len(shape.fields) and type(made) is t.Named and len(self.packages.definitions(made)) == 1:
-            self.refute(breaks.Fills(made, count), made.package, node.line)
+            self.typer.member(made, field.name, node.line)
+        if count != len(shape.fields) and type(made) is Named and len(self._members.packages.definitions(made)) == 1:
+            self._edges.refute(claims.Fills(made, count), made.package, node.line)
 
     def _element(self, node: Node, wanted: Type, line: int) -> None:
-        if type(node) is n.Composite and node.type is None:
+        if type(node) is tree.Composite and node.type is None:
             self._composite(node, READ, wanted)
-        elif type(node) is not n.Constant:
-            self.hand_over(self.value(node), wanted, line)
+        elif type(node) is not tree.Constant:
+            self._edges.convert(self._value(node), wanted, line)
 
-    def _call(self, node: n.Call, how: int) -> Type:
-        expected, self._expected, self.named = self._expected, 0, None
-        start = len(self.functions)
-        callee = self.value(node.callee, CALLED)
-        called: list[str] = self.functions[start:][-1:] if self.named else []
-        named = self.named if isinstance(node.callee, n.Name | n.Imported | n.Select) else None
-        self.file.calls += 1
-        self.file.resolved_calls += callee != UNKNOWN
+    # Calls
+
+    def _call(self, node: tree.Call, how: int, expected: int = 0) -> Type:
+        """`expected` is how many results it must give; 0 for any."""
+        edges, start = self._edges, len(self._edges.functions)
+        edges.called = None
+        callee = self._value(node.callee, CALLED)
+        called = edges.called if isinstance(node.callee, tree.Name | tree.Imported | tree.Select) else None
+        self._uses.count_call(is_resolved=callee != UNKNOWN)
+        site = _Site(self.typer, node, callee)
         if type(callee) is Outside:
-            return self._call_outside(node, callee)
-        site = self._site(node, callee)
-        arguments = site.arguments
-        self.routes.add_own(site, called)
-        function = self.members.underlying(callee)
+            return self._call_outside(node, callee, site)
+        site.targets = edges.functions[start:][-1:] if edges.called else ()
+        arguments = self._arguments(node, site)
+        self._observer.on_call(site)
+        function = self._members.underlying(callee)
         if type(function) is t.Func:
             given = inference.flattened(arguments)
-            wanted = inference.parameters_for(function, len(given), spreads=node.spreads)
-            for pair in zip(given, wanted, strict=False):
-                self.hand_over(*pair, node.line)
+            for pair in zip(given, inference.parameters_for(function, len(given), spreads=node.spreads), strict=False):
+                edges.convert(*pair, node.line)
             if function.variables:
-                solved = inference.type_arguments(self.members, function, arguments, spreads=node.spreads)
-                self.on_instantiated(function, [solved[each.name] for each in function.variables], node.line)
-            if named:
-                self._check(named, node, callee, arguments, expected)
+                solved = inference.type_arguments(self._members, function, arguments, spreads=node.spreads)
+                edges.on_instantiated(function, [solved[each.name] for each in function.variables], node.line)
+            if called:
+                self._check(called, node, callee, arguments, expected)
         elif type(callee) is t.Denotes and arguments:
-            self.hand_over(arguments[0], callee.type, node.line)
-            self._convert(t.pointee(arguments[0]), t.pointee(callee.type), node.line)
-        elif callee == t.Builtin("append") and arguments and not node.spreads:
+            self._conversion(arguments[0], callee.type, node.line)
+        elif callee == t.Builtin("append") and not node.spreads:
             for argument in arguments[1:]:
-                self.hand_over(argument, inference.of_index(self.members, arguments[0]), node.line)
-        return self.result(node, callee, arguments)
+                edges.convert(argument, inference.of_index(self._members, arguments[0]), node.line)
+        return self.typer.result(node, callee, arguments)
 
-    def _convert(self, value: Type, wanted: Type, line: int) -> None:
-        """One struct converts to another only while they have the same fields."""
-        shapes = [self.members.underlying(each) for each in (value, wanted)]
-        if shapes[0] != shapes[1] and all(type(each) is t.Record for each in shapes):
-            self.link_fields(value, line)
-            self.link_fields(wanted, line)
-
-    def _check(self, named: breaks.Exists, node: n.Call, callee: Type, arguments: list[Type], expected: int) -> None:
-        if type(named.holder) is Named and type(node.callee) is n.Select and self._is_unbound(named, callee):
-            return
-        package = named.holder.package if isinstance(named.holder, Named) else named.holder
-        if len(arguments) == 1 and type(node.arguments[0]) is not n.Call and breaks.is_vague(arguments[0]):
-            arguments = [breaks.ONE_VALUE]
-        if not breaks.takes(self.members, callee, arguments, spreads=node.spreads):
-            self.refute(breaks.Takes(named, tuple(arguments), node.spreads), package, node.line)
-        elif expected and not breaks.gives(self.members, callee, expected):
-            self.refute(breaks.Gives(named, expected), package, node.line)
-        elif type(callee) is t.Either and not package.is_library:
-            self.need_twins(breaks.Takes(named, tuple(arguments), node.spreads), package, node.line)
-
-    def _is_unbound(self, named: breaks.Exists, callee: Type) -> bool:
-        """Whether it is called as `T.Method(receiver)`."""
-        assert type(named.holder) is Named
-        return callee not in (each.type for each in self.members.table(named.holder).named.get(named.name, ()))
-
-    def _call_outside(self, node: n.Call, callee: Outside) -> Type:
-        start = len(self.file.edges)
-        site = self._site(node, callee)
-        if callee.name.endswith((".NotNil", ".NotEmpty", ".NotZero", ".IsType")):
-            self._only_named(node.arguments, start)
-        for argument in site.arguments:
-            self.hand_over(argument, callee, node.line)
-        self.events.add_call(callee, node)
-        if self.file.role == "test" and library.may_start_ours(callee.name, site.arguments):
-            self.file.guesses += [Guess(source, RUNS_UNSEEN, node.line, True) for source in self.sources]
-        if not node.spreads and [*map(type, node.arguments)] != [n.Call] and not callee.name.endswith(")"):
-            self.take(callee.name, node.line, Taken.CALLED, len(node.arguments))
-        return self.routes.add_outside(site) or self.result(node, callee, site.arguments)
-
-    def _site(self, node: n.Call, callee: Type) -> Site:
-        site = Site(callee if type(callee) is Outside else Outside(""), [], [], node.line)
+    def _arguments(self, node: tree.Call, site: "_Site") -> list[Type]:
+        functions = self._edges.functions
         for each in node.arguments:
-            if type(each) is n.Closure:
-                self._handed = self.routes.handed_to_closure(site)
-            start = len(self.functions)
-            site.arguments.append(self.value(each))
-            site.functions.append(self.functions[start:] if type(each) is not n.Closure else self.sources)
-        return site
+            if type(each) is tree.Closure:
+                site.add(self._closure(each, READ, self._observer.closure_parameters(site)), self._uses.sources)
+            else:
+                start = len(functions)
+                site.add(self._value(each), functions[start:])
+        return site.types
+
+    def _conversion(self, value: Type, wanted: Type, line: int) -> None:
+        """One struct converts to another only while they have the same fields."""
+        self._edges.convert(value, wanted, line)
+        one, other = (self._members.underlying(t.pointee(each)) for each in (value, wanted))
+        if one != other and type(one) is t.Record and type(other) is t.Record:
+            self._edges.link_fields(one, line)
+            self._edges.link_fields(other, line)
+
+    def _check(self, called: claims.Exists, node: tree.Call, callee: Type, given: list[Type], expected: int) -> None:
+        members, package = self._members, called.package
+        if type(called.holder) is Named and type(node.callee) is tree.Select:
+            own = members.table(called.holder).named.get(called.name, ())
+            if callee not in (each.type for each in own):  # it is called as `T.Method(receiver)`
+                return
+        is_one = len(given) == 1 and type(node.arguments[0]) is not tree.Call and t.is_vague(given[0])
+        takes = claims.Takes(called, (_ONE_VALUE,) if is_one else tuple(given), node.spreads)
+        if not inference.accepts(members, callee, takes.arguments, spreads=node.spreads):
+            self._edges.refute(takes, package, node.line)
+        elif expected and not inference.gives(members, callee, expected):
+            self._edges.refute(claims.Gives(called, expected), package, node.line)
+        elif type(callee) is t.Either and not package.is_library:
+            self._edges.need_variants(takes, node.line)
+
+    def _call_outside(self, node: tree.Call, callee: Outside, site: "_Site") -> Type:
+        start = len(self._uses.file.edges)
+        arguments = self._arguments(node, site)
+        if callee.name.endswith(_ONLY_INSPECT):
+            self._only_named(node.arguments, start)
+        for argument in arguments:
+            self._edges.convert(argument, callee, node.line)
+        if self._uses.file.role == "test" and library.may_start_ours(callee.name, arguments):
+            self._uses.guess(RUNS_UNSEEN, node.line)
+        if not node.is_uncounted and not callee.name.endswith(")"):
+            self._edges.take(callee.name, node.line, Taken.CALLED, len(arguments))
+        result = self._observer.on_call(site)
+        return _outside(result) if result else self.typer.result(node, callee, arguments)
+
+
+class _Site(CallSite):
+    arguments: list[Value]
+
+    def __init__(self, typer: Typer, node: tree.Call | tree.Composite, callee: Type) -> None:
+        self.node, self.line, self.callee, self.arguments = node, node.line, _shown(callee), []
+        self.types: list[Type] = []
+        self._typer = typer
+
+    def add(self, argument: Type, functions: Sequence[str]) -> None:
+        self.types.append(argument)
+        self.arguments.append(_shown(argument, functions))
+
+    def text(self, node: Node) -> str:
+        silent = Typer(self._typer.members, self._typer.place)
+        silent.slots = self._typer.slots
+        return t.text_of(t.pointee(silent.value(node)))
+
+    def methods(self, place: int, name: str) -> Sequence[str]:
+        members, value = self._typer.members, self.types[place]
+        found = () if type(members.underlying(value)) is t.Func else members.table(value).named.get(name, ())
+        return [each.id for each in found if each.id]
+
+
+def _shown(of: Type, functions: Sequence[str] = ()) -> Value:
+    if type(of) is Outside:
+        return Value(of.name, tree.HOLE, functions, of.router, of.prefix, of.verbs)
+    return Value("", t.text_of(of), functions)
+
+
+def _outside(value: Value, *, may_hold_ours: bool = False) -> Outside:
+    return Outside(value.outside, may_hold_ours, value.router, value.prefix, value.verbs)
 
 
 def _after_assignment(had: Type, value: Type) -> Type | None:
     """A local keeps its type, but its text, or which router it is, follows what it is given."""
-    if type(had) is t.Basic and had.name == "string":
+    if t.is_text(had):
         return t.Basic("string", t.text_of(value))
     return value if type(had) is Outside and type(value) is Outside and value.router else None

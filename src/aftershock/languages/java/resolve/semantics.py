@@ -9,7 +9,7 @@ from aftershock.languages.protocol import Semantics
 def _binder(declarations: Declarations) -> Binder:
     from aftershock.languages.java.resolve.binder import JavaBinder
 
-    return JavaBinder(declarations)
+    return JavaBinder(declarations)  # type: ignore[return-value]
 
 
 SEMANTICS = Semantics(

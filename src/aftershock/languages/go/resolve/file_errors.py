@@ -4,29 +4,25 @@ from collections.abc import Iterator
 from functools import cache
 
 from aftershock.languages.common.resolve.binding import Unmet, key_in
-from aftershock.languages.go.lower import nodes as n
+from aftershock.languages.go.lower import declared
 from aftershock.languages.go.project.constraints import Build
-from aftershock.languages.go.project.layout import folder_of, is_passed_over, is_within
 from aftershock.languages.go.resolve.packages import Packages
 from aftershock.languages.go.resolve.types import Package
 from aftershock.model.facts import MODULE, Facts
+from aftershock.model.paths import dirname, is_within
 
 
-class Refusals:
+class FileErrors:
     def __init__(self, packages: Packages) -> None:
         self._packages = packages
         self._imported = cache(self._imported_by)
 
     def of(self, path: str, facts: Facts) -> Iterator[tuple[int, Unmet]]:
-        packages, folder = self._packages, folder_of(path)
-        builds = packages.builds(path)
-        name = dict(packages.files(folder)).get(path)
-        if not name or not builds or "ignore" in builds[0].tags or is_passed_over(path):
-            return
-        package = Package(folder, name)
-        yield from self._of_clause(path, package, builds[0])
-        yield from self._of_imports(path, package, facts, builds[0])
-        yield from self._of_names(path, package, facts, builds[0])
+        package, build = self._packages.of_file(path), self._packages.usual_build(path)
+        if package.name and build:
+            yield from self._of_clause(path, package, build)
+            yield from self._of_imports(path, package, facts, build)
+            yield from self._of_names(path, package, facts, build)
 
     def _of_clause(self, path: str, package: Package, build: Build) -> Iterator[tuple[int, Unmet]]:
         def plain(file: str, name: str) -> str:
@@ -43,19 +39,24 @@ class Refusals:
     def _of_imports(self, path: str, package: Package, facts: Facts, build: Build) -> Iterator[tuple[int, Unmet]]:
         packages, is_outer_test = self._packages, path.endswith("_test.go") and package.name.endswith("_test")
         for entry in facts.imports:
-            target, specifier = packages.declarations.target(path, entry.specifier), entry.specifier
-            other = packages.in_folder(target[:-1]) if target.endswith("/") else None
+            other, specifier = packages.imported(path, entry.specifier), entry.specifier
             if other is None or packages.is_pinned(path, other):
                 continue
             owner = f"/{other.folder}/".rpartition("/internal/")
             if other.name == "main" and not path.endswith("_test.go"):
                 yield entry.line, Unmet(specifier, f"imports {specifier}, which is a program")
             elif owner[1] and "/internal/" in f"{specifier}/" and not is_within(f"/{package.folder}", owner[0]):
-                if not packages.shares_import_path(path, specifier):
+                if not self._shares_import_path(path, specifier):
                     yield entry.line, Unmet(specifier, f"imports {specifier}, which is internal to {owner[0][1:]}")
             elif not is_outer_test and (cycle := self._way(other.folder, package.folder, build)):
                 way = " -> ".join(each or "." for each in (package.folder, *cycle))
                 yield entry.line, Unmet(f"cycle {min(cycle)}", f"imports {specifier}, which makes a cycle: {way}")
+
+    def _shares_import_path(self, user: str, specifier: str) -> bool:
+        """Whether a file may import an `internal` package, as its import path tells."""
+        settings = self._packages.settings(user)
+        own = f"{settings.module}/{dirname(user).removeprefix(settings.root).lstrip('/')}"
+        return not settings.module or is_within(own, f"{specifier}/".rpartition("/internal/")[0])
 
     def _way(self, start: str, end: str, build: Build) -> list[str]:
         """The shortest chain of imports between two folders, with both."""
@@ -73,10 +74,9 @@ class Refusals:
 
     def _imported_by(self, folder: str, build: Build) -> list[str]:
         packages, found = self._packages, set()
-        for path, specifiers in packages.declarations.find(key_in(folder, n.IMPORTS), list[str]):
+        for path, specifiers in packages.declarations.find(key_in(folder, declared.IMPORTS), list[str]):
             if not path.endswith("_test.go") and packages.is_built(path, build):
-                targets = (packages.declarations.target(path, each) for each in specifiers)
-                others = (packages.in_folder(each[:-1]) for each in targets if each.endswith("/"))
+                others = (packages.imported(path, each) for each in specifiers)
                 found |= {each.folder for each in others if each and not packages.is_pinned(path, each)}
         return sorted(found)
 
@@ -85,8 +85,8 @@ class Refusals:
             holder, _, title = each.name.rpartition(".")
             if each.name in (MODULE, "init") or (holder and each.kind != "method"):
                 continue
-            declared = self._packages.declared(package, holder + n.METHODS if holder else title)
-            homes = [place.path for place, entry in declared if entry.name == title]
+            found = self._packages.declared(package, holder + declared.METHODS if holder else title)
+            homes = [place.path for place, entry in found if entry.name == title]
             homes = [home for home in homes if self._packages.is_built(home, build)]
             if len(homes) > 1:
                 other = next((home for home in homes if home != path), path)

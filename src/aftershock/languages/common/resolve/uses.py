@@ -1,0 +1,76 @@
+"""Records what one file's code uses, as the edges and the other lists of its graph."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from msgspec.structs import replace
+
+from aftershock.model.graph import Basis, Confidence, Dangling, Edge, EdgeKind, FileGraph, Guess, module_id
+from aftershock.model.graph.dispatch import LIKELY_OVERRIDES
+from aftershock.model.system.surface import Take
+
+
+class Uses:
+    def __init__(self, file: FileGraph) -> None:
+        self.file = file
+        self.sources: Sequence[str] = (module_id(file.path),)
+        """The definitions whose code is being read. Several may share one initialiser."""
+        self.is_starting = False
+        """Whether that code runs when the file is imported."""
+        self.takes: list[tuple[str, Take]] = []
+        """Each definition with each name that another repository may supply."""
+        self.fits: list[Edge] = []
+        """From each definition to each declaration that it must fit, but does not run."""
+
+    @classmethod
+    def apart(cls, file: FileGraph) -> "Uses":
+        """For binding a file again, without touching its graph."""
+        return cls(replace(file, edges=[], guesses=[], tests=[], startup=[], orphans=[], dangling=[], outside=[]))
+
+    @property
+    def source(self) -> str:
+        return self.sources[0]
+
+    @source.setter
+    def source(self, id: str) -> None:
+        self.sources = (id,)
+
+    def edge(
+        self, target: str, kind: EdgeKind, line: int, confidence: Confidence = "exact", basis: int = Basis.WRITTEN
+    ) -> None:
+        for source in self.sources:
+            self.file.edges.append(Edge(source, target, kind, confidence, line, basis))
+        if self.is_starting and kind == "calls" and basis != Basis.HOOK:
+            self.file.startup.append(target)
+
+    def dispatch(self, targets: Collection[str], kind: EdgeKind, line: int, basis: int = Basis.DISPATCH) -> None:
+        """To the functions of which a use runs one. Among very many, it says too little about any."""
+        confidence: Confidence = "inferred" if len(targets) <= LIKELY_OVERRIDES else "possible"
+        for target in targets:
+            self.edge(target, kind, line, confidence, basis)
+
+    def hook(self, targets: Iterable[str], line: int, basis: int = Basis.HOOK) -> None:
+        """To functions that may run, though no call of them is seen."""
+        for target in targets:
+            self.edge(target, "calls", line, "possible", basis)
+
+    def guess(self, name: str, line: int, *, is_called: bool = True) -> None:
+        self.file.guesses += [Guess(source, name, line, is_called) for source in self.sources]
+
+    def dangle(self, holder: str, name: str, line: int, specifier: str = "") -> None:
+        """A use that would not compile, spelled so that the binder's `claim` can read it back."""
+        self.file.dangling += [Dangling(source, holder, name, line, specifier) for source in self.sources]
+
+    def outside(self, name: str) -> None:
+        for source in self.sources:
+            self.file.outside.append((source, name))
+
+    def take(self, take: Take) -> None:
+        self.takes += [(source, take) for source in self.sources]
+
+    def fit(self, target: str, line: int) -> None:
+        for source in self.sources:
+            self.fits.append(Edge(source, target, "references", "exact", line))
+
+    def count_call(self, *, is_resolved: bool) -> None:
+        self.file.calls += 1
+        self.file.resolved_calls += is_resolved
