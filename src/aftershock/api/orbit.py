@@ -9,8 +9,7 @@ from aftershock import git
 from aftershock.api.examination import context_of
 from aftershock.api.replaying import read_evidence
 from aftershock.api.workspace import StrPath, Workspace
-from aftershock.diff.links import with_links
-from aftershock.diff.own_files import with_own_files
+from aftershock.diff.files import with_links, with_own_files
 from aftershock.forges import orbit
 from aftershock.forges.orbit.edits import TreeDiff
 from aftershock.forges.orbit.readiness import NotReadyError

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from aftershock import git
 from aftershock.api.workspace import Progress, StrPath, Workspace, opened, own_cache_dir
-from aftershock.diff.breaks.withdrawals import doubted
+from aftershock.diff.withdrawals import doubted
 from aftershock.gate import policy
 from aftershock.git.naming import repository_name
 from aftershock.index import Index

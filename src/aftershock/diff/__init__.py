@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from aftershock.diff.baseline import reach_may_differ, roles_at_base
 from aftershock.diff.comparison import compared
+from aftershock.diff.files import with_own_files
 from aftershock.diff.merge import MergeTarget, with_merge
-from aftershock.diff.own_files import with_own_files
 from aftershock.diff.text.search import with_mentions
 from aftershock.gate.baseline import with_baseline
 from aftershock.git.tree import GitTree

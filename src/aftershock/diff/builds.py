@@ -5,7 +5,6 @@ build. We err towards too few: a build that sends requests, starts processes, lo
 full may hold anything, and so may all that depend on it.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 from aftershock import languages
@@ -13,6 +12,7 @@ from aftershock.index.side import Side
 from aftershock.languages.protocol import Modular
 from aftershock.model.change import Break, ChangedFile
 from aftershock.model.graph import Basis, Edge, FileGraph, Graph, is_request, module_id
+from aftershock.model.graph.traversal import breadth_first, grouped
 
 
 def tests_apart(
@@ -24,9 +24,7 @@ def tests_apart(
     if others or language is None or not isinstance(project := head.revision.project(changed[0]), Modular):
         return ()
     own = [file for file in graph.files.values() if file.language == language]
-    members: dict[str, list[str]] = defaultdict(list)
-    for file in own:
-        members[project.unit(file.path)].append(file.path)
+    members = grouped((project.unit(file.path), file.path) for file in own)
 
     users = [*(edge.source for edge in redirected if edge.basis != Basis.DISPATCH), *(item.id for item in broken)]
     changed += [graph.definitions[id].path for id in users if id in graph.definitions]
@@ -34,12 +32,12 @@ def tests_apart(
     changed += [path for path in graph.left_out if languages.language_name(path) == language]
     held = {project.unit(path) for path in changed}
     dependants = project.dependants({*members, *held})
-    pending = [*held]
-    for unit in pending:
+
+    def users_of(unit: str) -> list[str]:
         importers = (edge.source for path in members.get(unit, ()) for edge in graph.incoming(module_id(path)))
-        fresh = {*dependants.get(unit, ()), *(project.unit(graph.definitions[id].path) for id in importers)} - held
-        held |= fresh
-        pending += fresh
+        return [*dependants.get(unit, ()), *(project.unit(graph.definitions[id].path) for id in importers)]
+
+    held.update(breadth_first(held, users_of))
     return tuple(file.path for file in own if file.tests and project.unit(file.path) not in held)
 
 

@@ -1,31 +1,21 @@
-"""Which files and definitions differ between two linked revisions."""
+"""Two linked revisions, compared stage by stage: definitions, files, redirected uses and breaks."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
 
-from aftershock.diff import inert, syntax
-from aftershock.diff.breaks.withdrawals import withdrawals
+from aftershock.diff.breaks import breaks
+from aftershock.diff.breaks.delta import Delta
 from aftershock.diff.builds import tests_apart
-from aftershock.diff.consequences import consequences
-from aftershock.diff.links import with_links
-from aftershock.diff.text.unread_users import unread_users
-from aftershock.index import Index, files
+from aftershock.diff.conformance import conforming_users
+from aftershock.diff.definitions import changed_definitions
+from aftershock.diff.files import changed_files, with_links
+from aftershock.diff.redirects import redirected_uses
+from aftershock.diff.text.users import unread_users
+from aftershock.diff.withdrawals import withdrawals
+from aftershock.index import Index
 from aftershock.index.side import Side
-from aftershock.model.change import Category, Change, ChangedDefinition, ChangedFile, ChangeKind
-from aftershock.model.facts import MODULE, Facts, Trait
-from aftershock.model.graph import Definition, Graph
-from aftershock.model.tree import MAX_SOURCE_BYTES, Tree
-
-
-@dataclass(slots=True)
-class _Parsed:
-    """One side of a changed source file."""
-
-    facts: Facts
-    source: bytes
-    digests: dict[str, bytes]
-    definitions: dict[str, Definition] = field(default_factory=dict)
+from aftershock.model.change import Change
+from aftershock.model.graph import Graph
+from aftershock.model.tree import Tree
 
 
 def compared(index: Index, base: Tree, head: Tree, known: Sequence[Side] = ()) -> tuple[Side, Side, Graph, Change]:
@@ -39,172 +29,23 @@ def compared(index: Index, base: Tree, head: Tree, known: Sequence[Side] = ()) -
 
 def _change(base: Side, head: Side, graph: Graph, embedded: Callable[[], Side]) -> Change:
     """`embedded` gives the head with the code within its markup. It is asked only if a route is withdrawn."""
-    problems = head.problems
-    old_blobs, new_blobs = base.revision.blobs, head.revision.blobs
-    paths = [p for p in sorted(old_blobs.keys() | new_blobs.keys()) if old_blobs.get(p) != new_blobs.get(p)]
-    old = _parse(base, [path for path in paths if path in old_blobs])
-    new = _parse(head, [path for path in paths if path in new_blobs and path not in problems])
-    entries = [{**side.revision.tree.files, **side.revision.tree.links} for side in (base, head)]
-    moves = _moved_files(entries[0], entries[1], old, new)
-    definitions = tuple(
-        sorted(_changed_definitions(base, head, graph, old, new, moves), key=lambda item: item.definition.id)
-    )
-    differing = _changed_files(base, head, entries[0], entries[1], moves, problems)
-    changed_files = tuple(with_links(differing, base.revision.tree, head.revision.tree))
-    redirected, broken = consequences(base, head, graph, definitions)
-    lost = withdrawals(base, head, graph, changed_files, definitions, embedded)
-    redirected, breaks = tuple(sorted({*redirected, *lost.redirected})), sorted({*broken, *lost.breaks})
-    users, unread = unread_users(base, head, graph, changed_files, definitions, breaks)
-    breaks = sorted((*breaks, *unread))
-    broken = tuple(it for it in breaks if not it.doubt)
+    definitions, moves = changed_definitions(base, head, graph)
+    files = tuple(with_links(changed_files(base, head, moves), base.revision.tree, head.revision.tree))
+    delta = Delta(base, head, graph, definitions)
+    lost = withdrawals(base, head, graph, files, definitions, embedded)
+    conforming = conforming_users(base, head, graph, definitions)
+    redirected = tuple(sorted({*conforming, *redirected_uses(delta), *lost.redirected}))
+    found = {*breaks(delta), *lost.breaks}
+    users, unread = unread_users(delta, files, found)
+    uses = sorted((*found, *unread))
+    broken = tuple(it for it in uses if not it.doubt)
     return Change(
-        changed_files,
+        files,
         definitions,
         redirected,
         broken,
         withdrawn=lost.endpoints,
-        doubtful=tuple(it for it in breaks if it.doubt),
+        doubtful=tuple(it for it in uses if it.doubt),
         unread_users=users,
-        apart=tests_apart(head, graph, changed_files, redirected, broken) if definitions else (),
+        apart=tests_apart(head, graph, files, redirected, broken) if definitions else (),
     )
-
-
-def _parse(side: Side, paths: list[str]) -> dict[str, _Parsed]:
-    facts = side.revision.facts(paths)
-    parsed = {}
-    for path, source in side.revision.tree.read_many(paths, MAX_SOURCE_BYTES):
-        is_readable = source is not None and (not facts[path].problem or len(facts[path].declarations) > 1)
-        digests = syntax.digests(path, source or b"", facts[path]) if is_readable else {MODULE: b"unread"}
-        definitions = side.linked.file_graph(path).definitions
-        parsed[path] = _Parsed(facts[path], source or b"", digests, {each.name: each for each in definitions})
-    return parsed
-
-
-def _moved_files(
-    before: Mapping[str, str], after: Mapping[str, str], old: Mapping[str, _Parsed], new: Mapping[str, _Parsed]
-) -> dict[str, str]:
-    """New path to old, for files with the same content, or with most of the same definitions."""
-    gone = sorted(before.keys() - after.keys())
-    come = sorted(after.keys() - before.keys())
-    by_content: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for path in reversed(gone):
-        by_content[before[path], _basename(path)].append(path)
-    moves = {path: same.pop() for path in come if (same := by_content[after[path], _basename(path)])}
-    taken = set(moves.values())
-    homes: dict[str, list[str]] = defaultdict(list)
-    for path in gone:
-        for trace in _traces(before[path], old.get(path)) if path not in taken else ():
-            homes[trace].append(path)
-    for path in (path for path in come if path not in moves):
-        traces = _traces(after[path], new.get(path))
-        votes = Counter(
-            home for trace in traces if len(homes[trace]) <= 8 for home in homes[trace] if home not in taken
-        )
-        for home, count in sorted(votes.items(), key=lambda vote: (-vote[1], vote[0]))[:1]:
-            if 2 * count > max(len(traces), len(_traces(before[home], old.get(home)))):
-                moves[path] = home
-                taken.add(home)
-    return moves
-
-
-def _traces(blob: str, parsed: _Parsed | None) -> list[str]:
-    return [name for name in (parsed.definitions if parsed else ()) if name != MODULE] or [blob]
-
-
-def _basename(path: str) -> str:
-    return path.rpartition("/")[2]
-
-
-def _changed_files(
-    base: Side,
-    head: Side,
-    before: Mapping[str, str],
-    after: Mapping[str, str],
-    moves: Mapping[str, str],
-    problems: Mapping[str, str],
-) -> Iterator[ChangedFile]:
-    left = set(moves.values())
-    for path in sorted({path for path, _ in before.items() ^ after.items()} - left):
-        side = head if path in after else base
-        revision = side.revision
-        change: ChangeKind = "modified" if path in before else "moved" if path in moves else "added"
-        category: Category = "data"
-        problem = problems.get(path, "")
-        if revision.is_ignored(path):
-            category = "ignored"
-        elif path in revision.tree.files:
-            category = "unread" if problem else files.category(path, revision.tree)
-        if category == "source" and path not in revision.blobs:
-            category, problem = "unread", files.BAD_NAME
-        elif category == "unread" and not problem:
-            problem = "is in a language that is not read"
-        record = side.linked.files.get(path)
-        role = record.role if record else revision.role(path)
-        yield ChangedFile(path, change if path in after else "removed", category, role, moves.get(path, ""), problem)
-
-
-def _changed_definitions(
-    base: Side,
-    head: Side,
-    graph: Graph,
-    old: Mapping[str, _Parsed],
-    new: Mapping[str, _Parsed],
-    moves: Mapping[str, str],
-) -> Iterator[ChangedDefinition]:
-    added: list[tuple[Definition, bytes]] = []
-    kept: set[str] = set()
-    for path, now in new.items():
-        was = old.get(moves.get(path, path))
-        role = head.linked.files[path].role
-        forced = syntax.reordered_classes(was.facts, now.facts) if was else set()
-        harmless = _inert(graph, was, now) - forced if was else set()
-        if was and path not in moves and (imports := syntax.changed_idle_imports(was.facts, now.facts)):
-            forced.add(MODULE)
-            if not inert.are_for_types(path, imports):
-                harmless.discard(MODULE)
-        for name, definition in now.definitions.items():
-            digest = now.digests.get(name, b"")
-            if was is None or name not in was.definitions:
-                added += [(definition, digest)] if digest or name != MODULE else []
-                continue
-            old_id = was.definitions[name].id
-            kept.add(old_id)
-            if digest != was.digests.get(name, b"") or name in forced:
-                yield ChangedDefinition(definition, "modified", role, old_id if path in moves else "", name in harmless)
-            elif path in moves and (digest or name != MODULE):
-                yield ChangedDefinition(definition, "moved", role, old_id)
-
-    removed: dict[bytes, list[Definition]] = defaultdict(list)
-    for path, was in old.items():
-        is_test = base.linked.files[path].role == "test"
-        for name, definition in was.definitions.items():
-            if definition.id not in kept and (name != MODULE or name in was.digests or is_test):
-                removed[was.digests.get(name, b"")].append(definition)
-    counts = Counter(digest for _, digest in added)
-    for definition, digest in added:
-        role = head.linked.files[definition.path].role
-        twins = removed.get(digest, []) if digest and counts[digest] == 1 else []
-        if len(twins) == 1 and _is_same(twins[0], definition) and base.linked.files[twins[0].path].role == role:
-            yield ChangedDefinition(definition, "moved", role, twins.pop().id)
-        else:
-            yield ChangedDefinition(definition, "added", role)
-    for definitions in removed.values():
-        yield from (ChangedDefinition(each, "removed", base.linked.files[each.path].role) for each in definitions)
-
-
-def _inert(graph: Graph, was: _Parsed, now: _Parsed) -> set[str]:
-    """The names of the definitions whose tokens are the same, or differ only in what cannot change behaviour."""
-    common = was.definitions.keys() & now.definitions.keys()
-    edited = {name for name in common if was.digests.get(name) != now.digests.get(name)}
-    if not edited or was.facts.problem:
-        return common - edited
-    handed_on = {name for name in edited if inert.is_handed_on(graph, now.definitions[name])}
-    old, new = (
-        inert.digests(each.definitions[MODULE].path, each.source, each.facts, edited, handed_on) for each in (was, now)
-    )
-    return common - {name for name in edited if old.get(name) != new.get(name)}
-
-
-def _is_same(old: Definition, new: Definition) -> bool:
-    """Given equal syntax. An empty body is too common to show a move."""
-    return old.title == new.title and old.kind == new.kind and (old.name == new.name or not old.traits & Trait.STUB)

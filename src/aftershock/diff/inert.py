@@ -7,13 +7,13 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 
 from aftershock import languages
-from aftershock.diff import syntax
+from aftershock.diff import tokens
 from aftershock.index.revision import suffix_of
 from aftershock.model.facts import MODULE, Facts, Import, Trait
 from aftershock.model.graph import Basis, Definition, Graph
 
 
-def is_handed_on(graph: Graph, definition: Definition) -> bool:
+def escapes(graph: Graph, definition: Definition) -> bool:
     """Whether a function is used as a value, so that whatever gets it may read its signature."""
     return not definition.traits & Trait.PROPERTY and any(
         edge.kind == "references" and edge.basis != Basis.CONTAINS and graph.role(edge.source) != "test"
@@ -28,13 +28,13 @@ def are_for_types(path: str, imports: Iterable[Import]) -> bool:
 
 
 def digests(
-    path: str, source: bytes, facts: Facts, names: Collection[str], handed_on: Collection[str]
+    path: str, source: bytes, facts: Facts, names: Collection[str], escaping: Collection[str]
 ) -> dict[str, bytes]:
-    """As `syntax.digests`, of what is left. Only those of `names` mean anything."""
+    """As `tokens.digests`, of what is left. Only those of `names` mean anything."""
     language, suffix = languages.load(languages.language_name(path) or ""), suffix_of(path)
-    owners = syntax.Owners(facts)
+    owners = tokens.Owners(facts)
     erasure = language.erasure(suffix, source, lambda start, end: MODULE in names or owners.any_in(start, end, names))
-    edits = erasure.edits + [edit for edit in erasure.reflected if owners.at(edit.start)[0] not in handed_on]
+    edits = erasure.edits + [edit for edit in erasure.reflected if owners.at(edit.start)[0] not in escaping]
     counts = Counter[str]()
     for places in sorted(erasure.variables):
         # A variable that two definitions share could be renamed in only one of them.

@@ -32,3 +32,8 @@ class Tree(Protocol):
 
         With `if_stored`, one that the clone lacks is None too, and no error.
         """
+
+
+def entries_of(tree: Tree) -> dict[str, str]:
+    """The object id of each file, link and submodule."""
+    return {**tree.files, **tree.links}

@@ -6,16 +6,14 @@ doubt, since a false alarm blocks a merge and silence lets a fault through.
 
 from collections.abc import Iterator
 
-from aftershock.diff.breaks import records, unlinked_uses
+from aftershock.diff.breaks import constructors, unlinked_uses
 from aftershock.diff.breaks.delta import Delta
 from aftershock.diff.breaks.lost_uses import LostUses
 from aftershock.diff.breaks.new_uses import NewUses
-from aftershock.diff.breaks.unsure_uses import UnsureUses
+from aftershock.diff.breaks.unrefuted_uses import UnrefutedUses
 from aftershock.model.change import Break
 from aftershock.model.facts import MODULE
 from aftershock.model.graph import module_id
-
-__all__ = ["Delta", "breaks"]
 
 
 def breaks(delta: Delta) -> tuple[Break, ...]:
@@ -27,7 +25,7 @@ def breaks(delta: Delta) -> tuple[Break, ...]:
 
 
 def _all(delta: Delta) -> Iterator[Break]:
-    lost, new, unsure = LostUses(delta), NewUses(delta), UnsureUses(delta)
+    lost, new, unrefuted = LostUses(delta), NewUses(delta), UnrefutedUses(delta)
     for file in map(delta.graph.files.__getitem__, delta.affected):
         for use in delta.after.dangling(file):
             found = lost.of_name(file, use)
@@ -37,10 +35,10 @@ def _all(delta: Delta) -> Iterator[Break]:
             yield from new.of_call(file, call) if found is None else found
         if file.path in delta.edited:
             yield from new.of_file(file)
-        yield from unsure.of_names(file)
+        yield from unrefuted.of_names(file)
     yield from lost.of_modules()
-    yield from unsure.of_calls()
-    yield from records.misfits(delta)
+    yield from unrefuted.of_calls()
+    yield from constructors.misfits(delta)
     yield from unlinked_uses.through_aliases(delta)
     yield from unlinked_uses.through_strings(delta)
     yield from unlinked_uses.between_scripts(delta)

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Final
 
-from aftershock.diff.breaks.doubts import Doubts
+from aftershock.diff.breaks.certainty import Certainty
+from aftershock.diff.breaks.untracked import Untracked
 from aftershock.index.side import Side
 from aftershock.languages import any_sign
 from aftershock.languages.common.resolve.binding import Binder
@@ -23,15 +24,19 @@ class Delta:
         self.changed = {item.definition.id for item in changed}
         self.removed = {item.definition.id: item.definition for item in changed if item.change == "removed"}
         self.moved = {item.old_id: item.definition.id for item in changed if item.old_id}
-        self.doubts = Doubts(base, head, graph, self.changed)
-        self.before, self.after = self.doubts.before, self.doubts.after
+        self.certainty = Certainty(base, head, graph, self.changed)
+        self.before, self.after = self.certainty.before, self.certainty.after
+        self.untracked = Untracked(base, head)
+        self._replacement = cache(self.untracked.replacement)
         old, new = base.revision.blobs, head.revision.blobs
         self.edited = {path for path in old.keys() | new.keys() if old.get(path) != new.get(path)}
         """The source files that are added, altered or removed."""
         self._old_ids = {new: old for old, new in self.moved.items()}
         homes = ((head.linked.split(new)[0], base.linked.split(old)[0]) for new, old in self._old_ids.items())
         self._old_paths = {now: was for now, was in homes if now not in old and was not in new}
-        self._graphs: dict[str, FileGraph] = {}
+        self.was = cache(lambda path: base.linked.file_graph(path) if path in base.linked.files else None)
+        """A file of the base."""
+        self.relinked = head.linked.relinked(base.linked)
 
     def old_path(self, path: str) -> str:
         return self._old_paths.get(path, path)
@@ -39,16 +44,6 @@ class Delta:
     def old_id(self, id: str) -> str:
         path, name = self.head.linked.split(id)
         return self._old_ids.get(id) or f"{self.old_path(path)}::{name}"
-
-    def was(self, path: str) -> FileGraph | None:
-        """A file of the base."""
-        if path not in self._graphs and path in self.base.linked.files:
-            self._graphs[path] = self.base.linked.file_graph(path)
-        return self._graphs.get(path)
-
-    @cached_property
-    def relinked(self) -> list[str]:
-        return self.head.linked.relinked(self.base.linked)
 
     @cached_property
     def lost_names(self) -> dict[str, set[str]]:
@@ -66,14 +61,18 @@ class Delta:
 
     def loss(self, source: str, missing: str, line: int, doubt: Doubt, fate: str = "") -> Iterator[Break]:
         """The break of a use of what the base had, unless it is ruled out."""
+        if doubt is not None:
+            doubt = self._replacement(self.base.linked.split(missing)[0]) or doubt
+            yield Break(source, missing, line, f"uses {self.fate_of(missing, fate)}", doubt=doubt)
+
+    def fate_of(self, missing: str, fate: str = "") -> str:
+        """What the base had, and what became of it."""
         path = self.base.linked.split(missing)[0]
         if missing in self.moved:
             fate = f"moved to {self.moved[missing]}" + (f" and {fate}" if fate else "")
         elif missing in self.removed or (self.base.revision.blob(path) and not self.head.revision.blob(path)):
             fate = "was removed"
-        if doubt is not None:
-            reason = f"uses {missing.removesuffix(f'::{MODULE}')}, which {fate or 'that name no longer gives'}"
-            yield Break(source, missing, line, reason, doubt=self.doubts.replaced(path) or doubt)
+        return f"{missing.removesuffix(f'::{MODULE}')}, which {fate or 'that name no longer gives'}"
 
 
 def binder_of(side: Side, file: FileGraph) -> Binder | None:

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Final
 
 from aftershock import languages
 from aftershock.diff.breaks.delta import MANIFEST, Delta, binder_of
-from aftershock.diff.breaks.uses import importer
+from aftershock.diff.breaks.references import importer
 from aftershock.index.side import Side
 from aftershock.languages.common.resolve.binding import Sealed
 from aftershock.languages.common.syntax.caveats import CERTAIN, RULED_OUT, Doubt, Fault, weakest
@@ -22,7 +23,7 @@ _COMMENT: Final = re.compile(rb"(?m)(^|\s)(#|//).*")
 
 class LostUses:
     def __init__(self, delta: Delta) -> None:
-        self._delta, self._base, self._head, self._doubts = delta, delta.base, delta.head, delta.doubts
+        self._delta, self._base, self._head, self._certainty = delta, delta.base, delta.head, delta.certainty
 
     # Names
 
@@ -33,24 +34,17 @@ class LostUses:
             lost = old.lost(path, use)
             doubt = new.doubt(path, use) if lost else ""
             found = (delta.loss(use.source, it.id, use.line, it.doubt or doubt, it.fate) for it in lost)
-            return [each for breaks in found for each in breaks] if lost else None
+            return [*chain.from_iterable(found)] if lost else None
         meant = self._at_base(path, use)
-        return (
-            [
-                it
-                for missing in meant
-                for it in delta.loss(use.source, missing, use.line, self._doubt(path, use, missing))
-            ]
-            if meant
-            else None
-        )
+        found = (delta.loss(use.source, it, use.line, self._doubt(path, use, it)) for it in meant)
+        return [*chain.from_iterable(found)] if meant else None
 
     def _doubt(self, path: str, use: Dangling, missing: str) -> Doubt:
         is_field = "::" in use.holder and self._is_field(missing)
         is_global = use.holder == path and not use.specifier and "::" not in missing
         return weakest(
-            self._doubts.about_user(path, use, is_new=False),
-            "" if use.specifier else self._doubts.about_holder(use.holder, use.name, is_new=False),
+            self._certainty.about_user(path, use, is_new=False),
+            "" if use.specifier else self._certainty.about_holder(use.holder, use.name, is_new=False),
             "other code sets it on the object" if is_field else "",
             "it is a global" if is_global and not self._head.linked.semantics(path).lists_all_globals else "",
         )
@@ -98,8 +92,8 @@ class LostUses:
         new = self._head.linked.signature(call.target)
         if not new or not self._fitted(file.path, call, new.traits):
             return None
-        excuse = self._doubts.excused(file.path, call.line, Fault.CALL, is_new=False)
-        doubt = weakest(excuse, self._doubts.about_callee(file.path, call))
+        excuse = self._certainty.excused(file.path, call.line, Fault.CALL, is_new=False)
+        doubt = weakest(excuse, self._certainty.about_callee(file.path, call))
         reason = f"calls {call.target}, which now {misfit(new, call.positional, call.keywords)}"
         return [] if doubt is None else [Break(call.source, call.target, call.line, reason, doubt=doubt)]
 
@@ -188,7 +182,7 @@ class LostUses:
             return
         uses, doubts = [], dict[str, list[Doubt]]()
         for entry in entries:
-            doubt = self._doubts.excused(now.path, entry.line, Fault.IMPORT, [entry.name], is_new=False)
+            doubt = self._certainty.excused(now.path, entry.line, Fault.IMPORT, [entry.name], is_new=False)
             doubts.setdefault(entry.specifier, []).append(doubt)
             uses.append((importer(now.path, entry), f"{entry.specifier}.{entry.name}", entry.line, doubt))
         # Where the import is caught, its users most likely know.

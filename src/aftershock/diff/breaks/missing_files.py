@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from functools import cache, cached_property
@@ -10,10 +9,12 @@ from typing import Final
 
 from aftershock import languages
 from aftershock.diff.breaks.delta import MANIFEST, Delta
-from aftershock.diff.breaks.uses import only_declares
+from aftershock.diff.breaks.references import only_declares
 from aftershock.index import files
 from aftershock.languages.common.syntax.caveats import CERTAIN, MODULES, RULED_OUT, Doubt
 from aftershock.languages.protocol import EXTERNAL, ORPHAN
+from aftershock.model.graph.traversal import grouped
+from aftershock.model.paths import basename, dirname, is_within
 
 _BUILD_FILE: Final = re.compile(
     r"""(^|/)( (make|just|task)file[^/]* | [^/]*\.config\.[^/]* | cmakelists\.txt
@@ -21,19 +22,7 @@ _BUILD_FILE: Final = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _LARGEST_BUILD_FILE: Final = 256 * 1024
-_STANDS_IN: Final = (
-    ".so",
-    ".pyd",
-    ".pyi",
-    ".proto",
-    ".in",
-    ".tmpl",
-    ".template",
-    ".j2",
-    ".example",
-    ".sample",
-    ".dist",
-)
+_STANDS_IN: Final = re.compile(r"\.(so|pyd|pyi|proto|in|tmpl|template|j2|example|sample|dist)$")
 """What a module may be made from, or be compiled to."""
 _COMPANION: Final = re.compile(r"\.(css|s[ac]ss|less|html|md|txt|snap|png|svg|stories\.\w+)$")
 """What lies beside a module under its stem, and does not replace it."""
@@ -46,7 +35,7 @@ _NEAR_MISS: Final = 0.8
 
 class MissingFiles:
     def __init__(self, delta: Delta) -> None:
-        self._delta, self._head, self._doubts = delta, delta.head, delta.doubts
+        self._delta, self._head, self._untracked = delta, delta.head, delta.untracked
         self._tree = delta.head.revision.tree
         self.about_module = cache(self._about_module)
         self._required = cache(self._requirements)
@@ -58,20 +47,20 @@ class MissingFiles:
         package, place = self._place(path, specifier)
         suffix = posixpath.splitext(path)[1]
         for each in (place + suffix, f"{place}/{stem_of(specifier)}{suffix}") if place else ():
-            if self._doubts.is_ignored(each, at_base=True):
+            if self._untracked.is_ignored(each, at_base=True):
                 return RULED_OUT
-            if self._doubts.is_ignored(each):
+            if self._untracked.is_ignored(each):
                 return f"a build writes {place}, which git now ignores"
         return next(self._suppliers(path, specifier, package, place), CERTAIN)
 
     def _suppliers(self, path: str, specifier: str, package: str, place: str) -> Iterator[str]:
         stem, words = _file_stem(place) or stem_of(specifier), re.split(r"[./]", specifier)
-        for link in self._doubts.links:
+        for link in self._untracked.links:
             if _file_stem(link) in words:
                 yield f"the link or submodule {link} supplies it"
         for other in self._by_stem.get(stem, ()):
             is_variant = other.startswith(f"{place}.") and not _COMPANION.search(other)
-            is_beside = posixpath.dirname(other) == posixpath.dirname(place)
+            is_beside = dirname(other) == dirname(place)
             if (
                 place
                 and (is_variant or (is_beside and _TEMPLATE.search(other)))
@@ -95,33 +84,33 @@ class MissingFiles:
     def _place(self, path: str, specifier: str) -> tuple[str, str]:
         """The nearest module above a missing one, and where the first that is missing would be; each "" if unknown."""
         if "/" in specifier:
-            place = posixpath.normpath(posixpath.join(posixpath.dirname(path), specifier))
+            place = posixpath.normpath(posixpath.join(dirname(path), specifier))
             return "", place if specifier.startswith(".") else ""
         dotted = specifier.lstrip(".")
         dots, names = specifier.removesuffix(dotted), dotted.split(".")
         for count in range(len(names) - 1, -bool(dots), -1):
             package = self._head.target(path, dots + ".".join(names[:count]))
             if package not in (EXTERNAL, ORPHAN):
-                return package, posixpath.join(posixpath.dirname(package), names[count])
+                return package, posixpath.join(dirname(package), names[count])
         return "", ""
 
     def about_folder(self, path: str, folder: str) -> Doubt:
         """For a package that a compiler reads whole."""
         samples = [posixpath.join(folder, f"x{each}{posixpath.splitext(path)[1]}") for each in _GENERATED_ENDINGS]
-        if self._doubts.is_ignored(samples[0], at_base=True):
+        if self._untracked.is_ignored(samples[0], at_base=True):
             return RULED_OUT
-        if any(map(self._doubts.is_ignored, samples)):
+        if any(map(self._untracked.is_ignored, samples)):
             return "a build writes it, in a file that git ignores"
-        for link in self._doubts.links:
-            if f"{folder}/".startswith(f"{link}/") or posixpath.dirname(link) == folder:
+        for link in self._untracked.links:
+            if is_within(folder, link) or dirname(link) == folder:
                 return f"the link or submodule {link} supplies it"
         return CERTAIN
 
     def about_twins(self, module: str, name: str) -> Doubt:
         """A file of the same stem may be the one that is meant: its types, its compiled form, or a platform's."""
-        linked, folder = self._head.linked, posixpath.dirname(module)
+        linked, folder = self._head.linked, dirname(module)
         for twin in self._by_stem.get(_file_stem(module), ()):
-            if twin == module or posixpath.dirname(twin) != folder:
+            if twin == module or dirname(twin) != folder:
                 continue
             if _stands_in(twin):
                 return f"{twin} supplies it"
@@ -175,10 +164,7 @@ class MissingFiles:
 
     @cached_property
     def _by_stem(self) -> Mapping[str, Sequence[str]]:
-        found = defaultdict(list)
-        for path in sorted(self._tree.files):
-            found[_file_stem(path)].append(path)
-        return found
+        return grouped((_file_stem(path), path) for path in sorted(self._tree.files))
 
     @cached_property
     def _manifests(self) -> set[str]:
@@ -206,11 +192,11 @@ def stem_of(specifier: str) -> str:
 
 
 def _file_stem(path: str) -> str:
-    return path.rpartition("/")[2].partition(".")[0]
+    return basename(path).partition(".")[0]
 
 
 def _stands_in(path: str) -> bool:
-    return path.endswith(_STANDS_IN) or (files.is_unread_source(path) and not files.is_source(path))
+    return bool(_STANDS_IN.search(path)) or (files.is_unread_source(path) and not files.is_source(path))
 
 
 def _plain(name: str) -> str:

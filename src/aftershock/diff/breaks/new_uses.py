@@ -12,7 +12,7 @@ from typing import Final
 from aftershock.diff.breaks.delta import Delta, binder_of
 from aftershock.diff.breaks.missing_files import MissingFiles
 from aftershock.diff.breaks.novelty import Novelty
-from aftershock.diff.breaks.uses import LOCAL, OTHER, RESULT, SELF, SUPER, Spelled, importer, only_declares
+from aftershock.diff.breaks.references import LOCAL, OTHER, RESULT, SELF, SUPER, Reference, importer, only_declares
 from aftershock.languages.common.resolve.binding import Binder
 from aftershock.languages.common.syntax.caveats import CERTAIN, RULED_OUT, Doubt, Fault, weakest
 from aftershock.languages.protocol import EXTERNAL
@@ -29,7 +29,7 @@ _UNVOUCHED: Final = "it is supplied in a way that is not seen, as it was at the 
 
 class NewUses:
     def __init__(self, delta: Delta) -> None:
-        self._delta, self._doubts, self._graph = delta, delta.doubts, delta.graph
+        self._delta, self._certainty, self._graph = delta, delta.certainty, delta.graph
         self._before, self._after, self._linked = delta.before, delta.after, delta.head.linked
         self._novelty, self._files = Novelty(delta), MissingFiles(delta)
 
@@ -49,13 +49,13 @@ class NewUses:
             missing, doubt = f"{use.holder}.{use.name}", self._of_member(file.path, use)
         if doubt is None or (novelty := self._novelty.of(file, use)) is None:
             return
-        made = "" if use.specifier else self._doubts.about_holder(use.holder, use.name, is_new=True)
-        if made and (use.holder in self._graph.definitions or self._doubts.is_made(use.holder, use.name)):
+        made = "" if use.specifier else self._certainty.about_holder(use.holder, use.name, is_new=True)
+        if made and (use.holder in self._graph.definitions or self._certainty.is_made(use.holder, use.name)):
             return  # names are made in order to be used
-        made = made or ("" if use.specifier else self._doubts.about_outsiders(file.path, use.holder, use.name))
+        made = made or ("" if use.specifier else self._certainty.about_outsiders(file.path, use.holder, use.name))
         reason = f"{'imports' if use.specifier else 'uses'} {missing}, which "
         reason += "is not defined" if missing == use.name and not use.specifier else "does not exist"
-        doubt = weakest(self._doubts.about_user(file.path, use, is_new=True), doubt, made, novelty)
+        doubt = weakest(self._certainty.about_user(file.path, use, is_new=True), doubt, made, novelty)
         yield from self._break(file, use.source, missing, use.line, reason, doubt)
 
     def _of_bound(self, binder: Binder, file: FileGraph, use: Dangling) -> Iterator[Break]:
@@ -85,7 +85,7 @@ class NewUses:
         if not name.isidentifier() or semantics.is_special(name):  # a local variable's key is none
             return RULED_OUT
         # Importing a submodule binds its name in its package.
-        is_submodule = any(name in self._linked.submodules(each) for each in self._doubts.with_stars(path))
+        is_submodule = any(name in self._linked.submodules(each) for each in self._certainty.with_stars(path))
         if is_submodule or name in self._after.caveats(path).implicit:
             return RULED_OUT
         if self._spelled_before(use) and not self._before.linked.symbols(self._delta.old_path(path), name):
@@ -128,9 +128,9 @@ class NewUses:
             # Every module has some members, and a mock may put a built-in name there.
             if not named or name in semantics.globals or semantics.is_special(name):
                 return RULED_OUT
-            fails = path.endswith(semantics.strict_suffixes) or any(it.how & CallKind.CALLEE for it in named)
+            fails = path.endswith(semantics.strict_suffixes) or any(it.flags & CallKind.CALLEE for it in named)
             doubt = CERTAIN if fails else "it is meant to be undefined"
-            if all(it.how & CallKind.GUARDED for it in named):
+            if all(it.flags & CallKind.GUARDED for it in named):
                 doubt = "the code around it expects that"
             is_kept = not {it.chain for it in named}.isdisjoint(it.chain for it in self._spelled_before(use))
         if not module.endswith(semantics.strict_suffixes) and not self._after.caveats(module).lists_exports:
@@ -171,7 +171,7 @@ class NewUses:
             return _UNVOUCHED if holder.path in old.files and old.opaque_bases(holder.id) else RULED_OUT
         return min(doubts)
 
-    def _about_receiver(self, path: str, use: Dangling, call: Spelled) -> Doubt:
+    def _about_receiver(self, path: str, use: Dangling, call: Reference) -> Doubt:
         receiver = call.chain[:-1]
         named = receiver[:-1] if receiver[-1:] == (RESULT,) else receiver
         if named and self._after.meaning(path, named).definitions == (use.holder,):
@@ -179,24 +179,19 @@ class NewUses:
         if receiver == (SUPER,):  # a mixin relies on the classes that it is mixed with
             is_known = any(title == use.name for _, title, _ in self._graph.guessable)
             return RULED_OUT if is_known else "it is mixed with a class that has it"
-        if any(self._linked.opaque_bases(each) for each in self._below(use.holder)):
+        if any(
+            self._linked.opaque_bases(each)
+            for each in self._graph.dependants([use.holder], lambda it: it.kind == "extends")
+        ):
             return RULED_OUT
         signature = self._linked.signature(use.source)
         typed = [(f"{LOCAL} {each.name}",) for each in (signature.parameters if signature else ()) if each.type]
         return "the object is of a subclass that has it" if receiver in ((SELF,), *typed) else RULED_OUT
 
-    def _below(self, holder: str) -> list[str]:
-        found, seen = [holder], {holder}
-        for each in found:
-            fresh = {edge.source for edge in self._graph.incoming(each) if edge.kind == "extends"} - seen
-            seen |= fresh
-            found += fresh
-        return found
-
-    def _spelled(self, use: Dangling) -> Sequence[Spelled]:
+    def _spelled(self, use: Dangling) -> Sequence[Reference]:
         return self._after.spelled(use.source).get(use.name, ())
 
-    def _spelled_before(self, use: Dangling) -> Sequence[Spelled]:
+    def _spelled_before(self, use: Dangling) -> Sequence[Reference]:
         return self._before.spelled(self._delta.old_id(use.source)).get(use.name, ())
 
     def _were_there(self, path: str, entries: Iterable[Import]) -> bool:
@@ -211,12 +206,12 @@ class NewUses:
         if not signature or self._novelty.of(file, call) is None or self._was_as_wrong(call):
             return
         declared = next(each for each in self._after.facts(target.path).declarations if each.name == target.name)
-        if len(declared.spans) > 1 or self._doubts.about_callee(file.path, call):
+        if len(declared.spans) > 1 or self._certainty.about_callee(file.path, call):
             return  # the signature that we have is not the one that counts
         spelled = [it for it in self._after.spelled(call.source).get(target.title, ()) if it.line == call.line]
         is_narrowed = spelled and all(it.chain[0] == OTHER for it in spelled)
         doubt = weakest(
-            self._doubts.excused(file.path, call.line, Fault.CALL, is_new=True),
+            self._certainty.excused(file.path, call.line, Fault.CALL, is_new=True),
             "the object is of another class by then" if is_narrowed else CERTAIN,
             self._files.about_twins(target.path, target.name.partition(".")[0]),
         )
@@ -250,7 +245,7 @@ class NewUses:
             if self._linked.target(path, specifier) != EXTERNAL or self._linked.semantics(path).is_standard(specifier):
                 continue
             if doubt := self._files.about_package(path, specifier):
-                excuse = self._doubts.excused(path, entry.line, Fault.IMPORT, is_new=True)
+                excuse = self._certainty.excused(path, entry.line, Fault.IMPORT, is_new=True)
                 reason = f"imports {specifier}, which the repository does not have"
                 yield from self._break(
                     file, importer(path, entry), specifier, entry.line, reason, weakest(doubt, excuse)

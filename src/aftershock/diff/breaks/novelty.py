@@ -4,16 +4,16 @@ An old fault stays old when its function or file is edited, renamed or moved. An
 missing thing, the project evidently lives with it: something that we cannot see supplies it.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Final, NamedTuple
 
 from aftershock.diff.breaks.delta import Delta, binder_of
 from aftershock.diff.breaks.missing_files import stem_of
-from aftershock.diff.breaks.uses import Uses
+from aftershock.diff.breaks.references import References
 from aftershock.languages.common.syntax.caveats import CERTAIN, RULED_OUT, Doubt
 from aftershock.model.graph import Dangling, FileGraph, Misfit
+from aftershock.model.graph.traversal import grouped
 
 _HABIT: Final = 2
 """How many other files show that."""
@@ -26,7 +26,7 @@ class _Fault(NamedTuple):
     """The module or class that lacks a name; "" for any other fault."""
 
 
-_Faults = Mapping[str, set[_Fault]]
+_Faults = Mapping[str, list[_Fault]]
 """By what the same fault has in common wherever its user, or what it asks of, has moved."""
 
 
@@ -66,24 +66,18 @@ class Novelty:
 
     @cached_property
     def _unaffected(self) -> _Faults:
-        delta, found = self._delta, defaultdict(set)
-        for path in delta.graph.files.keys() - delta.affected:
-            for use in (file := delta.graph.files[path]).dangling:
-                key, fault = _described(delta.after, file, use)
-                found[key].add(fault)
-        return found
+        delta = self._delta
+        files = (delta.graph.files[path] for path in delta.graph.files.keys() - delta.affected)
+        return grouped(_described(delta.after, file, use) for file in files for use in file.dangling)
 
 
-def _faults(side: Uses, files: Iterable[FileGraph]) -> _Faults:
-    found = defaultdict(set)
-    for file in files:
-        uses: list[Dangling | Misfit] = [*side.dangling(file), *file.misfits]
-        for key, fault in (_described(side, file, use) for use in uses):
-            found[key].add(fault)
-    return found
+def _faults(side: References, files: Iterable[FileGraph]) -> _Faults:
+    uses: Iterable[tuple[FileGraph, Dangling | Misfit]]
+    uses = ((file, use) for file in files for each in (side.dangling(file), file.misfits) for use in each)
+    return grouped(_described(side, file, use) for file, use in uses)
 
 
-def _described(side: Uses, file: FileGraph, use: Dangling | Misfit) -> tuple[str, _Fault]:
+def _described(side: References, file: FileGraph, use: Dangling | Misfit) -> tuple[str, _Fault]:
     holder = ""
     if isinstance(use, Misfit):
         key = f"call {use.target.rpartition('::')[2]}"

@@ -14,13 +14,14 @@ from functools import cache, partial
 from aftershock import languages
 from aftershock.diff.breaks.delta import Delta
 from aftershock.diff.breaks.missing_files import MissingFiles
-from aftershock.diff.breaks.uses import importer
+from aftershock.diff.breaks.references import importer
 from aftershock.languages.common.resolve.binding import Sealed
 from aftershock.languages.common.syntax.caveats import Fault, weakest
 from aftershock.languages.protocol import EXTERNAL, Modular
 from aftershock.model.change import Break
 from aftershock.model.facts import ops
 from aftershock.model.graph import Basis, module_id
+from aftershock.model.graph.traversal import breadth_first
 
 
 def through_aliases(delta: Delta) -> Iterator[Break]:
@@ -29,9 +30,8 @@ def through_aliases(delta: Delta) -> Iterator[Break]:
     by_ending = defaultdict(list)
     for path in sorted({*delta.lost_names, *gone}):
         folders = posixpath.splitext(path)[0].split("/")
-        folders = (
-            folders[:-1] if re.fullmatch(languages.tooling_of(path).signs.named_by_folder, folders[-1]) else folders
-        )
+        if re.fullmatch(languages.tooling_of(path).signs.named_by_folder, folders[-1]):
+            folders.pop()
         for start in range(len(folders)) if not delta.base.linked.semantics(path).binder else ():
             by_ending[tuple(folders[start:])].append(path)
     files = MissingFiles(delta)
@@ -50,7 +50,7 @@ def _imports_of(delta: Delta, path: str, specifier: str, homes: list[str]) -> It
     entries = (each for each in delta.after.facts(path).imports if each.specifier == specifier and not each.spelled)
     for entry, home in ((entry, home) for entry in entries if entry.name for home in homes):
         if home not in delta.head.linked.files or entry.name in delta.lost_names[home]:
-            excuse = delta.doubts.excused(path, entry.line, Fault.IMPORT, [entry.name], is_new=False)
+            excuse = delta.certainty.excused(path, entry.line, Fault.IMPORT, [entry.name], is_new=False)
             for missing in delta.base.linked.exported(home, entry.name).identity:
                 doubt = weakest(excuse, f"{specifier} is not {home}")
                 yield from delta.loss(importer(path, entry), missing, entry.line, doubt)
@@ -87,7 +87,7 @@ def between_scripts(delta: Delta) -> Iterator[Break]:
         for use in (each for each in file.dangling if each.holder == file.path and not each.specifier):
             gone = removed.get(use.name)
             if gone and gone.path != file.path and languages.language_name(gone.path) == file.language:
-                doubt = weakest(delta.doubts.about_user(file.path, use, is_new=False), "another script defines it")
+                doubt = weakest(delta.certainty.about_user(file.path, use, is_new=False), "another script defines it")
                 yield from delta.loss(use.source, gone.id, use.line, doubt)
 
 
@@ -113,10 +113,5 @@ def across_modules(delta: Delta) -> Iterator[Break]:
                     yield Break(edge.source, edge.target, edge.line, reason, doubt="a library brings that module in")
 
 
-def _users(dependants: Mapping[str, Collection[str]], unit: str) -> set[str]:
-    found, pending = {unit}, [unit]
-    for each in pending:
-        fresh = {*dependants.get(each, ())} - found
-        found |= fresh
-        pending += fresh
-    return found
+def _users(dependants: Mapping[str, Collection[str]], unit: str) -> Collection[str]:
+    return breadth_first([unit], lambda each: dependants.get(each, ()))

@@ -14,6 +14,7 @@ from typing import Final
 from aftershock.index.files import is_source
 from aftershock.languages import tooling_of
 from aftershock.model.change import Mention
+from aftershock.model.paths import ancestors, dirname
 from aftershock.model.tree import Tree
 
 _MAX_BYTES: Final = 2_000_000
@@ -50,11 +51,11 @@ def find_paths(tree: Tree, files: Sequence[str], *, sources: Iterable[str], code
 
     A folder with some of `code` in it is a package, whose name is in many strings that are no path.
     """
-    packages = {folder for path in code for folder in _folders(path)}
+    packages = {folder for path in code for folder in ancestors(dirname(path))}
     places: dict[str, list[tuple[str, str]]] = defaultdict(list)
     by_suffix: dict[str, list[str]] = defaultdict(list)
     for file in files:
-        for place in (file, *(folder for folder in _folders(file) if folder not in packages)):
+        for place in (file, *(folder for folder in ancestors(dirname(file)) if folder and folder not in packages)):
             places[place.rpartition("/")[2]].append((place, file))
         if "." in (name := file.rpartition("/")[2]) and not is_source(file):
             by_suffix[name[name.rfind(".") :]].append(file)
@@ -88,10 +89,6 @@ def _fixed_part(string: str) -> str:
     """`/docs/api` of `${root}/../docs/api/*.md`: the first segments that are spelled in full."""
     segments = dropwhile(lambda it: not it.strip(".") or _COMPUTED.search(it), string.split("/"))
     return "".join(f"/{it}" for it in takewhile(lambda it: it and not _COMPUTED.search(it), segments))
-
-
-def _folders(path: str) -> list[str]:
-    return [path[: slash.start()] for slash in re.finditer("/", path)]
 
 
 def texts(tree: Tree, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:

@@ -5,7 +5,8 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from aftershock.diff.breaks.doubts import Doubts
+from aftershock.diff.breaks.certainty import Certainty
+from aftershock.diff.breaks.untracked import Untracked
 from aftershock.index.side import Side
 from aftershock.model.graph import module_id
 from aftershock.model.system.surface import Holder, Offer, Offers
@@ -39,7 +40,7 @@ def _with_doubts(before: Offer, after: Offer, base: Side, head: Side) -> Offer:
     if not lost:
         return after
     graph = head.linked.graph()
-    doubts = Doubts(base, head, graph, lost.keys())
+    certainty, untracked = Certainty(base, head, graph, lost.keys()), Untracked(base, head)
     holders, modules = dict(after.holders), dict(after.modules)
     for id, names in lost.items():
         path = base.linked.split(id)[0]
@@ -48,10 +49,10 @@ def _with_doubts(before: Offer, after: Offer, base: Side, head: Side) -> Offer:
             kept: dict[str, tuple[str, ...]] = {}
             for name in sorted(names):
                 homes = (base.linked.split(each)[0] for each in before.holders[id].names[name])  # if it is passed on
-                if any(doubts.about_holder(each, name, is_new=False) for each in (holder, *homes)):
+                if any(certainty.about_holder(each, name, is_new=False) for each in (holder, *homes)):
                     kept[name] = ()
             holders[id] = replace(holders[id], names=dict(sorted((holders[id].names | kept).items())))
-        elif id == module_id(path) and doubts.replaced(path):
+        elif id == module_id(path) and untracked.replacement(path):
             holders[id] = Holder(is_open=True)
             modules |= {specifier: id for specifier, module in before.modules.items() if module == id}
     return replace(after, holders=dict(sorted(holders.items())), modules=dict(sorted(modules.items())))

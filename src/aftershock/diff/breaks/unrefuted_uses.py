@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Final
 
 from aftershock.diff.breaks.delta import Delta, binder_of
-from aftershock.diff.breaks.uses import SUPER, Spelled, importer
+from aftershock.diff.breaks.references import SUPER, Reference, importer
 from aftershock.languages.common.syntax.caveats import RULED_OUT, Doubt, Fault, weakest
 from aftershock.model.change import Break
 from aftershock.model.facts import CallKind, Signature, Trait
@@ -21,9 +21,9 @@ _NAMING: Final = (Basis.WRITTEN, Basis.DECORATOR)
 _UNLISTED: Final = "the module gets it from a star import, or from code that supplies any name"
 
 
-class UnsureUses:
+class UnrefutedUses:
     def __init__(self, delta: Delta) -> None:
-        self._delta, self._doubts, self._graph = delta, delta.doubts, delta.graph
+        self._delta, self._certainty, self._graph = delta, delta.certainty, delta.graph
         self._before, self._after = delta.before, delta.after
 
     # Names
@@ -89,22 +89,22 @@ class UnsureUses:
                 doubt = self._about_name(now.path, source, use)
             if doubt is not None:
                 fault = Fault.MEMBER if use.chain[1:] else Fault.NAME
-                excuse = self._doubts.excused(now.path, use.line, fault, use.chain[-1:], is_new=False)
+                excuse = self._certainty.excused(now.path, use.line, fault, use.chain[-1:], is_new=False)
                 yield from delta.loss(source, edge.target, use.line, weakest(excuse, doubt))
 
-    def _about_name(self, path: str, source: str, use: Spelled) -> Doubt:
+    def _about_name(self, path: str, source: str, use: Reference) -> Doubt:
         found = self._after.meaning(path, use.chain)
         for holder, name, specifier in found.missing[:1]:  # the linker passes over all that a guard surrounds
             dangling = Dangling(source, holder, name, use.line, specifier)
-            about = self._doubts.about_holder(holder, name, is_new=False)
-            return weakest(self._doubts.about_user(path, dangling, is_new=False), about)
+            about = self._certainty.about_holder(holder, name, is_new=False)
+            return weakest(self._certainty.about_user(path, dangling, is_new=False), about)
         if use.call and found.is_only_module:
             return "the module puts a function in its own place in a way that is not seen"
         is_own = not use.chain[1:] and not self._after.linked.symbols(path, use.chain[0])
         is_hidden = is_own and not found.identity and use.chain[0] not in self._after.linked.semantics(path).globals
         return _UNLISTED if is_hidden or found.is_unlisted else RULED_OUT
 
-    def _about_member(self, holder: Definition, gone: Definition, use: Spelled) -> Doubt:
+    def _about_member(self, holder: Definition, gone: Definition, use: Reference) -> Doubt:
         linked, name = self._after.linked, gone.title
         semantics = linked.semantics(holder.path)
         if semantics.is_special(name) or any(linked.own_member(each, name) for each in linked.lineage(holder.id)):
@@ -118,7 +118,7 @@ class UnsureUses:
         is_override = any(each.chain[0] == SUPER for each in self._before.spelled(gone.id).get(name, ()))
         return (
             RULED_OUT
-            if is_override or use.how & CallKind.GUARDED
+            if is_override or use.flags & CallKind.GUARDED
             else f"{holder.name} inherits it from code that is not read"
         )
 
@@ -127,7 +127,7 @@ class UnsureUses:
         for entry in (each for each in self._after.facts(path).imports if each.name in names):
             target = linked.target(path, entry.specifier)
             if target in old.files and linked.exported(target, entry.name).is_unlisted:
-                excuse = self._doubts.excused(path, entry.line, Fault.IMPORT, [entry.name], is_new=False)
+                excuse = self._certainty.excused(path, entry.line, Fault.IMPORT, [entry.name], is_new=False)
                 for missing in old.exported(target, entry.name).identity:
                     yield from self._delta.loss(importer(path, entry), missing, entry.line, weakest(excuse, _UNLISTED))
 
@@ -159,14 +159,14 @@ class UnsureUses:
             is_bound = use.chain[-1] != target.title or not on_class
             before, now = (misfit(it, count + _receivers(it, is_bound=is_bound), keywords) for it in (old, new))
             if now and not before:
-                excuse = self._doubts.excused(path, use.line, Fault.CALL, is_new=False)
+                excuse = self._certainty.excused(path, use.line, Fault.CALL, is_new=False)
                 if (doubt := weakest(excuse, self._about_call(edge, target, new))) is not None:
                     yield Break(edge.source, target.id, use.line, f"calls {target.id}, which now {now}", doubt=doubt)
 
     def _is_refuted(self, path: str, edge: Edge) -> bool:
         return any((it.source, it.target) == (edge.source, edge.target) for it in self._graph.files[path].misfits)
 
-    def _calls_behind(self, path: str, edge: Edge, target: Definition) -> list[Spelled]:
+    def _calls_behind(self, path: str, edge: Edge, target: Definition) -> list[Reference]:
         """An edge has the line of its first call alone. The others are spelled like that one."""
         calls = defaultdict(list)
         for use in (use for uses in self._after.spelled(edge.source).values() for use in uses if use.call):
@@ -183,7 +183,7 @@ class UnsureUses:
         first = [
             chain for chain, uses in calls.items() if any(use.line == edge.line for use in uses) and means_target(chain)
         ]
-        return [use for use in calls[first[0]] if not use.how & CallKind.SPREAD] if len(first) == 1 else []
+        return [use for use in calls[first[0]] if not use.flags & CallKind.SPREAD] if len(first) == 1 else []
 
     def _about_call(self, edge: Edge, target: Definition, signature: Signature) -> str:
         linked = self._after.linked

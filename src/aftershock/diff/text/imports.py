@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Set
 from typing import Final, NamedTuple
 
-from aftershock.diff.text.unread_files import WORD, UnreadFile
+from aftershock.diff.text.files import WORD, UnreadFile
 
 _IMPORT: Final = re.compile(
     r"""(?<![\w$.-])
@@ -30,7 +30,7 @@ _BUILT: Final = re.compile(r"(?<![^/])(?:dist|build|lib|out)(?:/(?:src|esm|cjs))
 _SEPARATOR: Final = re.compile(r"[./:#]+")
 
 
-class Take(NamedTuple):
+class Import(NamedTuple):
     place: str
     """How the module is spelled."""
     name: str
@@ -47,7 +47,7 @@ def imported_words(file: UnreadFile) -> set[str]:
     return {word for found in _IMPORT.findall(file.text) if _SPECIFIER.search(found) for word in WORD.findall(found)}
 
 
-def imports(file: UnreadFile, wanted: Set[str], default: str, *, sees_folder: bool) -> Iterator[Take]:
+def imported(file: UnreadFile, wanted: Set[str], default: str, *, sees_folder: bool) -> Iterator[Import]:
     """`wanted` has the names that matter, and the modules' own that matter as a whole or for their `default` export.
 
     With `sees_folder`, the file needs no import for the names of its own folder.
@@ -59,7 +59,7 @@ def imports(file: UnreadFile, wanted: Set[str], default: str, *, sees_folder: bo
         if holder := _HOLDER.match(file.text[max(0, found.start() - 100) : found.start()][::-1]):
             members.setdefault(holder[1][::-1], {}).setdefault(found[0], found.start())
     if sees_folder:
-        yield from (Take("./", name, offset, True) for name, offset in spelled.items())
+        yield from (Import("./", name, offset, True) for name, offset in spelled.items())
 
     for statement in _statements(file):
         start, words = statement.start(), {it[0]: it.start() for it in WORD.finditer(statement[0])}
@@ -68,11 +68,11 @@ def imports(file: UnreadFile, wanted: Set[str], default: str, *, sees_folder: bo
         if _WHOLE.search(statement[0]):
             names = spelled | names
         for place in _places(statement[0]) if names else ():
-            yield from (Take(place, name, offset, True) for name, offset in names.items())
+            yield from (Import(place, name, offset, True) for name, offset in names.items())
             if not wanted.isdisjoint(WORD.findall(place)):
-                yield Take(place, "", start, True)
+                yield Import(place, "", start, True)
                 if default and _DEFAULT.match(statement[0]):
-                    yield Take(place, default, start, True)
+                    yield Import(place, default, start, True)
 
 
 def _statements(file: UnreadFile) -> Iterator[re.Match[str]]:
@@ -89,16 +89,16 @@ def _places(statement: str) -> list[str]:
     return [place for path in dotted for place in (path, path.rpartition(".")[0]) if place]
 
 
-def paths(file: UnreadFile, wanted: Set[str]) -> Iterator[Take]:
+def paths(file: UnreadFile, wanted: Set[str]) -> Iterator[Import]:
     """A built file stands for its source."""
     for found in _PATH.finditer(file.text):
         path = found[0].rstrip(".:")
         if "//" not in path and len(path) < 300 and not wanted.isdisjoint(WORD.findall(path)):
             for place in dict.fromkeys((path, _BUILT.sub("src", path, count=1))):
-                yield Take(place, "", found.start(), False)
+                yield Import(place, "", found.start(), False)
                 for step in re.finditer(r"(?<=\w)(?:[.#]|:+)([\w$]+)", place):
                     if step[1] in wanted:
-                        yield Take(place[: step.start() + (step[0][0] == ":")], step[1], found.start(), False)
+                        yield Import(place[: step.start() + (step[0][0] == ":")], step[1], found.start(), False)
 
 
 def from_root(place: str, user: str) -> str | None:

@@ -1,4 +1,4 @@
-"""One revision's uses as its files spell them, for the few files in which something may be broken."""
+"""One revision's references as its files spell them, for the few files in which something may be broken."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,6 +13,7 @@ from aftershock.languages.protocol import ORPHAN
 from aftershock.link import Found, Missing
 from aftershock.model.facts import FIRST_REGISTER, MODULE, Block, CallKind, Facts, Import, Ref, ops
 from aftershock.model.graph import Dangling, FileGraph
+from aftershock.model.graph.traversal import grouped
 from aftershock.model.tree import MAX_SOURCE_BYTES
 
 # What a chain starts with if not a name, and its step for a call. No key of a file's symbols has a space.
@@ -24,17 +25,17 @@ RESULT: Final = " ()"
 _LONGEST: Final = 12
 
 
-class Spelled(NamedTuple):
+class Reference(NamedTuple):
     """A name, a member or a call."""
 
     chain: Ref
     line: int
-    how: int
+    flags: int
     call: tuple[int, tuple[str, ...]] | None = None
     """The count of arguments by position, and the keywords."""
 
 
-class Uses:
+class References:
     def __init__(self, side: Side) -> None:
         self.side, self.linked = side, side.linked
         self.facts = cache(self._facts)
@@ -58,7 +59,7 @@ class Uses:
             if any(type(op) is ops.Member and op.flags & CallKind.GUARDED for op in block.ops):
                 for use in _spelled_in(block):
                     name = use.chain[-1]
-                    if use.how & CallKind.GUARDED and use.chain[1:] and name.isidentifier() and name != default:
+                    if use.flags & CallKind.GUARDED and use.chain[1:] and name.isidentifier() and name != default:
                         missing = (it for it in self.meaning(path, use.chain).missing if it[1:] == (name, ""))
                         yield from (Dangling(f"{path}::{block.owner}", it[0], name, use.line) for it in missing)
 
@@ -72,12 +73,8 @@ class Uses:
         return Found() if any(step[0] == " " for step in chain) else self.linked.ref(path, chain)
 
     def lacks_default(self, module: str) -> bool:
-        outline = self.linked.outline(module)
-        if (
-            outline is None
-            or outline.exports is None
-            or self.linked.semantics(module).default_export in outline.exports
-        ):
+        outline, default = self.linked.outline(module), self.linked.semantics(module).default_export
+        if outline is None or outline.exports is None or default in outline.exports:
             return False
         return not only_declares(module) and self.caveats(module).needs_default and "=" not in outline.exports
 
@@ -108,12 +105,9 @@ class Uses:
         return language.caveats(suffix_of(path), source) if source and language.caveats else Caveats()
 
     def _blocks_by_owner(self, path: str) -> Mapping[str, list[Block]]:
-        found = defaultdict(list)
-        for block in self.facts(path).blocks:
-            found[block.owner].append(block)
-        return found
+        return grouped((block.owner, block) for block in self.facts(path).blocks)
 
-    def _spelled(self, source: str) -> Mapping[str, Sequence[Spelled]]:
+    def _spelled(self, source: str) -> Mapping[str, Sequence[Reference]]:
         """A definition's uses, by the last name of each."""
         path, owner = self.linked.split(source)
         found = defaultdict(list)
@@ -122,7 +116,7 @@ class Uses:
                 found[use.chain[-1]].append(use)
         shape = self.facts(path).outline.shapes.get(owner) if path in self.linked.files else None
         for base in filter(None, shape.bases if shape else ()):
-            found[base[-1]].append(Spelled(base, 0, CallKind.CALLEE))
+            found[base[-1]].append(Reference(base, 0, CallKind.CALLEE))
         return found
 
 
@@ -135,22 +129,22 @@ def only_declares(path: str) -> bool:
     return ".d." in path.rpartition("/")[2]
 
 
-def _spelled_in(block: Block) -> Iterator[Spelled]:
+def _spelled_in(block: Block) -> Iterator[Reference]:
     chains: list[Ref] = [(OTHER,)] * FIRST_REGISTER
     for op in block.ops:
         chain: Ref = (OTHER,)
         match op:
             case ops.Name():
-                yield Spelled(chain := (op.key,), op.line, op.flags)
+                yield Reference(chain := (op.key,), op.line, op.flags)
             case ops.Member():
                 chain = (*(chains[op.holder] if len(chains[op.holder]) < _LONGEST else chain), op.name)
                 if not op.flags & CallKind.IMPLICIT:
-                    yield Spelled(chain, op.line, op.flags)
+                    yield Reference(chain, op.line, op.flags)
             case ops.Call():
                 chain = (*chains[op.callee][-_LONGEST:], RESULT)
                 if not op.flags & (CallKind.IMPLICIT | CallKind.DECORATES):
                     passed = len(op.arguments) - len(op.keywords), op.keywords
-                    yield Spelled(chains[op.callee], op.line, op.flags | CallKind.CALLEE, passed)
+                    yield Reference(chains[op.callee], op.line, op.flags | CallKind.CALLEE, passed)
             case ops.Receiver():
                 chain = (SELF,)
             case ops.Super():

@@ -6,7 +6,7 @@ No definition holds such a constructor, so the linker has no signature to hold a
 from collections.abc import Iterator
 
 from aftershock.diff.breaks.delta import Delta
-from aftershock.diff.breaks.uses import Spelled, Uses
+from aftershock.diff.breaks.references import Reference, References
 from aftershock.languages.common.syntax.caveats import CERTAIN, Fault, weakest
 from aftershock.model.change import Break
 from aftershock.model.facts import CallKind
@@ -36,17 +36,19 @@ def _of_caller(delta: Delta, caller: Definition, record: Definition) -> Iterator
         was_as_wrong = _unfit(delta.before, delta.old_id(caller.id), delta.old_id(record.id))
         if all(use.call != old.call for old, _ in was_as_wrong):
             doubt = weakest(
-                delta.doubts.excused(caller.path, use.line, Fault.CALL, is_new=caller.id in delta.changed),
+                delta.certainty.excused(caller.path, use.line, Fault.CALL, is_new=caller.id in delta.changed),
                 CERTAIN if len(linked.symbols(record.path, record.name)) == 1 else "another class has that name",
             )
             if doubt is not None:
                 yield Break(caller.id, record.id, use.line, f"calls {record.id}, which {reason}", doubt=doubt)
 
 
-def _unfit(side: Uses, caller: str, record: str) -> Iterator[tuple[Spelled, str]]:
+def _unfit(side: References, caller: str, record: str) -> Iterator[tuple[Reference, str]]:
     (path, _), (home, name) = side.linked.split(caller), side.linked.split(record)
     signature = side.caveats(home).records.get(name)
     for use in (use for uses in side.spelled(caller).values() for use in uses) if signature else ():
-        is_plain = use.call and not use.how & CallKind.SPREAD and side.meaning(path, use.chain).definitions == (record,)
+        is_plain = (
+            use.call and not use.flags & CallKind.SPREAD and side.meaning(path, use.chain).definitions == (record,)
+        )
         if signature and use.call and is_plain and (reason := misfit(signature, *use.call)):
             yield use, reason

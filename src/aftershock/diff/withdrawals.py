@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from aftershock.diff.text.unread_files import unread_files
-from aftershock.diff.text.unread_users import spelled_routes
+from aftershock.diff.text.files import unread_files
+from aftershock.diff.text.routes import spelled_routes
 from aftershock.index.files import embeds_source
 from aftershock.index.side import Side
 from aftershock.link.wiring.remote import Placed, Routes
@@ -180,8 +180,8 @@ class _Doubts:
             return "it means another route"
         handler = self._graph.definitions.get(route.definition)
         if handler and handler.kind != "module" and handler.id not in self._serving:
-            is_handed_on = any(edge.kind == "references" for edge in self._graph.incoming(handler.id))
-            if is_handed_on or handler.traits & Trait.DECORATED:
+            escapes = any(edge.kind == "references" for edge in self._graph.incoming(handler.id))
+            if escapes or handler.traits & Trait.DECORATED:
                 return "its handler is now registered in a way that is not read"
         path = self._respelled_in(route.name.rstrip("/*").rpartition("/")[2])
         return f"{path}, which now spells that route, serves it" if path else ""

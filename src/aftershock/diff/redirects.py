@@ -1,23 +1,15 @@
-"""What a change does beyond its own edits: the uses that now reach other code, and those that it breaks."""
+"""The uses in unedited definitions that now reach other code, or no longer reach what they did."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from aftershock.diff.breaks import Delta, breaks
-from aftershock.diff.breaks.fits import unfitted
-from aftershock.index.side import Side
-from aftershock.model.change import Break, ChangedDefinition
-from aftershock.model.graph import ANY_PACKAGE, Basis, Edge, FileGraph, Graph, module_id
+from aftershock.diff.breaks.delta import Delta
+from aftershock.model.graph import ANY_PACKAGE, Basis, Edge, FileGraph, module_id
 
 
-def consequences(
-    base: Side, head: Side, graph: Graph, changed: Sequence[ChangedDefinition]
-) -> tuple[tuple[Edge, ...], tuple[Break, ...]]:
-    delta = Delta(base, head, graph, changed)
-    redirected = unfitted(base, head, graph, changed)
+def redirected_uses(delta: Delta) -> Iterator[Edge]:
     for path in delta.relinked:
         if was := delta.was(path):
-            redirected.update(_redirected(delta, was, graph.files[path]))
-    return tuple(sorted(redirected)), breaks(delta)
+            yield from _redirected(delta, was, delta.graph.files[path])
 
 
 def _redirected(delta: Delta, was: FileGraph, now: FileGraph) -> Iterator[Edge]:

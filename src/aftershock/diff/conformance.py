@@ -5,19 +5,21 @@ They count only when a declaration withdraws something that it promised, and onl
 find them. We err towards too many: whether a user still fits is left to the compiler.
 """
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Collection, Iterator, Sequence
 
 from aftershock.index.side import Side
 from aftershock.model.change import ChangedDefinition
 from aftershock.model.graph import Edge, Graph, module_id
+from aftershock.model.graph.traversal import grouped
+from aftershock.model.paths import dirname
 
 
-def unfitted(base: Side, head: Side, graph: Graph, changed: Sequence[ChangedDefinition]) -> set[Edge]:
+def conforming_users(base: Side, head: Side, graph: Graph, changed: Sequence[ChangedDefinition]) -> set[Edge]:
     """From each such user to the changed definition."""
     edited = {item.definition.id for item in changed}
     origins = {item.definition.id: item.definition.id for item in changed if _withdraws(base, head, item)}
+    if not origins:
+        return set()
     users, found = _Users(head, graph), set()
     newest = [*origins]
     while newest:
@@ -52,13 +54,14 @@ def _promises(side: Side, id: str) -> Collection[object]:
 class _Users:
     def __init__(self, head: Side, graph: Graph) -> None:
         self._head, self._graph = head, graph
+        self._by_folder = grouped((dirname(path), path) for path in graph.files)
         self._bound: dict[str, list[Edge]] = {}
 
     def of(self, ids: Collection[str]) -> Iterator[Edge]:
         graph, wanted = self._graph, frozenset(ids)
         targets = [graph.definitions[id] for id in ids]
         titles = {each.title.encode() for each in targets}
-        below = self._below(each.parent for each in targets if each.kind == "method")
+        below = graph.dependants((it.parent for it in targets if it.kind == "method"), lambda it: it.kind == "extends")
         paths = self._near({each.path for each in targets} | {graph.definitions[id].path for id in below})
         # A class with several parents may inherit two methods that clash, and spell neither.
         joins = {
@@ -74,30 +77,9 @@ class _Users:
         edges = (edge for path in paths for edge in self._bound.get(path, ()))
         return (edge for edge in edges if edge.target in wanted and edge.source != edge.target)
 
-    def _below(self, classes: Iterable[str]) -> set[str]:
-        """With the classes themselves."""
-        pending = [*classes]
-        seen = set(pending)
-        for holder in pending:
-            fresh = {edge.source for edge in self._graph.incoming(holder) if edge.kind == "extends"} - seen
-            seen |= fresh
-            pending += fresh
-        return seen
-
     def _near(self, homes: set[str]) -> set[str]:
         """The files that can name what some others declare."""
         graph = self._graph
         importers = (edge.source for home in homes for edge in graph.incoming(module_id(home)))
-        beside = (path for folder in set(map(_folder, homes)) for path in self._by_folder[folder])
+        beside = (path for folder in set(map(dirname, homes)) for path in self._by_folder[folder])
         return {*beside, *(graph.definitions[id].path for id in importers)}
-
-    @cached_property
-    def _by_folder(self) -> dict[str, list[str]]:
-        found = defaultdict(list)
-        for path in self._graph.files:
-            found[_folder(path)].append(path)
-        return found
-
-
-def _folder(path: str) -> str:
-    return path.rpartition("/")[0]

@@ -6,29 +6,24 @@ build can write a file, and a test can make a wrong call on purpose. A doubt res
 expected.
 """
 
-import posixpath
-import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 
-from aftershock.diff.breaks.uses import Uses, only_declares
-from aftershock.index import files
+from aftershock.diff.breaks.references import References, only_declares
 from aftershock.index.side import Side
 from aftershock.languages.common.syntax.caveats import ANY_CLASS, CERTAIN, Doubt, Excuse, Fault, Maker, weakest
 from aftershock.languages.protocol import ORPHAN
 from aftershock.model.facts import MODULE, NULL, Form, Import, ops
-from aftershock.model.globs import matcher
 from aftershock.model.graph import Dangling, Graph, Misfit, module_id
+from aftershock.model.graph.traversal import grouped
 
 
-class Doubts:
+class Certainty:
     def __init__(self, base: Side, head: Side, graph: Graph, changed: Collection[str]) -> None:
-        self.before, self.after = Uses(base), Uses(head)
+        self.before, self.after = References(base), References(head)
         self._base, self._head, self._graph, self._changed = base, head, graph, changed
         self._excuses = cache(self._excuses_by_name)
-        self._ignores = cache(_ignore_rules)
-        self.replaced = cache(self._replaced)
 
     # The use's own code
 
@@ -60,10 +55,7 @@ class Doubts:
         return [specifier for specifier, target in self._head.linked.files[path].targets.items() if target == module]
 
     def _excuses_by_name(self, path: str) -> Mapping[str, Sequence[Excuse]]:
-        found = defaultdict(list)
-        for excuse in dict.fromkeys(self.after.caveats(path).excuses):
-            found[excuse.name].append(excuse)
-        return found
+        return grouped((excuse.name, excuse) for excuse in dict.fromkeys(self.after.caveats(path).excuses))
 
     # The holder's code
 
@@ -95,11 +87,7 @@ class Doubts:
         if holder == path:
             builtins = self.after.caveats(path).builtins
             near = {each for each, record in linked.files.items() if builtins in record.targets}
-        near = (
-            {each for each in near if linked.is_test(path) or not linked.is_test(each)}
-            if holder in linked.files
-            else set()
-        )
+        near = {it for it in near if holder in linked.files and (linked.is_test(path) or not linked.is_test(it))}
         for other, encoded in self._head.revision.encoded(sorted(near)).items():
             if name.encode() in encoded and (line := self._set_on_import(other, name)):
                 return f"it is set at {other}:{line}"
@@ -187,55 +175,3 @@ class Doubts:
         if type is None or type.form != Form.NAMED or not linked.semantics(home).default_export:
             return False
         return any(NULL in (denoted, *denoted.args) for _, denoted in linked.ref(home, type.ref).denotes)
-
-    # Files
-
-    def _replaced(self, path: str) -> str:
-        """What may take a deleted file's place: a link, a submodule, a compiled file, or one kept out of git."""
-        base, head = self._base.revision, self._head.revision
-        if head.blob(path) or not base.blob(path):
-            return ""
-        if link := next((each for each in self.links if f"{path}/".startswith(f"{each}/")), ""):
-            return f"the link or submodule {link} supplies it"
-        # The heir may be under another source root, as when `java/shop/Tax.java` becomes `kotlin/shop/Tax.kt`.
-        stem = f"{posixpath.splitext(path)[0]}.".split("/")[-2:]
-        named = re.compile(rf"{'(^|/)' if stem[1:] else '^'}{re.escape('/'.join(stem))}[^/]*$")
-        for heir in filter(named.search, self._added):
-            if files.category(heir, head.tree) == "unread":
-                return f"{heir} supplies it"
-        return f"a build writes {path}, which git ignores" if self.is_ignored(path) else ""
-
-    @cached_property
-    def links(self) -> list[str]:
-        """The head's submodules, and its links that lead to something or to what a build may write."""
-        tree = self._head.revision.tree
-        return sorted(link for link in tree.links if link not in tree.symlinks or not self._dangles(link))
-
-    def _dangles(self, link: str) -> bool:
-        tree = self._head.revision.tree
-        end = posixpath.normpath(posixpath.join(posixpath.dirname(link), tree.symlinks[link]))
-        parts = end.split("/")
-        above = {"/".join(parts[:count]) for count in range(1, len(parts) + 1)}
-        is_inside = parts[0] not in ("", ".", "..") and above.isdisjoint(tree.links)
-        return is_inside and end not in tree.files and end not in self._folders and not self.is_ignored(end)
-
-    @cached_property
-    def _folders(self) -> set[str]:
-        homes = [each.split("/") for each in {*map(posixpath.dirname, self._head.revision.tree.files)}]
-        return {"/".join(parts[:count]) for parts in homes for count in range(1, len(parts) + 1)}
-
-    @cached_property
-    def _added(self) -> list[str]:
-        return sorted(self._head.revision.tree.files.keys() - self._base.revision.tree.files.keys())
-
-    def is_ignored(self, path: str, *, at_base: bool = False) -> bool:
-        side, parts = self._base if at_base else self._head, path.split("/")
-        rules = ("/".join((*parts[:depth], ".gitignore")) for depth in range(len(parts)))
-        return any(self._ignores(side.text(rule))("/".join(parts[depth:])) for depth, rule in enumerate(rules))
-
-
-def _ignore_rules(text: bytes) -> Callable[[str], bool]:
-    try:
-        return matcher(text.decode("utf-8-sig", errors="replace").splitlines())
-    except ValueError:  # git passes over a bad pattern too
-        return lambda path: False

@@ -30,7 +30,7 @@ _MAX_JSON_BYTES: Final = 32 * 1024
 """A larger file is data, unless it is a manifest."""
 _PAGE: Final = ".mdx"
 _INSTALLED: Final = re.compile(rf"(^|/){any_sign(lambda it: it.installed)}/")
-_MANIFEST: Final = re.compile(rf"(^|/){any_sign(lambda it: it.manifest)}$")
+MANIFEST: Final = re.compile(rf"(^|/){any_sign(lambda it: it.manifest)}$")
 _SETTINGS: Final = re.compile(
     r"""\.(toml|cfg|ini|conf|ya?ml|jsonc?|xml|properties|factories|imports|env|service|tf|mk|gradle|kts|(ba|z)?sh|bat|ps1)$
     | (^|/)([^./]+ | (Docker|Container)file\.[^/]* | \.(flask)?env[^/]* | entry_points\.txt) $
@@ -109,7 +109,7 @@ def unread_files(base: Side, head: Side, graph: Graph, languages: Collection[str
             yield UnreadFile(path, _code(path, content), "", True, "is a script that is not read")
         elif path.endswith((_PAGE, ".html", ".htm")):
             yield UnreadFile(path, _code(path, content), "", not path.endswith(_PAGE), "is a page that is not read")
-        elif len(content) <= _MAX_JSON_BYTES or not path.endswith(".json") or _MANIFEST.search(path):
+        elif len(content) <= _MAX_JSON_BYTES or not path.endswith(".json") or MANIFEST.search(path):
             yield UnreadFile(path, _code(path, content), "", False, "is configuration, which is only searched")
 
 
