@@ -38,7 +38,7 @@ def tokens(text):
 
 
 def functions():
-    for file in sorted(Path(python.__file__).parent.glob("*.py")):
+    for file in sorted(Path(python.__file__).parent.glob("syntax/*.py")):
         lines = file.read_text(encoding="utf-8").splitlines(keepends=True)
         for node in ast.walk(ast.parse("".join(lines))):
             if isinstance(node, ast.FunctionDef) and node.end_lineno - node.lineno < 12:
