@@ -15,6 +15,7 @@ SAVED = {
     "BOM and CRLF": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
     "Latin-1": lambda text: text.replace("# é", "# -*- coding: latin-1 -*-").encode("latin-1"),
     "Mac Roman": lambda text: text.replace("# é", "# vim: set fileencoding=mac-roman :").encode("mac-roman"),
+    "Emacs's name for UTF-8": lambda text: text.replace("# é", "# -*- coding: utf-8-unix -*- é").encode(),
     "no last line end": lambda text: text.rstrip().encode(),
 }
 

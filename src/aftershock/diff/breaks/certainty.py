@@ -12,7 +12,7 @@ from functools import cache, cached_property
 
 from aftershock.diff.breaks.references import References, only_declares
 from aftershock.index.side import Side
-from aftershock.languages.common.syntax.caveats import ANY_CLASS, CERTAIN, Doubt, Excuse, Fault, Maker, weakest
+from aftershock.languages.common.syntax.caveats import ANY_CLASS, CERTAIN, Doubt, DynamicName, Excuse, Fault, weakest
 from aftershock.languages.protocol import ORPHAN
 from aftershock.model.facts import MODULE, NULL, Form, Import, ops
 from aftershock.model.graph import Dangling, Graph, Misfit, module_id
@@ -71,14 +71,16 @@ class Certainty:
             if is_class and (is_new or owner in self._changed) and self._is_wrapped(owner, by_outsiders=True):
                 return f"the decorator or metaclass of {key} supplies it"
             if is_new or self._base.revision.blob(path) != self._head.revision.blob(path):
-                for maker in self._makers(path, key.rpartition(".")[2] or MODULE, name, is_new=is_new):
-                    return f"it is made at run time, at {path}:{maker.line}"
+                for made in self._dynamic_names(path, key.rpartition(".")[2] or MODULE, name, is_new=is_new):
+                    return f"it is made at run time, at {path}:{made.line}"
         return ""
 
     def is_made(self, module: str, name: str) -> bool:
         """Whether a module both makes names at run time and spells this one as a string."""
         caveats = self.after.caveats(module)
-        return name in caveats.strings and any(it.holder == MODULE and it.name in ("", name) for it in caveats.makers)
+        return name in caveats.strings and any(
+            it.holder == MODULE and it.name in ("", name) for it in caveats.dynamic_names
+        )
 
     def about_outsiders(self, path: str, holder: str, name: str) -> str:
         """Why another file may give a name to a module or a class, or to every file. `path` is the user's."""
@@ -114,15 +116,15 @@ class Certainty:
     def _declaration_files(self) -> list[str]:
         return [*filter(only_declares, self._head.linked.files)]
 
-    def _makers(self, path: str, holder: str, name: str, *, is_new: bool) -> Iterator[Maker]:
+    def _dynamic_names(self, path: str, holder: str, name: str, *, is_new: bool) -> Iterator[DynamicName]:
         now = self.after.caveats(path)
-        was = Counter(() if is_new else ((each.holder, each.name) for each in self.before.caveats(path).makers))
-        added = Counter((each.holder, each.name) for each in now.makers) - was
-        for maker in (each for each in now.makers if each.name in ("", name)):
-            if (name in now.strings and maker.holder in (holder, ANY_CLASS)) or (
-                maker.holder == holder and (maker.name or added[holder, ""])
+        was = Counter(() if is_new else ((each.holder, each.name) for each in self.before.caveats(path).dynamic_names))
+        added = Counter((each.holder, each.name) for each in now.dynamic_names) - was
+        for made in (each for each in now.dynamic_names if each.name in ("", name)):
+            if (name in now.strings and made.holder in (holder, ANY_CLASS)) or (
+                made.holder == holder and (made.name or added[holder, ""])
             ):
-                yield maker
+                yield made
 
     def with_stars(self, module: str) -> list[str]:
         """A module and those whose names it passes on."""

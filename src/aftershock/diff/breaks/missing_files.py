@@ -70,9 +70,9 @@ class MissingFiles:
         if package and not specifier.startswith(".") and self.is_required(path, specifier):
             yield f"the installed {words[0]} is meant, and not {package}"
         for home in (package,) if specifier.startswith(".") else (package, path):
-            for maker in self._delta.after.caveats(home).makers:
-                if maker.holder == MODULES:
-                    yield f"it comes from what {home}:{maker.line} adds to the import system"
+            for made in self._delta.after.caveats(home).dynamic_names:
+                if made.holder == MODULES:
+                    yield f"it comes from what {home}:{made.line} adds to the import system"
         named = re.compile(rf"""/{re.escape(stem)}\.\w|["'`]{re.escape(specifier)}["'`]|\w\.{re.escape(stem)}["']""")
         for build, text in self._builds.items():
             is_another_project = MANIFEST.search(build) and not path.startswith(build.rpartition("/")[0])

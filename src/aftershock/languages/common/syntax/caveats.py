@@ -20,9 +20,9 @@ CERTAIN: Final = ""
 RULED_OUT: Final = None
 
 ANY_CLASS: Final = "<class>"
-"""The holder of a `Maker` whose target cannot be told."""
+"""The holder of a `DynamicName` whose target cannot be told."""
 MODULES: Final = "<modules>"
-"""The holder of a `Maker` that adds to what can be imported."""
+"""The holder of a `DynamicName` that adds to what can be imported."""
 
 
 class Fault(Flag):
@@ -48,20 +48,20 @@ class Excuse(NamedTuple):
     """The one name or specifier that it is about; "" for any."""
 
 
-class Maker(NamedTuple):
-    """Code that binds names at run time."""
+class DynamicName(NamedTuple):
+    """A name that code binds at run time, and no declaration shows."""
 
     holder: str
     """`MODULE`, a class's own name, `ANY_CLASS` or `MODULES`."""
     line: int
     name: str = ""
-    """The one that it binds; "" if that is computed."""
+    """Empty if it is computed."""
 
 
 @dataclass(slots=True)
 class Caveats:
     excuses: list[Excuse] = field(default_factory=list)
-    makers: list[Maker] = field(default_factory=list)
+    dynamic_names: list[DynamicName] = field(default_factory=list)
     strings: set[str] = field(default_factory=set)
     """The string literals that could be names, and the ends of those that could be dotted ones."""
     records: dict[str, Signature] = field(default_factory=dict)
@@ -85,7 +85,7 @@ class CaveatReader:
         self._file, self.found = source, found
 
     def _make(self, holder: str, node: "Node", name: str | None = None) -> None:
-        self.found.makers.append(Maker(holder, self._file.line(node), name or ""))
+        self.found.dynamic_names.append(DynamicName(holder, self._file.line(node), name or ""))
 
     def _excuse(
         self, faults: Fault, node: "Node", if_lost: Doubt = RULED_OUT, if_new: Doubt = RULED_OUT, name: str = ""

@@ -42,8 +42,9 @@ def _assign_targets(code: Lowering, statement: Node, node: Node, annotation: Nod
         value = value.child_by_field_id(_RIGHT)
     parts = [] if code.build.level == "function" else [part for each in targets for part in flattened(each, _unpacked)]
     names = [part for part in parts if part.type == "identifier"]
+    whole = set(targets) if names else ()
     for name in names:
-        _variable(code, code.word(name), statement, annotation, value, name not in targets)
+        _variable(code, code.word(name), statement, annotation, value, name not in whole)
     if names and all(target.type not in ("attribute", "subscript") for target in targets):
         return
     if value is not None and len(targets) == 1 and _assign_pairwise(code, targets[0], value):

@@ -68,9 +68,9 @@ class _Reader(CaveatReader):
                 handler(self, node)
         for node in (node for probe in sorted(self.probes) for node in self.attributes.get(probe, ())):
             self._excuse(Fault.MEMBER, node, name=self.source.field(node, "attribute"))
-        self.found.makers = [
+        self.found.dynamic_names = [
             each if each.holder in self.classes or each.holder.startswith("<") else each._replace(holder=ANY_CLASS)
-            for each in self.found.makers
+            for each in self.found.dynamic_names
         ]
         return self.found
 
