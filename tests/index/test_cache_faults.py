@@ -88,9 +88,10 @@ def test_missing_files_are_made_again(shop, suffix):
     assert shop.check().is_warm
 
 
-def test_another_version_of_the_analysis_is_never_read(shop, tmp_path):
+@pytest.mark.parametrize("pattern", ["python/__init__.py", "*/*/library.txt"])
+def test_another_version_of_the_analysis_is_never_read(shop, tmp_path, pattern):
     other = shutil.copytree(Path(aftershock.__file__).parent, tmp_path / "other/aftershock")
-    with (other / "languages/python/__init__.py").open("a") as file:
+    with min((other / "languages").glob(pattern)).open("a") as file:
         file.write("# changed\n")
     on_path = {"PYTHONPATH": str(other.parent)}
     assert shop.repo.run(*CHECK, env=on_path).stderr == ""

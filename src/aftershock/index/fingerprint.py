@@ -1,6 +1,7 @@
 """A name for the code that makes facts and links, so that no other code's cache is ever read."""
 
 import os
+from collections.abc import Iterator
 from functools import cache
 from hashlib import blake2b
 from importlib.util import find_spec
@@ -18,10 +19,18 @@ def fingerprint() -> str:
     """From contents and versions, never paths or times, so that a cache restored on another machine is used."""
     digest = blake2b(digest_size=6)
     root = Path(__file__).parent.parent
-    for file in sorted(file.as_posix() for package in _PACKAGES for file in (root / package).rglob("*.py")):
+    # Data files count too: a language's list of library types decides edges as much as its code does.
+    for file in sorted(file for package in _PACKAGES for file in _files(root / package)):
         digest.update(Path(file).read_bytes())
     digest.update(" ".join((__version__, *_library_versions())).encode())  # an installation may have no sources
     return digest.hexdigest()
+
+
+def _files(package: Path) -> Iterator[str]:
+    """Without bytecode and hidden files, which differ between two copies of one installation."""
+    for folder, _, names in os.walk(package):
+        if not folder.endswith("__pycache__"):
+            yield from (f"{folder.replace(os.sep, '/')}/{name}" for name in names if not name.startswith("."))
 
 
 def _library_versions() -> list[str]:
