@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Container
+from functools import lru_cache
 from typing import Final
 
 from aftershock.languages import EMBEDDING, any_sign, language_name, tooling_of, toolings, widenings
 from aftershock.model.change import Category
+from aftershock.model.paths import ancestors, basename, dirname
+from aftershock.model.samples import PROGRAMS, Sample, is_sample
 from aftershock.model.tree import Tree
 
 BAD_NAME: Final = "has a name that is not UTF-8"
@@ -33,11 +36,7 @@ _READ_BY_PROGRAMS: Final = re.compile(
 _INSTALLED: Final = re.compile(rf"(^|/){any_sign(lambda it: it.installed)}/")
 _BUILT: Final = re.compile(rf"{any_sign(lambda it: it.built)}$")
 
-_ASIDE: Final = re.compile(
-    r"""(?:^|/)(scripts?|bin|tools|examples?|samples?|demos?|docs?|benchmarks?|benches|bench|playground|sandbox
-    | (\w+[-_])?dist | \.[^/]+)(?=/)""",
-    re.VERBOSE,
-)
+_TOOLS: Final = re.compile(r"scripts?|bin|tools|benches|bench|playground|sandbox|(\w+[-_])?dist|\..+")
 _AUXILIARY: Final = re.compile(
     rf"""(^|/)(_?vendor(ed)?|third[-_]party|(__)?generated(__)?)/
     | (^|/)(migrations|migrate|versions)/([0-9]|[0-9a-f]{{12}}_)[^/]*$ | (^|/)(alembic|migrations)/versions/
@@ -93,8 +92,14 @@ def is_auxiliary(path: str, paths: Container[str]) -> bool:
     if _AUXILIARY.search(path) or (_ENTRY_SCRIPT.fullmatch(name) and not _is_in_product(folder, paths)):
         return True
     # `tools/` beside the product is not part of it, but `src/tools/` is.
-    around = (path[: match.start()] for match in _ASIDE.finditer(path))
+    around = map(dirname, filter(_is_aside, ancestors(dirname(path))))
     return any(not _is_in_product(it, paths) and {*it.split("/")}.isdisjoint(tooling.product_folders) for it in around)
+
+
+@lru_cache(maxsize=4096)
+def _is_aside(folder: str) -> bool:
+    name = basename(folder)
+    return bool(_TOOLS.fullmatch(name)) or is_sample(f"{name}/", *PROGRAMS, Sample.DOCS)
 
 
 def _is_in_product(folder: str, paths: Container[str]) -> bool:

@@ -20,6 +20,7 @@ EMBEDDING = {".vue": "javascript", ".svelte": "javascript"}
 """Markup with a language's code in it. The markup is not read, so such a file is no part of a repository's own graph,
 and its code is asked only what it uses of routes and of other repositories."""
 
+_TEST_NAME = re.compile(r"(^|/)tests?[._-][^/]*$|[._-](test|spec)\.[^/]*$")
 _BY_SUFFIX = {suffix: name for name, suffixes in SUFFIXES.items() for suffix in suffixes}
 _WITH_EMBEDDING = _BY_SUFFIX | EMBEDDING
 
@@ -44,6 +45,11 @@ def tooling_of(path: str) -> Tooling:
     """For any path, whether or not we read its language."""
     suffix = path[path.rfind(".") :]
     return toolings()[name] if (name := _BY_SUFFIX.get(suffix)) else unread.BY_SUFFIX.get(suffix, unread.OTHER)
+
+
+def is_named_as_test(path: str) -> bool:
+    """By the conventions of any language. Whether a runner collects the file is its project's to say."""
+    return bool(_TEST_NAME.search(path)) or path.endswith(tooling_of(path).test_endings)
 
 
 @cache

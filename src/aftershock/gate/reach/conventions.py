@@ -7,7 +7,7 @@ import re
 from collections.abc import Container
 from typing import Final
 
-from aftershock.languages import any_sign, tooling_of, toolings
+from aftershock.languages import any_sign, is_named_as_test, tooling_of, toolings
 from aftershock.languages.common.project.tooling import Framework
 from aftershock.model.graph import Basis, FileGraph, Graph, module_id
 
@@ -40,11 +40,6 @@ def is_never_imported(graph: Graph, path: str) -> bool:
     return not graph.files[path].tests and not any(
         edge.kind == "imports" and edge.basis != Basis.TYPES for edge in edges
     )
-
-
-def is_named_as_test(path: str) -> bool:
-    is_usual = re.search(r"(^|/)test[^/]*$|[._-](test|spec)\.[^/]*$", path)
-    return bool(is_usual) or path.endswith(tooling_of(path).test_endings)
 
 
 def is_set_up(graph: Graph, path: str) -> bool:

@@ -27,7 +27,6 @@ from aftershock.gate.reach.conventions import (
     SELECTS_NONE,
     Frameworks,
     is_migration,
-    is_named_as_test,
     is_never_imported,
     is_set_up,
     snapshot_owner,
@@ -48,7 +47,7 @@ from aftershock.gate.selection.walk import (
     Mark,
     Walk,
 )
-from aftershock.languages import widenings
+from aftershock.languages import is_named_as_test, widenings
 from aftershock.languages.common.project.tooling import Framework
 from aftershock.model.answers.report import SelectedTest
 from aftershock.model.change import Change, ChangedDefinition, ChangedFile

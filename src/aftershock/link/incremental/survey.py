@@ -1,6 +1,5 @@
 """Makes a record for each file of a revision, and finds the files that an edit to declarations makes stale."""
 
-import re
 from collections.abc import Iterable
 from typing import Final
 
@@ -18,8 +17,6 @@ from aftershock.link.resolve.hierarchy import resolve_parents
 from aftershock.link.resolve.memo import Read
 from aftershock.link.resolve.world import decode_outline
 from aftershock.model.facts import Import
-
-_TEST_MODULE: Final = re.compile(r"(^|/)(test_[^/]*|tests)\.\w+$|[._-](test|spec)\.\w+$")
 
 
 class _Head(Struct, array_like=True, gc=False):
@@ -103,7 +100,7 @@ class Survey:
         imported = {target for record in self.records.values() for target in record.targets.values()}
         moved = set()
         for path, record in self.records.items():
-            is_leaf = record.role == "test" and path not in imported and bool(_TEST_MODULE.search(path))
+            is_leaf = record.role == "test" and path not in imported and languages.is_named_as_test(path)
             if record.declares is None and is_leaf != (record.layer == Layer.LEAF):
                 self.records[path] = replace(record, is_leaf=is_leaf)
                 moved.add(path)

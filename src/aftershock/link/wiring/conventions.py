@@ -6,7 +6,6 @@ match is taken to run. We err towards too many: any other route that fits may ru
 that cannot be matched is a guess at every handler.
 """
 
-import re
 from collections.abc import Sequence
 from typing import Final
 
@@ -21,11 +20,11 @@ from aftershock.link.wiring.patterns import Segments
 from aftershock.link.wiring.routes import Match, Route
 from aftershock.model.facts import ANY_REST, ANY_SEGMENT, MODULE, OWN_STEM, Ref, ops
 from aftershock.model.graph import RUNS_UNSEEN, request_name
+from aftershock.model.samples import Sample, is_sample
 
 _FUNCTIONS: Final = v.FUNCTION + v.BOUND
 _HANDLERS: Final = _FUNCTIONS + v.CLASS + v.SUBCLASS + v.INSTANCE
 
-_SAMPLE: Final = re.compile(r"(^|/)(examples|benchmarks)/")
 _ASKED_BY_TESTS: Final = frozenset({topics.URL, topics.URL_NAME, topics.COMMAND, topics.START_UP})
 """Elsewhere such a request only builds a link, or goes to another program, which `remote` follows."""
 _GUESSED_AS: Final = {topics.URL_NAME: topics.URL} | {
@@ -385,8 +384,10 @@ def _write(
 
 def _scoped(context: Context, topic: str) -> str:
     """Sample applications have URLs and commands of their own, which a library's tests do not mean."""
-    is_sample = topic in (topics.URL, topics.URL_NAME, topics.COMMAND) and _SAMPLE.search(context.unit.path)
-    return f"{topic} of examples" if is_sample else topic
+    is_own = topic in (topics.URL, topics.URL_NAME, topics.COMMAND)
+    return (
+        f"{topic} of examples" if is_own and is_sample(context.unit.path, Sample.EXAMPLES, Sample.BENCHMARKS) else topic
+    )
 
 
 def _cell(topic: str, key: str) -> str:

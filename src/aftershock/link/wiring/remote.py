@@ -11,10 +11,10 @@ from typing import Final
 from aftershock.model.endpoints import Endpoint, Exposed, fit
 from aftershock.model.facts import ANY_REST
 from aftershock.model.graph import Basis, Confidence, Edge, FileGraph
+from aftershock.model.samples import PROGRAMS, Sample, is_sample
 
 _MAX_ROUTES: Final = 6
 """An address that fits more routes equally well says too little."""
-_SAMPLE: Final = re.compile(r"(^|/)(examples?|samples?|benchmarks|docs\w*)/")
 _PROGRAM: Final = re.compile(r"((apps|services|packages|libs|src|cmd)/)*[^/]*")
 
 Placed = tuple[FileGraph, Endpoint]
@@ -26,9 +26,7 @@ class Routes:
     def __init__(self, placed: Iterable[Placed]) -> None:
         self._files = {each: file for file, each in placed if (each.kind, each.role) == ("api", "exposes")}
         served = [(each, _is_sample(file)) for each, file in self._files.items() if file.role != "test"]
-        self._tables = {
-            side: Exposed(each for each, is_sample in served if is_sample == side) for side in (False, True)
-        }
+        self._tables = {side: Exposed(each for each, apart in served if apart == side) for side in (False, True)}
 
     def called(self, file: FileGraph, call: Endpoint) -> dict[Endpoint, Confidence]:
         if (call.kind, call.role) != ("api", "consumes") or call.is_public:
@@ -78,7 +76,8 @@ def link_calls(files: Mapping[str, FileGraph]) -> set[str]:
 
 def _is_sample(file: FileGraph) -> bool:
     """Below `src`, such a folder is part of a package's name, as in `com/example`."""
-    return file.role != "production" and bool(_SAMPLE.search(f"/{file.path}".partition("/src/")[0] + "/"))
+    above_source = f"/{file.path}".partition("/src/")[0] + "/"
+    return file.role != "production" and is_sample(above_source, *PROGRAMS, Sample.DOCS)
 
 
 def _program(file: FileGraph) -> str:

@@ -1,0 +1,33 @@
+"""The folders that hold sample code, which stands beside a product and is no part of it.
+
+The name of a folder is only a hint, so each caller asks for the kinds that it can afford to be wrong about.
+"""
+
+import re
+from enum import Enum
+from functools import cache
+
+
+class Sample(Enum):
+    """Each with the names of its folders, which may also stand between underscores."""
+
+    EXAMPLES = "examples"
+    DEMOS = "example|samples?|demos?|benchmark"  # may also be the product, or the application that its tests use
+    BENCHMARKS = "benchmarks"
+    DOCS = "docs?"
+    FIXTURES = "fixtures?|test_?data|tests?/data|templates?|snippets?"
+    VENDORED = "vendor(ed)?"
+
+
+PROGRAMS = (Sample.EXAMPLES, Sample.DEMOS, Sample.BENCHMARKS)
+"""The kinds that are programs of their own, which use the product."""
+
+
+def is_sample(path: str, *kinds: Sample) -> bool:
+    """Whether a path lies below a folder of one of these kinds."""
+    return bool(_pattern(kinds).search(path))
+
+
+@cache
+def _pattern(kinds: tuple[Sample, ...]) -> re.Pattern[str]:
+    return re.compile(rf"(^|/)_*({'|'.join(kind.value for kind in kinds)})_*/")
