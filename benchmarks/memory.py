@@ -20,7 +20,7 @@ from speed_timing import Run, timed
 
 from aftershock.model.answers.memory import SEVERITIES
 from aftershock.review.memory import export, records
-from aftershock.review.stores.graph import Contents, Edge, Observation
+from aftershock.review.stores.interface import Contents, Edge, Observation
 
 FILES, AUTHORS, RULES, EDITED, FILES_A_REVIEW = 1000, 50, 40, 20, 5
 TARGET = 0.2

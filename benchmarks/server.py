@@ -22,16 +22,16 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import NamedTuple
 
-from aftershock import gate
-from aftershock.api import recording
+from aftershock import gate, git
+from aftershock.api.examination import examine
 from aftershock.api.workspace import opened
 from aftershock.gate.reach.tested import tested_definitions
 from aftershock.model.answers.memory import MemoryUnavailable
-from aftershock.model.answers.report import Context
+from aftershock.review import stores
 from aftershock.review.memory import records, reviews, scans
-from aftershock.review.memory.sightings import Evidence
-from aftershock.review.stores import connect as stores
-from aftershock.review.stores.counting import Counted
+from aftershock.review.memory.push import push_of
+from aftershock.review.memory.sightings import Review
+from aftershock.review.stores.counted import Counted
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from servers.api import TOKEN, Server
@@ -63,7 +63,7 @@ def source(number: int, edits: dict[int, int]) -> str:
     return header + "".join(f"def work{it}():\n    return {edits.get(it, 0)}\n" for it in range(FUNCTIONS))
 
 
-def analysed_changes(folder: Path, count: int) -> list[Evidence]:
+def analysed_changes(folder: Path, count: int) -> list[Review]:
     """Each edits up to three files, that of rank k with the weight 1/k, and one in five adds a file too."""
 
     def git(*arguments):
@@ -93,22 +93,21 @@ def analysed_changes(folder: Path, count: int) -> list[Evidence]:
     return changes
 
 
-def analysed(folder: Path, said: list[dict]) -> Evidence:
+def analysed(folder: Path, said: list[dict]) -> Review:
     """As `record_review` does it."""
     with opened(folder, None, True, None) as workspace:
-        ends, chosen = recording._ends(workspace, "main", "HEAD")
-        rules = chosen.policy
-        push = recording._push(workspace, ends, rules, 1, None, is_commit=True, ignored=set())
-        report = gate.review(push.graph, push.change, rules, Context(ends.base_commit, ends.head_name))
+        ends = git.compare(workspace.repo, base="main", head="HEAD", staged=False, patch=None)
+        inputs = examine(workspace, ends)
+        push, report = push_of(workspace.repo, ends, inputs, 1, None, set()), gate.review(*inputs)
         found = scans.parse(said, "The findings", scans.Paths(ends.head.files.keys(), workspace.repo.relative))
         base, head = (HeldTree(tree) for tree in (ends.base, ends.head))
     # No change is merged, so any commit but the base is on another branch.
     own = {push.base_commit, push.head_commit, ""}
     push = dataclasses.replace(push, base_tree=base, head_tree=head, is_elsewhere=lambda commit: commit not in own)
-    return Evidence(push, report, found, tested_definitions(push.graph))
+    return Review(push, report, found, tested_definitions(push.graph))
 
 
-def evidence_of(pr: int, changes: list[Evidence]) -> Evidence:
+def evidence_of(pr: int, changes: list[Review]) -> Review:
     change = changes[pr % len(changes)]
     return dataclasses.replace(change, push=dataclasses.replace(change.push, pr=pr, author=f"author{pr % AUTHORS}"))
 
@@ -127,7 +126,7 @@ def client(urls, changes, options, taken, outcomes) -> None:
         evidence, start, trips, failures = evidence_of(pr, changes), time.perf_counter(), 0, []
         while True:
             with closing(stores.connect(urls[0], write=True)) as connection:
-                store = Counted(connection.graph(repository_of(pr, options.repositories)))
+                store = Counted(connection.graph(repository_of(pr, options.repositories)), counts := Counter())
                 try:
                     reviews.record(store, evidence)
                     break
@@ -137,11 +136,11 @@ def client(urls, changes, options, taken, outcomes) -> None:
                         raise
                     urls = urls[::-1]
                 finally:
-                    trips += store.counts["round_trips"]
+                    trips += counts["round_trips"]
         outcomes.put(Outcome(pr, time.perf_counter() - start, trips, failures))
 
 
-def run(database: Postgres, servers: list[Server], changes: list[Evidence], options) -> tuple[list[Outcome], float]:
+def run(database: Postgres, servers: list[Server], changes: list[Review], options) -> tuple[list[Outcome], float]:
     forking = multiprocessing.get_context("fork")
     taken, told, urls = forking.Value("i", 0), forking.Queue(), [server.url for server in servers]
     clients = [
@@ -160,7 +159,7 @@ def run(database: Postgres, servers: list[Server], changes: list[Evidence], opti
     return outcomes, time.perf_counter() - start
 
 
-def faults(url: str, name: str, acknowledged: list[int], changes: list[Evidence]) -> list[str]:
+def faults(url: str, name: str, acknowledged: list[int], changes: list[Review]) -> list[str]:
     """Read from the database itself. A review must have each of its parts, and none twice."""
     with closing(stores.connect(url, write=False)) as connection:
         stored = connection.graph(name).contents()

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from aftershock.api.memory import dismiss_finding, export_memory, forget_author, import_memory, show_memory
     from aftershock.api.pipelines import init_pipeline
     from aftershock.api.publishing import find_merge_request, publish
-    from aftershock.api.recording import learn_history, open_review, record_review, sync_memory
+    from aftershock.api.reviews import learn_history, open_review, record_review, sync_memory
     from aftershock.api.snapshots import (
         export_snapshots,
         import_snapshots,
@@ -55,7 +55,7 @@ else:
         }
         apart |= {"Calibration": "model.answers.calibration", "calibrate": "api.calibration"}
         apart |= dict.fromkeys(["History", "Recorded"], "model.answers.memory")
-        apart |= dict.fromkeys(["learn_history", "open_review", "record_review", "sync_memory"], "api.recording")
+        apart |= dict.fromkeys(["learn_history", "open_review", "record_review", "sync_memory"], "api.reviews")
         apart |= dict.fromkeys(["dismiss_finding", "export_memory", "forget_author"], "api.memory")
         apart |= dict.fromkeys(["import_memory", "show_memory"], "api.memory")
         apart |= {"ReviewContext": "model.answers.context", "review_context": "api.context"}

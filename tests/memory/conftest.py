@@ -7,8 +7,9 @@ import sys
 import pytest
 
 import aftershock
-from aftershock.api.memory import recall
-from aftershock.api.workspace import opened
+from aftershock import git
+from aftershock.review.memory import queries
+from aftershock.review.stores import open_memory
 
 JOBS = """\
 def launch(command):
@@ -69,9 +70,9 @@ class Project:
     def export(self):
         return aftershock.export_memory(repo=self.repo.path)
 
-    def recall(self, *paths, **options):
-        with opened(self.repo.path, None, True, None) as workspace:
-            return recall(workspace, workspace.revision(None)[1], paths=paths, **options)
+    def recall(self, *paths, definitions=(), renames=None, author=None):
+        with git.Repository(self.repo.path) as repo, open_memory(repo, write=False) as store:
+            return queries.recall(store, paths, definitions, renames or {}, author)
 
     @staticmethod
     def entry(**changes):

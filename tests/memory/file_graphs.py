@@ -1,7 +1,6 @@
 """Small graphs of files that import each other."""
 
-from aftershock.review.stores.graph import Batch, Edge, Hop, Node, node_id
-from aftershock.review.stores.walk import walk
+from aftershock.review.stores.interface import Batch, Edge, Hop, Node, node_id
 
 IMPORTS, IMPORTERS = Hop("IMPORTS", "out"), Hop("IMPORTS", "in")
 
@@ -19,7 +18,5 @@ def fill(store, *pairs):
     store.write(Batch(ensure=nodes, link=[edge(*pair) for pair in pairs]))
 
 
-def walked(store, hops=(IMPORTS,), depth=9, nodes=99, edges=99):
-    found = walk(store, "files", [file("a").id], hops, max_depth=depth, max_nodes=nodes, max_edges=edges)
-    assert (found.receipt.nodes, found.receipt.edges) == (len(found.nodes), len(found.edges))
-    return "".join(node.key for node in found.nodes), found.receipt.edges, found.receipt.depth, found.receipt.cut
+def imported_by_a(store):
+    return "".join(node.key for _, node in store.follow([file("a").id], [IMPORTS], 99))

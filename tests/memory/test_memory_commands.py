@@ -10,6 +10,7 @@ import jsonschema
 import pytest
 
 import aftershock
+from aftershock.model.answers.memory import Receipt
 from aftershock.render.schema import FOLDER
 
 OFF = {".aftershock.toml": "author_history = false\n"}
@@ -67,11 +68,13 @@ def test_reading_creates_nothing_and_the_data_folder_moves(project, tmp_path, mo
 
 
 def test_a_cut_walk_says_so(project, monkeypatch):
-    monkeypatch.setattr("aftershock.review.memory.recall.MAX_FINDINGS", 2)
+    monkeypatch.setattr("aftershock.review.memory.queries.MAX_FINDINGS", 2)
     project.record(1, entries=[project.entry(title=title) for title in "abc"])
     project.record(2, entries=[project.entry(title="c")])
     recalled = project.recall("shop/jobs.py")
     assert (recalled.recurring[0].finding.title, recalled.receipts[0].cut) == ("c", ("max_edges",))
+    monkeypatch.setattr("aftershock.review.memory.queries.MAX_FINDINGS", 3)  # just reached, which cuts nothing
+    assert project.recall("shop/jobs.py").receipts == (Receipt("findings", 3, 3, 1, ()),)
 
 
 def commit(repo, subject, files, email="test@example.invalid"):
@@ -123,7 +126,7 @@ def test_forget_leaves_no_trace_even_while_another_process_has_the_store_open(pr
 
 
 def test_forget_fails_while_a_reader_holds_the_log_and_a_retry_finishes(project, monkeypatch):
-    monkeypatch.setattr("aftershock.review.stores.sqlite.WRITE_WAIT", 0.05)
+    monkeypatch.setattr("aftershock.review.stores.sql.sqlite.WRITE_WAIT", 0.05)
     project.record(1, author="zq-unique")
     with closing(sqlite3.connect(project.database, isolation_level=None)) as reader:
         reader.execute("BEGIN")
@@ -142,7 +145,7 @@ def test_author_history_can_be_switched_off(project, make_project):
     project.record(2, author="zq-unique")  # the base's policy holds
     assert "zq-unique" not in project.export()
     project.repo.git("checkout", "-q", "main")
-    assert project.recall("shop/jobs.py", author="ann").author is None
+    assert aftershock.review_context(repo=project.repo.path, base="HEAD", author="ann").author is None
     assert "author_history = false" in project.repo.run("memory", "show", "--author", "ann").stderr
     other = make_project("other")
     other.repo.commit(OFF)

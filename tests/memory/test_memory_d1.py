@@ -6,10 +6,10 @@ import pytest
 
 import aftershock
 from aftershock.model.answers.memory import MemoryUnavailable
-from aftershock.review.stores import connect as stores
-from aftershock.review.stores.graph import Batch, Conflict
+from aftershock.review import stores
+from aftershock.review.stores.interface import Batch, Conflict
 
-from file_graphs import file, fill, walked
+from file_graphs import IMPORTERS, IMPORTS, file, fill, imported_by_a
 from servers.d1 import ACCOUNT, READ_TOKEN, TOKEN, failure
 from standins.server import Reply
 
@@ -25,11 +25,12 @@ def store(url):
         yield connection.graph("one")
 
 
-def test_a_walk_costs_a_request_a_level_and_a_write_one(store, d1):
+def test_a_read_costs_one_request_and_so_does_a_write(store, d1):
     d1.requests.clear()
     fill(store, *[pair for number in range(150) for pair in (("a", f"b{number}"), (f"b{number}", f"c{number}"))])
     assert len(d1.requests) == 1
-    assert (walked(store, nodes=999, edges=999)[1:], len(d1.requests)) == ((300, 2, ()), 4)
+    ids = [file(f"b{number}").id for number in range(150)]
+    assert (len(store.follow(ids, [IMPORTS, IMPORTERS], 999)), len(d1.requests)) == (300, 2)
 
 
 def test_other_tables_are_left_alone_unless_they_have_our_names(project, d1):
@@ -68,7 +69,7 @@ def test_a_short_rate_limit_is_waited_out_and_a_long_one_is_told(store, d1):
     d1.fail("POST", "query", failure(429, 971, "Please wait", {"Retry-After": 300}))
     with pytest.raises(MemoryUnavailable, match=r"1,200 requests in 5 minutes. Try again later.$"):
         fill(store, "bc")
-    assert walked(store)[0] == "b"
+    assert imported_by_a(store) == "b"
 
 
 def test_an_api_that_says_nothing_is_given_up(project, d1):

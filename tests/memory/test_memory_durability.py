@@ -10,7 +10,7 @@ from contextlib import closing
 import pytest
 
 from aftershock.model.answers.memory import MemoryUnavailable
-from aftershock.review.stores import sqlite
+from aftershock.review.stores.sql import sqlite
 
 WRITER = """
 import sys, aftershock

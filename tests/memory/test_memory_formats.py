@@ -10,7 +10,7 @@ import pytest
 
 import aftershock
 from aftershock.model.answers.memory import MemoryUnavailable
-from aftershock.review.stores import schema
+from aftershock.review.stores.sql import schema
 
 SAMPLES = Path(__file__).parent / "formats"
 EXPORT = SAMPLES / "export-1.jsonl"

@@ -4,7 +4,7 @@ import pytest
 
 import aftershock
 from aftershock.review.memory import files
-from aftershock.review.stores.counting import Counted
+from aftershock.review.stores.counted import Counted
 
 MODULES = {f"shop/m{number}.py": "import shop.tax\n" for number in range(320)}
 

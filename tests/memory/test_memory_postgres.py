@@ -13,11 +13,11 @@ import pytest
 
 import aftershock
 from aftershock.model.answers.memory import MemoryUnavailable
-from aftershock.review.stores import connect as stores
-from aftershock.review.stores.graph import Batch, Conflict, Observation, node_id
+from aftershock.review import stores
+from aftershock.review.stores.interface import Batch, Conflict, Observation, node_id
 
 import programs
-from file_graphs import edge, file, fill, walked
+from file_graphs import IMPORTERS, IMPORTS, edge, file, fill, imported_by_a
 from servers import postgres
 from servers.postgres import PASSWORD, execute
 from servers.relay import Relay
@@ -62,12 +62,13 @@ def wait_until_one_is_blocked(url, by="relation"):
         time.sleep(0.01)
 
 
-def test_a_walk_costs_a_round_trip_a_level_and_a_write_one(relay, store):
+def test_a_read_costs_one_round_trip_and_so_does_a_write(relay, store):
     fill(store, *[pair for number in range(30) for pair in (("a", f"b{number}"), (f"b{number}", f"c{number}"))])
     relay.latency, relay.round_trips = 0.2, 0
-    assert (walked(store)[1:], relay.round_trips) == ((60, 2, ()), 3)
+    ids = [file(f"b{number}").id for number in range(30)]
+    assert (len(store.follow(ids, [IMPORTS, IMPORTERS], 99)), relay.round_trips) == (60, 1)
     fill(store, "xy")
-    assert relay.round_trips == 4
+    assert relay.round_trips == 2
 
 
 def test_another_programs_tables_are_left_alone(project, url, monkeypatch):
@@ -146,7 +147,7 @@ def test_a_connection_outlasts_a_restart(store, postgres_server):
         postgres_server.start()
     fill(store, "bc")
     postgres_server.restart()
-    assert walked(store)[0] == "bc"
+    assert imported_by_a(store) == "bc"
 
 
 def test_a_server_that_says_nothing_is_given_up(relay, project, monkeypatch):
@@ -161,7 +162,7 @@ def test_a_server_that_says_nothing_is_given_up(relay, project, monkeypatch):
         assert (done.returncode, done.stderr.count("\n"), "did not answer in 0.2 s" in done.stderr) == (2, 1, True)
         relay.silent = False
         fill(connection.graph("one"), "ab")
-        assert walked(connection.graph("one"))[0] == "b"
+        assert imported_by_a(connection.graph("one")) == "b"
 
 
 def test_a_lock_is_not_waited_for_without_end(store, url, monkeypatch):
@@ -181,7 +182,7 @@ def test_the_loser_of_a_deadlock_tries_again(url):
         other.execute("LOCK aftershock.nodes")
         other.commit()
         writing.result()
-        assert walked(ours.graph("one"))[0] == "b"
+        assert imported_by_a(ours.graph("one")) == "b"
 
 
 def test_pruning_does_not_take_an_edge_that_is_being_added(store, url):
@@ -196,7 +197,7 @@ def test_pruning_does_not_take_an_edge_that_is_being_added(store, url):
         wait_until_one_is_blocked(url, "advisory")
         other.commit()
         writing.result(), pruning.result()
-    assert walked(store)[0] == "b"
+    assert imported_by_a(store) == "b"
 
 
 def test_a_pooler_may_share_one_connection_among_schemas(url, postgres_server):
@@ -217,7 +218,7 @@ def test_a_pooler_may_share_one_connection_among_schemas(url, postgres_server):
                 fill(connection.graph("one"), ("a", name))
             with pytest.raises(Conflict):
                 connection.graph("one").write(Batch(put=[file("a")]))
-            return walked(connection.graph("one"))[0]
+            return imported_by_a(connection.graph("one"))
 
     with (folder / "pooler.log").open("w") as log:
         pooler = subprocess.Popen([program, "pooler.ini"], cwd=folder, stderr=log, **postgres.unprivileged())
@@ -253,6 +254,6 @@ def test_a_password_is_never_shown(project, postgres_server, written, words):
 
 def test_a_missing_extra_names_its_install_command(project, url, monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
-    monkeypatch.delitem(sys.modules, "aftershock.review.stores.postgres", raising=False)
+    monkeypatch.delitem(sys.modules, "aftershock.review.stores.sql.postgres", raising=False)
     with pytest.raises(MemoryUnavailable, match=r"pip install '\.\[postgres\]'"):
         project.show()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from aftershock.review.stores.counting import Counted
+from aftershock.review.stores.counted import Counted
 
 EDIT = {"shop/tax.py": "RATE = 2\n"}
 

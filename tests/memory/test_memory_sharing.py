@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
@@ -11,11 +12,10 @@ from msgspec.structs import replace
 
 import aftershock
 from aftershock.model.answers.memory import MemoryUnavailable
-from aftershock.review.memory import export, merging
-from aftershock.review.stores import connect as stores
-from aftershock.review.stores import paging
-from aftershock.review.stores.counting import Counted
-from aftershock.review.stores.graph import Contents
+from aftershock.review import stores
+from aftershock.review.memory import export, merge
+from aftershock.review.stores.counted import Counted
+from aftershock.review.stores.interface import Contents
 
 from file_graphs import file, fill
 from servers.fixtures import KINDS
@@ -163,7 +163,7 @@ class Small(Counted):
     """Takes five items at a time, and fails after some writes."""
 
     def __init__(self, store, writes=-1):
-        super().__init__(store)
+        super().__init__(store, Counter())
         self.max_items, self.writes = 5, writes
 
     def write(self, batch):
@@ -176,13 +176,13 @@ class Small(Counted):
 
 def test_an_import_in_parts_can_be_repeated_wherever_it_stopped(store_url):
     with closing(stores.connect(store_url, write=True)) as connection:
-        total = merging.merge(whole := Small(connection.graph("whole")), SAMPLE)
-        assert (total, merging.merge(whole, SAMPLE)) == (EXPORT.read_text(encoding="utf-8").count("\n") - 1, 0)
+        total = merge.merge(whole := Small(connection.graph("whole")), SAMPLE)
+        assert (total, merge.merge(whole, SAMPLE)) == (EXPORT.read_text(encoding="utf-8").count("\n") - 1, 0)
         for writes in range(1, -(-total // 5)):
             store = connection.graph(f"stopped-{writes}")
             with pytest.raises(MemoryUnavailable):
-                merging.merge(Small(store, writes), SAMPLE)
-            assert 0 < merging.merge(Small(store), SAMPLE) < total
+                merge.merge(Small(store, writes), SAMPLE)
+            assert 0 < merge.merge(Small(store), SAMPLE) < total
             assert store.contents() == whole.contents()
 
 
@@ -197,18 +197,18 @@ def test_an_import_in_parts_goes_on_after_another_writer(use_store, monkeypatch)
             write(batch)
 
         monkeypatch.setattr(store, "write", raced)
-        merging.merge(store, SAMPLE)
+        merge.merge(store, SAMPLE)
         assert (findings, export.dumped(store.contents())) == ([], EXPORT.read_bytes())
 
 
 def test_an_export_that_another_writer_overtakes_is_valid_and_the_next_completes_it(use_store, monkeypatch):
     with closing(stores.connect(use_store("sqlite"), write=True)) as connection:
         busy, copy = Small(source := connection.graph("busy")), connection.graph("copy")
-        merging.merge(source, SAMPLE)
+        merge.merge(source, SAMPLE)
         page, names = busy.page, (f"n{number}" for number in itertools.count())
         monkeypatch.setattr(busy, "page", lambda *at: fill(source, (next(names), next(names))) or page(*at))
-        overtaken = export.loaded(export.dumped(paging.contents(busy)), "the export")
+        overtaken = export.loaded(export.dumped(busy.contents()), "the export")
         assert len(overtaken.edges) < len(source.contents().edges)
         for contents in (Contents(overtaken.nodes, [], []), overtaken, source.contents()):
-            merging.merge(copy, replace(contents, nodes=[replace(node, revision=0) for node in contents.nodes]))
+            merge.merge(copy, replace(contents, nodes=[replace(node, revision=0) for node in contents.nodes]))
         assert export.dumped(copy.contents()) == export.dumped(source.contents())

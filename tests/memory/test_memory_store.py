@@ -8,11 +8,10 @@ import pytest
 from msgspec.structs import replace
 
 from aftershock.model.errors import AftershockError
-from aftershock.review.stores import connect as stores
-from aftershock.review.stores.graph import Batch, Collision, Conflict, Hop, Observation, Position
-from aftershock.review.stores.writing import atomically
+from aftershock.review import stores
+from aftershock.review.stores.interface import Batch, Collision, Conflict, Hop, Observation, Position, Unlink
 
-from file_graphs import IMPORTERS, IMPORTS, edge, file, fill, walked
+from file_graphs import IMPORTERS, IMPORTS, edge, file, fill, imported_by_a
 
 
 @pytest.fixture
@@ -78,7 +77,9 @@ def test_observations_are_normalised_and_kept_once(store):
 
 def test_unlink_delete_and_prune(store):
     fill(store, "ab", "ac", "cd", "de")
-    store.write(Batch(unlink=[("IMPORTS", file("a").id)], link=[edge("a", "c", 2)], prune=[file(p).id for p in "bc"]))
+    store.write(
+        Batch(unlink=[Unlink(file("a").id, "IMPORTS")], link=[edge("a", "c", 2)], prune=[file(p).id for p in "bc"])
+    )
     store.write(Batch(delete=[file("d").id]))
     assert ({node.key for node in store.all("FILE")}, store.contents().edges) == (set("ace"), [edge("a", "c", 2)])
 
@@ -101,28 +102,11 @@ def test_repositories_do_not_mix(open_store):
     before = one.contents()
     fill(two, "ac")
     a = file("a").id
-    assert (walked(two)[0], two.observations(a, 9), two.get([file("b").id])) == ("c", [], {})
+    assert (imported_by_a(two), two.observations(a, 9), two.get([file("b").id])) == ("c", [], {})
     assert (two.count([a], [IMPORTS]), len(two.all("FILE")), len(two.contents().edges)) == ([{a: 1}], 2, 1)
-    two.write(Batch(unlink=[("IMPORTS", a)], delete=[a], prune=[file("b").id]))
+    two.write(Batch(unlink=[Unlink(a, "IMPORTS")], delete=[a], prune=[file("b").id]))
     two.purge()
     assert one.contents() == before
-
-
-@pytest.mark.parametrize(
-    ("bounds", "expected"),
-    [
-        ({}, ("bcde", 5, 3, ())),
-        ({"depth": 3, "nodes": 4, "edges": 5}, ("bcde", 5, 3, ())),
-        ({"depth": 2}, ("bcd", 4, 2, ("max_depth",))),
-        ({"depth": 0}, ("", 0, 0, ("max_depth",))),
-        ({"nodes": 3}, ("bcd", 4, 2, ("max_nodes",))),
-        ({"edges": 2}, ("bc", 2, 1, ("max_edges",))),
-        ({"hops": [IMPORTS, IMPORTERS], "depth": 3, "edges": 5}, ("bcde", 5, 3, ())),
-    ],
-)
-def test_a_receipt_names_a_bound_only_if_it_cut(store, bounds, expected):
-    fill(store, ("a", "b", 2), ("a", "c", 1), "bd", "cd", "de")
-    assert walked(store, **bounds) == expected
 
 
 def test_a_batch_and_a_question_may_be_larger_than_a_statement(store):
@@ -130,7 +114,7 @@ def test_a_batch_and_a_question_may_be_larger_than_a_statement(store):
     ids = [file(f"n{number}").id for number in range(1100)]
     assert (len(store.get(ids)), len(store.count(ids, [IMPORTS])[0])) == (1100, 1100)
     assert [edge.weight for edge, _ in store.follow(ids, [IMPORTS], 3)] == [1099, 1098, 1097]
-    store.write(Batch(unlink=[("IMPORTS", id) for id in ids], prune=ids))
+    store.write(Batch(unlink=[Unlink(id, "IMPORTS") for id in ids], prune=ids))
     assert [node.key for node in store.all("FILE")] == ["z"]
 
 
@@ -162,14 +146,14 @@ def test_pages_hold_everything_once(store, limit):
         pages.append(store.page(pages[-1].next, limit))
     assert len(pages) == -(-8 // limit)
     for part, size in (("nodes", 5), ("edges", 8), ("observations", 4)):
-        found = [item for page in pages for item in getattr(page.contents, part)]
+        found = [item for page in pages for item in getattr(page, part)]
         assert (found, len(found)) == (getattr(store.contents(), part), size)
 
 
 def test_a_reader_finds_a_new_store_empty(open_store):
     assert open_store("one", write=False).contents().nodes == []
     fill(open_store("one"), "ab")
-    assert walked(open_store("one", write=False))[0] == "b"
+    assert imported_by_a(open_store("one", write=False)) == "b"
 
 
 def test_writers_that_start_together_on_a_new_store_lose_nothing(open_store):
@@ -183,7 +167,7 @@ def test_writers_that_start_together_on_a_new_store_lose_nothing(open_store):
             batch.link.append(edge(f"n{number}", "z"))
 
         for _ in range(3):
-            atomically(store, plan)
+            store.transact(plan)
 
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(work, range(6)))

@@ -11,8 +11,9 @@ from pathlib import Path
 
 import pytest
 
+from aftershock.review import stores
 from aftershock.review.snapshots import surfaces
-from aftershock.review.stores import connect as stores
+from aftershock.review.stores.interface import Store
 from aftershock.system.surfaces import codec as surface_file
 
 import programs
@@ -126,7 +127,7 @@ class Shop:
     def exported(self):
         """The commit of the surface in the configured store."""
         with closing(stores.connect(stores.configured_url(), write=False)) as connection:
-            content = surfaces.get(connection, "acme/shop")
+            content = surfaces.get(Store(connection, "acme/shop"))
         return content and surface_file.unpacked(content).commit
 
 

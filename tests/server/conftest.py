@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from aftershock.review.stores import connect as stores
+from aftershock.review import stores
 
 from servers.api import Server
 

@@ -2,7 +2,7 @@
 
 import schemathesis
 
-from aftershock.review.stores.graph import ENDS, node_id
+from aftershock.review.stores.interface import ENDS, node_id
 
 DATA = {"FINDING": {"scanner": "s", "rule": "r", "title": "t", "severity": "low"}, "RULE": {"name": "r"}}
 KNOWN = [{"type": type, "key": "known", "data": DATA.get(type, {})} for type in ("FILE", "REVIEW", "FINDING", "RULE")]

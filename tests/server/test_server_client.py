@@ -10,9 +10,9 @@ import pytest
 
 import aftershock
 from aftershock.model.answers.memory import MemoryUnavailable
-from aftershock.review.stores import connect as stores
-from aftershock.review.stores.graph import Batch, Conflict, Edge, Hop, Node, Observation, node_id
-from aftershock.review.stores.remote import wire
+from aftershock.review import stores
+from aftershock.review.stores import wire
+from aftershock.review.stores.interface import Batch, Conflict, Edge, Hop, Node, Observation, node_id
 from aftershock.support import web
 
 from servers.api import TOKEN, Server

@@ -6,8 +6,8 @@ import pytest
 from msgspec import to_builtins
 
 import aftershock
-from aftershock.review.memory import records
-from aftershock.review.stores.graph import node_id
+from aftershock.review.stores.interface import node_id
+from aftershock.support import clock
 
 from servers.api import TOKEN, Server
 
@@ -120,4 +120,4 @@ def test_a_snapshot_is_neither_replaced_nor_passed_off_as_another(job):
     assert job.post("artifacts/delete", {"sha256": real.result}).json() == {"deleted": False}
     assert aftershock.list_snapshots(repo=job.repo.path) == (real,)
     assert job.post("snapshots/put", other | {"created": 2**52}).status_code == 200
-    assert aftershock.list_snapshots(repo=job.repo.path)[0].created <= records.now()
+    assert aftershock.list_snapshots(repo=job.repo.path)[0].created <= clock.now()

@@ -5,8 +5,8 @@ import json
 import jsonschema
 import pytest
 
-from aftershock.review.stores.graph import node_id
-from aftershock.review.stores.remote import wire
+from aftershock.review.stores import wire
+from aftershock.review.stores.interface import node_id
 
 from servers.api import Server
 

@@ -5,19 +5,15 @@ import socket
 import pytest
 
 import aftershock
-from aftershock.interfaces.server import app, tokens
-from aftershock.interfaces.server.pool import Pool
+from aftershock.interfaces.server import routes, tokens
 from aftershock.review.snapshots import surfaces
-from aftershock.review.stores.graph import node_id
+from aftershock.review.stores.interface import node_id
 
 from servers.api import TOKEN, Server
 
 READER, SHOP, ADMIN, OTHER = (f"{who}-0123456789abcdef" for who in ("reader", "shop", "admin", "other"))
-ROUTES = [
-    (method, route.path)
-    for route in app.application(Pool(None, 1, 1), tokens.Tokens([]), 1).routes
-    for method in sorted(route.methods)
-]
+ROUTES = [(method, route.path) for route in routes.router.routes for method in sorted(route.methods)]
+ROUTES += [("GET", "/openapi.json"), ("HEAD", "/openapi.json")]
 UNKNOWN = [("GET", "/"), ("GET", "/docs"), ("GET", "/health/"), ("OPTIONS", "/health"), ("PUT", "/v1/graph/write")]
 # A route must be named here before a token that only reads may use it.
 READING = {"health", "openapi.json", "get", "list", "follow", "count", "observations", "contents", "unused"}

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from aftershock.interfaces.server.app import ROUTES
+from aftershock.interfaces.server.routes import router
+from aftershock.review import stores
 from aftershock.review.memory import export
-from aftershock.review.stores import connect as stores
 
 import programs
 from servers.api import TOKEN, Server
@@ -31,7 +31,9 @@ def test_schemathesis_finds_no_server_error(use_store, kind, tmp_path):
         requests = [event for event in server.events() if event["event"] == "server_request"]
     print(done.stdout, f"{len(requests)} requests")
     assert done.returncode == 0 and max(it["status"] for it in requests) < 500, done.stdout + done.stderr
-    assert {it["route"] for it in requests if it["status"] in (200, 404, 409)} >= {route.path for route in ROUTES}
+    assert {it["route"] for it in requests if it["status"] in (200, 404, 409)} >= {
+        route.path for route in router.routes
+    }
     written = {it["repository"] for it in requests if (it["route"], it["status"]) == ("/v1/graph/write", 200)}
     with closing(stores.connect(url, write=False)) as connection:
         for name in written:

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import aftershock
-from aftershock.review.memory import records
-from aftershock.review.snapshots import buckets
+from aftershock.review.stores import buckets
+from aftershock.support import clock
 
 CHECK = ("check", "--base", "main", "--format", "json")
 SAMPLES = Path(__file__).parent / "formats"
@@ -47,7 +47,7 @@ def test_without_a_store_nothing_is_saved_or_imported(shop):
     assert done.returncode == 1 and "aftershock.gate" in done.stderr
     for module in (
         "aftershock.review.memory",
-        "aftershock.review.snapshots.keeping",
+        "aftershock.review.snapshots",
         "aftershock.model.answers.snapshots",
         "sqlite3",
         "obstore",
@@ -136,12 +136,12 @@ def test_artifacts_outside_are_not_forgotten_when_their_place_is_not_named(shop,
     ],
 )
 def test_prune_goes_by_age_and_count_and_a_dry_run_tells_the_same(shop, store, monkeypatch, options, left, artifacts):
-    now = records.now()
+    now = clock.now()
     for days in (100, 10, 1):
         with monkeypatch.context() as then:
-            then.setattr(records, "now", lambda days=days: now - days * 86_400_000)
+            then.setattr(clock, "now", lambda days=days: now - days * 86_400_000)
             shop.check(pr=days, hops=1 if days == 100 else 2)
-    monkeypatch.setattr("aftershock.api.snapshots._PAGE", 2)
+    monkeypatch.setattr("aftershock.review.snapshots.catalog._PAGE", 2)
     told = aftershock.prune_snapshots(repo=shop.path, dry_run=True, **options)
     assert len(shop.snapshots()) == 3
     done = aftershock.prune_snapshots(repo=shop.path, **options)
@@ -152,7 +152,7 @@ def test_prune_goes_by_age_and_count_and_a_dry_run_tells_the_same(shop, store, m
 
 def test_a_check_that_meets_a_removal_never_refers_to_what_is_gone(shop, store, tmp_path, monkeypatch):
     monkeypatch.setenv("AFTERSHOCK_ARTIFACT_URL", str(tmp_path / "artifacts"))
-    monkeypatch.setattr("aftershock.review.snapshots.results._PAUSES", (0, 0))
+    monkeypatch.setattr("aftershock.review.snapshots.bundle._PAUSES", (0, 0))
     report, delete = shop.check(), buckets.Folder.delete
     monkeypatch.setattr(buckets.Folder, "delete", lambda folder, name: (shop.check(), delete(folder, name)))
     aftershock.prune_snapshots(repo=shop.path, keep=0)

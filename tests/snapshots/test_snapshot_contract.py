@@ -8,10 +8,10 @@ import pytest
 from msgspec.structs import replace
 
 from aftershock.model.answers.snapshots import Snapshot
-from aftershock.review.memory import records
-from aftershock.review.snapshots import sql as snapshot_sql
-from aftershock.review.stores import connect as stores
-from aftershock.review.stores.graph import Conflict
+from aftershock.review import stores
+from aftershock.review.stores.interface import Conflict
+from aftershock.review.stores.sql import snapshots as snapshot_sql
+from aftershock.support import clock
 
 
 @pytest.fixture
@@ -103,6 +103,6 @@ def test_what_a_dead_check_left_is_unused_in_time(connection, monkeypatch):
     artifacts = connection.artifacts("acme/shop")
     left = artifacts.put(b"left")
     assert artifacts.unused(9) == {}
-    later = records.now() + snapshot_sql.LEASE + 1
-    monkeypatch.setattr(records, "now", lambda: later)
+    later = clock.now() + snapshot_sql.LEASE + 1
+    monkeypatch.setattr(clock, "now", lambda: later)
     assert artifacts.unused(9) == {left: 4}

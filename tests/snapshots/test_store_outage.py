@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 import aftershock
-from aftershock.review.memory import records
-from aftershock.review.outbox import folder as outbox
+from aftershock.review import outbox
+from aftershock.support import clock
 
 from servers import api, s3
 
@@ -118,7 +118,7 @@ def test_a_check_outlives_a_wrong_setting_of_a_real_bucket(shop, store, bucket, 
 
 
 def test_a_bucket_is_not_opened_without_a_key_or_in_the_clear(monkeypatch):
-    from aftershock.review.snapshots import s3 as buckets
+    from aftershock.review.stores import s3 as buckets
 
     monkeypatch.setattr(buckets, "S3Store", lambda *_, **__: pytest.fail("it was opened"))
     with pytest.raises(aftershock.AftershockError, match="needs a key"):
@@ -175,7 +175,7 @@ def reviews(shop, monkeypatch):
 
 
 def test_kept_reviews_give_the_memory_that_a_sound_store_would_have(shop, store_url, reviews, monkeypatch):
-    monkeypatch.setattr(records, "now", lambda: 1_800_000_000_000)
+    monkeypatch.setattr(clock, "now", lambda: 1_800_000_000_000)
     exports = []
     for down in (False, True):
         monkeypatch.setenv("AFTERSHOCK_REPO_NAME", f"shop-{down}")

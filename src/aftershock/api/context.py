@@ -11,11 +11,9 @@ from aftershock.api.examination import examine
 from aftershock.api.observing import observed
 from aftershock.api.system import choose_map
 from aftershock.api.workspace import Progress, StrPath, Workspace, opened
-from aftershock.model.answers.context import MAX_CHARS, SNIPPET_CHARS, Guidance, GuidanceSource, ReviewContext
-from aftershock.model.answers.memory import MemoryUnavailable, Recall
-from aftershock.model.answers.report import SCHEMA, Limitation, Report
+from aftershock.model.answers.context import MAX_CHARS, SNIPPET_CHARS, GuidanceSource, ReviewContext
+from aftershock.model.answers.report import Limitation
 from aftershock.model.errors import AftershockError
-from aftershock.model.policy import Policy
 from aftershock.support.notices import notify
 
 if TYPE_CHECKING:
@@ -51,8 +49,9 @@ def review_context(
     """
     from aftershock.render.context.block import block, within
     from aftershock.review.context import ranking
+    from aftershock.review.context.assembly import assemble
     from aftershock.review.context.edit import Edit
-    from aftershock.review.context.hypotheses import hypotheses
+    from aftershock.review.context.guidance import read_guidance
     from aftershock.review.context.snippets import snippets as call_sites
 
     if min(max_chars, snippet_chars) < 0:
@@ -70,29 +69,9 @@ def review_context(
             inputs = System(workspace, chosen, cache, progress).surveyed(inputs, ends.base, ends.head)
         report = completed(gate.review(*inputs))
         edit = Edit(inputs.graph, inputs.change, ends.base, ends.head, workspace.index(inputs.policy).facts)
-        doubts = hypotheses(edit)
-        recalled, forgotten = _recalled(workspace, inputs.policy, report, author)
-        context = ReviewContext(
-            schema=SCHEMA,
-            base=report.base,
-            head=report.head,
-            verdict=report.verdict,
-            risk=report.risk,
-            reasons=report.reasons,
-            broken=report.broken,
-            doubtful=report.doubtful,
-            hypotheses=doubts,
-            findings=ranking.findings(report, recalled.recurring),
-            missing_partners=ranking.partners(recalled.missing_partners, inputs.change, ends.head),
-            hot_files=ranking.hot_files(recalled.hot_files),
-            author=recalled.author,
-            dependents=ranking.dependents(report, inputs.graph, doubts),
-            uncovered=report.uncovered,
-            tests=ranking.test_files(report.tests),
-            limitations=tuple(sorted((*unmapped, *forgotten, *report.limitations), key=lambda it: not it.changed)),
-            cross_repo=report.cross_repo,
-            guidance=guidance and _guidance(workspace, ends, inputs.policy, report, guidance),
-        )
+        rules = inputs.policy
+        files = guidance and read_guidance(workspace.repo, ends, guidance, rules.guidance, report.changed_files)
+        context = assemble(workspace.repo, edit, report, author if rules.author_history else None, files, unmapped)
         text, left_out = block(context, max_chars)
         if not text:
             notify(f"Not even the verdict fits in {max_chars} characters, so the block is empty. Raise --max-chars.")
@@ -115,36 +94,3 @@ def _mapped(
             raise
         notify(f"{error} The context is given without it.")
         return None, [Limitation("the system map is invalid, so no other repository was looked at")]
-
-
-def _recalled(
-    workspace: Workspace, rules: Policy, report: Report, author: str | None
-) -> tuple[Recall, list[Limitation]]:
-    from aftershock.api.memory import recall
-
-    try:
-        recalled = recall(
-            workspace,
-            rules,
-            paths=[file.path for file in report.changed_files],
-            definitions=[id for item in report.changed for id in (item.id, item.old_id) if id],
-            renames={file.path: file.old_path for file in report.changed_files if file.old_path},
-            author=author,
-        )
-    except MemoryUnavailable as error:
-        notify(f"{error} The context is given without memory.")
-        return Recall(), [Limitation("memory could not be read, so earlier findings are missing")]
-    is_cut = any(receipt.cut for receipt in recalled.receipts)
-    return recalled, [Limitation("memory was read only in part, so its counts are lower bounds")] * is_cut
-
-
-def _guidance(
-    workspace: Workspace, ends: git.Comparison, rules: Policy, report: Report, source: GuidanceSource
-) -> Guidance:
-    from aftershock.review.context.guidance import guidance
-
-    changed = {path for file in report.changed_files for path in (file.path, file.old_path) if path}
-    if source == "base":
-        return guidance(ends.base, ends.base_commit, rules.guidance, changed, is_base=True)
-    tree = ends.head if ends.head_name == "working tree" else git.working_tree(workspace.repo)
-    return guidance(tree, "working tree", rules.guidance, changed, is_base=False)

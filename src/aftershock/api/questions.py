@@ -87,7 +87,7 @@ def check(
 
             save(Path(record), recording := written(inputs, report, *shown), "--record")
         if snapshot and names_store():
-            from aftershock.review.snapshots.keeping import save_snapshot
+            from aftershock.api.snapshots import save_snapshot
 
             save_snapshot(workspace, ends, inputs, report, recording, *shown, pr=pr)
         return report

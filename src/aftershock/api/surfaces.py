@@ -41,12 +41,12 @@ def export_surface(
 ) -> Exported:
     """Write what a commit offers to other repositories and takes from them: to a file, the store, or both."""
     from aftershock.review.snapshots import surfaces
-    from aftershock.review.stores import connect as stores
-    from aftershock.review.stores.choice import access
-    from aftershock.review.stores.graph import storable
+    from aftershock.review.stores import Location
+    from aftershock.review.stores.interface import storable
+    from aftershock.review.stores.settings import configured_url
     from aftershock.support.files import ensure_writable, save
 
-    url = stores.configured_url()
+    url = configured_url()
     if output is None and not store:
         raise AftershockError("There is nowhere to put the surface. Add --output FILE, or --store.")
     if store and not url:
@@ -62,8 +62,8 @@ def export_surface(
     if output is not None:
         save(Path(output), content, "--output")
     if store and url:
-        with access("surface", url, name, write=True) as (connection, _):
-            surfaces.put(connection, name, content)
+        with Location(url, name).open("surface", write=True) as shared:
+            surfaces.put(shared, content)
     packages = tuple(dict.fromkeys(package.name for package in surface.offer.packages))
     counts = len(surface.nodes), len(surface.tests), len(surface.endpoints)
     return Exported(name, commit, len(content), packages, *counts, surface.unread)
@@ -92,7 +92,7 @@ class Surfaces:
         return _first(name, found)
 
     def _stored(self, name: str, entry: Repo) -> Surface | Unread:
-        from aftershock.review.stores.connect import configured_url
+        from aftershock.review.stores.settings import configured_url
 
         if not (url := configured_url()):
             return Unread(name, "Its surface is in the store, and none is named. Set AFTERSHOCK_STORE_URL.")
@@ -183,14 +183,14 @@ def _from_file(name: str, file: Path) -> Surface | Unread:
 def _from_store(name: str, url: str, known_as: Sequence[str]) -> Surface | Unread:
     """Raises `MemoryUnavailable` only for what would befall any other repository too."""
     from aftershock.review.snapshots import surfaces
-    from aftershock.review.stores.choice import access
-    from aftershock.review.stores.graph import storable
+    from aftershock.review.stores import Location
+    from aftershock.review.stores.interface import storable
 
     names, refusals = [storable(each.lower()) for each in known_as], []
     for each in names:
         try:
-            with access("surface", url, each, write=False) as (connection, _):
-                content = surfaces.get(connection, each)
+            with Location(url, each).open("surface", write=False) as store:
+                content = surfaces.get(store)
         except Forbidden:
             refusals.append(each)
             continue

@@ -8,7 +8,7 @@ from typing import IO, Final
 
 from aftershock.git.command import Git, end
 from aftershock.model.errors import AftershockError
-from aftershock.support.waiting import until
+from aftershock.support.clock import until
 
 BATCH: Final = 48
 """How many ids may be asked at once: they fit the smallest pipe, so git and we never wait on each other."""

@@ -6,3 +6,10 @@ def notify(*notices: str) -> None:
         import logging
 
         logging.getLogger("aftershock").warning("%s", notice)
+
+
+def warn(message: str) -> None:
+    """A notice that is labelled as a warning, since the user should act on it."""
+    import logging
+
+    logging.getLogger("aftershock").warning("%s", message, extra={"label": "warning"})

@@ -13,8 +13,8 @@ import httpx
 
 from aftershock.model.errors import AftershockError
 from aftershock.model.version import __version__
+from aftershock.support.clock import until
 from aftershock.support.environment import seconds
-from aftershock.support.waiting import until
 
 _ATTEMPTS: Final = 5
 _FIRST_PAUSE: Final = 0.25
@@ -90,6 +90,9 @@ class Client:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._http.close()
 
     def locate(self, path: str) -> httpx.URL:

@@ -35,9 +35,9 @@ def refuse_misuse(*, publish: bool, mr: int | None, pr: int | None, dry_run: boo
 
 def share_the_wait() -> None:
     """The snapshot and the review have one time limit between them."""
-    from aftershock.review.outbox.delivery import one_wait
+    from aftershock.review.outbox import shared_timeout
 
-    click.get_current_context().with_resource(one_wait())
+    click.get_current_context().with_resource(shared_timeout())
 
 
 def post(report: Report, request: MergeRequest, *, dry_run: bool, stdout_is_data: bool) -> Published:

@@ -1,14 +1,15 @@
-"""Connections to the store, each lent to one thread at a time."""
+"""Connections to a store of any kind, each lent to one worker thread at a time."""
 
-from collections import deque
-from collections.abc import Callable
+import asyncio
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
 import anyio
 
 from aftershock.model.answers.memory import MemoryUnavailable
-from aftershock.review.stores.connect import Connection
+from aftershock.review.stores.interface import Connection
 
 _T = TypeVar("_T")
 
@@ -16,55 +17,46 @@ _T = TypeVar("_T")
 class Pool:
     def __init__(self, connect: Callable[[], Connection], size: int, wait: float) -> None:
         self._connect, self._wait = connect, wait
-        self._turns = anyio.Semaphore(size)
-        self._threads = anyio.CapacityLimiter(size)
-        self._idle: deque[Connection] = deque()
+        self._in_thread = partial(anyio.to_thread.run_sync, limiter=anyio.CapacityLimiter(size))
+        self._free = asyncio.LifoQueue[Connection | None]()
+        """None stands for a connection that is yet to be opened."""
+        for _ in range(size):
+            self._free.put_nowait(None)
 
     async def run(self, work: Callable[[Connection], _T], *, repeatable: bool) -> _T:
         try:
-            with anyio.fail_after(self._wait):
-                await self._turns.acquire()
+            async with asyncio.timeout(self._wait):
+                connection = await self._free.get()
         except TimeoutError as error:
             raise MemoryUnavailable(
                 f"No connection to the store came free in {self._wait:g} s. Raise --connections, or add a server."
             ) from error
         try:
-            return await anyio.to_thread.run_sync(self._run, work, repeatable, limiter=self._threads)
+            while True:
+                may_be_stale = connection is not None
+                try:
+                    connection = lent = connection or await self._in_thread(self._connect)
+                    return await self._in_thread(work, lent)
+                except MemoryUnavailable:
+                    # If the database has restarted, the idle connections are as dead as this one.
+                    dead, connection = [connection, *self._take_idle()], None
+                    await self._in_thread(_close, dead)
+                    if not (repeatable and may_be_stale):
+                        raise
         finally:
-            self._turns.release()
+            self._free.put_nowait(connection)
 
     def close(self) -> None:
-        with suppress(IndexError):
-            while True:
-                _close(self._idle.pop())
+        _close(self._take_idle())
 
-    def _run(self, work: Callable[[Connection], _T], repeatable: bool) -> _T:
-        try:
-            connection = self._idle.pop()
-        except IndexError:
-            return self._lend(self._connect(), work)
-        try:
-            return self._lend(connection, work)
-        except MemoryUnavailable:
-            self.close()  # if the database has restarted, all that waited are as dead as this one
-            if not repeatable:
-                raise
-        return self._lend(self._connect(), work)
-
-    def _lend(self, connection: Connection, work: Callable[[Connection], _T]) -> _T:
-        is_sound = True
-        try:
-            return work(connection)
-        except MemoryUnavailable:
-            is_sound = False
-            raise
-        finally:
-            if is_sound:
-                self._idle.append(connection)
-            else:
-                _close(connection)
+    def _take_idle(self) -> list[Connection | None]:
+        idle = [self._free.get_nowait() for _ in range(self._free.qsize())]
+        for _ in idle:
+            self._free.put_nowait(None)
+        return idle
 
 
-def _close(connection: Connection) -> None:
-    with suppress(MemoryUnavailable):
-        connection.close()
+def _close(connections: Iterable[Connection | None]) -> None:
+    for connection in filter(None, connections):
+        with suppress(MemoryUnavailable):
+            connection.close()

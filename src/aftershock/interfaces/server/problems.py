@@ -2,39 +2,28 @@
 
 from typing import Final
 
-import msgspec
-from fastapi import Response
+from fastapi import HTTPException
 
-from aftershock.review.stores.remote import wire
+from aftershock.review.stores import wire
 
-STATUSES: Final[dict[wire.Code, int]] = {
-    "unauthorized": 401,
-    "forbidden": 403,
-    "not_found": 404,
-    "no_artifact": 404,
-    "conflict": 409,
-    "collision": 409,
-    "too_large": 413,
-    "invalid": 422,
-    "internal": 500,
-    "unavailable": 503,
+PROBLEMS: Final[dict[wire.Code, tuple[int, str]]] = {
+    "unauthorized": (401, "the token is missing or unknown."),
+    "forbidden": (403, "the token is for another repository, or lacks the right."),
+    "not_found": (404, "there is no such route."),
+    "no_artifact": (404, "it was never stored, or has been deleted."),
+    "conflict": (409, "read again, and write anew."),
+    "collision": (409, "an id belongs to another key."),
+    "too_large": (413, "the body is over this server's limit."),
+    "invalid": (422, "the request is malformed or over a limit. The message says where."),
+    "internal": (500, "the server's log says why."),
+    "unavailable": (503, "the store is down or busy. Send the same request again later."),
 }
-_HEADERS: Final = {"unauthorized": {"WWW-Authenticate": "Bearer"}}
+"""The status of each, and what the OpenAPI document says of it."""
 _LONGEST_MESSAGE: Final = 400
 """A message may quote the request."""
 
 
-class Refusal(Exception):
+class Refusal(HTTPException):
     def __init__(self, code: wire.Code, message: str) -> None:
-        super().__init__(message)
-        self.code: wire.Code = code
-
-    def response(self) -> Response:
-        problem = wire.Problem(self.code, str(self)[:_LONGEST_MESSAGE])
-        return answer(problem, STATUSES[self.code], _HEADERS.get(self.code))
-
-
-def answer(body: object, status: int = 200, headers: dict[str, str] | None = None) -> Response:
-    if isinstance(body, bytes):
-        return Response(body, status, headers, "application/octet-stream")
-    return Response(msgspec.json.encode(body), status, headers, "application/json")
+        headers = {"WWW-Authenticate": "Bearer"} if code == "unauthorized" else None
+        super().__init__(PROBLEMS[code][0], wire.Problem(code, message[:_LONGEST_MESSAGE]), headers)

@@ -1,6 +1,6 @@
 """What a token with `write` may do to what is stored already: what reviews, imports and dismissals do, and no more.
 
-A token names no pull request, so nothing tells a forged review from a real one. Hence whatever a write replaces of a
+A token names no pull request, so nothing tells a forged review from a real one. So whatever a write replaces of a
 finding's words or a review's verdict is added to its history, which such a token can neither edit nor delete.
 """
 
@@ -14,12 +14,22 @@ from aftershock.interfaces.server.problems import Refusal
 from aftershock.model.answers.snapshots import Snapshot
 from aftershock.review.memory import records
 from aftershock.review.memory.records import FindingRecord, NameRecord, ReviewRecord, folded, read
-from aftershock.review.snapshots.store import SnapshotStore
-from aftershock.review.stores.graph import MAX_TEXT, Batch, Conflict, Edge, GraphStore, Hop, Node, Observation
+from aftershock.review.stores.interface import (
+    MAX_TEXT,
+    UNLIMITED,
+    Batch,
+    Conflict,
+    Edge,
+    GraphStore,
+    Hop,
+    Node,
+    Observation,
+    SnapshotStore,
+)
+from aftershock.support import clock
 
 _KEPT: Final = {"FINDING": ("title", "severity", "category", "reason", "path"), "REVIEW": ("verdict",)}
 _CLOCK_SKEW: Final = 3_600_000
-_ALL: Final = 2**31 - 1
 _NAMESAKES: Final = 200
 
 
@@ -27,12 +37,12 @@ def guarded_batch(batch: Batch, store: GraphStore) -> Batch:
     """The batch as it is to be written, or a refusal."""
     if (
         batch.delete
-        or any(relation not in ("IMPORTS", "FOUND_IN") for relation, _ in batch.unlink)
+        or any(it.relation not in ("IMPORTS", "FOUND_IN") for it in batch.unlink)
         or any(not id.startswith("FILE:") for id in batch.prune)
     ):
         raise _refusal("erase")
     put = {node.id: node for node in batch.put if node.type != "FILE"}
-    sources = {edge.source for edge in batch.link} | {source for _, source in batch.unlink}
+    sources = {edge.source for edge in batch.link} | {it.source for it in batch.unlink}
     stored = store.get(put.keys() | {id for id in sources if not id.startswith("FILE:")})
     # The store tests the revisions again as it writes, so what is judged here is what is replaced.
     if any(node.revision != (stored[id].revision if id in stored else 0) for id, node in put.items()):
@@ -45,7 +55,7 @@ def guarded_batch(batch: Batch, store: GraphStore) -> Batch:
         _check_node(stored[id], put[id], is_review)
         history += _replaced(stored[id], put[id])
     _check_finding_edges(batch, stored, put)
-    latest = records.now() + _CLOCK_SKEW  # or no import of a backup could ever be the later account
+    latest = clock.now() + _CLOCK_SKEW  # or an imported backup could never count as the later version
     nodes = [replace(node, updated=min(node.updated, latest)) for node in batch.put]
     return replace(
         batch, put=nodes, link=_without_lowered(batch.link, stored, store), observe=[*batch.observe, *history]
@@ -53,7 +63,7 @@ def guarded_batch(batch: Batch, store: GraphStore) -> Batch:
 
 
 def guarded_snapshot(snapshot: Snapshot, store: SnapshotStore) -> Snapshot:
-    """A look-up takes the newest that has the digits, so a new one could stand in front of another."""
+    """A look-up takes the newest snapshot that has the digits, so a new one could shadow another."""
     for field in ("id", "evidence", "commit"):
         sha = getattr(snapshot, field)
         for other in store.page(_NAMESAKES, sha=sha) if sha else ():
@@ -61,7 +71,7 @@ def guarded_snapshot(snapshot: Snapshot, store: SnapshotStore) -> Snapshot:
             if is_misnamed or (other.evidence == snapshot.evidence and other.verdict != snapshot.verdict):
                 raise _refusal(f"store another result under the name of the snapshot {other.id[:12]}")
     # One from the future would stay the latest, and outlast all real ones in a prune.
-    latest = max([records.now(), *(it.created + 1 for it in store.page(1))])
+    latest = max([clock.now(), *(it.created + 1 for it in store.page(1))])
     return replace(snapshot, created=min(snapshot.created, latest))
 
 
@@ -104,7 +114,7 @@ def _check_finding_edges(batch: Batch, stored: Mapping[str, Node], put: Mapping[
     links: dict[str, list[Edge]] = defaultdict(list)
     for edge in batch.link:
         links[edge.source].append(edge)
-    unlinked = {source for relation, source in batch.unlink if relation == "FOUND_IN"}
+    unlinked = {it.source for it in batch.unlink if it.relation == "FOUND_IN"}
     for id, node in stored.items():
         if node.type != "FINDING":
             continue
@@ -117,9 +127,9 @@ def _check_finding_edges(batch: Batch, stored: Mapping[str, Node], put: Mapping[
 
 
 def _without_lowered(links: list[Edge], stored: Mapping[str, Node], store: GraphStore) -> list[Edge]:
-    """That a review brought a finding in is told by a weight, which stays once it is there."""
+    """A weight of 1 says that a review brought a finding in, and is never set back to 0."""
     reviews = {edge.source for edge in links if not edge.weight and edge.relation in ("PRODUCED", "TOUCHED")}
-    brought = store.follow(reviews & stored.keys(), [Hop("PRODUCED", "out", 1), Hop("TOUCHED", "out", 1)], _ALL)
+    brought = store.follow(reviews & stored.keys(), [Hop("PRODUCED", "out", 1), Hop("TOUCHED", "out", 1)], UNLIMITED)
     lowered = {replace(edge, weight=0) for edge, _ in brought}
     return [edge for edge in links if edge not in lowered]
 
@@ -129,7 +139,7 @@ def _replaced(old: Node, new: Node) -> Iterator[Observation]:
     for field in _KEPT.get(old.type, ()):
         if (text := getattr(before, field)) != getattr(after, field):
             for start in range(0, len(text), MAX_TEXT):
-                yield Observation(old.id, f"former {field}", "history", text[start : start + MAX_TEXT], records.now())
+                yield Observation(old.id, f"former {field}", "history", text[start : start + MAX_TEXT], clock.now())
 
 
 def _pushes(node: Node) -> int:

@@ -2,7 +2,6 @@
 
 import hashlib
 import hmac
-import json
 import os
 import re
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Final
 
+from aftershock.model.encoding import as_utf8
 from aftershock.model.errors import AftershockError
 from aftershock.support.environment import setting
 
@@ -67,10 +67,9 @@ def configured(file: Path | None) -> Tokens:
 
 def _text(file: Path) -> str:
     try:
-        content = file.read_bytes()
+        return as_utf8(file.read_bytes()).decode(errors="replace")
     except OSError as error:
         raise AftershockError(f"Cannot read {str(file)!r}: {error.strerror}. Check --tokens.") from error
-    return content.decode(json.detect_encoding(content), "replace")
 
 
 def _parsed(text: str, name: str) -> list[tuple[str, Grant]]:

@@ -8,29 +8,23 @@ from aftershock.model.answers.report import GraphExport, Verdict
 
 Sha256 = Annotated[str, Meta(pattern=r"^[0-9a-f]{64}$", max_length=64)]
 _Number = Annotated[int, Meta(ge=0, le=2**53 - 1)]
+_Commit = Annotated[str, Meta(pattern=r"^[0-9a-f]*$", max_length=64)]
+_Words = Annotated[str, Meta(pattern=r"^[a-z ]*$", max_length=32)]
 
 
 class Snapshot(Struct, frozen=True):
     """One result of `check`, as a store lists it."""
 
-    id: Sha256
-    """The same for two runs that gave the same result."""
-    pr: _Number
-    """0 for none."""
-    commit: Annotated[str, Meta(pattern=r"^[0-9a-f]*$", max_length=64)]
-    """The one that was checked, or that the uncommitted work lay on."""
-    uncommitted: Annotated[str, Meta(pattern=r"^[a-z ]*$", max_length=32)]
-    """Empty, or what was checked in the commit's place, such as "working tree"."""
-    evidence: Sha256
+    id: Annotated[Sha256, Meta(description="The same for two runs that gave the same result.")]
+    pr: Annotated[_Number, Meta(description="0 for none.")]
+    commit: Annotated[_Commit, Meta(description="The one that was checked, or that the uncommitted work lay on.")]
+    uncommitted: Annotated[_Words, Meta(description="Empty, or what was checked in its place, such as `working tree`.")]
+    evidence: Annotated[Sha256, Meta(description="As in the report.")]
     verdict: Verdict
-    risk: Annotated[float, Meta(ge=0, le=10)]
-    """To one decimal."""
-    result: Sha256
-    """The artifact with the report, the hypotheses and the facts."""
-    recording: Sha256
-    """The artifact that is the evidence file."""
-    created: _Number
-    """Of the latest such run, in milliseconds since 1970."""
+    risk: Annotated[float, Meta(ge=0, le=10, description="To one decimal.")]
+    result: Annotated[Sha256, Meta(description="The artifact with the report, the hypotheses and the facts.")]
+    recording: Annotated[Sha256, Meta(description="The artifact that is the evidence file, for `aftershock replay`.")]
+    created: Annotated[_Number, Meta(description="Of the latest such run, in milliseconds since 1970.")]
 
 
 class SavedCheck(Struct, frozen=True):

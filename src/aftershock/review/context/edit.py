@@ -31,7 +31,7 @@ class Edit:
             if item.change == "modified" and item.role == "production" and item.definition.is_function
         ]
         """The production functions that were edited."""
-        self._trees = {"base": base, "head": head}
+        self.trees = {"base": base, "head": head}
         self._facts_of = facts
         self._old_paths = {file.path: file.old_path for file in change.files if file.old_path}
         self._facts: dict[tuple[Side, str], Facts] = {}
@@ -80,7 +80,7 @@ class Edit:
     def lines(self, side: Side, path: str) -> list[str]:
         """A file, known by its path at the head. Empty if this side lacks it."""
         if (side, path) not in self._lines:
-            found = self._trees[side].read_many(self._paths(side, path), _MAX_BYTES)
+            found = self.trees[side].read_many(self._paths(side, path), _MAX_BYTES)
             content = b"".join(content or b"" for _, content in found)
             self._lines[side, path] = _LINE_END.split(content.decode("utf-8-sig", "replace")) if content else []
         return self._lines[side, path]
@@ -99,10 +99,10 @@ class Edit:
 
     def _file_facts(self, side: Side, path: str) -> Facts | None:
         if (side, path) not in self._facts:
-            for facts in self._facts_of(self._trees[side], self._paths(side, path)).values():
+            for facts in self._facts_of(self.trees[side], self._paths(side, path)).values():
                 self._facts[side, path] = facts
         return self._facts.get((side, path))
 
     def _paths(self, side: Side, path: str) -> list[str]:
         own = self._old_paths.get(path, path) if side == "base" else path
-        return [own] if own in self._trees[side].files else []
+        return [own] if own in self.trees[side].files else []

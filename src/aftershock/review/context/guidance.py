@@ -6,8 +6,9 @@ They come from one tree, which never follows a link, so nothing outside the repo
 from collections.abc import Collection, Iterator, Sequence
 from typing import Final
 
-from aftershock.model.answers.context import Guidance, GuidanceFile
-from aftershock.model.answers.report import Limitation
+from aftershock import git
+from aftershock.model.answers.context import Guidance, GuidanceFile, GuidanceSource
+from aftershock.model.answers.report import Limitation, Touched
 from aftershock.model.encoding import as_utf8
 from aftershock.model.errors import AftershockError
 from aftershock.model.tree import Tree
@@ -31,8 +32,15 @@ class _Unusable(Exception):
     """The message follows the file's path."""
 
 
-def guidance(tree: Tree, source: str, listed: Sequence[str], changed: Collection[str], *, is_base: bool) -> Guidance:
-    """`listed` are the policy's files and folders, and `changed` the paths that the change touches."""
+def read_guidance(
+    repo: git.Repository, ends: git.Comparison, source: GuidanceSource, listed: Sequence[str], edits: Sequence[Touched]
+) -> Guidance:
+    """`listed` are the policy's files and folders, and `edits` the files of the change."""
+    changed = {path for file in edits for path in (file.path, file.old_path) if path}
+    if source == "base":
+        tree, name = ends.base, ends.base_commit
+    else:
+        tree, name = ends.head if ends.head_name == "working tree" else git.working_tree(repo), "working tree"
     files: list[GuidanceFile] = []
     limitations = []
     room = TOTAL_BYTES
@@ -50,9 +58,9 @@ def guidance(tree: Tree, source: str, listed: Sequence[str], changed: Collection
         room -= size
         if file.cut:
             limitations.append(Limitation(f"is cut at {FILE_BYTES:,} of {file.size:,} bytes", path, path in changed))
-        if is_base and path in changed:
+        if source == "base" and path in changed:
             limitations.append(Limitation("is shown as it was before this change, which edits it", path, True))
-    return Guidance(source, tuple(files), tuple(limitations))
+    return Guidance(name, tuple(files), tuple(limitations))
 
 
 def _wanted(tree: Tree, listed: Sequence[str], changed: Collection[str]) -> Iterator[str]:

@@ -5,20 +5,19 @@ short is noticed. Each other line is a node, an edge or an observation.
 """
 
 from collections.abc import Iterator
-from typing import Annotated, Final
+from pathlib import Path
+from typing import Final
 
 import msgspec
-from msgspec import Meta, Raw, Struct
+from msgspec import Raw, Struct
 
 from aftershock.model.encoding import as_utf8
 from aftershock.model.errors import AftershockError
 from aftershock.review.memory.records import RECORDS
-from aftershock.review.stores.graph import ENDS, Contents, Edge, Node, NodeType, Observation, Relation, node_id
+from aftershock.review.stores.interface import Contents, Edge, Node, NodeType, Number, Observation, Relation, node_id
 
 FORMAT: Final = "aftershock-memory"
 VERSION: Final = 1
-
-_Number = Annotated[int, Meta(ge=0, le=2**53)]
 
 
 class _Header(Struct):
@@ -32,7 +31,7 @@ class _Node(Struct, tag="node", tag_field="item"):
     type: NodeType
     key: str
     data: Raw
-    updated: _Number
+    updated: Number
 
 
 class _Edge(Struct, tag="edge", tag_field="item"):
@@ -40,7 +39,7 @@ class _Edge(Struct, tag="edge", tag_field="item"):
     source: str
     relation: Relation
     target: str
-    weight: _Number
+    weight: Number
 
 
 class _Observation(Struct, tag="observation", tag_field="item"):
@@ -48,7 +47,7 @@ class _Observation(Struct, tag="observation", tag_field="item"):
     source: str
     kind: str
     content: str
-    created: _Number
+    created: Number
 
 
 def dumped(contents: Contents) -> bytes:
@@ -58,6 +57,13 @@ def dumped(contents: Contents) -> bytes:
         *(_Observation(*msgspec.structs.astuple(it)) for it in contents.observations),
     ]
     return msgspec.json.Encoder().encode_lines([_Header(FORMAT, VERSION, len(items)), *items])
+
+
+def read(file: Path) -> Contents:
+    try:
+        return loaded(file.read_bytes(), repr(str(file)))
+    except OSError as error:
+        raise AftershockError(f"Cannot read {str(file)!r}: {error.strerror}. Check the path.") from error
 
 
 def loaded(content: bytes, name: str) -> Contents:
@@ -87,7 +93,7 @@ def loaded(content: bytes, name: str) -> Contents:
     if (found := len(nodes) + len(edges) + len(observations)) != header.items:
         raise AftershockError(f"{name} has {found:,} items and says that it has {header.items:,}. Export it again.")
     for number, edge in edges.items():
-        if tuple(nodes[id].type for id in (edge.source, edge.target) if id in nodes) != ENDS[edge.relation]:
+        if not (edge.source in nodes and edge.target in nodes and edge.has_right_ends):
             raise _bad(name, number, "an end of the edge is missing, or of another type")
     for number, observation in observations.items():
         if observation.node not in nodes:

@@ -1,7 +1,7 @@
 """Keep the files and their imports in step with a revision."""
 
 import itertools
-from collections.abc import Collection, Container, Mapping
+from collections.abc import Collection, Container, Iterable, Mapping
 from typing import Final
 
 from msgspec.structs import replace
@@ -10,7 +10,7 @@ from aftershock.model.graph import Graph
 from aftershock.review.memory import records
 from aftershock.review.memory.push import Push
 from aftershock.review.memory.records import FileRecord, file_id, read
-from aftershock.review.stores.graph import Batch, Edge, GraphStore, Node, storable
+from aftershock.review.stores.interface import Batch, Edge, GraphStore, Node, Unlink, storable
 
 WHOLE: Final = 1000
 """Up to so many source files, a push syncs them all."""
@@ -19,7 +19,7 @@ _FAR_BEHIND: Final = 0.25
 Imports = Mapping[str, list[str]]
 
 
-def imports_of(graph: Graph) -> dict[str, list[str]]:
+def _imports_of(graph: Graph) -> dict[str, list[str]]:
     """Each source file, with the others that it imports."""
     found = {}
     for path, file in graph.files.items():
@@ -28,27 +28,33 @@ def imports_of(graph: Graph) -> dict[str, list[str]]:
     return found
 
 
-def sync_all(store: GraphStore, present: Container[str], imports: Imports, batch: Batch) -> None:
-    _sync(store.all("FILE"), imports, present, imports, batch)
+def sync_all(store: GraphStore, graph: Graph, files: Iterable[str]) -> int:
+    """`files` are all the paths of the revision. Returns how many of them are source files."""
+    imports, present = _imports_of(graph), set(map(storable, files))
+    store.transact(lambda batch: _sync(store.all("FILE"), imports, present, imports, batch))
+    return len(imports)
 
 
 class PushSync:
     """The sync of one push, over all its attempts to write. It reads no more of a large repository than of a small.
 
-    It takes the files of the change, and a part of the others that each push draws anew. So what changed outside any
-    review is caught up with in time, and at once if that part shows memory to be far behind.
+    It syncs the files of the change, and a sample of the others: those whose id starts as the push's digest does. So
+    what changed outside any review is caught up with in time, and at once if the sample shows memory to be far behind.
     """
 
     def __init__(self, store: GraphStore, push: Push) -> None:
         self._store, self._push = store, push
-        self._imports = imports_of(push.graph)
+        self._imports = _imports_of(push.graph)
         digits = next(digits for digits in itertools.count() if len(self._imports) <= WHOLE * 16**digits)
         self._prefix = push.identity[:digits]
         self._first_look: tuple[str, set[Node]] | None = None
         self._stored: list[Node] = []
 
     def plan(self, batch: Batch) -> None:
-        """Branches differ in their files, so writers that undid each other's syncs would never stop conflicting."""
+        """A retry leaves alone what another writer has synced since the first attempt.
+
+        Branches differ in their files, so writers that undid each other's syncs would never stop conflicting.
+        """
         stored, paths = self._read()
         if self._first_look is None or self._first_look[0] != self._prefix:
             self._first_look = self._prefix, set(stored)
@@ -67,18 +73,18 @@ class PushSync:
         if not self._prefix:
             return part, self._imports
         own = self._push.touched.union(self._push.old_paths.values())
-        drawn = {path for path in self._imports if file_id(path).startswith(f"FILE:{self._prefix}")}
+        sample = {path for path in self._imports if file_id(path).startswith(f"FILE:{self._prefix}")}
         known = {node.key: read(node, FileRecord) for node in part}
         behind = [
             path
-            for path in drawn - own
+            for path in sample - own
             if path not in known or known[path].gone or known[path].imports != _digest(self._imports[path])
         ]
-        if len(behind) > _FAR_BEHIND * len(drawn):
+        if len(behind) > _FAR_BEHIND * len(sample):
             self._prefix = ""
             return self._read()
         nodes = {node.id: node for node in part} | self._store.get([file_id(path) for path in own])
-        return list(nodes.values()), drawn | (own & self._imports.keys())
+        return list(nodes.values()), sample | (own & self._imports.keys())
 
 
 def _sync(
@@ -105,7 +111,7 @@ def _sync(
         if after != before or not node.revision:
             batch.put.append(records.revised(node, after))
         if after.imports != before.imports:
-            batch.unlink.append(("IMPORTS", node.id))
+            batch.unlink.append(Unlink(node.id, "IMPORTS"))
             batch.link += [Edge(node.id, "IMPORTS", file_id(target)) for target in targets]
             beyond.update(target for target in targets if target not in covered)
         if after.gone and not before.gone and not before.commits:

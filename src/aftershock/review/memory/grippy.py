@@ -21,10 +21,10 @@ from msgspec.structs import replace
 
 from aftershock.model.errors import AftershockError
 from aftershock.review.memory import records
-from aftershock.review.memory.merging import UNKNOWN_IMPORTS
+from aftershock.review.memory.merge import UNKNOWN_IMPORTS
 from aftershock.review.memory.records import FileRecord, FindingRecord, ReviewRecord, folded
 from aftershock.review.memory.scans.values import REVIEWER, SEVERITY_WORDS
-from aftershock.review.stores.graph import Contents, Edge, Node, Observation, normalised
+from aftershock.review.stores.interface import Contents, Edge, Node, Observation, Relation, normalised
 
 _NOTE: Final = re.compile(r"PR #(\d{1,9}):")
 
@@ -76,10 +76,10 @@ def read(file: Path) -> Contents:
 
 
 class _Conversion:
-    def __init__(self, rows: list[_Row], edges: list[tuple[str, str, str]]) -> None:
+    def __init__(self, rows: list[_Row], edges: list[tuple[str, Relation, str]]) -> None:
         self._rows = rows
         self._data = {row.id: msgspec.json.decode(row.data, type=_Data, strict=False) for row in rows}
-        self._targets: dict[tuple[str, str], list[str]] = defaultdict(list)
+        self._targets: dict[tuple[str, Relation], list[str]] = defaultdict(list)
         for source, relation, target in edges:
             if source in self._data and target in self._data:
                 self._targets[source, relation].append(target)
@@ -99,18 +99,17 @@ class _Conversion:
             self._add_plain(row)
         self._add_findings()
         for (source, relation), targets in self._targets.items():
-            for target in targets if source in self._ours else ():
-                ends = self._ours[source], self._ours.get(target, "")
-                if relation == "IMPORTS" and all(end.startswith("FILE:") for end in ends):
-                    self._edges.append(Edge(ends[0], "IMPORTS", ends[1]))
-                elif relation == "AUTHORED" and ends[0].startswith("AUTHOR:") and ends[1].startswith("REVIEW:"):
-                    self._edges.append(Edge(ends[0], "AUTHORED", ends[1], self._data[target].pr))
+            if relation in ("IMPORTS", "AUTHORED"):
+                for target in targets:
+                    weight = self._data[target].pr if relation == "AUTHORED" else 0
+                    edge = Edge(self._ours.get(source, ""), relation, self._ours.get(target, ""), weight)
+                    self._edges += [edge] if edge.has_right_ends else []
         for note in notes:
             if node := self._ours.get(note.node):
                 self._observations.append(replace(note, node=node))
                 if node.startswith("FILE:") and (number := _NOTE.match(note.content)):
                     self._edges.append(Edge(self._review(int(number[1]), note.created), "TOUCHED", node))
-        heaviest = {(e.source, e.relation, e.target): e for e in sorted(self._edges, key=lambda edge: edge.weight)}
+        heaviest = {edge.key: edge for edge in sorted(self._edges, key=lambda edge: edge.weight)}
         return Contents(list(self._nodes.values()), list(heaviest.values()), self._observations)
 
     def _add_plain(self, row: _Row) -> None:

@@ -1,17 +1,22 @@
 """One push to a pull request, as memory needs to know it: what changed, and what is on each line."""
 
 import codecs
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Final
 
+from aftershock import git
+from aftershock.gate.evidence.inputs import Inputs
+from aftershock.git.ancestry import is_elsewhere
+from aftershock.git.edits import mapped_author
 from aftershock.model.change import Change
 from aftershock.model.facts import MODULE
 from aftershock.model.graph import Graph, definition_id
 from aftershock.model.tree import Tree
-from aftershock.review.memory.records import digest
-from aftershock.review.stores.graph import storable
+from aftershock.review.memory import records
+from aftershock.review.memory.records import FileRecord, digest
+from aftershock.review.stores.interface import Node, storable
 
 _LARGEST_FILE: Final = 5_000_000
 
@@ -19,7 +24,7 @@ Place = tuple[str, str]
 """A path, and the name of a definition in it or ""."""
 
 
-class Text:
+class LineHashes:
     """The lines of a tree's files, as digests that spacing and the kind of quotes do not alter."""
 
     def __init__(self, tree: Tree) -> None:
@@ -60,11 +65,11 @@ class Push:
     """Empty for the working tree."""
     is_elsewhere: Callable[[str], bool]
     """Whether a commit is known to lie on another branch."""
-    base: Text = field(init=False)
-    head: Text = field(init=False)
+    base: LineHashes = field(init=False)
+    head: LineHashes = field(init=False)
 
     def __post_init__(self) -> None:
-        self.base, self.head = Text(self.base_tree), Text(self.head_tree)
+        self.base, self.head = LineHashes(self.base_tree), LineHashes(self.head_tree)
 
     @cached_property
     def identity(self) -> str:
@@ -107,6 +112,9 @@ class Push:
         """As the graph spells it."""
         return definition_id(self.head.paths.get(place[0], place[0]), place[1])
 
+    def file_node(self, path: str) -> Node:
+        return records.new("FILE", path, FileRecord(gone=path not in self.head.paths))
+
     def is_unparsable(self, path: str) -> bool:
         file = self.graph.files.get(self.head.paths.get(path, ""))
         return bool(file and file.problem)
@@ -122,6 +130,24 @@ class Push:
     @cached_property
     def _origins(self) -> dict[Place, str]:
         return {new: old[0] for old, new in self._moves.items()}
+
+
+def push_of(
+    repo: git.Repository, ends: git.Comparison, inputs: Inputs, pr: int, author: str | None, ignored: Set[str | None]
+) -> Push:
+    """`ignored` has the files of findings, which would pass for uncommitted work if git does not ignore them."""
+    tip = commit = ends.head_name
+    if tip == "working tree":  # CI checks a commit out, and names none
+        committed = repo.tree(tip := repo.resolve("HEAD")).files
+        paths = (committed.keys() | ends.head.files.keys()) - ignored
+        commit = tip if all(committed.get(path) == ends.head.files.get(path) for path in paths) else ""
+    name = mapped_author(repo, author) if author and inputs.policy.author_history else None
+    analysed = inputs.graph, inputs.change, ends.base, ends.head
+    return Push(pr, name, *analysed, ends.base_commit, commit, elsewhere_than(repo, tip))
+
+
+def elsewhere_than(repo: git.Repository, tip: str) -> Callable[[str], bool]:
+    return cache(lambda commit: is_elsewhere(repo, commit, tip))
 
 
 def _place(id: str) -> Place:

@@ -6,61 +6,53 @@ REVIEW   the pull request's number       VIOLATES  the same
 FINDING  first path, fingerprint, count  PRODUCED  1 if that review brought the finding in, else 0
 RULE     scanner:rule, folded            TOUCHED   1 if that review brought a finding into the file, else 0
 AUTHOR   the name, case-folded           AUTHORED  the pull request's number
+
+The descriptions of the fields are the text of the server's OpenAPI document.
 """
 
 import hashlib
-import time
 import unicodedata
-from typing import Final, TypeVar
+from typing import Annotated, Final, TypeVar
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from aftershock.model.answers.memory import Finding, MemoryUnavailable, Severity, State
-from aftershock.review.stores.graph import Collision, Edge, GraphStore, Node, NodeType, node_id, normalised, storable
+from aftershock.review.stores.interface import Edge, Node, NodeType, node_id, normalised, storable
+from aftershock.support import clock
 
 
 class FileRecord(Struct, frozen=True, omit_defaults=True):
-    gone: bool = False
-    """It was not there at the last sync, and is kept for its history."""
-    imports: str = ""
-    """A digest of what it imports, so that a sync rewrites only the edges that differ."""
-    commits: int = 0
-    fixes: int = 0
-    authors: int = 0
-    partners: dict[str, int] = {}
-    """The files that usually change with it, each with the number of commits that changed both."""
+    gone: Annotated[bool, Meta(description="It was not there at the last sync, and is kept for its history.")] = False
+    imports: Annotated[str, Meta(description="A digest of what it imports. Leave it as it is.")] = ""
+    commits: Annotated[int, Meta(description="How many recent commits changed it.")] = 0
+    fixes: Annotated[int, Meta(description="How many of those were fixes.")] = 0
+    authors: Annotated[int, Meta(description="How many people made them.")] = 0
+    partners: Annotated[dict[str, int], Meta(description="Commits shared with each file that it changes with.")] = {}
 
 
 class ReviewRecord(Struct, frozen=True, omit_defaults=True):
-    head: str = ""
-    verdict: str = ""
-    pushes: tuple[str, ...] = ()
-    """A digest of each push that was recorded, oldest first, by which a retry is known."""
+    head: Annotated[str, Meta(description="The last commit that was recorded.")] = ""
+    verdict: Annotated[str, Meta(description="PASS, WARN or FAIL.")] = ""
+    pushes: Annotated[tuple[str, ...], Meta(description="A digest of each push, by which a retry is known.")] = ()
 
 
 class FindingRecord(Struct, frozen=True, omit_defaults=True, gc=False):
-    scanner: str
+    scanner: Annotated[str, Meta(description="Who reported it.")]
     rule: str
     title: str
     severity: Severity
     state: State = "open"
-    paths: tuple[str, ...] = ()
-    """Each name that its file has had, the latest last. Empty for a finding about no file."""
-    line: int = 0
-    definition: str = ""
-    """The name alone, without the path."""
-    code: str = ""
-    """A digest of the line's text."""
+    paths: Annotated[tuple[str, ...], Meta(description="Each name of its file, if it has one; the latest last.")] = ()
+    line: Annotated[int, Meta(description="0 for the whole file.")] = 0
+    definition: Annotated[str, Meta(description="The function or class around it, such as `Cart.total`.")] = ""
+    code: Annotated[str, Meta(description="A digest of the line's text. A writer may omit it.")] = ""
     category: str = ""
-    reason: str = ""
-    reviews: tuple[int, ...] = ()
-    brought_by: tuple[int, ...] = ()
-    """Those of the reviews whose own change it came with."""
-    commit: str = ""
-    """A commit in which its state held; "" if none is known."""
-    seen: str = ""
-    """A digest of the last pull request and head that reported it."""
+    reason: Annotated[str, Meta(description="Why it was dismissed.")] = ""
+    reviews: Annotated[tuple[int, ...], Meta(description="The pull requests in which it was reported.")] = ()
+    brought_by: Annotated[tuple[int, ...], Meta(description="Those of them whose own change it came with.")] = ()
+    commit: Annotated[str, Meta(description="A commit in which its state held, if one is known.")] = ""
+    seen: Annotated[str, Meta(description="A digest of the last push that reported it. A writer may omit it.")] = ""
 
     @property
     def path(self) -> str:
@@ -92,24 +84,12 @@ def read(node: Node, kind: type[_R]) -> _R:
 
 
 def new(type: NodeType, key: str, record: Record) -> Node:
-    return Node(node_id(type, key), type, key, msgspec.json.encode(record).decode(), 0, now())
+    return Node(node_id(type, key), type, key, msgspec.json.encode(record).decode(), 0, clock.now())
 
 
 def revised(node: Node, record: Record) -> Node:
     """What replaces a node, unless another writer gets there first."""
-    return Node(node.id, node.type, node.key, msgspec.json.encode(record).decode(), node.revision, now())
-
-
-def stored_or(store: GraphStore, fresh: Node) -> Node:
-    """The stored node with this one's key, or else this one."""
-    node = store.get([fresh.id]).get(fresh.id, fresh)
-    if node.key != fresh.key:
-        raise Collision
-    return node
-
-
-def now() -> int:
-    return time.time_ns() // 1_000_000
+    return Node(node.id, node.type, node.key, msgspec.json.encode(record).decode(), node.revision, clock.now())
 
 
 def digest(*parts: object) -> str:
@@ -146,8 +126,8 @@ def finding_edges(id: str, record: FindingRecord) -> list[Edge]:
     return [rule, *(Edge(id, "FOUND_IN", file_id(path), weight) for path in record.paths)]
 
 
-def told(id: str, record: FindingRecord, path: str = "") -> Finding:
-    """`path` is what the one who asks calls the file."""
+def as_finding(id: str, record: FindingRecord, path: str = "") -> Finding:
+    """`path` is the name that the file has on the branch that asks."""
     path = path or record.path
     return Finding(
         id=id,

@@ -15,8 +15,8 @@ from aftershock.model.answers.memory import GATE, Severity
 from aftershock.model.answers.report import Report
 from aftershock.review.memory.push import Place, Push
 from aftershock.review.memory.records import FindingRecord, digest
-from aftershock.review.memory.scans import REVIEWER, Scan
-from aftershock.review.stores.graph import normalised, storable
+from aftershock.review.memory.scans.values import REVIEWER, Scan
+from aftershock.review.stores.interface import normalised, storable
 
 UNTESTED: Final = "untested"
 BROKEN: Final = "broken"
@@ -43,13 +43,14 @@ class Sighting(Struct, frozen=True, order=True, gc=False):
 
 
 @dataclass
-class Evidence:
-    """All that was said of one push."""
+class Review:
+    """All that the gate and the scanners said of one push."""
 
     push: Push
     report: Report
     scans: Sequence[Scan]
     tested: Container[str]
+    """The ids of the definitions that a test reaches."""
 
     @cached_property
     def sightings(self) -> list[Sighting]:
@@ -89,23 +90,23 @@ class Evidence:
     def closes(self, record: FindingRecord, place: Place) -> bool:
         """Whether a finding that was not reported is therefore fixed. `place` is where it would be at the head."""
         push = self.push
-        own = push.pr in record.brought_by
+        is_own = push.pr in record.brought_by
         if record.seen == push.identity or push.is_unparsable(place[0]):
             return False
         if record.scanner == GATE:
-            return self._gate_closes(record, place, own)
-        if not self._looked_at(record, place, own):
+            return self._gate_closes(record, place, is_own)
+        if not self._looked_at(record, place, is_own):
             return False
-        return own or push.was_at_base(place, record.code) or not push.is_elsewhere(record.commit)
+        return is_own or push.was_at_base(place, record.code) or not push.is_elsewhere(record.commit)
 
-    def _looked_at(self, record: FindingRecord, place: Place, own: bool) -> bool:
+    def _looked_at(self, record: FindingRecord, place: Place, is_own: bool) -> bool:
         push, (path, definition) = self.push, place
         scans = [scan for scan in self.scans if scan.scanner == record.scanner and scan.listed != frozenset()]
         if not scans or any(path in scan.failed for scan in scans):
             return False
         if path not in push.head.paths:
-            return own or path in push.touched
-        if own and any(scan.listed is None for scan in scans):  # even if this push takes the file out of the change
+            return is_own or path in push.touched
+        if is_own and any(scan.listed is None for scan in scans):  # even if this push takes the file out of the change
             return True
         if path not in self.read[record.scanner]:
             return False
@@ -114,17 +115,17 @@ class Evidence:
         is_edited = bool(record.code) and not push.head.has(path, record.code)
         return is_edited or place in push.changed or not (definition or record.code)
 
-    def _gate_closes(self, record: FindingRecord, place: Place, own: bool) -> bool:
+    def _gate_closes(self, record: FindingRecord, place: Place, is_own: bool) -> bool:
         """The gate reports only what is near a change, but its graph tells of any definition."""
         push = self.push
         id = push.id_of(place)
         if id not in push.graph.definitions:
-            return own or place in push.changed or not push.is_elsewhere(record.commit)
+            return is_own or place in push.changed or not push.is_elsewhere(record.commit)
         if record.rule == UNTESTED:
             return id in self.tested or any(waived.id == id for waived in self.report.waived)
         file = push.graph.files[push.graph.definitions[id].path]
         in_doubt = file.orphans or id in {use.source for use in file.dangling} | {call.source for call in file.misfits}
-        return not in_doubt and (own or not push.is_elsewhere(record.commit))
+        return not in_doubt and (is_own or not push.is_elsewhere(record.commit))
 
     def _of_the_gate(self) -> Iterator[Sighting]:
         for gap in self.report.uncovered:

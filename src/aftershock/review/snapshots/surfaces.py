@@ -1,8 +1,8 @@
 """A repository's latest surface in a store.
 
 It is an artifact, which a row among the repository's snapshots keeps alive and points to. So every store and every
-server has a place for it, under the tokens that it has. Those rows share one `evidence`, by which they are found, and
-by which all that lists or prunes snapshots passes them over.
+server has a place for it, under the tokens that it has. Those rows share one made-up `evidence`, by which they are
+found here and passed over by the code that lists or prunes snapshots.
 """
 
 from contextlib import suppress
@@ -11,9 +11,8 @@ from typing import Final
 
 from aftershock.model.answers.memory import Forbidden
 from aftershock.model.answers.snapshots import Snapshot
-from aftershock.review.memory import records
-from aftershock.review.snapshots.store import SnapshotStore
-from aftershock.review.stores.connect import Connection
+from aftershock.review.stores.interface import SnapshotStore, Store
+from aftershock.support import clock
 
 _MARK: Final = sha256(b"aftershock surface").hexdigest()
 _MOST: Final = 100
@@ -25,11 +24,11 @@ def is_surface(snapshot: Snapshot) -> bool:
     return snapshot.evidence == _MARK
 
 
-def put(connection: Connection, repository: str, content: bytes) -> None:
-    snapshots, artifacts = connection.snapshots(repository), connection.artifacts(repository)
+def put(store: Store, content: bytes) -> None:
+    snapshots, artifacts = store.snapshots, store.artifacts
     before = snapshots.page(_MOST, sha=_MARK)
     artifact = artifacts.put(content)
-    created = max([records.now(), *(it.created + 1 for it in before)])  # the clocks of two runners may differ
+    created = max([clock.now(), *(it.created + 1 for it in before)])  # the clocks of two runners may differ
     id = sha256(f"{_MARK}{artifact}".encode()).hexdigest()
     snapshots.put(Snapshot(id, 0, "", "surface", _MARK, "PASS", 0, artifact, artifact, created))
     if old := [it for it in before if it.id != id][_KEPT - 1 :]:
@@ -44,6 +43,6 @@ def replaced(snapshots: SnapshotStore) -> set[str]:
     return {it.id for it in snapshots.page(2 * _MOST, sha=_MARK)[1:]}
 
 
-def get(connection: Connection, repository: str) -> bytes | None:
-    latest = connection.snapshots(repository).page(1, sha=_MARK)
-    return connection.artifacts(repository).get(latest[0].result) if latest else None
+def get(store: Store) -> bytes | None:
+    latest = store.snapshots.page(1, sha=_MARK)
+    return store.artifacts.get(latest[0].result) if latest else None

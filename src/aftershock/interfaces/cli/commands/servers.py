@@ -43,9 +43,9 @@ def serve(host: str, port: int, tokens: Path | None, connections: int, max_body:
     It needs AFTERSHOCK_SERVER_TOKEN or --tokens. The store is AFTERSHOCK_STORE_URL, or else a local file.
     """
     with extra("server", "`aftershock serve`"):
-        from aftershock.interfaces.server import running
+        from aftershock.interfaces import server
 
-    running.serve(
+    server.serve(
         host=host, port=port, tokens_file=tokens, connections=connections, max_body=max_body << 20, ready=_tell
     )
 

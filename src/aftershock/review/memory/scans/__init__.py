@@ -8,9 +8,9 @@ from aftershock.model.errors import AftershockError
 from aftershock.review.memory.scans.entries import from_entries
 from aftershock.review.memory.scans.paths import Paths
 from aftershock.review.memory.scans.sarif import from_sarif
-from aftershock.review.memory.scans.values import REVIEWER, BadFindings, Reported, Scan
+from aftershock.review.memory.scans.values import BadFindings, Scan
 
-__all__ = ["REVIEWER", "Paths", "Reported", "Scan", "parse", "read"]
+__all__ = ["Paths", "parse", "read"]
 
 
 def read(source: Path | bytes, paths: Paths) -> list[Scan]:
@@ -35,7 +35,7 @@ def read(source: Path | bytes, paths: Paths) -> list[Scan]:
 
 def parse(document: object, name: str, paths: Paths) -> list[Scan]:
     try:
-        if isinstance(document, list):
+        if isinstance(document, list | tuple):
             return [from_entries(document, paths)]
         if isinstance(document, dict) and "runs" in document:
             return from_sarif(document, paths)

@@ -7,7 +7,7 @@ from typing import Final
 from aftershock.model.answers.memory import SEVERITIES
 from aftershock.review.memory.scans.paths import Paths
 from aftershock.review.memory.scans.values import REVIEWER, SEVERITY_WORDS, BadFindings, Reported, Scan
-from aftershock.review.stores.graph import normalised
+from aftershock.review.stores.interface import normalised
 
 _KEYS: Final = ("title", "severity", "path", "line")
 _LAST_LINE: Final = 2**31

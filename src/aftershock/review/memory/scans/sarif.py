@@ -17,7 +17,7 @@ from aftershock.model.answers.memory import GATE, Severity
 from aftershock.model.words import count
 from aftershock.review.memory.scans.paths import Paths
 from aftershock.review.memory.scans.values import REVIEWER, SEVERITY_WORDS, BadFindings, Reported, Scan
-from aftershock.review.stores.graph import normalised
+from aftershock.review.stores.interface import normalised
 
 _T = TypeVar("_T")
 _SCORES: Final[tuple[tuple[float, Severity], ...]] = ((9, "critical"), (7, "high"), (4, "medium"), (0.1, "low"))
