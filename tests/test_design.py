@@ -10,7 +10,7 @@ import pytest
 
 import aftershock
 from aftershock import languages
-from aftershock.languages.common.project.commands import Commands, commands_of
+from aftershock.languages.common.project.commands import Commands
 from aftershock.languages.language import Language
 
 SOURCE = Path(aftershock.__file__).parent
@@ -79,7 +79,7 @@ def test_each_language_brings_its_runners_and_their_commands(name):
     own = languages.toolings()[name].runners
     assert own
     assert all(languages.runners()[runner] is own[runner] for runner in own), "another language has the name"
-    assert issubclass(commands_of(name), Commands)
+    assert issubclass(languages.load(name).commands, Commands)
 
 
 @pytest.mark.parametrize("name", languages.SUFFIXES)

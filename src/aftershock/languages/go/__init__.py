@@ -4,7 +4,7 @@ from aftershock.languages.language import Language
 
 LANGUAGE = Language(
     tooling="aftershock.languages.go.project.tooling:TOOLING",
-    commands="aftershock.languages.go.project.commands:COMMANDS",
+    commands="aftershock.languages.go.project.commands:GoCommands",
     semantics="aftershock.languages.go.resolve.semantics:SEMANTICS",
     project="aftershock.languages.go.project.layout:GoProject",
     requirements="aftershock.languages.go.project.layout:requirements",

@@ -8,10 +8,10 @@ from aftershock.languages.language import Language
 
 LANGUAGE = Language(
     tooling="aftershock.languages.java.project.tooling:TOOLING",
-    commands="aftershock.languages.java.project.commands:COMMANDS",
+    commands="aftershock.languages.java.project.commands:JavaCommands",
     semantics="aftershock.languages.java.resolve.semantics:SEMANTICS",
     project="aftershock.languages.java.project.layout:JavaProject",
-    requirements="aftershock.languages.java.project.layout:requirements",
+    requirements="aftershock.languages.java.project.build_files:requirements",
     extract="aftershock.languages.java.lower.extraction:extract",
     tokens="aftershock.languages.java.syntax.tokens:tokens",
     erasure="aftershock.languages.java.syntax.erasure:erasure",

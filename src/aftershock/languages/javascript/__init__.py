@@ -4,10 +4,10 @@ from aftershock.languages.language import Language
 
 LANGUAGE = Language(
     tooling="aftershock.languages.javascript.project.tooling:TOOLING",
-    commands="aftershock.languages.javascript.project.commands:COMMANDS",
+    commands="aftershock.languages.javascript.project.commands:JavaScriptCommands",
     semantics="aftershock.languages.javascript.library:SEMANTICS",
     project="aftershock.languages.javascript.resolve.imports:JavaScriptProject",
-    requirements="aftershock.languages.javascript.project.requirements:requirements",
+    requirements="aftershock.languages.javascript.project.layout:requirements",
     extract="aftershock.languages.javascript.lower.statements:lower",
     tokens="aftershock.languages.javascript.syntax.tokens:tokens",
     erasure="aftershock.languages.javascript.syntax.erasure:erasure",

@@ -4,10 +4,10 @@ from aftershock.languages.language import Language
 
 LANGUAGE = Language(
     tooling="aftershock.languages.python.project.tooling:TOOLING",
-    commands="aftershock.languages.python.project.commands:COMMANDS",
+    commands="aftershock.languages.python.project.commands:PythonCommands",
     semantics="aftershock.languages.python.library:SEMANTICS",
     project="aftershock.languages.python.resolve.imports:PythonProject",
-    requirements="aftershock.languages.python.project.requirements:requirements",
+    requirements="aftershock.languages.python.project.manifests:requirements",
     extract="aftershock.languages.python.lower.statements:lower",
     tokens="aftershock.languages.python.syntax.tokens:tokens",
     erasure="aftershock.languages.python.syntax.erasure:erasure",

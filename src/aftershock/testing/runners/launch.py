@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from aftershock import languages
-from aftershock.languages.common.project.commands import Commands, Program, commands_of
+from aftershock.languages.common.project.commands import Commands, Program
 from aftershock.model.answers.selection import Command, Selection
 from aftershock.model.errors import AftershockError
 
@@ -22,7 +22,7 @@ def run(selection: Selection, extra: Sequence[str], tell: Callable[[str], None])
             tell(f"running {command.runner} in {command.folder}")
         owner, since = _owner(command), time.time()
         code = _start(command, program, command.arguments, extra)
-        if again := owner.second_try(command, code, since):
+        if again := owner.retry(command, code, since):
             why, arguments = again
             tell(why)
             code = _start(command, program, arguments, extra)
@@ -41,7 +41,7 @@ def run(selection: Selection, extra: Sequence[str], tell: Callable[[str], None])
 
 
 def _owner(command: Command) -> type[Commands]:
-    return commands_of(next(name for name, it in languages.toolings().items() if command.runner in it.runners))
+    return next(it.commands for it in map(languages.load, languages.SUFFIXES) if command.runner in it.tooling.runners)
 
 
 def _start(command: Command, program: Program, arguments: Sequence[str], extra: Sequence[str]) -> int:

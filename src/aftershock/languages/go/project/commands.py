@@ -1,36 +1,22 @@
 """The commands of `go test`: for each module, its packages and one `-run` pattern of top-level tests."""
 
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Final
 
-from aftershock.languages.common.project.commands import (
-    ROOM,
-    Commands,
-    Home,
-    Part,
-    Program,
-    Words,
-    batches,
-    nearest,
-    on_path,
-    relative,
-    size,
-)
-from aftershock.languages.common.project.scripts import ancestors
-from aftershock.languages.go.project.layout import NOT_MATCHED, folder_of, manifest_of
+from aftershock.languages.common.project.command_line import ROOM, Words, batches, on_path, size, split_environment
+from aftershock.languages.common.project.commands import Commands, Home, Program, Target
+from aftershock.languages.go.project.layout import NOT_MATCHED, manifest_of
 from aftershock.languages.go.project.platforms import platform_of
 from aftershock.languages.go.project.tooling import NO_TESTS
 from aftershock.model.answers.selection import Command
 from aftershock.model.graph import FileGraph
+from aftershock.model.paths import dirname, join, relative
 
-_GO_TEST: Final = ("go", "test")
-_ALONE: Final = ("env", "GOWORK=off")
-_CONSTRAINT: Final = re.compile(rb"^(?:\xef\xbb\xbf)?//(?:go:| ?\+)build[ \t]+([^\r\n]*)", re.MULTILINE)
-_PACKAGE: Final = re.compile(rb"^package\s", re.MULTILINE)
+_CONSTRAINT: Final = re.compile(r"^//(?:go:| ?\+)build[ \t]+([^\r\n]*)", re.MULTILINE)
+_PACKAGE: Final = re.compile(r"^package\s", re.MULTILINE)
 _NEEDED_TAG: Final = re.compile(r"(?<![!\w.])(?!(?:go1[.\d]+|cgo|gc|unix)\b)[\w.]+")
 
 
@@ -38,15 +24,15 @@ class GoCommands(Commands):
     def homes(self, files: Sequence[FileGraph], chosen: str | None) -> dict[str, Home]:
         homes = {}
         for file in files:
-            module = nearest(folder_of(file.path), lambda it: "go.mod" in self._names[it])
+            module = self._files.nearest(file.path, "go.mod")
             homes[file.path] = Home(module, "go", not NOT_MATCHED.search(relative(file.path, module)))
         return homes
 
-    def lines(self, runner: str, folder: str, parts: Sequence[Part]) -> Iterator[tuple[Words, Words]]:
-        program = (*_ALONE, *_GO_TEST) if self._is_outside_workspace(folder) else _GO_TEST
+    def lines(self, runner: str, folder: str, targets: Sequence[Target]) -> Iterator[tuple[Words, Words]]:
+        program = ("env", "GOWORK=off", "go", "test") if self._is_outside_workspace(folder) else ("go", "test")
         chosen: dict[str, list[str]] = defaultdict(list)
-        for part in parts:
-            chosen[folder_of(part.file.path)] += (test.titles[0] for test in part.chosen)
+        for target in targets:
+            chosen[dirname(target.file.path)] += (test.titles[0] for test in target.chosen)
         known = {package: self._known_tests(package) for package in chosen}
         # One command is kept for as long as names can say it all, so that `go test $(aftershock tests)` works.
         named = [package for package, names in known.items() if names is not None]
@@ -65,20 +51,19 @@ class GoCommands(Commands):
         for batch in batches(self._packages(folder, [package for package in chosen if package not in named])):
             yield program, batch
 
-    def caveat(self, runner: str, part: Part) -> str:
-        constraint = self._constraint(part.file.path)
+    def caveat(self, runner: str, target: Target) -> str:
+        constraint = self._constraint(target.file.path)
         if all(any(platform_of(f"a_{tag}.go")) for tag in _NEEDED_TAG.findall(constraint)):
             return ""  # nobody expects the tests of another platform to run
         return f"is built only for `{constraint}`, so its tests need `-tags`"
 
     @staticmethod
     def program(command: Command, folder: Path, root: Path) -> Program:
-        environment = {"GOWORK": "off"} if command.program[:2] == _ALONE else {}
-        return Program([on_path("go", "Install Go."), "test"], environment)
+        return Program([on_path("go", "Install Go."), "test"], split_environment(command.program)[0])
 
     def _known_tests(self, package: str) -> set[str] | None:
         """None if it may have others."""
-        paths = (posixpath.join(package, name) for name in self._names[package] if name.endswith("_test.go"))
+        paths = (join(package, name) for name in self._files.names(package) if name.endswith("_test.go"))
         files = [self._graph.files.get(path) for path in paths]
         names = {test.titles[0] for file in files if file for test in file.tests}
         return names if all(file and not file.problem for file in files) else None
@@ -87,23 +72,18 @@ class GoCommands(Commands):
         """It is an error to name a package that constraints leave empty, but none for a pattern to pass one over."""
         words = []
         for package in packages:
-            paths = (posixpath.join(package, name) for name in self._names[package] if name.endswith(".go"))
+            paths = (join(package, name) for name in self._files.names(package) if name.endswith(".go"))
             word = "." if package == module else f"./{relative(package, module)}"
             words.append(f"{word}/..." if all(map(self._constraint, paths)) else word)
         return [*words, NO_TESTS] if words and all(word.endswith("/...") for word in words) else words
 
     def _constraint(self, path: str) -> str:
-        head = _PACKAGE.split(self._text("", path), maxsplit=1)[0]
+        head = _PACKAGE.split(self._files.text(path), maxsplit=1)[0]
         if line := _CONSTRAINT.search(head):
-            return line[1].decode(errors="replace").strip()
+            return line[1].strip()
         return " && ".join(filter(None, platform_of(path)))
 
     def _is_outside_workspace(self, module: str) -> bool:
         """Go refuses to test a module below a `go.work` that does not use it."""
-        for above in ancestors(module):
-            if "go.work" in self._names[above]:
-                return module not in manifest_of(posixpath.join(above, "go.work"), self._text(above, "go.work")).uses
-        return False
-
-
-COMMANDS = GoCommands
+        paths = [join(above, "go.work") for above in self._files.holders(module, "go.work")]
+        return bool(paths) and module not in manifest_of(paths[0], self._files.text(paths[0])).uses

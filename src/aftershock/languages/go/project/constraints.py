@@ -6,7 +6,9 @@ from functools import lru_cache
 from itertools import product
 from typing import Final, NamedTuple
 
+from aftershock.languages.common.project.filters import Certainty, evaluate
 from aftershock.languages.go.project.platforms import ALSO, PROCESSORS, SYSTEMS, named_platform
+from aftershock.model.paths import basename
 
 _USUAL_SYSTEMS: Final = ("linux", "darwin", "windows")
 _WEB: Final = ("js", "wasip1")
@@ -14,8 +16,7 @@ _NOT_UNIX: Final = frozenset({"js", "plan9", "wasip1", "windows", "zos"})
 _ALWAYS: Final = re.compile(r"gc|cgo|go1\.\d+")
 _SET_BY_OPTIONS: Final = re.compile(r"race|[am]san|gccgo|boringcrypto|goexperiment\..*")
 _TAG: Final = re.compile(r"[\w.]+")
-_INNERMOST: Final = re.compile(r"\(([^()]*)\)")
-_DEEPEST: Final = 32
+_TOKEN: Final = re.compile(r"[\w.]+|\|\||&&|\S")
 
 
 class Build(NamedTuple):
@@ -34,9 +35,11 @@ class Build(NamedTuple):
 
 @lru_cache(maxsize=16384)
 def is_built(path: str, constraint: str, build: Build) -> bool:
-    if path.rpartition("/")[2].startswith(("_", ".")):
+    """A malformed constraint holds, since `go` then reports it itself."""
+    if basename(path).startswith(("_", ".")) or not all(map(build.has, filter(None, named_platform(path)))):
         return False
-    return all(map(build.has, filter(None, named_platform(path)))) and (not constraint or _holds(constraint, build))
+    holds = evaluate(_TOKEN.findall(constraint), lambda tag: Certainty.of(build.has(tag)), ("||", "&&", "!"))
+    return holds != Certainty.NO
 
 
 def builds_of(path: str, constraint: str) -> Iterator[Build]:
@@ -60,16 +63,3 @@ def needs_other_tags(path: str, constraint: str, given: Collection[str]) -> bool
     if "*" in given or any(tag in given or _SET_BY_OPTIONS.fullmatch(tag) for tag in tags):
         return False
     return bool(next(builds_of(path, constraint), Build()).tags)
-
-
-def _holds(constraint: str, build: Build) -> bool:
-    """One that is malformed does, since `go` then reports it itself."""
-    text = _TAG.sub(lambda tag: "1" if build.has(tag[0]) else "0", constraint)
-    for _ in range(min(text.count("("), _DEEPEST)):
-        text = _INNERMOST.sub(lambda inner: "1" if _is_true(inner[1]) else "0", text)
-    return _is_true(text)
-
-
-def _is_true(flat: str) -> bool:
-    options = (each.split("&&") for each in flat.replace("!!", "").split("||"))
-    return any(all(term not in ("0", "!1") for term in terms) for terms in options)

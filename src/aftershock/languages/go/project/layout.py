@@ -4,7 +4,6 @@ Two modules of one repository are linked even where one requires a published ver
 workspace is often kept out of git. Such a use is `pinned`, and is never called broken.
 """
 
-import posixpath
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,9 +13,10 @@ from typing import Final
 import msgspec
 from msgspec import Struct
 
-from aftershock.languages.common.project.scripts import Scripts
+from aftershock.languages.common.project.files import Files
 from aftershock.languages.protocol import EXTERNAL, ORPHAN, Offered, Suite, Symbols
 from aftershock.model.facts import Facts
+from aftershock.model.paths import ancestors, dirname, join, nearest, path_in
 
 _WORD: Final = re.compile(r'"[^"]*"|`[^`]*`|//.*|=>|[()]|(?:(?!//|=>)[^\s()])+')
 _PASSED_OVER: Final = re.compile(r"(^|/)testdata/")
@@ -68,9 +68,10 @@ def is_standard(dotted: str) -> bool:
 
 
 def requirements(paths: Sequence[str], read: Callable[[str], bytes]) -> Iterator[tuple[str, str]]:
-    for path in paths:
-        if f"/{path}".endswith("/go.mod") and not is_passed_over(path):
-            direct = re.sub(rb"(?m)^.*//\s*indirect\b.*$", b"", read(path))
+    files = Files(paths, read)
+    for path in files.named("go.mod"):
+        if not is_passed_over(path):
+            direct = re.sub(r"(?m)^.*//\s*indirect\b.*$", "", files.text(path))
             yield from ((module, path) for module in manifest_of(path, direct).requires)
 
 
@@ -78,27 +79,27 @@ class GoProject:
     loaders: Collection[str] = ("plugin.Open",)
 
     def __init__(self, paths: Sequence[str], read: Callable[[str], bytes]) -> None:
-        self._folders = {folder_of(path) for path in paths if path.endswith(".go") and not path.endswith("_test.go")}
+        self._files = files = Files(paths, read)
+        self._folders = {dirname(path) for path in paths if path.endswith(".go") and not path.endswith(_TESTS)}
         self._modules, self._workspaces = (
-            {folder_of(path): manifest_of(path, read(path)) for path in paths if f"/{path}".endswith(name)}
-            for name in ("/go.mod", "/go.work")
+            {dirname(path): manifest_of(path, files.text(path)) for path in files.named(name)}
+            for name in ("go.mod", "go.work")
         )
-        self._scripts = Scripts(paths, read)
-        self._root = cache(self._root_of)
+        self._root = cache(lambda folder: nearest(folder, self._modules.__contains__))
         self._homes = cache(self._homes_of)
         self._resolved = cache(self._resolve)
         self._settings = cache(self._settings_of)
 
     def resolve(self, importer: str, specifier: str) -> str:
-        folder = folder_of(importer)
-        if folder not in self._folders and self._is_own(folder, specifier):
+        folder = dirname(importer)
+        if folder not in self._folders and specifier == self._import_path(folder):
             return f"{folder}/"  # a package of test files alone, which only the tests beside it can import
         if specifier.startswith("."):
-            return self._existing(_joined(folder, specifier)) or ORPHAN
+            return self._existing(join(folder, specifier)) or ORPHAN
         return self._resolved(self._root(folder), specifier)
 
     def lacks(self, importer: str, specifier: str) -> bool:
-        root = self._root(folder_of(importer))
+        root = self._root(dirname(importer))
         if root is None:  # without any module, the layout is a GOPATH's
             return self.resolve(importer, specifier) == EXTERNAL and bool(self._modules)
         homes, target = self._homes(root), self.resolve(importer, specifier)
@@ -114,32 +115,27 @@ class GoProject:
 
     def offered(self) -> Iterator[Offered]:
         """Each module, with its packages that are not `internal`."""
-        folders: dict[str | None, list[str]] = {}
+        public: dict[str, dict[str, str]] = {root: {} for root in self._modules}
         for folder in sorted(self._folders):
-            folders.setdefault(self._root(folder), []).append(folder)
+            if (root := self._root(folder)) is not None and _UNSHARED.isdisjoint(path_in(folder, root).split("/")):
+                public[root][self._import_path(folder) or ""] = f"{folder}/"
         for root, manifest in self._modules.items():
-            below = {folder.removeprefix(root).lstrip("/"): folder for folder in folders.get(root, ())}
-            public = {
-                f"{manifest.module}/{name}".rstrip("/"): f"{folder}/"
-                for name, folder in below.items()
-                if _UNSHARED.isdisjoint(name.split("/"))
-            }
             if manifest.module and not is_passed_over(f"{root}/"):
-                yield Offered(manifest.module, manifest.module, public)
+                yield Offered(manifest.module, manifest.module, public[root])
 
     def is_test(self, path: str) -> bool:
-        below = path.removeprefix(f"{self._root(folder_of(path)) or ''}/")
-        return path.endswith("_test.go") or is_passed_over(path) or bool(_TEST_FOLDER.match(below))
+        below = path_in(path, self._root(dirname(path)) or "")
+        return path.endswith(_TESTS) or is_passed_over(path) or bool(_TEST_FOLDER.match(below))
 
     def collect(self, path: str, facts: Facts, symbols: Symbols) -> Suite:
         return Suite()  # the binder finds the tests
 
     def settings(self, path: str) -> str:
-        return self._settings(self._root(folder_of(path)))
+        return self._settings(self._root(dirname(path)))
 
     def unit(self, path: str) -> str:
         """A package, or its tests, which no importer gets."""
-        return f"{folder_of(path)}/{_TESTS * path.endswith(_TESTS)}"
+        return f"{dirname(path)}/{_TESTS * path.endswith(_TESTS)}"
 
     def dependants(self, units: Collection[str]) -> Mapping[str, Collection[str]]:
         return {unit: [unit + _TESTS] for unit in units if unit.endswith("/")}
@@ -148,21 +144,14 @@ class GoProject:
         settings = Settings()
         if root is not None:
             pinned = sorted(module for module, (_, is_pinned) in self._homes(root).items() if is_pinned)
-            settings = Settings(self._modules[root].module, root, tuple(pinned), self._tags(root))
+            words = re.findall(r"[\w.]+|\$", " ".join(self._files.script_arguments(root, _SETS_TAGS)))
+            tags = sorted({word.replace("$", "*") for word in words})
+            settings = Settings(self._modules[root].module, root, tuple(pinned), tuple(tags))
         return msgspec.json.encode(settings).decode()
 
-    def _tags(self, root: str) -> tuple[str, ...]:
-        lines = self._scripts.arguments(root, _SETS_TAGS)
-        return tuple(sorted({"*" if tag == "$" else tag for line in lines for tag in re.findall(r"[\w.]+|\$", line)}))
-
-    def _is_own(self, folder: str, specifier: str) -> bool:
+    def _import_path(self, folder: str) -> str | None:
         root = self._root(folder)
-        if root is None:
-            return False
-        return specifier == f"{self._modules[root].module}/{folder.removeprefix(root).lstrip('/')}".rstrip("/")
-
-    def _root_of(self, folder: str) -> str | None:
-        return next((each for each in _upwards(folder) if each in self._modules), None)
+        return None if root is None else f"{self._modules[root].module}/{path_in(folder, root)}".rstrip("/")
 
     def _homes_of(self, root: str) -> dict[str, tuple[str, bool]]:
         """For the code of one module: each module of the repository, its folder, and whether it is pinned."""
@@ -170,7 +159,7 @@ class GoProject:
         others = ((each.module, folder) for folder, each in reversed(self._modules.items()))
         homes = {module: (folder, True) for module, folder in others if not is_passed_over(f"{folder}/")}
         homes |= {module: (folder, False) for module, folder in own.replaces.items()}
-        workspace = next((self._workspaces[each] for each in _upwards(root) if each in self._workspaces), None)
+        workspace = next((self._workspaces[each] for each in ancestors(root) if each in self._workspaces), None)
         if workspace and root in workspace.uses:
             homes |= {module: (folder, False) for module, folder in workspace.replaces.items()}
             homes |= {self._modules[each].module: (each, False) for each in workspace.uses if each in self._modules}
@@ -183,16 +172,16 @@ class GoProject:
         if root is None:
             return self._without_module(specifier)
         homes = self._homes(root)
-        module = max((each for each in homes if is_within(specifier, each)), key=len, default="")
-        required = max(
-            (each for each in self._modules[root].requires if is_within(specifier, each)), key=len, default=""
+        module, required = (
+            max((each for each in modules if is_within(specifier, each)), key=len, default="")
+            for modules in (homes, self._modules[root].requires)
         )
-        folder = _joined(homes[module][0], specifier[len(module) + 1 :]) if module else EXTERNAL
+        folder = join(homes[module][0], specifier[len(module) + 1 :]) if module else EXTERNAL
         if module and not homes[module][1] and len(required) <= len(module):
             return self._existing(folder) or (ORPHAN if "." in module or "/" in specifier else EXTERNAL)
-        places = [_joined(each, f"vendor/{specifier}") for each in _upwards(root)]
+        places = [join(each, f"vendor/{specifier}") for each in ancestors(root)]
         places += [folder] if len(required) <= len(module) else []
-        places += [_joined(homes["std"][0], specifier)] if "std" in homes else []  # Go's own source
+        places += [join(homes["std"][0], specifier)] if "std" in homes else []  # Go's own source
         return next(filter(None, map(self._existing, places)), EXTERNAL)
 
     def _without_module(self, specifier: str) -> str:
@@ -206,21 +195,9 @@ class GoProject:
         return f"{folder}/" if folder in self._folders else ""
 
 
-def _upwards(folder: str) -> Iterator[str]:
-    yield folder
-    while folder:
-        folder = folder_of(folder)
-        yield folder
-
-
-def _joined(folder: str, relative: str) -> str:
-    path = posixpath.normpath(posixpath.join(folder, relative))
-    return "" if path == "." else path
-
-
-def manifest_of(path: str, content: bytes) -> Manifest:
-    manifest, block, folder = Manifest(), "", folder_of(path)
-    for line in content.decode("utf-8-sig", errors="replace").splitlines():
+def manifest_of(path: str, text: str) -> Manifest:
+    manifest, block, folder = Manifest(), "", dirname(path)
+    for line in text.splitlines():
         words = [word.strip('"`') for word in _WORD.findall(line) if not word.startswith("//")]
         if words[-1:] in (["("], [")"]):
             block = words[0] if words[-1] == "(" else ""
@@ -231,7 +208,7 @@ def manifest_of(path: str, content: bytes) -> Manifest:
             case ["require", module, _]:
                 manifest.requires.append(module)
             case ["use", relative]:
-                manifest.uses.append(_joined(folder, relative.replace("\\", "/")))
+                manifest.uses.append(join(folder, relative.replace("\\", "/")))
             case ["replace", module, *_, "=>", relative] if relative.startswith("."):
-                manifest.replaces[module] = _joined(folder, relative.replace("\\", "/"))
+                manifest.replaces[module] = join(folder, relative.replace("\\", "/"))
     return manifest

@@ -3,32 +3,32 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
 from typing import Final
 
+from aftershock.languages.common.project.filters import fits_globs
 from aftershock.languages.common.project.tooling import Placing, Runner, Signs, Tooling, Widening
 from aftershock.model.change import Mention
 from aftershock.model.graph import Graph
-from aftershock.model.tree import Tree
+from aftershock.model.paths import ancestors, dirname, path_in
+from aftershock.model.tree import MAX_SOURCE_BYTES, Tree
 
 NO_TESTS: Final = "unsafe"
 """A package that every installation has, and that has no tests."""
-
-_MAX_BYTES: Final = 2_000_000
 
 
 def _embedders(tree: Tree, changed: Sequence[str], graph: Graph) -> Iterator[Mention]:
     """The variables whose `//go:embed` takes in a changed file. A pattern can only reach downwards."""
     below = defaultdict(list)
     for path in changed:
-        for end in (0, *(match.end() for match in re.finditer("/", path))):
-            below[path[:end]].append(path)
-    sources = [path for path, file in graph.files.items() if file.language == "go" and _folder(path) in below]
-    for source, content in tree.read_many(sources, _MAX_BYTES) if sources else ():
+        for folder in ancestors(dirname(path)):
+            below[folder].append(path)
+    sources = [path for path, file in graph.files.items() if file.language == "go" and dirname(path) in below]
+    for source, content in tree.read_many(sources, MAX_SOURCE_BYTES) if sources else ():
         if content and b"//go:embed" in content:
-            folder = _folder(source)
+            folder = dirname(source)
             for line, pattern in _embedded(content.decode(errors="replace")):
-                taken = (path for path in below[folder] if _takes(pattern, path[len(folder) :]))
+                globs = [*pattern.replace("[^", "[!").replace("**", "*").split("/"), "**"]  # a folder brings its files
+                taken = (path for path in below[folder] if fits_globs(path_in(path, folder).split("/"), globs))
                 yield from (Mention(path, source, line) for path in taken)
 
 
@@ -41,16 +41,6 @@ def _embedded(text: str) -> Iterator[tuple[int, str]]:
         elif line and not line.startswith("//"):
             yield from ((number, pattern.strip('"`').removeprefix("all:")) for pattern in patterns)
             patterns = []
-
-
-def _takes(pattern: str, path: str) -> bool:
-    """A pattern that fits a folder takes all that is in it."""
-    globs, names = pattern.replace("[^", "[!").split("/"), path.split("/")
-    return len(globs) <= len(names) and all(map(fnmatchcase, names, globs))
-
-
-def _folder(path: str) -> str:
-    return path[: path.rfind("/") + 1]
 
 
 TOOLING = Tooling(

@@ -1,7 +1,7 @@
 """The settings of `lombok.config` that decide what Lombok's members are called, and what they return."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Final, NamedTuple
 
 FILE: Final = "lombok.config"
@@ -19,12 +19,11 @@ class Style(NamedTuple):
     log: str = "log"
 
 
-def style_of(files: Iterable[str], read: Callable[[str], bytes]) -> Style:
-    """`files` are those that apply to a folder, the nearest first."""
+def style_of(texts: Iterable[str]) -> Style:
+    """From the files that apply to a folder, the nearest first."""
     chain = []
-    for path in files:
-        lines = read(path).decode("utf-8-sig", errors="replace").splitlines()
-        chain.append([found for found in map(_LINE.match, lines) if found])
+    for text in texts:
+        chain.append([found for found in map(_LINE.match, text.splitlines()) if found])
         if _settled(chain[-1]).get("config.stopbubbling") == ["true"]:
             break
     values = _settled(line for lines in reversed(chain) for line in lines)
@@ -32,9 +31,8 @@ def style_of(files: Iterable[str], read: Callable[[str], bytes]) -> Style:
     def is_set(key: str) -> bool:
         return [each.lower() for each in values.get(f"lombok.{key}", ())] == ["true"]
 
-    is_fluent = is_set("accessors.fluent")
     return Style(
-        is_fluent,
+        is_set("accessors.fluent"),
         is_set("accessors.chain"),
         not is_set("getter.noisprefix"),
         tuple(values.get("lombok.accessors.prefix", ())),

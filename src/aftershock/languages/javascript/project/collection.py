@@ -4,11 +4,12 @@ import re
 from typing import Final
 
 from aftershock.languages.javascript.library import CALLS_HELPER, COMPUTED_TITLE, FOCUSED
-from aftershock.languages.javascript.project.discovery import Offer, Plan
+from aftershock.languages.javascript.project.discovery import Discovery, Rules, Usage
 from aftershock.languages.javascript.project.patterns import regex
+from aftershock.languages.javascript.project.settings import TitleFilters
 from aftershock.languages.javascript.project.tooling import TOOLING
 from aftershock.languages.protocol import Suite, Symbols
-from aftershock.model.facts import MODULE, Declaration, Facts, Trait
+from aftershock.model.facts import HOLDS_TESTS, MODULE, Declaration, Facts, Note, Trait
 from aftershock.model.graph import Test, definition_id, module_id
 
 _BY_IMPORT: Final = {
@@ -26,12 +27,15 @@ _OF_CYPRESS: Final = re.compile(r"\.cy\.\w+$|(^|/)cypress/(e2e|integration|compo
 _IS_TEST: Final = Trait.CASE | Trait.SUITE
 
 
-def collect(path: str, facts: Facts, plan: Plan, symbols: Symbols) -> Suite:
+def collect(path: str, facts: Facts, discovery: Discovery, symbols: Symbols) -> Suite:
     """A test starts its own callback, the suites round it with their hooks, its file, and the set-up files."""
+    # Production code is not linked again when a runner's settings change, so they may not count for tests within it.
+    is_in_source = Note(HOLDS_TESTS) in facts.outline.notes.get(MODULE, ())
+    rules = Rules({"vitest": Usage()}) if is_in_source else discovery.rules(path)
     named = {declaration.name: declaration for declaration in facts.declarations}
-    runner, is_left_out = _runner(path, facts, plan, symbols)
-    offer = plan.offers.get(runner, Offer())
-    around = (module_id(path), *(module_id(setup) for setup in offer.setup if setup != path))
+    runner, is_left_out = _runner(path, facts, rules, symbols)
+    usage = rules.taken_by.get(runner, Usage())
+    around = (module_id(path), *(module_id(setup) for setup in usage.setup if setup != path))
     lineages = [_lineage(declaration, named) for declaration in facts.declarations if declaration.traits & _IS_TEST]
     holders = {suite.name for lineage in lineages for suite in lineage[:-1]}
 
@@ -51,37 +55,39 @@ def collect(path: str, facts: Facts, plan: Plan, symbols: Symbols) -> Suite:
         if own.traits & Trait.CASE and any(outer.traits & Trait.CASE for outer in lineage[:-1]):
             continue  # a subtest runs as part of its parent
         is_shared = any(not outer.traits & _IS_TEST for outer in lineage)
-        if is_shared and not plan.is_collected and not lineage[0].traits & _IS_TEST:
+        if is_shared and not rules.is_collected and not lineage[0].traits & _IS_TEST:
             continue  # it runs in the files that call the helper
         titled = [part for part in lineage if part.traits & _IS_TEST]
         titles = tuple(part.title for part in titled)
         is_exact = not is_shared and own.traits & Trait.CASE and not has(COMPUTED_TITLE, *titled)
         entries = (*(definition_id(path, part.name) for part in reversed(titled)), *around)
         skipped = is_left_out or is_off(titled) or (is_focused and not is_shared and not has(FOCUSED, *titled))
-        skipped = skipped or bool(is_exact and _is_filtered_out(" ".join(titles), offer))
+        skipped = skipped or bool(is_exact and _is_filtered_out(" ".join(titles), usage))
         test = Test("::".join((path, *titles)), path, entries, skipped, runner, titles if is_exact else ())
         if twin := tests.get(test.id):
             entries = tuple(dict.fromkeys((*twin.entries, *entries)))
             test = Test(test.id, path, entries, skipped and twin.skipped, runner, test.titles and twin.titles)
         tests[test.id] = test
-    is_helper = facts.outline.exports and not plan.offers  # whatever its name
-    if not tests and plan.is_collected and not is_helper:
+    is_helper = facts.outline.exports and not rules.taken_by  # whatever its name
+    if not tests and rules.is_collected and not is_helper:
         tests[path] = Test(path, path, around, is_left_out, runner)
     return Suite(sorted(tests.values()))
 
 
-def _runner(path: str, facts: Facts, plan: Plan, symbols: Symbols) -> tuple[str, bool]:
+def _runner(path: str, facts: Facts, rules: Rules, symbols: Symbols) -> tuple[str, bool]:
     """The file's runner, and whether that certainly leaves it out."""
     runner = _imported_runner(path, facts, symbols) or ("cypress" if _OF_CYPRESS.search(path) else "")
     if runner:
-        return runner, runner in plan.refusals
+        return runner, runner in rules.left_out_by
     # Playwright has no global `test`.
-    if "playwright" in plan.offers and (_test_imports(facts) or (not plan.refusals and len(plan.offers) == 1)):
+    if "playwright" in rules.taken_by and (
+        _test_imports(facts) or (not rules.left_out_by and len(rules.taken_by) == 1)
+    ):
         return "playwright", False
-    if offered := [runner for runner in plan.offers if runner != "playwright"]:
-        return min(offered, key=lambda runner: runner in ("node", "cypress")), False
-    refusing = [runner for runner in plan.refusals if runner not in TOOLING.browser_runners]
-    return (refusing[0], True) if refusing and not plan.usual else (plan.usual, False)
+    if taking := [runner for runner in rules.taken_by if runner != "playwright"]:
+        return min(taking, key=lambda runner: runner in ("node", "cypress")), False
+    leaving = [runner for runner in rules.left_out_by if runner not in TOOLING.browser_runners]
+    return (leaving[0], True) if leaving and not rules.default_runner else (rules.default_runner, False)
 
 
 def _test_imports(facts: Facts) -> list[str]:
@@ -108,11 +114,11 @@ def _imported_runner(path: str, facts: Facts, symbols: Symbols) -> str:
     return next(filter(None, (*runners, *others)), "")
 
 
-def _is_filtered_out(title: str, offer: Offer) -> bool:
-    def is_refused(filters: tuple[tuple[str, bool], ...]) -> bool:
+def _is_filtered_out(title: str, usage: Usage) -> bool:
+    def is_refused(filters: TitleFilters) -> bool:
         return any((match := regex(source)) and bool(match(title)) != must for source, must in filters)
 
-    return bool(offer.titles) and all(map(is_refused, offer.titles))
+    return bool(usage.titles) and all(map(is_refused, usage.titles))
 
 
 def _lineage(declaration: Declaration, named: dict[str, Declaration]) -> list[Declaration]:

@@ -8,13 +8,16 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, Final
+from typing import Any, Final, NamedTuple, TypeVar
 
 from tree_sitter import Node
 
 from aftershock.languages.common.syntax.trees import operands
-from aftershock.languages.javascript.project.layout import Layout, join
+from aftershock.languages.javascript.project.layout import Layout, listed
 from aftershock.languages.javascript.syntax.parser import DECLARATIONS, FUNCTIONS, Source, unescape, unwrap
+from aftershock.model.paths import dirname, join
+
+_Kind = TypeVar("_Kind")
 
 ROOT: Final = "/~"
 """Where the repository seems to be checked out, for the settings that hold absolute paths."""
@@ -84,7 +87,7 @@ def merge(first: object, second: object, depth: int = 3) -> object:
     if first is None or second is None:
         return second if first is None else first
     if isinstance(first, list) or isinstance(second, list):
-        return [item for part in (first, second) for item in (part if isinstance(part, list) else [part])][:_MAX_LENGTH]
+        return [*listed(first), *listed(second)][:_MAX_LENGTH]
     if not isinstance(second, dict | Unknown):
         return second
     if not depth or not (isinstance(first, dict) or isinstance(second, dict)):
@@ -96,14 +99,25 @@ def merge(first: object, second: object, depth: int = 3) -> object:
     }
 
 
-def items(value: object) -> tuple[list[Any], list[Any], bool]:
-    """A setting that is one item or an array: the certain items, the likely ones, and whether there are no others."""
-    listed = value if isinstance(value, list) else [] if value is None else [value]
-    hints = [hint for item in listed if isinstance(item, Unknown) for hint in item.hints]
-    likely = [item for hint in hints for item in (hint if isinstance(hint, list) else [hint])]
-    certain = [item for item in listed if not isinstance(item, Unknown)]
-    is_complete = all(item.is_hinted for item in listed if isinstance(item, Unknown))
-    return certain, [item for item in likely if not isinstance(item, Unknown)], is_complete
+class Items(NamedTuple):
+    certain: list[Any]
+    likely: list[Any]
+    is_complete: bool
+    """Whether there are no others."""
+
+
+def items(setting: object) -> Items:
+    """Of a setting that is one item or an array."""
+    unknown = [item for item in listed(setting) if isinstance(item, Unknown)]
+    likely = [item for each in unknown for hint in each.hints for item in listed(hint) if not isinstance(item, Unknown)]
+    certain = [item for item in listed(setting) if not isinstance(item, Unknown)]
+    return Items(certain, likely, all(item.is_hinted for item in unknown))
+
+
+def possible(setting: object, kind: type[_Kind]) -> list[_Kind]:
+    """The certain and the likely items of one type."""
+    certain, likely, _ = items(setting)
+    return [item for item in (*certain, *likely) if isinstance(item, kind)]
 
 
 class Constants:
@@ -111,6 +125,7 @@ class Constants:
         """`known` has the values of installed packages, by dotted name. A function stands for its result."""
         self.layout, self.known = layout, known
         self.imported: set[str] = set()
+        """The files that another configuration builds on."""
         self.depth = 0
         self._open = 0
         self._exports: dict[str, dict[str, object]] = {}
@@ -149,7 +164,7 @@ def _yaml(text: str) -> object:
 class _File:
     def __init__(self, constants: Constants, path: str, source: Source) -> None:
         self._constants, self._source = constants, source
-        self._path = path
+        self._path, self._file, self._folder = path, f"{ROOT}/{path}", dirname(f"{ROOT}/{path}")
         self._values: dict[int, object] = {}
         self._scopes: dict[int, dict[str, tuple[Node, str]]] = {}
         self._writes: dict[str, list[tuple[list[str], list[Node]]]] = defaultdict(list)
@@ -246,7 +261,7 @@ class _File:
             case "member_expression":
                 return self._member(self._value(parts[0]), source.word(parts[-1]))
             case "meta_property":
-                return {"url": f"{ROOT}/{self._path}", "filename": f"{ROOT}/{self._path}", "dirname": self._folder}
+                return {"url": self._file, "filename": self._file, "dirname": self._folder}
             case "call_expression" | "new_expression" if parts[-1].type == "arguments":
                 return self._call(parts[0], [item for it in operands(parts[-1]) for item in self._elements(it)])
             case "await_expression":
@@ -258,10 +273,6 @@ class _File:
             case kind if kind in _FUNCTIONS:
                 return self._result(parts[-1])
         return _WORDS.get(node.type, UNKNOWN)
-
-    @property
-    def _folder(self) -> str:
-        return posixpath.dirname(f"{ROOT}/{self._path}")
 
     def _piece(self, part: Node) -> object:
         is_text = part.type != "template_substitution"
@@ -303,7 +314,7 @@ class _File:
     def _module(self, specifier: str) -> object:
         if not specifier.startswith("."):
             return Unknown(name=specifier.removeprefix("node:"))
-        path = self._constants.layout.module(join(posixpath.dirname(self._path), specifier), typed=False)
+        path = self._constants.layout.module(join(dirname(self._path), specifier), typed=False)
         self._constants.imported.add(path)
         return self._constants.exports(path)
 
@@ -321,8 +332,10 @@ class _File:
         owner, _, name = function.name.rpartition(".")
         words = [it for it in arguments if isinstance(it, str)]
         if words and words == arguments:
-            if function.name in ("require", "require.resolve"):
-                return self._required(words[0]) if name == "require" else self._resolved(words[0])
+            if function.name == "require":
+                return self._required(words[0])
+            if function.name == "require.resolve":
+                return join(self._folder, words[0]) if words[0].startswith(".") else words[0]
             if name == "URL" and words[1:]:
                 return posixpath.normpath(posixpath.join(posixpath.dirname(words[1]), words[0]))
             if owner in ("path", "path.posix", "pathe") and name in ("join", "resolve", "dirname"):
@@ -336,13 +349,10 @@ class _File:
             return merge(arguments[0], arguments[1])
         return spread(*arguments) if function.name == "Object.assign" else either((function, *arguments))
 
-    def _resolved(self, specifier: str) -> object:
-        return posixpath.normpath(f"{self._folder}/{specifier}") if specifier.startswith(".") else specifier
-
     def _name(self, node: Node, name: str = "") -> object:
         name = name or self._source.word(node)
         if name in ("__dirname", "__filename"):
-            return self._folder if name == "__dirname" else f"{ROOT}/{self._path}"
+            return self._folder if name == "__dirname" else self._file
         scope = node.parent
         while scope and name not in self._scope(scope):
             scope = scope.parent

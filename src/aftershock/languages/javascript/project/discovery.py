@@ -1,27 +1,23 @@
-"""Which files are test code, and which of a project's ways to start a runner take each of them.
+"""Which files are test code, and which of the repository's run configurations take each of them.
 
-A file counts as never run only where every setting that could take it has been read. Otherwise it goes to each run
-that may take it, and where none can, it has no runner.
+A file counts as never run only where every setting that could take it has been read. Otherwise it goes to each
+configuration that may take it, and where none can, it has no runner.
 """
 
-import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from enum import IntEnum
-from functools import cached_property
-from typing import Final
+from collections.abc import Iterator, Mapping
+from functools import cache, cached_property
+from typing import Final, NamedTuple
 
-from aftershock.languages.common.project.scripts import Scripts, ancestors
-from aftershock.languages.javascript.project.aliases import Alias
-from aftershock.languages.javascript.project.configs import CONFIGS, WORKSPACES, Reader, Run, Scope
-from aftershock.languages.javascript.project.constants import member
-from aftershock.languages.javascript.project.layout import Layout, join, strings, table
-from aftershock.languages.javascript.project.patterns import Claim
-from aftershock.languages.javascript.project.scripts import ANY_FILES, NAMES_RUNNER, Invocation, commands, invocations
+from aftershock.languages.common.project.filters import Certainty
+from aftershock.languages.javascript.project.layout import MANIFEST, Layout, table
+from aftershock.languages.javascript.project.patterns import Alias
+from aftershock.languages.javascript.project.run_configs import Origin, RunConfig, run_configs
+from aftershock.languages.javascript.project.scripts import NAMES_RUNNER, Invocation, commands, invocations
+from aftershock.languages.javascript.project.settings import Scope, SettingsReader, TitleFilters
 from aftershock.languages.javascript.project.tooling import TOOLING
-from aftershock.languages.javascript.resolve.packages import Packages
+from aftershock.model.paths import ancestors, basename, dirname, join
 
 _TEST_NAME = re.compile(r"([.](tests?|spec|test-d|e2e|e2e-spec|cy)|[_-]test|_spec)\.[cm]?[jt]sx?$")
 _BARE_TEST_NAME = re.compile(r"(tests?|test-.*)\.[cm]?[jt]sx?")
@@ -31,81 +27,52 @@ _TEST_FOLDERS = frozenset({"__tests__", "__test__", "__mocks__", "__fixtures__",
 _TOP_TEST_FOLDERS = frozenset({"test", "tests", "e2e", "cypress"})
 _MAYBE_TEST_FOLDERS = _TOP_TEST_FOLDERS | {"spec", "specs"}
 
-_USUAL_CONFIGS: Final = {name: runner for runner in CONFIGS for name in CONFIGS[runner]} | dict.fromkeys(
-    WORKSPACES, "vitest"
-)
-_OTHER_CONFIG: Final = re.compile(
-    r"(?:[\w-]+\.)?(jest|vitest|playwright|cypress)(?=[.-])(?:[\w.-]*\bconfig\b[\w.-]*\.[cm]?[jt]s|(?<=jest)[\w.-]*\.json)"
-)
-_BY_HAND: Final = re.compile(r"watch|debug|inspect|update|\b(ui|dev|only|single|changed|staged|related)\b", re.I)
 _OTHER_RUNNERS: Final = frozenset(
     {"ava", "karma", "jasmine", "tap", "tape", "uvu", "qunit", "@hapi/lab", "@japa/runner", "@web/test-runner"}
     | {"@wdio/cli", "nightwatch", "protractor", "testcafe", "codeceptjs", "@vscode/test-electron", "@vscode/test-cli"}
     | {"ts-mocha", "electron-mocha", "mochapack", "hardhat", "borp"}
 )
-_COMMAND_LINE: Final = re.compile(
-    rf"^[\s@-]*+(?:(?:run|script|command):\s*+)?+(?![\w-]+:)(?=.*(?:{NAMES_RUNNER.pattern}))"
-)
+_PICKS_TESTS: Final = re.compile("grep|invert|(name|skip)-?pattern|project|component", re.IGNORECASE)
 _DECLARES_TEST: Final = re.compile(r"(?m)^([ \t]*)(describe|context|suite|it|test)\b[\w.]*\(")
 _RELATIVE: Final = re.compile(r"""\b(?:require\(|import\(?|from)\s*["'](\.[^"'\n]*)["']""")
 _LOADS_ANY: Final = re.compile(r"""\b(?:require|import)\((?!\s*["'][^"'\n]*["']\s*\))|require\.context|meta\.glob""")
 
 
-class Rank(IntEnum):
-    """What shows that a run exists."""
+class Claim(NamedTuple):
+    """A run configuration that takes a file, or may."""
 
-    TEST_SCRIPT = 0
-    SCRIPT = 1
-    CONFIG = 2
-    """A file that the runner finds by itself."""
-    HINT = 3
-    """Another file that is named like a configuration, or a line of a pipeline."""
-
-
-@dataclass(frozen=True, slots=True)
-class Owner:
-    """A run that takes a file, or may."""
-
-    run: Run
-    rank: Rank
-    home: str
-    """The folder that declares it."""
-    claim: Claim = Claim.YES
+    run: RunConfig
+    certainty: Certainty
     setup: tuple[str, ...] = ()
-    through: str = ""
+    loader: str = ""
     """The file that the runner takes, and that loads this one."""
 
 
-@dataclass(frozen=True, slots=True)
-class Offer:
-    """What one runner does with a file."""
+class Usage(NamedTuple):
+    """What one runner does with a file, over all its configurations that take it."""
 
     setup: tuple[str, ...] = ()
-    titles: tuple[tuple[tuple[str, bool], ...], ...] = ()
-    """Each run's `Run.titles`."""
+    titles: tuple[TitleFilters, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Plan:
-    """How one file is run, as far as its path tells."""
+class Rules(NamedTuple):
+    """All that the layout and the configuration say about one file."""
 
-    offers: dict[str, Offer]
+    taken_by: Mapping[str, Usage]
     """By runner, the likeliest first."""
-    refusals: tuple[str, ...]
+    left_out_by: tuple[str, ...] = ()
     """The runners that certainly leave it out."""
-    usual: str
+    default_runner: str = ""
     """Its runner if none is seen to take it, and none to leave it out."""
-    is_collected: bool
+    is_collected: bool = False
     """Its name alone makes the runner run it, whatever it holds."""
 
 
-class Runners:
-    def __init__(self, layout: Layout, packages: Packages) -> None:
-        self._layout = layout
-        self._packages = packages
-        self._reader = Reader(layout)
-        self._claimed: dict[str, list[Owner]] = {}
-        self._has_others: dict[str, bool] = {}
+class Discovery:
+    def __init__(self, layout: Layout) -> None:
+        self._layout, self._reader = layout, SettingsReader(layout)
+        self._direct = cache(self._direct_claims)
+        self._has_unknown_runner = cache(self._find_unknown_runner)
 
     def is_test(self, path: str) -> bool:
         folder, _, name = path.rpartition("/")
@@ -113,64 +80,51 @@ class Runners:
             return True
         return "setup" in path.lower() and path in self._setup_files
 
-    def plan(self, path: str) -> Plan:
-        folder = posixpath.dirname(path)
-        offers = {}
-        for runner in dict.fromkeys(owner.run.invocation.runner for owner in self._claims(path)):
-            owners = self.owners(path, runner)
-            setup = {file for owner in owners for file in (*owner.setup, owner.through) if file}
-            usual = [self._layout.file(join(it, "src/setupTests"), typed=True) for it in self._packages.around(folder)]
-            setup.update(filter(None, usual[: runner not in TOOLING.browser_runners]))
-            offers[runner] = Offer(tuple(sorted(setup)), tuple(owner.run.titles for owner in owners))
-        around = dict.fromkeys(it.run.invocation.runner for above in ancestors(folder) for it in self._declared[above])
-        refusals = () if self.has_others(path) else tuple(runner for runner in around if runner not in offers)
-        installed = (it for it in ("vitest", "jest", "mocha") if self._packages.depends_on(folder, it))
-        usual_runner = next((runner for runner in installed if runner not in around), "")
-        return Plan(offers, refusals, usual_runner, self._is_collected(path))
+    def rules(self, path: str) -> Rules:
+        layout, folder, taken_by = self._layout, dirname(path), {}
+        for runner in dict.fromkeys(claim.run.call.runner for claim in self._all_claims(path)):
+            claims = self.claims(path, runner)
+            setup = {file for claim in claims for file in (*claim.setup, claim.loader)}
+            if runner not in TOOLING.browser_runners:
+                setup |= {layout.file(join(it, "src/setupTests"), typed=True) for it in layout.packages(folder)[:1]}
+            taken_by[runner] = Usage(tuple(sorted(setup - {""})), tuple(claim.run.settings.titles for claim in claims))
+        around = dict.fromkeys(run.call.runner for above in ancestors(folder) for run in self._declared[above])
+        left_out_by = () if self.may_run_otherwise(path) else tuple(it for it in around if it not in taken_by)
+        installed = (it for it in ("vitest", "jest", "mocha") if layout.depends_on(folder, it) and it not in around)
+        return Rules(taken_by, left_out_by, next(installed, ""), self._is_collected(path))
 
-    def owners(self, path: str, runner: str) -> list[Owner]:
-        """The runs that a file goes to: all that the `test` script starts, and others until one is sure to run it."""
-        claims = [owner for owner in self._claims(path) if owner.run.invocation.runner == runner]
+    def claims(self, path: str, runner: str) -> list[Claim]:
+        """Those that a file is run under: all that the `test` script starts, and others until one is sure to run it."""
+        claims = [claim for claim in self._all_claims(path) if claim.run.call.runner == runner]
         chosen = claims[:1]
-        for owner in claims[1:]:
-            first, call = chosen[0], owner.run.invocation
-            if (owner.home, call.folder) != (first.home, first.run.invocation.folder):
+        for claim in claims[1:]:
+            first, run = chosen[0].run, claim.run
+            if (run.home, run.call.folder) != (first.home, first.call.folder):
                 continue
-            is_done = any(it.claim == Claim.YES and not it.run.is_filtered for it in chosen)
-            is_new = all(_choice(it.run) != _choice(owner.run) for it in chosen)
-            if owner.rank == Rank.TEST_SCRIPT or (is_new and not is_done):
-                chosen.append(owner)
+            is_done = any(it.certainty == Certainty.YES and not it.run.settings.filters_titles for it in chosen)
+            is_new = all(_choice(it.run) != _choice(run) for it in chosen)
+            if run.origin == Origin.TEST_SCRIPT or (is_new and not is_done):
+                chosen.append(claim)
         return chosen
 
-    def has_others(self, path: str) -> bool:
-        """Whether a file that none of these runs takes may run all the same."""
-        return any(map(self._has_other_runner, self._packages.around(posixpath.dirname(path))))
+    def default_claim(self, path: str, runner: str) -> Claim:
+        """That of the runner with no options, in the file's package."""
+        call = Invocation(runner, self._layout.package(dirname(path)))
+        run = RunConfig(call, Origin.TEST_SCRIPT, call.folder, self._reader.read(call))
+        return Claim(run, max((scope.takes(path) for scope in run.settings.scopes), default=Certainty.NO))
+
+    def may_run_otherwise(self, path: str) -> bool:
+        """Whether a file may be run in a way that we cannot follow."""
+        return any(map(self._has_unknown_runner, self._layout.packages(dirname(path))))
 
     def aliased(self, folder: str, specifier: str) -> Iterator[str]:
-        """The paths that the runs around a folder map a specifier to, the nearest first."""
-        for above in ancestors(folder):
-            yield from filter(None, (alias.path(specifier) for alias in self._aliases.get(above, ())))
-
-    @cached_property
-    def _aliases(self) -> dict[str, dict[Alias, None]]:
-        aliases: dict[str, dict[Alias, None]] = defaultdict(dict)
-        for folder, scopes in self._scopes.items():
-            for owner, scope in scopes:
-                # Jest's `roots` may hold only the tests, and its aliases serve the whole package.
-                package = next(iter(self._packages.around(folder)), "")
-                aliases[max(package, owner.home, key=len)] |= dict.fromkeys(scope.aliases)
-        return aliases
-
-    def plain(self, path: str, runner: str) -> Owner:
-        """The runner with no options, in the file's package."""
-        package = next(iter(self._packages.around(posixpath.dirname(path))), "")
-        run = self._reader.run(Invocation(runner, package))
-        return Owner(run, Rank.TEST_SCRIPT, package, max((it.claim(path) for it in run.scopes), default=Claim.NO))
+        """The paths that the runners' settings around a folder map a specifier to, the nearest first."""
+        return filter(None, (alias.path(specifier) for it in ancestors(folder) for alias in self._aliases.get(it, ())))
 
     def _is_collected(self, path: str) -> bool:
         if self._is_named(path):
             return True
-        if not any(owner.claim == Claim.YES for owner in self._direct(path)):
+        if not any(claim.certainty == Certainty.YES for claim in self._direct(path)):
             return False
         text = self._layout.text(path)  # a wide pattern also takes in modules of the product
         return "import.meta.vitest" not in text and ("export" not in text or _declares_tests(text))
@@ -180,65 +134,55 @@ class Runners:
         return bool(_TEST_NAME.search(name) or (_BARE_TEST_NAME.fullmatch(name) and self._is_top(folder)))
 
     def _is_top(self, folder: str) -> bool:
-        return not folder or f"{folder}/package.json" in self._layout.paths
+        return not folder or bool(self._layout.find(folder, MANIFEST))
 
     def _holds_tests(self, folder: str) -> bool:
-        parent, _, name = folder.rpartition("/")
-        if name not in _MAYBE_TEST_FOLDERS:
+        if (name := basename(folder)) not in _MAYBE_TEST_FOLDERS:
             return name in _TEST_FOLDERS
-        if name in _TOP_TEST_FOLDERS and self._is_top(parent):
+        if name in _TOP_TEST_FOLDERS and self._is_top(dirname(folder)):
             return True
         return folder in self._above_test_files and not self._is_top(folder)
 
     @cached_property
-    def _above_test_files(self) -> frozenset[str]:
-        folders = {posixpath.dirname(path) for path in self._layout.ordered if _TEST_NAME.search(path)}
-        return frozenset(above for folder in folders for above in ancestors(folder))
+    def _above_test_files(self) -> set[str]:
+        return {above for path in filter(_TEST_NAME.search, self._layout.ordered) for above in ancestors(dirname(path))}
 
-    @cached_property
-    def _setup_files(self) -> frozenset[str]:
-        return frozenset(path for scopes in self._scopes.values() for _, scope in scopes for path in scope.setup)
+    def _direct_claims(self, path: str) -> list[Claim]:
+        """The likeliest first: scripts before bare configuration files, and then the nearest."""
+        found: dict[RunConfig, Claim] = {}
+        for run, scope in (each for above in ancestors(dirname(path)) for each in self._scopes.get(above, ())):
+            if certainty := scope.takes(path):
+                known = found.get(run, Claim(run, certainty))
+                found[run] = Claim(run, max(certainty, known.certainty), known.setup + scope.setup)
 
-    def _direct(self, path: str) -> list[Owner]:
-        """The runs that may take a file, the likeliest first: scripts before bare files, and then the nearest."""
-        if path not in self._claimed:
-            found: dict[int, Owner] = {}
-            for above in ancestors(posixpath.dirname(path)):
-                for owner, scope in self._scopes.get(above, ()):
-                    if claim := scope.claim(path):
-                        known = found.get(id(owner), replace(owner, claim=claim))
-                        found[id(owner)] = replace(
-                            known, claim=max(claim, known.claim), setup=known.setup + scope.setup
-                        )
-            self._claimed[path] = sorted(
-                found.values(),
-                key=lambda it: (
-                    it.claim == Claim.UNKNOWN,
-                    max(it.rank, Rank.SCRIPT),
-                    -len(it.home),
-                    -it.claim,
-                    it.rank,
-                ),
+        def rank(claim: Claim) -> tuple[int, ...]:
+            run, certainty = claim.run, claim.certainty
+            return (
+                certainty == Certainty.UNKNOWN,
+                max(run.origin, Origin.SCRIPT),
+                -len(run.home),
+                -certainty,
+                run.origin,
             )
-        return self._claimed[path]
 
-    def _claims(self, path: str) -> list[Owner]:
-        """A file that no run takes still runs if one that is taken loads it."""
+        return sorted(found.values(), key=rank)
+
+    def _all_claims(self, path: str) -> list[Claim]:
+        """A file that no configuration takes still runs if one that is taken loads it."""
         direct = self._direct(path)
         if direct or not self._scopes or not _declares_tests(self._layout.text(path)):
             return direct
-        loaders = (self._loaders.get(place) for place in (path, *ancestors(posixpath.dirname(path))))
-        loader = next(filter(None, loaders), "")
-        return [replace(owner, through=loader) for owner in self._direct(loader)] if loader else []
+        loader = next(filter(None, map(self._loaders.get, ancestors(path))), "")
+        return [claim._replace(loader=loader) for claim in self._direct(loader)] if loader else []
 
     @cached_property
     def _loaders(self) -> dict[str, str]:
-        """For test code, a file that a run takes and that loads it. For a folder, one that may load anything in it."""
+        """For test code, a file that is taken and that loads it. For a folder, one that may load anything in it."""
         layout, loaders = self._layout, dict[str, str]()
         code = {path for path in layout.ordered if re.search(r"\.[cm]?[jt]sx?$", path) and self.is_test(path)}
         queue = [(path, path) for path in sorted(code) if self._direct(path)]
         for path, loader in queue:
-            folder, text = posixpath.dirname(path), layout.text(path)
+            folder, text = dirname(path), layout.text(path)
             if _LOADS_ANY.search(text) and not self._is_named(path) and path == loader:
                 loaders.setdefault(folder, loader)
             for target in (layout.module(join(folder, it), typed=True) for it in _RELATIVE.findall(text)):
@@ -248,103 +192,48 @@ class Runners:
         return loaders
 
     @cached_property
-    def _scopes(self) -> dict[str, list[tuple[Owner, Scope]]]:
+    def _declared(self) -> dict[str, list[RunConfig]]:
+        """By the folder that declares them."""
+        declared = defaultdict(list)
+        for run in run_configs(self._layout, self._reader):
+            declared[run.home].append(run)
+        return declared
+
+    @cached_property
+    def _scopes(self) -> dict[str, list[tuple[RunConfig, Scope]]]:
         """By the folder that their files are below."""
         scopes = defaultdict(list)
-        for owner in (owner for owners in self._declared.values() for owner in owners):
-            for scope in owner.run.scopes:
+        for run in (run for runs in self._declared.values() for run in runs):
+            for scope in run.settings.scopes:
                 for folder in scope.folders:
-                    scopes[folder].append((owner, scope))
+                    scopes[folder].append((run, scope))
         return dict(scopes)
 
     @cached_property
-    def _declared(self) -> dict[str, list[Owner]]:
-        """All the repository's runs, by the folder that declares them."""
-        paths = [path for path in self._layout.ordered if "node_modules/" not in path]
-        scripted = {it: None for path in paths if path.endswith(".json") for it in self._scripted(path)}
-        owners = [Owner(self._reader.run(call), rank, home) for call, rank, home in scripted]
-        started = {(it.run.invocation.runner, it.run.config) for it in owners}
-        bare = [Owner(self._reader.run(call), rank, home) for path in paths for call, rank, home in self._bare(path)]
-        parts = self._reader.constants.imported
-        for owner in bare:
-            is_part = owner.rank == Rank.HINT and owner.run.config in parts
-            if (owner.run.invocation.runner, owner.run.config) not in started and not is_part:
-                owners.append(owner)
-        owners += self._in_pipelines({(it.home, it.run.invocation.runner): None for it in owners})
-        declared = defaultdict(list)
-        for owner in sorted(owners, key=lambda it: it.rank):
-            declared[owner.home].append(owner)
-        return declared
+    def _setup_files(self) -> set[str]:
+        return {path for scopes in self._scopes.values() for _, scope in scopes for path in scope.setup}
 
-    def _in_pipelines(self, used: Iterable[tuple[str, str]]) -> Iterator[Owner]:
-        """A pipeline's line does not show its folder, so it counts in each one that uses its runner."""
-        scripts = Scripts(self._layout.ordered, lambda path: self._layout.text(path).encode())
-        for home, runner in used:
-            if self._is_top(home):
-                lines = (words for line in scripts.arguments(home, _COMMAND_LINE) for words in commands(line, {}))
-                calls = dict.fromkeys(call for it in lines for call in invocations(iter([it]), home, self._layout))
-                runs = (self._reader.run(call) for call in calls if call.runner == runner)
-                yield from (
-                    Owner(it, Rank.HINT, home) for it in runs if not it.config or it.config in self._layout.paths
-                )
+    @cached_property
+    def _aliases(self) -> dict[str, dict[Alias, None]]:
+        aliases: dict[str, dict[Alias, None]] = defaultdict(dict)
+        for folder, scopes in self._scopes.items():
+            for run, scope in scopes:
+                # Jest's `roots` may hold only the tests, and its aliases serve the whole package.
+                aliases[max(self._layout.package(folder), run.home, key=len)] |= dict.fromkeys(scope.aliases)
+        return aliases
 
-    def _scripted(self, path: str) -> Iterator[tuple[Invocation, Rank, str]]:
-        """What the scripts of a `package.json`, or the targets of Nx's `project.json`, start."""
-        folder, name = posixpath.split(path)
-        if name == "package.json":
-            scripts = table(self._layout.json(path).get("scripts"))
-            seen: set[Invocation] = set()
-            for key in sorted(scripts, key=lambda key: (key != "test", not key.startswith("test"), len(key))):
-                for call in invocations(commands(str(scripts[key]), scripts), folder, self._layout):
-                    by_hand = _BY_HAND.search(key) and _BY_HAND.search(
-                        str((call.program, call.environment, call.options))
-                    )
-                    if call not in seen and not (by_hand and seen):
-                        seen.add(call)
-                        yield call, Rank.TEST_SCRIPT if key == "test" else Rank.SCRIPT, folder
-        elif name == "project.json":
-            top = next((it for it in ancestors(folder) if join(it, "nx.json") in self._layout.paths), None)
-            for key, target in table(self._layout.json(path).get("targets")).items() if top is not None else ():
-                options, rank = table(member(target, "options")), Rank.TEST_SCRIPT if key == "test" else Rank.SCRIPT
-                for config in strings(options.get("jestConfig")):
-                    config = config.replace("{projectRoot}", join("", folder[len(top or "") :].lstrip("/")))
-                    yield Invocation("jest", top or "", options=(("--config", config),)), rank, folder
-
-    def _bare(self, path: str) -> Iterator[tuple[Invocation, Rank, str]]:
-        """The run that a configuration file stands for."""
-        folder, _, name = path.rpartition("/")
-        if name == "package.json":
-            calls = [_unscripted(runner, folder) for runner in ("jest", "mocha") if runner in self._layout.json(path)]
-            yield from ((call, Rank.CONFIG, folder) for call in calls)
-        elif runner := _USUAL_CONFIGS.get(name):
-            if not name.startswith("vite.") or re.search(r"\bvitest\b|\btest\s*:", self._layout.text(path)):
-                yield _unscripted(runner, folder), Rank.CONFIG, folder
-            if runner == "cypress" and isinstance(member(self._reader.constants.exported(path), "component"), dict):
-                yield Invocation(runner, folder, options=(("--component", None),)), Rank.HINT, folder
-        elif match := _OTHER_CONFIG.fullmatch(name):
-            package = next(iter(self._packages.around(folder)), "")
-            option = "--config-file" if match[1] == "cypress" else "--config", path[len(package) :].lstrip("/")
-            yield Invocation(match[1], package, options=(option,)), Rank.HINT, package
-
-    def _has_other_runner(self, package: str) -> bool:
-        """Whether tests may be started in a way that we cannot follow."""
-        if package not in self._has_others:
-            scripts = table(self._packages.manifest(package).get("scripts"))
-            lines = [words for key in scripts if "test" in key for words in commands(str(scripts[key]), scripts)]
-            opaque = [words for words in lines if not any(invocations(iter([words]), package, self._layout))]
-            programs = (join(package, word) for words in opaque for word in words[:2])
-            self._has_others[package] = (
-                not _OTHER_RUNNERS.isdisjoint(self._packages.dependencies(package))
-                or any(owner.run.is_built for owner in self._declared[package])
-                or any(words[0] in ("bun", "deno", "ng", "ember") and words[1:2] == ["test"] for words in opaque)
-                or any(NAMES_RUNNER.search(self._layout.text(it)) or _TEST_NAME.search(it) for it in programs)
-            )
-        return self._has_others[package]
-
-
-def _unscripted(runner: str, folder: str) -> Invocation:
-    """Mocha runs whatever it is given, so its configuration alone leaves no file out."""
-    return Invocation(runner, folder, paths=("test", ANY_FILES) if runner == "mocha" else ())
+    def _find_unknown_runner(self, package: str) -> bool:
+        layout = self._layout
+        scripts = table(layout.manifest(package).get("scripts"))
+        lines = [words for key in scripts if "test" in key for words in commands(str(scripts[key]), scripts)]
+        opaque = [words for words in lines if not any(invocations([words], package, layout))]
+        programs = (join(package, word) for words in opaque for word in words[:2])
+        return (
+            not _OTHER_RUNNERS.isdisjoint(layout.dependencies(package))
+            or any(run.settings.is_built for run in self._declared[package])
+            or any(words[0] in ("bun", "deno", "ng", "ember") and words[1:2] == ["test"] for words in opaque)
+            or any(NAMES_RUNNER.search(layout.text(it)) or _TEST_NAME.search(it) for it in programs)
+        )
 
 
 def _declares_tests(text: str) -> bool:
@@ -353,9 +242,6 @@ def _declares_tests(text: str) -> bool:
     return "" in indents or (bool(indents) and "export" not in text)
 
 
-def _choice(run: Run) -> tuple[object, ...]:
-    """The same for two runs that take the same tests of a file that both may take."""
-    options = run.invocation.options
-    return run.config, [
-        it for it in options if re.search("grep|invert|(name|skip)-?pattern|project|component", it[0], re.I)
-    ]
+def _choice(run: RunConfig) -> object:
+    """The same for two configurations that take the same tests of a file that both may take."""
+    return run.settings.config, [(name, value) for name, value in run.call.options if _PICKS_TESTS.search(name)]

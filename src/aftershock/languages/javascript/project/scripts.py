@@ -3,23 +3,16 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
-from typing import Final
+from typing import Final, NamedTuple
 
-from aftershock.languages.javascript.project.layout import Layout, join
+from aftershock.languages.javascript.project.layout import Layout
+from aftershock.languages.javascript.project.runners import NPX, RUNNERS
+from aftershock.model.paths import join
 
 Words = tuple[str, ...]
 
-PROGRAMS: Final = {
-    "jest": ("npx", "--no-install", "jest"),
-    "vitest": ("npx", "--no-install", "vitest", "run"),
-    "mocha": ("npx", "--no-install", "mocha"),
-    "node": ("node", "--test"),
-    "playwright": ("npx", "--no-install", "playwright", "test"),
-    "cypress": ("npx", "--no-install", "cypress", "run"),
-}
 NAMES_RUNNER: Final = re.compile(r"\b(jest|vitest|_?mocha|playwright|cypress|node:test)\b|[\s'\"]--test\b")
 ANY_FILES: Final = "$FILES"
 """Stands for the words that only a shell could tell."""
@@ -27,17 +20,8 @@ ANY_FILES: Final = "$FILES"
 _SUBSTITUTION: Final = re.compile(r"\$\([^()]*\)|`[^`]*`|\$\{\{[^{}]*\}\}|(?<=\s)\{\}")
 _PROGRAM: Final = re.compile(r"(?:.*/)?_?(jest|vitest|mocha|playwright|cypress)(?:\.[cm]?js)?")
 _WRAPS_JEST: Final = re.compile(r"[\w-]+-scripts|craco|react-app-rewired")
-_SUBCOMMANDS: Final = {"playwright": "test", "cypress": "run"}
+_RUNS_NO_SUITE: Final = frozenset({"bench", "related", "list", "init", "--clearCache"})
 _STARTS_NO_TEST: Final = frozenset({"echo", "rm", "rimraf", "install", "i", "add", "--filter", "-r", "lerna", "docker"})
-_SHORT: Final = {
-    "jest": {"-c": "--config", "-t": "--testNamePattern", "-i": "--runInBand", "-w": "--maxWorkers", "-u": "--update"},
-    "vitest": {"-c": "--config", "-t": "--testNamePattern", "-r": "--root", "-w": "--watch", "-u": "--update"},
-    "mocha": {"-r": "--require", "-g": "--grep", "-f": "--fgrep", "-i": "--invert", "-w": "--watch"}
-    | {"-t": "--timeout", "-u": "--ui", "-R": "--reporter", "-s": "--slow", "-j": "--jobs", "-n": "--node-option"},
-    "node": {"-r": "--require"},
-    "playwright": {"-c": "--config", "-g": "--grep", "-u": "--update", "-j": "--workers"},
-    "cypress": {"-C": "--config-file", "-s": "--spec", "-P": "--project", "-b": "--browser", "-e": "--env"},
-}
 _TAKES_SEVERAL: Final = re.compile(
     r"--(projects|roots|(select|ignore)Projects|test(Match|Regex|Path\w+)|setupFiles\w*)"
 )
@@ -51,8 +35,9 @@ _TAKES_NONE: Final = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Invocation:
+class Invocation(NamedTuple):
+    """The command line of a runner."""
+
     runner: str
     folder: str
     program: Words = ()
@@ -66,11 +51,15 @@ class Invocation:
     def values(self, *names: str) -> list[str]:
         return [value for name, value in self.options if name in names and value is not None]
 
+    def value(self, name: str) -> str:
+        """The last that is given; "" for none."""
+        return "".join(self.values(name)[-1:])
+
     def has(self, *names: str) -> bool:
         return any(name in names and value != "false" for name, value in self.options)
 
 
-def commands(script: str, scripts: Mapping[str, object]) -> Iterator[list[str]]:
+def commands(script: str, scripts: Mapping[str, object] = {}) -> Iterator[list[str]]:
     """The words of each simple command, with the package's other scripts in place of the commands that run them."""
     return _expanded(_split(script), scripts, set())
 
@@ -108,7 +97,7 @@ def _split(script: str) -> list[list[str]]:
     return [line for line in lines if line]
 
 
-def invocations(lines: Iterator[list[str]], folder: str, layout: Layout) -> Iterator[Invocation]:
+def invocations(lines: Iterable[list[str]], folder: str, layout: Layout) -> Iterator[Invocation]:
     exported: Words = ()
     for words in lines:
         if words[0] == "cd" and words[1:]:
@@ -121,7 +110,7 @@ def invocations(lines: Iterator[list[str]], folder: str, layout: Layout) -> Iter
             yield Invocation(runner, folder, program, (*exported, *_variables(words[:start])), options, paths)
         elif words[0] not in _STARTS_NO_TEST:
             for quoted in (word for word in words if " " in word and NAMES_RUNNER.search(word)):
-                yield from invocations(iter(_split(quoted)), folder, layout)
+                yield from invocations(_split(quoted), folder, layout)
 
 
 def _variables(words: list[str]) -> Words:
@@ -137,26 +126,21 @@ def _runner(words: list[str]) -> tuple[str, int, Words, list[str]] | None:
         if word in _STARTS_NO_TEST and (word != "-r" or "pnpm" in words):
             return None
         if word in ("node", "tsx") and "--test" in rest:
-            program = ("npx", "--no-install", word, "--test") if word != "node" else ()
+            program = (*NPX, word, "--test") if word != "node" else ()
             return "node", at, program, [it for it in rest if it != "--test"]
         if _WRAPS_JEST.fullmatch(word) and rest[:1] == ["test"]:
-            return "jest", at, ("npx", "--no-install", word, "test", "--watchAll=false"), rest[1:]
+            return "jest", at, (*NPX, word, "test", "--watchAll=false"), rest[1:]
         if match := _PROGRAM.fullmatch(word):
-            runner, first = match[1], "".join(rest[:1])
-            if first != _SUBCOMMANDS.get(runner, first) or first in (
-                "bench",
-                "related",
-                "list",
-                "init",
-                "--clearCache",
-            ):
+            name, runner, first = match[1], RUNNERS[match[1]], "".join(rest[:1])
+            if first in runner.subcommands:
+                del rest[0]
+            elif runner.needs_subcommand or first in _RUNS_NO_SUITE:
                 return None
-            rest = rest[runner in _SUBCOMMANDS or (runner == "vitest" and first in ("run", "watch", "dev")) :]
             if "node" not in words[:at]:
-                return runner, at, (), rest
+                return name, at, (), rest
             start = words.index("node")  # with options of its own
             own = (it for it in words[start : at + 1] if not it.startswith("--inspect"))
-            return runner, start, (*own, *PROGRAMS[runner][3:]), rest
+            return name, start, (*own, *runner.program[len(NPX) + 1 :]), rest
     return None
 
 
@@ -166,18 +150,14 @@ def _arguments(
     """After an option that we do not know, a word is its value unless it looks like a place of tests."""
 
     def is_place(word: str) -> bool:
-        return (
-            any(sign in word for sign in "*/$")
-            or bool(posixpath.splitext(word)[1])
-            or join(folder, word) in layout.folders
-        )
+        return bool(re.search("[*/$]", word) or posixpath.splitext(word)[1]) or join(folder, word) in layout.folders
 
     options: list[tuple[str, str | None]] = []
     paths, waiting = [], ""
     for word in words:
         if word.startswith("-"):
             name, equals, value = word.partition("=")
-            name = _SHORT[runner].get(name, name)
+            name = RUNNERS[runner].short_options.get(name, name)
             options += [(name, value if equals else None)] if word != "--" else []
             waiting = "" if equals or not name.startswith("--") or word == "--" or _TAKES_NONE.fullmatch(name) else name
         elif _TAKES_SEVERAL.fullmatch(waiting) or _TAKES_ONE.fullmatch(waiting) or (waiting and not is_place(word)):

@@ -1,4 +1,4 @@
-"""Which file an import means, and which files are tests.
+"""Which file an import means.
 
 Node, TypeScript and the bundlers each resolve a little differently. We accept what any of them would, and call an
 import an orphan only when no build step could supply its file.
@@ -6,16 +6,17 @@ import an orphan only when no build step could supply its file.
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 
 from aftershock.languages.javascript.library import ITSELF
 from aftershock.languages.javascript.project.collection import collect
-from aftershock.languages.javascript.project.discovery import Offer, Plan, Runners
-from aftershock.languages.javascript.project.layout import TYPED_SUFFIXES, Layout, join
-from aftershock.languages.javascript.resolve.offers import offered
+from aftershock.languages.javascript.project.discovery import Discovery
+from aftershock.languages.javascript.project.layout import MANIFEST, TYPED_SUFFIXES, Layout
 from aftershock.languages.javascript.resolve.packages import Packages, split_specifier
 from aftershock.languages.javascript.resolve.tsconfig import Configurations
 from aftershock.languages.protocol import EXTERNAL, ORPHAN, Offered, Suite, Symbols
-from aftershock.model.facts import HOLDS_TESTS, MODULE, Facts, Note
+from aftershock.model.facts import Facts
+from aftershock.model.paths import dirname, join, path_in
 
 _QUERY = re.compile(r"(?<=[^/])[?#].*")
 _STAND_IN = re.compile(r"mock|stub|fake|shim|empty|noop", re.IGNORECASE)
@@ -29,34 +30,28 @@ class JavaScriptProject:
         self._layout = Layout(paths, read)
         self._packages = Packages(self._layout)
         self._configurations = Configurations(self._layout, self._packages)
-        self._runners = Runners(self._layout, self._packages)
-        self._resolved: dict[tuple[str, str, bool], str] = {}
+        self._discovery = Discovery(self._layout)
+        self._resolved = cache(self._resolve)
 
     def resolve(self, importer: str, specifier: str) -> str:
         if specifier == ITSELF:
             return importer
-        key = (importer.rpartition("/")[0], specifier, importer.endswith(TYPED_SUFFIXES))
-        if key not in self._resolved:
-            self._resolved[key] = self._resolve(*key)
-        return self._resolved[key]
+        return self._resolved(dirname(importer), specifier, importer.endswith(TYPED_SUFFIXES))
 
     def packages(self) -> Mapping[str, Mapping[str, str]]:
         return {}
 
     def offered(self) -> Iterator[Offered]:
-        return offered(self._layout, self._packages)
+        return self._packages.offered()
 
     def is_test(self, path: str) -> bool:
-        return self._runners.is_test(path)
+        return self._discovery.is_test(path)
 
     def collect(self, path: str, facts: Facts, symbols: Symbols) -> Suite:
-        if Note(HOLDS_TESTS) in facts.outline.notes.get(MODULE, ()):
-            # Production code is not linked again when a runner's settings change, so these may not count.
-            return collect(path, facts, Plan({"vitest": Offer()}, (), "", is_collected=False), symbols)
-        return collect(path, facts, self._runners.plan(path), symbols)
+        return collect(path, facts, self._discovery, symbols)
 
     def settings(self, path: str) -> str:
-        return repr(self._runners.plan(path))
+        return repr(self._discovery.rules(path))
 
     def _resolve(self, folder: str, specifier: str, typed: bool) -> str:
         specifier = _QUERY.sub("", specifier.rpartition("!")[2])  # a bundler's loaders and queries
@@ -66,15 +61,15 @@ class JavaScriptProject:
             return self._relative(folder, specifier, typed)
         missing = EXTERNAL
         name, subpath = split_specifier(specifier)
-        for aliases, home in self._configurations.applying(folder):
-            targets, is_certain = aliases.targets(specifier, home)
-            based = [] if aliases.base_url is None else [join(aliases.base_url, specifier)]
+        for options in self._configurations.applying(folder):
+            targets, is_certain = options.targets(specifier)
+            based = [] if options.base_url is None else [join(options.base_url, specifier)]
             for target in targets + based:
                 # Below `baseUrl`, a package such as `module` or `types` is not the build folder of that name.
                 if found := self._at(target, typed, may_be_output=target in targets):
                     return found
             if is_certain and not any(map(self._layout.may_be_made, targets)):
-                missing = EXTERNAL if self._packages.depends_on(folder, name) else ORPHAN
+                missing = EXTERNAL if self._layout.depends_on(folder, name) else ORPHAN
                 break
         if specifier.startswith("#"):
             return self._packages.private(folder, specifier) or missing
@@ -83,7 +78,7 @@ class JavaScriptProject:
             return self._packages.entry(package, subpath)
         if missing == ORPHAN:
             return missing
-        found = "" if self._packages.depends_on(folder, name) else self._by_runner_alias(folder, specifier, typed)
+        found = "" if self._layout.depends_on(folder, name) else self._by_runner_alias(folder, specifier, typed)
         return found or self._by_usual_alias(folder, specifier, typed) or EXTERNAL
 
     def _relative(self, folder: str, specifier: str, typed: bool) -> str:
@@ -91,15 +86,15 @@ class JavaScriptProject:
         if found := self._at(path, typed, is_folder=specifier.endswith(("/", "."))):
             return found
         twins = [
-            join(other, path[len(root) :].lstrip("/"))
-            for aliases, _ in self._configurations.applying(folder)[:1]
-            for root in aliases.root_dirs
+            join(other, path_in(path, root))
+            for options in self._configurations.applying(folder)[:1]
+            for root in options.root_dirs
             if not root or path.startswith(f"{root}/")
-            for other in aliases.root_dirs
+            for other in options.root_dirs
         ]
         if twin := next(filter(None, (self._at(twin, typed) for twin in twins)), ""):
             return twin
-        is_unbuilt = join(path, "package.json") in self._layout.paths and self._packages.main(path) == EXTERNAL
+        is_unbuilt = self._layout.find(path, MANIFEST) and self._packages.main(path) == EXTERNAL
         return EXTERNAL if is_unbuilt or any(map(self._layout.may_be_made, (path, *twins))) else ORPHAN
 
     def _at(self, path: str, typed: bool, *, is_folder: bool = False, may_be_output: bool = True) -> str:
@@ -107,23 +102,22 @@ class JavaScriptProject:
         layout = self._layout
         if path and not is_folder and (found := layout.file(path, typed=typed)):
             return found
-        if join(path, "package.json") in layout.paths:
+        if layout.find(path, MANIFEST):
             for found in (self._packages.main(path), self._packages.entry(path, "")):
                 if found in layout.paths:
                     return found
         if found := layout.file(join(path, "index"), typed=typed):
             return found
-        package = next(iter(self._packages.around(path)), "")
-        top = join(package, path[len(package) :].lstrip("/").partition("/")[0])
+        package = layout.package(path)
+        top = join(package, path_in(path, package).partition("/")[0])
         return "" if top in layout.folders or not may_be_output else self._packages.source_of(package, path)
 
     def _by_runner_alias(self, folder: str, specifier: str, typed: bool) -> str:
         """A stand-in is not what the program imports, and need not have the real module's names."""
-        found = (self._layout.module(path, typed=typed) for path in self._runners.aliased(folder, specifier))
+        found = (self._layout.module(path, typed=typed) for path in self._discovery.aliased(folder, specifier))
         return next((path for path in found if path and not _STAND_IN.search(path)), "")
 
     def _by_usual_alias(self, folder: str, specifier: str, typed: bool) -> str:
         alias, _, rest = specifier.partition("/")
-        package = next(iter(self._packages.around(folder)), "")
-        places = (join(join(package, root), rest) for root in _USUAL_ALIASES.get(alias, ()))
+        places = (join(self._layout.package(folder), root, rest) for root in _USUAL_ALIASES.get(alias, ()))
         return next(filter(None, (self._layout.module(place, typed=typed) for place in places)), "")

@@ -1,4 +1,4 @@
-"""What `package.json` files say: workspaces, entry points, `exports` and `imports`.
+"""What `package.json` files say of imports: workspaces, entry points, `exports` and `imports`.
 
 Entry points mostly name build output that is not in the repository, so each is mapped back to its source.
 """
@@ -6,15 +6,14 @@ Entry points mostly name build output that is not in the repository, so each is 
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Iterator, Mapping
+from functools import cache, cached_property
 from typing import Any
 
-from aftershock.languages.common.project.scripts import ancestors
-from aftershock.languages.javascript.project.layout import Layout, best_pattern, glob_pattern, join, strings, table
-from aftershock.languages.protocol import EXTERNAL, ORPHAN
+from aftershock.languages.javascript.project.layout import MANIFEST, SUFFIXES, Layout, glob_pattern, strings, table
+from aftershock.languages.protocol import EXTERNAL, ORPHAN, Offered
+from aftershock.model.paths import ancestors, dirname, join, path_in, shared_depth
 
-_DEPENDENCIES = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 _ENTRY_FIELDS = ("source", "module", "main", "browser", "types", "typings")
 # Conditions that we cannot evaluate come after the usual ones, and declarations only when nothing else is there.
 _CONDITION_RANKS = {"source": 0, "development": 1, "node": 2, "import": 2, "require": 3, "default": 3, "types": 9}
@@ -28,34 +27,21 @@ _YAML_ITEM = re.compile(r"""(?m)(?:^\s*-|[\[,])\s*["']?([^\s"',\]#]+)""")
 
 class Packages:
     def __init__(self, layout: Layout) -> None:
-        self._layout = layout
-
-    def manifest(self, folder: str) -> dict[str, Any]:
-        return self._layout.json(join(folder, "package.json"))
-
-    def around(self, folder: str) -> list[str]:
-        """The packages that hold a folder, nearest first."""
-        return [above for above in ancestors(folder) if join(above, "package.json") in self._layout.paths]
-
-    def dependencies(self, package: str) -> dict[str, Any]:
-        manifest = self.manifest(package)
-        return {name: version for key in _DEPENDENCIES for name, version in table(manifest.get(key)).items()}
-
-    def depends_on(self, folder: str, name: str) -> bool:
-        return any(name in self.dependencies(package) for package in self.around(folder))
+        self._layout, self._manifest = layout, layout.manifest
+        self._workspace = cache(self._workspace_globs)
 
     def find(self, folder: str, name: str) -> str | None:
         """The folder of the repository's package that a name means to code in `folder`."""
-        for package in self.around(folder):
-            version = str(self.dependencies(package).get(name, ""))
+        for package in self._layout.packages(folder):
+            version = str(self._layout.dependencies(package).get(name, ""))
             protocol, _, place = version.partition(":")
-            if protocol in ("file", "link", "portal", "workspace") and self.manifest(join(package, place or "*")):
+            if protocol in ("file", "link", "portal", "workspace") and self._manifest(join(package, place or "*")):
                 return join(package, place)
             if protocol in ("workspace", "npm") and (alias := _ALIAS.fullmatch(place)):
                 # An alias of another version than the member's is there to get a published one.
                 is_local = protocol == "workspace" or self._is_current(folder, alias[1], alias[2] or "*")
                 return self._member(folder, alias[1]) if is_local else None
-            if self.manifest(package).get("name") == name and (not version or protocol == "workspace"):
+            if self._manifest(package).get("name") == name and (not version or protocol == "workspace"):
                 return package
             if protocol == "npm":
                 return None
@@ -63,15 +49,15 @@ class Packages:
 
     def _is_current(self, folder: str, name: str, wanted: str) -> bool:
         member = self._member(folder, name)
-        return member is not None and wanted.lstrip("^~=") in ("*", self.manifest(member).get("version"))
+        return member is not None and wanted.lstrip("^~=") in ("*", self._manifest(member).get("version"))
 
     def _member(self, folder: str, name: str) -> str | None:
         members = self._members.get(name, [])
-        return max(members, key=lambda member: len(posixpath.commonpath((member, folder))), default=None)
+        return max(members, key=lambda member: shared_depth(member, folder), default=None)
 
     def entry(self, package: str, subpath: str) -> str:
         """What `resolve` gives for a path within a package, which is "" for the package itself."""
-        exports = self.manifest(package).get("exports")
+        exports = self._manifest(package).get("exports")
         if exports is None:
             return self.main(package) if not subpath else self._first(package, [subpath])
         if not any(key.startswith(".") for key in table(exports)):
@@ -80,23 +66,16 @@ class Packages:
         found = self._first(package, targets) if targets else ORPHAN
         return (not subpath and found in (EXTERNAL, ORPHAN) and self._index(package)) or found
 
-    def subpaths(self, package: str) -> dict[str, list[str]] | None:
-        """Each key of `exports` without its `./`, with its targets; None where any path may be imported."""
-        exports = self.manifest(package).get("exports")
-        if exports is None:
-            return None
-        return {key[2:]: list(_targets(value)) for key, value in table(exports).items() if key.startswith("./")}
-
     def main(self, package: str) -> str:
-        manifest = self.manifest(package)
+        manifest = self._manifest(package)
         targets = [target for key in _ENTRY_FIELDS for target in strings(manifest.get(key))]
         found = self._first(package, targets or ["index"])
         return (found in (EXTERNAL, ORPHAN) and self._index(package)) or found
 
     def private(self, folder: str, specifier: str) -> str | None:
         """What a `#name` means by the nearest `imports`; None where that does not say."""
-        for package in self.around(folder):
-            if targets := _mapped(table(self.manifest(package).get("imports")), specifier):
+        for package in self._layout.packages(folder):
+            if targets := _mapped(table(self._manifest(package).get("imports")), specifier):
                 local = [target for target in targets if target.startswith(".")]
                 if local:
                     return self._first(package, local)
@@ -107,66 +86,71 @@ class Packages:
     def source_of(self, package: str, path: str) -> str:
         """The source that a package's build output at `path` is made from; "" if it is none, or none fits."""
         layout = self._layout
-        parts = _EMITTED.sub("", path[len(package) :].lstrip("/")).split("/")
+        parts = _EMITTED.sub("", path_in(path, package)).split("/")
         options = table(layout.json(join(package, "tsconfig.json")).get("compilerOptions"))
         output = {*_OUTPUT, *(part for folder in strings(options.get("outDir")) for part in folder.split("/"))}
         roots = [*strings(options.get("rootDir")), "src", "source", "lib", ""]
         while parts and parts[0] in output:
             del parts[0]
             for root in roots:
-                if found := layout.module(join(package, posixpath.join(root, *parts)), typed=True):
+                if found := layout.module(join(package, root, *parts), typed=True):
                     return found
         return ""
+
+    def offered(self) -> Iterator[Offered]:
+        """A private package is among them, since it may still be installed from git."""
+        layout, sources = self._layout, defaultdict(list)
+        for path in layout.ordered:
+            if path.endswith(SUFFIXES) and "node_modules/" not in path:
+                package = layout.package(dirname(path))
+                sources[package].append(posixpath.splitext(path_in(path, package))[0])
+        for package, stems in sorted(sources.items()):
+            if (name := self._manifest(package).get("name")) and isinstance(name, str):
+                subpaths = sorted({"", *_subpaths(self._manifest(package).get("exports"), stems)})
+                found = {f"{name}/{each}".rstrip("/"): self.entry(package, each) for each in subpaths}
+                yield Offered(name, name, {specifier: it for specifier, it in found.items() if it in layout.paths})
 
     def _first(self, package: str, targets: list[str]) -> str:
         layout, declarations = self._layout, ""
         for target in targets:
             path = join(package, target)
             found = layout.module(path, typed=True)
-            if not found or join("", target).partition("/")[0] in _ALWAYS_OUTPUT:
+            if not found or join(target).partition("/")[0] in _ALWAYS_OUTPUT:
                 found = self.source_of(package, path) or found
             found = found or layout.module(join(package, f"src/{_EMITTED.sub('', target)}"), typed=True)
             if found and not found.endswith((".d.ts", ".d.mts", ".d.cts")):
                 return found
             declarations = declarations or found
         is_built = any(
-            join("", target).partition("/")[0] in _OUTPUT - {"lib"} or layout.may_be_made(join(package, target))
+            join(target).partition("/")[0] in _OUTPUT - {"lib"} or layout.may_be_made(join(package, target))
             for target in targets
         )
         return declarations or (EXTERNAL if is_built else ORPHAN)
 
     def _index(self, package: str) -> str:
-        return self._layout.file(join(package, "src/index"), typed=True) or self._layout.module(
-            join(package, "index"), typed=True
-        )
+        source = self._layout.file(join(package, "src/index"), typed=True)
+        return source or self._layout.module(join(package, "index"), typed=True)
 
     @cached_property
     def _members(self) -> dict[str, list[str]]:
         """The folders of each name's packages, in all the repository's workspaces."""
-        folders = [
-            posixpath.dirname(path)
-            for path in self._layout.ordered
-            if path.endswith("/package.json") and "node_modules/" not in path
-        ]
         members = defaultdict(list)
-        globs: dict[str, list[tuple[bool, re.Pattern[str]]]] = {}
-        for folder in folders:
-            for root in list(ancestors(folder))[1:]:
-                if root not in globs:
-                    globs[root] = [(g[0] != "!", glob_pattern(g.lstrip("!").rstrip("/"))) for g in self._globs(root)]
-                verdicts = [keep for keep, glob in globs[root] if glob.fullmatch(folder[len(root) :].lstrip("/"))]
-                if verdicts and all(verdicts):
-                    members[str(self.manifest(folder).get("name"))].append(folder)
-                    break
+        for folder in (dirname(path) for path in self._layout.named(MANIFEST) if "node_modules/" not in path):
+            if folder and any(self._is_member(folder, root) for root in ancestors(dirname(folder))):
+                members[str(self._manifest(folder).get("name"))].append(folder)
         return members
 
-    def _globs(self, root: str) -> list[str]:
-        workspaces = self.manifest(root).get("workspaces")
+    def _is_member(self, folder: str, root: str) -> bool:
+        return {includes for includes, glob in self._workspace(root) if glob.fullmatch(path_in(folder, root))} == {True}
+
+    def _workspace_globs(self, root: str) -> list[tuple[bool, re.Pattern[str]]]:
+        """Each with whether it includes folders, or excludes them."""
+        workspaces = self._manifest(root).get("workspaces")
         globs = strings(table(workspaces).get("packages", workspaces))
         globs += strings(self._layout.json(join(root, "lerna.json")).get("packages"))
         if listed := _PNPM_PACKAGES.search(self._layout.text(join(root, "pnpm-workspace.yaml")).replace("\r", "")):
             globs += _YAML_ITEM.findall(listed[1])
-        return [glob for glob in globs if glob]
+        return [(glob[0] != "!", glob_pattern(glob.lstrip("!").rstrip("/"))) for glob in globs if glob]
 
 
 def split_specifier(specifier: str) -> tuple[str, str]:
@@ -176,10 +160,40 @@ def split_specifier(specifier: str) -> tuple[str, str]:
     return "/".join(parts[:count]), "/".join(parts[count:])
 
 
+def best_pattern(patterns: Mapping[str, object], name: str) -> tuple[str, str] | None:
+    """The key of `paths`, `exports` or `imports` that fits a name best, and what its `*` stands for."""
+    if name in patterns:
+        return name, ""
+    for pattern in sorted(patterns, key=lambda pattern: (-pattern.find("*"), -len(pattern))):
+        before, star, after = pattern.partition("*")
+        if star and len(name) >= len(before) + len(after) and name.startswith(before) and name.endswith(after):
+            return pattern, name[len(before) : len(name) - len(after)]
+    return None
+
+
 def _mapped(mapping: dict[str, Any], name: str) -> list[str]:
     """The targets that an `exports` or `imports` map gives a name, likeliest first."""
-    best = best_pattern(list(mapping), name)
+    best = best_pattern(mapping, name)
     return [target.replace("*", best[1]) for target in _targets(mapping[best[0]])] if best else []
+
+
+def _subpaths(exports: object, stems: list[str]) -> Iterator[str]:
+    """What may follow a package's name. Each is only a candidate until the manifest leads it to a file."""
+    stems = [*stems, *(stem.removesuffix("/index") for stem in stems if stem.endswith("/index"))]
+    if exports is None:
+        for stem in stems:
+            built = [folder + stem[4:] for folder in ("", "dist/", "lib/", "build/") if stem.startswith("src/")]
+            yield from (each + suffix for each in (stem, *built) for suffix in ("", ".js"))
+        return
+    # A pattern's target is mostly build output, so its star may stand for any tail of a source's path.
+    tails = {"/".join(stem.split("/")[start:]) for stem in stems for start in range(stem.count("/") + 1)}
+    for key, targets in ((key[2:], [*_targets(it)]) for key, it in table(exports).items() if key.startswith("./")):
+        if "*" not in key:
+            yield key
+        elif targets:
+            suffixes = ("", ".js") if any(target.endswith("*") for target in targets) else ("",)
+            filled = (key.replace("*", tail + suffix) for tail in tails for suffix in suffixes)
+            yield from (each for each in filled if best_pattern({key: targets}, each))
 
 
 def _targets(value: object) -> Iterator[str]:

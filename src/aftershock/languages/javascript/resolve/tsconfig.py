@@ -1,77 +1,69 @@
 """The path aliases of `tsconfig.json` and `jsconfig.json`, through `extends` and project references."""
 
-import posixpath
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from functools import cache
+from typing import NamedTuple
 
-from aftershock.languages.common.project.scripts import ancestors
-from aftershock.languages.javascript.project.layout import Layout, best_pattern, join, strings, table
-from aftershock.languages.javascript.resolve.packages import Packages, split_specifier
+from aftershock.languages.javascript.project.layout import Layout, listed, strings, table
+from aftershock.languages.javascript.resolve.packages import Packages, best_pattern, split_specifier
+from aftershock.model.paths import ancestors, dirname, is_within, join
 
 _NAMES = ("tsconfig.json", "jsconfig.json", "tsconfig.base.json")
 
 
-@dataclass(frozen=True, slots=True)
-class Aliases:
-    """One configuration's options. Folders are from the repository's root."""
+class Options(NamedTuple):
+    """One configuration's options for resolving modules. Folders are from the repository's root."""
 
+    folder: str
     base_url: str | None = None
-    paths: dict[str, list[str]] = field(default_factory=dict)
+    paths: Mapping[str, list[str]] = {}
     paths_folder: str = ""
     root_dirs: tuple[str, ...] = ()
 
-    def targets(self, specifier: str, folder: str) -> tuple[list[str], bool]:
+    def targets(self, specifier: str) -> tuple[list[str], bool]:
         """Where `paths` sends a specifier, and whether by a pattern that no outside package would fit by chance."""
-        best = best_pattern(list(self.paths), specifier)
+        best = best_pattern(self.paths, specifier)
         if best is None:
             return [], False
         base = self.paths_folder if self.base_url is None else self.base_url
-        written = [target.replace("*", best[1]) for target in self.paths[best[0]]]
-        return [_locate(base, target, folder) for target in written], best[0] != "*"
+        return [self.locate(base, target.replace("*", best[1])) for target in self.paths[best[0]]], best[0] != "*"
+
+    def locate(self, base: str, target: str) -> str:
+        rest = target.removeprefix("${configDir}")
+        return join(base, target) if rest == target else join(self.folder, f".{rest}")
 
 
 class Configurations:
     def __init__(self, layout: Layout, packages: Packages) -> None:
-        self._layout = layout
-        self._packages = packages
-        self._loaded: dict[str, Aliases] = {}
-        self._applying: dict[str, list[tuple[Aliases, str]]] = {}
+        self._layout, self._packages = layout, packages
+        self.applying = cache(self._applying)
+        self._options = cache(self._load)
 
-    def applying(self, folder: str) -> list[tuple[Aliases, str]]:
-        """The configurations that may govern a folder, likeliest first, each with its own folder.
+    def _applying(self, folder: str) -> list[Options]:
+        """The configurations that may govern a folder, likeliest first.
 
         `include` is not read: a file that the nearest one leaves out belongs to one that it refers to, or to one above.
         """
-        if folder not in self._applying:
-            paths = []
-            for above in ancestors(folder):
-                for path in (join(above, name) for name in _NAMES):
-                    if path in self._layout.paths:
-                        paths += [path, *self._references(path, folder)]
-            self._applying[folder] = [(self._load(path), posixpath.dirname(path)) for path in dict.fromkeys(paths)]
-        return self._applying[folder]
+        found = filter(None, (self._layout.find(above, name) for above in ancestors(folder) for name in _NAMES))
+        paths = (each for path in found for each in (path, *self._references(path)) if is_within(folder, dirname(each)))
+        return [*map(self._options, dict.fromkeys(paths))]
 
-    def _references(self, path: str, folder: str) -> list[str]:
-        listed = self._layout.json(path).get("references")
-        written = [table(entry).get("path") for entry in listed] if isinstance(listed, list) else []
-        found = (self._file(join(posixpath.dirname(path), target)) for target in strings(written))
-        above = set(ancestors(folder))
-        return [config for config in found if config and posixpath.dirname(config) in above]
+    def _references(self, path: str) -> list[str]:
+        written = strings([table(entry).get("path") for entry in listed(self._layout.json(path).get("references"))])
+        return [config for target in written if (config := self._file(join(dirname(path), target)))]
 
-    def _load(self, path: str) -> Aliases:
-        if path in self._loaded:
-            return self._loaded[path]
-        aliases = Aliases()
+    def _load(self, path: str) -> Options:
+        options = Options(dirname(path))
         for config in self._lineage(path):
-            folder, options = posixpath.dirname(config), table(self._layout.json(config).get("compilerOptions"))
-            if isinstance(options.get("baseUrl"), str):
-                aliases = replace(aliases, base_url=_locate(folder, options["baseUrl"], posixpath.dirname(path)))
-            if "paths" in options:
-                paths = {key: strings(targets) for key, targets in table(options["paths"]).items()}
-                aliases = replace(aliases, paths=paths, paths_folder=folder)
-            if "rootDirs" in options:
-                aliases = replace(aliases, root_dirs=tuple(join(folder, root) for root in strings(options["rootDirs"])))
-        self._loaded[path] = aliases
-        return aliases
+            folder, given = dirname(config), table(self._layout.json(config).get("compilerOptions"))
+            if isinstance(given.get("baseUrl"), str):
+                options = options._replace(base_url=options.locate(folder, given["baseUrl"]))
+            if "paths" in given:
+                paths = {key: strings(targets) for key, targets in table(given["paths"]).items()}
+                options = options._replace(paths=paths, paths_folder=folder)
+            if "rootDirs" in given:
+                options = options._replace(root_dirs=tuple(join(folder, root) for root in strings(given["rootDirs"])))
+        return options
 
     def _lineage(self, path: str) -> list[str]:
         """A configuration and all that it extends, in the order in which they override each other."""
@@ -82,7 +74,7 @@ class Configurations:
             if config and config not in order:
                 order.append(config)
                 extended = strings(self._layout.json(config).get("extends"))
-                pending += [self._parent(posixpath.dirname(config), parent) for parent in extended]
+                pending += [self._parent(dirname(config), parent) for parent in extended]
         return order[::-1]
 
     def _parent(self, folder: str, specifier: str) -> str:
@@ -97,9 +89,3 @@ class Configurations:
     def _file(self, path: str) -> str:
         candidates = (path, f"{path}.json", join(path, "tsconfig.json"))
         return next((candidate for candidate in candidates if candidate in self._layout.paths), "")
-
-
-def _locate(base: str, target: str, config_folder: str) -> str:
-    if target.startswith("${configDir}"):
-        return join(config_folder, "." + target.removeprefix("${configDir}"))
-    return join(base, target)

@@ -1,13 +1,14 @@
 """The tests that pytest or unittest would collect from a file, with the fixtures and set-up that each one runs."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
+from aftershock.languages.common.project.filters import Certainty, evaluate
 from aftershock.languages.protocol import Suite, Symbols
 from aftershock.languages.python.library import ANY_MARK, GENERATES, SEMANTICS, STOPS
-from aftershock.languages.python.project.filters import NO, PERHAPS, YES, rules_out
+from aftershock.languages.python.project.discovery import Rules
 from aftershock.languages.python.project.settings import Settings
 from aftershock.model.facts import MODULE, Binds, Note, Outline, Passing, Trait
 from aftershock.model.graph import Test, definition_id
@@ -29,22 +30,6 @@ _MAX_NESTING = 8  # by name alone, a nested class can seem to inherit from the o
 _EMPTY = Outline({}, {}, {}, None, [], None, {})
 
 
-@dataclass(frozen=True, slots=True)
-class Rules:
-    """All that the layout and the configuration say about one file."""
-
-    settings: Settings
-    providers: Sequence[str]
-    """The conftest files and plugins that apply, nearest first."""
-    plain: bool
-    """Whether tests that only pytest finds count."""
-    cases: bool
-    """Whether `TestCase` classes do."""
-    runs: bool
-    may_hide: bool
-    """Whether it may hold tests that only a plugin finds."""
-
-
 @dataclass(slots=True)
 class _Level:
     """What applies to the tests of a module or a class."""
@@ -56,6 +41,9 @@ class _Level:
     parametrized: list[str] = field(default_factory=list)
     marks: list[str] = field(default_factory=list)
     skipped: bool = False
+
+    def autouse(self) -> list[str]:
+        return [found for name in self.automatic for found in self.fixtures.get(name, ())[:1]]
 
     def copy(self) -> "_Level":
         lists = [*self.automatic], [*self.setup], [*self.parametrized], [*self.marks]
@@ -95,10 +83,10 @@ class _Collector:
         for file in reversed(files):
             level.skipped |= bool(self.words(definition_id(file, MODULE), STOPS))
             for name, found in self._top_level(file, Binds.FUNCTION):
-                self._offer(level, found)
+                self._add_fixture(level, found)
                 if name.startswith("pytest_") or (file == self.path and name in _MODULE_SETUP):
                     level.setup.append(found)
-        self._mark(level, definition_id(self.path, MODULE))
+        self._add_marks(level, definition_id(self.path, MODULE))
         return level
 
     def collect_module(self, level: _Level, *, plain: bool) -> None:
@@ -121,8 +109,7 @@ class _Collector:
 
     def _add_generated(self, node: str, code: Sequence[str], level: _Level, runner: str) -> None:
         """One test stands for all that a class or a file makes at run time, since their names are not known."""
-        automatic = (found for name in level.automatic for found in level.fixtures.get(name, ())[:1])
-        entries = tuple(dict.fromkeys((*code, *level.setup, *automatic)))
+        entries = tuple(dict.fromkeys((*code, *level.setup, *level.autouse())))
         self.suite.tests.append(Test(node, self.path, entries, level.skipped, runner))
 
     def supply_fixtures(self, level: _Level) -> None:
@@ -158,7 +145,7 @@ class _Collector:
         level = outer.copy()
         members: dict[str, tuple[int, str]] = {}
         for owner in reversed(lineage):
-            self._mark(level, owner)
+            self._add_marks(level, owner)
             members.update(self._members(owner, is_unittest and not self._has_class_fixtures))
         if not bases and "__init__" in members:
             return  # pytest cannot make one
@@ -166,7 +153,7 @@ class _Collector:
         for name, (binds, member) in members.items():
             if binds == Binds.FUNCTION:
                 if member in self._notes:
-                    self._offer(level, member)
+                    self._add_fixture(level, member)
                 if name in _CLASS_SETUP:
                     level.setup.append(member)
         for name, (binds, member) in members.items():
@@ -181,20 +168,16 @@ class _Collector:
             self._add_generated(node, [found, *code], level, runner)
 
     def _add_test(self, node: str, function: str, outer: _Level, runner: str) -> None:
-        if not outer.fixtures and function not in self._notes:
-            started = tuple(dict.fromkeys((function, *outer.setup)))
-            self.suite.tests.append(Test(node, self.path, started, self._never_runs(node, started, outer), runner))
-            return
         if self.words(function, "fixture"):
             return
-        parametrized = [*outer.parametrized, *self.words(function, "parameters")]
         entries = dict.fromkeys([function, *outer.setup])
-        pending = [found for name in outer.automatic for found in outer.fixtures.get(name, ())[:1]]
-        pending += self._requested(function, outer, parametrized)
-        for fixture in pending:
-            if fixture not in entries:
-                entries[fixture] = None
-                pending.extend(self._requested(fixture, outer, parametrized))
+        if outer.fixtures:
+            parametrized = [*outer.parametrized, *self.words(function, "parameters")]
+            pending = [*outer.autouse(), *self._requested(function, outer, parametrized)]
+            for fixture in pending:
+                if fixture not in entries:
+                    entries[fixture] = None
+                    pending.extend(self._requested(fixture, outer, parametrized))
         started = tuple(entries)
         self.suite.tests.append(Test(node, self.path, started, self._never_runs(node, started, outer), runner))
 
@@ -218,11 +201,10 @@ class _Collector:
             or (bool(signature.traits & Trait.DECORATED) and not own)
             or any(entry.endswith(_ADDS_MARKS) or self.words(entry, "fixture") for entry in entries)
         )
-        absent = PERHAPS if is_open else NO
         names = " ".join((node.removeprefix(settings.folder), *marks)).lower()
-        return rules_out(
-            settings.marks, lambda word: YES if word in marks else PERHAPS if word in _PLUGIN_MARKS else absent
-        ) or rules_out(settings.keywords, lambda word: YES if word.lower() in names else absent)
+        if _rules_out(settings.keywords, lambda word: word.lower() in names, lambda word: is_open):
+            return True
+        return _rules_out(settings.marks, marks.__contains__, lambda word: is_open or word in _PLUGIN_MARKS)
 
     def _requested(self, function: str, level: _Level, parametrized: Iterable[str]) -> list[str]:
         """The fixtures that a function asks for."""
@@ -237,22 +219,22 @@ class _Collector:
         ]
         found = []
         for wanted in (*parameters, *self.words(function, "uses")):
-            offered = level.fixtures.get(wanted, [])
-            offered = offered[offered.index(function) + 1 :] if function in offered else offered
-            if offered:
-                found.append(offered[0])
+            known = level.fixtures.get(wanted, [])
+            known = known[known.index(function) + 1 :] if function in known else known
+            if known:
+                found.append(known[0])
                 if path == self.path and (name, wanted) not in self.suite.supplied:
-                    self.suite.supplied[name, wanted] = offered[0]
-                    self.suite.uses.append((name, offered[0]))
+                    self.suite.supplied[name, wanted] = known[0]
+                    self.suite.uses.append((name, known[0]))
         return found
 
-    def _offer(self, level: _Level, function: str) -> None:
+    def _add_fixture(self, level: _Level, function: str) -> None:
         for name in self.words(function, "fixture"):
             level.fixtures[name] = list(dict.fromkeys([function, *level.fixtures.get(name, ())]))
             if self.words(function, "autouse"):
                 level.automatic.append(name)
 
-    def _mark(self, level: _Level, holder: str) -> None:
+    def _add_marks(self, level: _Level, holder: str) -> None:
         if holder not in self._notes:
             return
         level.automatic += self.words(holder, "uses")
@@ -315,7 +297,14 @@ class _Collector:
         return self._outlines[path]
 
 
-def _matches(name: str, patterns: Sequence[str]) -> bool:
-    return name.startswith((*patterns,)) or any(
-        fnmatchcase(name, pattern) for pattern in patterns if _GLOB & {*pattern}
-    )
+def _matches(name: str, patterns: tuple[str, ...]) -> bool:
+    return name.startswith(patterns) or any(fnmatchcase(name, pattern) for pattern in patterns if _GLOB & {*pattern})
+
+
+def _rules_out(expression: str, holds: Callable[[str], bool], may_hold: Callable[[str], bool]) -> bool:
+    """Whether the expression of `-m` or `-k` is certainly false."""
+
+    def value(word: str) -> Certainty:
+        return Certainty.UNKNOWN if may_hold(word) and not holds(word) else Certainty.of(holds(word))
+
+    return evaluate(re.findall(r"[()]|[^\s()]+", expression), value, ("or", "and", "not")) == Certainty.NO

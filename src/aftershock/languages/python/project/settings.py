@@ -1,13 +1,14 @@
-"""What a project's configuration files say about import roots and about pytest."""
+"""What a folder's configuration tells pytest, and where its imports start."""
 
-import configparser
 import posixpath
 import re
 import shlex
-import tomllib
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from aftershock.languages.common.project.files import Files
+from aftershock.languages.python.project.manifests import at, parse, source_roots, words_of
+from aftershock.model.paths import join
 
 # In the order in which pytest prefers them.
 _PYTEST_SECTIONS = {
@@ -19,12 +20,10 @@ _PYTEST_SECTIONS = {
     "tox.ini": ("pytest",),
     "setup.cfg": ("tool:pytest",),
 }
-_PYTEST_ALONE = frozenset({"pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini"})
-PROJECT_FILES = frozenset({*_PYTEST_SECTIONS, "setup.py", "manage.py"})
+PROJECT_FILES = (*_PYTEST_SECTIONS, "setup.py", "manage.py")
 
 
-@dataclass(frozen=True, slots=True)
-class Settings:
+class Settings(NamedTuple):
     """One folder's configuration. Paths are from the repository's root."""
 
     roots: tuple[str, ...] = ()
@@ -50,119 +49,59 @@ class Settings:
     names_django_settings: bool = False
 
 
-def read_settings(folder: str, names: Iterable[str], read: Callable[[str], bytes]) -> Settings:
-    """`names` are the project files that the folder holds."""
-    documents = {
-        name: _parse(name, read(posixpath.join(folder, name))) for name in _PYTEST_SECTIONS if name in set(names)
-    }
-    sections = (
-        _at(document, *_PYTEST_SECTIONS[name]) or {}
-        if name in _PYTEST_ALONE
-        else _at(document, *_PYTEST_SECTIONS[name])
-        for name, document in documents.items()
-    )
-    section = next((found for found in sections if isinstance(found, dict)), None)
-    options = _at(section, "ini_options") or section
-    project = documents.get("pyproject.toml")
+def read_settings(files: Files, folder: str) -> Settings:
+    if folder and not files.find(folder, *PROJECT_FILES):
+        return Settings()
+    documents = {name: parse(files, path) for name in _PYTEST_SECTIONS if (path := files.find(folder, name))}
+    sections = {name: at(document, *_PYTEST_SECTIONS[name]) for name, document in documents.items()}
+    # A file that is pytest's alone configures it even without a section.
+    section = next((it or {} for name, it in sections.items() if isinstance(it, dict) or "pytest" in name), None)
+    options = at(section, "ini_options") or section
+    added = _command_line(at(options, "addopts"))
+    pairs = [*zip(("", *added), added, strict=False)]
+
+    def given(option: str) -> list[str]:
+        """The values of an option in `addopts`."""
+        joined = f"{option}=" if option.startswith("--") else option
+        found = (word for last, word in pairs if last == option or (word.startswith(joined) and word != joined))
+        return [word.removeprefix(joined) for word in found]
 
     def words(key: str) -> tuple[str, ...]:
         overrides = (it.partition("=") for it in (*given("-o"), *given("--override-ini")))
-        return _command_line([_at(options, key), *(value for name, _, value in overrides if name == key)][-1])
+        return _command_line([at(options, key), *(value for name, _, value in overrides if name == key)][-1])
 
     def from_root(paths: Iterable[str]) -> tuple[str, ...]:
-        joined = (posixpath.normpath(posixpath.join(folder, path)) for path in paths)
-        return tuple("" if path == "." else path for path in joined)
+        return tuple(join(folder, path) for path in paths)
 
-    added = _command_line(_at(options, "addopts"))
-
-    def given(option: str) -> list[str]:
-        joined = f"{option}=" if option.startswith("--") else option
-        pairs = zip(("", *added), added, strict=False)
-        return [
-            word.removeprefix(joined)
-            for last, word in pairs
-            if last == option or (word[len(joined) :] and word.startswith(joined))
-        ]
-
-    roots = [
-        *words("pythonpath"),
-        *_words(_at(project, "tool", "setuptools", "packages", "find", "where")),
-        *_words(_at(project, "tool", "setuptools", "package-dir", "")),
-        *_words(_at(project, "tool", "maturin", "python-source")),
-        *_words(_at(documents.get("setup.cfg"), "options.packages.find", "where")),
-        *re.findall(r"(?m)^\s*=\s*(\S+)", str(_at(documents.get("setup.cfg"), "options", "package_dir") or "")),
-    ]
-    packages = _at(project, "tool", "poetry", "packages")
-    roots += [root for entry in (packages if isinstance(packages, list) else ()) for root in _words(_at(entry, "from"))]
-    entry_points = _at(project, "project", "entry-points", "pytest11")
-    default = Settings()
-    values = {word for last, word in zip(("", *added), added, strict=False) if last[:1] == "-" and "=" not in last}
-    files = [word for word in added if word.endswith(".py") and word[:1] != "-" and word not in values]
+    default, project = Settings(), documents.get("pyproject.toml")
+    entry_points = at(project, "project", "entry-points", "pytest11")
+    installed = words_of([*entry_points.values()]) if isinstance(entry_points, dict) else ()
+    values = {word for last, word in pairs if last[:1] == "-" and "=" not in last}
+    named = [word for word in added if word.endswith(".py") and word[:1] != "-" and word not in values]
     return Settings(
-        from_root([*roots, "src", "lib"]),
-        section is not None,
+        roots=from_root([*words("pythonpath"), *source_roots(project, documents.get("setup.cfg"))]),
+        configures_pytest=section is not None,
         # With `--pyargs` a start is a module's name, which may lie below any root.
-        () if "--pyargs" in added else from_root(files or words("testpaths")),
-        words("python_files") or default.files,
-        words("python_classes") or default.classes,
-        words("python_functions") or default.functions,
-        words("usefixtures"),
-        (
-            *(name for name in given("-p") if ":" not in name),
-            *_words(list(entry_points.values()) if isinstance(entry_points, dict) else None),
-        ),
-        folder,
-        default.not_entered if _at(options, "norecursedirs") is None else words("norecursedirs"),
-        from_root(given("--ignore")),
-        from_root(given("--ignore-glob")),
-        tuple(posixpath.join(folder, start) for start in given("--deselect")),
-        "".join(given("-m")[-1:]),
-        "".join(given("-k")[-1:]),
-        (*given("--doctest-glob"), *["*.py"] * ("--doctest-modules" in added)),
-        bool(re.search(r"(?i)django_settings_module|--ds\b", str(options))),
+        testpaths=() if "--pyargs" in added else from_root(named or words("testpaths")),
+        files=words("python_files") or default.files,
+        classes=words("python_classes") or default.classes,
+        functions=words("python_functions") or default.functions,
+        fixtures=words("usefixtures"),
+        plugins=(*(name for name in given("-p") if ":" not in name), *installed),
+        folder=folder,
+        not_entered=default.not_entered if at(options, "norecursedirs") is None else words("norecursedirs"),
+        ignored=from_root(given("--ignore")),
+        ignored_globs=from_root(given("--ignore-glob")),
+        deselected=tuple(posixpath.join(folder, start) for start in given("--deselect")),
+        marks="".join(given("-m")[-1:]),
+        keywords="".join(given("-k")[-1:]),
+        doctests=(*given("--doctest-glob"), *["*.py"] * ("--doctest-modules" in added)),
+        names_django_settings=bool(re.search(r"(?i)django_settings_module|--ds\b", str(options))),
     )
-
-
-def distribution_name(folder: str, names: Iterable[str], read: Callable[[str], bytes]) -> str:
-    """What the project in a folder is installed as; "" if its files do not say."""
-    held = {name: read(posixpath.join(folder, name)) for name in names}
-    project, setup = (_parse(name, held.get(name, b"")) for name in ("pyproject.toml", "setup.cfg"))
-    script = re.search(rb"""\bsetup\([^()]*?\bname\s*=\s*["']([\w.-]+)["']""", held.get("setup.py", b""))
-    found = (
-        _at(project, "project", "name"),
-        _at(project, "tool", "poetry", "name"),
-        _at(setup, "metadata", "name"),
-        script and script[1].decode(),
-    )
-    return next((name for name in found if name and isinstance(name, str)), "")
-
-
-def _parse(name: str, content: bytes) -> dict[str, Any]:
-    text = content.decode("utf-8-sig", errors="replace")
-    try:
-        if name.endswith(".toml"):
-            return tomllib.loads(text)
-        parser = configparser.ConfigParser(interpolation=None, strict=False)
-        parser.read_string(text)
-        return {section: dict(parser[section]) for section in parser.sections()}
-    except (tomllib.TOMLDecodeError, configparser.Error, RecursionError):
-        return {}
-
-
-def _at(document: Any, *keys: str) -> Any:
-    for key in keys:
-        document = document.get(key) if isinstance(document, dict) else None
-    return document
 
 
 def _command_line(value: Any) -> tuple[str, ...]:
     try:
-        return tuple(shlex.split(value)) if isinstance(value, str) else _words(value)
+        return tuple(shlex.split(value)) if isinstance(value, str) else words_of(value)
     except ValueError:
         return ()
-
-
-def _words(value: Any) -> tuple[str, ...]:
-    if isinstance(value, str):
-        return tuple(value.split())
-    return tuple(item for item in value if isinstance(item, str)) if isinstance(value, list) else ()

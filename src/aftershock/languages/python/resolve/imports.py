@@ -1,4 +1,4 @@
-"""Which file an import means, and what applies to a file of tests.
+"""Which file an import means.
 
 `sys.path` is not written down anywhere, so the roots are tried from the likeliest: the importer's own, the folders
 above it with their configured roots, then the other projects of the repository, nearest first.
@@ -7,15 +7,17 @@ above it with their configured roots, then the other projects of the repository,
 import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
-from aftershock.languages.common.project.scripts import ancestors
+from aftershock.languages.common.project.files import Files
 from aftershock.languages.protocol import EXTERNAL, ORPHAN, Offered, Suite, Symbols
 from aftershock.languages.python.library import STANDARD_MODULES
-from aftershock.languages.python.project.collection import Rules, collect
+from aftershock.languages.python.project.collection import collect
 from aftershock.languages.python.project.discovery import Discovery
-from aftershock.languages.python.project.settings import PROJECT_FILES, distribution_name
+from aftershock.languages.python.project.manifests import distribution_name
+from aftershock.languages.python.project.settings import PROJECT_FILES
 from aftershock.model.facts import Facts
+from aftershock.model.paths import ancestors, dirname, shared_depth
 
 _BUILT_SUFFIXES = (".pyi", ".pyx", ".so", ".pyd", ".c", ".cpp", ".rs", ".py.in", ".proto")
 _BUILT_NAMES = ("_version", "__version__", "_pb2", "_pb2_grpc", "local_settings")
@@ -23,32 +25,28 @@ _BUILT_NAMES = ("_version", "__version__", "_pb2", "_pb2_grpc", "local_settings"
 
 class PythonProject:
     def __init__(self, paths: Sequence[str], read: Callable[[str], bytes]) -> None:
-        self._read = read
-        self._paths = set(paths)
-        self._modules: dict[str, list[str]] = defaultdict(list)
+        self._files = files = Files(paths, read)
+        self._paths, self._discovery = files.paths, Discovery(files)
+        self._modules: dict[str, list[str]] = {}
         """The names of the Python files in each folder. Every folder above one is here too."""
-        self._project_files: dict[str, list[str]] = defaultdict(list)
-        for path in paths:
-            folder, _, name = path.rpartition("/")
-            if name.endswith(".py"):
-                self._modules[folder].append(name)
-            if name in PROJECT_FILES:
-                self._project_files[folder].append(name)
-        self._modules = dict(self._modules)
-        for folder in list(self._modules):
-            while folder and (folder := posixpath.dirname(folder)) not in self._modules:
-                self._modules[folder] = []
-        self._discovery = Discovery(paths, read)
-        self._roots: dict[str, list[str]] = {}
-        self._resolved: dict[tuple[str, str], str] = {}
-
-    # Imports
+        for folder, _, name in (path.rpartition("/") for path in paths if path.endswith(".py")):
+            self._modules.setdefault(folder, []).append(name)
+        self._modules |= {it: [] for folder in self._modules for it in ancestors(folder) if it not in self._modules}
+        self._projects = [*dict.fromkeys(map(dirname, files.named(*PROJECT_FILES)))]
+        self._own_roots = cache(self._find_own_roots)
+        self._resolved = cache(self._resolve)
 
     def resolve(self, importer: str, specifier: str) -> str:
-        key = (importer.rpartition("/")[0], specifier)
-        if key not in self._resolved:
-            self._resolved[key] = self._resolve(*key)
-        return self._resolved[key]
+        return self._resolved(dirname(importer), specifier)
+
+    def is_test(self, path: str) -> bool:
+        return self._discovery.is_test(path)
+
+    def collect(self, path: str, facts: Facts, symbols: Symbols) -> Suite:
+        return collect(path, symbols, self._discovery.rules(path, self.resolve))
+
+    def settings(self, path: str) -> str:
+        return repr(self._discovery.rules(path, self.resolve))
 
     def packages(self) -> Mapping[str, Mapping[str, str]]:
         members: dict[str, dict[str, str]] = {}
@@ -64,8 +62,8 @@ class PythonProject:
 
     def offered(self) -> Iterator[Offered]:
         members = self.packages()
-        tops = [(name, root) for name, roots in self._offered.items() for root in roots]
-        for root in (root for root in self._project_files if not self._is_package(root)):
+        tops = [(name, root) for name, roots in self._installable.items() for root in roots]
+        for root in (root for root in self._projects if not self._is_package(root)):
             tops += [(name[:-3], root) for name in self._modules.get(root, ()) if name not in PROJECT_FILES]
         for name, root in sorted({top for top in tops if top[0].isidentifier() and top[0] not in STANDARD_MODULES}):
             modules = [(name, self._module_at(stem := posixpath.join(root, name)))]
@@ -73,7 +71,7 @@ class PythonProject:
                 continue  # such as `src`, which only holds packages
             for dotted, path in modules:
                 modules += [(f"{dotted}.{each}", below) for each, below in members.get(path, {}).items()]
-            named = (distribution_name(each, self._project_files.get(each, ()), self._read) for each in ancestors(root))
+            named = (distribution_name(self._files, each) for each in ancestors(root))
             yield Offered(name, next(filter(None, named), ""), dict(modules))
 
     def _resolve(self, folder: str, specifier: str) -> str:
@@ -81,7 +79,7 @@ class PythonProject:
         names = dotted.split(".") if dotted else []
         if dots := len(specifier) - len(dotted):
             for _ in range(dots - 1):
-                folder = posixpath.dirname(folder)
+                folder = dirname(folder)
             return self._descend(folder, names) or (EXTERNAL if self._is_built(folder, names) else ORPHAN)
         if names[0] in STANDARD_MODULES:
             return EXTERNAL
@@ -125,70 +123,36 @@ class PythonProject:
         return False
 
     def _candidate_roots(self, folder: str, top: str) -> Iterator[str]:
-        if folder not in self._roots:
-            above = list(ancestors(folder))
-            topmost = max((depth for depth, name in enumerate(above) if self._is_package(name)), default=-1)
-            # A folder without `__init__.py` inside a package may hold scripts, or be part of the package.
-            order = [*above[topmost + 1 :], *(name for name in above[:topmost] if not self._is_package(name))]
-            roots = [root for name in order for root in (name, *self._discovery.settings_of(name).roots)]
-            self._roots[folder] = list(dict.fromkeys(roots))
-        yield from self._roots[folder]
+        yield from self._own_roots(folder)
         # Tests put their own sample projects on the path; production code never imports those.
-        offered = [
-            root
-            for root in self._offered.get(top, ())
-            if self._discovery.in_test_folder(folder) or not self._discovery.in_test_folder(posixpath.join(root, top))
-        ]
-        yield from sorted(offered, key=lambda root: (-_shared_depth(root, folder), root))
+        roots = self._installable.get(top, [])
+        if roots and folder not in (test_folders := self._discovery.test_folders):
+            roots = [root for root in roots if posixpath.join(root, top) not in test_folders]
+        yield from sorted(roots, key=lambda root: (-shared_depth(root, folder), root))
+
+    def _find_own_roots(self, folder: str) -> list[str]:
+        above = list(ancestors(folder))
+        topmost = max((depth for depth, name in enumerate(above) if self._is_package(name)), default=-1)
+        # A folder without `__init__.py` inside a package may hold scripts, or be part of the package.
+        return self._with_roots([*above[topmost + 1 :], *(it for it in above[:topmost] if not self._is_package(it))])
+
+    def _with_roots(self, folders: list[str]) -> list[str]:
+        """Each folder, followed by the import roots that it configures."""
+        return [*dict.fromkeys(root for it in folders for root in (it, *self._discovery.settings_of(it).roots))]
 
     @cached_property
-    def _offered(self) -> dict[str, list[str]]:
+    def _installable(self) -> dict[str, list[str]]:
         """The roots from which each top-level name could be installed."""
-        project_roots = {
-            root for name in self._project_files for root in (name, *self._discovery.settings_of(name).roots)
-        }
-        offered = defaultdict(list)
+        project_roots = set(self._with_roots(self._projects))
+        roots = defaultdict(list)
         for folder, names in self._modules.items():
             if not folder:
                 continue
             parent, _, name = folder.rpartition("/")
             is_top = self._is_package(folder) and not any(map(self._is_package, ancestors(parent)))
             if is_top or (parent in project_roots and not self._is_package(parent)):
-                offered[name].append(parent)
+                roots[name].append(parent)
             if folder in project_roots and name == "src" and not self._is_package(folder):
                 for module in names:
-                    offered[module[:-3]].append(folder)
-        return offered
-
-    # Tests
-
-    def is_test(self, path: str) -> bool:
-        return self._discovery.is_test(path)
-
-    def collect(self, path: str, facts: Facts, symbols: Symbols) -> Suite:
-        return collect(path, symbols, self._rules(path))
-
-    def settings(self, path: str) -> str:
-        return repr(self._rules(path))
-
-    def _rules(self, path: str) -> Rules:
-        found = self._discovery
-        return Rules(
-            found.pytest(posixpath.dirname(path)),
-            self._providers(path),
-            plain=found.has_plain_tests(path),
-            cases=found.has_test_cases(path),
-            runs=found.may_run(path),
-            may_hide=found.may_hide_tests(path),
-        )
-
-    def _providers(self, path: str) -> list[str]:
-        """The files whose fixtures and hooks apply to a test file, nearest first."""
-        folder = posixpath.dirname(path)
-        conftests = (posixpath.join(name, "conftest.py") for name in ancestors(folder))
-        plugins = (self.resolve(path, plugin) for plugin in self._discovery.pytest(folder).plugins if plugin.strip("."))
-        return [provider for provider in (*conftests, *plugins) if provider in self._paths]
-
-
-def _shared_depth(left: str, right: str) -> int:
-    return len(posixpath.commonprefix([left.split("/"), right.split("/")]))
+                    roots[module[:-3]].append(folder)
+        return roots

@@ -1,0 +1,53 @@
+"""What the readers of Maven's and Gradle's files share. Those files are searched as text, and never evaluated."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import Final
+
+from aftershock.languages.common.project.files import Files
+
+POM: Final = "pom.xml"
+GRADLE_BUILDS: Final = ("build.gradle.kts", "build.gradle")
+GRADLE_SETTINGS: Final = ("settings.gradle.kts", "settings.gradle")
+BUILD_FILES: Final = (POM, *GRADLE_BUILDS)
+SOURCE_ROOT: Final = re.compile(r"(?:(?P<module>.*?)/)??src/(?P<source_set>[^/]+)/java[^/]*/", re.DOTALL)
+PROFILES: Final = re.compile(r"<profiles>.*</profiles>", re.DOTALL)
+"""Up to the last end tag, since a plugin's configuration may have an element of this name too."""
+
+_COMMENT: Final = re.compile(r"<!--.*?-->", re.DOTALL)
+_GRADLE_NEEDS: Final = re.compile(r"""\b(?:implementation|api|compile|runtimeOnly)\s*\(?\s*["'][\w.-]+:([\w.-]+)""")
+
+
+def without(pom: str, *names: str) -> str:
+    """Without its comments, and without the elements of these names."""
+    return re.sub(rf"(?s)<({'|'.join(names)})>.*?</\1>", "", _COMMENT.sub("", pom))
+
+
+def elements(pom: str, name: str) -> list[str]:
+    return re.findall(rf"(?s)<{name}>.*?</{name}>", pom)
+
+
+def artifacts(pom: str) -> list[str]:
+    return re.findall(r"<artifactId>\s*([^<\s]+)", pom)
+
+
+def own_artifact(pom: str) -> str:
+    return "".join(artifacts(without(pom, "parent"))[:1])
+
+
+def parent_artifact(pom: str) -> str:
+    return "".join(artifacts("".join(elements(pom, "parent")))[:1])
+
+
+def plain(name: str) -> str:
+    """`order-api` and `orderApi` name one Gradle project."""
+    return re.sub(r"[-_]", "", name).lower()
+
+
+def requirements(paths: Sequence[str], read: Callable[[str], bytes]) -> Iterator[tuple[str, str]]:
+    """By artifact id."""
+    files = Files(paths, read)
+    for path in files.named(*BUILD_FILES):
+        text = without(files.text(path), "dependencyManagement", "exclusions", "plugins")
+        needed = (each for each in elements(text, "dependency") if not re.search(r"<scope>\s*test", each))
+        yield from ((name, path) for name in (*artifacts("".join(needed)), *_GRADLE_NEEDS.findall(text)))
