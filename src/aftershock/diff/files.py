@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from aftershock.gate.policy import source
 from aftershock.index import files
-from aftershock.index.links import aliases, followed, is_followed, paths_at
 from aftershock.index.side import Side
+from aftershock.index.symlinks import aliases, followed, is_followed, paths_at
 from aftershock.model.change import Category, Change, ChangedFile, ChangeKind
 from aftershock.model.system import MAP_FILES
 from aftershock.model.tree import Tree, entries_of

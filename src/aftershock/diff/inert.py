@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 
 from aftershock import languages
 from aftershock.diff import tokens
-from aftershock.index.revision import suffix_of
+from aftershock.index.files import suffix_of
 from aftershock.model.facts import MODULE, Facts, Import, Trait
 from aftershock.model.graph import Basis, Definition, Graph
 

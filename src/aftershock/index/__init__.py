@@ -8,9 +8,10 @@ from typing import Final
 
 from aftershock.index.cache import Cache
 from aftershock.index.extraction import RECURSION_LIMIT
-from aftershock.index.revision import FactStore, Progress, Revision
+from aftershock.index.fact_store import FactStore, Progress
+from aftershock.index.revision import Revision
 from aftershock.index.side import Side
-from aftershock.index.unreadable import problems_of
+from aftershock.index.unreadable import stand_in_for_unreadable
 from aftershock.link import Program, link
 from aftershock.model.facts import Facts
 from aftershock.model.graph import Graph
@@ -39,7 +40,7 @@ class Index:
     @contextmanager
     def open(self) -> Iterator[None]:
         """Sides may be made and read within this. It ends by writing the new facts to the cache."""
-        with _room(), closing(self._store):
+        with _deep_recursion(), closing(self._store):
             yield
 
     def graph(self, tree: Tree) -> Graph:
@@ -66,7 +67,7 @@ class Index:
         A file that was edited since `base` and cannot be read keeps the facts that it had there.
         """
         revision = Revision(tree, self._rules, self._store, embedded=embedded)
-        problems = _stand_in_for_unread(base.revision, revision) if base else {}
+        problems = stand_in_for_unreadable(base.revision, revision) if base else {}
         name = revision.name()
         same = next((side.linked for side in known if side.revision.name() == name), None)
         return Side(revision, same or self._link(revision, known[-1] if known else None), problems)
@@ -96,17 +97,8 @@ class Index:
             self._progress(name, 1, 1)
 
 
-def _stand_in_for_unread(before: Revision, after: Revision) -> dict[str, str]:
-    """Returns why each edited file that cannot be read is so."""
-    edited = [path for path, blob in after.blobs.items() if before.blobs.get(path) != blob]
-    problems = problems_of(after, edited)
-    for path in problems.keys() & before.blobs.keys():
-        after.stand_in(path, before.tree)  # so that nothing is falsely removed or broken
-    return problems
-
-
 @contextmanager
-def _room() -> Iterator[None]:
+def _deep_recursion() -> Iterator[None]:
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
     try:

@@ -47,6 +47,10 @@ _AUXILIARY: Final = re.compile(
 _ENTRY_SCRIPT: Final = re.compile(any_sign(lambda it: it.entry_script))
 
 
+def suffix_of(path: str) -> str:
+    return path[path.rfind(".") :]
+
+
 def is_source(path: str) -> bool:
     """Whether a file belongs in the graph."""
     is_read = language_name(path) is not None and not path.endswith(_EMBEDDING)

@@ -2,94 +2,25 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from hashlib import blake2b
 from typing import Final, cast
 from zlib import crc32
 
-import msgspec
-
 from aftershock import languages
-from aftershock.index import files, links
-from aftershock.index.cache import Cache
+from aftershock.index import files, symlinks
+from aftershock.index.fact_store import FactStore, decode_facts
 from aftershock.languages.protocol import Project
 from aftershock.model.facts import Facts
 from aftershock.model.globs import matcher
 from aftershock.model.graph import Role
 from aftershock.model.policy import FileRules
-from aftershock.model.tree import MAX_SOURCE_BYTES, Tree
+from aftershock.model.tree import Tree
 
-Progress = Callable[[str, int, int], None]
+_FILES_PER_PROCESS: Final = 40
 
-FILES_PER_PROCESS: Final = 40
-
-_decode: Final = msgspec.msgpack.Decoder(Facts).decode
 _NOT_UTF8: Final = re.compile("[\ud800-\udfff]")
-
-
-def suffix_of(path: str) -> str:
-    return path[path.rfind(".") :]
-
-
-class FactStore:
-    """Facts by blob: from memory, the cache, or else the parser."""
-
-    def __init__(self, cache: Cache | None, progress: Progress | None) -> None:
-        self._cache = cache
-        self._progress = progress
-        self._encoded: dict[str, bytes] = {}
-        self._awaited: set[str] = set()
-        self._arriving: Iterator[tuple[str, bytes]] = iter(())
-        self._fresh: dict[str, bytes] = {}
-
-    def prefetch(self, tree: Tree, paths: Iterable[str]) -> None:
-        """Start to parse those files whose facts are not known, in this order."""
-        keys = {_key(tree, path): path for path in paths}
-        keys = {key: path for key, path in keys.items() if key not in self._encoded and key not in self._awaited}
-        if self._cache and keys:
-            self._encoded |= self._cache.facts(keys)
-        if missing := {key: path for key, path in keys.items() if key not in self._encoded}:
-            from aftershock.index.workers import extract_all
-
-            self._await(self._awaited)
-            if self._progress:
-                self._progress("Parsing", 0, len(missing))
-            sources = tree.read_many(missing.values(), MAX_SOURCE_BYTES)
-            self._arriving = extract_all((_key(tree, path), (suffix_of(path), source)) for path, source in sources)
-            self._awaited = set(missing)
-
-    def encoded(self, tree: Tree, paths: Iterable[str]) -> dict[str, bytes]:
-        keys = {path: _key(tree, path) for path in paths}
-        self.prefetch(tree, keys)
-        self._await(self._awaited.intersection(keys.values()))
-        return {path: self._encoded[key] for path, key in keys.items()}
-
-    def facts(self, tree: Tree, paths: Iterable[str]) -> dict[str, Facts]:
-        return {path: _decode(encoded) for path, encoded in self.encoded(tree, paths).items()}
-
-    def close(self) -> None:
-        """Stop any workers."""
-        self._arriving, self._awaited = iter(()), set()
-
-    def _await(self, keys: set[str]) -> None:
-        wanted = set(keys)
-        while wanted:
-            key, self._fresh[key] = next(self._arriving)
-            self._encoded[key] = self._fresh[key]
-            wanted.discard(key)
-            self._awaited.discard(key)
-            if self._progress:
-                self._progress("Parsing", len(self._fresh), len(self._fresh) + len(self._awaited))
-        if self._fresh and not self._awaited:
-            self.close()
-            if self._cache:
-                self._cache.add_facts(self._fresh)
-            self._fresh = {}
-
-
-def _key(tree: Tree, path: str) -> str:
-    return tree.files[path] + suffix_of(path)
 
 
 class Revision:
@@ -112,7 +43,7 @@ class Revision:
         )
         if self._embedded:
             self.blobs = {p: tree.files[p] for p in sorted((*self.blobs, *self._embedded))}
-        self.aliases = {alias: path for alias, path in links.aliases(tree).items() if path in self.blobs}
+        self.aliases = {alias: path for alias, path in symlinks.aliases(tree).items() if path in self.blobs}
         """The further paths that symbolic links give to source files."""
         self.configuration: dict[str, str] = {}
         self._process = os.getpid()
@@ -134,7 +65,7 @@ class Revision:
         return _digest("".join((self.layout, *(self.blob(path) for path in self._paths), *self.blobs.values())))
 
     def marks(self) -> set[int]:
-        """Alike for revisions that are alike."""
+        """A hash of each source file, so that two revisions' marks differ by as much as their files do."""
         return {crc32(f"{path}{blob}".encode()) for path, blob in self.blobs.items()}
 
     def blob(self, path: str) -> str:
@@ -151,10 +82,10 @@ class Revision:
         return {path: found[path] for path in wanted}
 
     def facts(self, paths: Iterable[str]) -> Mapping[str, Facts]:
-        return {path: _decode(encoded) for path, encoded in self.encoded(paths).items()}
+        return {path: decode_facts(encoded) for path, encoded in self.encoded(paths).items()}
 
     def spread(self, work: Callable[[str], bytes], paths: Sequence[str]) -> Mapping[str, bytes]:
-        if len(paths) < 2 * FILES_PER_PROCESS:
+        if len(paths) < 2 * _FILES_PER_PROCESS:
             return {path: work(path) for path in paths}
         from aftershock.index.forks import spread
 
@@ -162,14 +93,14 @@ class Revision:
         self.encoded(paths)
         for path in paths:
             self.project(path).settings(path)
-        return spread(work, paths, len(paths) // FILES_PER_PROCESS)
+        return spread(work, paths, len(paths) // _FILES_PER_PROCESS)
 
     def project(self, path: str) -> Project:
         name = languages.language_name(path) or ""
         if name not in self._projects:
-            aliases = self.aliases if self.aliases and links.is_followed(path) else {}
+            aliases = self.aliases if self.aliases and symlinks.is_followed(path) else {}
             project = languages.load(name).project(sorted((*self._paths, *aliases)), self._read)
-            self._projects[name] = cast("Project", links.ThroughLinks(project, aliases)) if aliases else project
+            self._projects[name] = cast("Project", symlinks.ThroughLinks(project, aliases)) if aliases else project
         return self._projects[name]
 
     def role(self, path: str, generated: bool = False) -> Role:

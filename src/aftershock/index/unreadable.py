@@ -5,20 +5,24 @@ slow each cold run, and the facts of a file that is refused are still the best t
 """
 
 import re
-from collections.abc import Sequence
 from typing import Final
 
-from aftershock.index.revision import Revision, suffix_of
+from aftershock.index.files import suffix_of
+from aftershock.index.revision import Revision
 from aftershock.languages import language_name, load
 from aftershock.model.tree import MAX_SOURCE_BYTES
 
 _CONFLICT: Final = re.compile(rb"^(<{7}|>{7}) \S", re.MULTILINE)
 
 
-def problems_of(revision: Revision, paths: Sequence[str]) -> dict[str, str]:
-    """For each file that has one, as words that can follow its path."""
-    facts, found = revision.facts(paths), {}
-    for path, source in revision.tree.read_many(paths, MAX_SOURCE_BYTES):
+def stand_in_for_unreadable(before: Revision, after: Revision) -> dict[str, str]:
+    """Give each edited file that cannot be analysed its earlier facts, so that nothing is falsely removed or broken.
+
+    Returns the problem of each, as words that can follow its path.
+    """
+    edited = [path for path, blob in after.blobs.items() if before.blobs.get(path) != blob]
+    facts, found = after.facts(edited), {}
+    for path, source in after.tree.read_many(edited, MAX_SOURCE_BYTES):
         if problem := facts[path].problem:
             if source and (marker := _CONFLICT.search(source)):
                 line = source.count(b"\n", 0, marker.start()) + 1
@@ -26,4 +30,6 @@ def problems_of(revision: Revision, paths: Sequence[str]) -> dict[str, str]:
             found[path] = problem
         elif refused := load(language_name(path) or "").refusal(suffix_of(path), source or b""):
             found[path] = f"has a syntax error at line {refused.line}: {refused.reason}"
+    for path in found.keys() & before.blobs.keys():
+        after.stand_in(path, before.tree)
     return found

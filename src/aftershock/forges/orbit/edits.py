@@ -13,7 +13,8 @@ from aftershock import git
 from aftershock.forges.orbit import lexical
 from aftershock.git.hunks import hunks
 from aftershock.index import files
-from aftershock.index.revision import FactStore, Revision
+from aftershock.index.fact_store import FactStore
+from aftershock.index.revision import Revision
 from aftershock.model.change import ChangedFile, ChangeKind, Hunk
 from aftershock.model.globs import matcher
 from aftershock.model.graph import Role

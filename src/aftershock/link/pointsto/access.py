@@ -11,6 +11,9 @@ from aftershock.model.facts import Access, CallKind, Ref, Trait
 
 _NAMES_NO_METHOD = CallKind.CALLEE | CallKind.IMPLICIT | CallKind.TESTED
 _IMPLICIT = CallKind.IMPLICIT
+# An operation may imply others without end, as where an object is spread into itself.
+_MAX_EXPORT_DEPTH = 4
+_MAX_DEPTH = 3
 
 
 def name(context: Context, found: Found, line: int) -> Values:
@@ -29,7 +32,7 @@ def name(context: Context, found: Found, line: int) -> Values:
 
 def _through(context: Context, holder: Found, names: Ref, line: int) -> Values:
     """A member of a value that a module exports whole."""
-    if context.depth > 4:
+    if context.depth > _MAX_EXPORT_DEPTH:
         return v.ONLY_OPEN
     context.depth += 1
     values = name(context, holder, line)
@@ -70,11 +73,8 @@ def member(
         values |= calls.call(context, lookup.fallbacks, NO_VALUES, lookup, CallSite((), line, receiver=holders))[0]
     if lookup.missing and not flowed and not flags & CallKind.GUARDED:
         context.find(findings.MISSING, lookup.missing, line)
-    if (
-        v.UNKNOWN in holders
-        or lookup.is_crowded
-        or (not lookup.is_known and _needs_guess(context, holders, lookup, title, flowed))
-    ):
+    is_lost = v.UNKNOWN in holders or lookup.is_crowded
+    if is_lost or (not lookup.is_known and _needs_guess(context, holders, lookup, title, flowed)):
         context.find(findings.GUESS, (title, bool(flags & CallKind.CALLEE)), line)
     return values, certain, lookup
 
@@ -102,7 +102,7 @@ def _flowed(context: Context, holders: Values, lookup: Lookup, title: str, line:
         parts.append(_as_attribute(context, holders, context.read(lookup.attributes), line))
     for holder, names in lookup.members:
         parts.append(_through(context, holder, names, line))
-    if lookup.spreads and (sources := context.read(lookup.spreads)) and context.depth < 3:
+    if lookup.spreads and (sources := context.read(lookup.spreads)) and context.depth < _MAX_DEPTH:
         context.depth += 1
         parts.append(member(context, sources, NO_VALUES, title, line, CallKind.GUARDED)[0])
         context.depth -= 1
@@ -161,7 +161,7 @@ def items(context: Context, holders: Values, access: int, line: int) -> Values:
         values = flowed if values <= flowed else values | flowed
     for module in contents.modules if context.unit.semantics.default_export else ():  # where `module[name]` is valid
         values = values.union(*(name(context, found, line) for found in context.names.exports(module)))
-    if contents.instances and context.depth < 3:
+    if contents.instances and context.depth < _MAX_DEPTH:
         context.depth += 1
         values = v.union((values, _items_of_instances(context, contents, access, line) or v.ONLY_OPEN))
         context.depth -= 1

@@ -54,9 +54,9 @@ def _due(task: Task, is_due: bytearray) -> Iterator[tuple[int, ops.Op]]:
     block, held, sure = task.block, task.held, task.sure
     step = 0
     while (step := is_due.find(1, step + 1)) > 0:
-        values, certain = held[step], sure[step]
+        before = held[step], sure[step]
         yield step, block.ops[step - FIRST_REGISTER]
-        if held[step] != values or sure[step] != certain:
+        if (held[step], sure[step]) != before:
             if task.users is None:
                 task.users = _users(block)
             for user in task.users.get(step, ()):

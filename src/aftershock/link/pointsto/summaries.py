@@ -46,11 +46,12 @@ def _call_outside(context: Context, dotted: str, site: CallSite) -> Values:
             escape_to_outside(context, values, site.line)
         return v.ONLY_EXTERNAL
     for values in () if is_test else arguments:  # as a listener is, though most objects are just data
-        escape_to_outside(context, context.made[values] | context.classes[values], site.line, findings.INCIDENTAL)
+        if ours := context.made[values] | context.classes[values]:
+            escape_to_outside(context, ours, site.line, findings.INCIDENTAL)
     if not dotted:
         return v.ONLY_EXTERNAL
     if not is_test and context.task.block.owner != MODULE:
-        escape_to_factory(context, v.union(context.classes[values] for values in arguments), site.line)
+        escape_to_factory(context, v.union(map(context.classes.__getitem__, arguments)), site.line)
     for values in arguments:
         if not context.unnamed[values] <= v.ONLY_EXTERNAL:
             return v.FOREIGN

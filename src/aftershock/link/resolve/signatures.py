@@ -49,10 +49,13 @@ def prepare(names: Names, value: Value) -> Callee | None:
     path = names.world.split(function)[0]
     semantics = names.world.semantics(path)
     skipped = int(v.kind(value) == v.BOUND and bool(signature.traits & Trait.TAKES_RECEIVER))
-    by_position, by_keyword, rest, echoes = [], {}, {}, []
+    by_position, by_keyword, rest, echoes, callbacks = [], {}, {}, [], []
     for position, parameter in enumerate(signature.parameters):
         is_receiver = position == 0 and signature.traits & Trait.TAKES_RECEIVER
-        flows = not is_receiver and names.typed(path, parameter.type).flows
+        typed = names.typed(path, parameter.type)
+        flows = typed.flows and not is_receiver
+        if typed.passes:
+            callbacks.append((position - skipped, typed.passes))
         cell = parameter_cell(function, parameter.name) if flows else ""
         if parameter.name in signature.echoes:
             echoes.append((position - skipped if parameter.passing in BY_POSITION else -1, parameter.name))
@@ -84,9 +87,5 @@ def prepare(names: Names, value: Value) -> Callee | None:
         tuple(echoes) if flows else (),
         function.rpartition(".")[2] in semantics.incidental_methods,
         path.endswith(semantics.strict_suffixes),
-        tuple(
-            (position - skipped, passes)
-            for position, parameter in enumerate(signature.parameters)
-            if parameter.type and (passes := names.typed(path, parameter.type).passes)
-        ),
+        tuple(callbacks),
     )

@@ -1,6 +1,7 @@
 """All that name resolution is told about a revision: its source files, and what their imports lead to."""
 
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import Final
 
 import msgspec
@@ -47,6 +48,7 @@ class World:
         """The files that are still being parsed."""
         self._submodules = submodules
         self._outlines: dict[str, Outline] = {}
+        self.semantics = cache(_semantics)
 
     def outline(self, path: str) -> Outline | None:
         """None for anything but a source file that we read."""
@@ -71,9 +73,6 @@ class World:
     def is_in_tests(self, definition: str) -> bool:
         return self.is_test(self.split(definition)[0])
 
-    def semantics(self, path: str) -> Semantics:
-        return languages.load(languages.language_name(path) or next(iter(languages.SUFFIXES))).semantics
-
     def target(self, path: str, specifier: str) -> str:
         """What one of a file's imports resolves to."""
         return self.files[path].targets.get(specifier, EXTERNAL)
@@ -88,3 +87,7 @@ class World:
             more, _, name = name.partition("::")
             path = f"{path}::{more}"
         return path, name
+
+
+def _semantics(path: str) -> Semantics:
+    return languages.load(languages.language_name(path) or next(iter(languages.SUFFIXES))).semantics

@@ -84,8 +84,10 @@ class SymbolTable:
         return variable
 
     def bind(self, key: str, symbol: Symbol) -> None:
-        symbols = self._symbols.setdefault(key, [])
-        if symbol not in symbols:
+        symbols = self._symbols.get(key)
+        if symbols is None:
+            self._symbols[key] = [symbol]
+        elif symbol not in symbols:
             symbols.append(symbol)
 
     def add_member(self, shape: str, name: str, symbol: Symbol) -> None:
