@@ -98,12 +98,12 @@ def save_snapshot(
     def make() -> bundle.Bundle:
         evidence = recording or written(inputs, report, warn_exit_code, source_url, quickly=True)
         number = pr or ((event := event_of_ci()) and event.number) or 0
-        doubts = None
+        suspected = None
         if inputs.orbit is None:  # hypotheses are drawn from parsed code
             facts = workspace.index(inputs.policy).facts
-            doubts = hypotheses(Edit(inputs.graph, inputs.change, ends.base, ends.head, facts))
+            suspected = hypotheses(Edit(inputs.graph, inputs.change, ends.base, ends.head, facts))
         number = number if 0 < number < 2**53 else 0
-        return bundle.of_check(workspace.repo, ends, inputs.change, report, doubts, evidence, number)
+        return bundle.of_check(workspace.repo, ends, inputs.change, report, suspected, evidence, number)
 
     bundle.save(workspace.repo, make)
 

@@ -3,8 +3,7 @@
 import asyncio
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import partial
-from typing import TypeVar
+from typing import TypeVar, TypeVarTuple
 
 import anyio
 
@@ -12,12 +11,13 @@ from aftershock.model.answers.memory import MemoryUnavailable
 from aftershock.review.stores.interface import Connection
 
 _T = TypeVar("_T")
+_Arguments = TypeVarTuple("_Arguments")
 
 
 class Pool:
     def __init__(self, connect: Callable[[], Connection], size: int, wait: float) -> None:
         self._connect, self._wait = connect, wait
-        self._in_thread = partial(anyio.to_thread.run_sync, limiter=anyio.CapacityLimiter(size))
+        self._threads = anyio.CapacityLimiter(size)
         self._free = asyncio.LifoQueue[Connection | None]()
         """None stands for a connection that is yet to be opened."""
         for _ in range(size):
@@ -35,8 +35,9 @@ class Pool:
             while True:
                 may_be_stale = connection is not None
                 try:
-                    connection = lent = connection or await self._in_thread(self._connect)
-                    return await self._in_thread(work, lent)
+                    if connection is None:
+                        connection = await self._in_thread(self._connect)
+                    return await self._in_thread(work, connection)
                 except MemoryUnavailable:
                     # If the database has restarted, the idle connections are as dead as this one.
                     dead, connection = [connection, *self._take_idle()], None
@@ -48,6 +49,9 @@ class Pool:
 
     def close(self) -> None:
         _close(self._take_idle())
+
+    async def _in_thread(self, work: Callable[[*_Arguments], _T], *arguments: *_Arguments) -> _T:
+        return await anyio.to_thread.run_sync(work, *arguments, limiter=self._threads)
 
     def _take_idle(self) -> list[Connection | None]:
         idle = [self._free.get_nowait() for _ in range(self._free.qsize())]

@@ -28,9 +28,10 @@ from aftershock.review.stores.interface import (
 )
 from aftershock.support import clock
 
-_KEPT: Final = {"FINDING": ("title", "severity", "category", "reason", "path"), "REVIEW": ("verdict",)}
+_IN_HISTORY: Final = {"FINDING": ("title", "severity", "category", "reason", "path"), "REVIEW": ("verdict",)}
 _CLOCK_SKEW: Final = 3_600_000
 _NAMESAKES: Final = 200
+"""How many snapshots with the same digits a new one is compared with."""
 
 
 def guarded_batch(batch: Batch, store: GraphStore) -> Batch:
@@ -136,7 +137,7 @@ def _without_lowered(links: list[Edge], stored: Mapping[str, Node], store: Graph
 
 def _replaced(old: Node, new: Node) -> Iterator[Observation]:
     before, after = (read(node, records.RECORDS[old.type]) for node in (old, new))
-    for field in _KEPT.get(old.type, ()):
+    for field in _IN_HISTORY.get(old.type, ()):
         if (text := getattr(before, field)) != getattr(after, field):
             for start in range(0, len(text), MAX_TEXT):
                 yield Observation(old.id, f"former {field}", "history", text[start : start + MAX_TEXT], clock.now())

@@ -12,6 +12,7 @@ from typing import Final
 from aftershock.model.encoding import as_utf8
 from aftershock.model.errors import AftershockError
 from aftershock.support.environment import setting
+from aftershock.support.files import read_named
 
 EVERY_REPOSITORY: Final = "*"
 SAFE_LENGTH: Final = 16
@@ -51,7 +52,8 @@ class Tokens:
 
 
 def configured(file: Path | None) -> Tokens:
-    granted = _parsed(_text(file), repr(str(file))) if file else []
+    content = read_named(file, "the tokens", "Check --tokens.") if file else b""
+    granted = _parsed(as_utf8(content).decode(errors="replace"), repr(str(file)))
     granted += _parsed(os.getenv("AFTERSHOCK_SERVER_TOKENS", ""), "AFTERSHOCK_SERVER_TOKENS")
     if token := setting("AFTERSHOCK_SERVER_TOKEN"):
         if not _TOKEN.fullmatch(token):
@@ -63,13 +65,6 @@ def configured(file: Path | None) -> Tokens:
             "or list some in a file for --tokens."
         )
     return Tokens(granted)
-
-
-def _text(file: Path) -> str:
-    try:
-        return as_utf8(file.read_bytes()).decode(errors="replace")
-    except OSError as error:
-        raise AftershockError(f"Cannot read {str(file)!r}: {error.strerror}. Check --tokens.") from error
 
 
 def _parsed(text: str, name: str) -> list[tuple[str, Grant]]:

@@ -24,8 +24,8 @@ def assemble(
     limitations: Sequence[Limitation],
 ) -> ReviewContext:
     """All but the block and the snippets, which depend on how much text fits."""
-    doubts = hypotheses(edit)
-    recalled, forgotten = _recalled(repo, report, author)
+    suspected = hypotheses(edit)
+    recalled, gaps_in_memory = _recalled(repo, report, author)
     return ReviewContext(
         schema=SCHEMA,
         base=report.base,
@@ -35,15 +35,15 @@ def assemble(
         reasons=report.reasons,
         broken=report.broken,
         doubtful=report.doubtful,
-        hypotheses=doubts,
+        hypotheses=suspected,
         findings=ranking.findings(report, recalled.recurring),
         missing_partners=ranking.partners(recalled.missing_partners, edit.change, edit.trees["head"]),
         hot_files=ranking.hot_files(recalled.hot_files),
         author=recalled.author,
-        dependents=ranking.dependents(report, edit.graph, doubts),
+        dependents=ranking.dependents(report, edit.graph, suspected),
         uncovered=report.uncovered,
         tests=ranking.test_files(report.tests),
-        limitations=tuple(sorted((*limitations, *forgotten, *report.limitations), key=lambda it: not it.changed)),
+        limitations=tuple(sorted((*limitations, *gaps_in_memory, *report.limitations), key=lambda it: not it.changed)),
         cross_repo=report.cross_repo,
         guidance=guidance,
     )

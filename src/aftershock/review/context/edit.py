@@ -1,23 +1,30 @@
 """A change with the source on both of its sides."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from typing import Final, Literal
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from typing import Final, Literal, NamedTuple
 
 from aftershock import languages
 from aftershock.languages.language import Language
 from aftershock.model.answers.context import Place
 from aftershock.model.change import Change
-from aftershock.model.facts import Facts, Shape, Signature
+from aftershock.model.facts import CallKind, Facts, Shape, Signature, ops
 from aftershock.model.graph import Definition, Graph
 from aftershock.model.tree import Tree
-from aftershock.review.context.calls import Call, calls_in
 
 FactsOf = Callable[[Tree, list[str]], Mapping[str, Facts]]
 Side = Literal["base", "head"]
 
 _MAX_BYTES: Final = 4 << 20
 _LINE_END: Final = re.compile(r"\r\n?|\n")
+
+
+class Call(NamedTuple):
+    positional: int
+    keywords: tuple[str, ...]
+    spreads: bool
+    """It has further arguments that cannot be counted."""
 
 
 class Edit:
@@ -34,15 +41,14 @@ class Edit:
         self.trees = {"base": base, "head": head}
         self._facts_of = facts
         self._old_paths = {file.path: file.old_path for file in change.files if file.old_path}
-        self._facts: dict[tuple[Side, str], Facts] = {}
-        self._lines: dict[tuple[Side, str], list[str]] = {}
+        self._file_facts, self.lines = cache(self._read_facts), cache(self._read_lines)
 
     def having(self, change: str) -> list[Definition]:
         """The production definitions that were added, or removed."""
         return [it.definition for it in self.change.definitions if it.change == change and it.role == "production"]
 
     def is_untouched(self, id: str) -> bool:
-        """Whether it is code other than tests that the change leaves as it was. Tests speak for themselves."""
+        """Whether a definition is no test, and the change leaves it as it was."""
         return id not in self.touched and self.graph.role(id) != "test"
 
     def signature(self, side: Side, definition: Definition) -> Signature | None:
@@ -61,12 +67,13 @@ class Edit:
         return self.lines(side, definition.path)[spans[-1].start_line - 1 : spans[-1].end_line] if spans else []
 
     def calls(self, caller: str, names: Collection[str]) -> list[Call]:
+        """The arguments that a caller passes. A call is found by the callee's name, so not through an alias."""
         definition = self.graph.definitions[caller]
         facts = self._file_facts("head", definition.path)
         if facts and (language := self.typed(definition)) and language.calls:
             written = language.calls(facts, definition.name)
             return [Call(count, (), spreads) for name, count, spreads in written if name in names]
-        return list(calls_in(facts, definition.name, names)) if facts else []
+        return list(_calls_in(facts, definition.name, names)) if facts else []
 
     def typed(self, definition: Definition) -> Language | None:
         """Its language, if a compiler chooses what its calls mean."""
@@ -76,14 +83,6 @@ class Edit:
     def overloads(self, side: Side, definition: Definition) -> Sequence[Signature]:
         facts, language = self._file_facts(side, definition.path), self.typed(definition)
         return language.overloads(facts, definition.name) if facts and language and language.overloads else []
-
-    def lines(self, side: Side, path: str) -> list[str]:
-        """A file, known by its path at the head. Empty if this side lacks it."""
-        if (side, path) not in self._lines:
-            found = self.trees[side].read_many(self._paths(side, path), _MAX_BYTES)
-            content = b"".join(content or b"" for _, content in found)
-            self._lines[side, path] = _LINE_END.split(content.decode("utf-8-sig", "replace")) if content else []
-        return self._lines[side, path]
 
     def places(self, uses: Iterable[tuple[str, int]], near: Definition) -> tuple[Place, ...]:
         """The first of these lines in each definition. Other files lead, since the diff shows nothing of them."""
@@ -97,12 +96,25 @@ class Edit:
     def headers(self, definitions: Iterable[Definition], near: Definition) -> tuple[Place, ...]:
         return self.places(((each.id, each.start_line) for each in definitions), near)
 
-    def _file_facts(self, side: Side, path: str) -> Facts | None:
-        if (side, path) not in self._facts:
-            for facts in self._facts_of(self.trees[side], self._paths(side, path)).values():
-                self._facts[side, path] = facts
-        return self._facts.get((side, path))
+    def _read_facts(self, side: Side, path: str) -> Facts | None:
+        return next(iter(self._facts_of(self.trees[side], self._paths(side, path)).values()), None)
+
+    def _read_lines(self, side: Side, path: str) -> list[str]:
+        found = self.trees[side].read_many(self._paths(side, path), _MAX_BYTES)
+        content = b"".join(content or b"" for _, content in found)
+        return _LINE_END.split(content.decode("utf-8-sig", "replace")) if content else []
 
     def _paths(self, side: Side, path: str) -> list[str]:
+        """What this side calls the file that has `path` at the head. Empty if it lacks the file."""
         own = self._old_paths.get(path, path) if side == "base" else path
         return [own] if own in self.trees[side].files else []
+
+
+def _calls_in(facts: Facts, owner: str, names: Collection[str]) -> Iterator[Call]:
+    for block in facts.blocks:
+        for op in block.ops if block.owner == owner else ():
+            if type(op) is not ops.Call or (callee := block.op(op.callee)) is None:
+                continue
+            name = callee.key if type(callee) is ops.Name else callee.name if type(callee) is ops.Member else ""
+            if name.rpartition(".")[2] in names:
+                yield Call(len(op.arguments) - len(op.keywords), op.keywords, bool(op.flags & CallKind.SPREAD))

@@ -11,6 +11,7 @@ from aftershock.model.answers.context import Guidance, GuidanceFile, GuidanceSou
 from aftershock.model.answers.report import Limitation, Touched
 from aftershock.model.encoding import as_utf8
 from aftershock.model.errors import AftershockError
+from aftershock.model.paths import ancestors, dirname
 from aftershock.model.tree import Tree
 
 FILE_BYTES: Final = 4_000
@@ -65,7 +66,7 @@ def read_guidance(
 
 def _wanted(tree: Tree, listed: Sequence[str], changed: Collection[str]) -> Iterator[str]:
     known = tree.files.keys() | tree.links.keys()
-    folders = {path[: end + 1] for path in changed for end, character in enumerate(path) if character == "/"}
+    folders = {f"{folder}/" for path in changed for folder in ancestors(dirname(path)) if folder}
     usual = [*_BY_FOLDER, *_AT_ROOT, *(folder + name for folder in sorted(folders) for name in _BY_FOLDER)]
     yield from (path for path in usual if path in known)
     for entry in listed:

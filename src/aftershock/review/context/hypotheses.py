@@ -1,8 +1,8 @@
 """Things that may be wrong with a change, each with the places that would show it.
 
-What a hypothesis states is a fact of the graph; whether it is a fault is for the reviewer to find. A reviewer who is
-sent on idle errands stops reading, so we err towards silence: what is certainly broken is not repeated, tests are
-left to speak for themselves, and a sibling counts only if it shares the code or the signature that changed.
+What a hypothesis states is a fact of the graph; whether it is a fault is for the reviewer to find. False alarms make a
+reviewer stop reading, so we err towards silence: a certain break is not repeated, callers in tests are left to fail by
+themselves, and a sibling counts only if it shares the code or the signature that changed.
 """
 
 import re
@@ -16,10 +16,11 @@ from aftershock.model.facts import Trait
 from aftershock.model.graph import Basis, Definition
 from aftershock.model.words import count
 from aftershock.review.context.edit import Edit
-from aftershock.review.context.family import Family
+from aftershock.review.context.hierarchy import Hierarchy
 from aftershock.review.context.signatures import Difference, Harm, differences
 
 _Ranked = tuple[int, Hypothesis]
+"""With how likely it is to matter, from 0 for the likeliest."""
 
 _HARM_RANK: Final = {Harm.SILENT: 0, Harm.LOUD: 3, Harm.NONE: 7}
 _WORD: Final = re.compile(r"\w+")
@@ -34,13 +35,13 @@ _SHOWN_DIFFERENCES: Final = 2
 
 def hypotheses(edit: Edit) -> tuple[Hypothesis, ...]:
     """The likeliest to matter first."""
-    family = Family(edit.graph)
-    found = [*_unimplemented(edit, family), *_removed(edit), *_unused(edit)]
+    hierarchy = Hierarchy(edit.graph)
+    found = [*_unimplemented(edit, hierarchy), *_removed(edit), *_unused(edit)]
     for function in edit.modified:
         changes = differences(edit, function)
         found += _callers(edit, function, changes)
         if function.kind == "method":
-            found += list(_overrides(edit, family, function, changes)) or _siblings(edit, family, function)
+            found += list(_overrides(edit, hierarchy, function, changes)) or _siblings(edit, hierarchy, function)
     found.sort(key=lambda item: (item[0], -len(item[1].places), item[1].id))
     return tuple(hypothesis for _, hypothesis in found)
 
@@ -55,42 +56,39 @@ def _callers(edit: Edit, function: Definition, changes: Sequence[Difference]) ->
     if function.kind == "method" and _is_constructor(edit, function):
         names.add(edit.graph.definitions[function.parent].title)
         changes = [change for change in changes if change.harm != Harm.NONE]  # a new option of a class is routine
-    felt: dict[Difference, list[tuple[str, int]]] = {change: [] for change in changes}
+    affected: dict[Difference, list[tuple[str, int]]] = {change: [] for change in changes}
     for edge in edit.graph.incoming(function.id):
         is_call = edge.kind == "calls" or (is_property and edge.kind == "references")
         is_unfit = edge.basis == Basis.GUESS and edit.typed(function)  # no overload takes the call
-        if (
-            not is_call
-            or (edge.confidence == "possible" and not is_unfit)
-            or edge.basis in (Basis.CONTAINS, Basis.REMOTE)
-        ):
-            continue
-        if edge.source not in broken and edit.is_untouched(edge.source):
+        is_sure = (edge.confidence != "possible" or is_unfit) and edge.basis not in (Basis.CONTAINS, Basis.REMOTE)
+        if is_call and is_sure and edge.source not in broken and edit.is_untouched(edge.source):
             calls = edit.calls(edge.source, names)
             for change in changes:
                 if not calls or any(map(change.concerns, calls)):
-                    felt[change].append((edge.source, edge.line))
+                    affected[change].append((edge.source, edge.line))
     # The many callers that only miss something new must not hide the few that are harmed.
-    changes = [change for change in changes if felt[change]]
+    changes = [change for change in changes if affected[change]]
     changes = ([change for change in changes if change.harm != Harm.NONE] or changes)[:_SHOWN_DIFFERENCES]
-    if places := edit.places((use for change in changes for use in felt[change]), function):
-        message = f"{_told(changes)}; {count(len(places), 'caller')} not updated"
+    if places := edit.places((use for change in changes for use in affected[change]), function):
+        message = f"{_in_words(changes)}; {count(len(places), 'caller')} not updated"
         yield _HARM_RANK[changes[0].harm], Hypothesis("signature", function.id, message, places)
 
 
-def _overrides(edit: Edit, family: Family, method: Definition, changes: Sequence[Difference]) -> Iterator[_Ranked]:
-    """A method's shape changed, and that of the methods which stand in for it did not."""
+def _overrides(
+    edit: Edit, hierarchy: Hierarchy, method: Definition, changes: Sequence[Difference]
+) -> Iterator[_Ranked]:
+    """A method's shape changed, and that of the methods which override it, or which it overrides, did not."""
     shape = [change for change in changes if change.is_shape]
     if not shape or _is_constructor(edit, method):
         return
-    related = family.overrides(method)
-    if above := family.overridden(method):
-        related += above + family.siblings(method)
+    related = hierarchy.overrides(method)
+    if above := hierarchy.overridden(method):
+        related += above + hierarchy.siblings(method)
     was = _shape(edit, method, at_base=True)
     stale = [other for other in related if edit.is_untouched(other.id) and _shape(edit, other) == was]
     if stale:
         who = count(len(stale), "related method" if above else "override")
-        message = f"{_told(shape)}; {who} still with the old signature"
+        message = f"{_in_words(shape)}; {who} still with the old signature"
         yield 1, Hypothesis("overrides", method.id, message, edit.headers(stale, method))
 
 
@@ -104,11 +102,10 @@ def _shape(edit: Edit, method: Definition, *, at_base: bool = False) -> list[tup
     return [(each.name, each.passing) for each in signature.parameters] if signature else None
 
 
-def _siblings(edit: Edit, family: Family, method: Definition) -> Iterator[_Ranked]:
-    """A method was edited, and its namesakes that are written the same way were not."""
-    others = [other for other in family.siblings(method) + family.overrides(method) if edit.is_untouched(other.id)]
-    others += [other for other in family.overridden(method) if edit.is_untouched(other.id)]
-    if not others:
+def _siblings(edit: Edit, hierarchy: Hierarchy, method: Definition) -> Iterator[_Ranked]:
+    """A method was edited, and related methods of its name that are written the same way were not."""
+    related = hierarchy.siblings(method) + hierarchy.overrides(method) + hierarchy.overridden(method)
+    if not (others := [other for other in related if edit.is_untouched(other.id)]):
         return
     was, now = _logic(edit.source("base", method)), _logic(edit.source("head", method))
     gone = {line for line in was[1:] if line not in now and len(_WORD.findall(line)) >= _TELLING_WORDS}
@@ -138,17 +135,19 @@ def _likeness(one: Sequence[str], other: Sequence[str]) -> float:
     return SequenceMatcher(None, one, other, autojunk=False).ratio()
 
 
-def _unimplemented(edit: Edit, family: Family) -> Iterator[_Ranked]:
+def _unimplemented(edit: Edit, hierarchy: Hierarchy) -> Iterator[_Ranked]:
     """A new abstract method that some subclasses were given, and others not."""
     for method in edit.having("added"):
-        if method.kind != "method" or not method.traits & Trait.STUB or not family.overrides(method):
+        if method.kind != "method" or not method.traits & Trait.STUB or not hierarchy.overrides(method):
             continue
         lacking = [
             edit.graph.definitions[holder]
-            for holder in family.below(method.parent)
-            if not family.below(holder)
-            and all(it.traits & Trait.STUB for it in family.methods([holder, *family.above(holder)], method.title))
-            and not family.methods([holder], method.title)
+            for holder in hierarchy.below(method.parent)
+            if not hierarchy.below(holder)
+            and all(
+                it.traits & Trait.STUB for it in hierarchy.methods([holder, *hierarchy.above(holder)], method.title)
+            )
+            and not hierarchy.methods([holder], method.title)
         ]
         if lacking:
             message = f"is new and has no body; {count(len(lacking), 'subclass', 'subclasses')} without it"
@@ -189,5 +188,5 @@ def _has_bases(edit: Edit, method: Definition) -> bool:
     return shape is None or bool(shape.bases)
 
 
-def _told(changes: Sequence[Difference]) -> str:
+def _in_words(changes: Sequence[Difference]) -> str:
     return " and ".join(change.words for change in changes[:_SHOWN_DIFFERENCES])

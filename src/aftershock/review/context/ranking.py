@@ -12,17 +12,18 @@ from aftershock.model.graph import Graph
 from aftershock.model.tree import Tree
 
 _ONE_IN: Final = 5
+"""A file is hot if more than one in so many of its commits were fixes, or of its reviews brought findings."""
 
 
 def dependents(report: Report, graph: Graph, hypotheses: Sequence[Hypothesis]) -> tuple[Reached, ...]:
-    """Nearest first. Within a hop: the suspect, the untested, those outside the diff's files, the much used."""
+    """Nearest first. Within a hop: suspect code, untested code, files outside the diff, and much used code."""
     suspect = {item.id for item in report.broken} | {place.id for each in hypotheses for place in each.places}
     untested = {gap.id for gap in report.uncovered}
     in_diff = {file.path for file in report.changed_files}
 
     def rank(it: Reached) -> tuple[object, ...]:
-        doubts = (it.id not in suspect, _only_holds(it), graph.role(it.id) != "production", it.id not in untested)
-        return it.hops, *doubts, it.confidence != "exact", it.path in in_diff, -len(graph.incoming(it.id)), it.id
+        interest = (it.id not in suspect, _only_holds(it), graph.role(it.id) != "production", it.id not in untested)
+        return it.hops, *interest, it.confidence != "exact", it.path in in_diff, -len(graph.incoming(it.id)), it.id
 
     return tuple(sorted(report.radius, key=rank))
 
@@ -46,7 +47,7 @@ def findings(report: Report, recalled: Sequence[Recurring]) -> tuple[Recurring, 
 
 
 def partners(recalled: Sequence[Partner], change: Change, head: Tree) -> tuple[Partner, ...]:
-    """A test follows its code, so editing one asks for nothing else."""
+    """Those of a changed test are left out: a test changes with its code, but code need not change with its test."""
     tests = {file.path for file in change.files if file.role == "test"}
     return tuple(it for it in recalled if it.partner in head.files and it.path not in tests)
 

@@ -10,8 +10,7 @@ from aftershock.model.facts import NULL, OPEN, Form, Parameter, Passing, Signatu
 from aftershock.model.fitting import misfit
 from aftershock.model.graph import Definition
 from aftershock.model.words import first_few
-from aftershock.review.context.calls import Call
-from aftershock.review.context.edit import Edit
+from aftershock.review.context.edit import Call, Edit
 from aftershock.review.context.headers import read_header
 
 _SHORT_VALUE: Final = 24

@@ -3,7 +3,7 @@
 A partner is an association rule with a least support and confidence. We err towards too few. No author's name is kept.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from typing import Final
 
@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from aftershock.index.files import category, is_in_test_folder
 from aftershock.model.answers.memory import Edit
 from aftershock.model.graph import Graph
+from aftershock.model.graph.traversal import grouped
 from aftershock.model.tree import Tree
 from aftershock.review.memory import records
 from aftershock.review.memory.records import FileRecord, read
@@ -45,11 +46,7 @@ def _mined(edits: Sequence[Edit], tree: Tree, graph: Graph) -> dict[str, FileRec
     # A test or a changelog is in many a fix, and was not what broke.
     fixable = {path for path, file in graph.files.items() if file.role != "test"}
     fixable |= {path for path in tree.files if category(path, tree) == "unread" and not is_in_test_folder(path)}
-    by_file: dict[str, list[Edit]] = defaultdict(list)
-    for edit in edits:
-        for path in edit.paths if len(edit.paths) <= _SWEEP else ():
-            if path in tree.files:
-                by_file[path].append(edit)
+    by_file = grouped((path, it) for it in edits if len(it.paths) <= _SWEEP for path in it.paths if path in tree.files)
     learnt = {}
     for path, own in by_file.items():
         together = Counter(other for edit in own for other in edit.paths if other != path and other in tree.files)

@@ -15,6 +15,7 @@ from aftershock.model.encoding import as_utf8
 from aftershock.model.errors import AftershockError
 from aftershock.review.memory.records import RECORDS
 from aftershock.review.stores.interface import Contents, Edge, Node, NodeType, Number, Observation, Relation, node_id
+from aftershock.support.files import read_named
 
 FORMAT: Final = "aftershock-memory"
 VERSION: Final = 1
@@ -60,10 +61,7 @@ def dumped(contents: Contents) -> bytes:
 
 
 def read(file: Path) -> Contents:
-    try:
-        return loaded(file.read_bytes(), repr(str(file)))
-    except OSError as error:
-        raise AftershockError(f"Cannot read {str(file)!r}: {error.strerror}. Check the path.") from error
+    return loaded(read_named(file, "the export", "Check the path."), repr(str(file)))
 
 
 def loaded(content: bytes, name: str) -> Contents:

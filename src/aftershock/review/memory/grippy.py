@@ -2,7 +2,7 @@
 
 Grippy has a review for each push and a finding for each time that it was said; both are joined here. It writes no
 rules and no touched files, so those come from rule ids and from its notes on files. It never closes a finding, so
-all come in as open, as those of a reviewer, whose later lists can repeat or close them. Praise is no advice, and
+all come in as open findings of a reviewer, which later reviews can repeat or close. Praise is no advice, and
 comes in as dismissed.
 """
 
@@ -20,6 +20,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from aftershock.model.errors import AftershockError
+from aftershock.model.graph.traversal import grouped
 from aftershock.review.memory import records
 from aftershock.review.memory.merge import UNKNOWN_IMPORTS
 from aftershock.review.memory.records import FileRecord, FindingRecord, ReviewRecord, folded
@@ -79,10 +80,8 @@ class _Conversion:
     def __init__(self, rows: list[_Row], edges: list[tuple[str, Relation, str]]) -> None:
         self._rows = rows
         self._data = {row.id: msgspec.json.decode(row.data, type=_Data, strict=False) for row in rows}
-        self._targets: dict[tuple[str, Relation], list[str]] = defaultdict(list)
-        for source, relation, target in edges:
-            if source in self._data and target in self._data:
-                self._targets[source, relation].append(target)
+        whole = [edge for edge in edges if edge[0] in self._data and edge[2] in self._data]
+        self._targets = grouped(((source, relation), target) for source, relation, target in whole)
         self._nodes: dict[str, Node] = {}
         self._ours: dict[str, str] = {}
         """Our id for each of theirs."""

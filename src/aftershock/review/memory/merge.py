@@ -1,6 +1,5 @@
 """Add another memory's contents to a store. Nothing that either has is lost, and a second time adds nothing."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import Final
 
@@ -8,6 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from aftershock.model.answers.memory import Forbidden
+from aftershock.model.graph.traversal import grouped
 from aftershock.review.memory import records
 from aftershock.review.memory.records import FileRecord, FindingRecord, Record, ReviewRecord, read
 from aftershock.review.stores.interface import Batch, Collision, Contents, GraphStore, Node, Observation, type_of
@@ -59,10 +59,7 @@ def _changes(ours: Contents, theirs: Contents, ours_stand: bool) -> Iterator[Bat
     if any(nodes.get(node.id, node).key != node.key for node in theirs.nodes):
         raise Collision
     weights = {edge.key: edge.weight for edge in ours.edges}
-    leaving = defaultdict(list)
-    for edge in theirs.edges:
-        if weights.get(edge.key, -1) < edge.weight:
-            leaving[edge.source].append(edge)
+    leaving = grouped((edge.source, edge) for edge in theirs.edges if weights.get(edge.key, -1) < edge.weight)
     for node in sorted(theirs.nodes, key=lambda node: node.type == "FINDING"):
         edges = leaving.pop(node.id, []) if node.type == "FINDING" else []
         if not (own := nodes.get(node.id)):

@@ -23,6 +23,8 @@ BROKEN: Final = "broken"
 
 
 class Sighting(Struct, frozen=True, order=True, gc=False):
+    """One report of a finding in one push."""
+
     path: str
     line: int
     scanner: str
@@ -54,7 +56,7 @@ class Review:
 
     @cached_property
     def sightings(self) -> list[Sighting]:
-        push, found = self.push, list(self._of_the_gate())
+        push, found = self.push, list(self._from_the_gate())
         # A file given twice, or two runs that overlap, report nothing twice.
         for scanner, it in {(scan.scanner, finding) for scan in self.scans for finding in scan.findings}:
             path = storable(it.path)
@@ -127,7 +129,7 @@ class Review:
         in_doubt = file.orphans or id in {use.source for use in file.dangling} | {call.source for call in file.misfits}
         return not in_doubt and (is_own or not push.is_elsewhere(record.commit))
 
-    def _of_the_gate(self) -> Iterator[Sighting]:
+    def _from_the_gate(self) -> Iterator[Sighting]:
         for gap in self.report.uncovered:
             severity: Severity = "low" if gap.hops else "medium"
             name = storable(gap.id[len(gap.path) + 2 :])

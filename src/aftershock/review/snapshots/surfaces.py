@@ -16,6 +16,7 @@ from aftershock.support import clock
 
 _MARK: Final = sha256(b"aftershock surface").hexdigest()
 _MOST: Final = 100
+"""How many rows one export looks at, to remove the old ones."""
 _KEPT: Final = 2
 """The one before the latest stays, for a reader that has just been pointed to it."""
 

@@ -9,6 +9,7 @@ from aftershock.review.memory.scans.entries import from_entries
 from aftershock.review.memory.scans.paths import Paths
 from aftershock.review.memory.scans.sarif import from_sarif
 from aftershock.review.memory.scans.values import BadFindings, Scan
+from aftershock.support.files import read_named
 
 __all__ = ["Paths", "parse", "read"]
 
@@ -16,10 +17,7 @@ __all__ = ["Paths", "parse", "read"]
 def read(source: Path | bytes, paths: Paths) -> list[Scan]:
     where = "the input" if isinstance(source, bytes) else repr(str(source))
     name = f"The findings in {where}"
-    try:
-        content = source if isinstance(source, bytes) else source.read_bytes()
-    except OSError as error:
-        raise AftershockError(f"Cannot read {where}: {error.strerror}. Check --findings.") from error
+    content = source if isinstance(source, bytes) else read_named(source, "the findings", "Check --findings.")
     if not content.strip():
         raise AftershockError(f"There is nothing in {where}. Check that the scanner ran; for no findings, write [].")
     if fenced := re.fullmatch(rb"\s*```\w*(.*)```\s*", content, re.DOTALL):  # as a model answers

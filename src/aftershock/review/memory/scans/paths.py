@@ -2,12 +2,13 @@
 
 import posixpath
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from typing import Final
 
 from aftershock.languages import any_sign
+from aftershock.model.graph.traversal import grouped
 
 _ABSOLUTE: Final = re.compile(r"/|[A-Za-z]:/")
 _INSTALLED: Final = re.compile(any_sign(lambda it: it.libraries))
@@ -20,7 +21,7 @@ class Paths:
         self._relative = relative
 
     def inside(self, written: str) -> str | None:
-        """Where in the repository a path lies if it is taken at its word, be there a file or not."""
+        """Where in the repository a path lies if it is taken literally, whether or not there is such a file."""
         if written in self.files:
             return written
         path = _tidy(written)
@@ -55,22 +56,19 @@ class Paths:
         return found
 
     def _above(self, path: str) -> dict[str, str]:
-        """By each folder that may be their checkout, the file that the path is then."""
+        """For an absolute path: each prefix that may be the scanner's checkout, with the file that the rest names."""
         parts = path.split("/")
         cuts = (cut for cut in range(1, len(parts)) if not any(map(_INSTALLED.fullmatch, parts[:cut])))
         return {"/".join(parts[:cut]) + "/": file for cut in cuts if (file := "/".join(parts[cut:])) in self.files}
 
     def _below(self, path: str) -> dict[str, str]:
-        """By each folder of ours that the scanner may have run in, the file that the path is then."""
+        """For a relative path: each folder that the scanner may have run in, with the file that it names there."""
         alike = self._by_name.get(posixpath.basename(path), ())
         return {file.removesuffix(path): file for file in alike if f"/{file}".endswith(f"/{path}")}
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
-        index = defaultdict(list)
-        for file in self.files:
-            index[posixpath.basename(file)].append(file)
-        return index
+        return grouped((posixpath.basename(file), file) for file in self.files)
 
 
 def _tidy(path: str) -> str:

@@ -14,7 +14,7 @@ Statement = tuple[str, Sequence[Value]]
 Row = Sequence[Any]
 
 MIGRATING: Final = "\0"
-"""The turn of those who change the tables."""
+"""The `turn` that migrations take."""
 TABLES: Final = {name for step in schema.STEPS for sql in step for name in re.findall(r"CREATE TABLE (\w+)", sql)}
 _OTHER_PARAMETERS: Final = 5
 """The most that a statement has beside its list of ids."""
@@ -37,6 +37,7 @@ class Database(Protocol):
     max_parameters: int
     max_items: int
     clustered: str
+    """What stands for `{clustered}` in the schema."""
     text: str
     """What stands for TEXT in the schema: a type that is compared byte by byte."""
 

@@ -43,7 +43,7 @@ _SETTINGS: Final = {
     "tcp_keepalives_count": "3",
 }
 _UNSAMPLED: Final[list[Statement]] = [("ALTER TABLE nodes ALTER key SET STATISTICS 0, ALTER data SET STATISTICS 0", ())]
-"""Or names would be copied into `pg_statistic`, which `purge` cannot rewrite. No query goes by these columns."""
+"""Keeps authors' names from being copied into `pg_statistic`, which `purge` cannot rewrite."""
 _DOWN: Final = re.compile(
     "Is the server running|timeout|timed out|(translate|resolve) host|closed the connection|reset by peer|EOF detected"
     "|database system is|too many|connection slots|no more connections",
@@ -72,12 +72,12 @@ class Postgres:
         self._conninfo = make_conninfo("", **options | {"client_encoding": "UTF8"})
         place = ":".join(address[part] for part in ("host", "port") if part in address)
         self.name = f"The memory in PostgreSQL at {place}/{address.get('dbname', '')}"
-        self._link: _Link | None = None
+        self._session: _Session | None = None
 
     def close(self) -> None:
-        if link := self._link:
-            self._link = None
-            link.close()
+        if session := self._session:
+            self._session = None
+            session.close()
 
     def tables(self) -> set[str]:
         """From the catalogue, since `information_schema` would make a store that the role cannot read look empty."""
@@ -137,23 +137,23 @@ class Postgres:
         deadline = time.monotonic() + self._timeout
         in_doubt, attempt = False, 0
         while True:
-            link, attempt = None, attempt + 1
+            session, attempt = None, attempt + 1
             try:
-                link = self._link = self._link or until(deadline, partial(_Link, self._conninfo))
+                session = self._session = self._session or until(deadline, partial(_Session, self._conninfo))
                 whole = [(begin, ()), self._settings(deadline), *statements, ("COMMIT", ())]
-                return link.run(whole, deadline)[2:-1]
+                return session.run(whole, deadline)[2:-1]
             except psycopg.IntegrityError as error:
-                raise Refused(_said(error), repeated=in_doubt) from error
+                raise Refused(_first_line(error), repeated=in_doubt) from error
             except (psycopg.Error, UnicodeError, TimeoutError) as error:
-                lost = link is not None and link.lost
+                lost = session is not None and session.lost
                 in_doubt |= lost and begin == _WRITING
                 passing = lost or isinstance(error, errors.DeadlockDetected | errors.SerializationFailure)
                 if not passing or attempt == _ATTEMPTS or time.monotonic() >= deadline:
                     kind = Outage if passing or _is_outage(error) else MemoryUnavailable
                     raise kind(self._explained(error) + (IN_DOUBT if in_doubt else "")) from error
             finally:
-                if link and link.lost:
-                    self._link = None
+                if session and session.lost:
+                    self._session = None
 
     def _settings(self, deadline: float) -> Statement:
         """The server gives up a little before we do, so that it can say that nothing was stored."""
@@ -175,10 +175,10 @@ class Postgres:
             fix = f"If the tables in {self._schema} are another program's, add ?schema=NAME to the URL."
         else:
             fix = "Check the server and AFTERSHOCK_STORE_URL."
-        return f"{self.name} cannot be used: {_said(error)}. {fix}"
+        return f"{self.name} cannot be used: {_first_line(error)}. {fix}"
 
 
-class _Link:
+class _Session:
     """A connection that can be given up while the server says nothing."""
 
     def __init__(self, conninfo: str) -> None:
@@ -251,6 +251,6 @@ def _is_outage(error: Exception) -> bool:
     return isinstance(error, TimeoutError) or bool(_DOWN.search(str(error)))
 
 
-def _said(error: Exception) -> str:
+def _first_line(error: Exception) -> str:
     """Without the detail, which quotes rows."""
     return str(error).strip().partition("\n")[0].rstrip(".")
