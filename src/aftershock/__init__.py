@@ -14,12 +14,9 @@ if TYPE_CHECKING:
     from aftershock.api.cache import cache_info, clear_cache, prune_cache
     from aftershock.api.calibration import calibrate
     from aftershock.api.context import review_context
-    from aftershock.api.duo import register_duo
-    from aftershock.api.map_drafts import suggest_map
-    from aftershock.api.maps import check_map, show_map
+    from aftershock.api.forges import find_merge_request, init_pipeline, publish, register_duo
+    from aftershock.api.maps import check_map, show_map, suggest_map
     from aftershock.api.memory import dismiss_finding, export_memory, forget_author, import_memory, show_memory
-    from aftershock.api.pipelines import init_pipeline
-    from aftershock.api.publishing import find_merge_request, publish
     from aftershock.api.reviews import learn_history, open_review, record_review, sync_memory
     from aftershock.api.snapshots import (
         export_snapshots,
@@ -59,12 +56,12 @@ else:
         apart |= dict.fromkeys(["dismiss_finding", "export_memory", "forget_author"], "api.memory")
         apart |= dict.fromkeys(["import_memory", "show_memory"], "api.memory")
         apart |= {"ReviewContext": "model.answers.context", "review_context": "api.context"}
-        apart |= {"PipelineSetup": "model.answers.pipelines", "init_pipeline": "api.pipelines"}
-        apart |= dict.fromkeys(["find_merge_request", "publish"], "api.publishing")
+        apart |= {"PipelineSetup": "model.answers.pipelines", "init_pipeline": "api.forges"}
+        apart |= dict.fromkeys(["find_merge_request", "publish"], "api.forges")
         apart |= dict.fromkeys(["MergeRequest", "Published"], "model.answers.publishing")
         apart |= dict.fromkeys(["MapCheck", "MapDraft", "MapView"], "model.answers.maps")
-        apart |= dict.fromkeys(["check_map", "show_map"], "api.maps") | {"suggest_map": "api.map_drafts"}
-        apart |= {"register_duo": "api.duo"}
+        apart |= dict.fromkeys(["check_map", "show_map"], "api.maps") | {"suggest_map": "api.maps"}
+        apart |= {"register_duo": "api.forges"}
         apart |= {name: "api.snapshots" for name in __all__ if name.endswith(("_snapshot", "_snapshots"))}
         apart |= dict.fromkeys(["Pruned", "SavedCheck", "Snapshot"], "model.answers.snapshots")
         apart |= {"export_surface": "api.surfaces", "Exported": "model.system.surface"}

@@ -8,7 +8,7 @@ from jsonschema import Draft202012Validator
 from msgspec.structs import astuple
 
 import aftershock
-from aftershock.gate.policy import writing
+from aftershock.api.calibration import write_policy
 from aftershock.render.schema import FOLDER
 
 
@@ -132,7 +132,7 @@ def test_writing_keeps_the_rest_of_the_file(tmp_path, name, before, after, encod
     file = tmp_path / name
     file.write_bytes(before.replace("\n", end).encode(encoding))
     file.chmod(0o640)
-    writing.write(file, name, {"warn_gaps": 4})
+    write_policy(file, name, {"warn_gaps": 4})
     assert file.read_bytes() == after.replace("\n", end).encode(encoding)
     assert (file.stat().st_mode & 0o777, os.listdir(tmp_path)) == (0o640, [name])
 
@@ -145,5 +145,5 @@ def test_a_write_that_fails_leaves_the_file_and_says_what_to_set(tmp_path, monke
     file.write_text("hops = 2\n")
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(aftershock.AftershockError, match=r"No space.*`warn_gaps = 4`"):
-        writing.write(file, file.name, {"warn_gaps": 4})
+        write_policy(file, file.name, {"warn_gaps": 4})
     assert (file.read_text(), os.listdir(tmp_path)) == ("hops = 2\n", [file.name])

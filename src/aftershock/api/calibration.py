@@ -1,60 +1,38 @@
 """Gate the last merged changes, and fit the policy's limits to them."""
 
 import gc
-import logging
+import json
 import os
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Final
 
-from msgspec.structs import asdict
+from msgspec.structs import replace
 
 from aftershock import gate, git
 from aftershock.api.system import map_of_tree
 from aftershock.api.workspace import Progress, StrPath, Workspace, opened
-from aftershock.gate.calibration import incidents as incident_lists
-from aftershock.gate.calibration.limits import (
-    FEWEST_CHANGES,
-    PERCENTS,
-    Findings,
-    findings_of,
-    limits_of,
-    policies_for,
-    setting_of,
-    spread_of,
-    touched_by,
-)
+from aftershock.gate.calibration.history import History, new_limits, too_short
+from aftershock.gate.calibration.incidents import read_list
+from aftershock.gate.calibration.limits import FEWEST_CHANGES, PERCENTS
 from aftershock.gate.evidence.inputs import Inputs
 from aftershock.gate.policy import source
 from aftershock.git import trouble
 from aftershock.git.base import default_base
 from aftershock.git.history import MergedChange, merged_changes
-from aftershock.model.answers.calibration import Calibration, PastChange, SettingName, Skipped, Trouble
-from aftershock.model.answers.report import SCHEMA, Context, Report
+from aftershock.model.answers.calibration import Calibration, Skipped
+from aftershock.model.answers.report import Context, Report
 from aftershock.model.errors import AftershockError
 from aftershock.model.policy import Policy
 from aftershock.model.words import count
+from aftershock.support.files import read_named, write_atomically
+from aftershock.support.notices import each_notice_once
 
 if TYPE_CHECKING:
     from aftershock.api.cross_repo import System
     from aftershock.model.system.map import MapChoice
 
-_FEWEST_TROUBLED: Final = 5
 _STAGE: Final = "Checking changes"
-
-
-@dataclass(slots=True)
-class _Past:
-    """Each by the change's id."""
-
-    findings: dict[str, Findings] = field(default_factory=dict)
-    touched: dict[str, frozenset[str]] = field(default_factory=dict)
-    errors: dict[str, str] = field(default_factory=dict)
-    unread: set[str] = field(default_factory=set)
-    """Of all the changes: the other repositories that could not be read."""
 
 
 def calibrate(
@@ -90,7 +68,7 @@ def calibrate(
         repository = workspace.repo
         if write and not (workspace.config_file or repository.has_work_tree):
             raise AftershockError("A bare repository has no policy file to write. Name one with --config.")
-        lists = [incident_lists.read(file, file.name) for file in dict.fromkeys(files)]
+        lists = [read_list(it.name, read_named(it, "the list", "Check --incidents.")) for it in dict.fromkeys(files)]
         repository.resolve("HEAD" if base is None else base)
         tip = repository.resolve(default_base(repository) if base is None else base)
         tree, rules = workspace.revision(None if repository.has_work_tree else tip)
@@ -100,154 +78,66 @@ def calibrate(
         changes = merged_changes(repository, tip, last)
         remedy = _remedy(repository, is_all=len(changes) < last)
         if write and len(changes) < FEWEST_CHANGES:
-            raise AftershockError(f"Nothing was written. {_too_short(count(len(changes), 'merged change'))} {remedy}")
+            raise AftershockError(f"Nothing was written. {too_short(count(len(changes), 'merged change'), remedy)}")
 
         system = None
         if mapped:
             from aftershock.api.cross_repo import System
 
             system = System(workspace, mapped, cache, None)
-        past = _gated(workspace, changes, rules, system, progress)
+        history = History(tip, rules)
+        unread = _gate_each(workspace, changes, rules, system, history, progress)
         listed, unmatched = trouble.incidents(repository, changes, [entry for it in lists for entry in it.entries])
-        signs = _by_change((*trouble.reverts(changes), *trouble.quick_fixes(changes, past.touched), *listed))
-        troubled = signs.keys() & past.findings.keys()
-        policies = policies_for(rules, past.findings, troubled)
-        limitations = list(_limitations(past, troubled, lists, remedy, is_enough=wanted in policies))
-        if repository.shallow and len(changes) < last and wanted in policies:
+        blames = (*trouble.reverts(changes), *trouble.quick_fixes(changes, history.touched), *listed)
+        answer = history.calibration(blames, wanted, lists, remedy)
+
+        limitations = list(answer.limitations)
+        if repository.shallow and len(changes) < last and answer.suggested:
             limitations.insert(0, f"The history ends after {count(len(changes), 'change')}. {remedy}")
         if mapped:
-            limitations += _about_map(mapped[0], past.unread)
-        if write and wanted not in policies:
+            limitations += _about_map(mapped[0], unread)
+        if write and not answer.suggested:
             raise AftershockError(f"Nothing was written. {limitations[0]}")
-        written = _write(workspace, name or source.OWN_FILE, rules, policies[wanted]) if write else None
-
-    return Calibration(
-        schema=SCHEMA,
-        tip=tip,
-        policy=name,
-        code_changes=sum(findings.is_to_code for findings in past.findings.values()),
-        spread=spread_of(past.findings.values()),
-        settings=tuple(setting_of(*pair, past.findings, troubled) for pair in policies.items()),
-        suggested=wanted if wanted in policies else None,
-        written=written,
-        changes=tuple(
-            _published(change, past.findings[change.id], policies, signs.get(change.id, ()))
-            for change in reversed(changes)
-            if change.id in past.findings
-        ),
-        skipped=tuple(Skipped(*pair) for pair in reversed(past.errors.items())),
-        unmatched=tuple(unmatched),
-        limitations=tuple(limitations),
-    )
+        written = None
+        if write and (values := new_limits(answer)):
+            written = name or source.OWN_FILE
+            write_policy(workspace.config_file or repository.root / written, written, values)
+    return replace(answer, policy=name, written=written, unmatched=tuple(unmatched), limitations=tuple(limitations))
 
 
-def _gated(
+def _gate_each(
     workspace: Workspace,
     changes: Sequence[MergedChange],
     rules: Policy,
     system: "System | None",
+    history: History,
     progress: Progress | None,
-) -> _Past:
-    """Oldest first, so that each change finds the one before it in the cache."""
-    past = _Past()
-    with _each_notice_once():
+) -> set[str]:
+    """Oldest first, so that each finds the one before it in the cache. Returns the other repositories left unread."""
+    unread: set[str] = set()
+
+    def review(change: MergedChange) -> Report:
+        base, head = workspace.repo.tree(change.base), workspace.repo.tree(change.id)
+        inputs = Inputs(*workspace.compare(base, head, rules), rules, Context(change.base, change.id))
+        if system:
+            inputs = system.surveyed(inputs, base, head)
+            unread.update(inputs.system.unread if inputs.system else ())
+        return gate.review(*inputs)
+
+    with each_notice_once():
         for done, change in enumerate(changes):
             if progress:
                 progress(_STAGE, done, len(changes))
             try:
-                report = _review(workspace, change, rules, system, past.unread)
+                history.add(review(change), change.subject, change.merged)
             except AftershockError as error:
-                past.errors[change.id] = str(error)
-            else:
-                past.findings[change.id] = findings_of(report, rules)
-                past.touched[change.id] = touched_by(report)
+                history.skipped.append(Skipped(change.id, str(error)))
             gc.collect()  # the collector is paused, and a linked revision has cycles
     if progress and changes:
         progress(_STAGE, len(changes), len(changes))
-    if past.errors and not past.findings:
-        raise AftershockError(past.errors[changes[-1].id])
-    return past
-
-
-def _review(
-    workspace: Workspace, change: MergedChange, rules: Policy, system: "System | None", unread: set[str]
-) -> Report:
-    """`unread` gains the repositories for which only the map could speak."""
-    base, head = workspace.repo.tree(change.base), workspace.repo.tree(change.id)
-    graph, compared = workspace.compare(base, head, rules)
-    inputs = Inputs(graph, compared, rules, Context(change.base, change.id))
-    if system:
-        inputs = system.surveyed(inputs, base, head)
-        unread.update(inputs.system.unread if inputs.system else ())
-    return gate.review(*inputs)
-
-
-@contextmanager
-def _each_notice_once() -> Iterator[None]:
-    """A cache that cannot be written would say so for every change."""
-    told: set[str] = set()
-
-    def is_new(record: logging.LogRecord) -> bool:
-        known = len(told)
-        told.add(record.getMessage())
-        return len(told) > known
-
-    logger = logging.getLogger("aftershock")
-    logger.addFilter(is_new)
-    try:
-        yield
-    finally:
-        logger.removeFilter(is_new)
-
-
-def _by_change(blames: Iterable[trouble.Blame]) -> dict[str, tuple[Trouble, ...]]:
-    signs = defaultdict(list)
-    for id, sign in dict.fromkeys(blames):
-        signs[id].append(sign)
-    return {id: tuple(found) for id, found in signs.items()}
-
-
-def _published(
-    change: MergedChange, findings: Findings, policies: dict[SettingName, Policy], signs: tuple[Trouble, ...]
-) -> PastChange:
-    return PastChange(
-        commit=change.id,
-        base=change.base,
-        subject=change.subject,
-        merged=change.merged,
-        measures=findings.measures,
-        verdicts={name: findings.verdict(policy) for name, policy in policies.items()},
-        reasons=findings.reasons(policies["current"]),
-        trouble=signs,
-    )
-
-
-def _write(workspace: Workspace, name: str, old: Policy, new: Policy) -> str | None:
-    from aftershock.gate.policy import writing
-
-    values = {key: limit for key, limit in asdict(limits_of(new)).items() if limit != getattr(old, key)}
-    if not values:
-        return None
-    writing.write(workspace.config_file or workspace.repo.root / name, name, values)
-    return name
-
-
-def _limitations(
-    past: _Past, troubled: set[str], lists: Sequence[incident_lists.IncidentList], remedy: str, *, is_enough: bool
-) -> Iterator[str]:
-    if not is_enough:
-        usual = sum(findings.is_to_code and id not in troubled for id, findings in past.findings.items())
-        yield f"{_too_short(count(usual, 'untroubled change') + ' to code')} {remedy}"
-    if len(troubled) < _FEWEST_TROUBLED:
-        found = f"With {count(len(troubled), 'troubled change')}, there is too little to tell what a setting catches."
-        yield found if lists else f"{found} List more with --incidents."
-    if past.findings and not any(findings.has_tests for findings in past.findings.values()):
-        yield "No tests were found, so gaps cannot fail a change and `fail_near_gaps` stays as it is."
-    for it in lists:
-        if it.not_failed:
-            yield f"Left out {count(it.not_failed, 'row')} of {it.name} whose status is not a failure."
-        elif not it.entries:
-            yield f"{it.name} lists no commits."
+    if changes and len(history.skipped) == len(changes):
+        raise AftershockError(history.skipped[-1].reason)
+    return unread
 
 
 def _about_map(choice: "MapChoice", unread: set[str]) -> Iterator[str]:
@@ -259,8 +149,21 @@ def _about_map(choice: "MapChoice", unread: set[str]) -> Iterator[str]:
         yield f"The code of {count(len(unread), 'repository', 'repositories')} was not read, such as {min(unread)}."
 
 
-def _too_short(found: str) -> str:
-    return f"The history is too short to derive limits: it has {found}, and {FEWEST_CHANGES} are needed."
+def write_policy(file: Path, name: str, values: Mapping[str, int | str]) -> None:
+    """The file is replaced whole or not at all."""
+    from aftershock.gate.policy.validate import InvalidPolicy
+    from aftershock.gate.policy.writing import edited
+
+    fix = f"Set {', '.join(f'`{key} = {json.dumps(value)}`' for key, value in values.items())} in it yourself."
+    try:
+        content = edited(name, file.read_bytes() if file.exists() else b"", values)
+        if file.exists() and not os.access(file, os.W_OK):
+            raise PermissionError(0, "it is read-only")
+        write_atomically(file.resolve(), content)
+    except OSError as error:
+        raise AftershockError(f"Cannot write {name!r}: {error.strerror}. {fix}") from error
+    except InvalidPolicy as error:
+        raise AftershockError(f"Cannot update {name!r}: {error}. {fix}") from error
 
 
 def _remedy(repo: git.Repository, *, is_all: bool) -> str:

@@ -1,4 +1,4 @@
-"""Questions about the system map itself."""
+"""Questions about the system map itself: check it, draw it, or draft one."""
 
 import os
 from collections.abc import Collection
@@ -6,17 +6,20 @@ from functools import cache as once
 from pathlib import Path
 
 from aftershock import git
-from aftershock.api.workspace import Progress, StrPath, opened
-from aftershock.gate.cross_repo.links import Links
+from aftershock.api.surfaces import load_surface
+from aftershock.api.workspace import Progress, StrPath, named_cache_dir, opened
 from aftershock.git.naming import repository_name
-from aftershock.model.answers.maps import MapCheck, MapView, Problem
+from aftershock.model.answers.maps import MapCheck, MapDraft, MapView, Problem
 from aftershock.model.errors import AftershockError
 from aftershock.model.system import MAP_FILES
-from aftershock.system.map import choice
+from aftershock.model.system.map import SystemMap
+from aftershock.model.system.surface import Surface, Unread
+from aftershock.system.map import choice, clones, drafting
 from aftershock.system.map.choice import Copy
-from aftershock.system.map.doubts import doubts, stale
+from aftershock.system.map.doubts import stale, warnings
+from aftershock.system.map.links import view
 from aftershock.system.map.names import find_entry
-from aftershock.system.map.view import view
+from aftershock.system.map.survey import uses
 
 
 def check_map(
@@ -34,12 +37,11 @@ def check_map(
     """
     copy, folder = _required(system_map, repo)
     problems = list(copy.reading.errors)
-    # What is left of an invalid map would raise doubts that are only echoes of its errors.
+    # What is left of an invalid map would raise warnings that are only echoes of its errors.
     if not problems:
-        links = Links(copy.reading.map)
-        problems = doubts(copy.reading, links, lambda path: os.path.exists(folder / os.path.expanduser(path)))
+        problems = warnings(copy.reading, lambda path: os.path.exists(folder / os.path.expanduser(path)))
         if system_map is None or repo_name:
-            problems += _own_doubts(copy, repo_name, repo, config, cache, progress)
+            problems += _own_warnings(copy, repo_name, repo, config, cache, progress)
     valid, repos = not copy.reading.errors, len(copy.reading.map.repos)
     return MapCheck(source=copy.name, valid=valid, repos=repos, problems=tuple(sorted(set(problems))))
 
@@ -56,35 +58,18 @@ def show_map(
         around, why = find_entry(system, around, copy.name)
         if why:
             raise AftershockError(f"{why}. Check --around.")
-    return view(system, Links(system), copy.name, around or None, 1 if hops is None else hops)
-
-
-def current_map(system_map: StrPath | None, repo: StrPath) -> tuple[Copy | None, Path]:
-    """The given file, or else the working tree's map, and the folder that its paths start from."""
-    if system_map is not None:
-        file = Path(system_map)
-        return choice.from_file(file, file.name if file.is_absolute() else file.as_posix()), file.absolute().parent
-    try:
-        repository = git.Repository(Path(repo))
-    except AftershockError:
-        if not Path(repo).is_dir():
-            raise
-        # A map may also lie beside its checkouts, in no repository.
-        beside = next((Path(repo, name) for name in MAP_FILES if Path(repo, name).exists()), None)
-        return choice.from_file(beside, beside.name) if beside else None, Path(repo).absolute()
-    with repository:
-        return choice.find(git.working_tree(repository)), repository.root
+    return view(system, copy.name, around or None, 1 if hops is None else hops)
 
 
 def _required(system_map: StrPath | None, repo: StrPath) -> tuple[Copy, Path]:
-    copy, folder = current_map(system_map, repo)
+    copy, folder = choice.current(None if system_map is None else Path(system_map), Path(repo))
     if copy is None:
         fix = "Pass --system-map FILE, or draft one with `aftershock map suggest`."
         raise AftershockError(f"There is no {MAP_FILES[0]} here, or git ignores it. {fix}")
     return copy, folder
 
 
-def _own_doubts(
+def _own_warnings(
     copy: Copy, repo_name: str | None, repo: StrPath, config: StrPath | None, cache: bool, progress: Progress | None
 ) -> list[Problem]:
     if not repo_name and not _is_repository(Path(repo)):
@@ -94,9 +79,8 @@ def _own_doubts(
         if why and repo_name:
             raise AftershockError(f"{why}. Check --repo-name.")
         if why:
-            return [
-                Problem(copy.reading.lines["repos",], "warning", "unplaced", f"{why}; add it, or pass --repo-name.")
-            ]
+            line = copy.reading.lines["repos",]
+            return [Problem(line, "warning", "unplaced", f"{why}; add it, or pass --repo-name.")]
 
         @once
         def ids() -> Collection[str]:
@@ -111,3 +95,44 @@ def _is_repository(folder: Path) -> bool:
             return True
     except AftershockError:
         return False
+
+
+def suggest_map(
+    *checkouts: StrPath,
+    system_map: StrPath | None = None,
+    folder: StrPath | None = None,
+    repo: StrPath = ".",
+    cache: bool = True,
+    progress: Progress | None = None,
+) -> MapDraft:
+    """A map of the checkouts, added to `system_map` or to the working tree's map, and where that one disagrees.
+
+    Without checkouts, those of that map are read, and the repository that holds it.
+    The draft's paths start from `folder`: by default, the map's own.
+    """
+    copy, home = choice.current(None if system_map is None else Path(system_map), Path(repo))
+    if copy and (file := Path(system_map or home / copy.name)).is_file() and not file.stat().st_size:
+        copy = None  # as the shell leaves it for `map suggest > system-map.yaml`
+    system = copy.valid() if copy else SystemMap()
+    start = home if folder is None else Path(folder)
+    places, missing = clones.find([*map(Path, checkouts)], system, home, is_ours=system_map is None)
+    found = [
+        clones.read(name, root, _surface(name, root, system.entry(name).rev, cache, progress), start)
+        for name, root in sorted(places.items())
+    ]
+    used, unknown = uses(found)
+    return MapDraft(
+        source=copy.name if copy else None,
+        yaml=drafting.as_yaml(drafting.drafted(clones.moved(system, home, start), found, used)),
+        disagreements=tuple(drafting.disagreements(copy.reading, found, used) if copy else ()),
+        limitations=(*missing, *unknown),
+    )
+
+
+def _surface(name: str, root: Path, rev: str, cache: bool, progress: Progress | None) -> Surface:
+    with git.Repository(root, is_ours=False) as repository:
+        named = named_cache_dir(repository)
+    surface = load_surface(name, checkout=root, rev=rev or None, cache=cache, named_cache_dir=named, progress=progress)
+    if isinstance(surface, Unread):
+        raise AftershockError(f"Cannot read `{name}`: {surface.reason}")
+    return surface

@@ -78,7 +78,7 @@ def _of_branch(push: Event, repo: Repository) -> Event:
 
 def _asked(event: Event, repo: Repository, *, may_fail: bool) -> Event:
     """The event, with what the forge knows of its merge request."""
-    from aftershock.forges.posting import FORGES, explained
+    from aftershock.forges.rest import FORGES, explained
     from aftershock.support.web import WebError
 
     address = None

@@ -8,36 +8,24 @@ ends with a stamp of the tip that it judged, once that is ahead of the branch.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Final, Literal, NamedTuple
+from functools import cache, partial
+from typing import Final, Literal
 
-from aftershock.forges.address import TOKEN_VARIABLES, Address
-from aftershock.forges.forge import Comment, Forge, State
-from aftershock.forges.github import GitHub
-from aftershock.forges.gitlab import GitLab
-from aftershock.model.answers.publishing import ForgeName, Published
+from aftershock.forges.address import Address
+from aftershock.forges.locating import is_overtaken
+from aftershock.forges.rest import FORGES, explained
+from aftershock.forges.rest.forge import Comment, Forge, State
+from aftershock.git import Repository
+from aftershock.model.answers.publishing import MergeRequest, Published
 from aftershock.model.answers.report import Report
 from aftershock.render.report import markdown
 from aftershock.support.web import WebError
 
-FORGES: Final[dict[ForgeName, type[Forge]]] = {"GitLab": GitLab, "GitHub": GitHub}
 MARKER: Final = "<!-- aftershock:report -->"
 _LABEL_SCOPE: Final = "blast-radius::"
 _STAMP: Final = re.compile(r"^<!-- aftershock:judged ([0-9a-f]+) against ([0-9a-f]+) -->\s*\Z", re.MULTILINE)
-
-
-class Run(NamedTuple):
-    """What a report is about."""
-
-    number: int
-    source: str
-    """The source branch's tip."""
-    target: str | None
-    ahead: str | None
-    """The target's tip, if the source lacks it."""
-    is_overtaken: Callable[[str], bool]
-    """By a run on the same source that had this tip."""
 
 
 class _Outdated(Exception):
@@ -48,45 +36,35 @@ class _AlreadyThere(Exception):
     """The write that seemed to fail took effect, or another run has made the comment."""
 
 
-def post(report: Report, address: Address, run: Run, *, dry_run: bool) -> Published:
+def post(report: Report, request: MergeRequest, address: Address, repo: Repository, *, dry_run: bool) -> Published:
     with address.client() as client:
-        forge = FORGES[address.forge](client, address, run.number, dry_run=dry_run)
-        return _Posting(forge, address, run, dry_run).run(report)
-
-
-def explained(error: WebError, address: Address) -> str:
-    """The cause, and how to mend it."""
-    if error.limited:
-        return f"{error} Run the job again once the rate limit has passed, or raise AFTERSHOCK_HTTP_PATIENCE."
-    if error.is_passing:
-        return f"{error} Check that {address.forge} is up and can be reached from here, and run the job again."
-    if error.status == 401 and address.token:
-        return f"{error} {TOKEN_VARIABLES[address.forge][0]} is wrong or has expired: replace it."
-    if error.status in (401, 403, 404):
-        lacking = "Check the number and the project, which the token must see. " if error.status == 404 else ""
-        return f"{error} {lacking}{FORGES[address.forge].PERMISSION}"
-    return f"{error} Check the request with --dry-run."
+        forge = FORGES[address.forge](client, address, request.number or 0, dry_run=dry_run)
+        return _Posting(forge, report, request, repo).run()
 
 
 class _Posting:
-    def __init__(self, forge: Forge, address: Address, run: Run, dry_run: bool) -> None:
-        self._forge, self._address, self._run, self._dry_run = forge, address, run, dry_run
-        self._state = State(head=run.source, target="", base=None, author=None, labels=(), url="")
+    def __init__(self, forge: Forge, report: Report, request: MergeRequest, repo: Repository) -> None:
+        self._forge, self._report = forge, report
+        self._source, self._target = request.source or report.head, request.target
+        tip = request.target and request.base
+        is_ahead = tip and repo.merge_base(tip, self._source) != tip
+        self._stamp = f"\n<!-- aftershock:judged {self._source} against {tip} -->" if is_ahead else ""
+        self._is_overtaken = cache(partial(is_overtaken, repo, request))
+        self._state = State(head=self._source, target="", base=None, author=None, labels=(), url="")
         self._ours: list[Comment] = []
         self._problems: list[str] = []
 
-    def run(self, report: Report) -> Published:
-        stamp = f"\n<!-- aftershock:judged {self._run.source} against {self._run.ahead} -->" if self._run.ahead else ""
-        room = self._forge.MOST_CHARACTERS - len(MARKER) - 1 - len(stamp)
-        body = f"{MARKER}\n{markdown.fitted(report, room)}{stamp}"
+    def run(self) -> Published:
+        room = self._forge.MOST_CHARACTERS - len(MARKER) - 1 - len(self._stamp)
+        body = f"{MARKER}\n{markdown.fitted(self._report, room)}{self._stamp}"
         comment: Literal["created", "updated", "unchanged", "outdated", "failed"] = "failed"
         label = ""
         try:
-            if self._may_post() or self._dry_run:
+            if self._may_post() or self._forge.dry_run:
                 with self._reported("The report was not posted."):
                     comment = self._comment(body)
                 with self._reported("The label was not set."):
-                    label = self._label(report.label)
+                    label = self._label(self._report.label)
         except _Outdated:
             comment = "outdated" if comment == "failed" else comment
         shown = self._state.url and self._ours and comment not in ("outdated", "failed")
@@ -100,7 +78,7 @@ class _Posting:
         )
 
     def _may_post(self) -> bool:
-        if not self._address.token:
+        if not self._forge.address.token:
             self._problems.append(f"Nothing was posted, since there is no token. {self._forge.PERMISSION}")
             return False
         with self._reported("Nothing was posted."):
@@ -145,7 +123,7 @@ class _Posting:
             if not _has_body(self._ours[-1], body):
                 self._forge.edit(self._ours[-1].id, body, self._require_current)
         else:
-            if not self._dry_run:
+            if not self._forge.dry_run:
                 self._withdraw_if_overtaken(body, known)
         if not known and self._ours[1:]:
             self._remove_duplicates()
@@ -171,7 +149,7 @@ class _Posting:
     def _label(self, label: str) -> str:
         others = [it for it in self._state.labels if it.lower().startswith(_LABEL_SCOPE) and it.lower() != label]
         if others or label not in map(str.lower, self._state.labels):
-            if self._forge.writes and not self._dry_run:  # which may have taken long
+            if self._forge.writes and not self._forge.dry_run:  # which may have taken long
                 self._require_current()
             self._forge.relabel(label, others, self._require_current)
         return label
@@ -182,11 +160,11 @@ class _Posting:
 
     def _require_current(self) -> None:
         self._find_ours()
-        run, stamps = self._run, filter(None, (_STAMP.search(comment.body) for comment in self._ours))
-        is_overtaken = any(stamp[1] == run.source and run.is_overtaken(stamp[2]) for stamp in stamps)
+        stamps = filter(None, (_STAMP.search(comment.body) for comment in self._ours))
+        has_successor = any(stamp[1] == self._source and self._is_overtaken(stamp[2]) for stamp in stamps)
         state = self._state = self._forge.state()  # last, so that little time passes before the write
-        is_retargeted = run.target and state.target and state.target != run.target
-        if is_overtaken or is_retargeted or (state.head and state.head != run.source):
+        is_retargeted = self._target and state.target and state.target != self._target
+        if has_successor or is_retargeted or (state.head and state.head != self._source):
             raise _Outdated
 
     @contextmanager
@@ -194,7 +172,7 @@ class _Posting:
         try:
             yield
         except WebError as error:
-            self._problems.append(f"{consequence} {explained(error, self._address)}")
+            self._problems.append(f"{consequence} {explained(error, self._forge.address)}")
 
 
 def _has_body(comment: Comment, body: str) -> bool:

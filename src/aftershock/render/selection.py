@@ -8,24 +8,11 @@ from collections.abc import Iterator
 from typing import Final
 
 from aftershock import languages
-from aftershock.model.answers.report import Selected
 from aftershock.model.answers.selection import Command, Selection
 from aftershock.model.words import count
 from aftershock.render.escape import visible, visible_lines
+from aftershock.render.wording import WHY_SELECTED
 
-_WHY: Final[dict[Selected, str]] = {
-    "changed": "changed",
-    "ran": "ran {} under coverage",
-    "reaches": "reaches {}",
-    "may_reach": "may reach {}",
-    "imports": "imports code that runs or registers {}",
-    "names": "reaches code that reads {}",
-    "framework": "runs under {framework}, which loads {}",
-    "unanalysed": "may use {}, which could not be analysed",
-    "data": "reaches code near {}",
-    "policy": "the policy selects it for {}",
-    "configuration": "{} can affect any test",
-}
 _LEFT_OUT: Final = {
     "other_folder": "in other projects. Run from the repository's root to include them.",
     "other_runner": "for another runner.",
@@ -54,7 +41,7 @@ def reasons(selection: Selection) -> str:
     by_file = defaultdict(list)
     for test in selection.tests:
         name = test.id[len(test.path) + 2 :] or "(the whole file)"
-        why = _WHY[test.why].format(test.via, framework=languages.tooling_of(test.path).framework.name)
+        why = WHY_SELECTED[test.why].full.format(test.via, framework=languages.tooling_of(test.path).framework.name)
         by_file[test.path].append(f"  {name}: {why}")
     return visible_lines(line for path, lines in by_file.items() for line in (path, *lines))
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
-from typing import Final
+from typing import Final, NamedTuple
 
 from aftershock.model.answers.report import (
     Broken,
@@ -27,18 +27,27 @@ MAX_ROWS: Final = 20
 _MAX_CHAIN: Final = 3
 _FILES: Final = 3
 _COMMIT: Final = re.compile(r"\b([0-9a-f]{7})[0-9a-f]{33}(?:[0-9a-f]{24})?\b")
-_SELECTED: Final[dict[Selected, str]] = {
-    "changed": "changed",
-    "ran": "ran it",
-    "reaches": "",
-    "may_reach": "may reach it",
-    "imports": "through an import",
-    "names": "uses a changed file",
-    "framework": "its framework loads the change",
-    "unanalysed": "the change could not be analysed",
-    "data": "near a changed file",
-    "policy": "the policy asks for it",
-    "configuration": "configuration changed",
+
+
+class Why(NamedTuple):
+    brief: str
+    """Beside a test file in a report."""
+    full: str
+    """Beside one test. The braces stand for what selected it."""
+
+
+WHY_SELECTED: Final[dict[Selected, Why]] = {
+    "changed": Why("changed", "changed"),
+    "ran": Why("ran it", "ran {} under coverage"),
+    "reaches": Why("", "reaches {}"),
+    "may_reach": Why("may reach it", "may reach {}"),
+    "imports": Why("through an import", "imports code that runs or registers {}"),
+    "names": Why("uses a changed file", "reaches code that reads {}"),
+    "framework": Why("its framework loads the change", "runs under {framework}, which loads {}"),
+    "unanalysed": Why("the change could not be analysed", "may use {}, which could not be analysed"),
+    "data": Why("near a changed file", "reaches code near {}"),
+    "policy": Why("the policy asks for it", "the policy selects it for {}"),
+    "configuration": Why("configuration changed", "{} can affect any test"),
 }
 
 
@@ -133,7 +142,7 @@ def files_to_run(tests: Sequence[SelectedTest]) -> list[tuple[str, str]]:
     """Each test file, nearest first, with how many of its tests to run and, unless they plainly reach it, why."""
     numbers = Counter(test.path for test in tests)
     nearest = {test.path: test.why for test in reversed(tests)}
-    why = {path: _SELECTED[selected] for path, selected in nearest.items()}
+    why = {path: WHY_SELECTED[selected].brief for path, selected in nearest.items()}
     for path, ran in Counter(test.path for test in tests if test.why == nearest[test.path] == "ran").items():
         if ran < numbers[path]:
             why[path] = f"{ran:,} {why[path]}"

@@ -61,7 +61,7 @@ class _BoundedComposer(Composer, Resolver):
         while self.check_node():
             yield self.get_node()
 
-    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node:
         event = self.peek_event()
         if type(event) is yaml.ScalarEvent and not event.anchor:  # most nodes
             self._size += 1

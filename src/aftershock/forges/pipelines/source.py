@@ -1,4 +1,4 @@
-"""The git URL from which a pipeline installs aftershock. It gets committed, so it never holds a credential."""
+"""What a pipeline must be told: the git URL to install aftershock from, and the default branch."""
 
 import json
 import re
@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from aftershock import git
+from aftershock.git.base import default_base
 from aftershock.git.remotes import host_and_path, remotes
 from aftershock.model.errors import AftershockError
 
@@ -19,7 +20,7 @@ _FIX: Final = "Pass --install-url URL@COMMIT, with a git URL of aftershock that 
 
 
 def install_url(given: str | None) -> str:
-    """As pip takes it. By default, where this copy came from, at its commit."""
+    """As pip takes it: by default, where this copy came from. It gets committed, so it never holds a credential."""
     url = "git+" + _spelled_out(_of_this_copy() if given is None else given.strip())
     if not _PLAIN.fullmatch(url):  # it is not quoted, since it may hold a token
         raise AftershockError(f"The install URL is not a plain https, ssh or file URL. {_FIX}")
@@ -27,6 +28,20 @@ def install_url(given: str | None) -> str:
     if ":" in user or (user and not url.startswith("git+ssh:")):
         raise AftershockError("The install URL holds a credential, which would be committed. Give it without.")
     return url
+
+
+def default_branch(repo: git.Repository, given: str | None) -> str | None:
+    if given is not None:
+        if "${{" in given or repo.git.attempt("check-ref-format", f"refs/heads/{given}").returncode:
+            raise AftershockError(f"{given!r} is not a branch's name. Check --default-branch.")
+        return given
+    try:
+        ref = default_base(repo)
+    except AftershockError:
+        if repo.find("HEAD"):
+            return None
+        ref = repo.git.output("symbolic-ref", "HEAD").decode().strip()  # before the first commit
+    return ref.split("/", 3 if ref.startswith("refs/remotes/") else 2)[-1]
 
 
 def _spelled_out(url: str) -> str:

@@ -10,9 +10,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Final
+from typing import Final, NamedTuple
 
 from aftershock.model.answers.calibration import Entry
 from aftershock.model.errors import AftershockError
@@ -40,8 +38,7 @@ _Row = tuple[str, Sequence[str]]
 """Where it is, and its cells."""
 
 
-@dataclass(frozen=True, slots=True)
-class IncidentList:
+class IncidentList(NamedTuple):
     name: str
     entries: tuple[Entry, ...]
     not_failed: int
@@ -52,13 +49,11 @@ class _UnreadableError(Exception):
     """The message follows the file's name."""
 
 
-def read(file: Path, name: str) -> IncidentList:
+def read_list(name: str, data: bytes) -> IncidentList:
     try:
-        text = _decoded(file.read_bytes())
+        text = _decoded(data)
         is_json = re.match(r"(?:\s|//.*\n|/\*(?s:.*?)\*/)*+[\[{]", text)
         return _listed(name, *(_json_table(text) if is_json else _csv_table(text)))
-    except OSError as error:
-        raise AftershockError(f"Cannot read the list {str(file)!r}: {error.strerror}. Check --incidents.") from error
     except _UnreadableError as error:
         raise AftershockError(f"The incident list {name!r} {error}.") from error
 
@@ -76,9 +71,7 @@ def _decoded(data: bytes) -> str:
 
 def _csv_table(text: str) -> tuple[Sequence[str], list[_Row]]:
     """The headings, if there are any, and the rows below them."""
-    rows, problem = max((_csv_rows(text, delimiter) for delimiter in ",;\t|"), key=lambda it: _sense(it[0]))
-    if problem:
-        raise _UnreadableError(f"is not valid CSV at {problem}. Check its quotes")
+    rows = _csv_rows(text)
     first = next((index for index, (_, row) in enumerate(rows) if any(map(_is_reference, row))), len(rows))
     # Titles can stand above the headings, and can read like one.
     above = [index for index in range(first) if any(map(_is_heading, rows[index][1]))]
@@ -90,30 +83,34 @@ def _csv_table(text: str) -> tuple[Sequence[str], list[_Row]]:
     return headings, [row for row in rows[start + 1 :] if row[1] != headings]  # joined exports repeat them
 
 
-def _csv_rows(text: str, delimiter: str) -> tuple[list[_Row], str]:
-    """The rows that could be read, and what is wrong after them."""
+def _csv_rows(text: str) -> list[_Row]:
     # A quote that is left open swallows the rest of the file in silence, and with it this last line.
-    reader = csv.reader(io.StringIO(f"{text}\n{_END}"), delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(io.StringIO(f"{text}\n{_END}"), delimiter=_delimiter(text), skipinitialspace=True)
     rows: list[_Row] = []
     line = 1
     try:
         for row in reader:
             if row == [_END]:
-                return rows, ""
+                return rows
             cells = [cell.strip() for cell in row]
             is_comment = bool(cells) and re.match(r"#(?!\d|$)|sep=", cells[0]) and not any(map(_is_heading, cells))
             if any(cells) and not is_comment:
                 rows.append((f"line {line}", cells))
             line = reader.line_num + 1
+        problem = f"{rows[-1][0] if rows else 'its start'}: a quote is never closed"
     except csv.Error as error:
-        return rows, f"line {line}: {error}"
-    return rows, f"{rows[-1][0] if rows else 'its start'}: a quote is never closed"
+        problem = f"line {line}: {error}"
+    raise _UnreadableError(f"is not valid CSV at {problem}. Check its quotes")
 
 
-def _sense(rows: Sequence[_Row]) -> tuple[int, int]:
-    """How well a delimiter fits, by the first rows."""
-    cells = [cell for _, row in rows[:200] for cell in row]
-    return sum(map(_is_heading, cells)), sum(map(_is_reference, cells))
+def _delimiter(text: str) -> str:
+    """The one that sets the most headings, or else commits, apart. `csv.Sniffer` takes a lone column's letters."""
+
+    def fit(delimiter: str) -> tuple[int, int]:
+        cells = [cell.strip() for line in text.split("\n", 200)[:200] for cell in line.split(delimiter)]
+        return sum(map(_is_heading, cells)), sum(map(_is_reference, cells))
+
+    return max(",;\t|", key=fit)
 
 
 def _json_table(text: str) -> tuple[Sequence[str], list[_Row]]:

@@ -1,12 +1,10 @@
 """Set keys in a policy file, and leave the rest of it as it was written: comments, order, line ends and encoding."""
 
 import json
-import os
 import re
 import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, Final
 
 import tomlkit
@@ -14,25 +12,12 @@ from tomlkit.exceptions import TOMLKitError
 
 from aftershock.gate.policy import source
 from aftershock.gate.policy.validate import InvalidPolicy, validated
-from aftershock.model.errors import AftershockError
-from aftershock.support.files import write_atomically
 
 _OUR_HEADER: Final = re.compile(r"""\s*\[+\s*tool\s*\.\s*["']?aftershock["']?\s*([.\]])""")
 
 
-def write(file: Path, name: str, values: Mapping[str, int | str]) -> None:
-    """The file is replaced whole or not at all, and only by one that says the same but for `values`."""
-    by_hand = ", ".join(f"`{key} = {tomlkit.item(value).as_string()}`" for key, value in values.items())
-    try:
-        before = file.read_bytes() if file.exists() else b""
-        _replace(file.resolve(), _edited(name, before, values))
-    except OSError as error:
-        raise AftershockError(f"Cannot write {name!r}: {error.strerror}. Set {by_hand} in it yourself.") from error
-    except InvalidPolicy as error:
-        raise AftershockError(f"Cannot update {name!r}: {error}. Set {by_hand} in it yourself.") from error
-
-
-def _edited(name: str, data: bytes, values: Mapping[str, int | str]) -> bytes:
+def edited(name: str, data: bytes, values: Mapping[str, int | str]) -> bytes:
+    """The result is read back, and must say the same but for `values`. Raises `InvalidPolicy`."""
     old = source.read(name, data)
     if old.problem:
         raise InvalidPolicy(old.problem)
@@ -49,9 +34,9 @@ def _edited(name: str, data: bytes, values: Mapping[str, int | str]) -> bytes:
     for start in (_with_lines(text, new), text):
         with suppress(TOMLKitError, ValueError):  # what looked like a header may have been inside a value
             result = _with_values(start, values)
-            edited = (result.replace("\n", "\r\n") if is_crlf else result).encode(encoding)
-            if source.same(source.read(name, edited), wanted) and _others(result) == _others(text):
-                return edited
+            saved = (result.replace("\n", "\r\n") if is_crlf else result).encode(encoding)
+            if source.same(source.read(name, saved), wanted) and _others(result) == _others(text):
+                return saved
     raise InvalidPolicy("its layout cannot be kept")
 
 
@@ -89,9 +74,3 @@ def _with_lines(text: str, values: Mapping[str, int | str]) -> str:
 def _others(text: str) -> bytes:
     document = tomllib.loads(text)
     return source.for_others(document) if "tool" in document else b""
-
-
-def _replace(file: Path, content: bytes) -> None:
-    if file.exists() and not os.access(file, os.W_OK):
-        raise PermissionError(0, "it is read-only")
-    write_atomically(file, content)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from msgspec import UNSET, Struct
 
+from aftershock import git
 from aftershock.model.errors import AftershockError
 from aftershock.model.system import MAP_FILES
 from aftershock.model.system.map import MapChoice, SystemMap
@@ -58,6 +59,22 @@ def for_change(*, base: Tree, head: Tree, target: Tree, given: tuple[Path, str] 
         return MapChoice(None, official.name, edited=True), f"{trouble} The change deletes it."
     stand_in = MapChoice(after.reading.map, after.name, edited=edited, applied=edited or UNSET)
     return stand_in, f"{trouble} The change's own map is used instead."
+
+
+def current(file: Path | None, folder: Path) -> tuple[Copy | None, Path]:
+    """The given file, or else the map of the working tree at `folder`; and the folder that its paths start from."""
+    if file:
+        return from_file(file, file.name if file.is_absolute() else file.as_posix()), file.absolute().parent
+    try:
+        repository = git.Repository(folder)
+    except AftershockError:
+        if not folder.is_dir():
+            raise
+        # A map may also lie beside its checkouts, in no repository.
+        beside = next((folder / name for name in MAP_FILES if (folder / name).exists()), None)
+        return from_file(beside, beside.name) if beside else None, folder.absolute()
+    with repository:
+        return find(git.working_tree(repository)), repository.root
 
 
 def find(tree: Tree) -> Copy | None:

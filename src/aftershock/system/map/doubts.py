@@ -3,29 +3,27 @@
 from collections.abc import Callable, Collection, Iterator
 from functools import cache
 
+from aftershock.gate.cross_repo.links import Key, Links
 from aftershock.model.answers.maps import Problem
 from aftershock.model.globs import matcher
 from aftershock.model.system.map import STORE, Contract, CriticalFlow, Repo, SystemMap
-from aftershock.system.map.links import Key, Links, label
+from aftershock.system.map.links import label
 from aftershock.system.map.names import nearest
-from aftershock.system.map.reading import Place, Reading
-
-_Doubt = tuple[Place, str, str]
-"""The place within an entry, a code and a message."""
+from aftershock.system.map.reading import Place, Reading, Remark
 
 
-def doubts(reading: Reading, links: Links, exists: Callable[[str], bool]) -> list[Problem]:
+def warnings(reading: Reading, exists: Callable[[str], bool]) -> list[Problem]:
     """`exists` says whether there is something at a path from the map's folder."""
-    system = reading.map
+    system, links = reading.map, Links(reading.map)
     served = {key for name in system.repos for key in links.served(name)}
     offered = [it for repo in system.repos.values() for it in repo.contracts if it.offered]
     # Many entries repeat one mistake, and looking for what it meant is slow.
     similar = cache(lambda name: nearest(name, system.repos))
     meant = cache(lambda key: _meant(key, offered))
     return [
-        _warning(reading, name, doubt)
+        _warning(reading, name, remark)
         for name, repo in system.repos.items()
-        for doubt in (
+        for remark in (
             *_of_dependencies(system, name, similar),
             *_of_contracts(repo, served, meant),
             *_of_repeats(repo),
@@ -39,7 +37,7 @@ def stale(reading: Reading, name: str, files: Collection[str], ids: Callable[[],
     repo = reading.map.entry(name)
     parts: dict[Place, Contract | CriticalFlow] = {("contracts", at): it for at, it in enumerate(repo.contracts)}
     parts |= {("criticalPaths", at): it for at, it in enumerate(repo.critical_paths)}
-    found: list[_Doubt] = []
+    found: list[Remark] = []
     for place, part in parts.items():
         for at, glob in enumerate(part.paths):
             if not glob.startswith("!") and not any(map(matcher([glob]), files)):
@@ -49,15 +47,15 @@ def stale(reading: Reading, name: str, files: Collection[str], ids: Callable[[],
                 close = nearest(id, (other for other in ids() if other.startswith(f"{id.partition('::')[0]}::")))
                 message = f"there is no definition `{id}`; {_or(close, 'correct or remove it')}"
                 found.append(((*place, "definitions", at), "no-match", message))
-    return [_warning(reading, name, doubt) for doubt in found]
+    return [_warning(reading, name, remark) for remark in found]
 
 
-def _warning(reading: Reading, name: str, doubt: _Doubt) -> Problem:
-    place, code, message = doubt
+def _warning(reading: Reading, name: str, remark: Remark) -> Problem:
+    place, code, message = remark
     return Problem(reading.lines["repos", name, *place], "warning", code, message)
 
 
-def _of_dependencies(system: SystemMap, name: str, similar: Callable[[str], str]) -> Iterator[_Doubt]:
+def _of_dependencies(system: SystemMap, name: str, similar: Callable[[str], str]) -> Iterator[Remark]:
     for key, mirror in (("depends_on", "dependents"), ("dependents", "depends_on")):
         for at, other in enumerate(getattr(system.repos[name], key)):
             if other == name:
@@ -76,14 +74,14 @@ def _meant(key: Key, offered: Collection[Contract]) -> str:
     return of_another_kind or nearest(name, (it.name for it in offered if it.kind == kind))
 
 
-def _of_contracts(repo: Repo, served: set[Key], meant: Callable[[Key], str]) -> Iterator[_Doubt]:
+def _of_contracts(repo: Repo, served: set[Key], meant: Callable[[Key], str]) -> Iterator[Remark]:
     for at, contract in enumerate(repo.contracts):
         if contract.role == "consumes" and (key := (contract.kind, contract.name)) not in served:
             fix = _or(meant(key), "add it to its provider, with `role: exposes`")
             yield ("contracts", at), "unexposed", f"nobody exposes the {contract.kind} `{contract.name}`; {fix}"
 
 
-def _of_repeats(repo: Repo) -> Iterator[_Doubt]:
+def _of_repeats(repo: Repo) -> Iterator[Remark]:
     lists = {
         "owners": repo.owners,
         "domains": repo.domains,
@@ -100,7 +98,7 @@ def _of_repeats(repo: Repo) -> Iterator[_Doubt]:
             seen.add(item)
 
 
-def _of_places(repo: Repo, exists: Callable[[str], bool]) -> Iterator[_Doubt]:
+def _of_places(repo: Repo, exists: Callable[[str], bool]) -> Iterator[Remark]:
     for key, path in (("checkout", repo.checkout), ("surface", "" if repo.surface == STORE else repo.surface)):
         if path and not exists(path):
             yield (key,), "not-found", f"the {key} `{path}` is not there; give its path from the map's folder."

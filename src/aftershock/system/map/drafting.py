@@ -1,27 +1,29 @@
 """A map from what checkouts show, and where an existing one says otherwise. A draft only ever adds to that one."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import msgspec
 import yaml
 from msgspec.structs import replace
 
+from aftershock.gate.cross_repo import links
+from aftershock.gate.cross_repo.links import Key
 from aftershock.model.answers.maps import Disagreement
 from aftershock.model.system.map import Contract, Repo, SystemMap
-from aftershock.system.map.links import Key, Links, Meet, dependencies, label
-from aftershock.system.map.reading import Place, Reading
+from aftershock.system.map.links import dependencies, label
+from aftershock.system.map.reading import Reading, Remark
 from aftershock.system.map.survey import Checkout, Use
 
 _HEADER = "# Drafted from code, which does not show deployTier, domains or criticalPaths. Add those by hand.\n"
 
-_Finding = tuple[Place, str, str]
-"""The place within an entry, a code and a message."""
+Meet = Callable[[Key, Key], bool]
+"""Whether two names of one kind can mean the same contract."""
 
 
-def drafted(system: SystemMap, checkouts: Sequence[Checkout], uses: Sequence[Use], meet: Meet) -> SystemMap:
-    repos, meet = dict(system.repos), _by_either_name(meet, checkouts)
+def drafted(system: SystemMap, checkouts: Sequence[Checkout], uses: Sequence[Use]) -> SystemMap:
+    repos, meet = dict(system.repos), _by_either_name(checkouts)
     for checkout in checkouts:
         name, entry = checkout.name, system.entry(checkout.name)
         contracts = [*checkout.offers(), *_relied_on(name, uses), *(it.contract for it in uses if it.repo == name)]
@@ -49,12 +51,10 @@ def as_yaml(system: SystemMap) -> str:
     return _HEADER + yaml.dump(document, Dumper=_Dumper, sort_keys=False, width=sys.maxsize)
 
 
-def disagreements(
-    reading: Reading, checkouts: Sequence[Checkout], uses: Sequence[Use], links: Links, meet: Meet
-) -> list[Disagreement]:
+def disagreements(reading: Reading, checkouts: Sequence[Checkout], uses: Sequence[Use]) -> list[Disagreement]:
     system, by_name = reading.map, {it.name: it for it in checkouts}
-    declared = {(it.source, it.target) for it in dependencies(system, links)}
-    found, meet = set(), _by_either_name(meet, checkouts)
+    declared = {(it.source, it.target) for it in dependencies(system)}
+    found, meet = set(), _by_either_name(checkouts)
     for name, checkout in by_name.items():
         own = [it for it in uses if it.repo == name]
         findings = [*_of_dependencies(system, name, own, declared, by_name), *_of_entry(system, checkout, uses, meet)]
@@ -66,7 +66,7 @@ def disagreements(
 
 def _of_dependencies(
     system: SystemMap, name: str, uses: Sequence[Use], declared: set[tuple[str, str]], read: dict[str, Checkout]
-) -> Iterator[_Finding]:
+) -> Iterator[Remark]:
     first = {it.provider: it for it in reversed(uses)}
     for provider, use in first.items():
         if (name, provider) not in declared:
@@ -78,7 +78,7 @@ def _of_dependencies(
             yield ("depends_on",), "unseen-dependency", message
 
 
-def _of_entry(system: SystemMap, checkout: Checkout, uses: Sequence[Use], meet: Meet) -> Iterator[_Finding]:
+def _of_entry(system: SystemMap, checkout: Checkout, uses: Sequence[Use], meet: Meet) -> Iterator[Remark]:
     entry = system.repos.get(checkout.name)
     if entry is None:
         yield (), "no-entry", "the map has no entry for this checkout."
@@ -110,14 +110,14 @@ def _is_unseen(contract: Contract, checkout: Checkout, meet: Meet) -> bool:
     return not any(meet((contract.kind, name), (contract.kind, contract.name)) for name in names)
 
 
-def _by_either_name(meet: Meet, checkouts: Sequence[Checkout]) -> Meet:
+def _by_either_name(checkouts: Sequence[Checkout]) -> Meet:
     """A package may go by what it is imported as, or by what it is installed as."""
     installed = {("package", it.name): it.distribution for each in checkouts for it in each.packages if it.distribution}
 
     def other(key: Key) -> Key:
         return key[0], installed.get(key, key[1])
 
-    return lambda one, two: meet(one, two) or meet(other(one), other(two))
+    return lambda one, two: links.meet(one, two) or links.meet(other(one), other(two))
 
 
 def _relied_on(name: str, uses: Sequence[Use]) -> list[Contract]:

@@ -1,33 +1,52 @@
-"""Who depends on whom by a map: as it says outright, and as its contracts imply."""
+"""A map as a graph: who depends on whom, as it says outright and as its contracts imply."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from typing import Protocol
+from collections.abc import Callable, Iterable, Sequence
 
-from aftershock.model.answers.maps import Dependency
+from aftershock.gate.cross_repo.links import Links
+from aftershock.model.answers.maps import Dependency, MapView, ShownRepo
+from aftershock.model.graph.traversal import breadth_first, grouped, postorder
 from aftershock.model.system.map import Contract, SystemMap
 
-Key = tuple[str, str]
-"""A contract's kind and name."""
 
-Meet = Callable[[Key, Key], bool]
-"""Whether two names of one kind can mean the same contract."""
+def view(system: SystemMap, source: str, around: str | None, hops: int) -> MapView:
+    """All of the map, or the part within `hops` of the repository `around`."""
+    arrows = dependencies(system)
+    pairs = [(it.source, it.target) for it in arrows]
+    shown = everything = {*system.repos, *(name for pair in pairs for name in pair)}
+    if around:
+        # Each way by itself: the other users of what we depend on are nothing to us.
+        ways = _successors(pairs), _successors((target, source) for source, target in pairs)
+        shown = {name for way in ways for name in breadth_first([around], way, hops)}
+    return MapView(
+        source=source,
+        around=around,
+        repos=tuple(_shown(system, name) for name in sorted(shown)),
+        dependencies=tuple(it for it in arrows if it.source in shown and it.target in shown),
+        cycles=tuple(_cycles([pair for pair in pairs if shown.issuperset(pair)])),
+        hidden=len(everything) - len(shown),
+    )
 
 
-class Links(Protocol):
-    """Which contracts meet. The gate supplies this and `Meet`, so that a map is drawn and checked as it is used."""
-
-    users: dict[Key, list[str]]
-
-    def served(self, provider: str) -> set[Key]:
-        """The used contracts that a repository offers."""
+def _shown(system: SystemMap, name: str) -> ShownRepo:
+    repo = system.entry(name)
+    return ShownRepo(
+        name=name,
+        listed=name in system.repos,
+        type=repo.type,
+        tier=repo.tier,
+        owners=repo.owners,
+        domains=repo.domains,
+        offers=tuple(label(it) for it in repo.contracts if it.offered),
+        critical_paths=tuple(it.name for it in repo.critical_paths),
+    )
 
 
 def label(contract: Contract) -> str:
     return f"{contract.kind} {contract.name}"
 
 
-def dependencies(system: SystemMap, links: Links) -> list[Dependency]:
+def dependencies(system: SystemMap) -> list[Dependency]:
+    links = Links(system)
     through: dict[tuple[str, str], set[str]] = {pair: set() for pair in system.dependencies()}
     for provider in system.repos:
         for key in links.served(provider):
@@ -37,39 +56,18 @@ def dependencies(system: SystemMap, links: Links) -> list[Dependency]:
     return sorted(Dependency(*pair, tuple(sorted(labels))) for pair, labels in through.items())
 
 
-def within(start: str, pairs: Iterable[tuple[str, str]], hops: int) -> set[str]:
-    """`start`, and all that it leads to in so many steps."""
-    after = _successors(pairs)
-    found = frontier = {start}
-    while frontier and hops:
-        frontier = {other for name in frontier for other in after[name]} - found
-        found, hops = found | frontier, hops - 1
-    return found
-
-
-def cycles(pairs: list[tuple[str, str]]) -> list[tuple[str, ...]]:
-    """The groups in which each depends on every other at some depth, by Kosaraju's two walks."""
+def _cycles(pairs: list[tuple[str, str]]) -> list[tuple[str, ...]]:
+    """The strongly connected components of more than one repository, by Kosaraju's algorithm."""
     forward, backward = _successors(pairs), _successors((target, source) for source, target in pairs)
-    seen: set[str] = set()
-    finished = [name for start in sorted(forward) for name in _postorder(start, forward, seen)]
-    seen.clear()
-    groups = (tuple(sorted(_postorder(start, backward, seen))) for start in reversed(finished))
-    return sorted(group for group in groups if group[1:])
+    taken: set[str] = set()
+    components = []
+    for start in reversed(list(postorder([source for source, _ in pairs], forward))):
+        if start not in taken:
+            components.append(breadth_first([start], lambda name: set(backward(name)) - taken))
+            taken.update(components[-1])
+    return sorted(tuple(sorted(names)) for names in components if len(names) > 1)
 
 
-def _postorder(start: str, after: dict[str, list[str]], seen: set[str]) -> Iterator[str]:
-    stack = [] if start in seen else [(start, iter(after[start]))]
-    seen.add(start)
-    while stack:
-        if (following := next((other for other in stack[-1][1] if other not in seen), None)) is None:
-            yield stack.pop()[0]
-        else:
-            seen.add(following)
-            stack.append((following, iter(after[following])))
-
-
-def _successors(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
-    after = defaultdict(list)
-    for source, target in pairs:
-        after[source].append(target)
-    return after
+def _successors(pairs: Iterable[tuple[str, str]]) -> Callable[[str], Sequence[str]]:
+    after = grouped(pairs)
+    return lambda name: after.get(name, ())

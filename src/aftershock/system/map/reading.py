@@ -24,7 +24,10 @@ from aftershock.system.map.names import forge_name, nearest
 Place = tuple[str | int, ...]
 """The keys and positions that lead to a value, such as `("repos", "ledger", "depends_on", 0)`."""
 
-REMARKS: Final = r"^(x-|\.|description$|\$schema$)"
+Remark = tuple[Place, str, str]
+"""The place within an entry, a code and a message."""
+
+IGNORED_KEYS: Final = r"^(x-|\.|description$|\$schema$)"
 """Keys that are allowed beside ours and mean nothing, for notes and anchors."""
 
 _MAX_SUGGESTIONS: Final = 200
@@ -133,7 +136,7 @@ class _Reader:
             if field := fields.get(key.value):
                 if field.required or not is_null(node):
                     values[field.name] = self.value(node, field.type, (*place, key.value))
-            elif not re.match(REMARKS, key.value):
+            elif not re.match(IGNORED_KEYS, key.value):
                 hint = _misplaced(key.value, wanted.cls) or self._hint(key.value, fields)
                 self.fail(key, "unknown-key", f"unknown key `{key.value}`; {hint}")
         lacking = [field for field in wanted.fields if field.required and values.get(field.name) is None]
@@ -144,7 +147,7 @@ class _Reader:
         return None if lacking else wanted.cls(**{name: it for name, it in values.items() if it is not None})
 
     def _text(self, node: ScalarNode, place: Place) -> str | None:
-        text = node.value.strip()
+        text: str = node.value.strip()
         key = place[-2] if isinstance(place[-1], int) else place[-1]
         if not text:
             trouble = "is empty; fill it in, or remove it"
@@ -179,7 +182,8 @@ def _decoded(data: bytes) -> str:
 
 def _merged(table: MappingNode) -> list[tuple[ScalarNode, Node]]:
     """Its pairs as written, and then those that `<<` adds. PyYAML's own merge would hide a key that is repeated."""
-    pairs, sources = [], []
+    pairs = []
+    sources: list[Node] = []
     for key, value in table.value:
         if not isinstance(key, ScalarNode):
             raise InvalidYaml(line_of(key), "a key must be text; put it in quotes")

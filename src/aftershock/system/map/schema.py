@@ -7,7 +7,7 @@ from typing import Any, Final
 import msgspec
 
 from aftershock.model.system.map import SystemMap
-from aftershock.system.map.reading import REMARKS
+from aftershock.system.map.reading import IGNORED_KEYS
 
 FILE: Final = Path(__file__).parents[2] / "schemas/system-map.schema.json"
 
@@ -31,7 +31,7 @@ _DESCRIPTIONS: Final = {
 def schema() -> dict[str, Any]:
     parts: dict[str, Any] = _with_names(msgspec.json.schema(SystemMap)["$defs"])
     for part in parts.values():
-        part |= {"patternProperties": {REMARKS: {}}, "additionalProperties": False}
+        part |= {"patternProperties": {IGNORED_KEYS: {}}, "additionalProperties": False}
         for key, field in part["properties"].items():
             field.pop("default", None)
             if key not in (*part["required"], "repos", "type"):

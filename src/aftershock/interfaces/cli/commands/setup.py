@@ -85,7 +85,7 @@ def run() -> None:
 
     Exits with 0 for any verdict, since a FAIL is no failure of the flow, and with 2 if the report was not posted.
     """
-    from aftershock.api.duo import run_flow
+    from aftershock.api.forges import run_flow
 
     report, published = run_flow(progress=streams.progress)
     options.show(report, "text", None)

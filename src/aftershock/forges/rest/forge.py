@@ -49,7 +49,7 @@ class Forge(ABC):
 
     def __init__(self, client: Client, address: Address, number: int, *, dry_run: bool = False) -> None:
         self.writes: list[Write] = []
-        self._client, self._address, self._number, self._dry_run = client, address, number, dry_run
+        self._client, self.address, self._number, self.dry_run = client, address, number, dry_run
 
     @abstractmethod
     def state(self) -> State: ...
@@ -108,5 +108,5 @@ class Forge(ABC):
         may_be_gone: bool = False,
     ) -> None:
         self.writes.append(Write(method, str(self._client.locate(path)), body))
-        if not self._dry_run:
+        if not self.dry_run:
             self._client.send(method, path, json=body, accept=(404,) if may_be_gone else (), before_retry=guard)

@@ -8,7 +8,7 @@ from urllib.parse import quote
 import httpx
 from msgspec import Struct
 
-from aftershock.forges.forge import Comment, Forge, Guard, State
+from aftershock.forges.rest.forge import Comment, Forge, Guard, State
 from aftershock.support.web import WebError
 
 _WORKFLOW: Final = "github-actions[bot]"
@@ -53,10 +53,10 @@ class GitHub(Forge):
 
     @property
     def _issue(self) -> str:
-        return f"{self._address.route}/issues/{self._number}"
+        return f"{self.address.route}/issues/{self._number}"
 
     def state(self) -> State:
-        found = self._get(f"{self._address.route}/pulls/{self._number}", _PullRequest)
+        found = self._get(f"{self.address.route}/pulls/{self._number}", _PullRequest)
         return State(
             head=found.head.sha,
             target=found.base.ref,
@@ -89,9 +89,9 @@ class GitHub(Forge):
     @cached_property
     def _app(self) -> str:
         """Only GraphQL tells an app its own name."""
-        if self._dry_run:  # which sends no POST at all
+        if self.dry_run:  # which sends no POST at all
             return _WORKFLOW
-        url = self._address.api.removesuffix("/v3") + "/graphql"
+        url = self.address.api.removesuffix("/v3") + "/graphql"
         try:
             answer = self._client.json("POST", url, json={"query": "{viewer{login}}"}, repeatable=True)
             return f"{answer['data']['viewer']['login'].removesuffix('[bot]')}[bot]"
@@ -103,7 +103,7 @@ class GitHub(Forge):
             return _WORKFLOW
 
     def _comment_route(self, id: int | None = None) -> str:
-        return f"{self._issue}/comments" if id is None else f"{self._address.route}/issues/comments/{id}"
+        return f"{self._issue}/comments" if id is None else f"{self.address.route}/issues/comments/{id}"
 
     def relabel(self, add: str, remove: Sequence[str], guard: Guard) -> None:
         self._write("POST", f"{self._issue}/labels", {"labels": [add]}, guard)

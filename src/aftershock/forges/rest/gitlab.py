@@ -7,7 +7,7 @@ import httpx
 from msgspec import Struct
 
 from aftershock.forges.duo import session
-from aftershock.forges.forge import Comment, Forge, Guard, State
+from aftershock.forges.rest.forge import Comment, Forge, Guard, State
 
 
 class _User(Struct):
@@ -46,7 +46,7 @@ class GitLab(Forge):
 
     @property
     def _route(self) -> str:
-        return f"{self._address.route}/merge_requests/{self._number}"
+        return f"{self.address.route}/merge_requests/{self._number}"
 
     @cached_property
     def _us(self) -> str:
