@@ -10,10 +10,10 @@ import pytest
 import yaml
 
 import aftershock
+from aftershock.forges.comment import MARKER
 from aftershock.forges.duo.session import merge_request_of_flow
 from aftershock.forges.pipelines.duo import FLOW_FILE
 from aftershock.forges.pipelines.duo_sandbox import VENV
-from aftershock.forges.posting import MARKER
 
 from standins.server import Reply
 

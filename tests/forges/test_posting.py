@@ -334,7 +334,7 @@ def test_a_proxy_that_cannot_be_used_is_named_without_its_password(monkeypatch):
 def test_a_fault_of_ours_while_posting_is_a_problem_and_no_error(on_gitlab, monkeypatch):
     for name, value in on_gitlab.variables().items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setattr("aftershock.forges.posting.post", lambda *_, **__: {}[on_gitlab.forge.token])
+    monkeypatch.setattr("aftershock.forges.comment.post", lambda *_, **__: {}[on_gitlab.forge.token])
     clone = on_gitlab.checkout().path
     request = aftershock.find_merge_request(repo=clone)
     published = aftershock.publish(aftershock.check(repo=clone, base=request.base), request, repo=clone)

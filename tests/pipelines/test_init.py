@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 import aftershock
-from aftershock.forges.pipelines.rendering import shipped
+from aftershock.forges.pipelines.template import shipped
 
 import programs
 

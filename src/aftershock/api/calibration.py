@@ -151,8 +151,8 @@ def _about_map(choice: "MapChoice", unread: set[str]) -> Iterator[str]:
 
 def write_policy(file: Path, name: str, values: Mapping[str, int | str]) -> None:
     """The file is replaced whole or not at all."""
+    from aftershock.gate.policy.edit import edited
     from aftershock.gate.policy.validate import InvalidPolicy
-    from aftershock.gate.policy.writing import edited
 
     fix = f"Set {', '.join(f'`{key} = {json.dumps(value)}`' for key, value in values.items())} in it yourself."
     try:

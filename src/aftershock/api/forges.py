@@ -9,7 +9,7 @@ from aftershock.api.workspace import Progress, StrPath, check_number, opened
 from aftershock.forges import actions
 from aftershock.forges.address import address_of, gitlab_address
 from aftershock.forges.events import Event
-from aftershock.forges.locating import locate
+from aftershock.forges.merge_request import locate
 from aftershock.git.remotes import remotes
 from aftershock.model.answers.pipelines import PipelineSetup
 from aftershock.model.answers.publishing import MergeRequest, Published
@@ -59,7 +59,7 @@ def publish(report: Report, merge_request: MergeRequest, /, *, dry_run: bool = F
 def _posted(report: Report, request: MergeRequest, dry_run: bool, repo: StrPath) -> Published:
     if request.forge is None or request.number is None:
         return Published(comment="none")
-    from aftershock.forges.posting import post
+    from aftershock.forges.comment import post
 
     try:
         with opened(repo, None, False, None) as workspace:
@@ -80,7 +80,7 @@ def init_pipeline(
     repo: StrPath = ".",
 ) -> PipelineSetup:
     """Write the pipeline for "gitlab" or "github". If a file is in the way, none is written."""
-    from aftershock.forges.pipelines import github, gitlab, source
+    from aftershock.forges.pipelines import github, gitlab, settings
     from aftershock.forges.pipelines.duo import add_to as add_duo
 
     if forge not in ("gitlab", "github"):
@@ -91,8 +91,8 @@ def init_pipeline(
         repository = workspace.repo
         if not repository.has_work_tree:
             raise AftershockError("This repository has no working tree to write to. Run this in a clone.")
-        url = source.install_url(install_url)
-        branch = source.default_branch(repository, default_branch)
+        url = settings.install_url(install_url)
+        branch = settings.default_branch(repository, default_branch)
         if forge == "gitlab":
             plan = gitlab.plan(repository, url, pages, branch or "main")
             if duo:

@@ -14,12 +14,12 @@ from aftershock.model.errors import AftershockError
 from aftershock.model.system import MAP_FILES
 from aftershock.model.system.map import SystemMap
 from aftershock.model.system.surface import Surface, Unread
-from aftershock.system.map import choice, clones, drafting
-from aftershock.system.map.choice import Copy
-from aftershock.system.map.doubts import stale, warnings
-from aftershock.system.map.links import view
+from aftershock.system.map import choice, clones, draft
+from aftershock.system.map.choice import MapFile
+from aftershock.system.map.graph import view
+from aftershock.system.map.lint import stale, warnings
 from aftershock.system.map.names import find_entry
-from aftershock.system.map.survey import uses
+from aftershock.system.map.usage import uses
 
 
 def check_map(
@@ -36,13 +36,13 @@ def check_map(
     Our own entry is held against our code too, if the map is this repository's or `repo_name` is given.
     """
     copy, folder = _required(system_map, repo)
-    problems = list(copy.reading.errors)
+    problems = list(copy.parsed.errors)
     # What is left of an invalid map would raise warnings that are only echoes of its errors.
     if not problems:
-        problems = warnings(copy.reading, lambda path: os.path.exists(folder / os.path.expanduser(path)))
+        problems = warnings(copy.parsed, lambda path: os.path.exists(folder / os.path.expanduser(path)))
         if system_map is None or repo_name:
             problems += _own_warnings(copy, repo_name, repo, config, cache, progress)
-    valid, repos = not copy.reading.errors, len(copy.reading.map.repos)
+    valid, repos = not copy.parsed.errors, len(copy.parsed.map.repos)
     return MapCheck(source=copy.name, valid=valid, repos=repos, problems=tuple(sorted(set(problems))))
 
 
@@ -61,7 +61,7 @@ def show_map(
     return view(system, copy.name, around or None, 1 if hops is None else hops)
 
 
-def _required(system_map: StrPath | None, repo: StrPath) -> tuple[Copy, Path]:
+def _required(system_map: StrPath | None, repo: StrPath) -> tuple[MapFile, Path]:
     copy, folder = choice.current(None if system_map is None else Path(system_map), Path(repo))
     if copy is None:
         fix = "Pass --system-map FILE, or draft one with `aftershock map suggest`."
@@ -70,23 +70,23 @@ def _required(system_map: StrPath | None, repo: StrPath) -> tuple[Copy, Path]:
 
 
 def _own_warnings(
-    copy: Copy, repo_name: str | None, repo: StrPath, config: StrPath | None, cache: bool, progress: Progress | None
+    copy: MapFile, repo_name: str | None, repo: StrPath, config: StrPath | None, cache: bool, progress: Progress | None
 ) -> list[Problem]:
     if not repo_name and not _is_repository(Path(repo)):
         return []
     with opened(repo, config, cache, progress) as workspace:
-        name, why = find_entry(copy.reading.map, repo_name or repository_name(workspace.repo), copy.name)
+        name, why = find_entry(copy.parsed.map, repo_name or repository_name(workspace.repo), copy.name)
         if why and repo_name:
             raise AftershockError(f"{why}. Check --repo-name.")
         if why:
-            line = copy.reading.lines["repos",]
+            line = copy.parsed.lines["repos",]
             return [Problem(line, "warning", "unplaced", f"{why}; add it, or pass --repo-name.")]
 
         @once
         def ids() -> Collection[str]:
             return workspace.graph(*workspace.revision(None)).definitions.keys()
 
-        return stale(copy.reading, name, git.working_tree(workspace.repo).files, ids)
+        return stale(copy.parsed, name, git.working_tree(workspace.repo).files, ids)
 
 
 def _is_repository(folder: Path) -> bool:
@@ -123,8 +123,8 @@ def suggest_map(
     used, unknown = uses(found)
     return MapDraft(
         source=copy.name if copy else None,
-        yaml=drafting.as_yaml(drafting.drafted(clones.moved(system, home, start), found, used)),
-        disagreements=tuple(drafting.disagreements(copy.reading, found, used) if copy else ()),
+        yaml=draft.as_yaml(draft.drafted(clones.moved(system, home, start), found, used)),
+        disagreements=tuple(draft.disagreements(copy.parsed, found, used) if copy else ()),
         limitations=(*missing, *unknown),
     )
 

@@ -12,7 +12,7 @@ from aftershock.forges.address import Address
 from aftershock.forges.duo import refusals
 from aftershock.forges.duo.catalog import Catalog, Consumer, Item, Refusal, Version
 from aftershock.forges.pipelines.duo import AGENT_FILE, Agent, without_time_limit
-from aftershock.forges.pipelines.reading import mapping_in
+from aftershock.forges.pipelines.team_files import mapping_in
 from aftershock.model.errors import AftershockError
 from aftershock.support.web import WebError
 

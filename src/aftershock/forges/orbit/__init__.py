@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from aftershock.forges.address import Address, address_of
 from aftershock.forges.orbit.assembly import Assembly, limitations
 from aftershock.forges.orbit.edits import TreeDiff
-from aftershock.forges.orbit.mapping import mapped
+from aftershock.forges.orbit.effects import mapped
 from aftershock.forges.orbit.queries import Orbit
 from aftershock.forges.orbit.readiness import NotReadyError, confirm_unchanged, ready_index
 from aftershock.forges.orbit.walk import Walk

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from aftershock.forges.orbit import lexical
 from aftershock.forges.orbit.edits import MAX_BYTES, Edit, TreeDiff
-from aftershock.forges.orbit.mapping import Effect
+from aftershock.forges.orbit.effects import Effect
 from aftershock.forges.orbit.outline import Outline
 from aftershock.forges.orbit.readiness import Index
 from aftershock.forges.orbit.removals import broken_callers, spellings

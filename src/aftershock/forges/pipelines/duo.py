@@ -7,8 +7,8 @@ from typing import Any, Final
 import msgspec
 
 from aftershock.forges.pipelines import Plan, duo_sandbox
-from aftershock.forges.pipelines.reading import parsed, text_of
-from aftershock.forges.pipelines.rendering import render
+from aftershock.forges.pipelines.team_files import parsed, text_of
+from aftershock.forges.pipelines.template import render
 from aftershock.model.errors import AftershockError
 
 FLOW_FILE: Final = ".gitlab/duo/aftershock/flow.yml"

@@ -7,7 +7,7 @@ from typing import Final
 
 from yaml import SequenceNode
 
-from aftershock.forges.pipelines.reading import mapping_in, newline_of, parsed, text_of
+from aftershock.forges.pipelines.team_files import mapping_in, newline_of, parsed, text_of
 from aftershock.model.errors import AftershockError
 from aftershock.support.yaml_nodes import document
 

@@ -5,7 +5,7 @@ from typing import Final
 
 from aftershock import git
 from aftershock.forges.pipelines import Plan
-from aftershock.forges.pipelines.rendering import render
+from aftershock.forges.pipelines.template import render
 from aftershock.model.errors import AftershockError
 
 OUR_FILE: Final = ".github/workflows/aftershock.yml"

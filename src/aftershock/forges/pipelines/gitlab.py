@@ -19,8 +19,8 @@ from aftershock.forges.pipelines.gitlab_rules import (
     may_run_on_a_topic,
     runs,
 )
-from aftershock.forges.pipelines.reading import text_of
-from aftershock.forges.pipelines.rendering import render
+from aftershock.forges.pipelines.team_files import text_of
+from aftershock.forges.pipelines.template import render
 from aftershock.git.command import records
 from aftershock.model.errors import AftershockError
 

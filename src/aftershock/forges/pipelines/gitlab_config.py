@@ -7,7 +7,7 @@ from typing import Any, Final
 
 from yaml import MappingNode, Node, SequenceNode
 
-from aftershock.forges.pipelines.reading import newline_of, parsing
+from aftershock.forges.pipelines.team_files import newline_of, parsing
 from aftershock.model.errors import AftershockError
 from aftershock.support.yaml_nodes import documents, is_null
 

@@ -6,7 +6,7 @@ from typing import Final
 from aftershock.model.answers.context import Guidance, ReviewContext, Snippet
 from aftershock.model.words import count
 from aftershock.render import wording
-from aftershock.render.context.quoting import inert, margin, word
+from aftershock.render.context.escape import inert, margin, word
 from aftershock.render.context.sections import Section, sections
 
 _OPEN, _CLOSE = "<graph-context>", "</graph-context>"

@@ -12,7 +12,7 @@ from aftershock.model.answers.report import Broken, Gap, Limitation, Reached
 from aftershock.model.facts import MODULE
 from aftershock.model.words import count, first_few
 from aftershock.render import cross_repo, wording
-from aftershock.render.context.quoting import inert, quoted, word
+from aftershock.render.context.escape import inert, quoted, word
 from aftershock.render.wording import cause
 
 _PLACES: Final = 3

@@ -10,11 +10,11 @@ from typing import Final
 from aftershock.model.answers.report import Report
 from aftershock.model.words import count
 from aftershock.render import wording
-from aftershock.render.diagram import drawing, svg_repos
+from aftershock.render.diagram import shapes, svg_repos
 from aftershock.render.diagram.boxes import Box, Diagram, diagram_of, heading
-from aftershock.render.diagram.drawing import NAME_SIZE, SMALL_SIZE, WORDS, Frame, fit, icon, markup, rect, text, width
 from aftershock.render.diagram.nodes import MARKS, Mark, Node, nodes_of, tallest
 from aftershock.render.diagram.placement import tops_of
+from aftershock.render.diagram.shapes import NAME_SIZE, SMALL_SIZE, WORDS, Frame, fit, icon, markup, rect, text, width
 
 _MOST_APART: Final = 18
 """A column of more definitions than this folds the whole picture by file."""
@@ -52,7 +52,7 @@ def picture(answer: Report, nodes: Mapping[str, Node]) -> tuple[Diagram, str]:
     bottom = max((frame.y + frame.height + _ROW_GAP for frame in frames), default=top - _ROW_GAP)
     legend, legend_width = _legend(diagram, bottom + 28)
     caption = _caption(diagram, is_alone=not (answer.cross_repo and answer.cross_repo.affected))
-    right = max((frame.right + drawing.BAND_PADDING + _MARGIN for frame in frames), default=0)
+    right = max((frame.right + shapes.BAND_PADDING + _MARGIN for frame in frames), default=0)
     wide = max(right, legend_width, *(width(line, 13) + 2 * _MARGIN + 24 for line in (title, caption)))
     tall = bottom + 50 + _MARGIN
     others: list[str] = []
@@ -64,7 +64,7 @@ def picture(answer: Report, nodes: Mapping[str, Node]) -> tuple[Diagram, str]:
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" class="aftershock" width="{wide}" height="{tall}" '
         f'viewBox="0 0 {wide} {tall}" role="group" aria-label="{markup(title)}">',
-        f"<style>{drawing.style()}</style>",
+        f"<style>{shapes.style()}</style>",
         f'<rect class="paper" width="{wide}" height="{tall}"/>',
         *_title(answer),
         *_bands(diagram, frames, top, bottom),
@@ -101,7 +101,7 @@ def _frames(diagram: Diagram, rows: Sequence[int], top: int) -> list[Frame]:
     tops = tops_of(diagram, heights, _ROW_GAP)
     frames: list[Frame] = []
     for column in diagram.columns.values():
-        x = frames[-1].right + drawing.COLUMN_GAP if frames else _MARGIN + drawing.BAND_PADDING
+        x = frames[-1].right + shapes.COLUMN_GAP if frames else _MARGIN + shapes.BAND_PADDING
         shown = [node for at in column for node in diagram.boxes[at].nodes[: rows[at]]]
         longest = max(width(words, NAME_SIZE) for node in shown for words in (node.name, _place(node)))
         room = min(max(longest, width("x" * _FEWEST_CELLS, NAME_SIZE)), width("x" * _CELLS, NAME_SIZE))
@@ -124,7 +124,7 @@ def _bands(diagram: Diagram, frames: Sequence[Frame], top: int, bottom: int) -> 
         possible = sum(node.possible for node in held)
         numbers = [count(len(held) - possible, "definition")] if possible < len(held) else []
         numbers += [f"{possible:,} possible"] if possible else []
-        yield from drawing.band(frame, top, bottom, heading(hops))
+        yield from shapes.band(frame, top, bottom, heading(hops))
         yield text(", ".join(numbers), frame.x, top + 41)
 
 
@@ -137,9 +137,9 @@ def _arrows(diagram: Diagram, frames: Sequence[Frame]) -> Iterator[str]:
         if source.x == target.x:
             towards = 11 if start > y else -11  # clear of the arrows from the next column
             y, start = y + towards, start - towards
-            yield drawing.arrow(attributes, (source.right, start), (x, y), x + min(22 + abs(start - y) // 12, 40))
+            yield shapes.arrow(attributes, (source.right, start), (x, y), x + min(22 + abs(start - y) // 12, 40))
         else:
-            yield drawing.arrow(attributes, (source.x, start), (x, y))
+            yield shapes.arrow(attributes, (source.x, start), (x, y))
 
 
 def _box(at: int, box: Box, frame: Frame, shown: int, number: Mapping[str, int]) -> str:
@@ -173,7 +173,7 @@ def _box(at: int, box: Box, frame: Frame, shown: int, number: Mapping[str, int])
             top += _ROW_HEIGHT
         if rest := len(box.nodes) - shown:
             parts.append(target(None, top, _ROW_HEIGHT, text(f"and {rest:,} more", x + _INDENT, top + 14)))
-    return "".join((*parts, *drawing.badges(frame, _badges(box)), "</g>"))
+    return "".join((*parts, *shapes.badges(frame, _badges(box)), "</g>"))
 
 
 def _badges(box: Box) -> dict[Mark, str]:

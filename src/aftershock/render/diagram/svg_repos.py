@@ -5,9 +5,9 @@ from typing import Final
 
 from aftershock.model.answers.cross_repo import CrossRepo
 from aftershock.render import cross_repo
-from aftershock.render.diagram import drawing
-from aftershock.render.diagram.drawing import BAND_PADDING, COLUMN_GAP, SMALL_SIZE, Frame, fit, markup, text, width
+from aftershock.render.diagram import shapes
 from aftershock.render.diagram.repos import RepoBox, repo_boxes, repo_heading
+from aftershock.render.diagram.shapes import BAND_PADDING, COLUMN_GAP, SMALL_SIZE, Frame, fit, markup, text, width
 
 _MOST_BOXES: Final = 6
 _CELLS: Final = 32
@@ -37,7 +37,7 @@ def drawn(it: CrossRepo, left: int, top: int) -> tuple[list[str], int, int]:
     parts = ['<g class="repos">', text(f"Other repositories: {cross_repo.summary(it)}", left, top + 16, 13, "strong")]
     for column in columns:
         heading = repo_heading(column, boxes) if column else "This repository"
-        parts += drawing.band(frame(column, 0), band_top, bottom, heading)
+        parts += shapes.band(frame(column, 0), band_top, bottom, heading)
     parts += (
         _arrow(kinds[at], frames[at], frames[box.target]) for at, box in enumerate(boxes) if box.target is not None
     )
@@ -62,17 +62,17 @@ def _lines(box: RepoBox) -> list[str]:
 
 def _card(kind: str, frame: Frame, title: str, lines: Sequence[str], broken: int) -> Iterator[str]:
     yield f'<g class="repo {kind}"><title>{markup(", ".join(filter(None, (title, *lines))))}</title>'
-    yield drawing.rect("card", frame, 6)
-    yield text(fit(title, _CELLS - 3), frame.x + 10, frame.y + 20, drawing.NAME_SIZE, "strong")
+    yield shapes.rect("card", frame, 6)
+    yield text(fit(title, _CELLS - 3), frame.x + 10, frame.y + 20, shapes.NAME_SIZE, "strong")
     for at, line in enumerate(filter(None, lines)):
         yield text(fit(line, _CELLS), frame.x + 10, frame.y + 36 + 15 * at)
-    yield from drawing.badges(frame, {"broken": f"{broken:,} broken"} if broken else {})
+    yield from shapes.badges(frame, {"broken": f"{broken:,} broken"} if broken else {})
     yield "</g>"
 
 
 def _arrow(kind: str, source: Frame, target: Frame) -> str:
     attributes, x = f'class="wire {kind}"', target.right + 1
     if source.x != target.x:
-        return drawing.arrow(attributes, (source.x, source.middle), (x, target.middle))
+        return shapes.arrow(attributes, (source.x, source.middle), (x, target.middle))
     towards = 12 if source.y > target.y else -12
-    return drawing.arrow(attributes, (x, source.middle - towards), (x, target.middle + towards), x + 30)
+    return shapes.arrow(attributes, (x, source.middle - towards), (x, target.middle + towards), x + 30)

@@ -16,7 +16,7 @@ from aftershock.model.answers.report import Report
 from aftershock.model.version import __version__
 from aftershock.model.words import count
 from aftershock.render import cross_repo, wording
-from aftershock.render.diagram import drawing, svg
+from aftershock.render.diagram import shapes, svg
 from aftershock.render.diagram.boxes import heading
 from aftershock.render.diagram.nodes import Node, nodes_of
 from aftershock.render.escape import visible
@@ -36,8 +36,8 @@ def report(answer: Report, source_url: str | None) -> str:
     links = Links(answer, source_url)
     nodes = nodes_of(answer)
     diagram, picture = svg.picture(answer, nodes)
-    style = drawing.asset("page.css") + drawing.themed(drawing.asset("page-colors.css"))
-    script = drawing.asset("page.js")
+    style = shapes.asset("page.css") + shapes.themed(shapes.asset("page-colors.css"))
+    script = shapes.asset("page.js")
     radius = {reached.id for reached in answer.radius}
     kinds = {id: _kinds(node, id in radius) for id, node in nodes.items()}
     totals = Counter(kind for held in kinds.values() for kind in held)
@@ -53,11 +53,11 @@ def report(answer: Report, source_url: str | None) -> str:
         keep_trailing_newline=True,
         finalize=lambda value: visible(value) if type(value) is str else value,
     )
-    return environment.from_string(drawing.asset("page.html")).render(
+    return environment.from_string(shapes.asset("page.html")).render(
         report=answer,
         version=__version__,
         policy=Markup(
-            f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)} {_hash(drawing.style())}; "
+            f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)} {_hash(shapes.style())}; "
             "img-src data:; base-uri 'none'; form-action 'none'"
         ),
         style=Markup(style),
@@ -83,7 +83,7 @@ def report(answer: Report, source_url: str | None) -> str:
         cross_repo=cross_repo,
         count=count,
         heading=heading,
-        words=drawing.WORDS,
+        words=shapes.WORDS,
     )
 
 

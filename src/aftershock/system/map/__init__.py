@@ -1,1 +1,1 @@
-"""The system map: reading one, judging it, and finding our place in it."""
+"""The system map: its file, its mistakes, its graph, our entry in it, and drafts of it from code."""

@@ -17,7 +17,7 @@ from aftershock.model.system.surface import Surface
 from aftershock.model.tree import Tree
 from aftershock.system.map.names import entries_named, forge_name
 from aftershock.system.map.owners import owners
-from aftershock.system.map.survey import Checkout
+from aftershock.system.map.usage import Checkout
 
 _NOT_PRODUCT: Final = re.compile(
     rf"(^|/)(docs?|examples?|samples?|tests?|fixtures|benchmarks|vendor|{languages.any_sign(lambda it: it.installed)})/"

@@ -7,7 +7,7 @@ from typing import Any, Final
 import msgspec
 
 from aftershock.model.system.map import SystemMap
-from aftershock.system.map.reading import IGNORED_KEYS
+from aftershock.system.map.reader import IGNORED_KEYS
 
 FILE: Final = Path(__file__).parents[2] / "schemas/system-map.schema.json"
 

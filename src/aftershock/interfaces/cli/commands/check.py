@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import aftershock
-from aftershock.interfaces.cli import options, publishing, verdicts
+from aftershock.interfaces.cli import merge_request, options, verdicts
 
 
 @click.command()
@@ -16,7 +16,7 @@ from aftershock.interfaces.cli import options, publishing, verdicts
 @options.coverage
 @verdicts.outputs
 @options.file("--record", "Write the evidence to FILE, for `replay`.")
-@publishing.flags
+@merge_request.flags
 @options.hops
 @options.edges
 @options.config
@@ -52,7 +52,7 @@ def check(
     options.refuse_overwriting([given["pinned"]], written)  # --record may renew it
     if source_url is None and (record or names_store() or any(each.format == "html" for each in outputs)):
         source_url = verdicts.source_url_of_ci()
-    publishing.refuse_misuse(publish=publish, mr=mr, pr=pr, dry_run=dry_run)
+    merge_request.refuse_misuse(publish=publish, mr=mr, pr=pr, dry_run=dry_run)
     if publish and (given["staged"] or diff):
         raise aftershock.AftershockError("--publish reports on a pushed commit. Leave out --staged and --diff.")
     request = aftershock.find_merge_request(mr=mr, pr=pr, base=given["base"], head=given["head"]) if publish else None
@@ -61,7 +61,7 @@ def check(
         if given["coverage"] and not given["coverage_rev"]:
             given["coverage_rev"] = request.test_merge
         if names_store():
-            publishing.share_the_wait()
+            merge_request.share_the_wait()
     report = aftershock.check(
         diff=options.read_patch(diff),
         record=record,
@@ -74,10 +74,10 @@ def check(
     verdicts.show(report, outputs, source_url)
     if request:
         stdout_is_data = format != "text" and output in (None, Path("-"))
-        published = publishing.post(report, request, dry_run=dry_run, stdout_is_data=stdout_is_data)
+        published = merge_request.post(report, request, dry_run=dry_run, stdout_is_data=stdout_is_data)
         if not dry_run and given["graph"] == "native":  # memory would keep the gaps of our own graph
             settings = {name: given[name] for name in ("config", "cache", "repo_name")}
-            publishing.remember(report, request, published, **settings)
+            merge_request.remember(report, request, published, **settings)
     verdicts.exit_with(report, warn_exit_code or 0)
 
 

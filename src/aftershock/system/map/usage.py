@@ -62,7 +62,7 @@ class Checkout(Struct, frozen=True, dict=True):
         used = (it for it in self.surface.endpoints if it.role == "consumes")
         return [it for it in used if it.is_public or not self.exposed.serving(it)]
 
-    def offers(self) -> list[Contract]:
+    def exposed_contracts(self) -> list[Contract]:
         endpoints = {(it.kind, _contract_name(it)) for it in self.surface.endpoints if it.role == "exposes"}
         routes = [Contract(kind, name, "exposes") for kind, name in sorted(endpoints) if name]
         # An application has a package too, which is nothing to others until one imports it.

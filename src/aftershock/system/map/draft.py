@@ -12,9 +12,9 @@ from aftershock.gate.cross_repo import links
 from aftershock.gate.cross_repo.links import Key
 from aftershock.model.answers.maps import Disagreement
 from aftershock.model.system.map import Contract, Repo, SystemMap
-from aftershock.system.map.links import dependencies, label
-from aftershock.system.map.reading import Reading, Remark
-from aftershock.system.map.survey import Checkout, Use
+from aftershock.system.map.graph import dependencies, label
+from aftershock.system.map.reader import ParsedMap, Remark
+from aftershock.system.map.usage import Checkout, Use
 
 _HEADER = "# Drafted from code, which does not show deployTier, domains or criticalPaths. Add those by hand.\n"
 
@@ -26,7 +26,11 @@ def drafted(system: SystemMap, checkouts: Sequence[Checkout], uses: Sequence[Use
     repos, meet = dict(system.repos), _by_either_name(checkouts)
     for checkout in checkouts:
         name, entry = checkout.name, system.entry(checkout.name)
-        contracts = [*checkout.offers(), *_relied_on(name, uses), *(it.contract for it in uses if it.repo == name)]
+        contracts = [
+            *checkout.exposed_contracts(),
+            *_relied_on(name, uses),
+            *(it.contract for it in uses if it.repo == name),
+        ]
         repos[name] = replace(
             entry,
             type=entry.type or checkout.type(),
@@ -51,15 +55,15 @@ def as_yaml(system: SystemMap) -> str:
     return _HEADER + yaml.dump(document, Dumper=_Dumper, sort_keys=False, width=sys.maxsize)
 
 
-def disagreements(reading: Reading, checkouts: Sequence[Checkout], uses: Sequence[Use]) -> list[Disagreement]:
-    system, by_name = reading.map, {it.name: it for it in checkouts}
+def disagreements(parsed: ParsedMap, checkouts: Sequence[Checkout], uses: Sequence[Use]) -> list[Disagreement]:
+    system, by_name = parsed.map, {it.name: it for it in checkouts}
     declared = {(it.source, it.target) for it in dependencies(system)}
     found, meet = set(), _by_either_name(checkouts)
     for name, checkout in by_name.items():
         own = [it for it in uses if it.repo == name]
         findings = [*_of_dependencies(system, name, own, declared, by_name), *_of_entry(system, checkout, uses, meet)]
         for place, code, message in findings:
-            line = reading.lines.get(("repos", name, *place)) or reading.lines.get(("repos", name))
+            line = parsed.lines.get(("repos", name, *place)) or parsed.lines.get(("repos", name))
             found.add(Disagreement(name, code, message, line))
     return sorted(found, key=lambda it: (it.repo, it.line or 0, it.message))
 

@@ -33,14 +33,14 @@ IGNORED_KEYS: Final = r"^(x-|\.|description$|\$schema$)"
 _MAX_SUGGESTIONS: Final = 200
 
 
-class Reading(Struct, frozen=True):
+class ParsedMap(Struct, frozen=True):
     map: SystemMap
     """Only a part of it, if there are errors."""
     errors: tuple[Problem, ...] = ()
     lines: dict[Place, int] = {}
 
 
-def read(data: bytes) -> Reading:
+def read(data: bytes) -> ParsedMap:
     reader = _Reader()
     try:
         root = document(_decoded(data))
@@ -50,11 +50,11 @@ def read(data: bytes) -> Reading:
     if not (found and found.repos) and not reader.errors:
         reader.fail(root or 1, "missing-key", "there is no repository; list them under `repos:`")
     repos = dict(sorted(found.repos.items())) if found else {}
-    return Reading(SystemMap(reader.linked(repos)), tuple(sorted(reader.errors)), reader.lines)
+    return ParsedMap(SystemMap(reader.linked(repos)), tuple(sorted(reader.errors)), reader.lines)
 
 
-def refused(line: int, code: str, message: str) -> Reading:
-    return Reading(SystemMap(), (Problem(line, "error", code, _sentence(message)),))
+def refused(line: int, code: str, message: str) -> ParsedMap:
+    return ParsedMap(SystemMap(), (Problem(line, "error", code, _sentence(message)),))
 
 
 class _Reader:

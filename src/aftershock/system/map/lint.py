@@ -7,21 +7,21 @@ from aftershock.gate.cross_repo.links import Key, Links
 from aftershock.model.answers.maps import Problem
 from aftershock.model.globs import matcher
 from aftershock.model.system.map import STORE, Contract, CriticalFlow, Repo, SystemMap
-from aftershock.system.map.links import label
+from aftershock.system.map.graph import label
 from aftershock.system.map.names import nearest
-from aftershock.system.map.reading import Place, Reading, Remark
+from aftershock.system.map.reader import ParsedMap, Place, Remark
 
 
-def warnings(reading: Reading, exists: Callable[[str], bool]) -> list[Problem]:
+def warnings(parsed: ParsedMap, exists: Callable[[str], bool]) -> list[Problem]:
     """`exists` says whether there is something at a path from the map's folder."""
-    system, links = reading.map, Links(reading.map)
+    system, links = parsed.map, Links(parsed.map)
     served = {key for name in system.repos for key in links.served(name)}
     offered = [it for repo in system.repos.values() for it in repo.contracts if it.offered]
     # Many entries repeat one mistake, and looking for what it meant is slow.
     similar = cache(lambda name: nearest(name, system.repos))
     meant = cache(lambda key: _meant(key, offered))
     return [
-        _warning(reading, name, remark)
+        _warning(parsed, name, remark)
         for name, repo in system.repos.items()
         for remark in (
             *_of_dependencies(system, name, similar),
@@ -32,9 +32,9 @@ def warnings(reading: Reading, exists: Callable[[str], bool]) -> list[Problem]:
     ]
 
 
-def stale(reading: Reading, name: str, files: Collection[str], ids: Callable[[], Collection[str]]) -> list[Problem]:
+def stale(parsed: ParsedMap, name: str, files: Collection[str], ids: Callable[[], Collection[str]]) -> list[Problem]:
     """The globs and ids of one entry that match nothing in its code, where they would switch a rule off unnoticed."""
-    repo = reading.map.entry(name)
+    repo = parsed.map.entry(name)
     parts: dict[Place, Contract | CriticalFlow] = {("contracts", at): it for at, it in enumerate(repo.contracts)}
     parts |= {("criticalPaths", at): it for at, it in enumerate(repo.critical_paths)}
     found: list[Remark] = []
@@ -47,12 +47,12 @@ def stale(reading: Reading, name: str, files: Collection[str], ids: Callable[[],
                 close = nearest(id, (other for other in ids() if other.startswith(f"{id.partition('::')[0]}::")))
                 message = f"there is no definition `{id}`; {_or(close, 'correct or remove it')}"
                 found.append(((*place, "definitions", at), "no-match", message))
-    return [_warning(reading, name, remark) for remark in found]
+    return [_warning(parsed, name, remark) for remark in found]
 
 
-def _warning(reading: Reading, name: str, remark: Remark) -> Problem:
+def _warning(parsed: ParsedMap, name: str, remark: Remark) -> Problem:
     place, code, message = remark
-    return Problem(reading.lines["repos", name, *place], "warning", code, message)
+    return Problem(parsed.lines["repos", name, *place], "warning", code, message)
 
 
 def _of_dependencies(system: SystemMap, name: str, similar: Callable[[str], str]) -> Iterator[Remark]:

@@ -14,7 +14,7 @@ from functools import cache, partial
 from typing import Final, Literal
 
 from aftershock.forges.address import Address
-from aftershock.forges.locating import is_overtaken
+from aftershock.forges.merge_request import is_overtaken
 from aftershock.forges.rest import FORGES, explained
 from aftershock.forges.rest.forge import Comment, Forge, State
 from aftershock.git import Repository
