@@ -143,7 +143,7 @@ def linking_work(**options):
     """The calls made in the linker's package, which unlike seconds are the same on every run."""
     with cProfile.Profile() as profile:
         aftershock.export_graph(**options)
-    package = os.path.join(os.path.dirname(aftershock.__file__), "graph", "")
+    package = os.path.join(os.path.dirname(aftershock.__file__), "link", "")
     return sum(each.callcount for each in profile.getstats() if package in getattr(each.code, "co_filename", ""))
 
 

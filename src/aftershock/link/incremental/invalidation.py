@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from aftershock.link.binder.declarations import placed, read_key
+from aftershock.link.incremental.linked import RecordedWorld
 from aftershock.link.resolve import memo
-from aftershock.link.resolve.hierarchy import Hierarchy
-from aftershock.link.resolve.world import NO_OUTLINE
+from aftershock.link.resolve.world import NO_OUTLINE, World
 from aftershock.model.facts import Outline
 
 
@@ -13,42 +13,45 @@ def differing(old: Mapping[str, object], new: Mapping[str, object]) -> set[str]:
     return {key for key in old.keys() | new.keys() if old.get(key) != new.get(key)}
 
 
-def outline_keys(path: str, old: Outline | None, new: Outline | None) -> Iterator[str]:
-    if old == new:
-        return
-    yield memo.OUTLINE + path
-    if old is None or new is None or _head(old) != _head(new):
+def file_keys(before: World, after: World, path: str) -> Iterator[str]:
+    """Those of one file's own imports and declarations."""
+    was, now = before.files.get(path), after.files.get(path)
+    for specifier in differing(was.targets if was else {}, now.targets if now else {}):
+        yield memo.target_key(path, specifier)
+    old, new = _outlines(before, after, path)
+    if not was or not now or (was.partial, was.settings, *_head(old)) != (now.partial, now.settings, *_head(new)):
         yield memo.FILE + path
-    old, new = old or NO_OUTLINE, new or NO_OUTLINE
+    if not was or not now or old != new:
+        yield memo.OUTLINE + path
     shapes = differing(old.shapes, new.shapes)
     names = differing(old.symbols, new.symbols) | differing(old.signatures, new.signatures) | shapes
     names |= differing(old.exports or {}, new.exports or {}) | {f"{shape}." for shape in shapes}
     yield from (f"{memo.SYMBOL}{path}::{name}" for name in names)
+    for key in differing(old.declared, new.declared):
+        yield read_key(placed(path, key), in_tests=before.is_test(path) or after.is_test(path))
 
 
-def declared_keys(path: str, old: Outline | None, new: Outline | None, *, is_test: bool) -> Iterator[str]:
-    for key in differing((old or NO_OUTLINE).declared, (new or NO_OUTLINE).declared):
-        yield read_key(placed(path, key), in_tests=is_test)
-
-
-def changed_members(path: str, old: Outline | None, new: Outline | None) -> Iterator[tuple[str, set[str]]]:
-    """Each shape that gained or lost members, with their names."""
-    before, after = (old or NO_OUTLINE).shapes, (new or NO_OUTLINE).shapes
-    for name in differing(before, after):
-        had, has = ({*shapes[name].members} if name in shapes else set() for shapes in (before, after))
-        if had != has:
-            yield f"{path}::{name}", had ^ has
-
-
-def hierarchy_keys(old: Hierarchy, new: Hierarchy, members: Iterable[tuple[str, set[str]]]) -> Iterator[str]:
-    if moved := differing(old.parents, new.parents):
-        for hierarchy in (old, new):
+def hierarchy_keys(before: RecordedWorld, after: RecordedWorld, paths: Iterable[str]) -> Iterator[str]:
+    """Those of the classes whose parents differ, and of the shapes in some files that gained or lost members."""
+    if moved := differing(before.hierarchy.parents, after.hierarchy.parents):
+        for hierarchy in (before.hierarchy, after.hierarchy):
             yield from (memo.LINEAGE + holder for holder in hierarchy.all_below(moved))
             yield from (memo.BELOW + holder for holder in hierarchy.watchers(moved))
-    for holder, names in members:
-        for watcher in new.watchers([holder]):
-            yield from (memo.kin_key(watcher, name) for name in ("", *names))
+    for path in paths:
+        old, new = _outlines(before, after, path)
+        for holder in (f"{path}::{name}" for name in differing(old.shapes, new.shapes)):
+            if names := before.hierarchy.members[holder] ^ after.hierarchy.members[holder]:
+                for watcher in after.hierarchy.watchers([holder]):
+                    yield from (memo.kin_key(watcher, name) for name in ("", *names))
 
 
-def _head(outline: Outline) -> object:
+def _outlines(before: World, after: World, path: str) -> tuple[Outline, Outline]:
+    """Outlines with the same bytes are not decoded, since nothing in them can differ."""
+    was, now = before.files.get(path), after.files.get(path)
+    if was and now and was.outline == now.outline:
+        return NO_OUTLINE, NO_OUTLINE
+    return before.outline(path) or NO_OUTLINE, after.outline(path) or NO_OUTLINE
+
+
+def _head(outline: Outline) -> tuple[object, ...]:
     return outline.stars, outline.public, outline.exports is None

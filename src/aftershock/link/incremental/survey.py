@@ -53,11 +53,13 @@ class Survey:
         stale = {*edited} - pending | self._follow_layout({*edited}, keys)
         stale |= set() if pending else self._place_tests()
         self.moves_roles = any(self.records[path].role != old[path].role for path in stale & old.keys())
+        """Whether a file has another role than before, in which case no link can be reused."""
         self.world = RecordedWorld(self.records, self._submodules, pending)
         if not self.moves_roles:
             self._follow_declarations(stale, keys)
 
     def admit_tests(self) -> None:
+        """Wait for the facts of the tests that were deferred, and make them stale."""
         if paths := sorted(self.world.pending):
             self._record(paths)
             self._place_tests()
@@ -143,23 +145,11 @@ class Survey:
         """Make stale each file whose static answers may differ."""
         old = self.previous.records
         before = RecordedWorld(old, self.previous.submodules)
-        members: list[tuple[str, set[str]]] = []
-        for path in stale | old.keys() - self.records.keys() if old else ():
-            was, now = old.get(path), self.records.get(path)
-            targets = invalidation.differing(was.targets if was else {}, now.targets if now else {})
-            keys.update(memo.target_key(path, specifier) for specifier in targets)
-            if was and now and (was.partial, was.settings) != (now.partial, now.settings):
-                keys.add(memo.FILE + path)
-            if not (was and now and was.outline == now.outline):
-                outlines = before.outline(path), self.world.outline(path)
-                is_test = before.is_test(path) or self.world.is_test(path)
-                keys.update(invalidation.outline_keys(path, *outlines))
-                keys.update(invalidation.declared_keys(path, *outlines, is_test=is_test))
-                members += invalidation.changed_members(path, *outlines)
+        paths = stale | old.keys() - self.records.keys() if old else set()
+        keys.update(key for path in paths for key in invalidation.file_keys(before, self.world, path))
         self.mark_stale(stale | self.previous.readers(keys))
-        if old:
-            moved = invalidation.hierarchy_keys(before.hierarchy, self.world.hierarchy, members)
-            self.mark_stale(self.previous.readers(moved))
+        if old:  # only here, since the hierarchy is made of the parents that `mark_stale` has resolved
+            self.mark_stale(self.previous.readers(invalidation.hierarchy_keys(before, self.world, paths)))
 
 
 def _pending(blob: str) -> Record:
