@@ -178,7 +178,7 @@ class Discovery:
         path = self._files.find(folder, _CONFTEST)
         if not path or b"collect_ignore" not in (text := self._files.read(path)):
             return inherited
-        from aftershock.languages.python.lower.skips import ignored_by
+        from aftershock.languages.python.syntax.conftest import ignored_by
 
         return inherited | {name: [join(folder, it) for it in entries] for name, entries in ignored_by(text).items()}
 
