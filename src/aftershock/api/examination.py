@@ -42,9 +42,10 @@ def examine(
     # Whatever can be wrong with the user's input is found before the long work starts.
     rev = None if coverage_rev is None else repo.resolve(coverage_rev)
     if files:
-        from aftershock.testing import coverage as measuring
+        from aftershock.testing.coverage import formats, mapping
+        from aftershock.testing.coverage.history import History
 
-        data = [measuring.read(file, workspace.name(file)) for file in files]
+        data = [formats.read(file, workspace.name(file)) for file in files]
     reports = {*reports, *(repo.relative(file.absolute()) for file in files)}
     if record is not None and ends.head_name == "working tree":
         reports |= {repo.relative(Path(record).absolute())} - ends.base.files.keys()
@@ -61,8 +62,8 @@ def examine(
     else:
         measured = repo.tree(rev)
         since = workspace.compare(measured, ends.head, rules, reports=reports)[1]
-    history = measuring.History(graph, ends.base, ends.head, change, measured, rev, since, workspace.index(rules).facts)
-    return inputs._replace(coverage=measuring.mapped(data, history))
+    history = History(graph, ends.base, ends.head, change, measured, rev, since, workspace.index(rules).facts)
+    return inputs._replace(coverage=mapping.mapped(data, history))
 
 
 def context_of(ends: git.Comparison, chosen: Choice, change: Change) -> Context:

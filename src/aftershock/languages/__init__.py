@@ -5,8 +5,15 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from importlib import import_module
 
-from aftershock.languages.common.project import unread
-from aftershock.languages.common.project.tooling import NEVER, Runner, Signs, Tooling, Widening
+from aftershock.languages.common.project.tooling import (
+    NEVER,
+    NO_TOOLING,
+    UNREAD_LANGUAGES,
+    Runner,
+    Signs,
+    Tooling,
+    Widening,
+)
 from aftershock.languages.language import Language
 
 SUFFIXES = {
@@ -44,7 +51,7 @@ def toolings() -> Mapping[str, Tooling]:
 def tooling_of(path: str) -> Tooling:
     """For any path, whether or not we read its language."""
     suffix = path[path.rfind(".") :]
-    return toolings()[name] if (name := _BY_SUFFIX.get(suffix)) else unread.BY_SUFFIX.get(suffix, unread.OTHER)
+    return toolings()[name] if (name := _BY_SUFFIX.get(suffix)) else UNREAD_LANGUAGES.get(suffix, NO_TOOLING)
 
 
 def is_named_as_test(path: str) -> bool:

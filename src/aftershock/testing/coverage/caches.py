@@ -8,12 +8,12 @@ from collections.abc import Collection, Iterator
 from typing import Final
 
 from aftershock.languages import tooling_of
-from aftershock.languages.common.project.tooling import Keeping
+from aftershock.languages.common.project.tooling import Memoisation
 from aftershock.model.graph import Definition, Graph
 from aftershock.model.tree import MAX_SOURCE_BYTES, Tree
 
 # For text in lower case. Each starts with a literal, which is searched for many times faster than a choice is.
-_KEEPS: Final = (
+_CACHES: Final = (
     rb"\n[ \t]*(@[\w.]*(?:cache|memo|reify|lazy|once)\w*)",
     rb"(cache\w*)(?:[\[(]|\.get\(|\.setdefault\()",
     rb"(memo(?!ry)\w*)(?:[\[(]|\.get\(|\.setdefault\()",
@@ -28,33 +28,29 @@ def caches_and_shared(graph: Graph, head: Tree, measured: Collection[str]) -> tu
     paths = [path for path, file in graph.files.items() if path in measured or file.role != "auxiliary"]
     for path, content in head.read_many(paths, MAX_SOURCE_BYTES):
         lines, definitions = (content or b"").splitlines(), graph.files[path].definitions
-        keeping = tooling_of(path).keeping
-        for cache, on_instance in _caches(b"\n".join([b"", *lines]).lower(), definitions, keeping):
+        signs = tooling_of(path).keeping
+        for cache, on_instance in _caches(b"\n".join([b"", *lines]).lower(), definitions, signs):
             is_owned = on_instance and caches.get(cache.id) != ""
-            caches[cache.id] = _constructor(graph, cache.parent, keeping.initialiser) if is_owned else ""
-        shared |= {it.id for it in definitions if it.id in set_up and _is_shared(it, lines, keeping)}
+            caches[cache.id] = _constructor(graph, cache.parent, signs.initialiser) if is_owned else ""
+        shared |= {it.id for it in definitions if it.id in set_up and _is_shared(it, lines, signs)}
     return caches, shared
 
 
-def _caches(text: bytes, definitions: list[Definition], keeping: Keeping) -> Iterator[tuple[Definition, bool]]:
+def _caches(text: bytes, definitions: list[Definition], signs: Memoisation) -> Iterator[tuple[Definition, bool]]:
     """Each with whether it keeps its result on an instance. A line break comes before every line of the text."""
-    for match in (match for pattern in (*_KEEPS, *keeping.caches) for match in re.finditer(pattern, text)):
+    for match in (match for pattern in (*_CACHES, *signs.caches) for match in re.finditer(pattern, text)):
         line = text.count(b"\n", 0, match.start(1))
         if around := [it for it in definitions if it.start_line <= line <= it.end_line and it.kind != "module"]:
-            field = re.search(keeping.field + b"$", text[max(0, match.start(1) - 80) : match.end(1)])
+            field = re.search(signs.field + b"$", text[max(0, match.start(1) - 80) : match.end(1)])
             is_field = field and re.search(re.escape(field[0]) + rb"( =|: .+ =) ", text)
-            yield max(around, key=lambda it: it.start_line), bool(is_field or re.match(keeping.property, match[1]))
+            yield max(around, key=lambda it: it.start_line), bool(is_field or re.match(signs.property, match[1]))
 
 
 def _constructor(graph: Graph, class_id: str, initialiser: str) -> str:
-    lineage = [class_id]
-    for id in lineage:  # grows as it goes
-        if f"{id}.{initialiser}" in graph.definitions:
-            return f"{id}.{initialiser}"
-        lineage += [edge.target for edge in graph.outgoing(id) if edge.kind == "extends" and edge.target not in lineage]
-    return ""
+    lineage = graph.dependencies([class_id], lambda edge: edge.kind == "extends")
+    return next((method for id in lineage if (method := f"{id}.{initialiser}") in graph.definitions), "")
 
 
-def _is_shared(definition: Definition, lines: list[bytes], keeping: Keeping) -> bool:
+def _is_shared(definition: Definition, lines: list[bytes], signs: Memoisation) -> bool:
     header = b"\n".join(lines[definition.start_line - 1 : definition.body_line])
-    return bool(re.fullmatch(keeping.shared_name, definition.title) or re.match(keeping.shared_header, header))
+    return bool(re.fullmatch(signs.shared_name, definition.title) or re.match(signs.shared_header, header))

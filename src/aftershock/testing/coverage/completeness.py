@@ -5,16 +5,16 @@ wrote it. So the contexts must bear themselves out. We err towards calling them 
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 from typing import Final
 
 from aftershock.model.facts import Trait
 from aftershock.model.graph import Basis
-from aftershock.testing.coverage.data import Record
 from aftershock.testing.coverage.history import History
 from aftershock.testing.coverage.labels import Labels
-from aftershock.testing.coverage.source import Source
+from aftershock.testing.coverage.records import Record
+from aftershock.testing.coverage.sources import Placed
 
 _SAMPLE: Final = 64
 """Contexts of one file."""
@@ -22,10 +22,8 @@ _TOLERANCE: Final = 0.1
 """Mocks, conditions and threads explain a few omissions. On 335 tests of click 8.2.1, the two checks miss 0% and 0.7%
 with `ctrace`; 42% and 77% with `sysmon`; and 32% and 77% with `sysmon` in four processes."""
 
-_Placed = Sequence[tuple[Source, Record]]
 
-
-def is_complete(history: History, placed: _Placed, labels: Labels) -> bool:
+def is_complete(history: History, placed: Placed, labels: Labels) -> bool:
     """For the records of one coverage file."""
     traced = [(source, record) for source, record in placed if record.may_omit and record.contexts]
     if len({test for _, record in traced for text in record.contexts for test in labels[text].tests}) <= 1:
@@ -46,7 +44,7 @@ def _shares_a_line(record: Record) -> bool:
     return False
 
 
-def _starts_are_seen(placed: _Placed) -> Iterator[bool]:
+def _starts_are_seen(placed: Placed) -> Iterator[bool]:
     """A test that ran any line of a function ran its first."""
     for source, record in placed:
         sample = list(islice(record.contexts.values(), _SAMPLE))
@@ -62,7 +60,7 @@ def _starts_are_seen(placed: _Placed) -> Iterator[bool]:
                 yield from (bool(lines & first) for lines in sample if lines & (hit ^ first))
 
 
-def _calls_are_seen(history: History, placed: _Placed, labels: Labels) -> Iterator[bool]:
+def _calls_are_seen(history: History, placed: Placed, labels: Labels) -> Iterator[bool]:
     """A test ran the functions that its body plainly calls."""
     ran: dict[tuple[str, str], int] = defaultdict(int)
     bodies: dict[str, int] = {}

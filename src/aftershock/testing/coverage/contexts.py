@@ -11,22 +11,36 @@ from aftershock.model.graph import module_id
 from aftershock.model.tree import Tree
 from aftershock.testing.coverage.caches import caches_and_shared
 from aftershock.testing.coverage.completeness import is_complete
-from aftershock.testing.coverage.data import Record
 from aftershock.testing.coverage.history import History
 from aftershock.testing.coverage.labels import Labels
-from aftershock.testing.coverage.source import Source
-
-Placed = Sequence[tuple[Source, Record]]
-"""The records of one coverage file that fit a source."""
+from aftershock.testing.coverage.records import Record
+from aftershock.testing.coverage.sources import Placed, Source
 
 
 @dataclass(slots=True)
-class _Runners:
+class _Tally:
+    """Who ran one definition, over all the coverage files."""
+
     tests: set[str] = field(default_factory=set)
     in_set_up: bool = False
     outside: bool = False
     is_named: bool = False
     """Some coverage file that names tests measured it."""
+
+    def add(self, record: Record, lines: int, labels: Labels, is_named: bool) -> None:
+        self.is_named |= is_named
+        unlabelled = record.hit & lines
+        for text, ran in record.contexts.items():
+            if ran & lines:
+                label = labels[text]
+                self.tests.update(label.tests)
+                self.in_set_up |= label.is_set_up
+                self.outside |= not label.tests
+                unlabelled &= ~ran
+        self.outside |= bool(unlabelled)
+
+    def as_run(self, places: dict[str, int]) -> Run:
+        return Run(tuple(sorted(places[test] for test in self.tests)), self.in_set_up, self.outside)
 
 
 def contexts_of(history: History, files: Sequence[Placed], may_narrow: bool) -> Contexts | None:
@@ -42,37 +56,32 @@ def contexts_of(history: History, files: Sequence[Placed], may_narrow: bool) -> 
     caches, shared = caches_and_shared(graph, history.head, set().union(*paths))
     changed = {item.definition.id for item in (*history.change.definitions, *history.since.definitions)}
     wanted = {*changed, *caches, *caches.values()} | {user for id in caches for user in _users(history, id)}
-    runners: dict[str, _Runners] = defaultdict(_Runners)
+    tallies: dict[str, _Tally] = defaultdict(_Tally)
     for placed, is_named in zip(files, names_tests, strict=True):
         for source, record in placed:
             for id, lines in _bodies(history, source, record, wanted):
-                _add(runners[id], record, lines, labels, is_named)
-    runners = {id: each for id, each in sorted(runners.items()) if each.is_named}
+                tallies[id].add(record, lines, labels, is_named)
+    tallies = {id: each for id, each in sorted(tallies.items()) if each.is_named}
 
     # A test shows that it does not run a function only if that function's file was measured along with it.
     measured_with: dict[str, set[int]] = defaultdict(set)
     for number, each in enumerate(used):
         for test in (test for label in each if label.is_certain for test in label.tests):
             measured_with[test].add(number)
-    needed = {graph.definitions[id].path for id in changed & runners.keys()}
+    needed = {graph.definitions[id].path for id in changed & tallies.keys()}
     known = {test for test, own in measured_with.items() if all(any(p in paths[n] for n in own) for p in needed)}
 
-    places = {test: place for place, test in enumerate(sorted(known.union(*(it.tests for it in runners.values()))))}
+    places = {test: place for place, test in enumerate(sorted(known.union(*(it.tests for it in tallies.values()))))}
     reshaped = {*_reshaped(history, history.base, history.change), *_reshaped(history, history.measured, history.since)}
+    named = (placed for placed, is_named in zip(files, names_tests, strict=True) if is_named)
     return Contexts(
         tests=tuple(places),
         known=tuple(sorted(places[test] for test in known)),
-        runs={
-            id: Run(tuple(sorted(map(places.__getitem__, it.tests))), it.in_set_up, it.outside)
-            for id, it in runners.items()
-        },
+        runs={id: tally.as_run(places) for id, tally in tallies.items()},
         reshaped=tuple(sorted(reshaped)),
         caches=dict(sorted(caches.items())),
         shared=tuple(sorted(shared)),
-        may_narrow=may_narrow
-        and all(
-            is_complete(history, each, labels) for each, is_named in zip(files, names_tests, strict=True) if is_named
-        ),
+        may_narrow=may_narrow and all(is_complete(history, placed, labels) for placed in named),
     )
 
 
@@ -88,24 +97,11 @@ def _bodies(history: History, source: Source, record: Record, wanted: set[str]) 
     for name, function in source.functions.items():
         body, id = source.body(function), history.id_now(source.path, name)
         top_level &= ~body
-        is_excluded = record.missed is not None and not body & (record.hit | record.missed)
+        is_excluded = record.missed is not None and not body & record.listed
         if id in wanted and id in history.graph.definitions and not function.traits & Trait.STUB and not is_excluded:
             yield id, body
     if top_level:
         yield module_id(history.path_now(source.path)), top_level
-
-
-def _add(runners: _Runners, record: Record, lines: int, labels: Labels, is_named: bool) -> None:
-    runners.is_named |= is_named
-    unlabelled = record.hit & lines
-    for text, ran in record.contexts.items():
-        if ran & lines:
-            label = labels[text]
-            runners.tests.update(label.tests)
-            runners.in_set_up |= label.is_set_up
-            runners.outside |= not label.tests
-            unlabelled &= ~ran
-    runners.outside |= bool(unlabelled)
 
 
 def _reshaped(history: History, before: Tree, change: Change) -> Iterator[str]:

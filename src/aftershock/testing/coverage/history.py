@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from functools import cached_property
 
 from aftershock.model.change import Change
 from aftershock.model.facts import Facts
 from aftershock.model.graph import Graph
 from aftershock.model.tree import MAX_SOURCE_BYTES, Tree
-from aftershock.testing.coverage.source import Source
+from aftershock.testing.coverage.sources import Source
 
 
 @dataclass
@@ -62,12 +61,3 @@ class History:
     @cached_property
     def _renames(self) -> dict[str, str]:
         return {item.old_id: item.definition.id for item in self.since.definitions if item.old_id}
-
-
-def same_lines(old: list[bytes], new: list[bytes]) -> dict[int, int]:
-    """Each line of the new text that the old one has too, indentation aside, to its number there."""
-    old, new = ([line.strip() for line in lines] for lines in (old, new))
-    if old == new:
-        return {number: number for number in range(1, len(new) + 1)}
-    blocks = SequenceMatcher(None, old, new).get_matching_blocks()
-    return {now + step: was + step for was, now, size in blocks for step in range(1, size + 1)}

@@ -15,6 +15,7 @@ from typing import Final, NamedTuple
 
 from aftershock.languages import tooling_of
 from aftershock.model.graph import Graph
+from aftershock.model.graph.traversal import grouped
 
 # A static context comes first, and xdist adds `@group`. Parameters may hold any character.
 _NODE: Final = re.compile(r"(?:[^|]*?\|)??([^|]*?)::([^\[@|]+)(?:[\[@].*)?\|(setup|run|teardown)", re.DOTALL)
@@ -54,11 +55,7 @@ class Labels:
 
     @cached_property
     def _files_ending(self) -> dict[str, list[str]]:
-        index = defaultdict(list)
-        for path in sorted(self._files):
-            for ending in _endings(path, "/"):
-                index[ending].append(path)
-        return index
+        return grouped((ending, path) for path in sorted(self._files) for ending in _endings(path, "/"))
 
     @cached_property
     def _named(self) -> dict[str, dict[str, list[str]]]:

@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Final, NamedTuple
+from typing import Final
 
 from aftershock.model.answers.report import CoverageFile, Limitation
 from aftershock.model.coverage import Coverage
 from aftershock.model.facts import Trait
 from aftershock.model.graph import module_id
+from aftershock.model.graph.traversal import grouped
 from aftershock.model.words import count, first_few
-from aftershock.testing.coverage import formats, paths
+from aftershock.testing.coverage import paths
 from aftershock.testing.coverage.changed_lines import unrun_lines
-from aftershock.testing.coverage.contexts import Placed, contexts_of
-from aftershock.testing.coverage.data import Record
+from aftershock.testing.coverage.contexts import contexts_of
+from aftershock.testing.coverage.formats import Input
 from aftershock.testing.coverage.history import History
-from aftershock.testing.coverage.source import Measured
+from aftershock.testing.coverage.sources import Measured, Placed
 from aftershock.testing.coverage.staleness import misfit
 
 _NAMED: Final = 3
@@ -23,18 +24,6 @@ _INCOMPLETE: Final = (
     "the coverage may name only the first test to run each line, so it rules out no test: "
     "measure with COVERAGE_CORE=ctrace"
 )
-
-
-class Input(NamedTuple):
-    name: str
-    """The same on any machine: its path in the repository, or else its last part."""
-    format: str
-    records: list[Record]
-    locate: paths.Locate
-
-
-def read(file: Path, name: str) -> Input:
-    return Input(name, *formats.read(file))
 
 
 def mapped(inputs: Sequence[Input], history: History) -> Coverage:
@@ -49,7 +38,7 @@ def mapped(inputs: Sequence[Input], history: History) -> Coverage:
     for path, each in measured.items():
         for name, function in each.source.functions.items():
             judged[history.id_now(each.source.path, name)] = each.ran(function)
-        if not each.hit and not each.is_compiled and (each.missed or not each.lists_missed):
+        if not each.hit and not each.is_compiled and each.missed != 0:
             judged[module_id(path)] = False
     current = sorted((judged.keys() & history.graph.definitions.keys()) - history.outdated)
     contexts = contexts_of(history, placed, may_narrow=not stale)
@@ -66,7 +55,7 @@ def mapped(inputs: Sequence[Input], history: History) -> Coverage:
         idle=tuple(id for id in current if judged[id] is False),
         unrun_lines=tuple(unrun_lines(history, measured)),
         contexts=contexts,
-        limitations=(*_unknown(history, measured, stale), *notes),
+        limitations=(*_unjudged(history, measured, stale), *notes),
     )
 
 
@@ -98,18 +87,18 @@ def _place(input: Input, history: History, stale: dict[str, str], notes: list[Li
 
 def _merged(placed: Sequence[Placed], history: History) -> dict[str, Measured]:
     """By the paths of the head."""
-    measured: dict[str, Measured] = {}
-    for source, record in (pair for each in placed for pair in each):
-        measured.setdefault(history.path_now(source.path), Measured(source)).add(record)
+    sources = {source.path: source for each in placed for source, _ in each}
+    records = grouped((source.path, record) for each in placed for source, record in each)
+    measured = {history.path_now(path): Measured(source, records[path]) for path, source in sources.items()}
     changed = {file.path for file in history.change.files}
     for path, each in measured.items():
-        may_exclude = not each.lists_missed and b"pragma" in each.source.content.lower()
+        may_exclude = each.missed is None and b"pragma" in each.source.content.lower()
         if each.source.traced and (path in changed or may_exclude):
-            each.add_statements(each.source.statements())
+            each.add_statements()
     return measured
 
 
-def _unknown(history: History, measured: Mapping[str, Measured], stale: Mapping[str, str]) -> Iterator[Limitation]:
+def _unjudged(history: History, measured: Mapping[str, Measured], stale: Mapping[str, str]) -> Iterator[Limitation]:
     """What the graph must judge after all, beginning with what lies within the change."""
     edited = [it for it in history.change.definitions if it.role == "production" and it.change in ("added", "modified")]
     changed = {item.definition.path for item in edited}

@@ -13,13 +13,14 @@ from typing import Final
 from urllib.parse import unquote
 
 from aftershock.languages import any_sign
+from aftershock.model.paths import dirname, shared_depth
 from aftershock.model.tree import Tree
-from aftershock.testing.coverage.data import Record
+from aftershock.testing.coverage.records import Record
 
 Locate = Callable[[Sequence[Record], Tree, str], list[list[str]]]
 _Parts = tuple[str, ...]
 _Swap = tuple[_Parts, _Parts]
-"""A leading folder of theirs, and ours for it."""
+"""A leading folder on the measuring machine, and the folder of the repository that it stands for."""
 
 _INSTALLED: Final = re.compile(any_sign(lambda it: it.libraries))
 
@@ -36,7 +37,7 @@ def locate(records: Sequence[Record], tree: Tree, home: str) -> list[list[str]]:
 
 def nearest(files: Sequence[str], home: str) -> list[str]:
     """Those that share the most leading folders with the coverage file."""
-    shared = [len(posixpath.commonprefix([file.split("/")[:-1], home.split("/")[:-1]])) for file in files]
+    shared = [shared_depth(dirname(file), dirname(home)) if "/" in file else 0 for file in files]
     return [file for file, length in zip(files, shared, strict=True) if length == max(shared)]
 
 
@@ -81,10 +82,12 @@ class _Endings:
 
 
 def _place(paths: set[_Parts], endings: _Endings, home: _Parts) -> dict[_Parts, list[str]]:
+    """Each path votes for its swaps. A folder is settled if one swap explains most of the paths below it."""
     options = {path: endings.swaps(path) for path in paths}
     votes = Counter(swap for swaps in options.values() for swap in swaps)
     below = Counter(path[:length] for path in paths for length in range(len(path)))
     settled = {theirs for (theirs, _), number in votes.items() if theirs and 2 * number > below[theirs] > 1}
+    most = {theirs: number for (theirs, _), number in reversed(votes.most_common())}
 
     def is_credible(path: _Parts, swap: _Swap) -> bool:
         """A file's name alone is weak evidence."""
@@ -99,9 +102,6 @@ def _place(paths: set[_Parts], endings: _Endings, home: _Parts) -> dict[_Parts, 
         theirs, ours = swap
         return votes[swap], -len(theirs), len(ours) if home[: len(ours)] == ours else -1
 
-    most: dict[_Parts, int] = defaultdict(int)
-    for (theirs, _), number in votes.items():
-        most[theirs] = max(most[theirs], number)
     found = {}
     for path, swaps in options.items():
         if ranks := {swap: rank(swap) for swap in swaps if is_credible(path, swap)}:

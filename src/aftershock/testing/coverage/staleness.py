@@ -4,19 +4,19 @@ No format says what it measured, so we look for lines that cannot be right. An e
 """
 
 import re
-from collections import defaultdict
 from typing import Final
 
 from aftershock.languages import tooling_of
-from aftershock.testing.coverage.data import Record, numbers_of, stretch
-from aftershock.testing.coverage.source import Source
+from aftershock.model.graph.traversal import grouped
+from aftershock.testing.coverage.records import Record, numbers_of, stretch
+from aftershock.testing.coverage.sources import Source
 
 _NO_COMPILED_CODE: Final = re.compile(rb"\s*(//.*|/\*((?!\*/).)*(\*/\s*)?|\*/\s*)?")
 
 
 def misfit(record: Record, source: Source) -> str:
     """What shows that the record is of other text, or "" if nothing does."""
-    listed = record.hit | (record.missed or 0)
+    listed = record.listed
     last = listed.bit_length() - 1
     if last <= 1:  # even an empty file has a first line that runs
         return ""
@@ -37,7 +37,7 @@ def misfit(record: Record, source: Source) -> str:
 
 def _off_the_code(record: Record, source: Source) -> str:
     """A stretch of text may go on over blank lines and comments, but neither starts nor ends on one."""
-    widths = record.widths or dict.fromkeys(numbers_of(record.hit | (record.missed or 0)), 0)
+    widths = record.widths or dict.fromkeys(numbers_of(record.listed), 0)
     for number, width in sorted(widths.items()):
         if number > len(source.lines):
             return f"line {number} is past its end"
@@ -49,9 +49,7 @@ def _off_the_code(record: Record, source: Source) -> str:
 
 
 def _misplaced(record: Record, source: Source) -> str:
-    lines = defaultdict(list)
-    for counted in record.functions:
-        lines[counted.name].append(counted.line)
+    lines = grouped((counted.name, counted.line) for counted in record.functions)
     for name, function in source.functions.items():
         if name in lines and not any(s.start_line <= n <= s.end_line for n in lines[name] for s in function.spans):
             return f"{name} is not at line {lines[name][0]}"

@@ -12,7 +12,7 @@ from aftershock.model.graph import FileGraph, Graph
 from aftershock.model.paths import is_within, nearest, relative
 from aftershock.model.tree import Tree
 
-# `packages/templates` may be real; what is inside such a folder is not.
+# Fewer than `model.samples` has, since a project below one of these is not run. `packages/templates` itself is.
 _EXAMPLES: Final = re.compile(
     r"(^|/)(examples?|samples?|demos?|(__)?fixtures(__)?|testdata|templates?)/|^(example|demo)s?$"
 )

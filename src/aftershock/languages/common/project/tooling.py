@@ -26,7 +26,7 @@ class Runner(Struct, frozen=True):
     """Whether it takes no option after a file. Elsewhere an option such as `--cov` would swallow the next file."""
 
 
-class Placing(Struct, frozen=True):
+class Placement(Struct, frozen=True):
     """Where a new test belongs. `gate/gaps/placement.py` follows the project's examples where these leave it open."""
 
     ruled: Callable[[str, str, str], str] = lambda source, own, example: ""
@@ -51,7 +51,7 @@ class Widening(Struct, frozen=True):
     """Whether they configure the build, and so are no program's source, whatever they are written in."""
 
 
-class Keeping(Struct, frozen=True):
+class Memoisation(Struct, frozen=True):
     """How code keeps a result, so that it runs for one test and serves others. See `testing/coverage/caches.py`."""
 
     caches: tuple[bytes, ...] = ()
@@ -148,13 +148,13 @@ class Tooling(Struct, frozen=True):
     """How the outside names start with which any other runner's tests do so."""
     not_collected: str = ""
     """Words for where the tests are that a plain run passes over."""
-    placing: Placing = Placing()
+    placing: Placement = Placement()
     signs: Signs = Signs()
     widenings: tuple[Widening, ...] = ()
     """The first that fits a changed file counts."""
     embedders: Callable[[Tree, Sequence[str], Graph], Iterable[Mention]] | None = None
     """Given the changed paths, the lines of source that build those files into the program."""
-    keeping: Keeping = Keeping()
+    keeping: Memoisation = Memoisation()
     framework: type[Framework] = Framework
     test_endings: tuple[str, ...] = ()
     """How the names of its test files end, where that is not as in `a_test.x` or `a.spec.x`."""
@@ -180,3 +180,13 @@ class Tooling(Struct, frozen=True):
     """Of the files that draw a user interface."""
     used_from: tuple[str, ...] = ()
     """The suffixes of the languages that are not read, and can use its definitions as their own."""
+
+
+_TESTS_IN_THE_SOURCE: Final = Tooling(placing=Placement(ruled=lambda source, own, example: own or source))
+_TESTS_IN_A_CLASS: Final = Tooling(placing=Placement(class_affixes=(NEVER, "Tests?|Spec")))
+UNREAD_LANGUAGES: Final = {
+    **dict.fromkeys((".rs", ".zig"), _TESTS_IN_THE_SOURCE),
+    **dict.fromkeys((".kt", ".scala", ".cs", ".php", ".swift"), _TESTS_IN_A_CLASS),
+}
+"""By suffix, where tests go in some languages that we do not read, for a graph that comes from elsewhere."""
+NO_TOOLING: Final = Tooling()

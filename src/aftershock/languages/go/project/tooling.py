@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Final
 
 from aftershock.languages.common.project.filters import fits_globs
-from aftershock.languages.common.project.tooling import Placing, Runner, Signs, Tooling, Widening
+from aftershock.languages.common.project.tooling import Placement, Runner, Signs, Tooling, Widening
 from aftershock.model.change import Mention
 from aftershock.model.graph import Graph
 from aftershock.model.paths import ancestors, dirname, path_in
@@ -47,7 +47,7 @@ TOOLING = Tooling(
     runners={"go": Runner(nothing=("-run=^$", NO_TESTS))},
     not_collected="in folders that `go test ./...` passes over",
     browser_drivers=("github.com/chromedp/", "github.com/go-rod/", "github.com/playwright-community/"),
-    placing=Placing(ruled=lambda source, own, example: f"{source.removesuffix('.go')}_test.go"),
+    placing=Placement(ruled=lambda source, own, example: f"{source.removesuffix('.go')}_test.go"),
     signs=Signs(manifest=r"go\.mod"),
     product_folders=("internal", "pkg"),
     widenings=(

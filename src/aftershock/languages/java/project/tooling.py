@@ -2,7 +2,7 @@
 
 import re
 
-from aftershock.languages.common.project.tooling import Placing, Runner, Signs, Tooling, Widening
+from aftershock.languages.common.project.tooling import Placement, Runner, Signs, Tooling, Widening
 
 
 def _test_file(source: str, own: str, example: str) -> str:
@@ -20,7 +20,7 @@ TOOLING = Tooling(
     runners={"maven": Runner(nothing=("--version",)), "gradle": Runner(nothing=("--version",))},
     browser_drivers=("org.openqa.selenium", "com.microsoft.playwright", "com.codeborne.selenide"),
     not_collected="that Surefire's includes and excludes pass over",
-    placing=Placing(
+    placing=Placement(
         ruled=_test_file, affixes=("", "Test"), needs_affix=True, class_affixes=("Test(?=[A-Z])", "Tests?|Spec")
     ),
     signs=Signs(auxiliary=r"(^|/)src/jmh/"),

@@ -1,6 +1,6 @@
 """Python's files, tests and runners."""
 
-from aftershock.languages.common.project.tooling import Keeping, Placing, Runner, Signs, Tooling
+from aftershock.languages.common.project.tooling import Memoisation, Placement, Runner, Signs, Tooling
 from aftershock.languages.python.django_files import Django
 
 TOOLING = Tooling(
@@ -12,7 +12,7 @@ TOOLING = Tooling(
     used_from=(".pyx", ".pyw", ".ipynb", ".wsgi", ".tac"),
     not_collected="that the runner's configuration does not collect",
     browser_drivers=("selenium", "playwright", "splinter", "pyppeteer"),
-    placing=Placing(folder="tests", affixes=("test_", ""), needs_affix=True),
+    placing=Placement(folder="tests", affixes=("test_", ""), needs_affix=True),
     signs=Signs(
         # A manifest further down belongs to one project of several, and widens like any data file.
         selects_all=r"""pyproject\.toml | setup\.(cfg|py) | (.*/)?(
@@ -30,7 +30,7 @@ TOOLING = Tooling(
         named_by_folder="__init__",
         header_start=r"(async\s+)?def\s",
     ),
-    keeping=Keeping(
+    keeping=Memoisation(
         caches=(
             rb"\n[ \t]+(global|nonlocal) ",
             rb"if (?:not )?(\w+\.[\w.]+)(?: is none)?:\s+\1 =",

@@ -2,8 +2,8 @@
 
 from xml.etree.ElementTree import Element
 
-from aftershock.testing.coverage.data import Function, MalformedError, Record, lines_of
 from aftershock.testing.coverage.formats.markup import parse
+from aftershock.testing.coverage.records import Function, MalformedError, Record
 
 
 def read(content: bytes) -> list[Record]:
@@ -15,17 +15,12 @@ def read(content: bytes) -> list[Record]:
     for element in root.iter("class"):
         if not (path := element.get("filename")):
             raise MalformedError("a <class> has no filename")
-        _add_class(records.setdefault(path, Record(path, roots)), element)
+        record = records.setdefault(path, Record(path, roots))
+        record.add_counts([*map(_count, element.iterfind("lines/line"))])
+        for method in element.iterfind("methods/method"):
+            if lines := [*map(_count, method.iterfind("lines/line"))]:
+                record.functions.append(Function(min(lines)[0], method.get("name", ""), any(ran for _, ran in lines)))
     return list(records.values())
-
-
-def _add_class(record: Record, element: Element) -> None:
-    counts = [_count(line) for line in element.iterfind("lines/line")]
-    record.hit |= lines_of(number for number, ran in counts if ran)
-    record.missed = ((record.missed or 0) | lines_of(number for number, _ in counts)) & ~record.hit
-    for method in element.iterfind("methods/method"):
-        if lines := [_count(line) for line in method.iterfind("lines/line")]:
-            record.functions.append(Function(min(lines)[0], method.get("name", ""), any(ran for _, ran in lines)))
 
 
 def _count(line: Element) -> tuple[int, bool]:

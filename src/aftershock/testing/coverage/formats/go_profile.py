@@ -1,17 +1,18 @@
 """The profile of `go test -coverprofile`: blocks of statements, in files that are named by their import path."""
 
-import posixpath
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Final
 
+from aftershock.languages.common.project.files import Files
+from aftershock.languages.go.project.layout import manifest_of
+from aftershock.model.graph.traversal import grouped
+from aftershock.model.paths import ancestors, dirname, join, path_in
 from aftershock.model.tree import Tree
 from aftershock.testing.coverage import paths
-from aftershock.testing.coverage.data import MalformedError, Record, stretch
+from aftershock.testing.coverage.records import MalformedError, Record, stretch
 
 _BLOCK: Final = re.compile(r"(.+):(\d{1,9})\.(\d{1,9}),(\d{1,9})\.(\d{1,9}) \d+ (\d+)")
-_MODULE: Final = re.compile(r"""^\ufeff?[ \t]*module\b[\s(]*["`]?([^\s"`]+?)["`]?\s*(?://.*)?$""", re.MULTILINE)
 _ON_DISK: Final = re.compile(r"_?[/\\]|\.\.?[/\\]|[A-Za-z]:|command-line-arguments/")
 
 
@@ -27,9 +28,7 @@ def read(content: bytes) -> list[Record]:
             raise MalformedError(f"line {lines.index(raw) + 1} is no proper block")
         record = records.setdefault(block[1], Record(block[1], is_compiled=True))
         first, start, last, end = map(int, block.group(2, 3, 4, 5))
-        if block[6].strip("0"):
-            record.hit |= stretch(first, last)
-        record.missed = ((record.missed or 0) | stretch(first, last)) & ~record.hit
+        record.add_lines(stretch(first, last) if block[6].strip("0") else 0, stretch(first, last))
         for number, column in ((first, start), (last, end)):
             record.widths[number] = max(record.widths.get(number, 0), column - 1)
     return list(records.values())
@@ -37,16 +36,14 @@ def read(content: bytes) -> list[Record]:
 
 def locate(records: Sequence[Record], tree: Tree, home: str) -> list[list[str]]:
     """A path starts with a module's name, which only `go.mod` ties to a folder. Any other module is a dependency."""
-    folders = defaultdict(list)
-    for path in tree.files:
-        if posixpath.basename(path) == "go.mod" and (name := _MODULE.search(tree.read(path).decode(errors="replace"))):
-            folders[name[1]].append(posixpath.dirname(path))
+    files = Files(sorted(tree.files), tree.read)
+    modules = ((manifest_of(path, files.text(path)).module, dirname(path)) for path in files.named("go.mod"))
+    folders = grouped((module, folder) for module, folder in modules if module)
 
     def in_modules(path: str) -> list[str]:
-        parts = path.split("/")
-        for length in reversed(range(1, len(parts))):
-            files = (posixpath.join(folder, *parts[length:]) for folder in folders.get("/".join(parts[:length]), ()))
-            if found := sorted(file for file in files if file in tree.files):
+        for module in ancestors(dirname(path)):
+            candidates = (join(folder, path_in(path, module)) for folder in folders.get(module, ()))
+            if found := sorted(files.paths.intersection(candidates)):
                 return paths.nearest(found, home)
         return []
 

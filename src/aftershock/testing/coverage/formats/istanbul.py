@@ -2,7 +2,7 @@
 
 import msgspec
 
-from aftershock.testing.coverage.data import Function, MalformedError, Record, lines_of, stretch
+from aftershock.testing.coverage.records import Function, MalformedError, Record, lines_of, stretch
 
 
 class _Position(msgspec.Struct):
@@ -28,11 +28,7 @@ class _File(msgspec.Struct, rename="camel"):
 
 
 def read(content: bytes) -> list[Record]:
-    try:
-        files = msgspec.json.decode(content, type=dict[str, _File])
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise MalformedError(str(error)) from error
-    return [_record(path, file) for path, file in files.items()]
+    return [_record(path, file) for path, file in msgspec.json.decode(content, type=dict[str, _File]).items()]
 
 
 def _record(path: str, file: _File) -> Record:

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
-from aftershock.testing.coverage.data import MalformedError
+from aftershock.testing.coverage.records import MalformedError
 
 
 def parse(content: bytes) -> Element:

@@ -1,6 +1,6 @@
 """What a coverage file says, whatever its format. A set of lines is an integer, with bit n for line n."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Final, NamedTuple
 
@@ -44,26 +44,42 @@ class Record:
     widths: dict[int, int] = field(default_factory=dict)
     """Where the format counts stretches of text: the lines on which they start or end, and the fewest bytes of each."""
 
+    @property
+    def listed(self) -> int:
+        """The lines that it says anything of."""
+        return self.hit | (self.missed or 0)
+
+    def add_lines(self, hit: int, listed: int) -> None:
+        """A line that ran by any count has run."""
+        self.hit |= hit
+        self.missed = (self.listed | listed) & ~self.hit
+
+    def add_counts(self, counts: Sequence[tuple[int, bool]]) -> int:
+        """Takes lines' numbers, each with whether it ran, and gives those that did."""
+        hit = lines_of(number for number, ran in counts if ran)
+        self.add_lines(hit, lines_of(number for number, _ in counts))
+        return hit
+
 
 def lines_of(numbers: Iterable[int]) -> int:
     """Numbers below 1, which tools give to generated code and empty files, are no lines."""
     lines = 0
     for number in numbers:
         if number > 0:
-            lines |= 1 << checked(number)
+            lines |= 1 << _checked(number)
     return lines
 
 
 def stretch(first: int, last: int) -> int:
     """Both ends are included."""
-    return (2 << checked(last)) - (1 << first) if 0 < first <= last else 0
+    return (2 << _checked(last)) - (1 << first) if 0 < first <= last else 0
 
 
 def numbers_of(lines: int) -> Iterator[int]:
     return (number for number, bit in enumerate(reversed(f"{lines:b}")) if bit == "1")
 
 
-def checked(line: int) -> int:
+def _checked(line: int) -> int:
     if line > _MAX_LINE:
         raise MalformedError(f"no source file has a line {line}")
     return line

@@ -1,10 +1,13 @@
-"""coverage.py's own data file. It keeps only the lines that ran, as bits or, with branch coverage, as arcs."""
+"""coverage.py's own data file, and the report of `coverage json`, which names tests with `--show-contexts`."""
 
 import sqlite3
+from collections import defaultdict
 from contextlib import closing
 from typing import Final
 
-from aftershock.testing.coverage.data import MalformedError, Record, lines_of
+import msgspec
+
+from aftershock.testing.coverage.records import MalformedError, Record, lines_of
 
 _SCHEMA: Final = 7
 _ARCS: Final = """
@@ -12,7 +15,31 @@ _ARCS: Final = """
     FROM arc GROUP BY file_id, context_id"""
 
 
-def read(content: bytes) -> list[Record]:
+class _File(msgspec.Struct):
+    executed_lines: list[int]
+    missing_lines: list[int]
+    contexts: dict[int, list[str]] = {}
+
+
+class _Report(msgspec.Struct):
+    files: dict[str, _File]
+
+
+def read_json(content: bytes) -> list[Record]:
+    records = []
+    for path, file in msgspec.json.decode(content, type=_Report).files.items():
+        contexts: dict[str, int] = defaultdict(int)
+        for number, labels in file.contexts.items():
+            line = lines_of([number])
+            for label in labels:
+                contexts[label] |= line
+        hit, missed = lines_of(file.executed_lines), lines_of(file.missing_lines)
+        records.append(Record(path, hit=hit, missed=missed, contexts=contexts, may_omit=True))
+    return records
+
+
+def read_database(content: bytes) -> list[Record]:
+    """It keeps only the lines that ran, as bits or, with branch coverage, as arcs."""
     # A copy in memory, so that the user's file is never locked or written.
     with closing(sqlite3.connect(":memory:")) as database:
         try:
@@ -29,9 +56,8 @@ def _records(database: sqlite3.Connection) -> list[Record]:
     if version != _SCHEMA:
         raise MalformedError(f"its schema is {version!r}, not {_SCHEMA} (`coverage json` gives a form that is read)")
     labels = {id: str(label) for id, label in database.execute("SELECT id, context FROM context")}
-    records = {
-        id: Record(str(path), missed=None, may_omit=True) for id, path in database.execute("SELECT id, path FROM file")
-    }
+    files = database.execute("SELECT id, path FROM file")
+    records = {id: Record(str(path), missed=None, may_omit=True) for id, path in files}
 
     def add(record: Record, context: int, lines: int) -> None:
         record.hit |= lines

@@ -6,17 +6,20 @@ the answer is "not known" and the graph decides.
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Final
 
 from aftershock.languages import any_sign, language_name, load
 from aftershock.model.facts import Declaration, Facts, Span, Trait
-from aftershock.testing.coverage.data import Function, Record, lines_of, stretch
+from aftershock.model.graph.traversal import grouped
+from aftershock.testing.coverage.records import Record, lines_of, stretch
 
 _ENDS_HEADER: Final = re.compile(rf"\s*(\)|{any_sign(lambda it: it.header_start)})".encode())
 _CLOSES: Final = re.compile(rb"\s*[})]")
 _DOCSTRING: Final = re.compile(rb"""[rRuU]?["']""")
+_NEVER_LOADED: Final = "(empty-report)"
+"""The function that c8 lists for such a file."""
 
 
 @dataclass
@@ -76,46 +79,39 @@ class Source:
         return span.body_line <= span.start_line or bool(_ENDS_HEADER.match(self.line(span.body_line)))
 
 
-@dataclass
-class Measured:
-    """All that the coverage files say of one source."""
+Placed = Sequence[tuple[Source, Record]]
+"""The records of one coverage file, each with the source that it fits."""
 
-    source: Source
-    hit: int = 0
-    missed: int = 0
-    continued: int = 0
-    lists_missed: bool = False
-    """If not, every line that was not hit may have been missed."""
-    entered: int | None = None
-    functions: dict[int, list[Function]] = field(default_factory=dict)
-    """By line."""
-    is_compiled: bool = False
 
-    def add(self, record: Record) -> None:
-        self.hit |= record.hit
-        self.missed = (self.missed | (record.missed or 0)) & ~self.hit
-        self.continued |= record.continued
-        self.lists_missed |= record.missed is not None
-        self.is_compiled |= record.is_compiled
-        if record.entered is not None:
-            self.entered = (self.entered or 0) | record.entered
-        if not self.source.traced:  # coverage.py takes a one-line function to have run once it is defined
-            for function in record.functions:
-                if function.name != "(empty-report)":  # what c8 calls a file that was never loaded
-                    self.functions.setdefault(function.line, []).append(function)
+class Measured(Record):
+    """The sum of all the records of one source."""
 
-    def add_statements(self, statements: Sequence[tuple[int, int]]) -> None:
-        """Given each statement's first and last line, tell the missed ones if the coverage does not."""
-        unrun = [(first, last) for first, last in statements if not self.hit & stretch(first, last)]
-        if not self.lists_missed:
-            self.missed, self.lists_missed = lines_of(first for first, _ in unrun), True
+    def __init__(self, source: Source, records: Sequence[Record]) -> None:
+        super().__init__(source.path, missed=None, is_compiled=any(record.is_compiled for record in records))
+        self.source = source
+        for record in records:
+            self.hit |= record.hit
+            self.continued |= record.continued
+            if record.missed is not None or self.missed is not None:
+                self.add_lines(record.hit, record.listed)
+            if record.entered is not None:
+                self.entered = (self.entered or 0) | record.entered
+        # coverage.py takes a one-line function to have run once it is defined, so its counts are left out.
+        counted = [] if source.traced else [function for record in records for function in record.functions]
+        self._counted = grouped((it.line, it) for it in counted if it.name != _NEVER_LOADED)
+
+    def add_statements(self) -> None:
+        """Tell the missed lines of a traced source by its syntax, where the coverage does not."""
+        unrun = [(first, last) for first, last in self.source.statements() if not self.hit & stretch(first, last)]
+        if self.missed is None:
+            self.missed = lines_of(first for first, _ in unrun)
         for first, last in unrun:
             if self.missed >> first & 1:
                 self.continued |= stretch(first + 1, last)
 
     def unrun(self) -> int:
         """The lines that never ran."""
-        return (self.missed | self.continued) & ~self.hit
+        return (self.listed | self.continued) & ~self.hit
 
     def ran(self, function: Declaration) -> bool | None:
         if self.is_compiled:
@@ -126,17 +122,17 @@ class Measured:
     def _was_called(self, function: Declaration) -> bool | None:
         """The tool's own count comes first, since other code may share a line. Overloads are one function."""
         numbers = [number for span in function.spans for number in range(span.start_line, span.end_line + 1)]
-        if own := [it.ran for n in numbers for it in self.functions.get(n, ()) if it.name == function.name]:
+        if own := [it.ran for n in numbers for it in self._counted.get(n, ()) if it.name == function.name]:
             return any(own)
         lines = lines_of(numbers)
-        return bool(self.hit & lines) if (self.hit | self.missed) & lines else None
+        return bool(self.hit & lines) if self.listed & lines else None
 
     def _ran(self, span: Span) -> bool | None:
         source, first, last = self.source, span.body_line or span.start_line, span.end_line
         shares = source.shares_line(span)
         # The last function that starts in the header is this one; any before it are in its decorators.
         for line in reversed(range(span.start_line, first + shares)):
-            if counted := self.functions.get(line):
+            if counted := self._counted.get(line):
                 return any(function.ran for function in counted)
 
         if last > first and not source.traced and _CLOSES.match(source.line(last)):
@@ -144,8 +140,8 @@ class Measured:
         body = stretch(first + shares, last)
         if self.hit & body:
             return True
-        if not shares or self.missed & body or not self.hit >> first & 1:
-            return False if not self.lists_missed or self.missed & stretch(first, last) else None
+        if not shares or self.listed & body or not self.hit >> first & 1:
+            return False if self.missed is None or self.missed & stretch(first, last) else None
         if self.entered is not None and span.start_line > 1:  # the module itself is entered at line 1
             return bool(self.entered >> span.start_line & 1)
         return None
