@@ -1,7 +1,7 @@
-"""The impact by file, followed until nothing new joins.
+"""The impact by file: the transitive closure of "imports it, or uses a definition in it".
 
-A file joins if it imports an impacted file or uses a definition in one. That errs towards far more than the
-radius does, since any definition of the file will do. Files whose edit changes no definition start nothing.
+That errs towards far more than the radius does, since any definition of the file will do. Files whose edit changes no
+definition start nothing.
 """
 
 from collections import defaultdict
@@ -11,22 +11,19 @@ from aftershock.gate.reach.tested import needs_test
 from aftershock.model.answers.report import FileReason, Files
 from aftershock.model.change import Change
 from aftershock.model.graph import Basis, Graph
+from aftershock.model.graph.traversal import breadth_first
 
 
 def impact_by_file(graph: Graph, change: Change, origin: Origin, tested: set[str]) -> Files:
     edited = {item.definition.path for item in change.definitions}
     edited |= {file.path for file in change.files if file.category == "unread"}
     edited &= graph.files.keys()
-    reasons = _first_users(graph, change, origin, edited)
-    order = [*sorted(edited), *reasons]
-    joined = set(order)
-    users = _users(graph, change) if order else {}
-    for path in order:  # grows as it goes
-        for user, imports in users.get(path, ()):
-            if user not in joined:
-                reasons[user] = FileReason("imports" if imports else "references_symbol", path)
-                joined.add(user)
-                order.append(user)
+    reasons = _hidden_users(graph, change, origin, edited)
+    users = _users(graph, change) if edited or reasons else {}
+    joined = breadth_first([*sorted(edited), *reasons], users.__getitem__)
+    for path, via in joined.items():
+        if via is not None:
+            reasons[path] = FileReason("imports" if users[via][path] else "references_symbol", via)
 
     paths = sorted(joined)
     return Files(
@@ -39,48 +36,39 @@ def impact_by_file(graph: Graph, change: Change, origin: Origin, tested: set[str
     )
 
 
-def _users(graph: Graph, change: Change) -> dict[str, list[tuple[str, bool]]]:
-    """The files that use each file, in path order, and whether they import it."""
+def _users(graph: Graph, change: Change) -> dict[str, dict[str, bool]]:
+    """By file, those that use it, in path order, and whether they import it."""
     # Every module runs its package first, which matters only when the package's own code has changed.
     packages = {item.definition.id for item in change.definitions if item.definition.kind == "module"}
-    definitions = graph.definitions
-    users = defaultdict(list)
-    for path, file in graph.files.items():
+    definitions, users = graph.definitions, defaultdict[str, dict[str, bool]](dict)
+    for path, file in graph.files.items():  # one pass in the edges' own order is twice as fast as following them
         imported, used = set(), set()
         for edge in file.edges:
             if edge.kind != "imports":
                 if edge.confidence != "possible" and edge.basis != Basis.TYPES:
                     used.add(edge.target)
-            elif edge.basis != Basis.TYPES and (edge.basis != Basis.PACKAGE or edge.target in packages):
+            elif edge.is_import and (edge.basis != Basis.PACKAGE or edge.target in packages):
                 imported.add(definitions[edge.target].path)
         for target in imported.union([definitions[id].path for id in used]):
-            users[target].append((path, target in imported))
+            users[target][path] = target in imported
     return users
 
 
-def _first_users(graph: Graph, change: Change, origin: Origin, edited: set[str]) -> dict[str, FileReason]:
+def _hidden_users(graph: Graph, change: Change, origin: Origin, edited: set[str]) -> dict[str, FileReason]:
     """The files that depend on the change in ways that the head's edges do not show."""
     found = defaultdict(list)
     for use in origin.uses:
-        if use.confidence != "possible":
-            path = graph.definitions[use.source].path
-            target = graph.definitions.get(use.target)
-            via = target.path if target else use.target.partition("::")[0]
-            found[path].append(FileReason("imports" if use.kind == "imports" else "references_symbol", via))
+        if use.is_sure:
+            reason = FileReason("imports" if use.kind == "imports" else "references_symbol", graph.path_of(use.target))
+            found[graph.path_of(use.source)].append(reason)
     if data := {file.path for file in change.files if file.category in ("data", "unread")}:
         for path, file in graph.files.items():
             for asset in data.intersection(file.assets):
                 found[path].append(FileReason("imports", asset))
-    return {
-        path: min(found[path], key=lambda reason: (reason.reason, reason.via)) for path in sorted(found.keys() - edited)
-    }
+    return {path: min(found[path], key=lambda it: (it.reason, it.via)) for path in sorted(found.keys() - edited)}
 
 
 def _lacks_tests(graph: Graph, path: str, tested: set[str]) -> bool:
     file = graph.files[path]
-    if file.role != "production":
-        return False
-    functions = [definition for definition in file.definitions if definition.is_function]
-    if any(function.id in tested for function in functions):
-        return False
-    return any(needs_test(graph, function) for function in functions)
+    functions = [it for it in file.definitions if it.is_function] if file.role == "production" else []
+    return not any(it.id in tested for it in functions) and any(needs_test(graph, it) for it in functions)

@@ -4,16 +4,14 @@ A removed definition has no edges at the head, so its users are taken from the c
 also be what a call on an unknown receiver meant. We err towards listing those, as `possible` uses.
 """
 
-from collections import defaultdict
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from aftershock.model.change import Change
 from aftershock.model.facts import Trait
-from aftershock.model.graph import Basis, Definition, Edge, Graph, Guess
+from aftershock.model.graph import Edge, Graph, GuessKey
 
 
-@dataclass(frozen=True, slots=True)
-class Origin:
+class Origin(NamedTuple):
     seeds: tuple[str, ...]
     """The changed definitions that exist at the head, sorted."""
     uses: tuple[Edge, ...] = ()
@@ -32,30 +30,18 @@ def origin_of(graph: Graph, change: Change) -> Origin:
     return Origin(tuple(sorted(seeds & known.keys())), tuple(sorted(use for use in uses if use.source in known)))
 
 
-def guess_edge(guess: Guess, target: str) -> Edge:
-    return Edge(guess.source, target, "calls" if guess.called else "references", "possible", guess.line, Basis.GUESS)
-
-
 def _guesses_at_removed(graph: Graph, change: Change) -> list[Edge]:
-    removed: dict[str, list[Definition]] = defaultdict(list)
-    for item in change.definitions:
-        if item.change == "removed" and item.definition.kind == "method" and item.role != "test":
-            removed[item.definition.title].append(item.definition)
-    if not removed:
+    removed = (item.definition for item in change.definitions if item.change == "removed" and item.role != "test")
+    methods = [definition for definition in removed if definition.kind == "method"]
+    if not methods:
         return []
 
     # The method's own file may be gone, and its language with it, so the suffix tells the language.
     language_of = {path.rpartition(".")[2]: file.language for path, file in graph.files.items()}
-    fitting: dict[tuple[str | None, str, bool], str] = {}
-    for name, methods in removed.items():
-        for method in methods:
-            language = language_of.get(method.path.rpartition(".")[2])
-            fitting.setdefault((language, name, True), method.id)
-            if method.traits & Trait.PROPERTY:
-                fitting.setdefault((language, name, False), method.id)
-    return [
-        guess_edge(guess, target)
-        for file in graph.files.values()
-        for guess in file.guesses
-        if guess.name in removed and (target := fitting.get((file.language, guess.name, guess.called)))
-    ]
+    first: dict[GuessKey, str] = {}
+    for method in methods:
+        language = language_of.get(method.path.rpartition(".")[2], "")
+        first.setdefault(GuessKey(language, method.title, bool(method.traits & Trait.PROPERTY)), method.id)
+    # Where a method and a property of one name are both gone, a call is taken for the first of them.
+    targets = {guess: id for key, id in reversed(first.items()) for guess in graph.guesses_for(key)}
+    return [guess.edge_to(id) for guess, id in targets.items()]

@@ -1,19 +1,18 @@
 """Questions about one revision, with no change at hand. They use the gate's own walks, and err as those do."""
 
-import sys
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import Final
 
 from aftershock.gate.file_impact import impact_by_file
-from aftershock.gate.gaps.find import find_gaps, waive
-from aftershock.gate.gaps.measured import Tested
+from aftershock.gate.gaps.find import find_gaps
 from aftershock.gate.health import health_of, limitations_of
 from aftershock.gate.origin import Origin, origin_of
-from aftershock.gate.radius import radius_of, trail, walk
-from aftershock.gate.reach.tested import is_tested, needs_test, tested_definitions
+from aftershock.gate.radius import chain_from, radius_of, shortest_chains
+from aftershock.gate.reach.tested import Tested, is_tested, needs_test, tested_definitions
 from aftershock.gate.selection.select import select_tests
 from aftershock.gate.targets import Target, find_target
+from aftershock.gate.waivers import waive_gaps
 from aftershock.model.answers.report import (
     SCHEMA,
     Explanation,
@@ -40,7 +39,7 @@ def impact(graph: Graph, targets: Sequence[str], policy: Policy) -> Impact:
     origin = origin_of(graph, change)
     radius = radius_of(graph, origin, policy)
     tested = tested_definitions(graph)
-    gaps, _ = waive(find_gaps(graph, change, radius, Tested(tested), policy), policy.waivers)
+    gaps, _ = waive_gaps(find_gaps(graph, change, radius, Tested(tested), policy), policy.waivers)
     return Impact(
         schema=SCHEMA,
         targets=tuple(sorted({target.name for target in found})),
@@ -73,21 +72,21 @@ def stats(graph: Graph) -> Stats:
     files = graph.files.values()
     tested = tested_definitions(graph)
     functions = [definition.id for definition in graph.definitions.values() if needs_test(graph, definition)]
-    edges = Counter((edge.kind, edge.confidence) for edge in graph.all_edges())
+    edges = [*graph.all_edges()]
     uses = {
         (edge.source, edge.target)
         for file in files
         if file.role == "production"
         for edge in file.edges
-        if edge.kind != "imports" and edge.confidence != "possible" and edge.basis in (Basis.WRITTEN, Basis.PROGRAM)
+        if edge.kind != "imports" and edge.is_sure and edge.basis in (Basis.WRITTEN, Basis.PROGRAM)
     }
     users = Counter(target for source, target in uses if source != target)
     return Stats(
         schema=SCHEMA,
-        languages=_totals((file.language, 1) for file in files),
-        definitions=_totals((definition.kind, 1) for definition in graph.definitions.values()),
-        edges=_totals((kind, number) for (kind, _), number in edges.items()),
-        confidence=_totals((confidence, number) for (_, confidence), number in edges.items()),
+        languages=_totals(file.language for file in files),
+        definitions=_totals(definition.kind for definition in graph.definitions.values()),
+        edges=_totals(edge.kind for edge in edges),
+        confidence=_totals(edge.confidence for edge in edges),
         functions=len(functions),
         tested=len(tested.intersection(functions)),
         most_used=tuple(Hub(id, users[id]) for id in sorted(users, key=lambda id: (-users[id], id))[:_HUBS]),
@@ -97,10 +96,9 @@ def stats(graph: Graph) -> Stats:
 
 
 def export(graph: Graph) -> GraphExport:
-    tested = tested_definitions(graph)
     definitions = tuple(
         ExportedDefinition(
-            it.id, it.path, it.kind, it.start_line, it.end_line, file.role == "test", is_tested(graph, tested, it)
+            it.id, it.path, it.kind, it.start_line, it.end_line, file.role == "test", is_tested(graph, it)
         )
         for file in graph.files.values()
         for it in sorted(file.definitions, key=lambda it: (it.start_line, it.id))
@@ -122,19 +120,11 @@ def _chain(graph: Graph, user: Target, used: Target, kinds: Collection[EdgeKind]
     starts, ends = ({definition.id for definition in side.definitions} for side in (user, used))
     if starts < ends:  # a function, and the rest of its own file
         ends -= starts
-    arrived, _ = walk(graph, Origin(tuple(sorted(ends))), kinds, sys.maxsize, possible=possible, tests=True)
-    first = next((id for id in arrived if id in starts), None)
-    if first is None:
-        return ()
-    edges = [step.edge for step in trail(arrived, first)]
-    return tuple(
-        Link(edge.source, edge.target, edge.kind, edge.confidence, graph.definitions[edge.source].path, edge.line)
-        for edge in edges
-    )
+    arrivals, _ = shortest_chains(graph, Origin(tuple(sorted(ends))), kinds, None, possible=possible, tests=True)
+    first = next((id for id in arrivals if id in starts), None)
+    edges = [step.edge for step in chain_from(arrivals, first)] if first else []
+    return tuple(Link(it.source, it.target, it.kind, it.confidence, graph.path_of(it.source), it.line) for it in edges)
 
 
-def _totals(counts: Iterable[tuple[str, int]]) -> dict[str, int]:
-    totals: Counter[str] = Counter()
-    for name, number in counts:
-        totals[name] += number
-    return dict(sorted(totals.items()))
+def _totals(names: Iterable[str]) -> dict[str, int]:
+    return dict(sorted(Counter(names).items()))

@@ -1,30 +1,26 @@
-"""Find what depends on a change within some hops, each with its shortest chain.
+"""Find what depends on a change within some hops, each with its shortest chain: Dijkstra's algorithm, run backwards.
 
-Edges are walked backwards, nearest first. Passing through a variable, and stepping from a nested function to
-the one around it, cost no hop. Among chains of equal hops the surest wins, then the one with fewest steps.
-The radius errs towards too few, since it holds only what the graph is sure of. What hangs on a `possible`
-edge is listed apart, and errs the other way.
+Passing through a variable, and stepping from a nested function to the one around it, cost no hop. Among chains of
+equal hops the surest wins, then the one with fewest steps. The radius errs towards too few, since it holds only what
+the graph is sure of. What hangs on a `possible` edge is listed apart, and errs the other way.
 """
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
-from heapq import heappop, heappush
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
-from aftershock.gate.origin import Origin, guess_edge
-from aftershock.model.answers.report import Reached
-from aftershock.model.graph import Basis, Confidence, Definition, Edge, EdgeKind, Graph, GuessKey, module_id
+from aftershock.gate.origin import Origin
+from aftershock.model.answers.report import Reached, Use
+from aftershock.model.graph import CONFIDENCES, Basis, Definition, Edge, EdgeKind, Graph, GuessKey, module_id
+from aftershock.model.graph.traversal import Walk
 from aftershock.model.policy import Policy
-
-_CONFIDENCES: Final[tuple[Confidence, ...]] = ("exact", "inferred", "possible")
-_DOUBT: Final = {confidence: doubt for doubt, confidence in enumerate(_CONFIDENCES)}
 
 
 class Arrival(NamedTuple):
-    """How a walk came to a definition. The fields are in the order that ranks two ways there."""
+    """How a walk came to the source of an edge. The fields are in the order that ranks two ways there."""
 
     hops: int
     doubt: int
+    """The place in `CONFIDENCES` of the chain's weakest edge."""
     steps: int
     """How many definitions lie between it and the origin."""
     id: str
@@ -32,19 +28,18 @@ class Arrival(NamedTuple):
     edge: Edge
 
 
-@dataclass(frozen=True, slots=True)
-class Radius:
+class Radius(NamedTuple):
     certain: tuple[Reached, ...]
     possible: tuple[Reached, ...]
     cut: bool
     """Whether more hops would have found more."""
-    remote: frozenset[str] = frozenset()
+    remote: frozenset[str]
     """Those of `certain` whose chain leads from one program to another."""
 
 
 def radius_of(graph: Graph, origin: Origin, policy: Policy) -> Radius:
-    certain, cut = walk(graph, origin, policy.edges, policy.hops, possible=False)
-    loose, _ = walk(graph, origin, policy.edges, policy.hops, possible=True)
+    certain, cut = shortest_chains(graph, origin, policy.edges, policy.hops, possible=False)
+    loose, _ = shortest_chains(graph, origin, policy.edges, policy.hops, possible=True)
     remote: set[str] = set()
     for id, arrival in certain.items():  # each comes after the one that it was reached through
         if arrival.edge.basis == Basis.REMOTE or (arrival.steps and arrival.via in remote):
@@ -53,90 +48,79 @@ def radius_of(graph: Graph, origin: Origin, policy: Policy) -> Radius:
     return Radius(_listed(graph, certain, certain.keys()), possible, cut, frozenset(remote))
 
 
-def walk(
-    graph: Graph, origin: Origin, kinds: Collection[EdgeKind], limit: int, *, possible: bool, tests: bool = False
+def shortest_chains(
+    graph: Graph, origin: Origin, kinds: Collection[EdgeKind], limit: int | None, *, possible: bool, tests: bool = False
 ) -> tuple[dict[str, Arrival], bool]:
-    """The best way to each dependant, nearest first, and whether the limit left any out."""
-    definitions, files = graph.definitions, graph.files
-    seeds = frozenset(origin.seeds)
-    users = _Users(graph, kinds, possible)
-    best: dict[str, Arrival] = {}
-    arrived: dict[str, Arrival] = {}
-    beyond: set[str] = set()
-    queue: list[Arrival] = []
+    """The best way to each dependant, nearest first, and whether the limit on hops left any out."""
+    walk: Walk[str, Arrival] = Walk()
+    seeds, beyond = frozenset(origin.seeds), set[str]()
+    # Many definitions share the guesses at their name and the imports of their file, so each group is given once.
+    guessed, imported = set[GuessKey](), set[str]()
 
-    def offer(edge: Edge, via: str, hops: int, doubt: int, steps: int) -> None:
+    def edges_into(definition: Definition) -> Iterator[Edge]:
+        for edge in graph.incoming(definition.id):
+            if (edge.basis == Basis.CONTAINS or (edge.kind in kinds and edge.is_use)) and (possible or edge.is_sure):
+                yield edge
+        if "imports" in kinds and definition.path not in imported:
+            imported.add(definition.path)
+            imports = graph.incoming(module_id(definition.path))
+            yield from (edge for edge in imports if edge.is_import and edge.basis != Basis.PACKAGE)
+        for guess in graph.guesses_at(definition, guessed) if possible else ():
+            if (edge := guess.edge_to(definition.id)).kind in kinds:
+                yield edge
+
+    def add(edge: Edge, via: str, hops: int, doubt: int, steps: int) -> None:
         source = edge.source
-        if source in arrived or source in seeds or (not tests and files[definitions[source].path].role == "test"):
+        if source in walk.visited or source in seeds or (not tests and graph.role(source) == "test"):
             return
-        if hops > limit:
+        if limit is not None and hops > limit:
             beyond.add(source)
-            return
-        arrival = Arrival(hops, max(doubt, _DOUBT[edge.confidence]), steps, source, via, edge)
-        if source not in best or arrival < best[source]:
-            best[source] = arrival
-            heappush(queue, arrival)
+        else:
+            arrival = Arrival(hops, max(doubt, CONFIDENCES.index(edge.confidence)), steps, source, via, edge)
+            walk.add(source, arrival, arrival)
 
     for seed in origin.seeds:
-        for edge in users.of(definitions[seed]):
-            offer(edge, seed, int(edge.basis != Basis.CONTAINS), 0, 0)
+        for edge in edges_into(graph.definitions[seed]):
+            add(edge, seed, int(edge.basis != Basis.CONTAINS), 0, 0)
     for edge in origin.uses:
-        if possible or edge.confidence != "possible":
-            offer(edge, edge.target, 1, 0, 0)
-
-    while queue:
-        here = heappop(queue)
-        if here.id in arrived:
-            continue
-        arrived[here.id] = here
-        definition = definitions[here.id]
-        for edge in users.of(definition):
-            free = edge.basis == Basis.CONTAINS or (definition.kind == "variable" and edge.kind != "imports")
-            offer(edge, here.id, here.hops + (not free), here.doubt, here.steps + 1)
-    return arrived, not beyond <= arrived.keys()
+        if possible or edge.is_sure:
+            add(edge, edge.target, 1, 0, 0)
+    for id, here in walk:
+        definition = graph.definitions[id]
+        for edge in edges_into(definition):
+            is_free = edge.basis == Basis.CONTAINS or (definition.kind == "variable" and edge.kind != "imports")
+            add(edge, id, here.hops + (not is_free), here.doubt, here.steps + 1)
+    return walk.visited, not beyond <= walk.visited.keys()
 
 
-def trail(arrived: dict[str, Arrival], start: str) -> list[Arrival]:
+def chain_from(arrivals: dict[str, Arrival], start: str) -> list[Arrival]:
     """The steps from a dependant to the origin."""
-    steps = [arrived[start]]
+    steps = [arrivals[start]]
     while steps[-1].steps:
-        steps.append(arrived[steps[-1].via])
+        steps.append(arrivals[steps[-1].via])
     return steps
 
 
-class _Users:
-    """The edges that one walk follows into each definition. What many definitions share is given only once."""
-
-    def __init__(self, graph: Graph, kinds: Collection[EdgeKind], possible: bool) -> None:
-        self._graph = graph
-        self._kinds = frozenset(kinds)
-        self._possible = possible
-        self._guessed: set[GuessKey] = set()
-        self._imported: set[str] = set()
-
-    def of(self, definition: Definition) -> Iterator[Edge]:
-        graph, kinds = self._graph, self._kinds
-        for edge in graph.incoming(definition.id):
-            walked = edge.basis == Basis.CONTAINS or (edge.kind in kinds and edge.kind != "imports")
-            if walked and edge.basis != Basis.TYPES and (self._possible or edge.confidence != "possible"):
-                yield edge
-        if "imports" in kinds and definition.path not in self._imported:
-            self._imported.add(definition.path)
-            for edge in graph.incoming(module_id(definition.path)):
-                if edge.kind == "imports" and edge.basis not in (Basis.TYPES, Basis.PACKAGE):
-                    yield edge
-        if self._possible:
-            for guess in graph.guesses_at(definition, self._guessed):
-                if (edge := guess_edge(guess, definition.id)).kind in kinds:
-                    yield edge
+def uses_among(graph: Graph, origin: Origin, radius: Radius, policy: Policy) -> tuple[Use, ...]:
+    """For pictures: each sure use of a changed or radius definition by another that is no nearer to the change."""
+    hops = {id: 0 for id in origin.seeds if graph.role(id) != "test"} | {it.id: it.hops for it in radius.certain}
+    edges = [
+        edge
+        for id, distance in hops.items()
+        for edge in graph.incoming(id)
+        if hops.get(edge.source, -1) >= distance and edge.is_use and edge.kind in policy.edges
+    ]
+    edges += (use for use in origin.uses if use.source in hops)
+    pairs = {(edge.source, edge.target) for edge in edges if edge.is_sure}
+    return tuple(Use(source, target) for source, target in sorted(pairs) if source != target)
 
 
-def _listed(graph: Graph, arrived: dict[str, Arrival], ids: Collection[str]) -> tuple[Reached, ...]:
+def _listed(graph: Graph, arrivals: dict[str, Arrival], ids: Collection[str]) -> tuple[Reached, ...]:
     """Nearest first; at each hop, the product comes before its examples and scripts."""
     listed = []
-    for hops, _, id in sorted((arrived[id].hops, graph.role(id) != "production", id) for id in ids):
-        definition, arrival = graph.definitions[id], arrived[id]
-        chain = (id, *(step.via for step in trail(arrived, id)))
-        confidence = _CONFIDENCES[arrival.doubt]
+    for hops, _, id in sorted((arrivals[id].hops, graph.role(id) != "production", id) for id in ids):
+        definition, arrival = graph.definitions[id], arrivals[id]
+        chain = (id, *(step.via for step in chain_from(arrivals, id)))
+        confidence = CONFIDENCES[arrival.doubt]
         listed.append(Reached(id, definition.path, arrival.edge.line, definition.kind, hops, confidence, chain))
     return tuple(listed)

@@ -8,9 +8,13 @@ probability. It errs as its counts do.
 from dataclasses import dataclass
 from typing import Final
 
-from aftershock.gate.verdict import LEVELS
+from aftershock.gate.origin import Origin
+from aftershock.gate.verdict import LEVELS, Findings
 from aftershock.model.answers.cross_repo import CrossRepo
 from aftershock.model.answers.report import Risk, Verdict
+from aftershock.model.change import Change
+from aftershock.model.graph import Basis, Graph
+from aftershock.model.graph.traversal import grouped
 from aftershock.model.words import count
 
 _BANDS: Final[dict[Verdict, tuple[int, int]]] = {"PASS": (0, 39), "WARN": (40, 69), "FAIL": (70, 100)}
@@ -28,6 +32,26 @@ class Factors:
     unread: int = 0
     orphans: int = 0
     most_used: str = ""
+
+
+def factors_of(graph: Graph, change: Change, origin: Origin, findings: Findings) -> Factors:
+    edges = (*(edge for seed in origin.seeds for edge in graph.incoming(seed)), *origin.uses)
+    direct = (it for it in edges if it.kind != "imports" and it.is_sure and it.basis != Basis.CONTAINS)
+    users = grouped(
+        {(it.target, it.source) for it in direct if it.source != it.target and graph.role(it.source) != "test"}
+    )
+    most_used = min(users, key=lambda id: (-len(users[id]), id), default="")
+    paths = {file.path for file in change.files} | {reached.path for reached in findings.radius}
+    return Factors(
+        broken=len({use.id for use in findings.broken}),
+        gaps=len(findings.gaps),
+        radius=len(findings.radius),
+        fan_in=len(users.get(most_used, ())),
+        changed=sum(item.role != "test" for item in change.definitions),
+        unread=findings.unread,
+        orphans=sum(len(graph.files[path].orphans) for path in paths & graph.files.keys()),
+        most_used=most_used,
+    )
 
 
 def risk_of(verdict: Verdict, factors: Factors, beyond: CrossRepo | None = None) -> Risk:

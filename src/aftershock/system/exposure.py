@@ -5,38 +5,27 @@ shows, by the map's own paths and definitions, or by its name. Where none of tho
 to the product is assumed to: not knowing never passes for safe.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Final, NamedTuple
+from typing import Final
 
+from aftershock.gate.cross_repo.locations import Location, first_named, first_within, reached_paths
 from aftershock.gate.cross_repo.names import described_by, mentions
-from aftershock.model.answers.cross_repo import Cause, Matched, ReachedPath, TouchedContract
+from aftershock.model.answers.cross_repo import Cause, Matched, TouchedContract
 from aftershock.model.endpoints import Endpoint, is_below, plain, written
 from aftershock.model.globs import matcher
-from aftershock.model.system.map import Contract, CriticalFlow, Repo
+from aftershock.model.system.map import Contract, Repo
 from aftershock.model.system.surface import Package
 from aftershock.model.system.survey import Outflow
 
 _TRACEABLE: Final = ("api", "event", "package")
 
 
-class Spot(NamedTuple):
-    """A definition's id or a file's path that the change reaches."""
-
-    name: str
-    cause: Cause
-    is_near: bool = True
-
-    @property
-    def path(self) -> str:
-        return self.name.partition("::")[0]
-
-
 @dataclass(frozen=True, slots=True)
 class Seen:
     """What is known of one repository and the change."""
 
-    spots: Sequence[Spot]
+    locations: Sequence[Location]
     """Nearest first, and never empty."""
     endpoints: Sequence[tuple[Endpoint, Cause]]
     packages: Sequence[Package]
@@ -45,7 +34,7 @@ class Seen:
     all_names: Callable[[], Iterable[str]]
     code: Cause | None
     """Where a change to what runs begins; None if only schemas and migrations changed."""
-    schemas: Sequence[Spot] = ()
+    schemas: Sequence[Location] = ()
     unread: Cause | None = None
     """Changed source that could implement anything."""
     opaque: bool = False
@@ -53,10 +42,10 @@ class Seen:
 
 def outflow_of(name: str, repo: Repo, seen: Seen) -> Outflow:
     offered = [contract for contract in repo.contracts if contract.offered]
-    described = {spot: _described(spot, offered) for spot in seen.schemas}
+    described = {location: _described(location, offered) for location in seen.schemas}
     touched = []
     for contract in offered:
-        by_file = next((spot.cause for spot, contracts in described.items() if contract in contracts), None)
+        by_file = next((location.cause for location, contracts in described.items() if contract in contracts), None)
         if by_file:
             touched.append(TouchedContract(contract.kind, contract.name, "file", by_file))
         elif found := _touch(contract, seen):
@@ -64,23 +53,16 @@ def outflow_of(name: str, repo: Repo, seen: Seen) -> Outflow:
 
     undeclared = [
         TouchedContract(
-            "db_model" if "db_model" in described_by(spot.name) else "schema", spot.name, "file", spot.cause
+            "db_model" if "db_model" in described_by(location.name) else "schema", location.name, "file", location.cause
         )
-        for spot, contracts in described.items()
+        for location, contracts in described.items()
         if not contracts
     ]
     for endpoint, cause in seen.endpoints:
         if not any(_covers(contract, endpoint) for contract in offered):
             undeclared.append(TouchedContract(endpoint.kind, str(endpoint), "code", cause))
-    paths = reached_paths(name, repo.critical_paths, seen.spots)
-    return Outflow(seen.spots[0].cause, _once(touched), _once(undeclared), tuple(paths), seen.opaque)
-
-
-def reached_paths(repo: str, flows: Iterable[CriticalFlow], spots: Sequence[Spot]) -> Iterator[ReachedPath]:
-    for flow in flows:
-        is_placed = flow.paths or flow.definitions
-        if spot := _within(flow, spots) if is_placed else _named(flow.name, spots):
-            yield ReachedPath(repo, flow.name, "map" if is_placed else "word", spot.name, spot.cause)
+    paths = reached_paths(name, repo.critical_paths, seen.locations)
+    return Outflow(seen.locations[0].cause, _once(touched), _once(undeclared), tuple(paths), seen.opaque)
 
 
 def _touch(contract: Contract, seen: Seen) -> tuple[Matched, Cause] | None:
@@ -88,11 +70,11 @@ def _touch(contract: Contract, seen: Seen) -> tuple[Matched, Cause] | None:
     if cause:
         return "code", cause
     if contract.paths or contract.definitions:
-        spot = _within(contract, seen.spots)
-        return ("map", spot.cause) if spot else None
+        location = first_within(contract, seen.locations)
+        return ("map", location.cause) if location else None
     if contract.kind not in _TRACEABLE:
-        if spot := _named(contract.name, seen.spots):
-            return "word", spot.cause
+        if location := first_named(contract.name, seen.locations):
+            return "word", location.cause
         is_shown = bool(described_by(contract.name)) or any(mentions(it, contract.name) for it in seen.all_names())
     unknown = seen.unread if is_shown else seen.code
     return ("assumed", unknown) if unknown else None
@@ -105,14 +87,14 @@ def _in_code(contract: Contract, seen: Seen) -> tuple[Cause | None, bool]:
         return cause, any(_covers(contract, endpoint) for endpoint in seen.all_endpoints)
     meant = [it for it in seen.all_packages if plain(contract.name) in (plain(it.name), plain(it.distribution))]
     is_reached = any(package in seen.packages for package in meant or seen.packages)
-    return seen.spots[0].cause if is_reached else None, bool(meant)
+    return seen.locations[0].cause if is_reached else None, bool(meant)
 
 
 def _covers(contract: Contract, endpoint: Endpoint) -> bool:
     return contract.kind == endpoint.kind and is_below(endpoint, written(endpoint.kind, "exposes", contract.name))
 
 
-def _described(file: Spot, offered: Sequence[Contract]) -> list[Contract]:
+def _described(file: Location, offered: Sequence[Contract]) -> list[Contract]:
     """Those that the map places in the file, or that it is named after; or else all that it can describe."""
     kinds = described_by(file.name)
     placed = [it for it in offered if matcher(it.paths)(file.name)]
@@ -120,15 +102,6 @@ def _described(file: Spot, offered: Sequence[Contract]) -> list[Contract]:
     fitting = [it for it in offered if it.kind in kinds and not any(map(described_by, (it.name, *it.paths)))]
     named = [it for it in offered if it.kind in kinds and mentions(file.name, it.name)]
     return placed + (named if named or placed else fitting)
-
-
-def _within(place: Contract | CriticalFlow, spots: Iterable[Spot]) -> Spot | None:
-    in_paths, nested = matcher(place.paths), tuple(f"{id}." for id in place.definitions)
-    return next((spot for spot in spots if f"{spot.name}.".startswith(nested) or in_paths(spot.path)), None)
-
-
-def _named(name: str, spots: Iterable[Spot]) -> Spot | None:
-    return next((spot for spot in spots if spot.is_near and mentions(spot.name, name)), None)
 
 
 def _once(contracts: Sequence[TouchedContract]) -> tuple[TouchedContract, ...]:

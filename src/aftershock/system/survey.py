@@ -9,6 +9,7 @@ from typing import Final, get_args
 from msgspec.structs import replace
 
 from aftershock.gate import radius
+from aftershock.gate.cross_repo.locations import Location
 from aftershock.gate.cross_repo.names import described_by, is_opaque, is_schema
 from aftershock.gate.cross_repo.propagation import walk
 from aftershock.gate.origin import Origin
@@ -20,7 +21,7 @@ from aftershock.model.policy import Policy
 from aftershock.model.system.map import MapChoice, Repo, SystemMap
 from aftershock.model.system.surface import Affected, Offers, Route, Surface, Trace, Unread
 from aftershock.model.system.survey import Outflow, Reading, Survey
-from aftershock.system.exposure import Seen, Spot, outflow_of
+from aftershock.system.exposure import Seen, outflow_of
 from aftershock.system.tracing import affected_by, trace
 
 Load = Callable[[str], Surface | Unread]
@@ -33,7 +34,7 @@ def survey(choice: MapChoice, graph: Graph, change: Change, offers: Callable[[],
     """`offers` and `load` are called only if they are needed, and `load` once at most for a name."""
     system, name = choice.map, choice.name
     surfaces = (normpath(repo.surface) for repo in (system.repos.values() if system else ()))
-    changed = _changed_spots(graph, change, {choice.source, *surfaces, *change.own_files})
+    changed = _changed_locations(graph, change, {choice.source, *surfaces, *change.own_files})
     if not system or not name or not changed:
         return Survey(replace(choice, map=system and SystemMap()))
 
@@ -53,41 +54,41 @@ def _published_by_others(system: SystemMap, us: str, withdrawn: Sequence[Endpoin
     return [it for it in withdrawn if any(is_below(it, topic) for topic in topics)]
 
 
-def _changed_spots(graph: Graph, change: Change, aside: Collection[str]) -> list[Spot]:
+def _changed_locations(graph: Graph, change: Change, aside: Collection[str]) -> list[Location]:
     """What has changed of the product. Tests, prose, comments and the repository's own tooling are no part of it."""
     order = ("removed", "modified", "moved", "added")
     roles = ("production", "auxiliary") if _serves_the_product(graph, change) else ("production",)
-    spots: list[Spot] = []
+    locations: list[Location] = []
     for item in sorted(change.definitions, key=lambda it: (order.index(it.change), it.definition.kind == "module")):
         it = item.definition
         if item.role in roles:
-            spots += (Spot(id, Cause(it.path, it.start_line, it.id)) for id in (it.id, item.old_id) if id)
+            locations += (Location(id, Cause(it.path, it.start_line, it.id)) for id in (it.id, item.old_id) if id)
     for edge in change.redirected:
         if (user := graph.definitions.get(edge.source)) and graph.role(user.id) == "production":
-            spots.append(Spot(user.id, Cause(user.path, edge.line, user.id)))
+            locations.append(Location(user.id, Cause(user.path, edge.line, user.id)))
     reformatted = {file.path for file in change.files if file.category == "source"}
     reformatted -= {item.definition.path for item in change.definitions}
     for file in change.files:
         if is_opaque(file) and file.path not in aside and file.path not in reformatted:
-            spots += (Spot(path, Cause(file.path, 1, None)) for path in (file.path, file.old_path) if path)
-    return spots
+            locations += (Location(path, Cause(file.path, 1, None)) for path in (file.path, file.old_path) if path)
+    return locations
 
 
 def _serves_the_product(graph: Graph, change: Change) -> bool:
     """Whether production code uses changed auxiliary code, as it does what is vendored or generated."""
     seeds = {item.definition.id for item in change.definitions if item.role == "auxiliary"} & graph.definitions.keys()
     kinds, limit = Policy().edges, len(graph.definitions)
-    users, _ = radius.walk(graph, Origin(tuple(sorted(seeds))), kinds, limit, possible=False)
+    users, _ = radius.shortest_chains(graph, Origin(tuple(sorted(seeds))), kinds, limit, possible=False)
     return any(graph.role(id) == "production" for id in users)
 
 
 class _Surveyor:
     def __init__(
-        self, system: SystemMap, graph: Graph, change: Change, changed: Sequence[Spot], ours: Affected, load: Load
+        self, system: SystemMap, graph: Graph, change: Change, changed: Sequence[Location], ours: Affected, load: Load
     ) -> None:
         self._system, self._graph, self._change, self._changed, self._load = system, graph, change, changed, load
         self._us = ours.surface.repo
-        self._causes = {spot.name: spot.cause for spot in reversed(changed)}
+        self._causes = {location.name: location.cause for location in reversed(changed)}
         self._affected = {self._us: ours}
         self._exposed = {self._us: _exposed(it for it in graph.endpoints if graph.role(it.definition) == "production")}
         self._exposed[self._us] += change.withdrawn
@@ -99,19 +100,19 @@ class _Surveyor:
     def own_outflow(self, name: str) -> Outflow:
         ours, graph, changed = self._affected[name], self._graph, self._changed
         files = {file.path: file for file in self._change.files}
-        whole = [spot for spot in changed if spot.cause.id is None]
-        schemas = [spot for spot in whole if is_schema(files[spot.cause.path])]
-        running = [spot.cause for spot in changed if spot not in schemas]
+        whole = [location for location in changed if location.cause.id is None]
+        schemas = [location for location in whole if is_schema(files[location.cause.path])]
+        running = [location.cause for location in changed if location not in schemas]
         gone = [(it, self._cause_at(it.definition)) for it in self._change.withdrawn]
         seen = Seen(
-            spots=[*changed, *self._spots(ours)],
+            locations=[*changed, *self._locations(ours)],
             endpoints=[*gone, *self._endpoints(ours)],
             packages=ours.packages,
             all_endpoints=self._exposed[name],
             all_packages=ours.surface.offer.packages,
             all_names=lambda: (id for id in graph.definitions if graph.role(id) == "production"),
             code=next(iter(running), None),
-            schemas=[spot for spot in schemas if described_by(spot.name)],
+            schemas=[location for location in schemas if described_by(location.name)],
             unread=next((it for it in running if it.id is None and files[it.path].category == "unread"), None),
             opaque=bool(whole),
         )
@@ -185,18 +186,18 @@ class _Surveyor:
         )
 
     def _outflow(self, name: str, onward: Affected) -> Outflow | None:
-        surface, spots = self._surfaces[name], self._spots(onward)
-        if not spots and not onward.packages:
+        surface, locations = self._surfaces[name], self._locations(onward)
+        if not locations and not onward.packages:
             return None
-        spots = spots or [Spot("", self._changed[0].cause, False)]
+        locations = locations or [Location("", self._changed[0].cause, False)]
         seen = Seen(
-            spots=spots,
+            locations=locations,
             endpoints=self._endpoints(onward),
             packages=onward.packages,
             all_endpoints=self._exposed[name],
             all_packages=surface.offer.packages,
             all_names=lambda: (node.id for node in surface.nodes if node.role == "production"),
-            code=spots[0].cause,
+            code=locations[0].cause,
         )
         return outflow_of(name, self._system.entry(name), seen)
 
@@ -207,13 +208,14 @@ class _Surveyor:
             return True
         return bool(consumed) and any(map(Exposed(self._exposed[provider]).serving, consumed))
 
-    def _spots(self, affected: Affected) -> list[Spot]:
+    def _locations(self, affected: Affected) -> list[Location]:
         product = {node.id for node in affected.surface.nodes if node.role == "production"}
         sure = [(id, it) for id, it in affected.definitions.items() if id in product and it.confidence != "possible"]
         sure.sort(key=lambda item: (len(item[1].chain), item[0]))
         here = affected.surface.repo
         return [
-            Spot(id, self._cause(route), sum(hop.repo == here for hop in route.chain) <= _NEAR) for id, route in sure
+            Location(id, self._cause(route), sum(hop.repo == here for hop in route.chain) <= _NEAR)
+            for id, route in sure
         ]
 
     def _endpoints(self, affected: Affected) -> list[tuple[Endpoint, Cause]]:

@@ -6,7 +6,7 @@ from aftershock import languages
 from aftershock.diff.text.markup import spelled_in_markup
 from aftershock.diff.text.mentions import find_mentions, find_paths
 from aftershock.gate.reach.conventions import is_never_imported
-from aftershock.gate.selection.select import files_to_search_for
+from aftershock.gate.selection.starts import files_to_search_for
 from aftershock.model.change import Change
 from aftershock.model.graph import Graph
 from aftershock.model.tree import Tree

@@ -14,7 +14,8 @@ from typing import Final
 
 from msgspec.structs import asdict, astuple, replace
 
-from aftershock.gate.verdict import gravest_first, may_block, quotas_of, reasons_for, verdict_of
+from aftershock.gate import verdict
+from aftershock.gate.verdict import may_block, reasons_for, verdict_of
 from aftershock.model.answers.calibration import Limits, Measures, Setting, SettingName, Spread, Tally
 from aftershock.model.answers.report import Broken, Gap, Reached, Reason, Report, Verdict
 from aftershock.model.facts import MODULE
@@ -53,17 +54,8 @@ class Findings:
         return bool(self.measures.churn or self.radius or self.broken)
 
     def reasons(self, policy: Policy) -> tuple[Reason, ...]:
-        quotas = quotas_of(self.gaps, policy, self.has_tests)
-        own = reasons_for(
-            policy,
-            broken=self.broken,
-            policy_error="",
-            quotas=quotas,
-            gaps=self.gaps,
-            radius=self.radius,
-            unread=0,
-        )
-        return gravest_first((*own, *self.beyond))
+        own = reasons_for(verdict.Findings(self.broken, self.gaps, self.radius, self.has_tests), policy)
+        return tuple(sorted((*own, *self.beyond), key=lambda reason: reason.verdict != "FAIL"))
 
     def verdict(self, policy: Policy) -> Verdict:
         return verdict_of(self.reasons(policy))

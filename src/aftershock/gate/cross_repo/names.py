@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from typing import Final
 
+from aftershock.gate.reach.conventions import MIGRATIONS
 from aftershock.languages import any_sign
 from aftershock.model.change import ChangedFile
 from aftershock.model.system.map import ContractKind
@@ -14,7 +15,7 @@ _SCHEMAS: Final[dict[str, tuple[ContractKind, ...]]] = {
     r"\.(proto|thrift)$": ("api", "event", "schema"),
     r"\.(avsc|avdl|avpr)$": ("event", "schema"),
     r"\.(graphqls?|gqls?)$": ("api", "schema"),
-    r"(^|/)(migrations?|db/migrate|alembic/versions|db/changelog)/(?!(.*/)?(__init__|env)\.py$).*"
+    rf"{MIGRATIONS}(?!(.*/)?(__init__|env)\.py$).*"
     r"\.(sql|py|rb|[cm]?[jt]s|go|java|php|xml|ya?ml)$": ("db_model", "schema"),
     r"(^|/)(schema\.(sql|prisma|rb)|structure\.sql|v\d[\d._]*__[^/]*\.sql)$": ("db_model", "schema"),
 }

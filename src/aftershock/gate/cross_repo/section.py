@@ -1,43 +1,37 @@
-"""The report's `cross_repo` section, with the rules that it trips and what it does not know."""
+"""The report's `cross_repo` section, with what it does not know and the uses that waivers keep out of it."""
 
 from collections.abc import Iterator, Sequence
-from typing import Final, NamedTuple
+from typing import Final
 
 from msgspec.structs import replace
 
+from aftershock.gate.cross_repo.locations import Location, reached_paths
 from aftershock.gate.cross_repo.names import is_opaque, mentions
 from aftershock.gate.cross_repo.propagation import Visit, shortened, walk
-from aftershock.gate.waivers import excused, way_out
+from aftershock.gate.waivers import waive_uses
 from aftershock.model.answers.cross_repo import TIERS, AffectedRepo, Cause, ClearedRepo, CrossRepo, ReachedPath
-from aftershock.model.answers.report import Limitation, Reached, Reason, Verdict, WaivedUse
+from aftershock.model.answers.report import Limitation, Reached, WaivedUse
 from aftershock.model.change import Change
-from aftershock.model.policy import CrossRepoRules, Policy
+from aftershock.model.policy import Policy
 from aftershock.model.system.map import Repo, SystemMap
 from aftershock.model.system.survey import Outflow, Reading, Survey
-from aftershock.model.words import count
-from aftershock.system.exposure import Spot, reached_paths
+from aftershock.model.words import count, listed
 
-_NAMED: Final = 3
 _NOT_READ: Final = Reading("")
 
 
-class Judged(NamedTuple):
-    section: CrossRepo
-    reasons: tuple[Reason, ...]
-    limitations: tuple[Limitation, ...]
-    waived: tuple[WaivedUse, ...]
-
-
-def judged(survey: Survey, change: Change, radius: Sequence[Reached], policy: Policy) -> Judged:
+def cross_repo_section(
+    survey: Survey, change: Change, radius: Sequence[Reached], policy: Policy
+) -> tuple[CrossRepo, tuple[Limitation, ...], tuple[WaivedUse, ...]]:
     choice, outflow, readings = survey.choice, survey.outflow, survey.readings
     system = choice.map or SystemMap()
     visits = walk(system, choice.name, outflow, lambda name, _provider: readings.get(name)) if outflow else {}
     affected, waived = [], list[WaivedUse]()
     for name, visit in sorted(visits.items()):
         reading = readings.get(name, _NOT_READ)
-        broken, excuses = excused(reading.broken, policy.waivers) if reading.broken else ([], [])
-        affected.append(_entry(name, system.entry(name), visit, replace(reading, broken=tuple(broken))))
-        waived += (WaivedUse(name, use.id, use.path, use.line, used, reason) for use, used, reason in excuses)
+        broken, waived_here = waive_uses(reading.broken, policy.waivers, name)
+        affected.append(_entry(name, system.entry(name), visit, replace(reading, broken=broken)))
+        waived += waived_here
     affected.sort(key=lambda it: (not it.broken, TIERS.index(it.tier), it.basis != "traced", it.depth, it.repo))
 
     ours = _own_paths(survey, outflow, change, radius) if outflow else []
@@ -52,8 +46,7 @@ def judged(survey: Survey, change: Change, radius: Sequence[Reached], policy: Po
         affected=tuple(affected),
         nothing_found=tuple(ClearedRepo(name, readings[name].commit) for name in sorted(readings.keys() - visits)),
     )
-    reasons = tuple(_reasons(section, choice.error, policy.cross_repo))
-    return Judged(section, reasons, tuple(_limitations(survey, section)), tuple(waived))
+    return section, tuple(_limitations(survey, section)), tuple(waived)
 
 
 def _entry(name: str, repo: Repo, visit: Visit, reading: Reading) -> AffectedRepo:
@@ -81,12 +74,16 @@ def _own_paths(survey: Survey, outflow: Outflow, change: Change, radius: Sequenc
     product = [item.definition for item in change.definitions if item.role == "production"]
     causes = {it.id: Cause(it.path, it.start_line, it.id) for it in product}
     in_tests = {item.definition.id for item in change.definitions if item.role == "test"}
-    spots = [Spot(id, cause) for id, cause in causes.items()]
-    spots += (Spot(file.path, Cause(file.path, 1, None)) for file in change.files if is_opaque(file))
-    spots += (Spot(it.id, causes.get(it.chain[-1], outflow.cause)) for it in radius if it.chain[-1] not in in_tests)
-    spots += (Spot(it.name, it.cause) for it in (*outflow.contracts, *outflow.undeclared) if it.matched == "code")
+    locations = [Location(id, cause) for id, cause in causes.items()]
+    locations += (Location(file.path, Cause(file.path, 1, None)) for file in change.files if is_opaque(file))
+    locations += (
+        Location(it.id, causes.get(it.chain[-1], outflow.cause)) for it in radius if it.chain[-1] not in in_tests
+    )
+    locations += (
+        Location(it.name, it.cause) for it in (*outflow.contracts, *outflow.undeclared) if it.matched == "code"
+    )
     bare = (flow for flow in system.entry(name).critical_paths if not flow.paths and not flow.definitions)
-    return sorted((*outflow.critical_paths, *reached_paths(name, bare, spots)), key=lambda it: it.name)
+    return sorted((*outflow.critical_paths, *reached_paths(name, bare, locations)), key=lambda it: it.name)
 
 
 def _paths(
@@ -103,27 +100,6 @@ def _paths(
             yield ReachedPath(entry.repo, flow.name, "word", through, entry.cause)
 
 
-def _reasons(section: CrossRepo, map_error: str, rules: CrossRepoRules) -> Iterator[Reason]:
-    if broken := [it for it in section.affected if it.broken]:
-        users = sum(len({use.id for use in it.broken}) for it in broken)
-        subject = f"{count(users, 'definition')} in {_some([it.repo for it in broken])}"
-        message = f"{subject} still {'uses' if users == 1 else 'use'} something that is gone or no longer fits"
-        yield Reason("broken_elsewhere", "FAIL", message + way_out(use for it in broken for use in it.broken))
-    if map_error:
-        yield Reason("map", "FAIL", f"the change makes the system map invalid: {map_error}")
-    limits: tuple[tuple[Verdict, str], ...] = (("FAIL", rules.fail_tier), ("WARN", rules.warn_tier))
-    for verdict, limit in limits:
-        tiers = TIERS[: TIERS.index(limit) + 1] if limit in TIERS else ()
-        if names := [it.repo for it in section.affected if it.tier in tiers]:
-            tier = "the critical tier" if limit == "critical" else f"the {limit} tier or above"
-            yield Reason("tier", verdict, f"the change affects {_some(names)}, of {tier}")
-            break
-    if section.critical_paths and rules.critical_path != "never":
-        paths = [it.name if it.repo == section.repo else f"{it.name} in {it.repo}" for it in section.critical_paths]
-        message = f"the change reaches the critical path{'s' * (len(paths) > 1)} {_some(paths)}"
-        yield Reason("critical_path", "FAIL" if rules.critical_path == "fail" else "WARN", message)
-
-
 def _limitations(survey: Survey, section: CrossRepo) -> Iterator[Limitation]:
     if survey.choice.unplaced:
         yield Limitation(survey.choice.unplaced)
@@ -134,13 +110,8 @@ def _limitations(survey: Survey, section: CrossRepo) -> Iterator[Limitation]:
     unplaced |= {it.repo for it in section.affected if it.commit is None and it.repo not in survey.unread}
     if unplaced:
         them = "it" if len(unplaced) == 1 else "them"
-        yield Limitation(f"the code of {_some(sorted(unplaced))} was not read, so only the map speaks for {them}")
+        yield Limitation(f"the code of {listed(sorted(unplaced))} was not read, so only the map speaks for {them}")
     for name, reading in sorted(survey.readings.items()):
         if reading.unread:
             files = count(reading.unread, "source file")
             yield Limitation(f"{files} of the repository {name} could not be read, so uses there may be missing")
-
-
-def _some(names: Sequence[str]) -> str:
-    shown = [*names[:_NAMED], f"{len(names) - _NAMED:,} more"] if len(names) > _NAMED else [*names]
-    return " and ".join(filter(None, (", ".join(shown[:-1]), shown[-1])))

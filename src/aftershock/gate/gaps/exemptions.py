@@ -1,4 +1,4 @@
-"""Where a team does not test, so that a gap there is no reason to block.
+"""Find the parts of a repository that its team does not test, so that a gap there is no reason to block.
 
 All is judged as it stood at the base, so a change cannot make its own exception. We err towards the plain rule: a
 handful of functions shows no habit.
@@ -14,6 +14,7 @@ from aftershock.gate.reach.tested import needs_test
 from aftershock.model.change import Change
 from aftershock.model.globs import matcher
 from aftershock.model.graph import Basis, Graph, module_id
+from aftershock.model.paths import ancestors, dirname
 from aftershock.model.policy import Policy
 
 SIZEABLE: Final = 20
@@ -29,19 +30,14 @@ _ERRAND: Final = re.compile(r"(?i)(^|[/_.-])(gen|regen|generate|update|clean|cle
 _PRODUCT: Final = re.compile(r"(^|/)(src|lib|app)/")
 
 
-class Habits:
+class Exemptions:
     def __init__(self, graph: Graph, change: Change, tested: Container[str], policy: Policy) -> None:
         self._graph, self._change, self._tested = graph, change, tested
         self._is_named_production = matcher(policy.files.production)
-        self._excuses: dict[str, str] = {}
+        self._languages = {*change.baseline.languages, *(file.language for file in graph.files.values() if file.tests)}
 
-    def excuse(self, path: str) -> str:
+    def of(self, path: str) -> str:
         """Why the gaps in a file do not block; "" if they do."""
-        if path not in self._excuses:
-            self._excuses[path] = self._excuse(path)
-        return self._excuses[path]
-
-    def _excuse(self, path: str) -> str:
         if self._graph.files[path].language not in self._languages:
             return "the project has no tests in its language"
         if path in self._change.baseline.marked:
@@ -51,17 +47,11 @@ class Habits:
         part = self._untested_part(path)
         return "" if part is None else f"{part or 'the repository'} was mostly untested"
 
-    @cached_property
-    def _languages(self) -> set[str]:
-        return {file.language for file in self._graph.files.values() if file.tests}.union(
-            self._change.baseline.languages
-        )
-
     def _is_script(self, path: str) -> bool:
         """It is named as a chore, lies outside the product, and only other such files use it."""
         graph = self._graph
         edges = (edge for it in graph.files[path].definitions for edge in graph.incoming(it.id))
-        users = {graph.definitions[it.source].path for it in edges if it.confidence != "possible"} | {path}
+        users = {graph.path_of(edge.source) for edge in edges if edge.is_sure} | {path}
         is_packaged = any(edge.basis == Basis.PACKAGE for edge in graph.outgoing(module_id(path)))
         shipped = [user for user in users if graph.files[user].role == "production"]
         if (is_packaged and not self._is_started(path)) or any(map(_PRODUCT.search, shipped)):
@@ -107,4 +97,4 @@ class Habits:
 
 def _parts(path: str) -> list[str]:
     """The file, then each folder around it, and last the root as ""."""
-    return [path, *(path[: slash.end()] for slash in reversed([*re.finditer("/", path)])), ""]
+    return [path, *(folder and f"{folder}/" for folder in ancestors(dirname(path)))]

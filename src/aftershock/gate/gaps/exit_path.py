@@ -1,41 +1,51 @@
-"""Find the fewest tests to write that would close every gap.
+"""Find the fewest tests to write that would close every gap: a set cover.
 
-A test that calls a function closes each gap that the function reaches. Any production function may be that
-entry point; among equally short plans, public ones win, then those nearest to the gaps. Only edges that the
-graph is sure of count, so we err towards asking for one test too many.
+A test that calls a function closes each gap that the function reaches. Any production function may be the one to call;
+among equally short plans, public ones win, then those nearest to the gaps. Only edges that the graph is sure of count,
+so we err towards asking for one test too many.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
+from functools import cache, reduce
+from operator import or_
 
-from aftershock.gate.gaps.placement import Layout
+from aftershock.gate.gaps.placement import Placement
 from aftershock.gate.gaps.set_cover import cover
 from aftershock.gate.reach.tested import needs_test
 from aftershock.gate.verdict import Quota
 from aftershock.model.answers.report import CoverMethod, Gap, Step
 from aftershock.model.facts import Trait
-from aftershock.model.graph import Basis, Definition, Graph
+from aftershock.model.graph import Basis, Definition, Edge, Graph
+from aftershock.model.graph.traversal import breadth_first, grouped, postorder
 
 
-def exit_path(graph: Graph, gaps: Sequence[Gap], quotas: Sequence[Quota]) -> tuple[tuple[Step, ...], CoverMethod]:
-    """The steps that lift a FAIL come first. Each gap is listed under the first step that closes it."""
+def exit_path(
+    graph: Graph, gaps: Sequence[Gap], exceeded: Sequence[Quota], ran: Container[str]
+) -> tuple[tuple[Step, ...], CoverMethod]:
+    """The steps that lift a FAIL come first. Each gap is listed under the first step that closes it.
+
+    A function that `ran` under coverage, and left a gap behind it, is no way into that gap.
+    """
     if not gaps:
         return (), "exact"
+
+    def leads_in(edge: Edge) -> bool:
+        is_call = edge.is_use and edge.is_sure and edge.basis != Basis.REMOTE
+        return is_call and edge.source not in ran and graph.role(edge.source) != "test"
+
     bits = {gap.id: 1 << place for place, gap in enumerate(gaps)}
-    users = _users(graph, gaps)
-    closes = _closures(users, bits)
-    entries = [definition for id in users if needs_test(graph, definition := graph.definitions[id])]
+    callers = {id: [it.source for it in graph.incoming(id) if leads_in(it)] for id in graph.dependants(bits, leads_in)}
+    closes = _gaps_below(callers, bits)
+    entries = [definition for id in callers if needs_test(graph, definition := graph.definitions[id])]
     chosen, exact = cover([closes[entry.id] for entry in entries], [_is_private(graph, entry) for entry in entries])
 
-    limits = [(sum(bits[id] for id in quota.gaps), quota.limit) for quota in quotas if quota.is_exceeded]
-    blocking = 0
-    for mask, _ in limits:
-        blocking |= mask
+    limits = [(sum(bits[gap.id] for gap in quota.gaps), quota.limit) for quota in exceeded]
+    blocking = reduce(or_, (mask for mask, _ in limits), 0)
 
     def urgency(entry: Definition) -> tuple[int, int, str]:
         return -(closes[entry.id] & blocking).bit_count(), -closes[entry.id].bit_count(), entry.id
 
-    layout = Layout(graph)
+    test_file_for = cache(Placement(graph).test_file_for)
     unlisted = unclosed = (1 << len(gaps)) - 1
     steps = []
     for entry in sorted((entries[index] for index in chosen), key=urgency):
@@ -44,69 +54,26 @@ def exit_path(graph: Graph, gaps: Sequence[Gap], quotas: Sequence[Quota]) -> tup
         required = any(mask & own and (mask & unclosed).bit_count() >= limit for mask, limit in limits)
         if required:
             unclosed &= ~own
-        file = layout.test_file_for(entry.path)
-        closed = tuple(gaps[place].id for place in _places(own))
+        file = test_file_for(entry.path)
+        closed = tuple(gaps[place].id for place in _set_bits(own))
         steps.append(Step(entry.id, file, file not in graph.files, closed, required))
     return tuple(sorted(steps, key=lambda step: not step.required)), "exact" if exact else "greedy"
 
 
-def _users(graph: Graph, gaps: Sequence[Gap]) -> dict[str, list[str]]:
-    """All the code that leads to a gap, nearest first, each with its direct users."""
-    order = [gap.id for gap in gaps]
-    users: dict[str, list[str]] = {id: [] for id in order}
-    for id in order:  # grows as it goes
-        for edge in graph.incoming(id):
-            if edge.kind == "imports" or edge.confidence == "possible" or edge.basis in (Basis.TYPES, Basis.REMOTE):
-                continue
-            if graph.role(edge.source) != "test":
-                users[id].append(edge.source)
-                if edge.source not in users:
-                    users[edge.source] = []
-                    order.append(edge.source)
-    return users
-
-
-def _closures(users: dict[str, list[str]], bits: dict[str, int]) -> dict[str, int]:
-    """The gaps that each definition reaches. Cycles are taken whole (Kosaraju), so each edge is passed once."""
-    uses = defaultdict(list)
-    for id, sources in users.items():
-        for source in sources:
-            uses[source].append(id)
-
+def _gaps_below(callers: dict[str, list[str]], bits: dict[str, int]) -> dict[str, int]:
+    """The gaps that each definition reaches. Kosaraju's algorithm takes each cycle whole, so the time is linear."""
+    callees = grouped((caller, id) for id in callers for caller in callers[id])
     closes: dict[str, int] = {}
-    for root in reversed(_postorder(users)):
-        if root in closes:
-            continue
-        closes[root], cycle, mask = 0, [root], 0
-        for member in cycle:  # grows as it goes
-            mask |= bits.get(member, 0)
-            for used in uses[member]:
-                if used in closes:
-                    mask |= closes[used]
-                else:
-                    closes[used] = 0
-                    cycle.append(used)
-        closes.update(dict.fromkeys(cycle, mask))
+
+    def open_callees(id: str) -> Iterator[str]:
+        return (callee for callee in callees.get(id, ()) if callee not in closes)
+
+    for root in reversed([*postorder(callers, callers.__getitem__)]):
+        if root not in closes:
+            cycle = breadth_first([root], open_callees)
+            below = (closes.get(callee, 0) for id in cycle for callee in callees.get(id, ()))
+            closes.update(dict.fromkeys(cycle, reduce(or_, below, sum(bits.get(id, 0) for id in cycle))))
     return closes
-
-
-def _postorder(users: dict[str, list[str]]) -> list[str]:
-    order, seen = [], set()
-    for root in users:
-        if root in seen:
-            continue
-        seen.add(root)
-        stack = [(root, iter(users[root]))]
-        while stack:
-            id, rest = stack[-1]
-            following = next((source for source in rest if source not in seen), None)
-            if following is None:
-                order.append(id)
-                stack.pop()
-            else:
-                seen.add(following)
-                stack.append((following, iter(users[following])))
-    return order
 
 
 def _is_private(graph: Graph, definition: Definition) -> bool:
@@ -114,7 +81,7 @@ def _is_private(graph: Graph, definition: Definition) -> bool:
     return bool((definition.traits | (parent.traits if parent else 0)) & Trait.PRIVATE)
 
 
-def _places(mask: int) -> Iterator[int]:
+def _set_bits(mask: int) -> Iterator[int]:
     while mask:
         lowest = mask & -mask
         yield lowest.bit_length() - 1

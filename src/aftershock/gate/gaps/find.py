@@ -6,23 +6,20 @@ moved is not one either, since the change gives no new reason to test it.
 A gap has a *doubt* if something unseen may run it, and an *excuse* if the change is not answerable for it.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from aftershock.gate.gaps.exemptions import Habits
-from aftershock.gate.gaps.hidden_callers import doubts_about
-from aftershock.gate.gaps.measured import Tested
+from aftershock.gate.gaps.exemptions import Exemptions
+from aftershock.gate.gaps.hidden_callers import hidden_callers
 from aftershock.gate.origin import origin_of
 from aftershock.gate.radius import Radius, radius_of
-from aftershock.gate.reach.entry_points import Unseen
-from aftershock.gate.reach.tested import needs_test, unit_of
-from aftershock.model.answers.report import Gap, Waived
+from aftershock.gate.reach.tested import Tested, needs_test, unit_of
+from aftershock.model.answers.report import Gap
 from aftershock.model.change import Change
-from aftershock.model.globs import matcher
 from aftershock.model.graph import Graph
-from aftershock.model.policy import Policy, Waiver
+from aftershock.model.policy import Policy
 
 
 def find_gaps(graph: Graph, change: Change, radius: Radius, tested: Tested, policy: Policy) -> list[Gap]:
@@ -37,14 +34,13 @@ def find_gaps(graph: Graph, change: Change, radius: Radius, tested: Tested, poli
         answerable = _untested(graph, rest, radius_of(graph, origin_of(graph, rest), policy), tested)
 
     # A real run that never entered a function leaves no doubt.
-    unseen = Unseen(graph, change)
-    doubts = doubts_about(graph, unseen, (id for id in places if id not in tested.idle), tested.ids)
-    habits = Habits(graph, change, tested.ids, policy)
+    doubts = hidden_callers(graph, change, (id for id in places if id not in tested.idle), tested.ids)
+    exemption_of = cache(Exemptions(graph, change, tested.ids, policy).of)
     new = {*change.baseline.lost, *(item.definition.id for item in change.definitions if item.change == "added")}
     gaps = []
     for id, place in places.items():
         function, (hops, is_remote) = graph.definitions[id], answerable.get(id, place)
-        excuse = habits.excuse(function.path) if id in answerable else "the edit cannot change what it does"
+        excuse = exemption_of(function.path) if id in answerable else "the edit cannot change what it does"
         gaps.append(
             Gap(
                 id,
@@ -62,7 +58,7 @@ def find_gaps(graph: Graph, change: Change, radius: Radius, tested: Tested, poli
 
 
 def _untested(graph: Graph, change: Change, radius: Radius, tested: Tested) -> dict[str, tuple[int, bool]]:
-    """Each with its hops, and whether it is only another program's client. Losing its last test is part of a change."""
+    """By id, its hops, and whether it is only another program's client. One that loses its last test is at 0 hops."""
     edited = [item.definition.id for item in change.definitions if item.change in ("added", "modified")]
     own = [(id, 0) for id in (*edited, *change.baseline.lost)]
     places: dict[str, tuple[int, bool]] = {}
@@ -72,23 +68,3 @@ def _untested(graph: Graph, change: Change, radius: Radius, tested: Tested) -> d
             if unit.id not in tested.ids and needs_test(graph, unit):
                 places.setdefault(unit.id, (hops, bool(hops) and id in radius.remote))
     return places
-
-
-def waive(gaps: Iterable[Gap], waivers: Sequence[Waiver]) -> tuple[tuple[Gap, ...], tuple[Waived, ...]]:
-    """The gaps that count, and those that do not, each with the reason of the first waiver that fits."""
-    rules = [(_fits(waiver), waiver.reason) for waiver in waivers]
-    kept, waived = [], []
-    for gap in gaps:
-        reason = next((reason for fits, reason in rules if fits(gap)), None)
-        if reason is None:
-            kept.append(gap)
-        else:
-            waived.append(Waived(gap.id, gap.path, gap.line, reason))
-    return tuple(kept), tuple(waived)
-
-
-def _fits(waiver: Waiver) -> Callable[[Gap], bool]:
-    if waiver.id:
-        return lambda gap: f"{gap.id}.".startswith(f"{waiver.id}.")
-    matches = matcher(waiver.paths)
-    return lambda gap: matches(gap.path)

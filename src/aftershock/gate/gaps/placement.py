@@ -7,8 +7,7 @@ that uses it most, whatever its name.
 
 import re
 from collections import Counter
-from dataclasses import dataclass
-from typing import Final
+from typing import Final, NamedTuple
 
 from aftershock.languages import any_sign, tooling_of
 from aftershock.model.graph import FileGraph, Graph, module_id
@@ -18,17 +17,15 @@ _Folder = tuple[str, ...]
 _NAMED_BY_FOLDER: Final = re.compile(any_sign(lambda it: it.named_by_folder))
 
 
-@dataclass(frozen=True, slots=True)
-class _Example:
+class _Example(NamedTuple):
     test: str
     source: str = ""
 
 
-class Layout:
+class Placement:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self._own: dict[str, str] = {}
-        self._chosen: dict[str, str] = {}
         self._nearest: dict[tuple[str, _Folder], _Example] = {}
 
         suites = [file for file in graph.files.values() if file.tests]
@@ -45,11 +42,6 @@ class Layout:
             self._note(file.language, file.path, _Example(file.path))
 
     def test_file_for(self, source: str) -> str:
-        if source not in self._chosen:
-            self._chosen[source] = self._choose(source)
-        return self._chosen[source]
-
-    def _choose(self, source: str) -> str:
         language, folder = self._graph.files[source].language, _folder(source)
         nearest = (self._nearest.get((language, folder[:depth])) for depth in reversed(range(len(folder) + 1)))
         example, own = next(filter(None, nearest), None), self._own.get(source, "")

@@ -1,11 +1,13 @@
-"""Weighted set cover over bit masks: exact where small, greedy past a fixed number of steps.
+"""Weighted set cover over bit masks: branch and bound where it is small, greedy past a fixed number of steps.
 
 The limit counts steps and not time, so that every machine gives the same answer. Past it we err towards more
 sets than are needed, never towards an element left out.
 """
 
 from collections.abc import Sequence
+from functools import reduce
 from heapq import heapify, heappop, heappush
+from operator import or_
 from typing import Final
 
 MAX_STEPS: Final = 200_000
@@ -20,7 +22,7 @@ def cover(masks: Sequence[int], penalized: Sequence[bool], max_steps: int = MAX_
     # One more set must outweigh any number of penalties.
     costs = [len(masks) + 1 + penalty for penalty in penalized]
     search = _Search(costs, max_steps)
-    forced, rest = search.reduce(dict(enumerate(masks)))
+    forced, rest = search.kernelise(dict(enumerate(masks)))
     chosen, exact = search.improve(rest, _greedy(rest, costs))
     return sorted(forced + chosen), exact
 
@@ -30,7 +32,7 @@ class _Search:
         self._costs = costs
         self._steps = steps
 
-    def reduce(self, masks: dict[int, int]) -> tuple[list[int], dict[int, int]]:
+    def kernelise(self, masks: dict[int, int]) -> tuple[list[int], dict[int, int]]:
         """The sets that the best cover must have, and the problem that is left. Most real ones end here."""
         forced: list[int] = []
         while masks and self._steps > 0:
@@ -73,7 +75,7 @@ class _Search:
         costs = self._costs
         bound = sum(costs[index] for index in best)
         widest, cheapest = max(mask.bit_count() for mask in masks.values()), min(costs[index] for index in masks)
-        stack: list[tuple[int, int, tuple[int, ...]]] = [(_union(masks), 0, ())]
+        stack: list[tuple[int, int, tuple[int, ...]]] = [(reduce(or_, masks.values()), 0, ())]
         while stack:
             left, cost, chosen = stack.pop()
             if cost + -(-left.bit_count() // widest) * cheapest >= bound:
@@ -93,7 +95,7 @@ class _Search:
 
 def _greedy(masks: dict[int, int], costs: Sequence[int]) -> list[int]:
     """Gains only shrink, so a set is weighed again only when it comes to the top."""
-    left = _union(masks)
+    left = reduce(or_, masks.values(), 0)
     queue = [(-mask.bit_count(), costs[index], index) for index, mask in masks.items()]
     heapify(queue)
     chosen = []
@@ -116,10 +118,3 @@ def _greedy(masks: dict[int, int], costs: Sequence[int]) -> list[int]:
             needed.append(index)
             before |= masks[index]
     return needed
-
-
-def _union(masks: dict[int, int]) -> int:
-    union = 0
-    for mask in masks.values():
-        union |= mask
-    return union

@@ -5,11 +5,13 @@ Each is known by its path and its top-level names. We err towards taking a file 
 
 import re
 from collections.abc import Container
+from functools import cache, lru_cache
 from typing import Final
 
 from aftershock.languages import any_sign, is_named_as_test, tooling_of, toolings
 from aftershock.languages.common.project.tooling import Framework
-from aftershock.model.graph import Basis, FileGraph, Graph, module_id
+from aftershock.model.graph import FileGraph, Graph, module_id
+from aftershock.model.paths import basename
 
 SELECTS_ALL: Final = re.compile(rf"(.*/)?[^/]*\.lockb?|{any_sign(lambda it: it.selects_all)}")
 SELECTS_NONE: Final = re.compile(
@@ -22,44 +24,43 @@ SELECTS_NONE: Final = re.compile(
     re.VERBOSE,
 )
 _SET_UP: Final = re.compile(r"(?i:set_?up|bootstrap|global|settings|plugin)|(^|[._-])(conf|config|env|urls)[._-]")
-_MIGRATION: Final = re.compile(r"(?i)(^|/)([\w-]*migrations?|migrate|alembic)/")
+MIGRATIONS: Final = r"(^|/)([\w-]*migrations?|migrate|alembic|db/changelog)/"
+"""The folder of a database's migrations, in a path that is in lower case."""
 _SERVES_OTHERS: Final = re.compile(any_sign(lambda it: it.serves_others))
 _SNAPSHOT: Final = re.compile(
     r"(?P<folder>(.*?/)?)(?:(?:__snapshots__|snapshots)/(?P<below>.+)|(?P<beside>[^/]+\.snapshot))"
 )
 
 
+@lru_cache(maxsize=4096)
 def is_migration(path: str) -> bool:
     """A database's migration, which its tool loads by folder, and on which any test may depend."""
-    return bool(_MIGRATION.search(path))
+    return bool(re.search(MIGRATIONS, path.lower()))
 
 
 def is_never_imported(graph: Graph, path: str) -> bool:
     """Whether only its name or its folder can lead to a source file."""
-    edges = graph.incoming(module_id(path))
-    return not graph.files[path].tests and not any(
-        edge.kind == "imports" and edge.basis != Basis.TYPES for edge in edges
-    )
+    return not graph.files[path].tests and not graph.importers(path)
+
+
+def is_program(path: str) -> bool:
+    return basename(path) == tooling_of(path).program_file
 
 
 def is_set_up(graph: Graph, path: str) -> bool:
     """Test code that holds no test and that nothing imports: if it runs, the runner loads it."""
     file = graph.files[path]
-    if path.rpartition("/")[2] == tooling_of(path).always_loaded:
+    if basename(path) == tooling_of(path).always_loaded:
         return True
-    if file.role != "test" or file.tests or is_named_as_test(path):
+    if file.role != "test" or file.tests or is_named_as_test(path) or graph.importers(path, by_name=True):
         return False
     # A package and the modules that it imports load each other, which shows nothing to load the package.
-    own = {edge.target for edge in graph.outgoing(module_id(path))}
-    return all(
-        edge.kind != "imports" or edge.basis == Basis.TYPES or (edge.basis == Basis.PACKAGE and edge.source in own)
-        for edge in graph.incoming(module_id(path))
-    )
+    return {edge.target for edge in graph.outgoing(module_id(path))}.issuperset(graph.importers(path))
 
 
 def may_serve_others(path: str) -> bool:
     """Whether a file that `is_set_up` is named as one that a runner loads for tests outside its own folder."""
-    return bool(_SET_UP.search(path.rpartition("/")[2]) or "/support/" in path or _SERVES_OTHERS.search(path))
+    return bool(_SET_UP.search(basename(path)) or "/support/" in path or _SERVES_OTHERS.search(path))
 
 
 def snapshot_owner(graph: Graph, path: str) -> FileGraph | None:
@@ -81,6 +82,8 @@ class Frameworks:
     def __init__(self, graph: Graph, removed: Container[str]) -> None:
         kinds: list[type[Framework]] = [Framework, *(tooling.framework for tooling in toolings().values())]
         self._made = {kind: kind(graph, removed) for kind in kinds}
+        self.imports = cache(lambda path: self.of(path).imports(path))
+        """Whether a framework imports a file by its name."""
 
     def of(self, path: str) -> Framework:
         return self._made[tooling_of(path).framework]

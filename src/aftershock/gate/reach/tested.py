@@ -1,108 +1,96 @@
-"""Decide which definitions a test can reach.
+"""Decide which definitions a test can reach: rapid type analysis, corrected by coverage where there is any.
 
-The walk runs forwards from what each collected, unskipped test starts, along every edge but imports. A hook
-counts. An override, or a method that only its name suggests, counts once the walk has also reached its class,
-since no test can run a method of a class that it never comes near. We err towards "tested": a path is no proof
-that the code ran, but a false gap blocks a merge.
+The analysis runs forwards from what each collected, unskipped test starts, along every edge but imports. An override,
+or a method that only its name suggests, counts once its class is reached too, since no test can run a method of a class
+that it never comes near. We err towards "tested": a path is no proof that the code ran, but a false gap blocks a merge.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable
-from itertools import chain
-from typing import Final, TypeVar
+from collections.abc import Iterable, Iterator
+from itertools import chain, repeat
+from typing import Final, NamedTuple
 from weakref import WeakKeyDictionary
 
 from aftershock.languages.common import topics
+from aftershock.model.coverage import Coverage
 from aftershock.model.facts import Trait
-from aftershock.model.graph import Basis, Definition, Graph, is_request, request_name
+from aftershock.model.graph import TOO_WEAK_FOR_TESTED, Basis, Definition, Graph, GuessKey, is_request, request_name
+from aftershock.model.graph.traversal import grouped, rapid_type_analysis
 
-_WEAK: Final = (Basis.INCIDENTAL, Basis.REGISTERS, Basis.REMOTE, Basis.REFLECTED)
+_NOT_DIRECT: Final = TOO_WEAK_FOR_TESTED | {Basis.DISPATCH}
+_STRUCTURAL: Final = frozenset({Basis.DISPATCH, Basis.CONTAINS})
 _ADDRESSED: Final = (request_name(topics.URL), request_name(topics.COMMAND))
-_Key = TypeVar("_Key")
-_Item = TypeVar("_Item")
-_Call = tuple[str, str, bool]
-"""A language, a member's name, and whether it is called or only read."""
-
-
 _TESTED: Final[WeakKeyDictionary[Graph, set[str]]] = WeakKeyDictionary()
 
 
+class Tested(NamedTuple):
+    ids: set[str]
+    ran: frozenset[str] = frozenset()
+    """The functions that coverage shows to have run."""
+    idle: frozenset[str] = frozenset()
+    """The functions that are untested on the evidence of coverage."""
+
+
 def tested_definitions(graph: Graph) -> set[str]:
-    """Computed once for a graph, so do not alter it. Ask about a nested definition through `unit_of`."""
+    """Computed once for a graph, so do not alter it. Ask about a nested definition through `is_tested`."""
     if graph not in _TESTED:
         entries = chain.from_iterable(test.entries for test in graph.tests if not test.skipped)
         _TESTED[graph] = reached_from(graph, entries)
     return _TESTED[graph]
 
 
+def with_coverage(graph: Graph, coverage: Coverage | None) -> Tested:
+    """A function that was measured is tested if it ran.
+
+    The graph decides the rest: what was not measured, what changed after it was, and what never ran but lies below
+    code or a test that has changed since, and so may run now.
+    """
+    reachable = tested_definitions(graph)
+    if coverage is None:
+        return Tested(reachable)
+    ran = frozenset(coverage.ran)
+    newer = {item.definition.id for item in coverage.since.definitions if item.change in ("added", "modified")}
+    newer |= {use.source for use in coverage.since.redirected}
+    starts = newer & (reachable | ran)
+    starts.update(*(test.entries for test in graph.tests if not test.skipped and starts.intersection(test.entries[:1])))
+    idle = frozenset(coverage.idle) - (reached_from(graph, starts) if starts else set())
+    return Tested((reachable | ran) - idle, ran, idle)
+
+
 def reached_from(graph: Graph, starts: Iterable[str]) -> set[str]:
-    leads_to: dict[str, list[str]] = defaultdict(list)
-    overrides: dict[str, list[str]] = defaultdict(list)
-    guesses: dict[str, list[_Call]] = defaultdict(list)
-    dispatch, contains, weak = Basis.DISPATCH, Basis.CONTAINS, _WEAK
-    reached = set(starts)
-    # Most edges and guesses leave a start, and need no table.
-    found, guessed = set[str](), set[_Call]()
-    for file in graph.files.values():
-        for edge in file.edges:
-            basis = edge.basis
-            if basis == dispatch:
-                overrides[edge.source].append(edge.target)
-            elif edge.kind != "imports" and basis not in weak:
-                if edge.source in reached:
-                    found.add(edge.target)
-                else:
-                    leads_to[edge.source].append(edge.target)
-                if basis == contains:
-                    leads_to[edge.target].append(edge.source)  # a closure exists only once its maker has run
-        for guess in file.guesses:
-            if guess.source in reached:
-                guessed.add((file.language, guess.name, guess.called))
-            else:
-                guesses[guess.source].append((file.language, guess.name, guess.called))
-    candidates = _candidates(graph)
+    indexed = graph.indexed
+    numbers, forward = indexed.numbers, indexed.forward
+    structural = [edge for edge in indexed.edges if edge.basis in _STRUCTURAL]
+    overrides = grouped((numbers[it.source], it.target) for it in structural if it.basis == Basis.DISPATCH)
+    # A closure exists only once the function around it has run.
+    makers = grouped((numbers[it.target], numbers[it.source]) for it in structural if it.basis == Basis.CONTAINS)
+    guesses = grouped((number, key) for key in graph.guessable for number in indexed.numbered(_guessers(graph, key)))
+    followed: set[GuessKey] = set()
 
-    # Whole frontiers at a time, since set operations are several times faster than a loop over each edge.
-    awaiting_class: dict[str, list[str]] = defaultdict(list)
-    frontier = reached | found
-    while frontier:
-        reached |= frontier
-        found = _gathered(leads_to, frontier) | _gathered(awaiting_class, frontier)
-        guessed |= _gathered(guesses, frontier)
-        requests = {each for each in guessed if is_request(each[1])}
-        found |= _gathered(candidates, requests)  # the framework makes the class
-        offered, guessed = _gathered(overrides, frontier) | _gathered(candidates, guessed), set()
-        for id in offered - reached:
-            member = graph.definitions.get(id)
-            if (
-                member is None
-                or not member.parent
-                or member.parent in reached
-                or graph.definitions[member.parent].kind != "class"
-            ):
-                found.add(id)
-            else:
-                awaiting_class[member.parent].append(id)
-        frontier = found - reached
-    return reached
+    def class_of(id: str) -> int | None:
+        holder = graph.definitions.get(member.parent) if (member := graph.definitions.get(id)) else None
+        return numbers[holder.id] if holder and holder.kind == "class" else None
+
+    def expand(frontier: set[int]) -> Iterator[tuple[int, int | None]]:
+        edges = chain.from_iterable(map(forward.edges.__getitem__, frontier))
+        direct = indexed.numbered({it.target for it in edges if it.basis not in _NOT_DIRECT and it.kind != "imports"})
+        direct += (maker for node in makers.keys() & frontier for maker in makers[node])
+        yield from zip(direct, repeat(None))
+        for id in {id for node in overrides.keys() & frontier for id in overrides[node]}:
+            yield numbers[id], class_of(id)
+        for key in {key for node in guesses.keys() & frontier for key in guesses[node]} - followed:
+            followed.add(key)
+            for target in graph.guessable[key]:  # the framework makes the class of a request's handler
+                yield numbers[target.id], None if is_request(key.name) else class_of(target.id)
+
+    return set(map(indexed.ids.__getitem__, rapid_type_analysis(indexed.numbered(set(starts)), expand)))
 
 
-def _candidates(graph: Graph) -> dict[_Call, list[str]]:
-    """What each kind of guess counts as running."""
-    candidates: dict[_Call, list[str]] = defaultdict(list)
-    for (language, name, runs_when_read), definitions in graph.guessable.items():
-        ids = [definition.id for definition in definitions]
-        # A request that may fit any handler, or fits none, shows nothing unless there is just one that it can mean.
-        if len(ids) == 1 or name not in _ADDRESSED:
-            candidates[language, name, True] += ids
-        if runs_when_read and (len(ids) == 1 or not is_request(name)):
-            candidates[language, name, False] += ids
-    return candidates
-
-
-def _gathered(table: dict[_Key, list[_Item]], keys: set[_Key]) -> set[_Item]:
-    """Takes the rows out, so that none is read twice."""
-    return set(chain.from_iterable(map(table.pop, table.keys() & keys)))
+def _guessers(graph: Graph, key: GuessKey) -> set[str]:
+    """A request that may fit any handler, or fits none, shows nothing unless there is just one that it can mean."""
+    guesses = graph.guesses_for(key)
+    if is_request(key.name) and len(graph.guessable[key]) > 1:
+        return {guess.source for guess in guesses if guess.called and key.name not in _ADDRESSED}
+    return {guess.source for guess in guesses}
 
 
 def unit_of(graph: Graph, definition: Definition) -> Definition:
@@ -125,5 +113,6 @@ def needs_test(graph: Graph, definition: Definition) -> bool:
     )
 
 
-def is_tested(graph: Graph, tested: set[str], definition: Definition) -> bool:
+def is_tested(graph: Graph, definition: Definition) -> bool:
+    tested = tested_definitions(graph)
     return definition.id in tested or unit_of(graph, definition).id in tested

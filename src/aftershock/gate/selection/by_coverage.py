@@ -12,37 +12,36 @@ changed since it was measured, the tests that this could have turned elsewhere a
 We err towards too many. A cache in outside code, and state that one test leaves for the next, are not seen.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from msgspec.structs import replace
 
+from aftershock.gate.origin import origin_of
 from aftershock.gate.reach.tested import reached_from
+from aftershock.gate.selection.select import select_tests
 from aftershock.languages import tooling_of
-from aftershock.model.answers.report import SelectedTest
+from aftershock.model.answers.report import CoverageUsed, SelectedTest
 from aftershock.model.change import Change, ChangedDefinition
 from aftershock.model.coverage import Contexts, Coverage
-from aftershock.model.graph import RUNS_UNSEEN, Basis, Graph, GuessKey, module_id
+from aftershock.model.graph import RUNS_UNSEEN, Graph, GuessKey, is_module
+from aftershock.model.graph.traversal import breadth_first
+from aftershock.model.policy import Policy
 
-Select = Callable[[Change], tuple[SelectedTest, ...]]
-"""The graph's choice for a change."""
 
-
-def narrowed(
-    selected: tuple[SelectedTest, ...], graph: Graph, change: Change, coverage: Coverage, select: Select
-) -> tuple[SelectedTest, ...]:
+def corrected(
+    selected: tuple[SelectedTest, ...], graph: Graph, change: Change, policy: Policy, coverage: Coverage | None
+) -> tuple[tuple[SelectedTest, ...], CoverageUsed | None]:
     """Changed tests come first, then those that ran the change, then the rest, each in the graph's order."""
-    contexts = coverage.contexts
-    if contexts is None:
-        return selected
+    if coverage is None or (contexts := coverage.contexts) is None:
+        return selected, CoverageUsed(coverage.files, coverage.rev, 0, 0) if coverage else None
+    unaffected: set[str] = set()
     if contexts.may_narrow:
-        judge = _Judge(graph, contexts, frozenset(coverage.idle), select)
-        needed = judge.affected_by(change)
+        runs = _Runs(graph, contexts, frozenset(coverage.idle), policy)
+        needed = runs.affected_by(change)
         if coverage.since.files and coverage.since != change:
-            needed |= judge.affected_by(coverage.since)
-        unaffected = {contexts.tests[place] for place in contexts.known} - needed - judge.spawning()
-    else:
-        unaffected = set()
+            needed |= runs.affected_by(coverage.since)
+        unaffected = {contexts.tests[place] for place in contexts.known} - needed - runs.spawning()
 
     seen: dict[str, str] = {}
     for item in change.definitions:
@@ -54,16 +53,20 @@ def narrowed(
     ran = dict.fromkeys([*(test.id for test in selected if test.id in seen), *sorted(seen)])
     for test in first:
         ran.pop(test.id, None)
-    return (
+    tests = (
         *first,
         *(SelectedTest(id, paths.get(id, id), "ran", seen[id], "coverage") for id in ran),
         *(test for test in selected if test.why != "changed" and test.id not in seen and test.id not in unaffected),
     )
+    dropped = {test.id for test in selected} - {test.id for test in tests}
+    return tests, CoverageUsed(coverage.files, coverage.rev, len(contexts.known), len(dropped))
 
 
-class _Judge:
-    def __init__(self, graph: Graph, contexts: Contexts, idle: frozenset[str], select: Select) -> None:
-        self._graph, self._contexts, self._idle, self._select = graph, contexts, idle, select
+class _Runs:
+    """What each test was seen to run. A test is known here by its place in `Contexts.tests`."""
+
+    def __init__(self, graph: Graph, contexts: Contexts, idle: frozenset[str], policy: Policy) -> None:
+        self._graph, self._contexts, self._idle, self._policy = graph, contexts, idle, policy
         self._runs = contexts.runs
 
     def affected_by(self, change: Change) -> set[str]:
@@ -79,7 +82,8 @@ class _Judge:
         rest = [item for item in change.definitions if item.definition.id not in edits]
         rest += (ChangedDefinition(self._graph.definitions[id], "modified", self._graph.role(id)) for id in unsure)
         rest.sort(key=lambda item: item.definition.id)
-        by_graph = self._select(replace(change, definitions=tuple(rest)))
+        part = replace(change, definitions=tuple(rest))
+        by_graph = select_tests(self._graph, part, origin_of(self._graph, part), self._policy)
         return {self._contexts.tests[place] for place in places} | {test.id for test in by_graph}
 
     def spawning(self) -> set[str]:
@@ -89,7 +93,7 @@ class _Judge:
         for path, file in graph.files.items():
             forks = tooling_of(path).keeping.forks
             starters += (source for source, name in file.outside if name.startswith(forks))
-        above = self._above(starters) if starters else set()
+        above = self._above(starters)
         return {test.id for test in graph.tests if not above.isdisjoint(test.entries)}
 
     def _speaks_for(self, id: str) -> bool:
@@ -130,42 +134,34 @@ class _Judge:
 
     def _late_importers(self, sources: set[str], places: set[int]) -> Iterator[str]:
         """The functions that import a file which calls the sources as it loads, if a test was the first to load it."""
-        graph, callers = self._graph, self._above(sources, surely=True)
-        order = [module_id(path) for path, file in graph.files.items() if not callers.isdisjoint(file.startup)]
-        found = set(order)
-        for id in order:  # grows as it goes
-            if graph.definitions[id].kind != "module":
+        graph = self._graph
+
+        def is_late(id: str) -> bool:
+            """A file that holds tests is loaded before any of them starts."""
+            return is_module(id) and not graph.file_of(id).tests and self._may_have_run_in(id, places)
+
+        callers = graph.dependants(
+            sources, lambda it: it.kind == "calls" and it.is_sure and it.source not in self._idle
+        )
+        modules = (module for id in callers for module in graph.started_by.get(id, ()))
+        for id in graph.dependants(modules, lambda edge: edge.is_import and is_late(edge.target)):
+            # A module that ran, though nothing imports it, was loaded by a computed name.
+            if not is_module(id) or (is_late(id) and id in self._runs and not graph.importers(graph.path_of(id))):
                 yield id
-            # A file that holds tests is loaded before any of them starts.
-            elif not graph.files[graph.definitions[id].path].tests and self._may_have_run_in(id, places):
-                importers = {it.source for it in graph.incoming(id) if it.kind == "imports" and it.basis != Basis.TYPES}
-                if not importers and id in self._runs:
-                    yield id  # it was loaded by a computed name
-                order += importers - found
-                found |= importers
 
     def _may_have_run_in(self, id: str, places: set[int]) -> bool:
         if run := self._runs.get(id):
             return not places.isdisjoint(run.tests)
         return bool(places) and id not in self._idle
 
-    def _above(self, ids: Iterable[str], surely: bool = False) -> set[str]:
-        """The definitions themselves, and all that may have led to them in the measured run, or that surely calls."""
-        graph, order = self._graph, list(ids)
-        found, guessed = set(order), set[GuessKey]()
-        for id in order:  # grows as it goes
-            if surely:
-                users = {it.source for it in graph.incoming(id) if it.kind == "calls" and it.confidence != "possible"}
-            else:
-                users = set(self._users(id, guessed))
-            users = users - found - self._idle
-            order += users
-            found |= users
-        return found
+    def _above(self, ids: Iterable[str]) -> set[str]:
+        """The definitions themselves, and all that may have led to them in the measured run."""
+        guessed: set[GuessKey] = set()
+        return set(breadth_first(ids, lambda id: set(self._users(id, guessed)) - self._idle))
 
     def _users(self, id: str, guessed: set[GuessKey] | None = None) -> Iterator[str]:
         graph = self._graph
-        yield from (edge.source for edge in graph.incoming(id) if edge.kind != "imports" and edge.basis != Basis.TYPES)
+        yield from (edge.source for edge in graph.incoming(id) if edge.is_use)
         yield from (guess.source for guess in graph.guesses_at(graph.definitions[id], guessed))
 
     @cached_property

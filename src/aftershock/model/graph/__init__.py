@@ -7,8 +7,8 @@ their definitions for the walks in `traversal`. Another repository's surface is 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import chain, count
-from typing import Final, Literal, NamedTuple
+from itertools import chain, compress, count
+from typing import Final, Literal, NamedTuple, TypeVar, get_args
 
 from msgspec import Struct
 
@@ -16,8 +16,12 @@ from aftershock.model.endpoints import Endpoint
 from aftershock.model.facts import MODULE, Kind, Trait
 from aftershock.model.graph.traversal import breadth_first, grouped
 
+_Cell = TypeVar("_Cell")
+
 EdgeKind = Literal["calls", "references", "extends", "imports"]
 Confidence = Literal["exact", "inferred", "possible"]
+CONFIDENCES: Final[tuple[Confidence, ...]] = get_args(Confidence)
+"""Surest first."""
 
 Role = Literal["production", "test", "auxiliary"]
 """What a file is for. Auxiliary code is never a gap: scripts, examples, migrations, generated and vendored code."""
@@ -57,6 +61,10 @@ def definition_id(path: str, name: str) -> str:
 
 def module_id(path: str) -> str:
     return f"{path}::{MODULE}"
+
+
+def is_module(id: str) -> bool:
+    return id.endswith(f"::{MODULE}")
 
 
 def request_name(topic: str) -> str:
@@ -126,7 +134,9 @@ class Edge(Struct, frozen=True, array_like=True, order=True, gc=False):
         return f"{self.source} {self.kind} {self.target} ({self.confidence})"
 
 
-EdgeFilter = Callable[[Edge], bool]
+EdgeFilter = Callable[[Edge], object]
+Parents = dict[str, str | None]
+"""What a walk found, nearest first: each definition with the one before it on a shortest chain, or None for a start."""
 
 
 class Guess(Struct, frozen=True, array_like=True, order=True, gc=False):
@@ -223,50 +233,56 @@ class FileGraph(Struct, array_like=True, gc=False):
 
 
 class Adjacency:
-    """The edges on integer ids. A definition's number is its place in `ids`, and an edge's is its place in `edges`."""
+    """The edges in one direction, as two parallel rows for each definition's number."""
+
+    def __init__(self, size: int, edges: list[Edge], near_ends: list[int], far_ends: list[int]) -> None:
+        self._size, self._near_ends, self._far_ends = size, near_ends, far_ends
+        self.edges = self._rows(edges)
+
+    @cached_property
+    def ends(self) -> list[list[int]]:
+        """The numbers that the edges lead to."""
+        return self._rows(self._far_ends)
+
+    def neighbours(self, node: int, follows: EdgeFilter) -> Iterator[int]:
+        return compress(self.ends[node], map(follows, self.edges[node]))
+
+    def _rows(self, column: list[_Cell]) -> list[list[_Cell]]:
+        rows: list[list[_Cell]] = [[] for _ in range(self._size)]
+        for node, cell in zip(self._near_ends, column, strict=True):
+            rows[node].append(cell)
+        return rows
+
+
+class IndexedGraph:
+    """A graph's edges on integer ids. A definition's number is its place in `ids`."""
 
     def __init__(self, ids: Iterable[str], edges: list[Edge]) -> None:
         # An edge may lead out of a partial graph, so an end that is not defined gets the next number.
         counter = count()
         numbers = defaultdict(counter.__next__, zip(ids, counter, strict=False))
         self.edges = edges
-        self.sources = [numbers[edge.source] for edge in edges]
-        self.targets = [numbers[edge.target] for edge in edges]
+        self._sources = [numbers[edge.source] for edge in edges]
+        self._targets = [numbers[edge.target] for edge in edges]
         numbers.default_factory = None
         self.numbers: Mapping[str, int] = numbers
         self.ids = list(numbers)
 
     @cached_property
-    def forward(self) -> list[list[int]]:
-        """By definition, the edges out of it."""
-        return self._grouped(self.sources)
+    def forward(self) -> Adjacency:
+        return Adjacency(len(self.ids), self.edges, self._sources, self._targets)
 
     @cached_property
-    def backward(self) -> list[list[int]]:
-        """By definition, the edges into it."""
-        return self._grouped(self.targets)
+    def backward(self) -> Adjacency:
+        return Adjacency(len(self.ids), self.edges, self._targets, self._sources)
 
     def numbered(self, ids: Iterable[str]) -> list[int]:
         """Ids that the graph lacks are left out."""
         return [number for number in map(self.numbers.get, ids) if number is not None]
 
-    def edges_at(self, rows: list[list[int]], id: str) -> Sequence[Edge]:
-        return [*map(self.edges.__getitem__, rows[self.numbers[id]])] if id in self.numbers else ()
-
-    def walk(
-        self, rows: list[list[int]], ends: list[int], starts: Iterable[str], follows: EdgeFilter, limit: int | None
-    ) -> dict[str, str | None]:
-        edges, ids = self.edges, self.ids
-        found = breadth_first(
-            self.numbered(starts), lambda node: [ends[edge] for edge in rows[node] if follows(edges[edge])], limit
-        )
-        return {ids[node]: None if parent is None else ids[parent] for node, parent in found.items()}
-
-    def _grouped(self, ends: list[int]) -> list[list[int]]:
-        rows: list[list[int]] = [[] for _ in self.ids]
-        for edge, node in enumerate(ends):
-            rows[node].append(edge)
-        return rows
+    def walk(self, way: Adjacency, starts: Iterable[str], follows: EdgeFilter, limit: int | None) -> Parents:
+        found = breadth_first(self.numbered(starts), lambda node: way.neighbours(node, follows), limit)
+        return {self.ids[node]: None if parent is None else self.ids[parent] for node, parent in found.items()}
 
 
 class Graph:
@@ -303,6 +319,10 @@ class Graph:
         """In path order. Those of tests and auxiliary code are among them: ask `role` of an endpoint's definition."""
         return [endpoint for file in self.files.values() for endpoint in file.endpoints]
 
+    def path_of(self, id: str) -> str:
+        """Also of a definition that the graph lacks, such as a removed one."""
+        return self.definitions[id].path if id in self.definitions else id.partition("::")[0]
+
     def file_of(self, definition: str) -> FileGraph:
         return self.files[self.definitions[definition].path]
 
@@ -310,27 +330,27 @@ class Graph:
         return self.files[self.definitions[definition].path].role
 
     @cached_property
-    def adjacency(self) -> Adjacency:
+    def indexed(self) -> IndexedGraph:
         """Guesses are not in it, since many guesses and many methods of one name would make their product."""
-        return Adjacency(self.definitions, [*chain.from_iterable(file.edges for file in self.files.values())])
+        return IndexedGraph(self.definitions, [*chain.from_iterable(file.edges for file in self.files.values())])
 
     def incoming(self, target: str) -> Sequence[Edge]:
         """The edges into a definition."""
-        if target not in self._incoming:
-            self._incoming[target] = self.adjacency.edges_at(self.adjacency.backward, target)
-        return self._incoming[target]
+        number = self.indexed.numbers.get(target)
+        return () if number is None else self.indexed.backward.edges[number]
 
     def outgoing(self, source: str) -> Sequence[Edge]:
         """The edges out of a definition."""
-        return self.adjacency.edges_at(self.adjacency.forward, source)
+        number = self.indexed.numbers.get(source)
+        return () if number is None else self.indexed.forward.edges[number]
 
-    def dependants(self, ids: Iterable[str], follows: EdgeFilter, limit: int | None = None) -> dict[str, str | None]:
-        """Some definitions and all that lead to them along the edges that it `follows`, as `breadth_first` has it."""
-        return self.adjacency.walk(self.adjacency.backward, self.adjacency.sources, ids, follows, limit)
+    def dependants(self, ids: Iterable[str], follows: EdgeFilter, limit: int | None = None) -> Parents:
+        """Some definitions, and all that leads to them along the edges that it `follows`, within `limit` hops."""
+        return self.indexed.walk(self.indexed.backward, ids, follows, limit)
 
-    def dependencies(self, ids: Iterable[str], follows: EdgeFilter, limit: int | None = None) -> dict[str, str | None]:
+    def dependencies(self, ids: Iterable[str], follows: EdgeFilter, limit: int | None = None) -> Parents:
         """Likewise, all that they lead to."""
-        return self.adjacency.walk(self.adjacency.forward, self.adjacency.targets, ids, follows, limit)
+        return self.indexed.walk(self.indexed.forward, ids, follows, limit)
 
     def importers(self, path: str, *, by_name: bool = False) -> list[str]:
         """The definitions that import a file at run time. With `by_name`, only those whose source spells it out."""
@@ -353,8 +373,7 @@ class Graph:
         return self.guesses_for(keys[0]) if len(keys) == 1 else [it for key in keys for it in self.guesses_for(key)]
 
     def guesses_for(self, key: GuessKey) -> Sequence[Guess]:
-        guesses = self._guesses_named.get((key.language, key.name), ())
-        return guesses if key.runs_when_read else [guess for guess in guesses if guess.called]
+        return (self._guesses_named if key.runs_when_read else self._calls_named).get((key.language, key.name), ())
 
     def guesses_named(self, name: str) -> list[Guess]:
         return [guess for (_, named), guesses in self._guesses_named.items() if named == name for guess in guesses]
@@ -382,11 +401,6 @@ class Graph:
                             yield Edge(guess.source, target.id, "calls", "possible", guess.line, Basis.GUESS)
 
     @cached_property
-    def _incoming(self) -> dict[str, Sequence[Edge]]:
-        """The answers so far. A file that all others import is asked about once for each of its definitions."""
-        return {}
-
-    @cached_property
     def _guess_keys(self) -> dict[str, list[GuessKey]]:
         keys = {
             it.id: [GuessKey(file.language, it.title, bool(it.traits & Trait.PROPERTY))]
@@ -402,4 +416,9 @@ class Graph:
 
     @cached_property
     def _guesses_named(self) -> Mapping[tuple[str, str], list[Guess]]:
+        """By language and name."""
         return grouped(((file.language, it.name), it) for file in self.files.values() for it in file.guesses)
+
+    @cached_property
+    def _calls_named(self) -> Mapping[tuple[str, str], list[Guess]]:
+        return {key: [guess for guess in guesses if guess.called] for key, guesses in self._guesses_named.items()}

@@ -62,7 +62,7 @@ def breadth_first(
 
     Each comes with its parent on a shortest path, or with None if it is a start.
     """
-    walk = Walk[Node, Node | None]()
+    walk: Walk[Node, Node | None] = Walk()
     for start in starts:
         walk.add(start, 0, None)
     ranks = walk.ranks

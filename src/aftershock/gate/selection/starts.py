@@ -1,0 +1,224 @@
+"""Where the walk that selects tests begins: at changed definitions, and at the code that may read a changed file."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from aftershock.gate.origin import Origin
+from aftershock.gate.reach.conventions import (
+    SELECTS_ALL,
+    SELECTS_NONE,
+    is_never_imported,
+    is_set_up,
+    snapshot_owner,
+)
+from aftershock.gate.selection.walk import (
+    CONFIGURATION,
+    DATA,
+    IMPORTS,
+    MAY_REACH,
+    NAMES,
+    REACHES,
+    UNANALYSED,
+    StagedWalk,
+    holds_tests,
+)
+from aftershock.languages import is_named_as_test, toolings, widenings
+from aftershock.languages.common.project.tooling import Widening
+from aftershock.model.change import Change, ChangedDefinition, ChangedFile, Mention
+from aftershock.model.facts import Trait
+from aftershock.model.graph import RUNS_UNSEEN, Basis, Edge, FileGraph, Graph, module_id
+from aftershock.model.graph.traversal import grouped, roots_of
+from aftershock.model.paths import ancestors
+
+
+class Starts:
+    """Adds a change's starts to a walk."""
+
+    def __init__(self, walk: StagedWalk, change: Change, origin: Origin) -> None:
+        self._walk, self._graph = walk, walk.graph
+        self._type_checked: set[str] = set()
+        self._widened: dict[tuple[str, Widening, str], bool] = {}
+        self.selects_all = ""
+        """A changed file that any test may depend on, if there is one."""
+        self.reads_files = bool(change.mentions) or any(file.category in ("data", "unread") for file in change.files)
+        """Whether a changed file may be read as bytes, and so by any build."""
+        self._add_definitions(change, origin)
+        self._add_files(change)
+
+    def _add_definitions(self, change: Change, origin: Origin) -> None:
+        walk, graph = self._walk, self._graph
+        vias = {seed: seed for seed in origin.seeds}
+        for seed in origin.seeds:
+            walk.add(seed, REACHES, 0, seed)
+        for use in origin.uses:
+            walk.add(use.source, REACHES if use.is_sure else MAY_REACH, 1, use.target)
+            vias.setdefault(use.source, use.target)
+        for id, root in roots_of(graph.dependants(vias, lambda edge: edge.kind == "calls" and edge.is_sure)).items():
+            for module in graph.started_by.get(id, ()):  # importing it calls the change
+                walk.add(module, IMPORTS, 1, vias[root])
+        for item in change.definitions:
+            self._add_side_effects(item)
+        if shipped := next((item.definition.id for item in change.definitions if item.role != "test"), None):
+            for guess in graph.guesses_named(RUNS_UNSEEN):
+                walk.add(guess.source, MAY_REACH, 1, shipped)
+        for broken in (*change.broken, *change.doubtful):  # it is the file's import of the name that fails first
+            user = graph.definitions.get(broken.id)
+            if user and any(use.source == module_id(user.path) for use in graph.files[user.path].dangling):
+                walk.add(module_id(user.path), IMPORTS, 1, broken.missing)
+        for unread in change.unread_users:
+            self._add_component_importers(unread.path, MAY_REACH, unread.definition)
+
+    def _add_side_effects(self, item: ChangedDefinition) -> None:
+        """What a changed definition can do to code that has no edge to it."""
+        walk, graph, definition, removed = self._walk, self._graph, item.definition, item.change == "removed"
+        id, path = definition.id, definition.path
+        if path not in graph.files:
+            if item.role == "test" and definition.kind == "module" and not is_named_as_test(path):
+                walk.add_nearest_folder(path, IMPORTS, id, holds_tests)  # it may have been the runner's set-up
+            return
+
+        if definition.traits & Trait.TYPE_ONLY and item.change != "added":
+            self._add_type_checked(path, id)
+        parent = graph.definitions.get(definition.parent)
+        if parent and parent.kind == "class" and (removed or definition.kind == "variable"):
+            walk.add(parent.id, MAY_REACH, 1, id)  # outside code may read a field, or miss a method
+        if parent and parent.is_function:
+            return
+
+        if removed:
+            on_import = item.role == "test" or not definition.is_function or bool(definition.traits & Trait.DECORATED)
+        else:
+            on_import = not definition.is_function or (is_set_up(graph, path) and not walk.is_used(id))
+        if on_import and not definition.traits & (Trait.TYPE_ONLY | Trait.CASE):
+            walk.add(module_id(path), IMPORTS, 0, id)
+        # A framework may look for a function by its name, and calls those of the settings when it pleases.
+        framework = walk.frameworks.of(path)
+        if (on_import or removed or framework.may_configure(path)) and framework.imports(path):
+            walk.add_site(path, REACHES, id)
+
+    def _add_type_checked(self, path: str, via: str) -> None:
+        """Start from all that imports a file, if only for its types, since a runner may check those as it loads."""
+
+        def is_new(edge: Edge) -> bool:
+            return edge.kind == "imports" and edge.source not in self._type_checked
+
+        direct = [edge.source for edge in self._graph.incoming(module_id(path)) if is_new(edge)]
+        for importer in self._graph.dependants(direct, is_new):
+            self._type_checked.add(importer)
+            self._walk.add(importer, IMPORTS, 1, via)
+
+    def _add_files(self, change: Change) -> None:
+        walk, graph = self._walk, self._graph
+        for mention in change.mentions:
+            self._add_mention(mention)
+        # By path, the languages whose own rules tell what depends on it. Such a file is read as bytes, so it matters
+        # not whether it is prose, or source whose meaning is as it was.
+        settled = {
+            path: tuple(name for name, rule, folder in widenings(path) if self._add_widened(path, name, rule, folder))
+            for file in change.files
+            if file.category != "ignored" and file.path not in change.own_files
+            for path in paths_of(file)
+        }
+        self.reads_files |= any(settled.values())
+        for file, path in edited_paths(graph, change):
+            if owner := snapshot_owner(graph, path):
+                walk.add(module_id(owner.path), NAMES, 0, path)
+            elif file.category == "prose":
+                walk.add_files(self._asset_importers.get(path, ()), NAMES, path)
+                continue
+            elif file.linked or SELECTS_ALL.fullmatch(path):
+                self.selects_all = self.selects_all or path
+            elif file.category == "unread" and not SELECTS_NONE.fullmatch(path):
+                self._add_unanalysed(path)
+            elif file.category == "data" and not SELECTS_NONE.fullmatch(path):
+                if path in self._asset_importers:
+                    walk.add_files(self._asset_importers[path], NAMES, path)
+                else:
+                    walk.add_nearest_folder(path, DATA, path, _any_file, but=settled[path])
+            is_whole, framework = file.change != "modified" or file.category == "unread", walk.frameworks.of(path)
+            if framework.holds_tags(path) or (is_whole and framework.imports(path)):
+                walk.add_site(path, REACHES, path)
+
+    def _add_mention(self, mention: Mention) -> None:
+        """Start from the code that names a file. A name in a field or at the top level is also used on import."""
+        definitions = self._graph.files[mention.path].definitions
+        around = [it for it in definitions if it.start_line <= mention.line <= it.end_line]
+        if functions := [it for it in around if it.is_function]:
+            around = [max(functions, key=lambda it: it.start_line)]
+        else:
+            self._walk.add(module_id(mention.path), NAMES, 1, mention.file)
+        for definition in around:
+            self._walk.add(definition.id, NAMES, 0, mention.file)
+
+    def _add_widened(self, path: str, language: str, rule: Widening, start: str) -> bool:
+        """Start from a language's code in the nearest folder that has any. False if the repository has none."""
+        if (key := (language, rule, start)) not in self._widened:
+            for folder in ancestors(start):
+                own = (file for file in self._walk.files_below(folder) if file.language == language)
+                if files := [file for file in own if file.tests or not rule.tests_only]:
+                    self._walk.add_files(files, CONFIGURATION if rule.is_build else DATA, path)
+                    break
+            self._widened[key] = bool(files)
+        return self._widened[key]
+
+    def _add_unanalysed(self, path: str) -> None:
+        """Start from all that the file last defined, or else from the nearest code that some test gets to."""
+        if path in self._paths_in_use:
+            self._walk.add_files([self._graph.files[path]], UNANALYSED, path)
+        else:
+            self._walk.add_nearest_folder(path, UNANALYSED, path, self._is_in_use)
+        self._walk.add_files(self._asset_importers.get(path, ()), UNANALYSED, path)
+        self._add_component_importers(path, UNANALYSED, path)
+
+    def _add_component_importers(self, path: str, stage: int, via: str) -> None:
+        suffixes = (suffix for tooling in toolings().values() for suffix in tooling.used_from)
+        if kinds := tuple(suffix for suffix in suffixes if path.endswith(suffix)):
+            self._walk.add_all(self._walk.fallbacks.component_importers(kinds), stage, 1, via)
+
+    def _is_in_use(self, file: FileGraph) -> bool:
+        return file.path in self._paths_in_use
+
+    @cached_property
+    def _paths_in_use(self) -> set[str]:
+        """The files that hold a definition from which the walk is sure to get to a test."""
+        graph = self._graph
+        starts = {id for test in graph.tests for id in (module_id(test.path), *test.entries)}
+        used = graph.dependencies(starts, lambda edge: edge.basis != Basis.TYPES)
+        return {graph.definitions[id].path for id in used if id in graph.definitions}
+
+    @cached_property
+    def _asset_importers(self) -> dict[str, list[FileGraph]]:
+        """By each file that is no source, the source that imports it."""
+        return grouped((asset, file) for file in self._graph.files.values() for asset in file.assets)
+
+
+def files_to_search_for(graph: Graph, change: Change) -> tuple[list[str], list[str]]:
+    """The changed files that code may know by name: those that are data anyway, and those that a string makes so."""
+    data, others = [], []
+    for file in change.files:
+        for path in paths_of(file) if file.category != "ignored" else ():
+            if file.category == "source":
+                others += [path] if path not in graph.files or is_never_imported(graph, path) else []
+            elif file.category == "prose" or SELECTS_NONE.fullmatch(path):
+                others.append(path)
+            elif not (SELECTS_ALL.fullmatch(path) or snapshot_owner(graph, path)):
+                data.append(path)
+    return data, others
+
+
+def edited_paths(graph: Graph, change: Change) -> Iterator[tuple[ChangedFile, str]]:
+    """Each path of each changed file, but for aftershock's own, and for source whose meaning is as it was."""
+    edited = {item.definition.path for item in change.definitions}
+    edited |= {graph.definitions[use.source].path for use in change.redirected if use.source in graph.definitions}
+    for file in change.files:
+        is_aside = file.category == "ignored" or file.path in change.own_files
+        if not is_aside and (file.category != "source" or file.path in edited):
+            yield from ((file, path) for path in paths_of(file))
+
+
+def _any_file(_: FileGraph) -> bool:
+    return True
+
+
+def paths_of(file: ChangedFile) -> tuple[str, ...]:
+    return (file.path, file.old_path) if file.old_path else (file.path,)
