@@ -1,7 +1,7 @@
 """Java 8 to 25, with Maven or Gradle, JUnit, Lombok and Spring.
 
-`extraction` reduces a file to what it declares (`declared`) and what its bodies do (`code`). `binder` then gives
-each expression its static type, as a compiler would, and so finds what each name means.
+`lower` reduces a file to its classes and their code. The binder for languages of classes then gives
+each expression its static type, by the dialect in `resolve`, and so finds what each name means.
 """
 
 from aftershock.languages.language import Language
@@ -16,6 +16,6 @@ LANGUAGE = Language(
     tokens="aftershock.languages.java.syntax.tokens:tokens",
     erasure="aftershock.languages.java.syntax.erasure:erasure",
     refusal="aftershock.languages.java.syntax.refusal:refusal",
-    calls="aftershock.languages.java.lower.arguments:calls",
-    overloads="aftershock.languages.java.lower.arguments:overloads",
+    calls="aftershock.languages.common.resolve.arguments:calls",
+    overloads="aftershock.languages.common.resolve.arguments:overloads",
 )

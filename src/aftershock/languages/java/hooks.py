@@ -4,18 +4,18 @@ A hook leads from a class to its method, so whatever uses the class may run it. 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Final
 
+from aftershock.languages.common.lower.classes import CONSTRUCTOR, ClassInfo, Is, Member, MethodInfo
 from aftershock.languages.common.resolve.binding import key_in
+from aftershock.languages.common.resolve.nominal import index
+from aftershock.languages.common.resolve.nominal.members import Members
+from aftershock.languages.common.resolve.nominal.types import Class, Type
+from aftershock.languages.common.resolve.uses import Uses
 from aftershock.languages.java import frameworks
-from aftershock.languages.java.lower import declared
-from aftershock.languages.java.lower.code import ClassCode
-from aftershock.languages.java.lower.declared import CONSTRUCTOR, Is, MethodInfo
-from aftershock.languages.java.resolve.members import Members
-from aftershock.languages.java.resolve.types import Class, Type
-from aftershock.languages.java.resolve.uses import MANY, Uses
 from aftershock.model.graph import Basis, Confidence, module_id
+from aftershock.model.graph.dispatch import LIKELY_OVERRIDES
 
 _SERIAL: Final = frozenset({"readObject", "writeObject", "readResolve", "writeReplace", "readObjectNoData"})
 _ACCESSOR: Final = re.compile(r"(get|set|is)[A-Z]")
@@ -24,16 +24,16 @@ _MOST_CARRIED: Final = 32
 
 class Hooks:
     def __init__(self, members: Members, uses: Uses) -> None:
-        self._members, self._names, self._uses = members, members.names, uses
+        self._members, self._classes, self._uses = members, members.classes, uses
 
-    def add(self, cls: Class, code: ClassCode) -> None:
+    def add(self, cls: Class, bodies: Sequence[Member]) -> None:
         uses, info = self._uses, cls.info
         is_managed = self._is_component(cls)
         is_mapped = bool(info.annotation(*frameworks.MAPPED))
-        for member in code.members:
+        for member in bodies:
             id = f"{cls.path}::{member.definition}"
             uses.source = cls.id
-            if member.overload >= 0:
+            if member.signature:
                 method = info.methods[member.name][member.overload]
                 is_made = member.name == CONSTRUCTOR and (is_managed or is_mapped)
                 if (
@@ -47,17 +47,17 @@ class Hooks:
                 uses.source = id
                 if method.annotation("Bean", *frameworks.INJECTS) or (member.name == CONSTRUCTOR and is_managed):
                     for each in method.parameters:
-                        self._inject(self._names.type(cls, each, method.variables), member.line)
+                        self._inject(self._classes.type(cls, each, method.variables), member.line)
             elif member.name:
                 self._field(cls, member.name, member.line, is_managed=is_managed)
         uses.source = cls.id
-        uses.hook(self._inherited(cls), code.line)
-        if self._members.is_repository(cls):
-            self._implement(cls, code.line)
+        uses.hook(self._inherited(cls), bodies[0].line)
+        if self._is_repository(cls):
+            self._implement(cls, bodies[0].line)
         folder = cls.path.rpartition("/")[0]
-        for path, _ in () if info.outer else self._names.declarations.find(key_in(folder, declared.ANNOTATED), bool):
-            uses.edge(module_id(path), "references", code.line, "possible", Basis.HOOK)  # `package-info.java`
-        self._start(cls, code.line)
+        for path, _ in () if info.outer else self._classes.declarations.find(key_in(folder, index.ANNOTATED), bool):
+            uses.edge(module_id(path), "references", bodies[0].line, "possible", Basis.HOOK)  # `package-info.java`
+        self._start(cls, bodies[0].line)
 
     def carried(self, type: Type) -> Iterator[str]:
         """What reading or writing a value as JSON or a form may run, through its fields too."""
@@ -74,7 +74,7 @@ class Hooks:
                         )
                     fields = [it for it in owner.info.fields.values() if not it.flags & Is.STATIC]
                     yield from map(owner.id_of, fields)
-                    pending += [self._names.type(owner, it.type) for it in fields]
+                    pending += [self._classes.type(owner, it.type) for it in fields]
 
     def _is_hook(self, cls: Class, name: str, method: MethodInfo) -> bool:
         if name in _SERIAL or any(
@@ -96,7 +96,7 @@ class Hooks:
 
     def _inherited(self, cls: Class) -> Iterator[str]:
         """In `class Job extends Task implements Runnable`, the `run` of `Task`."""
-        parents = self._names.parents(cls)
+        parents = self._classes.parents(cls)
         if any(each.path for each in parents):
             for name in (name for each in parents if not each.path for name in each.info.methods):
                 yield from (each.id for each in self._members.methods(cls, name)[:1] if each.owner.path)
@@ -109,43 +109,53 @@ class Hooks:
         for each in marked:
             if each.info.annotation(*frameworks.COMPONENTS):
                 return True
-            own = (self._names.named(each, it.name, in_header=True) for it in each.info.annotations)
+            own = (self._classes.named(each, it.name, in_header=True) for it in each.info.annotations)
             marked += [it for it in own if it.path and it not in marked]
         return False
+
+    def _is_repository(self, cls: Class) -> bool:
+        """Whether Spring Data implements it."""
+        above = self._members.ancestry(cls) if cls.info.flags & Is.INTERFACE else ()
+        return any(not each.path and each.simple.endswith("Repository") for each in above)
+
+    def fragments(self, cls: Class) -> list[Class]:
+        """The classes to which Spring Data passes some of a repository's calls."""
+        above = [each for each in self._members.ancestry(cls) if each.path] if self._is_repository(cls) else []
+        return [*dict.fromkeys(it for each in above for it in self._members.below(each) if it.simple.endswith("Impl"))]
 
     def _implement(self, cls: Class, line: int) -> None:
         """Spring Data makes a query of each method as it starts, unless a fragment implements it."""
         for owner in (each for each in self._members.ancestry(cls) if each.path):
             methods = (each for overloads in owner.info.methods.values() for each in overloads)
             self._uses.hook((owner.id_of(it) for it in methods if it.flags & Is.ABSTRACT), line, Basis.INCIDENTAL)
-        self._uses.hook((id for each in self._members.fragments(cls) for id in _makers(each)), line)
+        self._uses.hook((id for each in self.fragments(cls) for id in _makers(each)), line)
 
     def _field(self, cls: Class, name: str, line: int, *, is_managed: bool) -> None:
         field, uses = cls.info.fields[name], self._uses
         is_argument = is_managed and cls.info.flags & (Is.GENERATED | Is.RECORD) and field.flags & Is.FINAL
         uses.source = cls.id_of(field)
         if field.annotation(*frameworks.INJECTS) or (is_argument and not field.flags & Is.STATIC):
-            self._inject(self._names.type(cls, field.type), line)
+            self._inject(self._classes.type(cls, field.type), line)
         elif field.annotation(*frameworks.CONSTRUCTS):
-            for target in _makers(self._names.type(cls, field.type).of):
+            for target in _makers(self._classes.type(cls, field.type).of):
                 uses.edge(target, "calls", line, "inferred")
 
     def _inject(self, type: Type, line: int) -> None:
         """The container makes what is asked for: a component of that type, or what a `@Bean` method returns."""
         wanted = type.args[-1].of if type.args and not type.of.path else type.of
         kinds = [wanted, *self._members.below(wanted)] if wanted.path else [wanted]
-        made = (it for it in kinds if it.path and (self._is_component(it) or self._members.is_repository(it)))
+        made = (it for it in kinds if it.path and (self._is_component(it) or self._is_repository(it)))
         beans = [[*_makers(each)] for each in made]
         for kind in kinds:
-            for cls in self._names.listed(declared.MAKES + kind.simple):
+            for cls in self._classes.listed(f"{index.MAKES}Bean {kind.simple}"):
                 methods = (each for overloads in cls.info.methods.values() for each in overloads)
                 beans += [
                     [cls.id_of(each)]
                     for each in methods
-                    if each.annotation("Bean") and self._names.type(cls, each.returns, each.variables).of is kind
+                    if each.annotation("Bean") and self._classes.type(cls, each.returns, each.variables).of is kind
                 ]
         # Libraries make beans of outside types too, and one type often serves many ends.
-        confidence: Confidence = "inferred" if len(beans) <= (MANY if wanted.path else 1) else "possible"
+        confidence: Confidence = "inferred" if len(beans) <= (LIKELY_OVERRIDES if wanted.path else 1) else "possible"
         for target in (each for bean in beans for each in bean):
             self._uses.edge(target, "calls", line, confidence)
 
@@ -153,15 +163,22 @@ class Hooks:
         """A test starts the application, which makes the components in and below its package."""
         package = cls.info.package
         if cls.info.annotation(*frameworks.STARTS_APPLICATION):
-            found = [it for mark in frameworks.APPLICATIONS for it in self._names.listed(declared.MARKED + mark)]
+            found = [it for mark in frameworks.APPLICATIONS for it in self._classes.listed(index.MARKED + mark)]
             above = [each for each in found if _is_within(package, each.info.package)]
             basis = Basis.HOOK if cls.info.annotation("SpringBootTest") else Basis.INCIDENTAL
             self._uses.hook((each.id for each in above or found), line, basis)
-        for each in self._names.listed(declared.SCANNED) if cls.info.annotation(*frameworks.APPLICATIONS) else ():
-            if _is_within(each.info.package, package):
+        for each in self._classes.listed(index.SCANNED) if cls.info.annotation(*frameworks.APPLICATIONS) else ():
+            if _is_scanned(each.info) and _is_within(each.info.package, package):
                 # That a listener or a job is made shows no test of it.
                 basis = Basis.HOOK if each.info.annotation(*frameworks.CONFIGURATIONS) else Basis.INCIDENTAL
                 self._uses.hook([each.id], line, basis)
+
+
+def _is_scanned(info: ClassInfo) -> bool:
+    is_marked = any(it.simple not in frameworks.INERT for it in info.annotations) and not info.flags & Is.ANNOTATION
+    return is_marked or (
+        bool(info.flags & Is.INTERFACE) and any(it.simple.endswith("Repository") for it in info.parents)
+    )
 
 
 def _is_accessor(name: str, method: MethodInfo) -> bool:

@@ -10,15 +10,16 @@ from typing import Final
 
 from aftershock.languages.common import contracts, topics
 from aftershock.languages.common.contracts import APART, Clue
-from aftershock.languages.common.topics import HOLE
+from aftershock.languages.common.lower import tree
+from aftershock.languages.common.lower.classes import Annotation, Is, Member, MethodInfo
+from aftershock.languages.common.lower.tree import HOLE, Node, dotted_name
+from aftershock.languages.common.resolve.nominal.checker import ClassObserver, Site
+from aftershock.languages.common.resolve.nominal.members import Members
+from aftershock.languages.common.resolve.nominal.types import Class
+from aftershock.languages.common.resolve.sites import CallSite
+from aftershock.languages.common.resolve.uses import Uses
 from aftershock.languages.java.frameworks import MAPPINGS, VERBS
 from aftershock.languages.java.hooks import Hooks
-from aftershock.languages.java.lower.code import ClassCode, Op, Tree
-from aftershock.languages.java.lower.declared import Annotation, Is, MethodInfo
-from aftershock.languages.java.resolve.members import Members
-from aftershock.languages.java.resolve.scope import Scope, Site
-from aftershock.languages.java.resolve.types import Class
-from aftershock.languages.java.resolve.uses import Uses
 from aftershock.model.graph import request_name
 
 _TEMPLATES: Final = frozenset({"RestTemplate", "TestRestTemplate", "RestOperations"})
@@ -33,18 +34,23 @@ _FORMATTED: Final = re.compile(r"%(?:\d+\$)?[sd]")
 _MOST_STEPS: Final = 12
 
 
-class Web:
-    def __init__(self, members: Members, uses: Uses, hooks: Hooks) -> None:
-        self._members, self._names, self._uses, self._hooks = members, members.names, uses, hooks
+class Web(ClassObserver):
+    def __init__(self, uses: Uses, members: Members) -> None:
+        super().__init__(uses, members)
+        self._hooks = Hooks(members, uses)
         self.clues: list[Clue] = []
+
+    def delegates(self, cls: Class) -> Sequence[Class]:
+        return self._hooks.fragments(cls)
 
     # Annotations
 
-    def add(self, cls: Class, code: ClassCode) -> None:
-        self._listen(cls, cls.info.annotation("KafkaListener"), cls.id, code.line)
+    def on_class(self, cls: Class, bodies: Sequence[Member]) -> None:
+        self._hooks.add(cls, bodies)
+        self._listen(cls, cls.info.annotation("KafkaListener"), cls.id, bodies[0].line)
         lines: dict[str, int] = {}
-        for member in code.members:
-            if member.overload >= 0:
+        for member in bodies:
+            if member.signature:
                 method = cls.info.methods[member.name][member.overload]
                 lines.setdefault(cls.id_of(method), member.line)
                 self._listen(cls, method.annotation("KafkaListener"), cls.id_of(method), member.line)
@@ -52,11 +58,11 @@ class Web:
                     self._declared_call(cls, method, mapping, member.line)
         if not cls.info.flags & (Is.ABSTRACT | Is.LOCAL):
             for owner, method, mapped_in, mapped in self._handlers(cls):
-                self._route(cls, owner, method, mapped_in, mapped, lines.get(owner.id_of(method), code.line))
+                self._route(cls, owner, method, mapped_in, mapped, lines.get(owner.id_of(method), bodies[0].line))
 
     def _handlers(self, cls: Class) -> Iterator[tuple[Class, MethodInfo, Class, MethodInfo]]:
         """Each method that serves a route, then the one that says which, since an interface may."""
-        line = [each for each in self._members.ancestry(cls) if each.path and not each.info.annotation(*_CLIENTS[:2])]
+        line = [each for each in self.members.ancestry(cls) if each.path and not each.info.annotation(*_CLIENTS[:2])]
         for mapped_in in line if len(line) == 1 or cls.info.annotations else line[:1]:
             for name, overloads in mapped_in.info.methods.items():
                 for mapped in (each for each in overloads if each.annotations and each.annotation(*MAPPINGS)):
@@ -67,7 +73,7 @@ class Web:
     def _route(
         self, cls: Class, owner: Class, method: MethodInfo, mapped_in: Class, mapped: MethodInfo, line: int
     ) -> None:
-        uses, id = self._uses, owner.id_of(method)
+        uses, id = self.uses, owner.id_of(method)
         for verbs, path in self._paths(cls, mapped_in, mapped):
             self.clues.append(Clue(contracts.ROUTE, path, id, line, verbs=verbs))
         uses.source = id if owner.path == cls.path else cls.id
@@ -75,7 +81,7 @@ class Web:
             uses.file.handlers.append((topics.URL, id))
             uses.hook([cls.id], line)  # a request runs it on an instance, after the class's `@ModelAttribute` methods
         for written in (*method.parameters, method.returns):
-            uses.hook(self._hooks.carried(self._names.type(owner, written, method.variables)), line)
+            uses.hook(self._hooks.carried(self.classes.type(owner, written, method.variables)), line)
 
     def _declared_call(self, cls: Class, method: MethodInfo, mapping: Annotation, line: int) -> None:
         client = cls.info.annotation(*_CLIENTS)
@@ -93,7 +99,7 @@ class Web:
         written = (text[0].rpartition(".")[2].strip('"') for text in mapping.values.get("method", ()))
         verbs = tuple(verb for verb in (MAPPINGS[mapping.simple], *written) if verb in VERBS)
         prefixes = [HOLE if mapping.simple in VERBS else ""]  # without a path of its own, it is a sub-resource
-        for each in self._members.ancestry(cls):
+        for each in self.members.ancestry(cls):
             if found := each.info.annotation("RequestMapping", "Path", "HttpExchange"):
                 prefixes = self._values(each, found, "value", "path", "url")
                 break
@@ -104,7 +110,7 @@ class Web:
 
     def _values(self, cls: Class, annotation: Annotation | None, *keys: str) -> list[str]:
         texts = [text for key in keys for text in annotation.values.get(key, ())] if annotation else []
-        return [_configured(self._members.text(cls, text)) for text in texts] or [""]
+        return [_configured(self.members.text(cls, text)) for text in texts] or [""]
 
     def _listen(self, cls: Class, listener: Annotation | None, id: str, line: int) -> None:
         for topic in self._values(cls, listener, "topics") if listener else ():
@@ -112,43 +118,44 @@ class Web:
 
     # Calls
 
-    def __call__(self, site: Site) -> None:
-        scope, tree, on, is_class = site
-        source, kind = self._uses.source, on.of.simple
-        if tree[0] == Op.NEW and kind == "ProducerRecord" and tree[3]:
-            self._event(contracts.PUBLISHES, self._text(scope, tree[3][0]), source, tree[2])
-        if tree[0] != Op.CALL or not tree[4]:
+    def on_call(self, site: CallSite) -> None:
+        assert isinstance(site, Site) and isinstance(site.node, tree.Call | tree.New)
+        node, name, kind, arguments = site.node, site.name, site.on.of.simple, site.node.arguments
+        source, line, before = self.uses.source, site.line, tree.receiver(node)
+        if not arguments:
             return
-        _, before, name, line, arguments, _ = tree
-        if kind in _TEMPLATES and (found := _TEMPLATE_CALL.fullmatch(name)):
-            self._request(scope, found[1] or _verb(arguments[1:]), arguments[0], line, has_base=False)
-        elif name == "uri" and before and before[0] == Op.CALL and (verb := _verb(before[4], before[2])):
-            self._request(scope, verb, arguments[0], line, has_base=True)
-        elif name.upper() in VERBS and self._is_test_request(scope, tree, on.of, is_class=is_class):
-            self._request(scope, name, arguments[0], line, has_base=False)
+        if isinstance(node, tree.New):
+            if kind == "ProducerRecord":
+                self._event(contracts.PUBLISHES, self._text(site, arguments[0]), source, line)
+        elif kind in _TEMPLATES and (found := _TEMPLATE_CALL.fullmatch(name)):
+            self._request(site, found[1] or _verb(arguments[1:]), arguments[0], line, has_base=False)
+        elif name == "uri" and type(before) is tree.Call and (verb := _verb(before.arguments, _name(before))):
+            self._request(site, verb, arguments[0], line, has_base=True)
+        elif name.upper() in VERBS and self._is_test_request(site, node):
+            self._request(site, name, arguments[0], line, has_base=False)
         elif name == "send" and kind.endswith(("KafkaTemplate", "KafkaOperations")) and len(arguments) > 1:
-            self._event(contracts.PUBLISHES, self._text(scope, arguments[0]), source, line)
-        elif name == "subscribe" and on.of.name.startswith("org.apache.kafka") and arguments[0][0] == Op.CALL:
-            for each in arguments[0][4]:
-                self._event(contracts.SUBSCRIBES, self._text(scope, each), source, line)
+            self._event(contracts.PUBLISHES, self._text(site, arguments[0]), source, line)
+        elif name == "subscribe" and site.on.of.name.startswith("org.apache.kafka") and type(arguments[0]) is tree.Call:
+            for each in arguments[0].arguments:
+                self._event(contracts.SUBSCRIBES, self._text(site, each), source, line)
 
-    def _is_test_request(self, scope: Scope, tree: Tree, on: Class, *, is_class: bool) -> bool:
+    def _is_test_request(self, site: Site, call: tree.Call) -> bool:
         """MockMvc's `get("/x")`, and REST Assured's, which may end a chain."""
-        while not is_class and tree[1] and tree[1][0] == Op.CALL:
-            tree = tree[1]
-            if tree[2] in ("then", "extract"):
+        while not site.is_class and type(inner := tree.receiver(call)) is tree.Call:
+            call = inner
+            if _name(call) in ("then", "extract"):
                 return False
-        if is_class:
-            sources = [on]
-        elif tree[1]:  # as in `RestAssured.when().get("/x")`
-            sources = [self._names.named(scope.cls, _dotted(tree[1]))]
+        if site.is_class:
+            sources = [site.on.of]
+        elif before := tree.receiver(call):  # as in `RestAssured.when().get("/x")`
+            sources = [self.classes.named(site.frame.cls, dotted_name(before))]
         else:
-            sources = self._members.static_sources(scope.cls, tree[2])
-        is_start = is_class or tree[2].upper() in VERBS or tree[2] in ("given", "when")
+            sources = self.members.static_sources(site.frame.cls, _name(call))
+        is_start = site.is_class or _name(call).upper() in VERBS or _name(call) in ("given", "when")
         return is_start and any(_TEST_REQUESTS.search(each.name) for each in sources)
 
-    def _request(self, scope: Scope, verb: str, url: Tree, line: int, *, has_base: bool) -> None:
-        uses, text = self._uses, _PARAMETER.sub(HOLE, self._text(scope, url))
+    def _request(self, site: Site, verb: str, url: Node, line: int, *, has_base: bool) -> None:
+        uses, text = self.uses, _PARAMETER.sub(HOLE, self._text(site, url))
         is_test = uses.file.role == "test"
         self._call(uses.source, verb.upper(), HOLE if has_base and not is_test else "", text, line)
         if is_test and not re.search(r"/[^/]*\w", text.partition("?")[0].rpartition("://")[2]):
@@ -162,31 +169,39 @@ class Web:
         if re.fullmatch(r"[\w.-]+", topic):
             self.clues.append(Clue(side, topic, source, line))
 
-    def _text(self, scope: Scope, tree: Tree, steps: int = _MOST_STEPS) -> str:
-        kind = tree[0] if steps else None
-        if kind == Op.LITERAL and tree[1] == "String":
-            return str(tree[2])
-        if kind == Op.ARITHMETIC and len(tree[1]) <= _MOST_STEPS:
-            return "".join(self._text(scope, each, steps // 2) for each in tree[1])
-        if kind == Op.NAME and (local := next(filter(None, (it.locals.get(tree[1]) for it in scope.outwards())), None)):
-            return self._text(scope, local.value, steps - 1) if local.value else HOLE
-        if kind in (Op.NAME, Op.FIELD):
-            return _configured(self._members.text(scope.cls, (_dotted(tree),)))
-        if kind == Op.LAMBDA:  # one that is handed a URI builder
-            return self._text(scope, tree[2], steps - 1)
-        return self._result(scope, tree[1], tree[2], tree[4], steps - 1) if kind == Op.CALL else HOLE
+    def _text(self, site: Site, node: Node, steps: int = _MOST_STEPS) -> str:
+        match node if steps else None:
+            case tree.Constant():
+                return site.text(node)
+            case tree.Operation([sign, *_], terms) if sign not in tree.COMPARISONS and len(terms) <= _MOST_STEPS:
+                return "".join(self._text(site, each, steps // 2) for each in terms)
+            case tree.Name(name) if local := next(
+                filter(None, (it.locals.get(name) for it in site.frame.outwards())), None
+            ):
+                return self._text(site, local.value, steps - 1) if local.value else HOLE
+            case tree.Name() | tree.Select():
+                return _configured(site.text(node))
+            case tree.Lambda(body=body):  # one that is handed a URI builder
+                return self._text(site, body, steps - 1)
+            case tree.Call() as call:
+                return self._result(site, tree.receiver(call), _name(call), call.arguments, steps - 1)
+        return HOLE
 
-    def _result(self, scope: Scope, before: Tree | None, name: str, arguments: Sequence[Tree], steps: int) -> str:
-        def text(tree: Tree) -> str:
-            return self._text(scope, tree, steps // 2 if name.startswith("format") else steps)
+    def _result(self, site: Site, before: Node | None, name: str, arguments: Sequence[Node], steps: int) -> str:
+        def text(node: Node) -> str:
+            return self._text(site, node, steps // 2 if name.startswith("format") else steps)
 
         if name in ("format", "formatted") and (parts := [before, *arguments] if name == "formatted" else arguments):
             values = iter(parts[1:_MOST_STEPS])
-            return _FORMATTED.sub(lambda _: text(it) if (it := next(values, None)) else HOLE, text(parts[0] or (-1,)))
-        if arguments and (name in _URL_MAKERS or (before and _dotted(before) == "RequestEntity" and name != "method")):
+            return _FORMATTED.sub(
+                lambda _: text(it) if (it := next(values, None)) else HOLE, text(parts[0] or tree.UNREAD)
+            )
+        if arguments and (
+            name in _URL_MAKERS or (before and dotted_name(before) == "RequestEntity" and name != "method")
+        ):
             return text(arguments[0])
         if name == "path" and before and arguments:
-            return (text(before) if before[0] == Op.CALL else "") + text(arguments[0])
+            return (text(before) if type(before) is tree.Call else "") + text(arguments[0])
         return text(before) if before and _URL_KEEPERS.fullmatch(name) else HOLE
 
 
@@ -195,13 +210,11 @@ def _configured(text: str) -> str:
     return _PLACEHOLDER.sub(lambda found: HOLE if found[1] is None else found[1], text)
 
 
-def _dotted(tree: Tree) -> str:
-    if tree[0] == Op.FIELD:
-        return str(tree[2]) if tree[1][0] == Op.THIS else f"{_dotted(tree[1])}.{tree[2]}"
-    return str(tree[1]) if tree[0] == Op.NAME else "?"
+def _name(call: tree.Call) -> str:
+    return tree.last_name(call.callee)
 
 
-def _verb(arguments: Sequence[Tree], method: str = "method") -> str:
+def _verb(arguments: Sequence[Node], method: str = "method") -> str:
     """Of `get()`, or of `method(HttpMethod.GET)`."""
-    named = _dotted(arguments[0]).rpartition(".")[2] if arguments and method == "method" else method.upper()
+    named = dotted_name(arguments[0]).rpartition(".")[2] if arguments and method == "method" else method.upper()
     return named if named in VERBS else ""

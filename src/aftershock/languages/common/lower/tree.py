@@ -32,7 +32,7 @@ class Written(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False
         return self.name.rpartition(".")[2]
 
 
-INFERRED: Final = Written("")
+INFERRED: Final = Written("<inferred>")
 """The type of `var`, and of a lambda's bare parameter."""
 
 
@@ -191,7 +191,7 @@ class Closure(Part):
 
 class Constant(Part):
     kind: str
-    """The language's name for its type; "" for syntax that is not understood."""
+    """Either "string", or the language's name for another type; "" for syntax that is not understood."""
     text: str = ""
 
 
@@ -211,7 +211,7 @@ class Unary(Part):
 
 
 class Operation(Part):
-    """A whole chain such as `a + b + c`, which may be too long to nest."""
+    """A whole chain such as `a + b + c`, which may be too long to nest. One operator may stand for all."""
 
     operators: list[str]
     operands: "list[Node]"
@@ -366,8 +366,8 @@ Node: TypeAlias = (
 )  # fmt: skip
 
 UNREAD: Final = Constant("")
-COMPARISONS: Final = frozenset({"==", "!=", "<", "<=", ">", ">=", "&&", "||"})
-"""The binary operators that give a boolean."""
+COMPARISONS: Final = frozenset({"==", "!=", "<", "<=", ">", ">=", "&&", "||", "!"})
+"""The operators that give a boolean."""
 
 
 class Body(Struct, array_like=True, gc=False):
@@ -402,3 +402,16 @@ def last_name(node: Node | None) -> str:
     while isinstance(node, Index | Unary):
         node = node.of
     return node.name if isinstance(node, Name | Imported | Select) else ""
+
+
+def dotted_name(node: Node | None) -> str:
+    """Of `a.b.c`, without a leading `this`. A part that is no name is `?`."""
+    if type(node) is Select:
+        return node.name if type(node.of) is This else f"{dotted_name(node.of)}.{node.name}"
+    return node.name if type(node) is Name else "?"
+
+
+def receiver(node: Node) -> Node | None:
+    """What stands before the name in a call, a reference or a selection."""
+    named = node.callee if type(node) is Call else node
+    return named.of if isinstance(named, Select | Reference) else None

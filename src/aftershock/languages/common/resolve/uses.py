@@ -42,10 +42,12 @@ class Uses:
         if self.is_starting and kind == "calls" and basis != Basis.HOOK:
             self.file.startup.append(target)
 
-    def dispatch(self, targets: Collection[str], kind: EdgeKind, line: int, basis: int = Basis.DISPATCH) -> None:
-        """To the functions of which a use runs one. Among very many, it says too little about any."""
-        confidence: Confidence = "inferred" if len(targets) <= LIKELY_OVERRIDES else "possible"
-        for target in targets:
+    def dispatch(
+        self, ids: Collection[str], kind: EdgeKind, line: int, basis: int = Basis.DISPATCH, *, is_likely: bool = False
+    ) -> None:
+        """To the functions of which a use runs one. Among very many, none is likely unless the caller says so."""
+        confidence: Confidence = "inferred" if is_likely or len(ids) <= LIKELY_OVERRIDES else "possible"
+        for target in ids:
             self.edge(target, kind, line, confidence, basis)
 
     def hook(self, targets: Iterable[str], line: int, basis: int = Basis.HOOK) -> None:

@@ -8,26 +8,29 @@ from typing import Final
 import msgspec
 from tree_sitter import Node
 
-from aftershock.languages.common.syntax.trees import operands
-from aftershock.languages.java.lower import implied, published
-from aftershock.languages.java.lower.code import ClassCode, Code, Imported, Member, Op, Tree
-from aftershock.languages.java.lower.declared import (
-    ARRAY,
+from aftershock.languages.common.lower import tree
+from aftershock.languages.common.lower.classes import (
     CONSTRUCTOR,
     VARIABLE,
     Annotation,
     ClassInfo,
+    Code,
     FieldInfo,
+    Import,
     Is,
+    Member,
     MethodInfo,
-    Variable,
-    Written,
+    TypeVariable,
     dotted,
 )
-from aftershock.languages.java.lower.lowering import Lowering, elements
+from aftershock.languages.common.lower.tree import ARRAY, Written
+from aftershock.languages.common.lower.typed import Definitions, positional
+from aftershock.languages.common.resolve.nominal import index
+from aftershock.languages.common.syntax.trees import has_child, operands
+from aftershock.languages.java.lower import implied
+from aftershock.languages.java.lower.bodies import Bodies, elements
 from aftershock.languages.java.syntax.parser import ANNOTATIONS, CLASSES, Source, child
-from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
-from aftershock.model.facts import MODULE, Declaration, Facts, Kind, Outline, Span, Trait
+from aftershock.model.facts import MODULE, Declaration, Facts, Kind, Outline, Parameter, Signature, Span, Trait
 
 _MODIFIERS: Final = {
     "static": Is.STATIC,
@@ -68,7 +71,7 @@ class _Place:
 
     definition: str
     holder: ClassInfo | None = None
-    variables: tuple[Variable, ...] = ()
+    variables: tuple[TypeVariable, ...] = ()
     """Those of the methods around it."""
     generic: frozenset[str] = frozenset()
     """The names of all the type variables in scope."""
@@ -89,12 +92,13 @@ class _Class:
 class _File:
     def __init__(self, source: Source) -> None:
         self.source = source
-        self.lowering = Lowering(source, self)
+        self.lowering = Bodies(source, self)
         self.outline = Outline({}, {}, {}, None, [], None, {}, {})
-        whole = Span(1, max(1, len(source.text.splitlines())), 0, len(source.text))
-        self.declarations = {MODULE: Declaration(MODULE, MODULE, "module", "", 0, [whole])}
+        self.declarations = Definitions(Span(1, max(1, len(source.text.splitlines())), 0, len(source.text)))
         self.classes: list[ClassInfo] = []
-        self.code = Code("", [], [], {}, [])
+        self.code = Code([], "", [], [])
+        self.bodies: dict[str, list[Member]] = {}
+        """By the key of their class."""
         self.place = _Place(MODULE)
         self.counts: dict[str, int] = {}
         self.uses_lombok = b"lombok" in source.text
@@ -107,18 +111,16 @@ class _File:
                 code.package = name
                 is_annotated = any(each.type in ANNOTATIONS for each in operands(node))
             elif node.type == "import_declaration" and name:
-                kinds = {each.type for each in node.children}
-                code.imports.append(Imported(name, source.line(node), "static" in kinds, "asterisk" in kinds))
-            elif node.type in CLASSES and source.name(node) not in code.classes:
+                is_static, is_wildcard = has_child(node, "static"), has_child(node, "asterisk")
+                code.imports.append(Import(name, source.line(node), is_static, is_wildcard))
+            elif node.type in CLASSES and source.name(node) not in self.bodies:
                 code.top_level.append(self._named(node, source.name(node), 0))
-        code.types = [*self.lowering.types]
-        published.publish(self.outline, code, self.classes, is_annotated=is_annotated)
+        code.bodies = [body for bodies in self.bodies.values() for body in bodies]
+        index.publish(self.outline, code, self.classes, annotates_package=is_annotated)
         problem = source.problem()
         if not problem and any(node.type == "method_declaration" for node in operands(source.root)):
             problem = "has methods outside a class, which are not read"
-        is_generated = bool(self.classes) and all(
-            info.annotation("Generated") for info in self.classes if not info.outer
-        )
+        is_generated = bool(self.classes) and all(it.annotation("Generated") for it in self.classes if not it.outer)
         declarations = [*self.declarations.values()]
         return Facts(self.outline, declarations, [], [], problem, is_generated, msgspec.msgpack.encode(code))
 
@@ -143,16 +145,13 @@ class _File:
         modifiers, annotations = self._modifiers(node)
         flags |= modifiers | _KINDS.get(node.type, 0)
         lists = (child(each, "type_list") for each in operands(node) if each.type.endswith("_interfaces"))
-        named = [
-            *operands(node.child_by_field_name("superclass")),
-            *(each for found in lists for each in operands(found)),
-        ]
+        named = [each for found in (node.child_by_field_name("superclass"), *lists) for each in operands(found)]
         traits = Trait.INTERFACE if flags & Is.INTERFACE else 0
         name = self._define(self.place.definition, source.name(node), "class", flags, source.span(node), traits)
         variables = self._variables(node, key)
-        info = self._info(name, key, flags, annotations, variables, tuple(map(source.written, named)))
+        info = self._info(name, key, flags, annotations, variables, tuple(map(self.lowering.written, named)))
         header = self.lowering.annotations(node)
-        header += [(Op.TYPE, self.lowering.index(each), source.line(node)) for each in _bounds(variables)]
+        header += [tree.TypeName(each, source.line(node)) for each in _bounds(variables)]
         self._body(info, node, node.child_by_field_name("body"), header)
         return key
 
@@ -162,28 +161,28 @@ class _File:
         key: str,
         flags: int,
         annotations: tuple[Annotation, ...],
-        variables: tuple[Variable, ...],
+        variables: tuple[TypeVariable, ...],
         parents: tuple[Written, ...],
     ) -> ClassInfo:
         place = self.place
         outer = place.holder.key if place.holder else ""
-        info = ClassInfo(definition, flags, annotations, self.code.package, key, outer, variables, parents, {}, {}, [])
+        info = ClassInfo(definition, flags, annotations, self.code.package, key, outer, variables, parents)
         if flags & Is.LOCAL:
             info.around, info.beside = place.variables, dict(place.classes)
         self.classes.append(info)
         return info
 
-    def _body(self, info: ClassInfo, node: Node, body: Node | None, header: list[Tree]) -> None:
-        self.lowering.depth += 1
-        if self.lowering.depth > MAX_DEPTH:
-            raise TooDeepError
+    def _body(self, info: ClassInfo, node: Node, body: Node | None, header: list[tree.Node]) -> None:
+        self.lowering.descend()
         around, source, line = self.place, self.source, self.source.line(node)
         members = [*_members(body)]
         place = _Place(info.definition, info, (), around.generic | {each.name for each in info.variables})
         taken = {source.name(each) for each in members if each.type in _METHODS or each.type in CLASSES}
         components = [each for each in operands(node.child_by_field_name("parameters")) if each.type in _PARAMETERS]
-        holder = _Class(info, place, taken, components, [Member(info.definition, line, (Op.STEPS, header))])
-        self.code.classes[info.key] = ClassCode(line, holder.members)
+        holder = _Class(
+            info, place, taken, components, [Member([info.definition], line, tree.Block(header), None, info.key)]
+        )
+        self.bodies[info.key] = holder.members
         for each in components:
             name, written = self.lowering.parameter(each)
             self._field(holder, each, name, written, None, Is.PRIVATE | Is.FINAL)
@@ -207,17 +206,24 @@ class _File:
             self._named(node, f"{info.key}.{source.name(node)}", implicit)
         elif kind in ("field_declaration", "constant_declaration"):
             for each in node.children_by_field_name("declarator"):
-                written = source.written(node.child_by_field_name("type"), each.child_by_field_name("dimensions"))
+                written = self.lowering.written(
+                    node.child_by_field_name("type"), each.child_by_field_name("dimensions")
+                )
                 flags = _CONSTANT if info.flags & Is.INTERFACE else 0
                 self._field(holder, node, source.name(each), written, each.child_by_field_name("value"), flags)
         elif kind == "enum_constant":
             self._constant(holder, node)
         elif kind in ("block", "static_initializer"):
-            holder.members.append(Member(info.definition, source.line(node), self.lowering.lower(node)))
+            holder.members.append(
+                Member([info.definition], source.line(node), self.lowering.lower(node), None, info.key)
+            )
 
     # Members
 
-    def _field(self, holder: _Class, node: Node, name: str, written: Written, value: Node | None, flags: int) -> Member:
+    def _field(
+        self, holder: _Class, node: Node, name: str, written: Written, value: Node | None, flags: int
+    ) -> list[tree.Node]:
+        """Returns the steps of its code."""
         info, source = holder.info, self.source
         modifiers, annotations = self._modifiers(node)
         flags |= modifiers
@@ -227,26 +233,22 @@ class _File:
             title = f"#{name}" if name in holder.taken else name
             definition = self._define(definition, title, "variable", flags, source.span(node))
         self.place = _Place(definition, info, (), holder.place.generic)
-        text = source.constant(value) if value and flags & Is.FINAL and written.simple == "String" else ()
+        text = self.lowering.constant(value) if value and flags & Is.FINAL and written.simple == "String" else ()
         if setting := next((each for each in annotations if each.simple == "Value"), None):
             text = next(iter(setting.values.get("value", ())), ())
         info.fields[name] = FieldInfo(definition, flags, annotations, written, text)
         steps = self.lowering.annotations(node)
         if value:
             holder.initialised.add(name)
-            steps.append((Op.RETURN, self.lowering.lower(value)))
-        holder.members.append(Member(definition, source.line(node), (Op.STEPS, steps), name))
-        return holder.members[-1]
+            steps.append(tree.Return([self.lowering.lower(value)], source.line(node)))
+        holder.members.append(Member([definition], source.line(node), tree.Block(steps), None, info.key, name))
+        return steps
 
     def _constant(self, holder: _Class, node: Node) -> None:
-        own, lowering = Written(holder.info.definition.rpartition(".")[2]), self.lowering
-        member = self._field(holder, node, self.source.name(node), own, None, _CONSTANT | Is.ENUM)
-        arguments, body = (
-            lowering.each(operands(node.child_by_field_name("arguments"))),
-            node.child_by_field_name("body"),
-        )
-        key = self.anonymous(body, own) if body else ""
-        member.code[1].append((Op.NEW, lowering.index(own), member.line, arguments, key, None))
+        own, body = Written(holder.info.definition.rpartition(".")[2]), node.child_by_field_name("body")
+        steps = self._field(holder, node, self.source.name(node), own, None, _CONSTANT | Is.ENUM)
+        arguments, made = self.lowering.arguments(node), tree.TypeName(own, self.source.line(node))
+        steps.append(tree.New(made, arguments, self.anonymous(body, own) if body else ""))
 
     def _method(self, holder: _Class, node: Node) -> None:
         info, source, lowering = holder.info, self.source, self.lowering
@@ -270,33 +272,39 @@ class _File:
         variables = self._variables(node, f"{info.key}.{name}")
         generic = holder.place.generic | {each.name for each in variables}
         types = tuple(written for _, written in parameters)
-        returns = source.declared_type(node)
+        returns = self.lowering.declared_type(node)
         shape = tuple(_erased(each, generic) for each in types)
         overloads = info.methods.setdefault(name, [])
-        throws = tuple(map(source.written, operands(child(node, "throws"))))
+        throws = tuple(map(self.lowering.written, operands(child(node, "throws"))))
         overloads.append(MethodInfo(definition, flags, annotations, types, returns, shape, variables, throws))
-        names = [each for each, _ in parameters]
-        published.sign(self.outline, definition, names, flags)
+        signature = positional([each for each, _ in parameters], is_variadic=bool(flags & Is.VARIADIC))
+        self._sign(definition, signature.parameters, Trait.STATIC if flags & Is.STATIC else 0)
 
         self.place = _Place(definition, info, variables, generic)
         line = source.line(node)
         steps = [each for annotated in (node, *given) for each in lowering.annotations(annotated)]
-        steps += [(Op.TYPE, lowering.index(each), line) for each in (*throws, *_bounds(variables))]
+        steps += [tree.TypeName(each, line) for each in (*throws, *_bounds(variables))]
         if name == CONSTRUCTOR and body and not any(map(source.chained, operands(body))):
-            steps.append((Op.CHAIN, True, (), line))
+            steps.append(tree.Delegation(True, (), line))
         steps.append(lowering.lower(body or node.child_by_field_name("value")))
-        holder.members.append(Member(definition, line, (Op.STEPS, steps), name, len(overloads) - 1, names))
+        holder.members.append(
+            Member([definition], line, tree.Block(steps), signature, info.key, name, len(overloads) - 1)
+        )
+
+    def _sign(self, definition: str, parameters: Sequence[Parameter], traits: int) -> None:
+        """Overloads share a definition, whose signature is the longest; what a shorter one lacks is optional."""
+        if known := self.outline.signatures.get(definition):
+            short, long = sorted((parameters, known.parameters), key=len)
+            required = sum(not each.optional for each in short)
+            parameters = [Parameter(it.name, it.passing, it.optional or at >= required) for at, it in enumerate(long)]
+        self.outline.signatures[definition] = Signature(tuple(parameters), traits)
 
     def _define(
         self, parent: str, title: str, kind: Kind, flags: int, span: Span, traits: int = 0, within: str = ""
     ) -> str:
         name = title if parent == MODULE else f"{parent}.{within}{title}"
         traits |= (Trait.STATIC if flags & Is.STATIC else 0) | (Trait.PRIVATE if flags & Is.PRIVATE else 0)
-        if known := self.declarations.get(name):
-            known.spans.append(span)
-            known.traits &= traits
-        else:
-            self.declarations[name] = Declaration(name, title, kind, parent, traits, [span])
+        self.declarations.add(Declaration(name, title, kind, parent, traits, [span]))
         return name
 
     def _modifiers(self, node: Node) -> tuple[int, tuple[Annotation, ...]]:
@@ -304,16 +312,18 @@ class _File:
         for each in found.children if (found := child(node, "modifiers")) else ():
             flags |= _MODIFIERS.get(each.type, 0)
             if each.type in ANNOTATIONS:
-                values = {name: [*map(source.constant, _listed(value))] for name, value in elements(source, each)}
+                values = {
+                    name: [*map(self.lowering.constant, _listed(value))] for name, value in elements(source, each)
+                }
                 annotations.append(Annotation(source.dotted(each.child_by_field_name("name")), values))
         return flags, tuple(annotations)
 
-    def _variables(self, node: Node, owner: str) -> tuple[Variable, ...]:
+    def _variables(self, node: Node, owner: str) -> tuple[TypeVariable, ...]:
         source = self.source
         return tuple(
-            Variable(
+            TypeVariable(
                 source.word(child(each, "type_identifier")),
-                tuple(map(source.written, operands(child(each, "type_bound")))),
+                tuple(map(self.lowering.written, operands(child(each, "type_bound")))),
                 dotted(self.code.package, owner),
             )
             for each in operands(node.child_by_field_name("type_parameters"))
@@ -325,7 +335,7 @@ def _members(body: Node | None) -> Iterator[Node]:
         yield from operands(each) if each.type == "enum_body_declarations" else (each,)
 
 
-def _bounds(variables: Sequence[Variable]) -> list[Written]:
+def _bounds(variables: Sequence[TypeVariable]) -> list[Written]:
     return [bound for each in variables for bound in each.bounds]
 
 

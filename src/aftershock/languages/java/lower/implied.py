@@ -5,18 +5,16 @@ from typing import Final
 
 from msgspec.structs import replace
 
-from aftershock.languages.java.lower.declared import (
-    ARRAY,
+from aftershock.languages.common.lower.classes import (
     CONSTRUCTOR,
     VARIABLE,
-    WILDCARD,
     Annotated,
     ClassInfo,
     FieldInfo,
     Is,
     MethodInfo,
-    Written,
 )
+from aftershock.languages.common.lower.tree import ARRAY, WILDCARD, Written
 from aftershock.languages.java.project.lombok_config import Style
 
 _LOGS: Final = ("Slf4j", "XSlf4j", "Log", "Log4j", "Log4j2", "CommonsLog", "Flogger", "JBossLog", "CustomLog")
@@ -43,7 +41,7 @@ def by_compiler(info: ClassInfo, *, is_variadic: bool) -> None:
         _add(info, "values", info, flags | Is.STATIC, (), Written(ARRAY, (own,)))
         info.methods.setdefault("valueOf", []).append(_method(info, flags | Is.STATIC, (Written("String"),), own))
     if info.flags & Is.RECORD:
-        components = {name: each for name, each in info.fields.items() if not each.flags & Is.STATIC}
+        components = info.instance_fields()
         for name, each in components.items():
             _add(info, name, each, flags, (), each.type)
         types = [each.type for each in components.values()]
@@ -56,13 +54,13 @@ def by_compiler(info: ClassInfo, *, is_variadic: bool) -> None:
 
 def by_lombok(info: ClassInfo, initialised: Container[str], classes: Sequence[ClassInfo]) -> list[ClassInfo]:
     """Returns the builder, if that is a new class. `initialised` names the fields that are given a value."""
-    methods = [each for overloads in info.methods.values() for each in overloads]
+    methods = [*info.all_methods()]
     members: list[Annotated] = [info, *info.fields.values(), *methods]
     if any(each.annotation(*_NOT_FOLLOWED) for each in members):
         info.flags |= Is.OPEN
     if any(each.annotation(*_GENERATES) for each in members):
         info.flags |= Is.GENERATED
-    fields = {name: each for name, each in info.fields.items() if not each.flags & Is.STATIC}
+    fields = info.instance_fields()
     if info.flags & Is.GENERATED or info.annotation(*_LOGS):
         info.flags |= Is.STYLED
     _add_constructors(info, fields, initialised)
@@ -138,7 +136,7 @@ def _add_builder(info: ClassInfo, fields: dict[str, FieldInfo], classes: Sequenc
     key, kind = f"{info.key}.{title}", Written(title)
     written = [each for each in classes if each.key == key]
     builder = next(iter(written), None) or ClassInfo(
-        info.definition, Is.STATIC | Is.PUBLIC, (), info.package, key, info.key, (), (), {}, {}, []
+        info.definition, Is.STATIC | Is.PUBLIC, (), info.package, key, info.key, (), ()
     )
     builder.flags |= Is.OPEN | Is.GENERATED
     info.nested += [] if written else [title]

@@ -1,151 +1,55 @@
 """Binds one Java file, by the declared types of all the others."""
 
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from typing import Final
+from collections.abc import Iterator
 
-import msgspec
-from msgspec.structs import replace
-
-from aftershock.languages.common.resolve.binding import Bound, Declarations, Lost, Unmet
-from aftershock.languages.java.hooks import Hooks
-from aftershock.languages.java.lower import published
-from aftershock.languages.java.lower.code import ClassCode, Code
-from aftershock.languages.java.lower.declared import CONSTRUCTOR, FILE, Is, dotted
-from aftershock.languages.java.project.junit import JUnit
-from aftershock.languages.java.resolve import absence, refusals
-from aftershock.languages.java.resolve.bodies import Bodies
-from aftershock.languages.java.resolve.members import Members
-from aftershock.languages.java.resolve.names import Names
-from aftershock.languages.java.resolve.offers import Takes, offer_of
-from aftershock.languages.java.resolve.scope import Site
-from aftershock.languages.java.resolve.types import Class
-from aftershock.languages.java.resolve.uses import Uses
+from aftershock.languages.common.lower.classes import ClassInfo, Is, dotted
+from aftershock.languages.common.resolve.binding import Bound, Declarations, Unmet
+from aftershock.languages.common.resolve.nominal import index
+from aftershock.languages.common.resolve.nominal.absence import HasMember
+from aftershock.languages.common.resolve.nominal.binder import NominalBinder, decode
+from aftershock.languages.common.resolve.uses import Uses
+from aftershock.languages.java.project.layout import source_set
+from aftershock.languages.java.resolve.dialect import JAVA, RULES
+from aftershock.languages.java.resolve.junit import JUnit
 from aftershock.languages.java.web import Web
 from aftershock.model.facts import Facts
-from aftershock.model.graph import Dangling, Definition, Edge, FileGraph, module_id
-from aftershock.model.system.surface import Offer, Take
-
-_KIND: Final = Is.INTERFACE | Is.ENUM | Is.RECORD | Is.STATIC | Is.SEALED
-_NOT_OVERRIDDEN: Final = Is.PRIVATE | Is.IMPLIED | Is.GENERATED
-
-_decode: Final = msgspec.msgpack.Decoder(Code).decode
+from aftershock.model.graph import Dangling, FileGraph
+from aftershock.model.paths import basename
 
 
-class JavaBinder:
+class JavaBinder(NominalBinder):
     def __init__(self, declarations: Declarations) -> None:
-        self._members = Members(Names(declarations))
-        self._junit = JUnit(self._members)
+        super().__init__(declarations, JAVA, RULES)
+        self._junit = JUnit(self.model)
 
     def bind(self, file: FileGraph, facts: Facts) -> Bound:
-        members, uses = self._members, Uses(file, self._members)
-        hooks, lacks = Hooks(members, uses), absence.Absence(members, uses)
-        web = Web(members, uses, hooks)
-        classes = self._read(uses, facts, web)
-        for cls, code in classes:
-            hooks.add(cls, code)
-            web.add(cls, code)
-            _check_inheritance(lacks, uses, cls, code)
-        cases = [cls for cls, _ in classes if file.role == "test" and self._junit.holds_tests(cls)]
+        observer = Web(Uses(file), self.model)
+        classes = self.bind_classes(observer, facts)
+        cases = [cls for cls in classes if file.role == "test" and self._junit.holds_tests(cls)]
         file.tests += [test for cls in cases for test in self._junit.tests(cls)]
-        return Bound({cls.id for cls in cases}, web.clues)
-
-    def offer(self, modules: Collection[str]) -> Offer:
-        return offer_of(self._members, modules)
-
-    def takes(self, file: FileGraph, facts: Facts) -> Iterable[tuple[str, Take]]:
-        uses = self._apart(file)
-        takes = Takes(self._members, uses)
-        for cls, code in self._read(uses, facts, takes):
-            takes.add_class(cls, code.line)
-        return takes.found
-
-    def lost(self, path: str, use: Dangling) -> Sequence[Lost]:
-        return absence.lost(self._members, path, use)
+        return Bound({cls.id for cls in cases}, observer.clues)
 
     def unmet(self, path: str, use: Dangling) -> Unmet | None:
-        return absence.unmet(self._members, path, use)
+        found, classes = super().unmet(path, use), self.classes
+        cls = classes.find(use.holder, path) if isinstance(self.claim(use), HasMember) else None
+        if not found or not cls:
+            return found
+        if cls.info.flags & Is.ANNOTATION and use.name == "annotationType":  # which every annotation inherits
+            return None
+        imports = (classes.imports(it) for it in (*self.model.ancestry(cls), *classes.of_file(path)) if it.path)
+        has_lombok = any(it.startswith("lombok") for each in imports for it in (*each.types.values(), *each.wildcards))
+        return found._replace(doubt=found.doubt or "Lombok makes it good") if has_lombok else found
 
-    def doubt(self, path: str, use: Dangling) -> str:
-        return ""
-
-    def subject(self, use: Dangling) -> str:
-        return absence.subject(use)
-
-    def may_inherit(self, holder: Definition, name: str) -> bool:
-        members, folder = self._members, holder.path.rpartition("/")[0]
-        top = members.names.listed(f"{folder}/{FILE}{holder.name.partition('.')[0]}")
-        classes = (members.names.declared_in(holder.path, dotted(each.info.package, holder.name)) for each in top)
-        return any(
-            not members.is_closed(cls) and not (members.methods(cls, name) or members.field(cls, name))
-            for cls in filter(None, classes)
-            if name != cls.simple
-        )
-
-    def refusals(self, file: FileGraph, facts: Facts) -> Iterable[tuple[int, Unmet]]:
-        return refusals.of(self._members.names, file.path, _decode(facts.code)) if facts.code else ()
-
-    def promises(self, path: str, facts: Facts, name: str) -> Collection[object]:
-        """A class keeps them when it gains a parent or an annotation. A method's are its overloads' headers."""
-        found: list[object] = []
-        for info in published.classes_in(facts.outline):
-            if info.definition == name and not info.flags & Is.ANONYMOUS:
-                found += [*info.parents, [each.bounds for each in info.variables], info.flags & _KIND]
-                found += [flag for flag in (Is.PUBLIC, Is.PROTECTED) if info.flags & (flag | Is.PUBLIC)]
-                found += [] if info.flags & Is.PRIVATE else ["visible"]
-            headers = [
-                (it.flags, it.parameters, it.returns, [each.bounds for each in it.variables], it.throws)
-                for title, overloads in info.methods.items()
-                for it in overloads
-                if it.definition == name and title != CONSTRUCTOR and not it.flags & _NOT_OVERRIDDEN
-            ]
-            found += [sorted(map(repr, headers))] if headers else []
-        return found
-
-    def fits(self, file: FileGraph, facts: Facts) -> Iterable[Edge]:
-        uses = self._apart(file)
-        for cls, code in self._read(uses, facts, lambda site: None):
-            for member in (each for each in code.members if each.overload >= 0 and each.name != CONSTRUCTOR):
-                own = cls.info.methods[member.name][member.overload]
-                for above in self._members.methods(cls, member.name):
-                    if above.owner is not cls and above.owner.path and own.matches(above.info):
-                        yield Edge(cls.id_of(own), above.id, "references", "exact", member.line)
-            yield from (Edge(cls.id, id, "references", "exact", code.line) for id in _contested(self._members, cls))
-        imports = module_id(file.path)
-        yield from (Edge(it, id, "references", "exact", line) for it, id, line in uses.fits if it != imports)
-
-    def _apart(self, file: FileGraph) -> Uses:
-        return Uses(replace(file, edges=[], guesses=[], orphans=[], dangling=[], outside=[]), self._members)
-
-    def _read(self, uses: Uses, facts: Facts, watch: Callable[[Site], None]) -> list[tuple[Class, ClassCode]]:
-        if not facts.code:
-            return []
-        code = _decode(facts.code)
-        bodies = Bodies(self._members, uses, code, watch)
-        for entry in code.imports:
-            bodies.absence.of_import(entry)
+    def refusals(self, file: FileGraph, facts: Facts) -> Iterator[tuple[int, Unmet]]:
+        """What `javac` refuses of a file as a whole: its name, or a class that is declared twice."""
+        path, root = file.path, source_set(file.path)
+        if not facts.code or root.endswith("/resources/"):
+            return
+        code, doubt = decode(facts.code), "" if root else "it is run as a single source file"
         for key in code.top_level:
-            if cls := self._members.names.declared_in(uses.file.path, dotted(code.package, key)):
-                bodies.read_top_level(cls)
-        return [(cls, code.classes[cls.info.key]) for cls in bodies.classes]
-
-
-def _contested(members: Members, cls: Class) -> Iterator[str]:
-    """The methods that a class inherits from two parents, and that must agree since it has none of its own."""
-    parents = [each for each in members.names.parents(cls) if each.path]
-    inherited = [
-        {it for above in members.ancestry(each) if above.path for it in above.info.methods} for each in parents
-    ]
-    for name, count in Counter(name for names in inherited for name in names).items():
-        found = [each for each in members.methods(cls, name) if each.owner.path]
-        if count > 1 and name not in cls.info.methods and len({each.owner for each in found}) > 1:
-            yield from (each.id for each in found)
-
-
-def _check_inheritance(lacks: absence.Absence, uses: Uses, cls: Class, code: ClassCode) -> None:
-    uses.source = cls.id
-    lacks.of_implementations(cls, code.line)
-    for member in code.members:
-        if member.overload >= 0:
-            uses.source = f"{cls.path}::{member.definition}"
-            lacks.of_overridden(cls, member.name, cls.info.methods[member.name][member.overload], member.line)
+            name, line = dotted(code.package, key), next(body.line for body in code.bodies if body.holder == key)
+            found = dict(self.classes.declarations.find(index.CLASS + name, ClassInfo))
+            if path in found and found[path].flags & Is.PUBLIC and basename(path) != f"{key}.java":
+                yield line, Unmet(name, f"declares the public class {key}, which must be in {key}.java", doubt)
+            for other in (each for each in found if root and each != path and source_set(each) == root):
+                yield line, Unmet(name, f"declares {name}, which {other} declares too")

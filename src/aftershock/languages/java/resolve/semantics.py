@@ -1,7 +1,7 @@
 """What the linker needs of Java. The binder is imported only when a file must be linked."""
 
+from aftershock.languages.common.lower.classes import CONSTRUCTOR
 from aftershock.languages.common.resolve.binding import Binder, Declarations
-from aftershock.languages.java.lower.declared import CONSTRUCTOR
 from aftershock.languages.java.project.layout import is_standard
 from aftershock.languages.protocol import Semantics
 
@@ -9,7 +9,7 @@ from aftershock.languages.protocol import Semantics
 def _binder(declarations: Declarations) -> Binder:
     from aftershock.languages.java.resolve.binder import JavaBinder
 
-    return JavaBinder(declarations)  # type: ignore[return-value]
+    return JavaBinder(declarations)
 
 
 SEMANTICS = Semantics(

@@ -1,4 +1,4 @@
-"""Bytes to a syntax tree: encodings, the valid Java that the grammar rejects, and types and literals as written."""
+"""Bytes to a syntax tree: encodings, the valid Java that the grammar rejects, and names and strings as written."""
 
 import re
 import textwrap
@@ -9,8 +9,6 @@ from tree_sitter import Language, Node, Parser
 
 from aftershock.languages.common.syntax.repair import Rule, blank, parse, rename, word
 from aftershock.languages.common.syntax.trees import ParsedFile, normalised, operands
-from aftershock.languages.java.lower.declared import ARRAY, QUOTE, WILDCARD, Text, Written
-from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
 
 ANNOTATIONS: Final = frozenset({"annotation", "marker_annotation"})
 CLASSES: Final = frozenset(
@@ -70,34 +68,6 @@ class Source(ParsedFile):
         name = self.word(node.child_by_field_name("name" if node.type == "method_invocation" else "constructor"))
         return name if name in ("this", "super") else ""
 
-    def declared_type(self, node: Node) -> Written:
-        return self.written(node.child_by_field_name("type"), node.child_by_field_name("dimensions"))
-
-    def written(self, node: Node | None, dimensions: Node | None = None, depth: int = 0) -> Written:
-        if depth > MAX_DEPTH:
-            raise TooDeepError
-        found = self._written(node, depth + 1) if node else Written(WILDCARD)
-        count = sum(child.type == "[" for child in dimensions.children) if dimensions else 0
-        if count > MAX_DEPTH:
-            raise TooDeepError
-        for _ in range(count):
-            found = Written(ARRAY, (found,))
-        return found
-
-    def _written(self, node: Node, depth: int) -> Written:
-        kind = node.type
-        if kind == "array_type":
-            return self.written(node.child_by_field_name("element"), node.child_by_field_name("dimensions"), depth)
-        if kind not in ("generic_type", "scoped_type_identifier", "wildcard", "annotated_type"):
-            return Written(self.word(node))
-        inner = [each for each in operands(node) if each.type not in ANNOTATIONS]
-        if kind == "generic_type":
-            args = tuple(self.written(each, None, depth) for each in operands(inner[-1]))
-            return Written(self.written(inner[0], None, depth).name, args or (Written(WILDCARD),))
-        if kind == "scoped_type_identifier":
-            return Written(f"{self.written(inner[0], None, depth).name}.{self.word(inner[-1])}")
-        return self.written(inner[-1] if inner else None, None, depth)
-
     def string(self, node: Node) -> str:
         text = self.word(node)
         if text.startswith('"""'):
@@ -106,17 +76,6 @@ class Source(ParsedFile):
         else:
             text = text[1:-1]
         return _ESCAPE.sub(_unescaped, text) if "\\" in text else text
-
-    def constant(self, node: Node) -> Text:
-        return tuple(
-            QUOTE + self.string(each) if each.type == "string_literal" else self.dotted(each) or self._word(each)
-            for each in terms_of(node, "+")
-        )
-
-    def _word(self, node: Node) -> str:
-        if node.type == "class_literal":
-            return self.written(operands(node)[0]).name
-        return self.word(node) if node.type in ("true", "false") else ""
 
 
 def child(node: Node, kind: str) -> Node | None:

@@ -1,4 +1,4 @@
-"""Classes and types once their names are resolved."""
+"""Classes and types once their names are resolved, and the substitution of type arguments."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -6,7 +6,7 @@ from typing import Final
 
 from msgspec import Struct
 
-from aftershock.languages.java.lower.declared import Annotated, ClassInfo, FieldInfo, Is, MethodInfo, dotted
+from aftershock.languages.common.lower.classes import Annotated, ClassInfo, FieldInfo, Is, MethodInfo, dotted
 
 _DEEPEST: Final = 8
 """Substitution stops there, since `Node<T> extends Base<Node<Node<T>>>` has no end."""
@@ -15,12 +15,14 @@ _DEEPEST: Final = 8
 class Class:
     """There is one object for each, so they are compared by identity. An outside class has no path."""
 
-    __slots__ = ("id", "info", "name", "path")
+    __slots__ = ("id", "info", "is_opaque", "name", "path")
 
     def __init__(self, path: str, info: ClassInfo) -> None:
         self.path, self.info = path, info
         self.name = dotted(info.package, info.key)
         self.id = self.id_of(info)
+        self.is_opaque = not path and not info.package
+        """Whether only its name is known."""
 
     def id_of(self, member: Annotated) -> str:
         return f"{self.path}::{member.definition}"
@@ -71,7 +73,7 @@ class Field(Struct, frozen=True, gc=False):
 @cache
 def opaque(name: str) -> Class:
     """An outside class of which only the name is known."""
-    return Class("", ClassInfo("", Is.OPEN, (), "", name, "", (), (), {}, {}, []))
+    return Class("", ClassInfo("", Is.OPEN, (), "", name, "", (), ()))
 
 
 UNKNOWN: Final = Type(opaque("<unknown>"))
@@ -82,26 +84,6 @@ VOID: Final = Type(opaque("void"))
 ANY: Final = Type(opaque("?"))
 ARRAY_OF: Final = opaque("[]")
 VARIES: Final = opaque("<variable>")
-
-BOXES: Final = {
-    "boolean": "Boolean",
-    "byte": "Byte",
-    "short": "Short",
-    "char": "Character",
-    "int": "Integer",
-    "long": "Long",
-    "float": "Float",
-    "double": "Double",
-}
-PRIMITIVES: Final = {name: Type(opaque(name)) for name in BOXES}
-BOOLEAN: Final = PRIMITIVES["boolean"]
-INT: Final = PRIMITIVES["int"]
-NUMBERS: Final = [each.of for each in PRIMITIVES.values() if each is not BOOLEAN]
-"""Narrowest first."""
-
-
-def is_primitive(type: Type) -> bool:
-    return type.of.name in PRIMITIVES
 
 
 def is_vague(type: Type) -> bool:
@@ -132,6 +114,4 @@ def bounds(type: Type) -> list[Type]:
 
 
 def may_hold_ours(type: Type) -> bool:
-    if type.of.path or type.of is UNKNOWN.of:
-        return True
-    return any(map(may_hold_ours, type.args))
+    return bool(type.of.path) or type.of is UNKNOWN.of or any(map(may_hold_ours, type.args))

@@ -1,34 +1,29 @@
 """Which overload a call means, and what its type variables stand for.
 
-Types are compared by their erasure. An argument whose type is not known fits anything, so we err towards finding
-that a call fits.
+The applicable methods are found in phases (by subtyping, then boxing, then variable arity), and the most specific of
+the first phase wins. Types are compared by their erasure. An argument whose type is not known fits anything, so we err
+towards finding that a call fits.
 """
 
 from collections.abc import Sequence
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
-from aftershock.languages.java.lower.declared import Is
-from aftershock.languages.java.resolve.members import Members
-from aftershock.languages.java.resolve.types import (
+from aftershock.languages.common.lower.classes import Is
+from aftershock.languages.common.resolve.nominal.members import Members
+from aftershock.languages.common.resolve.nominal.types import (
     ARRAY_OF,
-    BOXES,
     NULL,
-    NUMBERS,
-    PRIMITIVES,
     UNKNOWN,
     VOID,
     Method,
     Type,
     bounds,
-    is_primitive,
     is_vague,
     substituted,
 )
 
 SURE, LIKELY, BOXING, SPREAD, NEVER = range(5)
 """How an argument or a call fits, best first."""
-
-_UNBOXED: Final = {f"java.lang.{box}": PRIMITIVES[name] for name, box in BOXES.items()}
 
 
 class Function(NamedTuple):
@@ -52,7 +47,8 @@ class Choice(NamedTuple):
 class Overloads:
     def __init__(self, members: Members) -> None:
         self._members = members
-        self._object = members.names.object
+        self._root, self._dialect = members.classes.root, members.classes.dialect
+        self._is_primitive = self._dialect.is_primitive
 
     def choose(self, methods: Sequence[Method], arguments: Sequence[Argument], given: dict[str, Type]) -> Choice | None:
         """`given` binds the type variables of the receiver's class."""
@@ -91,16 +87,15 @@ class Overloads:
             return max(self.fit(argument, Type(each.of)) for each in bounds(parameter))
         if is_vague(parameter) or is_vague(argument) or argument.of is VOID.of:
             return LIKELY
-        if is_primitive(parameter):
-            plain = argument if is_primitive(argument) else _UNBOXED.get(bounds(argument)[0].of.name)
-            if plain is None:
+        if self._is_primitive(parameter):
+            plain = argument if self._is_primitive(argument) else self._dialect.unboxed(bounds(argument)[0])
+            if not self._is_primitive(plain):
                 return BOXING if argument.variable else NEVER
-            widens = plain.of in NUMBERS and parameter.of in NUMBERS[NUMBERS.index(plain.of) + 1 :]
-            fits = plain.of is parameter.of or (widens and parameter.of.name != "char")
-            return NEVER if not fits else SURE if plain is argument else BOXING
-        if is_primitive(argument):
-            return max(BOXING, self.fit(self._members.boxed(argument), parameter))
-        if argument.of is NULL.of or parameter.of is self._object:
+            fits = plain.of is parameter.of or parameter.of.name in self._dialect.widenings.get(plain.of.name, ())
+            return NEVER if not fits else SURE if self._is_primitive(argument) else BOXING
+        if self._is_primitive(argument):
+            return max(BOXING, self.fit(self._dialect.boxed(argument), parameter))
+        if argument.of is NULL.of or parameter.of is self._root:
             return SURE
         return min(self._class_fit(each, parameter) for each in bounds(argument))
 
@@ -110,7 +105,7 @@ class Overloads:
             return
         if parameter.variable:
             if parameter.variable in found:
-                known, argument = found[parameter.variable], self._members.boxed(argument)
+                known, argument = found[parameter.variable], self._dialect.boxed(argument)
                 found[parameter.variable] = self.common(known, argument) if known else argument
         elif parameter.args and (viewed := self._members.viewed_as(argument, parameter.of)):
             for inner, given in zip(parameter.args, viewed.args, strict=False):
@@ -126,10 +121,10 @@ class Overloads:
         if self.fit(one, other) == SURE:
             return other
         members = self._members
-        one, other = members.boxed(one), members.boxed(other)
+        one, other = self._dialect.boxed(one), self._dialect.boxed(other)
         shared = [it for it in members.ancestry(bounds(one)[0].of) if members.viewed_as(other, it)]
-        best = min(shared, key=lambda it: (it is self._object, not it.path), default=self._object)
-        return UNKNOWN if best is self._object else members.viewed_as(one, best) or UNKNOWN
+        best = min(shared, key=lambda it: (it is self._root, not it.path), default=self._root)
+        return UNKNOWN if best is self._root else members.viewed_as(one, best) or UNKNOWN
 
     def _fit(self, method: Method, arguments: Sequence[Argument]) -> tuple[int, Sequence[Type]]:
         parameters = method.parameters
@@ -146,7 +141,7 @@ class Overloads:
 
     def _item_fit(self, argument: Type, parameter: Type) -> int:
         fit = self.fit(argument.args[0], parameter.args[0])
-        has_primitive = is_primitive(argument.args[0]) or is_primitive(parameter.args[0])
+        has_primitive = self._is_primitive(argument.args[0]) or self._is_primitive(parameter.args[0])
         return NEVER if has_primitive and fit != LIKELY and argument.args[0].of is not parameter.args[0].of else fit
 
     def _class_fit(self, argument: Type, parameter: Type) -> int:
@@ -154,24 +149,24 @@ class Overloads:
         if argument.of is ARRAY_OF or wanted is ARRAY_OF:
             if argument.of is wanted:
                 return self._item_fit(argument, parameter)
-            return SURE if wanted.simple in ("Serializable", "Cloneable") else NEVER
+            return SURE if wanted.simple in self._dialect.array_parents else NEVER
         ancestry = members.ancestry(argument.of)
         if wanted in ancestry:
             return SURE
         if wanted.info.flags & Is.FINAL:
             return NEVER
         # A class of which only the name is known may be generated, and may extend anything.
-        if any(not each.info.package and not each.path for each in ancestry):
+        if any(each.is_opaque for each in ancestry):
             return BOXING if wanted.path else LIKELY
-        is_listed = wanted.path or wanted.info.package or all(each.path or each is self._object for each in ancestry)
+        is_listed = not wanted.is_opaque or all(each.path or each is self._root for each in ancestry)
         return NEVER if is_listed else BOXING if argument.of.info.flags & Is.FINAL else LIKELY
 
     def _function_fit(self, function: Function, parameter: Type) -> int:
         cls = parameter.of
         method = self._members.functional(cls)
         if method is None:
-            may_be_one = cls.info.flags & Is.INTERFACE or (not cls.path and not cls.info.package)
-            return LIKELY if may_be_one and not is_primitive(parameter) and cls is not ARRAY_OF else NEVER
+            may_be_one = cls.info.flags & Is.INTERFACE or cls.is_opaque
+            return LIKELY if may_be_one and not self._is_primitive(parameter) and cls is not ARRAY_OF else NEVER
         if function.arity not in (None, len(method.parameters)):
             return NEVER
         is_void = method.returns.of is VOID.of
@@ -187,7 +182,3 @@ class Overloads:
 
     def _is_overridden(self, choice: Choice, nearer: Sequence[tuple[int, Choice]]) -> bool:
         return any(choice.method.info.matches(each.method.info) for _, each in nearer)
-
-
-def unboxed(type: Type) -> Type:
-    return _UNBOXED.get(type.of.name, type)

@@ -1,23 +1,14 @@
-"""What other files may need of a Java file: the values of `Outline.declared`, and their keys. None holds a position."""
+"""The facts of a language of classes: what other files may need of each class, without positions, and its code."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Final
 
 from msgspec import Struct
 
-CLASS: Final = "class:"  # + package and `ClassInfo.key`: a `ClassInfo`
-IMPORTS: Final = "imports:"  # + package and top-level class: the `Imports` of its file
-PACKAGE: Final = "package:"  # + package: True
-# Each of these has the full names of some of the file's classes.
-EXTENDS: Final = "extends:"  # + the simple name of a direct supertype
-MAKES: Final = "makes:"  # + the simple name of what a `@Bean` method returns
-MARKED: Final = "marked:"  # + an annotation on the class, of `frameworks.APPLICATIONS`
-SCANNED: Final = "scanned"  # alone: those that a framework may look for, such as entities and repositories
-ANNOTATED: Final = "annotated"  # after `HERE`: True for a file that annotates its package
-FILE: Final = "class:"  # after `HERE`, + the name of a public top-level class
+from aftershock.languages.common.lower import tree
+from aftershock.languages.common.lower.tree import Written
 
 CONSTRUCTOR: Final = "<init>"
-ARRAY: Final = "[]"
-WILDCARD: Final = "?"
 VARIABLE: Final = "'"
 """In `MethodInfo.shape`, a type variable."""
 QUOTE: Final = '"'
@@ -42,26 +33,19 @@ class Is:
     LOCAL: Final = 1024
     ANONYMOUS: Final = 2048
     IMPLIED: Final = 4096  # the compiler supplies it
-    GENERATED: Final = 8192  # Lombok supplies it; of a class, some of its members
+    GENERATED: Final = 8192  # a generator such as Lombok supplies it; of a class, some of its members
     OPEN: Final = 16384  # a class that may have any further member
     SEALED: Final = 32768
     REQUIRED: Final = 65536  # an annotation's element without a default
-    STYLED: Final = 131072  # a class with members whose names `lombok.config` may decide
+    STYLED: Final = 131072  # a class with members whose names the build's settings may decide
     ANNOTATION: Final = 262144
+    FUNCTIONAL: Final = 524288  # an outside interface whose first method a lambda stands for
 
 
-class Written(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
-    """A type as the source spells it. A bounded wildcard is its bound, since only members are asked of it."""
-
-    name: str
-    args: tuple["Written", ...] = ()
-
-    @property
-    def simple(self) -> str:
-        return self.name.rpartition(".")[2]
+NOT_VIRTUAL: Final = Is.STATIC | Is.PRIVATE
 
 
-class Variable(Struct, frozen=True, array_like=True, gc=False):
+class TypeVariable(Struct, frozen=True, array_like=True, gc=False):
     name: str
     bounds: tuple[Written, ...]
     owner: str
@@ -90,7 +74,7 @@ class Annotated(Struct, array_like=True, gc=False):
 class FieldInfo(Annotated, array_like=True, gc=False):
     type: Written
     text: Text = ()
-    """Its value, if it is a constant string or is set by Spring's `@Value`."""
+    """Its value, if it is a constant string or an annotation sets it."""
 
 
 class MethodInfo(Annotated, array_like=True, gc=False):
@@ -98,7 +82,7 @@ class MethodInfo(Annotated, array_like=True, gc=False):
     returns: Written
     shape: tuple[str, ...]
     """The simple names of the erased parameter types, which tell an override from an overload."""
-    variables: tuple[Variable, ...] = ()
+    variables: tuple[TypeVariable, ...] = ()
     throws: tuple[Written, ...] = ()
 
     def matches(self, other: "MethodInfo") -> bool:
@@ -113,29 +97,63 @@ class ClassInfo(Annotated, array_like=True, gc=False):
     key: str
     """Its name within the package. Local and anonymous classes are numbered, as in `Outer$1`."""
     outer: str
-    variables: tuple[Variable, ...]
+    variables: tuple[TypeVariable, ...]
     parents: tuple[Written, ...]
-    methods: dict[str, list[MethodInfo]]
-    fields: dict[str, FieldInfo]
-    nested: list[str]
-    around: tuple[Variable, ...] = ()
+    methods: dict[str, list[MethodInfo]] = {}
+    fields: dict[str, FieldInfo] = {}
+    nested: list[str] = []
+    around: tuple[TypeVariable, ...] = ()
     """Those of the method that it is declared in."""
     beside: dict[str, str] = {}
     """The keys of the local classes that are in scope where it is declared."""
 
-    @property
-    def may_be_repository(self) -> bool:
-        """Whether it looks like an interface that Spring Data implements."""
-        return bool(self.flags & Is.INTERFACE) and any(each.simple.endswith("Repository") for each in self.parents)
+    def all_methods(self) -> Iterator[MethodInfo]:
+        return (each for overloads in self.methods.values() for each in overloads)
+
+    def instance_fields(self) -> dict[str, FieldInfo]:
+        return {name: each for name, each in self.fields.items() if not each.flags & Is.STATIC}
+
+    def written_methods(self, bodies: Iterable["Member"]) -> Iterator[tuple["Member", MethodInfo]]:
+        """Those of its bodies that are methods', each with its declaration."""
+        return ((body, self.methods[body.name][body.overload]) for body in bodies if body.signature)
 
 
 class Imports(Struct, array_like=True, gc=False):
-    types: dict[str, str]
+    types: dict[str, str] = {}
     """By simple name."""
-    wildcards: list[str]
-    statics: dict[str, list[str]]
+    wildcards: list[str] = []
+    statics: dict[str, list[str]] = {}
     """By member name, the classes that it is taken from."""
-    static_wildcards: list[str]
+    static_wildcards: list[str] = []
+
+
+class Import(Struct, array_like=True, gc=False):
+    name: str
+    line: int
+    is_static: bool
+    is_wildcard: bool
+
+
+class Member(tree.Body):
+    """The code of a method, which alone has a signature; or of a field, an initialiser, or a class's header."""
+
+    holder: str = ""
+    """The key of its class, whose first body is its header."""
+    name: str = ""
+    overload: int = 0
+    """A method's place among those of its name."""
+
+    @property
+    def definition(self) -> str:
+        return self.owners[0]
+
+
+class Code(tree.Code):
+    bodies: Sequence[Member]
+    package: str
+    imports: list[Import]
+    top_level: list[str]
+    """The keys of the classes that stand in no other."""
 
 
 def dotted(package: str, name: str) -> str:
