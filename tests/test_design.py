@@ -16,6 +16,7 @@ from aftershock.languages.language import Language
 SOURCE = Path(aftershock.__file__).parent
 EXEMPT = {
     "languages/__init__.py": "the registry",
+    "frameworks/": "each framework is written for a language",
     "forges/orbit/": "the languages of another indexer",
     "testing/coverage/formats/": "the files of coverage tools",
     "interfaces/server/routes.py": "examples for the API's description",

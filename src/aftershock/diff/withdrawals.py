@@ -16,11 +16,12 @@ from aftershock.diff.text.files import unread_files
 from aftershock.diff.text.routes import spelled_routes
 from aftershock.index.files import embeds_source
 from aftershock.index.side import Side
-from aftershock.link.wiring.remote import Placed, Routes
 from aftershock.model.change import Break, Change, ChangedDefinition, ChangedFile
 from aftershock.model.endpoints import Endpoint, Exposed, fit
-from aftershock.model.facts import ANY_REST, Trait
+from aftershock.model.facts import Trait
 from aftershock.model.graph import Basis, Edge, FileGraph, Graph
+from aftershock.model.graph.remote_calls import Placed, Routes
+from aftershock.model.wiring.routes import ANY_REST
 
 
 class Withdrawals(NamedTuple):

@@ -1,1 +1,43 @@
-"""What each framework wires up, as rules for one matcher."""
+"""What frameworks wire up, as rules. Each framework is one module with `RULES`, and one name in the table here.
+
+A rule says which calls, decorators, base classes or variables *declare* a name in a namespace, which *use* one, and
+which functions the framework *calls*. `rules` has the ways to pick sites, `actions` what can be said of them, and
+`matcher` applies them. Modules are imported when their language is first read, so a warm run loads none.
+"""
+
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Final
+
+from aftershock import languages
+
+if TYPE_CHECKING:
+    from aftershock.frameworks.matcher import RuleMatcher
+    from aftershock.languages.protocol import Semantics
+
+FRAMEWORKS: Final = {
+    "python": [
+        *("django", "django_rest", "flask", "fastapi", "web", "click", "celery", "signals"),
+        *("brokers", "http_clients", "test_clients"),
+    ],
+    "javascript": ["express", "nest", "react", "brokers", "http_clients", "test_clients"],
+    "go": ["net_http", "gin", "chi", "echo", "gorilla", "brokers"],
+}
+"""By language, the modules in its folder here."""
+
+LOADERS: Final = {"python": ["django_files"]}
+"""Likewise, those with `FILES` that a framework loads by name. Every run reads these. See `loading`."""
+
+
+@cache
+def matcher_for(language: str) -> "RuleMatcher":
+    from aftershock.frameworks.matcher import RuleMatcher
+
+    modules = (import_module(f"{__name__}.{language}.{name}") for name in FRAMEWORKS.get(language, ()))
+    return RuleMatcher([rule for module in modules for rule in module.RULES])
+
+
+@cache
+def semantics_of(language: str) -> "Semantics":
+    """A language's, with what its frameworks add."""
+    return matcher_for(language).extend(languages.load(language).semantics)

@@ -9,6 +9,7 @@ from typing import IO, Final
 import msgspec
 
 from aftershock import languages
+from aftershock.frameworks import matcher_for
 from aftershock.languages.common.lower.builder import FactsBuilder
 from aftershock.languages.common.resolve.binding import HERE, UNREAD
 from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
@@ -33,7 +34,8 @@ def extract(suffix: str, source: bytes | None) -> bytes:
         facts = _nothing("is binary, or in an encoding that is not read")
     else:
         try:
-            facts = languages.load(languages.language_name(suffix) or "").extract(suffix, source)
+            language = languages.language_name(suffix) or ""
+            facts = languages.load(language).extract(suffix, source, matcher_for(language))
         except TooDeepError:
             facts = _nothing(f"is nested more than {MAX_DEPTH} levels deep")
         facts.generated = facts.generated or _says_generated(source[:400])

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from aftershock.languages.common.project.commands import Commands
     from aftershock.languages.common.project.tooling import Tooling
+    from aftershock.languages.common.sites import Matcher
     from aftershock.languages.common.syntax.caveats import Caveats
     from aftershock.languages.common.syntax.erasure import Erasure, Wanted
     from aftershock.languages.common.syntax.refusal import Refusal
@@ -30,7 +31,7 @@ class Language:
     requirements: Callable[[Sequence[str], _Read], Iterable[tuple[str, str]]]
     """Each package that the manifests among the paths need at run time, with its manifest. Broken ones give none."""
 
-    extract: "Callable[[str, bytes], Facts]"
+    extract: "Callable[[str, bytes, Matcher], Facts]"
     """Lowers one file. Broken source gives partial facts and a `problem`; only `TooDeepError` is raised."""
     tokens: Callable[[str, bytes], Iterable[tuple[int, str]]]
     """The file's syntax as (byte offset, text), in order, without what a formatter or a comment can change.

@@ -3,11 +3,14 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Final, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Final, Protocol, runtime_checkable
 
 from aftershock.languages.common.resolve.binding import Binder, Declarations
 from aftershock.model.facts import Facts, Outline, Ref
 from aftershock.model.graph import Test
+
+if TYPE_CHECKING:
+    from aftershock.languages.common.sites import Matcher
 
 EXTERNAL: Final = "\0external"
 """What `Project.resolve` gives for a module from outside the repository."""
@@ -73,9 +76,7 @@ class Semantics:
     metaclasses: frozenset[str] = frozenset()
     """Outside base classes whose instances are classes, which may have any member."""
     bare_views: tuple[str, ...] = ()
-    """How the names end of outside base classes that serve requests, and answer no verb themselves."""
-    options_class: str = ""
-    """The name of a nested class that holds a framework's options for the class around it."""
+    """How the names end of frameworks' base classes that serve requests, and answer no verb themselves."""
     star_binds_locally: bool = False
     """Whether a star import also makes names usable in the file itself."""
     default_export: str = ""
@@ -115,7 +116,7 @@ class Semantics:
     """Whether a dotted name is of the standard library, and so of no other repository."""
     is_special: Callable[[str], bool] = lambda _: False
     """Whether the runtime may call a method of this name by itself."""
-    binder: Callable[[Declarations], Binder] | None = None
+    binder: "Callable[[Declarations, Matcher], Binder] | None" = None
     """Set where declared types tell what names mean. No value flows, and of the rest only `constructors` counts."""
 
 

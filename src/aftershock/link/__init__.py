@@ -110,9 +110,9 @@ class Program:
         for path in base._records.keys() | self._records.keys():
             old, new = base._records.get(path), self._records.get(path)
             if old is None or new is None:
-                if any(record and (record.clues or endpoints_in(record.graph)) for record in (old, new)):
+                if any(record and (record.endpoint_facts or endpoints_in(record.graph)) for record in (old, new)):
                     return False
-            elif (old.clues, old.role) != (new.clues, new.role) or (
+            elif (old.endpoint_facts, old.role) != (new.endpoint_facts, new.role) or (
                 old.graph_digest != new.graph_digest and endpoints_in(old.graph) != endpoints_in(new.graph)
             ):
                 return False
@@ -120,7 +120,7 @@ class Program:
 
     def declares_endpoints(self, path: str) -> bool:
         """Whether a file has any part of an endpoint, such as a route's prefix."""
-        return bool(self._records[path].clues)
+        return bool(self._records[path].endpoint_facts)
 
     # For other repositories
 

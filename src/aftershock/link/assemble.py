@@ -17,6 +17,7 @@ from aftershock.link.pointsto.findings import Finding, Reason
 from aftershock.link.resolve import values as v
 from aftershock.link.resolve.members import Members
 from aftershock.link.resolve.world import World
+from aftershock.link.wiring.endpoints import in_order
 from aftershock.link.wiring.registrations import Registration
 from aftershock.model.facts import MODULE, CallKind, Declaration, ops
 from aftershock.model.graph import (
@@ -64,7 +65,7 @@ def _definitions(path: str, declarations: list[Declaration]) -> list[Definition]
 
 
 def assemble(members: Members, unit: Unit, language: str, record: Record, binder: Binder | None) -> FileGraph:
-    """Also fills in the record's registrations, requests and clues."""
+    """Also fills in the record's registrations, requests and endpoint facts."""
     path, facts = unit.path, unit.facts
     members.memo.reads = unit.reads
     file = FileGraph(
@@ -87,7 +88,7 @@ def assemble(members: Members, unit: Unit, language: str, record: Record, binder
         resolved_calls=0,
     )
     if binder:
-        record.clues, record.registrations, record.requested = bind(binder, file, facts)
+        record.endpoint_facts, record.registrations, record.requested = bind(binder, file, facts)
     else:
         _add_flow(members, unit, file, record)
     lists: tuple[list[Any], ...] = (file.orphans, file.dangling, file.misfits, file.outside, file.assets, file.startup)
@@ -133,7 +134,7 @@ def _add_findings(file: FileGraph, unit: Unit, record: Record) -> _Uses:
         if task.block.on_import:
             file.startup += _targets([task], _RUNS)
     uses: _Uses = defaultdict(dict)
-    registrations, requested, clues = set(), set(), set()
+    registrations, requested, endpoint_facts = set(), set(), set()
     for owner, found in by_owner.items():
         source = f"{unit.path}::{owner}"
         best, guesses = uses[source], {}
@@ -155,14 +156,18 @@ def _add_findings(file: FileGraph, unit: Unit, record: Record) -> _Uses:
                 file.handlers.append(what)
             elif sort == findings.REGISTERS:
                 registrations.add(Registration(source, what[0], what[1], is_guessed=True))
-            elif sort == findings.CLUE:
-                clues.add(what)
+            elif sort == findings.ENDPOINT:
+                endpoint_facts.add(what)
             else:
                 requested.add(what)
         best.pop(source, None)
         file.guesses += [Guess(source, name, line, called) for (name, called), line in guesses.items()]
     file.guesses.sort()
-    record.registrations, record.requested, record.clues = sorted(registrations), sorted(requested), sorted(clues)
+    record.registrations, record.requested, record.endpoint_facts = (
+        sorted(registrations),
+        sorted(requested),
+        in_order(endpoint_facts),
+    )
     return uses
 
 

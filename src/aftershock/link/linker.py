@@ -18,6 +18,7 @@ import msgspec
 from msgspec import Raw
 
 from aftershock import languages
+from aftershock.frameworks import semantics_of
 from aftershock.link.assemble import assemble
 from aftershock.link.incremental.linked import Linked, Record
 from aftershock.link.incremental.packing import pack
@@ -32,7 +33,7 @@ from aftershock.link.resolve.members import Members
 from aftershock.link.resolve.memo import Derived
 from aftershock.link.resolve.values import Values
 from aftershock.link.resolve.world import PendingError
-from aftershock.link.wiring import conventions
+from aftershock.link.wiring import operations
 from aftershock.model.facts import HOLDS_TESTS, MODULE, Block, Declaration, Facts, Import, Note, Outline, Ref
 
 _AFRESH_FROM: Final = 0.6
@@ -93,7 +94,13 @@ class _Linker:
             assert outline is not None
             facts = Facts(outline, *_decode_facts(encoded)[1:])
             world.names.memo.reads = self.survey.stale[path]
-            unit = Unit(path, facts, world.semantics(path), world.is_test(path), self.survey.stale[path])
+            unit = Unit(
+                path,
+                facts,
+                semantics_of(languages.language_name(path) or ""),
+                world.is_test(path),
+                self.survey.stale[path],
+            )
             holds_tests = unit.is_test or Note(HOLDS_TESTS) in outline.notes.get(MODULE, ())
             if holds_tests and not unit.semantics.binder:
                 unit.suite = self.survey.revision.project(path).collect(path, unit.facts, _Symbols(world.members))
@@ -102,7 +109,7 @@ class _Linker:
 
     def _solve(self, units: list[Unit], cells: Cells, layer: int) -> None:
         cells.begin(layer)
-        solve(Context(self.survey.world.members, layer, conventions), units, cells)
+        solve(Context(self.survey.world.members, layer, operations), units, cells)
 
     def _settle(self, log: WriteLog, layer: int) -> bool:
         """Link the stale files of one layer, and all that read what they alter. False if that is too many."""
@@ -139,7 +146,7 @@ class _Linker:
 
     def _link_leaves(self, settled: Callable[[str], Values | None], solved: dict[str, Unit]) -> tuple[Linked, int]:
         """Also finishes some files that are `solved`, since that work too can be shared among processes."""
-        survey, context = self.survey, Context(self.survey.world.members, Layer.LEAF, conventions)
+        survey, context = self.survey, Context(self.survey.world.members, Layer.LEAF, operations)
 
         def link_leaf(path: str) -> bytes:
             unit = solved.get(path) or self._units([path])[0]

@@ -1,7 +1,6 @@
 """Where code meets another program: the HTTP routes and event topics that it exposes or consumes.
 
-A path is compared with a route from its end, since either may lack a start that is set where we cannot see it.
-We err towards too few matches: an address must share a telling word with a route, so a vague one fits none.
+They are matched by `strict_fit`, so an address must share a telling word with a route, and a vague one fits none.
 """
 
 import re
@@ -9,11 +8,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from typing import Final, Literal, NamedTuple
+from typing import Final, Literal
 
 from msgspec import Struct
 
-from aftershock.model.facts import ANY_REST, ANY_SEGMENT
+from aftershock.model.wiring.routes import ANY_REST, ANY_SEGMENT, Fit, Route, is_gateway, strict_fit
 
 EndpointKind = Literal["api", "event"]
 EndpointRole = Literal["exposes", "consumes"]
@@ -22,8 +21,8 @@ _WRITTEN: Final = re.compile(r"\s*(?:([A-Za-z]+(?:\s*[,|]\s*[A-Za-z]+)*)\s+)?(?:
 _REST: Final = re.compile(r"\*\*|\*\w+|<path:\w+>|\{\w+(:path|\.\.\.|\+)\}|\{\*\w*\}|\[\.\.\.\w+\]")
 _PARAMETER: Final = re.compile(r"\A:|[{<\[*$]")
 _NEARBY_HOST: Final = re.compile(r"[^.]*|.*\.(localhost|local|internal|svc)")
-_GATEWAY: Final = re.compile(r"api|rest|backend|v\d+(\.\d+)?")
-"""Segments that a proxy or a client's base adds or strips, and that tell no route from another."""
+
+_route: Final = lru_cache(maxsize=16384)(Route.of_path)
 
 
 class Endpoint(Struct, frozen=True, array_like=True, order=True, gc=False):
@@ -54,21 +53,6 @@ class Endpoint(Struct, frozen=True, array_like=True, order=True, gc=False):
         """Whether its host has a repository's name among its words. Anyone's public host may be called `api`."""
         name = plain(repo.rpartition("/")[2])
         return f"-{name}-" in f"-{plain(self.host)}-" and not (self.is_public and is_gateway(name))
-
-
-class Fit(NamedTuple):
-    """How well a route fits a call. The greater is the better."""
-
-    agreed: int
-    """How many telling segments are the same."""
-    is_spelled: bool
-    """Whether the call shows each segment that the route spells out."""
-    is_whole: bool
-    """Whether no segment of either is left over."""
-    is_closed: bool
-    """Whether the route has a fixed end."""
-    gateways: int
-    """How many of the other segments are the same."""
 
 
 def plain(name: str) -> str:
@@ -107,17 +91,15 @@ def is_below(endpoint: Endpoint, outer: Endpoint) -> bool:
         return serves(endpoint, outer) or serves(outer, endpoint)
     if endpoint.verbs and outer.verbs and not {*endpoint.verbs} & {*outer.verbs}:
         return False
-    own, start = _segments(endpoint.name), tuple(each for each in _segments(outer.name) if each != ANY_REST)
-    fits = (_fit(own[:end], start) for end in range(1, len(own) + 1))
-    return own[: len(start)] == start or any(each and each.is_spelled for each in fits)
+    own, start = _route(endpoint.name), Route(_route(outer.name).segments)
+    if not start.segments or (not own.is_floating and own.segments[: len(start.segments)] == start.segments):
+        return True
+    heads = (Route(own.segments[:end], is_floating=own.is_floating) for end in range(1, len(own.segments) + 1))
+    return any((found := strict_fit(head, start)) and found.is_spelled for head in (*heads, own))
 
 
 def fit(route: Endpoint, call: Endpoint) -> Fit | None:
-    if route.verbs and call.verbs:
-        accepted = {*route.verbs, "HEAD"} if "GET" in route.verbs else {*route.verbs}
-        if accepted.isdisjoint(call.verbs):
-            return None
-    return _fit(_segments(route.name), _segments(call.name))
+    return strict_fit(_route(route.name, route.verbs), _route(call.name, call.verbs))
 
 
 class Exposed:
@@ -149,41 +131,5 @@ def _hears(subscription: str, topic: str) -> bool:
     return subscription == topic or (bool(re.search(r"\w", pattern)) and fnmatchcase(topic, pattern))
 
 
-@lru_cache(maxsize=16384)
-def _segments(name: str) -> tuple[str, ...]:
-    return tuple(filter(None, name.split("/")))
-
-
-@lru_cache(maxsize=4096)
-def is_gateway(segment: str) -> bool:
-    return bool(_GATEWAY.fullmatch(segment))
-
-
 def _telling(name: str) -> set[str]:
-    return {each for each in _segments(name) if each not in (ANY_SEGMENT, ANY_REST) and not is_gateway(each)}
-
-
-def _fit(route: tuple[str, ...], call: tuple[str, ...]) -> Fit | None:
-    is_loose, is_partial = route[:1] == (ANY_REST,), call[:1] == (ANY_REST,)
-    route, call = route[is_loose:], call[is_partial:]
-    is_closed = route[-1:] != (ANY_REST,)
-    route = route if is_closed else route[:-1]
-    fits = []
-    for end in (len(call),) if is_closed else range(1, len(call) + 1):
-        shared = min(len(route), end)
-        unsent, unrouted = route[: len(route) - shared], call[: end - shared]
-        if not (is_loose or all(map(is_gateway, unrouted))) or ANY_SEGMENT in unsent:
-            continue
-        if not is_partial and not all(map(is_gateway, unsent)):
-            continue
-        pairs = list(zip(route[len(unsent) :], call[len(unrouted) : end], strict=True))
-        if any(want != got and ANY_SEGMENT not in (want, got) for want, got in pairs):
-            continue
-        if any(want == ANY_SEGMENT and is_gateway(got) for want, got in pairs[:1]):
-            continue
-        same = [want for want, got in pairs if want == got != ANY_SEGMENT]
-        gateways = sum(map(is_gateway, same))
-        is_spelled = all(want in (got, ANY_SEGMENT) for want, got in pairs) and all(map(is_gateway, unsent))
-        if len(same) > gateways:
-            fits.append(Fit(len(same) - gateways, is_spelled, not unsent and not unrouted, is_closed, gateways))
-    return max(fits, default=None)
+    return {each for each in _route(name).literals if not is_gateway(each)}

@@ -22,6 +22,7 @@ from aftershock.model.change import Break
 from aftershock.model.facts import ops
 from aftershock.model.graph import Basis, module_id
 from aftershock.model.graph.traversal import breadth_first
+from aftershock.model.wiring import Meaning
 
 
 def through_aliases(delta: Delta) -> Iterator[Break]:
@@ -62,7 +63,8 @@ def through_strings(delta: Delta) -> Iterator[Break]:
         if path not in delta.base.linked.files or delta.head.linked.is_test(path):
             continue
         for block in delta.after.facts(path).blocks:
-            for chain, line in ((op.ref, op.line) for op in block.ops if type(op) is ops.Named):
+            strings = (op for op in block.ops if type(op) is ops.Named and op.meaning is Meaning.TARGET)
+            for chain, line in ((op.ref, op.line) for op in strings):
                 if delta.after.meaning(path, chain).missing:
                     for missing in delta.before.meaning(path, chain).identity:
                         yield from delta.loss(

@@ -7,8 +7,8 @@ from typing import Final
 
 from aftershock.diff.text.files import UnreadFile
 from aftershock.model.change import Break
-from aftershock.model.endpoints import Endpoint, is_gateway
-from aftershock.model.facts import ANY_REST, ANY_SEGMENT
+from aftershock.model.endpoints import Endpoint
+from aftershock.model.wiring.routes import ANY_REST, ANY_SEGMENT, is_gateway
 
 _ROUTE_START: Final = r"""(?:["'`})]|\$\w{1,60}|//[\w.:-]{1,80})"""
 """What a route follows: a quote, a variable or a host."""

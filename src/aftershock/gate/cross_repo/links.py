@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from itertools import dropwhile
 
-from aftershock.model.endpoints import is_below, is_gateway, plain, written
-from aftershock.model.facts import ANY_REST
+from aftershock.model.endpoints import is_below, plain, written
 from aftershock.model.system.map import SystemMap
+from aftershock.model.wiring.routes import ANY_REST, is_gateway
 
 Key = tuple[str, str]
 """A contract's kind and name."""

@@ -13,10 +13,10 @@ import msgspec
 from msgspec import inspect
 
 from aftershock.languages import tooling_of
-from aftershock.languages.common.topics import VERBS
 from aftershock.model.endpoints import written
 from aftershock.model.globs import glob_trouble
 from aftershock.model.policy import Policy, Waiver
+from aftershock.model.wiring.routes import VERBS
 
 
 class InvalidPolicy(Exception):

@@ -10,14 +10,14 @@ from functools import cache, cached_property
 from typing import Final
 
 from aftershock.languages import tooling_of, toolings
-from aftershock.languages.common import topics
+from aftershock.model import wiring
 from aftershock.model.change import Change
 from aftershock.model.facts import Trait
 from aftershock.model.graph import LOADS, Basis, Definition, Graph, GuessKey, Test, definition_id, request_name
 from aftershock.model.graph.traversal import grouped
 from aftershock.model.paths import basename, dirname
 
-_REQUESTED: Final = (topics.URL, topics.COMMAND, topics.MANAGEMENT)
+_REQUESTED: Final = (wiring.URL.name, wiring.COMMAND.name, wiring.MANAGEMENT.name)
 _DECORATED: Final = Trait.DECORATED | Trait.ANNOTATED
 
 

@@ -10,7 +10,7 @@ from itertools import chain, repeat
 from typing import Final, NamedTuple
 from weakref import WeakKeyDictionary
 
-from aftershock.languages.common import topics
+from aftershock.model import wiring
 from aftershock.model.coverage import Coverage
 from aftershock.model.facts import Trait
 from aftershock.model.graph import TOO_WEAK_FOR_TESTED, Basis, Definition, Graph, GuessKey, is_request, request_name
@@ -18,7 +18,7 @@ from aftershock.model.graph.traversal import grouped, rapid_type_analysis
 
 _NOT_DIRECT: Final = TOO_WEAK_FOR_TESTED | {Basis.DISPATCH}
 _STRUCTURAL: Final = frozenset({Basis.DISPATCH, Basis.CONTAINS})
-_ADDRESSED: Final = (request_name(topics.URL), request_name(topics.COMMAND))
+_ADDRESSED: Final = (request_name(wiring.URL.name), request_name(wiring.COMMAND.name))
 _TESTED: Final[WeakKeyDictionary[Graph, set[str]]] = WeakKeyDictionary()
 
 

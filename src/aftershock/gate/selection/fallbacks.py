@@ -10,7 +10,7 @@ from itertools import chain
 from aftershock.gate.reach.conventions import Frameworks, is_migration, is_never_imported, is_program
 from aftershock.gate.reach.entry_points import Entry, EntryPoints
 from aftershock.languages import tooling_of
-from aftershock.languages.common import topics
+from aftershock.model import wiring
 from aftershock.model.answers.report import Selected
 from aftershock.model.graph import EVALUATES, LOADS, Basis, Definition, Graph, GuessKey, module_id, request_name
 
@@ -78,7 +78,7 @@ class Fallbacks:
         elif holder and holder.kind == "class" and definition.is_function:
             yield holder.id, "may_reach"
         elif entry is Entry.TEXT:
-            yield from self._guessers(request_name(topics.TEMPLATE), path)
+            yield from self._guessers(request_name(wiring.TEMPLATE.name), path)
             yield from () if entry_points.has_user(definition) else loaders_of(definition)
         else:
             yield from loaders_of(definition)

@@ -8,8 +8,6 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Final
 
-from aftershock.languages.common import contracts, topics
-from aftershock.languages.common.contracts import APART, Clue
 from aftershock.languages.common.lower import tree
 from aftershock.languages.common.lower.classes import Annotation, Is, Member, MethodInfo
 from aftershock.languages.common.lower.tree import HOLE, Node, dotted_name
@@ -21,6 +19,9 @@ from aftershock.languages.common.resolve.uses import Uses
 from aftershock.languages.java.frameworks import MAPPINGS, VERBS
 from aftershock.languages.java.hooks import Hooks
 from aftershock.model.graph import request_name
+from aftershock.model.wiring import URL, EndpointFact, Message, RemoteCall, Router, Served
+from aftershock.model.wiring.routes import Route
+from aftershock.model.wiring.text import Text
 
 _TEMPLATES: Final = frozenset({"RestTemplate", "TestRestTemplate", "RestOperations"})
 _TEMPLATE_CALL: Final = re.compile(r"(get|post|put|patch|delete|head|options)(For\w+)?|exchange|execute")
@@ -38,7 +39,7 @@ class Web(ClassObserver):
     def __init__(self, uses: Uses, members: Members) -> None:
         super().__init__(uses, members)
         self._hooks = Hooks(members, uses)
-        self.clues: list[Clue] = []
+        self.clues: list[EndpointFact] = []
 
     def delegates(self, cls: Class) -> Sequence[Class]:
         return self._hooks.fragments(cls)
@@ -75,10 +76,10 @@ class Web(ClassObserver):
     ) -> None:
         uses, id = self.uses, owner.id_of(method)
         for verbs, path in self._paths(cls, mapped_in, mapped):
-            self.clues.append(Clue(contracts.ROUTE, path, id, line, verbs=verbs))
+            self.clues.append(EndpointFact(Served(Route.parse(path, verbs), Router("", is_root=True)), id))
         uses.source = id if owner.path == cls.path else cls.id
         if owner is cls:
-            uses.file.handlers.append((topics.URL, id))
+            uses.file.handlers.append((URL.name, id))
             uses.hook([cls.id], line)  # a request runs it on an instance, after the class's `@ModelAttribute` methods
         for written in (*method.parameters, method.returns):
             uses.hook(self._hooks.carried(self.classes.type(owner, written, method.variables)), line)
@@ -114,7 +115,7 @@ class Web(ClassObserver):
 
     def _listen(self, cls: Class, listener: Annotation | None, id: str, line: int) -> None:
         for topic in self._values(cls, listener, "topics") if listener else ():
-            self._event(contracts.SUBSCRIBES, topic, id, line)
+            self._event(False, topic, id, line)
 
     # Calls
 
@@ -126,7 +127,7 @@ class Web(ClassObserver):
             return
         if isinstance(node, tree.New):
             if kind == "ProducerRecord":
-                self._event(contracts.PUBLISHES, self._text(site, arguments[0]), source, line)
+                self._event(True, self._text(site, arguments[0]), source, line)
         elif kind in _TEMPLATES and (found := _TEMPLATE_CALL.fullmatch(name)):
             self._request(site, found[1] or _verb(arguments[1:]), arguments[0], line, has_base=False)
         elif name == "uri" and type(before) is tree.Call and (verb := _verb(before.arguments, _name(before))):
@@ -134,10 +135,10 @@ class Web(ClassObserver):
         elif name.upper() in VERBS and self._is_test_request(site, node):
             self._request(site, name, arguments[0], line, has_base=False)
         elif name == "send" and kind.endswith(("KafkaTemplate", "KafkaOperations")) and len(arguments) > 1:
-            self._event(contracts.PUBLISHES, self._text(site, arguments[0]), source, line)
+            self._event(True, self._text(site, arguments[0]), source, line)
         elif name == "subscribe" and site.on.of.name.startswith("org.apache.kafka") and type(arguments[0]) is tree.Call:
             for each in arguments[0].arguments:
-                self._event(contracts.SUBSCRIBES, self._text(site, each), source, line)
+                self._event(False, self._text(site, each), source, line)
 
     def _is_test_request(self, site: Site, call: tree.Call) -> bool:
         """MockMvc's `get("/x")`, and REST Assured's, which may end a chain."""
@@ -159,15 +160,14 @@ class Web(ClassObserver):
         is_test = uses.file.role == "test"
         self._call(uses.source, verb.upper(), HOLE if has_base and not is_test else "", text, line)
         if is_test and not re.search(r"/[^/]*\w", text.partition("?")[0].rpartition("://")[2]):
-            uses.guess(request_name(topics.URL), line)
+            uses.guess(request_name(URL.name), line)
 
     def _call(self, source: str, verb: str, base: str, url: str, line: int) -> None:
-        text = APART.join(re.sub(r"[\1-\7]", "", each) for each in (verb, base, url))
-        self.clues.append(Clue(contracts.CALL, text, source, line))
+        self.clues.append(EndpointFact(RemoteCall(verb, Text.of(base), Text.of(url)), source, line))
 
-    def _event(self, side: str, topic: str, source: str, line: int) -> None:
+    def _event(self, is_published: bool, topic: str, source: str, line: int) -> None:
         if re.fullmatch(r"[\w.-]+", topic):
-            self.clues.append(Clue(side, topic, source, line))
+            self.clues.append(EndpointFact(Message(Text.of(topic), is_published), source, line))
 
     def _text(self, site: Site, node: Node, steps: int = _MOST_STEPS) -> str:
         match node if steps else None:

@@ -96,7 +96,7 @@ _FUNCTIONS = {
     **_each(
         Effect.LOAD,
         "__import__ importlib.import_module importlib.util.spec_from_file_location runpy.run_module runpy.run_path "
-        "pkgutil.resolve_name django.utils.module_loading.import_string werkzeug.utils.import_string "
+        "pkgutil.resolve_name "
         "pydoc.locate importlib.machinery.SourceFileLoader importlib.metadata.entry_points "
         "importlib_metadata.entry_points pkg_resources.iter_entry_points pkg_resources.load_entry_point",
     ),
@@ -109,7 +109,6 @@ _FUNCTIONS = {
     **_each(Effect.PARTIAL, "functools.partial functools.partialmethod types.MethodType"),
     **_each(Effect.CLASS_OF, "type"),
     **_each(Effect.FACTORY, "collections.defaultdict"),
-    **_each(Effect.PROXY, "werkzeug.local.LocalProxy"),
     **_each(
         Effect.PLAIN,
         "str repr len int float bool bytes isinstance issubclass hasattr callable hash id format print range open "
@@ -131,8 +130,6 @@ _ITERATES = ("__iter__", "__next__")
 
 SEMANTICS = Semantics(
     constructors=("__new__", "__init__"),
-    bare_views=(".View", ".APIView", ".MethodView", ".Resource", ".HTTPEndpoint"),
-    options_class="Meta",
     after_construction=("__post_init__",),
     on_subclassing=("__init_subclass__",),
     functions=_FUNCTIONS,

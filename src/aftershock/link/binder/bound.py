@@ -3,18 +3,21 @@
 from collections.abc import Collection, Iterator
 from typing import Final
 
-from aftershock.languages.common.contracts import Clue
 from aftershock.languages.common.resolve.binding import Binder
+from aftershock.link.wiring.endpoints import in_order
 from aftershock.link.wiring.registrations import ANY, LOST, Registration
 from aftershock.model.facts import Facts
 from aftershock.model.graph import Basis, Edge, FileGraph, Guess
+from aftershock.model.wiring import EndpointFact
 
 _DOUBT: Final = {"exact": 0, "inferred": 1, "possible": 2}
 
 
-def bind(binder: Binder, file: FileGraph, facts: Facts) -> tuple[list[Clue], list[Registration], list[tuple[str, str]]]:
-    """Returns the file's clues, its registrations, and what its tests request."""
-    cases, clues, registered, requests = binder.bind(file, facts)
+def bind(
+    binder: Binder, file: FileGraph, facts: Facts
+) -> tuple[list[EndpointFact], list[Registration], list[tuple[str, str]]]:
+    """Returns the file's endpoint facts, its registrations, and what its tests request."""
+    cases, endpoint_facts, registered, requests = binder.bind(file, facts)
     edges: dict[tuple[str, str, str], Edge] = {}
     for edge in sorted((*file.edges, *_implied(file, cases)), key=_weakness):
         if edge.source != edge.target:
@@ -29,7 +32,7 @@ def bind(binder: Binder, file: FileGraph, facts: Facts) -> tuple[list[Clue], lis
     topic = f"routes in {file.language}"
     asked = {(topic, each) for is_read in requests for each in ((ANY,) if is_read else (ANY, LOST))}
     registrations = {Registration(source, topic, handler, False) for source, handler in registered}
-    return sorted(set(clues)), sorted(registrations), sorted(asked)
+    return in_order(endpoint_facts), sorted(registrations), sorted(asked)
 
 
 def _weakness(edge: Edge) -> tuple[int, bool, int, int]:

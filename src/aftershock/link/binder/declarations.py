@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from aftershock.frameworks import matcher_for
 from aftershock.languages import language_name
 from aftershock.languages.common.resolve.binding import HERE, Binder, key_in
 from aftershock.link.resolve import memo
@@ -38,7 +39,8 @@ class Binders:
         if key not in self._binders:
             if (make := self._names.world.semantics(path).binder) is None:
                 return None
-            self._binders[key] = make(_Visible(self._names, self._indexes[key[0]], with_tests=with_tests))
+            visible = _Visible(self._names, self._indexes[key[0]], with_tests=with_tests)
+            self._binders[key] = make(visible, matcher_for(key[0] or ""))
         return self._binders[key]
 
     @cached_property

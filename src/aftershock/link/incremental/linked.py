@@ -10,7 +10,6 @@ from functools import cache, cached_property
 import msgspec
 from msgspec import Raw, Struct
 
-from aftershock.languages.common.contracts import Clue
 from aftershock.link.binder.declarations import Binders
 from aftershock.link.incremental.packing import endpoints_in, unpack
 from aftershock.link.pointsto.cells import Layer
@@ -21,8 +20,9 @@ from aftershock.link.resolve.names import Names
 from aftershock.link.resolve.world import SourceFile, World
 from aftershock.link.wiring.endpoints import endpoints_of
 from aftershock.link.wiring.registrations import Registration, give_way
-from aftershock.link.wiring.remote import Placed, link_calls
 from aftershock.model.graph import FileGraph, Graph
+from aftershock.model.graph.remote_calls import Placed, link_calls
+from aftershock.model.wiring import EndpointFact
 
 
 def frozen(value: object) -> Raw:
@@ -44,7 +44,7 @@ class Record(SourceFile, Struct, array_like=True, gc=False):
     """Each topic with what the file's tests ask of it."""
     graph: Raw = frozen(None)
     graph_digest: bytes = b""
-    clues: list[Clue] = []
+    endpoint_facts: list[EndpointFact] = []
 
     @property
     def layer(self) -> int:
@@ -53,7 +53,7 @@ class Record(SourceFile, Struct, array_like=True, gc=False):
     @property
     def wiring(self) -> object:
         """All that the links across the whole revision take from it."""
-        return self.role, self.clues, self.registrations, self.requested
+        return self.role, self.endpoint_facts, self.registrations, self.requested
 
     def file_graph(self) -> FileGraph:
         return unpack(self.graph)
@@ -78,7 +78,7 @@ class Linked(Struct, array_like=True):
         for path, record in self.records.items():
             if record.registrations:
                 give_way(files[path], record.registrations, requested)
-        found = endpoints_of(self._clues(), files.__getitem__)
+        found = endpoints_of(self._endpoint_facts(), files.__getitem__)
         for path, endpoints in found.items():
             files[path].endpoints = sorted(endpoints.union(files[path].endpoints))
         touched = link_calls(files) | found.keys()
@@ -88,15 +88,15 @@ class Linked(Struct, array_like=True):
     def endpoints(self) -> list[Placed]:
         """Each endpoint with its file, for less than the whole graph costs."""
         file_at = cache(lambda path: self.records[path].file_graph())
-        found = endpoints_of(self._clues(), file_at)
+        found = endpoints_of(self._endpoint_facts(), file_at)
         return [
             (file_at(path), endpoint)
             for path, record in self.records.items()
             for endpoint in sorted({*found.get(path, ()), *endpoints_in(record.graph)})
         ]
 
-    def _clues(self) -> dict[str, list[Clue]]:
-        return {path: record.clues for path, record in self.records.items()}
+    def _endpoint_facts(self) -> dict[str, list[EndpointFact]]:
+        return {path: record.endpoint_facts for path, record in self.records.items()}
 
     def readers(self, keys: Iterable[str]) -> set[str]:
         """The files whose links depend on any of these keys or cells."""
@@ -110,7 +110,7 @@ class Linked(Struct, array_like=True):
 def _is_shared(path: str, record: Record, graph: Graph) -> bool:
     """A file with routes or requests is completed for its own revision, and so is never shared."""
     is_same = record.graph_digest == graph.digests.get(path)
-    return is_same and not (record.clues or record.registrations or graph.files[path].endpoints)
+    return is_same and not (record.endpoint_facts or record.registrations or graph.files[path].endpoints)
 
 
 class RecordedWorld(World):

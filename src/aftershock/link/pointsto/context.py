@@ -16,7 +16,8 @@ from aftershock.link.resolve.members import Lookup, Members
 from aftershock.link.resolve.memo import Derived, Read, Table
 from aftershock.link.resolve.names import Found
 from aftershock.link.resolve.values import NO_VALUES, Place, Value, Values, cells_of, place
-from aftershock.model.facts import Block, CallKind, Facts, Ref
+from aftershock.model import wiring
+from aftershock.model.facts import Block, CallKind, Facts, ops
 
 STEP_BITS: Final = 24
 """A cell's reader is a task's number, then this many bits for its step."""
@@ -73,11 +74,11 @@ class CallSite(Struct, gc=False):
 class Wiring(Protocol):
     """The links that frameworks make by name. The analysis hands these operations over, and knows no framework."""
 
-    def named(self, context: "Context", ref: Ref, line: int) -> Values: ...
+    def named(self, context: "Context", op: ops.Named) -> Values: ...
 
-    def publish(self, context: "Context", topic: str, pattern: str, values: Values) -> None: ...
+    def declare(self, context: "Context", declaration: wiring.Declare, values: Values) -> None: ...
 
-    def request(self, context: "Context", topic: str, address: str, line: int) -> None: ...
+    def report(self, context: "Context", finding: wiring.Finding, line: int) -> None: ...
 
     def open_groups(self, context: "Context", values: Values, reason: Reason, line: int) -> None:
         """A test calls these functions and objects, or takes a member of them."""

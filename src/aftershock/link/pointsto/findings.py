@@ -42,10 +42,10 @@ OUTSIDE: Final = 100  # dotted names
 GUESS: Final = 101  # one member's name, and whether it is called
 MISSING: Final = 102  # each a `Missing`
 MISFIT: Final = 103  # one target, the count of positional arguments, and the keywords
-HANDLER: Final = 104  # one topic, and the definition that is registered for it
-REGISTERS: Final = 105  # one topic, and a handler that requests may stand for
-REQUESTS: Final = 106  # one topic, and what a test asks of it
-CLUE: Final = 107  # one `Clue`
+HANDLER: Final = 104  # one namespace's name, and the definition that is registered for it
+REGISTERS: Final = 105  # one namespace's name, and a handler that requests may stand for
+REQUESTS: Final = 106  # one namespace's name, and what a test asks of it
+ENDPOINT: Final = 107  # one `EndpointFact`
 
 
 class Finding(Struct, gc=False):

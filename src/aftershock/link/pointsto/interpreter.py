@@ -276,7 +276,7 @@ _TRANSFER: Final[dict[type, Callable[[Context, Any], Result | None]]] = {
     ops.Yield: _yield,
     ops.Mention: _mention,
     ops.Spread: _spread,
-    ops.Named: lambda context, op: (context.wiring.named(context, op.ref, op.line), NO_VALUES),
-    ops.Publish: lambda context, op: context.wiring.publish(context, op.topic, op.pattern, context.held[op.value]),
-    ops.Request: lambda context, op: context.wiring.request(context, op.topic, op.address, op.line),
+    ops.Named: lambda context, op: (context.wiring.named(context, op), NO_VALUES),
+    ops.Publish: lambda context, op: context.wiring.declare(context, op.declaration, context.held[op.value]),
+    ops.Report: lambda context, op: context.wiring.report(context, op.finding, op.line),
 }

@@ -1,53 +1,66 @@
-"""The endpoints of a revision, from its files' clues: routes gain their prefixes, and references their constants.
+"""The endpoints of a revision, from its files' facts: routes gain their prefixes, and references their constants.
 
 This looks at the whole revision, so it is done anew for each and never stored.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
+from functools import cache
 from typing import Final
 
-from aftershock.languages.common import contracts, topics
-from aftershock.languages.common.contracts import APART, CLOSES, MOUNT, OPENS, OR, REPLACES, ROUTE, UNPLACED, Clue
-from aftershock.languages.common.topics import HOLE
-from aftershock.link.resolve.values import OBJECT
+import msgspec
+
+from aftershock.link.wiring.mounts import Mounts
 from aftershock.model.endpoints import Endpoint, EndpointRole, parse_path
 from aftershock.model.graph import FileGraph
+from aftershock.model.paths import dirname, nearest
+from aftershock.model.wiring import Constant, EndpointFact, Message, Mount, RemoteCall, Served
+from aftershock.model.wiring.routes import Route
+from aftershock.model.wiring.text import EMPTY, HOLE, Reference, Referent, Text
 
 _MAX_DEPTH: Final = 8
 _MAX_LENGTH: Final = 1000
-_MAX_PLACES: Final = 16
-_ORIGIN: Final = re.compile(r"\0*(?:(?:https?|wss?|\0):)?//([^/?#]*)")
-_NAMELESS_HOST: Final = re.compile(r"localhost|\[|127\.[\d.]+|0\.0\.0\.0|host\.docker\.internal|.*\0|[^.]*\0[^.]*")
+_ORIGIN: Final = re.compile(rf"{HOLE}*(?:(?:https?|wss?|{HOLE}):)?//([^/?#]*)")
+_NAMELESS_HOST: Final = re.compile(
+    rf"localhost|\[|127\.[\d.]+|0\.0\.0\.0|host\.docker\.internal|.*{HOLE}|[^.]*{HOLE}[^.]*"
+)
 """This machine, or a host that is computed."""
-_QUERY: Final = re.compile(r"[?#].*|(?<=[a-zA-Z])\0+\Z", re.DOTALL)
-_SETTING: Final = re.compile(f"{OPENS}({'|'.join(contracts.SETTINGS)}){CLOSES}((?:{OPENS}[^{CLOSES}]*|[^/])*)")
-"""With the rest of its segment."""
-_SIDES: Final[dict[str, EndpointRole]] = {contracts.PUBLISHES: "exposes", contracts.SUBSCRIBES: "consumes"}
+_QUERY: Final = re.compile(rf"[?#].*|(?<=[a-zA-Z]){HOLE}+\Z", re.DOTALL)
+_COMPUTED_START: Final = re.compile(rf"\A{HOLE}+(/{HOLE}+(?=/{HOLE}))*")
 
 
-def endpoints_of(by_path: Mapping[str, list[Clue]], file_at: Callable[[str], FileGraph]) -> dict[str, set[Endpoint]]:
+def in_order(facts: Iterable[EndpointFact]) -> list[EndpointFact]:
+    """Without repeats, and in an order that depends on the facts alone."""
+    return sorted(set(facts), key=msgspec.msgpack.encode)
+
+
+def endpoints_of(
+    by_path: Mapping[str, list[EndpointFact]], file_at: Callable[[str], FileGraph]
+) -> dict[str, set[Endpoint]]:
     """By the path of their definitions."""
-    clues = [(path, clue) for path, own in by_path.items() for clue in own]
-    texts, found = _Texts(clues), defaultdict(set)
-    lines: dict[str, dict[str, int]] = {}
-    for path, clue in clues:
-        if clue.sort == ROUTE:
-            home = _path_of(clue.definition, by_path)
-            if home not in lines:
-                lines[home] = {each.id: each.start_line for each in file_at(home).definitions}
-            for name in texts.routes(path, clue) if clue.definition in lines[home] else ():
-                line = lines[home][clue.definition]
-                found[home].add(Endpoint("api", "exposes", name, tuple(sorted(clue.verbs)), clue.definition, line))
-        elif clue.sort == contracts.CALL:
-            if call := _call(clue, *texts.filled(path, clue.text).split(APART)[:3]):
-                found[path].add(call)
-        elif clue.sort in _SIDES:
-            name = texts.filled(path, clue.text)
-            name = name.rpartition(":")[2] if name.startswith("arn:") else name
-            if name and HOLE not in name:
-                found[path].add(Endpoint("event", _SIDES[clue.sort], name, (), clue.definition, clue.line))
+    facts = [(path, fact) for path, own in by_path.items() for fact in own]
+    constants, found = _Constants(facts), defaultdict(set)
+    mounts = Mounts((fact.what for _, fact in facts if isinstance(fact.what, Mount)), constants.filled_route)
+    lines_in = cache(lambda path: {each.id: each.start_line for each in file_at(path).definitions})
+    for path, fact in facts:
+        match fact.what:
+            case Served(route, router):
+                home = _path_of(fact.definition, by_path)
+                line, verbs = lines_in(home).get(fact.definition), tuple(sorted(route.verbs))
+                for whole in mounts.place(constants.filled_route(route, path), router) if line is not None else ():
+                    found[home].add(Endpoint("api", "exposes", whole.path, verbs, fact.definition, line or 0))
+            case RemoteCall(verb, base, url):
+                host, name = _address(constants.filled(base, path), constants.filled(url, path))
+                if name.strip("/*"):
+                    verbs = (verb,) if verb else ()
+                    found[path].add(Endpoint("api", "consumes", name, verbs, fact.definition, fact.line, host))
+            case Message(topic, is_published):
+                name = constants.filled(topic, path)
+                name = name.rpartition(":")[2] if name.startswith("arn:") else name
+                if name and HOLE not in name:
+                    role: EndpointRole = "exposes" if is_published else "consumes"
+                    found[path].add(Endpoint("event", role, name, (), fact.definition, fact.line))
     return found
 
 
@@ -56,23 +69,20 @@ def _path_of(definition: str, paths: Container[str]) -> str:
     return next(definition[:end] for end in ends if definition[:end] in paths)
 
 
-def _call(clue: Clue, verb: str, base: str, url: str) -> Endpoint | None:
+def _address(base: str, url: str) -> tuple[str, str]:
+    """The host and the path that a call goes to. The path is empty if the call may be no request at all."""
     if base == HOLE and "/" not in url:
-        return None  # a key, and nothing shows that what it is asked of is a client
+        return "", ""  # a key, and nothing shows that what it is asked of is a client
     origin = _ORIGIN.match(url) or _ORIGIN.match(base)
     if origin and origin.string is url:
         url = _after(origin)
     elif base and not url.startswith(HOLE):
         url = f"{_after(origin) if origin else base}/{url}"
-    host = origin[1].rpartition("@")[2].partition(":")[0].lower() if origin else ""
-    host = "" if _NAMELESS_HOST.fullmatch(host) else host.replace(HOLE, "*")
     if "/" not in url:
-        return None
-    url = url if url.startswith(("/", HOLE)) else f"{HOLE}/{url}"
-    name = parse_path(topics.address(re.sub(r"\A\0+(/\0+(?=/\0))*", HOLE, _QUERY.sub("", url))))[1]
-    if not name.strip("/*"):
-        return None
-    return Endpoint("api", "consumes", name, (verb,) if verb else (), clue.definition, clue.line, host)
+        return "", ""
+    host = origin[1].rpartition("@")[2].partition(":")[0].lower() if origin else ""
+    url = _COMPUTED_START.sub(HOLE, _QUERY.sub("", url if url.startswith(("/", HOLE)) else f"{HOLE}/{url}"))
+    return "" if _NAMELESS_HOST.fullmatch(host) else host.replace(HOLE, "*"), parse_path(Route.of_url(url).path)[1]
 
 
 def _after(origin: re.Match[str]) -> str:
@@ -80,65 +90,41 @@ def _after(origin: re.Match[str]) -> str:
     return (HOLE if origin[1].endswith(HOLE) else "/") + origin.string[origin.end() :]
 
 
-class _Texts:
-    def __init__(self, clues: list[tuple[str, Clue]]) -> None:
-        self._constants: dict[str, set[str]] = defaultdict(set)
-        self._settings: dict[tuple[str, str], str] = {}
-        """By name and folder."""
-        self._mounts: dict[str, list[Clue]] = defaultdict(list)
-        self._known: dict[tuple[str, int], str] = {}
-        self._places: dict[tuple[str, int], list[str]] = {}
-        for path, clue in clues:
-            if clue.sort == MOUNT and clue.router != clue.definition:
-                self._mounts[clue.definition].append(clue)
-            elif clue.sort == contracts.CONSTANT and clue.definition.endswith(contracts.SETTINGS):
-                name, folder = clue.definition.rpartition("::")[2], path.rpartition("/")[0]
-                self._settings[name, folder] = clue.text
-                if top := re.match(r"(.*/)?src(?=/)", folder):
-                    self._settings.setdefault((name, top[0]), clue.text)
-            elif clue.sort == contracts.CONSTANT:
-                self._constants[clue.definition].add(clue.text)
-                self._constants[f".{re.split(r'[.:]', clue.definition)[-1]}"].add(clue.text)
+class _Constants:
+    def __init__(self, facts: Iterable[tuple[str, EndpointFact]]) -> None:
+        self._texts: dict[str, set[Text]] = defaultdict(set)
+        self._settings: dict[str, dict[str, Text]] = defaultdict(dict)
+        """By name, then by folder."""
+        self._known: dict[tuple[Reference, int], str] = {}
+        for path, fact in facts:
+            match fact.what:
+                case Constant(Reference(referent=Referent.SETTING), text):
+                    self._settings[fact.definition][dirname(path)] = text
+                    if top := re.match(r"(.*/)?src(?=/)", dirname(path)):
+                        self._settings[fact.definition].setdefault(top[0], text)
+                case Constant(_, text):
+                    self._texts[fact.definition].add(text)
+                    self._texts[f".{re.split(r'[.:]', fact.definition)[-1]}"].add(text)
 
-    def routes(self, path: str, clue: Clue) -> list[str]:
-        own = self.filled(path, clue.text)
-        return [topics.route(f"{prefix}/{own}") for prefix in self._prefixes_of(clue.router, _MAX_DEPTH)]
+    def filled_route(self, route: Route, path: str = "") -> Route:
+        return Route.parse(self.filled(route.template, path), route.verbs) if route.template else route
 
-    def filled(self, path: str, text: str) -> str:
-        """With a `HOLE` for each reference that no constant answers."""
-        return self._filled(_SETTING.sub(lambda found: self._segment(path, *found.groups()), text), _MAX_DEPTH)
+    def filled(self, text: Text, path: str = "", depth: int = _MAX_DEPTH) -> str:
+        """With a `HOLE` for each reference that no one constant answers. `path` is that of the text's file."""
+        return "".join(part if isinstance(part, str) else self._value(part, path, depth) for part in text.parts)
 
-    def _segment(self, folder: str, setting: str, rest: str) -> str:
-        while folder and (setting, folder) not in self._settings:
-            folder = folder.rpartition("/")[0]
-        return self._settings[setting, folder] + rest if (setting, folder) in self._settings else ""
-
-    def _filled(self, text: str, depth: int) -> str:
-        return contracts.REFERENCE.sub(lambda found: self._constant(found[1], depth), text)
-
-    def _constant(self, keys: str, depth: int) -> str:
-        if (keys, depth) not in self._known:
-            key = next((key for key in keys.split(OR) if key in self._constants), "")
-            texts = self._constants[key] if key else {""} if keys.endswith(contracts.MOUNTED) else set()
-            filled = {self._filled(each, depth - 1) for each in texts} if depth else set()
-            text = filled.pop() if len(filled) == 1 else HOLE
-            text = text if len(text) <= _MAX_LENGTH else HOLE
-            self._known[keys, depth] = f"{text}/" if key.endswith(contracts.BASE) else text
-        return self._known[keys, depth]
-
-    def _prefixes_of(self, router: str, depth: int) -> list[str]:
-        if (router, depth) not in self._places:
-            self._places[router, depth] = sorted(set(self._mounted(router, depth)))[:_MAX_PLACES]
-        return self._places[router, depth]
-
-    def _mounted(self, router: str, depth: int) -> Iterator[str]:
-        own = self._filled(router.partition(APART)[2], _MAX_DEPTH)
-        if not depth or router not in self._mounts:
-            # A router that we do not see mounted may be anywhere.
-            is_anywhere = router.startswith((OBJECT, UNPLACED)) and topics.ROOT not in router
-            yield f"{HOLE}/{own}" if is_anywhere or not depth else own
-            return
-        for mount in self._mounts[router]:
-            prefix = self._filled(mount.text, _MAX_DEPTH)
-            rest = prefix[1:] if prefix.startswith(REPLACES) else f"{prefix}/{own}"
-            yield from (f"{outer}/{rest}" for outer in self._prefixes_of(mount.router, depth - 1))
+    def _value(self, reference: Reference, path: str, depth: int) -> str:
+        if not depth:
+            return HOLE
+        if reference.referent is Referent.SETTING:
+            by_folder = self._settings[reference.names[0]]
+            folder = nearest(dirname(path), by_folder.__contains__)
+            setting = EMPTY if folder is None else Text.of(by_folder[folder], reference.suffix or EMPTY)
+            return self.filled(setting, path, depth - 1)
+        if (reference, depth) not in self._known:
+            default = {EMPTY} if reference.referent is Referent.OPTIONAL else set()
+            texts = next((self._texts[key] for key in reference.names if key in self._texts), default)
+            values = {self.filled(text, depth=depth - 1) for text in texts}
+            value = values.pop() if len(values) == 1 else HOLE
+            self._known[reference, depth] = value if len(value) <= _MAX_LENGTH else HOLE
+        return self._known[reference, depth]

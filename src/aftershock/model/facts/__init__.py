@@ -16,13 +16,6 @@ MODULE: Final = "<module>"
 WHOLE: Final = "="
 """The export that stands for the module itself, as `module.exports = f` makes it."""
 
-ANY_SEGMENT: Final = "*"
-"""In a published pattern, one segment of any text; in a requested address, one that is not known."""
-ANY_REST: Final = "**"
-"""As a pattern's last segment, any number of segments."""
-OWN_STEM: Final = "<file>"
-"""As a pattern, the name of the file that publishes it, without its suffix."""
-
 Kind = Literal["function", "method", "class", "variable", "module"]
 
 Ref = tuple[str, ...]

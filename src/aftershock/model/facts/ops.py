@@ -6,6 +6,8 @@ class is its opcode. It is stored as an array that starts with the class's tag, 
 
 from msgspec import Struct
 
+from aftershock.model.wiring import Declare, Finding, Meaning
+
 Register = int
 
 
@@ -107,6 +109,7 @@ class Named(_Op, frozen=True, tag=13):
 
     ref: tuple[str, ...]
     line: int
+    meaning: Meaning = Meaning.TARGET
 
 
 # Statements
@@ -153,21 +156,19 @@ class Spread(_Op, frozen=True, tag=20):
 
 
 class Publish(_Op, frozen=True, tag=21):
-    """Registers `value` as the handler of whatever fits a pattern."""
+    """Declares a name for a framework. `value` holds the routers, and a collection of the handlers."""
 
-    topic: str
-    pattern: str
+    declaration: Declare
     value: Register
 
 
-class Request(_Op, frozen=True, tag=22):
-    """Runs what is published for an address."""
+class Report(_Op, frozen=True, tag=22):
+    """Anything else that a framework's rule found, such as the use of a name."""
 
-    topic: str
-    address: str
+    finding: Finding
     line: int
 
 
 Op = (Name | Member | Call | Receiver | Super | Parameter | Union | Item | Collection | Function | Object | Typed) | (
-    Prefixed | Named | StoreName | StoreMember | StoreItem | Return | Yield | Mention | Spread | Publish | Request
+    Prefixed | Named | StoreName | StoreMember | StoreItem | Return | Yield | Mention | Spread | Publish | Report
 )

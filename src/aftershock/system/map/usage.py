@@ -11,10 +11,10 @@ from functools import cached_property
 from msgspec import Struct
 
 from aftershock.languages import EMBEDDING, tooling_of
-from aftershock.model.endpoints import Endpoint, Exposed, fit, is_gateway, plain
-from aftershock.model.facts import ANY_REST, ANY_SEGMENT
+from aftershock.model.endpoints import Endpoint, Exposed, fit, plain
 from aftershock.model.system.map import Contract, RepoType
 from aftershock.model.system.surface import Package, Surface
+from aftershock.model.wiring.routes import ANY_REST, ANY_SEGMENT, is_gateway
 
 
 class Use(Struct, frozen=True):

@@ -3,8 +3,8 @@
 from msgspec.structs import replace
 
 from aftershock.model.endpoints import Endpoint, Exposed, fit
-from aftershock.model.facts import ANY_REST
 from aftershock.model.system.surface import Affected, Breakage, Contact, Hop, Route
+from aftershock.model.wiring.routes import ANY_REST
 from aftershock.system.surfaces.building import INFERRED, POSSIBLE
 from aftershock.system.tracing.walking import Web, extended
 

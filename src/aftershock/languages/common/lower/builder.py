@@ -35,6 +35,7 @@ from aftershock.model.facts import (
     Type,
     ops,
 )
+from aftershock.model.wiring import Declare, Finding, Meaning
 
 Inside = AbstractContextManager[str, None]
 """A scope that has been entered, for a `with` statement to leave. It gives the key of the function that it is in."""
@@ -244,17 +245,20 @@ class FactsBuilder:
         variable = self._scope.find(through) if through else None
         self._record_import(specifier, "", line, variable.key if variable else "", type_only, idle)
 
-    def module(self, specifier: str, line: int) -> int:
+    def module(self, specifier: str, line: int, *, is_optional: bool = False) -> int:
         """Load a module, as a value."""
+        outer, self.guard = self.guard, CallKind.GUARDED if is_optional else self.guard
         key = self.import_ref(specifier, "", line, idle=False)[0]
-        return self._frame.emit(ops.Name(key, line, self.guard), (ops.Name, key, self.guard))
+        register = self._frame.emit(ops.Name(key, line, self.guard), (ops.Name, key, self.guard))
+        self.guard = outer
+        return register
 
-    def spelled(self, specifier: str, names: Sequence[str], line: int) -> int:
+    def spelled(self, specifier: str, names: Sequence[str], line: int, meaning: Meaning = Meaning.TARGET) -> int:
         """A string that may name a definition: a module, then members. As a value it is both."""
         key = f"<{specifier}>"
         self._symbols.bind(key, Symbol(Binds.IMPORT, "", specifier))
         self._imports.append(Import(specifier, "", line, self.owner, key, optional=True, spelled=True))
-        return self._frame.emit(ops.Named((key, *names), line), (ops.Named, key, *names))
+        return self.named((key, *names), line, meaning)
 
     def import_ref(self, specifier: str, name: str, line: int, *, idle: bool = True, type_only: bool = False) -> Ref:
         """Load a module and refer to one of its names without binding it, as a re-export does."""
@@ -356,9 +360,9 @@ class FactsBuilder:
         self._symbols.used.add(key)
         return (key, *names[1:])
 
-    def named(self, ref: Ref, line: int) -> int:
-        """What the linker's conventions make of a dotted name."""
-        return self._frame.emit(ops.Named(ref, line), (ops.Named, ref))
+    def named(self, ref: Ref, line: int, meaning: Meaning) -> int:
+        """A dotted name that is no plain expression."""
+        return self._frame.emit(ops.Named(ref, line, meaning), (ops.Named, ref, meaning))
 
     def mention(self, ref: Ref, line: int) -> None:
         """A name in an annotation: it must exist, and is no edge."""
@@ -434,6 +438,10 @@ class FactsBuilder:
             return OUTSIDE
         return self._frame.emit(ops.Collection(self._symbols.fresh(self._frame.block.owner), tuple(sorted(distinct))))
 
+    def site(self) -> str:
+        """A fresh name for `object`, for where it must be known beforehand, as by a literal's own methods."""
+        return self._symbols.fresh(self.owner)
+
     def object(self, name: str = "") -> int:
         """A new object literal, to be filled by `store_member`. `name` is that of a shape made by `members`."""
         return self._frame.emit(ops.Object(name or self._symbols.fresh(self._frame.block.owner)))
@@ -476,14 +484,11 @@ class FactsBuilder:
         if holder >= FIRST_REGISTER:
             self._frame.emit(ops.StoreItem(holder, value, line), (ops.StoreItem, holder, value))
 
-    def publish(self, topic: str, pattern: str, handler: int) -> None:
-        """Register a function or a class for what fits a pattern: a name, or `GET,POST /users/*` with any verbs."""
-        if handler >= FIRST_REGISTER:
-            self._frame.emit(ops.Publish(topic, pattern, handler))
+    def publish(self, declaration: Declare, value: int) -> None:
+        self._frame.emit(ops.Publish(declaration, value))
 
-    def request(self, topic: str, address: str, line: int) -> None:
-        """Run what is published for an address. One that is not known is `ANY_SEGMENT`."""
-        self._frame.emit(ops.Request(topic, address, line), (ops.Request, topic, address))
+    def report(self, finding: Finding, line: int) -> None:
+        self._frame.emit(ops.Report(finding, line), (ops.Report, finding))
 
     def returns(self, value: int) -> None:
         frame = self._frame

@@ -10,10 +10,10 @@ from typing import Any, Final, Generic, NamedTuple, ParamSpec, Protocol, TypeVar
 
 from msgspec import Struct
 
-from aftershock.languages.common.contracts import Clue
 from aftershock.model.facts import Facts
 from aftershock.model.graph import Dangling, Definition, Edge, FileGraph
 from aftershock.model.system.surface import Offer, Take
+from aftershock.model.wiring import EndpointFact
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -110,7 +110,7 @@ class Claim(Struct, Generic[Model], frozen=True, array_like=True, tag=True):
 class Bound(NamedTuple):
     cases: Collection[str] = ()
     """The ids of the file's test classes."""
-    clues: Collection[Clue] = ()
+    endpoint_facts: Collection[EndpointFact] = ()
     """Its routes, mounts and calls, where the handler or a prefix may be in another file."""
     registered: Collection[tuple[str, str]] = ()
     """Each definition with each handler that it names only to give it a route."""

@@ -30,7 +30,7 @@ _AFFIXES: Final = re.compile(r"^go[-.]|[-.]go$|\.v\d+$")
 _encode: Final = msgspec.msgpack.Encoder().encode
 
 
-def extract(suffix: str, source: bytes) -> Facts:
+def extract(suffix: str, source: bytes, matcher: object = None) -> Facts:
     return _File(Source(suffix, source)).facts()
 
 

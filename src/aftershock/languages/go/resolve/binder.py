@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from aftershock.languages.common.lower import tree
 from aftershock.languages.common.resolve.binding import Binder, Bound, Claim, Declarations, Unmet, key_in
 from aftershock.languages.common.resolve.uses import Uses
+from aftershock.languages.common.sites import Matcher
 from aftershock.languages.go.lower import declared
 from aftershock.languages.go.project.constraints import needs_other_tags
 from aftershock.languages.go.project.layout import NOT_MATCHED, is_passed_over
@@ -20,10 +21,10 @@ from aftershock.languages.go.resolve.file_errors import FileErrors
 from aftershock.languages.go.resolve.function_values import FunctionValues
 from aftershock.languages.go.resolve.members import Members
 from aftershock.languages.go.resolve.packages import Packages, Place
+from aftershock.languages.go.resolve.sites import GoSites
 from aftershock.languages.go.resolve.typer import Typer
 from aftershock.languages.go.resolve.types import Named, Package
 from aftershock.languages.go.resolve.walker import DECLARED, Walker
-from aftershock.languages.go.routes import Routes
 from aftershock.languages.protocol import ORPHAN
 from aftershock.model.facts import MODULE, Facts, Trait
 from aftershock.model.graph import Basis, Dangling, Definition, Edge, FileGraph, Orphan, Test, definition_id, module_id
@@ -39,7 +40,8 @@ _decode: Final = msgspec.msgpack.Decoder(declared.Code).decode
 class GoBinder(Binder):
     model: Members
 
-    def __init__(self, declarations: Declarations) -> None:
+    def __init__(self, declarations: Declarations, matcher: Matcher) -> None:
+        self._matcher = matcher
         self._packages = Packages(declarations, lambda place, depth: Typer(self.model, place, depth))
         self.model = Members(self._packages)
         self._function_values = FunctionValues(self.model)
@@ -49,7 +51,11 @@ class GoBinder(Binder):
         return self._bind(Uses(file), facts)
 
     def _bind(self, uses: Uses, facts: Facts) -> Bound:
-        return _File(self.model, self._function_values, uses, facts).bind() if facts.code else Bound()
+        return (
+            _File(self.model, self._function_values, GoSites(uses, self._matcher), facts).bind()
+            if facts.code
+            else Bound()
+        )
 
     def takes(self, file: FileGraph, facts: Facts) -> Iterable[tuple[str, Take]]:
         self._bind(uses := Uses.apart(file), facts)
@@ -104,20 +110,14 @@ class GoBinder(Binder):
 
 
 class _File:
-    def __init__(self, members: Members, function_values: FunctionValues, uses: Uses, facts: Facts) -> None:
-        self.members, self.packages, self.uses, self.file, self.facts = (
-            members,
-            members.packages,
-            uses,
-            uses.file,
-            facts,
-        )
+    def __init__(self, members: Members, function_values: FunctionValues, sites: GoSites, facts: Facts) -> None:
+        self.members, self.packages, self.sites = members, members.packages, sites
+        self.uses, self.file, self.facts = sites.uses, sites.uses.file, facts
         self.code: declared.Code = _decode(facts.code)
         self.package = Package(dirname(self.file.path), self.code.package)
         place = Place(self.file.path, self.package, self.code.loose)
-        self.edges = Edges(members, function_values, place, uses)
-        self.observer = Routes(uses)
-        self.typer = Walker(members, place, self.edges, self.observer).typer
+        self.edges = Edges(members, function_values, place, self.uses)
+        self.typer = Walker(members, place, self.edges, self.sites).typer
         self.module = module_id(self.file.path)
         self.suites: list[str] = []
 
@@ -131,7 +131,7 @@ class _File:
             self._join_package()
             if path.endswith("_test.go") and not basename(path).startswith(("_", ".")):
                 self._add_tests()
-        return Bound(self.suites, self.observer.clues, self.observer.registered, self.observer.requests)
+        return Bound(self.suites, self.sites.endpoint_facts, self.sites.registered, self.sites.requests)
 
     def _add_body(self, body: declared.Body) -> None:
         uses, typer = self.uses, self.typer
@@ -145,7 +145,7 @@ class _File:
             self._add_type(body)
             return
         typer.value(body.node, DECLARED)
-        self.observer.on_body_end()
+        self.sites.on_body_end()
         if body.kind == "func" and body.owners == ["init"]:
             self.file.startup += uses.sources
             self.file.edges.append(Edge(self.module, uses.source, "calls", "exact", body.line))

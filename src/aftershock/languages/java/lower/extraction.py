@@ -57,7 +57,7 @@ _BLOCK: Final = "<block>."
 _CONSTANT: Final = Is.STATIC | Is.FINAL | Is.PUBLIC
 
 
-def extract(suffix: str, raw: bytes) -> Facts:
+def extract(suffix: str, raw: bytes, matcher: object = None) -> Facts:
     file = _File(Source(suffix, raw))
     try:
         return file.facts()

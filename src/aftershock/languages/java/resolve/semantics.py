@@ -2,11 +2,12 @@
 
 from aftershock.languages.common.lower.classes import CONSTRUCTOR
 from aftershock.languages.common.resolve.binding import Binder, Declarations
+from aftershock.languages.common.sites import Matcher
 from aftershock.languages.java.project.layout import is_standard
 from aftershock.languages.protocol import Semantics
 
 
-def _binder(declarations: Declarations) -> Binder:
+def _binder(declarations: Declarations, matcher: Matcher) -> Binder:
     from aftershock.languages.java.resolve.binder import JavaBinder
 
     return JavaBinder(declarations)

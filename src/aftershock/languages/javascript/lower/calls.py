@@ -5,17 +5,14 @@ from collections.abc import Callable
 
 from tree_sitter import Node
 
-from aftershock.languages.common import topics
+from aftershock.languages.common.sites import COMPUTED_NAME, SiteKind
 from aftershock.languages.common.syntax.trees import operands
-from aftershock.languages.javascript.frameworks import RULES
-from aftershock.languages.javascript.frameworks.clients import follow_request, may_send
-from aftershock.languages.javascript.frameworks.sites import Site
-from aftershock.languages.javascript.frameworks.testing import computed_verb
 from aftershock.languages.javascript.lower.annotations import read_type
 from aftershock.languages.javascript.lower.expressions import inspected, member, subscript, tested
 from aftershock.languages.javascript.lower.lowering import Lowering
 from aftershock.languages.javascript.syntax.parser import field, unwrap
 from aftershock.model.facts import FIRST_REGISTER, OUTSIDE, UNKNOWN, Access, CallKind, Form, Type
+from aftershock.model.wiring import IMPORT, Use
 
 _PREDICATE = re.compile(r"is[A-Z]")
 _MIXES_IN = frozenset({"assign", "assignIn", "defaults", "extend", "merge", "mixin", "setPrototypeOf"})
@@ -57,10 +54,10 @@ def call(code: Lowering, node: Node) -> int:
     if name in ("catch", "finally") and kind == "member_expression":
         promise, handlers = code.value(callee.children[0]), _arguments(code, nodes)[0]
         return build.union((promise, build.implicit(promise, name, handlers, line)))
-    how = CallKind.CALLEE
+    how, types = CallKind.CALLEE, []
     if len(parts) > 2:
         how |= CallKind.GUARDED if parts[1].type in ("optional_chain", "?.") else 0
-        _type_arguments(code, node)
+        types = _type_arguments(code, node)
     if kind == "member_expression":
         function = member(code, callee, how)
     else:
@@ -74,12 +71,9 @@ def call(code: Lowering, node: Node) -> int:
         for source in arguments[1:]:
             build.spread(arguments[0], source)
     result = build.call(function, arguments, line, (), spread)
-    if nodes and may_send(code, name, nodes):
-        follow_request(Site(code, name, node, callee, nodes, arguments, line))
-    if name in RULES and (further := RULES[name](Site(code, name, node, callee, nodes, arguments, line))):
-        return build.union((result, further))
-    if kind == "subscript_expression":
-        computed_verb(Site(code, "", node, callee, nodes, arguments, line))
+    name = COMPUTED_NAME if kind == "subscript_expression" else name
+    for site in code.sites.kinds_of_call(name, nodes):
+        result = build.union((result, *code.sites.call(site, name, node, callee, arguments, types, line)))
     return result
 
 
@@ -99,8 +93,8 @@ def new(code: Lowering, node: Node) -> int:
     function = member(code, callee, CallKind.CALLEE) if callee.type == "member_expression" else code.value(callee)
     arguments, spread = _arguments(code, nodes)
     made = build.call(function, arguments, line, (), spread | CallKind.NEW)
-    if code.word(callee) in ("Router", "express.Router"):
-        return build.union((made, RULES["Router"](Site(code, "Router", node, callee, nodes, arguments, line)) or made))
+    if (last := code.word(callee).rpartition(".")[2]) in code.sites.matcher.names(SiteKind.NEW):
+        return build.union((made, *code.sites.call(SiteKind.NEW, last, node, callee, arguments, types, line)))
     # A promise stands for its result, which here comes by way of a callback.
     return (build.typed(types[0], UNKNOWN) if types else UNKNOWN) if name == "Promise" else made
 
@@ -147,7 +141,7 @@ def _load(code: Lowering, nodes: list[Node], line: int) -> int:
 
 def _load_any(code: Lowering, nodes: list[Node], line: int) -> int:
     code.value(nodes[0])
-    code.build.request(topics.IMPORT, "", line)
+    code.build.report(Use(IMPORT), line)
     return UNKNOWN
 
 

@@ -3,7 +3,6 @@
 from tree_sitter import Node
 
 from aftershock.languages.common.syntax.trees import operands
-from aftershock.languages.javascript.frameworks.nest import follow_method
 from aftershock.languages.javascript.lower.annotations import (
     LIKE_FIRST,
     annotation,
@@ -35,6 +34,7 @@ def define_class(code: Lowering, title: str, node: Node, outer: Node) -> str:
         holders = (node,) if outer is node else (outer, node)
         if decorators := [part for holder in holders for part in holder.children_by_field_name("decorator")]:
             decorate(code, decorators, build.name(title, code.line(node)))
+            code.sites.decorated(name, decorators, node)
             build.declarations[name].traits |= Trait.ANNOTATED
         with build.members(name):
             declare_type_parameters(code, node)
@@ -138,7 +138,7 @@ def _member(code: Lowering, shape: str, node: Node, before: list[Node]) -> None:
         with build.owned_by(name):
             decorate(code, decorators, UNKNOWN)
             if function is node:
-                follow_method(code, name, node, decorators)
+                code.sites.decorated(name, decorators, node)
             if key.type == "computed_property_name":
                 code.value(operands(key)[0])
 

@@ -43,6 +43,7 @@ def define_function(
     if kind == "function" and title[0].isupper() and _is_constructor(code, title, node):
         code.build.shape(name)
     lower_function(code, node, name, traits, this)
+    code.sites.function(name, title, node)
     return name
 
 

@@ -11,8 +11,10 @@ from aftershock.languages.common.lower.builder import FactsBuilder, Inside
 from aftershock.languages.common.lower.frames import Frame
 from aftershock.languages.common.lower.lowering import BaseLowering, Handler
 from aftershock.languages.common.lower.scopes import Scope
+from aftershock.languages.common.sites import Matcher
 from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.javascript.library import ITSELF
+from aftershock.languages.javascript.lower.sites import JavaScriptSites
 from aftershock.languages.javascript.syntax.parser import DECLARATIONS, Source, bound_names, field, unwrap
 from aftershock.model.facts import MODULE, NOTHING, Binds, Form, Ref, Shape, Span, Symbol, Type, ops
 
@@ -99,10 +101,6 @@ class Builder(FactsBuilder):
             with self.on_construction(variable):
                 self._frame.emit(ops.Name(MODULE, line, 0))
 
-    def site(self) -> str:
-        """A name for `object`, so that a literal's methods can refer to the literal."""
-        return self._symbols.fresh(self.owner)
-
     def own_exports(self, line: int) -> int:
         """The module itself, which is what CommonJS `exports` holds."""
         key = f"<{ITSELF}>"
@@ -112,7 +110,7 @@ class Builder(FactsBuilder):
 
 
 class Lowering(BaseLowering[Source, Builder]):
-    def __init__(self, source: Source, handlers: Mapping[int, Handler], arrow_body: Handler) -> None:
+    def __init__(self, source: Source, handlers: Mapping[int, Handler], arrow_body: Handler, matcher: Matcher) -> None:
         super().__init__(source, Builder(source.whole()), handlers)
         self.arrow_body = arrow_body
         """The handler for an expression that is a function's whole body."""
@@ -120,6 +118,7 @@ class Lowering(BaseLowering[Source, Builder]):
         """Gives the value of `this` here."""
         self.imported: dict[str, tuple[str, str]] = {}
         """Each imported name's specifier, and what that module calls it."""
+        self.sites = JavaScriptSites(self, matcher, self.imported)
 
     @contextmanager
     def with_this(self, this: Callable[[], int]) -> Iterator[None]:

@@ -7,9 +7,8 @@ from functools import cache
 from tree_sitter import Language, Node
 
 from aftershock.languages.common.lower.lowering import Handler
+from aftershock.languages.common.sites import NO_RULES, Matcher
 from aftershock.languages.common.syntax.trees import by_kind_id, operands
-from aftershock.languages.javascript.frameworks.addresses import follow_constants
-from aftershock.languages.javascript.frameworks.nest import follow_modules
 from aftershock.languages.javascript.lower import calls, expressions, modules
 from aftershock.languages.javascript.lower.arity import loosen
 from aftershock.languages.javascript.lower.classes import class_value
@@ -27,14 +26,13 @@ _LOADS = re.compile(rb"\b(require|import)\s*\(")
 _BUNDLED = re.compile(rb"\(\s*require\s*,\s*(module\s*,\s*exports|exports\s*,\s*module)\s*\)")
 
 
-def lower(suffix: str, raw: bytes) -> Facts:
+def lower(suffix: str, raw: bytes, matcher: Matcher = NO_RULES) -> Facts:
     source = Source(suffix, raw)
-    code = Lowering(source, _handlers(source.grammar), _arrow_body)
+    code = Lowering(source, _handlers(source.grammar), _arrow_body, matcher)
     code.statements(source.root)
     problem = source.problem()
     if not problem:
-        follow_constants(code)
-        follow_modules(code)
+        code.sites.module()
     facts = code.build.finish(problem)
     if source.typed:
         loosen(facts)

@@ -9,13 +9,10 @@ from collections.abc import Callable, Sequence
 from tree_sitter import Node
 
 from aftershock.languages.common.lower.lowering import Handler
+from aftershock.languages.common.sites.expressions import Strings
 from aftershock.languages.common.syntax.trees import operands
-from aftershock.languages.python.frameworks import CALL_RULES, SENDERS, follow_call, follow_handed
-from aftershock.languages.python.frameworks.mocks import PATCHERS, lower_patch
-from aftershock.languages.python.frameworks.sites import Site
-from aftershock.languages.python.frameworks.testing import computed_verb
-from aftershock.languages.python.frameworks.texts import texts
 from aftershock.languages.python.lower.lowering import LABELS, Lowering
+from aftershock.languages.python.lower.mocks import FIXTURE_GETTERS, PATCHERS, lower_patch, note_fixtures
 from aftershock.languages.python.syntax.parser import PLAIN_NAMES, kind_id
 from aftershock.model.facts import OUTSIDE, UNKNOWN, CallKind
 
@@ -38,33 +35,38 @@ _RECASED = re.compile(r"\.(lower|casefold|strip|replace)\([^()]*\)$")
 
 def _identifier(code: Lowering, node: Node) -> int:
     name = code.text[node.start_byte : node.end_byte].decode()
-    if name in SENDERS:
-        follow_handed(code, name, node)
+    if name in code.sites.passed_names:
+        code.sites.passed(name, node)
     return code.build.name(name, code.line(node))
 
 
 def _attribute(code: Lowering, node: Node) -> int:
     names = PLAIN_NAMES[code.text[node.start_byte : node.end_byte]]
-    if names and names[-1] in SENDERS:
-        follow_handed(code, names[-1], node)
+    if names and names[-1] in code.sites.passed_names:
+        code.sites.passed(names[-1], node)
     if names and code.probed.isdisjoint(names):
         return _path(code, names, code.line(node))
     return _chain(code, node)
 
 
 def call(code: Lowering, node: Node) -> int:
-    """Most calls are of a plain dotted name and have no rule, so they need no node for the callee."""
+    """Most calls are of a plain dotted name, so they need no node for the callee."""
     arguments = node.child(1)
     if arguments and arguments.kind_id == _ARGUMENT_LIST:
         names = PLAIN_NAMES[code.text[node.start_byte : arguments.start_byte]]
-        if names and names[-1] not in _CALLS_WITH_RULES and code.probed.isdisjoint(names):
+        if names and names[-1] not in _SPECIAL_CALLS and code.probed.isdisjoint(names):
             line = code.line(node)
             callee = _path(code, names, line, CallKind.CALLEE)
-            if arguments.child_count == 2:
-                return code.build.call(callee, (), line)
-            values, keywords, how = _arguments(code, arguments, _INSPECTORS.get(names[-1], 0))
-            return code.build.call(callee, values, line, keywords, how)
+            return _invoke(code, callee, names[-1], node, arguments, line)
     return _chain(code, node)
+
+
+def _invoke(code: Lowering, callee: int, name: str, node: Node, arguments: Node, line: int) -> int:
+    values, keywords, how = _arguments(code, arguments, _INSPECTORS.get(name, 0))
+    result = code.build.call(callee, values, line, keywords, how)
+    if name in code.sites.calls and (further := code.sites.call(name, node, values, line)):
+        return code.build.union((result, *further))
+    return result
 
 
 def _path(code: Lowering, names: Sequence[str], line: int, how: int = 0) -> int:
@@ -82,25 +84,20 @@ def _chain(code: Lowering, node: Node) -> int:
     links = []
     while (kind := node.kind_id) == _CALL or kind == _ATTRIBUTE:
         parts = node.children
-        node = parts[0]
         links.append((kind == _CALL, node, parts[-1]))
+        node = parts[0]
     build, register, line = code.build, code.value(node), 0
     name = code.word(node) if kind == _IDENTIFIER else ""
     while links:
-        is_call, head, tail = links.pop()
+        is_call, link, tail = links.pop()
         if not is_call:
             name, line = code.word(tail), code.line(tail)
             how = CallKind.CALLEE if links and links[-1][0] else 0
             register = build.member(register, name, line, how | CallKind.GUARDED if name in code.probed else how)
             continue
         line = line or code.line(tail)
-        special = _special_call(code, name, head, tail, line) if name in _SPECIAL_CALLS else None
-        if special is None:
-            values, keywords, how = _arguments(code, tail, _INSPECTORS.get(name, 0))
-            special = build.call(register, values, line, keywords, how)
-            if name in CALL_RULES:
-                special = follow_call(Site(code, name, head, tail, values, line), special)
-        register, name = special, ""
+        special = _special_call(code, name, link, line) if name in _SPECIAL_CALLS else None
+        register, name = _invoke(code, register, name, link, tail, line) if special is None else special, ""
     return register
 
 
@@ -130,13 +127,16 @@ def _arguments(code: Lowering, node: Node, inspected: int = 0) -> tuple[list[int
 # Calls whose meaning is in their literal arguments
 
 
-def _special_call(code: Lowering, name: str, callee: Node, arguments: Node, line: int) -> int | None:
+def _special_call(code: Lowering, name: str, node: Node, line: int) -> int | None:
     """The call's value, or None if it is an ordinary call after all."""
+    callee, *_, arguments = node.children
     lowering = _BY_DOTTED_NAME.get(code.qualified(callee))
     if arguments.type != "argument_list":
         return None
+    if name in FIXTURE_GETTERS:
+        note_fixtures(code, node)
     if lowering is None:
-        return lower_patch(code, name, callee, arguments, line) if name in PATCHERS else None
+        return lower_patch(code, node, line) if name in PATCHERS else None
     if callee.type == "identifier" and name not in code.imported and code.build.is_bound(name):
         return None
     return lowering(code, operands(arguments), line)
@@ -148,13 +148,13 @@ def _getattr(code: Lowering, arguments: list[Node], line: int) -> int | None:
     holder, _, *defaults = [code.value(argument) for argument in arguments]
     if name := code.source.literal(arguments[1]):
         found = code.build.member(holder, name, line, CallKind.GUARDED if defaults else 0)
-    elif all(map(str.isidentifier, names := texts(code.source, arguments[1]))):
+    elif all(map(str.isidentifier, names := [*map(str, Strings().of(code.sites.expression(arguments[1])))])):
         members = [code.build.member(holder, name, line, CallKind.GUARDED) for name in names]
         found = code.build.union((*members, UNKNOWN))  # other code may give the variable further values
     else:
         found = code.build.prefixed(holder, _computed_prefix(code, arguments[1]), line)
     if not name:
-        computed_verb(code, arguments[0], line)
+        code.sites.computed_method(arguments[0], line)
     return code.build.union((found, *defaults))
 
 
@@ -216,7 +216,6 @@ _BY_DOTTED_NAME: dict[str, Callable[[Lowering, list[Node], int], int | None]] = 
     "pytest.importorskip": _import_module,
 }
 
-_SPECIAL_CALLS = frozenset(name.rpartition(".")[2] for name in (*_BY_DOTTED_NAME, *PATCHERS))
-_CALLS_WITH_RULES = _SPECIAL_CALLS | CALL_RULES.keys()
+_SPECIAL_CALLS = frozenset(name.rpartition(".")[2] for name in (*_BY_DOTTED_NAME, *PATCHERS, *FIXTURE_GETTERS))
 
 HANDLERS: dict[str, Handler] = {"identifier": _identifier, "attribute": _attribute, "call": call}

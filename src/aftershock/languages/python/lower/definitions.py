@@ -7,16 +7,14 @@ from functools import lru_cache
 from tree_sitter import Node
 
 from aftershock.languages.common.lower.lowering import Handler
+from aftershock.languages.common.sites import SiteKind, Subject
 from aftershock.languages.common.syntax.trees import by_kind, operands
-from aftershock.languages.python.frameworks import follow_decorator
-from aftershock.languages.python.frameworks.django import follow_definition
-from aftershock.languages.python.frameworks.testing import follow_url
 from aftershock.languages.python.lower.annotations import type_variable
 from aftershock.languages.python.lower.lowering import Lowering
 from aftershock.languages.python.lower.marks import callee_of, note_marks, note_stop
 from aftershock.languages.python.lower.variables import privacy
 from aftershock.languages.python.syntax.parser import field_id, kind_id
-from aftershock.model.facts import FIRST_REGISTER, CallKind, Form, Parameter, Passing, Trait, Type
+from aftershock.model.facts import FIRST_REGISTER, NOTHING, CallKind, Form, Parameter, Passing, Trait, Type
 
 _TRAITS = {
     "staticmethod": Trait.STATIC,
@@ -57,8 +55,7 @@ def _define(code: Lowering, outer: Node) -> None:
             code.build.declare_type(name.strip("* \n"), type)
     title, is_class = code.text[word.start_byte : end].decode(), node.kind_id != _FUNCTION
     name = (_class if is_class else _function)(code, title, outer, node, body, decorators)
-    if code.mentions_django or name == "Command":
-        follow_definition(code, name, title, node)
+    code.sites.definition(SiteKind.CLASS if is_class else SiteKind.FUNCTION, name, title, node)
     if decorators:
         note_marks(code, name, decorators)
         _decorate(code, name, title, decorators, is_class=is_class)
@@ -81,7 +78,7 @@ def _function(code: Lowering, title: str, outer: Node, node: Node, body: Node, d
         if defaults:
             _apply_defaults(code, defaults, span.start_line)
         if not is_method and first.kind_id == _RETURN and first.child_count > 1:
-            follow_url(code, first.children[1])
+            code.sites.held(SiteKind.RESULT, title, first.children[1], NOTHING, code.line(first))
         code.statements(body)
     return name
 
@@ -204,7 +201,7 @@ def _decorate(code: Lowering, name: str, title: str, decorators: list[Node], *, 
         for decorator in reversed(decorators):
             line = code.line(decorator)
             results.append(build.call(code.value(decorator), (value,), line, (), CallKind.DECORATES))
-            follow_decorator(code, decorator, title, value)
+            code.sites.written(SiteKind.DECORATOR, decorator, Subject(title, value, is_class))
         if build.declarations[name].traits & (Trait.DECORATED | Trait.PROPERTY) == Trait.DECORATED:
             build.store_decorated(name, build.union(results))
 

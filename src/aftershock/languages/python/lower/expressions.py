@@ -4,13 +4,13 @@ import re
 
 from tree_sitter import Node
 
-from aftershock.languages.common import topics
 from aftershock.languages.common.lower.lowering import Handler
 from aftershock.languages.common.syntax.trees import by_kind, operands
 from aftershock.languages.python.library import STANDARD_MODULES
 from aftershock.languages.python.lower.lowering import Lowering
 from aftershock.languages.python.lower.variables import bind
 from aftershock.model.facts import NOTHING, OUTSIDE, UNKNOWN, Access, Trait
+from aftershock.model.wiring import Meaning
 
 _DOTTED_PATH = re.compile(
     rb"([\w-]++ ?= ?(?=[\w.]++:))?"
@@ -38,7 +38,7 @@ def _string(code: Lowering, node: Node) -> int:
         code.build.prefixed(code.build.receiver(), text[1:-1].decode(), code.line(node))
     elif b"import " in text:
         for top in sorted({name.decode() for name in _IMPORTED.findall(text)} - STANDARD_MODULES):
-            code.build.spelled(top, [topics.SOURCE], code.line(node))
+            code.build.spelled(top, (), code.line(node), Meaning.SOURCE)
     return OUTSIDE
 
 

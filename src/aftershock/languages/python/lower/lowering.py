@@ -8,12 +8,13 @@ from tree_sitter import Node
 
 from aftershock.languages.common.lower.builder import FactsBuilder
 from aftershock.languages.common.lower.lowering import BaseLowering, Handler
+from aftershock.languages.common.sites import Matcher, SiteKind, Subject
 from aftershock.languages.common.syntax.trees import has_child, operands
 from aftershock.languages.protocol import MAX_DEPTH
-from aftershock.languages.python.frameworks.injection import injected
 from aftershock.languages.python.lower.annotations import read_type
+from aftershock.languages.python.lower.sites import PythonSites
 from aftershock.languages.python.syntax.parser import Source
-from aftershock.model.facts import CallKind, Type
+from aftershock.model.facts import CallKind, Form, Type
 
 _PRIVATE_METHOD = re.compile(rb"def (_[A-Za-z]\w*)\(\s*(?:self|cls)\b")
 LABELS = frozenset({"__name__", "__qualname__", "__doc__", "__module__", "__annotations__", "__defaults__"})
@@ -21,7 +22,7 @@ LABELS = frozenset({"__name__", "__qualname__", "__doc__", "__module__", "__anno
 
 
 class Lowering(BaseLowering[Source, FactsBuilder]):
-    def __init__(self, source: Source, handlers: Mapping[int, Handler]) -> None:
+    def __init__(self, source: Source, handlers: Mapping[int, Handler], matcher: Matcher) -> None:
         super().__init__(source, FactsBuilder(source.whole()), handlers)
         self.imported: dict[str, str] = {}
         """The dotted name behind each imported one, for recognising the functions of libraries."""
@@ -32,7 +33,7 @@ class Lowering(BaseLowering[Source, FactsBuilder]):
         # One search of the file spares a question about each class and each variable.
         self.mentions_protocol = b"Protocol" in self.text
         self.mentions_type_variable = b"TypeVar" in self.text
-        self.mentions_django = b"django" in self.text or b"rest_framework" in self.text
+        self.sites = PythonSites(self, matcher, self.imported)
 
     @cached_property
     def private_methods(self) -> frozenset[bytes]:
@@ -58,7 +59,21 @@ class Lowering(BaseLowering[Source, FactsBuilder]):
             return None
         text = self.word(node)
         type = read_type(text, self.build, self.line(node))
-        return injected(self, node, type) if "(" in text else type
+        return self._injected(node, type) if "(" in text else type
+
+    def _injected(self, annotation: Node, type: Type) -> Type:
+        """Lower each call in an annotation, such as `Annotated[int, Validator(f)]`, since a framework acts on it."""
+        is_injected, pending = False, [annotation]
+        while pending:
+            node = pending.pop()
+            if node.type != "call":
+                pending += node.named_children
+                continue
+            is_injected = True
+            self.value(node)
+            if type.form == Form.NAMED:
+                self.sites.written(SiteKind.ANNOTATION, node, Subject(type.ref[0]))
+        return Type(Form.INJECTED, (), (type,)) if is_injected else type
 
     def narrow(self, condition: Node, *, holds: bool = True) -> None:
         """Apply what an `isinstance` test tells, when it holds or when it does not."""

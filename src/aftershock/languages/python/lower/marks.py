@@ -9,9 +9,9 @@ from typing import Final
 from tree_sitter import Node
 
 from aftershock.languages.common.syntax.trees import around, operands
-from aftershock.languages.python.frameworks.texts import assigned
 from aftershock.languages.python.library import ANY_MARK, GENERATES, STOPS
 from aftershock.languages.python.lower.lowering import Lowering
+from aftershock.languages.python.syntax.assignments import assigned
 from aftershock.model.facts import MODULE, Facts, Note
 
 _SKIPS = frozenset({"pytest.mark.skip", "unittest.skip"})

@@ -5,6 +5,7 @@ import re
 from tree_sitter import Node
 
 from aftershock.languages.common.lower.lowering import Handler
+from aftershock.languages.common.sites import NO_RULES, Matcher
 from aftershock.languages.common.syntax.trees import by_kind_id, operands
 from aftershock.languages.python.lower import calls, definitions, expressions, imports, operators, variables
 from aftershock.languages.python.lower.lowering import Lowering
@@ -21,9 +22,9 @@ _CALL, _ASSIGNMENT, _AUGMENTED = map(kind_id, ("call", "assignment", "augmented_
 _EXTENDS_ALL = (b"__all__.extend(", b"__all__.append(")
 
 
-def lower(suffix: str, raw: bytes) -> Facts:
+def lower(suffix: str, raw: bytes, matcher: Matcher = NO_RULES) -> Facts:
     source = Source(suffix, raw)
-    code = Lowering(source, _HANDLERS)
+    code = Lowering(source, _HANDLERS, matcher)
     code.statements(source.root)
     note_module_stop(code)
     facts = code.build.finish(source.problem())

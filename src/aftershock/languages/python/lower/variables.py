@@ -2,11 +2,8 @@
 
 from tree_sitter import Node
 
+from aftershock.languages.common.sites import SiteKind
 from aftershock.languages.common.syntax.trees import flattened, operands
-from aftershock.languages.python.frameworks.addresses import follow_constant
-from aftershock.languages.python.frameworks.django import SETTINGS, follow_setting
-from aftershock.languages.python.frameworks.routers import own_router
-from aftershock.languages.python.frameworks.testing import follow_url
 from aftershock.languages.python.lower.annotations import type_variable
 from aftershock.languages.python.lower.lowering import Lowering
 from aftershock.languages.python.lower.marks import note_runner_variable, strings
@@ -79,8 +76,7 @@ def augmented(code: Lowering, statement: Node, node: Node) -> None:
         note_variable(code, title, right, replace=False)
         with code.build.owned_by(name):
             _update(code, target, operator, right)
-            if title in SETTINGS:
-                follow_setting(code, title, code.value(target))
+            code.sites.held(SiteKind.VARIABLE, title, None, code.value(target), code.line(target))
     else:
         _update(code, target, operator, right)
 
@@ -128,10 +124,8 @@ def _variable(
         denotes = _denoted(code, whole, annotation) if whole else None
         register = NOTHING if value is None or denotes else code.value(value)
         if whole and not denotes:
-            follow_constant(code, build.owner, whole)
-            follow_url(code, whole)
-            if router := own_router(code, whole):
-                register = build.union((register, router))
+            further = code.sites.held(SiteKind.VARIABLE, title, whole, register, span.start_line)
+            register = build.union((register, *further))
         alias = build.ref(names) if whole and (names := code.source.dotted(whole)) else ()
         is_bare = value is None or code.type_only
         name = build.define(
@@ -140,8 +134,6 @@ def _variable(
         if value is not None and value.type == "lambda" and build.level == "module":
             build.declarations[name].kind = "function"
         build.assign(title, build.item(register, Access.UNPACK, span.start_line) if is_part else register)
-        if title in SETTINGS:
-            follow_setting(code, title, register)
     if value is not None:
         note_variable(code, title, value, replace=True)
 

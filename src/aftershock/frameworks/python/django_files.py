@@ -1,0 +1,14 @@
+"""Django finds settings, URLconfs, app configurations, admin sites, migrations and template tags by name."""
+
+from aftershock.frameworks.loading import LoadedFiles
+
+FILES = LoadedFiles(
+    package="django",
+    start_up=r"(.*/)?(apps|migrations/[^/]+)\.py",
+    settings=r"(.*/)?([^/]*settings[^/]*|settings/[^/]+)\.py",
+    pages=r"(.*/)?admin(/[^/]+)?\.py",
+    tags=r"(.*/)?templatetags/[^/]+\.py",
+    names=("urlpatterns", "INSTALLED_APPS", "ROOT_URLCONF", "DATABASES", "MIDDLEWARE"),
+    renderers=("django.template.", "django.shortcuts.render"),
+    site_file="manage.py",
+)

@@ -1,0 +1,96 @@
+"""The kinds of rule, and the ways to say which sites a rule is for.
+
+Names are separated by spaces, and may have the wildcards of a shell. Code seldom shows which framework an object
+comes from, so many rules go by a name and the shape of a call alone.
+"""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+from msgspec import Struct
+
+from aftershock.languages.common.sites import Mark, Site, SiteKind
+from aftershock.languages.common.sites.expressions import Speller
+from aftershock.languages.protocol import Effect
+
+Action = Callable[[Site], int | None]
+"""One of `actions`, or a function for a shape that they do not fit. Returns a further value that the site has."""
+
+
+class SiteRule(Struct, frozen=True):
+    kind: SiteKind
+    names: str | Callable[[str], bool]
+    action: Action
+    package: tuple[str, ...] = ()
+    """The callee's dotted name, with its import spelled out, must start with one of these."""
+    origin: str = ""
+    """Likewise, a pattern for the start of that name."""
+    receiver: str = ""
+    """A pattern that the end of the receiver's code must have, in either case."""
+    base: str = ""
+    """A pattern that one of a class's bases must have."""
+    mentions: tuple[str, ...] = ()
+    """The file must hold one of these words."""
+    arguments: bytes = b""
+    """For `any_call`, a pattern for the start of the first or the last argument."""
+    when: Callable[[Site], object] | None = None
+
+    def fits(self, site: Site) -> bool:
+        if self.mentions and not any(map(site.file.mentions, self.mentions)):
+            return False
+        if self.receiver and not re.search(self.receiver, site.expression.receiver_code, re.IGNORECASE):
+            return False
+        if self.package and not site.expression.callee.qualified.startswith(self.package):
+            return False
+        if self.origin and not re.match(self.origin, site.expression.callee.qualified):
+            return False
+        if self.base and not any(re.search(self.base, base.code) for base in site.arguments):
+            return False
+        return self.when is None or bool(self.when(site))
+
+
+call = partial(SiteRule, SiteKind.CALL)
+method = partial(call, receiver=".")
+"""A call that has a receiver."""
+any_call = partial(SiteRule, SiteKind.ANY_CALL, "*")
+new = partial(SiteRule, SiteKind.NEW)
+callback = partial(SiteRule, SiteKind.CALLBACK)
+passed = partial(SiteRule, SiteKind.PASSED)
+annotation = partial(SiteRule, SiteKind.ANNOTATION)
+decorator = partial(SiteRule, SiteKind.DECORATOR)
+function = partial(SiteRule, SiteKind.FUNCTION)
+subclass = partial(SiteRule, SiteKind.CLASS, base=".")
+variable = partial(SiteRule, SiteKind.VARIABLE)
+result = partial(SiteRule, SiteKind.RESULT)
+module = partial(SiteRule, SiteKind.MODULE, "*")
+
+
+class Spells(Struct, frozen=True):
+    """Functions that make a string, such as a URL from a route's name."""
+
+    names: str
+    speller: Speller
+
+
+class Models(Struct, frozen=True):
+    """Functions, by their dotted names, that do with values what an `Effect` says."""
+
+    names: str
+    effect: Effect
+
+
+class BareViews(Struct, frozen=True):
+    """Base classes that serve requests and answer no verb themselves, so that a subclass has only its own."""
+
+    names: str
+
+
+class Marks(Struct, frozen=True):
+    """Types or annotations that mean something to a binder."""
+
+    names: str | Callable[[str], bool]
+    mark: Mark
+
+
+Rule = SiteRule | Spells | Models | BareViews | Marks

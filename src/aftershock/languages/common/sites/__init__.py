@@ -1,0 +1,165 @@
+"""The places in a file at which a framework may act, as a front end presents them to the rules of frameworks.
+
+A front end knows no framework. It is handed a `Matcher`, asks it whether any rule has the name at hand, and only
+then builds a `Site`. So most calls cost one look-up in a set.
+"""
+
+import re
+from collections.abc import Container, Sequence
+from enum import Enum, auto
+
+from msgspec import Struct
+
+from aftershock.languages.common.lower.builder import FactsBuilder
+from aftershock.languages.common.sites.expressions import MISSING, Expression, Strings
+from aftershock.model.facts import FIRST_REGISTER, NOTHING
+from aftershock.model.wiring import Declare, Finding, Router
+from aftershock.model.wiring.text import Text
+
+
+class SiteKind(Enum):
+    """Each with what a site's name and expression are."""
+
+    CALL = auto()  # the callee's last name; the call. A method whose name is computed has the name `COMPUTED_NAME`.
+    ANY_CALL = auto()  # the same, for a call of any name whose arguments fit `Matcher.argument_pattern`
+    NEW = auto()  # the same, where a keyword or a literal makes the instance
+    CALLBACK = auto()  # a call, with the arguments that come before a closure; its value is passed to the closure
+    PASSED = auto()  # a function that is an argument, as a call of it with the arguments that follow
+    ANNOTATION = auto()  # a call in the annotation of a type, whose subject is that type
+    DECORATOR = auto()  # its last name; the decorator
+    FUNCTION = auto()  # its title
+    CLASS = auto()  # its title; the class
+    VARIABLE = auto()  # the title of a variable of a module or a class; its value
+    RESULT = auto()  # the title of a function; what it returns straight away
+    MODULE = auto()  # no name; the whole file
+
+
+COMPUTED_NAME = "[]"
+
+
+class Mark(Enum):
+    """What a framework means by the name of a type or an annotation, for a language with declared types."""
+
+    ROUTER = auto()
+    ROOT_ROUTER = auto()  # one that is never a group of another
+
+
+class Subject(Struct, frozen=True):
+    """The definition that a site is about."""
+
+    title: str = ""
+    register: int = NOTHING
+    is_class: bool = False
+    decorators: Sequence[Expression] = ()
+    holder: "Subject | None" = None
+    """The class that it is a member of."""
+
+
+NO_SUBJECT = Subject()
+
+
+class Matcher:
+    """The rules of one language's frameworks. This one has none."""
+
+    argument_pattern = re.compile(b"(?!)")
+    """Fits the start of the first or the last argument of an `ANY_CALL`."""
+
+    def names(self, kind: SiteKind) -> Container[str]:
+        """Those for which some rule wants to see sites of a kind."""
+        return ()
+
+    def apply(self, site: "Site") -> list[int]:
+        """Run the rules that fit. Returns any further values that the site's expression has."""
+        return []
+
+    def spell(self, call: Expression, strings: Strings) -> list[Text] | None:
+        """What a call of a framework's function spells; None for any other call."""
+        return None
+
+    def has(self, name: str, mark: Mark) -> bool:
+        return False
+
+
+NO_RULES = Matcher()
+
+
+class Sites:
+    """Those of one file. A front end adds a method for each kind of syntax that it presents."""
+
+    text = b""
+    build: FactsBuilder
+    """Only a language whose values are followed has this, and its rules alone can declare handlers."""
+
+    def __init__(self, matcher: Matcher) -> None:
+        self.matcher = matcher
+        self._mentioned: dict[str, bool] = {}
+
+    @property
+    def is_in_test(self) -> bool:
+        """Whether the code at hand belongs to a test, as far as the file's own text shows."""
+        return False
+
+    def mentions(self, word: str) -> bool:
+        if word not in self._mentioned:
+            self._mentioned[word] = word.encode() in self.text
+        return self._mentioned[word]
+
+    def report(self, finding: Finding, line: int) -> None:
+        self.build.report(finding, line)
+
+    def present(
+        self, kind: SiteKind, name: str, expression: Expression, line: int, subject: Subject = NO_SUBJECT
+    ) -> list[int]:
+        return self.matcher.apply(Site(kind, name, line, self, expression, subject))
+
+
+class Site(Struct):
+    kind: SiteKind
+    name: str
+    line: int
+    file: Sites
+    expression: Expression = MISSING
+    subject: Subject = NO_SUBJECT
+
+    # What is written
+
+    @property
+    def receiver(self) -> Expression:
+        return self.expression.receiver
+
+    @property
+    def arguments(self) -> Sequence[Expression]:
+        return self.expression.arguments
+
+    def argument(self, position: int | None, *keywords: str) -> Expression:
+        return self.expression.argument(position, *keywords)
+
+    def texts(self, expression: Expression) -> list[Text]:
+        """What an expression may spell, as far as this file shows it for certain."""
+        return Strings(self.file.matcher.spell).of(expression)
+
+    def strings(self, expression: Expression) -> list[str]:
+        return [str(text) for text in self.texts(expression)]
+
+    def likely_texts(self, expression: Expression) -> list[Text]:
+        """What it spells unless settings override their defaults, with references to what other files hold."""
+        return Strings(self.file.matcher.spell, assumes=True).of(expression)
+
+    # What a rule says
+
+    @property
+    def build(self) -> FactsBuilder:
+        """For a rule that models what a framework does with values."""
+        return self.file.build
+
+    def declare(self, declaration: Declare, handlers: Sequence[int], on: int = NOTHING) -> None:
+        """Declare handlers, or mount routers, `on` a router. The handlers go in a collection to keep the two apart."""
+        if ours := [handler for handler in handlers if handler >= FIRST_REGISTER]:
+            self.build.publish(declaration, self.build.union((on, self.build.collection(ours))))
+
+    def report(self, finding: Finding) -> None:
+        self.file.report(finding, self.line)
+
+    def router(self, router: Router) -> int:
+        """A value to go along with a framework's own router object."""
+        return self.build.object(router.encode())

@@ -1,0 +1,25 @@
+"""What the sites of the languages that have a binder have in common. A rule's findings go straight to the graph."""
+
+from aftershock.languages.common.resolve.sites import Observer
+from aftershock.languages.common.resolve.uses import Uses
+from aftershock.languages.common.sites import Matcher, Sites
+from aftershock.model.graph import request_name
+from aftershock.model.wiring import EndpointFact, Finding, Message, RemoteCall, Use
+
+
+class BoundSites(Sites, Observer):
+    def __init__(self, uses: Uses, matcher: Matcher) -> None:
+        Sites.__init__(self, matcher)
+        Observer.__init__(self, uses)
+        self.endpoint_facts: list[EndpointFact] = []
+
+    @property
+    def is_in_test(self) -> bool:
+        return self.uses.file.role == "test"
+
+    def report(self, finding: Finding, line: int) -> None:
+        """No values flow here to match a use by, so one is a guess at every handler of its namespace."""
+        if isinstance(finding, Use):
+            self.uses.guess(request_name(finding.namespace.name), line)
+        elif isinstance(finding, RemoteCall | Message):
+            self.endpoint_facts += [EndpointFact(finding, source, line) for source in self.uses.sources]

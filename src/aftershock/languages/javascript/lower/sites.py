@@ -1,0 +1,297 @@
+"""Presents JavaScript's calls, decorators and top-level names to the rules of frameworks."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, repeat
+from typing import Any, NamedTuple
+
+from tree_sitter import Node
+
+from aftershock.languages.common.lower.lowering import BaseLowering
+from aftershock.languages.common.sites import Matcher, SiteKind, Subject
+from aftershock.languages.common.sites.expressions import (
+    ADDRESS_NAME,
+    MISSING,
+    Expression,
+    Given,
+    Strings,
+    Syntax,
+    is_address,
+    lazy,
+)
+from aftershock.languages.common.sites.nodes import NodeExpression, NodeSites
+from aftershock.languages.common.syntax.trees import around, operands
+from aftershock.languages.javascript.syntax.parser import DECLARATIONS, FUNCTIONS, Source, unwrap
+from aftershock.model.facts import NOTHING, Ref, Trait, Type
+from aftershock.model.wiring.text import HOLE, Text
+
+_CLASSES = frozenset({"class_declaration", "abstract_class_declaration", "enum_declaration"})
+_ALL_FUNCTIONS = FUNCTIONS | {"method_definition", "function_declaration"}
+_PLAIN_NAMES = frozenset({"identifier", "shorthand_property_identifier"})
+_SYNTAX = {
+    **dict.fromkeys(("string", "template_string"), Syntax.STRING),
+    "ternary_expression": Syntax.CHOICE,
+    **dict.fromkeys((*_PLAIN_NAMES, "member_expression"), Syntax.NAME),
+    **dict.fromkeys(("call_expression", "new_expression"), Syntax.CALL),
+    "array": Syntax.LIST,
+    "object": Syntax.MAP,
+    "spread_element": Syntax.SPREAD,
+    **dict.fromkeys(_ALL_FUNCTIONS, Syntax.FUNCTION),
+    **dict.fromkeys(_CLASSES, Syntax.CLASS),
+    "program": Syntax.MODULE,
+}
+_OPERATORS = {"+": Syntax.SUM, **dict.fromkeys(("||", "??", "&&"), Syntax.FALLBACK)}
+_UNCHANGED = frozenset({"toString", "trim", "replace", "href"})
+_BOUND = ("parameters", "parameter", "left")
+_DOTTED = re.compile(r"[\w$.]+")
+_MAX_VALUES = 4
+
+
+class JavaScriptSites(NodeSites[Source]):
+    def __init__(
+        self, code: BaseLowering[Source, Any], matcher: Matcher, imported: Mapping[str, tuple[str, str]]
+    ) -> None:
+        super().__init__(code, matcher)
+        self.imported = imported
+
+    @property
+    def is_in_test(self) -> bool:
+        owner = self.build.declarations.get(self.build.owner)
+        return bool(owner and owner.traits & (Trait.CASE | Trait.SUITE))
+
+    def expression(self, node: Node | None, keyword: str = "", register: int = NOTHING) -> Expression:
+        return MISSING if node is None else _Expression(self, unwrap(node), keyword, register)
+
+    def kinds_of_call(self, name: str, arguments: Sequence[Node]) -> list[SiteKind]:
+        """Those that some rule wants a call to be presented as. Every call is put to this."""
+        kinds, fits = [SiteKind.CALL] if name in self.calls else [], self.matcher.argument_pattern.match
+        if arguments and (fits(self.text, arguments[0].start_byte) or fits(self.text, arguments[-1].start_byte)):
+            kinds.append(SiteKind.ANY_CALL)
+        return kinds
+
+    def call(
+        self,
+        kind: SiteKind,
+        name: str,
+        node: Node,
+        callee: Node,
+        values: Sequence[int],
+        types: Sequence[Type],
+        line: int,
+    ) -> list[int]:
+        """Returns the call's further values. `values` are those of the arguments before any that is spread."""
+        call = _Expression(self, node, values=values)
+        call.callee_node, call.type_arguments = callee, types
+        return self.present(kind, name, call, line)
+
+    def decorated(self, name: str, decorators: Sequence[Node], node: Node) -> None:
+        """A method or a class, by its qualified name."""
+        written = [self.expression(operands(decorator)[0]) for decorator in decorators]
+        for each in written:
+            if each.name in self.matcher.names(SiteKind.DECORATOR):
+                self.present(SiteKind.DECORATOR, each.name, each, each.line, self._subject(name, node, written))
+
+    def _subject(self, name: str, node: Node, decorators: Sequence[Expression]) -> Subject:
+        title = self.source.field(node, "name")
+        if node.type not in _ALL_FUNCTIONS:
+            return Subject(title, is_class=True, decorators=decorators)
+        holder = node.parent and node.parent.parent
+        outer = (
+            it for each in (holder, holder and holder.parent) if each for it in each.children_by_field_name("decorator")
+        )
+        marks = [self.expression(operands(decorator)[0]) for decorator in outer]
+        cls = holder and Subject(self.source.field(holder, "name"), is_class=True, decorators=marks)
+        return Subject(title, self.build.closure(name), decorators=decorators, holder=cls)
+
+    def function(self, name: str, title: str, node: Node) -> None:
+        if title in self.matcher.names(SiteKind.FUNCTION):
+            with self.build.owned_by(name):
+                subject = Subject(title, self.build.closure(name))
+                self.present(SiteKind.FUNCTION, title, self.expression(node), self.code.line(node), subject)
+
+    def module(self) -> None:
+        self.present(SiteKind.MODULE, "", self.expression(self.source.root), 1)
+
+    @lazy
+    def top_declarators(self) -> dict[str, Node]:
+        return {self.source.field(each, "name"): each for each in _declarators(self.source.root)}
+
+
+def _declarators(block: Node) -> Iterator[Node]:
+    for statement in block.named_children:
+        declaration = statement.child_by_field_name("declaration") or statement
+        yield from operands(declaration) if declaration.type in DECLARATIONS else ()
+
+
+class _Variable(NamedTuple):
+    is_local: bool
+    declarator: Node | None = None
+    """None for a parameter or an import."""
+
+
+class _Expression(NodeExpression[JavaScriptSites]):
+    def __init__(
+        self, file: JavaScriptSites, node: Node, keyword: str = "", register: int = NOTHING, values: Sequence[int] = ()
+    ) -> None:
+        kind = node.type
+        known = (
+            _OPERATORS.get(file.source.field(node, "operator")) if kind == "binary_expression" else _SYNTAX.get(kind)
+        )
+        super().__init__(file, node, known or Syntax.OTHER, keyword, register)
+        self._values = values
+        if known is Syntax.CALL:
+            self.callee_node = unwrap(operands(node)[0])
+
+    def wrap(self, node: Node | None, keyword: str = "", register: int = NOTHING) -> Expression:
+        return self.file.expression(node, keyword, register)
+
+    def member_nodes(self) -> Sequence[Node]:
+        callee = self.callee_node
+        if callee.type == "subscript_expression" and self.syntax is Syntax.CALL:
+            return callee.children
+        return (
+            callee.children if callee.type == "member_expression" else [callee] if callee.type in _PLAIN_NAMES else ()
+        )
+
+    def value(self) -> int:
+        return self.file.code.value(self.node) if _DOTTED.fullmatch(self.code) else NOTHING
+
+    @lazy
+    def literal(self) -> str | None:
+        return self.file.source.literal(self.node)
+
+    @lazy
+    def names(self) -> Sequence[str]:
+        return self.file.source.dotted(self.node)
+
+    @lazy
+    def qualified(self) -> str:
+        names = self.names
+        return ".".join(filter(None, (*self.file.imported.get(names[0], names[:1]), *names[1:]))) if names else ""
+
+    @lazy
+    def ref(self) -> Ref:
+        """`this.base` is known by the name of its class and its own."""
+        if self.syntax is Syntax.NAME and self.receiver_code == "this":
+            holder = around(self.node, _CLASSES)
+            return (self.file.source.field(holder, "name"), self.name) if holder else ()
+        return tuple(self.names) if self.names and not self._variable.is_local else ()
+
+    @lazy
+    def _variable(self) -> _Variable:
+        """The one that its first name means. This is read from the syntax, since a rule may ask after the lowering."""
+        name, source, use = self.names[0], self.file.source, self.node
+
+        def binds(node: Node, *fields: str) -> bool:
+            patterns = (source.field(node, field) for field in fields)
+            return any(name in written and name in re.findall(r"[\w$]+", written) for written in patterns)
+
+        scope = use.parent
+        while scope is not None:
+            if (
+                scope.type == "statement_block"
+                and source.text.find(name.encode(), scope.start_byte, use.start_byte) >= 0
+            ):
+                if declarator := next((each for each in _declarators(scope) if binds(each, "name")), None):
+                    return _Variable(True, declarator)
+            elif (scope.type in _ALL_FUNCTIONS or scope.type == "for_in_statement") and binds(scope, *_BOUND):
+                return _Variable(True)
+            scope = scope.parent
+        return _Variable(False, self.file.top_declarators.get(name))
+
+    @lazy
+    def is_fixed(self) -> bool:
+        declarator = self._variable.declarator if len(self.names) == 1 else None
+        return bool(declarator and declarator.parent and declarator.parent.children[0].type == "const")
+
+    @lazy
+    def assigned(self) -> Sequence[Expression]:
+        """What it is set to before this use."""
+        declarator, use = self._variable.declarator if len(self.names) == 1 else None, self.node.start_byte
+        if declarator is None or declarator.children[0].type != "identifier" or declarator.end_byte > use:
+            return ()
+        source, name = self.file.source, self.name.encode()
+        values, at = [declarator.child_by_field_name("value")], use if self.is_fixed else declarator.end_byte
+        while (at := source.text.find(b" " + name + b" = ", at, use) + 1) > 0:
+            target = source.root.descendant_for_byte_range(at, at + len(name))
+            if target and target.parent and target.parent.type == "assignment_expression":
+                values.append(target.parent.child_by_field_name("right"))
+        return [self.wrap(value) for value in values if value and value.end_byte <= use][-_MAX_VALUES:]
+
+    @lazy
+    def arguments(self) -> Sequence[Expression]:
+        written = self.node.child_by_field_name("arguments")
+        nodes = operands(written) if written and written.type == "arguments" else []
+        return [self.wrap(node, "", it) for node, it in zip(nodes, chain(self._values, repeat(NOTHING)), strict=False)]
+
+    @lazy
+    def parameter_count(self) -> int:
+        return len(operands(self.node.child_by_field_name("parameters")))
+
+    @lazy
+    def result(self) -> Expression:
+        body = self.node.child_by_field_name("body")
+        if body is None or body.type != "statement_block":
+            return self.wrap(body)
+        *before, last = operands(body) or [body]
+        is_only = last.type == "return_statement" and all(each.type in DECLARATIONS for each in before)
+        return self.wrap(next(iter(operands(last)), None)) if is_only else MISSING
+
+    @lazy
+    def parts(self) -> Sequence[Expression]:
+        if self.syntax is Syntax.STRING:
+            word = self.file.source.word
+            return [
+                self.wrap(operands(part)[0]) if part.type == "template_substitution" else Given(word(part))
+                for part in self.node.children[1:-1]
+            ]
+        nodes = operands(self.node)
+        if self.syntax is Syntax.CHOICE:
+            nodes = [option for option in nodes[1:] if option.type != "null"]
+        return [*map(self.wrap, nodes)]
+
+    @lazy
+    def entries(self) -> Sequence[Expression]:
+        holder = self.node.child_by_field_name("body") if self.syntax is Syntax.CLASS else self.node
+        return [entry for node in operands(holder) for entry in self._entries_in(node)]
+
+    def _entries_in(self, node: Node) -> Iterator[Expression]:
+        source, kind, value = self.file.source, node.type, node.child_by_field_name("value")
+        key = next(filter(None, map(node.child_by_field_name, ("key", "name", "property"))), None)
+        if kind == "export_statement" and value:
+            yield self.wrap(value, "default")
+        elif kind == "export_statement" or kind in DECLARATIONS:
+            yield from (entry for inner in operands(node) for entry in self._entries_in(inner))
+        elif kind == "shorthand_property_identifier":
+            yield self.wrap(node, source.word(node))
+        elif kind == "method_definition" and source.word(key) == "constructor":
+            statements = (it for it in operands(node.child_by_field_name("body")) if it.type == "expression_statement")
+            for parts in (operands(operands(statement)[0]) for statement in statements):
+                if (
+                    len(parts) == 2
+                    and (target := self.wrap(parts[0])).syntax is Syntax.NAME
+                    and target.receiver_code == "this"
+                ):
+                    yield self.wrap(parts[1], target.name)
+        elif key and (kind in _ALL_FUNCTIONS or kind in _CLASSES or (value and kind != "type_alias_declaration")):
+            yield self.wrap(value or node, source.key(key))
+
+    def spell(self, strings: Strings) -> list[Text] | None:
+        if not strings.assumes:
+            return None
+        if self.syntax is Syntax.FALLBACK:  # after an id, a default would make a parameter seem a literal segment
+            return [text for text in strings.of(self.parts[-1]) if "/" in str(text) or HOLE in str(text)]
+        if self.name in _UNCHANGED and self.receiver:
+            return strings.of(self.receiver)
+        return self._likely_result(strings) if self.syntax is Syntax.CALL else None
+
+    def _likely_result(self, strings: Strings) -> list[Text]:
+        first = strings.of(self.argument(0))
+        if self.callee.code == "URL" and len(self.arguments) == 2 and str(first[0]).startswith("/"):
+            return strings.join((strings.of(self.arguments[1]), first))
+        if is_address(first[0]) or (first[0].leading_reference and len(self.callee.names) == 1):
+            # A helper such as `apiUrl(path)` adds a base that we do not know.
+            return [Text.of(HOLE, path) for path in first] if ADDRESS_NAME.search(self.callee.code) else []
+        return (
+            strings.of(self.callee) if self.callee.syntax is Syntax.NAME else []
+        )  # a function that returns a constant

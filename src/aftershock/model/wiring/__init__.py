@@ -1,0 +1,197 @@
+"""What frameworks connect by name, in terms that belong to no framework.
+
+Code *declares* a name in a *namespace*, with a handler, and other code *uses* the name. The rules in `frameworks`
+find both in one file, and `link.wiring` joins them into edges.
+"""
+
+import re
+from collections.abc import Iterable
+from enum import IntEnum
+from typing import Final
+
+import msgspec
+from msgspec import Struct
+
+from aftershock.model.wiring.routes import ROOT, Route
+from aftershock.model.wiring.text import Reference, Text
+
+_NAME_SEPARATOR: Final = re.compile(r"[.:/]")
+_ROUTER_MARK: Final = "<router>"
+
+
+class _Value(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+    pass
+
+
+class Lookup(IntEnum):
+    """How a use finds its declarations."""
+
+    NAME = 0  # by a name, whose qualifiers need agree only where both have them
+    PATH = 1  # by the best fit, below the prefixes that routers are mounted under
+    WORDS = 2  # each word of a command line runs the command of that name
+
+
+class Namespace(_Value, frozen=True):
+    name: str
+    lookup: Lookup = Lookup.NAME
+    is_for_tests: bool = False
+    """Whether only a test's use runs a handler. Elsewhere it builds a link, or goes to another program."""
+    guessed_as: str = ""
+    """The name of the namespace any of whose handlers may run for a test's use that cannot be matched."""
+    is_per_application: bool = False
+    """Whether sample applications have names of their own, which a library's tests do not mean."""
+    is_certain: bool = True
+    """Whether a use runs the handlers that it matches, or only may."""
+
+    def route(self, name: str, verbs: Iterable[str] = ()) -> Route:
+        """What a name is declared as."""
+        if self.lookup is Lookup.PATH:
+            return Route.parse(name, verbs)
+        segments = _NAME_SEPARATOR.split(name) if self.lookup is Lookup.NAME else [name]
+        return Route(tuple(filter(None, segments)), tuple(verb.upper() for verb in verbs if verb))
+
+
+# The namespaces that the linker or the gate knows. Evidence stores their names.
+URL: Final = Namespace("url", Lookup.PATH, is_for_tests=True, guessed_as="url", is_per_application=True)
+URL_NAME: Final = Namespace("url name", is_for_tests=True, guessed_as="url", is_per_application=True)
+COMMAND: Final = Namespace("command", Lookup.WORDS, is_for_tests=True, guessed_as="command", is_per_application=True)
+MANAGEMENT: Final = Namespace("management command", guessed_as="management command")
+START_UP: Final = Namespace("start-up", is_for_tests=True, guessed_as="start-up")
+"""What a framework loads for every test."""
+TEMPLATE: Final = Namespace("template", guessed_as="template")
+"""What rendering any template may run."""
+IMPORT: Final = Namespace("import")
+"""Used by an import whose specifier is computed."""
+
+
+class Role(IntEnum):
+    """What the handlers of a declaration are for."""
+
+    HANDLER = 0
+    GROUP = 1  # a command that has commands of its own
+    MIDDLEWARE = 2  # runs for all that starts with the route, beside the best handler
+    FALLBACK = 3  # the same, but it may not run, as with an error handler
+    MOUNT = 4  # only the routers and modules among them count, and they gain the route as a prefix
+
+
+class Declare(_Value, frozen=True):
+    """Routers that are among the handlers are mounted below the route, whatever the role."""
+
+    namespace: Namespace
+    route: Route = ROOT
+    role: Role = Role.HANDLER
+    replaces_prefix: bool = False
+    """Whether the route takes the place of a mounted router's own prefix."""
+    dispatches: bool = False
+    """Whether the last segment of an address names the method that runs, of a handler that is a class."""
+    from_path: str = ""
+    """In place of `route`, a pattern for the file's path, whose group is the name. A file that it misses has none."""
+
+
+class Router(_Value, frozen=True):
+    """What routes are declared on, so that they gain its prefix and those that it is mounted under."""
+
+    id: str
+    prefix: Route = ROOT
+    is_root: bool = False
+    """Whether it serves from the root unless it is seen to be mounted, as an application does."""
+
+    def encode(self) -> str:
+        """As the name of an object, so that the points-to analysis finds where the router is used."""
+        return _ROUTER_MARK + msgspec.json.encode(self).decode()
+
+    @classmethod
+    def decode(cls, name: str) -> "Router | None":
+        _, mark, encoded = name.partition(f"::{_ROUTER_MARK}")
+        return msgspec.json.decode(encoded, type=cls) if mark else None
+
+
+class Reach(IntEnum):
+    """What a use shows of the handlers that it leads to."""
+
+    DIRECT = 0
+    REDIRECT = 1  # a response points there, and a client may or may not go on
+    UNSEEN = 2  # a request is made, and its address tells nothing
+
+
+class Use(_Value, frozen=True, tag=0):
+    namespace: Namespace
+    address: Route | None = None
+    """None where it may run any handler, in production code too."""
+    reach: Reach = Reach.DIRECT
+    method: str = ""
+    """The method that runs, of a handler that is a class. By default it is named after the verb."""
+    fallbacks: tuple["Use", ...] = ()
+    """Tried in order if nothing is declared for the address."""
+    holder: tuple[str, ...] = ()
+    """The dotted name of a definition whose `HeldAddress` gives the segments."""
+
+
+class HeldAddress(_Value, frozen=True, tag=1):
+    """The URL that a constant holds, or that a function returns, for a test in another file to request."""
+
+    address: Route
+
+
+class Introspected(_Value, frozen=True, tag=2):
+    """A class whose outside base, if it has one, reads its attributes and calls its mixins' methods."""
+
+    options_class: str = ""
+    """The name of a nested class whose attributes are read too."""
+
+
+class RemoteCall(_Value, frozen=True, tag=3):
+    """A request to another program."""
+
+    verb: str
+    base: Text
+    """What the client puts before a URL that is not absolute."""
+    url: Text
+
+
+class Message(_Value, frozen=True, tag=4):
+    topic: Text
+    is_published: bool
+    """Otherwise the topic is subscribed to."""
+
+
+class Constant(_Value, frozen=True, tag=5):
+    """A string that the references of other texts may stand for."""
+
+    name: str | Reference
+    """A qualified name in its own file, or a reference to what it gives a value."""
+    text: Text
+
+
+class Served(_Value, frozen=True, tag=6):
+    route: Route
+    router: Router
+
+
+class Mount(_Value, frozen=True, tag=7):
+    child: Router
+    parent: Router
+    prefix: Route = ROOT
+    replaces_prefix: bool = False
+
+
+Finding = Use | HeldAddress | Introspected | RemoteCall | Message | Constant
+"""What a rule can say of the code at a site, besides declaring."""
+
+
+class EndpointFact(_Value, frozen=True):
+    """What one file shows of an endpoint. The whole revision's facts give it its prefixes and its constants."""
+
+    what: RemoteCall | Message | Constant | Served | Mount
+    definition: str = ""
+    line: int = 0
+
+
+class Meaning(IntEnum):
+    """What a dotted name that is no plain expression stands for."""
+
+    TARGET = 0  # what a string such as "shop.tax.rate" names
+    REPLACED = 1  # the same, where a test puts a mock in its place
+    SOURCE = 2  # a module that a string of source code imports
+    WRAPPED = 3  # the function inside a variable, as in `const list = guarded(() => …)`
+    VARIABLE = 4  # the variable itself as a handler, as in `index = cached(Index.as_view())`
