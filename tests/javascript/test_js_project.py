@@ -268,3 +268,9 @@ def test_a_test_file_of_plain_assertions_is_one_test():
 def test_a_package_named_like_a_build_folder_is_not_taken_for_its_source():
     found = project("src/index.ts", {"package.json": {}, "tsconfig.json": {"compilerOptions": {"baseUrl": "."}}})
     assert found.resolve("scripts/run.js", "module") == EXTERNAL
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_configuration_opens_as_windows_saves_it(encoding):
+    files = {"lib/cart.ts": b"", "tsconfig.json": '{"compilerOptions": {"baseUrl": "lib"}}'.encode(encoding)}
+    assert LANGUAGE.project(sorted(files), files.__getitem__).resolve("app.ts", "cart") == "lib/cart.ts"

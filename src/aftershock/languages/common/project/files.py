@@ -1,13 +1,13 @@
 """The files of one revision, as every language's project looks at them: by folder, by name, and as text."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from typing import Final
 
 from aftershock.model.encoding import as_utf8
-from aftershock.model.paths import ancestors, basename, join
+from aftershock.model.graph.traversal import grouped
+from aftershock.model.paths import ancestors, basename, dirname, join
 
 _SCRIPT: Final = re.compile(
     r"""(?:^|/)(?: (?:GNUm|[Mm])akefile | \.?[Jj]ustfile | Jenkinsfile
@@ -29,11 +29,7 @@ class Files:
     @cached_property
     def by_folder(self) -> dict[str, list[str]]:
         """The names of the files in each folder that has any."""
-        names = defaultdict(list)
-        for path in self.ordered:
-            folder, _, name = path.rpartition("/")
-            names[folder].append(name)
-        return dict(names)
+        return grouped((dirname(path), basename(path)) for path in self.ordered)
 
     @cached_property
     def folders(self) -> frozenset[str]:
@@ -70,7 +66,7 @@ class Files:
         """
         found = []
         for above in ancestors(folder):
-            for path in sorted([*self._scripts[above], *(join(above, name) for name in task_files)]):
+            for path in sorted([*self._scripts.get(above, ()), *(join(above, name) for name in task_files)]):
                 lines = re.sub(r"\\\r?\n", " ", self.text(path)).splitlines()
                 matches = (program.search(line) for line in lines if not line.lstrip().startswith("#"))
                 found += [match.string[match.end() :] for match in matches if match]
@@ -78,7 +74,4 @@ class Files:
 
     @cached_property
     def _scripts(self) -> dict[str, list[str]]:
-        scripts = defaultdict(list)
-        for match in filter(None, map(_SCRIPT.search, self.ordered)):
-            scripts[match.string[: match.start()]].append(match.string)
-        return scripts
+        return grouped((it.string[: it.start()], it.string) for it in map(_SCRIPT.search, self.ordered) if it)

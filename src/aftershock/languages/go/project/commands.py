@@ -8,8 +8,8 @@ from typing import Final
 
 from aftershock.languages.common.project.command_line import ROOM, Words, batches, on_path, size, split_environment
 from aftershock.languages.common.project.commands import Commands, Home, Program, Target
+from aftershock.languages.go.project.constraints import platform_of
 from aftershock.languages.go.project.layout import NOT_MATCHED, manifest_of
-from aftershock.languages.go.project.platforms import platform_of
 from aftershock.languages.go.project.tooling import NO_TESTS
 from aftershock.model.answers.selection import Command
 from aftershock.model.graph import FileGraph

@@ -16,7 +16,7 @@ from msgspec import Struct
 from aftershock.languages.common.project.files import Files
 from aftershock.languages.protocol import EXTERNAL, ORPHAN, Offered, Suite, Symbols
 from aftershock.model.facts import Facts
-from aftershock.model.paths import ancestors, dirname, join, nearest, path_in
+from aftershock.model.paths import ancestors, dirname, is_within, join, nearest, path_in
 
 _WORD: Final = re.compile(r'"[^"]*"|`[^`]*`|//.*|=>|[()]|(?:(?!//|=>)[^\s()])+')
 _PASSED_OVER: Final = re.compile(r"(^|/)testdata/")
@@ -49,17 +49,9 @@ class Manifest:
     uses: list[str] = field(default_factory=list)
 
 
-def folder_of(path: str) -> str:
-    return path.rpartition("/")[0]
-
-
 def is_passed_over(path: str) -> bool:
     """Whether `go test ./...` leaves a file alone as a test's data."""
     return bool(_PASSED_OVER.search(path))
-
-
-def is_within(specifier: str, module: str) -> bool:
-    return f"{specifier}/".startswith(f"{module}/")
 
 
 def is_standard(dotted: str) -> bool:

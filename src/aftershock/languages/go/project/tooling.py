@@ -1,7 +1,6 @@
 """Go's files, tests and runner."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Final
 
@@ -9,6 +8,7 @@ from aftershock.languages.common.project.filters import fits_globs
 from aftershock.languages.common.project.tooling import Placement, Runner, Signs, Tooling, Widening
 from aftershock.model.change import Mention
 from aftershock.model.graph import Graph
+from aftershock.model.graph.traversal import grouped
 from aftershock.model.paths import ancestors, dirname, path_in
 from aftershock.model.tree import MAX_SOURCE_BYTES, Tree
 
@@ -18,10 +18,7 @@ NO_TESTS: Final = "unsafe"
 
 def _embedders(tree: Tree, changed: Sequence[str], graph: Graph) -> Iterator[Mention]:
     """The variables whose `//go:embed` takes in a changed file. A pattern can only reach downwards."""
-    below = defaultdict(list)
-    for path in changed:
-        for folder in ancestors(dirname(path)):
-            below[folder].append(path)
+    below = grouped((folder, path) for path in changed for folder in ancestors(dirname(path)))
     sources = [path for path, file in graph.files.items() if file.language == "go" and dirname(path) in below]
     for source, content in tree.read_many(sources, MAX_SOURCE_BYTES) if sources else ():
         if content and b"//go:embed" in content:

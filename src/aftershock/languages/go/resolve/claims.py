@@ -7,8 +7,7 @@ import msgspec
 
 from aftershock.languages.common.resolve.binding import Claim, Lost, Unmet, key_in
 from aftershock.languages.go.lower import declared
-from aftershock.languages.go.project.constraints import Build
-from aftershock.languages.go.project.platforms import named_platform
+from aftershock.languages.go.project.constraints import Build, named_platform
 from aftershock.languages.go.resolve import inference
 from aftershock.languages.go.resolve import types as t
 from aftershock.languages.go.resolve.members import Members

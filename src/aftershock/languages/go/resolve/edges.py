@@ -11,9 +11,8 @@ from typing import Final
 from msgspec.structs import replace
 
 from aftershock.languages.common.resolve.uses import Uses
-from aftershock.languages.go.project.constraints import Build
+from aftershock.languages.go.project.constraints import Build, can_meet
 from aftershock.languages.go.project.layout import is_passed_over, is_standard
-from aftershock.languages.go.project.platforms import can_meet
 from aftershock.languages.go.resolve import claims, library
 from aftershock.languages.go.resolve import types as t
 from aftershock.languages.go.resolve.claims import Exists

@@ -14,6 +14,7 @@ from aftershock.languages.java.project.build_files import GRADLE_BUILDS, GRADLE_
 from aftershock.languages.java.project.maven import Maven
 from aftershock.model.answers.selection import Command
 from aftershock.model.graph import FileGraph, definition_id
+from aftershock.model.graph.traversal import breadth_first
 from aftershock.model.paths import basename, is_within, relative
 
 _PROGRAMS: Final = {"maven": ("mvn", "mvnw"), "gradle": ("gradle", "gradlew")}
@@ -113,12 +114,12 @@ class JavaCommands(Commands):
 
     def _has_own_runner(self, file: FileGraph) -> bool:
         """A JUnit 4 runner, such as `Parameterized`, may give the tests other names than their methods have."""
-        files = [file]
-        for each in files:  # grows as it goes
-            bases = (self._graph.definitions.get(edge.target) for edge in each.edges if edge.kind == "extends")
-            paths = {base.path for base in bases if base} - {it.path for it in files}
-            files += (self._graph.files[path] for path in paths)
-        return any("RunWith" in self._files.text(each.path) for each in files)
+
+        def bases(path: str) -> Iterator[str]:
+            targets = (edge.target for edge in self._graph.files[path].edges if edge.kind == "extends")
+            return (base.path for base in map(self._graph.definitions.get, targets) if base)
+
+        return any("RunWith" in self._files.text(path) for path in breadth_first([file.path], bases))
 
     def _is_for_failsafe(self, target: Target) -> bool:
         return self._maven.plugin(target.file.path) == "failsafe"

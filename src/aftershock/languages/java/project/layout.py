@@ -20,6 +20,7 @@ from aftershock.languages.java.project.lombok_config import Style
 from aftershock.languages.java.project.maven import Maven
 from aftershock.languages.protocol import EXTERNAL, Offered, Suite, Symbols
 from aftershock.model.facts import Facts
+from aftershock.model.graph.traversal import breadth_first
 from aftershock.model.paths import ancestors, basename, dirname, join, shared_depth
 
 _SOURCE_SET: Final = re.compile(r"(?:^|/)src/([^/]+)/(?:java[^/]*|groovy|kotlin|scala|resources)/")
@@ -129,9 +130,7 @@ class JavaProject:
         return ""
 
     def _find_settings(self, module: str, configs: tuple[str, ...], runs: bool, tags: tuple[str, ...]) -> str:
-        needed = [module]
-        for each in needed:  # grows as it goes
-            needed += [other for other in dict.fromkeys(self._needs(each)) if other not in needed]
+        _, *needed = breadth_first([module], self._needs)
         text = "\n".join(map(self._text, ancestors(module)))
         names = {*artifacts(text), *map("".join, _GRADLE_OUTSIDE.findall(text))}
         libraries = (*_MAVEN_GROUP.findall(text), *_GRADLE_GROUP.findall(text))
@@ -139,7 +138,7 @@ class JavaProject:
             module=_printable(module),
             outside=f"{crc32(' '.join(sorted(names)).encode()):x}",
             is_complete=self._is_complete,
-            sees=[_printable(each) for each in needed[1:] if each in self._rivals],
+            sees=[_printable(each) for each in needed if each in self._rivals],
             lombok=lombok_config.style_of(self._files.text(join(folder, lombok_config.FILE)) for folder in configs),
             runs=runs,
             excluded_tags=tags,

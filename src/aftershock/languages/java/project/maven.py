@@ -12,6 +12,7 @@ from aftershock.languages.common.project.files import Files
 from aftershock.languages.common.project.filters import Certainty, fits_globs
 from aftershock.languages.java.project import build_files
 from aftershock.languages.java.project.build_files import BUILD_FILES, GRADLE_BUILDS, POM, PROFILES, elements, without
+from aftershock.model.graph.traversal import breadth_first, grouped
 from aftershock.model.paths import ancestors, dirname, join
 
 Plugin = Literal["surefire", "failsafe"]
@@ -93,11 +94,8 @@ class Maven:
 
     @cached_property
     def _aggregators(self) -> dict[str, list[str]]:
-        aggregators: dict[str, list[str]] = {}
-        for folder in sorted(map(dirname, self._files.named(POM))):
-            for module in self.submodules(folder):
-                aggregators.setdefault(module, []).append(folder)
-        return aggregators
+        poms = sorted(map(dirname, self._files.named(POM)))
+        return grouped((module, folder) for folder in poms for module in self.submodules(folder))
 
     def _takes(self, plugin: Plugin, module: str, path: str) -> Certainty:
         if (executions := self._patterns(plugin, module)) is None:
@@ -122,13 +120,14 @@ class Maven:
 
     def _find_poms(self, module: str) -> list[str]:
         """The module's own, then its parents, as far as the repository has them."""
-        folders = [module]
-        for folder in folders:  # grows as it goes
-            if parent := build_files.parent_artifact(pom := self._build_file(folder)):
-                named = [join("/", folder, place).lstrip("/") for place in _PARENT_PATH.findall(pom)[:1]]
-                places = (it for it in (*named, *ancestors(folder)) if it not in folders)
-                folders += next(([it] for it in places if build_files.own_artifact(self._build_file(it)) == parent), [])
-        return [*map(self._build_file, folders)]
+        return [*map(self._build_file, breadth_first([module], self._parent))]
+
+    def _parent(self, folder: str) -> list[str]:
+        pom = self._build_file(folder)
+        parent = build_files.parent_artifact(pom)
+        named = [join("/", folder, place).lstrip("/") for place in _PARENT_PATH.findall(pom)[:1]]
+        places = (it for it in (*named, *ancestors(folder)) if parent and it != folder)
+        return next(([it] for it in places if build_files.own_artifact(self._build_file(it)) == parent), [])
 
     def _find_suite(self, module: str) -> bool:
         """Whether a class that is run may start others."""

@@ -62,7 +62,8 @@ def collect(path: str, facts: Facts, discovery: Discovery, symbols: Symbols) -> 
         is_exact = not is_shared and own.traits & Trait.CASE and not has(COMPUTED_TITLE, *titled)
         entries = (*(definition_id(path, part.name) for part in reversed(titled)), *around)
         skipped = is_left_out or is_off(titled) or (is_focused and not is_shared and not has(FOCUSED, *titled))
-        skipped = skipped or bool(is_exact and _is_filtered_out(" ".join(titles), usage))
+        if is_exact and usage.titles and all(_is_filtered_out(" ".join(titles), each) for each in usage.titles):
+            skipped = True
         test = Test("::".join((path, *titles)), path, entries, skipped, runner, titles if is_exact else ())
         if twin := tests.get(test.id):
             entries = tuple(dict.fromkeys((*twin.entries, *entries)))
@@ -114,11 +115,8 @@ def _imported_runner(path: str, facts: Facts, symbols: Symbols) -> str:
     return next(filter(None, (*runners, *others)), "")
 
 
-def _is_filtered_out(title: str, usage: Usage) -> bool:
-    def is_refused(filters: TitleFilters) -> bool:
-        return any((match := regex(source)) and bool(match(title)) != must for source, must in filters)
-
-    return bool(usage.titles) and all(map(is_refused, usage.titles))
+def _is_filtered_out(title: str, filters: TitleFilters) -> bool:
+    return any((match := regex(source)) and bool(match(title)) != must for source, must in filters)
 
 
 def _lineage(declaration: Declaration, named: dict[str, Declaration]) -> list[Declaration]:

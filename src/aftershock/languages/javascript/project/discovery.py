@@ -17,6 +17,7 @@ from aftershock.languages.javascript.project.run_configs import Origin, RunConfi
 from aftershock.languages.javascript.project.scripts import NAMES_RUNNER, Invocation, commands, invocations
 from aftershock.languages.javascript.project.settings import Scope, SettingsReader, TitleFilters
 from aftershock.languages.javascript.project.tooling import TOOLING
+from aftershock.model.graph.traversal import grouped
 from aftershock.model.paths import ancestors, basename, dirname, join
 
 _TEST_NAME = re.compile(r"([.](tests?|spec|test-d|e2e|e2e-spec|cy)|[_-]test|_spec)\.[cm]?[jt]sx?$")
@@ -88,7 +89,7 @@ class Discovery:
             if runner not in TOOLING.browser_runners:
                 setup |= {layout.file(join(it, "src/setupTests"), typed=True) for it in layout.packages(folder)[:1]}
             taken_by[runner] = Usage(tuple(sorted(setup - {""})), tuple(claim.run.settings.titles for claim in claims))
-        around = dict.fromkeys(run.call.runner for above in ancestors(folder) for run in self._declared[above])
+        around = dict.fromkeys(run.call.runner for above in ancestors(folder) for run in self._declared.get(above, ()))
         left_out_by = () if self.may_run_otherwise(path) else tuple(it for it in around if it not in taken_by)
         installed = (it for it in ("vitest", "jest", "mocha") if layout.depends_on(folder, it) and it not in around)
         return Rules(taken_by, left_out_by, next(installed, ""), self._is_collected(path))
@@ -194,20 +195,13 @@ class Discovery:
     @cached_property
     def _declared(self) -> dict[str, list[RunConfig]]:
         """By the folder that declares them."""
-        declared = defaultdict(list)
-        for run in run_configs(self._layout, self._reader):
-            declared[run.home].append(run)
-        return declared
+        return grouped((run.home, run) for run in run_configs(self._layout, self._reader))
 
     @cached_property
     def _scopes(self) -> dict[str, list[tuple[RunConfig, Scope]]]:
         """By the folder that their files are below."""
-        scopes = defaultdict(list)
-        for run in (run for runs in self._declared.values() for run in runs):
-            for scope in run.settings.scopes:
-                for folder in scope.folders:
-                    scopes[folder].append((run, scope))
-        return dict(scopes)
+        scopes = ((run, scope) for runs in self._declared.values() for run in runs for scope in run.settings.scopes)
+        return grouped((folder, (run, scope)) for run, scope in scopes for folder in scope.folders)
 
     @cached_property
     def _setup_files(self) -> set[str]:
@@ -230,7 +224,7 @@ class Discovery:
         programs = (join(package, word) for words in opaque for word in words[:2])
         return (
             not _OTHER_RUNNERS.isdisjoint(layout.dependencies(package))
-            or any(run.settings.is_built for run in self._declared[package])
+            or any(run.settings.is_built for run in self._declared.get(package, ()))
             or any(words[0] in ("bun", "deno", "ng", "ember") and words[1:2] == ["test"] for words in opaque)
             or any(NAMES_RUNNER.search(layout.text(it)) or _TEST_NAME.search(it) for it in programs)
         )

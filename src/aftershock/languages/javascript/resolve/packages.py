@@ -5,13 +5,13 @@ Entry points mostly name build output that is not in the repository, so each is 
 
 import posixpath
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
 from typing import Any
 
 from aftershock.languages.javascript.project.layout import MANIFEST, SUFFIXES, Layout, glob_pattern, strings, table
 from aftershock.languages.protocol import EXTERNAL, ORPHAN, Offered
+from aftershock.model.graph.traversal import grouped
 from aftershock.model.paths import ancestors, dirname, join, path_in, shared_depth
 
 _ENTRY_FIELDS = ("source", "module", "main", "browser", "types", "typings")
@@ -99,13 +99,11 @@ class Packages:
 
     def offered(self) -> Iterator[Offered]:
         """A private package is among them, since it may still be installed from git."""
-        layout, sources = self._layout, defaultdict(list)
-        for path in layout.ordered:
-            if path.endswith(SUFFIXES) and "node_modules/" not in path:
-                package = layout.package(dirname(path))
-                sources[package].append(posixpath.splitext(path_in(path, package))[0])
-        for package, stems in sorted(sources.items()):
+        layout = self._layout
+        sources = (path for path in layout.ordered if path.endswith(SUFFIXES) and "node_modules/" not in path)
+        for package, paths in sorted(grouped((layout.package(dirname(path)), path) for path in sources).items()):
             if (name := self._manifest(package).get("name")) and isinstance(name, str):
+                stems = [posixpath.splitext(path_in(path, package))[0] for path in paths]
                 subpaths = sorted({"", *_subpaths(self._manifest(package).get("exports"), stems)})
                 found = {f"{name}/{each}".rstrip("/"): self.entry(package, each) for each in subpaths}
                 yield Offered(name, name, {specifier: it for specifier, it in found.items() if it in layout.paths})
@@ -134,11 +132,9 @@ class Packages:
     @cached_property
     def _members(self) -> dict[str, list[str]]:
         """The folders of each name's packages, in all the repository's workspaces."""
-        members = defaultdict(list)
-        for folder in (dirname(path) for path in self._layout.named(MANIFEST) if "node_modules/" not in path):
-            if folder and any(self._is_member(folder, root) for root in ancestors(dirname(folder))):
-                members[str(self._manifest(folder).get("name"))].append(folder)
-        return members
+        folders = filter(None, (dirname(path) for path in self._layout.named(MANIFEST) if "node_modules/" not in path))
+        members = (it for it in folders if any(self._is_member(it, root) for root in ancestors(dirname(it))))
+        return grouped((str(self._manifest(folder).get("name")), folder) for folder in members)
 
     def _is_member(self, folder: str, root: str) -> bool:
         return {includes for includes, glob in self._workspace(root) if glob.fullmatch(path_in(folder, root))} == {True}

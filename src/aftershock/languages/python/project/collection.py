@@ -12,6 +12,7 @@ from aftershock.languages.python.project.discovery import Rules
 from aftershock.languages.python.project.settings import Settings
 from aftershock.model.facts import MODULE, Binds, Note, Outline, Passing, Trait
 from aftershock.model.graph import Test, definition_id
+from aftershock.model.graph.traversal import breadth_first
 
 _CLASS_SETUP = frozenset(
     {"setUp", "tearDown", "setUpClass", "tearDownClass", "asyncSetUp", "asyncTearDown", "setUpTestData"}
@@ -31,7 +32,7 @@ _EMPTY = Outline({}, {}, {}, None, [], None, {})
 
 
 @dataclass(slots=True)
-class _Level:
+class _Scope:
     """What applies to the tests of a module or a class."""
 
     fixtures: dict[str, list[str]] = field(default_factory=dict)
@@ -45,20 +46,20 @@ class _Level:
     def autouse(self) -> list[str]:
         return [found for name in self.automatic for found in self.fixtures.get(name, ())[:1]]
 
-    def copy(self) -> "_Level":
+    def copy(self) -> "_Scope":
         lists = [*self.automatic], [*self.setup], [*self.parametrized], [*self.marks]
-        return _Level({**self.fixtures}, *lists, self.skipped)
+        return _Scope({**self.fixtures}, *lists, self.skipped)
 
 
 def collect(path: str, symbols: Symbols, rules: Rules) -> Suite:
     collector = _Collector(path, symbols, rules.settings)
-    level = collector.module_level(rules.providers)
-    level.skipped |= not rules.runs
+    scope = collector.module_scope(rules.providers)
+    scope.skipped |= not rules.runs
     if (rules.plain or rules.cases) and collector.words(definition_id(path, MODULE), "collect") != ["false"]:
-        collector.collect_module(level, plain=rules.plain)
+        collector.collect_module(scope, plain=rules.plain)
         if rules.may_hide and not collector.suite.tests:
-            collector.collect_whole(level)
-    collector.supply_fixtures(level)
+            collector.collect_whole(scope)
+    collector.supply_fixtures(scope)
     return collector.suite
 
 
@@ -73,52 +74,51 @@ class _Collector:
         self._bodies: dict[tuple[str, bool], dict[str, tuple[int, str]]] = {}
         self._tops: dict[str, list[tuple[str, str, list[int]]]] = {}
 
-    def module_level(self, providers: Sequence[str]) -> _Level:
-        level = _Level(automatic=[*self.settings.fixtures])
-        files = list(dict.fromkeys((self.path, *providers)))
-        for file in files:
-            self._outline(file)
-            plugins = (self.symbols.target(file, name) for name in self.words(definition_id(file, MODULE), "plugin"))
-            files.extend(plugin for plugin in plugins if plugin not in files)
-        for file in reversed(files):
-            level.skipped |= bool(self.words(definition_id(file, MODULE), STOPS))
+    def module_scope(self, providers: Sequence[str]) -> _Scope:
+        scope = _Scope(automatic=[*self.settings.fixtures])
+        for file in reversed(breadth_first((self.path, *providers), self._plugins)):
+            scope.skipped |= bool(self.words(definition_id(file, MODULE), STOPS))
             for name, found in self._top_level(file, Binds.FUNCTION):
-                self._add_fixture(level, found)
+                self._add_fixture(scope, found)
                 if name.startswith("pytest_") or (file == self.path and name in _MODULE_SETUP):
-                    level.setup.append(found)
-        self._add_marks(level, definition_id(self.path, MODULE))
-        return level
+                    scope.setup.append(found)
+        self._add_marks(scope, definition_id(self.path, MODULE))
+        return scope
 
-    def collect_module(self, level: _Level, *, plain: bool) -> None:
+    def _plugins(self, path: str) -> list[str]:
+        self._outline(path)
+        return [self.symbols.target(path, name) for name in self.words(definition_id(path, MODULE), "plugin")]
+
+    def collect_module(self, scope: _Scope, *, plain: bool) -> None:
         """`plain` says whether tests that only pytest finds count too."""
         for name, found in self._top_level(self.path, Binds.FUNCTION):
             if plain and _matches(name, self.settings.functions) and self._is_own_or_test(found):
-                self._add_test(f"{self.path}::{name}", found, level, "pytest")
+                self._add_test(f"{self.path}::{name}", found, scope, "pytest")
         for name, found in self._top_level(self.path, Binds.CLASS):
-            self._collect_class(f"{self.path}::{name}", found, level, plain)
+            self._collect_class(f"{self.path}::{name}", found, scope, plain)
         if self.words(module := definition_id(self.path, MODULE), GENERATES):
-            self._add_generated(self.path, [module], level, "pytest" if plain else "unittest")
+            self._add_generated(self.path, [module], scope, "pytest" if plain else "unittest")
 
-    def collect_whole(self, level: _Level) -> None:
+    def collect_whole(self, scope: _Scope) -> None:
         """One test stands for the file, and may run all that is in it."""
         outline = self._outline(self.path)
         code = [definition_id(self.path, name) for name in (MODULE, *outline.shapes, *outline.signatures)]
         code = [found for found in code if "<" not in found.removesuffix(MODULE).rpartition("::")[2]]
-        asked = [fixture for found in code for fixture in self._requested(found, level, ())]
-        self._add_generated(self.path, [*code, *asked], level, "pytest")
+        asked = [fixture for found in code for fixture in self._requested(found, scope, ())]
+        self._add_generated(self.path, [*code, *asked], scope, "pytest")
 
-    def _add_generated(self, node: str, code: Sequence[str], level: _Level, runner: str) -> None:
+    def _add_generated(self, node: str, code: Sequence[str], scope: _Scope, runner: str) -> None:
         """One test stands for all that a class or a file makes at run time, since their names are not known."""
-        entries = tuple(dict.fromkeys((*code, *level.setup, *level.autouse())))
-        self.suite.tests.append(Test(node, self.path, entries, level.skipped, runner))
+        entries = tuple(dict.fromkeys((*code, *scope.setup, *scope.autouse())))
+        self.suite.tests.append(Test(node, self.path, entries, scope.skipped, runner))
 
-    def supply_fixtures(self, level: _Level) -> None:
+    def supply_fixtures(self, scope: _Scope) -> None:
         """Fixtures get their own arguments, even in a file that holds no tests."""
         outline, cases = self._outline(self.path), self.suite.cases
         for name in outline.signatures:
             holder, _, title = name.rpartition(".")
             if name in outline.notes and self.words(found := definition_id(self.path, name), "fixture"):
-                self._requested(found, level, ())
+                self._requested(found, scope, ())
             elif holder and holder not in cases and _matches(title, self.settings.functions):
                 cases.add(holder)
 
@@ -127,7 +127,7 @@ class _Collector:
         notes = self._notes.get(definition)
         return [word for note in notes if note.topic == topic for word in note.words or (topic,)] if notes else []
 
-    def _collect_class(self, node: str, found: str, outer: _Level, plain: bool) -> None:
+    def _collect_class(self, node: str, found: str, outer: _Scope, plain: bool) -> None:
         title = node.rpartition("::")[2]
         bases = self.symbols.outside_bases(found)
         # We cannot see into a testing library, whose base classes are nearly always test cases too.
@@ -142,32 +142,32 @@ class _Collector:
             self._outline(owner.rpartition("::")[0])
         if next((words for c in lineage if (words := self.words(c, "collect"))), None) == ["false"]:
             return
-        level = outer.copy()
+        scope = outer.copy()
         members: dict[str, tuple[int, str]] = {}
         for owner in reversed(lineage):
-            self._add_marks(level, owner)
+            self._add_marks(scope, owner)
             members.update(self._members(owner, is_unittest and not self._has_class_fixtures))
         if not bases and "__init__" in members:
             return  # pytest cannot make one
-        level.setup.append(found)
+        scope.setup.append(found)
         for name, (binds, member) in members.items():
             if binds == Binds.FUNCTION:
                 if member in self._notes:
-                    self._add_fixture(level, member)
+                    self._add_fixture(scope, member)
                 if name in _CLASS_SETUP:
-                    level.setup.append(member)
+                    scope.setup.append(member)
         for name, (binds, member) in members.items():
             if binds == Binds.CLASS and not is_unittest and node.count("::") < _MAX_NESTING:
-                self._collect_class(f"{node}::{name}", member, level, plain)
+                self._collect_class(f"{node}::{name}", member, scope, plain)
             elif binds == Binds.FUNCTION and (
                 name.startswith(_UNITTEST_PREFIXES) if is_unittest else _matches(name, self.settings.functions)
             ):
-                self._add_test(f"{node}::{name}", member, level, runner)
+                self._add_test(f"{node}::{name}", member, scope, runner)
         if any(self.words(owner, GENERATES) for owner in lineage):
             code = [member for owner in lineage for _, member in self._members(owner, False).values()]
-            self._add_generated(node, [found, *code], level, runner)
+            self._add_generated(node, [found, *code], scope, runner)
 
-    def _add_test(self, node: str, function: str, outer: _Level, runner: str) -> None:
+    def _add_test(self, node: str, function: str, outer: _Scope, runner: str) -> None:
         if self.words(function, "fixture"):
             return
         entries = dict.fromkeys([function, *outer.setup])
@@ -181,10 +181,10 @@ class _Collector:
         started = tuple(entries)
         self.suite.tests.append(Test(node, self.path, started, self._never_runs(node, started, outer), runner))
 
-    def _never_runs(self, node: str, entries: Sequence[str], level: _Level) -> bool:
+    def _never_runs(self, node: str, entries: Sequence[str], scope: _Scope) -> bool:
         """Whether it is certain to be skipped or deselected."""
         function, settings = entries[0], self.settings
-        if level.skipped or self.words(function, "skip") or node.startswith(settings.deselected):
+        if scope.skipped or self.words(function, "skip") or node.startswith(settings.deselected):
             return True
         noted = (entry for entry in entries if entry in self._notes and self.words(entry, STOPS))
         if any(entry == function or self.words(entry, "fixture") or _SETS_UP.search(entry) for entry in noted):
@@ -193,7 +193,7 @@ class _Collector:
             return False
         path, _, name = function.rpartition("::")
         own, signature = self.words(function, "mark"), self._outline(path).signatures.get(name)
-        marks = {*level.marks, *own}
+        marks = {*scope.marks, *own}
         # A hook, a parameter, a fixture's parameter or a decorator that we do not know may add a mark or a name.
         is_open = (
             not signature
@@ -206,9 +206,9 @@ class _Collector:
             return True
         return _rules_out(settings.marks, marks.__contains__, lambda word: is_open or word in _PLUGIN_MARKS)
 
-    def _requested(self, function: str, level: _Level, parametrized: Iterable[str]) -> list[str]:
+    def _requested(self, function: str, scope: _Scope, parametrized: Iterable[str]) -> list[str]:
         """The fixtures that a function asks for."""
-        if not level.fixtures:
+        if not scope.fixtures:
             return []
         path, _, name = function.rpartition("::")
         signature = self._outline(path).signatures.get(name)
@@ -219,7 +219,7 @@ class _Collector:
         ]
         found = []
         for wanted in (*parameters, *self.words(function, "uses")):
-            known = level.fixtures.get(wanted, [])
+            known = scope.fixtures.get(wanted, [])
             known = known[known.index(function) + 1 :] if function in known else known
             if known:
                 found.append(known[0])
@@ -228,19 +228,19 @@ class _Collector:
                     self.suite.uses.append((name, known[0]))
         return found
 
-    def _add_fixture(self, level: _Level, function: str) -> None:
+    def _add_fixture(self, scope: _Scope, function: str) -> None:
         for name in self.words(function, "fixture"):
-            level.fixtures[name] = list(dict.fromkeys([function, *level.fixtures.get(name, ())]))
+            scope.fixtures[name] = list(dict.fromkeys([function, *scope.fixtures.get(name, ())]))
             if self.words(function, "autouse"):
-                level.automatic.append(name)
+                scope.automatic.append(name)
 
-    def _add_marks(self, level: _Level, holder: str) -> None:
+    def _add_marks(self, scope: _Scope, holder: str) -> None:
         if holder not in self._notes:
             return
-        level.automatic += self.words(holder, "uses")
-        level.parametrized += self.words(holder, "parameters")
-        level.marks += self.words(holder, "mark")
-        level.skipped = level.skipped or bool(self.words(holder, "skip"))
+        scope.automatic += self.words(holder, "uses")
+        scope.parametrized += self.words(holder, "parameters")
+        scope.marks += self.words(holder, "mark")
+        scope.skipped = scope.skipped or bool(self.words(holder, "skip"))
 
     def _members(self, owner: str, by_name: bool) -> dict[str, tuple[int, str]]:
         """A class's own members. `by_name` keeps only those that unittest runs, few of a base class's many."""
@@ -269,12 +269,8 @@ class _Collector:
 
     def _definitions(self, path: str) -> Iterator[tuple[str, str, list[int]]]:
         """Each top-level name, a definition that it stands for, and what that is bound as."""
-        names: dict[str, None] = {}
-        files = [path]
-        for file in files:
-            outline = self._outline(file)
-            names |= dict.fromkeys(filter(str.isidentifier, outline.symbols))
-            files.extend(star for name in outline.stars if (star := self.symbols.target(file, name)) not in files)
+        files = breadth_first([path], lambda file: (self.symbols.target(file, it) for it in self._outline(file).stars))
+        names = dict.fromkeys(name for file in files for name in self._outline(file).symbols if name.isidentifier())
         own = self._outline(path).symbols
         for name in names:
             kinds = [symbol.binds for symbol in own.get(name, ())]

@@ -22,6 +22,7 @@ from aftershock.languages.python.project.discovery import TASK_FILES, Discovery
 from aftershock.model.answers.report import Touched
 from aftershock.model.answers.selection import Command
 from aftershock.model.graph import FileGraph, Test, definition_id
+from aftershock.model.graph.traversal import grouped
 from aftershock.model.paths import ancestors, basename, dirname, is_within, join, nearest, relative
 from aftershock.model.tree import MAX_SOURCE_BYTES
 
@@ -47,11 +48,8 @@ _SCRIPTS: Final = "Scripts" if os.name == "nt" else "bin"
 
 class PythonCommands(Commands):
     def homes(self, files: Sequence[FileGraph], chosen: str | None) -> dict[str, Home]:
-        by_folder: dict[str, list[FileGraph]] = defaultdict(list)
-        for file in files:
-            by_folder[self._project(dirname(file.path))].append(file)
         homes: dict[str, Home] = {}
-        for folder, members in by_folder.items():
+        for folder, members in grouped((self._project(dirname(file.path)), file) for file in files).items():
             runner = chosen or self._runner(folder, members)
             for file in members:
                 own = runner if chosen or not _needs_pytest(file) else "pytest"

@@ -17,7 +17,8 @@ from aftershock.languages.python.project.discovery import Discovery
 from aftershock.languages.python.project.manifests import distribution_name
 from aftershock.languages.python.project.settings import PROJECT_FILES
 from aftershock.model.facts import Facts
-from aftershock.model.paths import ancestors, dirname, shared_depth
+from aftershock.model.graph.traversal import grouped
+from aftershock.model.paths import ancestors, basename, dirname, shared_depth
 
 _BUILT_SUFFIXES = (".pyi", ".pyx", ".so", ".pyd", ".c", ".cpp", ".rs", ".py.in", ".proto")
 _BUILT_NAMES = ("_version", "__version__", "_pb2", "_pb2_grpc", "local_settings")
@@ -27,10 +28,8 @@ class PythonProject:
     def __init__(self, paths: Sequence[str], read: Callable[[str], bytes]) -> None:
         self._files = files = Files(paths, read)
         self._paths, self._discovery = files.paths, Discovery(files)
-        self._modules: dict[str, list[str]] = {}
+        self._modules = grouped((dirname(path), basename(path)) for path in paths if path.endswith(".py"))
         """The names of the Python files in each folder. Every folder above one is here too."""
-        for folder, _, name in (path.rpartition("/") for path in paths if path.endswith(".py")):
-            self._modules.setdefault(folder, []).append(name)
         self._modules |= {it: [] for folder in self._modules for it in ancestors(folder) if it not in self._modules}
         self._projects = [*dict.fromkeys(map(dirname, files.named(*PROJECT_FILES)))]
         self._own_roots = cache(self._find_own_roots)
