@@ -145,9 +145,9 @@ def test_a_connection_outlasts_a_restart(store, postgres_server):
             store.all("FILE")
     finally:
         postgres_server.start()
-    fill(store, "bc")
+    fill(store, ("a", "c", 1))
     postgres_server.restart()
-    assert imported_by_a(store) == "bc"
+    assert imported_by_a(store) == "cb"
 
 
 def test_a_server_that_says_nothing_is_given_up(relay, project, monkeypatch):
