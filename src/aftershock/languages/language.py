@@ -5,7 +5,6 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from aftershock.languages.common.project.commands import Commands
     from aftershock.languages.common.project.tooling import Tooling
     from aftershock.languages.common.sites import Matcher
     from aftershock.languages.common.syntax.caveats import Caveats
@@ -24,7 +23,8 @@ class Language:
     """
 
     tooling: "Tooling"
-    commands: "type[Commands]"
+    commands: type
+    """A subclass of `common.project.commands.Commands`, which touches the disk and so is not imported here."""
     semantics: "Semantics"
     project: "Callable[[Sequence[str], _Read], Project]"
     """Takes every path of a revision, sorted. Broken configuration is passed over, never an error."""

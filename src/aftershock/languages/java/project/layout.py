@@ -187,11 +187,6 @@ def is_standard(name: str) -> bool:
     return name.startswith(("java.", "javax.", "jdk."))
 
 
-def shared_folders(one: str, other: str) -> int:
-    pairs = list(zip(one.split("/"), other.split("/"), strict=False))
-    return next((count for count, (left, right) in enumerate(pairs) if left != right), len(pairs))
-
-
 def _printable(folder: str) -> str:
     """JSON cannot hold a name that is not UTF-8."""
     return folder.encode(errors="backslashreplace").decode()
