@@ -1,4 +1,4 @@
-"""The tests of one file, each with its runner and what it starts."""
+"""The tests of one file, each with its runner and what it starts. One is skipped only where no run could start it."""
 
 import re
 from typing import Final

@@ -1,4 +1,7 @@
-"""The test runners that a shell command starts, such as a script of `package.json`, and what it tells them."""
+"""The test runners that a shell command starts, such as a script of `package.json`, and what it tells them.
+
+The command is split into words, and never run. A word that only a shell could fill in may stand for any file.
+"""
 
 import posixpath
 import re
@@ -12,16 +15,21 @@ from aftershock.languages.javascript.project.runners import NPX, RUNNERS
 from aftershock.model.paths import join
 
 Words = tuple[str, ...]
+Options = tuple[tuple[str, str | None], ...]
+"""Each long name with its value, or with None if it is a flag."""
 
 NAMES_RUNNER: Final = re.compile(r"\b(jest|vitest|_?mocha|playwright|cypress|node:test)\b|[\s'\"]--test\b")
 ANY_FILES: Final = "$FILES"
 """Stands for the words that only a shell could tell."""
 
+_MAX_EXPANSIONS: Final = 100
+"""Of one script, since scripts may run each other with ever more arguments."""
 _SUBSTITUTION: Final = re.compile(r"\$\([^()]*\)|`[^`]*`|\$\{\{[^{}]*\}\}|(?<=\s)\{\}")
 _PROGRAM: Final = re.compile(r"(?:.*/)?_?(jest|vitest|mocha|playwright|cypress)(?:\.[cm]?js)?")
 _WRAPS_JEST: Final = re.compile(r"[\w-]+-scripts|craco|react-app-rewired")
 _RUNS_NO_SUITE: Final = frozenset({"bench", "related", "list", "init", "--clearCache"})
 _STARTS_NO_TEST: Final = frozenset({"echo", "rm", "rimraf", "install", "i", "add", "--filter", "-r", "lerna", "docker"})
+# Options, by how many of the following words are their values.
 _TAKES_SEVERAL: Final = re.compile(
     r"--(projects|roots|(select|ignore)Projects|test(Match|Regex|Path\w+)|setupFiles\w*)"
 )
@@ -44,7 +52,7 @@ class Invocation(NamedTuple):
     """Where it is not the usual one."""
     environment: Words = ()
     """As `NAME=value`."""
-    options: tuple[tuple[str, str | None], ...] = ()
+    options: Options = ()
     paths: Words = ()
     """The files, globs or filters that follow."""
 
@@ -74,8 +82,9 @@ def _expanded(lines: list[list[str]], scripts: Mapping[str, object], seen: set[W
         if not names:
             yield words
         for name in names:
-            if (name, *extra) not in seen and len(seen) < 100:
+            if (name, *extra) not in seen and len(seen) < _MAX_EXPANSIONS:
                 seen.add((name, *extra))
+                # What precedes `npm` holds for each command of the script, and further arguments go to its last.
                 inner = [[*words[:at], *line] for line in _split(str(scripts[name]))]
                 yield from _expanded([*inner[:-1], *([*line, *extra] for line in inner[-1:])], scripts, seen)
 
@@ -89,7 +98,7 @@ def _split(script: str) -> list[list[str]]:
             if word.strip(";&|<>") or not word:
                 lines[-1].append(word)
             else:
-                if word[0] in "<>" and lines[-1][-1:] == ["2"]:
+                if word[0] in "<>" and lines[-1][-1:] == ["2"]:  # of `2>`
                     lines[-1].pop()
                 lines.append([])
     except ValueError:  # the shell would refuse it too
@@ -144,9 +153,7 @@ def _runner(words: list[str]) -> tuple[str, int, Words, list[str]] | None:
     return None
 
 
-def _arguments(
-    runner: str, words: list[str], folder: str, layout: Layout
-) -> tuple[tuple[tuple[str, str | None], ...], Words]:
+def _arguments(runner: str, words: list[str], folder: str, layout: Layout) -> tuple[Options, Words]:
     """After an option that we do not know, a word is its value unless it looks like a place of tests."""
 
     def is_place(word: str) -> bool:
@@ -161,7 +168,9 @@ def _arguments(
             options += [(name, value if equals else None)] if word != "--" else []
             waiting = "" if equals or not name.startswith("--") or word == "--" or _TAKES_NONE.fullmatch(name) else name
         elif _TAKES_SEVERAL.fullmatch(waiting) or _TAKES_ONE.fullmatch(waiting) or (waiting and not is_place(word)):
-            options[len(options) - (options[-1][1] is None) :] = [(waiting, word)]
+            if options[-1][1] is None:  # it was taken for a flag
+                options.pop()
+            options.append((waiting, word))
             waiting = waiting if _TAKES_SEVERAL.fullmatch(waiting) else ""
         elif word not in ("$@", "$*"):
             paths.append(word)

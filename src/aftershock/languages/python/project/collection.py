@@ -1,4 +1,7 @@
-"""The tests that pytest or unittest would collect from a file, with the fixtures and set-up that each one runs."""
+"""The tests that pytest or unittest would collect from a file, with the fixtures and set-up that each one runs.
+
+We err towards too many tests, and call one skipped only where no run could start it.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
