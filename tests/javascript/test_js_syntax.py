@@ -4,8 +4,8 @@ import codecs
 
 import pytest
 
+from aftershock.languages.common.nesting import TooDeepError
 from aftershock.languages.javascript import LANGUAGE
-from aftershock.languages.protocol import TooDeepError
 from aftershock.model.facts import Trait
 
 BEYOND_THE_GRAMMAR = [

@@ -11,8 +11,8 @@ import msgspec
 from aftershock import languages
 from aftershock.frameworks import matcher_for
 from aftershock.languages.common.lower.builder import FactsBuilder
+from aftershock.languages.common.nesting import MAX_DEPTH, TooDeepError
 from aftershock.languages.common.resolve.binding import HERE, UNREAD
-from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
 from aftershock.model.facts import Facts, Span
 
 RECURSION_LIMIT: Final = 100_000

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from aftershock.languages.common.syntax.erasure import Erasure, Wanted
     from aftershock.languages.common.syntax.refusal import Refusal
     from aftershock.languages.protocol import Project, Semantics
-    from aftershock.model.facts import Facts, Signature
+    from aftershock.model.facts import Facts
 
 _Read = Callable[[str], bytes]
 
@@ -49,11 +49,6 @@ class Language:
     traced_statements: Callable[[Sequence[bytes]], list[tuple[int, int]]] | None
     """Given where coverage tools follow lines and count no functions: from a file's lines, the first and last line of
     each statement that can be seen to run."""
-    calls: "Callable[[Facts, str], Iterable[tuple[str, int, bool]]] | None"
-    """Given with a binder. For each call in a definition: the callee's last name, its count of arguments, and whether
-    there may be more."""
-    overloads: "Callable[[Facts, str], Sequence[Signature]] | None"
-    """Given with a binder: the signatures that share a definition, or the one that it has."""
 
     def __init__(self, **parts: str) -> None:
         self.parts = parts

@@ -17,13 +17,6 @@ EXTERNAL: Final = "\0external"
 ORPHAN: Final = "\0orphan"
 """What `Project.resolve` gives for a file of the project that does not exist."""
 
-MAX_DEPTH: Final = 200
-"""The deepest nesting of syntax that a front end follows. Counted, so that no interpreter's stack decides it."""
-
-
-class TooDeepError(Exception):
-    """Raised by a front end past `MAX_DEPTH`."""
-
 
 class Effect(Enum):
     """What an outside function, or a method of a built-in collection, does with the repository's values.

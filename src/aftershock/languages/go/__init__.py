@@ -12,6 +12,4 @@ LANGUAGE = Language(
     tokens="aftershock.languages.go.syntax.tokens:tokens",
     erasure="aftershock.languages.go.syntax.erasure:erasure",
     refusal="aftershock.languages.go.syntax.refusal:refusal",
-    calls="aftershock.languages.common.resolve.arguments:calls",
-    overloads="aftershock.languages.common.resolve.arguments:overloads",
 )

@@ -16,6 +16,4 @@ LANGUAGE = Language(
     tokens="aftershock.languages.java.syntax.tokens:tokens",
     erasure="aftershock.languages.java.syntax.erasure:erasure",
     refusal="aftershock.languages.java.syntax.refusal:refusal",
-    calls="aftershock.languages.common.resolve.arguments:calls",
-    overloads="aftershock.languages.common.resolve.arguments:overloads",
 )

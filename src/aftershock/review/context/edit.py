@@ -6,7 +6,7 @@ from functools import cache
 from typing import Final, Literal, NamedTuple
 
 from aftershock import languages
-from aftershock.languages.language import Language
+from aftershock.languages.common.resolve import arguments
 from aftershock.model.answers.context import Place
 from aftershock.model.change import Change
 from aftershock.model.facts import CallKind, Facts, Shape, Signature, ops
@@ -70,19 +70,18 @@ class Edit:
         """The arguments that a caller passes. A call is found by the callee's name, so not through an alias."""
         definition = self.graph.definitions[caller]
         facts = self._file_facts("head", definition.path)
-        if facts and (language := self.typed(definition)) and language.calls:
-            written = language.calls(facts, definition.name)
+        if facts and self.is_typed(definition):
+            written = arguments.calls(facts, definition.name)
             return [Call(count, (), spreads) for name, count, spreads in written if name in names]
         return list(_calls_in(facts, definition.name, names)) if facts else []
 
-    def typed(self, definition: Definition) -> Language | None:
-        """Its language, if a compiler chooses what its calls mean."""
-        language = languages.load(self.graph.files[definition.path].language)
-        return language if language.semantics.binder else None
+    def is_typed(self, definition: Definition) -> bool:
+        """Whether a compiler chooses what its calls mean."""
+        return languages.load(self.graph.files[definition.path].language).semantics.binder is not None
 
     def overloads(self, side: Side, definition: Definition) -> Sequence[Signature]:
-        facts, language = self._file_facts(side, definition.path), self.typed(definition)
-        return language.overloads(facts, definition.name) if facts and language and language.overloads else []
+        facts = self._file_facts(side, definition.path)
+        return arguments.overloads(facts, definition.name) if facts else []
 
     def places(self, uses: Iterable[tuple[str, int]], near: Definition) -> tuple[Place, ...]:
         """The first of these lines in each definition. Other files lead, since the diff shows nothing of them."""

@@ -59,7 +59,7 @@ def _callers(edit: Edit, function: Definition, changes: Sequence[Difference]) ->
     affected: dict[Difference, list[tuple[str, int]]] = {change: [] for change in changes}
     for edge in edit.graph.incoming(function.id):
         is_call = edge.kind == "calls" or (is_property and edge.kind == "references")
-        is_unfit = edge.basis == Basis.GUESS and edit.typed(function)  # no overload takes the call
+        is_unfit = edge.basis == Basis.GUESS and edit.is_typed(function)  # no overload takes the call
         is_sure = (edge.confidence != "possible" or is_unfit) and edge.basis not in (Basis.CONTAINS, Basis.REMOTE)
         if is_call and is_sure and edge.source not in broken and edit.is_untouched(edge.source):
             calls = edit.calls(edge.source, names)

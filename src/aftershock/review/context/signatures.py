@@ -38,7 +38,7 @@ class Difference(NamedTuple):
 
 def differences(edit: Edit, function: Definition) -> list[Difference]:
     """The worst first."""
-    if edit.typed(function):
+    if edit.is_typed(function):
         return _in_overloads(edit.overloads("base", function), edit.overloads("head", function))
     old, new = edit.signature("base", function), edit.signature("head", function)
     if old is None or new is None:

@@ -43,6 +43,8 @@ class Is:
 
 
 NOT_VIRTUAL: Final = Is.STATIC | Is.PRIVATE
+SHOWN: Final = Is.PUBLIC | Is.PROTECTED
+"""Visible outside its package."""
 
 
 class TypeVariable(Struct, frozen=True, array_like=True, gc=False):
@@ -93,12 +95,13 @@ class MethodInfo(Annotated, array_like=True, gc=False):
 
 
 class ClassInfo(Annotated, array_like=True, gc=False):
-    package: str
     key: str
     """Its name within the package. Local and anonymous classes are numbered, as in `Outer$1`."""
-    outer: str
-    variables: tuple[TypeVariable, ...]
-    parents: tuple[Written, ...]
+    variables: tuple[TypeVariable, ...] = ()
+    parents: tuple[Written, ...] = ()
+    package: str = ""
+    outer: str = ""
+    """The key of the class around it."""
     methods: dict[str, list[MethodInfo]] = {}
     fields: dict[str, FieldInfo] = {}
     nested: list[str] = []

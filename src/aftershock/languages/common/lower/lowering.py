@@ -12,8 +12,8 @@ from typing import Any, Generic, Self, TypeVar
 from tree_sitter import Node
 
 from aftershock.languages.common.lower.builder import FactsBuilder
+from aftershock.languages.common.nesting import MAX_DEPTH, TooDeepError
 from aftershock.languages.common.syntax.trees import Parsed
-from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
 from aftershock.model.facts import NOTHING, OUTSIDE, CallKind
 
 _Builder = TypeVar("_Builder", bound=FactsBuilder)

@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 from tree_sitter import Node as Syntax
 
 from aftershock.languages.common.lower.tree import UNREAD, Node
+from aftershock.languages.common.nesting import MAX_DEPTH, TooDeepError
 from aftershock.languages.common.syntax.trees import operands
-from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
 from aftershock.model.facts import MODULE, Declaration, Parameter, Passing, Signature, Span
 
 

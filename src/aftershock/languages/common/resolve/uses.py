@@ -10,8 +10,10 @@ from aftershock.model.system.surface import Take
 
 
 class Uses:
-    def __init__(self, file: FileGraph) -> None:
+    def __init__(self, file: FileGraph, *, is_apart: bool = False) -> None:
         self.file = file
+        self.is_apart = is_apart
+        """Whether the file is being bound again for `takes` or `fits`, which are not kept otherwise."""
         self.sources: Sequence[str] = (module_id(file.path),)
         """The definitions whose code is being read. Several may share one initialiser."""
         self.is_starting = False
@@ -24,7 +26,8 @@ class Uses:
     @classmethod
     def apart(cls, file: FileGraph) -> "Uses":
         """For binding a file again, without touching its graph."""
-        return cls(replace(file, edges=[], guesses=[], tests=[], startup=[], orphans=[], dangling=[], outside=[]))
+        blank = replace(file, edges=[], guesses=[], tests=[], startup=[], orphans=[], dangling=[], outside=[])
+        return cls(blank, is_apart=True)
 
     @property
     def source(self) -> str:
@@ -70,8 +73,8 @@ class Uses:
         self.takes += [(source, take) for source in self.sources]
 
     def fit(self, target: str, line: int) -> None:
-        for source in self.sources:
-            self.fits.append(Edge(source, target, "references", "exact", line))
+        if self.is_apart:
+            self.fits += [Edge(source, target, "references", "exact", line) for source in self.sources]
 
     def count_call(self, *, is_resolved: bool) -> None:
         self.file.calls += 1

@@ -11,11 +11,11 @@ from tree_sitter import Node as Syntax
 from aftershock.languages.common.lower import tree
 from aftershock.languages.common.lower.tree import UNREAD, Node, last_name
 from aftershock.languages.common.lower.typed import Lowering
+from aftershock.languages.common.nesting import MAX_DEPTH
 from aftershock.languages.common.resolve.scopes import Scopes
 from aftershock.languages.common.syntax.trees import has_child, operands
 from aftershock.languages.go.lower.declared import bare
 from aftershock.languages.go.syntax.parser import Source, line_of, specs
-from aftershock.languages.protocol import MAX_DEPTH
 
 _LONGEST_TEXT: Final = 200
 _FEW_TEXTS: Final = 8

@@ -80,13 +80,13 @@ class _Placed(Protocol):
     def path(self) -> str: ...
 
 
-Twin = TypeVar("Twin", bound=_Placed)
+Variant = TypeVar("Variant", bound=_Placed)
 
 
-def visible_twins(twins: Sequence[Twin], user: str) -> tuple[Twin, ...]:
+def visible_variants(variants: Sequence[Variant], user: str) -> tuple[Variant, ...]:
     """A file's own declaration excludes the others, and `_linux.go` is never built with `_windows.go`."""
-    own = tuple(each for each in twins if each.path == user)
-    return own or tuple(each for each in twins if can_meet(each.path, user)) or tuple(twins)
+    own = tuple(each for each in variants if each.path == user)
+    return own or tuple(each for each in variants if can_meet(each.path, user)) or tuple(variants)
 
 
 def can_meet(first: str, second: str) -> bool:

@@ -4,9 +4,7 @@ A call through an interface leads to every type that satisfies it (class hierarc
 to outside code may have any exported method called. Both err towards too many edges.
 """
 
-import re
 from collections.abc import Iterable, Sequence
-from typing import Final
 
 from msgspec.structs import replace
 
@@ -23,9 +21,8 @@ from aftershock.languages.go.resolve.typer import ANNOTATION, CALLED, Listener, 
 from aftershock.languages.go.resolve.types import Named, Outside, Package, Type
 from aftershock.model.graph import Basis, Confidence, EdgeKind
 from aftershock.model.paths import dirname
+from aftershock.model.samples import PROGRAMS, is_sample
 from aftershock.model.system.surface import RESULT, Take, Taken
-
-_SAMPLE: Final = re.compile(r"(^|/)_?(examples?|samples?|demos?|benchmarks?)/")
 
 
 class Edges(Listener):
@@ -101,7 +98,7 @@ class Edges(Listener):
         path, here = id.rpartition("::")[0], self._path
         if path.endswith("_test.go") or is_passed_over(path):
             return dirname(path) == dirname(here)
-        return can_meet(path, here) and (not _SAMPLE.search(path) or bool(_SAMPLE.search(here)))
+        return can_meet(path, here) and (not is_sample(path, *PROGRAMS) or is_sample(here, *PROGRAMS))
 
     def on_outside(self, dotted: str, line: int, how: int) -> None:
         if how != ANNOTATION and "()" not in dotted:
@@ -109,7 +106,7 @@ class Edges(Listener):
         self.take(dotted, line, Taken.TYPE if how == ANNOTATION else Taken.CALLED if how == CALLED else 0)
 
     def take(self, dotted: str, line: int, how: int, count: int | None = None) -> None:
-        if not is_standard(dotted):
+        if self.uses.is_apart and not is_standard(dotted):
             self.uses.take(Take(dotted.replace("()", f".{RESULT}"), line, how, None if count is None else (count, ())))
 
     # Types

@@ -9,6 +9,7 @@ from aftershock.languages.go.project.constraints import Build
 from aftershock.languages.go.resolve.packages import Packages
 from aftershock.languages.go.resolve.types import Package
 from aftershock.model.facts import MODULE, Facts
+from aftershock.model.graph.traversal import breadth_first
 from aftershock.model.paths import dirname, is_within
 
 
@@ -60,17 +61,11 @@ class FileErrors:
 
     def _way(self, start: str, end: str, build: Build) -> list[str]:
         """The shortest chain of imports between two folders, with both."""
-        ways, pending = {start: start}, [start]
-        for folder in pending:
-            if folder == end:
-                way = [end]
-                while way[-1] != start:
-                    way.append(ways[way[-1]])
-                return way[::-1]
-            fresh = [each for each in self._imported(folder, build) if each not in ways]
-            ways |= dict.fromkeys(fresh, folder)
-            pending += fresh
-        return []
+        parents = breadth_first([start], lambda folder: self._imported(folder, build))
+        way = [end] if end in parents else []
+        while way and (parent := parents[way[-1]]) is not None:
+            way.append(parent)
+        return way[::-1]
 
     def _imported_by(self, folder: str, build: Build) -> list[str]:
         packages, found = self._packages, set()

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from aftershock.languages.common.lower import tree
 from aftershock.languages.common.lower.tree import HOLE, Node
-from aftershock.languages.go.project.constraints import visible_twins
+from aftershock.languages.go.project.constraints import visible_variants
 from aftershock.languages.go.resolve import inference, library
 from aftershock.languages.go.resolve import types as t
 from aftershock.languages.go.resolve.members import Member, Members
@@ -88,7 +88,7 @@ class Typer:
         """The variants of a name that can be built with this file."""
         if (package, name) not in self._symbols:
             found = self.packages.symbols(package, name, self._depth)
-            self._symbols[package, name] = visible_twins(found, self.place.path) if len(found) > 1 else found
+            self._symbols[package, name] = visible_variants(found, self.place.path) if len(found) > 1 else found
         return self._symbols[package, name]
 
     def _name(self, node: tree.Name, how: int) -> Type:
@@ -168,7 +168,7 @@ class Typer:
                 holder = shape.item
             table = self.members.table(holder)
             if found := table.named.get(name):
-                found = found if len(found) == 1 else visible_twins(found, self.place.path)
+                found = found if len(found) == 1 else visible_variants(found, self.place.path)
                 self._listener.on_members(holder, name, found, line, how)
                 return found[0].type if len(found) == 1 else t.either(each.type for each in found)
             unlisted = table.unlisted

@@ -9,9 +9,9 @@ from aftershock.languages.common.lower import tree
 from aftershock.languages.common.lower.classes import CONSTRUCTOR, QUOTE, Text
 from aftershock.languages.common.lower.tree import ARRAY, INFERRED, WILDCARD, Node, Written
 from aftershock.languages.common.lower.typed import Lowering
+from aftershock.languages.common.nesting import MAX_DEPTH, TooDeepError
 from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.java.syntax.parser import ANNOTATIONS, Source, child, operator, terms_of
-from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
 
 _NOTHING: Final = tree.Block([])
 _TYPES: Final = ("generic_type", "array_type", "type_identifier", "scoped_type_identifier")
@@ -69,8 +69,9 @@ class Bodies(Lowering):
             return self.source.name(inner[-1]), Written(ARRAY, (self.written(inner[0]),))
         return self.source.name(node), self.declared_type(node)
 
-    def declared_type(self, node: Syntax) -> Written:
-        return self.written(node.child_by_field_name("type"), node.child_by_field_name("dimensions"))
+    def declared_type(self, node: Syntax, declarator: Syntax | None = None) -> Written:
+        """Brackets may follow the name, as in `int a, b[]`."""
+        return self.written(node.child_by_field_name("type"), (declarator or node).child_by_field_name("dimensions"))
 
     def written(self, node: Syntax | None, dimensions: Syntax | None = None, depth: int = 0) -> Written:
         count = _brackets(dimensions) if dimensions else 0
@@ -119,17 +120,16 @@ class Bodies(Lowering):
         return tree.Block([*steps, self.lower(branch)], is_scope=not ("!(" in test and "instanceof" in test))
 
     def _on_local_variable_declaration(self, node: Syntax) -> Node:
-        kind = node.child_by_field_name("type")
-        return tree.Block([self._variable(each, kind) for each in node.children_by_field_name("declarator")])
+        return tree.Block([self._variable(node, each) for each in node.children_by_field_name("declarator")])
 
-    def _variable(self, node: Syntax, kind: Syntax | None) -> Node:
-        type = self._type(self.written(kind, node.child_by_field_name("dimensions")), node)
-        return tree.Variable(self.source.name(node), type, self.optional(node, "value"))
+    def _variable(self, node: Syntax, declarator: Syntax) -> Node:
+        type = self._type(self.declared_type(node, declarator), declarator)
+        return tree.Variable(self.source.name(declarator), type, self.optional(declarator, "value"))
 
     def _on_resource(self, node: Syntax) -> Node:
         line = self._line(node)
-        if kind := node.child_by_field_name("type"):
-            return tree.Block([self._variable(node, kind), tree.Close(tree.Name(self.source.name(node), line), line)])
+        if node.child_by_field_name("type"):
+            return tree.Block([self._variable(node, node), tree.Close(tree.Name(self.source.name(node), line), line)])
         return tree.Close(self._last(node), line)
 
     def _on_catch_formal_parameter(self, node: Syntax) -> Node:

@@ -1,6 +1,7 @@
 """One Java file to its facts: the definitions, what other files may need of each class, and the code."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Final
@@ -81,12 +82,16 @@ class _Place:
 @dataclass(slots=True)
 class _Class:
     info: ClassInfo
-    place: _Place
+    generic: frozenset[str]
     taken: set[str]
     """The names of its methods and classes."""
     components: list[Node]
     members: list[Member] = field(default_factory=list)
     initialised: set[str] = field(default_factory=set)
+
+    def add(self, definition: str, line: int, steps: list[tree.Node], name: str = "") -> Member:
+        self.members.append(Member([definition], line, tree.Block(steps), holder=self.info.key, name=name))
+        return self.members[-1]
 
 
 class _File:
@@ -100,7 +105,7 @@ class _File:
         self.bodies: dict[str, list[Member]] = {}
         """By the key of their class."""
         self.place = _Place(MODULE)
-        self.counts: dict[str, int] = {}
+        self.counts = Counter[str]()
         self.uses_lombok = b"lombok" in source.text
 
     def facts(self) -> Facts:
@@ -131,13 +136,13 @@ class _File:
         return self._named(node, key, Is.LOCAL)
 
     def anonymous(self, body: Node, parent: Written) -> str:
-        info = self._info(self.place.definition, self._numbered(), Is.LOCAL | Is.ANONYMOUS, (), (), (parent,))
+        info = ClassInfo(self.place.definition, Is.LOCAL | Is.ANONYMOUS, (), self._numbered(), parents=(parent,))
         self._body(info, body, body, [])
         return info.key
 
     def _numbered(self) -> str:
         outer = self.place.holder.key if self.place.holder else ""
-        self.counts[outer] = self.counts.get(outer, 0) + 1
+        self.counts[outer] += 1
         return f"{outer}${self.counts[outer]}"
 
     def _named(self, node: Node, key: str, flags: int) -> str:
@@ -149,45 +154,31 @@ class _File:
         traits = Trait.INTERFACE if flags & Is.INTERFACE else 0
         name = self._define(self.place.definition, source.name(node), "class", flags, source.span(node), traits)
         variables = self._variables(node, key)
-        info = self._info(name, key, flags, annotations, variables, tuple(map(self.lowering.written, named)))
+        info = ClassInfo(name, flags, annotations, key, variables, tuple(map(self.lowering.written, named)))
         header = self.lowering.annotations(node)
         header += [tree.TypeName(each, source.line(node)) for each in _bounds(variables)]
         self._body(info, node, node.child_by_field_name("body"), header)
         return key
 
-    def _info(
-        self,
-        definition: str,
-        key: str,
-        flags: int,
-        annotations: tuple[Annotation, ...],
-        variables: tuple[TypeVariable, ...],
-        parents: tuple[Written, ...],
-    ) -> ClassInfo:
-        place = self.place
-        outer = place.holder.key if place.holder else ""
-        info = ClassInfo(definition, flags, annotations, self.code.package, key, outer, variables, parents)
-        if flags & Is.LOCAL:
-            info.around, info.beside = place.variables, dict(place.classes)
-        self.classes.append(info)
-        return info
-
     def _body(self, info: ClassInfo, node: Node, body: Node | None, header: list[tree.Node]) -> None:
         self.lowering.descend()
         around, source, line = self.place, self.source, self.source.line(node)
+        info.package, info.outer = self.code.package, around.holder.key if around.holder else ""
+        if info.flags & Is.LOCAL:
+            info.around, info.beside = around.variables, dict(around.classes)
+        self.classes.append(info)
         members = [*_members(body)]
-        place = _Place(info.definition, info, (), around.generic | {each.name for each in info.variables})
+        generic = around.generic | {each.name for each in info.variables}
         taken = {source.name(each) for each in members if each.type in _METHODS or each.type in CLASSES}
         components = [each for each in operands(node.child_by_field_name("parameters")) if each.type in _PARAMETERS]
-        holder = _Class(
-            info, place, taken, components, [Member([info.definition], line, tree.Block(header), None, info.key)]
-        )
+        holder = _Class(info, generic, taken, components)
+        holder.add(info.definition, line, header)
         self.bodies[info.key] = holder.members
         for each in components:
             name, written = self.lowering.parameter(each)
             self._field(holder, each, name, written, None, Is.PRIVATE | Is.FINAL)
         for each in members:
-            self.place = _Place(info.definition, info, (), place.generic)
+            self.place = _Place(info.definition, info, (), generic)
             self._member(holder, each)
         is_variadic = bool(components) and components[-1].type == "spread_parameter"
         implied.by_compiler(info, is_variadic=is_variadic)
@@ -206,17 +197,13 @@ class _File:
             self._named(node, f"{info.key}.{source.name(node)}", implicit)
         elif kind in ("field_declaration", "constant_declaration"):
             for each in node.children_by_field_name("declarator"):
-                written = self.lowering.written(
-                    node.child_by_field_name("type"), each.child_by_field_name("dimensions")
-                )
+                written = self.lowering.declared_type(node, each)
                 flags = _CONSTANT if info.flags & Is.INTERFACE else 0
                 self._field(holder, node, source.name(each), written, each.child_by_field_name("value"), flags)
         elif kind == "enum_constant":
             self._constant(holder, node)
         elif kind in ("block", "static_initializer"):
-            holder.members.append(
-                Member([info.definition], source.line(node), self.lowering.lower(node), None, info.key)
-            )
+            holder.add(info.definition, source.line(node), [self.lowering.lower(node)])
 
     # Members
 
@@ -232,7 +219,7 @@ class _File:
             # Java keeps fields apart from methods, so one name may be both.
             title = f"#{name}" if name in holder.taken else name
             definition = self._define(definition, title, "variable", flags, source.span(node))
-        self.place = _Place(definition, info, (), holder.place.generic)
+        self.place = _Place(definition, info, (), holder.generic)
         text = self.lowering.constant(value) if value and flags & Is.FINAL and written.simple == "String" else ()
         if setting := next((each for each in annotations if each.simple == "Value"), None):
             text = next(iter(setting.values.get("value", ())), ())
@@ -241,7 +228,7 @@ class _File:
         if value:
             holder.initialised.add(name)
             steps.append(tree.Return([self.lowering.lower(value)], source.line(node)))
-        holder.members.append(Member([definition], source.line(node), tree.Block(steps), None, info.key, name))
+        holder.add(definition, source.line(node), steps, name)
         return steps
 
     def _constant(self, holder: _Class, node: Node) -> None:
@@ -270,7 +257,7 @@ class _File:
         span = source.span(node, body_line=source.body_line(body))
         definition = self._define(info.definition, title, "method", flags, span, traits, _BLOCK if is_in_block else "")
         variables = self._variables(node, f"{info.key}.{name}")
-        generic = holder.place.generic | {each.name for each in variables}
+        generic = holder.generic | {each.name for each in variables}
         types = tuple(written for _, written in parameters)
         returns = self.lowering.declared_type(node)
         shape = tuple(_erased(each, generic) for each in types)
@@ -287,9 +274,8 @@ class _File:
         if name == CONSTRUCTOR and body and not any(map(source.chained, operands(body))):
             steps.append(tree.Delegation(True, (), line))
         steps.append(lowering.lower(body or node.child_by_field_name("value")))
-        holder.members.append(
-            Member([definition], line, tree.Block(steps), signature, info.key, name, len(overloads) - 1)
-        )
+        member = holder.add(definition, line, steps, name)
+        member.signature, member.overload = signature, len(overloads) - 1
 
     def _sign(self, definition: str, parameters: Sequence[Parameter], traits: int) -> None:
         """Overloads share a definition, whose signature is the longest; what a shorter one lacks is optional."""

@@ -135,9 +135,8 @@ def _add_builder(info: ClassInfo, fields: dict[str, FieldInfo], classes: Sequenc
     title = option("builderClassName", f"{_own(info).name}Builder")
     key, kind = f"{info.key}.{title}", Written(title)
     written = [each for each in classes if each.key == key]
-    builder = next(iter(written), None) or ClassInfo(
-        info.definition, Is.STATIC | Is.PUBLIC, (), info.package, key, info.key, (), ()
-    )
+    made = ClassInfo(info.definition, Is.STATIC | Is.PUBLIC, (), key, package=info.package, outer=info.key)
+    builder = written[0] if written else made
     builder.flags |= Is.OPEN | Is.GENERATED
     info.nested += [] if written else [title]
     prefix = option("setterPrefix", "")

@@ -7,7 +7,7 @@ different ways by where it stands.
 import re
 
 from aftershock.languages.common.lower.builder import FactsBuilder
-from aftershock.languages.protocol import MAX_DEPTH, TooDeepError
+from aftershock.languages.common.nesting import MAX_DEPTH, TooDeepError
 from aftershock.model.facts import NULL, OPEN, PLAIN, Form, Type
 
 _TOKENS = re.compile(r"#[^\n]*|(\w+(?:\.\w+)*|[\[\]|,])")

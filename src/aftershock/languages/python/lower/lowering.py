@@ -8,9 +8,9 @@ from tree_sitter import Node
 
 from aftershock.languages.common.lower.builder import FactsBuilder
 from aftershock.languages.common.lower.lowering import BaseLowering, Handler
+from aftershock.languages.common.nesting import MAX_DEPTH
 from aftershock.languages.common.sites import Matcher, SiteKind, Subject
 from aftershock.languages.common.syntax.trees import has_child, operands
-from aftershock.languages.protocol import MAX_DEPTH
 from aftershock.languages.python.lower.annotations import read_type
 from aftershock.languages.python.lower.sites import PythonSites
 from aftershock.languages.python.syntax.parser import Source

@@ -7,7 +7,7 @@ generator may supply is ever missing. `Dangling.specifier` holds the kind of cla
 from collections.abc import Sequence
 from typing import Final
 
-from aftershock.languages.common.lower.classes import CONSTRUCTOR, Annotated, Is, Member, MethodInfo, dotted
+from aftershock.languages.common.lower.classes import CONSTRUCTOR, SHOWN, Annotated, Is, Member, MethodInfo, dotted
 from aftershock.languages.common.lower.tree import ARRAY, Written
 from aftershock.languages.common.resolve.binding import Claim, Lost, Unmet
 from aftershock.languages.common.resolve.nominal.classes import Classes
@@ -28,8 +28,6 @@ _OVERRIDE: Final = "override"  # then the method's shape
 _ABSTRACT: Final = "abstract"  # then the abstract method's id
 _FUNCTION: Final = "function"  # a lambda stands for the interface
 _ELEMENT: Final = "element"  # of an annotation, then its id
-
-_SHOWN: Final = Is.PUBLIC | Is.PROTECTED
 
 
 class Absence:
@@ -75,7 +73,7 @@ class Absence:
 
     def of_access(self, user: Class, owner: Class, info: Annotated, name: str, line: int) -> None:
         """`name` is a member's, or "" for the class itself."""
-        is_shown = info.flags & (_SHOWN | Is.IMPLIED | Is.GENERATED) or (name and owner.info.flags & Is.INTERFACE)
+        is_shown = info.flags & (SHOWN | Is.IMPLIED | Is.GENERATED) or (name and owner.info.flags & Is.INTERFACE)
         is_apart = owner.path and owner.info.package != user.info.package
         if not is_shown and is_apart and not self._classes.is_ambiguous(owner, user.path):
             self._refute(owner.name, name, line, _VISIBLE, owner.id_of(info))
@@ -215,7 +213,7 @@ class HasMember(Claim[Members], frozen=True):
         if kind == _VISIBLE:
             infos = [*cls.info.methods.get(name, ()), *([field.info] if field else ())] if name else [cls.info]
             return (
-                [Lost(self.details, "is no longer public")] if infos and all(it.flags & _SHOWN for it in infos) else ()
+                [Lost(self.details, "is no longer public")] if infos and all(it.flags & SHOWN for it in infos) else ()
             )
         if kind == _FIELD and field and not field.info.flags & Is.GENERATED:
             return [Lost(field.owner.id_of(field.info), "is no longer there to use")]

@@ -10,7 +10,7 @@ from functools import reduce
 from itertools import repeat
 
 from aftershock.languages.common.lower import tree
-from aftershock.languages.common.lower.classes import CONSTRUCTOR, NOT_VIRTUAL, Is, MethodInfo
+from aftershock.languages.common.lower.classes import CONSTRUCTOR, NOT_VIRTUAL, SHOWN, Is, MethodInfo
 from aftershock.languages.common.lower.tree import INFERRED, UNREAD, Node
 from aftershock.languages.common.resolve.nominal import names
 from aftershock.languages.common.resolve.nominal.checker import Checker, Local
@@ -53,7 +53,7 @@ def call(checker: Checker, node: tree.Call, wanted: Type) -> Type:
     method = choice.method
     checker.uses.count_call(is_resolved=True)
     # Only if no overload is public, since the choice among them takes no account of that.
-    if not any(each.info.flags & (Is.PUBLIC | Is.PROTECTED) for each in members.methods(method.owner, name)):
+    if not method.info.flags & SHOWN and not any(it.info.flags & SHOWN for it in members.methods(method.owner, name)):
         checker.absence.of_access(checker.frame.cls, method.owner, method.info, name, line)
     if is_class and not method.info.flags & Is.STATIC:
         checker.absence.of_static(on.of, name, line)
@@ -182,7 +182,8 @@ def _link(
                 checker.mention(Type(owner), line)
         if info.flags & Is.IMPLIED:  # it lists an enum's constants, or finds one by name
             checker.link_constants(owner, line)
-    uses.hook((each.id for each in choice.rivals if each.owner.path), line, Basis.GUESS)
+    if choice.rivals:
+        uses.hook((each.id for each in choice.rivals if each.owner.path), line, Basis.GUESS)
     is_final = info.flags & (NOT_VIRTUAL | Is.FINAL) or on.of.info.flags & Is.FINAL or type(before) is tree.Super
     if not on.of.path or is_final:
         return

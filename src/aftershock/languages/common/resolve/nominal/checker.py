@@ -104,6 +104,7 @@ class Checker:
         self.dispatched: set[tuple[object, ...]] = set()
         self._code, self._rules = code, rules
         self._bodies = grouped((body.holder, body) for body in code.bodies)
+        self._types: dict[tuple[object, ...], Type] = {}
         self._imported = {self.uses.file.path}
 
     def read(self, node: Node, wanted: Type = UNKNOWN) -> Type:
@@ -174,7 +175,10 @@ class Checker:
         return inferred if node.written == INFERRED else self.written(node.written, node.line)
 
     def written(self, written: Written, line: int) -> Type:
-        type = self.classes.type(self.frame.cls, written, self.frame.variables, self.frame.classes)
+        frame = self.frame
+        key = (frame.cls, written, frame.variables, *frame.classes.values())
+        if (type := self._types.get(key)) is None:
+            type = self._types[key] = self.classes.type(frame.cls, written, frame.variables, frame.classes)
         self.note(written, type, line)
         return type
 

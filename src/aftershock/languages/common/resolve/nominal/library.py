@@ -53,7 +53,7 @@ class Library:
         for word in header["words"].split():
             flags ^= _TOGGLES[word]
         variables, parents = tuple(TypeVariable(letter, (), name) for letter in own), _types(header["parents"] or "")
-        info = ClassInfo("", flags, (), package, header["name"], "", variables, parents)
+        info = ClassInfo("", flags, (), header["name"], variables, parents, package)
         for member in filter(None, map(str.strip, re.split(r"[;\n]", members))):
             for title, method in _methods(member, own, name):
                 info.methods.setdefault(title, []).append(method)

@@ -73,7 +73,7 @@ class Field(Struct, frozen=True, gc=False):
 @cache
 def opaque(name: str) -> Class:
     """An outside class of which only the name is known."""
-    return Class("", ClassInfo("", Is.OPEN, (), "", name, "", (), ()))
+    return Class("", ClassInfo("", Is.OPEN, (), name))
 
 
 UNKNOWN: Final = Type(opaque("<unknown>"))
