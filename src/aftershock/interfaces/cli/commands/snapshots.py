@@ -8,8 +8,6 @@ import click
 import aftershock
 from aftershock.interfaces.cli import options, streams
 from aftershock.model.words import count
-from aftershock.render import json
-from aftershock.render import snapshots as as_text
 
 _format = options.choice("--format", ["text", "json"], "How to print the answer.")
 _LAST_TIME = 253_402_300_799_000
@@ -28,6 +26,9 @@ def snapshots() -> None:
 @_format
 def list_(pr: int | None, sha: str | None, limit: int, format: str) -> None:
     """List this repository's snapshots, the newest first."""
+    from aftershock.render import json
+    from aftershock.render import snapshots as as_text
+
     found = aftershock.list_snapshots(pr=pr, sha=sha, limit=limit + 1)
     if format == "json":
         streams.write(json.answer(found[:limit]))
@@ -42,6 +43,9 @@ def list_(pr: int | None, sha: str | None, limit: int, format: str) -> None:
 @_format
 def show(sha: str, format: str) -> None:
     """Show a snapshot, by its id, its evidence or its commit."""
+    from aftershock.render import json
+    from aftershock.render import snapshots as as_text
+
     saved = aftershock.show_snapshot(sha, facts=format == "json")
     streams.write(json.answer(saved) if format == "json" else as_text.saved(saved, _when))
 
@@ -53,6 +57,9 @@ def show(sha: str, format: str) -> None:
 @_format
 def prune(older_than: float | None, keep: int | None, dry_run: bool, format: str) -> None:
     """Remove old snapshots, and the artifacts that nothing refers to."""
+    from aftershock.render import json
+    from aftershock.render import snapshots as as_text
+
     pruned = aftershock.prune_snapshots(older_than=older_than, keep=keep, dry_run=dry_run)
     streams.write(json.answer(pruned) if format == "json" else as_text.pruned(pruned, _when))
 
