@@ -22,6 +22,7 @@ FRAMEWORKS: Final = {
     ],
     "javascript": ["express", "nest", "react", "brokers", "http_clients", "test_clients"],
     "go": ["net_http", "gin", "chi", "echo", "gorilla", "brokers"],
+    "java": ["spring", "routes", "http_clients", "kafka", "annotations"],
 }
 """By language, the modules in its folder here."""
 

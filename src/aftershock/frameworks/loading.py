@@ -5,7 +5,7 @@ We err towards too many. Every run asks this of the graph, so it imports none of
 
 import re
 from collections.abc import Container
-from functools import cached_property
+from functools import cache, cached_property
 from importlib import import_module
 from typing import Final
 
@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from aftershock.frameworks import LOADERS
 from aftershock.languages import language_name
+from aftershock.languages.common.project.tooling import uses_package
 from aftershock.model.graph import FileGraph, Graph, definition_id, request_name
 from aftershock.model.paths import ancestors, dirname, join
 from aftershock.model.wiring import URL
@@ -23,6 +24,7 @@ _NO_PATH: Final = "(?!)"
 class LoadedFiles(Struct, frozen=True):
     """One framework's. The patterns are for whole paths."""
 
+    name: str = ""
     package: str = ""
     """The framework is taken to be in use if any file uses this package."""
     start_up: str = _NO_PATH
@@ -49,8 +51,7 @@ class Loader:
 
     @cached_property
     def is_used(self) -> bool:
-        names = (name for file in self._graph.files.values() for _, name in file.outside)
-        return bool(self._files.package) and any(name.partition(".")[0] == self._files.package for name in names)
+        return bool(self._files.package) and uses_package(self._graph, self._files.package)
 
     def imports(self, path: str) -> bool:
         files = self._files
@@ -109,10 +110,18 @@ class Loaders:
             language: [Loader(_files_of(language, name), language, graph, removed) for name in names]
             for language, names in LOADERS.items()
         }
+        self.imports = cache(lambda path: self.of(path).imports(path))
+        """Whether a framework imports a file by its name."""
 
     def of(self, path: str) -> Loader:
         *others, last = self._by_language.get(language_name(path)) or [self._none]
         return next((loader for loader in others if loader.is_used), last)
+
+
+def loader_name(path: str) -> str:
+    """Of the frameworks that load files of a path's language."""
+    language = language_name(path) or ""
+    return " or ".join(_files_of(language, name).name for name in LOADERS.get(language, ()))
 
 
 def _files_of(language: str, name: str) -> LoadedFiles:

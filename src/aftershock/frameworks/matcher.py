@@ -41,6 +41,9 @@ class RuleMatcher(Matcher):
     def has(self, name: str, mark: Mark) -> bool:
         return any(rule.mark is mark for rule in self._marks[name])
 
+    def marked(self, mark: Mark) -> list[str]:
+        return [name for name in self._marks.exact if self.has(name, mark)]
+
     def extend(self, semantics: Semantics) -> Semantics:
         """A language's semantics, with what its frameworks add."""
         effects = {name: it.effect for it in self._rules if isinstance(it, Models) for name in it.names.split()}
@@ -52,7 +55,7 @@ class _Index(Generic[_R]):
     """The rules for each name. Those with a wildcard or a predicate are tried once for each name that is met."""
 
     def __init__(self, rules: Iterable[_R]) -> None:
-        self._exact: dict[str, list[_R]] = {}
+        self.exact: dict[str, list[_R]] = {}
         self._open: list[tuple[Callable[[str], object], _R]] = []
         self._known: dict[str, list[_R]] = {}
         for rule in rules:
@@ -62,11 +65,11 @@ class _Index(Generic[_R]):
                 self._open.append((re.compile("|".join(map(translate, rule.names.split()))).match, rule))
             else:
                 for name in rule.names.split():
-                    self._exact.setdefault(name, []).append(rule)
+                    self.exact.setdefault(name, []).append(rule)
 
     def names(self) -> Container[str]:
         """A plain dictionary where that will do, since it is quicker to ask."""
-        return self if self._open else self._exact
+        return self if self._open else self.exact
 
     def __contains__(self, name: object) -> bool:
         return isinstance(name, str) and bool(self[name])
@@ -76,5 +79,5 @@ class _Index(Generic[_R]):
         if found is None:
             if len(self._known) >= _NAMES_KEPT:
                 self._known.clear()
-            found = self._known[name] = self._exact.get(name, []) + [rule for fits, rule in self._open if fits(name)]
+            found = self._known[name] = self.exact.get(name, []) + [rule for fits, rule in self._open if fits(name)]
         return found

@@ -59,6 +59,7 @@ callback = partial(SiteRule, SiteKind.CALLBACK)
 passed = partial(SiteRule, SiteKind.PASSED)
 annotation = partial(SiteRule, SiteKind.ANNOTATION)
 decorator = partial(SiteRule, SiteKind.DECORATOR)
+handler = partial(SiteRule, SiteKind.HANDLER)
 function = partial(SiteRule, SiteKind.FUNCTION)
 subclass = partial(SiteRule, SiteKind.CLASS, base=".")
 variable = partial(SiteRule, SiteKind.VARIABLE)
@@ -69,7 +70,7 @@ module = partial(SiteRule, SiteKind.MODULE, "*")
 class Spells(Struct, frozen=True):
     """Functions that make a string, such as a URL from a route's name."""
 
-    names: str
+    names: str | Callable[[str], bool]
     speller: Speller
 
 

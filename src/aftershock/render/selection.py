@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Final
 
 from aftershock import languages
+from aftershock.frameworks.loading import loader_name
 from aftershock.model.answers.selection import Command, Selection
 from aftershock.model.words import count
 from aftershock.render.escape import visible, visible_lines
@@ -41,7 +42,7 @@ def reasons(selection: Selection) -> str:
     by_file = defaultdict(list)
     for test in selection.tests:
         name = test.id[len(test.path) + 2 :] or "(the whole file)"
-        why = WHY_SELECTED[test.why].full.format(test.via, framework=languages.tooling_of(test.path).framework.name)
+        why = WHY_SELECTED[test.why].full.format(test.via, framework=loader_name(test.path))
         by_file[test.path].append(f"  {name}: {why}")
     return visible_lines(line for path, lines in by_file.items() for line in (path, *lines))
 

@@ -3,6 +3,7 @@
 from aftershock.frameworks.loading import LoadedFiles
 
 FILES = LoadedFiles(
+    name="Django",
     package="django",
     start_up=r"(.*/)?(apps|migrations/[^/]+)\.py",
     settings=r"(.*/)?([^/]*settings[^/]*|settings/[^/]+)\.py",

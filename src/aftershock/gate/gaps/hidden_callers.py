@@ -9,7 +9,8 @@ from collections import defaultdict
 from collections.abc import Container, Hashable, Iterable, Iterator
 from functools import cache, cached_property, partial
 
-from aftershock.gate.reach.conventions import Frameworks, is_never_imported, is_program, is_set_up
+from aftershock.frameworks.loading import Loaders
+from aftershock.gate.reach.conventions import is_never_imported, is_program, is_set_up
 from aftershock.gate.reach.entry_points import Entry, EntryPoints
 from aftershock.languages import tooling_of
 from aftershock.model.change import Change
@@ -47,7 +48,7 @@ def hidden_callers(graph: Graph, change: Change, gaps: Iterable[str], tested: Co
 class _Callers:
     def __init__(self, graph: Graph, entry_points: EntryPoints, tested: Container[str]) -> None:
         self._graph, self._entry_points, self._tested = graph, entry_points, tested
-        self._frameworks = Frameworks(graph, ())
+        self._frameworks = Loaders(graph)
         self._is_never_imported = cache(partial(is_never_imported, graph))
         self._has_tested_user: dict[tuple[str, str], bool] = {}
         spawns, self._evaluates = (

@@ -4,12 +4,10 @@ Each is known by its path and its top-level names. We err towards taking a file 
 """
 
 import re
-from collections.abc import Container
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Final
 
 from aftershock.languages import any_sign, is_named_as_test, tooling_of, toolings
-from aftershock.languages.common.project.tooling import Framework
 from aftershock.model.graph import FileGraph, Graph, module_id
 from aftershock.model.paths import basename
 
@@ -74,16 +72,3 @@ def snapshot_owner(graph: Graph, path: str) -> FileGraph | None:
     owners = (name, stem, *(start + suffix for suffix in suffixes for start in (stem, name)))
     files = (graph.files.get(match["folder"] + owner) for owner in owners)
     return next((file for file in files if file and file.tests), None)
-
-
-class Frameworks:
-    """For each file, the framework of its language that may load it."""
-
-    def __init__(self, graph: Graph, removed: Container[str]) -> None:
-        kinds: list[type[Framework]] = [Framework, *(tooling.framework for tooling in toolings().values())]
-        self._made = {kind: kind(graph, removed) for kind in kinds}
-        self.imports = cache(lambda path: self.of(path).imports(path))
-        """Whether a framework imports a file by its name."""
-
-    def of(self, path: str) -> Framework:
-        return self._made[tooling_of(path).framework]

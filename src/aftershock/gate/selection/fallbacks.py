@@ -7,7 +7,8 @@ from collections.abc import Hashable, Iterable, Iterator
 from functools import cache
 from itertools import chain
 
-from aftershock.gate.reach.conventions import Frameworks, is_migration, is_never_imported, is_program
+from aftershock.frameworks.loading import Loaders
+from aftershock.gate.reach.conventions import is_migration, is_never_imported, is_program
 from aftershock.gate.reach.entry_points import Entry, EntryPoints
 from aftershock.languages import tooling_of
 from aftershock.model import wiring
@@ -28,7 +29,7 @@ def loaders_of(definition: Definition) -> Iterator[Start]:
 class Fallbacks:
     """Gives each large group of starts only once, so that the walk stays linear."""
 
-    def __init__(self, graph: Graph, frameworks: Frameworks, entry_points: EntryPoints) -> None:
+    def __init__(self, graph: Graph, frameworks: Loaders, entry_points: EntryPoints) -> None:
         self._graph, self._frameworks, self._entry_points = graph, frameworks, entry_points
         self._given: set[Hashable] = set()
         self._importer_roles = cache(lambda path: {*map(graph.role, graph.importers(path, by_name=True))})

@@ -6,7 +6,8 @@ from typing import Final
 
 from msgspec import Struct
 
-from aftershock.gate.reach.conventions import Frameworks, is_set_up, may_serve_others
+from aftershock.frameworks.loading import Loaders
+from aftershock.gate.reach.conventions import is_set_up, may_serve_others
 from aftershock.gate.reach.entry_points import EntryPoints
 from aftershock.gate.reach.tested import tested_definitions
 from aftershock.gate.selection.fallbacks import Fallbacks, Start
@@ -56,7 +57,7 @@ class StagedWalk:
 
     def __init__(self, graph: Graph, change: Change) -> None:
         self.graph = graph
-        self.frameworks = Frameworks(graph, {it.definition.id for it in change.definitions if it.change == "removed"})
+        self.frameworks = Loaders(graph, {it.definition.id for it in change.definitions if it.change == "removed"})
         self.entry_points = EntryPoints(graph, change)
         self.fallbacks = Fallbacks(graph, self.frameworks, self.entry_points)
         self.marks: dict[str, Mark] = {}

@@ -1,4 +1,4 @@
-"""Java 8 to 25, with Maven or Gradle, JUnit, Lombok and Spring.
+"""Java 8 to 25, with Maven or Gradle, JUnit and Lombok.
 
 `lower` reduces a file to its classes and their code. The binder for languages of classes then gives
 each expression its static type, by the dialect in `resolve`, and so finds what each name means.

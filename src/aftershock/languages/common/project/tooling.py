@@ -4,13 +4,13 @@ Each language has this as `tooling.py`. Every run reads them all, and the gate d
 pure functions that load no parser. Patterns are left to be compiled by whoever first needs them.
 """
 
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Final
 
 from msgspec import Struct
 
 from aftershock.model.change import Mention
-from aftershock.model.graph import FileGraph, Graph
+from aftershock.model.graph import Graph
 from aftershock.model.tree import Tree
 
 NEVER: Final = "(?!)"
@@ -70,42 +70,6 @@ class Memoisation(Struct, frozen=True):
     """How the outside names start that run the project's functions in another process, which may not be measured."""
 
 
-class Framework:
-    """One that loads files by their names, so that no import leads to them. This one loads none."""
-
-    name = ""
-
-    def __init__(self, graph: Graph, removed: Container[str]) -> None:
-        self._graph = graph
-        self._removed = removed
-
-    def imports(self, path: str) -> bool:
-        return False
-
-    def starts(self, path: str) -> bool:
-        """Whether it runs the file's functions before any test."""
-        return False
-
-    def may_configure(self, path: str) -> bool:
-        """Whether it may call the file's functions when it pleases."""
-        return False
-
-    def holds_tags(self, path: str) -> bool:
-        """Whether templates may use what the file defines."""
-        return False
-
-    def drivers_of(self, path: str) -> list[str]:
-        """The definitions that may make it run the file's functions."""
-        return []
-
-    def site_of(self, path: str) -> str:
-        """A name for the application that a file belongs to; "" if it may serve them all."""
-        return ""
-
-    def tests_of(self, site: str) -> list[FileGraph]:
-        return []
-
-
 class Signs(Struct, frozen=True):
     """Patterns in `re.VERBOSE` form that hold for a file of any language, or of none. `any_sign` joins them."""
 
@@ -155,7 +119,6 @@ class Tooling(Struct, frozen=True):
     embedders: Callable[[Tree, Sequence[str], Graph], Iterable[Mention]] | None = None
     """Given the changed paths, the lines of source that build those files into the program."""
     keeping: Memoisation = Memoisation()
-    framework: type[Framework] = Framework
     test_endings: tuple[str, ...] = ()
     """How the names of its test files end, where that is not as in `a_test.x` or `a.spec.x`."""
     comment: str = "//"
@@ -190,3 +153,8 @@ UNREAD_LANGUAGES: Final = {
 }
 """By suffix, where tests go in some languages that we do not read, for a graph that comes from elsewhere."""
 NO_TOOLING: Final = Tooling()
+
+
+def uses_package(graph: Graph, package: str) -> bool:
+    """Whether any file uses a name from an outside package."""
+    return any(name.partition(".")[0] == package for file in graph.files.values() for _, name in file.outside)

@@ -27,6 +27,7 @@ class SiteKind(Enum):
     PASSED = auto()  # a function that is an argument, as a call of it with the arguments that follow
     ANNOTATION = auto()  # a call in the annotation of a type, whose subject is that type
     DECORATOR = auto()  # its last name; the decorator
+    HANDLER = auto()  # the same, for a method that serves requests by a `Mark.HANDLER` of its own or of one above it
     FUNCTION = auto()  # its title
     CLASS = auto()  # its title; the class
     VARIABLE = auto()  # the title of a variable of a module or a class; its value
@@ -42,6 +43,25 @@ class Mark(Enum):
 
     ROUTER = auto()
     ROOT_ROUTER = auto()  # one that is never a group of another
+    # On a class
+    COMPONENT = auto()  # a container makes it, and injects its constructor's parameters
+    APPLICATION = auto()  # starting it makes the components in and below its package
+    CONFIGURATION = auto()  # a component that takes part in whatever the application does
+    STARTS_APPLICATION = auto()  # a test
+    STARTS_SLICE = auto()  # a test that starts only a part of the application
+    MAPPED = auto()  # a framework makes its instances, and calls its getters and setters
+    INERT = auto()  # no scan looks for it; a class with any other annotation may be found at the start
+    CLIENT = auto()  # its methods' routes are another program's
+    # On a member
+    HANDLER = auto()  # it serves requests
+    CALLBACK = auto()  # a framework calls it
+    FACTORY = auto()  # a container calls it for what it returns
+    INJECTS = auto()  # a container supplies its value or its parameters
+    CONSTRUCTS = auto()  # a framework makes an instance of its type
+    SETTING = auto()  # its value is the annotation's
+    # The name of a class
+    REPOSITORY = auto()  # a framework implements the interfaces that extend this outside one
+    FRAGMENT = auto()  # it implements some methods of such an interface
 
 
 class Subject(Struct, frozen=True):
@@ -53,6 +73,9 @@ class Subject(Struct, frozen=True):
     decorators: Sequence[Expression] = ()
     holder: "Subject | None" = None
     """The class that it is a member of."""
+    inherited: Sequence[Expression] = ()
+    """The decorators of the classes above it, nearest first."""
+    is_interface: bool = False
 
 
 NO_SUBJECT = Subject()
@@ -79,6 +102,10 @@ class Matcher:
     def has(self, name: str, mark: Mark) -> bool:
         return False
 
+    def marked(self, mark: Mark) -> list[str]:
+        """The names that have a mark, but for those that have it by a wildcard."""
+        return []
+
 
 NO_RULES = Matcher()
 
@@ -88,7 +115,7 @@ class Sites:
 
     text = b""
     build: FactsBuilder
-    """Only a language whose values are followed has this, and its rules alone can declare handlers."""
+    """Only a language whose values are followed has this."""
 
     def __init__(self, matcher: Matcher) -> None:
         self.matcher = matcher
@@ -103,6 +130,11 @@ class Sites:
         if word not in self._mentioned:
             self._mentioned[word] = word.encode() in self.text
         return self._mentioned[word]
+
+    def declare(self, declaration: Declare, handlers: Sequence[int], on: int) -> None:
+        if ours := [handler for handler in handlers if handler >= FIRST_REGISTER]:
+            # The handlers go in a collection, to keep them apart from the routers.
+            self.build.publish(declaration, self.build.union((on, self.build.collection(ours))))
 
     def report(self, finding: Finding, line: int) -> None:
         self.build.report(finding, line)
@@ -153,9 +185,8 @@ class Site(Struct):
         return self.file.build
 
     def declare(self, declaration: Declare, handlers: Sequence[int], on: int = NOTHING) -> None:
-        """Declare handlers, or mount routers, `on` a router. The handlers go in a collection to keep the two apart."""
-        if ours := [handler for handler in handlers if handler >= FIRST_REGISTER]:
-            self.build.publish(declaration, self.build.union((on, self.build.collection(ours))))
+        """Declare handlers, or mount routers, `on` a router."""
+        self.file.declare(declaration, handlers, on)
 
     def report(self, finding: Finding) -> None:
         self.file.report(finding, self.line)

@@ -1,16 +1,18 @@
 """What the sites of the languages that have a binder have in common. A rule's findings go straight to the graph."""
 
-from aftershock.languages.common.resolve.sites import Observer
 from aftershock.languages.common.resolve.uses import Uses
 from aftershock.languages.common.sites import Matcher, Sites
 from aftershock.model.graph import request_name
 from aftershock.model.wiring import EndpointFact, Finding, Message, RemoteCall, Use
 
 
-class BoundSites(Sites, Observer):
-    def __init__(self, uses: Uses, matcher: Matcher) -> None:
-        Sites.__init__(self, matcher)
-        Observer.__init__(self, uses)
+class BoundSites(Sites):
+    """A subclass is its binder's `Observer` too."""
+
+    uses: Uses
+
+    def __init__(self, matcher: Matcher) -> None:
+        super().__init__(matcher)
         self.endpoint_facts: list[EndpointFact] = []
 
     @property

@@ -103,6 +103,8 @@ class Expression:
     """The end of the receiver's code. With `argument_code`, it rules most calls out before their parts are read."""
     argument_code: str = ""
     """The start of the code after the callee."""
+    static_owners: Sequence[str] = ()
+    """The dotted names of the classes of which the callee may be a static method."""
     parameter_count: int = 0
     result: "Expression"
     """What a function returns, if it does nothing else."""
@@ -142,9 +144,16 @@ Expression.key = Expression.callee = Expression.receiver = Expression.result = M
 class Given(Expression):
     """An expression that is not written as such: a fragment of a string, a definition's title, or some arguments."""
 
-    def __init__(self, literal: str | None = None, *, items: Sequence[Expression] = (), register: int = NOTHING):
+    def __init__(
+        self,
+        literal: str | None = None,
+        *,
+        items: Sequence[Expression] = (),
+        keyword: str = "",
+        register: int = NOTHING,
+    ) -> None:
         self.syntax = Syntax.LIST if literal is None else Syntax.STRING
-        self.literal, self.parts, self.register = literal, items, register
+        self.literal, self.parts, self.keyword, self.register = literal, items, keyword, register
 
 
 Speller = Callable[[Expression, "Strings"], list[Text] | None]

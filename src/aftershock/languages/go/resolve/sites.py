@@ -11,7 +11,7 @@ from typing import Final
 from msgspec.structs import replace
 
 from aftershock.languages.common.lower import tree
-from aftershock.languages.common.resolve.sites import CallSite, Value
+from aftershock.languages.common.resolve.sites import CallSite, Observer, Value
 from aftershock.languages.common.resolve.uses import Uses
 from aftershock.languages.common.sites import Mark, Matcher, SiteKind
 from aftershock.languages.common.sites.bound import BoundSites
@@ -32,11 +32,12 @@ _VERBS: Final = frozenset(map(str.upper, VERBS))
 _VERB_CONSTANT: Final = "net/http.Method"
 
 
-class GoSites(BoundSites):
+class GoSites(BoundSites, Observer):
     """A rule's `Expression`s are the arguments of the call at hand, and its receiver is the router that is meant."""
 
     def __init__(self, uses: Uses, matcher: Matcher) -> None:
-        super().__init__(uses, matcher)
+        Observer.__init__(self, uses)
+        BoundSites.__init__(self, matcher)
         self.registered: list[tuple[str, str]] = []
         self.requests: set[bool] = set()
         self.sends = False

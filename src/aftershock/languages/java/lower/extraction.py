@@ -27,6 +27,7 @@ from aftershock.languages.common.lower.classes import (
 from aftershock.languages.common.lower.tree import ARRAY, Written
 from aftershock.languages.common.lower.typed import Definitions, positional
 from aftershock.languages.common.resolve.nominal import index
+from aftershock.languages.common.sites import NO_RULES, Mark, Matcher
 from aftershock.languages.common.syntax.trees import has_child, operands
 from aftershock.languages.java.lower import implied
 from aftershock.languages.java.lower.bodies import Bodies, elements
@@ -58,8 +59,8 @@ _BLOCK: Final = "<block>."
 _CONSTANT: Final = Is.STATIC | Is.FINAL | Is.PUBLIC
 
 
-def extract(suffix: str, raw: bytes, matcher: object = None) -> Facts:
-    file = _File(Source(suffix, raw))
+def extract(suffix: str, raw: bytes, matcher: Matcher = NO_RULES) -> Facts:
+    file = _File(Source(suffix, raw), matcher)
     try:
         return file.facts()
     finally:
@@ -95,8 +96,8 @@ class _Class:
 
 
 class _File:
-    def __init__(self, source: Source) -> None:
-        self.source = source
+    def __init__(self, source: Source, matcher: Matcher) -> None:
+        self.source, self.matcher = source, matcher
         self.lowering = Bodies(source, self)
         self.outline = Outline({}, {}, {}, None, [], None, {}, {})
         self.declarations = Definitions(Span(1, max(1, len(source.text.splitlines())), 0, len(source.text)))
@@ -221,7 +222,7 @@ class _File:
             definition = self._define(definition, title, "variable", flags, source.span(node))
         self.place = _Place(definition, info, (), holder.generic)
         text = self.lowering.constant(value) if value and flags & Is.FINAL and written.simple == "String" else ()
-        if setting := next((each for each in annotations if each.simple == "Value"), None):
+        if setting := next((each for each in annotations if self.matcher.has(each.simple, Mark.SETTING)), None):
             text = next(iter(setting.values.get("value", ())), ())
         info.fields[name] = FieldInfo(definition, flags, annotations, written, text)
         steps = self.lowering.annotations(node)

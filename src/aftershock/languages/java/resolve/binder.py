@@ -8,26 +8,27 @@ from aftershock.languages.common.resolve.nominal import index
 from aftershock.languages.common.resolve.nominal.absence import HasMember
 from aftershock.languages.common.resolve.nominal.binder import NominalBinder, decode
 from aftershock.languages.common.resolve.uses import Uses
+from aftershock.languages.common.sites import Matcher
+from aftershock.languages.common.sites.classes import ClassSites
 from aftershock.languages.java.project.layout import source_set
 from aftershock.languages.java.resolve.dialect import JAVA, RULES
 from aftershock.languages.java.resolve.junit import JUnit
-from aftershock.languages.java.web import Web
 from aftershock.model.facts import Facts
 from aftershock.model.graph import Dangling, FileGraph
 from aftershock.model.paths import basename
 
 
 class JavaBinder(NominalBinder):
-    def __init__(self, declarations: Declarations) -> None:
+    def __init__(self, declarations: Declarations, matcher: Matcher) -> None:
         super().__init__(declarations, JAVA, RULES)
-        self._junit = JUnit(self.model)
+        self._junit, self._matcher = JUnit(self.model), matcher
 
     def bind(self, file: FileGraph, facts: Facts) -> Bound:
-        observer = Web(Uses(file), self.model)
-        classes = self.bind_classes(observer, facts)
+        sites = ClassSites(Uses(file), self.model, self._matcher)
+        classes = self.bind_classes(sites, facts)
         cases = [cls for cls in classes if file.role == "test" and self._junit.holds_tests(cls)]
         file.tests += [test for cls in cases for test in self._junit.tests(cls)]
-        return Bound({cls.id for cls in cases}, observer.clues)
+        return Bound({cls.id for cls in cases}, sites.endpoint_facts)
 
     def unmet(self, path: str, use: Dangling) -> Unmet | None:
         found, classes = super().unmet(path, use), self.classes

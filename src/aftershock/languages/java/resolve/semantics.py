@@ -10,7 +10,7 @@ from aftershock.languages.protocol import Semantics
 def _binder(declarations: Declarations, matcher: Matcher) -> Binder:
     from aftershock.languages.java.resolve.binder import JavaBinder
 
-    return JavaBinder(declarations)
+    return JavaBinder(declarations, matcher)
 
 
 SEMANTICS = Semantics(

@@ -17,7 +17,7 @@ from typing import Final
 
 from aftershock.languages.common.project.command_line import Words, as_word, batches, fitted, on_path, split_environment
 from aftershock.languages.common.project.commands import Commands, Home, Program, Target
-from aftershock.languages.python.django_files import Django
+from aftershock.languages.common.project.tooling import uses_package
 from aftershock.languages.python.project.discovery import TASK_FILES, Discovery
 from aftershock.model.answers.report import Touched
 from aftershock.model.answers.selection import Command
@@ -170,7 +170,7 @@ class PythonCommands(Commands):
 
     @cached_property
     def _uses_django(self) -> bool:
-        return Django(self._graph, ()).is_used
+        return uses_package(self._graph, "django")
 
     def _needs_discovery(self, path: str) -> bool:
         """Given a name, unittest takes a module's skipping itself for an error, and may pass over `load_tests`."""

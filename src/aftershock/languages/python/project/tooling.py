@@ -1,7 +1,6 @@
 """Python's files, tests and runners."""
 
 from aftershock.languages.common.project.tooling import Memoisation, Placement, Runner, Signs, Tooling
-from aftershock.languages.python.django_files import Django
 
 TOOLING = Tooling(
     runners={
@@ -44,7 +43,6 @@ TOOLING = Tooling(
         shared_header=rb"""(?s)((?!def ).)*?(\bscope\s*=\s*(?!\s|["']function)|\*\*)""",
     ),
     comment="#",
-    framework=Django,
     always_loaded="conftest.py",
     snapshot_owners=(".py",),
     package_file="__init__.py",

@@ -65,13 +65,13 @@ class Site(CallSite):
     def __init__(self, checker: "Checker", node: Node, name: str, line: int, on: Type, *, is_class: bool) -> None:
         self.node, self.line, self.on, self.is_class, self.frame = node, line, on, is_class, checker.frame
         self.callee = Value(f"{on.of.name}.{name}" if name else on.of.name)
-        self._members = checker.members
+        self.members = checker.members
 
     def text(self, node: Node) -> str:
         if type(node) is tree.Constant:
             return node.text if node.kind == "string" else tree.HOLE
         is_named = isinstance(node, tree.Name | tree.Select)
-        return self._members.text(self.frame.cls, (tree.dotted_name(node),)) if is_named else tree.HOLE
+        return self.members.text(self.frame.cls, (tree.dotted_name(node),)) if is_named else tree.HOLE
 
 
 class ClassObserver(Observer):

@@ -1,5 +1,6 @@
 """What code that we cannot see may call: overrides of outside methods, and the callbacks and beans of a container.
 
+Rules say what each annotation means (`Mark`), and this follows from that what a dependency injection container does.
 A hook leads from a class to its method, so whatever uses the class may run it. We err towards too many.
 """
 
@@ -7,29 +8,34 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Final
 
-from aftershock.languages.common.lower.classes import CONSTRUCTOR, ClassInfo, Is, Member, MethodInfo
+from aftershock.languages.common.lower.classes import CONSTRUCTOR, Annotated, ClassInfo, Is, Member, MethodInfo
 from aftershock.languages.common.resolve.binding import key_in
 from aftershock.languages.common.resolve.nominal import index
 from aftershock.languages.common.resolve.nominal.members import Members
 from aftershock.languages.common.resolve.nominal.types import Class, Type
 from aftershock.languages.common.resolve.uses import Uses
-from aftershock.languages.java import frameworks
+from aftershock.languages.common.sites import Mark, Matcher
 from aftershock.model.graph import Basis, Confidence, module_id
 from aftershock.model.graph.dispatch import LIKELY_OVERRIDES
+from aftershock.model.paths import dirname
+from aftershock.model.wiring import URL
 
 _SERIAL: Final = frozenset({"readObject", "writeObject", "readResolve", "writeReplace", "readObjectNoData"})
 _ACCESSOR: Final = re.compile(r"(get|set|is)[A-Z]")
 _MOST_CARRIED: Final = 32
 
 
-class Hooks:
-    def __init__(self, members: Members, uses: Uses) -> None:
-        self._members, self._classes, self._uses = members, members.classes, uses
+class Container:
+    def __init__(self, members: Members, uses: Uses, matcher: Matcher) -> None:
+        self._members, self._classes, self._uses, self._matcher = members, members.classes, uses, matcher
+
+    def has(self, annotated: Annotated, *marks: Mark) -> bool:
+        return any(self._matcher.has(each.simple, mark) for each in annotated.annotations for mark in marks)
 
     def add(self, cls: Class, bodies: Sequence[Member]) -> None:
         uses, info = self._uses, cls.info
         is_managed = self._is_component(cls)
-        is_mapped = bool(info.annotation(*frameworks.MAPPED))
+        is_mapped = self.has(info, Mark.MAPPED)
         for member in bodies:
             id = f"{cls.path}::{member.definition}"
             uses.source = cls.id
@@ -45,7 +51,7 @@ class Hooks:
                 if info.flags & Is.ANONYMOUS and not self._members.superclass(cls).of.info.flags & Is.ENUM:
                     uses.edge(id, "references", member.line, "exact", Basis.CONTAINS)
                 uses.source = id
-                if method.annotation("Bean", *frameworks.INJECTS) or (member.name == CONSTRUCTOR and is_managed):
+                if self.has(method, Mark.FACTORY, Mark.INJECTS) or (member.name == CONSTRUCTOR and is_managed):
                     for each in method.parameters:
                         self._inject(self._classes.type(cls, each, method.variables), member.line)
             elif member.name:
@@ -54,12 +60,22 @@ class Hooks:
         uses.hook(self._inherited(cls), bodies[0].line)
         if self._is_repository(cls):
             self._implement(cls, bodies[0].line)
-        folder = cls.path.rpartition("/")[0]
+        folder = dirname(cls.path)
         for path, _ in () if info.outer else self._classes.declarations.find(key_in(folder, index.ANNOTATED), bool):
             uses.edge(module_id(path), "references", bodies[0].line, "possible", Basis.HOOK)  # `package-info.java`
         self._start(cls, bodies[0].line)
 
-    def carried(self, type: Type) -> Iterator[str]:
+    def add_handler(self, cls: Class, owner: Class, method: MethodInfo, line: int) -> None:
+        """A method of `cls`, written in `owner`, serves requests."""
+        uses, id = self._uses, owner.id_of(method)
+        uses.source = id if owner.path == cls.path else cls.id
+        if owner is cls:
+            uses.file.handlers.append((URL.name, id))
+            uses.hook([cls.id], line)  # a request runs it on an instance, after the class's own callbacks
+        for written in (*method.parameters, method.returns):
+            uses.hook(self._carried(self._classes.type(owner, written, method.variables)), line)
+
+    def _carried(self, type: Type) -> Iterator[str]:
         """What reading or writing a value as JSON or a form may run, through its fields too."""
         pending, seen = [type], set[Class]()
         for each in pending:
@@ -77,9 +93,7 @@ class Hooks:
                     pending += [self._classes.type(owner, it.type) for it in fields]
 
     def _is_hook(self, cls: Class, name: str, method: MethodInfo) -> bool:
-        if name in _SERIAL or any(
-            each.simple in frameworks.CALLBACKS or each.simple.endswith("Listener") for each in method.annotations
-        ):
+        if name in _SERIAL or self.has(method, Mark.CALLBACK):
             return True
         if name == CONSTRUCTOR or method.flags & (Is.STATIC | Is.PRIVATE):
             return False
@@ -91,7 +105,7 @@ class Hooks:
         if overridden := next((each for each in above if each.owner.path and method.matches(each.info)), None):
             return self._is_hook(overridden.owner, name, overridden.info)
         # Where a class marks its overrides, a method without the mark is none.
-        marks = any(each.annotation("Override") for overloads in cls.info.methods.values() for each in overloads)
+        marks = any(each.annotation("Override") for each in cls.info.all_methods())
         return bool(method.annotation("Override")) or not (marks or self._uses.file.role == "test")
 
     def _inherited(self, cls: Class) -> Iterator[str]:
@@ -104,81 +118,85 @@ class Hooks:
     # Injection
 
     def _is_component(self, cls: Class) -> bool:
-        """Also by an annotation of the repository's own, such as a `@UseCase` that is marked `@Component`."""
+        """Also by an annotation of the repository's own, such as a `@UseCase` that is itself marked as one."""
         marked = [cls]
         for each in marked:
-            if each.info.annotation(*frameworks.COMPONENTS):
+            if self.has(each.info, Mark.COMPONENT):
                 return True
             own = (self._classes.named(each, it.name, in_header=True) for it in each.info.annotations)
             marked += [it for it in own if it.path and it not in marked]
         return False
 
     def _is_repository(self, cls: Class) -> bool:
-        """Whether Spring Data implements it."""
+        """Whether a framework implements it."""
         above = self._members.ancestry(cls) if cls.info.flags & Is.INTERFACE else ()
-        return any(not each.path and each.simple.endswith("Repository") for each in above)
+        return any(not each.path and self._matcher.has(each.simple, Mark.REPOSITORY) for each in above)
 
     def fragments(self, cls: Class) -> list[Class]:
-        """The classes to which Spring Data passes some of a repository's calls."""
+        """The classes to which a framework passes some of a repository's calls."""
         above = [each for each in self._members.ancestry(cls) if each.path] if self._is_repository(cls) else []
-        return [*dict.fromkeys(it for each in above for it in self._members.below(each) if it.simple.endswith("Impl"))]
+        below = dict.fromkeys(it for each in above for it in self._members.below(each))
+        return [each for each in below if self._matcher.has(each.simple, Mark.FRAGMENT)]
 
     def _implement(self, cls: Class, line: int) -> None:
-        """Spring Data makes a query of each method as it starts, unless a fragment implements it."""
+        """The framework makes a query of each method as it starts, unless a fragment implements it."""
         for owner in (each for each in self._members.ancestry(cls) if each.path):
-            methods = (each for overloads in owner.info.methods.values() for each in overloads)
-            self._uses.hook((owner.id_of(it) for it in methods if it.flags & Is.ABSTRACT), line, Basis.INCIDENTAL)
+            abstract = (owner.id_of(it) for it in owner.info.all_methods() if it.flags & Is.ABSTRACT)
+            self._uses.hook(abstract, line, Basis.INCIDENTAL)
         self._uses.hook((id for each in self.fragments(cls) for id in _makers(each)), line)
 
     def _field(self, cls: Class, name: str, line: int, *, is_managed: bool) -> None:
         field, uses = cls.info.fields[name], self._uses
         is_argument = is_managed and cls.info.flags & (Is.GENERATED | Is.RECORD) and field.flags & Is.FINAL
         uses.source = cls.id_of(field)
-        if field.annotation(*frameworks.INJECTS) or (is_argument and not field.flags & Is.STATIC):
+        if self.has(field, Mark.INJECTS) or (is_argument and not field.flags & Is.STATIC):
             self._inject(self._classes.type(cls, field.type), line)
-        elif field.annotation(*frameworks.CONSTRUCTS):
+        elif self.has(field, Mark.CONSTRUCTS):
             for target in _makers(self._classes.type(cls, field.type).of):
                 uses.edge(target, "calls", line, "inferred")
 
     def _inject(self, type: Type, line: int) -> None:
-        """The container makes what is asked for: a component of that type, or what a `@Bean` method returns."""
+        """The container makes what is asked for: a component of that type, or what a factory method returns."""
         wanted = type.args[-1].of if type.args and not type.of.path else type.of
         kinds = [wanted, *self._members.below(wanted)] if wanted.path else [wanted]
         made = (it for it in kinds if it.path and (self._is_component(it) or self._is_repository(it)))
         beans = [[*_makers(each)] for each in made]
-        for kind in kinds:
-            for cls in self._classes.listed(f"{index.MAKES}Bean {kind.simple}"):
-                methods = (each for overloads in cls.info.methods.values() for each in overloads)
-                beans += [
-                    [cls.id_of(each)]
-                    for each in methods
-                    if each.annotation("Bean") and self._classes.type(cls, each.returns, each.variables).of is kind
-                ]
+        beans += [[factory] for kind in kinds for factory in self._factories(kind)]
         # Libraries make beans of outside types too, and one type often serves many ends.
         confidence: Confidence = "inferred" if len(beans) <= (LIKELY_OVERRIDES if wanted.path else 1) else "possible"
         for target in (each for bean in beans for each in bean):
             self._uses.edge(target, "calls", line, confidence)
 
+    def _factories(self, made: Class) -> Iterator[str]:
+        keys = (f"{index.MAKES}{name} {made.simple}" for name in self._matcher.marked(Mark.FACTORY))
+        for cls in dict.fromkeys(each for key in keys for each in self._classes.listed(key)):
+            for method in cls.info.all_methods():
+                if (
+                    self.has(method, Mark.FACTORY)
+                    and self._classes.type(cls, method.returns, method.variables).of is made
+                ):
+                    yield cls.id_of(method)
+
     def _start(self, cls: Class, line: int) -> None:
         """A test starts the application, which makes the components in and below its package."""
-        package = cls.info.package
-        if cls.info.annotation(*frameworks.STARTS_APPLICATION):
-            found = [it for mark in frameworks.APPLICATIONS for it in self._classes.listed(index.MARKED + mark)]
+        package, listed = cls.info.package, self._classes.listed
+        if self.has(cls.info, Mark.STARTS_APPLICATION, Mark.STARTS_SLICE):
+            found = [it for name in self._matcher.marked(Mark.APPLICATION) for it in listed(index.MARKED + name)]
             above = [each for each in found if _is_within(package, each.info.package)]
-            basis = Basis.HOOK if cls.info.annotation("SpringBootTest") else Basis.INCIDENTAL
+            basis = Basis.HOOK if self.has(cls.info, Mark.STARTS_APPLICATION) else Basis.INCIDENTAL
             self._uses.hook((each.id for each in above or found), line, basis)
-        for each in self._classes.listed(index.SCANNED) if cls.info.annotation(*frameworks.APPLICATIONS) else ():
-            if _is_scanned(each.info) and _is_within(each.info.package, package):
+        for each in listed(index.SCANNED) if self.has(cls.info, Mark.APPLICATION) else ():
+            if self._is_scanned(each.info) and _is_within(each.info.package, package):
                 # That a listener or a job is made shows no test of it.
-                basis = Basis.HOOK if each.info.annotation(*frameworks.CONFIGURATIONS) else Basis.INCIDENTAL
-                self._uses.hook([each.id], line, basis)
+                self._uses.hook(
+                    [each.id], line, Basis.HOOK if self.has(each.info, Mark.CONFIGURATION) else Basis.INCIDENTAL
+                )
 
-
-def _is_scanned(info: ClassInfo) -> bool:
-    is_marked = any(it.simple not in frameworks.INERT for it in info.annotations) and not info.flags & Is.ANNOTATION
-    return is_marked or (
-        bool(info.flags & Is.INTERFACE) and any(it.simple.endswith("Repository") for it in info.parents)
-    )
+    def _is_scanned(self, info: ClassInfo) -> bool:
+        has = self._matcher.has
+        if info.flags & Is.INTERFACE and any(has(parent.simple, Mark.REPOSITORY) for parent in info.parents):
+            return True
+        return not info.flags & Is.ANNOTATION and not all(has(each.simple, Mark.INERT) for each in info.annotations)
 
 
 def _is_accessor(name: str, method: MethodInfo) -> bool:
