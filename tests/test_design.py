@@ -22,7 +22,6 @@ EXEMPT = {
     "interfaces/server/routes.py": "examples for the API's description",
     "gate/cross_repo/names.py": "the files of schemas and migrations, most of them in languages that we do not read",
     "interfaces/server/app.py": "the same",
-    "index/fingerprint.py": "our own source",
     "render/report/html.py": "our own script",
     "gate/policy/source.py": "a place for our own settings",
 }

@@ -20,48 +20,15 @@ from aftershock.link.resolve.world import World
 from aftershock.link.wiring.endpoints import in_order
 from aftershock.link.wiring.registrations import Registration
 from aftershock.model.facts import MODULE, CallKind, Declaration, ops
-from aftershock.model.graph import (
-    Basis,
-    Dangling,
-    Definition,
-    Edge,
-    FileGraph,
-    Guess,
-    Misfit,
-    module_id,
-)
+from aftershock.model.graph import Basis, Dangling, Definition, Edge, FileGraph, Guess, Misfit, module_id
 
-_RUNS = frozenset(
-    reason for reason, (kind, _, _) in findings.EDGES.items() if kind == "calls" and reason < findings.HOOK
-)
+_RUNS = {reason for reason in range(findings.HOOK) if findings.EDGES[reason][0] == "calls"}
 _RUNS |= {findings.DECORATES, findings.DECORATES_BY_FLOW}
 _SUPPLIED = frozenset(reason for reason, edge in findings.EDGES.items() if edge[2] in (Basis.DISPATCH, Basis.CALLBACK))
 _RANK = attrgetter("sort", "line")
 
 _Uses = dict[str, dict[str, tuple[Reason, int]]]
 """By source and target, the best reason for an edge and its line."""
-
-
-def _definitions(path: str, declarations: list[Declaration]) -> list[Definition]:
-    found = []
-    for declaration in declarations:
-        spans = declaration.spans
-        # Overloads and setters stand together. A name that is bound again far away keeps its first place.
-        last = spans[-1] if declaration.kind in ("function", "method") else spans[0]
-        found.append(
-            Definition(
-                f"{path}::{declaration.name}",
-                path,
-                declaration.title,
-                declaration.kind,
-                min(spans[0].start_line, last.start_line),
-                max(spans[0].end_line, last.end_line),
-                f"{path}::{declaration.parent}" if declaration.parent else "",
-                declaration.traits,
-                last.body_line,
-            )
-        )
-    return found
 
 
 def assemble(members: Members, unit: Unit, language: str, record: Record, binder: Binder | None) -> FileGraph:
@@ -73,7 +40,7 @@ def assemble(members: Members, unit: Unit, language: str, record: Record, binder
         language=language,
         role=record.role,
         problem=facts.problem,
-        definitions=_definitions(path, facts.declarations),
+        definitions=[_definition(path, declaration) for declaration in facts.declarations],
         edges=[],
         guesses=[],
         tests=unit.suite.tests,
@@ -97,6 +64,22 @@ def assemble(members: Members, unit: Unit, language: str, record: Record, binder
     return file
 
 
+def _definition(path: str, declaration: Declaration) -> Definition:
+    # Overloads and setters stand together. A name that is bound again far away keeps its first place.
+    first, last = declaration.spans[0], declaration.spans[-1 if declaration.kind in ("function", "method") else 0]
+    return Definition(
+        f"{path}::{declaration.name}",
+        path,
+        declaration.title,
+        declaration.kind,
+        min(first.start_line, last.start_line),
+        max(first.end_line, last.end_line),
+        f"{path}::{declaration.parent}" if declaration.parent else "",
+        declaration.traits,
+        last.body_line,
+    )
+
+
 def _add_flow(members: Members, unit: Unit, file: FileGraph, record: Record) -> None:
     path, facts = unit.path, unit.facts
     _count_calls(file, unit)
@@ -116,12 +99,12 @@ def _add_flow(members: Members, unit: Unit, file: FileGraph, record: Record) -> 
 
 
 def _count_calls(file: FileGraph, unit: Unit) -> None:
-    implicit, vague = CallKind.IMPLICIT, v.VAGUE
+    call, implicit, vague = ops.Call, CallKind.IMPLICIT, v.VAGUE
     resolved = [
         not task.held[op.callee] <= vague
         for task in unit.tasks
         for op in task.block.ops
-        if type(op) is ops.Call and not op.flags & implicit
+        if type(op) is call and not op.flags & implicit
     ]
     file.calls, file.resolved_calls = len(resolved), sum(resolved)
 
@@ -131,8 +114,7 @@ def _add_findings(file: FileGraph, unit: Unit, record: Record) -> _Uses:
     by_owner: dict[str, list[Finding]] = defaultdict(list)
     for task in unit.tasks:
         by_owner[task.block.owner] += task.findings
-        if task.block.on_import:
-            file.startup += _targets([task], _RUNS)
+    file.startup += _targets((task for task in unit.tasks if task.block.on_import), _RUNS)
     uses: _Uses = defaultdict(dict)
     registrations, requested, endpoint_facts = set(), set(), set()
     for owner, found in by_owner.items():
@@ -163,11 +145,8 @@ def _add_findings(file: FileGraph, unit: Unit, record: Record) -> _Uses:
         best.pop(source, None)
         file.guesses += [Guess(source, name, line, called) for (name, called), line in guesses.items()]
     file.guesses.sort()
-    record.registrations, record.requested, record.endpoint_facts = (
-        sorted(registrations),
-        sorted(requested),
-        in_order(endpoint_facts),
-    )
+    record.registrations, record.requested = sorted(registrations), sorted(requested)
+    record.endpoint_facts = in_order(endpoint_facts)
     return uses
 
 

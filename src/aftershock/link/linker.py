@@ -94,13 +94,8 @@ class _Linker:
             assert outline is not None
             facts = Facts(outline, *_decode_facts(encoded)[1:])
             world.names.memo.reads = self.survey.stale[path]
-            unit = Unit(
-                path,
-                facts,
-                semantics_of(languages.language_name(path) or ""),
-                world.is_test(path),
-                self.survey.stale[path],
-            )
+            semantics = semantics_of(languages.language_name(path) or "")
+            unit = Unit(path, facts, semantics, world.is_test(path), self.survey.stale[path])
             holds_tests = unit.is_test or Note(HOLDS_TESTS) in outline.notes.get(MODULE, ())
             if holds_tests and not unit.semantics.binder:
                 unit.suite = self.survey.revision.project(path).collect(path, unit.facts, _Symbols(world.members))

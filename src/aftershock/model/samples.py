@@ -12,14 +12,16 @@ class Sample(Enum):
     """Each with the names of its folders, which may also stand between underscores."""
 
     EXAMPLES = "examples"
-    DEMOS = "example|samples?|demos?|benchmark"  # may also be the product, or the application that its tests use
+    DEMOS = "example|samples?|demos?"  # may also be the product, or the application that its tests use
     BENCHMARKS = "benchmarks"
+    BENCHMARK = "benchmark"  # may also be a part of the product
     DOCS = "docs?"
-    FIXTURES = "fixtures?|test_?data|tests?/data|templates?|snippets?"
+    FIXTURES = "fixtures|testdata|templates?"
+    SNIPPETS = "fixture|test_data|tests?/data|snippets?"  # may also hold tests that are run
     VENDORED = "vendor(ed)?"
 
 
-PROGRAMS = (Sample.EXAMPLES, Sample.DEMOS, Sample.BENCHMARKS)
+PROGRAMS = (Sample.EXAMPLES, Sample.DEMOS, Sample.BENCHMARKS, Sample.BENCHMARK)
 """The kinds that are programs of their own, which use the product."""
 
 

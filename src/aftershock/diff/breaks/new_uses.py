@@ -4,7 +4,6 @@ No base vouches for our reading of these, so only what declarations alone refute
 merely flows to a place does not, nor a global of a language whose runtimes each have their own.
 """
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Final
@@ -20,10 +19,9 @@ from aftershock.model.change import Break
 from aftershock.model.facts import CallKind, Import, ops
 from aftershock.model.fitting import misfit
 from aftershock.model.graph import Dangling, FileGraph, Misfit, module_id
+from aftershock.model.paths import dirname
+from aftershock.model.samples import Sample, is_sample
 
-_SAMPLES: Final = re.compile(
-    r"(^|/)(_*(test_?data|fixtures?|templates?|snippets?|examples?|samples?|docs?|vendor(ed)?)_*|tests?/data|[^/]*\{\{[^/]*)/"
-)
 _UNVOUCHED: Final = "it is supplied in a way that is not seen, as it was at the base"
 
 
@@ -262,7 +260,8 @@ class NewUses:
     def _break(
         self, file: FileGraph, source: str, missing: str, line: int, reason: str, doubt: Doubt
     ) -> Iterator[Break]:
-        if not file.tests and _SAMPLES.search(file.path) and not self._graph.incoming(module_id(file.path)):
+        is_aside = is_sample(file.path, *Sample) or "{{" in dirname(file.path)  # as in a project's template
+        if not file.tests and is_aside and not self._graph.incoming(module_id(file.path)):
             doubt = weakest(doubt, RULED_OUT if file.role == "test" else "it is a sample that is not run from here")
         if any(test.skipped and f"{source}.".startswith(f"{test.id}.") for test in file.tests):
             doubt = weakest(doubt, "the test stays skipped")

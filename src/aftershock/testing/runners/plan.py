@@ -1,8 +1,7 @@
 """Share the selected tests out among the commands of their projects, and say which no command runs."""
 
-import re
 from collections import defaultdict
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 from aftershock import languages
 from aftershock.languages.common.project.commands import Commands, Home, Target
@@ -10,12 +9,8 @@ from aftershock.model.answers.report import Limitation, Report
 from aftershock.model.answers.selection import Command, LeftOut, Runner
 from aftershock.model.graph import FileGraph, Graph
 from aftershock.model.paths import is_within, nearest, relative
+from aftershock.model.samples import Sample, is_sample
 from aftershock.model.tree import Tree
-
-# Fewer than `model.samples` has, since a project below one of these is not run. `packages/templates` itself is.
-_EXAMPLES: Final = re.compile(
-    r"(^|/)(examples?|samples?|demos?|(__)?fixtures(__)?|testdata|templates?)/|^(example|demo)s?$"
-)
 
 
 class Plan(NamedTuple):
@@ -90,4 +85,7 @@ class _Scope:
         return None if home.runner else LeftOut(path, "no_runner")
 
     def _is_example(self, folder: str) -> bool:
-        return bool(_EXAMPLES.search(relative(folder, self._here)))
+        # `packages/templates` may be real; what is inside such a folder is not.
+        below = relative(folder, self._here)
+        is_named_so = below.removesuffix("s") in ("example", "demo")
+        return is_named_so or is_sample(below, Sample.EXAMPLES, Sample.DEMOS, Sample.FIXTURES)

@@ -2,7 +2,8 @@
 
 The front end walks its tree in source order and says what it sees, and the builder keeps track of where it is: in
 which scope (`scopes`), writing which block (`frames`). Methods that lower an expression return its register. A line
-is where a use is written; of equal uses in a block, the first is kept.
+is where a use is written; of equal uses in a block, the first is kept. Names, members and calls are most of any
+file, so their methods do the work of `Frame.emit` in place.
 """
 
 from collections.abc import Iterable, Sequence
@@ -333,7 +334,7 @@ class FactsBuilder:
             self._symbols.declare(name, scope, self._frame)
             self.assign(name, value)
         else:
-            frame, key = self._frame, self._symbols.fresh(scope.qualify(name))
+            frame, key = self._frame, self._symbols.fresh(f"{scope.prefix}.{name}" if scope.prefix else name)
             variable = scope.variables[name] = Variable(key, frame, [value])
             self._symbols.locals.append(variable)
             frame.undo.append((variable, None))
@@ -386,7 +387,12 @@ class FactsBuilder:
         if holder == OUTSIDE:
             return OUTSIDE
         how |= self.guard
-        return self._frame.emit(ops.Member(holder, name, line, how), (ops.Member, holder, name, how))
+        frame = self._frame
+        fresh = len(frame.ops) + FIRST_REGISTER
+        register = frame.registers.setdefault((holder, name, how), fresh)
+        if register == fresh:
+            frame.ops.append(ops.Member(holder, name, line, how))
+        return register
 
     def path(self, names: Sequence[str], line: int, how: int = 0) -> int:
         """`a.b.c` on one line, as `name` and `member` would lower it. `how` is for the last member."""
@@ -407,8 +413,12 @@ class FactsBuilder:
         if callee == OUTSIDE:
             return OUTSIDE
         how |= self.guard
-        passed, named = tuple(arguments), tuple(keywords)
-        return self._frame.emit(ops.Call(callee, passed, named, line, how), (ops.Call, callee, passed, named, how))
+        frame, passed, named = self._frame, tuple(arguments), tuple(keywords)
+        fresh = len(frame.ops) + FIRST_REGISTER
+        register = frame.registers.setdefault((callee, passed, named, how), fresh)
+        if register == fresh:
+            frame.ops.append(ops.Call(callee, passed, named, line, how))
+        return register
 
     def implicit(self, holder: int, method: str, arguments: Sequence[int], line: int) -> int:
         """The method that an operator or a statement runs, if the holder has it."""
