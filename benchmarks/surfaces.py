@@ -24,12 +24,12 @@ import corpus
 
 import aftershock
 from aftershock import git
-from aftershock.api.surfaces import load_surface, own_offers
 from aftershock.api.workspace import opened
 from aftershock.model.change import Change, ChangedDefinition
 from aftershock.system import tracing
+from aftershock.system.surfaces.api_change import api_change
+from aftershock.system.surfaces.sources import from_checkout, from_file
 from aftershock.system.tracing import affected_by, packages, trace
-from aftershock.system.tracing.walking import Web
 
 FLASK = [
     "pytest==8.3.5",
@@ -72,7 +72,7 @@ def inputs(library):
         ends = git.compare(workspace.repo, base="HEAD", head=None, staged=False, patch=None)
         rules = workspace.revision("HEAD")[1]
         graph, change = workspace.compare(ends.base, ends.head, rules)
-        return graph, change, own_offers(workspace, ends.base, ends.head, rules, graph, change)
+        return graph, change, api_change(workspace.index(rules), ends.base, ends.head, graph, change)
 
 
 def check_one_real_edit(library, definition, surface, expected):
@@ -104,16 +104,15 @@ def traced(id):
 
 
 def start_worker():
-    remember(tracing, "surface_of", lambda *_: None)
-    remember(Web, "forward", lambda web, roots, members: (frozenset(roots), frozenset(members)))
-    for holder, name in ((tracing, "Web"), (packages, "Web"), (packages, "Namespace")):
-        remember(holder, name, id)
+    remember(tracing, "own_surface", lambda *_: None)
+    remember(packages, "live_definitions", lambda _, roots, asked, overrides: (frozenset(roots), frozenset(asked)))
+    remember(packages, "Namespace", id)
 
 
 def outcome(id):
     """Whether it is traced, whether above `possible`, and the tests that are named."""
     found = traced(id)
-    is_sure = any(contact.route.confidence != "possible" for contact in found.contacts)
+    is_sure = any(contact.chain.confidence != "possible" for contact in found.contacts)
     return bool(found.contacts), is_sure, {test.id for test in found.tests}
 
 
@@ -173,8 +172,8 @@ def main():
         exported = aftershock.export_surface(output=work / "surface", repo=consumer)
         seconds = time.perf_counter() - started
         print(f"surface: {exported.bytes:,} bytes for {exported.definitions:,} definitions, in {seconds:.1f} s")
-        surface = load_surface("consumer", file=work / "surface")
-        assert surface == load_surface("consumer", checkout=consumer)
+        surface = from_file(work / "surface")
+        assert surface.graph.files == from_checkout("consumer", consumer).graph.files
         score(
             record(library, package, consumer, python, work),
             library,

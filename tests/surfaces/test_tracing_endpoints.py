@@ -3,7 +3,7 @@
 import pytest
 from tracing_help import affected, broken, contacts, edit, traced
 
-from aftershock.api.surfaces import load_surface
+from aftershock.system.surfaces.sources import from_checkout
 from aftershock.system.tracing import trace
 
 SERVICE = """
@@ -87,5 +87,5 @@ def test_a_call_that_may_be_for_another_service_is_traced_and_not_broken(make_re
     (service := make_repo("lib")).commit({"service.py": SERVICE})
     (client := make_repo("client")).commit({"client.py": f'import requests\ndef look(base): requests.get(f"{url}")'})
     edit(service, "service.py", "/v2/balance", "/v2/funds")
-    found = trace([affected(service, name)], load_surface("client", checkout=client.path))
+    found = trace([affected(service, name)], from_checkout("client", client.path))
     assert (list(contacts(found)), bool(found.broken)) == (["look"], is_broken)

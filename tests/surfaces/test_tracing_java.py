@@ -4,7 +4,7 @@ import pytest
 from tracing_help import broken, contacts, edit, traced
 
 import aftershock
-from aftershock.api.surfaces import load_surface
+from aftershock.system.surfaces.sources import from_checkout
 
 ACCOUNT = "src/main/java/com/acme/money/Account.java"
 LIBRARY = {
@@ -118,7 +118,7 @@ ENDPOINTS = """
 
 def test_routes_clients_and_topics_are_found(repo):
     repo.commit({"src/main/java/shop/All.java": ENDPOINTS})
-    endpoints = load_surface("shop", checkout=repo.path).endpoints
+    endpoints = from_checkout("shop", repo.path).endpoints
     assert {(each.definition.partition("::")[2], each.role, str(each)) for each in endpoints} == {
         ("Orders.pay", "exposes", "POST /v1/orders/*/pay"),
         ("Orders.pay", "exposes", "POST /v2/orders/*/pay"),

@@ -80,7 +80,7 @@ def test_an_edit_reaches_just_what_may_run_it(pair, path, text, expected):
 def test_the_tests_are_named(pair):
     edit(pair[0], FORMAT, '"price"', '"other"')
     [test] = traced(*pair).tests
-    assert (test.path, test.id.endswith("labels"), test.via) == ("src/page.test.ts", True, "src/page.ts::label")
+    assert (test.path, test.id.endswith("labels")) == ("src/page.test.ts", True)
 
 
 @pytest.mark.parametrize(

@@ -79,15 +79,15 @@ def shop(make_repo):
 def test_a_deep_edit_names_the_consumers_their_callers_and_their_tests(lib, shop):
     edit(lib, CORE, '"rate"', "2")
     found = traced(lib, shop)
-    assert found.commit == shop.git("rev-parse", "HEAD")
-    assert [(it.id, it.line, it.contract, it.name) for it in found.contacts] == [
+    assert found.onward.surface.commit == shop.git("rev-parse", "HEAD")
+    assert [(it.id, it.line, it.contract.name, it.name) for it in found.contacts] == [
         ("shop/till.py::charge", 4, "money", "money.fee")
     ]
     assert [(it.id, it.hops) for it in found.consumers] == [("shop/till.py::charge", 0), ("shop/till.py::checkout", 1)]
-    assert [f"{hop.repo} {hop.id.partition('::')[2]}" for hop in found.consumers[1].route.chain] == [
+    assert [f"{hop.repo} {hop.id.partition('::')[2]}" for hop in found.consumers[1].chain] == [
         *("shop checkout", "shop charge", "lib fee", "lib _part", "lib _share", "lib _percent", "lib _rate")
     ]
-    assert [(it.id, it.via) for it in found.tests] == [("tests/test_till.py::test_checkout", "shop/till.py::charge")]
+    assert [it.id for it in found.tests] == ["tests/test_till.py::test_checkout"]
     assert not found.broken
     assert [(it.name, it.distribution) for it in affected(lib).packages] == [("money", "acme-money")]
 
@@ -196,7 +196,7 @@ def test_a_change_passes_through_a_library_its_reexports_and_its_subclasses(lib,
     edit(lib, CORE, '"rate"', "2")
     found = traced(lib, middle, app)
     assert contacts(found) == {"wrapped": "exact", "passed": "exact"}
-    assert [hop.repo for hop in found.contacts[-1].route.chain[:3]] == ["app", "middle", "lib"]
+    assert [hop.repo for hop in found.contacts[-1].chain.steps[:3]] == ["app", "middle", "lib"]
     lib.commit()
     edit(lib, CORE, '"freeze"', "2")
     assert [it.name for it in traced(lib, middle).onward.packages] == ["billing"]

@@ -1,8 +1,9 @@
 """A change in one real repository, traced into others."""
 
 from aftershock import git
-from aftershock.api.surfaces import load_surface, own_offers
 from aftershock.api.workspace import opened
+from aftershock.system.surfaces.api_change import api_change
+from aftershock.system.surfaces.sources import from_checkout
 from aftershock.system.tracing import affected_by, trace
 
 
@@ -12,14 +13,14 @@ def affected(repo, name="lib"):
         ends = git.compare(workspace.repo, base="HEAD", head=None, staged=False, patch=None)
         rules = workspace.revision("HEAD")[1]
         graph, change = workspace.compare(ends.base, ends.head, rules)
-        return affected_by(name, graph, change, own_offers(workspace, ends.base, ends.head, rules, graph, change))
+        return affected_by(name, graph, change, api_change(workspace.index(rules), ends.base, ends.head, graph, change))
 
 
 def traced(library, *consumers):
     """Into the last, through those before it."""
     known = [affected(library)]
     for each in consumers:
-        found = trace(known, load_surface(each.path.name, checkout=each.path))
+        found = trace(known, from_checkout(each.path.name, each.path))
         known.append(found.onward)
     return found
 
@@ -31,7 +32,7 @@ def edit(repo, path, old, new):
 
 
 def contacts(found):
-    return {each.id.partition("::")[2]: each.route.confidence for each in found.contacts}
+    return {each.id.partition("::")[2]: each.chain.confidence for each in found.contacts}
 
 
 def broken(found):

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from aftershock.api.workspace import StrPath, opened, own_cache_dir
+from aftershock.api.workspace import StrPath, opened
+from aftershock.git.tracking import own_cache_dir
 from aftershock.model.answers.cache import CacheInfo
 from aftershock.model.errors import AftershockError
 from aftershock.support import environment

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Final
 from msgspec.structs import replace
 
 from aftershock import gate, git
-from aftershock.api.system import map_of_tree
+from aftershock.api.system import map_of_tree, open_system
 from aftershock.api.workspace import Progress, StrPath, Workspace, opened
 from aftershock.gate.calibration.history import History, new_limits, too_short
 from aftershock.gate.calibration.incidents import read_list
@@ -29,8 +29,8 @@ from aftershock.support.files import read_named, write_atomically
 from aftershock.support.notices import each_notice_once
 
 if TYPE_CHECKING:
-    from aftershock.api.cross_repo import System
     from aftershock.model.system.map import MapChoice
+    from aftershock.system.survey import System
 
 _STAGE: Final = "Checking changes"
 
@@ -80,11 +80,7 @@ def calibrate(
         if write and len(changes) < FEWEST_CHANGES:
             raise AftershockError(f"Nothing was written. {too_short(count(len(changes), 'merged change'), remedy)}")
 
-        system = None
-        if mapped:
-            from aftershock.api.cross_repo import System
-
-            system = System(workspace, mapped, cache, None)
+        system = open_system(workspace, mapped, cache, None) if mapped else None
         history = History(tip, rules)
         unread = _gate_each(workspace, changes, rules, system, history, progress)
         listed, unmatched = trouble.incidents(repository, changes, [entry for it in lists for entry in it.entries])

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from aftershock import gate, git
 from aftershock.api.examination import examine
 from aftershock.api.observing import observed
-from aftershock.api.system import choose_map
+from aftershock.api.system import choose_map, open_system
 from aftershock.api.workspace import Progress, StrPath, Workspace, opened
 from aftershock.model.answers.context import MAX_CHARS, SNIPPET_CHARS, GuidanceSource, ReviewContext
 from aftershock.model.answers.report import Limitation
@@ -64,9 +64,7 @@ def review_context(
         chosen, unmapped = _mapped(workspace, ends, system_map, repo_name)
         inputs = examine(workspace, ends, coverage, coverage_rev, hops=hops, edges=edges)
         if chosen:
-            from aftershock.api.cross_repo import System
-
-            inputs = System(workspace, chosen, cache, progress).surveyed(inputs, ends.base, ends.head)
+            inputs = open_system(workspace, chosen, cache, progress).surveyed(inputs, ends.base, ends.head)
         report = completed(gate.review(*inputs))
         edit = Edit(inputs.graph, inputs.change, ends.base, ends.head, workspace.index(inputs.policy).facts)
         rules = inputs.policy

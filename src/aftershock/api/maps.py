@@ -6,20 +6,20 @@ from functools import cache as once
 from pathlib import Path
 
 from aftershock import git
-from aftershock.api.surfaces import load_surface
 from aftershock.api.workspace import Progress, StrPath, named_cache_dir, opened
 from aftershock.git.naming import repository_name
 from aftershock.model.answers.maps import MapCheck, MapDraft, MapView, Problem
 from aftershock.model.errors import AftershockError
 from aftershock.model.system import MAP_FILES
 from aftershock.model.system.map import SystemMap
-from aftershock.model.system.surface import Surface, Unread
 from aftershock.system.map import choice, clones, draft
 from aftershock.system.map.choice import MapFile
 from aftershock.system.map.graph import view
 from aftershock.system.map.lint import stale, warnings
 from aftershock.system.map.names import find_entry
 from aftershock.system.map.usage import uses
+from aftershock.system.surfaces.sources import from_checkout
+from aftershock.system.surfaces.surface import Surface, UnreadableError
 
 
 def check_map(
@@ -132,7 +132,7 @@ def suggest_map(
 def _surface(name: str, root: Path, rev: str, cache: bool, progress: Progress | None) -> Surface:
     with git.Repository(root, is_ours=False) as repository:
         named = named_cache_dir(repository)
-    surface = load_surface(name, checkout=root, rev=rev or None, cache=cache, named_cache_dir=named, progress=progress)
-    if isinstance(surface, Unread):
-        raise AftershockError(f"Cannot read `{name}`: {surface.reason}")
-    return surface
+    try:
+        return from_checkout(name, root, rev or "HEAD", cache=cache, named_cache_dir=named, progress=progress)
+    except UnreadableError as error:
+        raise AftershockError(f"Cannot read `{name}`: {error}") from error

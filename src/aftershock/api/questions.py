@@ -6,7 +6,7 @@ from pathlib import Path
 from aftershock import gate, git
 from aftershock.api.examination import examine
 from aftershock.api.observing import observed
-from aftershock.api.system import choose_map
+from aftershock.api.system import choose_map, open_system
 from aftershock.api.workspace import Progress, StrPath, check_number, names_store, opened
 from aftershock.gate import policy
 from aftershock.model.answers.answer import Answer
@@ -77,9 +77,7 @@ def check(
         else:
             inputs = examine(workspace, ends, coverage, coverage_rev, hops=hops, edges=edges, record=record)
         if chosen:
-            from aftershock.api.cross_repo import System
-
-            inputs = System(workspace, chosen, cache, progress).surveyed(inputs, ends.base, ends.head)
+            inputs = open_system(workspace, chosen, cache, progress).surveyed(inputs, ends.base, ends.head)
         report = completed(gate.review(*inputs))
         recording, shown = None, (warn_exit_code, source_url or "")
         if record is not None:

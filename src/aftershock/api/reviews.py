@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from aftershock import gate, git
 from aftershock.api.examination import examine
 from aftershock.api.observing import observed
-from aftershock.api.system import choose_map
+from aftershock.api.system import choose_map, open_system
 from aftershock.api.workspace import Progress, StrPath, check_number, opened
 from aftershock.gate.reach.tested import tested_definitions
 from aftershock.git.edits import edits
@@ -72,9 +72,7 @@ def record_review(
         inputs = examine(workspace, ends, reports=own)
         push = push_of(workspace.repo, ends, inputs, pr, author, own)
         if mapped:
-            from aftershock.api.cross_repo import System
-
-            inputs = System(workspace, mapped, cache, progress).surveyed(inputs, ends.base, ends.head)
+            inputs = open_system(workspace, mapped, cache, progress).surveyed(inputs, ends.base, ends.head)
         report = completed(gate.review(*inputs))
         report = replace(report, verdict=verdict or report.verdict)
         review = Review(push, report, said, tested_definitions(push.graph))

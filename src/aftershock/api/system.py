@@ -1,13 +1,14 @@
 """The system map that a question about a change goes by."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from aftershock import git
-from aftershock.api.workspace import StrPath, Workspace, names_store
+from aftershock.api.workspace import Progress, StrPath, Workspace, names_store
 from aftershock.model.errors import AftershockError
 from aftershock.model.system import MAP_FILES
 from aftershock.model.tree import Tree
@@ -15,6 +16,7 @@ from aftershock.support.notices import notify
 
 if TYPE_CHECKING:
     from aftershock.model.system.map import MapChoice, SystemMap
+    from aftershock.system.survey import System
 
 
 def choose_map(
@@ -42,6 +44,31 @@ def map_of_tree(
 
     copy = find(tree) if system_map is None else from_file(Path(system_map), workspace.name(Path(system_map)))
     return _placed(workspace, MapChoice(copy.valid(), copy.name), system_map, repo_name) if copy else None
+
+
+def open_system(
+    workspace: Workspace, chosen: "tuple[MapChoice, Path]", cache: bool, progress: Progress | None
+) -> "System":
+    """A chosen map, with the means to read the repositories that it names."""
+    from aftershock.system.surfaces.sources import Sources, from_checkout
+    from aftershock.system.survey import System
+
+    choice, folder = chosen
+    checkout = partial(from_checkout, cache=cache, named_cache_dir=workspace.named_cache_dir, progress=progress)
+    return System(choice, Sources(workspace.repo, folder, checkout, _stored_surface), workspace.index)
+
+
+def _stored_surface(name: str) -> bytes | None:
+    from aftershock.review.snapshots import surfaces
+    from aftershock.review.stores import Location
+    from aftershock.review.stores.interface import storable
+    from aftershock.review.stores.settings import configured_url
+    from aftershock.system.surfaces.surface import UnreadableError
+
+    if not (url := configured_url()):
+        raise UnreadableError("Its surface is in the store, and none is named. Set AFTERSHOCK_STORE_URL.")
+    with Location(url, storable(name)).open("surface", write=False) as store:
+        return surfaces.get(store)
 
 
 def _has_map(trees: Sequence[Tree], system_map: StrPath | None, repo_name: str | None) -> bool:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from aftershock import git
 from aftershock.gate import policy
 from aftershock.gate.policy import source
-from aftershock.git.tracking import named_folder
+from aftershock.git.tracking import named_folder, own_cache_dir
 from aftershock.git.tree import GitTree
 from aftershock.model.change import Change
 from aftershock.model.errors import AftershockError
@@ -38,10 +38,6 @@ def named_cache_dir(repo: git.Repository) -> Path | None:
 def names_store() -> bool:
     """Whether a shared store is meant. A token alone counts, so that the missing URL is told of."""
     return bool(environment.setting("AFTERSHOCK_STORE_URL", "AFTERSHOCK_STORE_TOKEN"))
-
-
-def own_cache_dir(repo: git.Repository) -> Path:
-    return repo.common_dir.absolute() / "aftershock/cache"
 
 
 def read_policy(file: Path, name: str) -> source.Source:

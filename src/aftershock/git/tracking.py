@@ -37,3 +37,8 @@ def named_folder(repo: Repository, variable: str, *prefixes: str) -> Path | None
         notify(f"{variable} is not used, since git tracks {path!r} there. Untrack that, or name another folder.")
         return None
     return folder
+
+
+def own_cache_dir(repo: Repository) -> Path:
+    """It lies in the git folder, so no checkout can bring it along."""
+    return repo.common_dir.absolute() / "aftershock/cache"

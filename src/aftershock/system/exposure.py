@@ -5,9 +5,8 @@ shows, by the map's own paths and definitions, or by its name. Where none of tho
 to the product is assumed to: not knowing never passes for safe.
 """
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Final
+from collections.abc import Sequence
+from typing import Final, NamedTuple
 
 from aftershock.gate.cross_repo.locations import Location, first_named, first_within, reached_paths
 from aftershock.gate.cross_repo.names import described_by, mentions
@@ -15,23 +14,20 @@ from aftershock.model.answers.cross_repo import Cause, Matched, TouchedContract
 from aftershock.model.endpoints import Endpoint, is_below, plain, written
 from aftershock.model.globs import matcher
 from aftershock.model.system.map import Contract, Repo
-from aftershock.model.system.surface import Package
-from aftershock.model.system.survey import Outflow
+from aftershock.model.system.survey import Exposure
+from aftershock.system.tracing.chains import Affected
 
 _TRACEABLE: Final = ("api", "event", "package")
 
 
-@dataclass(frozen=True, slots=True)
-class Seen:
-    """What is known of one repository and the change."""
+class Extent(NamedTuple):
+    """How far a change goes in one repository."""
 
+    affected: Affected
     locations: Sequence[Location]
     """Nearest first, and never empty."""
     endpoints: Sequence[tuple[Endpoint, Cause]]
-    packages: Sequence[Package]
-    all_endpoints: Sequence[Endpoint]
-    all_packages: Sequence[Package]
-    all_names: Callable[[], Iterable[str]]
+    """The exposed ones that are surely reached, or withdrawn."""
     code: Cause | None
     """Where a change to what runs begins; None if only schemas and migrations changed."""
     schemas: Sequence[Location] = ()
@@ -40,54 +36,57 @@ class Seen:
     opaque: bool = False
 
 
-def outflow_of(name: str, repo: Repo, seen: Seen) -> Outflow:
+def exposure_of(repo: Repo, extent: Extent) -> Exposure:
     offered = [contract for contract in repo.contracts if contract.offered]
-    described = {location: _described(location, offered) for location in seen.schemas}
+    described = {location: _described(location, offered) for location in extent.schemas}
     touched = []
     for contract in offered:
         by_file = next((location.cause for location, contracts in described.items() if contract in contracts), None)
         if by_file:
             touched.append(TouchedContract(contract.kind, contract.name, "file", by_file))
-        elif found := _touch(contract, seen):
+        elif found := _touch(contract, extent):
             touched.append(TouchedContract(contract.kind, contract.name, *found))
 
     undeclared = [
         TouchedContract(
-            "db_model" if "db_model" in described_by(location.name) else "schema", location.name, "file", location.cause
+            "db_model" if "db_model" in described_by(file.name) else "schema", file.name, "file", file.cause
         )
-        for location, contracts in described.items()
+        for file, contracts in described.items()
         if not contracts
     ]
-    for endpoint, cause in seen.endpoints:
+    for endpoint, cause in extent.endpoints:
         if not any(_covers(contract, endpoint) for contract in offered):
             undeclared.append(TouchedContract(endpoint.kind, str(endpoint), "code", cause))
-    paths = reached_paths(name, repo.critical_paths, seen.locations)
-    return Outflow(seen.locations[0].cause, _once(touched), _once(undeclared), tuple(paths), seen.opaque)
+    paths = reached_paths(extent.affected.surface.repo, repo.critical_paths, extent.locations)
+    return Exposure(extent.locations[0].cause, _once(touched), _once(undeclared), tuple(paths), extent.opaque)
 
 
-def _touch(contract: Contract, seen: Seen) -> tuple[Matched, Cause] | None:
-    cause, is_shown = _in_code(contract, seen)
+def _touch(contract: Contract, extent: Extent) -> tuple[Matched, Cause] | None:
+    cause, is_shown = _in_code(contract, extent)
     if cause:
         return "code", cause
     if contract.paths or contract.definitions:
-        location = first_within(contract, seen.locations)
+        location = first_within(contract, extent.locations)
         return ("map", location.cause) if location else None
     if contract.kind not in _TRACEABLE:
-        if location := first_named(contract.name, seen.locations):
+        if location := first_named(contract.name, extent.locations):
             return "word", location.cause
-        is_shown = bool(described_by(contract.name)) or any(mentions(it, contract.name) for it in seen.all_names())
-    unknown = seen.unread if is_shown else seen.code
+        graph = extent.affected.surface.graph
+        product = (id for id in graph.definitions if graph.role(id) == "production")
+        is_shown = bool(described_by(contract.name)) or any(mentions(id, contract.name) for id in product)
+    unknown = extent.unread if is_shown else extent.code
     return ("assumed", unknown) if unknown else None
 
 
-def _in_code(contract: Contract, seen: Seen) -> tuple[Cause | None, bool]:
+def _in_code(contract: Contract, extent: Extent) -> tuple[Cause | None, bool]:
     """Where the code shows it to be touched, and whether the code shows it at all."""
     if contract.kind != "package":
-        cause = next((cause for endpoint, cause in seen.endpoints if _covers(contract, endpoint)), None)
-        return cause, any(_covers(contract, endpoint) for endpoint in seen.all_endpoints)
-    meant = [it for it in seen.all_packages if plain(contract.name) in (plain(it.name), plain(it.distribution))]
-    is_reached = any(package in seen.packages for package in meant or seen.packages)
-    return seen.locations[0].cause if is_reached else None, bool(meant)
+        cause = next((cause for endpoint, cause in extent.endpoints if _covers(contract, endpoint)), None)
+        return cause, any(_covers(contract, endpoint) for endpoint in extent.affected.exposed())
+    offered, reached = extent.affected.surface.offer.packages, extent.affected.packages
+    meant = [it for it in offered if plain(contract.name) in (plain(it.name), plain(it.distribution))]
+    is_reached = any(package in reached for package in meant or reached)
+    return extent.locations[0].cause if is_reached else None, bool(meant)
 
 
 def _covers(contract: Contract, endpoint: Endpoint) -> bool:

@@ -1,50 +1,64 @@
-"""Trace a change into the surfaces that the walk comes to, and keep just what the answer needs."""
+"""Trace a change into each repository that it may affect, and keep just what the gate needs: a `Survey`."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import groupby
 from posixpath import normpath
-from typing import Final, get_args
+from typing import Final
 
 from msgspec.structs import replace
 
-from aftershock.gate import radius
 from aftershock.gate.cross_repo.locations import Location
 from aftershock.gate.cross_repo.names import described_by, is_opaque, is_schema
-from aftershock.gate.cross_repo.propagation import walk
-from aftershock.gate.origin import Origin
-from aftershock.model.answers.cross_repo import Cause, NamedContract, RemoteBreak, RemoteStep, RemoteTest, RemoteUse
+from aftershock.gate.cross_repo.propagation import propagate
+from aftershock.gate.evidence.inputs import Inputs
+from aftershock.index import Index
+from aftershock.model.answers.cross_repo import Cause, RemoteBreak
 from aftershock.model.change import Change
 from aftershock.model.endpoints import Endpoint, Exposed, is_below, written
-from aftershock.model.graph import Confidence, Graph
+from aftershock.model.graph import Graph
 from aftershock.model.policy import Policy
 from aftershock.model.system.map import MapChoice, Repo, SystemMap
-from aftershock.model.system.surface import Affected, Offers, Route, Surface, Trace, Unread
-from aftershock.model.system.survey import Outflow, Reading, Survey
-from aftershock.system.exposure import Seen, outflow_of
-from aftershock.system.tracing import affected_by, trace
-
-Load = Callable[[str], Surface | Unread]
+from aftershock.model.system.survey import Exposure, Inspection, Survey
+from aftershock.model.tree import Tree
+from aftershock.system.exposure import Extent, exposure_of
+from aftershock.system.surfaces.api_change import ApiChange, api_change
+from aftershock.system.surfaces.sources import Sources
+from aftershock.system.surfaces.surface import Surface, UnreadableError
+from aftershock.system.tracing import Trace, affected_by, trace
+from aftershock.system.tracing.chains import Affected, Chain
 
 _NEAR: Final = 4
 """The length of a chain within which a name says what a change is about: that of the usual radius."""
 
 
-def survey(choice: MapChoice, graph: Graph, change: Change, offers: Callable[[], Offers], load: Load) -> Survey:
-    """`offers` and `load` are called only if they are needed, and `load` once at most for a name."""
-    system, name = choice.map, choice.name
-    surfaces = (normpath(repo.surface) for repo in (system.repos.values() if system else ()))
-    changed = _changed_locations(graph, change, {choice.source, *surfaces, *change.own_files})
-    if not system or not name or not changed:
-        return Survey(replace(choice, map=system and SystemMap()))
+class System:
+    """A map with the repositories that it names. Each is read once, however many changes are surveyed."""
 
-    ours = affected_by(name, graph, change, offers())
-    ours = replace(ours, doubted=(*ours.doubted, *_published_by_others(system, name, change.withdrawn)))
-    surveyor = _Surveyor(system, graph, change, changed, ours, load)
-    outflow = surveyor.own_outflow(name)
-    visits = walk(system, name, outflow, surveyor.read)
-    kept = _only(system, {name, *visits, *surveyor.readings, *surveyor.unread})
-    return Survey(replace(choice, map=kept), outflow, surveyor.readings, surveyor.unread)
+    def __init__(self, choice: MapChoice, sources: Sources, index_for: Callable[[Policy], Index]) -> None:
+        self._choice, self._sources, self._index_for = choice, sources, index_for
+
+    def surveyed(self, inputs: Inputs, base: Tree, head: Tree) -> Inputs:
+        """The gate's inputs, with their `system`."""
+        choice, graph, change = self._choice, inputs.graph, inputs.change
+        system, us = choice.map or SystemMap(), choice.name
+        own_files = {choice.source, *change.own_files, *(normpath(repo.surface) for repo in system.repos.values())}
+        if not choice.map or not us or not (changed := _changed_locations(graph, change, own_files)):
+            return inputs._replace(system=Survey(replace(choice, map=choice.map and SystemMap())))
+
+        def load(name: str) -> Surface:
+            entry = system.entry(name)
+            if inputs.orbit and (entry.checkout or entry.surface):
+                raise UnreadableError("Orbit's graph does not show what we offer. Check without --graph orbit.")
+            return self._sources.load(name, entry)
+
+        api = ApiChange() if inputs.orbit else api_change(self._index_for(inputs.policy), base, head, graph, change)
+        api = api._replace(doubted=(*api.doubted, *_published_by_others(system, us, change.withdrawn)))
+        tracer = _Tracer(system, graph, change, changed, affected_by(us, graph, change, api), load)
+        exposure = tracer.own_exposure()
+        visits = propagate(system, us, exposure, tracer.inspect)
+        kept = _only(system, {us, *visits, *tracer.inspections, *tracer.unread})
+        return inputs._replace(system=Survey(replace(choice, map=kept), exposure, tracer.inspections, tracer.unread))
 
 
 def _published_by_others(system: SystemMap, us: str, withdrawn: Sequence[Endpoint]) -> list[Endpoint]:
@@ -76,76 +90,70 @@ def _changed_locations(graph: Graph, change: Change, aside: Collection[str]) -> 
 
 def _serves_the_product(graph: Graph, change: Change) -> bool:
     """Whether production code uses changed auxiliary code, as it does what is vendored or generated."""
-    seeds = {item.definition.id for item in change.definitions if item.role == "auxiliary"} & graph.definitions.keys()
-    kinds, limit = Policy().edges, len(graph.definitions)
-    users, _ = radius.shortest_chains(graph, Origin(tuple(sorted(seeds))), kinds, limit, possible=False)
-    return any(graph.role(id) == "production" for id in users)
+    seeds = (item.definition.id for item in change.definitions if item.role == "auxiliary")
+    users = graph.dependants(seeds, lambda edge: edge.is_use and edge.is_sure and graph.role(edge.source) != "test")
+    return any(used and graph.role(id) == "production" for id, used in users.items())
 
 
-class _Surveyor:
+class _Tracer:
+    """Reads and traces each repository as `propagate` comes to it."""
+
     def __init__(
-        self, system: SystemMap, graph: Graph, change: Change, changed: Sequence[Location], ours: Affected, load: Load
+        self,
+        system: SystemMap,
+        graph: Graph,
+        change: Change,
+        changed: Sequence[Location],
+        ours: Affected,
+        load: Callable[[str], Surface],
     ) -> None:
         self._system, self._graph, self._change, self._changed, self._load = system, graph, change, changed, load
         self._us = ours.surface.repo
-        self._causes = {location.name: location.cause for location in reversed(changed)}
+        self._causes = {it.name: it.cause for it in reversed(changed)}
         self._affected = {self._us: ours}
-        self._exposed = {self._us: _exposed(it for it in graph.endpoints if graph.role(it.definition) == "production")}
-        self._exposed[self._us] += change.withdrawn
-        self._surfaces: dict[str, Surface] = {}
         self._providers: dict[str, dict[str, Affected]] = defaultdict(dict)
-        self.readings: dict[str, Reading] = {}
+        """By repository, what has been traced into it so far."""
+        self.inspections: dict[str, Inspection] = {}
         self.unread: dict[str, str] = {}
 
-    def own_outflow(self, name: str) -> Outflow:
-        ours, graph, changed = self._affected[name], self._graph, self._changed
-        files = {file.path: file for file in self._change.files}
-        whole = [location for location in changed if location.cause.id is None]
-        schemas = [location for location in whole if is_schema(files[location.cause.path])]
-        running = [location.cause for location in changed if location not in schemas]
-        gone = [(it, self._cause_at(it.definition)) for it in self._change.withdrawn]
-        seen = Seen(
-            locations=[*changed, *self._locations(ours)],
-            endpoints=[*gone, *self._endpoints(ours)],
-            packages=ours.packages,
-            all_endpoints=self._exposed[name],
-            all_packages=ours.surface.offer.packages,
-            all_names=lambda: (id for id in graph.definitions if graph.role(id) == "production"),
-            code=next(iter(running), None),
-            schemas=[location for location in schemas if described_by(location.name)],
-            unread=next((it for it in running if it.id is None and files[it.path].category == "unread"), None),
-            opaque=bool(whole),
+    def own_exposure(self) -> Exposure:
+        ours, files = self._affected[self._us], {file.path: file for file in self._change.files}
+        whole_files = [it for it in self._changed if it.cause.id is None]
+        schemas = [it for it in whole_files if is_schema(files[it.cause.path])]
+        code = [it.cause for it in self._changed if it not in schemas]
+        extent = self._extent(ours, [*self._changed, *self._locations(ours)])._replace(
+            code=next(iter(code), None),
+            schemas=[it for it in schemas if described_by(it.name)],
+            unread=next((it for it in code if it.id is None and files[it.path].category == "unread"), None),
+            opaque=bool(whole_files),
         )
-        outflow = outflow_of(name, self._system.entry(name), seen)
-        # Those known by their word alone go by the radius, which the policy sets.
-        return replace(outflow, critical_paths=tuple(it for it in outflow.critical_paths if it.matched == "map"))
+        exposure = exposure_of(self._system.entry(self._us), extent)
+        # A critical path that is known by its name alone goes by the radius, which the policy sets.
+        return replace(exposure, critical_paths=tuple(it for it in exposure.critical_paths if it.matched == "map"))
 
-    def read(self, name: str, provider: str) -> Reading | None:
-        if name not in self._surfaces and name not in self.unread:
-            loaded = self._load(name)
-            if isinstance(loaded, Unread):
-                self.unread[name] = loaded.reason
-            else:
-                self._surfaces[name] = replace(loaded, repo=name)
-                self._exposed[name] = _exposed(loaded.endpoints)
-        if name in self.unread:
+    def inspect(self, name: str, provider: str) -> Inspection | None:
+        """What a repository's code shows, now that a provider of it is affected. None if it cannot be read."""
+        try:
+            surface = self._load(name)
+        except UnreadableError as error:
+            self.unread[name] = str(error)
             return None
-
         providers = self._providers[name]
         if providers.get(provider) is not self._affected[provider]:
             # Ours is always among them, since code can use what the map does not declare.
             providers |= {each: self._affected[each] for each in (self._us, *providers, provider)}
-            found = trace([providers[each] for each in sorted(providers)], self._surfaces[name])
-            reading, before = self._reading(name, found, providers.keys()), self.readings.get(name)
-            # Only what has grown goes round again, so a cycle comes to an end.
-            if before is None or _extent(found.onward) != _extent(self._affected[name]):
-                self._affected[name], self.readings[name] = found.onward, reading
-            elif _findings(reading) != _findings(before):
-                self.readings[name] = reading
-        return self.readings[name]
+            found = trace([providers[each] for each in sorted(providers)], surface)
+            inspection, before = self._inspection(found, providers.keys()), self.inspections.get(name)
+            # Only what has grown is passed on again, so a cycle of repositories reaches a fixpoint.
+            if before is None or _reach(found.onward) != _reach(self._affected[name]):
+                self._affected[name], self.inspections[name] = found.onward, inspection
+            elif _findings(inspection) != _findings(before):
+                self.inspections[name] = inspection
+        return self.inspections[name]
 
-    def _reading(self, name: str, found: Trace, providers: Collection[str]) -> Reading:
-        surface, repo = self._surfaces[name], self._system.entry(name)
+    def _inspection(self, found: Trace, providers: Collection[str]) -> Inspection:
+        onward, surface = found.onward, found.onward.surface
+        repo = self._system.entry(surface.repo)
         consumed = [it for it in surface.endpoints if it.role == "consumes"]
         calls = {
             (contract.kind, contract.name)
@@ -153,101 +161,77 @@ class _Surveyor:
             for it in consumed
             if it.kind == contract.kind and is_below(it, written(it.kind, "consumes", contract.name))
         }
-        uses = {it.provider for it in found.contacts if it.route.confidence != "possible"}
-        uses |= {each for each in providers if each not in uses and self._is_used(each, surface, consumed)}
-        reading = Reading(found.commit, tuple(sorted(uses)), tuple(sorted(calls)), len(surface.unread))
+        sure = [it for it in found.contacts if it.chain.is_sure]
+        uses = {it.contract.provider for it in sure}
+        uses |= {it for it in providers if it not in uses and _is_used(self._affected[it], surface, consumed)}
+        inspection = Inspection(surface.commit, tuple(sorted(uses)), tuple(sorted(calls)), len(surface.unread))
         if not found.contacts:
-            return reading
+            return inspection
 
-        first = found.contacts[0].route
-        sure = [it for it in found.contacts if it.route.confidence != "possible"]
-        routes = {(it.id, it.provider, it.contract): it.route for it in reversed(found.contacts)}
-        routes |= {(it.id, it.provider, it.name): it.route for it in reversed(found.contacts)}
-        broken = []
-        for it in found.broken:
-            route = routes.get((it.id, it.provider, it.missing)) or routes.get((it.id, it.provider, it.contract), first)
-            named = {"route" if it.kind == "api" else "topic": it.used} if it.used else {}
-            broken.append(RemoteBreak(it.id, it.path, it.line, it.missing, it.reason, self._cause(route), **named))
+        first, broken = found.contacts[0].chain, self._breaks(found)
+        # What is only passed on, as by a re-export, has no definition here.
+        locations = self._locations(onward) or [
+            Location("", self._changed[0].cause, False) for _ in onward.packages[:1]
+        ]
         return replace(
-            reading,
+            inspection,
             cause=broken[0].cause if broken else self._cause(first),
             sure=bool(sure),
-            chain=tuple(repo for repo, _ in groupby((name, *(hop.repo for hop in first.chain), self._us))),
-            contracts=tuple(
-                sorted({NamedContract(it.provider, it.kind, it.contract) for it in sure or found.contacts})
-            ),
-            consumers=tuple(
-                RemoteUse(it.id, it.path, it.line, it.hops, it.route.confidence, _steps(it.route))
-                for it in sorted(found.consumers, key=lambda it: _nearness(it.route))
-            ),
-            broken=tuple(broken),
-            tests=tuple(RemoteTest(it.id, it.path, it.confidence) for it in found.tests),
-            outflow=self._outflow(name, found.onward),
+            chain=tuple(name for name, _ in groupby((*(step.repo for step in first.steps), self._us))),
+            contracts=tuple(sorted({it.contract for it in sure or found.contacts})),
+            consumers=found.consumers,
+            broken=broken,
+            tests=found.tests,
+            exposure=exposure_of(repo, self._extent(onward, locations)) if locations else None,
         )
 
-    def _outflow(self, name: str, onward: Affected) -> Outflow | None:
-        surface, locations = self._surfaces[name], self._locations(onward)
-        if not locations and not onward.packages:
-            return None
-        locations = locations or [Location("", self._changed[0].cause, False)]
-        seen = Seen(
-            locations=locations,
-            endpoints=self._endpoints(onward),
-            packages=onward.packages,
-            all_endpoints=self._exposed[name],
-            all_packages=surface.offer.packages,
-            all_names=lambda: (node.id for node in surface.nodes if node.role == "production"),
-            code=locations[0].cause,
-        )
-        return outflow_of(name, self._system.entry(name), seen)
+    def _breaks(self, found: Trace) -> tuple[RemoteBreak, ...]:
+        """Each has the cause of the contact with the same name, or else of that with the same contract."""
+        chains = {(it.id, it.contract.provider, it.contract.name): it.chain for it in reversed(found.contacts)}
+        chains |= {(it.id, it.contract.provider, it.name): it.chain for it in reversed(found.contacts)}
+        breaks = []
+        for it in found.broken:
+            keys = ((it.id, it.contract.provider, name) for name in (it.missing, it.contract.name))
+            cause = self._cause(next(filter(None, map(chains.get, keys)), found.contacts[0].chain))
+            named = {"route" if it.contract.kind == "api" else "topic": it.used} if it.used else {}
+            path = found.onward.surface.graph.path_of(it.id)
+            breaks.append(RemoteBreak(it.id, path, it.line, it.missing, it.reason, cause, **named))
+        return tuple(breaks)
 
-    def _is_used(self, provider: str, surface: Surface, consumed: Sequence[Endpoint]) -> bool:
-        packages = self._affected[provider].surface.offer.packages
-        starts = tuple(f"{package.name}{mark}" for package in packages for mark in "./:")
-        if starts and any(f"{take.name}.".startswith(starts) for node in surface.nodes for take in node.takes):
-            return True
-        return bool(consumed) and any(map(Exposed(self._exposed[provider]).serving, consumed))
+    def _extent(self, affected: Affected, locations: Sequence[Location]) -> Extent:
+        gone = [(it, self._causes.get(it.definition, self._changed[0].cause)) for it in affected.withdrawn]
+        touched = [(it, self._cause(chain)) for it, chain in affected.endpoints().items() if chain.is_sure]
+        return Extent(affected, locations, [*gone, *touched], locations[0].cause)
 
     def _locations(self, affected: Affected) -> list[Location]:
-        product = {node.id for node in affected.surface.nodes if node.role == "production"}
-        sure = [(id, it) for id, it in affected.definitions.items() if id in product and it.confidence != "possible"]
-        sure.sort(key=lambda item: (len(item[1].chain), item[0]))
-        here = affected.surface.repo
+        """The production definitions that surely depend on the change, nearest first."""
+        graph, here = affected.surface.graph, affected.surface.repo
+        sure = {id: it for id, it in affected.definitions.items() if it.is_sure and graph.role(id) == "production"}
         return [
-            Location(id, self._cause(route), sum(hop.repo == here for hop in route.chain) <= _NEAR)
-            for id, route in sure
+            Location(id, self._cause(sure[id]), sum(step.repo == here for step in sure[id].steps) <= _NEAR)
+            for id in sorted(sure, key=lambda id: (len(sure[id].steps), id))
         ]
 
-    def _endpoints(self, affected: Affected) -> list[tuple[Endpoint, Cause]]:
-        return [(it.endpoint, self._cause(it.route)) for it in affected.endpoints if it.route.confidence != "possible"]
-
-    def _cause(self, route: Route) -> Cause:
-        ours = (hop.id for hop in reversed(route.chain) if hop.repo == self._us)
-        return self._cause_at(next((id for id in ours if id in self._causes), ""))
-
-    def _cause_at(self, id: str) -> Cause:
-        return self._causes.get(id, self._changed[0].cause)
+    def _cause(self, chain: Chain) -> Cause:
+        ours = (self._causes.get(step.id) for step in reversed(chain.steps) if step.repo == self._us)
+        return next(filter(None, ours), self._changed[0].cause)
 
 
-def _exposed(endpoints: Iterable[Endpoint]) -> list[Endpoint]:
-    return [endpoint for endpoint in endpoints if endpoint.role == "exposes"]
+def _is_used(provider: Affected, consumer: Surface, consumed: Sequence[Endpoint]) -> bool:
+    """Whether the consumer's code uses the provider at all."""
+    packages = provider.surface.offer.packages
+    starts = tuple(f"{package.name}{mark}" for package in packages for mark in "./:")
+    if starts and any(f"{take.name}.".startswith(starts) for _, take in consumer.takes()):
+        return True
+    return bool(consumed) and any(map(Exposed(provider.exposed()).serving, consumed))
 
 
-def _nearness(route: Route) -> tuple[int, int]:
-    """The surest first, then the nearest to the change itself, which a reader looks for before any boundary."""
-    return get_args(Confidence).index(route.confidence), len(route.chain)
+def _reach(affected: Affected) -> object:
+    return {id: chain.confidence for id, chain in affected.definitions.items()}, affected.packages
 
 
-def _steps(route: Route) -> tuple[RemoteStep, ...]:
-    return tuple(RemoteStep(hop.repo, hop.id) for hop in route.chain)
-
-
-def _extent(affected: Affected) -> object:
-    return {id: route.confidence for id, route in affected.definitions.items()}, affected.packages
-
-
-def _findings(reading: Reading) -> object:
-    return reading.uses, reading.sure, reading.contracts, len(reading.broken), len(reading.tests)
+def _findings(inspection: Inspection) -> object:
+    return inspection.uses, inspection.sure, inspection.contracts, len(inspection.broken), len(inspection.tests)
 
 
 def _only(system: SystemMap, names: Collection[str]) -> SystemMap:

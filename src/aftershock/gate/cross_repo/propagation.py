@@ -16,9 +16,9 @@ from typing import Final
 from aftershock.gate.cross_repo.links import Key, Links
 from aftershock.model.answers.cross_repo import Cause, NamedContract, TouchedContract
 from aftershock.model.system.map import SystemMap
-from aftershock.model.system.survey import Outflow, Reading
+from aftershock.model.system.survey import Exposure, Inspection
 
-Read = Callable[[str, str], Reading | None]
+Read = Callable[[str, str], Inspection | None]
 """What a repository's code shows, now that a provider of it is known to be affected."""
 
 _LONGEST_CHAIN: Final = 12
@@ -36,9 +36,9 @@ class Visit:
     """By a link that its code cannot speak for."""
 
 
-def walk(system: SystemMap, start: str, outflow: Outflow, read: Read) -> dict[str, Visit]:
+def propagate(system: SystemMap, start: str, exposure: Exposure, read: Read) -> dict[str, Visit]:
     """The affected repositories, without `start`."""
-    return _Walk(system, start, outflow, read).run()
+    return _Propagation(system, start, exposure, read).run()
 
 
 def shortened(chain: tuple[str, ...]) -> tuple[str, ...]:
@@ -47,20 +47,20 @@ def shortened(chain: tuple[str, ...]) -> tuple[str, ...]:
     return chain if len(chain) <= _LONGEST_CHAIN else (*chain[: half - 1], "...", *chain[-half:])
 
 
-class _Walk:
-    def __init__(self, system: SystemMap, start: str, outflow: Outflow, read: Read) -> None:
+class _Propagation:
+    def __init__(self, system: SystemMap, start: str, exposure: Exposure, read: Read) -> None:
         self._system, self._start, self._read, self._links = system, start, read, Links(system)
-        self._visits = {start: Visit((start,), 0, outflow.cause)}
-        self._readings: dict[str, Reading] = {}
+        self._visits = {start: Visit((start,), 0, exposure.cause)}
+        self._inspections: dict[str, Inspection] = {}
         self._assumed: set[Key] = set()
-        self._queue: deque[tuple[str, Outflow | None]] = deque([(start, outflow)])
+        self._queue: deque[tuple[str, Exposure | None]] = deque([(start, exposure)])
         """With None for a repository of which nothing is known but that it is affected."""
 
     def run(self) -> dict[str, Visit]:
         while self._queue:
-            provider, outflow = self._queue.popleft()
-            if outflow:
-                self._spread_known(provider, outflow)
+            provider, exposure = self._queue.popleft()
+            if exposure:
+                self._spread_known(provider, exposure)
             else:
                 self._spread_assumed(provider)
         del self._visits[self._start]
@@ -78,36 +78,36 @@ class _Walk:
             if not links.has_detail(dependent, provider):
                 self._declare(dependent, provider, cause, None)
 
-    def _spread_known(self, provider: str, outflow: Outflow) -> None:
+    def _spread_known(self, provider: str, exposure: Exposure) -> None:
         links = self._links
         dependents = set(links.dependents[provider])
         used: dict[str, list[tuple[Key, TouchedContract]]] = {
             user: [] for key in links.served(provider) for user in links.users[key]
         }
-        for contract in (*outflow.contracts, *outflow.undeclared):
+        for contract in (*exposure.contracts, *exposure.undeclared):
             for key in links.meeting((contract.kind, contract.name)):
                 for user in links.users[key]:
-                    if user in dependents or contract in outflow.contracts:
+                    if user in dependents or contract in exposure.contracts:
                         used.setdefault(user, []).append((key, contract))
 
         for name in sorted((dependents | used.keys()) - {provider, self._start}):
-            reading = self._look(name, provider)
-            speaking = None if outflow.opaque else reading
+            inspection = self._look(name, provider)
+            speaking = None if exposure.opaque else inspection
             for key, contract in used.get(name, ()):
                 if not (speaking and contract.matched == "code" and _shows(speaking, provider, key)):
                     self._declare(name, provider, contract.cause, NamedContract(provider, contract.kind, contract.name))
             is_bare = name in dependents and not links.has_detail(name, provider)
             if is_bare and not (speaking and provider in speaking.uses):
-                self._declare(name, provider, outflow.cause, None)
+                self._declare(name, provider, exposure.cause, None)
 
-    def _look(self, name: str, provider: str) -> Reading | None:
-        reading = self._read(name, provider)
-        if reading and reading.cause and reading is not self._readings.get(name):
-            self._readings[name] = reading
-            self._visit(name, provider, reading.cause)
-            if reading.outflow:
-                self._queue.append((name, reading.outflow))
-        return reading
+    def _look(self, name: str, provider: str) -> Inspection | None:
+        inspection = self._read(name, provider)
+        if inspection and inspection.cause and inspection is not self._inspections.get(name):
+            self._inspections[name] = inspection
+            self._visit(name, provider, inspection.cause)
+            if inspection.exposure:
+                self._queue.append((name, inspection.exposure))
+        return inspection
 
     def _declare(self, name: str, provider: str, cause: Cause, contract: NamedContract | None) -> None:
         if name in (provider, self._start):
@@ -126,5 +126,5 @@ class _Walk:
         return self._visits[name]
 
 
-def _shows(reading: Reading, provider: str, key: Key) -> bool:
-    return provider in reading.uses if key[0] == "package" else key in reading.calls
+def _shows(inspection: Inspection, provider: str, key: Key) -> bool:
+    return provider in inspection.uses if key[0] == "package" else key in inspection.calls

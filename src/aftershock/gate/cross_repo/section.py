@@ -7,50 +7,52 @@ from msgspec.structs import replace
 
 from aftershock.gate.cross_repo.locations import Location, reached_paths
 from aftershock.gate.cross_repo.names import is_opaque, mentions
-from aftershock.gate.cross_repo.propagation import Visit, shortened, walk
+from aftershock.gate.cross_repo.propagation import Visit, propagate, shortened
 from aftershock.gate.waivers import waive_uses
 from aftershock.model.answers.cross_repo import TIERS, AffectedRepo, Cause, ClearedRepo, CrossRepo, ReachedPath
 from aftershock.model.answers.report import Limitation, Reached, WaivedUse
 from aftershock.model.change import Change
 from aftershock.model.policy import Policy
 from aftershock.model.system.map import Repo, SystemMap
-from aftershock.model.system.survey import Outflow, Reading, Survey
+from aftershock.model.system.survey import Exposure, Inspection, Survey
 from aftershock.model.words import count, listed
 
-_NOT_READ: Final = Reading("")
+_NOT_READ: Final = Inspection("")
 
 
 def cross_repo_section(
     survey: Survey, change: Change, radius: Sequence[Reached], policy: Policy
 ) -> tuple[CrossRepo, tuple[Limitation, ...], tuple[WaivedUse, ...]]:
-    choice, outflow, readings = survey.choice, survey.outflow, survey.readings
+    choice, exposure, inspections = survey.choice, survey.exposure, survey.inspections
     system = choice.map or SystemMap()
-    visits = walk(system, choice.name, outflow, lambda name, _provider: readings.get(name)) if outflow else {}
+    visits = propagate(system, choice.name, exposure, lambda name, _provider: inspections.get(name)) if exposure else {}
     affected, waived = [], list[WaivedUse]()
     for name, visit in sorted(visits.items()):
-        reading = readings.get(name, _NOT_READ)
-        broken, waived_here = waive_uses(reading.broken, policy.waivers, name)
-        affected.append(_entry(name, system.entry(name), visit, replace(reading, broken=broken)))
+        inspection = inspections.get(name, _NOT_READ)
+        broken, waived_here = waive_uses(inspection.broken, policy.waivers, name)
+        affected.append(_entry(name, system.entry(name), visit, replace(inspection, broken=broken)))
         waived += waived_here
     affected.sort(key=lambda it: (not it.broken, TIERS.index(it.tier), it.basis != "traced", it.depth, it.repo))
 
-    ours = _own_paths(survey, outflow, change, radius) if outflow else []
-    theirs = [path for it in affected for path in _paths(it, system.entry(it.repo), readings.get(it.repo), ours)]
+    ours = _own_paths(survey, exposure, change, radius) if exposure else []
+    theirs = [path for it in affected for path in _paths(it, system.entry(it.repo), inspections.get(it.repo), ours)]
     section = CrossRepo(
         repo=choice.name or None,
         source=choice.source,
         edited=choice.edited,
         applied=choice.applied,
-        contracts=(*outflow.contracts, *outflow.undeclared) if outflow else (),
+        contracts=(*exposure.contracts, *exposure.undeclared) if exposure else (),
         critical_paths=(*ours, *theirs),
         affected=tuple(affected),
-        nothing_found=tuple(ClearedRepo(name, readings[name].commit) for name in sorted(readings.keys() - visits)),
+        nothing_found=tuple(
+            ClearedRepo(name, inspections[name].commit) for name in sorted(inspections.keys() - visits)
+        ),
     )
     return section, tuple(_limitations(survey, section)), tuple(waived)
 
 
-def _entry(name: str, repo: Repo, visit: Visit, reading: Reading) -> AffectedRepo:
-    is_traced = reading.sure
+def _entry(name: str, repo: Repo, visit: Visit, inspection: Inspection) -> AffectedRepo:
+    is_traced = inspection.sure
     return AffectedRepo(
         repo=name,
         type=repo.type,
@@ -58,18 +60,18 @@ def _entry(name: str, repo: Repo, visit: Visit, reading: Reading) -> AffectedRep
         domains=repo.domains,
         tier=repo.tier,
         basis="traced" if is_traced else "declared",
-        depth=len(reading.chain) - 1 if is_traced else visit.depth,
-        chain=shortened(reading.chain) if is_traced else visit.chain,
-        contracts=(*reading.contracts, *sorted(visit.contracts - {*reading.contracts})),
-        cause=reading.cause if reading.cause and is_traced else visit.cause,
-        commit=reading.commit or None,
-        consumers=reading.consumers,
-        broken=reading.broken,
-        tests=reading.tests,
+        depth=len(inspection.chain) - 1 if is_traced else visit.depth,
+        chain=shortened(inspection.chain) if is_traced else visit.chain,
+        contracts=(*inspection.contracts, *sorted(visit.contracts - {*inspection.contracts})),
+        cause=inspection.cause if inspection.cause and is_traced else visit.cause,
+        commit=inspection.commit or None,
+        consumers=inspection.consumers,
+        broken=inspection.broken,
+        tests=inspection.tests,
     )
 
 
-def _own_paths(survey: Survey, outflow: Outflow, change: Change, radius: Sequence[Reached]) -> list[ReachedPath]:
+def _own_paths(survey: Survey, exposure: Exposure, change: Change, radius: Sequence[Reached]) -> list[ReachedPath]:
     name, system = survey.choice.name, survey.choice.map or SystemMap()
     product = [item.definition for item in change.definitions if item.role == "production"]
     causes = {it.id: Cause(it.path, it.start_line, it.id) for it in product}
@@ -77,20 +79,20 @@ def _own_paths(survey: Survey, outflow: Outflow, change: Change, radius: Sequenc
     locations = [Location(id, cause) for id, cause in causes.items()]
     locations += (Location(file.path, Cause(file.path, 1, None)) for file in change.files if is_opaque(file))
     locations += (
-        Location(it.id, causes.get(it.chain[-1], outflow.cause)) for it in radius if it.chain[-1] not in in_tests
+        Location(it.id, causes.get(it.chain[-1], exposure.cause)) for it in radius if it.chain[-1] not in in_tests
     )
     locations += (
-        Location(it.name, it.cause) for it in (*outflow.contracts, *outflow.undeclared) if it.matched == "code"
+        Location(it.name, it.cause) for it in (*exposure.contracts, *exposure.undeclared) if it.matched == "code"
     )
     bare = (flow for flow in system.entry(name).critical_paths if not flow.paths and not flow.definitions)
-    return sorted((*outflow.critical_paths, *reached_paths(name, bare, locations)), key=lambda it: it.name)
+    return sorted((*exposure.critical_paths, *reached_paths(name, bare, locations)), key=lambda it: it.name)
 
 
 def _paths(
-    entry: AffectedRepo, repo: Repo, reading: Reading | None, ours: Sequence[ReachedPath]
+    entry: AffectedRepo, repo: Repo, inspection: Inspection | None, ours: Sequence[ReachedPath]
 ) -> Iterator[ReachedPath]:
     """Where its code cannot tell, a path is reached if it is named like the contract, or like a reached one of ours."""
-    found = {it.name: it for it in reading.outflow.critical_paths} if reading and reading.outflow else {}
+    found = {it.name: it for it in inspection.exposure.critical_paths} if inspection and inspection.exposure else {}
     names = [it.name for it in entry.contracts] + [it.name for it in ours if entry.basis == "declared"]
     for flow in repo.critical_paths:
         is_settled = entry.basis == "traced" and (flow.paths or flow.definitions)
@@ -111,7 +113,7 @@ def _limitations(survey: Survey, section: CrossRepo) -> Iterator[Limitation]:
     if unplaced:
         them = "it" if len(unplaced) == 1 else "them"
         yield Limitation(f"the code of {listed(sorted(unplaced))} was not read, so only the map speaks for {them}")
-    for name, reading in sorted(survey.readings.items()):
-        if reading.unread:
-            files = count(reading.unread, "source file")
+    for name, inspection in sorted(survey.inspections.items()):
+        if inspection.unread:
+            files = count(inspection.unread, "source file")
             yield Limitation(f"{files} of the repository {name} could not be read, so uses there may be missing")

@@ -52,7 +52,7 @@ class NamedContract(Struct, frozen=True, order=True, gc=False):
     name: str
 
 
-class RemoteStep(Struct, frozen=True, gc=False):
+class RemoteStep(Struct, frozen=True, order=True, gc=False):
     repo: str
     id: str
 

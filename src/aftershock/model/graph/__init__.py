@@ -231,6 +231,10 @@ class FileGraph(Struct, array_like=True, gc=False):
     endpoints: list[Endpoint] = []
     """The routes and topics that its definitions expose or consume."""
 
+    @classmethod
+    def empty(cls, path: str, language: str, role: Role) -> "FileGraph":
+        return cls(path, language, role, "", [], [], [], [], [], [], [], [], [], [], [], calls=0, resolved_calls=0)
+
 
 class Adjacency:
     """The edges in one direction, as two parallel rows for each definition's number."""

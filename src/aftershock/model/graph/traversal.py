@@ -83,16 +83,20 @@ def roots_of(parents: dict[Node, Node | None]) -> dict[Node, Node]:
 
 
 def rapid_type_analysis(
-    roots: Iterable[Node], expand: Callable[[set[Node]], Iterable[tuple[Node, Node | None]]]
+    roots: Iterable[Node],
+    expand: Callable[[set[Node]], Iterable[tuple[Node, Node | None]]],
+    dispatches: Iterable[tuple[Node, Node]] = (),
 ) -> set[Node]:
     """What may run, starting from the roots (Bacon and Sweeney's rapid type analysis).
 
     `expand` gives what some newly live nodes lead to, as pairs. A direct call has None beside its target. A dynamic
-    call has the target's class there, and the target becomes live only if and when that class does.
-    It is handed a whole frontier, so that it can work on sets, which is several times faster than edge by edge.
+    call has the target's class there, and the target becomes live only if and when that class does. The `dispatches`
+    are the dynamic calls that come from outside.
+
+    `expand` is handed a whole frontier, so that it can work on sets, which is faster than edge by edge.
     """
     live: set[Node] = set()
-    waiting: dict[Node, list[Node]] = defaultdict(list)
+    waiting = defaultdict(list, grouped((holder, target) for target, holder in dispatches))
     frontier = set(roots)
     while frontier:
         live |= frontier

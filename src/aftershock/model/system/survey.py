@@ -4,7 +4,7 @@ It is the `system` section of the evidence, and so a stored format: a field keep
 new one needs a default. No surface is in it, so evidence tells of another repository only what the report does.
 """
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from aftershock.model.answers.cross_repo import (
     Cause,
@@ -18,7 +18,7 @@ from aftershock.model.answers.cross_repo import (
 from aftershock.model.system.map import MapChoice
 
 
-class Outflow(Struct, frozen=True, omit_defaults=True):
+class Exposure(Struct, frozen=True, omit_defaults=True):
     """What of a change can be seen from outside one repository that it reaches."""
 
     cause: Cause
@@ -31,7 +31,7 @@ class Outflow(Struct, frozen=True, omit_defaults=True):
     """Some of it cannot be followed through code, so a dependent's code cannot show that it is safe."""
 
 
-class Reading(Struct, frozen=True, omit_defaults=True):
+class Inspection(Struct, frozen=True, omit_defaults=True):
     """What another repository's code showed."""
 
     commit: str
@@ -50,14 +50,14 @@ class Reading(Struct, frozen=True, omit_defaults=True):
     consumers: tuple[RemoteUse, ...] = ()
     broken: tuple[RemoteBreak, ...] = ()
     tests: tuple[RemoteTest, ...] = ()
-    outflow: Outflow | None = None
+    exposure: Exposure | None = field(default=None, name="outflow")
 
 
 class Survey(Struct, frozen=True, omit_defaults=True):
     choice: MapChoice
     """With only the entries that the answer rests on."""
-    outflow: Outflow | None = None
+    exposure: Exposure | None = field(default=None, name="outflow")
     """Ours. None if nothing of the change can be seen from outside."""
-    readings: dict[str, Reading] = {}
+    inspections: dict[str, Inspection] = field(default_factory=dict, name="readings")
     unread: dict[str, str] = {}
     """Why each repository that was looked for could not be read; "" if the map does not say where it is."""

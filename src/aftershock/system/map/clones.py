@@ -13,11 +13,11 @@ from aftershock.git.naming import repository_name
 from aftershock.git.remotes import by_rank, host_and_path, remotes
 from aftershock.model.errors import AftershockError
 from aftershock.model.system.map import STORE, SystemMap
-from aftershock.model.system.surface import Surface
 from aftershock.model.tree import Tree
 from aftershock.system.map.names import entries_named, forge_name
 from aftershock.system.map.owners import owners
 from aftershock.system.map.usage import Checkout
+from aftershock.system.surfaces.surface import Surface
 
 _NOT_PRODUCT: Final = re.compile(
     rf"(^|/)(docs?|examples?|samples?|tests?|fixtures|benchmarks|vendor|{languages.any_sign(lambda it: it.installed)})/"

@@ -101,7 +101,7 @@ def _of_entry(system: SystemMap, checkout: Checkout, uses: Sequence[Use], meet: 
 
 
 def _is_unseen(contract: Contract, checkout: Checkout, meet: Meet) -> bool:
-    if contract.kind not in ("api", "event", "package") or not checkout.surface.nodes:
+    if contract.kind not in ("api", "event", "package") or not checkout.surface.graph.files:
         return False
     if contract.kind == "package":
         names = [name for it in checkout.surface.offer.packages for name in (it.name, it.distribution)]

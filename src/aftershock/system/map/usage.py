@@ -13,8 +13,9 @@ from msgspec import Struct
 from aftershock.languages import EMBEDDING, tooling_of
 from aftershock.model.endpoints import Endpoint, Exposed, fit, plain
 from aftershock.model.system.map import Contract, RepoType
-from aftershock.model.system.surface import Package, Surface
+from aftershock.model.system.surface import Package
 from aftershock.model.wiring.routes import ANY_REST, ANY_SEGMENT, is_gateway
+from aftershock.system.surfaces.surface import Surface
 
 
 class Use(Struct, frozen=True):
@@ -49,11 +50,10 @@ class Checkout(Struct, frozen=True, dict=True):
     def imports(self) -> dict[tuple[str, str], str]:
         """For each language and each start of an outside name, the first place that uses it."""
         found: dict[tuple[str, str], str] = {}
-        for node in sorted(self.surface.nodes, key=lambda it: it.role != "production"):
-            language = self.surface.languages.get(node.path.rpartition(".")[2], "")
-            for take in node.takes if node.role != "auxiliary" else ():
-                for end in re.finditer(r"[./]|\Z", take.name):
-                    found.setdefault((language, take.name[: end.start()]), f"{node.path}:{take.line}")
+        takes = ((self.surface.graph.files[user.path], take) for user, take in self.surface.takes())
+        for file, take in sorted(takes, key=lambda it: it[0].role != "production"):
+            for end in re.finditer(r"[./]|\Z", take.name) if file.role != "auxiliary" else ():
+                found.setdefault((file.language, take.name[: end.start()]), f"{file.path}:{take.line}")
         return found
 
     @cached_property
@@ -76,7 +76,7 @@ class Checkout(Struct, frozen=True, dict=True):
             return "service"
         if ("event", "consumes") in roles:
             return "worker"
-        shipped = (it.path for it in self.surface.nodes if it.role == "production")
+        shipped = (it.path for it in self.surface.graph.files.values() if it.role == "production")
         has_components = any(path.endswith((*tooling_of(path).component_suffixes, *EMBEDDING)) for path in shipped)
         if has_components and ("api", "consumes") in roles:
             return "frontend"
@@ -100,7 +100,7 @@ def uses(checkouts: Sequence[Checkout]) -> tuple[list[Use], list[str]]:
             unknown.append(f"{user.name}: {share} calls and subscriptions fit no other checkout, such as {lost[0]}.")
         if unread := user.surface.unread:
             unknown.append(f"{user.name}: {len(unread):,} of its files could not be read in full, such as {unread[0]}.")
-        if not user.surface.nodes:
+        if not user.surface.graph.files:
             unknown.append(f"{user.name}: it has no source in a language that is read.")
     return list(found.values()), unknown
 

@@ -1,1 +1,1 @@
-"""What a repository offers to others, and what it takes from them."""
+"""Surfaces: all that other repositories need to know of one. Each is a graph, with what can be imported from it."""

@@ -1,15 +1,38 @@
-"""A surface as bytes: JSON in gzip. Whoever can write to another repository or to the store chooses those bytes."""
+"""The surface file, which is JSON in gzip. Whoever can write to another repository or to the store chooses its bytes.
+
+`Stored` and all that it holds are a stored format: a field keeps its name, place and meaning for ever, and a new one
+comes last and has a default. It holds names and lines, never source text.
+"""
 
 import codecs
 from collections.abc import Iterator
-from typing import Final
+from typing import Final, get_args
 
 import msgspec
+from msgspec import Struct
 
+from aftershock.index import Index
+from aftershock.model.endpoints import Endpoint
 from aftershock.model.errors import AftershockError
-from aftershock.model.facts import Passing
-from aftershock.model.system.surface import Surface
+from aftershock.model.facts import Kind, Passing
+from aftershock.model.graph import (
+    CONFIDENCES,
+    Definition,
+    Edge,
+    EdgeKind,
+    FileGraph,
+    Graph,
+    Guess,
+    Role,
+    Test,
+    definition_id,
+    is_request,
+)
+from aftershock.model.system.surface import Member, Offer, Take, Taken, Uses
+from aftershock.model.tree import Tree
 from aftershock.support.compression import BoundedGzip, GzipError, TooLargeError, TruncatedError
+from aftershock.support.notices import notify
+from aftershock.system.surfaces.surface import Surface, is_kept, shipped_endpoints
 
 FORMAT: Final = "aftershock surface"
 VERSION: Final = 1
@@ -17,6 +40,7 @@ VERSION: Final = 1
 MOST_BYTES: Final = 2**28
 
 _GZIP: Final = BoundedGzip(always_allowed=2**24, most_bytes=MOST_BYTES)
+_KINDS: Final[tuple[EdgeKind, ...]] = get_args(EdgeKind)
 _AGAIN: Final = "Export it again with `aftershock map export`."
 
 
@@ -24,16 +48,121 @@ class UnusableError(Exception):
     """The message is words that can follow the file's name."""
 
 
-class _Header(msgspec.Struct):
+class _EdgeRow(Struct, array_like=True, gc=False):
+    target: int
+    """A place in `Stored.nodes`."""
+    line: int
+    confidence: int
+    """0 for `exact`, 1 for `inferred`, 2 for `possible`."""
+    basis: int
+    kind: int
+    """0 for `calls`, 1 for `references`, 2 for `extends`, 3 for `imports`."""
+
+
+class _DefinitionRow(Struct, array_like=True, omit_defaults=True, gc=False):
+    path: str
+    name: str
+    kind: Kind
+    line: int
+    role: Role
+    traits: int = 0
+    edges: tuple[_EdgeRow, ...] = ()
+    members: tuple[Member, ...] = ()
+    """Its guesses are among these."""
+    takes: tuple[Take, ...] = ()
+
+
+class _TestRow(Struct, array_like=True, order=True, gc=False):
+    id: str
+    path: str
+    entries: tuple[int, ...]
+    """Places in `Stored.nodes`."""
+
+
+class Stored(Struct):
+    repo: str
+    commit: str
+    offer: Offer = Offer()
+    nodes: tuple[_DefinitionRow, ...] = ()
+    tests: tuple[_TestRow, ...] = ()
+    endpoints: tuple[Endpoint, ...] = ()
+    languages: dict[str, str] = {}
+    """By file suffix."""
+    unread: tuple[str, ...] = ()
+    handlers: dict[str, str] = {}
+    """By id, the name of the guess that stands for a request which may lead to it."""
+
+
+class _Header(Struct):
     format: str
     version: int
 
 
 class _File(_Header):
-    surface: Surface
+    surface: Stored
 
 
-def packed(surface: Surface) -> bytes:
+def stored(repo: str, commit: str, tree: Tree, index: Index) -> Stored:
+    """A commit's surface, in the form of the file."""
+    graph = index.graph(tree)
+    with index.sides(tree) as (side,):
+        offer, uses = side.offer(), side.external_uses(graph)
+    notify(*index.notices)
+    files = graph.files.values()
+    places = {id: place for place, id in enumerate(graph.definitions)}
+    nodes, handlers = [], {}
+    for id, it in graph.definitions.items():
+        edges = tuple(
+            _EdgeRow(
+                places[edge.target], edge.line, CONFIDENCES.index(edge.confidence), edge.basis, _KINDS.index(edge.kind)
+            )
+            for edge in graph.outgoing(id)
+            if is_kept(edge) and edge.target in places
+        )
+        own, role = uses.get(id, Uses()), graph.role(id)
+        nodes.append(
+            _DefinitionRow(it.path, it.name, it.kind, it.start_line, role, it.traits, edges, own.members, own.takes)
+        )
+        if (keys := graph.guess_keys(it)) and is_request(keys[0].name):
+            handlers[id] = keys[0].name
+    tests = (_TestRow(it.id, it.path, tuple(places[id] for id in it.entries if id in places)) for it in graph.tests)
+    languages = dict(sorted({_suffix(file.path): file.language for file in files}.items()))
+    unread = tuple(sorted({*graph.left_out, *(file.path for file in files if file.problem)}))
+    return Stored(
+        repo, commit, offer, tuple(nodes), tuple(sorted(tests)), shipped_endpoints(graph), languages, unread, handlers
+    )
+
+
+def loaded(surface: Stored) -> Surface:
+    """Its rows as a graph. That has no spans, parents or titles of tests, which tracing does not need."""
+    ids = [definition_id(node.path, node.name) for node in surface.nodes]
+    files: dict[str, FileGraph] = {}
+    uses = {}
+
+    def file_at(path: str, role: Role) -> FileGraph:
+        if path not in files:
+            files[path] = FileGraph.empty(path, surface.languages.get(_suffix(path), ""), role)
+        return files[path]
+
+    for id, node in zip(ids, surface.nodes, strict=True):
+        file, title = file_at(node.path, node.role), node.name.rpartition(".")[2]
+        file.definitions.append(Definition(id, node.path, title, node.kind, node.line, node.line, "", node.traits))
+        file.edges += (
+            Edge(id, ids[it.target], _KINDS[it.kind], CONFIDENCES[it.confidence], it.line, it.basis)
+            for it in node.edges
+        )
+        unknown = (member for member in node.members if member.how & Taken.UNKNOWN)
+        file.guesses += (Guess(id, it.name, it.line, bool(it.how & Taken.CALLED)) for it in unknown)
+        if request := surface.handlers.get(id):
+            file.handlers.append((request.strip("<>"), id))
+        if node.members or node.takes:
+            uses[id] = Uses(node.members, node.takes)
+    for test in surface.tests:
+        file_at(test.path, "test").tests.append(Test(test.id, test.path, tuple(ids[place] for place in test.entries)))
+    return Surface(surface.repo, surface.commit, surface.offer, Graph(files), surface.endpoints, uses, surface.unread)
+
+
+def packed(surface: Stored) -> bytes:
     content = msgspec.json.encode(_File(FORMAT, VERSION, surface))
     if len(content) > MOST_BYTES:
         raise AftershockError("The surface is too large to export. Leave some of the code out with `files.ignore`.")
@@ -59,7 +188,7 @@ def unpacked(data: bytes) -> Surface:
         raise UnusableError(f"is damaged: it is not of the right shape. {_AGAIN}") from error
     if fault := next(_faults(surface), None):
         raise UnusableError(f"is damaged: {fault}. {_AGAIN}")
-    return surface
+    return loaded(surface)
 
 
 def _inflated(data: bytes) -> bytes:
@@ -73,19 +202,17 @@ def _inflated(data: bytes) -> bytes:
         raise UnusableError(f"is damaged: it cannot be unpacked. {_AGAIN}") from error
 
 
-def _faults(surface: Surface) -> Iterator[str]:
+def _faults(surface: Stored) -> Iterator[str]:
     """What the types let through and tracing could not use."""
     places, lines = range(len(surface.nodes)), range(2**31)
     if len(surface.commit) not in (40, 64) or surface.commit.strip("0123456789abcdef"):
         yield "it names no commit"
-    if len({node.id for node in surface.nodes}) != len(places):
+    if len({definition_id(node.path, node.name) for node in surface.nodes}) != len(places):
         yield "it has a definition twice"
     for node in surface.nodes:
-        if not all(it.target in places and 0 <= it.doubt <= 2 for it in node.links):
+        if not all(it.target in places and 0 <= it.confidence <= 2 and 0 <= it.kind <= 3 for it in node.edges):
             yield "an edge leads nowhere"
-        if node.line not in lines or not all(
-            it.line in lines for each in (node.links, node.members, node.takes) for it in each
-        ):
+        if not all(it.line in lines for rows in ((node,), node.edges, node.members, node.takes) for it in rows):
             yield "a line's number is impossible"
         if any(take.call and take.call[0] not in lines for take in node.takes):
             yield "a call's arguments are impossible"
@@ -96,3 +223,7 @@ def _faults(surface: Surface) -> Iterator[str]:
     ways = (way for accepts in surface.offer.accepts.values() for _, way, _ in accepts.parameters)
     if not all(Passing.EITHER <= way <= Passing.REST_KEYWORDS for way in ways):
         yield "a signature is impossible"
+
+
+def _suffix(path: str) -> str:
+    return path.rpartition(".")[2]

@@ -4,57 +4,46 @@ We err towards too many consumers and tests, each with its confidence, and towar
 that are computed at run time, and code that templates or third-party libraries call by name, are not seen.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from aftershock.gate.origin import origin_of
+from aftershock.model.answers.cross_repo import NamedContract, RemoteTest, RemoteUse
 from aftershock.model.change import Change
-from aftershock.model.graph import Graph, module_id
-from aftershock.model.system.surface import (
-    ELSEWHERE,
-    Affected,
-    Breakage,
-    Consumer,
-    ConsumingTest,
-    Contact,
-    Hop,
-    Offer,
-    Offers,
-    Package,
-    Route,
-    Surface,
-    Touched,
-    Trace,
-)
-from aftershock.system.surfaces.building import POSSIBLE, surface_of
+from aftershock.model.graph import Graph, is_module, module_id
+from aftershock.model.graph.traversal import breadth_first
+from aftershock.model.system.surface import ELSEWHERE, Holder, Offer, Package
+from aftershock.system.surfaces.api_change import ApiChange
+from aftershock.system.surfaces.surface import Surface, own_surface
+from aftershock.system.tracing.chains import Affected, Breakage, Chain, Contact
 from aftershock.system.tracing.endpoints import through_endpoints
-from aftershock.system.tracing.namespace import is_module
-from aftershock.system.tracing.packages import Provider, handed_on, share_out
-from aftershock.system.tracing.walking import Web, extended, rank
-
-__all__ = ["affected_by", "surface_of", "trace"]
+from aftershock.system.tracing.packages import Provider, escaping_classes, share_out
+from aftershock.system.tracing.reachability import affected_on_import, dependants
 
 
-def affected_by(repo: str, graph: Graph, change: Change, offers: Offers) -> Affected:
+class Trace(NamedTuple):
+    """A change, followed into one repository. Each list has the surest first, then the nearest."""
+
+    onward: Affected
+    """What of its own is reached in turn, to be traced into its dependents."""
+    contacts: Sequence[Contact]
+    """Empty if nothing was traced here. What is broken is among them."""
+    consumers: tuple[RemoteUse, ...]
+    tests: tuple[RemoteTest, ...]
+    broken: Sequence[Breakage]
+
+
+def affected_by(repo: str, graph: Graph, change: Change, api: ApiChange) -> Affected:
     """All of ours that reaches a change at any depth, and what it took away. `repo` is our name in the map."""
-    head, base = offers.head, offers.base
-    web = Web(surface_of(repo, "", graph, head))
-    seeds = _best((id, route) for id, route in _seeds(repo, graph, change) if id in web.nodes)
-    before = replace(
-        base, holders=head.holders | base.holders, accepts=head.accepts | base.accepts, yields=head.yields | base.yields
-    )
-    affected = _affected(web, seeds, {id: route for id, (route, _) in web.back(seeds).items()})
-    altered = {id for id, holder in base.holders.items() if not _keeps(head, id, holder.names)}
+    surface, head, base = own_surface(repo, graph, api.head), api.head, api.base or api.head
+    seeds = _best(it for it in _seeds(repo, graph, change) if it.steps[0].id in surface.graph.definitions)
+    affected = _affected(surface, seeds, dependants(surface, seeds)[0])
+    altered = {id for id, holder in base.holders.items() if not _keeps(head, id, holder)}
     altered |= {id for name, id in base.modules.items() if head.modules.get(name) != id}
-    packages = tuple(sorted({*affected.packages, *_packages_with(before, altered)}))
-    return replace(
-        affected,
-        packages=packages,
-        withdrawn=change.withdrawn,
-        before=None if before == head else before,
-        doubted=offers.doubted,
-    )
+    packages = tuple(sorted({*affected.packages, *_packages_with(base, altered)}))
+    return replace(affected, packages=packages, withdrawn=change.withdrawn, doubted=api.doubted, before=api.base)
 
 
 def trace(affected: Sequence[Affected], consumer: Surface) -> Trace:
@@ -62,129 +51,105 @@ def trace(affected: Sequence[Affected], consumer: Surface) -> Trace:
 
     Any that is of the consumer itself is passed over. More of `affected` only ever adds to the answer.
     """
-    web = Web(consumer)
-    providers = [Provider(each, web) for each in affected if each.surface.repo != consumer.repo]
-    share_out(web, providers)
-    found = [*(each.find() for each in providers), *(through_endpoints(each.affected, web) for each in providers)]
-    broken = _first_breaks(each for _, breaks in found for each in breaks)
-    failing = {each.id for each in broken}
-    best: dict[tuple[str, str, str, str], Contact] = {}
-    for each in sorted((each for contacts, _ in found for each in contacts), key=_place):
-        if each.id in failing or not web.is_aside(web.nodes[each.id]):
-            best.setdefault((each.id, each.provider, each.kind, each.contract), each)
-    seeds = _best((each.id, each.route) for each in best.values())
-    arrived = web.back(seeds)
-    reached = {id: route for id, (route, _) in arrived.items()}
-    lines = {each.id: each.line for each in reversed(best.values())}
-    consumers = [
-        Consumer(id, web.nodes[id].path, line or lines.get(id, 0), _hops(route), route)
-        for id, (route, line) in arrived.items()
-        if web.nodes[id].role != "test" and not web.is_aside(web.nodes[id])
-    ]
-    onward = _affected(web, seeds, reached)
-    if any(each.package_of(name) and each.passes_on(name) for name in _passed(consumer.offer) for each in providers):
-        onward = replace(onward, packages=consumer.offer.packages)
-    return Trace(
-        consumer.repo,
-        consumer.commit,
-        onward,
-        tuple(best.values()),
-        tuple(sorted(consumers, key=lambda it: (rank(it.route)[0], it.hops, it.id))),
-        _tests(web, web.loading(seeds, reached) | reached),
-        broken,
+    graph = consumer.graph
+    providers = [Provider(each, consumer) for each in affected if each.surface.repo != consumer.repo]
+    share_out(consumer, providers)
+    found = [it for each in providers for it in each.contacts()]
+    found += (it for each in providers for it in through_endpoints(each.affected, consumer))
+    broken = _first_breaks(graph, (it for it in found if isinstance(it, Breakage)))
+    failing = {it.id for it in broken}
+
+    def rank(it: Contact) -> tuple[object, ...]:
+        doubt, length, steps = it.chain.rank
+        is_test = it.contract.kind == "package" and graph.role(it.id) == "test"
+        return is_test, doubt, length, it.id, it.line, it.name, steps, it.contract.name
+
+    contacts: dict[tuple[str, NamedContract], Contact] = {}
+    for contact in sorted((it for it in found if isinstance(it, Contact)), key=rank):
+        if contact.id in failing or not consumer.is_aside(contact.id):
+            contacts.setdefault((contact.id, contact.contract), contact)
+    seeds = _best(it.chain for it in contacts.values())
+    reached, lines = dependants(consumer, seeds)
+    first_lines = {it.id: it.line for it in reversed(contacts.values())}
+    consumers = (
+        RemoteUse(id, graph.path_of(id), lines[id] or first_lines.get(id, 0), chain.hops, chain.confidence, chain.steps)
+        for id, chain in sorted(reached.items(), key=lambda item: (item[1].rank[:2], item[1].hops, item[0]))
+        if graph.role(id) != "test" and not consumer.is_aside(id)
     )
+    onward = _affected(consumer, seeds, reached)
+    if any(each.package_of(name) and each.passes_on(name) for name in _reexports(consumer.offer) for each in providers):
+        onward = replace(onward, packages=consumer.offer.packages)
+    tests = _tests(graph, affected_on_import(consumer, seeds, reached) | reached)
+    return Trace(onward, [*contacts.values()], tuple(consumers), tests, broken)
 
 
-def _seeds(repo: str, graph: Graph, change: Change) -> Iterator[tuple[str, Route]]:
+def _seeds(repo: str, graph: Graph, change: Change) -> Iterator[Chain]:
     origin = origin_of(graph, change)
-    for id in origin.seeds:
-        yield id, Route("exact", (Hop(repo, id),))
-    for use in origin.uses:
-        yield use.source, Route(use.confidence, (Hop(repo, use.source), Hop(repo, use.target)))
+    yield from (Chain.at(repo, id) for id in origin.seeds)
+    yield from (Chain.at(repo, use.target).used_by(repo, use.source, use.confidence) for use in origin.uses)
     for item in change.definitions:
         it, parent = item.definition, graph.definitions.get(item.definition.parent)
         # A constructor may be made from a class's fields, and the runtime may miss a method.
         if parent and parent.kind == "class" and (it.kind == "variable" or item.change == "removed"):
-            yield parent.id, extended(Route("exact", (Hop(repo, it.id),)), Hop(repo, parent.id), POSSIBLE)
+            yield Chain.at(repo, it.id).used_by(repo, parent.id, "possible")
     for file in change.files:
-        for each in (
-            graph.files[file.path].definitions if file.category == "unread" and file.path in graph.files else ()
-        ):
-            yield each.id, Route("possible", (Hop(repo, each.id),))
+        if file.category == "unread" and file.path in graph.files:
+            yield from (Chain.at(repo, it.id, "possible") for it in graph.files[file.path].definitions)
 
 
-def _affected(web: Web, seeds: Mapping[str, Route], reached: Mapping[str, Route]) -> Affected:
-    surface = web.surface
-    definitions = {id: reached[id] for id in sorted(reached) if web.nodes[id].role != "test"}
-    exposed = (each for each in surface.endpoints if each.role == "exposes" and each.definition in definitions)
-    return Affected(
-        surface,
-        {id: route for id, route in sorted(seeds.items()) if id in definitions},
-        definitions,
-        tuple(Touched(each, definitions[each.definition]) for each in exposed),
-        _packages_with(surface.offer, {*definitions, *web.loading(seeds, definitions)}),
-    )
+def _affected(surface: Surface, seeds: Mapping[str, Chain], reached: Mapping[str, Chain]) -> Affected:
+    definitions = {id: reached[id] for id in sorted(reached) if surface.graph.role(id) != "test"}
+    packages = _packages_with(surface.offer, {*definitions, *affected_on_import(surface, seeds, definitions)})
+    return Affected(surface, {id: seeds[id] for id in definitions if id in seeds}, definitions, packages)
 
 
-def _packages_with(offer: Offer, ids: set[str]) -> tuple[Package, ...]:
+def _packages_with(offer: Offer, ids: Collection[str]) -> tuple[Package, ...]:
     """Those that give any of some definitions a name, or whose classes or results may."""
-    found = []
-    for package in offer.packages if ids else ():
-        starts = (f"{package.name}.", f"{package.name}/")
-        pending = [id for name, id in offer.modules.items() if f"{name}.".startswith(starts)]
-        seen = set(pending)
-        for id in pending:
-            holder = offer.holders.get(id)
-            named = [each for targets in holder.names.values() for each in targets] if holder else []
-            fresh = {*named, *(holder.bases if holder else ()), *offer.yields.get(id, ())} - seen
-            seen |= fresh
-            pending += fresh
-        if not seen.isdisjoint(ids):
-            found.append(package)
-    return tuple(found)
+
+    def leads_to(id: str) -> list[str]:
+        holder = offer.holders.get(id, Holder())
+        return [
+            *(each for targets in holder.names.values() for each in targets),
+            *holder.bases,
+            *offer.yields.get(id, ()),
+        ]
+
+    def names_any(package: Package) -> bool:
+        modules = (id for name, id in offer.modules.items() if package.holds(name))
+        return not breadth_first(modules, leads_to).keys().isdisjoint(ids)
+
+    return tuple(filter(names_any, offer.packages)) if ids else ()
 
 
-def _keeps(offer: Offer, id: str, names: Mapping[str, tuple[str, ...]]) -> bool:
-    return id in offer.holders and names.items() <= offer.holders[id].names.items()
+def _keeps(offer: Offer, id: str, holder: Holder) -> bool:
+    return id in offer.holders and holder.names.items() <= offer.holders[id].names.items()
 
 
-def _passed(offer: Offer) -> list[str]:
+def _reexports(offer: Offer) -> set[str]:
     """What of other repositories an offer gives its own users."""
     modules = [holder for id, holder in offer.holders.items() if is_module(id)]
     named = {each[1:] for it in modules for ids in it.names.values() for each in ids if each.startswith(ELSEWHERE)}
-    return sorted({*named, *(name for it in modules for name in it.outside), *handed_on(offer)})
+    return {*named, *(name for it in modules for name in it.outside), *escaping_classes(offer)}
 
 
-def _tests(web: Web, reached: Mapping[str, Route]) -> tuple[ConsumingTest, ...]:
+def _tests(graph: Graph, reached: Mapping[str, Chain]) -> tuple[RemoteTest, ...]:
     rows = []
-    for test in web.surface.tests:
-        entries = [*(web.ids[place] for place in test.entries), module_id(test.path)]
-        if routes := [reached[id] for id in entries if id in reached]:
-            route = min(routes, key=rank)
-            via = route.chain[_hops(route)].id
-            rows.append((rank(route)[:2], test.id, ConsumingTest(test.id, test.path, via, route.confidence)))
-    return tuple(test for *_, test in sorted(rows, key=lambda row: row[:2]))
+    for test in graph.tests:
+        if chains := [reached[id] for id in (*test.entries, module_id(test.path)) if id in reached]:
+            best = min(chains, key=lambda chain: chain.rank)
+            rows.append((best.rank[:2], test.id, test.path, best.confidence))
+    return tuple(RemoteTest(id, path, confidence) for _, id, path, confidence in sorted(rows))
 
 
-def _first_breaks(breaks: Iterable[Breakage]) -> tuple[Breakage, ...]:
+def _first_breaks(graph: Graph, breaks: Iterable[Breakage]) -> list[Breakage]:
     """The first use of each thing in each definition. An import is named only where nothing else in its file is."""
     first: dict[tuple[str, str, str], Breakage] = {}
     for each in sorted(breaks):
         first.setdefault((each.id, each.missing, each.used), each)
-    used = {(each.path, each.missing) for each in first.values() if not is_module(each.id)}
-    return tuple(each for each in first.values() if not is_module(each.id) or (each.path, each.missing) not in used)
+    used = {(module_id(graph.path_of(it.id)), it.missing) for it in first.values() if not is_module(it.id)}
+    return [it for it in first.values() if (it.id, it.missing) not in used]
 
 
-def _best(routes: Iterable[tuple[str, Route]]) -> dict[str, Route]:
-    return dict(sorted(routes, key=lambda item: rank(item[1]), reverse=True))
-
-
-def _hops(route: Route) -> int:
-    """How many steps of a chain lie before the last one in its first repository."""
-    repo = route.chain[0].repo
-    return next((place for place, hop in enumerate(route.chain) if hop.repo != repo), len(route.chain)) - 1
-
-
-def _place(contact: Contact) -> tuple[object, ...]:
-    doubt, length, chain = rank(contact.route)
-    return contact.test, doubt, length, contact.id, contact.line, contact.name, chain, contact.contract
+def _best(chains: Iterable[Chain]) -> dict[str, Chain]:
+    """By the id that each starts at."""
+    return {chain.steps[0].id: chain for chain in sorted(chains, key=lambda chain: chain.rank, reverse=True)}

@@ -1,42 +1,39 @@
 """Where one repository calls a route, or hears an event, that a change affects in another."""
 
+from collections.abc import Iterator
+
 from msgspec.structs import replace
 
+from aftershock.model.answers.cross_repo import NamedContract
 from aftershock.model.endpoints import Endpoint, Exposed, fit
-from aftershock.model.system.surface import Affected, Breakage, Contact, Hop, Route
 from aftershock.model.wiring.routes import ANY_REST
-from aftershock.system.surfaces.building import INFERRED, POSSIBLE
-from aftershock.system.tracing.walking import Web, extended
+from aftershock.system.surfaces.surface import Surface
+from aftershock.system.tracing.chains import Affected, Breakage, Chain, Contact
 
 
-def through_endpoints(affected: Affected, consumer: Web) -> tuple[list[Contact], list[Breakage]]:
-    contacts: list[Contact] = []
-    broken: list[Breakage] = []
-    if not affected.endpoints and not affected.withdrawn:
-        return contacts, broken
-    repo, surface = affected.surface.repo, consumer.surface
-    routes = {each.endpoint: each.route for each in affected.endpoints}
-    routes |= {each: Route("exact", (Hop(repo, each.definition),)) for each in affected.withdrawn}
+def through_endpoints(affected: Affected, consumer: Surface) -> Iterator[Contact | Breakage]:
+    repo = affected.surface.repo
+    chains = affected.endpoints() | {it: Chain.at(repo, it.definition) for it in affected.withdrawn}
+    if not chains:
+        return
     gone = {*affected.withdrawn} - {*affected.doubted}
     remaining = Exposed(affected.surface.endpoints)
-    either, own = Exposed((*affected.surface.endpoints, *affected.withdrawn)), Exposed(surface.endpoints)
-    for call in surface.endpoints:
-        node = consumer.nodes.get(call.definition)
-        if call.role != "consumes" or node is None:
+    either, own = Exposed(affected.exposed()), Exposed(consumer.endpoints)
+    for call in consumer.endpoints:
+        if call.role != "consumes" or call.definition not in consumer.graph.definitions:
             continue
         serving = either.serving(call)
         is_own = not call.is_public and bool(own.serving(call))
-        for exposed in (each for each in serving if each in routes):
-            is_plain = _is_spelled(exposed, call) and not is_own
-            route = extended(routes[exposed], Hop(surface.repo, node.id), INFERRED if is_plain else POSSIBLE)
-            contacts.append(Contact(node.id, node.path, call.line, repo, call.kind, exposed.name, str(call), route))
+        for exposed in (each for each in serving if each in chains):
+            is_plain, contract = _is_spelled(exposed, call) and not is_own, NamedContract(repo, call.kind, exposed.name)
+            chain = chains[exposed].used_by(consumer.repo, call.definition, "inferred" if is_plain else "possible")
+            yield Contact(call.definition, call.line, contract, str(call), chain)
             is_gone = {*serving} <= gone and not remaining.serving(call)
             if is_plain and is_gone and _is_addressed(exposed, call, repo):
                 verb, fate = ("calls", "serves") if call.kind == "api" else ("subscribes to", "publishes")
-                place, used = (node.id, node.path, call.line), replace(exposed, verbs=call.verbs or exposed.verbs)
+                used = replace(exposed, verbs=call.verbs or exposed.verbs)
                 reason = f"{verb} {used}, which {repo} no longer {fate}"
-                broken.append(Breakage(*place, str(exposed), reason, repo, call.kind, exposed.name, str(used)))
-    return contacts, broken
+                yield Breakage(call.definition, call.line, str(exposed), reason, contract, str(used))
 
 
 def _is_spelled(exposed: Endpoint, call: Endpoint) -> bool:

@@ -1,11 +1,12 @@
-"""What a dotted name that one repository takes means in the offer of another."""
+"""Name resolution across repositories: what a dotted name that one uses means in the offer of another."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Final
 
-from aftershock.model.facts import MODULE, WHOLE, Parameter, Signature, Trait
+from aftershock.model.facts import WHOLE, Parameter, Signature, Trait
 from aftershock.model.fitting import misfit
+from aftershock.model.graph import is_module
 from aftershock.model.system.surface import ELSEWHERE, RESULT, Holder, Offer
 
 _OPEN: Final = Holder(is_open=True)
@@ -31,10 +32,7 @@ class Meaning:
     is_declared: bool = True
     """No annotation was relied on to find it."""
     on_instance: bool = False
-
-    @property
-    def lasts(self) -> tuple[set[str], set[str]]:
-        return self.targets, self.elsewhere
+    """Its last part is a member of an instance, and not of a class or a module."""
 
 
 class Namespace:
@@ -43,7 +41,7 @@ class Namespace:
         self._meanings: dict[str, Meaning | None] = {}
 
     def meaning(self, dotted: str) -> Meaning | None:
-        """None if the name is in no module of this offer."""
+        """None if the name is in no module of this offer. Each part is looked up in what the part before it means."""
         if dotted not in self._meanings:
             parts = dotted.split(".")
             modules = (
@@ -161,10 +159,6 @@ class Namespace:
         classes = self.offer.yields.get(id, ())
         out.elsewhere |= {".".join((each[1:], RESULT, *rest)) for each in classes if each.startswith(ELSEWHERE)}
         return {each for each in classes if each in self.offer.holders}
-
-
-def is_module(id: str) -> bool:
-    return id.endswith(f"::{MODULE}")
 
 
 def spelled(dotted: str) -> str:

@@ -1,36 +1,46 @@
-"""Our own offer on both sides of a change. We err towards saying that a name is still there."""
+"""What others can import of ours, before and after a change. We err towards saying that a name is still there."""
 
-from collections.abc import Mapping
-from typing import TypeVar
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from aftershock.diff.breaks.certainty import Certainty
 from aftershock.diff.breaks.untracked import Untracked
+from aftershock.diff.withdrawals import doubted
+from aftershock.index import Index
 from aftershock.index.side import Side
-from aftershock.model.graph import module_id
-from aftershock.model.system.surface import Holder, Offer, Offers
+from aftershock.model.change import Change
+from aftershock.model.endpoints import Endpoint
+from aftershock.model.graph import Graph, module_id
+from aftershock.model.system.surface import Holder, Offer
+from aftershock.model.tree import Tree
 
-_Entry = TypeVar("_Entry")
+
+class ApiChange(NamedTuple):
+    head: Offer = Offer()
+    base: Offer | None = None
+    """None if it is the same as the head's."""
+    doubted: tuple[Endpoint, ...] = ()
+    """Of the withdrawn endpoints, those that may still be there in a way that we do not read."""
 
 
-def offers_of(base: Side, head: Side) -> Offers:
-    before = base.offer()
-    after = _with_doubts(before, head.offer(), base, head)
-    differing = replace(
+def api_change(index: Index, base: Tree, head: Tree, graph: Graph, change: Change) -> ApiChange:
+    """The graph is the head's."""
+    with index.sides(base, head) as (old, new):
+        before = old.offer()
+        after = _with_uncertain_names(before, new.offer(), old, new)
+        maybe_kept = tuple(doubted(old, new, graph, change)) if change.withdrawn else ()
+    # What the change adds counts as having been there, since no consumer can be broken by its absence.
+    before = replace(
         before,
-        holders=_differing(before.holders, after.holders),
-        accepts=_differing(before.accepts, after.accepts),
-        yields=_differing(before.yields, after.yields),
+        holders=after.holders | before.holders,
+        accepts=after.accepts | before.accepts,
+        yields=after.yields | before.yields,
     )
-    return Offers(after, differing)
+    return ApiChange(after, None if before == after else before, maybe_kept)
 
 
-def _differing(before: Mapping[str, _Entry], after: Mapping[str, _Entry]) -> dict[str, _Entry]:
-    return {key: entry for key, entry in before.items() if after.get(key) != entry}
-
-
-def _with_doubts(before: Offer, after: Offer, base: Side, head: Side) -> Offer:
+def _with_uncertain_names(before: Offer, after: Offer, base: Side, head: Side) -> Offer:
     """The head's offer, in which a name that seems gone is kept if it may be made at run time or by a build."""
     lost = {
         id: names
