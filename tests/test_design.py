@@ -4,12 +4,13 @@ import ast
 import re
 import subprocess
 import sys
+from fnmatch import fnmatch
 from pathlib import Path
 
 import pytest
 
 import aftershock
-from aftershock import languages
+from aftershock import frameworks, languages
 from aftershock.languages.common.project.commands import Commands
 from aftershock.languages.language import Language
 
@@ -72,6 +73,48 @@ def test_no_code_outside_a_languages_folder_names_it():
 )
 def test_a_branch_is_noticed(code):
     assert list(branches(code))
+
+
+FRAMEWORK_NAME = re.compile(
+    r"""(?<![a-z])(django|rest_framework|viewset|flask|werkzeug|fastapi|starlette|click|celery|express|nestjs|react
+    |axios|supertest|spring|feign|gin|chi|labstack|gorilla|kafka|amqp|nats|redis)(?![a-z])""",
+    re.VERBOSE,
+)
+NAMES_FRAMEWORKS = {
+    "frameworks/": "the rules",
+    "interfaces/": "our own command line and server are built on two of them",
+    "languages/*/project/": "test runners and build tools",
+    "languages/javascript/library.py": "the globals that a page may define",
+    "diff/text/files.py": "the names of files that are searched as text",
+}
+
+
+def frameworks_named(code):
+    """In a name, an import or a string. Comments and docstrings may give examples."""
+    tree = ast.parse(code)
+    docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
+    values = (value for node in ast.walk(tree) if node not in docstrings for _, value in ast.iter_fields(node))
+    words = " ".join(repr(value) for value in values if isinstance(value, str | bytes))
+    return {*FRAMEWORK_NAME.findall(words.lower()), *FRAMEWORK_NAME.findall(re.sub(r"(?=[A-Z])", " ", words).lower())}
+
+
+def test_no_code_outside_the_rules_names_a_framework():
+    paths = (file.relative_to(SOURCE).as_posix() for file in SOURCE.rglob("*.py"))
+    checked = (path for path in paths if not any(fnmatch(path, f"{start}*") for start in NAMES_FRAMEWORKS))
+    found = {path: frameworks_named((SOURCE / path).read_text(encoding="utf-8")) for path in checked}
+    assert {path: named for path, named in found.items() if named} == {}
+
+
+@pytest.mark.parametrize("code", ["if b'django' in text: pass", "class SpringBeans: pass", "HOOKS = ['react.memo']"])
+def test_a_framework_is_noticed(code):
+    assert frameworks_named(code)
+
+
+@pytest.mark.parametrize("language", frameworks.FRAMEWORKS)
+def test_each_module_of_rules_is_in_the_table(language):
+    files = (SOURCE / "frameworks" / language).glob("*.py")
+    with_rules = {file.stem for file in files if "\nRULES = " in file.read_text(encoding="utf-8")}
+    assert with_rules == {*frameworks.FRAMEWORKS[language]}
 
 
 @pytest.mark.parametrize("name", languages.SUFFIXES)

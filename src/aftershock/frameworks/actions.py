@@ -133,10 +133,13 @@ def mount(site: Site, prefix: Expression, routers: Sequence[int], on: int = NOTH
 
 
 def routes_in(site: Site, path: Expression, verbs: Iterable[str] = ()) -> list[Route]:
-    """Each route that an argument may be. One that is partly computed keeps its template, for other files to fill."""
-    paths = site.strings(path) if path else [""]
-    likely = site.likely_texts(path) if any(HOLE in each for each in paths) else []
-    return [Route.parse(each, verbs, likely[0] if HOLE in each and len(likely) == 1 else None) for each in paths]
+    """Each route that an argument may be or list. A partly computed one keeps its template, for other files to fill."""
+    routes = []
+    for item in path.items:
+        strings = site.strings(item)
+        first, *others = site.likely_texts(item) if any(HOLE in each for each in strings) else [None]
+        routes += [Route.parse(each, verbs, first if HOLE in each and not others else None) for each in strings]
+    return routes or [Route.parse("", verbs)]
 
 
 def router_id(site: Site) -> str:

@@ -83,9 +83,8 @@ def _declare(site: Site, paths: Expression, given: Sequence[Expression], role: R
         with site.build.function(None, ()) as key:
             pass
         handlers.append(site.build.closure(key))
-    for path in paths.items if paths else [MISSING]:
-        for route in routes_in(site, path, verbs):
-            site.declare(Declare(URL, route, role), handlers, on)
+    for route in routes_in(site, paths, verbs):
+        site.declare(Declare(URL, route, role), handlers, on)
 
 
 def _wrapped(site: Site, handler: Expression) -> list[int]:
