@@ -37,7 +37,7 @@ INFERRED: Final = Written("<inferred>")
 
 
 class Part(Struct, array_like=True, tag=lambda name: next(_tags), tag_field="tag", gc=False):
-    """A node, or a piece of one."""
+    """A node, or a piece of one. Hot code tests `type(node) is`, since `isinstance` is slow to refuse a struct."""
 
 
 # Names
@@ -399,9 +399,9 @@ def walk(node: Node) -> Iterator[Part]:
 
 def last_name(node: Node | None) -> str:
     """Of a callee, or of a type such as `*store.Cache[K]`; "" if it has none."""
-    while isinstance(node, Index | Unary):
+    while type(node) is Index or type(node) is Unary:
         node = node.of
-    return node.name if isinstance(node, Name | Imported | Select) else ""
+    return node.name if type(node) is Select or type(node) is Name or type(node) is Imported else ""
 
 
 def dotted_name(node: Node | None) -> str:
@@ -414,4 +414,4 @@ def dotted_name(node: Node | None) -> str:
 def receiver(node: Node) -> Node | None:
     """What stands before the name in a call, a reference or a selection."""
     named = node.callee if type(node) is Call else node
-    return named.of if isinstance(named, Select | Reference) else None
+    return named.of if type(named) is Select or type(named) is Reference else None

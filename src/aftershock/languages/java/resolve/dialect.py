@@ -55,8 +55,8 @@ JAVA: Final = Dialect(
 
 
 def _call(checker: Checker, node: tree.Call, wanted: Type) -> Type:
-    name, before = tree.last_name(node.callee), tree.receiver(node)
-    if name == "loadClass" or (name == "forName" and type(before) is tree.Name and before.name == "Class"):
+    name = tree.last_name(node.callee)
+    if name == "loadClass" or (name == "forName" and tree.dotted_name(node.callee) == "Class.forName"):
         checker.uses.guess(LOADS, node.line)
     return calls.call(checker, node, wanted)
 

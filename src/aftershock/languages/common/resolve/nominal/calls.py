@@ -132,10 +132,7 @@ def _construct(checker: Checker, type: Type, nodes: Sequence[Node], line: int, w
 
 
 def _arguments(checker: Checker, nodes: Sequence[Node]) -> list[Argument]:
-    return [
-        _as_function(each) if isinstance(each, _Function) else UNKNOWN if _is_deferred(each) else checker.read(each)
-        for each in nodes
-    ]
+    return [_deferred(each) if _is_deferred(each) else checker.read(each) for each in nodes]
 
 
 def _implicit_receivers(checker: Checker, name: str) -> list[Type]:
@@ -155,8 +152,7 @@ def _choose(
     checker: Checker, receivers: Sequence[Type], name: str, arguments: Sequence[Argument]
 ) -> tuple[Type, Choice | None]:
     for on in receivers:
-        methods = _accessible(checker, on.of, name)
-        if methods and (choice := checker.overloads.choose(methods, arguments, checker.members.bindings(on))):
+        if choice := checker.overloads.of_call(on, name, arguments, checker.uses.file.path):
             return on, choice
     return receivers[0] if receivers else UNKNOWN, None
 
@@ -239,6 +235,8 @@ def _apply(
     """Read the deferred arguments, and give the call's type. `given` binds the variables of the receiver's class."""
     members, infer = checker.members, checker.overloads.infer
     variables, returns = choice.method.variables, choice.method.returns
+    if not variables and not any(map(_is_deferred, nodes)):
+        return substituted(returns, given)
     found: dict[str, Type | None] = dict.fromkeys(each.variable for each in variables)
     hints = dict(found)
     given = given | {each.variable: type for each, type in zip(variables, explicit, strict=False)}
@@ -327,12 +325,12 @@ def _is_deferred(node: Node) -> bool:
         return _may_be_static(node) and any(map(_is_deferred, node.arguments))
     if type(node) is tree.Conditional:
         return _is_deferred(node.consequence) or _is_deferred(node.alternative)
-    return isinstance(node, _Function)
+    return type(node) is tree.Lambda or type(node) is tree.Reference
 
 
 def _may_be_static(node: tree.Call) -> bool:
     before = tree.receiver(node)
-    return not before or (isinstance(before, tree.Name | tree.Select) and before.name[:1].isupper())
+    return not before or ((type(before) is tree.Name or type(before) is tree.Select) and before.name[:1].isupper())
 
 
 def _is_open(node: Node, argument: Argument) -> bool:
@@ -341,9 +339,10 @@ def _is_open(node: Node, argument: Argument) -> bool:
     return is_bare and isinstance(argument, Type) and UNKNOWN in argument.args
 
 
-def _as_function(node: _Function) -> Function:
-    if isinstance(node, tree.Reference):
-        return Function()
+def _deferred(node: Node) -> Argument:
+    """What is known of an argument before it is read."""
+    if not isinstance(node, tree.Lambda):
+        return Function() if isinstance(node, tree.Reference) else UNKNOWN
     match node.body:
         case tree.Block(steps, True):
             gives = next((type(it.values[0]) is not tree.Block for it in steps if type(it) is tree.Return), None)

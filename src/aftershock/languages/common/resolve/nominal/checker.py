@@ -81,7 +81,7 @@ class ClassObserver(Observer):
 
     def on_outside(self, site: Site) -> None:
         """A call, a method reference, a field or a type."""
-        if isinstance(site.node, tree.Call | tree.New):
+        if type(site.node) in (tree.Call, tree.New):
             self.on_call(site)
 
     def on_class(self, cls: Class, bodies: Sequence[Member]) -> None:

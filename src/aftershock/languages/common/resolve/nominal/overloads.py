@@ -45,10 +45,19 @@ class Choice(NamedTuple):
 
 
 class Overloads:
+    """For one file, since it remembers answers without what they read."""
+
     def __init__(self, members: Members) -> None:
         self._members = members
         self._root, self._dialect = members.classes.root, members.classes.dialect
         self._is_primitive = self._dialect.is_primitive
+        self._chosen: dict[tuple[object, ...], Choice | None] = {}
+
+    def of_call(self, on: Type, name: str, arguments: Sequence[Argument], path: str) -> Choice | None:
+        if (key := (on, name, *arguments)) not in self._chosen:
+            methods = self._members.accessible(on.of, name, path)
+            self._chosen[key] = self.choose(methods, arguments, self._members.bindings(on)) if methods else None
+        return self._chosen[key]
 
     def choose(self, methods: Sequence[Method], arguments: Sequence[Argument], given: dict[str, Type]) -> Choice | None:
         """`given` binds the type variables of the receiver's class."""

@@ -1,5 +1,6 @@
 """Classes and types once their names are resolved, and the substitution of type arguments."""
 
+import re
 from collections.abc import Mapping
 from functools import cache
 from typing import Final
@@ -8,6 +9,7 @@ from msgspec import Struct
 
 from aftershock.languages.common.lower.classes import Annotated, ClassInfo, FieldInfo, Is, MethodInfo, dotted
 
+_NUMBERED: Final = re.compile(r"(\$\d+)+\Z")
 _DEEPEST: Final = 8
 """Substitution stops there, since `Node<T> extends Base<Node<Node<T>>>` has no end."""
 
@@ -15,7 +17,7 @@ _DEEPEST: Final = 8
 class Class:
     """There is one object for each, so they are compared by identity. An outside class has no path."""
 
-    __slots__ = ("id", "info", "is_opaque", "name", "path")
+    __slots__ = ("id", "info", "is_opaque", "name", "path", "simple", "top")
 
     def __init__(self, path: str, info: ClassInfo) -> None:
         self.path, self.info = path, info
@@ -23,21 +25,12 @@ class Class:
         self.id = self.id_of(info)
         self.is_opaque = not path and not info.package
         """Whether only its name is known."""
+        self.simple = (info.definition or self.name).rpartition(".")[2]
+        self.top = dotted(info.package, _NUMBERED.sub("", info.key.partition(".")[0]))
+        """The full name of the top-level class around it."""
 
     def id_of(self, member: Annotated) -> str:
         return f"{self.path}::{member.definition}"
-
-    @property
-    def simple(self) -> str:
-        return (self.info.definition or self.name).rpartition(".")[2]
-
-    @property
-    def top(self) -> str:
-        """The full name of the top-level class around it."""
-        key = self.info.key.partition(".")[0]
-        while key.rpartition("$")[2].isdigit() and "$" in key:
-            key = key.rpartition("$")[0]
-        return dotted(self.info.package, key)
 
     def __repr__(self) -> str:
         return self.name
