@@ -27,7 +27,7 @@ EMBEDDING = {".vue": "javascript", ".svelte": "javascript"}
 """Markup with a language's code in it. The markup is not read, so such a file is no part of a repository's own graph,
 and its code is asked only what it uses of routes and of other repositories."""
 
-_TEST_NAME = re.compile(r"(^|/)tests?[._-][^/]*$|[._-](test|spec)\.[^/]*$")
+_TEST_NAME = re.compile(r"(^|/)(test[._-]|tests\.)[^/]*$|[._-](test|spec)\.[^/]*$")
 _BY_SUFFIX = {suffix: name for name, suffixes in SUFFIXES.items() for suffix in suffixes}
 _WITH_EMBEDDING = _BY_SUFFIX | EMBEDDING
 

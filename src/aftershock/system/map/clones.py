@@ -12,6 +12,7 @@ from aftershock import git, languages
 from aftershock.git.naming import repository_name
 from aftershock.git.remotes import by_rank, host_and_path, remotes
 from aftershock.model.errors import AftershockError
+from aftershock.model.samples import Sample, is_sample
 from aftershock.model.system.map import STORE, SystemMap
 from aftershock.model.tree import Tree
 from aftershock.system.map.names import entries_named, forge_name
@@ -19,10 +20,8 @@ from aftershock.system.map.owners import owners
 from aftershock.system.map.usage import Checkout
 from aftershock.system.surfaces.surface import Surface
 
-_NOT_PRODUCT: Final = re.compile(
-    rf"(^|/)(docs?|examples?|samples?|tests?|fixtures|benchmarks|vendor|{languages.any_sign(lambda it: it.installed)})/"
-)
-"""Folders whose manifests say nothing of what the repository itself needs."""
+_NOT_PRODUCT: Final = re.compile(rf"(^|/)(tests?|{languages.any_sign(lambda it: it.installed)})/")
+"""Folders whose manifests, like those of samples, say nothing of what the repository itself needs."""
 
 
 def find(folders: Sequence[Path], system: SystemMap, home: Path, *, is_ours: bool) -> tuple[dict[str, Path], list[str]]:
@@ -90,7 +89,7 @@ def _named(folders: Sequence[Path], system: SystemMap, known: dict[str, Path]) -
 
 
 def _requirements(tree: Tree) -> tuple[tuple[str, str, str], ...]:
-    paths = sorted(path for path in tree.files if not _NOT_PRODUCT.search(path))
+    paths = sorted(path for path in tree.files if not _NOT_PRODUCT.search(path) and not is_sample(path, *Sample))
     return tuple(
         (language, name, path)
         for language in languages.SUFFIXES
