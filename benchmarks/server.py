@@ -98,7 +98,7 @@ def analysed(folder: Path, said: list[dict]) -> Review:
     with opened(folder, None, True, None) as workspace:
         ends = git.compare(workspace.repo, base="main", head="HEAD", staged=False, patch=None)
         inputs = examine(workspace, ends)
-        push, report = push_of(workspace.repo, ends, inputs, 1, None, set()), gate.review(*inputs)
+        push, report = push_of(workspace.repo, ends, inputs, 1, None, set()), gate.review(inputs)
         found = scans.parse(said, "The findings", scans.Paths(ends.head.files.keys(), workspace.repo.relative))
         base, head = (HeldTree(tree) for tree in (ends.base, ends.head))
     # No change is merged, so any commit but the base is on another branch.

@@ -108,6 +108,7 @@ def test_a_contract_that_nothing_shows_is_assumed_and_passes_on_through_contract
         ("proto/money.proto", ["mail", "web"]),
         ("schemas/moved.avsc", ["mail"]),
         ("ledger/migrations/0002_more.py", ["audit", "reports"]),
+        ("ledger/data_migrations/0002_more.sql", ["audit", "reports"]),
         ("db/migrations/0003_entries.sql", ["reports"]),
     ],
 )

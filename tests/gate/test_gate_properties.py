@@ -99,7 +99,7 @@ def graph_of(kinds, edges, tested=()):
 def review(graph, ids, **policy):
     changed = tuple(ChangedDefinition(graph.definitions[id], "modified", "production") for id in sorted(ids))
     change = Change((ChangedFile("a.py", "modified", "source", "production"),), changed)
-    return gate.review(graph, change, Policy(**policy), Context("base", "head"))
+    return gate.review(gate.Inputs(graph, change, Policy(**policy), Context("base", "head")))
 
 
 def random_graph(rng):

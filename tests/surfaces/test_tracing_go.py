@@ -91,7 +91,7 @@ def test_broken(repos, path, old, new, users):
 
 def test_commands_and_internal_packages_are_not_offered(repos):
     edit(repos[0], "money.go", "5", "6")
-    assert [*affected(repos[0]).surface.offer.modules] == [
+    assert [*affected(repos[0]).surface.api.modules] == [
         "example.com/acme/money/v2",
         "example.com/acme/money/v2/bank",
     ]

@@ -118,7 +118,7 @@ def _gate_each(
         if system:
             inputs = system.surveyed(inputs, base, head)
             unread.update(inputs.system.unread if inputs.system else ())
-        return gate.review(*inputs)
+        return gate.review(inputs)
 
     with each_notice_once():
         for done, change in enumerate(changes):

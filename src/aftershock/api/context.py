@@ -65,7 +65,7 @@ def review_context(
         inputs = examine(workspace, ends, coverage, coverage_rev, hops=hops, edges=edges)
         if chosen:
             inputs = open_system(workspace, chosen, cache, progress).surveyed(inputs, ends.base, ends.head)
-        report = completed(gate.review(*inputs))
+        report = completed(gate.review(inputs))
         edit = Edit(inputs.graph, inputs.change, ends.base, ends.head, workspace.index(inputs.policy).facts)
         rules = inputs.policy
         files = guidance and read_guidance(workspace.repo, ends, guidance, rules.guidance, report.changed_files)

@@ -78,7 +78,7 @@ def check(
             inputs = examine(workspace, ends, coverage, coverage_rev, hops=hops, edges=edges, record=record)
         if chosen:
             inputs = open_system(workspace, chosen, cache, progress).surveyed(inputs, ends.base, ends.head)
-        report = completed(gate.review(*inputs))
+        report = completed(gate.review(inputs))
         recording, shown = None, (warn_exit_code, source_url or "")
         if record is not None:
             from aftershock.gate.evidence.codec import written

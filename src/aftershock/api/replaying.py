@@ -76,7 +76,7 @@ def replayed(
             with opened(repo, None, cache, progress) as workspace:
                 hold_against(workspace, recording, name)
         try:
-            report = gate.review(*inputs)
+            report = gate.review(inputs)
         except (LookupError, ValueError) as error:
             message = f"{name} has been altered: its parts do not fit together ({error!r}). Record it again."
             raise AftershockError(message) from error

@@ -73,7 +73,7 @@ def record_review(
         push = push_of(workspace.repo, ends, inputs, pr, author, own)
         if mapped:
             inputs = open_system(workspace, mapped, cache, progress).surveyed(inputs, ends.base, ends.head)
-        report = completed(gate.review(*inputs))
+        report = completed(gate.review(inputs))
         report = replace(report, verdict=verdict or report.verdict)
         review = Review(push, report, said, tested_definitions(push.graph))
         if keep and configured_url():

@@ -40,7 +40,7 @@ def select_tests(
     with observed("tests") as completed, opened(repo, config, cache, progress) as workspace:
         ends = git.compare(workspace.repo, base=base, head=head, staged=staged, patch=diff)
         inputs = examine(workspace, ends, coverage, coverage_rev, merged=False)
-        graph, report = inputs.graph, completed(gate.review(*inputs))
+        graph, report = inputs.graph, completed(gate.review(inputs))
         here = workspace.repo.relative(".") or "."
         planned = plan(graph, ends.head, report, "" if here == "." else here, runner)
 

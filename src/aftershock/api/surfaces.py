@@ -46,6 +46,6 @@ def export_surface(
     if store and url:
         with Location(url, name).open("surface", write=True) as shared:
             surfaces.put(shared, content)
-    packages = tuple(dict.fromkeys(package.name for package in surface.offer.packages))
+    packages = tuple(dict.fromkeys(package.name for package in surface.api.packages))
     counts = len(surface.nodes), len(surface.tests), len(surface.endpoints)
     return Exported(name, commit, len(content), packages, *counts, surface.unread)

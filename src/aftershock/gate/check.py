@@ -1,7 +1,6 @@
 """The whole answer for a change, stage by stage."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from msgspec import UNSET
 
@@ -21,28 +20,16 @@ from aftershock.gate.selection.by_coverage import corrected
 from aftershock.gate.selection.select import select_tests
 from aftershock.gate.verdict import LEVELS, Findings, exceeded_quotas, reasons_for, verdict_of
 from aftershock.gate.waivers import waive_gaps, waive_uses
-from aftershock.model.answers.provenance import Provenance
-from aftershock.model.answers.report import SCHEMA, Broken, Changed, Context, PolicyUsed, Report, Touched, WaivedUse
+from aftershock.model.answers.report import SCHEMA, Broken, Changed, PolicyUsed, Report, Touched, WaivedUse
 from aftershock.model.change import Break, Change, ChangedDefinition
-from aftershock.model.coverage import Coverage
 from aftershock.model.graph import Graph
 from aftershock.model.policy import Policy
 
-if TYPE_CHECKING:
-    from aftershock.model.system.survey import Survey
 
-
-def review(
-    graph: Graph,
-    change: Change,
-    policy: Policy,
-    context: Context,
-    coverage: Coverage | None = None,
-    orbit: Provenance | None = None,
-    system: "Survey | None" = None,
-) -> Report:
-    """What a change can break, and whether it may merge. The graph is the head's."""
-    head, graph = graph, as_base_judges(graph, change)
+def review(inputs: Inputs) -> Report:
+    """What a change can break, and whether it may merge."""
+    head, change, policy, context, coverage, orbit, system = inputs
+    graph = as_base_judges(head, change)
     origin = origin_of(graph, change)
     radius = radius_of(graph, origin, policy)
     matters = change.definitions or origin.uses or any(file.category in ("data", "unread") for file in change.files)
@@ -81,7 +68,7 @@ def review(
         schema=SCHEMA,
         verdict=verdict,
         label=f"blast-radius::{LEVELS[verdict]}",
-        evidence=evidence_of(Inputs(head, change, policy, context, coverage, orbit, system)),
+        evidence=evidence_of(inputs),
         fingerprints=fingerprints_of(graph, change, policy, radius, tests, tested.ids),
         base=context.base,
         head=context.head,

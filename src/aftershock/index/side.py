@@ -10,7 +10,7 @@ from aftershock.model.errors import AftershockError
 from aftershock.model.graph import Graph
 
 if TYPE_CHECKING:
-    from aftershock.model.system.surface import Offer, Uses
+    from aftershock.model.system.surface import PublicApi, Uses
 
 
 @dataclass
@@ -32,8 +32,8 @@ class Side:
         known = record.targets.get(specifier) if record else None
         return known or self.revision.project(importer).resolve(importer, specifier)
 
-    def offer(self) -> "Offer":
-        return self.linked.offer(self.revision)
+    def public_api(self) -> "PublicApi":
+        return self.linked.public_api(self.revision)
 
     def external_uses(self, graph: Graph) -> "dict[str, Uses]":
         return self.linked.external_uses(self.revision, graph)

@@ -25,7 +25,7 @@ from aftershock.link.resolve.world import SourceFile
 from aftershock.model.graph import FileGraph, Graph
 
 if TYPE_CHECKING:
-    from aftershock.model.system.surface import Offer, Uses
+    from aftershock.model.system.surface import PublicApi, Uses
 
 __all__ = ["Found", "Missing", "Program", "link"]
 
@@ -124,11 +124,11 @@ class Program:
 
     # For other repositories
 
-    def offer(self, revision: Revision) -> "Offer":
+    def public_api(self, revision: Revision) -> "PublicApi":
         """What they can import."""
-        from aftershock.link.surface.offer import offer_of
+        from aftershock.link.surface.public_api import public_api_of
 
-        return offer_of(revision, self._world)
+        return public_api_of(revision, self._world)
 
     def external_uses(self, revision: Revision, graph: Graph) -> "dict[str, Uses]":
         """By definition, what it uses from outside the repository."""

@@ -83,7 +83,7 @@ def _in_code(contract: Contract, extent: Extent) -> tuple[Cause | None, bool]:
     if contract.kind != "package":
         cause = next((cause for endpoint, cause in extent.endpoints if _covers(contract, endpoint)), None)
         return cause, any(_covers(contract, endpoint) for endpoint in extent.affected.exposed())
-    offered, reached = extent.affected.surface.offer.packages, extent.affected.packages
+    offered, reached = extent.affected.surface.api.packages, extent.affected.packages
     meant = [it for it in offered if plain(contract.name) in (plain(it.name), plain(it.distribution))]
     is_reached = any(package in reached for package in meant or reached)
     return extent.locations[0].cause if is_reached else None, bool(meant)

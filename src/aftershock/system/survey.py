@@ -219,9 +219,9 @@ class _Tracer:
 
 def _is_used(provider: Affected, consumer: Surface, consumed: Sequence[Endpoint]) -> bool:
     """Whether the consumer's code uses the provider at all."""
-    packages = provider.surface.offer.packages
+    packages = provider.surface.api.packages
     starts = tuple(f"{package.name}{mark}" for package in packages for mark in "./:")
-    if starts and any(f"{take.name}.".startswith(starts) for _, take in consumer.takes()):
+    if starts and any(f"{use.name}.".startswith(starts) for _, use in consumer.name_uses()):
         return True
     return bool(consumed) and any(map(Exposed(provider.exposed()).serving, consumed))
 

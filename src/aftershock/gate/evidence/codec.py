@@ -18,7 +18,6 @@ from msgspec.structs import asdict
 from aftershock.gate.evidence import sections
 from aftershock.gate.evidence.envelope import altered, sealed, too_new, unsealed
 from aftershock.gate.evidence.inputs import Inputs, canonical, graph_section, stored
-from aftershock.model.answers.provenance import Provenance
 from aftershock.model.answers.report import Context, Report
 from aftershock.model.change import Change
 from aftershock.model.coverage import Coverage
@@ -88,7 +87,7 @@ def _inputs(section: sections.Inputs, lines: Iterator[bytes]) -> Inputs:
             policy_applied=bool(policy.applied),
         ),
         convert(section.coverage, Coverage, from_attributes=True) if section.coverage else None,
-        convert(section.orbit, Provenance, from_attributes=True) if section.orbit else None,
+        section.orbit or None,
         convert(section.system, Survey) if section.system else None,
     )
 

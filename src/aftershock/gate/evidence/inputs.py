@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class Inputs(NamedTuple):
-    """The arguments of `gate.review`."""
+    """All that decides a verdict. The graph is the head's."""
 
     graph: Graph
     change: Change
@@ -51,7 +51,7 @@ def stored(inputs: Inputs) -> sections.Inputs:
         change=convert(change, sections.Change, from_attributes=True),
         graph=graph_section(graph),
         coverage=convert(coverage, sections.Coverage, from_attributes=True) if coverage else None,
-        orbit=convert(orbit, sections.Orbit, from_attributes=True) if orbit else UNSET,
+        orbit=orbit or UNSET,
         system=to_builtins(system) if system else UNSET,
         requires=[name for name, it in (("orbit", orbit), ("system", system), ("merge", change.merge)) if it] or UNSET,
     )

@@ -2,14 +2,16 @@
 
 This is a stored format: a field keeps its name and meaning for ever, and a new one needs a default.
 The structs mirror the model's by field name, so that the model may change. Where the two come to differ, translate in
-`inputs` and `codec`. A reader skips the fields and sections that it does not know.
+`inputs` and `codec`. The values of a report need no mirror, since they are released themselves. A reader skips the
+fields and sections that it does not know.
 """
 
 from typing import Annotated, Any, Final
 
 from msgspec import UNSET, Meta, Struct, UnsetType, field
 
-from aftershock.model.answers.report import Verdict
+from aftershock.model.answers.provenance import Provenance
+from aftershock.model.answers.report import CoverageFile, Limitation, Lines, Verdict
 from aftershock.model.change import Category, ChangeKind
 from aftershock.model.endpoints import EndpointKind, EndpointRole
 from aftershock.model.facts import Kind
@@ -123,25 +125,6 @@ class Change(Struct, omit_defaults=True):
     baseline: Baseline = Baseline()
 
 
-class CoverageFile(Struct):
-    name: str
-    format: str
-    sources: int
-
-
-class Lines(Struct):
-    id: str
-    path: str
-    start_line: int
-    end_line: int
-
-
-class Limitation(Struct):
-    message: str
-    path: str | None
-    changed: bool
-
-
 class Run(Struct):
     tests: list[_Count]
     in_set_up: bool
@@ -166,18 +149,6 @@ class Coverage(Struct):
     idle: list[str]
     unrun_lines: list[Lines]
     contexts: Contexts | None
-    limitations: list[Limitation]
-
-
-class Exchange(Struct):
-    name: str
-    query: str
-    response: str
-
-
-class Orbit(Struct):
-    commit: str
-    queries: list[Exchange]
     limitations: list[Limitation]
 
 
@@ -217,7 +188,7 @@ class Inputs(Struct):
     change: Change
     graph: Graph
     coverage: Coverage | None = None
-    orbit: Orbit | UnsetType = UNSET
+    orbit: Provenance | UnsetType = UNSET
     """Left out unless the graph is Orbit's."""
     system: dict[str, Any] | UnsetType = UNSET
     """A `model.survey.Survey`. Left out where there is no system map."""

@@ -7,6 +7,7 @@ that uses it most, whatever its name.
 
 import re
 from collections import Counter
+from posixpath import commonprefix
 from typing import Final, NamedTuple
 
 from aftershock.languages import any_sign, tooling_of
@@ -114,8 +115,7 @@ def _moved(folder: _Folder, source: _Folder, test: _Folder) -> _Folder:
 
 
 def _shared(first: _Folder, second: _Folder) -> int:
-    pairs = list(zip(first, second, strict=False))
-    return next((place for place, (one, other) in enumerate(pairs) if one != other), len(pairs))
+    return len(commonprefix([first, second]))
 
 
 def _folder(path: str) -> _Folder:

@@ -10,20 +10,20 @@ from itertools import chain
 from aftershock.frameworks.loading import Loaders
 from aftershock.gate.reach.conventions import is_migration, is_never_imported, is_program
 from aftershock.gate.reach.entry_points import Entry, EntryPoints
+from aftershock.gate.selection.stages import Stage
 from aftershock.languages import tooling_of
 from aftershock.model import wiring
-from aftershock.model.answers.report import Selected
 from aftershock.model.graph import EVALUATES, LOADS, Basis, Definition, Graph, GuessKey, module_id, request_name
 
-Start = tuple[str, Selected]
-"""A definition to go on from, and the least that can be said of the tests that are found through it."""
+Start = tuple[str, Stage]
+"""A definition to go on from, and the earliest stage that the tests which are found through it can have."""
 
 
 def loaders_of(definition: Definition) -> Iterator[Start]:
     """The importers of its file, and the users of its class."""
-    yield module_id(definition.path), "imports"
+    yield module_id(definition.path), Stage.IMPORTS
     if definition.kind == "method":
-        yield definition.parent, "may_reach"
+        yield definition.parent, Stage.MAY_REACH
 
 
 class Fallbacks:
@@ -50,7 +50,7 @@ class Fallbacks:
         if is_unused:
             yield from self._guessers(EVALUATES, path)
             if definition.kind == "method" and entry_points.has_hooks(definition.parent):
-                yield definition.parent, "may_reach"  # its outside base may be told its name
+                yield definition.parent, Stage.MAY_REACH  # its outside base may be told its name
         if (language, LOADS) not in self._given and self._may_be_plugin(definition, is_unused):
             yield from self.importers_by_name(path)
         for key, users in entry_points.unresolved_users(definition):
@@ -58,7 +58,7 @@ class Fallbacks:
 
     def importers_by_name(self, path: str) -> Iterator[Start]:
         """The code that imports a computed name, and so may load a file."""
-        return ((id, "imports") for id, _ in self._guessers(LOADS, path))
+        return ((id, Stage.IMPORTS) for id, _ in self._guessers(LOADS, path))
 
     def component_importers(self, suffixes: tuple[str, ...]) -> Iterable[Start]:
         """The source that imports any component of some kinds, since components import each other unseen."""
@@ -77,7 +77,7 @@ class Fallbacks:
             yield from self._once("unmatched", entry_points.unmatched_requests)
             yield from () if entry_points.matched_requests else loaders_of(definition)
         elif holder and holder.kind == "class" and definition.is_function:
-            yield holder.id, "may_reach"
+            yield holder.id, Stage.MAY_REACH
         elif entry is Entry.TEXT:
             yield from self._guessers(request_name(wiring.TEMPLATE.name), path)
             yield from () if entry_points.has_user(definition) else loaders_of(definition)
@@ -96,7 +96,7 @@ class Fallbacks:
         if key in self._given:
             return ()
         self._given.add(key)
-        return ((id, "may_reach") for id in ids)
+        return ((id, Stage.MAY_REACH) for id in ids)
 
     def _may_be_plugin(self, definition: Definition, is_unused: bool) -> bool:
         """Whether the product neither imports its file nor uses it, though its own tests may."""

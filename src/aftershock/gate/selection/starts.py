@@ -11,17 +11,8 @@ from aftershock.gate.reach.conventions import (
     is_set_up,
     snapshot_owner,
 )
-from aftershock.gate.selection.walk import (
-    CONFIGURATION,
-    DATA,
-    IMPORTS,
-    MAY_REACH,
-    NAMES,
-    REACHES,
-    UNANALYSED,
-    StagedWalk,
-    holds_tests,
-)
+from aftershock.gate.selection.stages import Stage
+from aftershock.gate.selection.walk import StagedWalk, holds_tests
 from aftershock.languages import is_named_as_test, toolings, widenings
 from aftershock.languages.common.project.tooling import Widening
 from aftershock.model.change import Change, ChangedDefinition, ChangedFile, Mention
@@ -49,24 +40,24 @@ class Starts:
         walk, graph = self._walk, self._graph
         vias = {seed: seed for seed in origin.seeds}
         for seed in origin.seeds:
-            walk.add(seed, REACHES, 0, seed)
+            walk.add(seed, Stage.REACHES, 0, seed)
         for use in origin.uses:
-            walk.add(use.source, REACHES if use.is_sure else MAY_REACH, 1, use.target)
+            walk.add(use.source, Stage.REACHES if use.is_sure else Stage.MAY_REACH, 1, use.target)
             vias.setdefault(use.source, use.target)
         for id, root in roots_of(graph.dependants(vias, lambda edge: edge.kind == "calls" and edge.is_sure)).items():
             for module in graph.started_by.get(id, ()):  # importing it calls the change
-                walk.add(module, IMPORTS, 1, vias[root])
+                walk.add(module, Stage.IMPORTS, 1, vias[root])
         for item in change.definitions:
             self._add_side_effects(item)
         if shipped := next((item.definition.id for item in change.definitions if item.role != "test"), None):
             for guess in graph.guesses_named(RUNS_UNSEEN):
-                walk.add(guess.source, MAY_REACH, 1, shipped)
+                walk.add(guess.source, Stage.MAY_REACH, 1, shipped)
         for broken in (*change.broken, *change.doubtful):  # it is the file's import of the name that fails first
             user = graph.definitions.get(broken.id)
             if user and any(use.source == module_id(user.path) for use in graph.files[user.path].dangling):
-                walk.add(module_id(user.path), IMPORTS, 1, broken.missing)
+                walk.add(module_id(user.path), Stage.IMPORTS, 1, broken.missing)
         for unread in change.unread_users:
-            self._add_component_importers(unread.path, MAY_REACH, unread.definition)
+            self._add_component_importers(unread.path, Stage.MAY_REACH, unread.definition)
 
     def _add_side_effects(self, item: ChangedDefinition) -> None:
         """What a changed definition can do to code that has no edge to it."""
@@ -74,14 +65,14 @@ class Starts:
         id, path = definition.id, definition.path
         if path not in graph.files:
             if item.role == "test" and definition.kind == "module" and not is_named_as_test(path):
-                walk.add_nearest_folder(path, IMPORTS, id, holds_tests)  # it may have been the runner's set-up
+                walk.add_nearest_folder(path, Stage.IMPORTS, id, holds_tests)  # it may have been the runner's set-up
             return
 
         if definition.traits & Trait.TYPE_ONLY and item.change != "added":
             self._add_type_checked(path, id)
         parent = graph.definitions.get(definition.parent)
         if parent and parent.kind == "class" and (removed or definition.kind == "variable"):
-            walk.add(parent.id, MAY_REACH, 1, id)  # outside code may read a field, or miss a method
+            walk.add(parent.id, Stage.MAY_REACH, 1, id)  # outside code may read a field, or miss a method
         if parent and parent.is_function:
             return
 
@@ -90,11 +81,11 @@ class Starts:
         else:
             on_import = not definition.is_function or (is_set_up(graph, path) and not walk.is_used(id))
         if on_import and not definition.traits & (Trait.TYPE_ONLY | Trait.CASE):
-            walk.add(module_id(path), IMPORTS, 0, id)
+            walk.add(module_id(path), Stage.IMPORTS, 0, id)
         # A framework may look for a function by its name, and calls those of the settings when it pleases.
         framework = walk.frameworks.of(path)
         if (on_import or removed or framework.may_configure(path)) and framework.imports(path):
-            walk.add_site(path, REACHES, id)
+            walk.add_site(path, Stage.REACHES, id)
 
     def _add_type_checked(self, path: str, via: str) -> None:
         """Start from all that imports a file, if only for its types, since a runner may check those as it loads."""
@@ -105,7 +96,7 @@ class Starts:
         direct = [edge.source for edge in self._graph.incoming(module_id(path)) if is_new(edge)]
         for importer in self._graph.dependants(direct, is_new):
             self._type_checked.add(importer)
-            self._walk.add(importer, IMPORTS, 1, via)
+            self._walk.add(importer, Stage.IMPORTS, 1, via)
 
     def _add_files(self, change: Change) -> None:
         walk, graph = self._walk, self._graph
@@ -122,9 +113,9 @@ class Starts:
         self.reads_files |= any(settled.values())
         for file, path in edited_paths(graph, change):
             if owner := snapshot_owner(graph, path):
-                walk.add(module_id(owner.path), NAMES, 0, path)
+                walk.add(module_id(owner.path), Stage.NAMES, 0, path)
             elif file.category == "prose":
-                walk.add_files(self._asset_importers.get(path, ()), NAMES, path)
+                walk.add_files(self._asset_importers.get(path, ()), Stage.NAMES, path)
                 continue
             elif file.linked or SELECTS_ALL.fullmatch(path):
                 self.selects_all = self.selects_all or path
@@ -132,12 +123,12 @@ class Starts:
                 self._add_unanalysed(path)
             elif file.category == "data" and not SELECTS_NONE.fullmatch(path):
                 if path in self._asset_importers:
-                    walk.add_files(self._asset_importers[path], NAMES, path)
+                    walk.add_files(self._asset_importers[path], Stage.NAMES, path)
                 else:
-                    walk.add_nearest_folder(path, DATA, path, _any_file, but=settled[path])
+                    walk.add_nearest_folder(path, Stage.DATA, path, _any_file, but=settled[path])
             is_whole, framework = file.change != "modified" or file.category == "unread", walk.frameworks.of(path)
             if framework.holds_tags(path) or (is_whole and framework.imports(path)):
-                walk.add_site(path, REACHES, path)
+                walk.add_site(path, Stage.REACHES, path)
 
     def _add_mention(self, mention: Mention) -> None:
         """Start from the code that names a file. A name in a field or at the top level is also used on import."""
@@ -146,9 +137,9 @@ class Starts:
         if functions := [it for it in around if it.is_function]:
             around = [max(functions, key=lambda it: it.start_line)]
         else:
-            self._walk.add(module_id(mention.path), NAMES, 1, mention.file)
+            self._walk.add(module_id(mention.path), Stage.NAMES, 1, mention.file)
         for definition in around:
-            self._walk.add(definition.id, NAMES, 0, mention.file)
+            self._walk.add(definition.id, Stage.NAMES, 0, mention.file)
 
     def _add_widened(self, path: str, language: str, rule: Widening, start: str) -> bool:
         """Start from a language's code in the nearest folder that has any. False if the repository has none."""
@@ -156,7 +147,7 @@ class Starts:
             for folder in ancestors(start):
                 own = (file for file in self._walk.files_below(folder) if file.language == language)
                 if files := [file for file in own if file.tests or not rule.tests_only]:
-                    self._walk.add_files(files, CONFIGURATION if rule.is_build else DATA, path)
+                    self._walk.add_files(files, Stage.CONFIGURATION if rule.is_build else Stage.DATA, path)
                     break
             self._widened[key] = bool(files)
         return self._widened[key]
@@ -164,13 +155,13 @@ class Starts:
     def _add_unanalysed(self, path: str) -> None:
         """Start from all that the file last defined, or else from the nearest code that some test gets to."""
         if path in self._paths_in_use:
-            self._walk.add_files([self._graph.files[path]], UNANALYSED, path)
+            self._walk.add_files([self._graph.files[path]], Stage.UNANALYSED, path)
         else:
-            self._walk.add_nearest_folder(path, UNANALYSED, path, self._is_in_use)
-        self._walk.add_files(self._asset_importers.get(path, ()), UNANALYSED, path)
-        self._add_component_importers(path, UNANALYSED, path)
+            self._walk.add_nearest_folder(path, Stage.UNANALYSED, path, self._is_in_use)
+        self._walk.add_files(self._asset_importers.get(path, ()), Stage.UNANALYSED, path)
+        self._add_component_importers(path, Stage.UNANALYSED, path)
 
-    def _add_component_importers(self, path: str, stage: int, via: str) -> None:
+    def _add_component_importers(self, path: str, stage: Stage, via: str) -> None:
         suffixes = (suffix for tooling in toolings().values() for suffix in tooling.used_from)
         if kinds := tuple(suffix for suffix in suffixes if path.endswith(suffix)):
             self._walk.add_all(self._walk.fallbacks.component_importers(kinds), stage, 1, via)

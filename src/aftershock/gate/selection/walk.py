@@ -1,8 +1,7 @@
-"""The backward walk behind test selection. `select` says what its stages mean, and `starts` where it begins."""
+"""The backward walk behind test selection. `starts` says where it begins."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import Final
 
 from msgspec import Struct
 
@@ -11,7 +10,7 @@ from aftershock.gate.reach.conventions import is_set_up, may_serve_others
 from aftershock.gate.reach.entry_points import EntryPoints
 from aftershock.gate.reach.tested import tested_definitions
 from aftershock.gate.selection.fallbacks import Fallbacks, Start
-from aftershock.model.answers.report import Selected
+from aftershock.gate.selection.stages import Stage
 from aftershock.model.change import Change
 from aftershock.model.facts import Trait
 from aftershock.model.graph import (
@@ -27,26 +26,14 @@ from aftershock.model.graph import (
 from aftershock.model.graph.traversal import Walk
 from aftershock.model.paths import ancestors, dirname
 
-STAGES: Final[tuple[Selected, ...]] = (
-    "changed",
-    "reaches",
-    "may_reach",
-    "imports",
-    "names",
-    "framework",
-    "unanalysed",
-    "data",
-    "policy",
-    "configuration",
-)
-CHANGED, REACHES, MAY_REACH, IMPORTS, NAMES, FRAMEWORK, UNANALYSED, DATA, POLICY, CONFIGURATION = range(len(STAGES))
-_UNREACHED: Final = len(STAGES)
+_SURE, _UNSURE, _ON_IMPORT, _UNREACHED = Stage.REACHES, Stage.MAY_REACH, Stage.IMPORTS, max(Stage) + 1
+"""For the hot loop, since an enum's members are slow to look up."""
 
 
 class Mark(Struct, frozen=True, order=True, gc=False):
     """How the walk came to a definition."""
 
-    stage: int
+    stage: Stage
     distance: int
     via: str
     """The changed definition or file that it was found for."""
@@ -72,22 +59,22 @@ class StagedWalk:
         self._done.add(key)
         return is_first
 
-    def add(self, id: str, stage: int, distance: int, via: str) -> None:
+    def add(self, id: str, stage: Stage, distance: int, via: str) -> None:
         if id not in self.marks and id in self.graph.definitions:
             self._walk.add(self.graph.indexed.numbers[id], stage, Mark(stage, distance, via))
 
-    def add_all(self, starts: Iterable[Start], stage: int, distance: int, via: str) -> None:
-        for id, why in starts:
-            self.add(id, max(stage, STAGES.index(why)), distance, via)
+    def add_all(self, starts: Iterable[Start], stage: Stage, distance: int, via: str) -> None:
+        for id, least in starts:
+            self.add(id, max(stage, least), distance, via)
 
-    def add_files(self, files: Iterable[FileGraph], stage: int, via: str) -> None:
+    def add_files(self, files: Iterable[FileGraph], stage: Stage, via: str) -> None:
         mark, numbers = Mark(stage, 1, via), self.graph.indexed.numbers
         for file in files:
             for definition in file.definitions if self.is_first("file", file.path, stage) else ():
                 self._walk.add(numbers[definition.id], stage, mark)
 
     def add_nearest_folder(
-        self, path: str, stage: int, via: str, wanted: Callable[[FileGraph], object], but: tuple[str, ...] = ()
+        self, path: str, stage: Stage, via: str, wanted: Callable[[FileGraph], object], but: tuple[str, ...] = ()
     ) -> None:
         """Start from the wanted files of the nearest folder around a path that has any, but for some languages."""
         for folder in ancestors(dirname(path)):
@@ -97,12 +84,12 @@ class StagedWalk:
                 self.add_files((file for file in files if file.language not in but), stage, via)
                 return
 
-    def add_site(self, path: str, stage: int, via: str) -> None:
+    def add_site(self, path: str, stage: Stage, via: str) -> None:
         """Start from the tests that a framework may load a file for."""
         framework = self.frameworks.of(path)
         if self.is_first("site", framework, site := framework.site_of(path), stage):
             for file in framework.tests_of(site):
-                self.add(module_id(file.path), max(stage, FRAMEWORK), 1, via)
+                self.add(module_id(file.path), max(stage, Stage.FRAMEWORK), 1, via)
 
     def files_below(self, folder: str) -> Iterator[FileGraph]:
         paths = self._paths
@@ -131,7 +118,7 @@ class StagedWalk:
             if not is_test or kind in ("module", "function"):
                 self._follow_conventions(definition, mark)
             if is_test and kind in ("variable", "function") and self._is_for_the_runner(definition):
-                self.add(module_id(definition.path), max(mark.stage, IMPORTS), mark.distance + 1, mark.via)
+                self.add(module_id(definition.path), max(mark.stage, Stage.IMPORTS), mark.distance + 1, mark.via)
 
     def _follow_edges(self, definition: Definition, edges: list[Edge], sources: list[int], mark: Mark) -> None:
         # Where tests' requests lead to a handler, top-level code that merely names it or its table says no more.
@@ -143,7 +130,7 @@ class StagedWalk:
         for place, source in enumerate(sources):  # the hottest loop of a check, so it looks at few of the edges
             if (known := ranks.get(source, _UNREACHED)) > stage:
                 edge = edges[place]
-                least = IMPORTS if edge.kind == "imports" else MAY_REACH if edge.confidence == "possible" else REACHES
+                least = _ON_IMPORT if edge.kind == "imports" else _UNSURE if edge.confidence == "possible" else _SURE
                 if least >= known or edge.basis in NOT_RUN_BY_TESTS:
                     continue
                 if edge.source != lister or edge.kind != "references":
@@ -160,23 +147,23 @@ class StagedWalk:
         """Go on from a definition in the ways that no edge shows."""
         graph, path, stage, distance, via = self.graph, definition.path, mark.stage, mark.distance + 1, mark.via
         for guess in graph.guesses_at(definition, self._guessed):
-            self.add(guess.source, max(stage, MAY_REACH), distance, via)
-        if definition.is_function and stage != MAY_REACH and self.is_first("function in", path):
+            self.add(guess.source, max(stage, Stage.MAY_REACH), distance, via)
+        if definition.is_function and stage != Stage.MAY_REACH and self.is_first("function in", path):
             framework = self.frameworks.of(path)
             if framework.starts(path):
                 self.add_site(path, stage, via)
             for driver in framework.drivers_of(path):
-                self.add(driver, max(stage, FRAMEWORK), distance, via)
+                self.add(driver, max(stage, Stage.FRAMEWORK), distance, via)
 
         if definition.kind == "module" and is_set_up(graph, path):
-            self._add_tests_served_by(path, max(stage, IMPORTS), via, is_changed=not mark.distance)
+            self._add_tests_served_by(path, max(stage, Stage.IMPORTS), via, is_changed=not mark.distance)
         elif graph.files[path].role != "test":
             self.add_all(self.fallbacks.beyond(definition, is_changed=not mark.distance), stage, distance, via)
         elif definition.kind == "module" and not graph.files[path].tests and not self.frameworks.imports(path):
             # It may be a sample program, which some test has the product load by name.
             self.add_all(self.fallbacks.importers_by_name(path), stage, distance, via)
 
-    def _add_tests_served_by(self, path: str, stage: int, via: str, *, is_changed: bool) -> None:
+    def _add_tests_served_by(self, path: str, stage: Stage, via: str, *, is_changed: bool) -> None:
         """Start from the tests that the runner may load a set-up file for."""
         if is_changed or may_serve_others(path):
             self.add_nearest_folder(path, stage, via, holds_tests)

@@ -18,10 +18,10 @@ from aftershock.link.incremental.revision import Revision
 from aftershock.link.resolve import values as v
 from aftershock.link.resolve.names import Found
 from aftershock.link.resolve.values import NO_VALUES, Value, Values
-from aftershock.link.surface.offer import is_foreign
+from aftershock.link.surface.public_api import is_foreign
 from aftershock.model.facts import FIRST_REGISTER, MODULE, Binds, Block, CallKind, Facts, Form, Ref, Type, ops
 from aftershock.model.graph import FileGraph, Graph
-from aftershock.model.system.surface import RESULT, Member, Take, Taken, Uses
+from aftershock.model.system.surface import RESULT, Member, NameUse, UseFlag, Uses
 
 _MOST_CALLS: Final = 3
 """In one dotted name. Each multiplies the names, and few annotations lead further."""
@@ -45,7 +45,7 @@ class _Reader:
         self._names = world.names
         self._semantics = world.semantics(file.path)
         self._is_strict = file.path.endswith(self._semantics.strict_suffixes)
-        self._takes: dict[str, set[Take]] = defaultdict(set)
+        self._name_uses: dict[str, set[NameUse]] = defaultdict(set)
         self._members: dict[str, dict[tuple[str, int], int]] = defaultdict(dict)
         self._source = ""
         self._optional: tuple[str, ...] = ()
@@ -56,25 +56,25 @@ class _Reader:
         self._read_imports(facts)
         for definition in self._file.definitions:
             shape = facts.outline.shapes.get(definition.name)
-            for refs, how in ((shape.bases, Taken.EXTENDED), (shape.implements, Taken.TYPE)) if shape else ():
+            for refs, how in ((shape.bases, UseFlag.EXTENDED), (shape.implements, UseFlag.TYPE)) if shape else ():
                 for ref in filter(None, refs):
                     for dotted in _dotted(self._named(self._path, ref)):
-                        self._takes[definition.id].add(Take(dotted, definition.start_line, how))
+                        self._name_uses[definition.id].add(NameUse(dotted, definition.start_line, how))
         for block in facts.blocks:
             self._read_block(block, facts)
         if binder := self._world.binder(self._path, with_tests=self._file.role == "test"):
-            for source, take in binder.takes(self._file, facts):
-                self._takes[source].add(take)
+            for source, use in binder.name_uses(self._file, facts):
+                self._name_uses[source].add(use)
         for guess in self._file.guesses:
-            how = Taken.CALLED if guess.called else 0
+            how = UseFlag.CALLED if guess.called else 0
             self._members[guess.source].pop((guess.name, how), None)
-            self._members[guess.source][guess.name, how | Taken.UNKNOWN] = guess.line
+            self._members[guess.source][guess.name, how | UseFlag.UNKNOWN] = guess.line
         return {
             id: Uses(
                 tuple(sorted(Member(name, line, how) for (name, how), line in self._members[id].items())),
-                _first_of_each(self._takes[id]),
+                _first_of_each(self._name_uses[id]),
             )
-            for id in {*self._takes, *self._members}
+            for id in {*self._name_uses, *self._members}
         }
 
     def _read_imports(self, facts: Facts) -> None:
@@ -89,10 +89,10 @@ class _Reader:
             if is_outside and not entry.spelled and is_foreign(self._world, self._path, entry.specifier):
                 is_named = entry.name not in ("", self._semantics.default_export)
                 may_lack = is_optional or (is_named and not self._is_strict)
-                how = Taken.IMPORTED | (Taken.GUARDED if may_lack else 0) | (Taken.TYPE if entry.type_only else 0)
+                how = UseFlag.IMPORTED | (UseFlag.GUARDED if may_lack else 0) | (UseFlag.TYPE if entry.type_only else 0)
                 dotted = f"{entry.specifier}.{entry.name}" if is_named else entry.specifier
-                self._takes[f"{self._path}::{entry.owner if entry.deferred else MODULE}"].add(
-                    Take(dotted, entry.line, how)
+                self._name_uses[f"{self._path}::{entry.owner if entry.deferred else MODULE}"].add(
+                    NameUse(dotted, entry.line, how)
                 )
         self._optional = tuple(optional)
 
@@ -102,24 +102,24 @@ class _Reader:
         annotations = {each.name: each.type for each in signature.parameters} if signature else {}
         held: list[Values] = [NO_VALUES, NO_VALUES, v.ONLY_UNKNOWN]
         named: dict[int, tuple[int, int]] = {}
-        """By register, the line and the `Taken` bits of each name or member that nothing further is asked of."""
+        """By register, the line and the `UseFlag` bits of each name or member that nothing further is asked of."""
         for register, op in enumerate(block.ops, FIRST_REGISTER):
             values = v.ONLY_UNKNOWN
             if isinstance(op, ops.Name | ops.Mention):
                 values = self._named(self._path, (op.key,) if isinstance(op, ops.Name) else op.ref)
                 if any(not dotted.endswith(RESULT) for dotted in _dotted(values)):
-                    named[register] = op.line, self._bits(op.flags) if isinstance(op, ops.Name) else Taken.TYPE
+                    named[register] = op.line, self._bits(op.flags) if isinstance(op, ops.Name) else UseFlag.TYPE
             elif type(op) is ops.Member or (
                 type(op) is ops.StoreMember and type(block.op(op.holder)) is not ops.Object
             ):
                 how = op.flags if type(op) is ops.Member else CallKind.GUARDED
                 values, is_new = self._member(held[op.holder], op.name, op.line, how)
-                own = Taken.OWN if isinstance(block.op(op.holder), ops.Receiver | ops.Super) else 0
+                own = UseFlag.OWN if isinstance(block.op(op.holder), ops.Receiver | ops.Super) else 0
                 if is_new:
                     named.pop(op.holder, None)
                     named[register] = op.line, self._bits(how) | self._doubt(held[op.holder]) | own
             elif type(op) is ops.Call:
-                values = self._call(held[op.callee], op, named.pop(op.callee, (0, Taken.GUARDED))[1])
+                values = self._call(held[op.callee], op, named.pop(op.callee, (0, UseFlag.GUARDED))[1])
             elif isinstance(op, ops.Receiver | ops.Super):
                 kind = v.SUPER if type(op) is ops.Super else v.CLASS if op.is_static else v.INSTANCE
                 values = v.one(kind, f"{self._path}::{op.shape}")
@@ -134,10 +134,10 @@ class _Reader:
             elif isinstance(op, ops.Item | ops.StoreItem):
                 for name in (*self._semantics.index_methods, *self._semantics.iterate_methods):
                     methods = self._member(held[op.holder], name, op.line, CallKind.IMPLICIT)[0]
-                    self._take(methods, op.line, self._bits(CallKind.IMPLICIT))
+                    self._use_name(methods, op.line, self._bits(CallKind.IMPLICIT))
             held.append(values)
         for register, (line, how) in named.items():
-            self._take(held[register], line, how if self._is_strict else how | Taken.GUARDED)
+            self._use_name(held[register], line, how if self._is_strict else how | UseFlag.GUARDED)
 
     def _member(self, holders: Values, name: str, line: int, how: int) -> tuple[Values, bool]:
         """Its values, and whether it is itself from outside."""
@@ -163,7 +163,7 @@ class _Reader:
             else:
                 values.add(v.UNKNOWN)
                 if not how & CallKind.IMPLICIT and (self._source, name, line) not in self._own:
-                    self._members[self._source].setdefault((name, Taken.CALLED if how & CallKind.CALLEE else 0), line)
+                    self._members[self._source].setdefault((name, UseFlag.CALLED if how & CallKind.CALLEE else 0), line)
         outside = {
             v.make(v.EXTERNAL, f"{dotted}.{name}") for dotted in asked if is_foreign(self._world, self._path, dotted)
         }
@@ -175,7 +175,7 @@ class _Reader:
         arguments, keywords, line, manner = op.arguments, op.keywords, op.line, op.flags
         is_countable = self._is_strict and len(callees) == 1 and not manner & ~_COUNTABLE
         call = (len(arguments) - len(keywords), tuple(keywords)) if is_countable else None
-        self._take(callees, line, how | Taken.CALLED, call)
+        self._use_name(callees, line, how | UseFlag.CALLED, call)
         results: set[Value] = set()
         for callee in callees:
             kind, body = v.kind(callee), v.subject(callee)
@@ -184,17 +184,19 @@ class _Reader:
             elif kind == v.CLASS:
                 results.add(v.make(v.INSTANCE, body))
             elif kind == v.SUPER:  # the base's constructor
-                self._take(frozenset(v.make(v.EXTERNAL, base) for base in self._bases(body)), line, Taken.CALLED)
+                self._use_name(frozenset(v.make(v.EXTERNAL, base) for base in self._bases(body)), line, UseFlag.CALLED)
             elif kind == v.FUNCTION and (signature := self._names.signature(body)):
                 results |= self._typed(self._world.split(body)[0], signature.returns)
             else:
                 results.add(v.UNKNOWN)
         return frozenset(results)
 
-    def _take(self, values: Values, line: int, how: int, call: tuple[int, tuple[str, ...]] | None = None) -> None:
+    def _use_name(self, values: Values, line: int, how: int, call: tuple[int, tuple[str, ...]] | None = None) -> None:
         for dotted in _dotted(values):
             is_optional = any(f"{dotted}.".startswith(f"{each}.") for each in self._optional)
-            self._takes[self._source].add(Take(dotted, line, how | (Taken.GUARDED if is_optional else 0), call))
+            self._name_uses[self._source].add(
+                NameUse(dotted, line, how | (UseFlag.GUARDED if is_optional else 0), call)
+            )
 
     def _named(self, path: str, ref: Ref) -> Values:
         """The linker takes an outside module's default export for the module, which would hide a missing name."""
@@ -246,24 +248,26 @@ class _Reader:
         """A member may be missing unharmed if the receiver may be something else, or has another base to ask."""
         classes = v.subjects(v.CLASS + v.INSTANCE + v.SUPER, holders)
         is_mixed = any(len(self._world.members.view(each).opaque) > 1 for each in classes)
-        return Taken.GUARDED if is_mixed or len(holders) > 1 else 0
+        return UseFlag.GUARDED if is_mixed or len(holders) > 1 else 0
 
     @staticmethod
     def _bits(how: int) -> int:
         if how & CallKind.IMPLICIT:
-            return Taken.IMPLICIT | Taken.GUARDED
-        return Taken.GUARDED if how & (CallKind.GUARDED | CallKind.TESTED) else 0
+            return UseFlag.IMPLICIT | UseFlag.GUARDED
+        return UseFlag.GUARDED if how & (CallKind.GUARDED | CallKind.TESTED) else 0
 
 
 def _dotted(values: Values) -> list[str]:
     return v.subjects(v.EXTERNAL, values)
 
 
-def _first_of_each(takes: Collection[Take]) -> tuple[Take, ...]:
+def _first_of_each(name_uses: Collection[NameUse]) -> tuple[NameUse, ...]:
     """A definition that guards one use of a name is taken to have looked before its others."""
-    guarded = tuple({f"{it.name}." for it in takes if it.how & Taken.GUARDED})
-    takes = [replace(it, how=it.how | Taken.GUARDED) if f"{it.name}.".startswith(guarded) else it for it in takes]
-    first: dict[tuple[str, int, object], Take] = {}
-    for take in sorted(takes, key=lambda it: (it.name, it.line, it.how, it.call or (-1, ()))):
-        first.setdefault((take.name, take.how, take.call), take)
+    guarded = tuple({f"{it.name}." for it in name_uses if it.how & UseFlag.GUARDED})
+    name_uses = [
+        replace(it, how=it.how | UseFlag.GUARDED) if f"{it.name}.".startswith(guarded) else it for it in name_uses
+    ]
+    first: dict[tuple[str, int, object], NameUse] = {}
+    for use in sorted(name_uses, key=lambda it: (it.name, it.line, it.how, it.call or (-1, ()))):
+        first.setdefault((use.name, use.how, use.call), use)
     return tuple(first.values())

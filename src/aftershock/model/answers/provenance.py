@@ -1,4 +1,4 @@
-"""Where a graph came from, when it is not our own."""
+"""Where a graph came from, when it is not our own. As the `orbit` section of the evidence, it is stored."""
 
 from msgspec import Struct
 

@@ -370,8 +370,9 @@ class Graph:
 
         A walk passes the keys that it has `seen`, so that many methods of one name cost no more than their count.
         """
-        keys = self.guess_keys(target)
-        if keys and seen is not None:
+        if not (keys := self._guess_keys.get(target.id)):
+            return ()
+        if seen is not None:
             keys = [key for key in keys if key not in seen]
             seen.update(keys)
         return self.guesses_for(keys[0]) if len(keys) == 1 else [it for key in keys for it in self.guesses_for(key)]

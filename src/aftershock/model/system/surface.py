@@ -46,7 +46,7 @@ class Accepts(Struct, frozen=True, array_like=True, gc=False):
     traits: int
 
 
-class Offer(Struct, frozen=True, omit_defaults=True):
+class PublicApi(Struct, frozen=True, omit_defaults=True):
     """What other repositories can import."""
 
     packages: tuple[Package, ...] = ()
@@ -60,19 +60,19 @@ class Offer(Struct, frozen=True, omit_defaults=True):
     """The names of the methods that making an instance or a subclass runs."""
 
 
-class Take(Struct, frozen=True, array_like=True, order=True, omit_defaults=True, gc=False):
+class NameUse(Struct, frozen=True, array_like=True, order=True, omit_defaults=True, gc=False):
     """A use of a dotted name from outside the repository."""
 
     name: str
     line: int
     how: int = 0
-    """Bits of `Taken`."""
+    """Bits of `UseFlag`."""
     call: tuple[int, tuple[str, ...]] | None = None
     """How many arguments go by position, and the keywords, where it is called and those can be told."""
 
 
-class Taken:
-    """Bits that qualify a `Take` or a `Member`."""
+class UseFlag:
+    """Bits that qualify a `NameUse` or a `Member`."""
 
     IMPORTED: Final = 1  # the name is only imported here
     GUARDED: Final = 2  # its absence is tested for, caught, or no error
@@ -96,7 +96,7 @@ class Uses(Struct, frozen=True, gc=False):
     """What one definition uses from outside."""
 
     members: tuple[Member, ...] = ()
-    takes: tuple[Take, ...] = ()
+    name_uses: tuple[NameUse, ...] = ()
 
 
 class Exported(Struct, frozen=True):

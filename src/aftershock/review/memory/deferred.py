@@ -95,7 +95,7 @@ def send_kept(repo: git.Repository, compare: Callable[..., tuple[Graph, Change]]
     graph, change = compare(base, head, kept.policy, commits=commits, reports=kept.ignored)
     commit = kept.tip if kept.is_commit else ""
     push = Push(kept.pr, kept.author, graph, change, base, head, kept.base, commit, elsewhere_than(repo, kept.tip))
-    report = gate.review(graph, change, kept.policy, Context(kept.base, commit or "working tree"))
+    report = gate.review(gate.Inputs(graph, change, kept.policy, Context(kept.base, commit or "working tree")))
     review = Review(
         push, replace(report, verdict=kept.verdict or report.verdict), kept.scans, tested_definitions(graph)
     )

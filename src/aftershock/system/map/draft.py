@@ -104,7 +104,7 @@ def _is_unseen(contract: Contract, checkout: Checkout, meet: Meet) -> bool:
     if contract.kind not in ("api", "event", "package") or not checkout.surface.graph.files:
         return False
     if contract.kind == "package":
-        names = [name for it in checkout.surface.offer.packages for name in (it.name, it.distribution)]
+        names = [name for it in checkout.surface.api.packages for name in (it.name, it.distribution)]
         names = names if contract.offered else []
         if contract.used:
             names += [name for _, name in checkout.imports] + [name for _, name, _ in checkout.requirements]

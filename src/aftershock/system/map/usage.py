@@ -40,7 +40,7 @@ class Checkout(Struct, frozen=True, dict=True):
     @cached_property
     def packages(self) -> list[Package]:
         named = plain(self.name.rpartition("/")[2])
-        return [it for it in self.surface.offer.packages if it.distribution or plain(it.name) == named]
+        return [it for it in self.surface.api.packages if it.distribution or plain(it.name) == named]
 
     @cached_property
     def exposed(self) -> Exposed:
@@ -50,10 +50,10 @@ class Checkout(Struct, frozen=True, dict=True):
     def imports(self) -> dict[tuple[str, str], str]:
         """For each language and each start of an outside name, the first place that uses it."""
         found: dict[tuple[str, str], str] = {}
-        takes = ((self.surface.graph.files[user.path], take) for user, take in self.surface.takes())
-        for file, take in sorted(takes, key=lambda it: it[0].role != "production"):
-            for end in re.finditer(r"[./]|\Z", take.name) if file.role != "auxiliary" else ():
-                found.setdefault((file.language, take.name[: end.start()]), f"{file.path}:{take.line}")
+        name_uses = ((self.surface.graph.files[user.path], use) for user, use in self.surface.name_uses())
+        for file, use in sorted(name_uses, key=lambda it: it[0].role != "production"):
+            for end in re.finditer(r"[./]|\Z", use.name) if file.role != "auxiliary" else ():
+                found.setdefault((file.language, use.name[: end.start()]), f"{file.path}:{use.line}")
         return found
 
     @cached_property
@@ -107,7 +107,7 @@ def uses(checkouts: Sequence[Checkout]) -> tuple[list[Use], list[str]]:
 
 def _of_packages(user: Checkout, provider: Checkout) -> Iterator[Use]:
     required = {(language, plain(name)): path for language, name, path in reversed(user.requirements)}
-    own = {(it.language, it.name) for it in user.surface.offer.packages}
+    own = {(it.language, it.name) for it in user.surface.api.packages}
     packages = [it for it in provider.packages if (it.language, it.name) not in own]
     places = {it: place for it in packages if (place := user.imports.get((it.language, it.name)))}
     imported = {it.distribution for it in places}

@@ -12,13 +12,13 @@ from aftershock.index.side import Side
 from aftershock.model.change import Change
 from aftershock.model.endpoints import Endpoint
 from aftershock.model.graph import Graph, module_id
-from aftershock.model.system.surface import Holder, Offer
+from aftershock.model.system.surface import Holder, PublicApi
 from aftershock.model.tree import Tree
 
 
 class ApiChange(NamedTuple):
-    head: Offer = Offer()
-    base: Offer | None = None
+    head: PublicApi = PublicApi()
+    base: PublicApi | None = None
     """None if it is the same as the head's."""
     doubted: tuple[Endpoint, ...] = ()
     """Of the withdrawn endpoints, those that may still be there in a way that we do not read."""
@@ -27,8 +27,8 @@ class ApiChange(NamedTuple):
 def api_change(index: Index, base: Tree, head: Tree, graph: Graph, change: Change) -> ApiChange:
     """The graph is the head's."""
     with index.sides(base, head) as (old, new):
-        before = old.offer()
-        after = _with_uncertain_names(before, new.offer(), old, new)
+        before = old.public_api()
+        after = _with_uncertain_names(before, new.public_api(), old, new)
         maybe_kept = tuple(doubted(old, new, graph, change)) if change.withdrawn else ()
     # What the change adds counts as having been there, since no consumer can be broken by its absence.
     before = replace(
@@ -40,8 +40,8 @@ def api_change(index: Index, base: Tree, head: Tree, graph: Graph, change: Chang
     return ApiChange(after, None if before == after else before, maybe_kept)
 
 
-def _with_uncertain_names(before: Offer, after: Offer, base: Side, head: Side) -> Offer:
-    """The head's offer, in which a name that seems gone is kept if it may be made at run time or by a build."""
+def _with_uncertain_names(before: PublicApi, after: PublicApi, base: Side, head: Side) -> PublicApi:
+    """The head's API, in which a name that seems gone is kept if it may be made at run time or by a build."""
     lost = {
         id: names
         for id, holder in before.holders.items()

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Final, get_args
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
 from aftershock.index import Index
 from aftershock.model.endpoints import Endpoint
@@ -28,7 +28,7 @@ from aftershock.model.graph import (
     definition_id,
     is_request,
 )
-from aftershock.model.system.surface import Member, Offer, Take, Taken, Uses
+from aftershock.model.system.surface import Member, NameUse, PublicApi, UseFlag, Uses
 from aftershock.model.tree import Tree
 from aftershock.support.compression import BoundedGzip, GzipError, TooLargeError, TruncatedError
 from aftershock.support.notices import notify
@@ -69,7 +69,7 @@ class _DefinitionRow(Struct, array_like=True, omit_defaults=True, gc=False):
     edges: tuple[_EdgeRow, ...] = ()
     members: tuple[Member, ...] = ()
     """Its guesses are among these."""
-    takes: tuple[Take, ...] = ()
+    name_uses: tuple[NameUse, ...] = ()
 
 
 class _TestRow(Struct, array_like=True, order=True, gc=False):
@@ -82,7 +82,7 @@ class _TestRow(Struct, array_like=True, order=True, gc=False):
 class Stored(Struct):
     repo: str
     commit: str
-    offer: Offer = Offer()
+    api: PublicApi = field(default=PublicApi(), name="offer")
     nodes: tuple[_DefinitionRow, ...] = ()
     tests: tuple[_TestRow, ...] = ()
     endpoints: tuple[Endpoint, ...] = ()
@@ -106,7 +106,7 @@ def stored(repo: str, commit: str, tree: Tree, index: Index) -> Stored:
     """A commit's surface, in the form of the file."""
     graph = index.graph(tree)
     with index.sides(tree) as (side,):
-        offer, uses = side.offer(), side.external_uses(graph)
+        api, uses = side.public_api(), side.external_uses(graph)
     notify(*index.notices)
     files = graph.files.values()
     places = {id: place for place, id in enumerate(graph.definitions)}
@@ -121,7 +121,7 @@ def stored(repo: str, commit: str, tree: Tree, index: Index) -> Stored:
         )
         own, role = uses.get(id, Uses()), graph.role(id)
         nodes.append(
-            _DefinitionRow(it.path, it.name, it.kind, it.start_line, role, it.traits, edges, own.members, own.takes)
+            _DefinitionRow(it.path, it.name, it.kind, it.start_line, role, it.traits, edges, own.members, own.name_uses)
         )
         if (keys := graph.guess_keys(it)) and is_request(keys[0].name):
             handlers[id] = keys[0].name
@@ -129,7 +129,7 @@ def stored(repo: str, commit: str, tree: Tree, index: Index) -> Stored:
     languages = dict(sorted({_suffix(file.path): file.language for file in files}.items()))
     unread = tuple(sorted({*graph.left_out, *(file.path for file in files if file.problem)}))
     return Stored(
-        repo, commit, offer, tuple(nodes), tuple(sorted(tests)), shipped_endpoints(graph), languages, unread, handlers
+        repo, commit, api, tuple(nodes), tuple(sorted(tests)), shipped_endpoints(graph), languages, unread, handlers
     )
 
 
@@ -151,15 +151,15 @@ def loaded(surface: Stored) -> Surface:
             Edge(id, ids[it.target], _KINDS[it.kind], CONFIDENCES[it.confidence], it.line, it.basis)
             for it in node.edges
         )
-        unknown = (member for member in node.members if member.how & Taken.UNKNOWN)
-        file.guesses += (Guess(id, it.name, it.line, bool(it.how & Taken.CALLED)) for it in unknown)
+        unknown = (member for member in node.members if member.how & UseFlag.UNKNOWN)
+        file.guesses += (Guess(id, it.name, it.line, bool(it.how & UseFlag.CALLED)) for it in unknown)
         if request := surface.handlers.get(id):
             file.handlers.append((request.strip("<>"), id))
-        if node.members or node.takes:
-            uses[id] = Uses(node.members, node.takes)
+        if node.members or node.name_uses:
+            uses[id] = Uses(node.members, node.name_uses)
     for test in surface.tests:
         file_at(test.path, "test").tests.append(Test(test.id, test.path, tuple(ids[place] for place in test.entries)))
-    return Surface(surface.repo, surface.commit, surface.offer, Graph(files), surface.endpoints, uses, surface.unread)
+    return Surface(surface.repo, surface.commit, surface.api, Graph(files), surface.endpoints, uses, surface.unread)
 
 
 def packed(surface: Stored) -> bytes:
@@ -212,15 +212,15 @@ def _faults(surface: Stored) -> Iterator[str]:
     for node in surface.nodes:
         if not all(it.target in places and 0 <= it.confidence <= 2 and 0 <= it.kind <= 3 for it in node.edges):
             yield "an edge leads nowhere"
-        if not all(it.line in lines for rows in ((node,), node.edges, node.members, node.takes) for it in rows):
+        if not all(it.line in lines for rows in ((node,), node.edges, node.members, node.name_uses) for it in rows):
             yield "a line's number is impossible"
-        if any(take.call and take.call[0] not in lines for take in node.takes):
+        if any(use.call and use.call[0] not in lines for use in node.name_uses):
             yield "a call's arguments are impossible"
     if not all(entry in places for test in surface.tests for entry in test.entries):
         yield "a test starts nowhere"
     if not all(it.line in lines for it in surface.endpoints):
         yield "a line's number is impossible"
-    ways = (way for accepts in surface.offer.accepts.values() for _, way, _ in accepts.parameters)
+    ways = (way for accepts in surface.api.accepts.values() for _, way, _ in accepts.parameters)
     if not all(Passing.EITHER <= way <= Passing.REST_KEYWORDS for way in ways):
         yield "a signature is impossible"
 

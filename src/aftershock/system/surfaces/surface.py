@@ -8,7 +8,7 @@ from msgspec import Struct
 from aftershock.model.endpoints import Endpoint
 from aftershock.model.graph import NOT_RUN_BY_TESTS, Definition, Edge, FileGraph, Graph
 from aftershock.model.graph.traversal import breadth_first
-from aftershock.model.system.surface import Offer, Take, Uses
+from aftershock.model.system.surface import NameUse, PublicApi, Uses
 
 
 class UnreadableError(Exception):
@@ -18,7 +18,7 @@ class UnreadableError(Exception):
 class Surface(Struct, frozen=True, dict=True):
     repo: str
     commit: str
-    offer: Offer
+    api: PublicApi
     graph: Graph
     endpoints: tuple[Endpoint, ...]
     """Those of production code, exposed and consumed."""
@@ -27,8 +27,8 @@ class Surface(Struct, frozen=True, dict=True):
     unread: tuple[str, ...] = ()
     """The source files that could not be read in full, so that uses in them may be missing."""
 
-    def takes(self) -> Iterator[tuple[Definition, Take]]:
-        return ((self.graph.definitions[id], take) for id, uses in self.uses.items() for take in uses.takes)
+    def name_uses(self) -> Iterator[tuple[Definition, NameUse]]:
+        return ((self.graph.definitions[id], use) for id, uses in self.uses.items() for use in uses.name_uses)
 
     def outgoing(self, id: str) -> list[Edge]:
         """The edges that a surface file keeps, so that our own graph is traced just as a loaded one is."""
@@ -48,13 +48,13 @@ class Surface(Struct, frozen=True, dict=True):
             return (graph.path_of(edge.target) for edge in edges if edge.kind == "imports" and is_kept(edge))
 
         production = (path for path, file in graph.files.items() if file.role == "production")
-        return breadth_first((*production, *map(graph.path_of, self.offer.modules.values())), imported_by)
+        return breadth_first((*production, *map(graph.path_of, self.api.modules.values())), imported_by)
 
 
-def own_surface(repo: str, graph: Graph, offer: Offer) -> Surface:
+def own_surface(repo: str, graph: Graph, api: PublicApi) -> Surface:
     """Ours, which serves only as a provider, and so needs no tests and no uses."""
     files = {path: file for path, file in graph.files.items() if file.role != "test"}
-    return Surface(repo, "", offer, Graph(files), shipped_endpoints(graph))
+    return Surface(repo, "", api, Graph(files), shipped_endpoints(graph))
 
 
 def is_kept(edge: Edge) -> bool:

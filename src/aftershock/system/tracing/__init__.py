@@ -14,7 +14,7 @@ from aftershock.model.answers.cross_repo import NamedContract, RemoteTest, Remot
 from aftershock.model.change import Change
 from aftershock.model.graph import Graph, is_module, module_id
 from aftershock.model.graph.traversal import breadth_first
-from aftershock.model.system.surface import ELSEWHERE, Holder, Offer, Package
+from aftershock.model.system.surface import ELSEWHERE, Holder, Package, PublicApi
 from aftershock.system.surfaces.api_change import ApiChange
 from aftershock.system.surfaces.surface import Surface, own_surface
 from aftershock.system.tracing.chains import Affected, Breakage, Chain, Contact
@@ -77,8 +77,8 @@ def trace(affected: Sequence[Affected], consumer: Surface) -> Trace:
         if graph.role(id) != "test" and not consumer.is_aside(id)
     )
     onward = _affected(consumer, seeds, reached)
-    if any(each.package_of(name) and each.passes_on(name) for name in _reexports(consumer.offer) for each in providers):
-        onward = replace(onward, packages=consumer.offer.packages)
+    if any(each.package_of(name) and each.passes_on(name) for name in _reexports(consumer.api) for each in providers):
+        onward = replace(onward, packages=consumer.api.packages)
     tests = _tests(graph, affected_on_import(consumer, seeds, reached) | reached)
     return Trace(onward, [*contacts.values()], tuple(consumers), tests, broken)
 
@@ -99,37 +99,37 @@ def _seeds(repo: str, graph: Graph, change: Change) -> Iterator[Chain]:
 
 def _affected(surface: Surface, seeds: Mapping[str, Chain], reached: Mapping[str, Chain]) -> Affected:
     definitions = {id: reached[id] for id in sorted(reached) if surface.graph.role(id) != "test"}
-    packages = _packages_with(surface.offer, {*definitions, *affected_on_import(surface, seeds, definitions)})
+    packages = _packages_with(surface.api, {*definitions, *affected_on_import(surface, seeds, definitions)})
     return Affected(surface, {id: seeds[id] for id in definitions if id in seeds}, definitions, packages)
 
 
-def _packages_with(offer: Offer, ids: Collection[str]) -> tuple[Package, ...]:
+def _packages_with(api: PublicApi, ids: Collection[str]) -> tuple[Package, ...]:
     """Those that give any of some definitions a name, or whose classes or results may."""
 
     def leads_to(id: str) -> list[str]:
-        holder = offer.holders.get(id, Holder())
+        holder = api.holders.get(id, Holder())
         return [
             *(each for targets in holder.names.values() for each in targets),
             *holder.bases,
-            *offer.yields.get(id, ()),
+            *api.yields.get(id, ()),
         ]
 
     def names_any(package: Package) -> bool:
-        modules = (id for name, id in offer.modules.items() if package.holds(name))
+        modules = (id for name, id in api.modules.items() if package.holds(name))
         return not breadth_first(modules, leads_to).keys().isdisjoint(ids)
 
-    return tuple(filter(names_any, offer.packages)) if ids else ()
+    return tuple(filter(names_any, api.packages)) if ids else ()
 
 
-def _keeps(offer: Offer, id: str, holder: Holder) -> bool:
-    return id in offer.holders and holder.names.items() <= offer.holders[id].names.items()
+def _keeps(api: PublicApi, id: str, holder: Holder) -> bool:
+    return id in api.holders and holder.names.items() <= api.holders[id].names.items()
 
 
-def _reexports(offer: Offer) -> set[str]:
-    """What of other repositories an offer gives its own users."""
-    modules = [holder for id, holder in offer.holders.items() if is_module(id)]
+def _reexports(api: PublicApi) -> set[str]:
+    """What of other repositories an API gives its own users."""
+    modules = [holder for id, holder in api.holders.items() if is_module(id)]
     named = {each[1:] for it in modules for ids in it.names.values() for each in ids if each.startswith(ELSEWHERE)}
-    return {*named, *(name for it in modules for name in it.outside), *escaping_classes(offer)}
+    return {*named, *(name for it in modules for name in it.outside), *escaping_classes(api)}
 
 
 def _tests(graph: Graph, reached: Mapping[str, Chain]) -> tuple[RemoteTest, ...]:

@@ -7,7 +7,7 @@ from msgspec import Struct
 from aftershock.model.answers.cross_repo import NamedContract, RemoteStep
 from aftershock.model.endpoints import Endpoint
 from aftershock.model.graph import CONFIDENCES, Confidence
-from aftershock.model.system.surface import Offer, Package
+from aftershock.model.system.surface import Package, PublicApi
 from aftershock.system.surfaces.surface import Surface
 
 
@@ -55,8 +55,8 @@ class Affected(Struct, frozen=True):
     withdrawn: tuple[Endpoint, ...] = ()
     doubted: tuple[Endpoint, ...] = ()
     """Of those, the ones that may still be there."""
-    before: Offer | None = None
-    """The offer at the base. Only the changed repository has one, and only if it differs."""
+    before: PublicApi | None = None
+    """The API at the base. Only the changed repository has one, and only if it differs."""
 
     def exposed(self) -> list[Endpoint]:
         """All that it exposes, or did before the change."""

@@ -1,4 +1,4 @@
-"""Name resolution across repositories: what a dotted name that one uses means in the offer of another."""
+"""Name resolution across repositories: what a dotted name that one uses means in the public API of another."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ from typing import Final
 from aftershock.model.facts import WHOLE, Parameter, Signature, Trait
 from aftershock.model.fitting import misfit
 from aftershock.model.graph import is_module
-from aftershock.model.system.surface import ELSEWHERE, RESULT, Holder, Offer
+from aftershock.model.system.surface import ELSEWHERE, RESULT, Holder, PublicApi
 
 _OPEN: Final = Holder(is_open=True)
 _DEEPEST: Final = 32
@@ -36,16 +36,16 @@ class Meaning:
 
 
 class Namespace:
-    def __init__(self, offer: Offer) -> None:
-        self.offer = offer
+    def __init__(self, api: PublicApi) -> None:
+        self.api = api
         self._meanings: dict[str, Meaning | None] = {}
 
     def meaning(self, dotted: str) -> Meaning | None:
-        """None if the name is in no module of this offer. Each part is looked up in what the part before it means."""
+        """None if the name is in no module of this API. Each part is looked up in what the part before it means."""
         if dotted not in self._meanings:
             parts = dotted.split(".")
             modules = (
-                (self.offer.modules.get(".".join(parts[:end])), end) for end in range(1, min(len(parts), _DEEPEST) + 1)
+                (self.api.modules.get(".".join(parts[:end])), end) for end in range(1, min(len(parts), _DEEPEST) + 1)
             )
             # `pkg.name` may be a submodule, and also something that the package binds to that name.
             ways = [self._follow(module, parts, end) for module, end in modules if module]
@@ -55,30 +55,30 @@ class Namespace:
 
     def member(self, holder: str, name: str) -> tuple[str, ...] | None:
         """What a holder declares or inherits under a name."""
-        owners = [self.offer.holders.get(each) for each in self.lineage(holder)]
+        owners = [self.api.holders.get(each) for each in self.lineage(holder)]
         return next((owner.names[name] for owner in owners if owner and name in owner.names), None)
 
     def lineage(self, holder: str) -> tuple[str, ...]:
-        found = self.offer.holders.get(holder)
+        found = self.api.holders.get(holder)
         return (holder, *found.bases) if found else ()
 
     def constructors(self, holder: str) -> list[str]:
-        return [each for name in self.offer.constructors for each in self.member(holder, name) or ()]
+        return [each for name in self.api.constructors for each in self.member(holder, name) or ()]
 
     def is_bare_module(self, meaning: Meaning) -> bool:
         """Whether it is certainly a module that cannot be called."""
-        holders = [self.offer.holders.get(id, _OPEN) if is_module(id) else _OPEN for id in meaning.targets]
+        holders = [self.api.holders.get(id, _OPEN) if is_module(id) else _OPEN for id in meaning.targets]
         return bool(holders) and not any(each.is_open or WHOLE in each.names for each in holders)
 
     def misfit(self, meaning: Meaning, call: tuple[int, tuple[str, ...]]) -> str | None:
         """Why a call of something cannot fit it; "" if it fits, and None if that cannot be told."""
         targets, is_bound = sorted(meaning.targets), meaning.on_instance
-        if len(targets) == 1 and (holder := self.offer.holders.get(targets[0])):
+        if len(targets) == 1 and (holder := self.api.holders.get(targets[0])):
             if is_module(targets[0]):
                 targets = [*holder.names.get(WHOLE, ())]
             else:
                 targets, is_bound = [] if holder.is_open else self.constructors(targets[0]), True
-        if len(targets) != 1 or not meaning.is_declared or (accepts := self.offer.accepts.get(targets[0])) is None:
+        if len(targets) != 1 or not meaning.is_declared or (accepts := self.api.accepts.get(targets[0])) is None:
             return None
         has_receiver = accepts.traits & Trait.TAKES_RECEIVER and (is_bound or accepts.traits & Trait.CLASS_METHOD)
         signature = Signature(tuple(Parameter(*each) for each in accepts.parameters))
@@ -111,7 +111,7 @@ class Namespace:
     def _results(self, callees: set[str], out: Meaning, rest: Sequence[str]) -> set[str]:
         made = set()
         for callee in self._unwrapped(callees):
-            if callee in self.offer.holders:
+            if callee in self.api.holders:
                 made.add(callee)
             else:
                 out.through.add(callee)
@@ -130,15 +130,15 @@ class Namespace:
             was_lacking = is_lacking
             for holder in [each] if is_direct else sorted({each, *self._unwrapped({each})}):
                 out.through |= {holder} - holders
-                owners = [holder] if holder in self.offer.holders else sorted(self._yielded(holder, out, rest))
-                is_lacking &= holder in self.offer.holders
+                owners = [holder] if holder in self.api.holders else sorted(self._yielded(holder, out, rest))
+                is_lacking &= holder in self.api.holders
                 for owner in owners:
                     if (targets := self.member(owner, name)) is not None:
                         found.update(targets)
                         is_lacking = False
                         out.held |= set() if is_module(owner) else {owner}
                         continue
-                    lineage = [self.offer.holders[it] for it in self.lineage(owner) if it in self.offer.holders]
+                    lineage = [self.api.holders[it] for it in self.lineage(owner) if it in self.api.holders]
                     between = (RESULT,) if is_instance or owner != holder else ()
                     out.elsewhere |= {".".join((base, *between, *rest)) for it in lineage[:1] for base in it.outside}
                     is_lacking &= not any(it.is_open for it in lineage)
@@ -146,7 +146,7 @@ class Namespace:
             if not is_direct and not is_lacking:
                 out.rest.add(name)
                 # What a module lacks is no less missing because its default export may have it.
-                is_lacking = was_lacking and is_module(each) and not self.offer.holders.get(each, _OPEN).is_open
+                is_lacking = was_lacking and is_module(each) and not self.api.holders.get(each, _OPEN).is_open
         return found, is_lacking
 
     def _unwrapped(self, ids: set[str]) -> set[str]:
@@ -156,9 +156,9 @@ class Namespace:
     def _yielded(self, id: str, out: Meaning, rest: Sequence[str]) -> set[str]:
         out.is_declared = False
         out.rest.update(rest)  # the value may be a collection of these, or of a class below one
-        classes = self.offer.yields.get(id, ())
+        classes = self.api.yields.get(id, ())
         out.elsewhere |= {".".join((each[1:], RESULT, *rest)) for each in classes if each.startswith(ELSEWHERE)}
-        return {each for each in classes if each in self.offer.holders}
+        return {each for each in classes if each in self.api.holders}
 
 
 def spelled(dotted: str) -> str:

@@ -16,7 +16,7 @@ from aftershock.model.answers.cross_repo import NamedContract
 from aftershock.model.facts import WHOLE, Trait
 from aftershock.model.graph import Confidence, is_module
 from aftershock.model.graph.traversal import grouped
-from aftershock.model.system.surface import ELSEWHERE, RESULT, Holder, Member, Offer, Take, Taken
+from aftershock.model.system.surface import ELSEWHERE, RESULT, Holder, Member, NameUse, PublicApi, UseFlag
 from aftershock.system.surfaces.surface import Surface
 from aftershock.system.tracing.chains import Affected, Breakage, Chain, Contact
 from aftershock.system.tracing.namespace import Meaning, Namespace, spelled
@@ -40,10 +40,10 @@ class Provider:
 
     def __init__(self, affected: Affected, consumer: Surface) -> None:
         self.affected, self._surface, self._consumer = affected, affected.surface, consumer
-        self._repo, self._holders = affected.surface.repo, affected.surface.offer.holders
-        self.head, self._base = Namespace(affected.surface.offer), Namespace(affected.before or Offer())
-        self._packages = sorted({*self.head.offer.packages, *self._base.offer.packages})
-        self.uses: list[tuple[str, Take]] = []
+        self._repo, self._holders = affected.surface.repo, affected.surface.api.holders
+        self.head, self._base = Namespace(affected.surface.api), Namespace(affected.before or PublicApi())
+        self._packages = sorted({*self.head.api.packages, *self._base.api.packages})
+        self.uses: list[tuple[str, NameUse]] = []
         """The consumer's uses of its names, each with the user's id."""
         self.escaped: list[str] = []
         """The dotted names of its classes that reach the consumer through other repositories."""
@@ -56,20 +56,22 @@ class Provider:
             return
         yield from self._by_member_name()
         yield from self._by_overriding()
-        for user, take in self.uses:
-            yield from (self._contact(user, take.line, take.name, *each) for each in self._chains(take))
-            if loss := self._loss(take):
-                yield self._contact(user, take.line, take.name, loss.chain, "exact")
+        for user, use in self.uses:
+            yield from (self._contact(user, use.line, use.name, *each) for each in self._chains(use))
+            if loss := self._loss(use):
+                yield self._contact(user, use.line, use.name, loss.chain, "exact")
                 if loss.reason:
-                    package = NamedContract(self._repo, "package", self.package_of(take.name))
-                    yield Breakage(user, take.line, loss.missing, loss.reason, package)
+                    package = NamedContract(self._repo, "package", self.package_of(use.name))
+                    yield Breakage(user, use.line, loss.missing, loss.reason, package)
 
     def passes_on(self, dotted: str) -> bool:
         """Whether whoever is handed something of this name may be affected."""
         targets = self.meaning(dotted).targets
         holders = [self._holders.get(each, Holder()) for id in targets for each in self.head.lineage(id)]
         members = [id for holder in holders for ids in holder.names.values() for id in ids]
-        return bool(self._loss(Take(dotted, 0))) or any(id in self.affected.definitions for id in (*targets, *members))
+        return bool(self._loss(NameUse(dotted, 0))) or any(
+            id in self.affected.definitions for id in (*targets, *members)
+        )
 
     def meaning(self, dotted: str) -> Meaning:
         """At the head."""
@@ -81,20 +83,20 @@ class Provider:
         consumer, languages = self._consumer, {package.language for package in self._packages}
         users = (id for id in consumer.uses if consumer.graph.file_of(id).language in languages)
         asked = [(id, member) for id in users if not consumer.is_aside(id) for member in consumer.uses[id].members]
-        for id, take in self.uses:
-            unresolved = sorted(self.meaning(take.name).rest) if not take.how & Taken.IMPLICIT else ()
-            asked += ((id, Member(name, take.line, Taken.CALLED)) for name in unresolved)
+        for id, use in self.uses:
+            unresolved = sorted(self.meaning(use.name).rest) if not use.how & UseFlag.IMPLICIT else ()
+            asked += ((id, Member(name, use.line, UseFlag.CALLED)) for name in unresolved)
         return grouped((member.name, (id, member)) for id, member in asked)
 
     @cached_property
     def _live(self) -> set[str]:
         """What of ours the consumer may run."""
         roots: set[str] = set()
-        takes = (take for id, take in self.uses if not self._consumer.is_aside(id))
-        for take in (*takes, *(Take(name, 0, Taken.TYPE) for name in self.escaped)):
-            meaning = self.meaning(take.name)
-            roots |= {id for id, _ in self._used(take)} | meaning.targets | meaning.held
-        overrides = (each for _, take in self.uses for each in self._overrides(take))
+        name_uses = (use for id, use in self.uses if not self._consumer.is_aside(id))
+        for use in (*name_uses, *(NameUse(name, 0, UseFlag.TYPE) for name in self.escaped)):
+            meaning = self.meaning(use.name)
+            roots |= {id for id, _ in self._used(use)} | meaning.targets | meaning.held
+        overrides = (each for _, use in self.uses for each in self._overrides(use))
         return live_definitions(self._surface, roots, self._asked, overrides)
 
     @cached_property
@@ -112,24 +114,26 @@ class Provider:
         """By class and name, the classes below it that declare that member."""
         return grouped(((base, name), id) for id, it in self._holders.items() for base in it.bases for name in it.names)
 
-    def _overrides(self, take: Take) -> Iterator[tuple[str, str]]:
+    def _overrides(self, use: NameUse) -> Iterator[tuple[str, str]]:
         """The overrides that a use of an instance's member may land on, each with its class."""
-        meaning, name = self.meaning(take.name), take.name.rpartition(".")[2]
-        for held in sorted(meaning.held) if meaning.on_instance and not take.how & Taken.OWN else ():
+        meaning, name = self.meaning(use.name), use.name.rpartition(".")[2]
+        for held in sorted(meaning.held) if meaning.on_instance and not use.how & UseFlag.OWN else ():
             for holder in self._overriders.get((held, name), ()):
                 yield from ((id, holder) for id in self._holders[holder].names[name])
 
-    def _used(self, take: Take) -> Iterator[tuple[str, Confidence]]:
+    def _used(self, use: NameUse) -> Iterator[tuple[str, Confidence]]:
         """The definitions that a use may run or read."""
-        if take.how & (Taken.IMPORTED | Taken.TYPE):
+        if use.how & (UseFlag.IMPORTED | UseFlag.TYPE):
             return
-        meaning = self.meaning(take.name)
-        is_named = meaning.is_declared and (RESULT not in take.name or take.how & Taken.OWN)
+        meaning = self.meaning(use.name)
+        is_named = meaning.is_declared and (RESULT not in use.name or use.how & UseFlag.OWN)
         found: Confidence = "exact" if is_named else "inferred"
-        made: Confidence = found if take.how & Taken.CALLED else "inferred" if take.how & Taken.EXTENDED else "possible"
+        made: Confidence = (
+            found if use.how & UseFlag.CALLED else "inferred" if use.how & UseFlag.EXTENDED else "possible"
+        )
         yield from ((id, found) for id in sorted(meaning.through))
         for target in sorted(meaning.targets):
-            if take.name.endswith(RESULT):  # an instance, which is called or passed on
+            if use.name.endswith(RESULT):  # an instance, which is called or passed on
                 yield target, "possible"
             elif whole := self.head.member(target, WHOLE) if is_module(target) else (target,):
                 for id in whole:
@@ -138,44 +142,44 @@ class Provider:
             elif holder := self._holders.get(target):  # a module that is passed on
                 yield from ((id, "possible") for name, ids in holder.names.items() if name in self._asked for id in ids)
 
-    def _chains(self, take: Take) -> Iterator[tuple[Chain, Confidence]]:
+    def _chains(self, use: NameUse) -> Iterator[tuple[Chain, Confidence]]:
         """Each way from what a use means to the change, with the confidence of the use itself."""
-        if (meaning := self.head.meaning(take.name)) is None:
+        if (meaning := self.head.meaning(use.name)) is None:
             return
-        yield from ((self._reached[id], confidence) for id, confidence in self._used(take) if id in self._reached)
-        overrides = (id for id, holder in self._overrides(take) if holder in self._live)
+        yield from ((self._reached[id], confidence) for id, confidence in self._used(use) if id in self._reached)
+        overrides = (id for id, holder in self._overrides(use) if holder in self._live)
         yield from ((self._reached[id], "possible") for id in overrides if id in self._reached)
-        if take.how & Taken.TYPE and not take.how & Taken.IMPORTED:
+        if use.how & UseFlag.TYPE and not use.how & UseFlag.IMPORTED:
             seeds = self.affected.seeds
             yield from ((seeds[id], "possible") for id in sorted(meaning.targets & seeds.keys()))
-        elif take.how & Taken.IMPORTED and not take.how & Taken.TYPE:
-            parts = take.name.split(".")
-            modules = (self.head.offer.modules.get(".".join(parts[:end])) for end in range(1, len(parts) + 1))
+        elif use.how & UseFlag.IMPORTED and not use.how & UseFlag.TYPE:
+            parts = use.name.split(".")
+            modules = (self.head.api.modules.get(".".join(parts[:end])) for end in range(1, len(parts) + 1))
             yield from ((self._on_import[id], "possible") for id in modules if id in self._on_import)
 
-    def _loss(self, take: Take) -> _Loss | None:
-        base, repo, is_guarded = self._base, self._repo, take.how & Taken.GUARDED
-        if (was := base.meaning(take.name)) is None or was.missing:
+    def _loss(self, use: NameUse) -> _Loss | None:
+        base, repo, is_guarded = self._base, self._repo, use.how & UseFlag.GUARDED
+        if (was := base.meaning(use.name)) is None or was.missing:
             return None
-        now = self.head.meaning(take.name) or Meaning(missing=self._module_at_base(take.name))
-        if take.how & Taken.CALLED and self.head.is_bare_module(now) and not base.is_bare_module(was):
-            now = Meaning(missing=take.name)
-        named = min(was.targets or was.through, default=spelled(take.name))
+        now = self.head.meaning(use.name) or Meaning(missing=self._module_at_base(use.name))
+        if use.how & UseFlag.CALLED and self.head.is_bare_module(now) and not base.is_bare_module(was):
+            now = Meaning(missing=use.name)
+        named = min(was.targets or was.through, default=spelled(use.name))
         if now.missing:
             if is_guarded or not (base.meaning(now.missing) or Meaning()).exists or self._may_be_supplied(now.missing):
                 return _Loss(Chain.at(repo, named, "possible"))
             missing = spelled(now.missing).replace(RESULT, "")
             return _Loss(Chain.at(repo, named), missing, f"uses {missing}, which {repo} no longer offers")
-        fitted = take.call and not is_guarded and base.misfit(was, take.call) == ""
-        if take.call and fitted and (why := self.head.misfit(now, take.call)) and not self._may_be_supplied(take.name):
-            missing = spelled(take.name).replace(RESULT, "")
+        fitted = use.call and not is_guarded and base.misfit(was, use.call) == ""
+        if use.call and fitted and (why := self.head.misfit(now, use.call)) and not self._may_be_supplied(use.name):
+            missing = spelled(use.name).replace(RESULT, "")
             return _Loss(Chain.at(repo, min(now.targets)), missing, f"calls {missing}, which now {why}")
-        if (was.targets, was.elsewhere) == (now.targets, now.elsewhere) or take.how & (Taken.IMPORTED | Taken.TYPE):
+        if (was.targets, was.elsewhere) == (now.targets, now.elsewhere) or use.how & (UseFlag.IMPORTED | UseFlag.TYPE):
             return None
         return _Loss(Chain.at(repo, min(now.targets, default=named), "inferred"))
 
     def _module_at_base(self, dotted: str) -> str:
-        modules = (name for name in self._base.offer.modules if f"{dotted}.".startswith(f"{name}."))
+        modules = (name for name in self._base.api.modules if f"{dotted}.".startswith(f"{name}."))
         return max(modules, key=len, default=dotted)
 
     def _may_be_supplied(self, dotted: str) -> bool:
@@ -192,14 +196,14 @@ class Provider:
     @cached_property
     def _members_of_subclasses(self) -> set[str]:
         """The names that the consumer declares in classes which extend ours."""
-        holders = self._consumer.offer.holders.values()
+        holders = self._consumer.api.holders.values()
         return {name for holder in holders if any(map(self.package_of, holder.outside)) for name in holder.names}
 
     def _by_member_name(self) -> Iterator[Contact]:
         """The uses of a member on an unknown receiver, where one of that name is reached or gone."""
         found: list[tuple[tuple[str, bool], Chain]] = []
         for id in sorted(id for id in self._live if id in self._holders and not is_module(id)):
-            names, old_names = self._holders[id].names, self._base.offer.holders.get(id, Holder()).names
+            names, old_names = self._holders[id].names, self._base.api.holders.get(id, Holder()).names
             for name in sorted(self._asked.keys() & {*names, *old_names}):
                 if name not in names:
                     found.append(((name, False), Chain.at(self._repo, f"{id}.{name}", "possible")))
@@ -211,7 +215,7 @@ class Provider:
         for (name, must_be_called), chains in grouped(found).items():
             chain = min(chains, key=lambda it: it.rank)
             for user, use in self._asked[name]:
-                if use.how & Taken.CALLED or not must_be_called or not use.how & Taken.UNKNOWN:
+                if use.how & UseFlag.CALLED or not must_be_called or not use.how & UseFlag.UNKNOWN:
                     yield self._contact(user, use.line, f".{name}", chain, "possible")
 
     def _by_overriding(self) -> Iterator[Contact]:
@@ -233,7 +237,7 @@ class Provider:
     def _consumer_overrides(self) -> Iterator[tuple[str, str]]:
         """Each member of a class that extends one of ours: the dotted name that it would override, and its id."""
         defined = self._consumer.graph.definitions
-        for subclass, holder in self._consumer.offer.holders.items():
+        for subclass, holder in self._consumer.api.holders.items():
             for base in filter(self.package_of, holder.outside) if not is_module(subclass) else ():
                 for name, ids in holder.names.items():
                     yield from ((f"{base}.{name}", id) for id in ids if id in defined and id.endswith(f".{name}"))
@@ -245,28 +249,28 @@ class Provider:
 
     @cached_property
     def _packages_by_path(self) -> dict[str, str]:
-        return {id.partition("::")[0]: self.package_of(name) for name, id in self.head.offer.modules.items()}
+        return {id.partition("::")[0]: self.package_of(name) for name, id in self.head.api.modules.items()}
 
 
 def share_out(consumer: Surface, providers: Sequence[Provider]) -> None:
     """Give each provider what the consumer uses of it, directly or through another's re-exports and classes."""
-    for user, take in consumer.takes():
-        names, language = [take.name], consumer.graph.files[user.path].language
+    for user, use in consumer.name_uses():
+        names, language = [use.name], consumer.graph.files[user.path].language
         for name in islice(names, _MOST_NAMES):  # which grows by the names that it is re-exported from
             for provider in (each for each in providers if each.package_of(name, language)):
-                provider.uses.append((user.id, replace(take, name=name)))
+                provider.uses.append((user.id, replace(use, name=name)))
                 names += sorted(provider.meaning(name).elsewhere.difference(names))
     used = [provider for provider in providers if provider.uses]
     for middle in used:  # which grows by the providers whose classes it hands on
-        classes = escaping_classes(middle.affected.surface.offer)
+        classes = escaping_classes(middle.affected.surface.api)
         for provider in providers:
             provider.escaped += [dotted for dotted in classes if provider is not middle and provider.package_of(dotted)]
             if provider.escaped and provider not in used:
                 used.append(provider)
 
 
-def escaping_classes(offer: Offer) -> list[str]:
-    """The outside classes whose instances an offer's users may come by."""
-    names = {base for id, holder in offer.holders.items() if not is_module(id) for base in holder.outside}
-    names |= {each[1:] for classes in offer.yields.values() for each in classes if each.startswith(ELSEWHERE)}
-    return sorted(names) if offer.packages else []
+def escaping_classes(api: PublicApi) -> list[str]:
+    """The outside classes whose instances an API's users may come by."""
+    names = {base for id, holder in api.holders.items() if not is_module(id) for base in holder.outside}
+    names |= {each[1:] for classes in api.yields.values() for each in classes if each.startswith(ELSEWHERE)}
+    return sorted(names) if api.packages else []

@@ -77,7 +77,7 @@ def live_definitions(
 
     It uses the `roots`, asks for members of those names, and calls the `overrides`, each given with its class.
     """
-    graph, holders, yields = surface.graph, surface.offer.holders, surface.offer.yields
+    graph, holders, yields = surface.graph, surface.api.holders, surface.api.yields
 
     def follow(edge: Edge) -> Iterator[tuple[str, str | None]]:
         target, holder = graph.definitions[edge.target], edge.target.rpartition(".")[0]

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from aftershock.model.facts import Facts
 from aftershock.model.graph import Dangling, Definition, Edge, FileGraph
-from aftershock.model.system.surface import Offer, Take
+from aftershock.model.system.surface import NameUse, PublicApi
 from aftershock.model.wiring import EndpointFact
 
 P = ParamSpec("P")
@@ -163,9 +163,9 @@ class Binder(ABC):
         """From each definition to each class that it names and each method that it overrides. `file` stays as it is."""
 
     @abstractmethod
-    def offer(self, modules: Collection[str]) -> Offer:
+    def public_api(self, modules: Collection[str]) -> PublicApi:
         """The `holders`, `accepts` and `yields` of some of `Offered.modules`' values, each under its `module_id`."""
 
     @abstractmethod
-    def takes(self, file: FileGraph, facts: Facts) -> Iterable[tuple[str, Take]]:
+    def name_uses(self, file: FileGraph, facts: Facts) -> Iterable[tuple[str, NameUse]]:
         """Each definition with each name that it may take from another repository. `file` stays as it is."""

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from aftershock.model.graph import Basis, Confidence, Dangling, Edge, EdgeKind, FileGraph, Guess, module_id
 from aftershock.model.graph.dispatch import LIKELY_OVERRIDES
-from aftershock.model.system.surface import Take
+from aftershock.model.system.surface import NameUse
 
 
 class Uses:
@@ -18,7 +18,7 @@ class Uses:
         """The definitions whose code is being read. Several may share one initialiser."""
         self.is_starting = False
         """Whether that code runs when the file is imported."""
-        self.takes: list[tuple[str, Take]] = []
+        self.name_uses: list[tuple[str, NameUse]] = []
         """Each definition with each name that another repository may supply."""
         self.fits: list[Edge] = []
         """From each definition to each declaration that it must fit, but does not run."""
@@ -69,8 +69,8 @@ class Uses:
         for source in self.sources:
             self.file.outside.append((source, name))
 
-    def take(self, take: Take) -> None:
-        self.takes += [(source, take) for source in self.sources]
+    def use_name(self, use: NameUse) -> None:
+        self.name_uses += [(source, use) for source in self.sources]
 
     def fit(self, target: str, line: int) -> None:
         if self.is_apart:

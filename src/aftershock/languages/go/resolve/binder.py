@@ -29,7 +29,7 @@ from aftershock.languages.protocol import ORPHAN
 from aftershock.model.facts import MODULE, Facts, Trait
 from aftershock.model.graph import Basis, Dangling, Definition, Edge, FileGraph, Orphan, Test, definition_id, module_id
 from aftershock.model.paths import basename, dirname
-from aftershock.model.system.surface import Offer, Take
+from aftershock.model.system.surface import NameUse, PublicApi
 
 _SUITE: Final = "testify/suite.Suite()"
 _SUITE_METHODS: Final = ("Test", "Setup", "TearDown", "BeforeTest", "AfterTest", "HandleStats")
@@ -57,9 +57,9 @@ class GoBinder(Binder):
             else Bound()
         )
 
-    def takes(self, file: FileGraph, facts: Facts) -> Iterable[tuple[str, Take]]:
+    def name_uses(self, file: FileGraph, facts: Facts) -> Iterable[tuple[str, NameUse]]:
         self._bind(uses := Uses.apart(file), facts)
-        return uses.takes
+        return uses.name_uses
 
     def fits(self, file: FileGraph, facts: Facts) -> Iterator[Edge]:
         """A type that a field or an interface's method names is that member's, and not its holder's."""
@@ -87,8 +87,8 @@ class GoBinder(Binder):
                 found.append((entry.kind, bounds, defined))
         return found
 
-    def offer(self, modules: Collection[str]) -> Offer:
-        return surface.offer_of(self.model, modules)
+    def public_api(self, modules: Collection[str]) -> PublicApi:
+        return surface.public_api_of(self.model, modules)
 
     def claim(self, use: Dangling) -> Claim[Members]:
         return claims.of(use)

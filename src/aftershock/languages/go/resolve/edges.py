@@ -22,7 +22,7 @@ from aftershock.languages.go.resolve.types import Named, Outside, Package, Type
 from aftershock.model.graph import Basis, Confidence, EdgeKind
 from aftershock.model.paths import dirname
 from aftershock.model.samples import PROGRAMS, is_sample
-from aftershock.model.system.surface import RESULT, Take, Taken
+from aftershock.model.system.surface import RESULT, NameUse, UseFlag
 
 
 class Edges(Listener):
@@ -103,11 +103,13 @@ class Edges(Listener):
     def on_outside(self, dotted: str, line: int, how: int) -> None:
         if how != ANNOTATION and "()" not in dotted:
             self.uses.outside(dotted)
-        self.take(dotted, line, Taken.TYPE if how == ANNOTATION else Taken.CALLED if how == CALLED else 0)
+        self.use_name(dotted, line, UseFlag.TYPE if how == ANNOTATION else UseFlag.CALLED if how == CALLED else 0)
 
-    def take(self, dotted: str, line: int, how: int, count: int | None = None) -> None:
+    def use_name(self, dotted: str, line: int, how: int, count: int | None = None) -> None:
         if self.uses.is_apart and not is_standard(dotted):
-            self.uses.take(Take(dotted.replace("()", f".{RESULT}"), line, how, None if count is None else (count, ())))
+            self.uses.use_name(
+                NameUse(dotted.replace("()", f".{RESULT}"), line, how, None if count is None else (count, ()))
+            )
 
     # Types
 

@@ -10,10 +10,10 @@ from aftershock.languages.go.resolve.members import Members
 from aftershock.languages.go.resolve.types import Named, Outside, Package, Type
 from aftershock.model.facts import Passing
 from aftershock.model.graph import module_id
-from aftershock.model.system.surface import ELSEWHERE, Accepts, Holder, Offer
+from aftershock.model.system.surface import ELSEWHERE, Accepts, Holder, PublicApi
 
 
-def offer_of(members: Members, folders: Iterable[str]) -> Offer:
+def public_api_of(members: Members, folders: Iterable[str]) -> PublicApi:
     """Each folder ends in a slash."""
     lister = _Lister(members)
     for folder in folders:
@@ -22,12 +22,12 @@ def offer_of(members: Members, folders: Iterable[str]) -> Offer:
             lister.add_package(package)
     for named in lister.reached:
         lister.add_type(named)
-    return lister.offer
+    return lister.api
 
 
 class _Lister:
     def __init__(self, members: Members) -> None:
-        self.offer = Offer(holders={}, accepts={}, yields={})
+        self.api = PublicApi(holders={}, accepts={}, yields={})
         self.reached: list[Named] = []
         """The types that users can come by, exported or not. Adding one may reach more."""
         self._packages, self._members = members.packages, members
@@ -45,11 +45,11 @@ class _Lister:
                     ids.update(self._classes(symbol.type.type))
             names[name] = tuple(sorted(ids))
         is_open = self._packages.is_partial(package.folder)
-        self.offer.holders[module_id(f"{package.folder}/")] = Holder(names, is_open=is_open)
+        self.api.holders[module_id(f"{package.folder}/")] = Holder(names, is_open=is_open)
 
     def add_type(self, named: Named) -> None:
         ids = self._ids(named)
-        if not ids or ids[0] in self.offer.holders:
+        if not ids or ids[0] in self.api.holders:
             return
         table = self._members.table(named)
         exported = {name: found for name, found in sorted(table.named.items()) if name[:1].isupper()}
@@ -59,19 +59,19 @@ class _Lister:
         names = {name: tuple(sorted({it.id for it in found if it.id})) for name, found in exported.items()}
         outside = tuple(each[1:] for base in table.unlisted for each in self._classes(base))
         is_open = bool(table.unlisted) or self._packages.is_partial(named.package.folder)
-        self.offer.holders.update(dict.fromkeys(ids, Holder(names, (), outside, is_open)))
+        self.api.holders.update(dict.fromkeys(ids, Holder(names, (), outside, is_open)))
 
     def _add_value(self, id: str, of: Type, *, is_sole: bool) -> None:
-        if not id or id in self.offer.accepts:
+        if not id or id in self.api.accepts:
             return
         if type(of) is t.Func:
             passing = [Passing.POSITION] * (len(of.parameters) - of.variadic) + [Passing.REST] * of.variadic
             if is_sole:
                 parameters = tuple((f"#{place}", each, False) for place, each in enumerate(passing, 1))
-                self.offer.accepts[id] = Accepts(parameters, 0)
+                self.api.accepts[id] = Accepts(parameters, 0)
             of = t.Several(of.results)
-        if classes := {*self._classes(of), *self.offer.yields.get(id, ())}:
-            self.offer.yields[id] = tuple(sorted(classes))
+        if classes := {*self._classes(of), *self.api.yields.get(id, ())}:
+            self.api.yields[id] = tuple(sorted(classes))
 
     def _classes(self, of: Type) -> Iterator[str]:
         if type(of) is Named and not of.package.is_library:

@@ -16,7 +16,7 @@ from aftershock.languages.go.resolve.packages import Place
 from aftershock.languages.go.resolve.typer import CALLED, READ, Typer
 from aftershock.languages.go.resolve.types import UNKNOWN, Named, Outside, Type
 from aftershock.model.graph import RUNS_UNSEEN, Basis
-from aftershock.model.system.surface import Taken
+from aftershock.model.system.surface import UseFlag
 
 DECLARED: Final = 3
 """How a function's own body is used."""
@@ -175,7 +175,7 @@ class Walker:
             elif key and (type(key) is not tree.Name or typer.symbols(typer.place.package, key.name)):
                 self._value(key)  # in a type that we do not know, a word may be a field or a constant
             elif word and node.type and type(shape) is Outside:
-                self._edges.take(f"{shape.name}.{word}", line, 0)
+                self._edges.use_name(f"{shape.name}.{word}", line, 0)
             self._element(element.value, wanted, line)
         return whole
 
@@ -250,13 +250,13 @@ class Walker:
             if callee not in (each.type for each in own):  # it is called as `T.Method(receiver)`
                 return
         is_one = len(given) == 1 and type(node.arguments[0]) is not tree.Call and t.is_vague(given[0])
-        takes = claims.Takes(called, (_ONE_VALUE,) if is_one else tuple(given), node.spreads)
-        if not inference.accepts(members, callee, takes.arguments, spreads=node.spreads):
-            self._edges.refute(takes, package, node.line)
+        name_uses = claims.Takes(called, (_ONE_VALUE,) if is_one else tuple(given), node.spreads)
+        if not inference.accepts(members, callee, name_uses.arguments, spreads=node.spreads):
+            self._edges.refute(name_uses, package, node.line)
         elif expected and not inference.gives(members, callee, expected):
             self._edges.refute(claims.Gives(called, expected), package, node.line)
         elif type(callee) is t.Either and not package.is_library:
-            self._edges.need_variants(takes, node.line)
+            self._edges.need_variants(name_uses, node.line)
 
     def _call_outside(self, node: tree.Call, callee: Outside, site: "_Site") -> Type:
         start = len(self._uses.file.edges)
@@ -268,7 +268,7 @@ class Walker:
         if self._uses.file.role == "test" and library.may_start_ours(callee.name, arguments):
             self._uses.guess(RUNS_UNSEEN, node.line)
         if not node.is_uncounted and not callee.name.endswith(")"):
-            self._edges.take(callee.name, node.line, Taken.CALLED, len(arguments))
+            self._edges.use_name(callee.name, node.line, UseFlag.CALLED, len(arguments))
         result = self._observer.on_call(site)
         return _outside(result) if result else self.typer.result(node, callee, arguments)
 

@@ -18,7 +18,7 @@ from aftershock.languages.common.resolve.uses import Uses
 from aftershock.model.facts import Facts
 from aftershock.model.graph import Dangling, Definition, Edge, FileGraph, module_id
 from aftershock.model.paths import dirname
-from aftershock.model.system.surface import Offer, Take
+from aftershock.model.system.surface import NameUse, PublicApi
 
 _KIND: Final = Is.INTERFACE | Is.ENUM | Is.RECORD | Is.STATIC | Is.SEALED
 _NOT_OVERRIDDEN: Final = Is.PRIVATE | Is.IMPLIED | Is.GENERATED
@@ -52,14 +52,14 @@ class NominalBinder(Binder):
     def claim(self, use: Dangling) -> Claim[Members]:
         return absence.claim_of(use)
 
-    def offer(self, modules: Collection[str]) -> Offer:
-        return surface.offer_of(self.model, modules)
+    def public_api(self, modules: Collection[str]) -> PublicApi:
+        return surface.public_api_of(self.model, modules)
 
-    def takes(self, file: FileGraph, facts: Facts) -> Iterable[tuple[str, Take]]:
+    def name_uses(self, file: FileGraph, facts: Facts) -> Iterable[tuple[str, NameUse]]:
         observer = surface.ExternalUses(Uses.apart(file), self.model)
         for cls, bodies in self._read(observer, facts):
             observer.on_class(cls, bodies)
-        return observer.uses.takes
+        return observer.uses.name_uses
 
     def may_inherit(self, holder: Definition, name: str) -> bool:
         top = self.classes.public(dirname(holder.path), holder.name.partition(".")[0])

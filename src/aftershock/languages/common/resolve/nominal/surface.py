@@ -14,25 +14,25 @@ from aftershock.languages.common.resolve.nominal.types import Class, Type, is_va
 from aftershock.languages.common.resolve.uses import Uses
 from aftershock.model.facts import WHOLE, Passing
 from aftershock.model.graph import module_id
-from aftershock.model.system.surface import ELSEWHERE, RESULT, Accepts, Holder, Offer, Take, Taken
+from aftershock.model.system.surface import ELSEWHERE, RESULT, Accepts, Holder, NameUse, PublicApi, UseFlag
 
 _MOST_CALLS: Final = 3
 """In one dotted name."""
 
 
-def offer_of(members: Members, paths: Iterable[str]) -> Offer:
-    offer, pending = Offer(holders={}, accepts={}, yields={}), []
+def public_api_of(members: Members, paths: Iterable[str]) -> PublicApi:
+    api, pending = PublicApi(holders={}, accepts={}, yields={}), []
     for path in paths:
         for cls in members.classes.of_file(path):
-            offer.holders[module_id(path)] = Holder({WHOLE: (cls.id,)}, is_open=_is_open(members, cls))
+            api.holders[module_id(path)] = Holder({WHOLE: (cls.id,)}, is_open=_is_open(members, cls))
             pending.append(cls)
     for cls in pending:
-        if cls.id not in offer.holders:  # a generated class has the id of the one around it
-            pending += _add_class(members, cls, offer)
-    return offer
+        if cls.id not in api.holders:  # a generated class has the id of the one around it
+            pending += _add_class(members, cls, api)
+    return api
 
 
-def _add_class(members: Members, cls: Class, offer: Offer) -> list[Class]:
+def _add_class(members: Members, cls: Class, api: PublicApi) -> list[Class]:
     """Returns the classes that its users can come by."""
     classes, info = members.classes, cls.info
     above = [each for each in members.ancestry(cls) if each is not cls]
@@ -45,7 +45,7 @@ def _add_class(members: Members, cls: Class, offer: Offer) -> list[Class]:
         reached.extend(given)
         spelled = {each.id if each.path else ELSEWHERE + each.name for each in given}
         if spelled and id != cls.id:
-            offer.yields[id] = tuple(sorted({*spelled, *offer.yields.get(id, ())}))
+            api.yields[id] = tuple(sorted({*spelled, *api.yields.get(id, ())}))
 
     for name, field in info.fields.items():
         if not field.flags & Is.PRIVATE:
@@ -58,12 +58,12 @@ def _add_class(members: Members, cls: Class, offer: Offer) -> list[Class]:
             yields(cls.id_of(method), classes.type(cls, method.returns, method.variables))
         if visible and not _is_open(members, cls) and (name == CONSTRUCTOR or not visible[0].flags & Is.IMPLIED):
             called = cls.id if name == CONSTRUCTOR else cls.id_of(visible[0])
-            offer.accepts[called] = _accepts([each.info for each in members.methods(cls, name)])
+            api.accepts[called] = _accepts([each.info for each in members.methods(cls, name)])
     # What an outside ancestor supplies is still there once its override is gone.
     for name in {name for each in above if not each.path for name in each.info.methods} - {CONSTRUCTOR}:
         if not any(each.path and name in each.info.methods for each in above):
             targets.setdefault(name, set())
-    offer.holders[cls.id] = Holder(
+    api.holders[cls.id] = Holder(
         {name: tuple(sorted(ids)) for name, ids in sorted(targets.items())},
         tuple(each.id for each in above if each.path),
         tuple(each.name for each in above if _is_foreign(members, each)),
@@ -105,23 +105,23 @@ class ExternalUses(ClassObserver):
 
     def on_outside(self, site: Site) -> None:
         node = site.node
-        how = Taken.CALLED if isinstance(node, tree.Call | tree.New | tree.Reference) else 0
+        how = UseFlag.CALLED if isinstance(node, tree.Call | tree.New | tree.Reference) else 0
         is_counted = type(node) is tree.Call or (type(node) is tree.New and not node.key)
         call = (len(node.arguments), ()) if is_counted and isinstance(node, tree.Call | tree.New) else None
         if isinstance(node, tree.TypeName | tree.New):
-            dotted, how = self._spellings(site.frame.cls, site.on.of), how or Taken.TYPE
+            dotted, how = self._spellings(site.frame.cls, site.on.of), how or UseFlag.TYPE
         else:
             dotted = [f"{each}.{site.name}" for each in self._holders(site)]
             if how:
                 self._results[id(node)] = [each for each in dotted if each.count(RESULT) < _MOST_CALLS]
-            how |= Taken.GUARDED if len(dotted) > 1 else 0  # another may supply it
+            how |= UseFlag.GUARDED if len(dotted) > 1 else 0  # another may supply it
         for each in dotted:
-            self.uses.take(Take(each, site.line, how, call))
+            self.uses.use_name(NameUse(each, site.line, how, call))
 
     def on_class(self, cls: Class, bodies: Sequence[Member]) -> None:
         self.uses.source = cls.id
         for name in (name for parent in self.classes.parents(cls) for name in self._spellings(cls, parent)):
-            self.uses.take(Take(name, bodies[0].line, Taken.EXTENDED))
+            self.uses.use_name(NameUse(name, bodies[0].line, UseFlag.EXTENDED))
 
     def _holders(self, site: Site) -> list[str]:
         before, user = tree.receiver(site.node), site.frame.cls

@@ -14,11 +14,11 @@ from aftershock.link.resolve import values as v
 from aftershock.link.resolve.names import Found
 from aftershock.model.facts import WHOLE, Binds, Form, Outline, Trait, Type
 from aftershock.model.graph import module_id
-from aftershock.model.system.surface import ELSEWHERE, Accepts, Holder, Offer, Package
+from aftershock.model.system.surface import ELSEWHERE, Accepts, Holder, Package, PublicApi
 
 
-def offer_of(revision: Revision, world: RecordedWorld) -> Offer:
-    return _Lister(revision, world).offer()
+def public_api_of(revision: Revision, world: RecordedWorld) -> PublicApi:
+    return _Lister(revision, world).public_api()
 
 
 class _Lister:
@@ -31,7 +31,7 @@ class _Lister:
         self._yields: dict[str, tuple[str, ...]] = {}
         self._modules: list[str] = []
 
-    def offer(self) -> Offer:
+    def public_api(self) -> PublicApi:
         records = self._world.files
         packages, modules, constructors = set(), dict[str, str](), set[str]()
         for language, sample in {languages.language_name(path) or "": path for path in records}.items():
@@ -41,7 +41,7 @@ class _Lister:
             for package in self._revision.project(sample).offered():
                 shipped = {name: path for name, path in package.modules.items() if self._is_shipped(path)}
                 if binder:
-                    shipped = self._add_bound(binder.offer(shipped.values()), shipped)
+                    shipped = self._add_bound(binder.public_api(shipped.values()), shipped)
                 if shipped if binder else any(path in records for path in shipped.values()):
                     packages.add(Package(language, package.name, package.distribution))
                     modules = shipped | modules
@@ -52,7 +52,7 @@ class _Lister:
         for path in self._modules:
             if module_id(path) not in self._holders:
                 self._holders[module_id(path)] = self._module(path)
-        return Offer(
+        return PublicApi(
             tuple(sorted(packages)),
             {name: module_id(path) for name, path in sorted(modules.items())},
             dict(sorted(self._holders.items())),
@@ -61,12 +61,12 @@ class _Lister:
             tuple(sorted(constructors)),
         )
 
-    def _add_bound(self, offer: Offer, modules: Mapping[str, str]) -> dict[str, str]:
+    def _add_bound(self, api: PublicApi, modules: Mapping[str, str]) -> dict[str, str]:
         """Returns those of the modules that the binder finds anything to offer in."""
-        self._holders |= offer.holders
-        self._accepts |= offer.accepts
-        self._yields |= offer.yields
-        return {name: path for name, path in modules.items() if module_id(path) in offer.holders}
+        self._holders |= api.holders
+        self._accepts |= api.accepts
+        self._yields |= api.yields
+        return {name: path for name, path in modules.items() if module_id(path) in api.holders}
 
     def _is_shipped(self, path: str) -> bool:
         record = self._world.files.get(path)
