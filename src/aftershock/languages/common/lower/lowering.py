@@ -25,7 +25,7 @@ Handler = Callable[[Any, Node], int | None]
 class BaseLowering(Generic[Parsed, _Builder]):
     def __init__(self, source: Parsed, build: _Builder, handlers: Mapping[int, Handler]) -> None:
         """`handlers` has an entry for every `Node.kind_id`."""
-        self.source, self.build, self._handlers = source, build, handlers
+        self.source, self.build, self.handlers = source, build, handlers
         self.text, self.word, self.line = source.text, source.word, source.line
         self.depth = 0
 
@@ -38,7 +38,7 @@ class BaseLowering(Generic[Parsed, _Builder]):
         self.depth += 1
         if self.depth > MAX_DEPTH:
             raise TooDeepError
-        register = self._handlers[node.kind_id](self, node)
+        register = self.handlers[node.kind_id](self, node)
         self.depth -= 1
         return register or NOTHING
 
@@ -55,14 +55,17 @@ class BaseLowering(Generic[Parsed, _Builder]):
 
     def statements(self, node: Node) -> None:
         """Lower each child, passing over one that is so broken that it lacks a part which the grammar promises."""
-        depth = self.depth
+        self.depth = depth = self.depth + 1
+        if depth > MAX_DEPTH:
+            raise TooDeepError
         for statement in node.named_children:
             try:
-                self.value(statement)
+                self.handlers[statement.kind_id](self, statement)
             except (IndexError, ValueError):
                 if not node.has_error:
                     raise
                 self.depth = depth
+        self.depth -= 1
 
     def opaque(self, node: Node) -> int:
         """Syntax whose parts are used, and whose value is not the repository's."""

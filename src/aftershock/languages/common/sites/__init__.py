@@ -6,7 +6,7 @@ then builds a `Site`. So most calls cost one look-up in a set.
 
 import re
 from collections.abc import Container, Sequence
-from enum import Enum, auto
+from enum import Enum, IntEnum, auto
 
 from msgspec import Struct
 
@@ -17,8 +17,8 @@ from aftershock.model.wiring import Declare, Finding, Router
 from aftershock.model.wiring.text import Text
 
 
-class SiteKind(Enum):
-    """Each with what a site's name and expression are."""
+class SiteKind(IntEnum):
+    """Each with what a site's name and expression are. As integers they are quick to hash."""
 
     CALL = auto()  # the callee's last name; the call. A method whose name is computed has the name `COMPUTED_NAME`.
     ANY_CALL = auto()  # the same, for a call of any name whose arguments fit `Matcher.argument_pattern`
@@ -28,7 +28,7 @@ class SiteKind(Enum):
     ANNOTATION = auto()  # a call in the annotation of a type, whose subject is that type
     DECORATOR = auto()  # its last name; the decorator
     HANDLER = auto()  # the same, for a method that serves requests by a `Mark.HANDLER` of its own or of one above it
-    FUNCTION = auto()  # its title
+    FUNCTION = auto()  # its title; in Python, not for a method
     CLASS = auto()  # its title; the class
     VARIABLE = auto()  # the title of a variable of a module or a class; its value
     RESULT = auto()  # the title of a function; what it returns straight away

@@ -7,7 +7,6 @@ variables, and any part that it cannot follow is a `HOLE`. It errs towards holes
 import re
 from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, auto
-from functools import cached_property
 from itertools import product
 from typing import Any, Final, TypeVar, cast
 
@@ -30,8 +29,19 @@ _T = TypeVar("_T")
 
 
 def lazy(compute: Callable[[Any], _T]) -> _T:
-    """A `cached_property` that the type checker lets override an attribute of `Expression`."""
-    return cast("_T", cached_property(compute))
+    """A cached property that the type checker lets override an attribute of `Expression`."""
+    return cast("_T", _Lazy(compute))
+
+
+class _Lazy:
+    """Most are read just once, and before Python 3.12 the lock in `cached_property` costs more than they do."""
+
+    def __init__(self, compute: Callable[[Any], object]) -> None:
+        self._compute, self._name = compute, compute.__name__
+
+    def __get__(self, instance: object, owner: type) -> object:
+        setattr(instance, self._name, value := self._compute(instance))
+        return value
 
 
 class Syntax(Enum):

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from io import BytesIO
 from itertools import accumulate
 from typing import TypeVar
 
@@ -26,7 +27,7 @@ class ParsedFile:
         self.root = root
         self.hidden = hidden
         """The code that was blanked for the grammar's sake, and so is in no node."""
-        self._line_starts = [0, *accumulate([len(line) + 1 for line in text.split(b"\n")])]
+        self._line_starts = [0, *accumulate(map(len, BytesIO(text + b"\n")))]
 
     def word(self, node: Node | None) -> str:
         return "" if node is None else self.text[node.start_byte : node.end_byte].decode("utf-8", "replace")

@@ -27,10 +27,8 @@ def lower_patch(code: Lowering, node: Node, line: int) -> int | None:
     if not _PATCHES.fullmatch(call.callee.qualified):
         return None
     target, member = call.argument(0, "target"), call.argument(1, "attribute", "name").literal
-    is_lenient = call.argument(None, "create").code not in ("", "False") or call.argument(None, "raising").code not in (
-        "",
-        "True",
-    )
+    create, raising = call.argument(None, "create").code, call.argument(None, "raising").code
+    is_lenient = create not in ("", "False") or raising not in ("", "True")
     flags = CallKind.TESTED | (CallKind.GUARDED if is_lenient else 0)
     if target.literal is None:
         if target and member and call.name != "patch":
