@@ -52,13 +52,13 @@ class Effect(Enum):
 class Semantics:
     """The rules of a language that the linker needs, as data."""
 
-    constructors: tuple[str, ...]
+    constructors: tuple[str, ...] = ()
     """The methods that making an instance runs."""
-    functions: Mapping[str, Effect]
+    functions: Mapping[str, Effect] = field(default_factory=dict)
     """By dotted name: `sorted` or `Object.values` for a global, `functools.partial` for an import, and
     `.assertRaises` for a method of any outside base class."""
-    collection_methods: Mapping[str, Effect]
-    globals: frozenset[str]
+    collection_methods: Mapping[str, Effect] = field(default_factory=dict)
+    globals: frozenset[str] = frozenset()
     """Names that exist without an import."""
     lists_all_globals: bool = False
     """Whether any other name that a file never binds is certainly an error."""

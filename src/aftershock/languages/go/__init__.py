@@ -5,7 +5,7 @@ from aftershock.languages.language import Language
 LANGUAGE = Language(
     tooling="aftershock.languages.go.project.tooling:TOOLING",
     commands="aftershock.languages.go.project.commands:GoCommands",
-    semantics="aftershock.languages.go.resolve.semantics:SEMANTICS",
+    semantics="aftershock.languages.go.semantics:SEMANTICS",
     project="aftershock.languages.go.project.layout:GoProject",
     requirements="aftershock.languages.go.project.layout:requirements",
     extract="aftershock.languages.go.lower.extraction:extract",

@@ -9,7 +9,7 @@ from aftershock.languages.language import Language
 LANGUAGE = Language(
     tooling="aftershock.languages.java.project.tooling:TOOLING",
     commands="aftershock.languages.java.project.commands:JavaCommands",
-    semantics="aftershock.languages.java.resolve.semantics:SEMANTICS",
+    semantics="aftershock.languages.java.semantics:SEMANTICS",
     project="aftershock.languages.java.project.layout:JavaProject",
     requirements="aftershock.languages.java.project.build_files:requirements",
     extract="aftershock.languages.java.lower.extraction:extract",

@@ -13,8 +13,6 @@ from msgspec.structs import astuple
 
 from aftershock.model.facts import Signature
 
-HOLE: Final = "\0"
-"""In a string's text, a part that is computed at run time."""
 ARRAY: Final = "[]"
 WILDCARD: Final = "?"
 

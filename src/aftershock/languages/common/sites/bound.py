@@ -7,12 +7,9 @@ from aftershock.model.wiring import EndpointFact, Finding, Message, RemoteCall, 
 
 
 class BoundSites(Sites):
-    """A subclass is its binder's `Observer` too."""
-
-    uses: Uses
-
-    def __init__(self, matcher: Matcher) -> None:
+    def __init__(self, uses: Uses, matcher: Matcher) -> None:
         super().__init__(matcher)
+        self.uses = uses
         self.endpoint_facts: list[EndpointFact] = []
 
     @property

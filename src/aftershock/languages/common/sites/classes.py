@@ -14,13 +14,13 @@ from aftershock.languages.common.sites.container import Container
 from aftershock.languages.common.sites.expressions import MISSING, Expression, Given, Strings, Syntax, lazy
 from aftershock.model.facts import FIRST_REGISTER
 from aftershock.model.wiring import URL, Declare, EndpointFact, Router, Served
-from aftershock.model.wiring.text import Text
+from aftershock.model.wiring.text import HOLE, Text
 
 
 class ClassSites(BoundSites, checker.ClassObserver):
     def __init__(self, uses: Uses, members: Members, matcher: Matcher) -> None:
         checker.ClassObserver.__init__(self, uses, members)
-        BoundSites.__init__(self, matcher)
+        BoundSites.__init__(self, uses, matcher)
         self._container = Container(members, uses, matcher)
 
     def declare(self, declaration: Declare, handlers: Sequence[int], on: int) -> None:
@@ -39,7 +39,7 @@ class ClassSites(BoundSites, checker.ClassObserver):
                 (SiteKind.CALL, site.name) if type(site.node) is tree.Call else (SiteKind.NEW, site.on.of.simple)
             )
             if name in self.matcher.names(kind):
-                self.present(kind, name, _Expression(site, site.node), site.line)
+                self.present(kind, name, _Expression(self.members, site, site.node), site.line)
 
     def on_class(self, cls: Class, bodies: Sequence[Member]) -> None:
         self._container.add(cls, bodies)
@@ -110,8 +110,8 @@ class _Annotation(Expression):
 
 
 class _Expression(Expression):
-    def __init__(self, site: checker.Site, node: tree.Node) -> None:
-        self._site, self._node = site, node
+    def __init__(self, members: Members, site: checker.Site, node: tree.Node) -> None:
+        self._members, self._site, self._node = members, site, node
         match node:
             case tree.Call(callee):
                 self.syntax, self.name = Syntax.CALL, tree.last_name(callee)
@@ -125,7 +125,7 @@ class _Expression(Expression):
                 self.syntax = Syntax.OTHER
 
     def _wrap(self, node: tree.Node | None) -> Expression:
-        return MISSING if node is None else _Expression(self._site, node)
+        return MISSING if node is None else _Expression(self._members, self._site, node)
 
     @lazy
     def code(self) -> str:
@@ -134,8 +134,8 @@ class _Expression(Expression):
 
     @lazy
     def callee(self) -> Expression:
-        callee = Given()
-        callee.qualified = self._site.callee.outside if self._node is self._site.node else ""
+        callee, site = Given(), self._site
+        callee.qualified = f"{site.on.of.name}.{site.name}".removesuffix(".") if self._node is site.node else ""
         return callee
 
     @lazy
@@ -152,7 +152,7 @@ class _Expression(Expression):
 
     @lazy
     def static_owners(self) -> Sequence[str]:
-        site, members = self._site, self._site.members
+        site, members = self._site, self._members
         if site.is_class and self._node is site.node:
             return [site.on.of.name]
         if self.receiver:
@@ -165,4 +165,7 @@ class _Expression(Expression):
             return strings.of(self._wrap(local.value))
         if type(node) is tree.Lambda:  # one that is handed a builder
             return strings.of(self._wrap(node.body))
-        return None if self.syntax is Syntax.SUM else [Text.of(self._site.text(node))]
+        if self.syntax is Syntax.NAME:
+            return [Text.of(self._members.text(self._site.frame.cls, (self.code,)))]
+        text = node.text if type(node) is tree.Constant and node.kind == "string" else HOLE
+        return None if self.syntax is Syntax.SUM else [Text.of(text)]

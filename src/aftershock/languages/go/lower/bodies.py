@@ -16,6 +16,7 @@ from aftershock.languages.common.resolve.scopes import Scopes
 from aftershock.languages.common.syntax.trees import has_child, operands
 from aftershock.languages.go.lower.declared import bare
 from aftershock.languages.go.syntax.parser import Source, line_of, specs
+from aftershock.model.wiring.text import HOLE
 
 _LONGEST_TEXT: Final = 200
 _FEW_TEXTS: Final = 8
@@ -245,7 +246,7 @@ class Bodies(Lowering):
 
     def _on_interpreted_string_literal(self, node: Syntax) -> Node:
         is_short = node.end_byte - node.start_byte <= _LONGEST_TEXT
-        return tree.Constant("string", self.text(node)[1:-1] if is_short else tree.HOLE)
+        return tree.Constant("string", self.text(node)[1:-1] if is_short else HOLE)
 
     _on_raw_string_literal = _on_interpreted_string_literal
 

@@ -8,11 +8,11 @@ import re
 from collections.abc import Sequence
 from typing import Final
 
-from aftershock.languages.common.lower.tree import HOLE
 from aftershock.languages.go.project.layout import is_standard
 from aftershock.languages.go.resolve import types as t
 from aftershock.languages.go.resolve.members import Is, Members
 from aftershock.languages.go.resolve.types import UNKNOWN, Named, Outside, Type
+from aftershock.model.wiring.text import HOLE
 
 _VERB: Final = re.compile(r"%[-+# 0-9.*]*[a-zA-Z]")
 _MAX_SIZE: Final = 64

@@ -6,16 +6,17 @@ comes from anywhere else, such as a field, may be mounted anywhere, so its route
 
 import re
 from collections.abc import Sequence
-from typing import Final
+from typing import Final, NamedTuple
 
 from msgspec.structs import replace
 
 from aftershock.languages.common.lower import tree
-from aftershock.languages.common.resolve.sites import CallSite, Observer, Value
 from aftershock.languages.common.resolve.uses import Uses
 from aftershock.languages.common.sites import Mark, Matcher, SiteKind
 from aftershock.languages.common.sites.bound import BoundSites
 from aftershock.languages.common.sites.expressions import Expression, Given, Strings, Syntax, lazy
+from aftershock.languages.go.resolve import types as t
+from aftershock.languages.go.resolve.typer import Typer
 from aftershock.model.wiring import EndpointFact, Mount, RemoteCall, Router, Served
 from aftershock.model.wiring.routes import VERBS, Route
 from aftershock.model.wiring.text import EMPTY, HOLE, Text
@@ -32,12 +33,59 @@ _VERBS: Final = frozenset(map(str.upper, VERBS))
 _VERB_CONSTANT: Final = "net/http.Method"
 
 
-class GoSites(BoundSites, Observer):
+class Value(NamedTuple):
+    """What the rules see of a type. `router`, `prefix` and `verbs` are those of an `Outside`."""
+
+    outside: str = ""
+    text: str = HOLE
+    functions: Sequence[str] = ()
+    """The ids of the functions that the expression names; for a closure, of the definition around it."""
+    router: str = ""
+    prefix: str = ""
+    verbs: tuple[str, ...] = ()
+
+    @staticmethod
+    def of(held: t.Type, functions: Sequence[str] = ()) -> "Value":
+        if type(held) is t.Outside:
+            return Value(held.name, HOLE, functions, held.router, held.prefix, held.verbs)
+        return Value("", t.text_of(held), functions)
+
+    def as_type(self) -> t.Outside:
+        return t.Outside(self.outside, False, self.router, self.prefix, self.verbs)
+
+
+class CallSite:
+    """A call, or the literal of an outside type."""
+
+    def __init__(self, typer: Typer, node: tree.Call | tree.Composite, callee: t.Type) -> None:
+        self.node, self.line, self.callee, self._typer = node, node.line, Value.of(callee), typer
+        self.name = self.callee.outside.rpartition(".")[2]
+        self.arguments: list[Value] = []
+        self.types: list[t.Type] = []
+        self.targets: Sequence[str] = ()
+        """The ids of the repository's functions that it names as its callee."""
+
+    def add(self, argument: t.Type, functions: Sequence[str]) -> None:
+        self.types.append(argument)
+        self.arguments.append(Value.of(argument, functions))
+
+    def text(self, node: tree.Node) -> str:
+        silent = Typer(self._typer.members, self._typer.place)
+        silent.slots = self._typer.slots
+        return t.text_of(t.pointee(silent.value(node)))
+
+    def methods(self, place: int, name: str) -> Sequence[str]:
+        """The ids of an argument's methods of that name."""
+        members, value = self._typer.members, self.types[place]
+        found = () if type(members.underlying(value)) is t.Func else members.table(value).named.get(name, ())
+        return [each.id for each in found if each.id]
+
+
+class GoSites(BoundSites):
     """A rule's `Expression`s are the arguments of the call at hand, and its receiver is the router that is meant."""
 
     def __init__(self, uses: Uses, matcher: Matcher) -> None:
-        Observer.__init__(self, uses)
-        BoundSites.__init__(self, matcher)
+        super().__init__(uses, matcher)
         self.registered: list[tuple[str, str]] = []
         self.requests: set[bool] = set()
         self.sends = False
@@ -56,20 +104,22 @@ class GoSites(BoundSites, Observer):
     # What the binder shows
 
     def on_call(self, site: CallSite) -> Value | None:
+        """Gives the router that the call returns, if any."""
         if not site.callee.outside:
             self._call = site
             self._follow_own_call(site)
             return None
         return self._present(SiteKind.CALL if type(site.node) is tree.Call else SiteKind.NEW, site)
 
-    def closure_parameters(self, site: CallSite) -> Sequence[Value]:
-        return [group] if (group := self._present(SiteKind.CALLBACK, site)) else ()
+    def closure_parameters(self, site: CallSite) -> Sequence[t.Type]:
+        """What a call passes to the closure that follows the arguments which it has so far."""
+        return [group.as_type()] if (group := self._present(SiteKind.CALLBACK, site)) else ()
 
-    def on_parameter(self, place: int, value: Value) -> Value:
-        is_group = self._is_router(value) and not self._is_root(value)
-        return value._replace(router=_parameter(self.uses.source, place)) if is_group else value
+    def on_parameter(self, place: int, held: t.Outside) -> t.Outside:
+        is_group = self._is_router(value := Value.of(held)) and not self._is_root(value)
+        return replace(held, router=_parameter(self.uses.source, place)) if is_group else held
 
-    def on_return(self, value: Value, line: int) -> None:
+    def on_return(self, value: t.Outside) -> None:
         if value.router and not value.prefix and not value.router.startswith(_UNPLACED):
             self.endpoint_facts.append(EndpointFact(Mount(_router(value.router), _router(_result(self.uses.source)))))
 

@@ -10,7 +10,7 @@ from typing import Any, Final
 from msgspec.structs import replace
 
 from aftershock.languages.common.lower import tree
-from aftershock.languages.common.lower.tree import HOLE, Node
+from aftershock.languages.common.lower.tree import Node
 from aftershock.languages.go.project.constraints import visible_variants
 from aftershock.languages.go.resolve import inference, library
 from aftershock.languages.go.resolve import types as t
@@ -18,6 +18,7 @@ from aftershock.languages.go.resolve.members import Member, Members
 from aftershock.languages.go.resolve.packages import Place, Symbol
 from aftershock.languages.go.resolve.types import UNKNOWN, Denotes, Named, Outside, Package, Type
 from aftershock.languages.protocol import EXTERNAL, ORPHAN
+from aftershock.model.wiring.text import HOLE
 
 # How an expression is used.
 READ: Final = 0

@@ -6,7 +6,7 @@ from typing import Final, TypeAlias
 from msgspec import Struct
 from msgspec.structs import replace
 
-from aftershock.languages.common.lower.tree import HOLE
+from aftershock.model.wiring.text import HOLE
 
 LONGEST_TEXT: Final = 300
 """Of a string's value, and of the dotted name of something outside."""
@@ -34,8 +34,9 @@ class Outside(_Value, frozen=True):
     may_hold_ours: bool = False
     """It was given some of the repository's types, which it may hand back."""
     router: str = ""
-    """This and what follows are an observer's: see `sites.Value`."""
+    """Which router it is, or is a group of. Only `sites` sets this and what follows."""
     prefix: str = ""
+    """What the group adds to that router's paths."""
     verbs: tuple[str, ...] = ()
 
 

@@ -7,12 +7,12 @@ from msgspec.structs import replace
 
 from aftershock.languages.common.lower import tree
 from aftershock.languages.common.lower.tree import Node
-from aftershock.languages.common.resolve.sites import CallSite, Observer, Value
 from aftershock.languages.go.resolve import claims, inference, library
 from aftershock.languages.go.resolve import types as t
 from aftershock.languages.go.resolve.edges import Edges
 from aftershock.languages.go.resolve.members import Members
 from aftershock.languages.go.resolve.packages import Place
+from aftershock.languages.go.resolve.sites import CallSite, GoSites
 from aftershock.languages.go.resolve.typer import CALLED, READ, Typer
 from aftershock.languages.go.resolve.types import UNKNOWN, Named, Outside, Type
 from aftershock.model.graph import RUNS_UNSEEN, Basis
@@ -27,8 +27,8 @@ _ONLY_INSPECT: Final = (".NotNil", ".NotEmpty", ".NotZero", ".IsType")
 
 
 class Walker:
-    def __init__(self, members: Members, place: Place, edges: Edges, observer: Observer) -> None:
-        self._members, self._edges, self._uses, self._observer = members, edges, edges.uses, observer
+    def __init__(self, members: Members, place: Place, edges: Edges, sites: GoSites) -> None:
+        self._members, self._edges, self._uses, self._sites = members, edges, edges.uses, sites
         self._results: Sequence[Type] = ()
         """Those of the function around the code."""
         self.typer = Typer(members, place, listener=edges)
@@ -97,7 +97,7 @@ class Walker:
         for value, wanted in zip(self._values(node.values, len(self._results)), self._results, strict=False):
             self._edges.convert(value, wanted, node.line)
             if type(value) is Outside:
-                self._observer.on_return(_shown(value), node.line)
+                self._sites.on_return(value)
         return UNKNOWN
 
     def _narrow(self, node: tree.Narrow, how: int) -> Type:
@@ -135,16 +135,15 @@ class Walker:
             self._value(node.length)
         return self.typer.list_of(node, how)
 
-    def _closure(self, node: tree.Closure, how: int, passed: Sequence[Value] = ()) -> Type:
+    def _closure(self, node: tree.Closure, how: int, passed: Sequence[Type] = ()) -> Type:
         function, uses = self._denoted(node.type), self._uses
         assert type(function) is t.Func
         self._slots.update(zip(node.slots, function.parameters + function.results, strict=True))
         for place, (slot, parameter) in enumerate(zip(node.slots, function.parameters, strict=False)):
             if place < len(passed):
-                self._slots[slot] = _outside(passed[place])
+                self._slots[slot] = passed[place]
             elif how == DECLARED and type(parameter) is Outside:
-                held = self._observer.on_parameter(place, _shown(parameter))
-                self._slots[slot] = _outside(held, may_hold_ours=parameter.may_hold_ours)
+                self._slots[slot] = self._sites.on_parameter(place, parameter)
         outer = self._results, uses.is_starting
         self._results, uses.is_starting = function.results, uses.is_starting and how == CALLED
         for step in node.steps:
@@ -157,7 +156,7 @@ class Walker:
         made = t.pointee(whole)
         if node.type and type(made) is Outside:
             self._edges.on_outside(made.name.removesuffix("()"), node.line, CALLED)
-            self._observer.on_call(_Site(typer, node, made))
+            self._sites.on_call(CallSite(typer, node, made))
         self._edges.on_made(made, node.line)
         shape = self._members.underlying(made)
         if type(shape) is t.Record and node.elements and not any(each.key for each in node.elements):
@@ -202,12 +201,12 @@ class Walker:
         callee = self._value(node.callee, CALLED)
         called = edges.called if isinstance(node.callee, tree.Name | tree.Imported | tree.Select) else None
         self._uses.count_call(is_resolved=callee != UNKNOWN)
-        site = _Site(self.typer, node, callee)
+        site = CallSite(self.typer, node, callee)
         if type(callee) is Outside:
             return self._call_outside(node, callee, site)
         site.targets = edges.functions[start:][-1:] if edges.called else ()
         arguments = self._arguments(node, site)
-        self._observer.on_call(site)
+        self._sites.on_call(site)
         function = self._members.underlying(callee)
         if type(function) is t.Func:
             given = inference.flattened(arguments)
@@ -225,11 +224,11 @@ class Walker:
                 edges.convert(argument, inference.of_index(self._members, arguments[0]), node.line)
         return self.typer.result(node, callee, arguments)
 
-    def _arguments(self, node: tree.Call, site: "_Site") -> list[Type]:
+    def _arguments(self, node: tree.Call, site: CallSite) -> list[Type]:
         functions = self._edges.functions
         for each in node.arguments:
             if type(each) is tree.Closure:
-                site.add(self._closure(each, READ, self._observer.closure_parameters(site)), self._uses.sources)
+                site.add(self._closure(each, READ, self._sites.closure_parameters(site)), self._uses.sources)
             else:
                 start = len(functions)
                 site.add(self._value(each), functions[start:])
@@ -258,7 +257,7 @@ class Walker:
         elif type(callee) is t.Either and not package.is_library:
             self._edges.need_variants(name_uses, node.line)
 
-    def _call_outside(self, node: tree.Call, callee: Outside, site: "_Site") -> Type:
+    def _call_outside(self, node: tree.Call, callee: Outside, site: CallSite) -> Type:
         start = len(self._uses.file.edges)
         arguments = self._arguments(node, site)
         if callee.name.endswith(_ONLY_INSPECT):
@@ -269,41 +268,8 @@ class Walker:
             self._uses.guess(RUNS_UNSEEN, node.line)
         if not node.is_uncounted and not callee.name.endswith(")"):
             self._edges.use_name(callee.name, node.line, UseFlag.CALLED, len(arguments))
-        result = self._observer.on_call(site)
-        return _outside(result) if result else self.typer.result(node, callee, arguments)
-
-
-class _Site(CallSite):
-    arguments: list[Value]
-
-    def __init__(self, typer: Typer, node: tree.Call | tree.Composite, callee: Type) -> None:
-        self.node, self.line, self.callee, self.arguments = node, node.line, _shown(callee), []
-        self.types: list[Type] = []
-        self._typer = typer
-
-    def add(self, argument: Type, functions: Sequence[str]) -> None:
-        self.types.append(argument)
-        self.arguments.append(_shown(argument, functions))
-
-    def text(self, node: Node) -> str:
-        silent = Typer(self._typer.members, self._typer.place)
-        silent.slots = self._typer.slots
-        return t.text_of(t.pointee(silent.value(node)))
-
-    def methods(self, place: int, name: str) -> Sequence[str]:
-        members, value = self._typer.members, self.types[place]
-        found = () if type(members.underlying(value)) is t.Func else members.table(value).named.get(name, ())
-        return [each.id for each in found if each.id]
-
-
-def _shown(of: Type, functions: Sequence[str] = ()) -> Value:
-    if type(of) is Outside:
-        return Value(of.name, tree.HOLE, functions, of.router, of.prefix, of.verbs)
-    return Value("", t.text_of(of), functions)
-
-
-def _outside(value: Value, *, may_hold_ours: bool = False) -> Outside:
-    return Outside(value.outside, may_hold_ours, value.router, value.prefix, value.verbs)
+        result = self._sites.on_call(site)
+        return result.as_type() if result else self.typer.result(node, callee, arguments)
 
 
 def _after_assignment(had: Type, value: Type) -> Type | None:

@@ -21,7 +21,6 @@ from aftershock.languages.common.resolve.nominal.members import Members
 from aftershock.languages.common.resolve.nominal.overloads import Overloads
 from aftershock.languages.common.resolve.nominal.types import ANY, ARRAY_OF, UNKNOWN, Class, Type
 from aftershock.languages.common.resolve.scopes import Scopes
-from aftershock.languages.common.resolve.sites import CallSite, Observer, Value
 from aftershock.languages.common.resolve.uses import Uses
 from aftershock.model.graph import ANY_PACKAGE, Basis, Edge, EdgeKind, definition_id, module_id
 from aftershock.model.graph.traversal import grouped
@@ -59,30 +58,26 @@ class Frame:
             frame = frame.outer
 
 
-class Site(CallSite):
-    """A use of something from outside the repository. `on` is the receiver, or the type that is named."""
+class Site(NamedTuple):
+    """A use of something from outside the repository: a call, a method reference, a field or a type."""
 
-    def __init__(self, checker: "Checker", node: Node, name: str, line: int, on: Type, *, is_class: bool) -> None:
-        self.node, self.line, self.on, self.is_class, self.frame = node, line, on, is_class, checker.frame
-        self.callee = Value(f"{on.of.name}.{name}" if name else on.of.name)
-        self.members = checker.members
-
-    def text(self, node: Node) -> str:
-        if type(node) is tree.Constant:
-            return node.text if node.kind == "string" else tree.HOLE
-        is_named = isinstance(node, tree.Name | tree.Select)
-        return self.members.text(self.frame.cls, (tree.dotted_name(node),)) if is_named else tree.HOLE
+    node: Node
+    name: str
+    """That of the member; "" for a type."""
+    line: int
+    on: Type
+    """The receiver, or the type that is named."""
+    is_class: bool
+    frame: Frame
 
 
-class ClassObserver(Observer):
+class ClassObserver:
+    """Is told of one file's code, in order. `uses.source` is the definition that the code belongs to."""
+
     def __init__(self, uses: Uses, members: Members) -> None:
-        super().__init__(uses)
-        self.members, self.classes = members, members.classes
+        self.uses, self.members, self.classes = uses, members, members.classes
 
-    def on_outside(self, site: Site) -> None:
-        """A call, a method reference, a field or a type."""
-        if type(site.node) in (tree.Call, tree.New):
-            self.on_call(site)
+    def on_outside(self, site: Site) -> None: ...
 
     def on_class(self, cls: Class, bodies: Sequence[Member]) -> None:
         """Told of each once the whole file has been read."""
@@ -230,4 +225,4 @@ class Checker:
             self.uses.outside(name if "." in name else ANY_PACKAGE + name)
 
     def show(self, node: Node, name: str, line: int, on: Type, *, is_class: bool = False) -> None:
-        self.observer.on_outside(Site(self, node, name, line, on, is_class=is_class))
+        self.observer.on_outside(Site(node, name, line, on, is_class, self.frame))

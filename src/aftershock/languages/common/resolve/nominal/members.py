@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Final
 
 from aftershock.languages.common.lower.classes import CONSTRUCTOR, NOT_VIRTUAL, QUOTE, Is, MethodInfo, Text
-from aftershock.languages.common.lower.tree import HOLE, Written
+from aftershock.languages.common.lower.tree import Written
 from aftershock.languages.common.resolve.nominal import index
 from aftershock.languages.common.resolve.nominal.classes import Classes
 from aftershock.languages.common.resolve.nominal.types import (
@@ -18,6 +18,7 @@ from aftershock.languages.common.resolve.nominal.types import (
     substituted,
 )
 from aftershock.model.graph.traversal import breadth_first, grouped
+from aftershock.model.wiring.text import HOLE
 
 _LONGEST_TEXT: Final = 500
 

@@ -12,11 +12,4 @@ def _binder(declarations: Declarations, matcher: Matcher) -> Binder:
     return GoBinder(declarations, matcher)
 
 
-SEMANTICS = Semantics(
-    constructors=(),
-    functions={},
-    collection_methods={},
-    globals=frozenset(),
-    is_standard=is_standard,
-    binder=_binder,
-)
+SEMANTICS = Semantics(is_standard=is_standard, binder=_binder)

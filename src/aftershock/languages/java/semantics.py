@@ -13,11 +13,4 @@ def _binder(declarations: Declarations, matcher: Matcher) -> Binder:
     return JavaBinder(declarations, matcher)
 
 
-SEMANTICS = Semantics(
-    constructors=(CONSTRUCTOR,),
-    functions={},
-    collection_methods={},
-    globals=frozenset(),
-    is_standard=is_standard,
-    binder=_binder,
-)
+SEMANTICS = Semantics(constructors=(CONSTRUCTOR,), is_standard=is_standard, binder=_binder)
