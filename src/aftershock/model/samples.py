@@ -4,11 +4,11 @@ The name of a folder is only a hint, so each caller asks for the kinds that it c
 """
 
 import re
-from enum import Enum
-from functools import cache
+from enum import StrEnum
+from functools import lru_cache
 
 
-class Sample(Enum):
+class Sample(StrEnum):
     """Each with the names of its folders, which may also stand between underscores."""
 
     EXAMPLES = "examples"
@@ -25,11 +25,7 @@ PROGRAMS = (Sample.EXAMPLES, Sample.DEMOS, Sample.BENCHMARKS, Sample.BENCHMARK)
 """The kinds that are programs of their own, which use the product."""
 
 
+@lru_cache(maxsize=4096)
 def is_sample(path: str, *kinds: Sample) -> bool:
     """Whether a path lies below a folder of one of these kinds."""
-    return bool(_pattern(kinds).search(path))
-
-
-@cache
-def _pattern(kinds: tuple[Sample, ...]) -> re.Pattern[str]:
-    return re.compile(rf"(^|/)_*({'|'.join(kind.value for kind in kinds)})_*/")
+    return bool(re.search(rf"(^|/)_*({'|'.join(kinds)})_*/", path))

@@ -54,7 +54,7 @@ def escape_to_holder(context: Context, sure: Values, line: int) -> None:
 
     Top-level code is left out, since it would stand for every test that imports the file.
     """
-    if context.classes[sure] and context.task.block.owner != MODULE:
+    if context.task.block.owner != MODULE:
         context.find(findings.HOOK, context.members.constructors(sure), line)
 
 

@@ -88,7 +88,8 @@ def _call(context: Context, op: ops.Call) -> Result:
         context.wiring.open_groups(context, groups, findings.HOOK, line)
     for register in op.arguments if v.EXTERNAL not in context.unnamed[sure] else ():
         if passed := task.sure[register]:
-            escape_to_holder(context, passed, line)
+            if context.classes[passed]:
+                escape_to_holder(context, passed, line)
             if (made := context.made[passed]) and is_test:
                 escape_to_production(context, made, line)
             elif made and callees <= v.VAGUE:
@@ -226,7 +227,8 @@ def _line(context: Context, registers: Iterable[int]) -> int:
 
 def _store_member(context: Context, op: ops.StoreMember) -> None:
     held, sure = context.held, context.sure
-    escape_to_holder(context, sure[op.value], op.line)
+    if context.classes[sure[op.value]]:
+        escape_to_holder(context, sure[op.value], op.line)
     access.store_member(context, held[op.holder], sure[op.holder], op.name, held[op.value], op.line)
 
 

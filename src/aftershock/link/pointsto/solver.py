@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Final, get_args
 
 from aftershock.link.pointsto import summaries
 from aftershock.link.pointsto.cells import ROUNDS, Cells
@@ -11,6 +12,9 @@ from aftershock.link.resolve import values as v
 from aftershock.link.resolve.members import NO_LOOKUP
 from aftershock.link.resolve.values import NO_VALUES
 from aftershock.model.facts import FIRST_REGISTER, NOTHING, OUTSIDE, UNKNOWN, Block, ops
+
+_OPERANDS: Final = {op: {"holder", "value"}.intersection(op.__struct_fields__) for op in get_args(ops.Op)}
+"""The fields of each operation that hold one register."""
 
 
 def solve(context: Context, units: Sequence[Unit], cells: Cells) -> None:
@@ -73,7 +77,10 @@ def _users(block: Block) -> dict[int, list[int]]:
             callee = block.op(op.callee)
             for register in (op.callee, callee.holder if type(callee) is ops.Member else NOTHING, *op.arguments):
                 users[register].append(step)
-        elif type(op) is not ops.Name:
-            for register in (getattr(op, "holder", NOTHING), getattr(op, "value", NOTHING), *getattr(op, "values", ())):
+        elif type(op) is ops.Union or type(op) is ops.Collection:
+            for register in op.values:
                 users[register].append(step)
+        else:
+            for operand in _OPERANDS[type(op)]:
+                users[getattr(op, operand)].append(step)
     return users

@@ -47,17 +47,8 @@ class World:
         self.pending = set(pending)
         """The files that are still being parsed."""
         self._submodules = submodules
-        self._outlines: dict[str, Outline] = {}
-        self.semantics = cache(_semantics)
-
-    def outline(self, path: str) -> Outline | None:
-        """None for anything but a source file that we read."""
-        outline = self._outlines.get(path)
-        if outline is None and path in self.files:
-            if path in self.pending:
-                raise PendingError
-            outline = self._outlines[path] = decode_outline(self.files[path].outline)
-        return outline
+        # Each is asked about the same few things again and again.
+        self.outline, self.split, self.semantics = cache(self._outline), cache(self._split), cache(_semantics)
 
     def is_partial(self, path: str) -> bool:
         if path in self.pending:
@@ -80,7 +71,13 @@ class World:
     def submodules(self, path: str) -> Mapping[str, str]:
         return self._submodules.get(path, {})
 
-    def split(self, definition: str) -> tuple[str, str]:
+    def _outline(self, path: str) -> Outline | None:
+        """None for anything but a source file that we read."""
+        if path in self.pending:
+            raise PendingError
+        return decode_outline(self.files[path].outline) if path in self.files else None
+
+    def _split(self, definition: str) -> tuple[str, str]:
         """An id as its path and its name. Either may itself hold `::`."""
         path, _, name = definition.partition("::")
         while path not in self.files and "::" in name:
