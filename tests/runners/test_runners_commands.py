@@ -157,6 +157,13 @@ def test_a_mixed_repository_gets_a_command_for_each_project(repo, shop_files, se
     assert [file.reason for file in left_out] == ["example", "other_runner", "other_runner"]
 
 
+def test_a_project_is_not_left_out_for_lying_below_a_name_with_underscores(repo, shop_files, set_rate):
+    project = shop_files | {"pytest.ini": ""}
+    repo.commit({f"{folder}/{path}": text for folder in ("api", "_samples/a") for path, text in project.items()})
+    set_rate(2, "_samples/a")
+    assert f"(cd ./_samples/a && {PYTEST})" in lines(repo)
+
+
 def test_a_test_file_that_could_not_be_read_is_run_whole(repo):
     repo.commit(package("vitest"))
     repo.write({"new.test.js": b"\0\0"})

@@ -47,6 +47,10 @@ class Effect(Enum):
     SPAWN = auto()  # starts another process
     PLAIN = auto()  # returns a primitive, whatever it was given
 
+    def of(self, names: str) -> dict[str, "Effect"]:
+        """Rows of a table, for names that are separated by spaces."""
+        return dict.fromkeys(names.split(), self)
+
 
 @dataclass(frozen=True, slots=True)
 class Semantics:
@@ -158,13 +162,18 @@ class Offered:
 
 
 class Project(Protocol):
-    """A language's view of one revision's layout and configuration. Answers depend on nothing else."""
+    """A language's view of one revision's layout and configuration. Answers depend on nothing else.
+
+    A subclass may leave out the methods that have a body here, as one with a binder does.
+    """
 
     def resolve(self, importer: str, specifier: str) -> str:
         """The path of the file that is meant (source or not), a folder's path ending in `/`, EXTERNAL or ORPHAN."""
+        return EXTERNAL
 
     def packages(self) -> Mapping[str, Mapping[str, str]]:
         """For each module that has submodules as members, their names and what `resolve` gives for them."""
+        return {}
 
     def offered(self) -> Iterable[Offered]:
         """The packages that the repository holds. Whatever is not production code is dropped by the caller."""
@@ -174,6 +183,7 @@ class Project(Protocol):
 
     def collect(self, path: str, facts: Facts, symbols: Symbols) -> Suite:
         """The tests and fixtures of a file that is test code."""
+        return Suite()
 
     def settings(self, path: str) -> str:
         """All that `collect` uses of the layout and configuration for a file, so that a change in it is noticed.

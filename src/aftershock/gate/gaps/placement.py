@@ -46,14 +46,14 @@ class Placement:
         language, folder = self._graph.files[source].language, _folder(source)
         nearest = (self._nearest.get((language, folder[:depth])) for depth in reversed(range(len(folder) + 1)))
         example, own = next(filter(None, nearest), None), self._own.get(source, "")
-        placing = tooling_of(source).placing
-        if known := placing.ruled(source, own, example.test if example else "") or own:
+        placement = tooling_of(source).placement
+        if known := placement.ruled(source, own, example.test if example else "") or own:
             return known
         if example:
             return self._by_example(example, source)
-        before, after = placing.affixes
+        before, after = placement.affixes
         name = f"{before}{_stem(source)}{after}.{source.rpartition('.')[2]}"
-        return "/".join((placing.folder, name) if placing.folder else (*folder, name))
+        return "/".join((placement.folder, name) if placement.folder else (*folder, name))
 
     def _by_example(self, example: _Example, source: str) -> str:
         path = _follow(example, source)
@@ -94,9 +94,9 @@ def _follow(example: _Example, source: str) -> str:
     folder = _folder(example.test)
     if example.source:
         folder = _moved(_folder(source), _folder(example.source), folder)
-    placing = tooling_of(suffix).placing
-    if not before and not after and (folder == _folder(source) or placing.needs_affix):
-        before, after = placing.affixes  # the example is a bare `tests.py`
+    placement = tooling_of(suffix).placement
+    if not before and not after and (folder == _folder(source) or placement.needs_affix):
+        before, after = placement.affixes  # the example is a bare `tests.py`
     return "/".join((*folder, f"{before}{_stem(source)}{after}{suffix}"))
 
 
@@ -131,7 +131,7 @@ def _stem(path: str) -> str:
 def _name_parts(test: str) -> tuple[str, str, str, str]:
     """What comes before the subject in a test file's name, the subject, what comes after, and the suffix."""
     name = test.rpartition("/")[2]
-    first, last = tooling_of(test).placing.class_affixes
+    first, last = tooling_of(test).placement.class_affixes
     match = re.fullmatch(rf"(tests?[_-]|{first})?(.+?)([._-](?:tests?|spec)|{last})?(\.[^.]+)", name, re.DOTALL)
     if not match:
         return "", name, "", ""

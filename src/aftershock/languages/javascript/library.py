@@ -43,37 +43,33 @@ structuredClone test undefined unescape vi window
 """
 
 
-def _each(effect: Effect, names: str) -> dict[str, Effect]:
-    return dict.fromkeys(names.split(), effect)
-
-
 _FUNCTIONS = {
-    **_each(Effect.SAME, "Object.freeze Object.seal Object.preventExtensions Object.defineProperty Proxy"),
-    **_each(Effect.SAME, "Object.defineProperties Object.getPrototypeOf Promise.resolve structuredClone"),
-    **_each(Effect.SAME, "Promise.all util.promisify util.deprecate node:util.promisify node:util.deprecate"),
-    **_each(Effect.SAME, "jest.fn vi.fn vitest.vi.fn"),
-    **_each(Effect.COLLECT, "Array.from Array.fromAsync Object.values Object.entries Object.fromEntries"),
-    **_each(Effect.TAKE, "Promise.race Promise.any"),
-    **_each(Effect.INVOKE, "setTimeout setInterval setImmediate queueMicrotask process.nextTick"),
-    **_each(Effect.EVALUATE, "eval Function vm.runInNewContext vm.runInContext vm.runInThisContext"),
-    **_each(Effect.SPAWN, "execa execa.execa execa.execaSync execa.execaNode execa.execaCommand"),
+    **Effect.SAME.of("Object.freeze Object.seal Object.preventExtensions Object.defineProperty Proxy"),
+    **Effect.SAME.of("Object.defineProperties Object.getPrototypeOf Promise.resolve structuredClone"),
+    **Effect.SAME.of("Promise.all util.promisify util.deprecate node:util.promisify node:util.deprecate"),
+    **Effect.SAME.of("jest.fn vi.fn vitest.vi.fn"),
+    **Effect.COLLECT.of("Array.from Array.fromAsync Object.values Object.entries Object.fromEntries"),
+    **Effect.TAKE.of("Promise.race Promise.any"),
+    **Effect.INVOKE.of("setTimeout setInterval setImmediate queueMicrotask process.nextTick"),
+    **Effect.EVALUATE.of("eval Function vm.runInNewContext vm.runInContext vm.runInThisContext"),
+    **Effect.SPAWN.of("execa execa.execa execa.execaSync execa.execaNode execa.execaCommand"),
     **{
         f"{module}.{name}": Effect.SPAWN
         for module in ("child_process", "node:child_process")
         for name in ("exec", "execSync", "execFile", "execFileSync", "spawn", "spawnSync", "fork")
     },
-    **_each(Effect.PLAIN, "Array.isArray Boolean JSON.stringify Number Object.keys Object.is String Symbol"),
+    **Effect.PLAIN.of("Array.isArray Boolean JSON.stringify Number Object.keys Object.is String Symbol"),
 }
 
 _COLLECTION_METHODS = {
-    **_each(Effect.SAME, "entries flat reverse slice toReversed toSpliced values splice"),
-    **_each(Effect.COLLECT, "concat union"),
-    **_each(Effect.TAKE, "at get pop shift"),
-    **_each(Effect.PUT, "add fill push set unshift"),
-    **_each(Effect.VISIT, "every filter findIndex findLastIndex forEach some sort toSorted"),
-    **_each(Effect.FIND, "find findLast"),
-    **_each(Effect.MAP, "flatMap map"),
-    **_each(Effect.PLAIN, "clear delete has includes indexOf join keys lastIndexOf"),
+    **Effect.SAME.of("entries flat reverse slice toReversed toSpliced values splice"),
+    **Effect.COLLECT.of("concat union"),
+    **Effect.TAKE.of("at get pop shift"),
+    **Effect.PUT.of("add fill push set unshift"),
+    **Effect.VISIT.of("every filter findIndex findLastIndex forEach some sort toSorted"),
+    **Effect.FIND.of("find findLast"),
+    **Effect.MAP.of("flatMap map"),
+    **Effect.PLAIN.of("clear delete has includes indexOf join keys lastIndexOf"),
 }
 
 RUNS_CALLBACK: Final = frozenset(_COLLECTION_METHODS) | frozenset(

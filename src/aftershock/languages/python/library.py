@@ -12,10 +12,6 @@ GENERATES: Final = "generates"
 """The note on a module or a class that may make tests at run time. Subclasses inherit it."""
 
 
-def _each(effect: Effect, names: str) -> dict[str, Effect]:
-    return dict.fromkeys(names.split(), effect)
-
-
 # Listed here, not read from the interpreter, so that every interpreter gives the same graph.
 _BUILTINS = """
 abs aiter all anext any ascii bin bool breakpoint bytearray bytes callable chr classmethod compile complex delattr
@@ -68,62 +64,57 @@ enum.Enum enum.IntEnum enum.StrEnum enum.Flag enum.IntFlag
 """
 
 _FUNCTIONS = {
-    **_each(
-        Effect.SAME,
+    **Effect.SAME.of(
         "staticmethod classmethod copy.copy copy.deepcopy copy.replace dataclasses.replace functools.update_wrapper "
         "contextlib.closing contextlib.aclosing contextlib.nullcontext contextlib.contextmanager functools.cache "
         "asyncio.run asyncio.wait_for asyncio.shield asyncio.create_task asyncio.ensure_future inspect.unwrap "
         "weakref.proxy types.MappingProxyType",
     ),
-    **_each(
-        Effect.COLLECT,
+    **Effect.COLLECT.of(
         "list tuple set frozenset dict iter aiter reversed enumerate zip collections.deque collections.OrderedDict "
         "collections.ChainMap itertools.chain itertools.chain.from_iterable itertools.islice itertools.cycle "
         "itertools.zip_longest itertools.product weakref.WeakValueDictionary weakref.WeakKeyDictionary "
         "weakref.WeakSet queue.Queue queue.SimpleQueue asyncio.Queue contextvars.ContextVar",
     ),
-    **_each(Effect.TAKE, "next anext random.choice heapq.heappop"),
-    **_each(Effect.PUT, "heapq.heappush bisect.insort"),
-    **_each(Effect.VISIT, "sorted filter itertools.filterfalse itertools.takewhile itertools.dropwhile"),
-    **_each(Effect.FIND, "min max"),
-    **_each(Effect.MAP, "map"),
-    **_each(Effect.INVOKE, "asyncio.to_thread"),
-    **_each(Effect.CALL_SECOND, "pytest.raises pytest.warns .assertRaises .assertWarns"),
-    **_each(Effect.CALL_THIRD, ".assertRaisesRegex .assertWarnsRegex"),
-    **_each(Effect.ANYTHING, "super.__new__ object.__new__ type.__new__ pickle.loads pickle.load"),
-    **_each(Effect.REFLECT, "globals vars inspect.getmembers inspect.getmembers_static"),
-    **_each(Effect.EVALUATE, "exec eval"),
-    **_each(
-        Effect.LOAD,
+    **Effect.TAKE.of("next anext random.choice heapq.heappop"),
+    **Effect.PUT.of("heapq.heappush bisect.insort"),
+    **Effect.VISIT.of("sorted filter itertools.filterfalse itertools.takewhile itertools.dropwhile"),
+    **Effect.FIND.of("min max"),
+    **Effect.MAP.of("map"),
+    **Effect.INVOKE.of("asyncio.to_thread"),
+    **Effect.CALL_SECOND.of("pytest.raises pytest.warns .assertRaises .assertWarns"),
+    **Effect.CALL_THIRD.of(".assertRaisesRegex .assertWarnsRegex"),
+    **Effect.ANYTHING.of("super.__new__ object.__new__ type.__new__ pickle.loads pickle.load"),
+    **Effect.REFLECT.of("globals vars inspect.getmembers inspect.getmembers_static"),
+    **Effect.EVALUATE.of("exec eval"),
+    **Effect.LOAD.of(
         "__import__ importlib.import_module importlib.util.spec_from_file_location runpy.run_module runpy.run_path "
         "pkgutil.resolve_name "
         "pydoc.locate importlib.machinery.SourceFileLoader importlib.metadata.entry_points "
         "importlib_metadata.entry_points pkg_resources.iter_entry_points pkg_resources.load_entry_point",
     ),
-    **_each(
-        Effect.SPAWN,
+    **Effect.SPAWN.of(
         "subprocess.run subprocess.Popen subprocess.call subprocess.check_call subprocess.check_output os.system "
         "subprocess.getoutput subprocess.getstatusoutput asyncio.create_subprocess_exec "
         "asyncio.create_subprocess_shell pexpect.spawn",
     ),
-    **_each(Effect.PARTIAL, "functools.partial functools.partialmethod types.MethodType"),
-    **_each(Effect.CLASS_OF, "type"),
-    **_each(Effect.FACTORY, "collections.defaultdict"),
-    **_each(
-        Effect.PLAIN,
+    **Effect.PARTIAL.of("functools.partial functools.partialmethod types.MethodType"),
+    **Effect.CLASS_OF.of("type"),
+    **Effect.FACTORY.of("collections.defaultdict"),
+    **Effect.PLAIN.of(
         "str repr len int float bool bytes isinstance issubclass hasattr callable hash id format print range open "
         "any all sum abs round ord chr dir os.fspath os.path.join json.dumps json.loads logging.getLogger re.compile",
     ),
 }
 
 _COLLECTION_METHODS = {
-    **_each(Effect.SAME, "copy values items __iter__ difference intersection"),
-    **_each(Effect.COLLECT, "union"),
-    **_each(Effect.TAKE, "get pop popleft popitem get_nowait __getitem__ __next__ __enter__ __aenter__ send"),
-    **_each(Effect.PUT, "append appendleft add insert setdefault put put_nowait set __setitem__"),
-    **_each(Effect.PUT_ALL, "extend extendleft update __iadd__ __ior__"),
-    **_each(Effect.VISIT, "sort"),
-    **_each(Effect.PLAIN, "keys clear remove discard reverse count index"),
+    **Effect.SAME.of("copy values items __iter__ difference intersection"),
+    **Effect.COLLECT.of("union"),
+    **Effect.TAKE.of("get pop popleft popitem get_nowait __getitem__ __next__ __enter__ __aenter__ send"),
+    **Effect.PUT.of("append appendleft add insert setdefault put put_nowait set __setitem__"),
+    **Effect.PUT_ALL.of("extend extendleft update __iadd__ __ior__"),
+    **Effect.VISIT.of("sort"),
+    **Effect.PLAIN.of("keys clear remove discard reverse count index"),
 }
 
 _ITERATES = ("__iter__", "__next__")

@@ -85,7 +85,8 @@ class _Scope:
         return None if home.runner else LeftOut(path, "no_runner")
 
     def _is_example(self, folder: str) -> bool:
-        # `packages/templates` may be real; what is inside such a folder is not.
         below = relative(folder, self._here)
-        is_named_so = below.removesuffix("s") in ("example", "demo")
-        return is_named_so or is_sample(below, Sample.EXAMPLES, Sample.DEMOS, Sample.FIXTURES)
+        # `packages/templates` may be real; what is inside such a folder is not. A project in `_examples/` is run.
+        names = (name for name in below.split("/")[:-1] if name == name.strip("_") or name == "__fixtures__")
+        is_inside = any(is_sample(f"{name}/", Sample.EXAMPLES, Sample.DEMOS, Sample.FIXTURES) for name in names)
+        return is_inside or below.removesuffix("s") in ("example", "demo")

@@ -112,7 +112,7 @@ class Tooling(Struct, frozen=True):
     """How the outside names start with which any other runner's tests do so."""
     not_collected: str = ""
     """Words for where the tests are that a plain run passes over."""
-    placing: Placement = Placement()
+    placement: Placement = Placement()
     signs: Signs = Signs()
     widenings: tuple[Widening, ...] = ()
     """The first that fits a changed file counts."""
@@ -145,8 +145,8 @@ class Tooling(Struct, frozen=True):
     """The suffixes of the languages that are not read, and can use its definitions as their own."""
 
 
-_TESTS_IN_THE_SOURCE: Final = Tooling(placing=Placement(ruled=lambda source, own, example: own or source))
-_TESTS_IN_A_CLASS: Final = Tooling(placing=Placement(class_affixes=(NEVER, "Tests?|Spec")))
+_TESTS_IN_THE_SOURCE: Final = Tooling(placement=Placement(ruled=lambda source, own, example: own or source))
+_TESTS_IN_A_CLASS: Final = Tooling(placement=Placement(class_affixes=(NEVER, "Tests?|Spec")))
 UNREAD_LANGUAGES: Final = {
     **dict.fromkeys((".rs", ".zig"), _TESTS_IN_THE_SOURCE),
     **dict.fromkeys((".kt", ".scala", ".cs", ".php", ".swift"), _TESTS_IN_A_CLASS),

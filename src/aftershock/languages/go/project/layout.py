@@ -14,8 +14,7 @@ import msgspec
 from msgspec import Struct
 
 from aftershock.languages.common.project.files import Files
-from aftershock.languages.protocol import EXTERNAL, ORPHAN, Offered, Suite, Symbols
-from aftershock.model.facts import Facts
+from aftershock.languages.protocol import EXTERNAL, ORPHAN, Offered, Project
 from aftershock.model.paths import ancestors, dirname, is_within, join, nearest, path_in
 
 _WORD: Final = re.compile(r'"[^"]*"|`[^`]*`|//.*|=>|[()]|(?:(?!//|=>)[^\s()])+')
@@ -67,7 +66,7 @@ def requirements(paths: Sequence[str], read: Callable[[str], bytes]) -> Iterator
             yield from ((module, path) for module in manifest_of(path, direct).requires)
 
 
-class GoProject:
+class GoProject(Project):
     loaders: Collection[str] = ("plugin.Open",)
 
     def __init__(self, paths: Sequence[str], read: Callable[[str], bytes]) -> None:
@@ -102,9 +101,6 @@ class GoProject:
             return target == EXTERNAL
         return self._root(target[:-1]) not in members and "/vendor/" not in f"/{target}"
 
-    def packages(self) -> Mapping[str, Mapping[str, str]]:
-        return {}
-
     def offered(self) -> Iterator[Offered]:
         """Each module, with its packages that are not `internal`."""
         public: dict[str, dict[str, str]] = {root: {} for root in self._modules}
@@ -118,9 +114,6 @@ class GoProject:
     def is_test(self, path: str) -> bool:
         below = path_in(path, self._root(dirname(path)) or "")
         return path.endswith(_TESTS) or is_passed_over(path) or bool(_TEST_FOLDER.match(below))
-
-    def collect(self, path: str, facts: Facts, symbols: Symbols) -> Suite:
-        return Suite()  # the binder finds the tests
 
     def settings(self, path: str) -> str:
         return self._settings(self._root(dirname(path)))

@@ -44,7 +44,7 @@ TOOLING = Tooling(
     runners={"go": Runner(nothing=("-run=^$", NO_TESTS))},
     not_collected="in folders that `go test ./...` passes over",
     browser_drivers=("github.com/chromedp/", "github.com/go-rod/", "github.com/playwright-community/"),
-    placing=Placement(ruled=lambda source, own, example: f"{source.removesuffix('.go')}_test.go"),
+    placement=Placement(ruled=lambda source, own, example: f"{source.removesuffix('.go')}_test.go"),
     signs=Signs(manifest=r"go\.mod"),
     product_folders=("internal", "pkg"),
     widenings=(

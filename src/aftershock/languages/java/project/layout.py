@@ -18,8 +18,7 @@ from aftershock.languages.java.project import class_path, lombok_config
 from aftershock.languages.java.project.build_files import BUILD_FILES, artifacts, own_artifact, plain, without
 from aftershock.languages.java.project.lombok_config import Style
 from aftershock.languages.java.project.maven import Maven
-from aftershock.languages.protocol import EXTERNAL, Offered, Suite, Symbols
-from aftershock.model.facts import Facts
+from aftershock.languages.protocol import Offered, Project
 from aftershock.model.graph.traversal import breadth_first
 from aftershock.model.paths import ancestors, basename, dirname, join, shared_depth
 
@@ -58,7 +57,7 @@ class Settings(NamedTuple):
         return msgspec.json.decode(text, type=Settings) if text else Settings("", "", False, (), Style())
 
 
-class JavaProject:
+class JavaProject(Project):
     loaders: Collection[str] = ("java.net.URLClassLoader", "java.lang.module.ModuleFinder")
 
     def __init__(self, paths: Sequence[str], read: Callable[[str], bytes]) -> None:
@@ -70,12 +69,6 @@ class JavaProject:
         self._needs = cache(self._find_needs)
         self._settings = cache(self._find_settings)
         self._test_folder = cache(self._find_test_folder)
-
-    def resolve(self, importer: str, specifier: str) -> str:
-        return EXTERNAL  # the binder resolves imports, by the packages that files declare
-
-    def packages(self) -> Mapping[str, Mapping[str, str]]:
-        return {}
 
     def offered(self) -> Iterator[Offered]:
         """A module offers what its packages' names all start with, as its folders spell them."""
@@ -101,9 +94,6 @@ class JavaProject:
             return path.startswith(folder)
         # Below `src` come packages, of which one named `test` may be shipped.
         return bool(_TEST_FOLDER.search(re.sub(r"((?:^|/)src/[^/]*/).*", r"\1", path)))
-
-    def collect(self, path: str, facts: Facts, symbols: Symbols) -> Suite:
-        return Suite()  # the binder collects tests
 
     def settings(self, path: str) -> str:
         configs = tuple(self._files.holders(path, lombok_config.FILE)) if self._has_lombok_config else ()

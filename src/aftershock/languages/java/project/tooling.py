@@ -20,7 +20,7 @@ TOOLING = Tooling(
     runners={"maven": Runner(nothing=("--version",)), "gradle": Runner(nothing=("--version",))},
     browser_drivers=("org.openqa.selenium", "com.microsoft.playwright", "com.codeborne.selenide"),
     not_collected="that Surefire's includes and excludes pass over",
-    placing=Placement(
+    placement=Placement(
         ruled=_test_file, affixes=("", "Test"), needs_affix=True, class_affixes=("Test(?=[A-Z])", "Tests?|Spec")
     ),
     signs=Signs(auxiliary=r"(^|/)src/jmh/"),

@@ -5,7 +5,7 @@ import an orphan only when no build step could supply its file.
 """
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 from aftershock.languages.javascript.library import ITSELF
@@ -14,7 +14,7 @@ from aftershock.languages.javascript.project.discovery import Discovery
 from aftershock.languages.javascript.project.layout import MANIFEST, TYPED_SUFFIXES, Layout
 from aftershock.languages.javascript.resolve.packages import Packages, split_specifier
 from aftershock.languages.javascript.resolve.tsconfig import Configurations
-from aftershock.languages.protocol import EXTERNAL, ORPHAN, Offered, Suite, Symbols
+from aftershock.languages.protocol import EXTERNAL, ORPHAN, Offered, Project, Suite, Symbols
 from aftershock.model.facts import Facts
 from aftershock.model.paths import dirname, join, path_in
 
@@ -25,7 +25,7 @@ _SCHEME = re.compile(r"[a-z][\w+.-]*:")
 _USUAL_ALIASES = {"@": ("src", ""), "~": ("src", "app", ""), "$lib": ("src/lib",)}
 
 
-class JavaScriptProject:
+class JavaScriptProject(Project):
     def __init__(self, paths: Sequence[str], read: Callable[[str], bytes]) -> None:
         self._layout = Layout(paths, read)
         self._packages = Packages(self._layout)
@@ -37,9 +37,6 @@ class JavaScriptProject:
         if specifier == ITSELF:
             return importer
         return self._resolved(dirname(importer), specifier, importer.endswith(TYPED_SUFFIXES))
-
-    def packages(self) -> Mapping[str, Mapping[str, str]]:
-        return {}
 
     def offered(self) -> Iterator[Offered]:
         return self._packages.offered()

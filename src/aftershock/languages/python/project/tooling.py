@@ -11,7 +11,7 @@ TOOLING = Tooling(
     used_from=(".pyx", ".pyw", ".ipynb", ".wsgi", ".tac"),
     not_collected="that the runner's configuration does not collect",
     browser_drivers=("selenium", "playwright", "splinter", "pyppeteer"),
-    placing=Placement(folder="tests", affixes=("test_", ""), needs_affix=True),
+    placement=Placement(folder="tests", affixes=("test_", ""), needs_affix=True),
     signs=Signs(
         # A manifest further down belongs to one project of several, and widens like any data file.
         selects_all=r"""pyproject\.toml | setup\.(cfg|py) | (.*/)?(

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 
 from aftershock.languages.common.project.files import Files
-from aftershock.languages.protocol import EXTERNAL, ORPHAN, Offered, Suite, Symbols
+from aftershock.languages.protocol import EXTERNAL, ORPHAN, Offered, Project, Suite, Symbols
 from aftershock.languages.python.library import STANDARD_MODULES
 from aftershock.languages.python.project.collection import collect
 from aftershock.languages.python.project.discovery import Discovery
@@ -24,7 +24,7 @@ _BUILT_SUFFIXES = (".pyi", ".pyx", ".so", ".pyd", ".c", ".cpp", ".rs", ".py.in",
 _BUILT_NAMES = ("_version", "__version__", "_pb2", "_pb2_grpc", "local_settings")
 
 
-class PythonProject:
+class PythonProject(Project):
     def __init__(self, paths: Sequence[str], read: Callable[[str], bytes]) -> None:
         self._files = files = Files(paths, read)
         self._paths, self._discovery = files.paths, Discovery(files)
