@@ -166,3 +166,17 @@ def test_a_very_deep_chain_needs_no_recursion():
     assert [step.call for step in review(graph_of(kinds, edges), ids).exit_path] == [ids[0]]
     assert len(review(graph_of(kinds, edges, [ids[0]]), [ids[-1]]).tests) == 1
     assert len(gate.why(graph_of(kinds, edges), ids[0], ids[-1], Policy()).chain) == 4999
+
+
+def test_a_walk_keeps_to_its_filter_and_its_limit_and_each_parent_is_one_hop_nearer():
+    for seed in range(100):
+        kinds, edges, _, starts = random_graph(random.Random(seed))
+        graph, barred = graph_of(kinds, edges), "a.py::n0"
+        hops = dict.fromkeys(starts, 0)
+        for hop in (1, 2):
+            hops = {source: hop for source, target in edges if target in hops and source != barred} | hops
+
+        found = graph.dependants(starts, lambda edge, barred=barred: edge.source != barred, limit=2)
+
+        assert [hops[id] for id in found] == sorted(hops.values())
+        assert all((id, via) in edges and hops[via] == hops[id] - 1 for id, via in found.items() if id not in starts)

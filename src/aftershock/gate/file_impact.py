@@ -42,10 +42,10 @@ def _users(graph: Graph, change: Change) -> dict[str, dict[str, bool]]:
     packages = {item.definition.id for item in change.definitions if item.definition.kind == "module"}
     definitions, users = graph.definitions, defaultdict[str, dict[str, bool]](dict)
     for path, file in graph.files.items():  # one pass in the edges' own order is twice as fast as following them
-        imported, used = set(), set()
+        imported, used, erased = set(), set(), Basis.TYPES
         for edge in file.edges:
             if edge.kind != "imports":
-                if edge.confidence != "possible" and edge.basis != Basis.TYPES:
+                if edge.confidence != "possible" and edge.basis != erased:
                     used.add(edge.target)
             elif edge.is_import and (edge.basis != Basis.PACKAGE or edge.target in packages):
                 imported.add(definitions[edge.target].path)

@@ -9,6 +9,7 @@ selects those that load it. But a test that is built without any of the changed 
 
 import sys
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import cast
 
 from msgspec import Struct
@@ -71,14 +72,22 @@ def _reached(walk: StagedWalk, origin: Origin, selects_all: str) -> Iterator[_Hi
     """Run the walk, and give each test the best mark of what it starts, or of its file."""
     walk.run()
     marks, seeds = walk.marks, frozenset(origin.seeds)
+
+    @cache
+    def best_of(fixtures: tuple[str, ...]) -> list[Mark]:
+        """Many tests have the same ones."""
+        return sorted(filter(None, map(marks.get, fixtures)))[:1]
+
     for file in walk.graph.files.values() if marks or selects_all else ():
         for_file = [Mark(Stage.CONFIGURATION, 0, selects_all)] if selects_all else []
         if mark := marks.get(module_id(file.path)):
             for_file.append(Mark(max(mark.stage, Stage.IMPORTS), mark.distance, mark.via))
         for test in file.tests:
-            if test.entries and test.entries[0] in seeds:
-                yield _Hit(Stage.CHANGED, 0, test.id, test.path, test.entries[0])
-            elif best := min((*filter(None, map(marks.get, test.entries)), *for_file), default=None):
+            body, found = test.entries[0] if test.entries else "", best_of(test.entries[1:]) + for_file
+            if body in marks:
+                found.append(Mark(Stage.CHANGED, 0, body) if body in seeds else marks[body])
+            if found:
+                best = min(found)
                 yield _Hit(best.stage, best.distance, test.id, test.path, best.via)
 
 

@@ -61,17 +61,15 @@ class StagedWalk:
 
     def add(self, id: str, stage: Stage, distance: int, via: str) -> None:
         if id not in self.marks and id in self.graph.definitions:
-            self._walk.add(self.graph.indexed.numbers[id], stage, Mark(stage, distance, via))
+            self._add_each([id], Mark(stage, distance, via))
 
     def add_all(self, starts: Iterable[Start], stage: Stage, distance: int, via: str) -> None:
         for id, least in starts:
             self.add(id, max(stage, least), distance, via)
 
     def add_files(self, files: Iterable[FileGraph], stage: Stage, via: str) -> None:
-        mark, numbers = Mark(stage, 1, via), self.graph.indexed.numbers
-        for file in files:
-            for definition in file.definitions if self.is_first("file", file.path, stage) else ():
-                self._walk.add(numbers[definition.id], stage, mark)
+        new = (file for file in files if self.is_first("file", file.path, stage))
+        self._add_each([definition.id for file in new for definition in file.definitions], Mark(stage, 1, via))
 
     def add_nearest_folder(
         self, path: str, stage: Stage, via: str, wanted: Callable[[FileGraph], object], but: tuple[str, ...] = ()
@@ -120,22 +118,28 @@ class StagedWalk:
             if is_test and kind in ("variable", "function") and self._is_for_the_runner(definition):
                 self.add(module_id(definition.path), max(mark.stage, Stage.IMPORTS), mark.distance + 1, mark.via)
 
+    def _add_each(self, ids: Iterable[str], mark: Mark) -> None:
+        numbers, ranks = self.graph.indexed.numbers, self._walk.ranks
+        for id in ids:
+            if ranks.get(number := numbers[id], _UNREACHED) > mark.stage:
+                self._walk.add(number, mark.stage, mark)
+
     def _follow_edges(self, definition: Definition, edges: list[Edge], sources: list[int], mark: Mark) -> None:
         # Where tests' requests lead to a handler, top-level code that merely names it or its table says no more.
         is_routed = (definition.kind == "function" and self.graph.guesses_at(definition)) or (
             definition.kind == "variable" and mark.distance and self.entry_points.is_route_table(definition)
         )
         lister = module_id(definition.path) if is_routed else ""
-        stage, ranks = mark.stage, self._walk.ranks
+        stage, ranks, onward = mark.stage, self._walk.ranks, Mark(mark.stage, mark.distance + 1, mark.via)
         for place, source in enumerate(sources):  # the hottest loop of a check, so it looks at few of the edges
             if (known := ranks.get(source, _UNREACHED)) > stage:
                 edge = edges[place]
                 least = _ON_IMPORT if edge.kind == "imports" else _UNSURE if edge.confidence == "possible" else _SURE
                 if least >= known or edge.basis in NOT_RUN_BY_TESTS:
                     continue
-                if edge.source != lister or edge.kind != "references":
-                    later = max(stage, least)
-                    self._walk.add(source, later, Mark(later, mark.distance + 1, mark.via))
+                if not lister or edge.source != lister or edge.kind != "references":
+                    later = onward if least <= stage else Mark(least, onward.distance, onward.via)
+                    self._walk.add(source, later.stage, later)
 
     def _follow_framework_imports(self, path: str, mark: Mark) -> None:
         """A URLconf is also marked where it merely lists a changed view, so its mark does not show that it fails."""
@@ -146,8 +150,8 @@ class StagedWalk:
     def _follow_conventions(self, definition: Definition, mark: Mark) -> None:
         """Go on from a definition in the ways that no edge shows."""
         graph, path, stage, distance, via = self.graph, definition.path, mark.stage, mark.distance + 1, mark.via
-        for guess in graph.guesses_at(definition, self._guessed):
-            self.add(guess.source, max(stage, Stage.MAY_REACH), distance, via)
+        if guesses := graph.guesses_at(definition, self._guessed):
+            self._add_each([guess.source for guess in guesses], Mark(max(stage, Stage.MAY_REACH), distance, via))
         if definition.is_function and stage != Stage.MAY_REACH and self.is_first("function in", path):
             framework = self.frameworks.of(path)
             if framework.starts(path):
