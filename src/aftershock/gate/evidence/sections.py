@@ -191,7 +191,7 @@ class Inputs(Struct):
     orbit: Provenance | UnsetType = UNSET
     """Left out unless the graph is Orbit's."""
     system: dict[str, Any] | UnsetType = UNSET
-    """A `model.survey.Survey`. Left out where there is no system map."""
+    """A `model.system.survey.Survey`. Left out where there is no system map."""
     requires: list[str] | UnsetType = UNSET
 
 
