@@ -10,14 +10,16 @@ from aftershock.model.version import __version__
 TYPE_CHECKING = False
 
 if TYPE_CHECKING:
-    from aftershock.api import check, dumps, export_graph, graph_stats, impact, replay, select_tests, why
     from aftershock.api.cache import cache_info, clear_cache, prune_cache
     from aftershock.api.calibration import calibrate
     from aftershock.api.context import review_context
     from aftershock.api.forges import find_merge_request, init_pipeline, publish, register_duo
-    from aftershock.api.maps import check_map, show_map, suggest_map
+    from aftershock.api.maps import check_map, export_surface, show_map, suggest_map
     from aftershock.api.memory import dismiss_finding, export_memory, forget_author, import_memory, show_memory
+    from aftershock.api.questions import check, dumps, export_graph, graph_stats, impact, why
+    from aftershock.api.replay import replay
     from aftershock.api.reviews import learn_history, open_review, record_review, sync_memory
+    from aftershock.api.selection import select_tests
     from aftershock.api.snapshots import (
         export_snapshots,
         import_snapshots,
@@ -25,7 +27,6 @@ if TYPE_CHECKING:
         prune_snapshots,
         show_snapshot,
     )
-    from aftershock.api.surfaces import export_surface
     from aftershock.model.answers.cache import CacheInfo
     from aftershock.model.answers.calibration import Calibration
     from aftershock.model.answers.context import ReviewContext
@@ -39,34 +40,39 @@ if TYPE_CHECKING:
     from aftershock.model.errors import AftershockError
     from aftershock.model.system.surface import Exported
 else:
+    _HOMES = {
+        "api.cache": "cache_info clear_cache prune_cache",
+        "api.calibration": "calibrate",
+        "api.context": "review_context",
+        "api.forges": "find_merge_request init_pipeline publish register_duo",
+        "api.maps": "check_map export_surface show_map suggest_map",
+        "api.memory": "dismiss_finding export_memory forget_author import_memory show_memory",
+        "api.questions": "check dumps export_graph graph_stats impact why",
+        "api.replay": "replay",
+        "api.reviews": "learn_history open_review record_review sync_memory",
+        "api.selection": "select_tests",
+        "api.snapshots": "export_snapshots import_snapshots list_snapshots prune_snapshots show_snapshot",
+        "model.answers.cache": "CacheInfo",
+        "model.answers.calibration": "Calibration",
+        "model.answers.context": "ReviewContext",
+        "model.answers.maps": "MapCheck MapDraft MapView",
+        "model.answers.memory": "History Recorded",
+        "model.answers.pipelines": "PipelineSetup",
+        "model.answers.publishing": "MergeRequest Published",
+        "model.answers.report": "Explanation GraphExport Impact Report Stats",
+        "model.answers.selection": "Selection",
+        "model.answers.snapshots": "Pruned SavedCheck Snapshot",
+        "model.errors": "AftershockError",
+        "model.system.surface": "Exported",
+    }
 
     def __getattr__(name):
-        if name not in __all__:
-            raise AttributeError(f"module 'aftershock' has no attribute {name!r}")
         from importlib import import_module
 
-        apart = {
-            "AftershockError": "model.errors",
-            "CacheInfo": "model.answers.cache",
-            "Selection": "model.answers.selection",
-        }
-        apart |= {"Calibration": "model.answers.calibration", "calibrate": "api.calibration"}
-        apart |= dict.fromkeys(["History", "Recorded"], "model.answers.memory")
-        apart |= dict.fromkeys(["learn_history", "open_review", "record_review", "sync_memory"], "api.reviews")
-        apart |= dict.fromkeys(["dismiss_finding", "export_memory", "forget_author"], "api.memory")
-        apart |= dict.fromkeys(["import_memory", "show_memory"], "api.memory")
-        apart |= {"ReviewContext": "model.answers.context", "review_context": "api.context"}
-        apart |= {"PipelineSetup": "model.answers.pipelines", "init_pipeline": "api.forges"}
-        apart |= dict.fromkeys(["find_merge_request", "publish"], "api.forges")
-        apart |= dict.fromkeys(["MergeRequest", "Published"], "model.answers.publishing")
-        apart |= dict.fromkeys(["MapCheck", "MapDraft", "MapView"], "model.answers.maps")
-        apart |= dict.fromkeys(["check_map", "show_map"], "api.maps") | {"suggest_map": "api.maps"}
-        apart |= {"register_duo": "api.forges"}
-        apart |= {name: "api.snapshots" for name in __all__ if name.endswith(("_snapshot", "_snapshots"))}
-        apart |= dict.fromkeys(["Pruned", "SavedCheck", "Snapshot"], "model.answers.snapshots")
-        apart |= {"export_surface": "api.surfaces", "Exported": "model.system.surface"}
-        home = apart.get(name, "model.answers.report" if name[0].isupper() else "api")
-        return getattr(import_module(f"aftershock.{home}"), name)
+        for home, names in _HOMES.items():
+            if name in names.split():
+                return getattr(import_module(f"aftershock.{home}"), name)
+        raise AttributeError(f"module 'aftershock' has no attribute {name!r}")
 
     def __dir__():
         return __all__

@@ -17,9 +17,9 @@ from aftershock.gate.calibration.incidents import read_list
 from aftershock.gate.calibration.limits import FEWEST_CHANGES, PERCENTS
 from aftershock.gate.evidence.inputs import Inputs
 from aftershock.gate.policy import source
-from aftershock.git import trouble
 from aftershock.git.base import default_base
-from aftershock.git.history import MergedChange, merged_changes
+from aftershock.git.history import trouble
+from aftershock.git.history.changes import MergedChange, merged_changes
 from aftershock.model.answers.calibration import Calibration, Skipped
 from aftershock.model.answers.report import Context, Report
 from aftershock.model.errors import AftershockError

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, get_args
 from msgspec.structs import replace
 
 from aftershock import gate, git
-from aftershock.api.examination import examine
-from aftershock.api.observing import observed
+from aftershock.api.examination import examine, observed
 from aftershock.api.system import choose_map, open_system
 from aftershock.api.workspace import Progress, StrPath, Workspace, opened
 from aftershock.model.answers.context import MAX_CHARS, SNIPPET_CHARS, GuidanceSource, ReviewContext

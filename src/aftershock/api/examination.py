@@ -1,7 +1,8 @@
 """From a repository to all that the gate needs to judge a change."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from aftershock import git
@@ -9,9 +10,10 @@ from aftershock.api.workspace import StrPath, Workspace
 from aftershock.gate import policy
 from aftershock.gate.evidence.inputs import Inputs, content_of
 from aftershock.gate.policy.choice import Choice
-from aftershock.model.answers.report import Context
+from aftershock.model.answers.report import Context, Report
 from aftershock.model.change import Change
 from aftershock.model.errors import AftershockError
+from aftershock.support import telemetry
 from aftershock.support.notices import notify
 
 
@@ -76,3 +78,37 @@ def context_of(ends: git.Comparison, chosen: Choice, change: Change) -> Context:
         policy_error=chosen.error,
         policy_applied=chosen.applied,
     )
+
+
+@contextmanager
+def observed(question: str) -> Iterator[Callable[[Report], Report]]:
+    """The span and the events of one analysis.
+
+    Yields what to pass the report through once it stands. Reads and writes of a store nest in this span.
+    """
+    with telemetry.span("context.graph", question=question) as span:
+        telemetry.emit("context_graph_started", span.fields)
+
+        def completed(report: Report) -> Report:
+            span.fields.update(
+                verdict=report.verdict,
+                risk=report.risk.score,
+                evidence=report.evidence,
+                files=report.health.files,
+                changed_files=len(report.changed_files),
+                changed=len(report.changed),
+                radius=len(report.radius),
+                broken=len(report.broken),
+                uncovered=len(report.uncovered),
+                tests=len(report.tests),
+                limitations=len(report.limitations),
+            )
+            span.tell("context_graph_completed")
+            return report
+
+        try:
+            yield completed
+        except AftershockError as error:
+            if "verdict" not in span.fields:
+                span.tell("context_graph_failed", error=str(error))
+            raise

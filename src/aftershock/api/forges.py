@@ -136,7 +136,7 @@ def register_duo(
 
 def run_flow(*, progress: Progress | None = None, repo: StrPath = ".") -> tuple[Report, Published]:
     """Check the merge request that this Duo flow was started on, and post the report."""
-    from aftershock.api import check
+    from aftershock.api.questions import check
     from aftershock.forges.duo import session
 
     request = find_merge_request(mr=session.merge_request_of_flow(), repo=repo)

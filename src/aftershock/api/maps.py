@@ -7,17 +7,19 @@ from pathlib import Path
 
 from aftershock import git
 from aftershock.api.workspace import Progress, StrPath, named_cache_dir, opened
-from aftershock.git.naming import repository_name
+from aftershock.git.remotes import repository_name
 from aftershock.model.answers.maps import MapCheck, MapDraft, MapView, Problem
 from aftershock.model.errors import AftershockError
 from aftershock.model.system import MAP_FILES
 from aftershock.model.system.map import SystemMap
+from aftershock.model.system.surface import Exported
 from aftershock.system.map import choice, clones, draft
 from aftershock.system.map.choice import MapFile
 from aftershock.system.map.graph import view
 from aftershock.system.map.lint import stale, warnings
-from aftershock.system.map.names import find_entry
+from aftershock.system.map.names import find_entry, forge_name
 from aftershock.system.map.usage import uses
+from aftershock.system.surfaces import codec
 from aftershock.system.surfaces.sources import from_checkout
 from aftershock.system.surfaces.surface import Surface, UnreadableError
 
@@ -136,3 +138,44 @@ def _surface(name: str, root: Path, rev: str, cache: bool, progress: Progress | 
         return from_checkout(name, root, rev or "HEAD", cache=cache, named_cache_dir=named, progress=progress)
     except UnreadableError as error:
         raise AftershockError(f"Cannot read `{name}`: {error}") from error
+
+
+def export_surface(
+    *,
+    output: StrPath | None = None,
+    store: bool = False,
+    rev: str = "HEAD",
+    repo_name: str | None = None,
+    repo: StrPath = ".",
+    config: StrPath | None = None,
+    cache: bool = True,
+    progress: Progress | None = None,
+) -> Exported:
+    """Write what a commit offers to other repositories and takes from them: to a file, the store, or both."""
+    from aftershock.review.snapshots import surfaces
+    from aftershock.review.stores import Location
+    from aftershock.review.stores.interface import storable
+    from aftershock.review.stores.settings import configured_url
+    from aftershock.support.files import ensure_writable, save
+
+    url = configured_url()
+    if output is None and not store:
+        raise AftershockError("There is nowhere to put the surface. Add --output FILE, or --store.")
+    if store and not url:
+        raise AftershockError("--store needs a store that others can read. Set AFTERSHOCK_STORE_URL.")
+    if output is not None:
+        ensure_writable(Path(output), "--output")
+    with opened(repo, config, cache, progress) as workspace:
+        name = storable(forge_name(repo_name or "") or repository_name(workspace.repo))
+        commit = workspace.repo.resolve(rev)
+        tree, rules = workspace.revision(commit)
+        surface = codec.stored(name, commit, tree, workspace.index(rules, embedded=True))
+    content = codec.packed(surface)
+    if output is not None:
+        save(Path(output), content, "--output")
+    if store and url:
+        with Location(url, name).open("surface", write=True) as shared:
+            surfaces.put(shared, content)
+    packages = tuple(dict.fromkeys(package.name for package in surface.api.packages))
+    counts = len(surface.nodes), len(surface.tests), len(surface.endpoints)
+    return Exported(name, commit, len(content), packages, *counts, surface.unread)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from aftershock.api.workspace import StrPath, opened
-from aftershock.git.edits import mapped_author
+from aftershock.git.history.commits import mapped_author
 from aftershock.model.answers.memory import Finding, History
 from aftershock.model.errors import AftershockError
 from aftershock.review.memory import corrections, export, merge, queries

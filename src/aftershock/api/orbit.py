@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from aftershock import git
 from aftershock.api.examination import context_of
-from aftershock.api.replaying import read_evidence
+from aftershock.api.replay import read_evidence
 from aftershock.api.workspace import StrPath, Workspace
 from aftershock.diff.files import with_links, with_own_files
 from aftershock.forges import orbit

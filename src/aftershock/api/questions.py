@@ -1,11 +1,10 @@
-"""Each question, as the stages of one pipeline. A released signature only ever gains optional keywords."""
+"""The questions about a change, and about the graph of one revision."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 from aftershock import gate, git
-from aftershock.api.examination import examine
-from aftershock.api.observing import observed
+from aftershock.api.examination import examine, observed
 from aftershock.api.system import choose_map, open_system
 from aftershock.api.workspace import Progress, StrPath, check_number, names_store, opened
 from aftershock.gate import policy

@@ -9,12 +9,11 @@ from typing import Final, get_args
 from msgspec.structs import replace
 
 from aftershock import gate, git
-from aftershock.api.examination import examine
-from aftershock.api.observing import observed
+from aftershock.api.examination import examine, observed
 from aftershock.api.system import choose_map, open_system
 from aftershock.api.workspace import Progress, StrPath, check_number, opened
 from aftershock.gate.reach.tested import tested_definitions
-from aftershock.git.edits import edits
+from aftershock.git.history.commits import edits
 from aftershock.model.answers.memory import Recorded
 from aftershock.model.answers.report import Verdict
 from aftershock.model.errors import AftershockError

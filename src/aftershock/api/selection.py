@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from aftershock import gate, git
-from aftershock.api.examination import examine
-from aftershock.api.observing import observed
+from aftershock.api.examination import examine, observed
 from aftershock.api.workspace import Progress, StrPath, opened
 from aftershock.gate.selection.select import tests_named
 from aftershock.model.answers.report import SCHEMA, Limitation, Report

@@ -12,7 +12,7 @@ from aftershock import git
 from aftershock.api.workspace import StrPath, Workspace, opened, uncollected
 from aftershock.gate.evidence.codec import Recording
 from aftershock.gate.evidence.inputs import Inputs
-from aftershock.git.naming import configured_name, repository_name
+from aftershock.git.remotes import configured_name, repository_name
 from aftershock.model.answers.report import Report
 from aftershock.model.answers.snapshots import Pruned, SavedCheck, Snapshot
 from aftershock.model.errors import AftershockError

@@ -94,7 +94,7 @@ def _placed(
 
 def own_entry(repo: git.Repository, system: "SystemMap", source: str, repo_name: str | None) -> tuple[str, str]:
     """Which entry `repo` is; or "" and a sentence on why that is not known. A wrong `repo_name` is an error."""
-    from aftershock.git.naming import repository_name
+    from aftershock.git.remotes import repository_name
     from aftershock.system.map.names import find_entry
 
     name, why = find_entry(system, repo_name or repository_name(repo), source)

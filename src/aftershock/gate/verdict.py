@@ -9,10 +9,10 @@ from functools import partial
 from typing import Final, NamedTuple
 
 from aftershock.gate.waivers import waiver_hint
-from aftershock.model.answers.cross_repo import TIERS, CrossRepo
+from aftershock.model.answers.cross_repo import CrossRepo
 from aftershock.model.answers.report import Broken, Gap, Level, Reached, Reason, Rule, Verdict
 from aftershock.model.globs import matcher
-from aftershock.model.policy import Policy, reaches
+from aftershock.model.policy import TIERS, Policy, reaches
 from aftershock.model.words import count, listed
 
 LEVELS: Final[dict[Verdict, Level]] = {"PASS": "low", "WARN": "medium", "FAIL": "high"}

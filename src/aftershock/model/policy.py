@@ -1,13 +1,16 @@
 """What a team asks of a change. Each field is a key of the policy file, and the defaults need no file."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Final, Literal, get_args
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from aftershock.model.answers.cross_repo import Tier
 from aftershock.model.graph import EdgeKind
 
 Count = Annotated[int, Meta(ge=0)]
+
+Tier = Literal["critical", "high", "normal", "low"]
+TIERS: Final[tuple[Tier, ...]] = get_args(Tier)
+"""Gravest first."""
 
 Limit = Annotated[int, Meta(ge=1)] | Literal["never"]
 """The smallest count that trips a rule; "never" switches the rule off."""

@@ -3,7 +3,7 @@
 Delivery is at least once. A file goes only when it is stored, and the store knows a write that comes again. No refusal
 is taken for final, since a limit can be raised and a token replaced. Runs share the folder without a lock.
 
-A parcel is a stored format (docs/snapshots.md): a line of JSON, and then the blobs whose sizes and hashes it gives.
+A parcel is a stored format: a line of JSON, and then the blobs whose sizes and hashes it gives.
 """
 
 import json

@@ -9,10 +9,10 @@ from aftershock.gate.cross_repo.locations import Location, reached_paths
 from aftershock.gate.cross_repo.names import is_opaque, mentions
 from aftershock.gate.cross_repo.propagation import Visit, propagate, shortened
 from aftershock.gate.waivers import waive_uses
-from aftershock.model.answers.cross_repo import TIERS, AffectedRepo, Cause, ClearedRepo, CrossRepo, ReachedPath
+from aftershock.model.answers.cross_repo import AffectedRepo, Cause, ClearedRepo, CrossRepo, ReachedPath
 from aftershock.model.answers.report import Limitation, Reached, WaivedUse
 from aftershock.model.change import Change
-from aftershock.model.policy import Policy
+from aftershock.model.policy import TIERS, Policy
 from aftershock.model.system.map import Repo, SystemMap
 from aftershock.model.system.survey import Exposure, Inspection, Survey
 from aftershock.model.words import count, listed

@@ -50,7 +50,7 @@ class TestRun(Struct, frozen=True):
 
 
 def _files(repo: Path, names: tuple[str, ...]) -> list[Path]:
-    from aftershock.api.confinement import file_inside
+    from aftershock.api.workspace import file_inside
 
     return [file_inside(repo, name) for name in names]
 

@@ -3,15 +3,12 @@
 Only a `Cause` is a place of ours. Every other path and id is in the repository whose entry holds it.
 """
 
-from typing import Final, Literal, get_args
+from typing import Literal
 
 from msgspec import UNSET, Struct, UnsetType
 
 from aftershock.model.graph import Confidence
-
-Tier = Literal["critical", "high", "normal", "low"]
-TIERS: Final[tuple[Tier, ...]] = get_args(Tier)
-"""Gravest first."""
+from aftershock.model.policy import Tier
 
 Knowledge = Literal["declared", "traced"]
 Matched = Literal["map", "code", "file", "word", "assumed"]

@@ -4,7 +4,7 @@ from typing import Final, Literal
 
 from msgspec import UNSET, Struct, UnsetType, field
 
-from aftershock.model.answers.cross_repo import Tier
+from aftershock.model.policy import Tier
 
 RepoType = Literal["frontend", "backend", "mobile", "library", "infra", "docs", "worker", "service"]
 ContractKind = Literal["api", "event", "schema", "package", "auth_boundary", "db_model"]

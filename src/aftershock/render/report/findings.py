@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from hashlib import sha256
 from typing import Final, Literal, NamedTuple
 
-from aftershock.model.answers.cross_repo import TIERS, Cause
+from aftershock.model.answers.cross_repo import Cause
 from aftershock.model.answers.report import Report, Verdict
+from aftershock.model.policy import TIERS
 from aftershock.model.words import count
 from aftershock.render import cross_repo, wording
 from aftershock.render.escape import visible

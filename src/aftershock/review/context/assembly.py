@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from aftershock import git
-from aftershock.git.edits import mapped_author
+from aftershock.git.history.commits import mapped_author
 from aftershock.model.answers.context import Guidance, ReviewContext
 from aftershock.model.answers.memory import MemoryUnavailable, Recall
 from aftershock.model.answers.report import SCHEMA, Limitation, Report

@@ -7,7 +7,7 @@ from functools import cache
 from msgspec.structs import replace
 
 from aftershock import git
-from aftershock.git.edits import mapped_author
+from aftershock.git.history.commits import mapped_author
 from aftershock.model.answers.memory import Finding
 from aftershock.model.errors import AftershockError
 from aftershock.review import stores

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from aftershock import gate, git
 from aftershock.gate.reach.tested import tested_definitions
-from aftershock.git.ancestry import is_ancestor
+from aftershock.git.history.ancestry import is_ancestor
 from aftershock.model.answers.memory import MemoryUnavailable, Outage, Recorded
 from aftershock.model.answers.report import SCHEMA, Context, Verdict
 from aftershock.model.change import Change

@@ -8,8 +8,8 @@ from typing import Final
 
 from aftershock import git
 from aftershock.gate.evidence.inputs import Inputs
-from aftershock.git.ancestry import is_elsewhere
-from aftershock.git.edits import mapped_author
+from aftershock.git.history.ancestry import is_elsewhere
+from aftershock.git.history.commits import mapped_author
 from aftershock.model.change import Change
 from aftershock.model.facts import MODULE
 from aftershock.model.graph import Graph, definition_id

@@ -1,6 +1,6 @@
 """A check's whole result as a snapshot and its two artifacts, and how they get into a store.
 
-The result is a stored format (docs/snapshots.md): a field keeps its name and meaning for ever, and a new one needs a
+The result is a stored format: a field keeps its name and meaning for ever, and a new one needs a
 default. The report is kept as the JSON that was printed, and is never read as today's model.
 """
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 from aftershock import git
-from aftershock.git.naming import repository_name
+from aftershock.git.remotes import repository_name
 from aftershock.git.tracking import named_folder, tracked
 from aftershock.model.answers.memory import MemoryUnavailable
 from aftershock.review.stores.counted import Counted

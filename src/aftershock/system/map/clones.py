@@ -9,8 +9,7 @@ from typing import Final
 from msgspec.structs import replace
 
 from aftershock import git, languages
-from aftershock.git.naming import repository_name
-from aftershock.git.remotes import by_rank, host_and_path, remotes
+from aftershock.git.remotes import by_rank, host_and_path, remotes, repository_name
 from aftershock.model.errors import AftershockError
 from aftershock.model.samples import Sample, is_sample
 from aftershock.model.system.map import STORE, SystemMap

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from aftershock import git
 from aftershock.gate import policy
-from aftershock.git.naming import repository_name
+from aftershock.git.remotes import repository_name
 from aftershock.git.tracking import own_cache_dir
 from aftershock.index import Index
 from aftershock.index.fact_store import Progress

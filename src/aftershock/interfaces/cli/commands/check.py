@@ -104,7 +104,7 @@ def replay(
     With a store, SHA is the evidence or the commit of a check that was saved there.
     A file needs no repository. It prints and exits as `check` did.
     """
-    from aftershock.api.replaying import replayed
+    from aftershock.api.replay import replayed
 
     outputs = [*also, verdicts.Output(format, output, "--output")]
     options.refuse_overwriting([file, given["config"]], [each.file for each in outputs])

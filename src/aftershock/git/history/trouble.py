@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Final
 
-from aftershock.git.history import Commit, MergedChange
+from aftershock.git.history.changes import Commit, MergedChange
 from aftershock.git.repository import Repository
 from aftershock.model.answers.calibration import Entry, Trouble, Unmatched
 

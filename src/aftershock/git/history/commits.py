@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from aftershock.git.command import decode, encode, records
+from aftershock.git.history.trouble import tells_of_a_fix
 from aftershock.git.repository import Repository
-from aftershock.git.trouble import tells_of_a_fix
 from aftershock.model.answers.memory import Edit
 
 

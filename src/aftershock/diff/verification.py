@@ -8,25 +8,25 @@ from collections.abc import Iterator
 from msgspec.structs import asdict
 
 from aftershock import git
-from aftershock.api.workspace import Workspace
+from aftershock.diff import MergeTarget, compare
 from aftershock.gate import policy
 from aftershock.gate.evidence.codec import Recording
 from aftershock.gate.evidence.inputs import Inputs, changed_paths, content_of, file_digests
 from aftershock.git.tree import GitTree
 from aftershock.git.worktree import staged_tree
+from aftershock.index import Index
 from aftershock.index.files import category
 from aftershock.model.errors import AftershockError
-from aftershock.model.tree import Tree
+from aftershock.model.tree import Tree, entries_of
 from aftershock.model.version import __version__
 from aftershock.support.notices import notify
 
 _UNCOMMITTED = ("working tree", "index", "patch")
 
 
-def hold_against(workspace: Workspace, recording: Recording, name: str) -> None:
+def hold_against(repo: git.Repository, index: Index, recording: Recording, name: str) -> None:
     """Raises unless they agree. What a repository cannot vouch for is told in a note."""
-    inputs, repo = recording.inputs, workspace.repo
-    context = inputs.context
+    inputs, context = recording.inputs, recording.inputs.context
     base = _commit(repo, context.base, name)
     coverage_files = {file.name for file in inputs.coverage.files} if inputs.coverage else set()
     aside = coverage_files - changed_paths(inputs.change)
@@ -42,8 +42,8 @@ def hold_against(workspace: Workspace, recording: Recording, name: str) -> None:
 
     if merge := inputs.change.merge:
         _commit(repo, merge.tip, name)
-    commits = (context.base, merge.tip) if merge else None
-    graph, change = workspace.compare(base, head, inputs.policy, commits=commits, reports=aside)
+    target = MergeTarget(repo, context.base, merge.tip) if merge else None
+    graph, change = compare(index, base, head, target=target, reports=aside)
     differing = file_digests(graph).items() ^ file_digests(inputs.graph).items()
     found = change, content_of(head, change), graph.left_out
     if differing or found != (inputs.change, context.content, inputs.graph.left_out):
@@ -97,7 +97,7 @@ def _uncommitted(repo: git.Repository, base: Tree, inputs: Inputs, aside: set[st
 
 
 def _differing(base: Tree, head: Tree) -> set[str]:
-    return {path for path, _ in {**base.files, **base.links}.items() ^ {**head.files, **head.links}.items()}
+    return {path for path, _ in entries_of(base).items() ^ entries_of(head).items()}
 
 
 def _states(repo: git.Repository, base: Tree, recorded: set[str]) -> Iterator[GitTree]:

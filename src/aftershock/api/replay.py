@@ -71,10 +71,10 @@ def replayed(
             )
         inputs = recording.inputs if config is None else _under(Path(config), recording.inputs)
         if verify:
-            from aftershock.api.verification import hold_against
+            from aftershock.diff.verification import hold_against
 
             with opened(repo, None, cache, progress) as workspace:
-                hold_against(workspace, recording, name)
+                hold_against(workspace.repo, workspace.index(recording.inputs.policy), recording, name)
         try:
             report = gate.review(inputs)
         except (LookupError, ValueError) as error:
