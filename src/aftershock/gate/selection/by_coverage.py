@@ -91,7 +91,7 @@ class _Runs:
         graph = self._graph
         starters = [guess.source for guess in graph.guesses_named(RUNS_UNSEEN)]
         for path, file in graph.files.items():
-            forks = tooling_of(path).keeping.forks
+            forks = tooling_of(path).memoisation.forks
             starters += (source for source, name in file.outside if name.startswith(forks))
         above = self._above(starters)
         return {test.id for test in graph.tests if not above.isdisjoint(test.entries)}

@@ -28,7 +28,7 @@ def caches_and_shared(graph: Graph, head: Tree, measured: Collection[str]) -> tu
     paths = [path for path, file in graph.files.items() if path in measured or file.role != "auxiliary"]
     for path, content in head.read_many(paths, MAX_SOURCE_BYTES):
         lines, definitions = (content or b"").splitlines(), graph.files[path].definitions
-        signs = tooling_of(path).keeping
+        signs = tooling_of(path).memoisation
         for cache, on_instance in _caches(b"\n".join([b"", *lines]).lower(), definitions, signs):
             is_owned = on_instance and caches.get(cache.id) != ""
             caches[cache.id] = _constructor(graph, cache.parent, signs.initialiser) if is_owned else ""

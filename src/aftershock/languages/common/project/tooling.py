@@ -118,7 +118,7 @@ class Tooling(Struct, frozen=True):
     """The first that fits a changed file counts."""
     embedders: Callable[[Tree, Sequence[str], Graph], Iterable[Mention]] | None = None
     """Given the changed paths, the lines of source that build those files into the program."""
-    keeping: Memoisation = Memoisation()
+    memoisation: Memoisation = Memoisation()
     test_endings: tuple[str, ...] = ()
     """How the names of its test files end, where that is not as in `a_test.x` or `a.spec.x`."""
     comment: str = "//"

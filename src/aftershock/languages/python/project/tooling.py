@@ -29,7 +29,7 @@ TOOLING = Tooling(
         named_by_folder="__init__",
         header_start=r"(async\s+)?def\s",
     ),
-    keeping=Memoisation(
+    memoisation=Memoisation(
         caches=(
             rb"\n[ \t]+(global|nonlocal) ",
             rb"if (?:not )?(\w+\.[\w.]+)(?: is none)?:\s+\1 =",
