@@ -7,9 +7,10 @@ from fnmatch import translate
 from typing import Final, Generic, TypeVar
 
 from aftershock.frameworks.rules import BareViews, Marks, Models, Rule, SiteRule, Spells
-from aftershock.languages.common.sites import Mark, Matcher, Site, SiteKind
+from aftershock.languages.common.sites import Mark, Matcher, Site, SiteKind, Sites
 from aftershock.languages.common.sites.expressions import Expression, Strings
 from aftershock.languages.protocol import Semantics
+from aftershock.model.graph.traversal import grouped
 from aftershock.model.wiring.text import Text
 
 _NAMES_KEPT: Final = 20_000
@@ -24,10 +25,17 @@ class RuleMatcher(Matcher):
         self._by_kind = {kind: _Index(rule for rule in at_sites if rule.kind is kind) for kind in SiteKind}
         self._spellers = _Index(rule for rule in rules if isinstance(rule, Spells))
         self._marks = _Index(rule for rule in rules if isinstance(rule, Marks))
-        self.argument_pattern = re.compile(b"|".join(rule.arguments for rule in at_sites if rule.arguments) or b"(?!)")
+        starts = grouped((rule.kind, rule.starts) for rule in at_sites if rule.starts)
+        self._patterns = {kind: re.compile("|".join(patterns).encode()) for kind, patterns in starts.items()}
 
     def names(self, kind: SiteKind) -> Container[str]:
         return self._by_kind[kind].names()
+
+    def pattern(self, kind: SiteKind) -> re.Pattern[bytes]:
+        return self._patterns.get(kind) or super().pattern(kind)
+
+    def wants(self, kind: SiteKind, name: str, file: Sites) -> bool:
+        return any(rule.is_for(file) for rule in self._by_kind[kind][name])
 
     def apply(self, site: Site) -> list[int]:
         return [

@@ -6,11 +6,11 @@ comes from, so many rules go by a name and the shape of a call alone.
 
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 from msgspec import Struct
 
-from aftershock.languages.common.sites import Mark, Site, SiteKind
+from aftershock.languages.common.sites import Mark, Site, SiteKind, Sites
 from aftershock.languages.common.sites.expressions import Speller
 from aftershock.languages.protocol import Effect
 
@@ -32,14 +32,17 @@ class SiteRule(Struct, frozen=True):
     """A pattern that one of a class's bases must have."""
     mentions: tuple[str, ...] = ()
     """The file must hold one of these words."""
-    arguments: bytes = b""
-    """For `any_call`, a pattern for the start of the first or the last argument."""
+    starts: str = ""
+    """For `any_call`, `value` and `result`: how the code starts. One search serves all rules, so each checks again."""
     when: Callable[[Site], object] | None = None
 
+    def is_for(self, file: Sites) -> bool:
+        return not self.mentions or any(map(file.mentions, self.mentions))
+
     def fits(self, site: Site) -> bool:
-        if self.mentions and not any(map(site.file.mentions, self.mentions)):
+        if not self.is_for(site.file):
             return False
-        if self.receiver and not re.search(self.receiver, site.expression.receiver_code, re.IGNORECASE):
+        if self.receiver and not _in_either_case(self.receiver).search(site.expression.receiver_code):
             return False
         if self.package and not site.expression.callee.qualified.startswith(self.package):
             return False
@@ -49,6 +52,8 @@ class SiteRule(Struct, frozen=True):
             return False
         return self.when is None or bool(self.when(site))
 
+
+_in_either_case = cache(partial(re.compile, flags=re.IGNORECASE))
 
 call = partial(SiteRule, SiteKind.CALL)
 method = partial(call, receiver=".")
@@ -61,9 +66,10 @@ annotation = partial(SiteRule, SiteKind.ANNOTATION)
 decorator = partial(SiteRule, SiteKind.DECORATOR)
 handler = partial(SiteRule, SiteKind.HANDLER)
 function = partial(SiteRule, SiteKind.FUNCTION)
-subclass = partial(SiteRule, SiteKind.CLASS, base=".")
+subclass = partial(SiteRule, SiteKind.CLASS)
 variable = partial(SiteRule, SiteKind.VARIABLE)
-result = partial(SiteRule, SiteKind.RESULT)
+value = partial(SiteRule, SiteKind.VALUE, "*")
+result = partial(SiteRule, SiteKind.RESULT, "*")
 module = partial(SiteRule, SiteKind.MODULE, "*")
 
 

@@ -153,6 +153,6 @@ def _keep(site: Site, name: str, value: Expression, depth: int) -> None:
 
 RULES = (
     call(lambda name: _verb_in(name) is not None, _request),
-    any_call(_request, arguments=rb"""["'`]/api/|\{(?s:.{0,393}?)method""", when=_has_shape),
+    any_call(_request, starts=r"""["'`]/api/|\{(?s:.{0,393}?)method""", when=_has_shape),
     module(_keep_constants),
 )

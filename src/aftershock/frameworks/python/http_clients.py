@@ -3,7 +3,7 @@
 import re
 
 from aftershock.frameworks import remote
-from aftershock.frameworks.rules import call, variable
+from aftershock.frameworks.rules import call, value, variable
 from aftershock.languages.common.sites import Site
 from aftershock.languages.common.sites.expressions import Expression, Syntax
 from aftershock.model.wiring.routes import VERBS
@@ -44,15 +44,16 @@ def _given_base(site: Site, made: Expression) -> Text | None:
 
 
 def _keep_constant(site: Site) -> None:
-    name, value = site.build.owner, site.expression
-    is_constant = value.syntax is Syntax.STRING or site.name.isupper()
-    if (base := _given_base(site, value)) is not None:
+    name, held = site.build.owner, site.expression
+    is_constant = held.syntax is Syntax.STRING or site.name.isupper()
+    if (base := _given_base(site, held)) is not None:
         remote.keep_constant(site, f"{name}.{remote.BASE}", base)
-    elif _MAY_BE_ADDRESS.match(value.head) or (is_constant and remote.names_address(name)):
-        remote.keep_if_address(site, name, value)
+    elif _MAY_BE_ADDRESS.match(held.head) or (is_constant and remote.names_address(name)):
+        remote.keep_if_address(site, name, held)
 
 
 RULES = (
     call(" ".join((*VERBS, *(f"_{verb}" for verb in VERBS), *_TAKES_VERB, "urlopen")), _request),
-    variable("*", _keep_constant),
+    variable(str.isupper, _keep_constant),
+    value(_keep_constant, starts=rf"""{_MAY_BE_ADDRESS.pattern}|f?["'][^\s"']*["']|[\w.]*(Client|Session)\("""),
 )

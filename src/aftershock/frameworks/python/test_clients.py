@@ -4,7 +4,7 @@ import re
 
 from aftershock.frameworks.python.django_rest import actions_named
 from aftershock.frameworks.python.web import WEBSOCKET
-from aftershock.frameworks.rules import Spells, call, passed, result, variable
+from aftershock.frameworks.rules import Spells, call, passed, result, value
 from aftershock.languages.common.sites import COMPUTED_NAME, Site, SiteKind
 from aftershock.languages.common.sites.expressions import Expression, Strings, Syntax
 from aftershock.model.facts import Ref
@@ -70,8 +70,8 @@ def _is_forwarded(site: Site, url: Expression) -> bool:
 
 def _holder_of(url: Expression) -> Ref:
     """The top-level name that gives a URL, as in `urls.orders` or `urls.order(id)`."""
-    value, *others = url.assigned or [url]
-    return () if others else value.callee.ref if value.syntax is Syntax.CALL else value.ref
+    first, *others = url.assigned or [url]
+    return () if others else first.callee.ref if first.syntax is Syntax.CALL else first.ref
 
 
 def _hold_url(site: Site) -> None:
@@ -142,6 +142,6 @@ RULES = (
     call("assertRedirects", _assert_redirects),
     call(_REVERSES, _reverse),
     Spells(_REVERSES, _spell_reverse),
-    variable("*", _hold_url),
-    result("*", _hold_url),
+    value(_hold_url, starts=_STARTS_URL.pattern),
+    result(_hold_url, starts=_STARTS_URL.pattern),
 )

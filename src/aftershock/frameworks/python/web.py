@@ -17,7 +17,7 @@ from aftershock.frameworks.actions import (
     values_of,
     views_in,
 )
-from aftershock.frameworks.rules import call, decorator, method, variable
+from aftershock.frameworks.rules import call, decorator, method, value
 from aftershock.languages.common.sites import Site
 from aftershock.languages.common.sites.expressions import MISSING, Expression, Syntax
 from aftershock.model.facts import Access, CallKind
@@ -30,6 +30,7 @@ WEBSOCKET = "websocket"
 
 _APPLICATIONS = ("FastAPI", "Starlette", "Flask", "Quart")
 _ROUTERS = ("Blueprint", "APIRouter", "APIBlueprint")
+_OWN_KINDS = ("Router", *_ROUTERS, *_APPLICATIONS)
 _MAX_WRAPPERS = 4
 
 _make_router = MakesRouter(arg(None, "prefix", "url_prefix"))
@@ -47,7 +48,7 @@ def make_application(site: Site, position: int | None = None) -> int | None:
 def _own_kind(site: Site) -> int | None:
     """A variable that is set to a project's own kind of router, such as `AdminRouter(prefix="/admin")`."""
     name = site.expression.name if site.expression.syntax is Syntax.CALL else ""
-    if not name.endswith(("Router", *_ROUTERS, *_APPLICATIONS)) or name in (*_ROUTERS, *_APPLICATIONS):
+    if not name.endswith(_OWN_KINDS) or name in (*_ROUTERS, *_APPLICATIONS):
         return None
     if name.endswith(_APPLICATIONS):
         return make_application(site)
@@ -122,7 +123,7 @@ def _as_view(site: Site) -> int:
 RULES = (
     call(" ".join(_APPLICATIONS), make_application),
     call(" ".join(_ROUTERS), _make_router),
-    variable("*", _own_kind),
+    value(_own_kind, starts=rf"[\w.]*({'|'.join(_OWN_KINDS)})\("),
     call("register_blueprint include_router add_namespace", _include),
     # Other things have a `mount`, such as a session of requests, but none is given a router.
     method("mount", Mounts(arg(1, "app"), arg(0, "path")), when=arg(0, "path")),

@@ -103,7 +103,10 @@ class Router(_Value, frozen=True):
     @classmethod
     def decode(cls, name: str) -> "Router | None":
         _, mark, encoded = name.partition(f"::{_ROUTER_MARK}")
-        return msgspec.json.decode(encoded, type=cls) if mark else None
+        try:
+            return msgspec.json.decode(encoded, type=cls) if mark else None
+        except msgspec.DecodeError:  # an object in a test whose title starts like the mark
+            return None
 
 
 class Reach(IntEnum):

@@ -21,7 +21,7 @@ class SiteKind(IntEnum):
     """Each with what a site's name and expression are. As integers they are quick to hash."""
 
     CALL = auto()  # the callee's last name; the call. A method whose name is computed has the name `COMPUTED_NAME`.
-    ANY_CALL = auto()  # the same, for a call of any name whose arguments fit `Matcher.argument_pattern`
+    ANY_CALL = auto()  # the same, for a call of any name whose first or last argument fits `Matcher.pattern`
     NEW = auto()  # the same, where a keyword or a literal makes the instance
     CALLBACK = auto()  # a call, with the arguments that come before a closure; its value is passed to the closure
     PASSED = auto()  # a function that is an argument, as a call of it with the arguments that follow
@@ -29,9 +29,10 @@ class SiteKind(IntEnum):
     DECORATOR = auto()  # its last name; the decorator
     HANDLER = auto()  # the same, for a method that serves requests by a `Mark.HANDLER` of its own or of one above it
     FUNCTION = auto()  # its title; in Python, not for a method
-    CLASS = auto()  # its title; the class
+    CLASS = auto()  # the title of a class that has a base; the class
     VARIABLE = auto()  # the title of a variable of a module or a class; its value
-    RESULT = auto()  # the title of a function; what it returns straight away
+    VALUE = auto()  # the same, for a variable of any name whose value fits `Matcher.pattern`
+    RESULT = auto()  # the title of a function; what it returns straight away, if that fits `Matcher.pattern`
     MODULE = auto()  # no name; the whole file
 
 
@@ -84,12 +85,17 @@ NO_SUBJECT = Subject()
 class Matcher:
     """The rules of one language's frameworks. This one has none."""
 
-    argument_pattern = re.compile(b"(?!)")
-    """Fits the start of the first or the last argument of an `ANY_CALL`."""
-
     def names(self, kind: SiteKind) -> Container[str]:
         """Those for which some rule wants to see sites of a kind."""
         return ()
+
+    def pattern(self, kind: SiteKind) -> re.Pattern[bytes]:
+        """For a kind whose sites are picked by their text, what that must start with."""
+        return re.compile(b"(?!)")
+
+    def wants(self, kind: SiteKind, name: str, file: "Sites") -> bool:
+        """Like `names`, but without the rules that are for files which mention what this one does not."""
+        return False
 
     def apply(self, site: "Site") -> list[int]:
         """Run the rules that fit. Returns any further values that the site's expression has."""
@@ -168,14 +174,19 @@ class Site(Struct):
 
     def texts(self, expression: Expression) -> list[Text]:
         """What an expression may spell, as far as this file shows it for certain."""
-        return Strings(self.file.matcher.spell).of(expression)
+        return self._spell(expression, assumes=False)
 
     def strings(self, expression: Expression) -> list[str]:
         return [str(text) for text in self.texts(expression)]
 
     def likely_texts(self, expression: Expression) -> list[Text]:
         """What it spells unless settings override their defaults, with references to what other files hold."""
-        return Strings(self.file.matcher.spell, assumes=True).of(expression)
+        return self._spell(expression, assumes=True)
+
+    def _spell(self, expression: Expression, *, assumes: bool) -> list[Text]:
+        if expression.literal is not None:  # as most are
+            return [Text.of(expression.literal)]
+        return Strings(self.file.matcher.spell, assumes=assumes).of(expression)
 
     # What a rule says
 

@@ -81,7 +81,7 @@ class Expression:
     entries: Sequence["Expression"] = ()
     """The values that a map, a class or a module holds, each with its `keyword`."""
     enclosing: Sequence["Expression"] = ()
-    """What is around it in its statement, innermost first."""
+    """What is directly around it, then the further calls and assignments that hold it in its statement."""
     keyword: str = ""
     """The name under which it is passed or held."""
     key: "Expression"

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, repeat
+from itertools import chain, islice, repeat
 from typing import Any, NamedTuple
 
 from tree_sitter import Node
@@ -42,6 +42,9 @@ _SYNTAX = {
 }
 _OPERATORS = {"+": Syntax.SUM, **dict.fromkeys(("||", "??", "&&"), Syntax.FALLBACK)}
 _UNCHANGED = frozenset({"toString", "trim", "replace", "href"})
+_HOLD_NOTHING = frozenset(
+    {"import_statement", "expression_statement", "type_alias_declaration", "interface_declaration"}
+)
 _BOUND = ("parameters", "parameter", "left")
 _DOTTED = re.compile(r"[\w$.]+")
 _MAX_VALUES = 4
@@ -53,6 +56,7 @@ class JavaScriptSites(NodeSites[Source]):
     ) -> None:
         super().__init__(code, matcher)
         self.imported = imported
+        self._any_call = matcher.pattern(SiteKind.ANY_CALL)
 
     @property
     def is_in_test(self) -> bool:
@@ -64,7 +68,7 @@ class JavaScriptSites(NodeSites[Source]):
 
     def kinds_of_call(self, name: str, arguments: Sequence[Node]) -> list[SiteKind]:
         """Those that some rule wants a call to be presented as. Every call is put to this."""
-        kinds, fits = [SiteKind.CALL] if name in self.calls else [], self.matcher.argument_pattern.match
+        kinds, fits = [SiteKind.CALL] if name in self.calls else [], self._any_call.match
         if arguments and (fits(self.text, arguments[0].start_byte) or fits(self.text, arguments[-1].start_byte)):
             kinds.append(SiteKind.ANY_CALL)
         return kinds
@@ -253,28 +257,32 @@ class _Expression(NodeExpression[JavaScriptSites]):
     @lazy
     def entries(self) -> Sequence[Expression]:
         holder = self.node.child_by_field_name("body") if self.syntax is Syntax.CLASS else self.node
-        return [entry for node in operands(holder) for entry in self._entries_in(node)]
+        return [*self._entries_of(holder)]
 
-    def _entries_in(self, node: Node) -> Iterator[Expression]:
-        source, kind, value = self.file.source, node.type, node.child_by_field_name("value")
-        key = next(filter(None, map(node.child_by_field_name, ("key", "name", "property"))), None)
-        if kind == "export_statement" and value:
-            yield self.wrap(value, "default")
-        elif kind == "export_statement" or kind in DECLARATIONS:
-            yield from (entry for inner in operands(node) for entry in self._entries_in(inner))
-        elif kind == "shorthand_property_identifier":
-            yield self.wrap(node, source.word(node))
-        elif kind == "method_definition" and source.word(key) == "constructor":
-            statements = (it for it in operands(node.child_by_field_name("body")) if it.type == "expression_statement")
-            for parts in (operands(operands(statement)[0]) for statement in statements):
-                if (
-                    len(parts) == 2
-                    and (target := self.wrap(parts[0])).syntax is Syntax.NAME
-                    and target.receiver_code == "this"
-                ):
-                    yield self.wrap(parts[1], target.name)
-        elif key and (kind in _ALL_FUNCTIONS or kind in _CLASSES or (value and kind != "type_alias_declaration")):
-            yield self.wrap(value or node, source.key(key))
+    def _entries_of(self, holder: Node | None) -> Iterator[Expression]:
+        source = self.file.source
+        for node in operands(holder):
+            if (kind := node.type) in _HOLD_NOTHING:
+                continue
+            value = node.child_by_field_name("value")
+            if kind == "export_statement" and value:
+                yield self.wrap(value, "default")
+            elif kind == "export_statement" or kind in DECLARATIONS:
+                yield from self._entries_of(node)
+            elif kind == "shorthand_property_identifier":
+                yield self.wrap(node, source.word(node))
+            elif kind == "method_definition" and source.field(node, "name") == "constructor":
+                yield from self._fields_set_in(node)
+            elif value or kind in _ALL_FUNCTIONS or kind in _CLASSES:
+                keys = filter(None, map(node.child_by_field_name, ("key", "name", "property")))
+                yield from (self.wrap(value or node, source.key(key)) for key in islice(keys, 1))
+
+    def _fields_set_in(self, constructor: Node) -> Iterator[Expression]:
+        for statement in operands(constructor.child_by_field_name("body")):
+            parts = operands(operands(statement)[0]) if statement.type == "expression_statement" else []
+            target = self.wrap(parts[0]) if len(parts) == 2 else MISSING
+            if target.syntax is Syntax.NAME and target.receiver_code == "this":
+                yield self.wrap(parts[1], target.name)
 
     def spell(self, strings: Strings) -> list[Text] | None:
         if not strings.assumes:

@@ -62,7 +62,8 @@ def call(code: Lowering, node: Node) -> int:
 
 
 def _invoke(code: Lowering, callee: int, name: str, node: Node, arguments: Node, line: int) -> int:
-    values, keywords, how = _arguments(code, arguments, _INSPECTORS.get(name, 0))
+    is_empty = arguments.child_count == 2
+    values, keywords, how = ((), (), 0) if is_empty else _arguments(code, arguments, _INSPECTORS.get(name, 0))
     result = code.build.call(callee, values, line, keywords, how)
     if name in code.sites.calls and (further := code.sites.call(name, node, values, line)):
         return code.build.union((result, *further))

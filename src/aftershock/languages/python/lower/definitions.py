@@ -14,7 +14,7 @@ from aftershock.languages.python.lower.lowering import Lowering
 from aftershock.languages.python.lower.marks import callee_of, note_marks, note_stop
 from aftershock.languages.python.lower.variables import privacy
 from aftershock.languages.python.syntax.parser import field_id, kind_id
-from aftershock.model.facts import FIRST_REGISTER, NOTHING, CallKind, Form, Parameter, Passing, Trait, Type
+from aftershock.model.facts import FIRST_REGISTER, CallKind, Form, Parameter, Passing, Trait, Type
 
 _TRAITS = {
     "staticmethod": Trait.STATIC,
@@ -79,7 +79,7 @@ def _function(code: Lowering, title: str, outer: Node, node: Node, body: Node, d
         if defaults:
             _apply_defaults(code, defaults, span.start_line)
         if not is_method and first.kind_id == _RETURN and first.child_count > 1:
-            code.sites.held(SiteKind.RESULT, title, first.children[1], NOTHING, code.line(first))
+            code.sites.result(title, first.children[1])
         code.statements(body)
     return name
 

@@ -51,6 +51,7 @@ class PythonSites(NodeSites[Source]):
         super().__init__(code, matcher)
         self.imported = imported
         self.passed_names = matcher.names(SiteKind.PASSED)
+        self._variables, self._values = matcher.names(SiteKind.VARIABLE), matcher.pattern(SiteKind.VALUE)
 
     @property
     def is_in_test(self) -> bool:
@@ -89,13 +90,24 @@ class PythonSites(NodeSites[Source]):
 
     def definition(self, kind: SiteKind, name: str, title: str, node: Node) -> None:
         """A function or a class."""
-        if title in self.matcher.names(kind):
+        if self.matcher.wants(kind, title, self) and (kind is SiteKind.FUNCTION or _argument_nodes(node)):
             with self.build.owned_by(name):
                 self.present(kind, title, self.expression(node), self.code.line(node), Subject(title))
 
-    def held(self, kind: SiteKind, title: str, value: Node | None, register: int, line: int) -> list[int]:
-        """The value of a variable, or the result of a function. Returns its further values."""
-        return self.present(kind, title, self.expression(value), line, Subject(title, register))
+    def variable(self, title: str, value: Node | None, register: int, line: int) -> list[int]:
+        """Returns its further values."""
+        kinds = [SiteKind.VARIABLE] if title in self._variables else []
+        if value is not None and self._values.match(self.text, value.start_byte):
+            kinds.append(SiteKind.VALUE)
+        return [
+            it
+            for kind in kinds
+            for it in self.present(kind, title, self.expression(value), line, Subject(title, register))
+        ]
+
+    def result(self, title: str, value: Node) -> None:
+        if self.matcher.pattern(SiteKind.RESULT).match(self.text, value.start_byte):
+            self.present(SiteKind.RESULT, title, self.expression(value), self.code.line(value), Subject(title))
 
 
 def _argument_nodes(node: Node) -> list[Node]:
@@ -189,9 +201,10 @@ class _Expression(NodeExpression[PythonSites]):
 
     @lazy
     def enclosing(self) -> Sequence[Expression]:
-        found, node = [], self.node.parent
+        found, node = list[Expression](), self.node.parent
         while node is not None and not node.type.endswith(("statement", "definition")):
-            found.append(_Expression(self.file, node))
+            if not found or _SYNTAX.get(node.type) in (Syntax.CALL, Syntax.ASSIGNMENT):
+                found.append(_Expression(self.file, node))
             node = node.parent
         return found
 

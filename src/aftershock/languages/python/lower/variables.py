@@ -2,7 +2,6 @@
 
 from tree_sitter import Node
 
-from aftershock.languages.common.sites import SiteKind
 from aftershock.languages.common.syntax.trees import flattened, operands
 from aftershock.languages.python.lower.annotations import type_variable
 from aftershock.languages.python.lower.lowering import Lowering
@@ -76,7 +75,7 @@ def augmented(code: Lowering, statement: Node, node: Node) -> None:
         note_variable(code, title, right, replace=False)
         with code.build.owned_by(name):
             _update(code, target, operator, right)
-            code.sites.held(SiteKind.VARIABLE, title, None, code.value(target), code.line(target))
+            code.sites.variable(title, None, code.value(target), code.line(target))
     else:
         _update(code, target, operator, right)
 
@@ -124,7 +123,7 @@ def _variable(
         denotes = _denoted(code, whole, annotation) if whole else None
         register = NOTHING if value is None or denotes else code.value(value)
         if whole and not denotes:
-            further = code.sites.held(SiteKind.VARIABLE, title, whole, register, span.start_line)
+            further = code.sites.variable(title, whole, register, span.start_line)
             register = build.union((register, *further))
         alias = build.ref(names) if whole and (names := code.source.dotted(whole)) else ()
         is_bare = value is None or code.type_only
