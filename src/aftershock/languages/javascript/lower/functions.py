@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
+from aftershock.languages.common.sites import SiteKind
 from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.javascript.lower.annotations import annotation, declare_type_parameters
 from aftershock.languages.javascript.lower.lowering import Lowering
@@ -43,7 +44,7 @@ def define_function(
     if kind == "function" and title[0].isupper() and _is_constructor(code, title, node):
         code.build.shape(name)
     lower_function(code, node, name, traits, this)
-    code.sites.function(name, title, node)
+    code.sites.definition(SiteKind.FUNCTION, name, title, node)
     return name
 
 

@@ -13,7 +13,6 @@ from aftershock.languages.common.sites.expressions import (
     ADDRESS_NAME,
     MISSING,
     Expression,
-    Given,
     Strings,
     Syntax,
     is_address,
@@ -27,11 +26,12 @@ from aftershock.model.wiring.text import HOLE, Text
 
 _CLASSES = frozenset({"class_declaration", "abstract_class_declaration", "enum_declaration"})
 _ALL_FUNCTIONS = FUNCTIONS | {"method_definition", "function_declaration"}
-_PLAIN_NAMES = frozenset({"identifier", "shorthand_property_identifier"})
 _SYNTAX = {
     **dict.fromkeys(("string", "template_string"), Syntax.STRING),
+    "+": Syntax.SUM,
+    **dict.fromkeys(("||", "??", "&&"), Syntax.FALLBACK),
     "ternary_expression": Syntax.CHOICE,
-    **dict.fromkeys((*_PLAIN_NAMES, "member_expression"), Syntax.NAME),
+    **dict.fromkeys(("identifier", "shorthand_property_identifier", "member_expression"), Syntax.NAME),
     **dict.fromkeys(("call_expression", "new_expression"), Syntax.CALL),
     "array": Syntax.LIST,
     "object": Syntax.MAP,
@@ -40,7 +40,6 @@ _SYNTAX = {
     **dict.fromkeys(_CLASSES, Syntax.CLASS),
     "program": Syntax.MODULE,
 }
-_OPERATORS = {"+": Syntax.SUM, **dict.fromkeys(("||", "??", "&&"), Syntax.FALLBACK)}
 _UNCHANGED = frozenset({"toString", "trim", "replace", "href"})
 _HOLD_NOTHING = frozenset(
     {"import_statement", "expression_statement", "type_alias_declaration", "interface_declaration"}
@@ -54,7 +53,7 @@ class JavaScriptSites(NodeSites[Source]):
     def __init__(
         self, code: BaseLowering[Source, Any], matcher: Matcher, imported: Mapping[str, tuple[str, str]]
     ) -> None:
-        super().__init__(code, matcher)
+        super().__init__(code, matcher, _Expression)
         self.imported = imported
         self._any_call = matcher.pattern(SiteKind.ANY_CALL)
 
@@ -62,9 +61,6 @@ class JavaScriptSites(NodeSites[Source]):
     def is_in_test(self) -> bool:
         owner = self.build.declarations.get(self.build.owner)
         return bool(owner and owner.traits & (Trait.CASE | Trait.SUITE))
-
-    def expression(self, node: Node | None, keyword: str = "", register: int = NOTHING) -> Expression:
-        return MISSING if node is None else _Expression(self, unwrap(node), keyword, register)
 
     def kinds_of_call(self, name: str, arguments: Sequence[Node]) -> list[SiteKind]:
         """Those that some rule wants a call to be presented as. Every call is put to this."""
@@ -107,12 +103,6 @@ class JavaScriptSites(NodeSites[Source]):
         cls = holder and Subject(self.source.field(holder, "name"), is_class=True, decorators=marks)
         return Subject(title, self.build.closure(name), decorators=decorators, holder=cls)
 
-    def function(self, name: str, title: str, node: Node) -> None:
-        if title in self.matcher.names(SiteKind.FUNCTION):
-            with self.build.owned_by(name):
-                subject = Subject(title, self.build.closure(name))
-                self.present(SiteKind.FUNCTION, title, self.expression(node), self.code.line(node), subject)
-
     def module(self) -> None:
         self.present(SiteKind.MODULE, "", self.expression(self.source.root), 1)
 
@@ -134,39 +124,12 @@ class _Variable(NamedTuple):
 
 
 class _Expression(NodeExpression[JavaScriptSites]):
-    def __init__(
-        self, file: JavaScriptSites, node: Node, keyword: str = "", register: int = NOTHING, values: Sequence[int] = ()
-    ) -> None:
-        kind = node.type
-        known = (
-            _OPERATORS.get(file.source.field(node, "operator")) if kind == "binary_expression" else _SYNTAX.get(kind)
-        )
-        super().__init__(file, node, known or Syntax.OTHER, keyword, register)
-        self._values = values
-        if known is Syntax.CALL:
-            self.callee_node = unwrap(operands(node)[0])
-
-    def wrap(self, node: Node | None, keyword: str = "", register: int = NOTHING) -> Expression:
-        return self.file.expression(node, keyword, register)
-
-    def member_nodes(self) -> Sequence[Node]:
-        callee = self.callee_node
-        if callee.type == "subscript_expression" and self.syntax is Syntax.CALL:
-            return callee.children
-        return (
-            callee.children if callee.type == "member_expression" else [callee] if callee.type in _PLAIN_NAMES else ()
-        )
+    KINDS, BINARY, INTERPOLATION = _SYNTAX, "binary_expression", "template_substitution"
+    MEMBERS = ("member_expression", "subscript_expression")
+    unwrap = staticmethod(unwrap)
 
     def value(self) -> int:
         return self.file.code.value(self.node) if _DOTTED.fullmatch(self.code) else NOTHING
-
-    @lazy
-    def literal(self) -> str | None:
-        return self.file.source.literal(self.node)
-
-    @lazy
-    def names(self) -> Sequence[str]:
-        return self.file.source.dotted(self.node)
 
     @lazy
     def qualified(self) -> str:
@@ -226,7 +189,7 @@ class _Expression(NodeExpression[JavaScriptSites]):
     def arguments(self) -> Sequence[Expression]:
         written = self.node.child_by_field_name("arguments")
         nodes = operands(written) if written and written.type == "arguments" else []
-        return [self.wrap(node, "", it) for node, it in zip(nodes, chain(self._values, repeat(NOTHING)), strict=False)]
+        return [self.wrap(node, "", it) for node, it in zip(nodes, chain(self.values, repeat(NOTHING)), strict=False)]
 
     @lazy
     def parameter_count(self) -> int:
@@ -243,16 +206,8 @@ class _Expression(NodeExpression[JavaScriptSites]):
 
     @lazy
     def parts(self) -> Sequence[Expression]:
-        if self.syntax is Syntax.STRING:
-            word = self.file.source.word
-            return [
-                self.wrap(operands(part)[0]) if part.type == "template_substitution" else Given(word(part))
-                for part in self.node.children[1:-1]
-            ]
-        nodes = operands(self.node)
-        if self.syntax is Syntax.CHOICE:
-            nodes = [option for option in nodes[1:] if option.type != "null"]
-        return [*map(self.wrap, nodes)]
+        parts = self.written_parts()
+        return [option for option in parts[1:] if option.head != "null"] if self.syntax is Syntax.CHOICE else parts
 
     @lazy
     def entries(self) -> Sequence[Expression]:

@@ -55,7 +55,7 @@ def _define(code: Lowering, outer: Node) -> None:
             code.build.declare_type(name.strip("* \n"), type)
     title, is_class = code.text[word.start_byte : end].decode(), node.kind_id != _FUNCTION
     name = (_class if is_class else _function)(code, title, outer, node, body, decorators)
-    if is_class or code.build.level != "class":
+    if operands(node.child_by_field_name("superclasses")) if is_class else code.build.level != "class":
         code.sites.definition(SiteKind.CLASS if is_class else SiteKind.FUNCTION, name, title, node)
     if decorators:
         note_marks(code, name, decorators)

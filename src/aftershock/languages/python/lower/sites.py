@@ -11,9 +11,7 @@ from aftershock.languages.common.lower.lowering import BaseLowering
 from aftershock.languages.common.sites import COMPUTED_NAME, Matcher, SiteKind, Subject
 from aftershock.languages.common.sites.expressions import (
     ADDRESS_NAME,
-    MISSING,
     Expression,
-    Given,
     Strings,
     Syntax,
     lazy,
@@ -27,7 +25,8 @@ from aftershock.model.wiring.text import HOLE, Reference, Text
 
 _SYNTAX = {
     "string": Syntax.STRING,
-    "concatenated_string": Syntax.SUM,
+    **dict.fromkeys(("concatenated_string", "+"), Syntax.SUM),
+    "%": Syntax.FORMAT,
     "conditional_expression": Syntax.CHOICE,
     "boolean_operator": Syntax.FALLBACK,
     **dict.fromkeys(("identifier", "attribute"), Syntax.NAME),
@@ -39,7 +38,6 @@ _SYNTAX = {
     **dict.fromkeys(("assignment", "augmented_assignment"), Syntax.ASSIGNMENT),
     **dict.fromkeys(("default_parameter", "typed_default_parameter"), Syntax.DEFAULT),
 }
-_OPERATORS = {"+": Syntax.SUM, "%": Syntax.FORMAT}
 _IN_TEST = re.compile(r"(\A|\.)test_|Tests?(Case)?\.")
 _PERCENT_FIELD = re.compile(r"%(?:\(\w+\))?[sdri]")
 _FORMAT_FIELD = re.compile(r"\{[^{}]*\}")
@@ -48,7 +46,7 @@ _UNCHANGED = frozenset({"rstrip", "strip", "lstrip", "removesuffix", "encode"})
 
 class PythonSites(NodeSites[Source]):
     def __init__(self, code: BaseLowering[Source, FactsBuilder], matcher: Matcher, imported: Mapping[str, str]) -> None:
-        super().__init__(code, matcher)
+        super().__init__(code, matcher, _Expression)
         self.imported = imported
         self.passed_names = matcher.names(SiteKind.PASSED)
         self._variables, self._values = matcher.names(SiteKind.VARIABLE), matcher.pattern(SiteKind.VALUE)
@@ -56,9 +54,6 @@ class PythonSites(NodeSites[Source]):
     @property
     def is_in_test(self) -> bool:
         return bool(_IN_TEST.search(self.build.owner))
-
-    def expression(self, node: Node | None, keyword: str = "", register: int = NOTHING) -> Expression:
-        return MISSING if node is None else _Expression(self, unwrap(node), keyword, register)
 
     def call(self, name: str, node: Node, values: Sequence[int], line: int) -> list[int]:
         """Returns the call's further values. That of a decorator is presented as the decorator."""
@@ -70,7 +65,11 @@ class PythonSites(NodeSites[Source]):
         """As in `assertRaises(Error, run, "sync")` or `partial(client.get)`."""
         if (written := function.parent) is not None and written.type == "argument_list":
             call, nodes = _Expression(self, function), operands(written)
-            call.syntax, call.argument_nodes = Syntax.CALL, nodes[nodes.index(function) + 1 :]
+            call.syntax, call.callee_node, call.argument_nodes = (
+                Syntax.CALL,
+                function,
+                nodes[nodes.index(function) + 1 :],
+            )
             self.present(SiteKind.PASSED, name, call, call.line)
 
     def computed_method(self, holder: Node, line: int) -> None:
@@ -78,7 +77,8 @@ class PythonSites(NodeSites[Source]):
         getter = holder.parent and holder.parent.parent
         outer = getter and getter.parent
         call = _Expression(self, holder)
-        call.syntax, call.receiver, call.receiver_code = Syntax.CALL, self.expression(holder), call.code
+        call.syntax, call.callee_node = Syntax.CALL, holder
+        call.receiver, call.receiver_code = self.expression(holder), call.code
         call.argument_nodes = _argument_nodes(outer) if outer and outer.children[0] == getter else []
         self.present(SiteKind.CALL, COMPUTED_NAME, call, line)
 
@@ -87,12 +87,6 @@ class PythonSites(NodeSites[Source]):
         expression = self.expression(node)
         if expression.name in self.matcher.names(kind):
             self.present(kind, expression.name, expression, expression.line, subject)
-
-    def definition(self, kind: SiteKind, name: str, title: str, node: Node) -> None:
-        """A function or a class."""
-        if self.matcher.wants(kind, title, self) and (kind is SiteKind.FUNCTION or _argument_nodes(node)):
-            with self.build.owned_by(name):
-                self.present(kind, title, self.expression(node), self.code.line(node), Subject(title))
 
     def variable(self, title: str, value: Node | None, register: int, line: int) -> list[int]:
         """Returns its further values."""
@@ -116,35 +110,11 @@ def _argument_nodes(node: Node) -> list[Node]:
 
 
 class _Expression(NodeExpression[PythonSites]):
-    def __init__(
-        self, file: PythonSites, node: Node, keyword: str = "", register: int = NOTHING, values: Sequence[int] = ()
-    ) -> None:
-        kind = node.type
-        known = _OPERATORS.get(file.source.field(node, "operator")) if kind == "binary_operator" else _SYNTAX.get(kind)
-        super().__init__(file, node, known or Syntax.OTHER, keyword, register)
-        self._values = values
-        if known is Syntax.CALL:
-            self.callee_node = node.children[0]
-        elif known is Syntax.ASSIGNMENT:
-            self.name = file.source.word(node.children[0])
-
-    def wrap(self, node: Node | None, keyword: str = "", register: int = NOTHING) -> Expression:
-        return self.file.expression(node, keyword, register)
-
-    def member_nodes(self) -> Sequence[Node]:
-        kind = self.callee_node.type
-        return self.callee_node.children if kind == "attribute" else [self.callee_node] if kind == "identifier" else ()
+    KINDS, BINARY, MEMBERS, INTERPOLATION = _SYNTAX, "binary_operator", ("attribute",), "interpolation"
+    unwrap = staticmethod(unwrap)
 
     def value(self) -> int:
         return self.file.code.value(self.node) if self.names else NOTHING
-
-    @lazy
-    def literal(self) -> str | None:
-        return self.file.source.literal(self.node)
-
-    @lazy
-    def names(self) -> Sequence[str]:
-        return self.file.source.dotted(self.node)
 
     @lazy
     def qualified(self) -> str:
@@ -169,7 +139,7 @@ class _Expression(NodeExpression[PythonSites]):
     def arguments(self) -> Sequence[Expression]:
         nodes = self.argument_nodes
         # Where some are spread, the registers do not line up with the nodes.
-        registers = self._values if len(self._values) == len(nodes) else repeat(NOTHING)
+        registers = self.values if len(self.values) == len(nodes) else repeat(NOTHING)
         return [
             self.wrap(node.children[-1], self.file.source.word(node.children[0]), register)
             if node.type == "keyword_argument"
@@ -179,12 +149,7 @@ class _Expression(NodeExpression[PythonSites]):
 
     @lazy
     def parts(self) -> Sequence[Expression]:
-        if self.syntax is Syntax.STRING:
-            return [
-                self.wrap(operands(part)[0]) if part.type == "interpolation" else Given(self.file.source.word(part))
-                for part in self.node.children[1:-1]
-            ]
-        parts = [*map(self.wrap, operands(self.node))]
+        parts = self.written_parts()
         if self.syntax is Syntax.FORMAT:
             return [parts[0], *parts[-1].items]
         return parts[::2] if self.syntax is Syntax.CHOICE else parts  # without the condition
@@ -204,7 +169,9 @@ class _Expression(NodeExpression[PythonSites]):
         found, node = list[Expression](), self.node.parent
         while node is not None and not node.type.endswith(("statement", "definition")):
             if not found or _SYNTAX.get(node.type) in (Syntax.CALL, Syntax.ASSIGNMENT):
-                found.append(_Expression(self.file, node))
+                found.append(outer := _Expression(self.file, node))
+                if outer.syntax is Syntax.ASSIGNMENT:
+                    outer.name = self.file.source.word(node.children[0])
             node = node.parent
         return found
 
