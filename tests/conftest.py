@@ -3,9 +3,13 @@
 import json
 import os
 import subprocess
+import sys
 from textwrap import dedent
+from types import SimpleNamespace
 
 import pytest
+
+from aftershock import frameworks
 
 import command_line
 import programs
@@ -91,6 +95,23 @@ def make_repo(tmp_path):
 @pytest.fixture
 def repo(make_repo):
     return make_repo("repo")
+
+
+@pytest.fixture
+def add_framework(monkeypatch):
+    """`add_framework(language, rules)`, for this test and this process."""
+
+    def forget():
+        frameworks.matcher_for.cache_clear()
+        frameworks.semantics_of.cache_clear()
+
+    def add(language, rules):
+        monkeypatch.setitem(sys.modules, f"aftershock.frameworks.{language}.toy", SimpleNamespace(RULES=rules))
+        monkeypatch.setitem(frameworks.FRAMEWORKS, language, [*frameworks.FRAMEWORKS[language], "toy"])
+        forget()
+
+    yield add
+    forget()
 
 
 @pytest.fixture

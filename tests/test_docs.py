@@ -1,6 +1,10 @@
-"""Every link in the manual leads somewhere, and every page can be found from the README."""
+"""The manual's links lead somewhere, its pages can be found from the README, and its specs hold."""
 
 import re
+from textwrap import dedent
+
+import pytest
+import test_specs
 
 from programs import ROOT
 
@@ -9,6 +13,11 @@ PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), ROOT / "benchmar
 
 def prose(page):
     return re.sub(r"(?ms)^(`{3,}).*?^\1$", "", page.read_text(encoding="utf-8"))
+
+
+def blocks(page, language):
+    found = re.findall(rf"(?ms)^ *(`{{3,}}){language}\n(.*?)^ *\1$", (ROOT / page).read_text(encoding="utf-8"))
+    return [dedent(code) for _, code in found]
 
 
 def links(page):
@@ -35,3 +44,19 @@ def test_the_files_that_pages_name_exist():
     homes = (ROOT, ROOT / "src/aftershock", ROOT / "benchmarks")
     assert named
     assert [path for path in sorted(named) if not any((home / path).exists() for home in homes)] == []
+
+
+def test_the_specs_that_contributors_are_shown_hold(make_repo):
+    edges, change = blocks("CONTRIBUTING.md", "markdown")
+    test_specs.test_edges(make_repo("edges"), edges)
+    test_specs.test_change(make_repo("change"), change)
+
+
+def test_the_guide_to_frameworks_adds_one(make_repo, add_framework):
+    page, module = "docs/internals/extending.md", {}
+    (spec,), (rules,) = blocks(page, "markdown"), blocks(page, "python")
+    with pytest.raises(AssertionError):
+        test_specs.test_edges(make_repo("before"), spec)
+    exec(rules, module)
+    add_framework("python", module["RULES"])
+    test_specs.test_edges(make_repo("after"), spec)

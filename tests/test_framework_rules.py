@@ -1,12 +1,8 @@
 """A framework that aftershock has never heard of is added as rules alone."""
 
-import sys
-from types import SimpleNamespace
-
 import pytest
 
 import aftershock
-from aftershock import frameworks
 from aftershock.frameworks.actions import RECEIVER, TITLE, Calls, Declares, MakesRouter, Mounts, Uses, arg, literal
 from aftershock.frameworks.rules import Marks, call, decorator, function, handler, method, subclass
 from aftershock.languages.common.sites import Mark
@@ -16,21 +12,14 @@ JOB = Namespace("job")
 
 
 @pytest.fixture
-def calls_with(repo, monkeypatch):
-    def forget():
-        frameworks.matcher_for.cache_clear()
-        frameworks.semantics_of.cache_clear()
-
+def calls_with(repo, add_framework):
     def run(language, rules, files):
-        monkeypatch.setitem(sys.modules, f"aftershock.frameworks.{language}.toy", SimpleNamespace(RULES=rules))
-        monkeypatch.setitem(frameworks.FRAMEWORKS, language, [*frameworks.FRAMEWORKS[language], "toy"])
-        forget()
+        add_framework(language, rules)
         repo.commit(files)
         edges = aftershock.export_graph(repo=repo.path, cache=False).edges
         return {(edge.source, edge.target) for edge in edges if edge.kind == "calls" and edge.confidence != "possible"}
 
-    yield run
-    forget()
+    return run
 
 
 def test_a_use_runs_what_is_declared_under_its_name(calls_with):
