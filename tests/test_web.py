@@ -9,6 +9,7 @@ import pytest
 from aftershock.support import web
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("start", [b"HTTP/1.1 200 OK\r\nServer: ", b"HTTP/1.1 200 OK\r\nContent-Length: 99999\r\n\r\n"])
 def test_an_answer_that_trickles_in_is_given_up(start):
     over = threading.Event()

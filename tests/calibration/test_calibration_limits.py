@@ -46,6 +46,7 @@ def test_limits_are_derived_written_and_then_obeyed_by_check(repo, busy):
     assert repo.run("calibrate", "--write").stdout.endswith("The policy already has the balanced limits.\n")
 
 
+@pytest.mark.heavy
 def test_stopping_a_troubled_change_costs_nothing_and_is_counted(repo, busy):
     repo.write({"list.csv": "\n".join(busy[mark] for mark in (2, 39, 40, 41, 42))})
     steps = []
@@ -60,6 +61,7 @@ def test_stopping_a_troubled_change_costs_nothing_and_is_counted(repo, busy):
     assert "\x1b" not in text
 
 
+@pytest.mark.heavy
 def test_the_radius_limit_follows_the_callers_and_a_rule_that_is_off_stays_off(history):
     callers = "import shop\n" + "".join(f"def f{n}():\n    return shop.price()\n" for n in range(24))
     history.add("Add callers", {"till.py": callers, ".aftershock.toml": 'fail_near_gaps = "never"\n'})
@@ -74,6 +76,7 @@ def test_the_radius_limit_follows_the_callers_and_a_rule_that_is_off_stays_off(h
     assert (answer.written, history.repo.git("status", "--short")) == (None, "")
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(("last", "found"), [("5", "5 merged changes"), ("35", "25 untroubled changes to code")])
 def test_too_short_a_history_writes_nothing(repo, busy, last, found):
     done = repo.run("calibrate", "--last", last, "--write")
@@ -81,6 +84,7 @@ def test_too_short_a_history_writes_nothing(repo, busy, last, found):
     assert f"it has {found}, and 30 are needed. Raise --last." in done.stderr
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(("policy", "failed"), [("", 4), ('blocking_gaps = "all"', 10)])
 def test_only_the_gaps_that_can_block_count(repo, history, policy, failed):
     for _ in range(10):

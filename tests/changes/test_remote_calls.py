@@ -73,6 +73,7 @@ def test_a_front_end_test_does_not_close_the_handlers_gap(check):
     assert [step.call for step in answer.report.exit_path] == [REFUND]
 
 
+@pytest.mark.heavy
 def test_the_other_questions_see_the_call(repo):
     repo.commit(SHOP)
     edges = repo.json("graph", "export")["edges"]

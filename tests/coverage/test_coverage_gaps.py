@@ -209,10 +209,9 @@ def test_a_test_written_since_the_coverage_closes_its_gap(shop, measure):
 
 def test_the_gate_gives_the_same_answer_from_stored_coverage(shop, measure, monkeypatch):
     review, given = gate.review, []
-    monkeypatch.setattr(gate, "review", lambda *inputs: given.extend(inputs) or review(*inputs))
+    monkeypatch.setattr(gate, "review", lambda inputs: given.append(inputs) or review(inputs))
     report = check(shop, measure(shop))
-    [place] = (place for place, each in enumerate(given) if isinstance(each, Coverage))
-    stored = msgspec.json.encode(given[place])
+    [inputs] = given
+    stored = msgspec.json.encode(inputs.coverage)
     assert str(shop.path).encode() not in stored
-    given[place] = msgspec.json.decode(stored, type=Coverage)
-    assert review(*given) == report
+    assert review(inputs._replace(coverage=msgspec.json.decode(stored, type=Coverage))) == report

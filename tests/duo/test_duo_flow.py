@@ -82,6 +82,7 @@ def flow(repo, gitlab, tmp_path):
     return Flow(repo, gitlab, tmp_path)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("variables", [{}, {CONTEXT: context()}])
 def test_each_new_report_is_posted_once_and_verbatim(flow, variables):
     failing = flow.report()

@@ -113,6 +113,7 @@ def test_a_configuration_that_cannot_be_extended_stops_everything(repo, content)
     assert repo.git("status", "--porcelain") == ""
 
 
+@pytest.mark.heavy
 def test_the_set_up_runs_nothing_of_the_checkout_and_its_failure_stops_no_other_flow(repo, tmp_path):
     init(repo, f"file://{tmp_path}/missing")
     repo.write(dict.fromkeys(["venv.py", "pip.py"], "open('ran', 'w')\n"))

@@ -142,6 +142,7 @@ def test_another_projects_flow_is_not_taken_for_ours(repo, catalog):
     assert_registered_once(catalog)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("applied", [False, True])
 @pytest.mark.parametrize("fault", ["drop", Reply(502), Reply(200, {"errors": [{"message": "Internal server error"}]})])
 def test_a_fault_at_any_request_doubles_nothing(repo, catalog, fault, applied):

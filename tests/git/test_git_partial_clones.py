@@ -32,6 +32,7 @@ def stall(clone):
     return starts
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(
     ("filter", "command"),
     [

@@ -1,12 +1,13 @@
 """A change's own mistakes, and the builds that it makes impossible. `go vet` says the same of each."""
 
 import os
-import shutil
 import subprocess
 from textwrap import dedent
 
 import pytest
 from go_shop import SHOP, check, edited
+
+import programs
 
 TAX, MAIL = "tax/tax.go", "mail/mail.go"
 TEXT = dedent(SHOP[TAX]).lstrip("\n")
@@ -46,9 +47,8 @@ POSSIBLE = {
 
 def builds(repo):
     environment = os.environ | {"GOFLAGS": "-mod=readonly", "GOPROXY": "off", "GOOS": "linux", "GOWORK": "off"}
-    return not subprocess.run(
-        ["go", "vet", "./..."], cwd=repo.path, env=environment, capture_output=True, check=False
-    ).returncode
+    command = [programs.program("go", "scripts/setup-toolchains"), "vet", "./..."]
+    return not subprocess.run(command, cwd=repo.path, env=environment, capture_output=True, check=False).returncode
 
 
 @pytest.mark.parametrize("name", [*IMPOSSIBLE, *POSSIBLE])
@@ -56,7 +56,7 @@ def test_a_break_is_what_go_refuses(repo, name):
     report = check(repo, (IMPOSSIBLE | POSSIBLE)[name])
     assert bool(report.broken) == (name in IMPOSSIBLE)
     assert report.broken or not report.doubtful
-    if shutil.which("go"):
+    if programs.heavy:
         assert builds(repo) == (name in POSSIBLE)
 
 

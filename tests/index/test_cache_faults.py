@@ -236,6 +236,7 @@ def run_with_workers(shop, act):
         return subprocess.CompletedProcess(command, process.wait(), *output.result()), workers
 
 
+@pytest.mark.heavy
 @linux_only
 def test_the_work_of_killed_workers_is_done_again(large):
     def kill(_, workers):
@@ -247,6 +248,7 @@ def test_the_work_of_killed_workers_is_done_again(large):
     assert large.check().is_warm
 
 
+@pytest.mark.heavy
 @linux_only
 def test_ctrl_c_while_parsing_stops_the_workers_too(large):
     done, workers = run_with_workers(large, lambda process, _: os.killpg(process.pid, signal.SIGINT))

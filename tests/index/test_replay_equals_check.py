@@ -18,6 +18,7 @@ def in_every_format(report):
     return [aftershock.dumps(report, format=format) for format in render.formats(aftershock.Report)]
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_replay_equals_the_check_after_each_edit(repo, seed, tmp_path):
     history, file, config = History(repo, seed), tmp_path / "evidence", tmp_path / "policy.toml"

@@ -147,6 +147,7 @@ def linking_work(**options):
     return sum(each.callcount for each in profile.getstats() if package in getattr(each.code, "co_filename", ""))
 
 
+@pytest.mark.heavy
 def test_these_histories_are_linked_in_part(repo):
     """Otherwise the test above would compare one full link with another."""
     history = History(repo, 4)

@@ -79,6 +79,7 @@ class Module:
                 (repo.path / path).unlink(missing_ok=True)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("seed", SEEDS)
 def test_warm_equals_cold_after_each_edit(repo, seed):
     module, story = Module(seed), []

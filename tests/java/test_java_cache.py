@@ -55,6 +55,7 @@ def random_file(random):
     return path, f"package {package};\n{random_class(random, name)}"
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("seed", SEEDS)
 def test_warm_equals_cold_after_each_java_edit(repo, seed, tmp_path, monkeypatch):
     random = Random(seed)

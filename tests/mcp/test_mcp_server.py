@@ -97,6 +97,7 @@ def test_an_agents_session_through_every_tool(shop):
     anyio.run(session)
 
 
+@pytest.mark.heavy
 def test_mistakes_are_tool_errors_and_nothing_outside_is_read(shop, tmp_path):
     outside = tmp_path / "outside.json"
     outside.write_text(json.dumps([FINDING]))

@@ -24,6 +24,7 @@ EXPORT = Path(__file__).parent / "formats/export-1.jsonl"
 SAMPLE = export.loaded(EXPORT.read_bytes(), "the sample")
 
 
+@pytest.mark.heavy
 def test_the_commands_work_alike(project, store_url):
     def run(*arguments, **options):
         done = project.repo.run(*arguments, **options)

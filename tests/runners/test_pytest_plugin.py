@@ -31,23 +31,27 @@ def test_the_rest_is_deselected_and_unknown_tests_are_kept(repo, shop_files, set
     assert "aftershock: 3 selected, 2 kept because the graph does not know them, 1 deselected" in done.stdout
 
 
+@pytest.mark.heavy
 def test_a_changed_document_keeps_only_its_own_doctests(repo, shop_files, ran, python):
     repo.commit(shop_files | MORE)
     repo.write({"README.md": MORE["README.md"] + "\nMore.\n"})
     assert (python("-m", "pytest", "--aftershock").returncode, ran()) == (0, ["readme"])
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("workers", ["0", "2"])
 def test_nothing_selected_is_not_a_failure(repo, shop_files, ran, python, workers):
     repo.commit(shop_files)
     assert (python("-m", "pytest", "--aftershock=main", "-n", workers).returncode, ran()) == (0, [])
 
 
+@pytest.mark.heavy
 def test_a_filter_of_the_users_that_matches_nothing_still_fails(repo, shop_files, python):
     repo.commit(shop_files)
     assert python("-m", "pytest", "--aftershock=main", "-k", "absent").returncode == 5
 
 
+@pytest.mark.heavy
 def test_xdist_computes_once(repo, shop_files, set_rate, ran, python, tmp_path):
     repo.commit(shop_files | MORE)
     set_rate(-100)
@@ -57,6 +61,7 @@ def test_xdist_computes_once(repo, shop_files, set_rate, ran, python, tmp_path):
     assert trace.read_text().count("--show-object-format") == 1
 
 
+@pytest.mark.heavy
 def test_coverage_narrows_it_as_it_does_the_command(repo, shop_files, set_rate, ran, python):
     pytest.importorskip("coverage")
     shop_files["tax.py"] = "def rate():\n    return 1\ndef fee():\n    return 3 or rate()\n"
@@ -69,6 +74,7 @@ def test_coverage_narrows_it_as_it_does_the_command(repo, shop_files, set_rate, 
     assert ran() == ["rate"]
 
 
+@pytest.mark.heavy
 def test_without_an_answer_nothing_runs_and_the_cause_is_told(repo, shop_files, ran, python):
     repo.commit(shop_files)
     done = python("-m", "pytest", "--aftershock=absent")

@@ -119,6 +119,7 @@ def test_so_does_one_that_another_of_the_projects_commands_runs(is_gap, files):
     assert not is_gap(OTHER | files)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(
     ("path", "text"),
     [
@@ -156,6 +157,7 @@ def pytest_pycollect_makeitem(collector, name, obj):
 """
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(
     "files",
     [

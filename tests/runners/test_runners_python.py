@@ -12,6 +12,7 @@ def case(name, head="", base="unittest.TestCase"):
     return f"import sys, unittest\nfrom note import ran\nfrom tax import rate\n{head}\nclass A({base}):\n{body}"
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(
     "files",
     [
@@ -29,12 +30,14 @@ def test_a_file_that_pytest_ignores_is_not_started(repo, shop_files, set_rate, r
     assert "left out" in done.stdout + done.stderr
 
 
+@pytest.mark.heavy
 def test_an_ignored_file_runs_from_its_own_folder(repo, shop_files, set_rate):
     repo.commit(shop_files | {"pytest.ini": "[pytest]\nnorecursedirs = live", "tests/live/test_it.py": BREAKS})
     set_rate(2)
     assert repo.run("tests", "--run", "-C", "tests/live").returncode == 1
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(
     "files",
     [
@@ -50,6 +53,7 @@ def test_a_selection_that_pytest_filters_out_is_no_failure(repo, set_rate, files
     assert (done.returncode, "as it does in a whole run" in done.stderr) == (0, True)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(
     "files",
     [
@@ -89,6 +93,7 @@ def test_plain_tests_are_not_given_to_a_runner_that_would_find_none(repo, shop_f
     ]
 
 
+@pytest.mark.heavy
 def test_doctests_run_where_the_suite_has_them(repo, set_rate):
     files = {
         "pytest.ini": "[pytest]\naddopts = --doctest-modules --doctest-glob=*.rst --ignore=old",
@@ -136,6 +141,7 @@ def test_a_django_library_gets_the_settings_of_its_own_runs(repo, set_rate, file
     assert repo.run("tests", "--format", "commands").stdout.strip() == command
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("given", [None, "mine"])
 def test_settings_in_the_environment_win(repo, shop_files, set_rate, ran, monkeypatch, given):
     monkeypatch.delenv("DJANGO_SETTINGS_MODULE", raising=False)

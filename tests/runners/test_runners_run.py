@@ -26,6 +26,7 @@ def test_the_selected_tests_run_and_give_the_exit_code(repo, shop_files, set_rat
         assert (repo.run("tests", "--run", "--runner", runner).returncode, ran()) == (code, ["rate"])
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("runner", ["pytest", "unittest"])
 def test_the_output_is_a_runners_arguments_and_none_selected_runs_none(repo, shop_files, set_rate, ran, python, runner):
     repo.commit(shop_files)
@@ -35,6 +36,7 @@ def test_the_output_is_a_runners_arguments_and_none_selected_runs_none(repo, sho
         set_rate(2)
 
 
+@pytest.mark.heavy
 @pytest.mark.skipif(os.name == "nt", reason="Windows cannot poll a pipe")
 def test_a_runner_whose_reader_left_is_not_taken_for_a_failed_test(repo, shop_files, set_rate, ran):
     repo.commit(shop_files)
@@ -53,6 +55,7 @@ def test_with_nothing_selected_no_runner_starts(repo, shop_files, ran):
     assert "0 of 2 tests selected" in done.stderr
 
 
+@pytest.mark.heavy
 def test_odd_paths_and_extra_arguments_stay_text(repo, shop_files, set_rate, ran):
     test = shop_files.pop("tests/test_tax.py")
     folders = ["-p", "@args", "a b", "$(touch hit);'\""]
@@ -64,6 +67,7 @@ def test_odd_paths_and_extra_arguments_stay_text(repo, shop_files, set_rate, ran
     assert not (repo.path / "hit").exists()
 
 
+@pytest.mark.heavy
 def test_an_id_that_pytest_does_not_collect_does_not_stop_the_rest(repo, shop_files, set_rate, ran):
     skipped = "import pytest, tax\npytest.importorskip('absent')\ndef test_a():\n    tax.rate()\ndef test_b():\n    0\n"
     repo.commit(shop_files | {"tests/test_skipped.py": skipped})

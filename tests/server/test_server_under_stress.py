@@ -18,6 +18,7 @@ from servers.api import TOKEN, Server
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("kind", ["sqlite", "postgres"])
 def test_schemathesis_finds_no_server_error(use_store, kind, tmp_path):
     url, examples = use_store(kind), os.getenv("FUZZ_EXAMPLES")

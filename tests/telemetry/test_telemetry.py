@@ -110,6 +110,7 @@ def test_a_run_with_no_answer_is_a_failed_span(broken, collector):
     assert [span["failed"] for span in collector.spans] == [True]
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("reply", [Reply(400), "hang"])
 def test_a_collector_that_fails_changes_no_answer(broken, collector, reply):
     collector.fail("POST", "", reply, times=99)
