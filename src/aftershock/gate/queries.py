@@ -72,7 +72,7 @@ def stats(graph: Graph) -> Stats:
     files = graph.files.values()
     tested = tested_definitions(graph)
     functions = [definition.id for definition in graph.definitions.values() if needs_test(graph, definition)]
-    edges = [*graph.all_edges()]
+    edges = Counter((edge.kind, edge.confidence) for edge in graph.all_edges())  # too many to keep
     uses = {
         (edge.source, edge.target)
         for file in files
@@ -85,8 +85,8 @@ def stats(graph: Graph) -> Stats:
         schema=SCHEMA,
         languages=_totals(file.language for file in files),
         definitions=_totals(definition.kind for definition in graph.definitions.values()),
-        edges=_totals(edge.kind for edge in edges),
-        confidence=_totals(edge.confidence for edge in edges),
+        edges=_totals(kind for kind, _ in edges.elements()),
+        confidence=_totals(confidence for _, confidence in edges.elements()),
         functions=len(functions),
         tested=len(tested.intersection(functions)),
         most_used=tuple(Hub(id, users[id]) for id in sorted(users, key=lambda id: (-users[id], id))[:_HUBS]),

@@ -147,6 +147,7 @@ class Fit(NamedTuple):
         return bool(self.agreed) or self.is_whole
 
 
+@lru_cache(maxsize=16384)  # the solver asks again in each round that adds a route
 def lenient_fit(route: Route, address: Route) -> Fit | None:
     """The route may be mounted below any prefix, and a computed segment is taken to spell what the route has there."""
     fits = []

@@ -90,7 +90,7 @@ class Discovery:
         cases = is_matched or name.startswith("test") or not is_helper or self._is_unconfigured(path)
         is_for_pytest = plain and not is_helper and not name.startswith("_") and (is_matched or conftests)
         text = self._files.read(path) if is_for_pytest else b""
-        may_hide = bool(_FOR_A_PLUGIN.search(text)) and not _TEST_METHOD.search(text)
+        may_hide = not _TEST_METHOD.search(text) and bool(_FOR_A_PLUGIN.search(text))
         return Rules(settings, providers, plain, cases, self._may_run(path), may_hide)
 
     def has_plain_tests(self, path: str) -> bool:
