@@ -19,8 +19,12 @@ from aftershock.system.map.owners import owners
 from aftershock.system.map.usage import Checkout
 from aftershock.system.surfaces.surface import Surface
 
-_NOT_PRODUCT: Final = re.compile(rf"(^|/)(tests?|{languages.any_sign(lambda it: it.installed)})/")
-"""Folders whose manifests, like those of samples, say nothing of what the repository itself needs."""
+_NOT_PRODUCT: Final = re.compile(
+    rf"(^|/)(tests?|example|samples?|fixtures|{languages.any_sign(lambda it: it.installed)})/"
+)
+"""Folders whose manifests, like those of `_SAMPLES`, say nothing of what the repository itself needs."""
+_SAMPLES: Final = (Sample.EXAMPLES, Sample.BENCHMARKS, Sample.DOCS, Sample.VENDORED)
+"""Not every kind: a service may be called `templates` or `demo`, and nobody sees what a draft leaves out."""
 
 
 def find(folders: Sequence[Path], system: SystemMap, home: Path, *, is_ours: bool) -> tuple[dict[str, Path], list[str]]:
@@ -88,7 +92,7 @@ def _named(folders: Sequence[Path], system: SystemMap, known: dict[str, Path]) -
 
 
 def _requirements(tree: Tree) -> tuple[tuple[str, str, str], ...]:
-    paths = sorted(path for path in tree.files if not _NOT_PRODUCT.search(path) and not is_sample(path, *Sample))
+    paths = sorted(path for path in tree.files if not _NOT_PRODUCT.search(path) and not is_sample(path, *_SAMPLES))
     return tuple(
         (language, name, path)
         for language in languages.SUFFIXES
