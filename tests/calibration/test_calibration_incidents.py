@@ -42,6 +42,9 @@ def listed(history):
             "utf-8",
         ),
         ('sha,note\n"{a}, {b}","Two\nlines"\n', "utf-8"),
+        ("May;{a}, {b}\nJune;{a}, {b}\n", "utf-8"),
+        ("id;commit;tags\n1;{a};db, hash, revision, x\n2;{b};\n", "utf-8"),
+        ('id,cause,notes\n1,{a},"See\n| Commit | PR |\n| {innocent} | #3 |"\n2,{b},\n', "utf-8"),
         ("commit\nv1.2\nhttps://example.com/s/s/pull/13/files\n", "utf-8"),
         ("PR\n12\n#11\n", "utf-8"),
         ('```json\n["{a}", "{b}"]\n```\n', "utf-16"),
@@ -79,6 +82,7 @@ def test_an_empty_list_is_said_to_be_so(listed, text):
     ("text", "message"),
     [
         ("Cause,Cure\n{a},{b}\n", "any of 'cause', 'cure'"),
+        ("{a};{b}\n", "any of column 1, column 2"),
         ("Date,Summary\nMay,Down\n", "named `commit`"),
         ('[{{"commit": "{a}"', "not valid JSON"),
         ('{{"open": ["{a}"], "closed": ["{b}"]}}', "several lists"),

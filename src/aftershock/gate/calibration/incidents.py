@@ -10,6 +10,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Final, NamedTuple
 
 from aftershock.model.answers.calibration import Entry
@@ -31,6 +32,8 @@ _HASH: Final = re.compile(
     r"(?:\S*/commits?/|\S*[?&](?:commit_id|id|h)=|[\w./-]+@)?([0-9a-f]{4,64})(?:[/?#.]\S*)?", re.I
 )
 _REQUEST: Final = re.compile(r"(?:[#!]|\S*/(?:pull|pulls|merge_requests|pull-?requests?)/)(\d+)(?:[/?#]\S*)?")
+_SEPARATOR: Final = re.compile(r"[,;\t|\n]")
+_QUOTED: Final = re.compile(r'(?<![^,;\t|\n ])"(?:[^"]++|"")*+"')
 _END: Final = "\x1a"
 _WRAPPING: Final = "'\"`=()[]<>\u2018\u2019\u201c\u201d"
 
@@ -105,10 +108,13 @@ def _csv_rows(text: str) -> list[_Row]:
 
 def _delimiter(text: str) -> str:
     """The one that sets the most headings, or else commits, apart. `csv.Sniffer` takes a lone column's letters."""
+    lines = _QUOTED.sub(lambda cell: _SEPARATOR.sub(" ", cell[0]), text).split("\n", 200)[:200]
+    top = [*takewhile(lambda line: not any(map(_is_reference, _SEPARATOR.split(line))), lines)]
 
-    def fit(delimiter: str) -> tuple[int, int]:
-        cells = [cell.strip() for line in text.split("\n", 200)[:200] for cell in line.split(delimiter)]
-        return sum(map(_is_heading, cells)), sum(map(_is_reference, cells))
+    def fit(delimiter: str) -> tuple[int, int, int]:
+        headings = sum(_is_heading(cell) for line in top for cell in line.split(delimiter))
+        cells = [cell for line in lines for cell in line.split(delimiter) if _is_reference(cell.strip())]
+        return headings, sum(_is_reference(word) for cell in cells for word in _words(cell)), len(cells)
 
     return max(",;\t|", key=fit)
 
