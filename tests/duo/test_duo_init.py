@@ -104,7 +104,11 @@ def test_a_new_install_url_replaces_only_ours(repo):
 
 
 @pytest.mark.parametrize(
-    "content", [b"image: [", b"- a\n", b"{image: a}\n", b"a: 1\na: 2\n", b"a: 1\n---\nb: 2\n", "a: 1".encode("utf-16")]
+    "content",
+    [
+        *(b"image: [", b"- a\n", b"{image: a}\n", b"a: 1\na: 2\n", b"a: 1\n---\nb: 2\n", "a: 1".encode("utf-16")),
+        *(b"setup_script: [yes, 12:30]\n", b"a: !!timestamp x\n", b"a: !!bool x\n"),
+    ],
 )
 def test_a_configuration_that_cannot_be_extended_stops_everything(repo, content):
     repo.commit({CONFIG_FILE: content})

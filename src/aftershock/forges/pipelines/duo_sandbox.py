@@ -51,7 +51,8 @@ def _with_script(text: str, script: list[object], new: int) -> str:
     text += newline * bool(text and not text.endswith("\n"))
 
     def listed(commands: list[object], indent: str) -> str:
-        return "".join(f"{indent}- {json.dumps(each, ensure_ascii=False, default=str)}{newline}" for each in commands)
+        # What YAML took for no string, such as a bare `yes`, has lost its spelling, and so must not read back.
+        return "".join(f"{indent}- {json.dumps(str(each), ensure_ascii=False)}{newline}" for each in commands)
 
     def next_line(index: int) -> int:
         return text.index("\n", index - 1) + 1

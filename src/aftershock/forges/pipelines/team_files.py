@@ -51,7 +51,10 @@ def parsed(text: str, path: str) -> dict[Any, Any]:
         first = {str(key.value): key for key, _ in reversed(root.value)}
         if again := next((key for key, _ in root.value if first[str(key.value)] is not key), None):
             raise InvalidYaml(line_of(again), "this key is there twice")
-        return dict(SafeConstructor().construct_document(root))
+        try:
+            return dict(SafeConstructor().construct_document(root))
+        except (AttributeError, LookupError) as error:  # how PyYAML refuses `!!timestamp x` and `!!bool x`
+            raise ValueError from error
 
 
 def mapping_in(text: str) -> dict[Any, Any] | None:
