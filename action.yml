@@ -1,4 +1,4 @@
-# Made from src/aftershock/pipelines/templates/; see docs/guides/pipelines.md.
+# Made from src/aftershock/forges/pipelines/templates/; see docs/guides/pipelines.md.
 name: aftershock
 description: Tells a pull request what it can break, and fails if it may not merge.
 
@@ -72,8 +72,8 @@ runs:
         AFTERSHOCK_STORE_TOKEN: ${{ inputs.store-token || env.AFTERSHOCK_STORE_TOKEN }}
         GITHUB_TOKEN: ${{ inputs.token }}
       run: |
-        . "$GITHUB_ACTION_PATH/src/aftershock/pipelines/templates/memory.sh"
-        . "$GITHUB_ACTION_PATH/src/aftershock/pipelines/templates/github.sh"
+        . "$GITHUB_ACTION_PATH/src/aftershock/forges/pipelines/templates/memory.sh"
+        . "$GITHUB_ACTION_PATH/src/aftershock/forges/pipelines/templates/github.sh"
     - name: Save the cache
       if: ${{ !cancelled() && github.event_name == 'push' }}
       uses: actions/cache/save@v5

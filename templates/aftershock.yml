@@ -1,4 +1,4 @@
-# Made from src/aftershock/pipelines/templates/; see docs/guides/pipelines.md.
+# Made from src/aftershock/forges/pipelines/templates/; see docs/guides/pipelines.md.
 spec:
   inputs:
     install_url:

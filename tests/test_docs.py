@@ -60,3 +60,10 @@ def test_the_guide_to_frameworks_adds_one(make_repo, add_framework):
     exec(rules, module)
     add_framework("python", module["RULES"])
     test_specs.test_edges(make_repo("after"), spec)
+
+
+def test_the_files_that_the_action_and_the_template_name_exist():
+    texts = (file.read_text(encoding="utf-8") for file in (ROOT / "action.yml", *ROOT.glob("templates/*")))
+    named = {path for text in texts for path in re.findall(r"\b(?:src|docs)/[\w./-]*[\w/]", text)}
+    assert named
+    assert [path for path in sorted(named) if not (ROOT / path).exists()] == []
