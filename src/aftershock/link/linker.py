@@ -104,7 +104,8 @@ class _Linker:
 
     def _solve(self, units: list[Unit], cells: Cells, layer: int) -> None:
         cells.begin(layer)
-        solve(Context(self.survey.world.members, layer, operations), units, cells)
+        solve(context := Context(self.survey.world.members, layer, operations), units, cells)
+        context.release()
 
     def _settle(self, log: WriteLog, layer: int) -> bool:
         """Link the stale files of one layer, and all that read what they alter. False if that is too many."""
@@ -152,6 +153,7 @@ class _Linker:
 
         for path, encoded in survey.revision.spread(link_leaf, [*self._stale(Layer.LEAF), *solved]).items():
             self.records[path] = _decode_record(encoded)
+        context.release()
         return survey.linked(), len(survey.stale)
 
     def _finish(self, unit: Unit) -> None:

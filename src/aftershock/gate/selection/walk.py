@@ -1,7 +1,7 @@
 """The backward walk behind test selection. `starts` says where it begins."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
@@ -124,7 +124,7 @@ class StagedWalk:
             if ranks.get(number := numbers[id], _UNREACHED) > mark.stage:
                 self._walk.add(number, mark.stage, mark)
 
-    def _follow_edges(self, definition: Definition, edges: list[Edge], sources: list[int], mark: Mark) -> None:
+    def _follow_edges(self, definition: Definition, edges: Sequence[Edge], sources: Sequence[int], mark: Mark) -> None:
         # Where tests' requests lead to a handler, top-level code that merely names it or its table says no more.
         is_routed = (definition.kind == "function" and self.graph.guesses_at(definition)) or (
             definition.kind == "variable" and mark.distance and self.entry_points.is_route_table(definition)

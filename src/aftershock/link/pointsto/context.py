@@ -117,6 +117,10 @@ class Context:
         self.passed = Derived[Values, Values](lambda values: v.unnamed(values) - v.ONLY_OPEN)
         self._undecorated = Derived(partial(v.unwrapped, v.DECORATED))
 
+    def release(self) -> None:
+        """Free the memory of a layer that is solved. Its tables refer back to it, and the collector is paused."""
+        vars(self).clear()
+
     def enter(self, task: Task) -> None:
         self.task, self.unit, self.held, self.sure = task, task.unit, task.held, task.sure
         self.findings = []

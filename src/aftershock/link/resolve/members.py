@@ -113,7 +113,8 @@ class Members:
         self.field_classes = Table(self.memo, self._field_classes).ask
         self._declared = Table(self.memo, self._declaration)
         self.alone = Derived[Value, Values](lambda value: frozenset({value}))
-        """The set of one value."""
+        """The set of one value. Equal sets are one object, which saves memory and keeps its hash."""
+        self._only_cell = Derived[str, frozenset[str]](lambda cell: frozenset({cell}))
 
     def lineage(self, holder: str) -> tuple[str, ...]:
         self.memo.reads.append(memo.LINEAGE + holder)
@@ -199,7 +200,7 @@ class Members:
         if kind == v.HOLDER_OF:
             return replace(_OUTSIDE, collections=holders, held=self.alone[v.inner(value)])
         if kind == v.EXTERNAL and subject:
-            values = v.one(v.EXTERNAL, dotted := f"{subject}.{name}")
+            values = self.alone[v.make(v.EXTERNAL, dotted := f"{subject}.{name}")]
             return Lookup(values, values, outside=frozenset({dotted}), is_outside=True)
         if kind == v.MODULE:
             return self._on_module(subject, name)
@@ -249,7 +250,7 @@ class Members:
         if not is_declared:
             is_below = bool(out.values or out.cells or out.attributes or out.properties)
             # What other code sets on an instance is kept with the topmost class, where all its kin will look.
-            out.fields = frozenset({f"{v.VARIABLE_CELL}{view.lineage[-1]}.{name}"})
+            out.fields = self._only_cell[f"{v.VARIABLE_CELL}{view.lineage[-1]}.{name}"]
             out.cells = out.cells | out.fields if out.cells else out.fields
             if not is_below:
                 self._undeclared(out, kind, view, name)
@@ -264,7 +265,7 @@ class Members:
         if out.fallbacks or v.UNKNOWN in view.opaque or not semantics.metaclasses.isdisjoint(view.opaque):
             out.values = v.ONLY_OPEN
         elif view.opaque or kind == v.FUNCTION:
-            out.values = v.one(v.EXTERNAL, f".{name}") if f".{name}" in semantics.functions else v.ONLY_EXTERNAL
+            out.values = self.alone[v.make(v.EXTERNAL, f".{name}" if f".{name}" in semantics.functions else "")]
             out.is_outside = True
             if view.opaque and name in semantics.collection_methods:
                 out.collections = self.alone[v.make(v.COLLECTION, view.lineage[-1])]

@@ -244,18 +244,18 @@ class Adjacency:
         self.edges = self._rows(edges)
 
     @cached_property
-    def ends(self) -> list[list[int]]:
+    def ends(self) -> list[tuple[int, ...]]:
         """The numbers that the edges lead to."""
         return self._rows(self._far_ends)
 
     def neighbours(self, node: int, follows: EdgeFilter) -> Iterator[int]:
         return compress(self.ends[node], map(follows, self.edges[node]))
 
-    def _rows(self, column: list[_Cell]) -> list[list[_Cell]]:
+    def _rows(self, column: list[_Cell]) -> list[tuple[_Cell, ...]]:
         rows: list[list[_Cell]] = [[] for _ in range(self._size)]
         for node, cell in zip(self._near_ends, column, strict=True):
             rows[node].append(cell)
-        return rows
+        return [*map(tuple, rows)]  # which take half the room
 
 
 class IndexedGraph:
