@@ -1,5 +1,6 @@
 """Real git repositories, and the real command line, for every test."""
 
+import gc
 import json
 import os
 import subprocess
@@ -67,6 +68,10 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     programs.heavy = config.getoption("heavy")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every collection of garbage walks the whole suite
 
 
 def pytest_runtest_setup(item):

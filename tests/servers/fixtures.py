@@ -58,6 +58,7 @@ def d1_env(d1):
 
 @pytest.fixture
 def server_env():
+    programs.skip_unless_heavy()
     with _api.Server() as server:
         yield server.env
 
