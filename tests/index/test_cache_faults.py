@@ -270,6 +270,29 @@ def test_the_work_of_killed_copies_of_the_linker_is_done_again(shop, tmp_path, a
         pytest.skip("the linker made no copies: they need two cores")
 
 
+def test_a_copy_of_the_linker_needs_no_file_that_only_the_original_can_read(shop, monkeypatch):
+    """Or it would end at once, and the original would do all the work, in silence."""
+    shared = []
+
+    def as_a_copy(work, paths, processes):
+        shared.extend(paths)
+        with monkeypatch.context() as patch:
+            patch.setattr(os, "getpid", lambda: -1)
+            return {path: work(path) for path in paths}
+
+    tests = {
+        "tests/test_N.py": "def test_total():\n    assert True\n",
+        "web/N.test.js": "test('total', () => {});\n",
+        "pN/p_test.go": 'package p\n\nimport "testing"\n\nfunc TestTotal(t *testing.T) {}\n',
+        "src/test/java/TN.java": "class TN { @Test void total() {} }\n",
+    }
+    files = {path.replace("N", str(n)): text.replace("N", str(n)) for path, text in tests.items() for n in range(20)}
+    shop.repo.commit(files | {"go.mod": "module shop\n", "pom.xml": "<project/>", "package.json": "{}"})
+    monkeypatch.setattr("aftershock.index.forks.spread", as_a_copy)
+    aftershock.graph_stats(repo=shop.repo.path, cache=False)
+    assert files.keys() <= {*shared}
+
+
 def test_eight_runs_at_once_agree(shop):
     with ThreadPoolExecutor(8) as pool:
         runs = list(pool.map(lambda _: shop.repo.run(*CHECK), range(8)))

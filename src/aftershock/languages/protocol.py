@@ -188,6 +188,7 @@ class Project(Protocol):
     def settings(self, path: str) -> str:
         """All that `collect` uses of the layout and configuration for a file, so that a change in it is noticed.
 
+        Keep what is read for it, since `collect` may run in a copy of the process, which can read no file.
         A language with a binder is asked about every source file, for the binder, and `collect` is not called.
         """
 

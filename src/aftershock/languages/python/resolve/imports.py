@@ -34,6 +34,7 @@ class PythonProject(Project):
         self._projects = [*dict.fromkeys(map(dirname, files.named(*PROJECT_FILES)))]
         self._own_roots = cache(self._find_own_roots)
         self._resolved = cache(self._resolve)
+        self._rules = cache(lambda path: self._discovery.rules(path, self.resolve))
 
     def resolve(self, importer: str, specifier: str) -> str:
         return self._resolved(dirname(importer), specifier)
@@ -42,10 +43,10 @@ class PythonProject(Project):
         return self._discovery.is_test(path)
 
     def collect(self, path: str, facts: Facts, symbols: Symbols) -> Suite:
-        return collect(path, symbols, self._discovery.rules(path, self.resolve))
+        return collect(path, symbols, self._rules(path))
 
     def settings(self, path: str) -> str:
-        return repr(self._discovery.rules(path, self.resolve))
+        return repr(self._rules(path))
 
     def packages(self) -> Mapping[str, Mapping[str, str]]:
         members: dict[str, dict[str, str]] = {}
