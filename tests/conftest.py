@@ -30,7 +30,7 @@ class Repo:
         self.path = path
         path.mkdir(parents=True, exist_ok=True)
         if not (path / ".git").exists():
-            self.git("init", "-q", "-b", "main")
+            self.git("init", "-q", "-b", "main", "--template=")
 
     def git(self, *args):
         done = subprocess.run(["git", *args], cwd=self.path, check=True, capture_output=True)
@@ -50,7 +50,7 @@ class Repo:
     def commit(self, files=None):
         self.write(files or {})
         self.git("add", "-A")
-        self.git("commit", "-q", "--allow-empty", "-m", "step")
+        self.git("-c", "maintenance.auto=false", "commit", "-q", "--allow-empty", "-m", "step")
         return self.git("rev-parse", "HEAD")
 
     def run(self, *args, cwd=None, stdin=None, env=None):

@@ -19,7 +19,9 @@ from random_edits import Project
 
 import aftershock
 
-SEEDS = range(*map(int, os.getenv("WARM_SEEDS", "2").split(":")))
+import programs
+
+SEEDS = range(*map(int, os.getenv("WARM_SEEDS", "2" if programs.heavy else "1").split(":")))
 STEPS = 14
 LANGUAGES = ([Python], [TypeScript], [Python], [TypeScript], [Python, TypeScript])
 """By seed, in turn."""

@@ -4,6 +4,8 @@ import pytest
 
 import aftershock
 
+import programs
+
 HEAD = "import pytest, sys, unittest\nfrom lib import fee\n"
 LIB = "import os\ndef fee():\n    open(os.environ['RAN'], 'a').write('fee ')\n    return 1\n"
 PLAIN = "def test_it():\n    assert fee()\n"
@@ -102,8 +104,10 @@ def is_gap(repo):
 @pytest.mark.parametrize("case", [*NEVER, *RUNS])
 def test_a_test_closes_a_gap_only_if_pytest_runs_it(is_gap, python, ran, case):
     found = is_gap(OTHER | (NEVER | RUNS)[case])
-    assert python("-m", "pytest", env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}).returncode in (0, 5)
-    assert (found, bool(ran())) == (case in NEVER, case in RUNS)
+    assert found == (case in NEVER)
+    if programs.heavy:
+        assert python("-m", "pytest", env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}).returncode in (0, 5)
+        assert bool(ran()) == (case in RUNS)
 
 
 @pytest.mark.parametrize(
