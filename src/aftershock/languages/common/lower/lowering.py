@@ -26,7 +26,7 @@ class BaseLowering(Generic[Parsed, _Builder]):
     def __init__(self, source: Parsed, build: _Builder, handlers: Mapping[int, Handler]) -> None:
         """`handlers` has an entry for every `Node.kind_id`."""
         self.source, self.build, self.handlers = source, build, handlers
-        self.text, self.word, self.line, self.line_at = source.text, source.word, source.line, source.line_at
+        self.text, self.word, self.line = source.text, source.word, source.line
         self.depth = 0
 
     def narrow(self, condition: Node) -> None:

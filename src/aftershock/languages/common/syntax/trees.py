@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
-from functools import partial
 from io import BytesIO
 from itertools import accumulate
 from typing import TypeVar
@@ -29,8 +28,6 @@ class ParsedFile:
         self.hidden = hidden
         """The code that was blanked for the grammar's sake, and so is in no node."""
         self._line_starts = [0, *accumulate(map(len, BytesIO(text + b"\n")))]
-        self.line_at: Callable[[int], int] = partial(bisect_right, self._line_starts)
-        """The line of an offset. The busiest code has one at hand, and this costs it no Python call."""
 
     def word(self, node: Node | None) -> str:
         return "" if node is None else self.text[node.start_byte : node.end_byte].decode("utf-8", "replace")

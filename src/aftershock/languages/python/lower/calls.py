@@ -34,18 +34,18 @@ _RECASED = re.compile(r"\.(lower|casefold|strip|replace)\([^()]*\)$")
 
 
 def _identifier(code: Lowering, node: Node) -> int:
-    name = code.text[(start := node.start_byte) : node.end_byte].decode()
+    name = code.text[node.start_byte : node.end_byte].decode()
     if name in code.sites.passed_names:
         code.sites.passed(name, node)
-    return code.build.name(name, code.line_at(start))
+    return code.build.name(name, code.line(node))
 
 
 def _attribute(code: Lowering, node: Node) -> int:
-    names = PLAIN_NAMES[code.text[(start := node.start_byte) : node.end_byte]]
+    names = PLAIN_NAMES[code.text[node.start_byte : node.end_byte]]
     if names and names[-1] in code.sites.passed_names:
         code.sites.passed(names[-1], node)
     if names and code.probed.isdisjoint(names):
-        return _path(code, names, code.line_at(start))
+        return _path(code, names, code.line(node))
     return _chain(code, node)
 
 
@@ -53,9 +53,9 @@ def call(code: Lowering, node: Node) -> int:
     """Most calls are of a plain dotted name, so they need no node for the callee."""
     arguments = node.child(1)
     if arguments and arguments.kind_id == _ARGUMENT_LIST:
-        names = PLAIN_NAMES[code.text[(start := node.start_byte) : arguments.start_byte]]
+        names = PLAIN_NAMES[code.text[node.start_byte : arguments.start_byte]]
         if names and names[-1] not in _SPECIAL_CALLS and code.probed.isdisjoint(names):
-            line = code.line_at(start)
+            line = code.line(node)
             callee = _path(code, names, line, CallKind.CALLEE)
             return _invoke(code, callee, names[-1], node, arguments, line)
     return _chain(code, node)
