@@ -6,6 +6,8 @@ import pytest
 
 import aftershock
 
+pytestmark = pytest.mark.heavy
+
 SHOP = {
     ".gitignore": ".coverage\n",
     "shop/__init__.py": "",

@@ -11,6 +11,8 @@ import pytest
 import aftershock
 from aftershock.forges.address import github_address, gitlab_address
 
+pytestmark = pytest.mark.heavy
+
 LENIENT = {".aftershock.toml": "[files]\nignore = ['shop/**']\n"}
 
 
@@ -158,7 +160,6 @@ def over_ssh(clone, script):
     return starts
 
 
-@pytest.mark.heavy
 @pytest.mark.parametrize(("depth", "code"), [(1, 2), (9, 1)])
 def test_an_ssh_that_never_answers_is_waited_for_once_and_ended(on_gitlab, depth, code):
     clone = on_gitlab.checkout(depth=depth)
@@ -170,7 +171,6 @@ def test_an_ssh_that_never_answers_is_waited_for_once_and_ended(on_gitlab, depth
     assert state.strip()[:1] in ("", "Z") and not list((clone.path / ".git").glob("*.lock"))
 
 
-@pytest.mark.heavy
 def test_a_partial_clone_does_not_wait_for_ever_either(on_gitlab, make_repo):
     on_gitlab.origin.git("config", "uploadpack.allowFilter", "true")
     clone = make_repo("partial")

@@ -12,6 +12,8 @@ from aftershock.support import web
 
 from standins.server import Reply, Standin
 
+pytestmark = pytest.mark.heavy
+
 MARKER = "<!-- aftershock:report -->"
 COMMENTS = "/(notes|comments)"
 IMPATIENT = {"AFTERSHOCK_HTTP_PATIENCE": "0.3"}
@@ -107,7 +109,6 @@ def located(project, monkeypatch):
     return lambda: aftershock.publish(report, request, repo=clone).comment
 
 
-@pytest.mark.heavy
 @pytest.mark.parametrize("is_ahead", [False, True])
 def test_of_two_runs_on_one_head_the_one_with_the_later_tip_stands(project, monkeypatch, is_ahead):
     if is_ahead:
@@ -155,7 +156,6 @@ def test_a_push_during_a_retry_stops_it(project):
     assert project.ours == [f"{MARKER}\nnewer"] and project.request.labels == []
 
 
-@pytest.mark.heavy
 @pytest.mark.parametrize("reply", ["drop", "hang", Reply(502, b"<html>", {"Content-Type": "text/html"})])
 @pytest.mark.parametrize("applied", [True, False])
 def test_a_retry_never_doubles_the_comment(project, reply, applied):
@@ -207,7 +207,6 @@ def test_the_pause_that_the_forge_asks_for_is_kept(on_github, monkeypatch, statu
     assert len(on_github.ours) == 1
 
 
-@pytest.mark.heavy
 @pytest.mark.parametrize(
     ("reply", "advice"),
     [

@@ -12,6 +12,8 @@ from mcp import Client, MCPError, StdioServerParameters
 
 from aftershock.interfaces.mcp.bounds import MAX_CHARS, bounded, compact
 
+pytestmark = pytest.mark.heavy
+
 TAX = "def rate(n=1):\n    return n\n"
 FINDING = {"title": "Rounds too early", "severity": "HIGH", "path": "tax.py", "line": 2, "rule": "rounding"}
 
@@ -97,7 +99,6 @@ def test_an_agents_session_through_every_tool(shop):
     anyio.run(session)
 
 
-@pytest.mark.heavy
 def test_mistakes_are_tool_errors_and_nothing_outside_is_read(shop, tmp_path):
     outside = tmp_path / "outside.json"
     outside.write_text(json.dumps([FINDING]))

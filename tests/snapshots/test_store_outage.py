@@ -15,6 +15,8 @@ from aftershock.support import clock
 
 from servers import api, s3
 
+pytestmark = pytest.mark.heavy
+
 CHECK = ("check", "--base", "main", "--format", "json")
 RECORD = ("memory", "record", "--pr", "3", "--base", "main")
 TOKEN = "t0ken-of-the-store"
@@ -77,7 +79,6 @@ def assert_survives(shop, env, words=""):
     assert (shop.unsent(), aftershock.replay(shop.head, repo=shop.path)) == ([], expected)
 
 
-@pytest.mark.heavy
 @pytest.mark.parametrize(
     ("kind", "fault"),
     [("postgres", "refused"), ("postgres", "hanging")]
@@ -87,7 +88,6 @@ def test_a_check_outlives_a_fault_of_the_network(shop, store, faulty_port, kind,
     assert_survives(shop, leading_to(kind, faulty_port(fault)))
 
 
-@pytest.mark.heavy
 @pytest.mark.parametrize(("fault", "in_doubt"), [("refused", False), (503, True)])
 def test_only_a_write_that_was_sent_may_have_been_stored(shop, faulty_port, fault, in_doubt):
     done = shop.run(*CHECK, env=leading_to("server", faulty_port(fault)) | {"AFTERSHOCK_STORE_TIMEOUT": "3"})
@@ -223,7 +223,6 @@ def test_an_older_kept_push_does_not_undo_a_newer_one(shop, store, reviews, push
     assert (reviews.states(), shop.unsent()) == ({"Is not cached": "open"}, [])
 
 
-@pytest.mark.heavy
 @pytest.mark.parametrize(
     ("kind", "fault", "code"),
     [("postgres", "refused", 0), ("postgres", "hanging", 0), ("server", 413, 2), ("server", 429, 0)]
@@ -288,7 +287,6 @@ def test_a_write_that_cannot_be_sent_stays_and_holds_no_other_back(shop, store, 
     assert (reviews.states(), len(shop.unsent())) == ({"Rounds down": "open"}, 2)
 
 
-@pytest.mark.heavy
 def test_writes_that_the_server_always_refuses_wait_and_the_rest_are_sent(shop, reviews, monkeypatch):
     many = [os.urandom(200).hex() for _ in range(2000)]
     monkeypatch.setenv("AFTERSHOCK_STORE_URL", NO_STORE["AFTERSHOCK_STORE_URL"])
