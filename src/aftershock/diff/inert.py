@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 
 from aftershock import languages
 from aftershock.diff import tokens
-from aftershock.index.files import suffix_of
+from aftershock.languages import suffix_of
 from aftershock.model.facts import MODULE, Facts, Import, Trait
 from aftershock.model.graph import Basis, Definition, Graph
 
@@ -33,6 +33,8 @@ def digests(
     """As `tokens.digests`, of what is left. Only those of `names` mean anything."""
     language, suffix = languages.load(languages.language_name(path) or ""), suffix_of(path)
     owners = tokens.Owners(facts)
+    if language.erasure is None:
+        return owners.digests(language.tokens(suffix, source))
     erasure = language.erasure(suffix, source, lambda start, end: MODULE in names or owners.any_in(start, end, names))
     edits = erasure.edits + [edit for edit in erasure.reflected if owners.at(edit.start)[0] not in escaping]
     counts = Counter[str]()

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from hashlib import blake2b
 
 from aftershock import languages
-from aftershock.index.files import suffix_of
+from aftershock.languages import suffix_of
 from aftershock.model.facts import MODULE, Declaration, Facts, Import
 
 

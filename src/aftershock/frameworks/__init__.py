@@ -17,9 +17,10 @@ if TYPE_CHECKING:
 
 FRAMEWORKS: Final = {
     "python": [
-        *("django", "django_rest", "flask", "fastapi", "web", "click", "celery", "signals"),
-        *("brokers", "http_clients", "test_clients"),
+        *("django", "django_settings", "django_rest", "flask", "fastapi", "web", "templates"),
+        *("click", "celery", "signals", "brokers", "http_clients", "test_clients"),
     ],
+    "template": ["jinja"],
     "javascript": ["express", "nest", "react", "brokers", "http_clients", "test_clients"],
     "go": ["net_http", "gin", "chi", "echo", "gorilla", "brokers"],
     "java": ["spring", "routes", "http_clients", "kafka", "annotations"],

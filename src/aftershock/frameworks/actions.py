@@ -12,7 +12,7 @@ from msgspec import Struct
 from aftershock.languages.common.sites import Site
 from aftershock.languages.common.sites.expressions import MISSING, Expression, Given, Syntax
 from aftershock.model.facts import NOTHING, CallKind
-from aftershock.model.wiring import URL, Declare, Lookup, Meaning, Namespace, Role, Router, Use
+from aftershock.model.wiring import URL, Declare, Declared, Lookup, Meaning, Namespace, Role, Router, Use, Used
 from aftershock.model.wiring.routes import ANYWHERE, Route
 from aftershock.model.wiring.text import HOLE
 
@@ -72,6 +72,10 @@ class Declares(Struct, frozen=True):
     """In place of `name`, a pattern for the file's path, whose group is the name."""
 
     def __call__(self, site: Site) -> None:
+        if self.namespace.is_exact:
+            for each in site.strings(self.name(site)):
+                site.report(Declared(self.namespace, self.spelling(each), scope=self.on(site).ref))
+            return
         name, handlers, on = self.name(site), handlers_in(self.handlers(site)), self.on(site).value()
         if self.namespace.lookup is Lookup.PATH:
             routes = routes_in(site, name, self.verbs)
@@ -82,15 +86,22 @@ class Declares(Struct, frozen=True):
 
 
 class Uses(Struct, frozen=True):
-    """The site uses a name that is a plain string, and so runs its handlers. With no name, it may run any of them."""
+    """The site uses a name, and so runs its handlers. With no name, it may run any of them."""
 
     namespace: Namespace
     name: Selector | None = None
     spelling: Callable[[str], str] = str
+    doubt: str = ""
+    is_optional: bool = False
+    """As in `Used`. A list of names is always so, since any one of them will do."""
 
     def __call__(self, site: Site) -> None:
         if self.name is None:
             site.report(Use(self.namespace))
+        elif self.namespace.is_exact:
+            items = self.name(site).items
+            for each in (self.spelling(name) for item in items for name in site.strings(item) if name.strip(HOLE)):
+                site.report(Used(self.namespace, (each,), (), self.doubt, self.is_optional or len(items) > 1))
         elif name := self.name(site).literal:
             site.report(Use(self.namespace, self.namespace.route(self.spelling(name))))
 

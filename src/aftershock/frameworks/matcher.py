@@ -6,7 +6,8 @@ from dataclasses import replace
 from fnmatch import translate
 from typing import Final, Generic, TypeVar
 
-from aftershock.frameworks.rules import BareViews, Marks, Models, Rule, SiteRule, Spells
+from aftershock.frameworks.rules import BareViews, Base, Holds, Marks, Models, Rule, SiteRule, Spells
+from aftershock.languages.common.project.tooling import NEVER
 from aftershock.languages.common.sites import Mark, Matcher, Site, SiteKind, Sites
 from aftershock.languages.common.sites.expressions import Expression, Strings
 from aftershock.languages.protocol import Semantics
@@ -56,7 +57,19 @@ class RuleMatcher(Matcher):
         """A language's semantics, with what its frameworks add."""
         effects = {name: it.effect for it in self._rules if isinstance(it, Models) for name in it.names.split()}
         views = tuple(f".{name}" for it in self._rules if isinstance(it, BareViews) for name in it.names.split())
-        return replace(semantics, functions={**semantics.functions, **effects}, bare_views=views)
+        bases = [(name, it) for it in self._rules if isinstance(it, Base) for name in it.names.split()]
+        return replace(
+            semantics,
+            functions={**semantics.functions, **effects},
+            bare_views=views,
+            name_holders={it.names: it.holder for it in self._rules if isinstance(it, Holds)},
+            base_members={name: _among(it.has) for name, it in bases if it.has is not None},
+            base_hooks={name: _among(it.calls) for name, it in bases if it.calls is not None},
+        )
+
+
+def _among(names: str) -> Callable[[str], object]:
+    return re.compile("|".join(map(translate, names.split())) or NEVER).match
 
 
 class _Index(Generic[_R]):
@@ -70,7 +83,7 @@ class _Index(Generic[_R]):
             if callable(rule.names):
                 self._open.append((rule.names, rule))
             elif "*" in rule.names:
-                self._open.append((re.compile("|".join(map(translate, rule.names.split()))).match, rule))
+                self._open.append((_among(rule.names), rule))
             else:
                 for name in rule.names.split():
                     self.exact.setdefault(name, []).append(rule)

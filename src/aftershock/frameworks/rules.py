@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from aftershock.languages.common.sites import Mark, Site, SiteKind, Sites
 from aftershock.languages.common.sites.expressions import Speller
-from aftershock.languages.protocol import Effect
+from aftershock.languages.protocol import Effect, NameHolder
 
 Action = Callable[[Site], int | None]
 """One of `actions`, or a function for a shape that they do not fit. Returns a further value that the site has."""
@@ -33,7 +33,7 @@ class SiteRule(Struct, frozen=True):
     mentions: tuple[str, ...] = ()
     """The file must hold one of these words."""
     starts: str = ""
-    """For `any_call`, `value` and `result`: how the code starts. One search serves all rules, so each checks again."""
+    """For the kinds that have no names: how the code starts. One search serves all rules, so each checks again."""
     when: Callable[[Site], object] | None = None
 
     def is_for(self, file: Sites) -> bool:
@@ -71,6 +71,11 @@ variable = partial(SiteRule, SiteKind.VARIABLE)
 value = partial(SiteRule, SiteKind.VALUE, "*")
 result = partial(SiteRule, SiteKind.RESULT, "*")
 module = partial(SiteRule, SiteKind.MODULE, "*")
+string = partial(SiteRule, SiteKind.STRING, "*")
+tag = partial(SiteRule, SiteKind.TAG)
+action = partial(SiteRule, SiteKind.ACTION)
+template_filter = partial(SiteRule, SiteKind.FILTER)
+attribute = partial(SiteRule, SiteKind.ATTRIBUTE)
 
 
 class Spells(Struct, frozen=True):
@@ -100,4 +105,21 @@ class Marks(Struct, frozen=True):
     mark: Mark
 
 
-Rule = SiteRule | Spells | Models | BareViews | Marks
+class Holds(Struct, frozen=True):
+    """An outside object, by its dotted name, whose members are the names of a namespace."""
+
+    names: str
+    holder: NameHolder
+
+
+class Base(Struct, frozen=True):
+    """Outside base classes, by their dotted names. The members are names with wildcards, and None where not known."""
+
+    names: str
+    has: str | None = None
+    """All that it gives a subclass or its instances, besides the special members of the language."""
+    calls: str | None = None
+    """All the methods of a subclass that it, or its framework, may call."""
+
+
+Rule = SiteRule | Spells | Models | BareViews | Marks | Holds | Base

@@ -32,7 +32,7 @@ def find_target(graph: Graph, text: str) -> Target:
         for definition in graph.definitions.values()
         if name
         and definition.id.endswith(name)
-        and f".{definition.name}".endswith(f".{name}")
+        and (f".{definition.name}".endswith(f".{name}") or definition.title == name)
         and (not where or f"/{definition.path}".endswith(f"/{where}"))
     ]
     paths = [known for known in graph.files if known.endswith(f"/{path}")]

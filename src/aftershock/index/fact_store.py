@@ -6,7 +6,7 @@ from typing import Final
 import msgspec
 
 from aftershock.index.cache import Cache
-from aftershock.index.files import suffix_of
+from aftershock.languages import suffix_of
 from aftershock.model.facts import Facts
 from aftershock.model.tree import MAX_SOURCE_BYTES, Tree
 

@@ -5,7 +5,7 @@ from collections.abc import Container
 from functools import lru_cache
 from typing import Final
 
-from aftershock.languages import EMBEDDING, any_sign, language_name, tooling_of, toolings, widenings
+from aftershock.languages import EMBEDDING, any_sign, is_document, language_name, tooling_of, toolings, widenings
 from aftershock.model.change import Category
 from aftershock.model.paths import ancestors, basename, dirname
 from aftershock.model.samples import PROGRAMS, Sample, is_sample
@@ -47,14 +47,14 @@ _AUXILIARY: Final = re.compile(
 _ENTRY_SCRIPT: Final = re.compile(any_sign(lambda it: it.entry_script))
 
 
-def suffix_of(path: str) -> str:
-    return path[path.rfind(".") :]
-
-
 def is_source(path: str) -> bool:
+    """Whether a file is code that we read."""
+    return is_read(path) and not is_document(path)
+
+
+def is_read(path: str) -> bool:
     """Whether a file belongs in the graph."""
-    is_read = language_name(path) is not None and not path.endswith(_EMBEDDING)
-    return is_read and not is_installed_or_built(path)
+    return language_name(path) is not None and not path.endswith(_EMBEDDING) and not is_installed_or_built(path)
 
 
 def is_installed_or_built(path: str) -> bool:
@@ -74,7 +74,7 @@ def is_unread_source(path: str) -> bool:
 def category(path: str, tree: Tree) -> Category:
     if is_source(path):
         return "source"
-    if any(rule.is_build for _, rule, _ in widenings(path)):
+    if is_document(path) or any(rule.is_build for _, rule, _ in widenings(path)):
         return "data"
     name = path.rpartition("/")[2]
     stem, _, suffix = name.lower().rpartition(".")
@@ -109,8 +109,3 @@ def _is_aside(folder: str) -> bool:
 def _is_in_product(folder: str, paths: Container[str]) -> bool:
     is_package = any(f"{folder}/{it.package_file}" in paths for it in toolings().values() if it.package_file)
     return is_package or not {"src", "lib", "app"}.isdisjoint(folder.split("/"))
-
-
-def is_in_test_folder(path: str) -> bool:
-    """For files of no language that we read, which has its own rules."""
-    return not {"test", "tests", "__tests__", "spec", "testdata"}.isdisjoint(path.split("/")[:-1])

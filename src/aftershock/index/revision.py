@@ -15,6 +15,7 @@ from aftershock.languages.protocol import Project
 from aftershock.model.facts import Facts
 from aftershock.model.globs import matcher
 from aftershock.model.graph import Role
+from aftershock.model.paths import is_in_test_folder
 from aftershock.model.policy import FileRules
 from aftershock.model.tree import Tree
 
@@ -37,7 +38,7 @@ class Revision:
         ]
         # A name that is not UTF-8 cannot be imported, or stored.
         self._paths = sorted(path for path in tree.files if path.isascii() or not _NOT_UTF8.search(path))
-        self.blobs = {p: tree.files[p] for p in self._paths if files.is_source(p) and not self.is_ignored(p)}
+        self.blobs = {p: tree.files[p] for p in self._paths if files.is_read(p) and not self.is_ignored(p)}
         self._embedded = (
             [p for p in self._paths if files.embeds_source(p) and not self.is_ignored(p)] if embedded else []
         )
@@ -110,7 +111,7 @@ class Revision:
         if languages.language_name(path):
             if self.project(path).is_test(path):
                 return "test"
-        elif files.is_in_test_folder(path):
+        elif is_in_test_folder(path):
             return "test"
         return "auxiliary" if generated or files.is_auxiliary(path, self.tree.files) else "production"
 

@@ -7,9 +7,8 @@ slow each cold run, and the facts of a file that is refused are still the best t
 import re
 from typing import Final
 
-from aftershock.index.files import suffix_of
 from aftershock.index.revision import Revision
-from aftershock.languages import language_name, load
+from aftershock.languages import language_name, load, suffix_of
 from aftershock.model.tree import MAX_SOURCE_BYTES
 
 _CONFLICT: Final = re.compile(rb"^(<{7}|>{7}) \S", re.MULTILINE)
@@ -28,7 +27,9 @@ def stand_in_for_unreadable(before: Revision, after: Revision) -> dict[str, str]
                 line = source.count(b"\n", 0, marker.start()) + 1
                 problem += f", and has a merge conflict's marker at line {line}"
             found[path] = problem
-        elif refused := load(language_name(path) or "").refusal(suffix_of(path), source or b""):
+        elif (refusal := load(language_name(path) or "").refusal) and (
+            refused := refusal(suffix_of(path), source or b"")
+        ):
             found[path] = f"has a syntax error at line {refused.line}: {refused.reason}"
     for path in found.keys() & before.blobs.keys():
         after.stand_in(path, before.tree)

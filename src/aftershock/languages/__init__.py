@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 
 from aftershock.languages.common.project.tooling import (
@@ -23,18 +23,44 @@ SUFFIXES = {
     "java": (".java",),
 }
 
+DOCUMENTS = {
+    "template": (".jinja", ".jinja2", ".j2", ".djhtml", ".gohtml", ".gotmpl", ".tmpl"),
+}
+"""The languages that only declare and use names. Such a file is in the graph, and is data too, which code may open."""
+
+BY_PATH = {
+    ".jinja": r"(^|/)(\w*templates|jinja2)/.*\.(html?|txt|xml|md|json|csv|rss|atom|ics|tpl)$",
+}
+"""Where a suffix does not tell: the one that a file is read by, if its path has the pattern."""
+
 EMBEDDING = {".vue": "javascript", ".svelte": "javascript"}
 """Markup with a language's code in it. The markup is not read, so such a file is no part of a repository's own graph,
 and its code is asked only what it uses of routes and of other repositories."""
 
 _TEST_NAME = re.compile(r"(^|/)(test[._-]|tests\.)[^/]*$|[._-](test|spec)\.[^/]*$")
 _BY_SUFFIX = {suffix: name for name, suffixes in SUFFIXES.items() for suffix in suffixes}
-_WITH_EMBEDDING = _BY_SUFFIX | EMBEDDING
+_READ = _BY_SUFFIX | EMBEDDING | {suffix: name for name, suffixes in DOCUMENTS.items() for suffix in suffixes}
+_PATHS = {suffix: re.compile(pattern) for suffix, pattern in BY_PATH.items()}
+
+
+def suffix_of(path: str) -> str:
+    """The one that a file is read by."""
+    suffix = path[path.rfind(".") :]
+    return suffix if suffix in _READ else _by_path(path) or suffix
+
+
+@lru_cache(maxsize=65536)
+def _by_path(path: str) -> str:
+    return next((suffix for suffix, pattern in _PATHS.items() if pattern.search(path)), "")
 
 
 def language_name(path: str) -> str | None:
     """The language that a file is written in or embeds, if we read it."""
-    return _WITH_EMBEDDING.get(path[path.rfind(".") :])
+    return _READ.get(suffix_of(path))
+
+
+def is_document(path: str) -> bool:
+    return language_name(path) in DOCUMENTS
 
 
 @cache

@@ -39,9 +39,9 @@ class Language:
     Offsets are those of `extract`'s spans. Imports that `Facts.imports` describes in full are left out, and
     so is all that merely surrounds a definition, so that adding one does not alter its parent.
     """
-    erasure: "Callable[[str, bytes, Wanted], Erasure]"
+    erasure: "Callable[[str, bytes, Wanted], Erasure] | None"
     """What cannot change the behaviour of a file that has no `problem`."""
-    refusal: "Callable[[str, bytes], Refusal | None]"
+    refusal: "Callable[[str, bytes], Refusal | None] | None"
     """The first place that the language refuses, in a file that has no `problem`."""
 
     caveats: "Callable[[str, bytes], Caveats] | None"
@@ -52,6 +52,12 @@ class Language:
 
     def __init__(self, **parts: str) -> None:
         self.parts = parts
+
+    @classmethod
+    def of_documents(cls, **parts: str) -> "Language":
+        """It needs only `extract`, and has no tests or packages."""
+        shared = {"semantics": "SEMANTICS", "project": "DocumentProject", "tokens": "lines"}
+        return cls(**{part: f"aftershock.languages.documents:{name}" for part, name in shared.items()} | parts)
 
     if not TYPE_CHECKING:  # or the checker would accept any attribute
 

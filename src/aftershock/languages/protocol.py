@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Final, Protocol, runtime_checkable
 from aftershock.languages.common.resolve.binding import Binder, Declarations
 from aftershock.model.facts import Facts, Outline, Ref
 from aftershock.model.graph import Test
+from aftershock.model.wiring import Namespace
 
 if TYPE_CHECKING:
     from aftershock.languages.common.sites import Matcher
@@ -53,6 +54,20 @@ class Effect(Enum):
 
 
 @dataclass(frozen=True, slots=True)
+class NameHolder:
+    """An outside object whose members are the variables of some modules, as a framework's settings are."""
+
+    namespace: Namespace
+    files: str
+    """A pattern for the whole paths of those modules."""
+    marks: tuple[str, ...]
+    """Any module that has one of these names is such a one too."""
+    is_name: Callable[[str], bool]
+    needs_declaring: Callable[[str], bool]
+    """False where the framework has a default."""
+
+
+@dataclass(frozen=True, slots=True)
 class Semantics:
     """The rules of a language that the linker needs, as data."""
 
@@ -74,6 +89,12 @@ class Semantics:
     """Outside base classes whose instances are classes, which may have any member."""
     bare_views: tuple[str, ...] = ()
     """How the names end of frameworks' base classes that serve requests, and answer no verb themselves."""
+    base_members: Mapping[str, Callable[[str], object]] = field(default_factory=dict)
+    """For the outside base classes whose members are all known: whether one has a name."""
+    base_hooks: Mapping[str, Callable[[str], object]] = field(default_factory=dict)
+    """For those of which it is known: whether one may call a subclass's method of some name."""
+    name_holders: Mapping[str, NameHolder] = field(default_factory=dict)
+    """By dotted name."""
     star_binds_locally: bool = False
     """Whether a star import also makes names usable in the file itself."""
     default_export: str = ""

@@ -7,27 +7,28 @@ The stages, each of which imports only those before it:
 - `wiring` adds the links that frameworks make by name.
 - `binder` takes the place of those where declared types tell what every name means.
 - `incremental` keeps what each file read and wrote, so that an edit links few files again.
-- `assemble` makes each file's graph, and `linker` runs the whole.
+- `assemble` makes each file's graph, `named_edges` joins the names of frameworks, and `linker` runs the whole.
 - `surface` says what the result offers to other repositories, and takes from them.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import msgspec
 
-from aftershock.link.incremental.linked import Linked, RecordedWorld
+from aftershock.link.incremental.linked import Linked, RecordedWorld, name_table
 from aftershock.link.incremental.packing import endpoints_in
 from aftershock.link.incremental.revision import Revision
 from aftershock.link.resolve.members import Lookup
 from aftershock.link.resolve.names import Found, Missing
 from aftershock.link.resolve.world import SourceFile
+from aftershock.link.wiring.names import Name, NameTable, Resolution, Usage
 from aftershock.model.graph import FileGraph, Graph
 
 if TYPE_CHECKING:
     from aftershock.model.system.surface import PublicApi, Uses
 
-__all__ = ["Found", "Missing", "Program", "link"]
+__all__ = ["Found", "Missing", "Name", "Program", "Resolution", "Usage", "link"]
 
 
 def link(revision: Revision, previous: "Program | None" = None) -> tuple["Program", int]:
@@ -87,7 +88,21 @@ class Program:
         """What an instance of exactly one class has under a name."""
         return self._world.members.on_instance(holder, name)
 
+    def name_table(self, paths: Iterable[str]) -> NameTable:
+        """The names that it declares for frameworks, which take `paths` for the files that there are."""
+        return name_table(self._records, paths)
+
+    def usages(self, path: str) -> list[Usage]:
+        """A file's uses of such names."""
+        return self._records[path].usages()
+
     # Against another revision
+
+    def declares_names_like(self, base: "Program") -> bool:
+        old, new = base._records, self._records
+        return old.keys() == new.keys() and all(
+            it is old[path] or it.declares_as(old[path]) for path, it in new.items()
+        )
 
     def relinked(self, base: "Program") -> list[str]:
         """The files that are new, or whose graph or whose imports' targets differ."""

@@ -18,6 +18,7 @@ from aftershock.link.resolve import values as v
 from aftershock.link.resolve.members import Members
 from aftershock.link.resolve.world import World
 from aftershock.link.wiring.endpoints import in_order
+from aftershock.link.wiring.namings import on_outside_objects
 from aftershock.link.wiring.registrations import Registration
 from aftershock.model.facts import MODULE, CallKind, Declaration, ops
 from aftershock.model.graph import Basis, Dangling, Definition, Edge, FileGraph, Guess, Misfit, module_id
@@ -32,7 +33,7 @@ _Uses = dict[str, dict[str, tuple[Reason, int]]]
 
 
 def assemble(members: Members, unit: Unit, language: str, record: Record, binder: Binder | None) -> FileGraph:
-    """Also fills in the record's registrations, requests and endpoint facts."""
+    """Also fills in the record's registrations, requests, endpoint facts and names."""
     path, facts = unit.path, unit.facts
     members.memo.reads = unit.reads
     file = FileGraph(
@@ -55,7 +56,8 @@ def assemble(members: Members, unit: Unit, language: str, record: Record, binder
         resolved_calls=0,
     )
     if binder:
-        record.endpoint_facts, record.registrations, record.requested = bind(binder, file, facts)
+        record.endpoint_facts, record.registrations, record.requested, namings = bind(binder, file, facts)
+        record.set_namings(namings)
     else:
         _add_flow(members, unit, file, record)
     lists: tuple[list[Any], ...] = (file.orphans, file.dangling, file.misfits, file.outside, file.assets, file.startup)
@@ -83,7 +85,7 @@ def _definition(path: str, declaration: Declaration) -> Definition:
 def _add_flow(members: Members, unit: Unit, file: FileGraph, record: Record) -> None:
     path, facts = unit.path, unit.facts
     _count_calls(file, unit)
-    uses = _add_findings(file, unit, record)
+    uses = _add_findings(members, file, unit, record)
     if record.role == "production":
         _drop_examples(members.world, uses)
     _mark_overrides(members, unit, uses)
@@ -109,7 +111,7 @@ def _count_calls(file: FileGraph, unit: Unit) -> None:
     file.calls, file.resolved_calls = len(resolved), sum(resolved)
 
 
-def _add_findings(file: FileGraph, unit: Unit, record: Record) -> _Uses:
+def _add_findings(members: Members, file: FileGraph, unit: Unit, record: Record) -> _Uses:
     """Add what the blocks found, but for the edges, which are returned."""
     by_owner: dict[str, list[Finding]] = defaultdict(list)
     for task in unit.tasks:
@@ -117,6 +119,7 @@ def _add_findings(file: FileGraph, unit: Unit, record: Record) -> _Uses:
     file.startup += _targets((task for task in unit.tasks if task.block.on_import), _RUNS)
     uses: _Uses = defaultdict(dict)
     registrations, requested, endpoint_facts = set(), set(), set()
+    namings = {*on_outside_objects(members.names, unit)}
     for owner, found in by_owner.items():
         source = f"{unit.path}::{owner}"
         best, guesses = uses[source], {}
@@ -140,6 +143,8 @@ def _add_findings(file: FileGraph, unit: Unit, record: Record) -> _Uses:
                 registrations.add(Registration(source, what[0], what[1], is_guessed=True))
             elif sort == findings.ENDPOINT:
                 endpoint_facts.add(what)
+            elif sort == findings.NAMING:
+                namings.add(what)
             else:
                 requested.add(what)
         best.pop(source, None)
@@ -147,6 +152,7 @@ def _add_findings(file: FileGraph, unit: Unit, record: Record) -> _Uses:
     file.guesses.sort()
     record.registrations, record.requested = sorted(registrations), sorted(requested)
     record.endpoint_facts = in_order(endpoint_facts)
+    record.set_namings(namings)
     return uses
 
 

@@ -25,6 +25,7 @@ from aftershock.link.incremental.packing import pack
 from aftershock.link.incremental.revision import Revision
 from aftershock.link.incremental.survey import Survey
 from aftershock.link.incremental.writes import WriteLog, record_writes
+from aftershock.link.named_edges import add_named_edges
 from aftershock.link.pointsto.cells import Cells, Layer
 from aftershock.link.pointsto.context import Context, Unit
 from aftershock.link.pointsto.solver import solve
@@ -154,6 +155,7 @@ class _Linker:
         for path, encoded in survey.revision.spread(link_leaf, [*self._stale(Layer.LEAF), *solved]).items():
             self.records[path] = _decode_record(encoded)
         context.release()
+        add_named_edges(self.records, self.previous.records, survey.stale)
         return survey.linked(), len(survey.stale)
 
     def _finish(self, unit: Unit) -> None:

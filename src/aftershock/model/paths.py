@@ -49,6 +49,11 @@ def nearest(path: str, fits: Callable[[str], object]) -> str | None:
     return next(filter(fits, ancestors(path)), None)
 
 
+def is_in_test_folder(path: str) -> bool:
+    """For files that are not code, which has the rules of its language."""
+    return not {"test", "tests", "__tests__", "spec", "testdata"}.isdisjoint(path.split("/")[:-1])
+
+
 def shared_depth(left: str, right: str) -> int:
     """How many names two paths start with in common."""
     return len(posixpath.commonprefix([left.split("/"), right.split("/")]))

@@ -27,7 +27,7 @@ class Delta:
         self.certainty = Certainty(base, head, graph, self.changed)
         self.before, self.after = self.certainty.before, self.certainty.after
         self.untracked = Untracked(base, head)
-        self._replacement = cache(self.untracked.replacement)
+        self.replacement = cache(self.untracked.replacement)
         old, new = base.revision.blobs, head.revision.blobs
         self.edited = {path for path in old.keys() | new.keys() if old.get(path) != new.get(path)}
         """The source files that are added, altered or removed."""
@@ -62,7 +62,7 @@ class Delta:
     def loss(self, source: str, missing: str, line: int, doubt: Doubt, fate: str = "") -> Iterator[Break]:
         """The break of a use of what the base had, unless it is ruled out."""
         if doubt is not None:
-            doubt = self._replacement(self.base.linked.split(missing)[0]) or doubt
+            doubt = self.replacement(self.base.linked.split(missing)[0]) or doubt
             yield Break(source, missing, line, f"uses {self.fate_of(missing, fate)}", doubt=doubt)
 
     def fate_of(self, missing: str, fate: str = "") -> str:

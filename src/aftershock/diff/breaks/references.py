@@ -6,8 +6,8 @@ from functools import cache
 from typing import Final, NamedTuple
 
 from aftershock import languages
-from aftershock.index.files import suffix_of
 from aftershock.index.side import Side
+from aftershock.languages import suffix_of
 from aftershock.languages.common.syntax.caveats import Caveats
 from aftershock.languages.protocol import ORPHAN
 from aftershock.link import Found, Missing

@@ -17,7 +17,7 @@ from msgspec.json import decode
 
 from aftershock.index import files
 from aftershock.index.side import Side
-from aftershock.languages import any_sign, language_name, toolings
+from aftershock.languages import any_sign, is_document, language_name, toolings
 from aftershock.model.change import Break
 from aftershock.model.graph import Graph, module_id
 from aftershock.model.tree import MAX_SOURCE_BYTES
@@ -82,7 +82,7 @@ def unread_files(base: Side, head: Side, graph: Graph, languages: Collection[str
     code, settings = {}, []
     for path in tree.files:
         host = hosts.get(path[path.rfind(".") :], "")
-        if path in revision.blobs and path not in problems:
+        if path in revision.blobs and path not in problems and not is_document(path):
             continue
         if path in problems:
             host = language_name(path) or ""

@@ -4,9 +4,10 @@ import re
 from typing import Final
 
 from aftershock.diff.text.mentions import TEMPLATE, texts
-from aftershock.index.files import embeds_source, is_in_test_folder
+from aftershock.index.files import embeds_source
 from aftershock.languages import EMBEDDING, toolings
 from aftershock.model.graph import Graph
+from aftershock.model.paths import is_in_test_folder
 from aftershock.model.tree import Tree
 
 _NAME: Final = re.compile(rb"[A-Za-z_]\w*")
@@ -39,7 +40,7 @@ def spelled_in_markup(tree: Tree, graph: Graph) -> tuple[str, ...]:
     titles = {
         it.title
         for file in graph.files.values()
-        if file.role == "production" and (classes or called[file.language])
+        if file.role == "production" and file.language in called and (classes or called[file.language])
         for it in file.definitions
         if it.is_function or it.kind == "class"
         if it.title.encode(errors="replace") in (called[file.language] if it.is_function else classes)

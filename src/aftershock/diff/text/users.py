@@ -41,7 +41,7 @@ def unread_users(
     base, head, graph = delta.base, delta.head, delta.graph
     paths = (path for file in files for path in (file.path, file.old_path))
     sources = (path for path in paths if path in base.revision.blobs or path in head.revision.blobs)
-    edited = grouped((languages.language_name(path) or "", path) for path in sources)
+    edited = grouped((languages.language_name(path) or "", path) for path in sources if not languages.is_document(path))
     searches = [_Search(delta, language, paths) for language, paths in edited.items()]
     for file in unread_files(base, head, graph, edited) if searches else ():
         for search in searches:

@@ -1,4 +1,4 @@
-"""Django: URLconfs, management commands, settings, applications, models and template tags."""
+"""Django: URLconfs, management commands, applications and models."""
 
 import re
 from collections.abc import Sequence
@@ -6,23 +6,26 @@ from functools import lru_cache
 from itertools import takewhile
 
 from aftershock.frameworks.actions import Declares, Uses, arg, fixed, literal, views_in
-from aftershock.frameworks.rules import BareViews, Models, call, decorator, function, passed, subclass, variable
+from aftershock.frameworks.rules import BareViews, call, function, passed, subclass, variable
+from aftershock.frameworks.templates import LINK
+from aftershock.languages.common.lower.builder import module_key
 from aftershock.languages.common.sites import Site
 from aftershock.languages.common.sites.expressions import Expression, Syntax
-from aftershock.languages.protocol import Effect
-from aftershock.model.facts import NOTHING
+from aftershock.model.facts import MODULE, NOTHING
 from aftershock.model.wiring import (
     MANAGEMENT,
     START_UP,
-    TEMPLATE,
     URL,
     URL_NAME,
     Declare,
+    Declared,
     Introspected,
     Namespace,
+    Nested,
     Role,
     Router,
     Use,
+    Used,
 )
 from aftershock.model.wiring.routes import ANYWHERE, Route
 from aftershock.model.wiring.text import HOLE
@@ -33,17 +36,17 @@ PACKAGES = ("django.", "rest_framework.")
 
 _MENTIONS = ("django", "rest_framework")
 _ROUTES = "path re_path url"
-_TAGS = "filter tag simple_tag inclusion_tag simple_block_tag"
-_ERROR_SETTINGS = "REST_FRAMEWORK CSRF_FAILURE_VIEW handler400 handler403 handler404 handler500"
-_START_UP_SETTINGS = """
-AUTHENTICATION_BACKENDS AUTH_PASSWORD_VALIDATORS PASSWORD_HASHERS DATABASE_ROUTERS STORAGES CACHES LOGGING
-DEFAULT_FILE_STORAGE STATICFILES_STORAGE STATICFILES_FINDERS EMAIL_BACKEND MESSAGE_STORAGE FORM_RENDERER
-FILE_UPLOAD_HANDLERS TEST_RUNNER
-"""
+_LINK_SETTINGS = "LOGIN_URL LOGIN_REDIRECT_URL LOGOUT_REDIRECT_URL pattern_name"
 _APP_NAME = re.compile(rb"""^app_name *= *["']([\w-]+)""", re.MULTILINE)
 _GROUP_OR_WILDCARD = re.compile(r"\((?:[^()\\]|\\.|\((?:[^()\\]|\\.)*\))*\)|\[[^\]]*\]|\.[*+]")
 _SPANS_SEGMENTS = re.compile(r"(?<!\\)\.[*+]|(?<!\^)/")
 _ANY_SEGMENTS = "<path:>"
+_OUTSIDE_NAMES = {
+    "django.contrib.auth.": "login logout password_*",
+    "django.conf.urls.i18n": "set_language",
+    "allauth.": "account_* socialaccount_* mfa_* *_login *_callback",
+    "django.": "admin:* django*",
+}
 _MODULE_NAME = re.compile(r"\w+(\.\w+)*")
 
 
@@ -56,6 +59,7 @@ def _path(site: Site) -> int | None:
     outer = (route_of(site, each) for each in reversed(around) if each.name in _ROUTES.split())
     route = Route.parse("".join(each.removesuffix(_ANY_SEGMENTS) for each in outer) + route_of(site, site.expression))
     handlers, router = views_in(site, view), _list_of(site)
+    _name_link(site, view, around)
     if view.syntax is Syntax.CALL and view.name == "include":
         if _MODULE_NAME.fullmatch(specifier := view.argument(0).literal or ""):
             handlers = [site.build.module(specifier, site.line, is_optional=True)]
@@ -65,6 +69,57 @@ def _path(site: Site) -> int | None:
     if name := site.argument(3, "name").literal:
         declare_name(site, name, handlers)
     return router
+
+
+def _name_link(site: Site, view: Expression, around: Sequence[Expression]) -> None:
+    """The route's name, or those that it includes, below the namespaces of the `include`s around it."""
+    outer = "".join(next(iter(_namespaces(site, it)), "") for it in reversed(around) if it.name == "include")
+    name = site.argument(3, "name")
+    for each in site.strings(name) if name else ():
+        site.report(Declared(LINK, outer + each))
+    is_included = view.syntax is Syntax.CALL and view.name == "include"
+    if not is_included and view.name != "urls" and view.syntax is not Syntax.LIST:
+        return
+    included = view.argument(0) if is_included else view
+    routes = included.items[0] if _is_pair(included) else included
+    specifier = routes.literal if _MODULE_NAME.fullmatch(routes.literal or "") else ""
+    holder = routes.receiver if routes.name == "urls" and routes.receiver.name.endswith("router") else routes
+    inner = (module_key(specifier),) if specifier else holder.ref
+    prefixes = _namespaces(site, view) if is_included else []
+    for prefix in {*prefixes, *([] if _is_pair(included) else [""])} if inner else ():
+        site.report(Nested(LINK, outer + prefix, inner, replaces_prefix=bool(prefix)))
+    if package := specifier or (holder is routes and routes.qualified):
+        for each in [prefix + HOLE for prefix in prefixes] or [HOLE, *_names_of(package)]:
+            site.report(Declared(LINK, outer + each, package=package if specifier else package.partition(".")[0]))
+
+
+def _is_pair(included: Expression) -> bool:
+    """Routes, and the name of their application."""
+    return len(included.items) == 2 and included.items[1].syntax is Syntax.STRING
+
+
+def _namespaces(site: Site, include: Expression) -> list[str]:
+    """That of the instance, then that of the application."""
+    included = include.argument(0)
+    written = (include.argument(1, "namespace"), *(included.items[1:] if _is_pair(included) else ()))
+    return [f"{name}:" for each in written if each for name in site.strings(each)]
+
+
+def _names_of(package: str) -> list[str]:
+    """What an outside URLconf is likely to call its routes."""
+    known = (names for start, names in _OUTSIDE_NAMES.items() if package.startswith(start))
+    return [name.replace("*", HOLE) for name in next(known, f"{package.partition('.')[0]}*").split()]
+
+
+def _name_application(site: Site) -> None:
+    for name in site.strings(site.expression):
+        site.report(Nested(LINK, f"{name}:", scope=(MODULE,)))
+
+
+def _follow_link(site: Site, target: Expression) -> None:
+    """What has a slash or a dot is taken for a URL."""
+    if target.literal and not {*"/.?#"} & {*target.literal}:
+        site.report(Used(LINK, (target.literal,)))
 
 
 def _list_of(site: Site) -> int:
@@ -129,11 +184,14 @@ def _is_top_level(site: Site) -> bool:
     return site.build.level == "module"
 
 
-_TAG_LIBRARY = r"\Aregister\Z"
-
 RULES = (
     call(_ROUTES, _path, package=("django.",)),
     BareViews("View"),
+    variable("app_name", _name_application, when=_is_top_level),
+    call("reverse reverse_lazy", Uses(LINK, arg(0, "viewname")), package=PACKAGES),
+    call("redirect resolve_url", lambda site: _follow_link(site, site.argument(0, "to")), package=PACKAGES),
+    call("as_view", Uses(LINK, arg(None, "pattern_name"))),
+    variable(_LINK_SETTINGS, lambda site: _follow_link(site, site.expression), mentions=("INSTALLED_APPS", "django")),
     # Commands
     subclass("Command", Declares(MANAGEMENT, from_path=r"([^/.]*)[^/]*\Z")),
     *(kind("call_command", _call_command) for kind in (call, passed)),
@@ -141,15 +199,4 @@ RULES = (
     function("test*", _start_test, mentions=_MENTIONS, when=_is_top_level),
     subclass(lambda title: title != "Command", _subclass, mentions=_MENTIONS),
     call("get_model", Uses(MODEL, literal(1, "model_name") | literal(0), model_name)),
-    # The settings and the variables of URLconfs whose dotted paths Django loads
-    variable("MIDDLEWARE", Declares(URL, role=Role.MIDDLEWARE), when=_is_top_level),
-    variable(_ERROR_SETTINGS, Declares(URL, role=Role.FALLBACK), when=_is_top_level),
-    variable(_START_UP_SETTINGS, Declares(START_UP, fixed("settings")), when=_is_top_level),
-    variable("TEMPLATES", Declares(TEMPLATE, fixed("settings")), when=_is_top_level),
-    Models("django.utils.module_loading.import_string", Effect.LOAD),
-    # Templates
-    decorator(_TAGS, Declares(TEMPLATE, fixed("tag")), receiver=_TAG_LIBRARY, mentions=("Library(",)),
-    call(_TAGS, Declares(TEMPLATE, fixed("tag"), arg(0)), receiver=_TAG_LIBRARY, mentions=("Library(",)),
-    call(_TAGS, Declares(TEMPLATE, fixed("tag"), arg(1)), receiver=_TAG_LIBRARY, mentions=("Library(",)),
-    call("Template render render_to_string get_template TemplateResponse", Uses(TEMPLATE), package=("django.",)),
 )

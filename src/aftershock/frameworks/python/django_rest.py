@@ -7,10 +7,12 @@ from msgspec.structs import replace
 from aftershock.frameworks.actions import MakesRouter
 from aftershock.frameworks.python.django import declare_name, route_of
 from aftershock.frameworks.rules import BareViews, call, method
+from aftershock.frameworks.templates import LINK
 from aftershock.languages.common.sites import Site
 from aftershock.model.facts import CallKind
-from aftershock.model.wiring import URL, URL_NAME, Declare, Role, Use
+from aftershock.model.wiring import URL, URL_NAME, Declare, Declared, Role, Use
 from aftershock.model.wiring.routes import Route
+from aftershock.model.wiring.text import HOLE
 
 _METHODS = {
     "list": ("get", "list"),
@@ -35,6 +37,10 @@ def _register(site: Site) -> None:
     if prefix:
         site.declare(Declare(URL, Route.parse(prefix), Role.MIDDLEWARE, dispatches=True), [holder], router)
     declare_name(site, f"{basename}-", [holder])
+    is_named = bool(site.argument(2, "basename").literal)
+    own = [f"{basename if is_named else HOLE}-{kind}" for kind in ("list", "detail")]
+    for name in (*own, f"{basename}-{HOLE}", "api-root", *([] if is_named else [HOLE])):
+        site.report(Declared(LINK, name, scope=site.receiver.ref))
     for name, (verb, kind) in _METHODS.items():
         handlers = [holder, site.build.member(holder, name, site.line, CallKind.GUARDED | CallKind.IMPLICIT)]
         site.declare(

@@ -3,11 +3,13 @@
 from aftershock.frameworks.actions import RECEIVER, Declares, MakesRouter, Mounts, arg, handlers_in, mount
 from aftershock.frameworks.python.web import declare_view
 from aftershock.frameworks.rules import BareViews, Models, call, decorator, method
+from aftershock.frameworks.templates import LINK, TEMPLATE_FILE
 from aftershock.languages.common.sites import Site
 from aftershock.languages.common.sites.expressions import MISSING
 from aftershock.languages.protocol import Effect
-from aftershock.model.wiring import URL, Declare, Role
+from aftershock.model.wiring import URL, Declare, Declared, Nested, Role
 from aftershock.model.wiring.routes import Route
+from aftershock.model.wiring.text import HOLE
 
 _REST = ("flask_restful.", "flask_restx.")
 
@@ -34,7 +36,21 @@ def _api(site: Site) -> int:
     return made
 
 
+def _name_blueprint(site: Site) -> None:
+    for name in site.strings(site.argument(0, "name")) if site.build.level == "module" else ():
+        site.report(Nested(LINK, f"{name}."))
+    site.report(Declared(LINK, f"{HOLE}.static"))
+
+
+def _name_application(site: Site) -> None:
+    """An extension may add any endpoints and templates."""
+    site.report(Declared(LINK, "static", is_certain=False))
+    for namespace in (LINK, TEMPLATE_FILE) if site.name == "init_app" or site.file.mentions("flask_") else ():
+        site.report(Declared(namespace, HOLE, package="an extension"))
+
+
 def _add_resource(site: Site) -> None:
+    site.report(Declared(LINK, HOLE + (site.argument(None, "endpoint").literal or site.argument(0).name.lower())))
     for path in site.arguments[1:]:
         if path.literal and not path.keyword:
             site.declare(Declare(URL, Route.parse(path.literal)), handlers_in(site.argument(0)), site.receiver.value())
@@ -51,6 +67,8 @@ RULES = (
     call("Api", _api, package=_REST),
     method("init_app", Mounts(RECEIVER, on=arg(0, "app")), receiver=r"api\Z"),
     call("Namespace", MakesRouter(arg(2, "path") | arg(0, "name")), package=_REST),
+    call("Blueprint APIBlueprint", _name_blueprint),
+    call("Flask Quart init_app", _name_application),
     call("add_resource", _add_resource),
     BareViews("View MethodView Resource"),
     Models("werkzeug.utils.import_string", Effect.LOAD),

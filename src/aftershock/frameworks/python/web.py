@@ -10,6 +10,7 @@ from aftershock.frameworks.actions import (
     Declares,
     MakesRouter,
     Mounts,
+    Uses,
     arg,
     handlers_in,
     mount,
@@ -18,10 +19,12 @@ from aftershock.frameworks.actions import (
     views_in,
 )
 from aftershock.frameworks.rules import call, decorator, method, value
+from aftershock.frameworks.template.jinja import endpoint
+from aftershock.frameworks.templates import LINK
 from aftershock.languages.common.sites import Site
 from aftershock.languages.common.sites.expressions import MISSING, Expression, Syntax
 from aftershock.model.facts import Access, CallKind
-from aftershock.model.wiring import URL, URL_NAME, Declare, Role
+from aftershock.model.wiring import URL, URL_NAME, Declare, Declared, Nested, Role
 from aftershock.model.wiring.routes import VERBS
 from aftershock.model.wiring.text import HOLE
 
@@ -68,11 +71,24 @@ def declare_route(site: Site, handlers: Sequence[int], name: str, on: int, defau
         site.declare(Declare(URL, route), handlers, on)
     if name := site.argument(None, "endpoint", "name").literal or name:
         site.declare(Declare(URL_NAME, URL_NAME.route(name, verbs)), handlers)
+    given = site.argument(None, "endpoint", "name")
+    for each in (
+        site.strings(given) if given.syntax is Syntax.STRING or (site.subject.title and given) else [name or HOLE]
+    ):
+        declare_link(site, each)
+
+
+def declare_link(site: Site, name: str) -> None:
+    """A blueprint that is not at the top of its file has a name that we do not know."""
+    site.report(Declared(LINK, name, scope=site.receiver.ref))
+    if site.receiver and not site.receiver.ref:
+        site.report(Declared(LINK, f"{HOLE}.{name}"))
 
 
 def declare_view(site: Site, view: Expression, on: int, name: str | None = None) -> None:
     if view:
-        declare_route(site, views_in(site, view), name or (view.name if view.names else ""), on)
+        own = view.name if view.names else view.argument(0, "name").literal if view.name == "as_view" else ""
+        declare_route(site, views_in(site, view), name or own or "", on)
 
 
 def _decorated(site: Site) -> None:
@@ -90,9 +106,19 @@ def _decorated(site: Site) -> None:
 def _include(site: Site) -> None:
     """FastAPI adds a prefix to the router's own, and Flask puts one in its place."""
     included = handlers_in(site.argument(0, "router", "blueprint")) + handlers_in(site.argument(None, "dependencies"))
+    if site.name == "register_blueprint" and (inner := site.argument(0, "blueprint").ref):
+        name = site.argument(None, "name")
+        for prefix in (f"{each}." for each in site.strings(name)) if name else [""]:
+            site.report(Nested(LINK, prefix, inner, site.receiver.ref, bool(name)))
     replacing = site.argument(1, "path") if site.name == "add_namespace" else site.argument(None, "url_prefix")
     for route in routes_in(site, replacing or site.argument(None, "prefix")):
         site.declare(Declare(URL, route, Role.MIDDLEWARE, bool(replacing)), included, site.receiver.value())
+
+
+def _name_mount(site: Site) -> None:
+    for name in site.strings(site.argument(2, "name")):
+        site.report(Declared(LINK, name))
+        site.report(Declared(LINK, f"{name}:{HOLE}"))
 
 
 def _dispatch(site: Site) -> None:
@@ -115,6 +141,11 @@ def _served_by(site: Site, application: Expression) -> list[int]:
     return found
 
 
+def _is_routed_here(site: Site) -> bool:
+    """Other frameworks have a `url_for` too, which takes other names."""
+    return site.expression.callee.qualified.startswith(("flask.", "quart.")) or site.receiver.name in ("request", "app")
+
+
 def _as_view(site: Site) -> int:
     """The view stands for its class. Taken out of a collection, since calling it is no certain call of the class."""
     return site.build.item(site.build.collection([site.receiver.value()]), Access.ITERATE, site.line)
@@ -127,8 +158,10 @@ RULES = (
     call("register_blueprint include_router add_namespace", _include),
     # Other things have a `mount`, such as a session of requests, but none is given a router.
     method("mount", Mounts(arg(1, "app"), arg(0, "path")), when=arg(0, "path")),
+    method("mount", _name_mount, when=arg(2, "name")),
     call("DispatcherMiddleware", _dispatch),
     decorator(f"{' '.join(VERBS)} route api_route websocket", _decorated, receiver="."),
     decorator("middleware", Declares(URL, on=RECEIVER, role=Role.MIDDLEWARE), receiver="."),
     call("as_view", _as_view),
+    call("url_for url_path_for", Uses(LINK, arg(0, "endpoint", "name"), endpoint), when=_is_routed_here),
 )

@@ -61,7 +61,8 @@ class EntryPoints:
             return bool(definition.traits & _DECORATED or self.has_hooks(definition.id)) and not self.has_user(
                 definition
             )
-        return definition.kind == "variable" and not self.has_user(definition) and not self.is_route_table(definition)
+        is_code = definition.kind == "variable" and not definition.traits & Trait.FRAMEWORK_NAME
+        return is_code and not self.has_user(definition) and not self.is_route_table(definition)
 
     def is_route_table(self, definition: Definition) -> bool:
         """Whether a variable lists handlers, in a project whose tests' requests show who runs those."""

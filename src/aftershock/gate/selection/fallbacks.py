@@ -13,7 +13,17 @@ from aftershock.gate.reach.entry_points import Entry, EntryPoints
 from aftershock.gate.selection.stages import Stage
 from aftershock.languages import tooling_of
 from aftershock.model import wiring
-from aftershock.model.graph import EVALUATES, LOADS, Basis, Definition, Graph, GuessKey, module_id, request_name
+from aftershock.model.graph import (
+    EVALUATES,
+    LOADS,
+    TEMPLATES,
+    Basis,
+    Definition,
+    Graph,
+    GuessKey,
+    module_id,
+    request_name,
+)
 
 Start = tuple[str, Stage]
 """A definition to go on from, and the earliest stage that the tests which are found through it can have."""
@@ -40,6 +50,11 @@ class Fallbacks:
         """For a definition outside the tests that the walk has come to."""
         graph, entry_points, path = self._graph, self._entry_points, definition.path
         language = graph.files[path].language
+        if language == TEMPLATES and not entry_points.has_user(definition):
+            # A framework may render it by a name of its own, as it does an error page.
+            yield from self._once(
+                TEMPLATES, (it.source for it in graph.guesses_named(request_name(wiring.TEMPLATE.name)))
+            )
         if is_migration(path) and self._is_discovered(path):
             suites = (module_id(it.path) for it in graph.files.values() if it.tests and it.language == language)
             yield from self._once((language, "migration"), suites)

@@ -17,7 +17,7 @@ from aftershock.languages import is_named_as_test, toolings, widenings
 from aftershock.languages.common.project.tooling import Widening
 from aftershock.model.change import Change, ChangedDefinition, ChangedFile, Mention
 from aftershock.model.facts import Trait
-from aftershock.model.graph import RUNS_UNSEEN, Basis, Edge, FileGraph, Graph, module_id
+from aftershock.model.graph import RUNS_UNSEEN, TEMPLATES, Basis, Edge, FileGraph, Graph, module_id
 from aftershock.model.graph.traversal import grouped, roots_of
 from aftershock.model.paths import ancestors
 
@@ -124,7 +124,9 @@ class Starts:
             elif file.category == "data" and not SELECTS_NONE.fullmatch(path):
                 if path in self._asset_importers:
                     walk.add_files(self._asset_importers[path], Stage.NAMES, path)
-                else:
+                elif not (
+                    path in graph.files and graph.files[path].language == TEMPLATES and walk.is_used(module_id(path))
+                ):
                     walk.add_nearest_folder(path, Stage.DATA, path, _any_file, but=settled[path])
             is_whole, framework = file.change != "modified" or file.category == "unread", walk.frameworks.of(path)
             if framework.holds_tags(path) or (is_whole and framework.imports(path)):

@@ -5,18 +5,19 @@ from typing import Final
 
 from aftershock.languages.common.resolve.binding import Binder
 from aftershock.link.wiring.endpoints import in_order
+from aftershock.link.wiring.names import Declaration, Usage
 from aftershock.link.wiring.registrations import ANY, LOST, Registration
 from aftershock.model.facts import Facts
 from aftershock.model.graph import Basis, Edge, FileGraph, Guess
-from aftershock.model.wiring import EndpointFact
+from aftershock.model.wiring import Declared, EndpointFact, Used
 
 _DOUBT: Final = {"exact": 0, "inferred": 1, "possible": 2}
 
 
 def bind(
     binder: Binder, file: FileGraph, facts: Facts
-) -> tuple[list[EndpointFact], list[Registration], list[tuple[str, str]]]:
-    """Returns the file's endpoint facts, its registrations, and what its tests request."""
+) -> tuple[list[EndpointFact], list[Registration], list[tuple[str, str]], list[Declaration | Usage]]:
+    """Returns the file's endpoint facts, its registrations, what its tests request, and its frameworks' names."""
     cases, endpoint_facts, registered, requests = binder.bind(file, facts)
     edges: dict[tuple[str, str, str], Edge] = {}
     for edge in sorted((*file.edges, *_implied(file, cases)), key=_weakness):
@@ -32,7 +33,19 @@ def bind(
     topic = f"routes in {file.language}"
     asked = {(topic, each) for is_read in requests for each in ((ANY,) if is_read else (ANY, LOST))}
     registrations = {Registration(source, topic, handler, False) for source, handler in registered}
-    return in_order(endpoint_facts), sorted(registrations), sorted(asked)
+    namings = [
+        _naming(it.what, it.definition, it.line) for it in endpoint_facts if isinstance(it.what, Declared | Used)
+    ]
+    endpoints = (it for it in endpoint_facts if not isinstance(it.what, Declared | Used))
+    return in_order(endpoints), sorted(registrations), sorted(asked), namings
+
+
+def _naming(what: Declared | Used, definition: str, line: int) -> Declaration | Usage:
+    if isinstance(what, Used):
+        return Usage(what, definition, line)
+    return Declaration(
+        what, f"{definition}.{what.member}" if what.member else definition, line=line if what.has_line else 0
+    )
 
 
 def _weakness(edge: Edge) -> tuple[int, bool, int, int]:

@@ -4,7 +4,7 @@ The large parts stay encoded until someone asks, since a small change looks at f
 """
 
 from array import array
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache, cached_property
 
 import msgspec
@@ -19,10 +19,15 @@ from aftershock.link.resolve.memo import digest
 from aftershock.link.resolve.names import Names
 from aftershock.link.resolve.world import SourceFile, World
 from aftershock.link.wiring.endpoints import endpoints_of
+from aftershock.link.wiring.names import Declaration, NameTable, Usage
 from aftershock.link.wiring.registrations import Registration, give_way
 from aftershock.model.graph import FileGraph, Graph
 from aftershock.model.graph.remote_calls import Placed, link_calls
 from aftershock.model.wiring import EndpointFact
+
+_encode = msgspec.msgpack.Encoder().encode
+_decode_declarations = msgspec.msgpack.Decoder(list[Declaration]).decode
+_decode_usages = msgspec.msgpack.Decoder(list[Usage]).decode
 
 
 def frozen(value: object) -> Raw:
@@ -45,6 +50,11 @@ class Record(SourceFile, Struct, array_like=True, gc=False):
     graph: Raw = frozen(None)
     graph_digest: bytes = b""
     endpoint_facts: list[EndpointFact] = []
+    declared: bytes = b""
+    used: bytes = b""
+    """The names of frameworks, encoded; empty where there are none."""
+    joined: bytes = b""
+    """A digest of what those names have added to `graph`."""
 
     @property
     def layer(self) -> int:
@@ -57,6 +67,27 @@ class Record(SourceFile, Struct, array_like=True, gc=False):
 
     def file_graph(self) -> FileGraph:
         return unpack(self.graph)
+
+    @property
+    def has_names(self) -> bool:
+        return bool(self.declared or self.used)
+
+    def set_namings(self, namings: Collection[Declaration | Usage]) -> None:
+        """For a file that has just been linked."""
+        by_kind = (sorted({_encode(it) for it in namings if isinstance(it, kind)}) for kind in (Declaration, Usage))
+        self.declared, self.used = (_encode([*map(Raw, each)]) if each else b"" for each in by_kind)
+        self.joined = b""
+
+    def declares_as(self, other: "Record") -> bool:
+        return (self.declared, self.role) == (other.declared, other.role)
+
+    def usages(self) -> list[Usage]:
+        return _decode_usages(self.used) if self.used else []
+
+
+def name_table(records: Mapping[str, Record], paths: Iterable[str]) -> NameTable:
+    declared = {path: _decode_declarations(record.declared) for path, record in records.items() if record.declared}
+    return NameTable(declared, paths, {path for path, record in records.items() if record.role == "test"})
 
 
 class Linked(Struct, array_like=True):

@@ -46,6 +46,7 @@ HANDLER: Final = 104  # one namespace's name, and the definition that is registe
 REGISTERS: Final = 105  # one namespace's name, and a handler that requests may stand for
 REQUESTS: Final = 106  # one namespace's name, and what a test asks of it
 ENDPOINT: Final = 107  # one `EndpointFact`
+NAMING: Final = 108  # one declaration or use of a framework's name
 
 
 class Finding(Struct, gc=False):

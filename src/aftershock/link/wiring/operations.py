@@ -7,11 +7,12 @@ from aftershock.link.resolve import values as v
 from aftershock.link.resolve.values import Values
 from aftershock.link.wiring.channels import HANDLERS, HELD, Channel, Entry
 from aftershock.link.wiring.declarations import declare
+from aftershock.link.wiring.namings import note_naming
 from aftershock.link.wiring.references import note_endpoint
 from aftershock.link.wiring.uses import follow, open_groups
 from aftershock.model.facts import ops
 from aftershock.model.graph import RUNS_UNSEEN
-from aftershock.model.wiring import Finding, HeldAddress, Introspected, Meaning, Use
+from aftershock.model.wiring import Finding, HeldAddress, Introspected, Meaning, Naming, Use
 
 __all__ = ["declare", "named", "open_groups", "report"]
 
@@ -24,6 +25,8 @@ def report(context: Context, finding: Finding, line: int) -> None:
         Channel(context, HELD).write(owner, [Entry(finding.address)])
     elif isinstance(finding, Introspected):
         _escape_members(context, owner, finding.options_class, line)
+    elif isinstance(finding, Naming):
+        note_naming(context, finding, line)
     elif not context.unit.is_test:  # a test's requests are uses
         note_endpoint(context, finding, line)
 

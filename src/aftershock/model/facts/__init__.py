@@ -39,6 +39,7 @@ class Trait:
     SKIPPED: Final = 2048  # a test or suite that is switched off unconditionally
     TYPE_ONLY: Final = 4096  # has no existence at run time
     ANNOTATED: Final = 8192  # a decorator or an annotation marks it for a framework, and leaves its signature alone
+    FRAMEWORK_NAME: Final = 16384  # no code, but a name that code declares for a framework, such as a URL's
 
 
 class Form:

@@ -44,12 +44,16 @@ class Basis:
     REGISTERS: Final = 11  # the source only registers the target, and requests show which tests run it
     REMOTE: Final = 12  # the source calls the target's route from another program; a test may mock that call
     REFLECTED: Final = 13  # the source picks members by a computed name, so it may run the target, or never
+    NAMED: Final = 14  # the source spells a name that a framework looks up, such as a setting's or a template's
 
 
 NOT_RUN_BY_TESTS: Final = frozenset({Basis.TYPES, Basis.PROGRAM, Basis.REGISTERS})
 """A test that runs the source of such an edge does not thereby run the target, so the edge selects no test."""
 TOO_WEAK_FOR_TESTED: Final = frozenset({Basis.INCIDENTAL, Basis.REGISTERS, Basis.REMOTE, Basis.REFLECTED})
 """Such an edge does not make its target count as tested."""
+
+TEMPLATES: Final = "template"
+"""The language whose guesses are at the methods of the code that renders it."""
 
 ANY_PACKAGE: Final = "*."
 """In `FileGraph.outside`, starts a name that comes from one of the packages which the file imports whole."""
@@ -414,6 +418,10 @@ class Graph:
             for it in file.definitions
             if it.kind == "method"
         }
+        templates = (module_id(path) for path, file in self.files.items() if file.language == TEMPLATES)
+        if hosts := {self.file_of(edge.source).language for id in templates for edge in self.incoming(id)}:
+            for own in (own for own in keys.values() if own[0].language in hosts):
+                own.append(GuessKey(TEMPLATES, own[0].name))
         for id, topic in {id: topic for file in self.files.values() for topic, id in file.handlers}.items():
             if id in self.definitions:
                 keys.setdefault(id, []).append(GuessKey(self.file_of(id).language, request_name(topic)))

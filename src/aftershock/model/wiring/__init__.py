@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Struct
 
 from aftershock.model.wiring.routes import ROOT, Route
-from aftershock.model.wiring.text import Reference, Text
+from aftershock.model.wiring.text import HOLE, Reference, Text
 
 _NAME_SEPARATOR: Final = re.compile(r"[.:/]")
 _ROUTER_MARK: Final = "<router>"
@@ -29,6 +29,9 @@ class Lookup(IntEnum):
     NAME = 0  # by a name, whose qualifiers need agree only where both have them
     PATH = 1  # by the best fit, below the prefixes that routers are mounted under
     WORDS = 2  # each word of a command line runs the command of that name
+    # These two are `Declared` and `Used`, in any language. A use that finds no declaration is a break.
+    EXACT = 3
+    FILE = 4  # also as the end of a file's path
 
 
 class Namespace(_Value, frozen=True):
@@ -42,6 +45,18 @@ class Namespace(_Value, frozen=True):
     """Whether sample applications have names of their own, which a library's tests do not mean."""
     is_certain: bool = True
     """Whether a use runs the handlers that it matches, or only may."""
+    is_link: bool = False
+    """Whether a use needs only the name to exist, and runs nothing of what declares it."""
+    is_closed: bool = True
+    """Whether the rules can see all its names, so that a new use of another is wrong."""
+    errors: str = ""
+    """What its frameworks raise for a name that is missing, and code may catch. Spaces part the names."""
+    folders: str = ""
+    """For files, a pattern for the end of the folders in which they are usually looked up."""
+
+    @property
+    def is_exact(self) -> bool:
+        return self.lookup >= Lookup.EXACT
 
     def route(self, name: str, verbs: Iterable[str] = ()) -> Route:
         """What a name is declared as."""
@@ -178,14 +193,72 @@ class Mount(_Value, frozen=True, tag=7):
     replaces_prefix: bool = False
 
 
-Finding = Use | HeldAddress | Introspected | RemoteCall | Message | Constant
+class Declared(_Value, frozen=True, tag=8):
+    """The definition at hand declares a name."""
+
+    namespace: Namespace
+    name: str
+    holder: str = ""
+    """The name that it is a member of."""
+    leads_to: str = ""
+    """The name whose members its value has."""
+    bases: tuple[str, ...] = ()
+    """The names whose members it has too."""
+    member: str = ""
+    """The member of the definition at hand that declares it, in that one's place."""
+    handler: tuple[str, ...] = ()
+    """Likewise, any definition, by its dotted name."""
+    scope: tuple[str, ...] = ()
+    """The dotted name of what gives it a prefix, if that is not the definition at hand or its file."""
+    package: str = ""
+    """The module that supplies it. The declaration counts only if that is an outside one."""
+    is_certain: bool = True
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it only may supply a name, so that it makes no edge and is merely a reason for doubt."""
+        return not self.is_certain or HOLE in self.name or HOLE in self.holder
+
+    @property
+    def has_line(self) -> bool:
+        """Whether it may become a definition of its own. To note the line of any other would only make files stale."""
+        return not self.holder and not self.is_open
+
+
+class Nested(_Value, frozen=True, tag=9):
+    """A scope, which is the definition at hand unless `scope` names another, puts a prefix before its names."""
+
+    namespace: Namespace
+    prefix: str = ""
+    inner: tuple[str, ...] = ()
+    """If given, the scope includes this one, and the prefix is only for the names of that."""
+    scope: tuple[str, ...] = ()
+    replaces_prefix: bool = False
+    """Whether it takes the place of the inner scope's own."""
+
+
+class Used(_Value, frozen=True, tag=10):
+    namespace: Namespace
+    path: tuple[str, ...]
+    """A name, which may have a `HOLE`, then a member of it, a member of that one's value, and so on."""
+    start: tuple[str, ...] = ()
+    """The dotted name of the definition that must declare the first, where code names that."""
+    doubt: str = ""
+    """Why it may work though the name is gone, as words that can follow "unless"."""
+    is_optional: bool = False
+    """Whether it is meant to work without the name."""
+
+
+Naming = Declared | Nested | Used
+Finding = Use | HeldAddress | Introspected | RemoteCall | Message | Constant | Naming
 """What a rule can say of the code at a site, besides declaring."""
 
 
 class EndpointFact(_Value, frozen=True):
     """What one file shows of an endpoint. The whole revision's facts give it its prefixes and its constants."""
 
-    what: RemoteCall | Message | Constant | Served | Mount
+    what: RemoteCall | Message | Constant | Served | Mount | Declared | Used
+    """The last two only on their way out of a binder."""
     definition: str = ""
     line: int = 0
 

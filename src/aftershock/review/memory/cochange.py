@@ -9,10 +9,11 @@ from typing import Final
 
 from msgspec.structs import replace
 
-from aftershock.index.files import category, is_in_test_folder
+from aftershock.index.files import category
 from aftershock.model.answers.memory import Edit
 from aftershock.model.graph import Graph
 from aftershock.model.graph.traversal import grouped
+from aftershock.model.paths import is_in_test_folder
 from aftershock.model.tree import Tree
 from aftershock.review.memory import records
 from aftershock.review.memory.records import FileRecord, read

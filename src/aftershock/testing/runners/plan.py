@@ -27,7 +27,8 @@ def plan(graph: Graph, tree: Tree, report: Report, here: str, runner: Runner | N
         chosen[test.path].append(test.id)
     files: dict[str, list[FileGraph]] = defaultdict(list)
     for path, file in graph.files.items():
-        files[file.language] += [file] if file.tests or path in chosen else []
+        if file.language not in languages.DOCUMENTS:
+            files[file.language] += [file] if file.tests or path in chosen else []
     owners: dict[str, Commands] = {language: languages.load(language).commands(tree, graph) for language in files}
     homes: dict[str, Home] = {}
     for language, owner in owners.items():

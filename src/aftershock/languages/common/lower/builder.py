@@ -44,6 +44,11 @@ Inside = AbstractContextManager[str, None]
 _BINDS = {"class": Binds.CLASS, "variable": Binds.VARIABLE}
 
 
+def module_key(specifier: str) -> str:
+    """The symbol of a module that is loaded, or spelled, and bound to no name."""
+    return f"<{specifier}>"
+
+
 class FactsBuilder:
     def __init__(self, file: Span, *, explicit_exports: bool = False) -> None:
         self.outline = Outline({}, {}, {}, {} if explicit_exports else None, [], None, {})
@@ -256,14 +261,14 @@ class FactsBuilder:
 
     def spelled(self, specifier: str, names: Sequence[str], line: int, meaning: Meaning = Meaning.TARGET) -> int:
         """A string that may name a definition: a module, then members. As a value it is both."""
-        key = f"<{specifier}>"
+        key = module_key(specifier)
         self._symbols.bind(key, Symbol(Binds.IMPORT, "", specifier))
         self._imports.append(Import(specifier, "", line, self.owner, key, optional=True, spelled=True))
         return self.named((key, *names), line, meaning)
 
     def import_ref(self, specifier: str, name: str, line: int, *, idle: bool = True, type_only: bool = False) -> Ref:
         """Load a module and refer to one of its names without binding it, as a re-export does."""
-        key = f"<{specifier}>{name}"
+        key = module_key(specifier) + name
         self._symbols.bind(key, Symbol(Binds.IMPORT, name, specifier))
         self._record_import(specifier, name, line, key, type_only, idle)
         return (key,)

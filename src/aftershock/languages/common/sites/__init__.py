@@ -34,6 +34,12 @@ class SiteKind(IntEnum):
     VALUE = auto()  # the same, for a variable of any name whose value fits `Matcher.pattern`
     RESULT = auto()  # the title of a function; what it returns straight away, if that fits `Matcher.pattern`
     MODULE = auto()  # no name; the whole file
+    STRING = auto()  # no name; a string that fits `Matcher.pattern`
+    # In a template, each as a call whose arguments are strings, with a `HOLE` for what is computed
+    TAG = auto()  # `{% name … %}`
+    ACTION = auto()  # `{{ name … }}`
+    FILTER = auto()  # `… | name`
+    ATTRIBUTE = auto()  # `th:name="…"`
 
 
 COMPUTED_NAME = "[]"

@@ -3,7 +3,7 @@
 from aftershock.languages.common.resolve.uses import Uses
 from aftershock.languages.common.sites import Matcher, Sites
 from aftershock.model.graph import request_name
-from aftershock.model.wiring import EndpointFact, Finding, Message, RemoteCall, Use
+from aftershock.model.wiring import Declared, EndpointFact, Finding, Message, RemoteCall, Use, Used
 
 
 class BoundSites(Sites):
@@ -20,5 +20,5 @@ class BoundSites(Sites):
         """No values flow here to match a use by, so one is a guess at every handler of its namespace."""
         if isinstance(finding, Use):
             self.uses.guess(request_name(finding.namespace.name), line)
-        elif isinstance(finding, RemoteCall | Message):
+        elif isinstance(finding, RemoteCall | Message | Declared | Used):
             self.endpoint_facts += [EndpointFact(finding, source, line) for source in self.uses.sources]

@@ -32,6 +32,7 @@ class Fault(Flag):
     NAME = auto()
     MEMBER = auto()
     CALL = auto()
+    RAISED = auto()  # with the error that an excuse names
     ABSENCE = IMPORT | NAME | MEMBER
 
 

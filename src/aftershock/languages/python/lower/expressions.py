@@ -5,6 +5,7 @@ import re
 from tree_sitter import Node
 
 from aftershock.languages.common.lower.lowering import Handler
+from aftershock.languages.common.sites import SiteKind
 from aftershock.languages.common.syntax.trees import by_kind, operands
 from aftershock.languages.python.library import STANDARD_MODULES
 from aftershock.languages.python.lower.lowering import Lowering
@@ -25,6 +26,8 @@ _IMPORTED = re.compile(rb"""(?:^["']+|\n|\\n|;)[ \t]*(?:import|from) ([A-Za-z_]\
 
 def _string(code: Lowering, node: Node) -> int:
     text = code.text[node.start_byte : node.end_byte]
+    if _DOT in text and code.sites.wanted_string(text):
+        code.sites.present(SiteKind.STRING, "", code.sites.expression(node), code.line(node))
     if text[0] not in b"\"'":
         for part in node.named_children:
             if part.type == "interpolation":

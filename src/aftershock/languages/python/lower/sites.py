@@ -49,6 +49,7 @@ class PythonSites(NodeSites[Source]):
         super().__init__(code, matcher, _Expression)
         self.imported = imported
         self.passed_names = matcher.names(SiteKind.PASSED)
+        self.wanted_string = matcher.pattern(SiteKind.STRING).match
         self._variables, self._values = matcher.names(SiteKind.VARIABLE), matcher.pattern(SiteKind.VALUE)
 
     @property
@@ -157,6 +158,13 @@ class _Expression(NodeExpression[PythonSites]):
     @lazy
     def entries(self) -> Sequence[Expression]:
         entries = []
+        for statement in operands(self.node.child_by_field_name("body")) if self.syntax is Syntax.CLASS else ():
+            inner = (operands(statement) or [statement])[0] if statement.type == "expression_statement" else statement
+            name, value = (inner.child_by_field_name(it) for it in ("left", "right"))
+            if inner.type == "class_definition":
+                entries.append(self.wrap(inner, self.file.source.field(inner, "name")))
+            elif inner.type == "assignment" and name and name.type == "identifier" and value:
+                entries.append(self.wrap(value, self.file.source.word(name)))
         for pair in operands(self.node) if self.syntax is Syntax.MAP else ():
             if pair.type == "pair":
                 key = self.wrap(pair.children[0])

@@ -87,6 +87,8 @@ class _Reader(CaveatReader):
         """A handler of several errors, or of bad arguments, is seldom there for the sake of a missing name."""
         if errors & _CATCH_ALL:
             self._excuse(Fault.IMPORT, body)
+        for error in sorted(errors):
+            self._excuse(Fault.RAISED, body, name=error)
         for fault in (_FAULTS[error] for error in sorted(errors & _FAULTS.keys())):
             is_meant = fault is Fault.IMPORT or (fault is not Fault.CALL and errors <= _FAULTS.keys() - {"TypeError"})
             doubt = f"its failure is meant to be caught, at line {self.source.line(where)}"
@@ -100,6 +102,8 @@ class _Reader(CaveatReader):
                 self._catch(statement, self._errors(arguments), call)
             return
         errors = self._errors(arguments[:1])
+        for error in sorted(errors):
+            self._excuse(Fault.RAISED, statement or call, name=error)
         for error in sorted(_FAULTS.keys() if errors & _CATCH_ALL else errors & _FAULTS.keys()):
             self._excuse(_FAULTS[error], statement or call)
 

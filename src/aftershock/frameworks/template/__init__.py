@@ -1,0 +1,1 @@
+"""What the tags, filters and attributes of templates name."""

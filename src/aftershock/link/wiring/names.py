@@ -1,0 +1,203 @@
+"""The names that a revision declares for its frameworks, and what a use of one means.
+
+Such a name is spelled in a string, a template or a schema, in any language, so it is looked up over the whole
+revision and no value flows. A name may have members, whose values may have members too, as a model's fields do.
+Namesakes are taken together unless one is in the file at hand, so we err towards finding a name.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cache, cached_property
+from typing import Final, NamedTuple
+
+from msgspec import Struct
+
+from aftershock.model.graph import is_module, module_id
+from aftershock.model.graph.traversal import breadth_first, grouped
+from aftershock.model.paths import basename
+from aftershock.model.wiring import Declared, Lookup, Namespace, Nested, Used
+from aftershock.model.wiring.text import HOLE
+
+_MAX_NESTING: Final = 8
+_MAX_PREFIXES: Final = 16
+
+
+class Declaration(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+    """What a rule found, with its references resolved. A scope is known by the id of its definition."""
+
+    what: Declared | Nested
+    definition: str
+    scope: str = ""
+    inner: str = ""
+    line: int = 0
+
+
+class Usage(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+    what: Used
+    definition: str
+    line: int
+    starts: tuple[str, ...] = ()
+    """The definitions that `Used.start` stands for."""
+
+
+class Name(Struct, frozen=True, gc=False):
+    """A declared name, in full."""
+
+    name: str
+    path: str
+    owner: str
+    """The definition that declares it."""
+    what: Declared
+    line: int = 0
+
+    @property
+    def id(self) -> str:
+        """What a use depends on. A name that does not simply stand for its owner is a definition of its own."""
+        namespace, title = self.what.namespace, re.split(r"[.:]", self.owner)[-1].partition("(")[0]
+        is_owner = self.what.holder or is_module(self.owner) or self.name.lower().endswith(title.lower())
+        return self.owner if is_owner and not namespace.is_link else f"{self.path}::{namespace.name} {self.name}"
+
+
+class Resolution(NamedTuple):
+    steps: Sequence[Sequence[Name]]
+    """What each step of the use's path means, as far as it is declared."""
+    missing: str = ""
+    """The next step, after its holder's name, if nothing declares it."""
+    may_inherit: bool = False
+    """Whether that holder has a base which is not declared."""
+
+
+class NameTable:
+    def __init__(self, by_path: Mapping[str, Sequence[Declaration]], paths: Iterable[str], tests: Collection[str]):
+        """`paths` are those that may be named as files. What `tests` declare, other code does not see."""
+        self._paths, self._tests = paths, tests
+        self._names: dict[tuple[str, str, str], list[Name]] = defaultdict(list)
+        """By namespace, holder and name."""
+        self._open: dict[str, list[Name]] = defaultdict(list)
+        """By namespace, those that only may supply a name."""
+        self._matching = cache(self._names_matching)
+        self.declared_in: dict[str, list[Name]] = defaultdict(list)
+        scopes = _Scopes(by_path)
+        for path, declarations in by_path.items():
+            for each in declarations:
+                if isinstance(what := each.what, Declared):
+                    for prefix in scopes.prefixes(what.namespace.name, each.scope or each.definition, path):
+                        self._add(Name(prefix + what.name, path, each.definition, what, each.line))
+
+    def _add(self, name: Name) -> None:
+        if name.what.is_open or HOLE in name.name:
+            self._open[name.what.namespace.name].append(name)
+        else:
+            self._names[name.what.namespace.name, name.what.holder, name.name].append(name)
+            self.declared_in[name.path].append(name)
+
+    def resolve(self, user: str, usage: Usage) -> Resolution:
+        """`user` is the path of the use's file."""
+        namespace, (first, *members) = usage.what.namespace, usage.what.path
+        holders = self._seen(user, self._top(namespace, first))
+        if usage.what.start:
+            holders = [each for each in holders if each.owner in usage.starts]
+        if not holders:
+            return Resolution((), "" if usage.what.start else first)
+        steps = [holders]
+        for member in members:
+            lineage = [*breadth_first(holders, lambda it: self._holders(namespace, it.what.bases, it.path))]
+            found = self._seen(user, (each for holder in lineage for each in self._members(holder, member)))
+            if not found:
+                is_open = any(not self._top(namespace, base) for it in lineage for base in it.what.bases)
+                return Resolution(steps, f"{holders[0].name}.{member}", is_open)
+            steps.append(found)
+            holders = [each for it in found for each in self._holders(namespace, [it.what.leads_to], it.path)]
+            if not holders:
+                break
+        return Resolution(steps)
+
+    def suppliers(self, user: str, namespace: Namespace, missing: str) -> list[Name]:
+        """The open declarations that may supply a name."""
+        open_names = self._seen(user, self._open.get(namespace.name, ()))
+        return [it for it in open_names if _pattern(".".join(filter(None, (it.what.holder, it.name)))).match(missing)]
+
+    def _seen(self, user: str, names: Iterable[Name]) -> list[Name]:
+        return [*names] if user in self._tests else [name for name in names if name.path not in self._tests]
+
+    def _top(self, namespace: Namespace, name: str) -> Sequence[Name]:
+        if HOLE in name or namespace.lookup is Lookup.FILE:
+            return self._matching(namespace, name)
+        return self._names.get((namespace.name, "", name), ())
+
+    def _holders(self, namespace: Namespace, names: Iterable[str], path: str) -> Iterator[Name]:
+        for name in filter(None, names):
+            found = self._top(namespace, name)
+            yield from [each for each in found if each.path == path] or self._seen(path, found)
+
+    def _members(self, holder: Name, member: str) -> Iterator[Name]:
+        namespace = holder.what.namespace
+        found = self._names.get((namespace.name, holder.name, member), ())
+        return (it for it in found if holder in self._holders(namespace, [holder.name], it.path))
+
+    def _names_matching(self, namespace: Namespace, name: str) -> list[Name]:
+        """For a name with a computed part, or one that may be a file's."""
+        if HOLE in name:
+            fits = _pattern(name).match
+            keys = [key for key in self._names if key[:2] == (namespace.name, "") and fits(key[2])]
+        else:
+            keys = [(namespace.name, "", name)]
+        found = [each for key in keys for each in self._names.get(key, ())]
+        if namespace.lookup is Lookup.FILE:
+            what = Declared(namespace, name)
+            found += (Name(name, path, module_id(path), what) for path in self._files(namespace, name))
+        return found
+
+    def _files(self, namespace: Namespace, name: str) -> list[str]:
+        """Those whose paths end with the name; if it follows one of the namespace's usual folders, only those."""
+        last, ending = basename(name), re.compile(rf"(?:\A|(?<=/)){_pattern(name).pattern}")
+        candidates = self._paths if HOLE in last else self._by_basename.get(last, ())
+        found = {path: path[: match.start()] for path in candidates if (match := ending.search(path))}
+        return [path for path, folder in found.items() if re.search(namespace.folders, folder)] or [*found]
+
+    @cached_property
+    def _by_basename(self) -> Mapping[str, list[str]]:
+        return grouped((basename(path), path) for path in self._paths)
+
+
+@cache
+def _pattern(name: str) -> re.Pattern[str]:
+    """Each fixed part is taken where it first fits, so the time to match is linear."""
+    first, *parts = map(re.escape, name.split(HOLE))
+    return re.compile(
+        first + "".join(f"(?>.*?{it})" for it in parts[:-1]) + "".join(f".*{it}" for it in parts[-1:]) + r"\Z"
+    )
+
+
+class _Scopes:
+    """The prefixes that names gain from their scope, and from all that it is included in."""
+
+    def __init__(self, by_path: Mapping[str, Sequence[Declaration]]) -> None:
+        self._own: dict[tuple[str, str], list[str]] = defaultdict(list)
+        self._outer: dict[tuple[str, str], list[tuple[Nested, str, str]]] = defaultdict(list)
+        for path, declarations in by_path.items():
+            for each in declarations:
+                if isinstance(what := each.what, Nested) and each.inner:
+                    self._outer[what.namespace.name, each.inner].append((what, each.scope or each.definition, path))
+                elif isinstance(what, Nested):
+                    self._own[what.namespace.name, each.scope or each.definition].append(what.prefix)
+        self._nested = {namespace for namespace, _ in (*self._own, *self._outer)}
+        self._known = cache(self._prefixes)
+
+    def prefixes(self, namespace: str, scope: str, path: str) -> Sequence[str]:
+        return self._known(namespace, scope, path, 0) if namespace in self._nested else ("",)
+
+    def _prefixes(self, namespace: str, scope: str, path: str, depth: int) -> Sequence[str]:
+        """A definition that is no scope of its own is part of its file's."""
+        key = namespace, scope
+        if key not in self._own and key not in self._outer and not is_module(scope):
+            return self._known(namespace, module_id(path), path, depth)
+        own = self._own.get(key, [""])
+        found = {
+            outer + nested.prefix + ("" if nested.replaces_prefix else each)
+            for nested, parent, home in (self._outer.get(key, ()) if depth < _MAX_NESTING else ())
+            for outer in self._known(namespace, parent, home, depth + 1)
+            for each in own
+        }
+        return sorted(found or own, key=lambda it: (len(it), it))[:_MAX_PREFIXES]
