@@ -112,8 +112,9 @@ def test_a_framework_is_noticed(code):
 
 @pytest.mark.parametrize("language", frameworks.FRAMEWORKS)
 def test_each_module_of_rules_is_in_the_table(language):
-    files = (SOURCE / "frameworks" / language).glob("*.py")
-    with_rules = {file.stem for file in files if "\nRULES = " in file.read_text(encoding="utf-8")}
+    folder = SOURCE / "frameworks" / language
+    files = (file for file in folder.rglob("*.py") if "\nRULES = " in file.read_text(encoding="utf-8"))
+    with_rules = {".".join(file.relative_to(folder).with_suffix("").parts) for file in files}
     assert with_rules == {*frameworks.FRAMEWORKS[language]}
 
 

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 FRAMEWORKS: Final = {
     "python": [
-        *("django", "django_settings", "django_rest", "flask", "fastapi", "web", "templates"),
+        *(f"django.{part}" for part in ("urls", "settings", "apps", "models", "queries", "rest")),
+        *("flask", "fastapi", "web", "templates", "loaders", "orm", "sqlalchemy", "migrations"),
         *("click", "celery", "signals", "brokers", "http_clients", "test_clients"),
     ],
     "template": ["jinja"],
@@ -27,7 +28,7 @@ FRAMEWORKS: Final = {
 }
 """By language, the modules in its folder here."""
 
-LOADERS: Final = {"python": ["django_files"]}
+LOADERS: Final = {"python": ["django.files"]}
 """Likewise, those with `FILES` that a framework loads by name. Every run reads these. See `loading`."""
 
 

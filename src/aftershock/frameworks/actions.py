@@ -3,6 +3,7 @@
 The functions at the end do the same work, for a rule whose sites are too irregular to be put as data.
 """
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Final
 from zlib import crc32
@@ -18,6 +19,8 @@ from aftershock.model.wiring.text import HOLE
 
 _STANDS_FOR_HOLDER: Final = ("urls", "routes", "wsgi_app", "asgi_app")
 _MAKES_VIEW: Final = "as_view"
+_HOLD_PATHS: Final = (Syntax.LIST, Syntax.SUM, Syntax.CHOICE)
+_DOTTED_PATH: Final = re.compile(r"(?:[\w-]++ ?= ?)?((?:[^\W\d]\w*+[.:])++[^\W\d]\w*+)")
 
 
 class Selector(Struct, frozen=True):
@@ -49,6 +52,8 @@ NONE: Final = Selector(lambda site: MISSING)
 RECEIVER: Final = Selector(lambda site: site.receiver)
 ARGUMENTS: Final = Selector(lambda site: Given(items=[each for each in site.arguments if not each.keyword]))
 """All that are passed by position."""
+VALUE: Final = Selector(lambda site: site.expression)
+"""What a variable is set to, or a string itself."""
 TITLE: Final = Selector(lambda site: Given(site.subject.title))
 SUBJECT: Final = Selector(
     lambda site: Given(register=site.subject.register or site.build.name(site.subject.title, site.line))
@@ -113,6 +118,28 @@ class Calls(Struct, frozen=True):
 
     def __call__(self, site: Site) -> None:
         site.build.call(self.function(site).value(), (), site.line, (), CallKind.SPREAD)
+
+
+class Loads(Struct, frozen=True):
+    """The framework imports what each dotted path names, in a string or in the lists and maps around such strings."""
+
+    paths: Selector
+    keys: tuple[str, ...] = ()
+    """If given, only the strings under these keys."""
+
+    def __call__(self, site: Site) -> None:
+        pending = [self.paths(site)]
+        for each in pending:
+            pending += (
+                each.entries
+                if each.syntax is Syntax.MAP
+                else each.parts
+                if each.literal is None and each.syntax in _HOLD_PATHS
+                else ()
+            )
+            if (path := _DOTTED_PATH.fullmatch(each.literal or "")) and (not self.keys or each.keyword in self.keys):
+                top, *names = re.split("[.:]", path[1])
+                site.build.spelled(top, names, each.line, Meaning.LOADED)
 
 
 class MakesRouter(Struct, frozen=True):

@@ -182,6 +182,15 @@ class Offered:
     """Each specifier by which they can import a part of it, to what `Project.resolve` would give."""
 
 
+@dataclass(frozen=True, slots=True)
+class EntryPoint:
+    """A dotted path in a manifest, which an installer makes a command or a plugin of."""
+
+    manifest: str
+    line: int
+    names: Ref
+
+
 class Project(Protocol):
     """A language's view of one revision's layout and configuration. Answers depend on nothing else.
 

@@ -28,7 +28,7 @@ from aftershock.model.graph import FileGraph, Graph
 if TYPE_CHECKING:
     from aftershock.model.system.surface import PublicApi, Uses
 
-__all__ = ["Found", "Missing", "Name", "Program", "Resolution", "Usage", "link"]
+__all__ = ["Found", "Missing", "Name", "NameTable", "Program", "Resolution", "Usage", "link"]
 
 
 def link(revision: Revision, previous: "Program | None" = None) -> tuple["Program", int]:

@@ -53,7 +53,7 @@ def _edges(table: NameTable, path: str, record: Record) -> Iterator[Edge]:
         used = usage.what
         is_sure = used.namespace.is_certain and not used.doubt and HOLE not in used.path[0]
         confidence: Confidence = "inferred" if is_sure else "possible"
-        for names in table.resolve(path, usage).steps:
+        for names in table.resolve(path, usage).steps[used.is_likely and len(used.path) > 1 :]:
             for name in names if len(names) <= _MAX_NAMESAKES else ():
                 if name.id != usage.definition:
                     yield Edge(usage.definition, name.id, "references", confidence, usage.line, Basis.NAMED)

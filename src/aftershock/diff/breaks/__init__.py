@@ -8,6 +8,8 @@ from collections.abc import Iterator
 
 from aftershock.diff.breaks import constructors, unlinked_uses
 from aftershock.diff.breaks.delta import Delta
+from aftershock.diff.breaks.dotted_paths import DottedPaths
+from aftershock.diff.breaks.forks import forks
 from aftershock.diff.breaks.lost_uses import LostUses
 from aftershock.diff.breaks.named_uses import named_uses
 from aftershock.diff.breaks.new_uses import NewUses
@@ -42,7 +44,9 @@ def _all(delta: Delta) -> Iterator[Break]:
     yield from constructors.misfits(delta)
     yield from named_uses(delta)
     yield from unlinked_uses.through_aliases(delta)
-    yield from unlinked_uses.through_strings(delta)
+    yield from (paths := DottedPaths(delta)).in_strings()
+    yield from paths.in_manifests()
+    yield from forks(delta)
     yield from unlinked_uses.between_scripts(delta)
     yield from unlinked_uses.across_modules(delta)
 

@@ -12,9 +12,10 @@ from msgspec.structs import replace
 
 from aftershock.diff.breaks.delta import Delta
 from aftershock.languages.common.syntax.caveats import CERTAIN, RULED_OUT, Doubt, Fault, weakest
-from aftershock.link import Name, Resolution, Usage
+from aftershock.link import Name, NameTable, Resolution, Usage
 from aftershock.model.change import Break
 from aftershock.model.graph import module_id
+from aftershock.model.paths import dirname
 from aftershock.model.samples import Sample, is_sample
 from aftershock.model.wiring import Lookup
 from aftershock.model.wiring.text import HOLE
@@ -59,22 +60,31 @@ class _Judge:
 
     def _about_lost(self, path: str, usage: Usage, was: Resolution, now: Resolution) -> Doubt:
         """What may be any name at all did not supply this one at the base, or the base had not declared it."""
-        namespace, lost = usage.what.namespace, was.steps[len(now.steps)][0]
+        namespace = usage.what.namespace
         old = {(it.path, it.what) for it in self._before.suppliers(path, namespace, now.missing) if _is_blank(it)}
         for it in self._after.suppliers(path, namespace, now.missing):
             if (it.path, it.what) not in old:
                 return _supplied_by(it)
-        if now.may_inherit and {it.what.bases for it in now.steps[-1]} != {
-            it.what.bases for it in was.steps[len(now.steps) - 1]
-        }:
+        if now.may_inherit and not self._bases(now) <= self._bases(was, len(now.steps)):
             return "a new base that is not read has it"
-        if now.may_inherit and lost.what.holder not in {it.name for it in now.steps[-1]} | self._holders(lost):
-            return "it is now inherited from a base that is not read"
-        return CERTAIN
+        return self._about_member(usage, now)
 
-    def _holders(self, member: Name) -> set[str]:
-        """The name of a lost member's holder, if its file still declares that."""
-        return {it.name for it in self._after.declared_in.get(member.path, ())} & {member.what.holder}
+    def _bases(self, found: Resolution, depth: int = 0) -> set[str]:
+        return {base for it in found.steps[depth - 1] for base in it.what.bases}
+
+    def _about_member(self, usage: Usage, now: Resolution) -> Doubt:
+        """A class may have a member that no rule declares: a field of a mixin, or a property in a field's place."""
+        delta, title = self._delta, usage.what.path[len(now.steps)]
+        definitions, linked = delta.graph.definitions, delta.head.linked
+        holders = (definitions.get(it.owner) for it in (now.steps[-1] if len(now.steps) == 1 else ()))
+        classes = [it.id for it in holders if it and it.kind == "class" and not linked.semantics(it.path).binder]
+        members = [definitions[id] for each in classes for id in linked.member(each, title).definitions]
+        if any(it.kind == "variable" for it in members):
+            return RULED_OUT
+        if usage.what.is_likely:
+            members += (it.definition for it in delta.definitions if it.change == "added" and it.definition.is_function)
+        heir = next((it for it in members if it.title == title), None)
+        return f"{heir.id} takes its place" if heir else CERTAIN
 
     def _of_namesake(self, path: str, usage: Usage, was: Resolution, now: Resolution) -> Iterator[Break]:
         """A file is gone from a folder in which names are looked up, and only others with its name are left."""
@@ -93,12 +103,16 @@ class _Judge:
 
     def _about_new(self, path: str, usage: Usage, now: Resolution) -> Doubt:
         used, delta = usage.what, self._delta
-        is_plain = used.namespace.is_closed and not used.doubt and HOLE not in used.path[0] and not now.may_inherit
-        if (
-            not is_plain
-            or usage.definition not in delta.changed
-            or (is_sample(path, *Sample.__members__.values()) and not self._is_used(path))
-        ):
+        if not _is_needed(usage, now) or not used.namespace.is_closed or usage.definition not in delta.changed:
+            return RULED_OUT
+        if is_sample(path, *Sample) and not delta.graph.incoming(module_id(path)):
+            return RULED_OUT
+        if used.namespace.is_sequence:  # the history of a folder that the repository lacks is an outside package's
+            folder = f"/{dirname(now.missing)}" if "/" in now.missing else f"/{dirname(path)}"
+            is_ours = any(f"/{dirname(each)}".endswith(folder) for each in delta.graph.files)
+            is_old = self._unresolved.get(used.namespace.name, {}).keys() & {now.missing}
+            return CERTAIN if is_ours and not is_old else RULED_OUT
+        if now.steps and self._about_member(usage, now) is None:
             return RULED_OUT
         others = self._unresolved.get(used.namespace.name)
         if others is None or now.missing in others or self._telling(path, usage, now.missing):
@@ -110,11 +124,8 @@ class _Judge:
                 return "it gets that prefix in a way that is not seen"
         return f"it is supplied in a way that is not seen, as {min(others.values())} assumes too" if others else CERTAIN
 
-    def _is_used(self, path: str) -> bool:
-        return bool(self._delta.graph.incoming(module_id(path)))
-
-    def _telling(self, path: str, usage: Usage, name: str) -> list[Name]:
-        return [it for it in self._after.suppliers(path, usage.what.namespace, name) if not _is_blank(it)]
+    def _telling(self, path: str, usage: Usage, name: str, table: NameTable | None = None) -> list[Name]:
+        return [it for it in (table or self._after).suppliers(path, usage.what.namespace, name) if not _is_blank(it)]
 
     @cached_property
     def _unresolved(self) -> dict[str, dict[str, str]]:
@@ -127,9 +138,7 @@ class _Judge:
                 missing = found.setdefault(used.namespace.name, {})
                 if was.steps:
                     working.add(used.namespace.name)
-                is_needed = not (used.is_optional or used.doubt or was.may_inherit or HOLE in was.missing)
-                suppliers = self._before.suppliers(path, used.namespace, was.missing) if was.missing else ()
-                if was.missing and is_needed and all(map(_is_blank, suppliers)):
+                if was.missing and _is_needed(usage, was) and not self._telling(path, usage, was.missing, self._before):
                     missing.setdefault(was.missing, path)
         return {namespace: found[namespace] for namespace in working}
 
@@ -140,6 +149,12 @@ class _Judge:
         excuse = self._delta.certainty.excused(path, usage.line, Fault.MEMBER | Fault.RAISED, names, is_new=is_new)
         if (doubt := weakest(excuse, doubt)) is not None:
             yield Break(usage.definition, missing, usage.line, reason, doubt=doubt)
+
+
+def _is_needed(usage: Usage, found: Resolution) -> bool:
+    """Whether a use shows by itself that the name which it misses should be declared."""
+    used = usage.what
+    return not (used.is_optional or used.doubt or used.is_likely or found.may_inherit or HOLE in used.path[0])
 
 
 def _is_blank(name: Name) -> bool:

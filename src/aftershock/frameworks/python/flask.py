@@ -71,6 +71,5 @@ RULES = (
     call("Flask Quart init_app", _name_application),
     call("add_resource", _add_resource),
     BareViews("View MethodView Resource"),
-    Models("werkzeug.utils.import_string", Effect.LOAD),
     Models("werkzeug.local.LocalProxy", Effect.PROXY),
 )

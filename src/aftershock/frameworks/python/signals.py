@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from aftershock.frameworks.actions import handlers_in
-from aftershock.frameworks.python.django import MODEL, PACKAGES, model_name
+from aftershock.frameworks.python.django import PACKAGES
+from aftershock.frameworks.python.orm import MODEL, model_name
 from aftershock.frameworks.rules import decorator, method
 from aftershock.languages.common.sites import Site
 from aftershock.languages.common.sites.expressions import Expression

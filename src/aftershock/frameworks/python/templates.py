@@ -2,7 +2,7 @@
 
 import re
 
-from aftershock.frameworks.actions import ARGUMENTS, Declares, Selector, Uses, arg, fixed
+from aftershock.frameworks.actions import ARGUMENTS, VALUE, Declares, Selector, Uses, arg, fixed
 from aftershock.frameworks.rules import call, decorator, string, variable
 from aftershock.frameworks.templates import FILTER, FUNCTION, TAG, TEMPLATE_FILE
 from aftershock.languages.common.sites import Site, SiteKind
@@ -22,8 +22,6 @@ _REGISTERS_WITH_FLASK = {
     for kind, namespace in (("filter", FILTER), ("global", FUNCTION))
 }
 _LIBRARY = r"\Aregister\Z"
-
-_VALUE = Selector(lambda site: site.expression)
 
 
 def _renders(name: Selector) -> Uses:
@@ -49,7 +47,7 @@ def _register(site: Site) -> None:
 def _may_be_template(site: Site) -> None:
     """It may be passed on to whatever renders it."""
     if _FILE_NAME.fullmatch(site.expression.code):
-        Uses(TEMPLATE_FILE, _VALUE, is_optional=True, doubt="nothing renders it")(site)
+        Uses(TEMPLATE_FILE, VALUE, is_optional=True, doubt="nothing renders it")(site)
 
 
 RULES = (
@@ -61,7 +59,7 @@ RULES = (
     call("get_template", Uses(TEMPLATE_FILE, arg(0, "name"), doubt="it is another kind of template"), receiver="."),
     call("as_view", _renders(arg(None, "template_name"))),
     decorator("inclusion_tag", _renders(arg(0, "filename"))),
-    variable("template_name *_template_name", _renders(_VALUE), when=lambda site: site.build.level == "class"),
+    variable("template_name *_template_name", _renders(VALUE), when=lambda site: site.build.level == "class"),
     string(_may_be_template, starts=_FILE_NAME.pattern),
     *(kind(" ".join(_REGISTERS), _register, receiver=_LIBRARY, mentions=("Library(",)) for kind in (decorator, call)),
     *(kind(" ".join(_REGISTERS_WITH_FLASK), _register, receiver=".") for kind in (decorator, call)),

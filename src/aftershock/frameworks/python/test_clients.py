@@ -2,7 +2,7 @@
 
 import re
 
-from aftershock.frameworks.python.django_rest import actions_named
+from aftershock.frameworks.python.django.rest import actions_named
 from aftershock.frameworks.python.web import WEBSOCKET
 from aftershock.frameworks.rules import Spells, call, passed, result, value
 from aftershock.languages.common.sites import COMPUTED_NAME, Site, SiteKind

@@ -8,6 +8,7 @@ LANGUAGE = Language(
     semantics="aftershock.languages.python.library:SEMANTICS",
     project="aftershock.languages.python.resolve.imports:PythonProject",
     requirements="aftershock.languages.python.project.manifests:requirements",
+    entry_points="aftershock.languages.python.project.entry_points:entry_points",
     extract="aftershock.languages.python.lower.statements:lower",
     tokens="aftershock.languages.python.syntax.tokens:tokens",
     erasure="aftershock.languages.python.syntax.erasure:erasure",

@@ -8,11 +8,12 @@ Namesakes are taken together unless one is in the file at hand, so we err toward
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Final, NamedTuple
 
 from msgspec import Struct
 
+from aftershock.languages import tooling_of
 from aftershock.model.graph import is_module, module_id
 from aftershock.model.graph.traversal import breadth_first, grouped
 from aftershock.model.paths import basename
@@ -82,7 +83,10 @@ class NameTable:
         for path, declarations in by_path.items():
             for each in declarations:
                 if isinstance(what := each.what, Declared):
-                    for prefix in scopes.prefixes(what.namespace.name, each.scope or each.definition, path):
+                    scope = each.scope or each.definition
+                    for prefix in (
+                        _modules(path) if what.follows_module else scopes.prefixes(what.namespace.name, scope, path)
+                    ):
                         self._add(Name(prefix + what.name, path, each.definition, what, each.line))
 
     def _add(self, name: Name) -> None:
@@ -161,7 +165,15 @@ class NameTable:
         return grouped((basename(path), path) for path in self._paths)
 
 
-@cache
+def _modules(path: str) -> list[str]:
+    """What a file may be imported as, each with a dot after it. Any folder may be the root."""
+    *folders, name = path.split("/")
+    stem = name.rpartition(".")[0]
+    words = folders if re.fullmatch(tooling_of(path).signs.named_by_folder, stem) else [*folders, stem]
+    return [".".join(words[start:]) + "." for start in range(len(words))]
+
+
+@lru_cache(maxsize=4096)
 def _pattern(name: str) -> re.Pattern[str]:
     """Each fixed part is taken where it first fits, so the time to match is linear."""
     first, *parts = map(re.escape, name.split(HOLE))

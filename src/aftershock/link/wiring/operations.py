@@ -44,7 +44,7 @@ def named(context: Context, op: ops.Named) -> Values:
             if v.only(HANDLERS + v.OBJECT + v.MODULE, found.values)
             else v.each(v.FUNCTION, found.definitions)
         )
-    if not v.only(v.MODULE, names.name(path, ref[0]).values):
+    if op.meaning is Meaning.LOADED or not v.only(v.MODULE, names.name(path, ref[0]).values):
         return v.ONLY_EXTERNAL
     if op.meaning is Meaning.TARGET:
         return _target(context, ref, line) | v.ONLY_EXTERNAL

@@ -49,6 +49,8 @@ class Namespace(_Value, frozen=True):
     """Whether a use needs only the name to exist, and runs nothing of what declares it."""
     is_closed: bool = True
     """Whether the rules can see all its names, so that a new use of another is wrong."""
+    is_sequence: bool = False
+    """Whether each file names those before it in its folder, as migrations do, and just one may be the last."""
     errors: str = ""
     """What its frameworks raise for a name that is missing, and code may catch. Spaces part the names."""
     folders: str = ""
@@ -212,6 +214,8 @@ class Declared(_Value, frozen=True, tag=8):
     """The dotted name of what gives it a prefix, if that is not the definition at hand or its file."""
     package: str = ""
     """The module that supplies it. The declaration counts only if that is an outside one."""
+    follows_module: bool = False
+    """Whether the dotted name of its module comes before it."""
     is_certain: bool = True
 
     @property
@@ -247,6 +251,8 @@ class Used(_Value, frozen=True, tag=10):
     """Why it may work though the name is gone, as words that can follow "unless"."""
     is_optional: bool = False
     """Whether it is meant to work without the name."""
+    is_likely: bool = False
+    """Whether the first name is only what the code most likely means, so that just a loss counts."""
 
 
 Naming = Declared | Nested | Used
@@ -271,3 +277,4 @@ class Meaning(IntEnum):
     SOURCE = 2  # a module that a string of source code imports
     WRAPPED = 3  # the function inside a variable, as in `const list = guarded(() => …)`
     VARIABLE = 4  # the variable itself as a handler, as in `index = cached(Index.as_view())`
+    LOADED = 5  # a target that is certainly imported, and so must exist

@@ -26,7 +26,7 @@ _IMPORTED = re.compile(rb"""(?:^["']+|\n|\\n|;)[ \t]*(?:import|from) ([A-Za-z_]\
 
 def _string(code: Lowering, node: Node) -> int:
     text = code.text[node.start_byte : node.end_byte]
-    if _DOT in text and code.sites.wanted_string(text):
+    if code.sites.wanted_string(text):
         code.sites.present(SiteKind.STRING, "", code.sites.expression(node), code.line(node))
     if text[0] not in b"\"'":
         for part in node.named_children:

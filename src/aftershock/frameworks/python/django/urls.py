@@ -1,45 +1,41 @@
-"""Django: URLconfs, management commands, applications and models."""
+"""Django's URLconfs: their routes, the names of those, and their converters."""
 
 import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import takewhile
 
-from aftershock.frameworks.actions import Declares, Uses, arg, fixed, literal, views_in
-from aftershock.frameworks.rules import BareViews, call, function, passed, subclass, variable
+from aftershock.frameworks.actions import Loads, Uses, arg, views_in
+from aftershock.frameworks.python.django import PACKAGES
+from aftershock.frameworks.rules import BareViews, call, variable
 from aftershock.frameworks.templates import LINK
 from aftershock.languages.common.lower.builder import module_key
 from aftershock.languages.common.sites import Site
 from aftershock.languages.common.sites.expressions import Expression, Syntax
 from aftershock.model.facts import MODULE, NOTHING
 from aftershock.model.wiring import (
-    MANAGEMENT,
-    START_UP,
     URL,
     URL_NAME,
     Declare,
     Declared,
-    Introspected,
+    Lookup,
     Namespace,
     Nested,
     Role,
     Router,
-    Use,
     Used,
 )
-from aftershock.model.wiring.routes import ANYWHERE, Route
+from aftershock.model.wiring.routes import Route
 from aftershock.model.wiring.text import HOLE
 
-MODEL = Namespace("model", is_certain=False)
-"""What saving or deleting an instance of a class may run."""
-PACKAGES = ("django.", "rest_framework.")
+CONVERTER = Namespace("path converter", Lookup.EXACT, is_closed=False)
 
-_MENTIONS = ("django", "rest_framework")
 _ROUTES = "path re_path url"
 _LINK_SETTINGS = "LOGIN_URL LOGIN_REDIRECT_URL LOGOUT_REDIRECT_URL pattern_name"
 _APP_NAME = re.compile(rb"""^app_name *= *["']([\w-]+)""", re.MULTILINE)
 _GROUP_OR_WILDCARD = re.compile(r"\((?:[^()\\]|\\.|\((?:[^()\\]|\\.)*\))*\)|\[[^\]]*\]|\.[*+]")
 _SPANS_SEGMENTS = re.compile(r"(?<!\\)\.[*+]|(?<!\^)/")
+_CONVERTER = re.compile(r"<(\w+):")
 _ANY_SEGMENTS = "<path:>"
 _OUTSIDE_NAMES = {
     "django.contrib.auth.": "login logout password_*",
@@ -60,6 +56,8 @@ def _path(site: Site) -> int | None:
     route = Route.parse("".join(each.removesuffix(_ANY_SEGMENTS) for each in outer) + route_of(site, site.expression))
     handlers, router = views_in(site, view), _list_of(site)
     _name_link(site, view, around)
+    for converter in _CONVERTER.findall(site.argument(0, "route").literal or "") if site.name == "path" else ():
+        site.report(Used(CONVERTER, (converter,), is_optional=converter in ("str", "int", "slug", "uuid", "path")))
     if view.syntax is Syntax.CALL and view.name == "include":
         if _MODULE_NAME.fullmatch(specifier := view.argument(0).literal or ""):
             handlers = [site.build.module(specifier, site.line, is_optional=True)]
@@ -155,29 +153,9 @@ def _namespace(text: bytes) -> str:
     return f"{found[1].decode()}:" if found else ""
 
 
-def _start_test(site: Site) -> None:
-    site.report(Use(START_UP, ANYWHERE))
-
-
-def _subclass(site: Site) -> None:
-    bases = " ".join(base.code for base in site.arguments)
-    if "Test" in bases:
-        _start_test(site)
-    elif "Config" in bases and "def ready(" in site.expression.code:
-        Declares(START_UP, fixed("ready"))(site)
-    else:
-        site.report(Introspected(options_class="Meta"))
-        if site.file.mentions("models"):
-            site.report(Use(MODEL, MODEL.route(model_name(site.name))))
-
-
-def model_name(name: str) -> str:
-    return name.rpartition(".")[2].lower()
-
-
-def _call_command(site: Site) -> None:
-    for name in site.strings(site.argument(0)):
-        site.report(Use(MANAGEMENT, ANYWHERE if HOLE in name else MANAGEMENT.route(name), method="handle"))
+def _register_converter(site: Site) -> None:
+    for name in site.strings(site.argument(1, "type_name")):
+        site.report(Declared(CONVERTER, name, handler=site.argument(0, "converter").ref))
 
 
 def _is_top_level(site: Site) -> bool:
@@ -186,17 +164,12 @@ def _is_top_level(site: Site) -> bool:
 
 RULES = (
     call(_ROUTES, _path, package=("django.",)),
+    call("include", Loads(arg(0)), package=("django.",), when=lambda site: site.argument(0).literal),
     BareViews("View"),
     variable("app_name", _name_application, when=_is_top_level),
     call("reverse reverse_lazy", Uses(LINK, arg(0, "viewname")), package=PACKAGES),
     call("redirect resolve_url", lambda site: _follow_link(site, site.argument(0, "to")), package=PACKAGES),
     call("as_view", Uses(LINK, arg(None, "pattern_name"))),
     variable(_LINK_SETTINGS, lambda site: _follow_link(site, site.expression), mentions=("INSTALLED_APPS", "django")),
-    # Commands
-    subclass("Command", Declares(MANAGEMENT, from_path=r"([^/.]*)[^/]*\Z")),
-    *(kind("call_command", _call_command) for kind in (call, passed)),
-    # What every test starts
-    function("test*", _start_test, mentions=_MENTIONS, when=_is_top_level),
-    subclass(lambda title: title != "Command", _subclass, mentions=_MENTIONS),
-    call("get_model", Uses(MODEL, literal(1, "model_name") | literal(0), model_name)),
+    call("register_converter", _register_converter),
 )

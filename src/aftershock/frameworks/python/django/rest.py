@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 
 from aftershock.frameworks.actions import MakesRouter
-from aftershock.frameworks.python.django import declare_name, route_of
+from aftershock.frameworks.python.django.urls import declare_name, route_of
 from aftershock.frameworks.rules import BareViews, call, method
 from aftershock.frameworks.templates import LINK
 from aftershock.languages.common.sites import Site

@@ -1,11 +1,11 @@
 """Django's settings: the names that code reads of them, and the applications and dotted paths that they load."""
 
-from aftershock.frameworks.actions import Declares, fixed
-from aftershock.frameworks.python.django_files import FILES
-from aftershock.frameworks.rules import Holds, Models, call, decorator, variable
+from aftershock.frameworks.actions import VALUE, Declares, Loads, fixed
+from aftershock.frameworks.python.django.files import FILES
+from aftershock.frameworks.rules import Holds, call, decorator, variable
 from aftershock.frameworks.templates import TAG_LIBRARY, TEMPLATE_FILE
 from aftershock.languages.common.sites import Site
-from aftershock.languages.protocol import Effect, NameHolder
+from aftershock.languages.protocol import NameHolder
 from aftershock.model.wiring import START_UP, URL, Declared, Lookup, Namespace, Role
 from aftershock.model.wiring.text import HOLE
 
@@ -39,6 +39,10 @@ _START_UP_SETTINGS = """
 AUTHENTICATION_BACKENDS AUTH_PASSWORD_VALIDATORS PASSWORD_HASHERS DATABASE_ROUTERS STORAGES CACHES LOGGING
 DEFAULT_FILE_STORAGE STATICFILES_STORAGE STATICFILES_FINDERS EMAIL_BACKEND MESSAGE_STORAGE FORM_RENDERER
 FILE_UPLOAD_HANDLERS TEST_RUNNER
+"""
+_LOADED_SETTINGS = """
+*_APPS *MIDDLEWARE TEMPLATES ROOT_URLCONF *SGI_APPLICATION *_BACKEND *_ADAPTER SESSION_ENGINE DEFAULT_AUTO_FIELD
+ACCOUNT_FORMS SOCIAL_AUTH_PIPELINE default_app_config
 """
 _TEMPLATE_FOLDERS = {
     "django.contrib.admin": ("admin", "registration"),
@@ -88,5 +92,11 @@ RULES = (
     variable("MIDDLEWARE", Declares(URL, role=Role.MIDDLEWARE), when=_is_top_level),
     variable(_ERROR_SETTINGS, Declares(URL, role=Role.FALLBACK), when=_is_top_level),
     variable(_START_UP_SETTINGS, Declares(START_UP, fixed("settings")), when=_is_top_level),
-    Models("django.utils.module_loading.import_string", Effect.LOAD),
+    variable(
+        f"{_LOADED_SETTINGS} {_ERROR_SETTINGS} {_START_UP_SETTINGS.replace('LOGGING', '')}",
+        Loads(VALUE),
+        when=_is_top_level,
+    ),
+    variable("LOGGING", Loads(VALUE, ("class", "()")), when=_is_top_level),
+    variable("DATABASES", Loads(VALUE, ("ENGINE",)), when=_is_top_level),
 )

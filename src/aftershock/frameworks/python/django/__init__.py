@@ -1,0 +1,3 @@
+"""Django and its REST framework."""
+
+PACKAGES = ("django.", "rest_framework.")

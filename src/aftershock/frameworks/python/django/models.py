@@ -1,0 +1,132 @@
+"""Django's models: the fields, relations and managers that they declare, and the options that name fields."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from aftershock.frameworks.python.django.queries import use_lookup, use_within
+from aftershock.frameworks.python.orm import ORM, Model, class_name
+from aftershock.frameworks.rules import method, subclass
+from aftershock.languages.common.sites import Site
+from aftershock.languages.common.sites.expressions import MISSING, Expression, Syntax
+from aftershock.model.facts import NOTHING, Form, Type
+from aftershock.model.wiring import Declared, Used
+from aftershock.model.wiring.text import HOLE
+
+_RELATION = re.compile(r"(ForeignKey|OneToOneField|ManyToManyField|ParentalKey|GenericRelation)\Z")
+_USER_FIELDS = """
+username password email first_name last_name is_staff is_active is_superuser date_joined last_login groups
+user_permissions
+"""
+_MODEL_OPTIONS = ("ordering", "unique_together", "get_latest_by", "order_with_respect_to", "indexes", "constraints")
+_ADMIN_OPTIONS = (
+    *("list_filter", "search_fields", "ordering", "raw_id_fields", "autocomplete_fields", "date_hierarchy"),
+    *("list_select_related", "list_editable", "filter_horizontal", "filter_vertical"),
+)
+_SHOWN_OPTIONS = ("list_display", "readonly_fields", "fields")
+"""These may name a method of the class too."""
+_REGISTERED = re.compile(r"register\((?:\w+\.)*(\w+)\)\s*\Z")
+
+
+def _model(site: Site) -> None:
+    """Any class in a file of models may be one. What is declared for another is never asked for."""
+    title, entries = site.name, site.expression.entries
+    named = [each for each in site.arguments if not each.keyword and each.name != "Model"]
+    bases = tuple(each.qualified if class_name(each) == title else class_name(each) or "?" for each in named)
+    site.report(Declared(ORM, title, bases=bases))
+    for name in _USER_FIELDS.split() if {"AbstractUser", "AbstractBaseUser", "PermissionsMixin"} & {*bases} else ():
+        site.report(Declared(ORM, name, title, is_certain=False))
+    for each in (each for each in entries if each.syntax is Syntax.CALL):
+        site.report(Declared(ORM, each.keyword, title, _related(site, each), member=each.keyword))
+        if _RELATION.search(each.name) and each.name != "GenericForeignKey":
+            _relate(site, each)
+        for manager in _managers(each):
+            site.report(Declared(ORM, class_name(manager), bases=(title,), handler=manager.ref))
+    options = _by_name(_by_name(entries).get("Meta", MISSING).entries)
+    for name in options.keys() & _MODEL_OPTIONS if "abstract" not in options else ():
+        _use_listed(site, Model(title, is_likely=True), options[name])
+
+
+def _related(site: Site, field: Expression) -> str:
+    if not _RELATION.search(field.name) or field.name == "GenericForeignKey":
+        return ""
+    target = class_name(field.argument(0, "to"))
+    return site.name if target == "self" else target
+
+
+def _relate(site: Site, field: Expression) -> None:
+    """The other model gains a name for queries and a manager, and a manager may be met on any object."""
+    title, member, other = site.name, field.keyword, _related(site, field)
+    site.report(Declared(ORM, f"{member}_id", title, member=member))
+    if field.argument(0, "to").literal not in (None, "self") and other:
+        site.file.report(Used(ORM, (other,), is_likely=True), field.line)
+    if field.name.endswith(("ManyToManyField", "GenericRelation")):
+        site.file.report(Declared(ORM, member, bases=(other or "?",), member=member), field.line)
+    written = [field.argument(None, it) for it in ("related_query_name", "related_name")]
+    for_queries, related = (it.literal if it.literal is not None else HOLE if it else "" for it in written)
+    for_queries, related = (re.sub(r"%\(\w+\)s", HOLE, it) for it in (for_queries, related))
+    if related.endswith("+") or field.name == "GenericRelation":
+        return
+    manager = related or title.lower() + ("" if "OneToOne" in field.name else "_set")
+    holder = other if other and not other.isupper() else HOLE  # a setting names the user's model
+    for name in {for_queries or related or title.lower(), manager}:
+        site.report(Declared(ORM, name, holder, title, member=member))
+    if "OneToOne" not in field.name:
+        site.file.report(Declared(ORM, manager, bases=(title,), member=member), field.line)
+
+
+def _managers(value: Expression) -> list[Expression]:
+    """The classes of `Manager()`, `QuerySet.as_manager()` or `Manager.from_queryset(QuerySet)()`."""
+    inner = value.callee
+    named = [inner.receiver, inner.argument(0)] if inner.syntax is Syntax.CALL else [value.receiver, inner]
+    return [it for it in named if it.ref and re.search(r".(Manager|QuerySet|Queryset)\Z", it.name)]
+
+
+def _by_name(entries: Iterable[Expression]) -> Mapping[str, Expression]:
+    return {each.keyword: each for each in entries}
+
+
+def _use_listed(site: Site, model: Model, value: Expression, but: Iterable[str] = (), doubt: str = "") -> None:
+    """The strings in an option, and the fields of its indexes and constraints."""
+    pending = [value]
+    for each in pending:
+        if each.syntax is Syntax.LIST:
+            pending += each.parts
+        elif each.syntax is Syntax.CALL:
+            pending.append(each.argument(None, "fields"))
+            use_within(site, model, each)
+        elif each.literal and each.literal not in but:
+            use_lookup(site, model, each.literal.lstrip("^=@$"), each.line, doubt)
+
+
+def _about_model(site: Site) -> None:
+    """A form, a serializer, a filter set, a view or an admin class that lists a model's fields."""
+    own = _by_name(site.expression.entries)
+    options = _by_name(own["Meta"].entries) if "Meta" in own else own
+    registered = _REGISTERED.search(site.expression.preceding)
+    model = Model.named_by(options.get("model", MISSING), is_likely=True)
+    if not (model := model or (Model(registered[1], is_likely=True) if registered else None)):
+        return
+    methods = re.findall(r"\bdef (\w+)", site.expression.code)
+    is_plain = all(re.search(r"^(django|rest_framework)", it.qualified) for it in site.arguments)
+    for name, value in options.items():
+        if name in _ADMIN_OPTIONS:
+            _use_listed(site, model, value)
+        elif name in _SHOWN_OPTIONS:
+            _use_listed(site, model, value, [*own, *methods], "" if is_plain else "a base of the class supplies it")
+
+
+def _as_manager(site: Site) -> int | None:
+    return site.build.typed(Type(Form.NAMED, site.receiver.ref), NOTHING) if site.receiver.ref else None
+
+
+RULES = (
+    subclass(
+        "*",
+        _model,
+        mentions=("django.db", "gis.db"),
+        when=lambda site: "Test" not in site.expression.head.partition(":")[0].partition("(")[2],
+    ),
+    subclass("*", _about_model, mentions=("model =", "admin.register")),
+    method("as_manager", _as_manager),
+    method("from_queryset", lambda site: site.build.union((site.receiver.value(), site.argument(0).value()))),
+)
