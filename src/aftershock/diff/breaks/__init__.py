@@ -13,6 +13,7 @@ from aftershock.diff.breaks.forks import forks
 from aftershock.diff.breaks.lost_uses import LostUses
 from aftershock.diff.breaks.named_uses import named_uses
 from aftershock.diff.breaks.new_uses import NewUses
+from aftershock.diff.breaks.template_members import template_members
 from aftershock.diff.breaks.unrefuted_uses import UnrefutedUses
 from aftershock.model.change import Break
 from aftershock.model.facts import MODULE
@@ -47,6 +48,7 @@ def _all(delta: Delta) -> Iterator[Break]:
     yield from (paths := DottedPaths(delta)).in_strings()
     yield from paths.in_manifests()
     yield from forks(delta)
+    yield from template_members(delta)
     yield from unlinked_uses.between_scripts(delta)
     yield from unlinked_uses.across_modules(delta)
 

@@ -12,7 +12,7 @@ from aftershock.diff.breaks.delta import MANIFEST, Delta
 from aftershock.index.side import Side
 from aftershock.languages.common.syntax.caveats import CERTAIN, Doubt, Fault, weakest
 from aftershock.languages.protocol import EXTERNAL, ORPHAN, EntryPoint
-from aftershock.link import Found
+from aftershock.link import Found, NameTable
 from aftershock.model.change import Break
 from aftershock.model.facts import Ref, ops
 from aftershock.model.graph import LOADS, module_id
@@ -45,10 +45,19 @@ class DottedPaths:
         is_kept = path in delta.base.linked.files and bool(delta.base.linked.symbols(path, op.ref[0]))
         if is_loaded:
             yield from self._of_path(path, source, op.line, top, names, excuse, is_new=source in delta.changed)
-        elif is_kept and delta.after.meaning(path, op.ref).missing:
+        elif is_kept and delta.after.meaning(path, op.ref).missing and not self._is_name(path, ".".join((top, *names))):
             is_read = source not in delta.changed and source in self._read_by_loaders
             doubt = weakest(excuse, CERTAIN if is_read else "nothing loads what the string names")
             yield from self._of_path(path, source, op.line, top, names, doubt, is_new=False)
+
+    def _is_name(self, path: str, string: str) -> bool:
+        """Whether a framework looks it up among its own names, as it does a task's."""
+        used = (usage.what.path[0] for usage in self._delta.head.linked.usages(path))
+        return string in used or any(it.name == string for it in self._names.declared_in.get(path, ()))
+
+    @cached_property
+    def _names(self) -> NameTable:
+        return self._delta.head.linked.name_table(())
 
     @cached_property
     def _read_by_loaders(self) -> set[str]:

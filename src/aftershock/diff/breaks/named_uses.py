@@ -107,16 +107,16 @@ class _Judge:
             return RULED_OUT
         if is_sample(path, *Sample) and not delta.graph.incoming(module_id(path)):
             return RULED_OUT
-        if used.namespace.is_sequence:  # the history of a folder that the repository lacks is an outside package's
-            folder = f"/{dirname(now.missing)}" if "/" in now.missing else f"/{dirname(path)}"
-            is_ours = any(f"/{dirname(each)}".endswith(folder) for each in delta.graph.files)
-            is_old = self._unresolved.get(used.namespace.name, {}).keys() & {now.missing}
-            return CERTAIN if is_ours and not is_old else RULED_OUT
+        others = self._unresolved.get(used.namespace.name)
+        if others is None or self._telling(path, usage, now.missing):
+            return RULED_OUT
+        if now.missing in others or (not now.steps and _qualifier(now.missing) in map(_qualifier, others)):
+            return RULED_OUT  # something that is not seen supplies such names
         if now.steps and self._about_member(usage, now) is None:
             return RULED_OUT
-        others = self._unresolved.get(used.namespace.name)
-        if others is None or now.missing in others or self._telling(path, usage, now.missing):
-            return RULED_OUT
+        if used.namespace.is_sequence:  # the history of a folder that the repository lacks is an outside package's
+            folder = f"/{dirname(now.missing) or dirname(path)}"
+            return CERTAIN if any(f"/{dirname(it)}".endswith(folder) for it in delta.graph.files) else RULED_OUT
         for it in self._after.suppliers(path, used.namespace, now.missing):
             return _supplied_by(it)
         for end in re.finditer(r"[.:]", now.missing) if not now.steps else ():
@@ -155,6 +155,11 @@ def _is_needed(usage: Usage, found: Resolution) -> bool:
     """Whether a use shows by itself that the name which it misses should be declared."""
     used = usage.what
     return not (used.is_optional or used.doubt or used.is_likely or found.may_inherit or HOLE in used.path[0])
+
+
+def _qualifier(name: str) -> str:
+    """Its first folder or namespace, or else all of it."""
+    return re.split(r"(?<=[/:])|(?<=\.)(?!\w+\Z)", name)[0]
 
 
 def _is_blank(name: Name) -> bool:

@@ -8,12 +8,14 @@ from aftershock.model.wiring import Declared, Lookup, Namespace, Used
 MIGRATION = Namespace("migration", Lookup.FILE, is_sequence=True)
 REVISION = Namespace("revision", Lookup.EXACT, is_link=True, is_sequence=True)
 
+_OWN_APPS = frozenset({"admin", "auth", "contenttypes", "sessions", "sites"})
+
 
 def _migrations(site: Site) -> None:
     """A squashed migration stands in for those that it replaces."""
     for pair in site.expression.items:
         app, name, *_ = *(each.literal for each in pair.items), None, None
-        if app and name and not name.startswith("__"):
+        if app and name and app not in _OWN_APPS and not name.startswith("__"):
             path = f"{app}/migrations/{name}.py"
             used = Used(MIGRATION, (path,), is_optional=site.name == "run_before")
             site.file.report(Declared(MIGRATION, path) if site.name == "replaces" else used, pair.line)

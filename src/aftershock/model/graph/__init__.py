@@ -365,6 +365,12 @@ class Graph:
         imports = (edge for edge in self.incoming(module_id(path)) if edge.is_import)
         return [edge.source for edge in imports if edge.basis == Basis.WRITTEN or not by_name]
 
+    @cached_property
+    def template_hosts(self) -> set[str]:
+        """The languages of the code that renders templates."""
+        templates = (module_id(path) for path, file in self.files.items() if file.language == TEMPLATES)
+        return {self.file_of(edge.source).language for id in templates for edge in self.incoming(id)}
+
     def guess_keys(self, target: Definition) -> Sequence[GuessKey]:
         """The ways in which a guess may mean a definition: by a method's name, and as a request for a handler."""
         return self._guess_keys.get(target.id, ())
@@ -418,10 +424,8 @@ class Graph:
             for it in file.definitions
             if it.kind == "method"
         }
-        templates = (module_id(path) for path, file in self.files.items() if file.language == TEMPLATES)
-        if hosts := {self.file_of(edge.source).language for id in templates for edge in self.incoming(id)}:
-            for own in (own for own in keys.values() if own[0].language in hosts):
-                own.append(GuessKey(TEMPLATES, own[0].name))
+        for own in (own for own in keys.values() if own[0].language in self.template_hosts):
+            own.append(GuessKey(TEMPLATES, own[0].name))
         for id, topic in {id: topic for file in self.files.values() for topic, id in file.handlers}.items():
             if id in self.definitions:
                 keys.setdefault(id, []).append(GuessKey(self.file_of(id).language, request_name(topic)))

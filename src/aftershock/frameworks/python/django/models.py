@@ -27,12 +27,25 @@ _SHOWN_OPTIONS = ("list_display", "readonly_fields", "fields")
 _REGISTERED = re.compile(r"register\((?:\w+\.)*(\w+)\)\s*\Z")
 
 
+def _is_model(site: Site) -> bool:
+    """By its base, by a field, or by options that are no form's or serializer's."""
+    entries = _by_name(site.expression.entries)
+    if any(it.name.endswith("Model") and not it.qualified.startswith("pydantic") for it in site.arguments):
+        return True
+    if options := _by_name(entries.get("Meta", MISSING).entries):
+        return options.keys().isdisjoint(("model", "fields"))
+    return any(".db.models." in it.callee.qualified and it.name.endswith(("Field", "Key")) for it in entries.values())
+
+
 def _model(site: Site) -> None:
-    """Any class in a file of models may be one. What is declared for another is never asked for."""
-    title, entries = site.name, site.expression.entries
-    named = [each for each in site.arguments if not each.keyword and each.name != "Model"]
+    title, named = site.name, [each for each in site.arguments if not each.keyword and each.name != "Model"]
+    if any("Test" in each.name for each in named):
+        return
     bases = tuple(each.qualified if class_name(each) == title else class_name(each) or "?" for each in named)
     site.report(Declared(ORM, title, bases=bases))
+    if not _is_model(site):  # it may still be one that only inherits its fields
+        return
+    entries = site.expression.entries
     for name in _USER_FIELDS.split() if {"AbstractUser", "AbstractBaseUser", "PermissionsMixin"} & {*bases} else ():
         site.report(Declared(ORM, name, title, is_certain=False))
     for each in (each for each in entries if each.syntax is Syntax.CALL):
@@ -77,8 +90,10 @@ def _relate(site: Site, field: Expression) -> None:
 def _managers(value: Expression) -> list[Expression]:
     """The classes of `Manager()`, `QuerySet.as_manager()` or `Manager.from_queryset(QuerySet)()`."""
     inner = value.callee
-    named = [inner.receiver, inner.argument(0)] if inner.syntax is Syntax.CALL else [value.receiver, inner]
-    return [it for it in named if it.ref and re.search(r".(Manager|QuerySet|Queryset)\Z", it.name)]
+    if inner.name == "from_queryset":
+        return [it for it in (inner.receiver, inner.argument(0)) if it.ref and it.name != "Manager"]
+    own = value.receiver if inner.name == "as_manager" else inner if inner.name[1:].endswith("Manager") else MISSING
+    return [own] if own.ref else []
 
 
 def _by_name(entries: Iterable[Expression]) -> Mapping[str, Expression]:
@@ -120,12 +135,7 @@ def _as_manager(site: Site) -> int | None:
 
 
 RULES = (
-    subclass(
-        "*",
-        _model,
-        mentions=("django.db", "gis.db"),
-        when=lambda site: "Test" not in site.expression.head.partition(":")[0].partition("(")[2],
-    ),
+    subclass("*", _model, mentions=("django.db", "gis.db")),
     subclass("*", _about_model, mentions=("model =", "admin.register")),
     method("as_manager", _as_manager),
     method("from_queryset", lambda site: site.build.union((site.receiver.value(), site.argument(0).value()))),

@@ -4,6 +4,8 @@ The model is read off the chain of calls, back to a manager. Where that passes t
 project's own, the model is only likely.
 """
 
+import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from aftershock.frameworks.python.orm import ORM, Model, own_class
@@ -16,7 +18,6 @@ from aftershock.model.wiring.text import HOLE
 
 _BY_KEYWORD = "filter exclude get aget get_or_create aget_or_create update_or_create create acreate update aupdate"
 _BY_STRING = "order_by values values_list only defer select_related prefetch_related distinct latest earliest"
-_ANNOTATE = "annotate alias aggregate"
 _KEEP_MODEL = frozenset(
     """
     all filter exclude order_by only defer select_related prefetch_related distinct annotate alias reverse none using
@@ -24,7 +25,8 @@ _KEEP_MODEL = frozenset(
     """.split()  # noqa: SIM905
 )
 _GIVE_ONE = frozenset({"get", "aget", "create", "acreate", "first", "last", "latest", "earliest"})
-_OTHERS = "count exists delete"
+_TELLING = _KEEP_MODEL - {"reverse", "alias", "using"} | {"values_list", "get_or_create", "update_or_create"}
+"""The methods that show their receiver to be a manager."""
 _NO_FIELDS = frozenset({"defaults", "create_defaults", "through_defaults"})
 _EXPRESSIONS = frozenset(
     "F Avg Count Max Min Sum Coalesce Concat Greatest Least Length Lower Upper TruncDate".split()  # noqa: SIM905
@@ -36,6 +38,9 @@ _LOOKUPS = frozenset(
     """.split()  # noqa: SIM905
 )
 _OUTSIDE_MANAGERS = frozenset({"objects", "query", "groups", "user_permissions", "permissions", "user_set", "tags"})
+_OF_ANY_COLLECTION = frozenset({"get", "update", "values", "count", "add", "reverse"})
+_MAY_QUERY = re.compile(r"objects|_set\b|_manager|(?i:qs|query)|\)\Z|\Aself\Z")
+"""Reading a receiver is too slow to do for every call of those."""
 _MAX_STEPS = 32
 
 
@@ -52,7 +57,9 @@ def _query(site: Site, written: Expression) -> _Query | None:
             written = written.receiver
         elif written.code in ("self", "super()"):  # in a manager or a query set, which its models declare
             title = own_class(site)
-            is_manager = title.lower().endswith(("manager", "queryset")) and site.file.mentions("django.db")
+            shape = site.build.outline.shapes.get(title)
+            bases = (base[-1] for base in shape.bases if base) if shape and site.file.mentions("django.db") else ()
+            is_manager = any(base.lower().endswith(("manager", "queryset")) for base in bases)
             return _Query(Model(title, is_likely=True), written) if is_manager else None
         elif written.syntax is not Syntax.NAME:
             return None
@@ -93,61 +100,45 @@ def use_within(site: Site, model: Model, argument: Expression) -> None:
         elif each.name[:1].isupper() and each.name not in ("Subquery", "Exists", "Prefetch"):
             pending += each.arguments
             for it in each.arguments:
-                if (
-                    lookup := it.keyword
-                    if each.name == "Q"
-                    else each.name in _EXPRESSIONS and not it.keyword and it.literal
-                ):
-                    use_lookup(site, model, lookup, it.line) if not lookup.startswith("_") else None
+                if each.name == "Q" and it.keyword and not it.keyword.startswith("_"):
+                    use_lookup(site, model, it.keyword, it.line)
+                elif each.name in _EXPRESSIONS and it.literal and not it.keyword:
+                    use_lookup(site, model, it.literal, it.line)
 
 
-def _use_arguments(site: Site, model: Model, arguments: list[Expression], *, by_keyword: bool) -> None:
+def _use_arguments(site: Site, model: Model, arguments: Sequence[Expression], *, by_keyword: bool) -> None:
     for each in arguments:
         use_within(site, model, each)
-        if by_keyword and each.keyword and each.keyword not in _NO_FIELDS:
-            use_lookup(site, model, each.keyword, each.line)
-        elif not by_keyword and not each.keyword and each.literal:
-            # Any attribute can be fetched beforehand.
-            use_lookup(
-                site,
-                model._replace(is_likely=True) if site.name == "prefetch_related" else model,
-                each.literal,
-                each.line,
-            )
+        lookup = each.keyword if by_keyword else not each.keyword and each.literal
+        if lookup and lookup not in _NO_FIELDS:
+            use_lookup(site, model, lookup, each.line)
 
 
 def _call(site: Site) -> int | None:
-    if (
-        site.name in ("get", "update", "values", "count")
-        and not site.file.mentions("django")
-        and not site.file.mentions("models")
-    ):
-        return None  # most are a dictionary's
+    if site.name in _OF_ANY_COLLECTION and not _MAY_QUERY.search(site.expression.receiver_code):
+        return None
     if not (query := _query(site, site.receiver)):
         return None
-    model, by_keyword = query.model, site.name in _BY_KEYWORD.split()
-    is_plain_get = site.name in ("get", "update", "values", "count", "delete") and not any(
-        it.keyword for it in site.arguments
-    )
-    if not model.ref and not query.manager:
-        if (is_plain_get and site.name != "values") or (not site.arguments and site.name == "values"):
+    model = query.model
+    if not query.manager:  # a related one, though much else has a `get` or a `create`
+        if site.name not in _TELLING and not model.name.endswith("_set"):
             return None
         model.use(site, (), site.line)
-    if "create" in site.name:
-        model = model._replace(is_likely=True)  # a property may take the keyword
-    _use_arguments(site, model, [*site.arguments], by_keyword=by_keyword)
+    if "create" in site.name or site.name == "prefetch_related":  # these take any attribute
+        model = model._replace(is_likely=True)
+    _use_arguments(site, model, site.arguments, by_keyword=site.name in _BY_KEYWORD.split())
     return _result(site, query)
 
 
 def _result(site: Site, query: _Query) -> int | None:
-    instance = Type(Form.NAMED, query.model.ref) if query.model.ref else None
-    if site.name in _GIVE_ONE and instance and ".values" not in site.expression.receiver_code:
-        return site.build.typed(instance, NOTHING)
+    """An instance, or a query set that has the manager's methods and holds instances."""
+    build, ref = site.build, () if ".values" in site.expression.receiver_code else query.model.ref
+    if site.name in _GIVE_ONE and ref:
+        return build.typed(Type(Form.NAMED, ref), NOTHING)
     if site.name not in _KEEP_MODEL:
         return None
-    is_listed = instance and ".values" not in site.expression.receiver_code
-    items = site.build.typed(Type(Form.ITEMS, (), (instance,)), NOTHING) if instance and is_listed else NOTHING
-    return site.build.union((query.manager.value(), items))
+    items = build.typed(Type(Form.ITEMS, (), (Type(Form.NAMED, ref),)), NOTHING) if ref else NOTHING
+    return build.union((query.manager.value(), items))
 
 
 def _shortcut(site: Site) -> int | None:
@@ -173,7 +164,9 @@ def _save(site: Site) -> None:
 
 
 RULES = (
-    method(" ".join({*f"{_BY_KEYWORD} {_BY_STRING} {_ANNOTATE} {_OTHERS}".split(), *_KEEP_MODEL, *_GIVE_ONE}), _call),
+    method(
+        " ".join({*f"{_BY_KEYWORD} {_BY_STRING} aggregate count exists add".split(), *_KEEP_MODEL, *_GIVE_ONE}), _call
+    ),
     call("get_object_or_404 aget_object_or_404 get_list_or_404", _shortcut),
     method("annotate alias", _annotate),
     method("values", _annotate, when=lambda site: any(each.keyword for each in site.arguments)),

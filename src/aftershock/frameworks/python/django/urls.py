@@ -41,7 +41,6 @@ _OUTSIDE_NAMES = {
     "django.contrib.auth.": "login logout password_*",
     "django.conf.urls.i18n": "set_language",
     "allauth.": "account_* socialaccount_* mfa_* *_login *_callback",
-    "django.": "admin:* django*",
 }
 _MODULE_NAME = re.compile(r"\w+(\.\w+)*")
 
@@ -86,7 +85,10 @@ def _name_link(site: Site, view: Expression, around: Sequence[Expression]) -> No
     prefixes = _namespaces(site, view) if is_included else []
     for prefix in {*prefixes, *([] if _is_pair(included) else [""])} if inner else ():
         site.report(Nested(LINK, outer + prefix, inner, replaces_prefix=bool(prefix)))
-    if package := specifier or (holder is routes and routes.qualified):
+    if routes.name == "urls" and holder is routes and not is_included:  # those of an admin site, or of an API
+        for each in ("admin:" + HOLE, HOLE) if "site" in routes.code else (HOLE,):
+            site.report(Declared(LINK, outer + each))
+    elif package := specifier or (holder is routes and routes.qualified):
         for each in [prefix + HOLE for prefix in prefixes] or [HOLE, *_names_of(package)]:
             site.report(Declared(LINK, outer + each, package=package if specifier else package.partition(".")[0]))
 
