@@ -5,8 +5,10 @@ certainly wrong only where the base shows that we see all the names of its names
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -29,6 +31,14 @@ def named_uses(delta: Delta) -> Iterator[Break]:
     if usages:
         judge = _Judge(delta)
         yield from (found for path, usage in usages for found in judge.breaks(path, usage))
+
+
+class _Habits(NamedTuple):
+    """How the base's uses in one namespace fare."""
+
+    found: set[str]
+    missed: dict[str, str]
+    """The names that nothing declares, each with a file that uses it."""
 
 
 class _Judge:
@@ -107,40 +117,41 @@ class _Judge:
             return RULED_OUT
         if is_sample(path, *Sample) and not delta.graph.incoming(module_id(path)):
             return RULED_OUT
-        others = self._unresolved.get(used.namespace.name)
-        if others is None or self._telling(path, usage, now.missing):
+        habits, qualifier = self._habits[used.namespace.name], _qualifier(now.missing)
+        if not habits.found or self._telling(path, usage, now.missing) or now.missing in habits.missed:
             return RULED_OUT
-        if now.missing in others or (not now.steps and _qualifier(now.missing) in map(_qualifier, others)):
-            return RULED_OUT  # something that is not seen supplies such names
         if now.steps and self._about_member(usage, now) is None:
             return RULED_OUT
+        if not now.steps and qualifier in map(_qualifier, habits.missed):
+            return RULED_OUT  # something that is not seen supplies such names
         if used.namespace.is_sequence:  # the history of a folder that the repository lacks is an outside package's
             folder = f"/{dirname(now.missing) or dirname(path)}"
             return CERTAIN if any(f"/{dirname(it)}".endswith(folder) for it in delta.graph.files) else RULED_OUT
-        for it in self._after.suppliers(path, used.namespace, now.missing):
-            return _supplied_by(it)
-        for end in re.finditer(r"[.:]", now.missing) if not now.steps else ():
+        for end in re.finditer(r"[.:]", now.missing) if not now.steps and "/" not in now.missing else ():
             if self._after.resolve(path, replace(usage, what=replace(used, path=(now.missing[end.end() :],)))).steps:
                 return "it gets that prefix in a way that is not seen"
-        return f"it is supplied in a way that is not seen, as {min(others.values())} assumes too" if others else CERTAIN
+        if qualifier != now.missing and qualifier in map(_qualifier, habits.found):
+            return CERTAIN  # the folder or the namespace is the repository's own
+        for it in self._after.suppliers(path, used.namespace, now.missing):
+            return _supplied_by(it)
+        other = min(habits.missed.values(), default="")
+        return other and f"it is supplied in a way that is not seen, as {other} assumes too"
 
     def _telling(self, path: str, usage: Usage, name: str, table: NameTable | None = None) -> list[Name]:
         return [it for it in (table or self._after).suppliers(path, usage.what.namespace, name) if not _is_blank(it)]
 
     @cached_property
-    def _unresolved(self) -> dict[str, dict[str, str]]:
-        """For each namespace in which a use of the base finds a name, those that others miss, each with a user."""
-        found: dict[str, dict[str, str]] = {}
-        working, linked = set(), self._delta.base.linked
+    def _habits(self) -> dict[str, _Habits]:
+        """By namespace."""
+        habits, linked = defaultdict[str, _Habits](lambda: _Habits(set(), {})), self._delta.base.linked
         for path in linked.files:
             for usage in linked.usages(path):
-                used, was = usage.what, self._before.resolve(path, usage)
-                missing = found.setdefault(used.namespace.name, {})
+                was, own = self._before.resolve(path, usage), habits[usage.what.namespace.name]
                 if was.steps:
-                    working.add(used.namespace.name)
+                    own.found.add(usage.what.path[0])
                 if was.missing and _is_needed(usage, was) and not self._telling(path, usage, was.missing, self._before):
-                    missing.setdefault(was.missing, path)
-        return {namespace: found[namespace] for namespace in working}
+                    own.missed.setdefault(was.missing, path)
+        return habits
 
     def _break(
         self, path: str, usage: Usage, missing: str, reason: str, doubt: Doubt, *, is_new: bool = False
