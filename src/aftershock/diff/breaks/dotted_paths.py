@@ -4,6 +4,7 @@ A path is certainly broken if something is seen to load it: a framework's rule, 
 definition which holds it and imports a computed name. A test's other strings are its mocks', or mere data.
 """
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -16,7 +17,7 @@ from aftershock.link import Found, NameTable
 from aftershock.model.change import Break
 from aftershock.model.facts import Ref, ops
 from aftershock.model.graph import LOADS, module_id
-from aftershock.model.paths import dirname
+from aftershock.model.paths import dirname, join
 from aftershock.model.samples import Sample, is_sample
 from aftershock.model.wiring import Meaning
 
@@ -80,7 +81,7 @@ class DottedPaths:
 
     def _of_entry(self, entry: EntryPoint, sample: str, *, is_new: bool) -> Iterator[Break]:
         """It is imported as a file of its language beside the manifest would import it."""
-        importer = f"{dirname(entry.manifest)}/_{languages.suffix_of(sample)}".lstrip("/")
+        importer = join(dirname(entry.manifest), f"_{languages.suffix_of(sample)}")
         source = module_id(entry.manifest)
         yield from self._of_path(importer, source, entry.line, entry.names[0], entry.names[1:], CERTAIN, is_new=is_new)
 
@@ -100,19 +101,15 @@ class DottedPaths:
             doubt = weakest(doubt, delta.certainty.about_holder(holder, name, is_new=not is_lost))
             if was and is_lost:
                 yield from delta.loss(source, was.identity[0], line, doubt)
-            elif (
-                is_new
-                and doubt is not None
-                and holder in delta.graph.files
-                and not self._was_spelled(source, top, names)
-            ):
-                is_ignored = delta.untracked.is_ignored(f"{dirname(holder)}/{name}{languages.suffix_of(holder)}")
-                reason = f"names {'.'.join((top, *names))}, which does not exist"
-                yield Break(source, f"{holder}::{name}", line, reason, doubt=doubt or "a build writes it" * is_ignored)
+            elif is_new and holder in delta.graph.files and not self._was_spelled(source, top, names):
+                is_ignored = delta.untracked.is_ignored(join(dirname(holder), name + languages.suffix_of(holder)))
+                if (doubt := weakest(doubt, "a build writes it" if is_ignored else CERTAIN)) is not None:
+                    reason = f"names {'.'.join((top, *names))}, which does not exist"
+                    yield Break(source, f"{holder}::{name}", line, reason, doubt=doubt)
 
     def _was_spelled(self, source: str, top: str, names: Ref) -> bool:
         text = self._delta.base.text(self._delta.old_path(source.partition("::")[0]))
-        return ".".join((top, *names)).encode() in text.replace(b":", b".")
+        return bool(re.search(rf"\b{'[.:]'.join((top, *names))}\b".encode(), text))
 
 
 def _meaning(side: Side, path: str, top: str, names: Ref) -> Found | None:

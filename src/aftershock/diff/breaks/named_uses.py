@@ -18,7 +18,7 @@ from aftershock.link import Name, NameTable, Resolution, Usage
 from aftershock.model.change import Break
 from aftershock.model.graph import module_id
 from aftershock.model.paths import dirname
-from aftershock.model.samples import Sample, is_sample
+from aftershock.model.samples import PROGRAMS, Sample, is_sample
 from aftershock.model.wiring import Lookup
 from aftershock.model.wiring.text import HOLE
 
@@ -115,7 +115,7 @@ class _Judge:
         used, delta = usage.what, self._delta
         if not _is_needed(usage, now) or not used.namespace.is_closed or usage.definition not in delta.changed:
             return RULED_OUT
-        if is_sample(path, *Sample) and not delta.graph.incoming(module_id(path)):
+        if is_sample(path, *PROGRAMS, Sample.DOCS, Sample.SNIPPETS) and not delta.graph.incoming(module_id(path)):
             return RULED_OUT
         habits, qualifier = self._habits[used.namespace.name], _qualifier(now.missing)
         if not habits.found or self._telling(path, usage, now.missing) or now.missing in habits.missed:

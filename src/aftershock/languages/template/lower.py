@@ -18,7 +18,7 @@ from aftershock.model.wiring.text import HOLE
 _OPENING: Final = re.compile(r"""\{[{%#]|<!--(?=/\*(?!/))|\b(?:data-th-|th:|layout:)([\w-]+)\s*=\s*(["'])""")
 _CLOSING: Final = {"{{": "}}", "{%": "%}", "{#": "#}", "<!--": "-->"}
 _UNREAD_BLOCK: Final = re.compile(r"[-+\s]*(comment|verbatim|raw)\b")
-_TOKEN: Final = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`[^`]*+`|[^\W\d]\w*+|\d[\w.]*+|\S""")
+_TOKEN: Final = re.compile(r""""(?:[^"\\]|\\.){0,500}+"|'(?:[^'\\]|\\.){0,500}+'|`[^`]*+`|[^\W\d]\w*+|\d[\w.]*+|\S""")
 _JOINS: Final = ("~", "+", "|", "%")
 """After a string, each makes it a part of a longer one."""
 _BRACKETS: Final = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}

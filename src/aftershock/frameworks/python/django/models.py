@@ -24,6 +24,7 @@ _ADMIN_OPTIONS = (
 )
 _SHOWN_OPTIONS = ("list_display", "readonly_fields", "fields")
 """These may name a method of the class too."""
+_ABSTRACT = re.compile(r"\babstract = True")
 _REGISTERED = re.compile(r"register\((?:\w+\.)*(\w+)\)\s*\Z")
 
 
@@ -43,6 +44,9 @@ def _model(site: Site) -> None:
         return
     bases = tuple(each.qualified if class_name(each) == title else class_name(each) or "?" for each in named)
     site.report(Declared(ORM, title, bases=bases))
+    for base in bases:  # where each has a table, they are related
+        site.report(Declared(ORM, title.lower(), base, title, is_certain=False))
+        site.report(Declared(ORM, f"{base.lower()}_ptr{HOLE}", title))
     if not _is_model(site):  # it may still be one that only inherits its fields
         return
     entries = site.expression.entries
@@ -79,12 +83,14 @@ def _relate(site: Site, field: Expression) -> None:
     for_queries, related = (re.sub(r"%\(\w+\)s", HOLE, it) for it in (for_queries, related))
     if related.endswith("+") or field.name == "GenericRelation":
         return
+    if not related and _ABSTRACT.search(site.expression.code):
+        title = HOLE  # each subclass gives its own name
     manager = related or title.lower() + ("" if "OneToOne" in field.name else "_set")
     holder = other if other and not other.isupper() else HOLE  # a setting names the user's model
     for name in {for_queries or related or title.lower(), manager}:
-        site.report(Declared(ORM, name, holder, title, member=member))
+        site.report(Declared(ORM, name, holder, site.name, member=member))
     if "OneToOne" not in field.name:
-        site.file.report(Declared(ORM, manager, bases=(title,), member=member), field.line)
+        site.file.report(Declared(ORM, manager, bases=(site.name,), member=member), field.line)
 
 
 def _managers(value: Expression) -> list[Expression]:
@@ -130,6 +136,11 @@ def _about_model(site: Site) -> None:
             _use_listed(site, model, value, [*own, *methods], "" if is_plain else "a base of the class supplies it")
 
 
+def _add_field(site: Site) -> None:
+    for name in site.strings(site.argument(int(site.name == "contribute_to_class"), "name")):
+        site.report(Declared(ORM, name, HOLE))
+
+
 def _as_manager(site: Site) -> int | None:
     return site.build.typed(Type(Form.NAMED, site.receiver.ref), NOTHING) if site.receiver.ref else None
 
@@ -137,6 +148,7 @@ def _as_manager(site: Site) -> int | None:
 RULES = (
     subclass("*", _model, mentions=("django.db", "gis.db")),
     subclass("*", _about_model, mentions=("model =", "admin.register")),
+    method("add_to_class contribute_to_class", _add_field),
     method("as_manager", _as_manager),
     method("from_queryset", lambda site: site.build.union((site.receiver.value(), site.argument(0).value()))),
 )

@@ -106,10 +106,11 @@ def use_within(site: Site, model: Model, argument: Expression) -> None:
                     use_lookup(site, model, it.literal, it.line)
 
 
-def _use_arguments(site: Site, model: Model, arguments: Sequence[Expression], *, by_keyword: bool) -> None:
+def _use_arguments(site: Site, model: Model, arguments: Sequence[Expression]) -> None:
+    by_keyword, by_string = site.name in _BY_KEYWORD.split() or "404" in site.name, site.name in _BY_STRING.split()
     for each in arguments:
         use_within(site, model, each)
-        lookup = each.keyword if by_keyword else not each.keyword and each.literal
+        lookup = each.keyword if by_keyword else by_string and not each.keyword and each.literal
         if lookup and lookup not in _NO_FIELDS:
             use_lookup(site, model, lookup, each.line)
 
@@ -126,7 +127,7 @@ def _call(site: Site) -> int | None:
         model.use(site, (), site.line)
     if "create" in site.name or site.name == "prefetch_related":  # these take any attribute
         model = model._replace(is_likely=True)
-    _use_arguments(site, model, site.arguments, by_keyword=site.name in _BY_KEYWORD.split())
+    _use_arguments(site, model, site.arguments)
     return _result(site, query)
 
 
@@ -146,7 +147,7 @@ def _shortcut(site: Site) -> int | None:
     query = None if (model := Model.named_by(first)) else _query(site, first)
     if not (model := model or (query.model if query else None)):
         return None
-    _use_arguments(site, model, lookups, by_keyword=True)
+    _use_arguments(site, model, lookups)
     return site.build.typed(Type(Form.NAMED, model.ref), NOTHING) if model.ref and "object" in site.name else None
 
 
