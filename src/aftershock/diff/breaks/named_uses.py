@@ -70,11 +70,8 @@ class _Judge:
 
     def _about_lost(self, path: str, usage: Usage, was: Resolution, now: Resolution) -> Doubt:
         """What may be any name at all did not supply this one at the base, or the base had not declared it."""
-        namespace = usage.what.namespace
-        old = {(it.path, it.what) for it in self._before.suppliers(path, namespace, now.missing) if _is_blank(it)}
-        for it in self._after.suppliers(path, namespace, now.missing):
-            if (it.path, it.what) not in old:
-                return _supplied_by(it)
+        for it in (*self._telling(path, usage, now.missing), *self._new_suppliers(path, usage, now.missing)):
+            return _supplied_by(it)
         if now.may_inherit and not self._bases(now) <= self._bases(was, len(now.steps)):
             return "a new base that is not read has it"
         return self._about_member(usage, now)
@@ -120,6 +117,8 @@ class _Judge:
         habits, qualifier = self._habits[used.namespace.name], _qualifier(now.missing)
         if not habits.found or self._telling(path, usage, now.missing) or now.missing in habits.missed:
             return RULED_OUT
+        if self._new_suppliers(path, usage, now.missing) and qualifier not in map(_qualifier, habits.found):
+            return RULED_OUT  # it was added in order to be used
         if now.steps and self._about_member(usage, now) is None:
             return RULED_OUT
         if not now.steps and qualifier in map(_qualifier, habits.missed):
@@ -136,6 +135,10 @@ class _Judge:
             return _supplied_by(it)
         other = min(habits.missed.values(), default="")
         return other and f"it is supplied in a way that is not seen, as {other} assumes too"
+
+    def _new_suppliers(self, path: str, usage: Usage, name: str) -> list[Name]:
+        old = {it.what for it in self._before.suppliers(path, usage.what.namespace, name)}
+        return [it for it in self._after.suppliers(path, usage.what.namespace, name) if it.what not in old]
 
     def _telling(self, path: str, usage: Usage, name: str, table: NameTable | None = None) -> list[Name]:
         return [it for it in (table or self._after).suppliers(path, usage.what.namespace, name) if not _is_blank(it)]
