@@ -85,13 +85,13 @@ def test_an_imported_asset_selects_only_the_tests_of_its_importers(change):
     assert report.files.reasons["src/rate.js"].via == "src/rates.json"
 
 
-@pytest.mark.parametrize("path", ["uv.lock", "requirements/dev.txt", "pytest.ini", "web/package-lock.json"])
-def test_a_lock_file_or_runner_configuration_selects_all(change, path):
+@pytest.mark.parametrize("path", ["uv.lock", "requirements/dev.txt", "pytest.ini", "Cargo.lock"])
+def test_a_new_lock_file_or_runner_configuration_selects_all(change, path):
     report = change(MILL, {path: "\n"})
     assert (report.verdict, chosen(report)) == ("PASS", dict.fromkeys([*STONE, "test_ring"], "configuration"))
 
 
-@pytest.mark.parametrize("path", ["README.md", ".github/workflows/ci.yml", ".gitignore"])
+@pytest.mark.parametrize("path", ["README.md", ".github/workflows/ci.yml", ".gitignore", "web/package-lock.json"])
 def test_a_file_that_no_test_reads_selects_none(change, path):
     assert change(MILL, {path: "# note\n"}).tests == ()
 

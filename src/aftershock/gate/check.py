@@ -1,6 +1,6 @@
 """The whole answer for a change, stage by stage."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec import UNSET
 
@@ -12,7 +12,7 @@ from aftershock.gate.gaps.exit_path import exit_path
 from aftershock.gate.gaps.find import find_gaps
 from aftershock.gate.health import health_of, limitations_of
 from aftershock.gate.nearest_tests import nearest_tests
-from aftershock.gate.origin import origin_of
+from aftershock.gate.origin import origin_of, with_packages
 from aftershock.gate.radius import radius_of, uses_among
 from aftershock.gate.reach.tested import Tested, with_coverage
 from aftershock.gate.risk import factors_of, risk_of
@@ -20,7 +20,18 @@ from aftershock.gate.selection.by_coverage import corrected
 from aftershock.gate.selection.select import select_tests
 from aftershock.gate.verdict import LEVELS, Findings, exceeded_quotas, reasons_for, verdict_of
 from aftershock.gate.waivers import waive_gaps, waive_uses
-from aftershock.model.answers.report import SCHEMA, Broken, Changed, PolicyUsed, Report, Touched, WaivedUse
+from aftershock.model.answers.report import (
+    SCHEMA,
+    AffectedDependency,
+    Broken,
+    Changed,
+    ChangedPackage,
+    PackageUser,
+    PolicyUsed,
+    Report,
+    Touched,
+    WaivedUse,
+)
 from aftershock.model.change import Break, Change, ChangedDefinition
 from aftershock.model.graph import Graph
 from aftershock.model.policy import Policy
@@ -30,13 +41,15 @@ def review(inputs: Inputs) -> Report:
     """What a change can break, and whether it may merge."""
     head, change, policy, context, coverage, orbit, system = inputs
     graph = as_base_judges(head, change)
-    origin = origin_of(graph, change)
-    radius = radius_of(graph, origin, policy)
+    # The verdict rests on what the change does to its own code. What uses a package that differs is only shown.
+    own = origin_of(graph, change)
+    origin, judged = with_packages(graph, change, own), radius_of(graph, own, policy)
+    radius = judged if origin is own else radius_of(graph, origin, policy)
     matters = change.definitions or origin.uses or any(file.category in ("data", "unread") for file in change.files)
     tested = with_coverage(graph, coverage) if matters else Tested(set())
-    gaps, waived = waive_gaps(find_gaps(graph, change, radius, tested, policy), policy.waivers)
+    gaps, waived = waive_gaps(find_gaps(graph, change, judged, tested, policy), policy.waivers)
     broken, doubtful, waived_uses = _breaks(graph, change, policy)
-    tests, coverage_used = corrected(select_tests(head, change, origin, policy), head, change, policy, coverage)
+    tests, coverage_used = corrected(select_tests(head, change, own, policy), head, change, policy, coverage)
 
     limitations = (
         *(orbit.limitations if orbit else ()),
@@ -47,13 +60,13 @@ def review(inputs: Inputs) -> Report:
     if system:
         from aftershock.gate.cross_repo.section import cross_repo_section
 
-        cross_repo, unknown, waived_elsewhere = cross_repo_section(system, change, radius.certain, policy)
+        cross_repo, unknown, waived_elsewhere = cross_repo_section(system, change, judged.certain, policy)
         limitations, waived_uses = unknown + limitations, waived_uses + waived_elsewhere
 
     findings = Findings(
         broken=broken,
         gaps=gaps,
-        radius=radius.certain,
+        radius=judged.certain,
         has_tests=bool(graph.tests or change.baseline.languages),
         doubtful=doubtful,
         unread=sum(file.category == "unread" for file in change.files),
@@ -91,18 +104,34 @@ def review(inputs: Inputs) -> Report:
         exit_path=steps,
         exit_path_method=method,
         files=impact_by_file(graph, change, origin, tested.ids),
-        risk=risk_of(verdict, factors_of(graph, change, origin, findings), cross_repo),
+        risk=risk_of(verdict, factors_of(graph, change, origin, findings._replace(radius=radius.certain)), cross_repo),
         health=health_of(head, counts_calls=orbit is None),
         limitations=tuple(sorted(limitations, key=lambda limitation: not limitation.changed)),
         cross_repo=cross_repo or UNSET,
         waived_uses=waived_uses or UNSET,
         doubtful=doubtful,
+        packages=tuple(_packages(change)) or UNSET,
+        dependencies=tuple(_dependencies(graph, change)) or UNSET,
     )
 
 
 def _changed(item: ChangedDefinition) -> Changed:
     it = item.definition
     return Changed(it.id, it.path, it.start_line, it.kind, item.change, item.role == "test", item.old_id or None)
+
+
+def _packages(change: Change) -> Iterator[ChangedPackage]:
+    for manifest in change.manifests:
+        for it in manifest.bumps:
+            yield ChangedPackage(it.name, it.before or None, it.after or None, manifest.path, it.through)
+
+
+def _dependencies(graph: Graph, change: Change) -> Iterator[AffectedDependency]:
+    for manifest in change.manifests:
+        for it in manifest.dependencies:
+            projects, everywhere = (tuple(folder or "." for folder in each) for each in (it.projects, it.everywhere))
+            users = tuple(PackageUser(use.id, graph.path_of(use.id), use.line) for use in it.users)
+            yield AffectedDependency(it.name, manifest.path, projects, users, everywhere, it.reason or None)
 
 
 def _breaks(

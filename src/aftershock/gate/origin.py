@@ -6,7 +6,7 @@ also be what a call on an unknown receiver meant. We err towards listing those, 
 
 from typing import NamedTuple
 
-from aftershock.model.change import Change
+from aftershock.model.change import Change, package_id
 from aftershock.model.facts import Trait
 from aftershock.model.graph import Edge, Graph, GuessKey
 
@@ -28,6 +28,18 @@ def origin_of(graph: Graph, change: Change) -> Origin:
         *_guesses_at_removed(graph, change),
     }
     return Origin(tuple(sorted(seeds & known.keys())), tuple(sorted(use for use in uses if use.source in known)))
+
+
+def with_packages(graph: Graph, change: Change, origin: Origin) -> Origin:
+    """With the uses of the outside packages that differ. They have a radius, but leave no gap to answer for."""
+    uses = [
+        Edge(use.id, package_id(manifest.path, dependency.name), "references", "exact", use.line)
+        for manifest in change.manifests
+        for dependency in manifest.dependencies
+        for use in dependency.users
+        if use.id in graph.definitions
+    ]
+    return origin._replace(uses=tuple(sorted({*origin.uses, *uses}))) if uses else origin
 
 
 def _guesses_at_removed(graph: Graph, change: Change) -> list[Edge]:

@@ -76,6 +76,50 @@ class UnreadUse(Struct, frozen=True, order=True):
     definition: str
 
 
+class Bump(Struct, frozen=True):
+    """An outside package that is added, removed or of another version. A version is "" on the side that lacks it."""
+
+    name: str
+    before: str
+    after: str
+    through: tuple[str, ...]
+    """The names of the same file's dependencies that are this package, or lead to it."""
+
+
+class PackageUse(Struct, frozen=True, order=True):
+    id: str
+    line: int
+
+
+class Dependency(Struct, frozen=True):
+    """A package that a project lists or imports, and that differs or leads to one that does."""
+
+    name: str
+    projects: tuple[str, ...]
+    """The folders of those that list it."""
+    users: tuple[PackageUse, ...]
+    everywhere: tuple[str, ...]
+    """Those of the projects in which any test may run it."""
+    reason: str
+    """Why that is so in the first of them."""
+
+
+class Manifest(Struct, frozen=True):
+    """A changed manifest or lock file that could be read."""
+
+    path: str
+    language: str
+    bumps: tuple[Bump, ...]
+    dependencies: tuple[Dependency, ...]
+    widened: tuple[str, ...]
+    """The projects that it serves, if more differs in it than which packages it has."""
+
+
+def package_id(path: str, name: str) -> str:
+    """What stands for a dependency at the end of a chain. The path is that of its manifest."""
+    return f"{path}::{name}"
+
+
 class Hunk(Struct, frozen=True):
     """Old lines and the new ones that replace them, from 1. An empty range starts at the line after its place."""
 
@@ -124,3 +168,4 @@ class Change(Struct, frozen=True):
     spelled: tuple[str, ...] = ()
     """The titles of the production functions and classes that text outside the graph seems to use."""
     baseline: Baseline = Baseline()
+    manifests: tuple[Manifest, ...] = ()

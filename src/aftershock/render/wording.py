@@ -13,6 +13,7 @@ from aftershock.model.answers.report import (
     Gap,
     Health,
     Lines,
+    PackageUser,
     Reached,
     Report,
     Selected,
@@ -103,6 +104,50 @@ def changed_summary(report: Report) -> str:
     in_tests = sum(item.test for item in report.changed)
     share = "all in tests" if in_tests == len(report.changed) else tally({"in tests": in_tests})
     return f"{files}, {count(len(report.changed), 'definition')}{aside(share)}"
+
+
+class PackageRow(NamedTuple):
+    name: str
+    versions: str
+    is_direct: bool
+    through: list[str]
+    """The dependencies that lead to it, but for itself."""
+    users: list[PackageUser]
+    """The product's first."""
+    note: str
+
+
+def package_rows(report: Report) -> list[PackageRow]:
+    """The projects' own dependencies come first, and of those the ones that code is seen to use."""
+    dependencies = {(it.path, it.name): it for it in report.dependencies or ()}
+    tests, rows = {it.path for it in report.tests}, dict[tuple[str, str], PackageRow]()
+    for it in report.packages or ():
+        chain = [dependencies[it.path, name] for name in it.through]
+        own = [each for each in chain if _plain(each.name) == _plain(it.name)]
+        others = [each for each in chain if each not in own]
+        users = [*dict.fromkeys(user for each in own + others for user in each.users)]
+        users.sort(key=lambda user: user.path in tests)
+        one_sided = f"{it.after} added" if it.after else f"{it.before} removed"
+        versions = f"{it.before} to {it.after}" if it.before and it.after else one_sided.removeprefix("* ")
+        note = ""
+        if wide := next((each for each in own + others if each.selects_all), None):
+            where = "the project" if wide.selects_all == (".",) else first_few(wide.selects_all, _FILES)
+            note = f"{'' if wide in own else f'{wide.name}: '}{wide.reason}, so any test of {where} may run it"
+        through = [each.name for each in others]
+        rows.setdefault((it.name, versions), PackageRow(it.name, versions, bool(own), through, users, note))
+    return sorted(rows.values(), key=lambda row: (not row.is_direct, not row.users))
+
+
+def package_use(row: PackageRow, quote: Callable[[str], str] = str) -> str:
+    """How the code comes to depend on it."""
+    through = first_few([*map(quote, row.through)], _FILES)
+    users = first_few([quote(it.id.removesuffix("::<module>")) for it in row.users], _FILES)
+    parts = through and f"{'also ' * row.is_direct}through {through}", users and f"used by {users}"
+    return "; ".join(filter(None, parts))
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
 
 
 def cause(use: Broken) -> str:

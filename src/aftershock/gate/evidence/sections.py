@@ -109,6 +109,34 @@ class Baseline(Struct, frozen=True, omit_defaults=True):
     languages: tuple[str, ...] = ()
 
 
+class Bump(Struct):
+    name: str
+    before: str
+    after: str
+    through: list[str]
+
+
+class PackageUse(Struct):
+    id: str
+    line: int
+
+
+class Dependency(Struct):
+    name: str
+    projects: list[str]
+    users: list[PackageUse]
+    everywhere: list[str]
+    reason: str
+
+
+class Manifest(Struct):
+    path: str
+    language: str
+    bumps: list[Bump]
+    dependencies: list[Dependency]
+    widened: list[str]
+
+
 class Change(Struct, omit_defaults=True):
     files: list[ChangedFile]
     definitions: list[ChangedDefinition]
@@ -123,6 +151,7 @@ class Change(Struct, omit_defaults=True):
     merge: Merge | None = None
     spelled: list[str] = []
     baseline: Baseline = Baseline()
+    manifests: list[Manifest] = []
 
 
 class Run(Struct):

@@ -10,6 +10,7 @@ from typing import Final
 from aftershock.languages import any_sign, is_named_as_test, tooling_of, toolings
 from aftershock.model.graph import FileGraph, Graph, module_id
 from aftershock.model.paths import basename
+from aftershock.model.samples import Sample, is_sample
 
 SELECTS_ALL: Final = re.compile(rf"(.*/)?[^/]*\.lockb?|{any_sign(lambda it: it.selects_all)}")
 SELECTS_NONE: Final = re.compile(
@@ -34,6 +35,11 @@ _SNAPSHOT: Final = re.compile(
 def is_migration(path: str) -> bool:
     """A database's migration, which its tool loads by folder, and on which any test may depend."""
     return bool(re.search(MIGRATIONS, path.lower()))
+
+
+def is_fixture(path: str) -> bool:
+    """Whether a file is a sample for other code to read, whatever it would mean elsewhere."""
+    return is_sample(path, Sample.FIXTURES, Sample.SNIPPETS)
 
 
 def is_never_imported(graph: Graph, path: str) -> bool:

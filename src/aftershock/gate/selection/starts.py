@@ -7,6 +7,7 @@ from aftershock.gate.origin import Origin
 from aftershock.gate.reach.conventions import (
     SELECTS_ALL,
     SELECTS_NONE,
+    is_fixture,
     is_never_imported,
     is_set_up,
     snapshot_owner,
@@ -114,7 +115,7 @@ class Starts:
         for file, path in edited_paths(graph, change):
             if owner := snapshot_owner(graph, path):
                 walk.add(module_id(owner.path), Stage.NAMES, 0, path)
-            elif file.category == "prose":
+            elif file.category == "prose" or (is_build(path) and not file.linked):
                 walk.add_files(self._asset_importers.get(path, ()), Stage.NAMES, path)
                 continue
             elif file.linked or SELECTS_ALL.fullmatch(path):
@@ -144,13 +145,10 @@ class Starts:
             self._walk.add(definition.id, Stage.NAMES, 0, mention.file)
 
     def _add_widened(self, path: str, language: str, rule: Widening, start: str) -> bool:
-        """Start from a language's code in the nearest folder that has any. False if the repository has none."""
+        """False if the repository has no such code. A build's files have a walk of their own, in `builds`."""
         if (key := (language, rule, start)) not in self._widened:
-            for folder in ancestors(start):
-                own = (file for file in self._walk.files_below(folder) if file.language == language)
-                if files := [file for file in own if file.tests or not rule.tests_only]:
-                    self._walk.add_files(files, Stage.CONFIGURATION if rule.is_build else Stage.DATA, path)
-                    break
+            files = nearest_code(self._walk, language, start, tests_only=rule.tests_only)
+            self._walk.add_files(() if rule.is_build else files, Stage.DATA, path)
             self._widened[key] = bool(files)
         return self._widened[key]
 
@@ -185,6 +183,19 @@ class Starts:
         return grouped((asset, file) for file in self._graph.files.values() for asset in file.assets)
 
 
+def nearest_code(walk: StagedWalk, language: str, start: str, *, tests_only: bool = False) -> list[FileGraph]:
+    """A language's files in the nearest folder that has any."""
+    for folder in ancestors(start):
+        own = (file for file in walk.files_below(folder) if file.language == language)
+        if files := [file for file in own if file.tests or not tests_only]:
+            return files
+    return []
+
+
+def is_build(path: str) -> bool:
+    return any(rule.is_build for _, rule, _ in widenings(path)) and not is_fixture(path)
+
+
 def files_to_search_for(graph: Graph, change: Change) -> tuple[list[str], list[str]]:
     """The changed files that code may know by name: those that are data anyway, and those that a string makes so."""
     data, others = [], []
@@ -194,7 +205,7 @@ def files_to_search_for(graph: Graph, change: Change) -> tuple[list[str], list[s
                 others += [path] if path not in graph.files or is_never_imported(graph, path) else []
             elif file.category == "prose" or SELECTS_NONE.fullmatch(path):
                 others.append(path)
-            elif not (SELECTS_ALL.fullmatch(path) or snapshot_owner(graph, path)):
+            elif not (SELECTS_ALL.fullmatch(path) or is_build(path) or snapshot_owner(graph, path)):
                 data.append(path)
     return data, others
 

@@ -93,6 +93,40 @@ class Touched(Struct, frozen=True, gc=False):
     old_path: str | None = None
 
 
+class ChangedPackage(Struct, frozen=True, gc=False):
+    """An outside package that differs in the manifest or lock file `path`. A version is null on the side that lacks it.
+
+    `through` names the `dependencies` of the same file that are this package, or lead to it.
+    """
+
+    name: str
+    before: str | None
+    after: str | None
+    path: str
+    through: tuple[str, ...]
+
+
+class PackageUser(Struct, frozen=True, gc=False):
+    id: str
+    path: str
+    line: int
+
+
+class AffectedDependency(Struct, frozen=True, gc=False):
+    """A package that the code imports or that `projects` list, and that differs or leads to one that does.
+
+    A project is known by its folder, and the root is ".". In `selects_all` are those whose tests are all selected for
+    it, and `reason` says why. A chain that ends at it has `path::name` for its id.
+    """
+
+    name: str
+    path: str
+    projects: tuple[str, ...]
+    users: tuple[PackageUser, ...]
+    selects_all: tuple[str, ...]
+    reason: str | None
+
+
 class Reached(Struct, frozen=True, gc=False):
     """A definition that depends on the change. Its chain runs from itself to the change, and starts at `line`."""
 
@@ -324,6 +358,9 @@ class Report(Struct, frozen=True):
     """Left out where there are none."""
     doubtful: tuple[Broken, ...] = ()
     """The uses that may be broken, each with its `doubt`. Those in `broken` are certain."""
+    packages: tuple[ChangedPackage, ...] | UnsetType = UNSET
+    """Left out where no package differs, as is the next."""
+    dependencies: tuple[AffectedDependency, ...] | UnsetType = UNSET
 
 
 class Impact(Struct, frozen=True):

@@ -66,6 +66,7 @@ def _blocks(answer: Report) -> list[Block]:
         _open(*_shared(lists.broken("Broken", answer.broken))),
         _open(*_shared(lists.broken("May be broken", answer.doubtful))),
         *elsewhere,
+        _open(*_packages(answer)),
         _open(f"Tests to write: {wording.exit_summary(answer)}", [_step(step) for step in answer.exit_path]),
         _open(*_shared(lists.unrun(answer.unrun_lines))),
         _open("Not analysed", [_limitation(item) for item in answer.limitations if item.changed]),
@@ -131,6 +132,15 @@ def _diagram(answer: Report) -> str:
     diagram, flowchart = mermaid.fitted(answer)
     is_telling = diagram.arrows or (answer.cross_repo and answer.cross_repo.affected)
     return f"```mermaid\n{flowchart}```" if is_telling else ""
+
+
+def _packages(answer: Report) -> tuple[str, list[str]]:
+    rows = [
+        ": ".join(filter(None, (f"{code(it.name)} {prose(it.versions)}", wording.package_use(it, code))))
+        + aside(prose(it.note))
+        for it in wording.package_rows(answer)
+    ]
+    return f"Packages: {len(rows):,} changed", rows
 
 
 def _radius(answer: Report | Impact, hops: int) -> tuple[str, list[str]]:

@@ -46,6 +46,7 @@ def report(answer: Report, color: bool) -> str:
     gaps = [_gaps(*part, say_why=bool(answer.coverage)) for part in wording.gaps_by_age(answer.uncovered)]
     sections = [
         _changed(answer),
+        _packages(answer),
         _Section(lists.broken("Broken", answer.broken), 0),
         _Section(lists.broken("May be broken", answer.doubtful), 0),
         _radius(answer, answer.policy.hops, skip={it.id for it in answer.broken}),
@@ -146,6 +147,11 @@ def _changed(answer: Report) -> _Section:
     files = [Row(path, aside=change) for change, path in wording.other_files(answer)]
     listing = Listing("Changed", wording.changed_summary(answer), [*rows[:in_product], *files, *rows[in_product:]])
     return _Section(listing, 3, max(_FEWEST_ROWS, in_product + len(files) + 1), always=True)
+
+
+def _packages(answer: Report) -> _Section:
+    rows = [Row(f"{it.name} {it.versions}", wording.package_use(it), it.note) for it in wording.package_rows(answer)]
+    return _Section(Listing("Packages", f"{len(rows):,} changed", rows), 2, 2 * _TEST_ROWS)
 
 
 def _gaps(title: str, gaps: Sequence[Gap], say_why: bool = False) -> Listing:

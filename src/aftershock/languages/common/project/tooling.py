@@ -48,7 +48,8 @@ class Widening(Struct, frozen=True):
     """In `re.VERBOSE` form. That code is in the group `folder`, or else in the nearest folder above that has any."""
     tests_only: bool = False
     is_build: bool = False
-    """Whether they configure the build, and so are no program's source, whatever they are written in."""
+    """Whether they configure the build or list its packages. Such a file is no program's source, whatever it is written
+    in, and selects no test of another language."""
 
 
 class Memoisation(Struct, frozen=True):
@@ -74,7 +75,7 @@ class Signs(Struct, frozen=True):
     """Patterns in `re.VERBOSE` form that hold for a file of any language, or of none. `any_sign` joins them."""
 
     selects_all: str = ""
-    """Whole paths: lock files, and the configuration of runners."""
+    """Whole paths: the configuration of runners."""
     selects_none: str = ""
     """Whole paths: the settings of linters, and what a test run leaves behind where git is not told to ignore it."""
     serves_others: str = ""
@@ -116,6 +117,8 @@ class Tooling(Struct, frozen=True):
     signs: Signs = Signs()
     widenings: tuple[Widening, ...] = ()
     """The first that fits a changed file counts."""
+    included_lists: tuple[str, ...] = ()
+    """The suffixes of files that a list of packages may include, whatever they are called."""
     embedders: Callable[[Tree, Sequence[str], Graph], Iterable[Mention]] | None = None
     """Given the changed paths, the lines of source that build those files into the program."""
     memoisation: Memoisation = Memoisation()

@@ -1,10 +1,7 @@
 """What the readers of Maven's and Gradle's files share. Those files are searched as text, and never evaluated."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
 from typing import Final
-
-from aftershock.languages.common.project.files import Files
 
 POM: Final = "pom.xml"
 GRADLE_BUILDS: Final = ("build.gradle.kts", "build.gradle")
@@ -15,7 +12,6 @@ PROFILES: Final = re.compile(r"<profiles>.*</profiles>", re.DOTALL)
 """Up to the last end tag, since a plugin's configuration may have an element of this name too."""
 
 _COMMENT: Final = re.compile(r"<!--.*?-->", re.DOTALL)
-_GRADLE_NEEDS: Final = re.compile(r"""\b(?:implementation|api|compile|runtimeOnly)\s*\(?\s*["'][\w.-]+:([\w.-]+)""")
 
 
 def without(pom: str, *names: str) -> str:
@@ -42,12 +38,3 @@ def parent_artifact(pom: str) -> str:
 def plain(name: str) -> str:
     """`order-api` and `orderApi` name one Gradle project."""
     return re.sub(r"[-_]", "", name).lower()
-
-
-def requirements(paths: Sequence[str], read: Callable[[str], bytes]) -> Iterator[tuple[str, str]]:
-    """By artifact id."""
-    files = Files(paths, read)
-    for path in files.named(*BUILD_FILES):
-        text = without(files.text(path), "dependencyManagement", "exclusions", "plugins")
-        needed = (each for each in elements(text, "dependency") if not re.search(r"<scope>\s*test", each))
-        yield from ((name, path) for name in (*artifacts("".join(needed)), *_GRADLE_NEEDS.findall(text)))

@@ -33,7 +33,7 @@ TOOLING = Tooling(
         Widening(
             r"""((?P<folder>.*?)/)?? (
                 pom\.xml | \.mvn/.* | (mvn|gradle)w(\.cmd|\.bat)? | lombok\.config | gradle\.(properties|lockfile)
-              | gradle/(wrapper/.*|[^/]*\.(toml|xml|gradle|gradle\.kts)) | [^/]+\.gradle(\.kts)?
+              | gradle/((wrapper|dependency-locks)/.*|[^/]*\.(toml|xml|gradle|gradle\.kts)) | [^/]+\.gradle(\.kts)?
               | (buildSrc|build-logic)/.*(?<!\.md))""",
             is_build=True,
         ),

@@ -1,6 +1,6 @@
 """The files, tests and runners of JavaScript and TypeScript."""
 
-from aftershock.languages.common.project.tooling import Runner, Signs, Tooling
+from aftershock.languages.common.project.tooling import Runner, Signs, Tooling, Widening
 
 TOOLING = Tooling(
     runners={
@@ -15,9 +15,7 @@ TOOLING = Tooling(
     browser_runners=frozenset({"playwright", "cypress"}),
     browser_drivers=("puppeteer", "playwright", "selenium-webdriver", "webdriverio", "@wdio/", "testcafe"),
     signs=Signs(
-        # A manifest further down belongs to one project of several, and widens like any data file.
-        selects_all=r"""package\.json | [jt]sconfig[^/]*\.json | (.*/)?(
-            (package-lock|npm-shrinkwrap)\.json | pnpm-(lock|workspace)\.yaml | \.nvmrc | \.node-version
+        selects_all=r"""[jt]sconfig[^/]*\.json | (.*/)?(\.nvmrc | \.node-version
           | ([\w-]+\.)?(jest|vitest)[.-]([\w.-]*\b(config|preset|projects)\b[\w.-]*\.[cm]?[jt]s | [\w.-]*\.json)
           | (jest|vitest|vite|babel|karma)\.(config|conf|workspace|setup)\.[^/]* | \.(mocharc|babelrc|swcrc)[^/]*)""",
         selects_none=r"(.*/)?( \.npmignore | \.(prettier|eslint)[^/]* )",
@@ -29,6 +27,13 @@ TOOLING = Tooling(
         auxiliary=r"(^|/)(gulp|grunt|Grunt)file\.[a-z]+$",
         named_by_folder="index",
         promise="Promise<",
+    ),
+    widenings=(
+        Widening(
+            r"""((?P<folder>.*)/)?
+            ((package(-lock)?|npm-shrinkwrap)\.json | pnpm-(lock|workspace)\.yaml | (yarn|bun)\.lockb?)""",
+            is_build=True,
+        ),
     ),
     component_suffixes=(".jsx", ".tsx"),
     used_from=(".vue", ".svelte", ".astro", ".coffee"),

@@ -1,17 +1,13 @@
-"""What `pyproject.toml`, `setup.cfg`, `setup.py` and lists of requirements say of a distribution."""
+"""What `pyproject.toml`, `setup.cfg` and `setup.py` say of a distribution."""
 
 import configparser
 import re
 import tomllib
-from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Final
 
 from aftershock.languages.common.project.files import Files
-from aftershock.model.paths import basename, join
+from aftershock.model.paths import join
 
-_REQUIREMENT: Final = re.compile(r"\s*([A-Za-z0-9][\w.-]*)\s*(?:$|[\[(<>=!~;@#\\])|.*[#&]egg=([\w.-]+)")
-_LISTS: Final = re.compile(r"(^|/)requirements([-_/](base|common|main|prod|production))?\.(txt|in)$")
-_INSTALL_REQUIRES: Final = re.compile(r"""install_requires\s*=\s*\[((?:"[^"]*"|'[^']*'|[^]"'])*)""")
 _SETUP_NAME: Final = re.compile(r"""\bsetup\([^()]*?\bname\s*=\s*["']([\w.-]+)["']""")
 
 
@@ -35,27 +31,6 @@ def distribution_name(files: Files, folder: str) -> str:
     names = [at(project, "project", "name"), at(project, "tool", "poetry", "name"), at(setup, "metadata", "name")]
     names += _SETUP_NAME.findall(files.text(join(folder, "setup.py")))
     return next((name for name in names if name and isinstance(name, str)), "")
-
-
-def requirements(paths: Sequence[str], read: Callable[[str], bytes]) -> Iterator[tuple[str, str]]:
-    files = Files(paths, read)
-    for path in paths:
-        found = (_REQUIREMENT.match(line) for line in _required(files, path) if not line.lstrip().startswith("#"))
-        yield from ((match[1] or match[2], path) for match in found if match)
-
-
-def _required(files: Files, path: str) -> list[str]:
-    match basename(path):
-        case "pyproject.toml":
-            document = parse(files, path)
-            lists = at(document, "project", "dependencies"), at(document, "tool", "poetry", "dependencies")
-            return [it for each in lists if isinstance(each, list | dict) for it in each if isinstance(it, str)]
-        case "setup.cfg":
-            return str(at(parse(files, path), "options", "install_requires") or "").splitlines()
-        case "setup.py":
-            literals = _INSTALL_REQUIRES.findall(files.text(path))
-            return [line for each in literals for _, line in re.findall(r"""(["'])(.*?)\1""", each)]
-    return files.text(path).splitlines() if _LISTS.search(path) else []
 
 
 def parse(files: Files, path: str) -> dict[str, Any]:

@@ -1,6 +1,10 @@
 """Python's files, tests and runners."""
 
-from aftershock.languages.common.project.tooling import Memoisation, Placement, Runner, Signs, Tooling
+from aftershock.languages.common.project.tooling import Memoisation, Placement, Runner, Signs, Tooling, Widening
+
+LISTS = r"""(?!(.*/)?docs?/) ((?P<folder>.*?)/)??
+    ([^/]*(requirements|constraints)[^/]* | requirements/[^/]*)\.(txt|in)"""
+"""Of requirements, but for those of the documentation."""
 
 TOOLING = Tooling(
     runners={
@@ -13,10 +17,7 @@ TOOLING = Tooling(
     browser_drivers=("selenium", "playwright", "splinter", "pyppeteer"),
     placement=Placement(folder="tests", affixes=("test_", ""), needs_affix=True),
     signs=Signs(
-        # A manifest further down belongs to one project of several, and widens like any data file.
-        selects_all=r"""pyproject\.toml | setup\.(cfg|py) | (.*/)?(
-            pylock[^/]*\.toml | [^/]*(requirements|constraints)[^/]*\.(txt|in) | requirements/[^/]*\.(txt|in)
-          | \.?pytest\.(ini|toml) | tox\.(ini|toml) | \.python-version)""",
+        selects_all=r"(.*/)?(\.?pytest\.(ini|toml) | tox\.(ini|toml) | \.python-version)",
         selects_none=r"(.*/)?( (__pycache__|\.pytest_cache)/.* | \.coverage(\.[^/]*)? )",
         serves_others="(?i:conftest)[^/]*$",
         not_shipped=r"tox\.ini | pytest\.ini",
@@ -29,6 +30,15 @@ TOOLING = Tooling(
         named_by_folder="__init__",
         header_start=r"(async\s+)?def\s",
     ),
+    widenings=(
+        Widening(LISTS, is_build=True),
+        Widening(
+            r"""setup\.py | ((?P<folder>.*)/)?
+            (pyproject\.toml | setup\.cfg | Pipfile(\.lock)? | (uv|poetry|pdm)\.lock | pylock[^/]*\.toml)""",
+            is_build=True,
+        ),
+    ),
+    included_lists=(".txt", ".in"),
     memoisation=Memoisation(
         caches=(
             rb"\n[ \t]+(global|nonlocal) ",
