@@ -195,6 +195,13 @@ def test_code_may_import_what_only_another_package_asks_for(bump):
     assert selected(bump(files, "yarn.lock", YARN)) == ["log.test.js", "time.test.js"]
 
 
+def test_past_the_limit_on_chains_a_package_is_named_and_selects_the_whole_project(bump, monkeypatch):
+    monkeypatch.setattr("aftershock.diff.packages.bumps._MOST_STEPS", -1)
+    report = bump(STATION, "yarn.lock", YARN)
+    assert named(report) == [("ms", "2.1.1", "2.1.2", ())]
+    assert selected(report) == ["colour.test.js", "log.test.js", "time.test.js"]
+
+
 def test_a_manifest_gives_way_to_its_lock_file(repo):
     manifest = "packages/board/package.json"
     repo.commit(STATION | {"yarn.lock": YARN})

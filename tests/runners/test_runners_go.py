@@ -201,7 +201,7 @@ def test_files_that_no_import_leads_to_widen_the_right_tests(repo, path, expecte
     files |= {"tool/go.mod": "module example.com/tool\n", "tool/a_test.go": suite("tool", TestTool="true")}
     files.setdefault(path, "package a\n" if path.endswith(".go") else "")
     repo.commit(files)
-    repo.write({path: files[path] + "// edited\n"})
+    repo.write({path: files[path] + ("toolchain go1.24.0\n" if path.endswith("go.mod") else "// edited\n")})
     assert selected(repo) == sorted(expected)
 
 

@@ -243,7 +243,7 @@ OF_CORE = {"rate", "low", "rateOfFee", "inner", "innerFee"}
 )
 def test_build_files_and_resources_widen_the_right_tests(repo, path, expected):
     repo.commit(SHOP | MAVEN)
-    repo.write({path: MAVEN.get(path, "") + "\n " + "<!-- edited -->"})
+    repo.write({path: MAVEN.get(path, "").replace("</project>", "<name>a</name></project>") + "\n <!-- edited -->"})
     report = repo.json("check")
     assert {test["id"].rpartition("::")[2] for test in report["tests"]} == expected
     assert report["verdict"] == "PASS"

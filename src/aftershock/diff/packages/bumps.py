@@ -13,6 +13,8 @@ from aftershock.languages.common.project.packages import Ecosystem, Inventory, N
 from aftershock.model.graph.traversal import breadth_first, grouped
 
 _LOGIN: Final = re.compile(r"(?<=//)[^/@]*+@")
+_MOST_STEPS: Final = 200_000
+"""For all the chains together. 3,300 changes among 10,000 made-up packages take 25 s without a limit."""
 
 
 class Difference(NamedTuple):
@@ -25,6 +27,8 @@ class Difference(NamedTuple):
     """The package, and all that leads to it."""
     framework: str
     """One that may load any of those by itself, if there is one."""
+    is_cut: bool
+    """Whether so much differs that what leads to it was not looked for."""
 
 
 def differences(old: Inventory, new: Inventory, ecosystem: Ecosystem) -> Iterator[Difference]:
@@ -37,7 +41,7 @@ def differences(old: Inventory, new: Inventory, ecosystem: Ecosystem) -> Iterato
     suffixed = {} if has_graph else grouped((part, it) for it in needers for part in _parts(it.name))
     loaders = [
         (re.compile(loaded, re.VERBOSE), [it for it in needers if re.fullmatch(loader, it.name, re.VERBOSE)])
-        for loader, loaded in ecosystem.loads.items()
+        for loader, loaded in (*ecosystem.brings.items(), *ecosystem.loads.items())
     ]
 
     is_tool = cache(re.compile(ecosystem.tools, re.VERBOSE).fullmatch)
@@ -53,16 +57,20 @@ def differences(old: Inventory, new: Inventory, ecosystem: Ecosystem) -> Iterato
         users = (user for name in {it.package.name for it in needs} for user in unlisted_users(name))
         return parents + [it for it in users if not is_tool(it.name)]
 
+    steps = 0
     for name, needs in sorted(grouped((it.package.name, it) for it in changed).items()):
-        above = breadth_first(users_of(needs), lambda it: users_of(needers.get(it, ())))
+        is_cut = steps > _MOST_STEPS
+        above = () if is_cut else breadth_first(users_of(needs), lambda it: users_of(needers.get(it, ())))
         chain = [*needs, *(need for package in above for need in needers.get(package, ()))]
-        direct = {(it.parent, it.name) for it in chain if isinstance(it.parent, str)} or {(new.folder, name)}
+        steps += len(chain)
+        direct = {(it.parent, it.name) for it in chain if isinstance(it.parent, str)}
+        direct = direct if direct or is_cut else {(new.folder, name)}
         sides = [[it.package for it in needs if it in side] for side in (before, after)]
         if not all(sides) and not any(isinstance(it.parent, str) for it in needs):  # other copies may be there
             sides = [side.get(name, []) for side in versions]
         names = {it.name for it in chain}
         framework = min((it.name for each in names for it in unlisted_users(each) if is_tool(it.name)), default="")
-        yield Difference(name, _versions(sides[0]), _versions(sides[1]), direct, names, framework)
+        yield Difference(name, _versions(sides[0]), _versions(sides[1]), direct, names, framework, is_cut)
 
 
 def differs_otherwise(old: Inventory, new: Inventory) -> bool:

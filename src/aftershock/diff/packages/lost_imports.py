@@ -63,4 +63,7 @@ def _supplies(projects: Projects, path: str, name: str, folders: Sequence[str], 
     if found and found.is_lock and path not in projects.changed:  # it may have been forgotten
         is_wanted = any(it.name == name and it.parent not in (*folders, found.folder) for it in found.needs)
         names -= set() if is_wanted else {name}
+    for bringer, brought in projects.ecosystem.brings.items():
+        if re.fullmatch(brought, name, re.VERBOSE) and any(re.fullmatch(bringer, it, re.VERBOSE) for it in names):
+            names.add(name)
     return suppliers_among(names, projects.ecosystem)

@@ -25,6 +25,7 @@ def changed_manifests(projects: Projects) -> Iterator[Manifest]:
         found = [*differences(old, new, projects.ecosystem)] if is_named else []
         # A lock file differs for a reason, which we must have missed if no manifest can show one.
         is_whole |= differs_otherwise(old, new) or (new.is_lock and not found and len(projects.changed) == 1)
+        is_whole |= any(it.is_cut for it in found)
         if new.is_lock:
             locked |= {(folder, it.name) for it in found for folder, _ in it.direct}
         else:  # its lock file has the exact versions

@@ -83,8 +83,10 @@ class Ecosystem(Struct, frozen=True):
     """The packages that hold only the types of another."""
     shims: str = NEVER
     """The packages that stand in for a module which the runtime has too."""
+    brings: Mapping[str, str] = {}
+    """Packages, with those that are installed with them, for where no lock file says so."""
     loads: Mapping[str, str] = {}
-    """Packages, with those that they use though no file need say so."""
+    """Packages, with those that they use if they are there."""
     settings: str = NEVER
     """The files in which a package's name makes a framework or a runner load it."""
     is_nested: bool = False

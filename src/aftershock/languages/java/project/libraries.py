@@ -44,11 +44,15 @@ ECOSYSTEM = Ecosystem(
     tools=r"""(org\.(springframework|junit|testng|hibernate|slf4j|apache\.logging|projectlombok|mapstruct|aspectj)
         | io\.(quarkus|micronaut|dropwizard) | jakarta | javax | junit | ch\.qos\.logback)\b.* | .*(starter|jdbc).*
         | (org\.postgresql|com\.h2database|(com\.)?mysql|org\.mariadb|org\.hsqldb)\b.*""",
+    brings={
+        r".*:spring-boot-starter.*": r"""(jakarta|javax|org\.(hibernate|slf4j|junit|mockito|assertj|hamcrest))\b.*
+            | org\.springframework(\.boot)?:.* | .*:jackson-(core|annotations|databind)""",
+        r".*:jackson-.*": r".*:jackson-(core|annotations|databind)",
+        r".*:retrofit": r".*:okhttp",
+    },
     loads={
         r"(org\.springframework|io\.(quarkus|micronaut|dropwizard))\b.*": r""".*(jackson|gson|snakeyaml|caffeine|ehcache
             | HikariCP|flyway|liquibase|micrometer|netty|tomcat|jetty|reactor|thymeleaf|kafka|mockito|httpclient).*""",
-        r"com\.fasterxml\.jackson.*": r".*:jackson-(core|annotations|databind)",
-        r".*:retrofit": r".*:okhttp",
     },
     settings=r"(.*/)?src/[^/]+/resources/([^/]+\.(properties|ya?ml|xml) | (config|META-INF)/.*)",
 )

@@ -152,7 +152,7 @@ def _includers(files: Files) -> dict[str, list[str]]:
 def _list(found: Inventory, text: str, homes: Sequence[str], group: str) -> None:
     """A compiled list says after each package what it came `via`."""
     others, notes, last = [], dict[Package, list[str]](), list[str]()
-    for line in re.sub(r"\\\r?\n", " ", text).splitlines():
+    for line in "\n".join(text.splitlines()).replace("\\\n", " ").splitlines():
         code, _, comment = f" {line}".replace("\t", " ").partition(" #")
         requirement, *hashes = code.split(" --hash")
         if package := _require(found, requirement, group, ()):
