@@ -8,6 +8,7 @@ from aftershock.diff.builds import tests_apart
 from aftershock.diff.conformance import conforming_users
 from aftershock.diff.definitions import changed_definitions
 from aftershock.diff.files import changed_files, with_links
+from aftershock.diff.packages import changed_packages
 from aftershock.diff.redirects import redirected_uses
 from aftershock.diff.text.users import unread_users
 from aftershock.diff.withdrawals import withdrawals
@@ -37,7 +38,8 @@ def _change(base: Side, head: Side, graph: Graph, embedded: Callable[[], Side]) 
     redirected = tuple(sorted({*conforming, *redirected_uses(delta), *lost.redirected}))
     found = {*breaks(delta), *lost.breaks}
     users, unread = unread_users(delta, files, found)
-    uses = sorted((*found, *unread))
+    manifests, unlisted = changed_packages(base, head, graph, files)
+    uses = sorted((*found, *unread, *unlisted))
     broken = tuple(it for it in uses if not it.doubt)
     return Change(
         files,
@@ -47,5 +49,6 @@ def _change(base: Side, head: Side, graph: Graph, embedded: Callable[[], Side]) 
         withdrawn=lost.endpoints,
         doubtful=tuple(it for it in uses if it.doubt),
         unread_users=users,
+        manifests=manifests,
         apart=tests_apart(head, graph, files, redirected, broken) if definitions else (),
     )

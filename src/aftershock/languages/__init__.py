@@ -103,3 +103,9 @@ def widenings(path: str) -> Iterator[tuple[str, Widening, str]]:
             if match := re.fullmatch(rule.paths, path, re.VERBOSE | re.DOTALL):
                 yield language, rule, match["folder"] or ""
                 break
+
+
+def listed_for(path: str) -> list[str]:
+    """The languages whose packages a file may list."""
+    builds = {language for language, rule, _ in widenings(path) if rule.is_build}
+    return [name for name, tooling in toolings().items() if name in builds or path.endswith(tooling.included_lists)]

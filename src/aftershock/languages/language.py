@@ -5,6 +5,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from aftershock.languages.common.project.packages import Ecosystem
     from aftershock.languages.common.project.tooling import Tooling
     from aftershock.languages.common.sites import Matcher
     from aftershock.languages.common.syntax.caveats import Caveats
@@ -30,6 +31,7 @@ class Language:
     """Takes every path of a revision, sorted. Broken configuration is passed over, never an error."""
     requirements: Callable[[Sequence[str], _Read], Iterable[tuple[str, str]]]
     """Each package that the manifests among the paths need at run time, with its manifest. Broken ones give none."""
+    ecosystem: "Ecosystem"
 
     extract: "Callable[[str, bytes, Matcher], Facts]"
     """Lowers one file. Broken source gives partial facts and a `problem`; only `TooDeepError` is raised."""

@@ -6,7 +6,7 @@ from aftershock import languages
 from aftershock.diff.text.markup import spelled_in_markup
 from aftershock.diff.text.mentions import find_mentions, find_paths
 from aftershock.gate.reach.conventions import is_never_imported
-from aftershock.gate.selection.starts import files_to_search_for
+from aftershock.gate.selection.starts import files_to_search_for, is_build
 from aftershock.model.change import Change
 from aftershock.model.graph import Graph
 from aftershock.model.tree import Tree
@@ -25,5 +25,8 @@ def with_mentions(change: Change, graph: Graph, head: Tree) -> Change:
     if data or others:
         code = [path for path in graph.files if not is_never_imported(graph, path)]
         mentions.update(find_paths(head, [*data, *others], sources=graph.files, code=code))
+    if builds := [*filter(is_build, paths)]:  # only a string that has the whole name counts for one of these
+        named = find_mentions(head, builds, sources=graph.files)
+        mentions |= {*named} & {*find_paths(head, builds, sources={it.path for it in named}, code=())}
     spelled = spelled_in_markup(head, graph) if change.definitions or change.baseline.lost else ()
     return replace(change, mentions=tuple(sorted(mentions)), spelled=spelled)

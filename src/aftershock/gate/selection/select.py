@@ -17,11 +17,12 @@ from msgspec import Struct
 from aftershock.gate.origin import Origin
 from aftershock.gate.reach.conventions import SELECTS_NONE, is_migration
 from aftershock.gate.reach.tested import is_tested
+from aftershock.gate.selection.builds import build_walks, is_shipped_with
 from aftershock.gate.selection.fallbacks import loaders_of
 from aftershock.gate.selection.stages import Stage
-from aftershock.gate.selection.starts import Starts, edited_paths, paths_of
+from aftershock.gate.selection.starts import Starts, edited_paths, is_build, paths_of
 from aftershock.gate.selection.walk import Mark, StagedWalk
-from aftershock.languages import is_named_as_test
+from aftershock.languages import is_named_as_test, listed_for
 from aftershock.model.answers.report import Selected, SelectedTest
 from aftershock.model.change import Change
 from aftershock.model.globs import matcher
@@ -50,6 +51,10 @@ def select_tests(graph: Graph, change: Change, origin: Origin, policy: Policy) -
     hits += _unread_test_files(graph, change)
     if not starts.reads_files and (apart := frozenset(change.apart)):
         hits = [hit for hit in hits if hit.path not in apart]
+    for language, own in build_walks(walk, change).items():
+        hits += (
+            hit for hit in _reached(own, origin._replace(seeds=()), "") if graph.files[hit.path].language == language
+        )
     hits += (*_browser_tests(walk, change), *_asked_for(graph, change, policy))
     words = {stage: (cast("Selected", stage.name.lower()), stage > Stage.REACHES) for stage in Stage}
     nearest: dict[str, SelectedTest] = {}
@@ -103,13 +108,19 @@ def _without_tests(graph: Graph, origin: Origin, hits: Sequence[_Hit]) -> list[D
 
 def _browser_tests(walk: StagedWalk, change: Change) -> Iterator[_Hit]:
     """A browser suite may run any of the application, and is slow, so it comes last among those that may."""
+    files, given = walk.graph.files, set()
+    used = {it.path for it in change.manifests if is_shipped_with(walk.graph, it)}
     for file, path in edited_paths(walk.graph, change):
         is_shipped = (file.role == "production" or is_migration(path)) and file.category != "prose"
         if is_shipped and not SELECTS_NONE.fullmatch(path):
-            yield from (
-                _Hit(Stage.MAY_REACH, sys.maxsize, it.id, it.path, path) for it in walk.entry_points.browser_tests
-            )
-            return
+            # Of a build's file, another language's suite is told only if the product is seen to use what differs.
+            only = listed_for(path) if is_build(path) and path not in used else []
+            if (key := tuple(only)) not in given:
+                given.add(key)
+                tests = (it for it in walk.entry_points.browser_tests if not only or files[it.path].language in only)
+                yield from (_Hit(Stage.MAY_REACH, sys.maxsize, it.id, it.path, path) for it in tests)
+            if not only:
+                return
 
 
 def _unread_test_files(graph: Graph, change: Change) -> Iterator[_Hit]:

@@ -15,4 +15,4 @@ class Stage(IntEnum):
     UNANALYSED = auto()  # from what a file that we could not read last defined, or from the code around it
     DATA = auto()  # from the code that neighbours a changed data file
     POLICY = auto()  # its always-run tests and path rules
-    CONFIGURATION = auto()  # a build's files select the tests of its code; a lock file or a runner's settings, all
+    CONFIGURATION = auto()  # a build's files select the tests of its code; a runner's settings, all

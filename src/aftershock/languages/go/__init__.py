@@ -8,6 +8,7 @@ LANGUAGE = Language(
     semantics="aftershock.languages.go.semantics:SEMANTICS",
     project="aftershock.languages.go.project.layout:GoProject",
     requirements="aftershock.languages.go.project.layout:requirements",
+    ecosystem="aftershock.languages.go.project.packages:ECOSYSTEM",
     extract="aftershock.languages.go.lower.extraction:extract",
     tokens="aftershock.languages.go.syntax.tokens:tokens",
     erasure="aftershock.languages.go.syntax.erasure:erasure",

@@ -14,10 +14,10 @@ import msgspec
 from msgspec import Struct
 
 from aftershock.languages.common.project.files import Files
+from aftershock.languages.go.project.packages import directives
 from aftershock.languages.protocol import EXTERNAL, ORPHAN, Offered, Project
 from aftershock.model.paths import ancestors, dirname, is_within, join, nearest, path_in
 
-_WORD: Final = re.compile(r'"[^"]*"|`[^`]*`|//.*|=>|[()]|(?:(?!//|=>)[^\s()])+')
 _PASSED_OVER: Final = re.compile(r"(^|/)testdata/")
 NOT_MATCHED: Final = re.compile(r"(^|/)(testdata/|vendor/|[._][^/.])")
 """Part of a path from a module's root that `./...` does not match."""
@@ -181,13 +181,9 @@ class GoProject(Project):
 
 
 def manifest_of(path: str, text: str) -> Manifest:
-    manifest, block, folder = Manifest(), "", dirname(path)
-    for line in text.splitlines():
-        words = [word.strip('"`') for word in _WORD.findall(line) if not word.startswith("//")]
-        if words[-1:] in (["("], [")"]):
-            block = words[0] if words[-1] == "(" else ""
-            continue
-        match [block, *words] if block else words:
+    manifest, folder = Manifest(), dirname(path)
+    for words in directives(text):
+        match words:
             case ["module", module]:
                 manifest.module = module
             case ["require", module, _]:
