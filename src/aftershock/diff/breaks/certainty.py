@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 
 from aftershock.diff.breaks.references import References, only_declares
+from aftershock.frameworks import semantics_of
 from aftershock.index.side import Side
 from aftershock.languages.common.syntax.caveats import ANY_CLASS, CERTAIN, Doubt, DynamicName, Excuse, Fault, weakest
 from aftershock.languages.protocol import ORPHAN
@@ -131,15 +132,21 @@ class Certainty:
         return [each for each in self._head.linked.with_stars(module) if each in self._head.linked.files]
 
     def _is_wrapped(self, holder: str, *, by_outsiders: bool = False) -> bool:
-        """Whether a decorator or a metaclass is run on a class. The standard ones add no ordinary member."""
+        """Whether a decorator or a metaclass is run on a class. The known ones add no ordinary member."""
         linked = self._head.linked
         path, name = linked.split(holder)
         blocks = [block for block in self.after.facts(path).blocks if block.owner == name and block.on_import]
         if not any(type(op) is ops.Call for block in blocks for op in block.ops):
             return False
         keys = {op.key for block in blocks for op in block.ops if type(op) is ops.Name} - {name}
-        is_standard = linked.semantics(path).is_standard
-        return not by_outsiders or not all(any(map(is_standard, linked.name(path, key).outside)) for key in keys)
+        semantics = semantics_of(self._graph.files[path].language)
+
+        def is_known(dotted: str) -> bool:
+            return semantics.is_standard(dotted) or any(
+                f"{it}.".startswith(f"{dotted}.") for it in semantics.base_fields
+            )
+
+        return not by_outsiders or not all(any(map(is_known, linked.name(path, key).outside)) for key in keys)
 
     # Calls
 

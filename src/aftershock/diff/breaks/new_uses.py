@@ -5,7 +5,7 @@ merely flows to a place does not, nor a global of a language whose runtimes each
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Final
 
 from aftershock.diff.breaks.delta import Delta, binder_of
@@ -22,13 +22,14 @@ from aftershock.model.graph import Dangling, FileGraph, Misfit, module_id
 from aftershock.model.paths import dirname
 from aftershock.model.samples import Sample, is_sample
 
-_UNVOUCHED: Final = "it is supplied in a way that is not seen, as it was at the base"
+UNVOUCHED: Final = "it is supplied in a way that is not seen, as it was at the base"
 
 
 class NewUses:
     def __init__(self, delta: Delta) -> None:
         self._delta, self._certainty, self._graph = delta, delta.certainty, delta.graph
         self._before, self._after, self._linked = delta.before, delta.after, delta.head.linked
+        self._break = partial(new_break, delta)
         self._novelty, self._files = Novelty(delta), MissingFiles(delta)
 
     # Names
@@ -63,7 +64,7 @@ class NewUses:
                 self._novelty.of(file, use),
                 unmet.doubt or binder.doubt(file.path, use),
                 CERTAIN if unmet.folder is None else self._files.about_folder(file.path, unmet.folder),
-                CERTAIN if is_edited and file.path in self._delta.edited else _UNVOUCHED,
+                CERTAIN if is_edited and file.path in self._delta.edited else UNVOUCHED,
             )
             yield from self._break(file, use.source, unmet.id, use.line, unmet.reason, doubt)
 
@@ -74,7 +75,7 @@ class NewUses:
         if all(entry.optional for entry in entries) and not self._linked.semantics(path).lists_all_globals:
             return RULED_OUT  # a bundle's own, or a file that is only named
         is_kept = self._delta.old_path(path) == path and self._were_there(path, entries)
-        return weakest(self._files.about_module(path, use.specifier), _UNVOUCHED if is_kept else CERTAIN)
+        return weakest(self._files.about_module(path, use.specifier), UNVOUCHED if is_kept else CERTAIN)
 
     def _of_global(self, file: FileGraph, use: Dangling) -> Doubt:
         path, name, semantics = file.path, use.name, self._linked.semantics(file.path)
@@ -86,8 +87,9 @@ class NewUses:
         is_submodule = any(name in self._linked.submodules(each) for each in self._certainty.with_stars(path))
         if is_submodule or name in self._after.caveats(path).implicit:
             return RULED_OUT
-        if self._spelled_before(use) and not self._before.linked.symbols(self._delta.old_path(path), name):
-            return _UNVOUCHED
+        was_read = any(it.chain == (name,) for it in self._spelled_before(use))
+        if was_read and not self._before.linked.symbols(self._delta.old_path(path), name):
+            return UNVOUCHED
         is_program = file.role != "test" and not self._graph.incoming(module_id(path))
         is_top = not self._graph.definitions[use.source].is_function
         return "the program that runs the file supplies it" if is_program and is_top else CERTAIN
@@ -136,7 +138,7 @@ class NewUses:
         is_package = self._linked.is_package(module)
         return weakest(
             doubt,
-            _UNVOUCHED if is_kept else CERTAIN,
+            UNVOUCHED if is_kept else CERTAIN,
             self._files.about_module(module, f".{name}") if is_package else CERTAIN,
             self._files.about_twins(module, name),
         )
@@ -166,7 +168,7 @@ class NewUses:
             return RULED_OUT
         if self._spelled_before(use):
             old = self._before.linked
-            return _UNVOUCHED if holder.path in old.files and old.opaque_bases(holder.id) else RULED_OUT
+            return UNVOUCHED if holder.path in old.files and old.opaque_bases(holder.id) else RULED_OUT
         return min(doubts)
 
     def _about_receiver(self, path: str, use: Dangling, call: Reference) -> Doubt:
@@ -257,15 +259,17 @@ class NewUses:
                 found.update(unmet.id for _, unmet in binder.refusals(was, self._before.facts(was.path)))
         return found
 
-    def _break(
-        self, file: FileGraph, source: str, missing: str, line: int, reason: str, doubt: Doubt
-    ) -> Iterator[Break]:
-        is_aside = is_sample(file.path, *Sample) or "{{" in dirname(file.path)  # as in a project's template
-        if not file.tests and is_aside and not self._graph.incoming(module_id(file.path)):
-            doubt = weakest(doubt, RULED_OUT if file.role == "test" else "it is a sample that is not run from here")
-        if any(test.skipped and f"{source}.".startswith(f"{test.id}.") for test in file.tests):
-            doubt = weakest(doubt, "the test stays skipped")
-        if self._before.linked.is_partial(self._delta.old_path(file.path)):
-            doubt = weakest(doubt, "it was as wrong at the base, where the file could not be read")
-        if doubt is not None:
-            yield Break(source, missing, line, reason, doubt=doubt)
+
+def new_break(
+    delta: Delta, file: FileGraph, source: str, missing: str, line: int, reason: str, doubt: Doubt
+) -> Iterator[Break]:
+    """A change's own mistake, unless it is in code that may never be run."""
+    is_aside = is_sample(file.path, *Sample) or "{{" in dirname(file.path)  # as in a project's template
+    if not file.tests and is_aside and not delta.graph.incoming(module_id(file.path)):
+        doubt = weakest(doubt, RULED_OUT if file.role == "test" else "it is a sample that is not run from here")
+    if any(test.skipped and f"{source}.".startswith(f"{test.id}.") for test in file.tests):
+        doubt = weakest(doubt, "the test stays skipped")
+    if delta.before.linked.is_partial(delta.old_path(file.path)):
+        doubt = weakest(doubt, "it was as wrong at the base, where the file could not be read")
+    if doubt is not None:
+        yield Break(source, missing, line, reason, doubt=doubt)

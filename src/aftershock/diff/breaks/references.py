@@ -41,7 +41,7 @@ class References:
         self.facts = cache(self._facts)
         self.caveats = cache(self._caveats)
         self.failed_imports = cache(self._failed_imports)
-        self._blocks = cache(self._blocks_by_owner)
+        self.blocks = cache(self._blocks_by_owner)
         self.spelled = cache(self._spelled)
 
     def dangling(self, file: FileGraph) -> list[Dangling]:
@@ -111,7 +111,7 @@ class References:
         """A definition's uses, by the last name of each."""
         path, owner = self.linked.split(source)
         found = defaultdict(list)
-        for block in self._blocks(path).get(owner, ()) if path in self.linked.files else ():
+        for block in self.blocks(path).get(owner, ()) if path in self.linked.files else ():
             for use in _spelled_in(block):
                 found[use.chain[-1]].append(use)
         shape = self.facts(path).outline.shapes.get(owner) if path in self.linked.files else None

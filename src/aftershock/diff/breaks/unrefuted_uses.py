@@ -5,7 +5,7 @@ complaint about them. That the base's edge led to what the change took away is r
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import Final
 
@@ -22,7 +22,9 @@ _UNLISTED: Final = "the module gets it from a star import, or from code that sup
 
 
 class UnrefutedUses:
-    def __init__(self, delta: Delta) -> None:
+    def __init__(self, delta: Delta, settled: Collection[tuple[str, str]]) -> None:
+        """`settled` are the users and members of which more is known already."""
+        self._settled = settled
         self._delta, self._certainty, self._graph = delta, delta.certainty, delta.graph
         self._before, self._after = delta.before, delta.after
 
@@ -35,30 +37,22 @@ class UnrefutedUses:
             return
         reached = {(edge.source, definitions[edge.target].title) for edge in now.edges}
         reached |= {(use.source, use.name) for use in now.dangling}
+        reached.update(self._settled)
         own = {each.id for each in now.definitions}
         for edge in was.edges:
-            is_injected = now.role == "test" and edge.basis == Basis.CALLBACK
-            if edge.kind == "imports" or edge.confidence == "possible" or not (edge.basis in _NAMING or is_injected):
+            if edge.kind == "imports" or edge.confidence == "possible" or edge.basis not in _NAMING:
                 continue
             source, target = (delta.moved.get(each, each) for each in (edge.source, edge.target))
             gone = delta.removed.get(target) or definitions.get(target)
             is_taken = gone and (target in delta.removed or target != edge.target or gone.title in self._lost_names)
             if gone and is_taken and source in own and (source, gone.title) not in reached:
-                yield from self._of_fixture(source, gone) if is_injected else self._of_edge(now, source, edge, gone)
+                yield from self._of_edge(now, source, edge, gone)
         if self._lost_names and not binder_of(delta.head, now):
             yield from self._of_imports(now.path, self._lost_names - {title for _, title in reached})
 
     @cached_property
     def _lost_names(self) -> set[str]:
         return set[str]().union(*self._delta.lost_names.values())
-
-    def _of_fixture(self, source: str, gone: Definition) -> Iterator[Break]:
-        """A runner fills a test's parameter with the function of that name."""
-        linked, user = self._after.linked, self._graph.definitions[source]
-        signature = None if linked.semantics(user.path).binder else linked.signature(source)
-        is_asked = signature and any(each.name == gone.title for each in signature.parameters)
-        if is_asked and gone.id in self._delta.removed and self._before.linked.is_test(gone.path):
-            yield from self._delta.loss(source, gone.id, user.start_line, "a plugin or a mark fills that parameter")
 
     def _of_edge(self, now: FileGraph, source: str, edge: Edge, gone: Definition) -> Iterator[Break]:
         delta = self._delta

@@ -3,6 +3,7 @@
 from typing import Final
 
 from aftershock.languages.protocol import Effect, Semantics
+from aftershock.languages.python.records import DATACLASS, ENUM, NAMED_TUPLE
 
 ANY_MARK: Final = "?"
 """Among a definition's marks, one that is not known."""
@@ -62,6 +63,30 @@ collections.abc.Iterable collections.abc.Iterator typing.Dict typing.List typing
 typing.Sequence typing.Iterable typing.Iterator typing.NamedTuple
 enum.Enum enum.IntEnum enum.StrEnum enum.Flag enum.IntFlag
 """
+
+_ENUMS = "enum.Enum enum.IntEnum enum.StrEnum enum.Flag enum.IntFlag"
+_NAMED_TUPLES = "typing.NamedTuple typing_extensions.NamedTuple"
+OF_STR = f"{_TEXT_METHODS} isprintable maketrans swapcase"
+OF_INT = "as_integer_ratio bit_count bit_length conjugate denominator from_bytes imag numerator real to_bytes"
+OF_ENUM = "name value mro _name_ _value_ _missing_ _member_map_ _member_names_ _value2member_map_"
+_MEMBERS = {
+    "str": OF_STR,
+    "int": OF_INT,
+    "tuple": "count index",
+    "list typing.List collections.UserList collections.abc.Sequence collections.abc.MutableSequence typing.Sequence": (
+        "append clear copy count data extend index insert pop remove reverse sort"
+    ),
+    "dict typing.Dict collections.OrderedDict collections.defaultdict collections.UserDict collections.abc.Mapping "
+    "collections.abc.MutableMapping typing.Mapping typing.MutableMapping": (
+        "clear copy data default_factory fromkeys get items keys move_to_end pop popitem setdefault update values"
+    ),
+    "collections.abc.Iterable collections.abc.Iterator typing.Iterable typing.Iterator dataclasses.dataclass": "",
+    "enum.Enum enum.Flag": OF_ENUM,
+    "enum.IntEnum enum.IntFlag": f"{OF_ENUM} {OF_INT}",
+    "enum.StrEnum": f"{OF_ENUM} {OF_STR}",
+    _NAMED_TUPLES: "count index _asdict _field_defaults _fields _make _replace",
+}
+"""All that some classes give a subclass, besides special members."""
 
 _FUNCTIONS = {
     **Effect.SAME.of(
@@ -132,6 +157,18 @@ SEMANTICS = Semantics(
         | {name for name in _BUILTINS.split() if name.endswith(("Error", "Exception", "Warning"))}
     ),
     builtin_bases=frozenset(_BUILTIN_BASES.split()),
+    base_members={
+        name: frozenset(has.split()).__contains__ for names, has in _MEMBERS.items() for name in names.split()
+    },
+    base_fields={
+        **dict.fromkeys(_ENUMS.split(), ENUM),
+        **dict.fromkeys(_NAMED_TUPLES.split(), NAMED_TUPLE),
+        "dataclasses.dataclass": DATACLASS,
+    },
+    abstraction=frozenset(
+        {"abc.ABC", "abc.ABCMeta", "typing.Protocol", "typing_extensions.Protocol"}
+        | {f"abc.abstract{kind}" for kind in ("method", "property", "classmethod", "staticmethod")}
+    ),
     metaclasses=frozenset({"type", "abc.ABCMeta", "enum.EnumMeta", "enum.EnumType"}),
     function_methods=dict.fromkeys(("split", "rsplit", "partition", "rpartition"), "split"),
     star_binds_locally=True,

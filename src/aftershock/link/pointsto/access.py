@@ -54,6 +54,8 @@ def member(
     flowed = context.read(lookup.cells) if lookup.cells else NO_VALUES
     if lookup.attributes or lookup.members or lookup.spreads or lookup.held:
         flowed = _flowed(context, holders, lookup, title, line, flowed)
+    if flowed and lookup.methods and not flags & CallKind.CALLEE:
+        flowed = _as_descriptor(context, holders, lookup, flowed, line)
     values = lookup.values
     if flowed:
         values = values | flowed if values else flowed
@@ -121,9 +123,22 @@ def _as_attribute(context: Context, holders: Values, values: Values, line: int) 
     return values
 
 
+def _as_descriptor(context: Context, holders: Values, lookup: Lookup, made: Values, line: int) -> Values:
+    """A method whose decorator `made` a descriptor of it is read like a property."""
+    descriptors, site = context.instances[made], CallSite((holders,), line)
+    for getter in context.unit.semantics.descriptor_methods[:1] if descriptors else ():
+        if context.lookup(descriptors, getter).methods:
+            calls.call_method(context, descriptors, getter, site)  # whose result mixes those of all such methods
+            got = calls.call(context, context.callables[lookup.values], NO_VALUES, lookup, CallSite((), line))[0]
+            return v.union((made, got))
+    return made
+
+
 def store_member(context: Context, holders: Values, sure: Values, title: str, values: Values, line: int) -> None:
     lookup = context.lookup(holders, title)
     methods = context.unit.semantics.descriptor_methods
+    if lookup.variables and methods:  # where a class's variable is a field, it decides what a store does
+        _name_members(context, lookup.variables, lookup, sure == holders, line)
     if lookup.properties:
         certain = lookup.declared if sure == holders else NO_VALUES
         calls.call(context, lookup.properties, certain, lookup, CallSite((values,), line))

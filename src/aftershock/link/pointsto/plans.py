@@ -1,7 +1,7 @@
 """What a call does, worked out once for all calls of the same functions in the same manner.
 
 Arguments of all callers meet in a parameter's cell, so a function that passes values on mixes up its callers,
-unless it hands an argument straight back. Spread arguments are not followed.
+unless it hands an argument straight back. A forwarded argument may fill any parameter that is left.
 """
 
 from collections import defaultdict
@@ -18,7 +18,7 @@ from aftershock.link.resolve.members import Ids, Members
 from aftershock.link.resolve.memo import Table
 from aftershock.link.resolve.signatures import Callee
 from aftershock.link.resolve.values import NO_VALUES, Place, Value, Values, place
-from aftershock.model.facts import CallKind, Trait
+from aftershock.model.facts import FORWARDS, FORWARDS_KEYWORDS, CallKind, Trait
 from aftershock.model.fitting import misfit
 from aftershock.model.graph.dispatch import LIKELY_OVERRIDES
 
@@ -215,8 +215,14 @@ class Planner:
         for argument in arguments[len(callee.by_position) : count] if callee.rest else ():
             self._parameters[argument].append(callee.rest)
         for position, keyword in enumerate(keywords, count):
-            if cell := callee.by_keyword.get(keyword, callee.rest_keywords):
-                self._parameters[arguments[position]].append(cell)
+            if keyword == FORWARDS:
+                cells = [*callee.by_position[count:], callee.rest]
+            elif keyword == FORWARDS_KEYWORDS:
+                named = [cell for name, cell in callee.by_keyword.items() if name not in keywords]
+                cells = [cell for cell in named if cell not in callee.by_position[:count]] + [callee.rest_keywords]
+            else:
+                cells = [callee.by_keyword.get(keyword, callee.rest_keywords)]
+            self._parameters[arguments[position]] += filter(None, cells)
         for position, passes in callee.callbacks:
             if 0 <= position < count:
                 self._extras.callbacks.append((arguments[position], passes))
@@ -278,6 +284,7 @@ class Planner:
         for name, argument in (*by_position, *zip(site.keywords, site.arguments[count:], strict=True)):
             lookup = self._members.lookups.ask(made, name)
             if lookup.variables and lookup.fields:
+                self._uses[findings.NAMES_BY_FLOW] += lookup.variables - lookup.overrides
                 self._extras.fields.append((argument, lookup.fields))
 
     def _annotated_fields(self, holder: str) -> list[str]:

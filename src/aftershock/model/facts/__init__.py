@@ -40,6 +40,7 @@ class Trait:
     TYPE_ONLY: Final = 4096  # has no existence at run time
     ANNOTATED: Final = 8192  # a decorator or an annotation marks it for a framework, and leaves its signature alone
     FRAMEWORK_NAME: Final = 16384  # no code, but a name that code declares for a framework, such as a URL's
+    ASYNC: Final = 1 << 20  # only in a signature: what a call gives must be awaited, or looped over likewise
 
 
 class Form:
@@ -214,6 +215,11 @@ OUTSIDE: Final = 1
 UNKNOWN: Final = 2
 """The register of a value that could be anything."""
 FIRST_REGISTER: Final = 3
+
+
+FORWARDS: Final = "*"
+FORWARDS_KEYWORDS: Final = "**"
+"""Among a call's keywords, these stand for the items of a rest parameter that it spreads."""
 
 
 class CallKind:

@@ -14,7 +14,7 @@ from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.python.lower.lowering import LABELS, Lowering
 from aftershock.languages.python.lower.mocks import FIXTURE_GETTERS, PATCHERS, lower_patch, note_fixtures
 from aftershock.languages.python.syntax.parser import PLAIN_NAMES, kind_id
-from aftershock.model.facts import OUTSIDE, UNKNOWN, CallKind
+from aftershock.model.facts import FORWARDS, FORWARDS_KEYWORDS, OUTSIDE, UNKNOWN, CallKind
 
 _IDENTIFIER, _ATTRIBUTE, _CALL = map(kind_id, ("identifier", "attribute", "call"))
 _ARGUMENT_LIST, _KEYWORD_ARGUMENT = map(kind_id, ("argument_list", "keyword_argument"))
@@ -65,6 +65,9 @@ def _invoke(code: Lowering, callee: int, name: str, node: Node, arguments: Node,
     is_empty = arguments.child_count == 2
     values, keywords, how = ((), (), 0) if is_empty else _arguments(code, arguments, _INSPECTORS.get(name, 0))
     result = code.build.call(callee, values, line, keywords, how)
+    if how and name in code.sites.calls:  # rules are shown only the arguments that are written out
+        hidden = {at for at, it in enumerate(keywords, len(values) - len(keywords)) if not it.isidentifier()}
+        values = [value for at, value in enumerate(values) if at not in hidden]
     if name in code.sites.calls and (further := code.sites.call(name, node, values, line)):
         return code.build.union((result, *further))
     return result
@@ -120,8 +123,10 @@ def _arguments(code: Lowering, node: Node, inspected: int = 0) -> tuple[list[int
             keywords.append(code.word(parts[0]))
             values.append(code.value(parts[-1]))
         elif kind in _SPLATS:
-            code.value(argument)
-            how = CallKind.SPREAD
+            value, how = code.value(argument), CallKind.SPREAD
+            if code.word(argument) in code.rests:
+                keywords.append(FORWARDS_KEYWORDS if argument.type == "dictionary_splat" else FORWARDS)
+                values.append(value)
     return values, keywords, how
 
 

@@ -75,7 +75,8 @@ def _function(code: Lowering, title: str, outer: Node, node: Node, body: Node, d
     name = build.define(title, "method" if is_method else "function", span, traits, is_bare=code.type_only)
     note_stop(code, name, first)
     parameters, defaults, returns = _signature(code, name, node, body)
-    with build.function(name, parameters, returns, traits):
+    is_async = code.text.startswith(b"async", node.start_byte)
+    with build.function(name, parameters, returns, traits | Trait.ASYNC * is_async):
         if defaults:
             _apply_defaults(code, defaults, span.start_line)
         if not is_method and first.kind_id == _RETURN and first.child_count > 1:
@@ -127,6 +128,7 @@ def _parameters(code: Lowering, node: Node | None) -> tuple[list[Parameter], Def
             rest = Passing.REST if kind == "list_splat_pattern" else Passing.REST_KEYWORDS
             items = Type(Form.ITEMS, (), (type,)) if type else None
             parameters.append(Parameter(code.word(part.children[-1]), rest, True, items))
+            code.rests.add(code.word(part))
             passing = Passing.KEYWORD
         elif kind == "keyword_separator":
             passing = Passing.KEYWORD

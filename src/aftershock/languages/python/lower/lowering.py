@@ -28,6 +28,8 @@ class Lowering(BaseLowering[Source, FactsBuilder]):
         """The dotted name behind each imported one, for recognising the functions of libraries."""
         self.probed: set[str] = set()
         """Members whose existence the file has tested, so that using them proves nothing."""
+        self.rests: set[str] = set()
+        """The rest parameters that have been met, with their stars. Spreading one forwards a caller's arguments."""
         self.type_only = False
         """Whether we are under `if TYPE_CHECKING:`."""
         # One search of the file spares a question about each class and each variable.

@@ -20,7 +20,6 @@ from aftershock.languages.common.syntax.caveats import (
 )
 from aftershock.languages.common.syntax.trees import around, has_child, operands, within
 from aftershock.languages.python.syntax.parser import Source
-from aftershock.languages.python.syntax.records import constructor
 from aftershock.model.facts import MODULE
 
 _FAULTS: Final = {
@@ -251,9 +250,7 @@ class _Reader(CaveatReader):
         return self.source.field(outer, "name") if outer else ANY_CLASS
 
     def _class(self, node: Node) -> None:
-        self.classes.add(name := self.source.field(node, "name"))
-        if self._scope(node) == MODULE and (signature := constructor(self.source, node)):
-            self.found.records[name] = signature
+        self.classes.add(self.source.field(node, "name"))
 
     def _string(self, node: Node) -> None:
         if (text := self.source.literal(node)) and (name := text.rpartition(".")[2]).isidentifier():
