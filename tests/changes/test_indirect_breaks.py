@@ -64,13 +64,13 @@ FIXTURE = "import pytest\n@pytest.fixture\ndef db():\n    return 1\n"
 
 
 @pytest.mark.parametrize(
-    ("head", "doubtful"),
+    ("head", "broken"),
     [({}, {"tests/test_a.py::test_a"}), ({"conftest.py": FIXTURE}, set()), ({"tests/test_a.py": ("db", "")}, set())],
     ids=["removed", "moved", "no longer asked for"],
 )
-def test_a_fixture_that_is_taken_away(check, head, doubtful):
+def test_a_fixture_that_is_taken_away(check, head, broken):
     base = {"tests/conftest.py": FIXTURE, "tests/test_a.py": "def test_a(db):\n    assert 1\n"}
-    assert check(base, {"tests/conftest.py": "import pytest\n"} | head).doubtful.keys() == doubtful
+    assert check(base, {"tests/conftest.py": "import pytest\n"} | head).broken.keys() == broken
 
 
 def test_a_name_that_a_mock_makes_can_be_used(check):

@@ -19,6 +19,7 @@ FRAMEWORKS: Final = {
     "python": [
         *("django", "django_settings", "django_rest", "flask", "fastapi", "web", "templates"),
         *("click", "celery", "signals", "brokers", "http_clients", "test_clients"),
+        *("bases", "pydantic", "fixtures"),
     ],
     "template": ["jinja"],
     "javascript": ["express", "nest", "react", "brokers", "http_clients", "test_clients"],

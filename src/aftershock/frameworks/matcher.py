@@ -6,7 +6,7 @@ from dataclasses import replace
 from fnmatch import translate
 from typing import Final, Generic, TypeVar
 
-from aftershock.frameworks.rules import BareViews, Base, Holds, Marks, Models, Rule, SiteRule, Spells
+from aftershock.frameworks.rules import BareViews, Base, Fixtures, Holds, Marks, Models, Rule, SiteRule, Spells
 from aftershock.languages.common.project.tooling import NEVER
 from aftershock.languages.common.sites import Mark, Matcher, Site, SiteKind, Sites
 from aftershock.languages.common.sites.expressions import Expression, Strings
@@ -63,7 +63,12 @@ class RuleMatcher(Matcher):
             functions={**semantics.functions, **effects},
             bare_views=views,
             name_holders={it.names: it.holder for it in self._rules if isinstance(it, Holds)},
-            base_members={name: _among(it.has) for name, it in bases if it.has is not None},
+            base_members={
+                **semantics.base_members,
+                **{name: _among(it.has) for name, it in bases if it.has is not None},
+            },
+            base_fields={**semantics.base_fields, **{name: it.fields for name, it in bases if it.fields}},
+            plugin_fixtures={it.package: it.names for it in self._rules if isinstance(it, Fixtures)},
             base_hooks={name: _among(it.calls) for name, it in bases if it.calls is not None},
         )
 

@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from aftershock.languages.common.sites import Mark, Site, SiteKind, Sites
 from aftershock.languages.common.sites.expressions import Speller
+from aftershock.languages.common.syntax.behaviour import Fields
 from aftershock.languages.protocol import Effect, NameHolder
 
 Action = Callable[[Site], int | None]
@@ -120,6 +121,15 @@ class Base(Struct, frozen=True):
     """All that it gives a subclass or its instances, besides the special members of the language."""
     calls: str | None = None
     """All the methods of a subclass that it, or its framework, may call."""
+    fields: Fields | None = None
+    """What it makes of a subclass's variables. With this, a name may also be that of a class decorator."""
 
 
-Rule = SiteRule | Spells | Models | BareViews | Marks | Holds | Base
+class Fixtures(Struct, frozen=True):
+    """The fixtures that a package gives to tests. The runner's own have no package."""
+
+    package: str
+    names: str
+
+
+Rule = SiteRule | Spells | Models | BareViews | Marks | Holds | Base | Fixtures

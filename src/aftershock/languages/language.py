@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from aftershock.languages.common.project.tooling import Tooling
     from aftershock.languages.common.sites import Matcher
+    from aftershock.languages.common.syntax.behaviour import Behaviour
     from aftershock.languages.common.syntax.caveats import Caveats
     from aftershock.languages.common.syntax.erasure import Erasure, Wanted
     from aftershock.languages.common.syntax.refusal import Refusal
@@ -46,6 +47,8 @@ class Language:
 
     caveats: "Callable[[str, bytes], Caveats] | None"
     """Given where declarations are not the whole truth, because code can make names at run time."""
+    behaviour: "Callable[[str, bytes], Behaviour] | None"
+    """Given where no compiler checks how results, fields and late names are used."""
     traced_statements: Callable[[Sequence[bytes]], list[tuple[int, int]]] | None
     """Given where coverage tools follow lines and count no functions: from a file's lines, the first and last line of
     each statement that can be seen to run."""

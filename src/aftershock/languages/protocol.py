@@ -12,6 +12,7 @@ from aftershock.model.wiring import Namespace
 
 if TYPE_CHECKING:
     from aftershock.languages.common.sites import Matcher
+    from aftershock.languages.common.syntax.behaviour import Fields
 
 EXTERNAL: Final = "\0external"
 """What `Project.resolve` gives for a module from outside the repository."""
@@ -91,6 +92,12 @@ class Semantics:
     """How the names end of frameworks' base classes that serve requests, and answer no verb themselves."""
     base_members: Mapping[str, Callable[[str], object]] = field(default_factory=dict)
     """For the outside base classes whose members are all known: whether one has a name."""
+    base_fields: "Mapping[str, Fields]" = field(default_factory=dict)
+    """For the outside base classes and class decorators that make fields of a class's variables."""
+    abstraction: frozenset[str] = frozenset()
+    """The outside bases, metaclasses and decorators by which a class that lacks a method can have no instances."""
+    plugin_fixtures: Mapping[str, str] = field(default_factory=dict)
+    """The names of the fixtures that each package gives to tests; under "", those of the runner itself."""
     base_hooks: Mapping[str, Callable[[str], object]] = field(default_factory=dict)
     """For those of which it is known: whether one may call a subclass's method of some name."""
     name_holders: Mapping[str, NameHolder] = field(default_factory=dict)

@@ -8,10 +8,11 @@ The stages, each of which imports only those before it:
 - `binder` takes the place of those where declared types tell what every name means.
 - `incremental` keeps what each file read and wrote, so that an edit links few files again.
 - `assemble` makes each file's graph, `named_edges` joins the names of frameworks, and `linker` runs the whole.
+- `evaluation` solves one file again, for the values at each of its calls and members.
 - `surface` says what the result offers to other repositories, and takes from them.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -26,6 +27,7 @@ from aftershock.link.wiring.names import Name, NameTable, Resolution, Usage
 from aftershock.model.graph import FileGraph, Graph
 
 if TYPE_CHECKING:
+    from aftershock.model.evaluation import Evaluation
     from aftershock.model.system.surface import PublicApi, Uses
 
 __all__ = ["Found", "Missing", "Name", "Program", "Resolution", "Usage", "link"]
@@ -40,7 +42,7 @@ def link(revision: Revision, previous: "Program | None" = None) -> tuple["Progra
 
 
 class Program:
-    """A linked revision, which is read-only. Its answers about names rest on declarations alone, with no value flow."""
+    """A linked revision, which is read-only. Its answers about names rest on declarations alone, with no flow."""
 
     def __init__(self, linked: Linked) -> None:
         self._linked, self._records = linked, linked.records
@@ -87,6 +89,12 @@ class Program:
     def member(self, holder: str, name: str) -> Lookup:
         """What an instance of exactly one class has under a name."""
         return self._world.members.on_instance(holder, name)
+
+    def evaluator(self, revision: Revision) -> "Callable[[str], Evaluation]":
+        """What flows to the calls and members of a file."""
+        from aftershock.link.evaluation import Evaluator
+
+        return Evaluator(revision, self._world).evaluate
 
     def name_table(self, paths: Iterable[str]) -> NameTable:
         """The names that it declares for frameworks, which take `paths` for the files that there are."""

@@ -42,7 +42,7 @@ def _accesses(task: Task) -> Iterator[Access]:
     source = f"{task.unit.path}::{task.block.owner}"
     for op in task.block.ops:
         if type(op) is ops.StoreMember or (type(op) is ops.Member and not op.flags & _UNWRITTEN):
-            holders, knowledge = _targets(v.CLASSES + v.INSTANCES, task.held[op.holder], task.sure[op.holder])
+            holders, knowledge = _targets(v.CLASSES + v.INSTANCES, task, op.holder, task.sure[op.holder])
             if holders:
                 on_self = type(task.block.op(op.holder)) is ops.Receiver
                 yield Access(source, op.name, op.line, holders, knowledge, type(op) is ops.StoreMember, on_self)
@@ -55,7 +55,7 @@ def _invocations(task: Task) -> Iterator[Invocation]:
             held, sure, callee = task.held[op.callee], task.sure[op.callee], task.block.op(op.callee)
             if sure and (overrides := task.lookups[op.callee].overrides):
                 sure = sure.union(it for it in held if v.subject(it) in overrides)
-            callees, knowledge = _targets(v.CLASSES + v.FUNCTION + v.BOUND, held, sure)
+            callees, knowledge = _targets(v.CLASSES + v.FUNCTION + v.BOUND, task, op.callee, sure)
             name = callee.name if isinstance(callee, ops.Member | ops.Parameter) else ""
             if type(callee) is ops.Name:
                 name = callee.key.partition("#")[0].rpartition(".")[2]
@@ -64,10 +64,15 @@ def _invocations(task: Task) -> Iterator[Invocation]:
             yield Invocation(source, name, op.line, callees, knowledge, positional, keywords, is_spread)
 
 
-def _targets(kinds: str, held: Values, sure: Values) -> tuple[tuple[Target, ...], Knowledge]:
+def _targets(kinds: str, task: Task, register: int, sure: Values) -> tuple[tuple[Target, ...], Knowledge]:
+    held, origin = task.held[register], task.block.op(register)
+    while type(origin) is ops.Member:
+        origin = task.block.op(origin.holder)
     ours = v.only(kinds, held)
     if others := held - ours:
         knowledge = Knowledge.OPEN if others == v.ONLY_OPEN else Knowledge.MIXED
+    elif type(origin) is ops.Item:
+        knowledge = Knowledge.ITEM
     else:
         knowledge = Knowledge.DECLARED if ours <= sure else Knowledge.FLOWED
     found = [(v.subject(it), v.kind(it)) for it in sorted(ours)]

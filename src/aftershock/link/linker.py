@@ -20,7 +20,7 @@ from msgspec import Raw
 from aftershock import languages
 from aftershock.frameworks import semantics_of
 from aftershock.link.assemble import assemble
-from aftershock.link.incremental.linked import Linked, Record
+from aftershock.link.incremental.linked import Linked, Record, RecordedWorld
 from aftershock.link.incremental.packing import pack
 from aftershock.link.incremental.revision import Revision
 from aftershock.link.incremental.survey import Survey
@@ -57,6 +57,18 @@ def link_revision(revision: Revision, previous: Linked | None) -> tuple[Linked, 
     return _Linker(Survey(revision, nothing)).link_all()
 
 
+def unit_of(revision: Revision, world: RecordedWorld, path: str, encoded: bytes, reads: list[memo.Read]) -> Unit:
+    outline = world.outline(path)  # one copy serves the file and those that use it
+    assert outline is not None
+    facts = Facts(outline, *_decode_facts(encoded)[1:])
+    world.names.memo.reads = reads
+    unit = Unit(path, facts, semantics_of(languages.language_name(path) or ""), world.is_test(path), reads)
+    holds_tests = unit.is_test or Note(HOLDS_TESTS) in outline.notes.get(MODULE, ())
+    if holds_tests and not unit.semantics.binder:
+        unit.suite = revision.project(path).collect(path, unit.facts, _Symbols(world.members))
+    return unit
+
+
 class _Linker:
     def __init__(self, survey: Survey) -> None:
         self.survey = survey
@@ -89,19 +101,9 @@ class _Linker:
         return [path for path, record in self.records.items() if path in self.survey.stale and record.layer == layer]
 
     def _units(self, paths: Sequence[str]) -> list[Unit]:
-        world, units = self.survey.world, []
-        for path, encoded in self.survey.revision.encoded(paths).items():
-            outline = world.outline(path)  # one copy serves the file and those that use it
-            assert outline is not None
-            facts = Facts(outline, *_decode_facts(encoded)[1:])
-            world.names.memo.reads = self.survey.stale[path]
-            semantics = semantics_of(languages.language_name(path) or "")
-            unit = Unit(path, facts, semantics, world.is_test(path), self.survey.stale[path])
-            holds_tests = unit.is_test or Note(HOLDS_TESTS) in outline.notes.get(MODULE, ())
-            if holds_tests and not unit.semantics.binder:
-                unit.suite = self.survey.revision.project(path).collect(path, unit.facts, _Symbols(world.members))
-            units.append(unit)
-        return units
+        survey = self.survey
+        encoded = survey.revision.encoded(paths).items()
+        return [unit_of(survey.revision, survey.world, path, facts, survey.stale[path]) for path, facts in encoded]
 
     def _solve(self, units: list[Unit], cells: Cells, layer: int) -> None:
         cells.begin(layer)

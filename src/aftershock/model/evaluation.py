@@ -10,8 +10,9 @@ class Knowledge(IntEnum):
 
     DECLARED = 0
     FLOWED = 1
-    OPEN = 2  # code that we do not see may pass others
-    MIXED = 3  # there are others
+    ITEM = 2  # taken out of a collection, whose keys we take for its values
+    OPEN = 3  # code that we do not see may pass others
+    MIXED = 4  # there are others
 
 
 class Target(NamedTuple):

@@ -6,11 +6,12 @@ doubt, since a false alarm blocks a merge and silence lets a fault through.
 
 from collections.abc import Iterator
 
-from aftershock.diff.breaks import constructors, unlinked_uses
+from aftershock.diff.breaks import unlinked_uses
 from aftershock.diff.breaks.delta import Delta
 from aftershock.diff.breaks.lost_uses import LostUses
 from aftershock.diff.breaks.named_uses import named_uses
 from aftershock.diff.breaks.new_uses import NewUses
+from aftershock.diff.breaks.running import running_faults
 from aftershock.diff.breaks.unrefuted_uses import UnrefutedUses
 from aftershock.model.change import Break
 from aftershock.model.facts import MODULE
@@ -26,7 +27,9 @@ def breaks(delta: Delta) -> tuple[Break, ...]:
 
 
 def _all(delta: Delta) -> Iterator[Break]:
-    lost, new, unrefuted = LostUses(delta), NewUses(delta), UnrefutedUses(delta)
+    running, settled = running_faults(delta)
+    yield from running
+    lost, new, unrefuted = LostUses(delta), NewUses(delta), UnrefutedUses(delta, settled)
     for file in map(delta.graph.files.__getitem__, delta.affected):
         for use in delta.after.dangling(file):
             found = lost.of_name(file, use)
@@ -39,7 +42,6 @@ def _all(delta: Delta) -> Iterator[Break]:
         yield from unrefuted.of_names(file)
     yield from lost.of_modules()
     yield from unrefuted.of_calls()
-    yield from constructors.misfits(delta)
     yield from named_uses(delta)
     yield from unlinked_uses.through_aliases(delta)
     yield from unlinked_uses.through_strings(delta)

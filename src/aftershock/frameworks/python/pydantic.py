@@ -22,9 +22,10 @@ _ANY: Final = "?"
 """The value of an option that code which we do not read may set."""
 _RECASES: Final = re.compile(r"(?i)camel|pascal|snake|lower|upper")
 _SECOND_VERSION: Final = re.compile(
-    r"""(?i)pydantic(\[[\w, -]*\])?["'\s={]*(version\W*)?[=~^>]*\s*2|pydantic.settings"""
+    r"""(?i)pydantic(\[[\w, -]*\])?["'\s={]*+(version)?["'\s=~^>]*+2|pydantic.settings"""
 )
-_OPTION: Final = re.compile(r"""(\w+)["']?\s*[=:]\s*([^,\n]+)""")
+_NAMES_FIELDS: Final = re.compile(r"pydantic\.([\w.]+\.)?(validator|field_validator|field_serializer)")
+_OPTION: Final = re.compile(r"""\b(\w++)["']?\s*+[=:]\s*+([^,\n]+)""")
 
 
 def _option(lineage: Lineage, *names: str) -> str:
@@ -115,8 +116,19 @@ def _dataclass(lineage: Lineage, manifests: str) -> Constructor | None:
     return made and made._replace(drops_extras=True)
 
 
+def _checked(body: ClassBody) -> Iterator[tuple[str, str]]:
+    for method, decorators in body.methods.items():
+        for it in decorators:
+            if _NAMES_FIELDS.fullmatch(it.name) and it.keywords.get("check_fields", "True") == "True":
+                yield from ((method, name[1:-1]) for name in it.arguments if re.fullmatch(r"""["']\w+["']""", name))
+
+
 _FIELDS: Final = Fields(
-    _constructor, lambda it: not _takes_extras(it), lambda it, name: _takes_extras(it), reads_annotations=True
+    _constructor,
+    is_sealed=lambda lineage: not _takes_extras(lineage),
+    takes_extra=lambda lineage, name: _takes_extras(lineage),
+    checked=_checked,
+    reads_annotations=True,
 )
 
 RULES = (

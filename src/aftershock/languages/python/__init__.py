@@ -13,5 +13,6 @@ LANGUAGE = Language(
     erasure="aftershock.languages.python.syntax.erasure:erasure",
     refusal="aftershock.languages.python.syntax.refusal:refusal",
     caveats="aftershock.languages.python.syntax.caveats:caveats",
+    behaviour="aftershock.languages.python.syntax.behaviour:PythonBehaviour",
     traced_statements="aftershock.languages.python.syntax.traced:statements",
 )

@@ -38,17 +38,16 @@ def breaks(search: Search) -> Iterator[Break]:
             if found := {it: fault for it in call.callees if (fault := _of_callee(search.head, call, it))}:
                 yield from _of_call(search, call, found)
     for id in search.classes:
-        lacking = search.head.classes.unimplemented(id)
-        is_unseen = lacking and not search.callers([id]) and not search.subclasses(id)
-        if (
-            is_unseen
-            and not search.base.classes.unimplemented(search.delta.old_id(id))
-            and not lacking[0].startswith(f"{id}.")
-        ):
-            reason = f"does not implement the abstract method {lacking[0]}"
-            yield Break(
-                id, lacking[0], search.graph.definitions[id].start_line, reason, doubt="no instance of it is made"
-            )
+        yield from _of_unseen_class(search, id)
+
+
+def _of_unseen_class(search: Search, id: str) -> Iterator[Break]:
+    """One that becomes abstract, and whose instances only a framework may make."""
+    lacking = [it for it in search.head.classes.unimplemented(id) if not it.startswith(f"{id}.")]
+    is_unseen = lacking and not search.callers([id]) and not search.subclasses(id)
+    if is_unseen and not search.base.classes.unimplemented(search.delta.old_id(id)):
+        line, reason = search.graph.definitions[id].start_line, f"does not implement the abstract method {lacking[0]}"
+        yield Break(id, lacking[0], line, reason, doubt="no instance of it is made")
 
 
 def _callers(search: Search) -> set[str]:
@@ -89,17 +88,16 @@ def _of_call(search: Search, call: Invocation, found: dict[Target, _Misfit]) -> 
         (it.source, it.positional, it.keywords) == (old_source, call.positional, call.keywords) for it, _ in olds
     )
     doubt = weakest(fault.doubt, _about_callees(search, call, callee, len(found), is_lost=is_lost))
-    if (
-        fault.keyword
-        and (not is_lost or fault.doubt == _DROPPED)
-        and not (search.base.code.declaration(old_id) and search.base.classes.definer(old_id, fault.keyword))
-    ):
-        doubt = weakest(doubt, RULED_OUT if fault.doubt else "a relation or another package gives it that member")
+    was_field = search.base.code.declaration(old_id) and search.base.classes.definer(old_id, fault.keyword)
+    if fault.keyword and not was_field:
+        is_sure = search.base.code.declaration(old_id) and search.base.classes.derives(old_id, fault.keyword)
+        about = CERTAIN if is_sure else "a relation or another package gives it that member"
+        doubt = weakest(doubt, RULED_OUT if fault.doubt else about)
     if file.role == "test" and {call.name, "__abstractmethods__"} & delta.after.caveats(file.path).strings:
         doubt = weakest(doubt, f"the test puts a mock in the place of {call.name}" if is_lost else RULED_OUT)
     is_direct = fault.target in (callee.id, search.head.classes.initialiser(callee.id) if callee.is_class else "")
     route = "" if is_direct else f"{callee.id}, and so "
-    reason = f"calls {route}{fault.target}, which {'now ' * is_lost}{fault.reason}"
+    reason = f"calls {route}{fault.target}, which {fault.reason}"
     errors = Fault.CALL | Fault.RAISED
     item = Break(call.source, fault.target, call.line, reason)
     yield from search.report(item, doubt, errors, ["ValidationError", "ValueError"], is_new=not is_lost)
@@ -107,11 +105,13 @@ def _of_call(search: Search, call: Invocation, found: dict[Target, _Misfit]) -> 
 
 def _about_callees(search: Search, call: Invocation, callee: Target, unfit: int, *, is_lost: bool) -> Doubt:
     """Whether the call may reach only what it fits."""
+    if not callee.is_exact and search.head.classes.unimplemented(callee.id):
+        return RULED_OUT  # a subclass is meant
     is_alone = unfit == len(call.callees) and (callee.is_exact or not search.subclasses(callee.id))
-    if is_alone and call.knowledge <= (Knowledge.OPEN if is_lost and callee.is_class else Knowledge.FLOWED):
+    enough = Knowledge.FLOWED if not is_lost else Knowledge.OPEN if callee.is_class else Knowledge.ITEM
+    if is_alone and call.knowledge <= enough:
         return CERTAIN
-    is_base = not callee.is_exact and search.head.classes.unimplemented(callee.id)
-    return f"{callee.id} is never the one that is called" if is_lost and not is_base else RULED_OUT
+    return f"{callee.id} is never the one that is called" if is_lost else RULED_OUT
 
 
 def _of_callee(version: Version, call: Invocation, callee: Target) -> _Misfit | None:

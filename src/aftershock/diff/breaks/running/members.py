@@ -11,10 +11,12 @@ from aftershock.languages.common.syntax.caveats import CERTAIN, RULED_OUT, Doubt
 from aftershock.model.change import Break
 from aftershock.model.evaluation import Access, Knowledge, Target
 from aftershock.model.facts import ops
+from aftershock.model.graph import is_module
 from aftershock.model.tree import MAX_SOURCE_BYTES
 
 
 def breaks(search: Search) -> Iterator[Break]:
+    yield from _in_decorators(search)
     lost, paths = _lost(search)
     for path in sorted(paths | {search.graph.path_of(it) for it in search.edited}):
         accesses = [it for it in search.head.code.evaluation(path).accesses if it.knowledge < Knowledge.MIXED]
@@ -29,6 +31,22 @@ def breaks(search: Search) -> Iterator[Break]:
                     yield from _of_access(search, access)
             elif access.name in lost and all(_is_replaced(search, it.id, access.name) for it in access.holders):
                 search.settled.add(use)
+
+
+def _in_decorators(search: Search) -> Iterator[Break]:
+    classes, old = search.head.classes, search.base
+    new = (it for it in search.edited if search.graph.definitions[it].kind == "class")
+    for id in sorted({*search.classes, *new}):
+        fields, body, was = classes.fields(id), classes.body(id), search.delta.old_id(id)
+        for method, name in fields.checked(body) if fields and body and not classes.is_transformed(id) else ():
+            if (user := search.graph.definitions.get(f"{id}.{method}")) and classes.lacks(id, name):
+                owner = old.classes.definer(was, name) if old.code.declaration(was) else ""
+                missing = f"{owner or id}.{name}"
+                fate = search.delta.fate_of(missing) if owner else f"{missing}, which does not exist"
+                is_old = not owner and user.id not in search.edited
+                item, errors = Break(user.id, missing, user.start_line, f"is for {fate}"), Fault.MEMBER | Fault.CALL
+                is_nested = not is_module(search.graph.definitions[id].parent)  # as in a test that expects the error
+                yield from search.report(item, RULED_OUT if is_old or is_nested else CERTAIN, errors, is_new=not owner)
 
 
 def _lost(search: Search) -> tuple[set[str], set[str]]:
@@ -107,7 +125,7 @@ def _about_lost(search: Search, access: Access, holder: Target, lost: str) -> Do
         fresh = (
             it for body in bodies for key, it in body.variables.items() if not search.base.classes.definer(owner, key)
         )
-        is_renamed = was in fresh and search.graph.files[path].role == "production"
+        is_renamed = any(it == was for it in fresh) and search.graph.files[path].role == "production"
         return weakest(about, CERTAIN if is_renamed else "the value need not be saved")
     count = partial(_suppliers, search, holder, name)
     if other := search.gains(count, path):
@@ -122,7 +140,7 @@ def _about_new(search: Search, access: Access, holder: Target) -> Doubt:
     classes, name, path = search.head.classes, access.name, search.graph.path_of(access.source)
     fields, bodies = classes.fields(holder.id) or Fields(), classes.bodies(holder.id)
     is_open = fields.takes_extra(bodies, name) or classes.is_set(holder.id, name) or classes.is_transformed(holder.id)
-    if is_open or access.knowledge is Knowledge.OPEN:
+    if is_open or access.knowledge > Knowledge.FLOWED:
         return RULED_OUT
     olds = (it for it in search.base.code.evaluation(search.delta.old_path(path)).accesses if it.name == name)
     was_as_wrong = any(search.base.classes.lacks(it.holders[0].id, name) for it in olds)
@@ -137,7 +155,8 @@ def _about_new(search: Search, access: Access, holder: Target) -> Doubt:
             return RULED_OUT
         if not is_ours and not (fields.added_by and (access.on_self or holder.is_class)):
             return "a query or another package gives it to the object"
-    return CERTAIN if holder.is_exact or access.on_self else "the object is of another class than its annotation says"
+    is_written = access.on_self or (holder.is_exact and access.knowledge is Knowledge.DECLARED)
+    return CERTAIN if is_written else "the object is of another class"
 
 
 def _suppliers(search: Search, holder: Target, name: str, code: Code, path: str) -> int:
@@ -149,7 +168,7 @@ def _suppliers(search: Search, holder: Target, name: str, code: Code, path: str)
         kin = {*classes.ancestry(holder.id).lineage, *search.subclasses(holder.id)}
         stores = [it for it in code.evaluation(path).accesses if it.is_store and it.name == name]
         ours = [it for it in stores if any(each.id in kin and each.is_class >= holder.is_class for each in it.holders)]
-        others = [it for it in stores if it not in ours and it.knowledge <= Knowledge.FLOWED]
+        others = [it for it in stores if it not in ours and it.knowledge < Knowledge.OPEN]
         count = len(ours) if holder.is_class else count - len(others)
     if fields and (fields.added_by or fields.reads_annotations) and not holder.is_class:
         count += sum(type(op) is ops.Call and name in op.keywords for op in steps)

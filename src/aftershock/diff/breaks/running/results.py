@@ -94,7 +94,8 @@ def _of_use(
     if was and was.reason == fault.reason and (is_lost or fault.needs_base or any(map(had_use, others))):
         return
     doubt: Doubt = fault.doubt
-    if len(found) < len(_implementations(search.head.code, call)) or call.knowledge > Knowledge.FLOWED:
+    enough = Knowledge.ITEM if is_lost else Knowledge.FLOWED
+    if len(found) < len(_implementations(search.head.code, call)) or call.knowledge > enough:
         doubt = weakest(doubt, f"{callee.id} is never the one that is called" if is_lost else RULED_OUT)
     if fault.needs_base:
         doubt = weakest(doubt, _about_change(search, path, use, fault) if is_lost else RULED_OUT)

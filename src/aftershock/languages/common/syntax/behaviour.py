@@ -3,7 +3,7 @@
 Like `Caveats`, this is read from the syntax on demand, for the few files in which something may be broken.
 """
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple, Protocol
@@ -165,6 +165,8 @@ class Fields:
     """Whether instances refuse any other member."""
     takes_extra: Callable[[Lineage, str], bool] = lambda lineage, name: False
     """Whether an instance may get a member of some name from the data that it is made of."""
+    checked: Callable[[ClassBody], Iterable[tuple[str, str]]] = lambda body: ()
+    """Each method with each field that its decorator names, and without which the class cannot be defined."""
     is_tuple: bool = False
     reads_annotations: bool = False
     is_stored: bool = False

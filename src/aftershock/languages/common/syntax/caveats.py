@@ -7,8 +7,6 @@ from dataclasses import dataclass, field
 from enum import Flag, auto
 from typing import TYPE_CHECKING, Final, NamedTuple
 
-from aftershock.model.facts import Signature
-
 if TYPE_CHECKING:
     from tree_sitter import Node
 
@@ -65,8 +63,6 @@ class Caveats:
     dynamic_names: list[DynamicName] = field(default_factory=list)
     strings: set[str] = field(default_factory=set)
     """The string literals that could be names, and the ends of those that could be dotted ones."""
-    records: dict[str, Signature] = field(default_factory=dict)
-    """The top-level classes whose constructor the language writes from their fields."""
     implicit: frozenset[str] = frozenset()
     """The globals and members that the runtime supplies, beyond those that the linker knows."""
     builtins: str = ""

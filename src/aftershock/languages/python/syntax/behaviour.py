@@ -51,6 +51,8 @@ _OF_COROUTINE: Final = re.compile(r"(close|send|throw|aclose|asend|athrow)$|cr_|
 _DEFERRING_VERSION: Final = re.compile(
     r"""(?im)python(_requires|_version)?["']?\s*=\s*["'][^"'\d<]*3\.(1[4-9]|[2-9]\d)"""
 )
+_MAX_MENTIONS: Final = 40
+"""A variable that a function spells more often is not followed, since each of its bindings looks at all of them."""
 _MAX_STEPS: Final = 3
 """How many variables and `await`s a result is followed through."""
 
@@ -139,6 +141,8 @@ class PythonBehaviour:
         if target.type != "identifier" or not function or function.type == "class_definition":
             return (Use(Way.STORES, line, "".join(re.findall(r"\w+", self._word(target))[-1:])),)
         names = self._names_in(function).get(self._word(target), [])
+        if len(names) > _MAX_MENTIONS:
+            return None
         if any(it.parent and it.parent.type in ("global_statement", "nonlocal_statement") for it in names):
             return (Use(Way.STORES, line, self._word(target)),)
         later = [it for it in names if it.start_byte >= assignment.end_byte]
