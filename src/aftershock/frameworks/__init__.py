@@ -20,6 +20,7 @@ FRAMEWORKS: Final = {
         *(f"django.{part}" for part in ("urls", "settings", "apps", "models", "queries", "rest")),
         *("flask", "fastapi", "web", "templates", "loaders", "orm", "sqlalchemy", "migrations"),
         *("click", "celery", "signals", "brokers", "http_clients", "test_clients"),
+        *("bases", "pydantic", "fixtures"),
     ],
     "template": ["jinja"],
     "javascript": ["express", "nest", "react", "brokers", "http_clients", "test_clients"],
