@@ -73,7 +73,7 @@ def implied_uses(members: Members, unit: Unit, file: FileGraph) -> Iterator[tupl
             built = _built_for(members, unit, definition)
             yield from ((definition.id, each, findings.HOOK, definition.start_line) for each in built)
         parent = by_id.get(definition.parent)
-        if parent is None or parent.kind == "module" or definition.traits & (Trait.CASE | Trait.SUITE):
+        if parent is None or parent.kind == "module" or definition.traits & (Trait.CASE | Trait.SUITE | Trait.PART):
             continue
         if parent.kind != "class" and not parent.traits & Trait.SUITE and parent.name not in unit.facts.outline.shapes:
             if definition.kind != "variable":

@@ -16,6 +16,9 @@ FOCUSED: Final = "focused"
 CALLS_HELPER: Final = "calls helper"
 """The note on a suite whose body calls a function that may declare further tests."""
 
+AUGMENTS: Final = "augments other modules"
+"""The note on a module that adds to the declarations of others."""
+
 CLASS_MEMBER: Final = "[[Class]]"
 """What reading `x.constructor` is lowered to, since that gives the class and not the method of that name."""
 
@@ -94,6 +97,7 @@ SEMANTICS: Final = Semantics(
     iterate_methods=("[Symbol.iterator]", "next"),
     class_member=CLASS_MEMBER,
     builtin_methods=frozenset(_BUILTIN_METHODS.split()),
+    erases_types=True,
     strict_suffixes=(".ts", ".tsx", ".mts", ".cts"),
     prototype_member="prototype",
     function_methods={"bind": "bind", "call": "call", "apply": "apply"},
@@ -101,3 +105,52 @@ SEMANTICS: Final = Semantics(
     is_standard=lambda dotted: dotted.startswith("node:") or dotted.partition(".")[0] in _NODE_MODULES,
     is_special=lambda name: name in _SPECIAL or name.startswith("[Symbol."),
 )
+
+_BUILT_IN = """
+interface Array<T> {
+  [index: number]: T
+  at(index: any): T; pop(): T; shift(): T; push(item: T): number; unshift(item: T): number
+  slice(): T[]; reverse(): T[]; sort(order: (a: T, b: T) => any): T[]; toSorted(order: (a: T, b: T) => any): T[]
+  filter(test: (item: T) => any): T[]; find(test: (item: T) => any): T; findLast(test: (item: T) => any): T
+  some(test: (item: T) => any): boolean; findIndex(test: (item: T) => any): number; includes(item: any): boolean
+  every(test: (item: T) => any); forEach(visit: (item: T) => any): void; flatMap(make: (item: T) => any): any
+  map<U>(make: (item: T) => U): U[]; reduce(add: (sum: any, item: T) => any): any
+}
+type ReadonlyArray<T> = Array<T>
+interface Promise<T> { then(next: (value: T) => any): any; catch(handle: any): any; finally(end: any): any }
+interface Map<K, V> extends Unlisted { get(key: any): V; set(key: any, value: V): any; has(key: any): boolean }
+declare const Object: { freeze<T>(value: T): T } & Unlisted
+declare function defineProps<T>(): T
+"""
+_REACT = """
+type FC<P = {}> = (props: PropsWithChildren<P>) => any
+type FunctionComponent<P = {}> = FC<P>
+type ComponentType<P = {}> = FC<P>
+type PropsWithChildren<P = {}> = P & { children?: any }
+class Component<P = {}, S = any> extends Unlisted { props: PropsWithChildren<P>; state: S }
+class PureComponent<P = {}, S = any> extends Component<P, S> {}
+interface Context<T> extends Unlisted {}
+declare function memo<P>(component: (props: P) => any): FC<P>
+declare function forwardRef<T, P = {}>(render: (props: P) => any): FC<P>
+declare function createContext<T>(initial: T): Context<T>
+declare function useContext<T>(context: Context<T>): T
+declare function useMemo<T>(make: () => T): T
+declare function useCallback<T>(callback: T): T
+declare function useState<T>(): [T]
+declare function useRef<T>(): { current: T } & Unlisted
+"""
+DECLARATIONS: Final = {
+    "": _BUILT_IN,
+    **dict.fromkeys(("react", "preact/compat", "preact/hooks"), _REACT),
+    "@angular/core": "declare function inject<T>(token: new () => T): T",
+    "rxjs": """
+        interface Observable<T> extends Unlisted { subscribe(next: (value: T) => any): any }
+        declare function firstValueFrom<T>(source: Observable<T>): Promise<T>
+    """,
+}
+"""By package, as much of its types as passes the repository's own on. Nothing declares `Unlisted`, so it is open."""
+
+GLOBAL_PACKAGES: Final = {"React": "react"}
+DEFAULT_PROPS: Final = b"defaultProps"
+"""A file that spells this may give a component's required props their values."""
+ANY_ELEMENT_TAKES: Final = frozenset({"key", "ref", "children", "css", "sx", "tw"})

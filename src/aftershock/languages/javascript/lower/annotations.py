@@ -10,11 +10,12 @@ from tree_sitter import Node
 
 from aftershock.languages.common.syntax.trees import by_kind, flattened, operands
 from aftershock.languages.javascript.lower.lowering import Lowering
-from aftershock.languages.javascript.syntax.parser import field
+from aftershock.languages.javascript.syntax.parser import field, unwrap
 from aftershock.languages.javascript.syntax.repair import IMPORT_TYPE
 from aftershock.model.facts import NULL, OPEN, PLAIN, Form, Ref, Type
 
 _IMPORTED = re.compile(IMPORT_TYPE.decode())
+_NAMES = ("type_identifier", "nested_type_identifier")
 _INFERRED = re.compile(r"\binfer\s+([\w$]+)")
 _PREDEFINED = {"any": OPEN, "unknown": OPEN, "object": OPEN, "void": NULL, "never": NULL}
 _PLAIN_NAMES = {"bigint": PLAIN, "undefined": NULL, "Function": OPEN, "Object": OPEN, "const": OPEN}
@@ -41,6 +42,7 @@ def annotation(code: Lowering, node: Node, name: str = "type") -> Type | None:
 def read_type(code: Lowering, node: Node) -> Type:
     reader = _READERS.get(node.type)
     if reader is None:
+        mention_types(code, node)
         return OPEN
     with code.nested():
         return reader(code, node)
@@ -51,6 +53,7 @@ def declare_type_parameters(code: Lowering, node: Node) -> None:
     for parameter in operands(parameters):
         name = code.word(field(parameter, "name"))
         code.build.declare_type(name, OPEN)
+        mention_types(code, parameter.child_by_field_name("value"))
         if bound := annotation(code, parameter, "constraint"):
             code.build.declare_type(name, _any_of([bound, OPEN]))
 
@@ -68,6 +71,23 @@ def type_ref(code: Lowering, node: Node) -> Ref:
         ref = code.build.ref(names)
     code.build.mention(ref, line)
     return ref
+
+
+def mention_types(code: Lowering, node: Node | None) -> None:
+    """Name the file's and the imported types in syntax that says nothing about values, such as a base's arguments."""
+    for part in flattened(node, lambda it: None if it.type in _NAMES else operands(it)) if node else ():
+        first = code.word(part).partition(".")[0] if part.type in _NAMES else ""
+        if (first in code.imported or first in code.top_names) and not code.build.declared_type(first):
+            type_ref(code, part)
+
+
+def mention_casts(code: Lowering, node: Node) -> None:
+    """Name the types in the casts that `unwrap` takes off."""
+    inner = unwrap(node)
+    while inner != node and inner.parent:
+        for part in (part for part in operands(inner.parent) if part != inner):
+            mention_types(code, part)
+        inner = inner.parent
 
 
 def function_type(code: Lowering, node: Node) -> Type:
@@ -141,6 +161,8 @@ def _object(code: Lowering, node: Node) -> Type:
     if len(members) == 1 and members[0].type == "call_signature":
         return function_type(code, members[0])
     types = [annotation(code, member) for member in members]
+    for member in (member for member in members if member.type != "property_signature"):
+        mention_types(code, member)
     if len(members) == 1 and members[0].type == "index_signature" and types[0]:
         return Type(Form.ITEMS, (), (types[0],))
     return OPEN
@@ -163,6 +185,8 @@ def _conditional(code: Lowering, node: Node) -> Type:
     with code.build.block():
         for name in _INFERRED.findall(code.word(field(node, "right"))):
             code.build.declare_type(name, OPEN)
+        for side in ("left", "right"):
+            mention_types(code, field(node, side))
         return _any_of([read_type(code, field(node, branch)) for branch in ("consequence", "alternative")])
 
 

@@ -8,11 +8,13 @@ from aftershock.languages.javascript.lower.annotations import (
     annotation,
     declare_type_parameters,
     function_type,
+    mention_types,
     read_type,
     type_ref,
 )
 from aftershock.languages.javascript.lower.functions import decorate, define_function
 from aftershock.languages.javascript.lower.lowering import Lowering
+from aftershock.languages.javascript.lower.parts import add_part
 from aftershock.languages.javascript.syntax.parser import FUNCTIONS, field, unwrap
 from aftershock.model.facts import OUTSIDE, UNKNOWN, CallKind, Ref, Trait
 
@@ -38,6 +40,8 @@ def define_class(code: Lowering, title: str, node: Node, outer: Node) -> str:
             build.declarations[name].traits |= Trait.ANNOTATED
         with build.members(name):
             declare_type_parameters(code, node)
+            for arguments in (part for clause in operands(heritage) for part in operands(clause) if part != parent):
+                mention_types(code, arguments if code.source.typed else None)
             _class_body(code, name, field(node, "body"))
     return name
 
@@ -184,6 +188,8 @@ def _interface(code: Lowering, node: Node, outer: Node, extended: list[Node], bo
     with build.signature_of(name):
         declare_type_parameters(code, node)
         bases = [ref for base in extended for ref in _interface_refs(code, base)]
+        for base in extended:
+            mention_types(code, base)
     known = build.declarations.get(name)
     kind, traits = (known.kind, known.traits) if known else ("class", _ERASED)
     build.define_class(title, code.source.span(outer), bases, traits=_ERASED)
@@ -197,8 +203,11 @@ def _interface(code: Lowering, node: Node, outer: Node, extended: list[Node], bo
                 define_function(code, key, member, member, kind="method", traits=traits)
             elif member.type == "property_signature":
                 build.slot(name, code.source.key(field(member, "name")), annotation(code, member))
+                add_part(code, name, member, Trait.TYPE_ONLY)
             elif member.type == "call_signature":
                 build.slot(name, "()", function_type(code, member))
+            else:
+                mention_types(code, member)
     return name
 
 

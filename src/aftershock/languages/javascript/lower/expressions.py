@@ -7,9 +7,10 @@ from tree_sitter import Node
 from aftershock.languages.common.lower.lowering import Handler
 from aftershock.languages.common.syntax.trees import by_kind, has_child, operands
 from aftershock.languages.javascript.library import CLASS_MEMBER
-from aftershock.languages.javascript.lower.annotations import read_type
+from aftershock.languages.javascript.lower.annotations import mention_types, read_type
 from aftershock.languages.javascript.lower.functions import bind, function_value, lower_function
 from aftershock.languages.javascript.lower.lowering import Lowering
+from aftershock.languages.javascript.lower.parts import add_parts, is_returned
 from aftershock.languages.javascript.syntax.parser import CASTS, FUNCTIONS, field
 from aftershock.model.facts import FIRST_REGISTER, NOTHING, OPEN, OUTSIDE, Access, CallKind
 
@@ -154,6 +155,8 @@ def _array(code: Lowering, node: Node) -> int:
 def _object(code: Lowering, node: Node) -> int:
     site = code.build.site()
     holder = code.build.object(site)
+    if code.build.in_own_body and is_returned(node):
+        add_parts(code, site, node)
     for part in operands(node):
         fill(code, holder, site, part)
     return holder
@@ -191,6 +194,7 @@ def _element(code: Lowering, node: Node) -> int:
         callee = member(code, name, CallKind.CALLEE)
     elif name is not None and name.type == "identifier" and not code.word(name)[0].islower():
         callee = code.value(name)
+    mention_types(code, tag.child_by_field_name("type_arguments") if code.source.typed else None)
     props = OUTSIDE if callee == OUTSIDE else build.object()
     for attribute in tag.children_by_field_name("attribute"):
         parts = operands(attribute)

@@ -16,7 +16,22 @@ from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.javascript.library import ITSELF
 from aftershock.languages.javascript.lower.sites import JavaScriptSites
 from aftershock.languages.javascript.syntax.parser import DECLARATIONS, Source, bound_names, field, unwrap
-from aftershock.model.facts import MODULE, NOTHING, Binds, Form, Ref, Shape, Span, Symbol, Type, ops
+from aftershock.model.facts import (
+    MODULE,
+    NOTHING,
+    Binds,
+    Declaration,
+    Facts,
+    Form,
+    Ref,
+    Shape,
+    Span,
+    Symbol,
+    Trait,
+    Type,
+    ops,
+    part_key,
+)
 
 
 class Builder(FactsBuilder):
@@ -25,6 +40,28 @@ class Builder(FactsBuilder):
     def __init__(self, file: Span) -> None:
         super().__init__(file, explicit_exports=True)
         self._set_up: set[str] = set()
+        self._parts: list[tuple[str, Declaration]] = []
+
+    def finish(self, problem: str = "") -> Facts:
+        """Parts come last, since they give way to any other definition of their name."""
+        for shape, part in self._parts:
+            known = self.declarations.get(part.name, part)
+            if part.parent in self.declarations and known.traits & Trait.PART:
+                if self.declarations.setdefault(part.name, part) is not part:
+                    known.spans += part.spans
+                self._symbols.bind(part_key(shape, part.title), Symbol(Binds.VARIABLE, part.name))
+        return super().finish(problem)
+
+    def part(self, shape: str, title: str, span: Span, traits: int) -> None:
+        """Declare a member of the definition that owns the code."""
+        if (owner := self.owner) != MODULE:
+            part = Declaration(f"{owner}.{title}", title, "variable", owner, traits | Trait.PART, [span])
+            self._parts.append((shape, part))
+
+    @property
+    def in_own_body(self) -> bool:
+        """Whether the code is that of a named function, and of no callback in it."""
+        return self._frame.block.function == self.owner
 
     @property
     def at_top(self) -> bool:

@@ -4,13 +4,14 @@ from tree_sitter import Node
 
 from aftershock.languages.common.lower.lowering import Handler
 from aftershock.languages.common.syntax.trees import operands
+from aftershock.languages.javascript.library import AUGMENTS
 from aftershock.languages.javascript.lower.classes import define_class, define_enum, define_interface, define_type_alias
 from aftershock.languages.javascript.lower.commonjs import declare_exports_alias, export_value
 from aftershock.languages.javascript.lower.functions import define_function
 from aftershock.languages.javascript.lower.lowering import Lowering, declared_names
 from aftershock.languages.javascript.lower.variables import declare_variables, define_value
 from aftershock.languages.javascript.syntax.parser import DECLARATIONS, field
-from aftershock.model.facts import WHOLE, Trait
+from aftershock.model.facts import MODULE, WHOLE, Trait
 
 _FUNCTION_DECLARATIONS = frozenset({"function_declaration", "generator_function_declaration", "function_signature"})
 _CLASS_DECLARATIONS = frozenset({"class_declaration", "abstract_class_declaration"})
@@ -34,6 +35,7 @@ def declaration(code: Lowering, node: Node, outer: Node) -> list[str]:
         return [code.word(alias)]
     name = node.child_by_field_name("name")
     if name is None or name.type == "string":  # `declare global` and `declare module "m"` describe other code
+        code.build.note(MODULE, AUGMENTS)
         return []
     title = code.word(name)
     if kind in _FUNCTION_DECLARATIONS:

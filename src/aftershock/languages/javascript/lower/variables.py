@@ -4,13 +4,14 @@ from tree_sitter import Node
 
 from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.javascript.library import RUNS_CALLBACK
-from aftershock.languages.javascript.lower.annotations import annotation
+from aftershock.languages.javascript.lower.annotations import annotation, mention_casts, mention_types
 from aftershock.languages.javascript.lower.arity import accept_surplus
 from aftershock.languages.javascript.lower.calls import inherit
 from aftershock.languages.javascript.lower.classes import define_class, member_traits
 from aftershock.languages.javascript.lower.expressions import fill
 from aftershock.languages.javascript.lower.functions import bind, declare, define_function, lower_function
 from aftershock.languages.javascript.lower.lowering import Lowering
+from aftershock.languages.javascript.lower.parts import add_parts
 from aftershock.languages.javascript.syntax.commonjs import plain_require
 from aftershock.languages.javascript.syntax.parser import FUNCTIONS, bound_names, field, unwrap
 from aftershock.model.facts import NOTHING, Trait, Type
@@ -115,6 +116,7 @@ def _named_value(code: Lowering, name: str, value: Node) -> int:
     if inner.type == "call_expression" and code.word(inner.children[0]) == "Object.freeze":
         inner = unwrap(next(iter(operands(inner.children[-1])), inner))
     if inner.type == "object":
+        mention_casts(code, value)
         return named_object(code, name, inner)
     if wrapped := _wrapped_function(code, inner):
         declaration = code.build.declarations[name]
@@ -141,6 +143,7 @@ def _wrap(code: Lowering, node: Node, function: Node) -> int:
         return code.build.closure(lower_function(code, function, None))
     with code.nested():
         first, *others = operands(node.children[-1])
+        mention_types(code, node.child_by_field_name("type_arguments"))
         arguments = [_wrap(code, unwrap(first), function), *map(code.value, others)]
     return code.build.call(code.value(node.children[0]), arguments, code.line(node))
 
@@ -150,6 +153,8 @@ def named_object(code: Lowering, name: str, literal: Node) -> int:
     build = code.build
     holder = build.object(name)
     build.shape(name)
+    if build.owner == name:
+        add_parts(code, name, literal)
     for part in operands(literal):
         key = part.child_by_field_name("key") or part.child_by_field_name("name")
         value = unwrap(field(part, "value")) if part.type == "pair" else part
