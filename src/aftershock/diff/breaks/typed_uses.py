@@ -19,8 +19,8 @@ from aftershock.languages.common.syntax.caveats import CERTAIN, RULED_OUT, Doubt
 from aftershock.link import Found
 from aftershock.model.change import Break
 from aftershock.model.facts import MODULE, Span, Trait
-from aftershock.model.graph import Basis, Dangling, Edge, module_id
-from aftershock.model.graph.traversal import grouped
+from aftershock.model.graph import Dangling, module_id
+from aftershock.model.graph.traversal import breadth_first, grouped
 from aftershock.model.tree import MAX_SOURCE_BYTES
 
 _REASONS: Final = {
@@ -100,8 +100,10 @@ class _Search:
             spans = [span for it in known if it for span in it.spans]
             refuted = {(it.source, it.name) for it in self._graph.files[path].dangling if self._is_judged(it)}
             for demand in self._after.demands(path, spans, names if path in spelling else ()):
-                id = "" if demand.is_met else self._new.owner(Place(path, demand.offset))
-                if id and (id, demand.name) not in refuted:
+                # Most of those in doubt are reads of one choice of a union, and not worth a look at the base.
+                if demand.is_met or (demand.need is Need.MEMBER and demand.if_lost and demand.name not in names):
+                    continue
+                if (id := self._new.owner(Place(path, demand.offset)), demand.name) not in refuted:
                     yield from self._judged(path, id, demand)
 
     def _is_judged(self, use: Dangling) -> bool:
@@ -119,7 +121,7 @@ class _Search:
         for path in (it for it in self._edited if self._new.suffix(it) and self._old.suffix(delta.old_path(it))):
             old, new = _terms(self._old, self._before, delta.old_path(path)), _terms(self._new, self._after, path)
             names |= {term.name for _, term in old - new if term.name}
-            owners = [owner for owner, _ in old - new] + [owner for owner, term in new - old if term.obliges]
+            owners = [it for it, term in old - new if not term.name] + [it for it, term in new - old if term.obliges]
             altered |= {f"{path}::{owner}" for owner in owners}
         definitions = self._graph.definitions
         parents = {definitions[id].parent for id in altered & definitions.keys() if self._is_in_type(id)}
@@ -134,15 +136,14 @@ class _Search:
         """Types and variables pass a type on, and a function passes on those that it names, to its own users."""
         graph = self._graph
 
-        def passes(edge: Edge) -> bool:
-            is_type = edge.basis == Basis.TYPES or edge.kind == "extends"
-            is_passed = is_type or graph.definitions[edge.source].kind == "variable"
-            return is_passed and edge.kind != "imports" and edge.is_sure
+        def heirs(id: str) -> Iterator[str]:
+            yield from (edge.source for edge in graph.type_uses.get(id, ()))
+            yield from (user for user in uses([id]) if graph.definitions[user].kind == "variable")
 
         def uses(ids: Iterable[str]) -> set[str]:
             return {it.source for id in ids for it in graph.incoming(id) if it.kind != "imports" and it.is_sure}
 
-        typed = graph.dependants(altered, passes).keys()
+        typed = breadth_first(altered, heirs).keys()
         guessed = {guess.source for id in altered for guess in graph.guesses_at(graph.definitions[id])}
         # Where a type is inferred, a function passes it on without naming it.
         return typed | uses(typed) | uses(uses(altered)) | guessed
@@ -174,7 +175,7 @@ class _Search:
             is_clear = not demand.if_lost or demand.is_extensible
             places = (it.member for it in met(demand.name) if is_clear or self._has_same_holder(it, demand))
             if (lost := next(places, None)) and self._old.owner(lost):
-                missing, doubt = self._old.member(lost, demand.name), self._doubt(path, demand, is_new=False)
+                missing, doubt = self._old.member(lost, demand.name), self._doubt(id, demand, is_new=False)
                 yield from delta.loss(id, missing, demand.line, doubt, f"{_title(holder)} no longer has")
                 return
             missing, is_new = f"{holder}.{demand.name}", True
@@ -185,7 +186,7 @@ class _Search:
             missing, is_new = holder, id in delta.changed
         else:
             return
-        if holder and "::" in missing and (doubt := self._doubt(path, demand, is_new=is_new)) is not None:
+        if holder and "::" in missing and (doubt := self._doubt(id, demand, is_new=is_new)) is not None:
             reason = _REASONS[demand.need].format(name=demand.name, holder=holder)
             yield Break(id, missing, demand.line, reason, doubt=doubt)
 
@@ -198,7 +199,8 @@ class _Search:
     def _has_same_holder(self, old: Demand, new: Demand) -> bool:
         return _title(self._old.owner(old.holder)) == _title(self._new.owner(new.holder))
 
-    def _doubt(self, path: str, demand: Demand, *, is_new: bool) -> Doubt:
+    def _doubt(self, id: str, demand: Demand, *, is_new: bool) -> Doubt:
+        path, is_edited = self._graph.path_of(id), id in self._delta.changed
         doubts = [demand.if_new if is_new else demand.if_lost]
         if doubts == [RULED_OUT]:
             return RULED_OUT
@@ -212,12 +214,14 @@ class _Search:
             doubts.append(certainty.about_holder(self._new.owner(demand.holder), demand.name, is_new=is_new))
         is_production = self._graph.files[path].role == "production"
         if not (demand.at_run_time and not is_new) and not is_production and not self._after.is_compiled(path):
-            doubts.append(RULED_OUT if is_new else "it does no harm, since the compiler is not given this file")
-        if is_new and demand.need is not Need.RESULT:
-            if config := self._after.ignores_errors(path):
-                doubts.append(f"it does no harm, since {config} lets the build pass over errors in types")
-            if any(it.if_new == CERTAIN for it in self._old_faults):
-                doubts.append("it does no harm, since the base has errors in types too")
+            is_harmless = is_new or demand.need is Need.SUPPLY  # as for a test's partial stand-in
+            doubts.append(RULED_OUT if is_harmless else "it does no harm, since the compiler is not given this file")
+        # The author of an edited use may know of the error, and that it stops no build.
+        is_knowing = demand.need is not Need.RESULT if is_new else is_edited and not demand.at_run_time
+        if is_knowing and (config := self._after.ignores_errors(path)):
+            doubts.append(f"it does no harm, since {config} lets the build pass over errors in types")
+        if is_knowing and is_new and any(it.if_new == CERTAIN for it in self._old_faults):
+            doubts.append("it does no harm, since the base has errors in types too")
         return weakest(*doubts)
 
     def _demands_at_base(self, path: str) -> dict[tuple[Need, str], list[tuple[str, Demand]]]:

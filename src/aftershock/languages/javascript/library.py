@@ -129,14 +129,14 @@ type ComponentType<P = {}> = FC<P>
 type PropsWithChildren<P = {}> = P & { children?: any }
 class Component<P = {}, S = any> extends Unlisted { props: PropsWithChildren<P>; state: S }
 class PureComponent<P = {}, S = any> extends Component<P, S> {}
-interface Context<T> extends Unlisted {}
+interface Context<T> extends Unlisted { Provider: FC<{ value: T }> }
 declare function memo<P>(component: (props: P) => any): FC<P>
 declare function forwardRef<T, P = {}>(render: (props: P) => any): FC<P>
 declare function createContext<T>(initial: T): Context<T>
 declare function useContext<T>(context: Context<T>): T
 declare function useMemo<T>(make: () => T): T
 declare function useCallback<T>(callback: T): T
-declare function useState<T>(): [T]
+declare function useState<T>(): [T, (value: T) => void]
 declare function useRef<T>(): { current: T } & Unlisted
 """
 DECLARATIONS: Final = {

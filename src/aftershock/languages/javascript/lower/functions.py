@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from functools import lru_cache
 
 from tree_sitter import Node
 
@@ -10,10 +9,10 @@ from aftershock.languages.common.sites import SiteKind
 from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.javascript.lower.annotations import annotation, declare_type_parameters
 from aftershock.languages.javascript.lower.lowering import Lowering
+from aftershock.languages.javascript.syntax.caveats import prototypes
 from aftershock.languages.javascript.syntax.parser import bound_names, field, unwrap
 from aftershock.model.facts import NOTHING, UNKNOWN, Access, CallKind, Kind, Parameter, Passing, Trait, Type
 
-_PROTOTYPES = re.compile(rb"(?<![\w$.])([\w$]+)\.prototype\b")
 _UNIMPLEMENTED = re.compile(rb"throw new \w*Error\(\s*.[^\n]{0,40}?(not (yet )?implemented|abstract)", re.IGNORECASE)
 _PROPERTY_MARKS = frozenset({"accessibility_modifier", "readonly", "override_modifier"})
 
@@ -102,12 +101,7 @@ def _is_constructor(code: Lowering, title: str, node: Node) -> bool:
     text = code.text
     if node.type == "arrow_function":
         return False
-    return text.find(b"this.", node.start_byte, node.end_byte) >= 0 or title.encode() in _prototypes(text)
-
-
-@lru_cache(maxsize=1)
-def _prototypes(text: bytes) -> frozenset[bytes]:
-    return frozenset(_PROTOTYPES.findall(text)) if b".prototype" in text else frozenset()
+    return text.find(b"this.", node.start_byte, node.end_byte) >= 0 or title.encode() in prototypes(text)
 
 
 def _parameters(code: Lowering, node: Node) -> tuple[list[Parameter], list[tuple[Node, Node, Node | None]]]:

@@ -4,6 +4,7 @@ import re
 import sys
 from bisect import bisect
 from collections import defaultdict
+from functools import lru_cache
 from typing import Final
 
 from tree_sitter import Node
@@ -30,11 +31,18 @@ _EXPECTS_FAILURE: Final = re.compile(r"(?<!\.not)\.(toThrow\w*|to\.throw|rejects
 _MOCKS: Final = re.compile(r"(jest|vi)\.(mock|doMock|unstable_mockModule)")
 _LOADERS: Final = ("require", "import", "require.resolve")
 _IMPLICIT: Final = frozenset({"captureStackTrace", "isPrototypeOf", "propertyIsEnumerable", "toLocaleString"})
+_PROTOTYPES: Final = re.compile(rb"(?<![\w$.])([\w$]+)\.prototype\b")
 _NOTHING: Final = ("undefined", "null")
 
 
 def caveats(suffix: str, raw: bytes) -> Caveats:
     return _Reader(Source(suffix, raw), is_component=suffix in EMBEDDING).read()
+
+
+@lru_cache(maxsize=1)
+def prototypes(text: bytes) -> frozenset[bytes]:
+    """The names whose prototypes a file touches."""
+    return frozenset(_PROTOTYPES.findall(text)) if b".prototype" in text else frozenset()
 
 
 class _Reader(CaveatReader):

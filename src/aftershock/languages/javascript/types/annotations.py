@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from tree_sitter import Node
 
 from aftershock.languages.common.syntax.trees import flattened, has_child, operands
+from aftershock.languages.javascript.syntax.caveats import prototypes
 from aftershock.languages.javascript.syntax.parser import CLASSES, field
 from aftershock.languages.javascript.types import values
 from aftershock.languages.javascript.types.scopes import Binding, File, Files
@@ -172,8 +173,9 @@ class Annotations:
             return replace(shape, generic=name, arguments=(*arguments, unknown))
         if added:  # they are matched by name alone
             shape = values.optional(shape)
-        # Anything may add to a class of plain JavaScript, and to a global interface.
-        return shape if file.typed and file.is_module else replace(shape, is_open=True)
+        # Anything may add to a class of plain JavaScript, to a global interface, and to a prototype.
+        is_whole = file.typed and file.is_module and name.encode() not in prototypes(file.text)
+        return shape if is_whole else replace(shape, is_open=True)
 
     def bind(self, file: File, node: Node, arguments: Sequence[Lazy], *, infers: bool = False) -> dict[int, Lazy]:
         """A type parameter without an argument has its default, unless the compiler `infers` it."""

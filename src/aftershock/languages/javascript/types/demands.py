@@ -144,7 +144,7 @@ class _Uses:
                     is_sure = is_called or (node.type in _TAKEN and self._is_called(node))
                     lost = RULED_OUT if about else doubt or shape.doubt or (CERTAIN if is_sure else _UNDEFINED)
                     demand = demand._replace(if_lost=lost, is_extensible=True)
-                yield demand._replace(at_run_time=shape.is_literal)
+                yield demand._replace(at_run_time=shape.is_literal and not _is_assigned(node))
 
     def _is_called(self, part: Node) -> bool:
         """Whether a name that a pattern takes is called, and is never tested for."""
