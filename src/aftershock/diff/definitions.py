@@ -30,7 +30,11 @@ def changed_definitions(base: Side, head: Side, graph: Graph) -> tuple[tuple[Cha
     old = _parse(base, [path for path in paths if path in old_blobs])
     new = _parse(head, [path for path in paths if path in new_blobs and path not in head.problems])
     moves = _moved_files(entries_of(base.revision.tree), entries_of(head.revision.tree), old, new)
-    return tuple(sorted(_compared(base, head, graph, old, new, moves), key=lambda it: it.definition.id)), moves
+    found = [*_compared(base, head, graph, old, new, moves)]
+    edited = {item.definition.id for item in found if item.change == "modified"}
+    # A part that comes, goes or moves with the definition around it is no change of its own.
+    own = (it for it in found if not it.definition.traits & Trait.PART or it.definition.parent in edited)
+    return tuple(sorted(own, key=lambda it: it.definition.id)), moves
 
 
 def _parse(side: Side, paths: list[str]) -> dict[str, _Parsed]:
@@ -138,5 +142,6 @@ def _inert(graph: Graph, was: _Parsed, now: _Parsed) -> set[str]:
 
 
 def _is_same(old: Definition, new: Definition) -> bool:
-    """Given equal syntax. An empty body is too common to show a move."""
-    return old.title == new.title and old.kind == new.kind and (old.name == new.name or not old.traits & Trait.STUB)
+    """Given equal syntax. An empty body, or a part, is too common to show a move."""
+    is_common = old.traits & (Trait.STUB | Trait.PART)
+    return old.title == new.title and old.kind == new.kind and (old.name == new.name or not is_common)

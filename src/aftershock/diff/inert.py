@@ -36,11 +36,11 @@ def digests(
     if language.erasure is None:
         return owners.digests(language.tokens(suffix, source))
     erasure = language.erasure(suffix, source, lambda start, end: MODULE in names or owners.any_in(start, end, names))
-    edits = erasure.edits + [edit for edit in erasure.reflected if owners.at(edit.start)[0] not in escaping]
+    edits = erasure.edits + [edit for edit in erasure.reflected if owners.at(edit.start)[-1] not in escaping]
     counts = Counter[str]()
     for places in sorted(erasure.variables):
         # A variable that two definitions share could be renamed in only one of them.
-        if len(holders := {owners.at(place.start)[0] for place in places}) == 1:
+        if len(holders := {owners.at(place.start)[-1] for place in places}) == 1:
             counts[holder := holders.pop()] += 1
             edits += (place._replace(text=b"erased_local_%d" % counts[holder]) for place in places)
 

@@ -7,7 +7,7 @@ from hashlib import blake2b
 
 from aftershock import languages
 from aftershock.languages import suffix_of
-from aftershock.model.facts import MODULE, Declaration, Facts, Import
+from aftershock.model.facts import MODULE, Declaration, Facts, Import, Trait
 
 
 def digests(path: str, source: bytes, facts: Facts) -> dict[str, bytes]:
@@ -22,6 +22,7 @@ class Owners:
         self._starts, self._owners = _stretches(facts.declarations)
 
     def at(self, offset: int) -> list[str]:
+        """A part comes before the definition that has its code."""
         return self._owners[bisect_right(self._starts, offset) - 1]
 
     def any_in(self, start: int, end: int, names: Collection[str]) -> bool:
@@ -43,6 +44,8 @@ def _stretches(declarations: Iterable[Declaration]) -> tuple[list[int], list[lis
     for declaration in declarations:
         for span in declaration.spans if declaration.name != MODULE else ():
             sharing[span.start_byte, -span.end_byte].append(declaration.name)
+            if declaration.traits & Trait.PART:
+                sharing[span.start_byte, -span.end_byte].append(declaration.parent)
     starts, owners = [-1], [[MODULE]]
     around: list[tuple[float, list[str]]] = [(float("inf"), [MODULE])]
 
@@ -80,6 +83,11 @@ def reordered_classes(old: Facts, new: Facts) -> set[str]:
     orders: list[dict[str, list[str]]] = [defaultdict(list), defaultdict(list)]
     for order, facts in zip(orders, (old, new), strict=True):
         for each in facts.declarations:
-            if each.kind == "variable" and each.parent != MODULE and each.name in common:
+            if (
+                each.kind == "variable"
+                and each.parent != MODULE
+                and each.name in common
+                and not each.traits & Trait.PART
+            ):
                 order[each.parent].append(each.name)
     return {parent for parent, names in orders[0].items() if names != orders[1].get(parent)}

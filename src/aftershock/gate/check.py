@@ -79,7 +79,7 @@ def review(inputs: Inputs) -> Report:
         reasons=reasons,
         changed=tuple(sorted(map(_changed, change.definitions), key=lambda item: (item.id, item.change))),
         changed_files=tuple(Touched(it.path, it.change, it.category, it.old_path or None) for it in change.files),
-        radius=radius.certain,
+        radius=radius.shown,
         possible=radius.possible,
         uses=uses_among(graph, origin, radius, policy),
         broken=broken,

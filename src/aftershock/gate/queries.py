@@ -8,7 +8,7 @@ from aftershock.gate.file_impact import impact_by_file
 from aftershock.gate.gaps.find import find_gaps
 from aftershock.gate.health import health_of, limitations_of
 from aftershock.gate.origin import Origin, origin_of
-from aftershock.gate.radius import chain_from, radius_of, shortest_chains
+from aftershock.gate.radius import chain_from, radius_of, shortest_chains, type_users
 from aftershock.gate.reach.tested import Tested, is_tested, needs_test, tested_definitions
 from aftershock.gate.selection.select import select_tests
 from aftershock.gate.targets import Target, find_target
@@ -44,7 +44,7 @@ def impact(graph: Graph, targets: Sequence[str], policy: Policy) -> Impact:
         schema=SCHEMA,
         targets=tuple(sorted({target.name for target in found})),
         hops=policy.hops,
-        radius=radius.certain,
+        radius=radius.shown,
         possible=radius.possible,
         uncovered=gaps,
         tests=select_tests(graph, change, origin, policy),
@@ -120,7 +120,10 @@ def _chain(graph: Graph, user: Target, used: Target, kinds: Collection[EdgeKind]
     starts, ends = ({definition.id for definition in side.definitions} for side in (user, used))
     if starts < ends:  # a function, and the rest of its own file
         ends -= starts
-    arrivals, _ = shortest_chains(graph, Origin(tuple(sorted(ends))), kinds, None, possible=possible, tests=True)
+    origin = Origin(tuple(sorted(ends)))
+    arrivals, _ = shortest_chains(graph, origin, kinds, None, possible=possible, tests=True)
+    if starts.isdisjoint(arrivals) and "references" in kinds:
+        arrivals = type_users(graph, origin, of_any=True)
     first = next((id for id in arrivals if id in starts), None)
     edges = [step.edge for step in chain_from(arrivals, first)] if first else []
     return tuple(Link(it.source, it.target, it.kind, it.confidence, graph.path_of(it.source), it.line) for it in edges)

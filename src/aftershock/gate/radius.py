@@ -3,6 +3,8 @@
 Passing through a variable, and stepping from a nested function to the one around it, cost no hop. Among chains of
 equal hops the surest wins, then the one with fewest steps. The radius errs towards too few, since it holds only what
 the graph is sure of. What hangs on a `possible` edge is listed apart, and errs the other way.
+
+Those who use a changed type are listed too. They run nothing new, so their own users are not, and they are no gaps.
 """
 
 from collections.abc import Collection, Iterator
@@ -10,6 +12,7 @@ from typing import NamedTuple
 
 from aftershock.gate.origin import Origin
 from aftershock.model.answers.report import Reached, Use
+from aftershock.model.facts import Trait
 from aftershock.model.graph import CONFIDENCES, Basis, Definition, Edge, EdgeKind, Graph, GuessKey, module_id
 from aftershock.model.graph.traversal import Walk
 from aftershock.model.policy import Policy
@@ -35,6 +38,12 @@ class Radius(NamedTuple):
     """Whether more hops would have found more."""
     remote: frozenset[str]
     """Those of `certain` whose chain leads from one program to another."""
+    typed: tuple[Reached, ...] = ()
+    """The others that use a changed type."""
+
+    @property
+    def shown(self) -> tuple[Reached, ...]:
+        return tuple(sorted((*self.certain, *self.typed), key=lambda it: it.hops))
 
 
 def radius_of(graph: Graph, origin: Origin, policy: Policy) -> Radius:
@@ -44,8 +53,34 @@ def radius_of(graph: Graph, origin: Origin, policy: Policy) -> Radius:
     for id, arrival in certain.items():  # each comes after the one that it was reached through
         if arrival.edge.basis == Basis.REMOTE or (arrival.steps and arrival.via in remote):
             remote.add(id)
-    possible = _listed(graph, loose, loose.keys() - certain.keys())
-    return Radius(_listed(graph, certain, certain.keys()), possible, cut, frozenset(remote))
+    typed = type_users(graph, origin) if "references" in policy.edges and policy.hops else {}
+    possible = _listed(graph, loose, loose.keys() - certain.keys() - typed.keys())
+    others = _listed(graph, typed, typed.keys() - certain.keys())
+    return Radius(_listed(graph, certain, certain.keys()), possible, cut, frozenset(remote), others)
+
+
+def type_users(graph: Graph, origin: Origin, *, of_any: bool = False) -> dict[str, Arrival]:
+    """What uses the changed types, or types that are made of them, all at one hop.
+
+    With `of_any`, tests are among them, and so is what names a function or a variable only in a type.
+    """
+    walk: Walk[str, Arrival] = Walk()
+    seeds = frozenset(origin.seeds)
+
+    def add_users(id: str, doubt: int, steps: int) -> None:
+        used = graph.definitions[id]
+        is_type = used.traits & Trait.TYPE_ONLY
+        if is_type or (not steps and (of_any or used.kind == "class")):
+            for edge in (it for it in graph.type_uses.get(id, ()) if is_type or not it.is_use):
+                if edge.source not in seeds and (of_any or graph.role(edge.source) != "test"):
+                    arrival = Arrival(1, max(doubt, CONFIDENCES.index(edge.confidence)), steps, edge.source, id, edge)
+                    walk.add(edge.source, arrival, arrival)
+
+    for seed in origin.seeds:
+        add_users(seed, 0, 0)
+    for id, here in walk:
+        add_users(id, here.doubt, here.steps + 1)
+    return walk.visited
 
 
 def shortest_chains(

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from aftershock.languages.common.project.tooling import Tooling
+    from aftershock.languages.common.resolve.checking import Checker, Sources
     from aftershock.languages.common.sites import Matcher
     from aftershock.languages.common.syntax.caveats import Caveats
     from aftershock.languages.common.syntax.erasure import Erasure, Wanted
@@ -46,6 +47,8 @@ class Language:
 
     caveats: "Callable[[str, bytes], Caveats] | None"
     """Given where declarations are not the whole truth, because code can make names at run time."""
+    checker: "Callable[[Sources], Checker] | None"
+    """Given where types are structural, so that the linker's names do not tell which members a value has."""
     traced_statements: Callable[[Sequence[bytes]], list[tuple[int, int]]] | None
     """Given where coverage tools follow lines and count no functions: from a file's lines, the first and last line of
     each statement that can be seen to run."""

@@ -130,6 +130,8 @@ class Semantics:
     several. Whoever made or passed them has an edge already, and a shared helper's other users are spared."""
     strict_suffixes: tuple[str, ...] = ()
     """The files in which a call with arguments that do not fit the signature is an error."""
+    erases_types: bool = False
+    """Whether types are checked and then erased, so that naming one is a dependency that runs nothing."""
     is_standard: Callable[[str], bool] = lambda _: False
     """Whether a dotted name is of the standard library, and so of no other repository."""
     is_special: Callable[[str], bool] = lambda _: False

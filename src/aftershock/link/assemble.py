@@ -17,6 +17,7 @@ from aftershock.link.pointsto.findings import Finding, Reason
 from aftershock.link.resolve import values as v
 from aftershock.link.resolve.members import Members
 from aftershock.link.resolve.world import World
+from aftershock.link.type_edges import type_edges
 from aftershock.link.wiring.endpoints import in_order
 from aftershock.link.wiring.namings import on_outside_objects
 from aftershock.link.wiring.registrations import Registration
@@ -96,6 +97,9 @@ def _add_flow(members: Members, unit: Unit, file: FileGraph, record: Record) -> 
         add_import(members, file, entry)
     if record.package:
         file.edges.append(Edge(module_id(path), module_id(record.package), "imports", "exact", 1, Basis.PACKAGE))
+    file.edges += (
+        it for it in type_edges(members, unit) if it.target != it.source and it.target not in uses[it.source]
+    )
     file.edges = _all_edges(file.edges, uses)
     _mark_program(file, unit)
 

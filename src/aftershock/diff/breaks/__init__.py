@@ -11,6 +11,7 @@ from aftershock.diff.breaks.delta import Delta
 from aftershock.diff.breaks.lost_uses import LostUses
 from aftershock.diff.breaks.named_uses import named_uses
 from aftershock.diff.breaks.new_uses import NewUses
+from aftershock.diff.breaks.typed_uses import typed_uses
 from aftershock.diff.breaks.unrefuted_uses import UnrefutedUses
 from aftershock.model.change import Break
 from aftershock.model.facts import MODULE
@@ -41,6 +42,7 @@ def _all(delta: Delta) -> Iterator[Break]:
     yield from unrefuted.of_calls()
     yield from constructors.misfits(delta)
     yield from named_uses(delta)
+    yield from typed_uses(delta)
     yield from unlinked_uses.through_aliases(delta)
     yield from unlinked_uses.through_strings(delta)
     yield from unlinked_uses.between_scripts(delta)

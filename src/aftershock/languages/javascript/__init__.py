@@ -13,4 +13,5 @@ LANGUAGE = Language(
     erasure="aftershock.languages.javascript.syntax.erasure:erasure",
     refusal="aftershock.languages.javascript.syntax.refusal:refusal",
     caveats="aftershock.languages.javascript.syntax.caveats:caveats",
+    checker="aftershock.languages.javascript.types.demands:TypeChecker",
 )

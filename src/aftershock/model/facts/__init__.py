@@ -40,6 +40,12 @@ class Trait:
     TYPE_ONLY: Final = 4096  # has no existence at run time
     ANNOTATED: Final = 8192  # a decorator or an annotation marks it for a framework, and leaves its signature alone
     FRAMEWORK_NAME: Final = 16384  # no code, but a name that code declares for a framework, such as a URL's
+    PART: Final = 1 << 20  # a member that shares its source with the definition around it, which has all the code
+
+
+def part_key(shape: str, name: str) -> str:
+    """The symbol of a part, which no lookup of a member finds."""
+    return f"{shape}.<{name}>"
 
 
 class Form:

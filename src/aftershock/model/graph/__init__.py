@@ -37,7 +37,7 @@ class Basis:
     HOOK: Final = 4  # the source is, or hands over, something that code we cannot see may call the target of
     GUESS: Final = 5  # only the name fits
     PACKAGE: Final = 6  # importing the source first runs its package
-    TYPES: Final = 7  # an import that is erased at run time
+    TYPES: Final = 7  # an import or the use of a type, which is erased at run time
     DECORATOR: Final = 8  # the target is run on the source, where the source is defined
     INCIDENTAL: Final = 9  # it may run, but too seldom to count as tested
     PROGRAM: Final = 10  # only in top-level code that runs when the file is started as a program
@@ -339,8 +339,18 @@ class Graph:
 
     @cached_property
     def indexed(self) -> IndexedGraph:
-        """Guesses are not in it, since many guesses and many methods of one name would make their product."""
-        return IndexedGraph(self.definitions, [*chain.from_iterable(file.edges for file in self.files.values())])
+        """Guesses are not in it, since many guesses and many methods of one name would make their product.
+
+        Nor are the uses of types, which run nothing.
+        """
+        edges, erased = chain.from_iterable(file.edges for file in self.files.values()), Basis.TYPES
+        return IndexedGraph(self.definitions, [it for it in edges if it.basis != erased or it.kind == "imports"])
+
+    @cached_property
+    def type_uses(self) -> Mapping[str, list[Edge]]:
+        """By target, the edges of those who name it in a type, read it as a type's member, or extend it."""
+        edges = (it for file in self.files.values() for it in file.edges if it.kind != "imports")
+        return grouped((it.target, it) for it in edges if it.basis == Basis.TYPES or it.kind == "extends")
 
     def incoming(self, target: str) -> Sequence[Edge]:
         """The edges into a definition."""
