@@ -15,6 +15,7 @@ from aftershock.diff.breaks.named_uses import named_uses
 from aftershock.diff.breaks.new_uses import NewUses
 from aftershock.diff.breaks.running import running_faults
 from aftershock.diff.breaks.template_members import template_members
+from aftershock.diff.breaks.typed_uses import typed_uses
 from aftershock.diff.breaks.unrefuted_uses import UnrefutedUses
 from aftershock.model.change import Break
 from aftershock.model.facts import MODULE
@@ -46,6 +47,7 @@ def _all(delta: Delta) -> Iterator[Break]:
     yield from lost.of_modules()
     yield from unrefuted.of_calls()
     yield from named_uses(delta)
+    yield from typed_uses(delta)
     yield from unlinked_uses.through_aliases(delta)
     yield from (paths := DottedPaths(delta)).in_strings()
     yield from paths.in_manifests()
