@@ -1,6 +1,6 @@
 """Two linked revisions, compared stage by stage: definitions, files, redirected uses and breaks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from aftershock.diff.breaks import breaks
 from aftershock.diff.breaks.delta import Delta
@@ -24,15 +24,14 @@ def compared(index: Index, base: Tree, head: Tree, known: Sequence[Side] = ()) -
     now = index.side(head, [*known, was], base=was)
     with index.stage("Comparing"):
         graph = now.graph()
-        return was, now, graph, _change(was, now, graph, lambda: index.side(head, [now], base=was, embedded=True))
+        return was, now, graph, _change(was, now, graph)
 
 
-def _change(base: Side, head: Side, graph: Graph, embedded: Callable[[], Side]) -> Change:
-    """`embedded` gives the head with the code within its markup. It is asked only if a route is withdrawn."""
+def _change(base: Side, head: Side, graph: Graph) -> Change:
     definitions, moves = changed_definitions(base, head, graph)
     files = tuple(with_links(changed_files(base, head, moves), base.revision.tree, head.revision.tree))
     delta = Delta(base, head, graph, definitions)
-    lost = withdrawals(base, head, graph, files, definitions, embedded)
+    lost = withdrawals(base, head, graph, files, definitions)
     conforming = conforming_users(base, head, graph, definitions)
     redirected = tuple(sorted({*conforming, *redirected_uses(delta), *lost.redirected}))
     found = {*breaks(delta), *lost.breaks}

@@ -1,12 +1,11 @@
 """The routes and topics that a change takes away, and what that does to the code that still uses them.
 
 A caller is broken only if a route certainly served it at the base and none can at the head. Any other caller whose
-route is gone, and that no other route is seen to serve, is a doubt. The code within markup is read as any other, and
-the rest of what is not read is searched as text.
+route is gone, and that no other route is seen to serve, is a doubt. The code that is not read is searched as text.
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -14,7 +13,6 @@ from msgspec.structs import replace
 
 from aftershock.diff.text.files import unread_files
 from aftershock.diff.text.routes import spelled_routes
-from aftershock.index.files import embeds_source
 from aftershock.index.side import Side
 from aftershock.model.change import Break, Change, ChangedDefinition, ChangedFile
 from aftershock.model.endpoints import Endpoint, Exposed, fit
@@ -31,12 +29,7 @@ class Withdrawals(NamedTuple):
 
 
 def withdrawals(
-    base: Side,
-    head: Side,
-    graph: Graph,
-    files: Sequence[ChangedFile],
-    changed: Sequence[ChangedDefinition],
-    embedded: Callable[[], Side],
+    base: Side, head: Side, graph: Graph, files: Sequence[ChangedFile], changed: Sequence[ChangedDefinition]
 ) -> Withdrawals:
     if head.linked.has_endpoints_of(base.linked):
         return Withdrawals()
@@ -48,46 +41,29 @@ def withdrawals(
     was, now = Routes(before), Routes(after)
     routes = [each for each in gone if each.kind == "api"]
     names = {each.name for each in routes}
-    hidden, spelled = _unread_calls(base, head, graph, embedded, routes) if routes else ([], [])
+    unread = (file for file in unread_files(base, head, graph, None) if file.is_code) if routes else ()
     redirected = {*_left_behind(graph, gone), *_taken_over(_offered(before), _offered(after))}
     breaks: dict[tuple[str, str, str, bool], Break] = {}
-    for file, call in (*after, *hidden):
+    for file, call in after:
         served = was.called(file, call)
         serving = now.called(file, call) if served else {}
         kept = {(route.name, route.definition) for route in serving}
         lost = sorted(each for each in served if (each.name, moved.get(each.definition, each.definition)) not in kept)
-        if file.path in graph.files:
-            redirected |= {was.edge(file, call, route, served[route]) for route in lost}
+        redirected |= {was.edge(file, call, route, served[route]) for route in lost}
         if not lost:
             continue
         use = _break(file, call, max(lost, key=lambda each: (len(each.definition), each)))  # a method, not its class
         fitting = [confidence for it, confidence in serving.items() if _still_fits(lost[0], it, call)]
-        is_served = bool(fitting) if file.path in graph.files else "inferred" in fitting
         if served[lost[0]] == "inferred" and not fitting:
             doubt = next(filter(None, (doubts.about(route, call) for route in lost)), "")
-        elif any(it.name in names for it in lost) and not is_served:
+        elif any(it.name in names for it in lost) and not fitting:
             doubt = "it means another route"
         else:
             continue
         breaks.setdefault((use.id, use.missing, use.route, bool(doubt)), replace(use, doubt=doubt))
     edited = {item.definition.id for item in changed}
     uses = sorted(edge for edge in redirected if edge.source not in edited)
-    return Withdrawals(tuple(gone), tuple(uses), (*breaks.values(), *spelled))
-
-
-def _unread_calls(
-    base: Side, head: Side, graph: Graph, embedded: Callable[[], Side], routes: Sequence[Endpoint]
-) -> tuple[list[Placed], list[Break]]:
-    """The calls of the code within markup, and the places where other files outside the graph spell a route."""
-    unread = {file.path: file for file in unread_files(base, head, graph, None) if file.is_code}
-    calls = []
-    if markup := {*filter(embeds_source, unread)}:
-        linked = embedded().linked
-        calls = [(file, each) for file, each in linked.endpoints() if file.path in markup and each.role == "consumes"]
-        for path in markup & linked.files.keys():
-            if not linked.files[path].partial:
-                del unread[path]
-    return calls, [*spelled_routes(unread.values(), routes)]
+    return Withdrawals(tuple(gone), tuple(uses), (*breaks.values(), *spelled_routes(unread, routes)))
 
 
 def _break(file: FileGraph, call: Endpoint, route: Endpoint) -> Break:

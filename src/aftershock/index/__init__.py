@@ -23,11 +23,7 @@ _WORTH_KEEPING: Final = 40
 
 
 class Index:
-    def __init__(
-        self, cache_dir: Path | None, rules: FileRules, progress: Progress | None = None, *, embedded: bool = False
-    ) -> None:
-        """With `embedded`, `graph` and `sides` take the code within markup for source too."""
-        self._embedded = embedded
+    def __init__(self, cache_dir: Path | None, rules: FileRules, progress: Progress | None = None) -> None:
         self._cache = Cache(cache_dir) if cache_dir else None
         self._rules = rules
         self._progress = progress
@@ -45,7 +41,7 @@ class Index:
 
     def graph(self, tree: Tree) -> Graph:
         with self.open():
-            return self.side(tree, embedded=self._embedded).graph()
+            return self.side(tree).graph()
 
     @contextmanager
     def sides(self, *trees: Tree) -> Iterator[list[Side]]:
@@ -53,7 +49,7 @@ class Index:
         with self.open():
             sides: list[Side] = []
             for tree in trees:
-                sides.append(self.side(tree, sides[-1:], base=sides[-1] if sides else None, embedded=self._embedded))
+                sides.append(self.side(tree, sides[-1:], base=sides[-1] if sides else None))
             yield sides
 
     def facts(self, tree: Tree, paths: Iterable[str]) -> Mapping[str, Facts]:
@@ -61,12 +57,12 @@ class Index:
         with self.open():
             return self._store.facts(tree, paths)
 
-    def side(self, tree: Tree, known: Sequence[Side] = (), *, base: Side | None = None, embedded: bool = False) -> Side:
+    def side(self, tree: Tree, known: Sequence[Side] = (), *, base: Side | None = None) -> Side:
         """A linked revision: one of those `known` if it is the same, or else linked from the last of them.
 
         A file that was edited since `base` and cannot be read keeps the facts that it had there.
         """
-        revision = Revision(tree, self._rules, self._store, embedded=embedded)
+        revision = Revision(tree, self._rules, self._store)
         problems = stand_in_for_unreadable(base.revision, revision) if base else {}
         name = revision.name()
         same = next((side.linked for side in known if side.revision.name() == name), None)

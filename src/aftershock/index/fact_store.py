@@ -6,9 +6,10 @@ from typing import Final
 import msgspec
 
 from aftershock.index.cache import Cache
+from aftershock.index.files import read_sources
 from aftershock.languages import suffix_of
 from aftershock.model.facts import Facts
-from aftershock.model.tree import MAX_SOURCE_BYTES, Tree
+from aftershock.model.tree import Tree
 
 Progress = Callable[[str, int, int], None]
 """Is told a stage's name, how much of it is done, and how much there is."""
@@ -37,7 +38,7 @@ class FactStore:
             self._await(self._awaited)
             if self._progress:
                 self._progress("Parsing", 0, len(missing))
-            sources = tree.read_many(missing.values(), MAX_SOURCE_BYTES)
+            sources = read_sources(tree, missing.values())
             self._arriving = extract_all((_key(tree, path), (suffix_of(path), source)) for path, source in sources)
             self._awaited = set(missing)
 

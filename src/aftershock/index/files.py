@@ -1,24 +1,35 @@
 """What a file is, and what it is for, by its path."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterable, Iterator
 from functools import lru_cache
+from itertools import groupby
 from typing import Final
 
-from aftershock.languages import EMBEDDING, any_sign, is_document, language_name, tooling_of, toolings, widenings
+from aftershock.languages import (
+    any_sign,
+    is_document,
+    is_for_reading,
+    language_name,
+    may_be_large,
+    tooling_of,
+    toolings,
+    widenings,
+)
 from aftershock.model.change import Category
 from aftershock.model.paths import ancestors, basename, dirname
 from aftershock.model.samples import PROGRAMS, Sample, is_sample
-from aftershock.model.tree import Tree
+from aftershock.model.tree import MAX_SOURCE_BYTES, Tree
 
 BAD_NAME: Final = "has a name that is not UTF-8"
 
-_EMBEDDING: Final = tuple(EMBEDDING)
+_MAX_LARGE_BYTES: Final = 100 * 1024 * 1024
+"""What the forges take."""
 _UNREAD: Final = frozenset(
     """
-    asm astro bash bat c cc cjsx clj cljs coffee cpp cr cs cts cu cxx d dart el elm erl ex exs f90 fish fs go groovy h
-    hh hpp hrl hs ipynb java jl kt kts lisp lua m ml mli mm nim pas php pl pm ps1 pxd pyw pyx r rb rkt rs s scala scm
-    sh sol svelte swift tcl v vb vue zig zsh
+    asm bash bat c cc cjsx clj cljs coffee cpp cr cs cts cu cxx d dart el elm erl ex exs f90 fish fs go groovy h
+    hh hpp hrl hs java jl kt kts lisp lua m ml mli mm nim pas php pl pm ps1 pxd pyw pyx r rb rkt rs s scala scm
+    sh sol swift tcl v vb zig zsh
     """.split()  # noqa: SIM905
 )
 _PROSE: Final = frozenset({"md", "markdown", "mdx", "rst", "adoc", "asciidoc", "txt", "rtf", "pdf", "org", "tex"})
@@ -54,15 +65,17 @@ def is_source(path: str) -> bool:
 
 def is_read(path: str) -> bool:
     """Whether a file belongs in the graph."""
-    return language_name(path) is not None and not path.endswith(_EMBEDDING) and not is_installed_or_built(path)
+    return language_name(path) is not None and not is_installed_or_built(path)
 
 
 def is_installed_or_built(path: str) -> bool:
     return bool(_INSTALLED.search(path) or _BUILT.search(path))
 
 
-def embeds_source(path: str) -> bool:
-    return path.endswith(_EMBEDDING) and not _INSTALLED.search(path)
+def read_sources(tree: Tree, paths: Iterable[str]) -> Iterator[tuple[str, bytes | None]]:
+    """In the order asked; None for one that is too large."""
+    for is_large, alike in groupby(paths, may_be_large):
+        yield from tree.read_many([*alike], _MAX_LARGE_BYTES if is_large else MAX_SOURCE_BYTES)
 
 
 def is_unread_source(path: str) -> bool:
@@ -74,7 +87,7 @@ def is_unread_source(path: str) -> bool:
 def category(path: str, tree: Tree) -> Category:
     if is_source(path):
         return "source"
-    if is_document(path) or any(rule.is_build for _, rule, _ in widenings(path)):
+    if (is_document(path) and not is_for_reading(path)) or any(rule.is_build for _, rule, _ in widenings(path)):
         return "data"
     name = path.rpartition("/")[2]
     stem, _, suffix = name.lower().rpartition(".")
@@ -93,7 +106,9 @@ def is_auxiliary(path: str, paths: Container[str]) -> bool:
     tooling = tooling_of(path)
     if root := re.search(tooling.packages_root, path):
         path = path[: root.end()] + name
-    if _AUXILIARY.search(path) or (_ENTRY_SCRIPT.fullmatch(name) and not _is_in_product(folder, paths)):
+    if is_for_reading(path) or _AUXILIARY.search(path):
+        return True
+    if _ENTRY_SCRIPT.fullmatch(name) and not _is_in_product(folder, paths):
         return True
     # `tools/` beside the product is not part of it, but `src/tools/` is.
     around = map(dirname, filter(_is_aside, ancestors(dirname(path))))

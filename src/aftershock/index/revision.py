@@ -15,7 +15,7 @@ from aftershock.languages.protocol import Project
 from aftershock.model.facts import Facts
 from aftershock.model.globs import matcher
 from aftershock.model.graph import Role
-from aftershock.model.paths import is_in_test_folder
+from aftershock.model.paths import dirname, is_in_test_folder
 from aftershock.model.policy import FileRules
 from aftershock.model.tree import Tree
 
@@ -25,8 +25,7 @@ _NOT_UTF8: Final = re.compile("[\ud800-\udfff]")
 
 
 class Revision:
-    def __init__(self, tree: Tree, rules: FileRules, store: FactStore, *, embedded: bool = False) -> None:
-        """With `embedded`, the code within markup is source too."""
+    def __init__(self, tree: Tree, rules: FileRules, store: FactStore) -> None:
         self.tree = tree
         self._rules = rules
         self._store = store
@@ -38,18 +37,24 @@ class Revision:
         ]
         # A name that is not UTF-8 cannot be imported, or stored.
         self._paths = sorted(path for path in tree.files if path.isascii() or not _NOT_UTF8.search(path))
-        self.blobs = {p: tree.files[p] for p in self._paths if files.is_read(p) and not self.is_ignored(p)}
-        self._embedded = (
-            [p for p in self._paths if files.embeds_source(p) and not self.is_ignored(p)] if embedded else []
-        )
-        if self._embedded:
-            self.blobs = {p: tree.files[p] for p in sorted((*self.blobs, *self._embedded))}
+        self.blobs = {p: tree.files[p] for p in self._paths if self._is_read(p) and not self.is_ignored(p)}
         self.aliases = {alias: path for alias, path in symlinks.aliases(tree).items() if path in self.blobs}
         """The further paths that symbolic links give to source files."""
         self.configuration: dict[str, str] = {}
         self._process = os.getpid()
         self._stand_ins: dict[str, Tree] = {}
         self._projects: dict[str, Project] = {}
+
+    def _is_read(self, path: str) -> bool:
+        if not files.is_read(path):
+            return False
+        beside = languages.BESIDE.get(languages.suffix_of(path))
+        return beside is None or (dirname(path), beside) in self._suffixes
+
+    @cached_property
+    def _suffixes(self) -> set[tuple[str, str]]:
+        """Each with a folder that has such a file."""
+        return {(dirname(path), path[path.rfind(".") :]) for path in self._paths}
 
     def stand_in(self, path: str, tree: Tree) -> None:
         """Take one file from another tree."""
@@ -59,7 +64,7 @@ class Revision:
     @cached_property
     def layout(self) -> str:
         """All that decides what imports mean and what files are for, but for the content of configuration."""
-        return _digest("\0".join((repr((self._rules, self.aliases)), *self._paths, *self._embedded)))
+        return _digest("\0".join((repr((self._rules, self.aliases)), *self._paths)))
 
     def name(self) -> str:
         """The same for two revisions only if they are linked alike."""

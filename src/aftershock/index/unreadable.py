@@ -7,9 +7,9 @@ slow each cold run, and the facts of a file that is refused are still the best t
 import re
 from typing import Final
 
+from aftershock.index.files import read_sources
 from aftershock.index.revision import Revision
-from aftershock.languages import language_name, load, suffix_of
-from aftershock.model.tree import MAX_SOURCE_BYTES
+from aftershock.languages import is_embedded, language_name, load, suffix_of
 
 _CONFLICT: Final = re.compile(rb"^(<{7}|>{7}) \S", re.MULTILINE)
 
@@ -21,12 +21,14 @@ def stand_in_for_unreadable(before: Revision, after: Revision) -> dict[str, str]
     """
     edited = [path for path, blob in after.blobs.items() if before.blobs.get(path) != blob]
     facts, found = after.facts(edited), {}
-    for path, source in after.tree.read_many(edited, MAX_SOURCE_BYTES):
+    for path, source in read_sources(after.tree, edited):
         if problem := facts[path].problem:
             if source and (marker := _CONFLICT.search(source)):
                 line = source.count(b"\n", 0, marker.start()) + 1
                 problem += f", and has a merge conflict's marker at line {line}"
             found[path] = problem
+        elif is_embedded(path):
+            continue  # its scripts or cells have scopes of their own, and may `return` or `await`
         elif (refusal := load(language_name(path) or "").refusal) and (
             refused := refusal(suffix_of(path), source or b"")
         ):

@@ -28,18 +28,27 @@ DOCUMENTS = {
 }
 """The languages that only declare and use names. Such a file is in the graph, and is data too, which code may open."""
 
+EMBEDDED = {
+    "python": (".ipynb",),
+    "javascript": (".vue", ".svelte", ".astro", ".mdx", ".nghtml"),
+}
+"""The formats that have a language's code in them: notebooks, and markup. Its front end makes plain source of them."""
+
 BY_PATH = {
-    ".jinja": r"(^|/)(\w*templates|jinja2)/.*\.(html?|txt|xml|md|json|csv|rss|atom|ics|tpl)$",
+    ".jinja": r"(^|/)(\w*templates|jinja2)/.*(?<!\.component)\.(html?|txt|xml|md|json|csv|rss|atom|ics|tpl)$",
+    ".nghtml": r"^(?!(.*/)?((resources|static|public|assets|tests?|fixtures)/|index\.html$))(.*/)?(src|app)/.*\.html$",
 }
 """Where a suffix does not tell: the one that a file is read by, if its path has the pattern."""
 
-EMBEDDING = {".vue": "javascript", ".svelte": "javascript"}
-"""Markup with a language's code in it. The markup is not read, so such a file is no part of a repository's own graph,
-and its code is asked only what it uses of routes and of other repositories."""
+BESIDE = {".nghtml": ".ts"}
+"""Such a file is read only if its folder has one with this other suffix."""
 
+_DATA_TOO = (".nghtml", ".mdx")
+_READ_BY_PEOPLE = (".ipynb", ".mdx")
+_LARGE = (".ipynb",)
 _TEST_NAME = re.compile(r"(^|/)(test[._-]|tests\.)[^/]*$|[._-](test|spec)\.[^/]*$")
-_BY_SUFFIX = {suffix: name for name, suffixes in SUFFIXES.items() for suffix in suffixes}
-_READ = _BY_SUFFIX | EMBEDDING | {suffix: name for name, suffixes in DOCUMENTS.items() for suffix in suffixes}
+_BY_SUFFIX = {suffix: name for table in (SUFFIXES, EMBEDDED) for name, suffixes in table.items() for suffix in suffixes}
+_READ = _BY_SUFFIX | {suffix: name for name, suffixes in DOCUMENTS.items() for suffix in suffixes}
 _PATHS = {suffix: re.compile(pattern) for suffix, pattern in BY_PATH.items()}
 
 
@@ -60,7 +69,22 @@ def language_name(path: str) -> str | None:
 
 
 def is_document(path: str) -> bool:
-    return language_name(path) in DOCUMENTS
+    """Whether a file is data or prose too, besides being in the graph."""
+    return language_name(path) in DOCUMENTS or suffix_of(path) in _DATA_TOO
+
+
+def is_embedded(path: str) -> bool:
+    return suffix_of(path) in EMBEDDED.get(language_name(path) or "", ())
+
+
+def is_for_reading(path: str) -> bool:
+    """Whether its code illustrates a text, and is no part of the product."""
+    return path.endswith(_READ_BY_PEOPLE)
+
+
+def may_be_large(path: str) -> bool:
+    """Whether most of it may be other than code, as a notebook's output is."""
+    return path.endswith(_LARGE)
 
 
 @cache

@@ -13,8 +13,11 @@ from aftershock.diff.breaks.references import only_declares
 from aftershock.index import files
 from aftershock.languages.common.syntax.caveats import CERTAIN, MODULES, RULED_OUT, Doubt
 from aftershock.languages.protocol import EXTERNAL, ORPHAN
+from aftershock.model.change import Break
+from aftershock.model.graph import module_id
 from aftershock.model.graph.traversal import grouped
 from aftershock.model.paths import basename, dirname, is_within
+from aftershock.model.samples import Sample, is_sample
 
 _BUILD_FILE: Final = re.compile(
     r"""(^|/)( (make|just|task)file[^/]* | [^/]*\.config\.[^/]* | cmakelists\.txt
@@ -184,6 +187,39 @@ class MissingFiles:
     def _texts(self, paths: list[str]) -> dict[str, str]:
         found = self._tree.read_many(paths, _LARGEST_BUILD_FILE)
         return {path: text.decode(errors="replace") for path, text in found if text}
+
+
+def in_manifests(delta: Delta) -> Iterator[Break]:
+    """The entry points and programs that a manifest names, and that are not there."""
+    before, after = (side.revision.tree.files for side in (delta.base, delta.head))
+    if not any(it not in after or MANIFEST.search(it) for it, _ in before.items() ^ after.items()):
+        return
+    for find in filter(None, (languages.load(name).named_files for name in languages.SUFFIXES)):
+        absent = [it for it in find(sorted(after), delta.head.text) if not it.found]
+        old = [*find(sorted(before), delta.base.text)] if absent else []
+        meant = {(it.manifest, it.path): it.found for it in old}
+        for it in absent:
+            if delta.head.revision.is_ignored(it.manifest) or is_sample(it.manifest, *Sample):
+                continue
+            heirs = sorted(path for path in after.keys() - before.keys() if _file_stem(path) == _file_stem(it.path))
+            built = (path for path in heirs if posixpath.splitext(path)[1] != posixpath.splitext(it.path)[1])
+            doubt = next((f"a build makes it from {path}" for path in built), "a build writes it" * it.may_be_built)
+            if was := meant.get((it.manifest, it.path)):
+                doubt = doubt or ("" if was.startswith(it.path) else f"a build makes {it.path} from other source")
+                yield from delta.loss(module_id(it.manifest), module_id(was), it.line, doubt)
+            elif was is None and not it.may_be_built and any(dirname(path) == dirname(it.path) for path in after):
+                worked = [
+                    each.found == each.path for each in old if (each.manifest, each.role) == (it.manifest, it.role)
+                ]
+                if all(worked) and (worked or it.role.startswith("script")):
+                    reason = f"names {it.path} as its {it.role}, which does not exist"
+                    yield Break(
+                        module_id(it.manifest),
+                        it.path,
+                        it.line,
+                        reason,
+                        doubt=doubt or "a build writes it" * (not worked),
+                    )
 
 
 def stem_of(specifier: str) -> str:

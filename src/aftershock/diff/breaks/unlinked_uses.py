@@ -12,15 +12,15 @@ from collections.abc import Collection, Iterator, Mapping
 from functools import cache, partial
 
 from aftershock import languages
-from aftershock.diff.breaks.delta import Delta
+from aftershock.diff.breaks.delta import MANIFEST, Delta
 from aftershock.diff.breaks.missing_files import MissingFiles
 from aftershock.diff.breaks.references import importer
 from aftershock.languages.common.resolve.binding import Sealed
-from aftershock.languages.common.syntax.caveats import Fault, weakest
-from aftershock.languages.protocol import EXTERNAL, Modular
+from aftershock.languages.common.syntax.caveats import CERTAIN, RULED_OUT, Doubt, Fault, weakest
+from aftershock.languages.protocol import AMBIENT, EXTERNAL, Modular
 from aftershock.model.change import Break
 from aftershock.model.facts import ops
-from aftershock.model.graph import Basis, module_id
+from aftershock.model.graph import Basis, Dangling, module_id
 from aftershock.model.graph.traversal import breadth_first
 from aftershock.model.wiring import Meaning
 
@@ -80,7 +80,7 @@ def between_scripts(delta: Delta) -> Iterator[Break]:
         for each in delta.removed.values()
         if each.kind == "function" and each.parent == module_id(each.path)
         if (outline := linked.outline(each.path)) and outline.exports == {} and not linked.semantics(each.path).binder
-        if not linked.is_test(each.path) and not delta.before.facts(each.path).imports
+        if not linked.is_test(each.path) and all(it.spelled for it in delta.before.facts(each.path).imports)
     }
     for each in delta.graph.definitions.values() if removed else ():
         if each.parent == module_id(each.path):
@@ -91,6 +91,21 @@ def between_scripts(delta: Delta) -> Iterator[Break]:
             if gone and gone.path != file.path and languages.language_name(gone.path) == file.language:
                 doubt = weakest(delta.certainty.about_user(file.path, use, is_new=False), "another script defines it")
                 yield from delta.loss(use.source, gone.id, use.line, doubt)
+
+
+def about_unbound(delta: Delta, path: str, use: Dangling, missing: str) -> Doubt:
+    """Why a name that a file no longer binds, or never did, may be supplied by its application or its build."""
+    base, head = delta.base, delta.head
+    if use.holder != path or use.specifier or AMBIENT + use.name not in head.linked.files[path].targets:
+        return CERTAIN
+    usage = next((it for it in head.linked.usages(path) if it.what.path == (use.name,)), None)
+    if usage and head.linked.name_table(head.revision.tree.files).resolve(path, usage).steps:
+        return RULED_OUT
+    if base.linked.symbols(path, use.name):
+        return "it is registered in a way that is not seen" if usage and missing not in delta.removed else CERTAIN
+    edited = (it for it, _ in base.revision.tree.files.items() ^ head.revision.tree.files.items())
+    settings = sorted(it for it in edited if MANIFEST.search(it) or ".config." in it)
+    return f"the change to {settings[0]} makes the build supply it" if settings else CERTAIN
 
 
 def across_modules(delta: Delta) -> Iterator[Break]:

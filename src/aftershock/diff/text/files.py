@@ -1,19 +1,14 @@
 """The files that may use the code though the graph has no edge from them, as text to search.
 
-Comments on lines of their own, a notebook's output and the samples in a page are blanked, so that a doubt rests on
-code. Every line keeps its number.
+Comments on lines of their own are blanked, so that a doubt rests on code. Every line keeps its number.
 """
 
-import json
 import posixpath
 import re
 from collections.abc import Collection, Iterator, Set
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Final
-
-from msgspec import DecodeError, Struct
-from msgspec.json import decode
 
 from aftershock.index import files
 from aftershock.index.side import Side
@@ -28,13 +23,12 @@ _MAX_CODE_BYTES: Final = 100 * 1024 * 1024
 """What the forges take."""
 _MAX_JSON_BYTES: Final = 32 * 1024
 """A larger file is data, unless it is a manifest."""
-_PAGE: Final = ".mdx"
 _INSTALLED: Final = re.compile(rf"(^|/){any_sign(lambda it: it.installed)}/")
 MANIFEST: Final = re.compile(rf"(^|/){any_sign(lambda it: it.manifest)}$")
 _SETTINGS: Final = re.compile(
     r"""\.(toml|cfg|ini|conf|ya?ml|jsonc?|xml|properties|factories|imports|env|service|tf|mk|gradle|kts|(ba|z)?sh|bat|ps1)$
     | (^|/)([^./]+ | (Docker|Container)file\.[^/]* | \.(flask)?env[^/]* | entry_points\.txt) $
-    | \.([dD]ockerfile|mdx|html?)$ | (^|/)META-INF/""",
+    | \.([dD]ockerfile|html?)$ | (^|/)META-INF/""",
     re.VERBOSE,
 )
 _DATA: Final = re.compile(
@@ -48,7 +42,6 @@ _REPORTS: Final = (".json", ".xml", ".html")
 _COMMENT: Final = re.compile(
     r"^[ \t]*+(?:#(?![\w-]+=)|//|/\*(?!.*\*/[ \t]*+\S)|\*\s).*|<!--(?s:.*?)(?:-->|\Z)", re.MULTILINE
 )
-_SAMPLE: Final = re.compile(r"^[ \t]*```(?s:.*?)(?:^[ \t]*```|\Z)|`[^`\n]*`", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -96,54 +89,23 @@ def unread_files(base: Side, head: Side, graph: Graph, languages: Collection[str
 
     for path, content in tree.read_many(code, _MAX_CODE_BYTES, if_stored=True):
         problem = problems.get(path, "is in a language that is not read")
-        yield UnreadFile(path, _code(path, content), code[path], True, problem)
+        yield UnreadFile(path, _code(content), code[path], True, problem)
     for alias, path in revision.aliases.items():
         # Its relative imports, and its package, are those of the link's folder.
         host = language_name(alias) or ""
         if alias in tree.links and host in (languages or ()) and posixpath.dirname(alias) != posixpath.dirname(path):
-            yield UnreadFile(alias, _code(path, tree.read(path)), host, True, f"is a link to {path}")
+            yield UnreadFile(alias, _code(tree.read(path)), host, True, f"is a link to {path}")
     for path, content in tree.read_many(settings, MAX_SOURCE_BYTES, if_stored=True):
         if not content or b"\0" in content[:8000]:
             continue
         if content.startswith(b"#!") or files.is_unread_source(path):
-            yield UnreadFile(path, _code(path, content), "", True, "is a script that is not read")
-        elif path.endswith((_PAGE, ".html", ".htm")):
-            yield UnreadFile(path, _code(path, content), "", not path.endswith(_PAGE), "is a page that is not read")
+            yield UnreadFile(path, _code(content), "", True, "is a script that is not read")
+        elif path.endswith((".html", ".htm")):
+            yield UnreadFile(path, _code(content), "", True, "is a page that is not read")
         elif len(content) <= _MAX_JSON_BYTES or not path.endswith(".json") or MANIFEST.search(path):
-            yield UnreadFile(path, _code(path, content), "", False, "is configuration, which is only searched")
+            yield UnreadFile(path, _code(content), "", False, "is configuration, which is only searched")
 
 
-def _code(path: str, content: bytes | None) -> str:
+def _code(content: bytes | None) -> str:
     text = (content or b"").decode("utf-8-sig", errors="replace")
-    if path.endswith(".ipynb"):
-        text = _cells(text)
-    for aside in (_SAMPLE, _COMMENT) if path.endswith(_PAGE) else (_COMMENT,):
-        text = aside.sub(lambda found: "\n" * found[0].count("\n"), text)
-    return text
-
-
-class _Cell(Struct):
-    cell_type: str = "code"
-    source: list[str] | str = ""
-
-
-class _Notebook(Struct):
-    cells: list[_Cell]
-
-
-def _cells(text: str) -> str:
-    """A notebook's code. What shares a line of the file is parted by carriage returns."""
-    try:
-        cells = decode(text, type=_Notebook).cells
-    except (DecodeError, RecursionError):
-        return text
-    parts, at = [], 0
-    for key, cell in zip(re.finditer(r'(?<!\\)"source"\s*:', text), cells, strict=False):
-        end = max(at, key.end())
-        for piece in [cell.source] if isinstance(cell.source, str) else cell.source:
-            spelled = json.dumps(piece, ensure_ascii=False)
-            end = max(end, text.find(spelled, end, end + len(spelled) + 200))
-            lines = piece.splitlines() if cell.cell_type == "code" else ()
-            parts += ["\n" * text.count("\n", at, end), *(f"{_COMMENT.sub('', line)}\r" for line in lines)]
-            at, end = end, end + len(spelled)
-    return "".join(parts)
+    return _COMMENT.sub(lambda found: "\n" * found[0].count("\n"), text)

@@ -1,11 +1,10 @@
-"""What templates, components, resources and unread tests may run. It is a search for names, so a namesake counts."""
+"""What templates, resources and unread tests may run. It is a search for names, so a namesake counts."""
 
 import re
 from typing import Final
 
 from aftershock.diff.text.mentions import TEMPLATE, texts
-from aftershock.index.files import embeds_source
-from aftershock.languages import EMBEDDING, toolings
+from aftershock.languages import is_embedded, toolings
 from aftershock.model.graph import Graph
 from aftershock.model.paths import is_in_test_folder
 from aftershock.model.tree import Tree
@@ -21,18 +20,15 @@ _IN_THE_BROWSER: Final = re.compile(
 
 
 def spelled_in_markup(tree: Tree, graph: Graph) -> tuple[str, ...]:
-    """Their titles. Only the languages that markup embeds can be called from a script or bound to an event."""
+    """Their titles. Only the languages that have components can be called from a script or bound to an event."""
     anywhere, in_browser = set[bytes](), set[bytes]()
-    for path, text in texts(tree, sorted(it for it in tree.files if TEMPLATE.search(it) or embeds_source(it))):
-        if embeds_source(path):
-            in_browser.update(_NAME.findall(text))
-        else:
-            anywhere.update(_NAME.findall(b" ".join(_ON_THE_SERVER.findall(text))))
-            in_browser.update(_NAME.findall(b" ".join(_IN_THE_BROWSER.findall(text))))
+    pages = sorted(it for it in filter(TEMPLATE.search, tree.files) if not _is_followed(graph, it))
+    for _, text in texts(tree, pages):
+        anywhere.update(_NAME.findall(b" ".join(_ON_THE_SERVER.findall(text))))
+        in_browser.update(_NAME.findall(b" ".join(_IN_THE_BROWSER.findall(text))))
     in_browser |= anywhere
     called = {
-        language: (in_browser if language in EMBEDDING.values() else anywhere)
-        | _in_unread_tests(tree, tooling.used_from)
+        language: (in_browser if tooling.component_suffixes else anywhere) | _in_unread_tests(tree, tooling.used_from)
         for language, tooling in toolings().items()
     }
     resources = texts(tree, sorted(filter(_RESOURCE.search, tree.files)))
@@ -46,6 +42,11 @@ def spelled_in_markup(tree: Tree, graph: Graph) -> tuple[str, ...]:
         if it.title.encode(errors="replace") in (called[file.language] if it.is_function else classes)
     }
     return tuple(sorted(titles))
+
+
+def _is_followed(graph: Graph, path: str) -> bool:
+    """Whether it is a component's template, whose uses are edges."""
+    return is_embedded(path) and path in graph.files and bool(graph.importers(path))
 
 
 def _in_unread_tests(tree: Tree, suffixes: tuple[str, ...]) -> set[bytes]:

@@ -170,7 +170,7 @@ def best_pattern(patterns: Mapping[str, object], name: str) -> tuple[str, str] |
 def _mapped(mapping: dict[str, Any], name: str) -> list[str]:
     """The targets that an `exports` or `imports` map gives a name, likeliest first."""
     best = best_pattern(mapping, name)
-    return [target.replace("*", best[1]) for target in _targets(mapping[best[0]])] if best else []
+    return [target.replace("*", best[1]) for target in targets_in(mapping[best[0]])] if best else []
 
 
 def _subpaths(exports: object, stems: list[str]) -> Iterator[str]:
@@ -183,7 +183,7 @@ def _subpaths(exports: object, stems: list[str]) -> Iterator[str]:
         return
     # A pattern's target is mostly build output, so its star may stand for any tail of a source's path.
     tails = {"/".join(stem.split("/")[start:]) for stem in stems for start in range(stem.count("/") + 1)}
-    for key, targets in ((key[2:], [*_targets(it)]) for key, it in table(exports).items() if key.startswith("./")):
+    for key, targets in ((key[2:], [*targets_in(it)]) for key, it in table(exports).items() if key.startswith("./")):
         if "*" not in key:
             yield key
         elif targets:
@@ -192,12 +192,12 @@ def _subpaths(exports: object, stems: list[str]) -> Iterator[str]:
             yield from (each for each in filled if best_pattern({key: targets}, each))
 
 
-def _targets(value: object) -> Iterator[str]:
+def targets_in(value: object) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, list):
         for item in value:
-            yield from _targets(item)
+            yield from targets_in(item)
     elif isinstance(value, dict):
         for condition in sorted(value, key=lambda key: 0 if key.endswith("source") else _CONDITION_RANKS.get(key, 5)):
-            yield from _targets(value[condition])
+            yield from targets_in(value[condition])

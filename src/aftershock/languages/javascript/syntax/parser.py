@@ -5,9 +5,8 @@ from functools import cache, cached_property
 
 from tree_sitter import Language, Node, Parser
 
-from aftershock.languages import EMBEDDING
 from aftershock.languages.common.syntax.trees import ParsedFile, by_kind, flattened, normalised, operands
-from aftershock.languages.javascript.syntax import components
+from aftershock.languages.javascript.syntax.markup import READERS
 from aftershock.languages.javascript.syntax.repair import join_exports, mask_import_types, repaired
 
 FUNCTIONS = frozenset({"arrow_function", "function_expression", "generator_function"})
@@ -54,8 +53,10 @@ _parser = cache(Parser)
 class Source(ParsedFile):
     def __init__(self, suffix: str, raw: bytes) -> None:
         text = normalised(raw)
-        if suffix in EMBEDDING:
-            suffix, text = components.scripts_of(text)
+        self.markup = READERS[suffix](text.decode(errors="replace")) if suffix in READERS else None
+        """Of a component, whose `text` is only its scripts."""
+        if self.markup:
+            suffix, text = self.markup.dialect, self.markup.script().encode()
         # Most of Flow's annotations are also TypeScript's.
         is_flow = suffix not in _GRAMMARS and bool(_FLOW.search(text, 0, 3000))
         self.typed = is_flow or suffix in _GRAMMARS
@@ -109,6 +110,11 @@ class Source(ParsedFile):
         arguments = operands(parts[-1])
         specifier = self.literal(arguments[0]) if arguments and self.word(parts[0]) == "require" else None
         return (specifier, names) if specifier else None
+
+
+def accepts(suffix: str, code: str) -> bool:
+    """Whether the grammar takes some code as it is."""
+    return not _parser(_grammar(_GRAMMARS.get(suffix, "javascript"))).parse(code.encode()).root_node.has_error
 
 
 def field(node: Node, name: str) -> Node:
