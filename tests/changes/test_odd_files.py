@@ -79,7 +79,7 @@ def test_no_readable_source_at_all_is_no_answer(check):
         check({"README": ""}, {"a.py": "def ("})
 
 
-@pytest.mark.parametrize("path", ["core.rs", "ui/App.vue", "bin/deploy", "Main.JAVA", "a.pyx"])
+@pytest.mark.parametrize("path", ["core.rs", "ui/app.coffee", "bin/deploy", "Main.JAVA", "a.pyx"])
 @pytest.mark.parametrize("after", ["#!/bin/sh\nnew\n", None], ids=["edited", "deleted"])
 def test_a_language_that_is_not_read_warns(check, path, after):
     answer = check({"lib.py": TEXT, path: "#!/bin/sh\nold\n"}, {path: after})

@@ -49,13 +49,12 @@ def test_a_components_script_is_broken(check, path, text, line):
 
 def test_a_component_that_moves_with_the_route_is_not(check):
     answer = check(SHOP | {"web/Refund.vue": VUE}, RENAME | {"web/Refund.vue": ("/refund`", "/repay`")})
-    assert (answer.broken, answer.limitations) == ({}, ["web/Refund.vue is in a language that is not read"])
+    assert (answer.broken, answer.limitations) == ({}, [])
 
 
 @pytest.mark.parametrize(
     ("path", "text"),
     [
-        ("web/A.vue", "<script>const act = (id, verb) => axios.post(`/api/v1/orders/${id}/${verb}`);</script>"),
         ("web/B.vue", '<script lang="coffee">act = (id) -> post "/api/v1/orders/#{id}/refund"</script>'),
         ("android/Api.kt", '@POST("orders/{id}/refund")\nfun refund(id: String)'),
         ("ios/Api.swift", 'let url = "\\(base)/api/v1/orders/\\(id)/refund"'),
@@ -77,7 +76,6 @@ def test_what_may_call_it_is_a_warning(check, path, text):
         {"a.rb": 'post("/api/v2/orders/1/refund")'},
         {"a.rb": 'post("/api/v1/orders/1/refunds"); post("/orders/1/refund/undo"); read("/var/orders/1/refund")'},
         {"a.rb": 'post("/orders/1/refund")', ".aftershock.toml": '[files]\nignore = ["*.rb"]'},
-        {"web/Refund.vue": VUE, ".aftershock.toml": '[[waivers]]\nroute = "/api/v1/orders"\nreason = "moved"'},
         {"a.rb": 'post("/orders/1/refund")', ".aftershock.toml": '[[waivers]]\nroute = "/orders"\nreason = "moved"'},
     ],
 )
@@ -92,7 +90,7 @@ def test_warm_cold_replayed_and_remembered_agree(repo, tmp_path):
         cold = aftershock.check(repo=repo.path, base="HEAD", cache=False)
         warm = aftershock.check(repo=repo.path, base="HEAD", record=tmp_path / "run.evidence")
         assert cold == warm == aftershock.replay(tmp_path / "run.evidence")
-    assert aftershock.record_review(repo=repo.path, base="HEAD", pr=1).findings == 1
+    assert aftershock.record_review(repo=repo.path, base="HEAD", pr=1).findings == 3
     assert "Refund.vue" in aftershock.review_context(repo=repo.path, base="HEAD").block
 
 
@@ -107,6 +105,6 @@ def test_components_of_another_repository_are_traced(make_repo):
             repo=shop.write({"app.py": app.replace(old, new)}).path, base="HEAD"
         ).cross_repo.affected
         assert ([(it.id, it.line) for it in entry.consumers], len(entry.broken)) == (
-            [("web/Refund.vue::send", 11)],
+            [("web/Refund.vue::send", 11), ("web/Refund.vue::default", 3)],
             broken,
         )

@@ -1,7 +1,5 @@
 """A file that is not read may use what a change edits or removes, and the report says so."""
 
-import json
-
 import pytest
 
 import aftershock
@@ -14,8 +12,8 @@ TAX = "package shop.money;\n\npublic class Tax {\n    public int rate() { return
 JAVA = "src/main/java/shop/money/Tax.java"
 FORMAT = "export function price(cents) { return cents; }\nexport const UNIT = 1;\n"
 WEB = {"web/utils/money-format.ts": FORMAT, "web/utils/index.ts": 'export * from "./money-format";\n'}
-VUE = '<script setup>\nimport {{\n  price,\n}} from "{}";\n</script>\n<template>{{{{ price(1) }}}}</template>\n'
-NOTEBOOK = json.dumps({"cells": [{"source": ["from shop.tax import rate\n", "rate()"]}]}, indent=1)
+COFFEE = '\nimport {{\n  price,\n}} from "{}"\nprice(1)\n'
+CYTHON = "from shop.tax import rate\nrate()\n"
 WITHOUT_PRICE = {"web/utils/money-format.ts": "export const UNIT = 1;\n"}
 PRICE = "web/utils/money-format.ts::price"
 
@@ -27,20 +25,20 @@ def doubts(answer):
 @pytest.mark.parametrize(
     ("base", "head", "path", "text", "id"),
     [
-        (WEB, WITHOUT_PRICE, "web/Cart.vue", VUE.format("@/utils/money-format"), PRICE),
-        (WEB, WITHOUT_PRICE, "web/Cart.svelte", VUE.format("./utils"), PRICE),
+        (WEB, WITHOUT_PRICE, "web/Cart.coffee", COFFEE.format("@/utils/money-format"), PRICE),
+        (WEB, WITHOUT_PRICE, "web/Cart.coffee", COFFEE.format("./utils"), PRICE),
         (
             {"packages/kit/src/deep/format.ts": FORMAT},
             {"packages/kit/src/deep/format.ts": "export const UNIT = 1;\n"},
-            "site/Cart.astro",
-            '---\nimport { price } from "@shop/kit";\n---\n',
+            "site/Cart.coffee",
+            'import { price } from "@shop/kit";\n',
             "packages/kit/src/deep/format.ts::price",
         ),
         (
             {"web/store/index.js": "export default { a: 1 };\n", "web/main.js": "export const A = 1;\n"},
             {"web/store/index.js": None},
-            "web/App.vue",
-            '<script>import things from "./store";</script>',
+            "web/App.coffee",
+            'import things from "./store";',
             "web/store/index.js::default",
         ),
         (
@@ -53,8 +51,8 @@ def doubts(answer):
         (
             {"shop/tax.py": "def rate():\n    return 1\n\nZERO = 0\n"},
             {"shop/tax.py": "ZERO = 0\n"},
-            "report.ipynb",
-            NOTEBOOK,
+            "report.pyx",
+            CYTHON,
             "shop/tax.py::rate",
         ),
     ],
@@ -68,19 +66,19 @@ def test_what_only_unread_source_uses_is_not_removed_in_silence(check, base, hea
 @pytest.mark.parametrize(
     "text",
     [
-        VUE.format("some-library"),
-        '<script setup>import { UNIT } from "./utils/money-format";</script>',
+        COFFEE.format("some-library"),
+        'import { UNIT } from "./utils/money-format";',
     ],
 )
 def test_a_namesake_or_a_user_of_something_else_is_passed_over(check, text):
-    answer = check(WEB | {"web/Cart.vue": text, "app/Cart.kt": "import utils.price\n"}, WITHOUT_PRICE)
+    answer = check(WEB | {"web/Cart.coffee": text, "app/Cart.kt": "import utils.price\n"}, WITHOUT_PRICE)
     assert (answer.verdict, answer.limitations) == ("PASS", [])
 
 
 def test_a_renamed_file_is_gone_only_for_those_that_import_it_by_name(check):
-    users = {"web/A.vue": VUE.format("./utils/money-format"), "web/B.vue": VUE.format("./utils")}
+    users = {"web/A.coffee": COFFEE.format("./utils/money-format"), "web/B.coffee": COFFEE.format("./utils")}
     moved = {"web/utils/money-format.ts": None, "web/utils/money.ts": FORMAT, "web/utils/index.ts": ("-format", "")}
-    assert doubts(check(WEB | users, moved)) == [("web/A.vue", PRICE)]
+    assert doubts(check(WEB | users, moved)) == [("web/A.coffee", PRICE)]
 
 
 def test_a_name_that_its_old_file_passes_on_is_not_gone(check):
@@ -88,7 +86,7 @@ def test_a_name_that_its_old_file_passes_on_is_not_gone(check):
         "web/utils/money-format.ts": 'export { price } from "./price";\nexport const UNIT = 1;\n',
         "web/utils/price.ts": FORMAT.splitlines()[0],
     }
-    assert doubts(check(WEB | {"web/A.vue": VUE.format("./utils/money-format")}, moved)) == []
+    assert doubts(check(WEB | {"web/A.coffee": COFFEE.format("./utils/money-format")}, moved)) == []
 
 
 def test_the_users_of_an_edit_are_a_note_beside_the_tests_and_replay_with_it(check, repo, tmp_path):
@@ -110,17 +108,11 @@ WITHOUT_RATE = {"shop/tax.py": "ZERO = 0\n"}
 LARGE = "A" * 2_200_000
 
 
-def notebook(*cells):
-    return json.dumps({"cells": cells}, indent=1)
-
-
 @pytest.mark.parametrize(
     ("path", "text", "line"),
     [
         ("shop/big.py", f'D = "{LARGE}"\nfrom .tax import rate\n', 2),
         ("shop/odd.py", "def (:\nfrom shop import tax\nprint tax.rate(\n", 3),
-        ("a.ipynb", notebook({"outputs": [LARGE], "source": ["import shop.tax as t\n", "t.rate()"]}), 9),
-        ("a.ipynb", json.dumps({"cells": [{"source": "x = 1\nfrom shop.tax import *\nrate()"}]}), 1),
         ("bin/shop", "#!/usr/bin/env python3\nfrom shop.tax import (\n    ZERO,\n    rate as r,\n)\n", 4),
         ("run.sh", "python -c 'import shop.tax; shop.tax.rate()'\n", 1),
         ("pyproject.toml", '[project.scripts]\nshop = "shop.tax:rate"\n', 2),
@@ -141,10 +133,6 @@ def test_each_kind_of_unread_user_is_a_doubt_at_its_line(check, path, text, line
 @pytest.mark.parametrize(
     ("path", "text"),
     [
-        ("a.ipynb", notebook({"cell_type": "markdown", "source": ["from shop.tax import rate"]})),
-        ("a.ipynb", notebook({"source": ["# from shop.tax import rate"], "outputs": ["from shop.tax import rate"]})),
-        ("a.ipynb", notebook({"source": ["from other.tax import rate"]})),
-        ("a.ipynb", notebook({"source": ["from shop.tax import ZERO\n", "rate = 1"]})),
         ("pyproject.toml", '# shop = "shop.tax:rate"\n'),
         ("labels.yaml", "tax.rate: Rate\nurl: https://x.test/shop/tax.rate\n"),
         ("CHANGELOG.md", "shop.tax.rate is gone"),
@@ -165,16 +153,15 @@ API = "export class Api {\n  getOrders() {}\n}\n"
     [
         (SHOP, {"shop/tax.py": None}, "Dockerfile", "CMD python -m shop.tax", "shop/tax.py::<module>"),
         (CLI, {"src/cli.ts": None}, "package.json", '{"bin": "./dist/cli.js"}', "src/cli.ts::<module>"),
-        (CLI, {"src/cli.ts": None}, "index.html", '<script src="/src/cli.ts"></script>', "src/cli.ts::<module>"),
+        (CLI, {"src/cli.ts": None}, "index.html", '<script src="/src/cli.ts">', "src/cli.ts::<module>"),
         ({"a.js": "f();"}, {"a.js": None, "a.ts": "f();"}, "Procfile", "web: node a.js", "a.js::<module>"),
-        (WEB, {"web/utils/index.ts": ""}, "web/A.vue", VUE.format("@/utils"), PRICE),
-        (WEB, WITHOUT_PRICE, "web/A.vue", '<script>import * as u from "./utils";</script>{{ u.price(1) }}', PRICE),
-        (WEB, WITHOUT_PRICE, "docs/a.mdx", 'import { price } from "../web/utils"\n', PRICE),
+        (WEB, {"web/utils/index.ts": ""}, "web/A.coffee", COFFEE.format("@/utils"), PRICE),
+        (WEB, WITHOUT_PRICE, "web/A.coffee", 'import * as u from "./utils"; u.price(1)', PRICE),
         (
             COMPOSABLE,
             {"app/composables/price.ts": None},
-            "app/pages/a.vue",
-            "<script setup>usePrice()</script>",
+            "app/pages/a.coffee",
+            "usePrice()",
             "app/composables/price.ts::usePrice",
         ),
         (
@@ -187,8 +174,8 @@ API = "export class Api {\n  getOrders() {}\n}\n"
         (
             {"api.ts": API},
             {"api.ts": "export class Api {}\n"},
-            "A.vue",
-            "<script setup>useApi().getOrders()</script>",
+            "A.coffee",
+            "useApi().getOrders()",
             "api.ts::Api.getOrders",
         ),
         (
@@ -198,7 +185,7 @@ API = "export class Api {\n  getOrders() {}\n}\n"
             '<bean class="shop.money.Tax"/>',
             f"{JAVA}::Tax",
         ),
-        (SHOP, {"shop/tax.py": ("rate()", "rate(kind)")}, "a.ipynb", NOTEBOOK, RATE),
+        (SHOP, {"shop/tax.py": ("rate()", "rate(kind)")}, "a.pyx", CYTHON, RATE),
     ],
 )
 def test_modules_barrels_automatic_imports_and_signatures_count_too(check, base, head, path, text, id):
@@ -209,40 +196,38 @@ def test_modules_barrels_automatic_imports_and_signatures_count_too(check, base,
 @pytest.mark.parametrize(
     "files",
     [
-        {"app/a.vue": '<script setup>import { usePrice } from "library"; usePrice()</script>'},
-        {"app/a.vue": "<script setup>function usePrice() {}; usePrice()</script>"},
-        {"app/a.vue": "<script setup>const { usePrice } = useKit(); usePrice()</script>"},
-        {"app/a.vue": "<!-- {{ usePrice() }} -->"},
-        {"admin/a.vue": "{{ usePrice() }}", "admin/composables/b.ts": "export function usePrice() { return 2; }"},
-        {"a.mdx": 'Call `usePrice()`:\n\n```js\nimport { usePrice } from "./app/composables/price"\n```\n'},
+        {"app/a.coffee": 'import { usePrice } from "library"; usePrice()'},
+        {"app/a.coffee": "function usePrice() {}; usePrice()"},
+        {"app/a.coffee": "const { usePrice } = useKit(); usePrice()"},
+        {"admin/a.coffee": "usePrice()", "admin/composables/b.ts": "export function usePrice() { return 2; }"},
     ],
 )
 def test_a_name_that_comes_from_elsewhere_is_no_automatic_import(check, files):
     assert doubts(check(COMPOSABLE | files, {"app/composables/price.ts": None})) == []
 
 
-@pytest.mark.parametrize(("edited", "expected"), [("web/util.ts", ["web/A.vue"]), ("web/util.js", [])])
+@pytest.mark.parametrize(("edited", "expected"), [("web/util.ts", ["web/A.coffee"]), ("web/util.js", [])])
 def test_a_compiled_copy_does_not_stand_in_for_the_file_that_is_imported(check, edited, expected):
-    base = {"web/util.ts": FORMAT, "web/util.js": FORMAT, "web/A.vue": VUE.format("./util.ts")}
+    base = {"web/util.ts": FORMAT, "web/util.js": FORMAT, "web/A.coffee": COFFEE.format("./util.ts")}
     assert [path for path, _ in doubts(check(base, {edited: "export const UNIT = 1;\n"}))] == expected
 
 
 def test_a_method_that_a_base_class_still_has_is_not_missed(check):
     base = {"api.ts": API.replace("Api", "Base") + API.replace("Api", "Api extends Base")}
-    user = {"A.vue": '<script setup>import { Api } from "./api"; new Api().getOrders()</script>'}
+    user = {"A.coffee": 'import { Api } from "./api"; new Api().getOrders()'}
     assert doubts(check(base | user, {"api.ts": ("extends Base {\n  getOrders() {}", "extends Base {")})) == []
 
 
 def test_the_change_says_which_added_and_edited_definitions_unread_files_use(repo):
-    users = {"web/A.vue": VUE.format("./utils"), "web/B.vue": "{{ newPrice(UNIT) }}", "web/C.vue": "{{ other() }}"}
+    users = {"web/A.coffee": COFFEE.format("./utils"), "web/B.coffee": "newPrice(UNIT)", "web/C.coffee": "other()"}
     repo.commit(WEB | users)
     edited = FORMAT.replace("return cents", "return 2") + "export function newPrice() {}\nexport function idle() {}\n"
     repo.write({"web/utils/money-format.ts": edited})
     with git.Repository(repo.path) as opened:
         change = compare(Index(None, FileRules()), opened.tree("HEAD"), git.working_tree(opened))[1]
     assert [(it.path, it.definition) for it in change.unread_users] == [
-        ("web/A.vue", PRICE),
-        ("web/B.vue", "web/utils/money-format.ts::newPrice"),
+        ("web/A.coffee", PRICE),
+        ("web/B.coffee", "web/utils/money-format.ts::newPrice"),
     ]
 
 

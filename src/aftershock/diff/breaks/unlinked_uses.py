@@ -10,6 +10,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from functools import cache, partial
+from typing import Final
 
 from aftershock import languages
 from aftershock.diff.breaks.delta import MANIFEST, Delta
@@ -22,7 +23,10 @@ from aftershock.model.change import Break
 from aftershock.model.facts import ops
 from aftershock.model.graph import Basis, Dangling, module_id
 from aftershock.model.graph.traversal import breadth_first
+from aftershock.model.paths import dirname, is_within
 from aftershock.model.wiring import Meaning
+
+_SHARES: Final = re.compile(rb"(?i:mixin)|globalProperties|\.prototype\.")
 
 
 def through_aliases(delta: Delta) -> Iterator[Break]:
@@ -95,14 +99,22 @@ def between_scripts(delta: Delta) -> Iterator[Break]:
 
 def about_unbound(delta: Delta, path: str, use: Dangling, missing: str) -> Doubt:
     """Why a name that a file no longer binds, or never did, may be supplied by its application or its build."""
-    base, head = delta.base, delta.head
+    base, head, name = delta.base, delta.head, use.name.encode()
+    for other in sorted(delta.edited) if languages.is_embedded(path) and missing.startswith(f"{path}::") else ():
+        text = b"" if languages.is_embedded(other) else head.text(other)
+        if text.count(name) > base.text(other).count(name) and _SHARES.search(other.encode() + text):
+            return f"{other} now gives it to every component"
     if use.holder != path or use.specifier or AMBIENT + use.name not in head.linked.files[path].targets:
         return CERTAIN
     usage = next((it for it in head.linked.usages(path) if it.what.path == (use.name,)), None)
     if usage and head.linked.name_table(head.revision.tree.files).resolve(path, usage).steps:
         return RULED_OUT
     if base.linked.symbols(path, use.name):
-        return "it is registered in a way that is not seen" if usage and missing not in delta.removed else CERTAIN
+        is_open = usage or head.target(path, AMBIENT) == AMBIENT
+        return "it is supplied in a way that is not seen" if is_open and missing not in delta.removed else CERTAIN
+    old, new = (dirname(it.partition("::")[0]) for it in (missing, delta.moved.get(missing, missing)))
+    if not is_within(old, new) and not is_within(new, old):
+        return f"the build looks in {new} too"
     edited = (it for it, _ in base.revision.tree.files.items() ^ head.revision.tree.files.items())
     settings = sorted(it for it in edited if MANIFEST.search(it) or ".config." in it)
     return f"the change to {settings[0]} makes the build supply it" if settings else CERTAIN

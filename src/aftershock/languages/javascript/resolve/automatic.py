@@ -60,7 +60,7 @@ class AutomaticImports:
         tables = self._tables(folder)
         if found := next((it.files[name] for it in tables if name in it.files), ""):
             return found
-        is_supplied = tables and _SUPPLIED.fullmatch(name)
+        is_supplied = tables and (not name or _SUPPLIED.fullmatch(name))
         return AMBIENT if is_supplied or any(re.fullmatch(p, name) for it in tables for p in it.supplied) else EXTERNAL
 
     def _tables_of(self, folder: str) -> list[_Names]:
@@ -105,7 +105,7 @@ class AutomaticImports:
             folder, prefix = place(each["path"]), "".join(possible(each.get("prefix"), str))
             for file in self._components(folder):
                 below = path_in(dirname(file), folder) if dirname(file) != folder else ""
-                below = below.removeprefix("global") if each.get("pathPrefix") is not False else ""
+                below = re.sub(r"^global\b", "", below) if each.get("pathPrefix") is not False else ""
                 name = _component_name(file, f"{prefix}/{below}")
                 yield from ((name, file), (f"Lazy{name}", file))
 

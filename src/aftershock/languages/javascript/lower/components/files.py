@@ -1,7 +1,7 @@
 """Makes a component's file export the component.
 
 Where the scripts export none, that is a function, `default`: the markup, which also depends on all that the scripts
-do for each instance. Otherwise the markup is the method `<template>` of what they export.
+do for each instance. Otherwise the markup is the method `$template` of what they export.
 """
 
 import re
@@ -20,7 +20,7 @@ from aftershock.languages.javascript.syntax.parser import Source
 from aftershock.model.facts import MODULE, NOTHING, UNKNOWN, Facts, Span, Trait, ops
 
 _DEFAULT: Final = "default"
-_TEMPLATE: Final = "<template>"
+_TEMPLATE: Final = "$template"
 _DECLARING: Final = ("import_", "export_", "empty_")
 _STORE: Final = re.compile(r"\$(?!(state|derived|effect|props|bindable|inspect|host)$)\w[\w$]*")
 

@@ -72,7 +72,7 @@ def _parsed(markup: Reader, *, has_members: bool) -> Source:
     source = Source(dialect, markup.program().encode())
     if source.root.has_error:
         source = Source(dialect, markup.program(partial(accepts, dialect)).encode())
-    parts, at = [], 0
+    parts, at = list[bytes](), 0
     for node, is_set in _free_names(source) if has_members else ():
         if (name := source.word(node)) != "globalThis" and not markup.NOT_MEMBERS.fullmatch(name):
             # Markup cannot make a member by setting it, so that too is a use.

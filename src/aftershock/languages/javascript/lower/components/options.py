@@ -33,7 +33,14 @@ def define_options(code: Lowering, title: str, literal: Node, where: Node) -> No
     entries = [(key_of(source, part), part) for part in operands(literal)]
     mixins = [it for key, part in entries if key in ("mixins", "extends", "") for it in _bases(code, value_of(part))]
     name = build.define_class(title, source.span(where), mixins)
-    with code.nested(), build.members(name), code.with_this(build.receiver):
+    is_whole = source.markup or any(key in ("template", "render") for key, _ in entries)
+
+    def instance() -> int:
+        """A mixin's may have any member of the components that it is mixed into."""
+        with build.with_receiver(name, False):
+            return build.receiver() if is_whole else build.union((build.receiver(), OUTSIDE))
+
+    with code.nested(), build.members(name), code.with_this(instance):
         for key, part in entries:
             _option(code, name, key, part)
         with build.on_construction(name), build.with_receiver(name, False):
@@ -57,13 +64,13 @@ def _option(code: Lowering, shape: str, key: str, part: Node) -> None:
         return
     made = ""
     if value.type in ANY_FUNCTION:
-        made = define_function(code, key, value, part, kind="method")
+        made = define_function(code, key, value, part, kind="method", this=code.this)
     with build.on_construction(shape), build.with_receiver(shape, False):
         if made:
             build.call(build.closure(made), (), code.line(part), (), CallKind.SPREAD)
         elif key == "watch" and value.type == "object":
             for entry in operands(value):
-                _evaluate(code, shape, entry)
+                _evaluate(code, entry)
                 if handler := source.literal(value_of(entry)):
                     build.member(build.receiver(), handler, code.line(entry))
         else:
@@ -77,30 +84,25 @@ def _option(code: Lowering, shape: str, key: str, part: Node) -> None:
 def _member(code: Lowering, shape: str, entry: Node, traits: int) -> None:
     build, title, value = code.build, key_of(code.source, entry), value_of(entry)
     if title and value.type in ANY_FUNCTION:
-        define_function(code, title, value, entry, kind="method", traits=traits)
+        define_function(code, title, value, entry, kind="method", traits=traits, this=code.this)
     elif title:
         name = build.define(title, "variable", code.source.span(entry))
         with build.on_construction(name), build.with_receiver(shape, False):
-            build.store(name, build.union((_evaluate(code, shape, entry), OUTSIDE)))
+            build.store(name, build.union((_evaluate(code, entry), OUTSIDE)))
     else:
         with build.on_construction(shape), build.with_receiver(shape, False):
             code.value(entry)
         _fields(code, shape, mapped_names(code.source, entry))
 
 
-def _evaluate(code: Lowering, shape: str, entry: Node) -> int:
+def _evaluate(code: Lowering, entry: Node) -> int:
     """An entry whose functions have the component as `this`, as in `{get() {}, set(value) {}}`."""
     build, value = code.build, value_of(entry)
-
-    def this() -> int:
-        with build.with_receiver(shape, False):
-            return build.receiver()
-
     if value.type in ANY_FUNCTION:
-        return build.closure(lower_function(code, value, None, this=this))
+        return build.closure(lower_function(code, value, None, this=code.this))
     if value.type == "object":
         with code.nested():
-            return build.union([_evaluate(code, shape, part) for part in operands(value)])
+            return build.union([_evaluate(code, part) for part in operands(value)])
     return code.value(value)
 
 

@@ -7,6 +7,8 @@ from aftershock.languages.javascript.syntax.markup.braces import Astro, Mdx, Sve
 from aftershock.languages.javascript.syntax.markup.reader import Reader
 from aftershock.languages.javascript.syntax.markup.vue import Vue
 
+__all__ = ["READERS", "Angular", "Reader", "Svelte", "Vue"]
+
 READERS: Final[dict[str, type[Reader]]] = {
     ".vue": Vue,
     ".svelte": Svelte,

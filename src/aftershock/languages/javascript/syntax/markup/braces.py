@@ -5,7 +5,7 @@ from typing import Final
 
 from aftershock.languages.javascript.syntax.markup.reader import NAME, STRING, TAGS, Attribute, Reader, closed
 
-_LEXEME: Final = re.compile(rf"(?<![\w>])(?:{STRING})|/\*(?:[^*]|\*(?!/)){{0,2000}}+\*/|(?<=[\s{{])//.*|\\.|[{{}}]")
+_LEXEME: Final = re.compile(rf"(?<![\w>])(?:{STRING})|(?<=[\s{{(])(?:/\*(?:[^*]|\*(?!/))*+|//.*)|\\.|[{{}}]")
 _COMPONENT: Final = re.compile(rf"[A-Z][\w$]*|{NAME}(\.{NAME})+")
 _BLOCK: Final = re.compile(r"\s*([#:/@])(\w+)(?:\s+if\b)?")
 _FRONT_MATTER: Final = re.compile(r"\s*---(.*?)^\s?---", re.DOTALL | re.MULTILINE)

@@ -160,7 +160,7 @@ class Reader:
 
     def script(self) -> str:
         """The scripts, each on its own lines."""
-        parts, at = [], 0
+        parts, at = list[str](), 0
         for start, end in (*self.scripts, (len(self.text), len(self.text))):
             parts += ("\n" * self.text.count("\n", at, start), " ", self.text[start:end])
             at = end
@@ -188,7 +188,7 @@ class Reader:
         return len(self.text) if found < 0 else found
 
     def _read(self, at: int) -> None:
-        text, places = self.text, []
+        text, places = self.text, list[int]()
         while mark := self.MARKS.search(text, at):
             self.words += () if self.is_prose else text[at : mark.start()].split()
             scripts = len(self.scripts)
