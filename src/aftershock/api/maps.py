@@ -169,7 +169,7 @@ def export_surface(
         name = storable(forge_name(repo_name or "") or repository_name(workspace.repo))
         commit = workspace.repo.resolve(rev)
         tree, rules = workspace.revision(commit)
-        surface = codec.stored(name, commit, tree, workspace.index(rules, embedded=True))
+        surface = codec.stored(name, commit, tree, workspace.index(rules))
     content = codec.packed(surface)
     if output is not None:
         save(Path(output), content, "--output")

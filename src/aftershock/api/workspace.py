@@ -64,10 +64,10 @@ class Workspace:
         tree = git.working_tree(self.repo) if rev is None else self.repo.tree(self.repo.resolve(rev))
         return tree, policy.for_tree(tree, self.config)
 
-    def index(self, rules: Policy, *, embedded: bool = False) -> "Index":
+    def index(self, rules: Policy) -> "Index":
         from aftershock.index import Index
 
-        return Index(self._cache_dir, rules.files, self._progress, embedded=embedded)
+        return Index(self._cache_dir, rules.files, self._progress)
 
     def graph(self, tree: Tree, rules: Policy) -> Graph:
         index = self.index(rules)

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from aftershock.diff import inert, tokens
+from aftershock.index.files import read_sources
 from aftershock.index.side import Side
 from aftershock.model.change import ChangedDefinition
 from aftershock.model.facts import MODULE, Facts, Trait
 from aftershock.model.graph import Definition, Graph
 from aftershock.model.paths import basename
-from aftershock.model.tree import MAX_SOURCE_BYTES, entries_of
+from aftershock.model.tree import entries_of
 
 
 @dataclass(slots=True)
@@ -36,7 +37,7 @@ def changed_definitions(base: Side, head: Side, graph: Graph) -> tuple[tuple[Cha
 def _parse(side: Side, paths: list[str]) -> dict[str, _Parsed]:
     facts = side.revision.facts(paths)
     parsed = {}
-    for path, source in side.revision.tree.read_many(paths, MAX_SOURCE_BYTES):
+    for path, source in read_sources(side.revision.tree, paths):
         is_readable = source is not None and (not facts[path].problem or len(facts[path].declarations) > 1)
         digests = tokens.digests(path, source or b"", facts[path]) if is_readable else {MODULE: b"unread"}
         definitions = side.linked.file_graph(path).definitions

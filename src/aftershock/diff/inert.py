@@ -33,7 +33,7 @@ def digests(
     """As `tokens.digests`, of what is left. Only those of `names` mean anything."""
     language, suffix = languages.load(languages.language_name(path) or ""), suffix_of(path)
     owners = tokens.Owners(facts)
-    if language.erasure is None:
+    if language.erasure is None or languages.is_embedded(path):  # a component's compiler makes code of types
         return owners.digests(language.tokens(suffix, source))
     erasure = language.erasure(suffix, source, lambda start, end: MODULE in names or owners.any_in(start, end, names))
     edits = erasure.edits + [edit for edit in erasure.reflected if owners.at(edit.start)[0] not in escaping]

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from aftershock.languages.common.syntax.caveats import Caveats
     from aftershock.languages.common.syntax.erasure import Erasure, Wanted
     from aftershock.languages.common.syntax.refusal import Refusal
-    from aftershock.languages.protocol import Project, Semantics
+    from aftershock.languages.protocol import NamedFile, Project, Semantics
     from aftershock.model.facts import Facts
 
 _Read = Callable[[str], bytes]
@@ -30,6 +30,8 @@ class Language:
     """Takes every path of a revision, sorted. Broken configuration is passed over, never an error."""
     requirements: Callable[[Sequence[str], _Read], Iterable[tuple[str, str]]]
     """Each package that the manifests among the paths need at run time, with its manifest. Broken ones give none."""
+    named_files: "Callable[[Sequence[str], _Read], Iterable[NamedFile]] | None"
+    """Takes every path, as `project` does."""
 
     extract: "Callable[[str, bytes, Matcher], Facts]"
     """Lowers one file. Broken source gives partial facts and a `problem`; only `TooDeepError` is raised."""

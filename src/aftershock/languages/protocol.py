@@ -17,6 +17,17 @@ EXTERNAL: Final = "\0external"
 """What `Project.resolve` gives for a module from outside the repository."""
 ORPHAN: Final = "\0orphan"
 """What `Project.resolve` gives for a file of the project that does not exist."""
+SEVERAL: Final = "\0several\0"
+"""What `Project.resolve` gives for a pattern, before the paths that match it. See `each_target`."""
+AMBIENT: Final = "\0ambient "
+"""Before a name that a file never binds, the specifier of the module from which its build imports that name.
+
+`Project.resolve` gives EXTERNAL if there is none, and this itself if a library may be the one. Before no
+name, it gives this itself if the build imports anything by itself."""
+
+
+def each_target(target: str) -> list[str]:
+    return [*filter(None, target.removeprefix(SEVERAL).split("\0"))] if target.startswith(SEVERAL) else [target]
 
 
 class Effect(Enum):
@@ -168,6 +179,19 @@ class Suite:
     """A definition's name, and the id of one that the runner starts for it."""
     cases: set[str] = field(default_factory=set)
     """The names of the classes that hold tests. Using any other class of a test file may run all its methods."""
+
+
+@dataclass(frozen=True, slots=True)
+class NamedFile:
+    """A path that a manifest gives as an entry point, or as a program to run."""
+
+    manifest: str
+    line: int
+    role: str
+    path: str
+    found: str
+    """The file that it means, or its source; "" for none."""
+    may_be_built: bool
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ hooks, whose edges are only `possible`.
 
 from collections.abc import Iterable, Iterator
 
-from aftershock.languages.protocol import EXTERNAL, ORPHAN
+from aftershock.languages.protocol import AMBIENT, EXTERNAL, ORPHAN, each_target
 from aftershock.link.pointsto import findings
 from aftershock.link.pointsto.context import Unit
 from aftershock.link.pointsto.findings import Reason
@@ -18,7 +18,7 @@ from aftershock.model.graph import Basis, Dangling, Definition, Edge, FileGraph,
 
 
 def add_import(members: Members, file: FileGraph, entry: Import) -> None:
-    if entry.spelled:
+    if entry.spelled and not entry.specifier.startswith(AMBIENT):
         return
     names, path = members.names, file.path
     source = f"{path}::{entry.owner if entry.deferred else MODULE}"
@@ -26,13 +26,14 @@ def add_import(members: Members, file: FileGraph, entry: Import) -> None:
     if target == ORPHAN and not entry.optional:
         file.orphans.append(Orphan(path, entry.specifier, entry.line))
         file.dangling.append(Dangling(source, path, entry.name, entry.line, entry.specifier))
-    if target in (EXTERNAL, ORPHAN):
+    if target in (EXTERNAL, ORPHAN, AMBIENT):
         return
-    if not names.is_module(target):
-        file.assets.append(target)
+    modules = [it for it in each_target(target) if names.is_module(it)]
+    file.assets += {*each_target(target)}.difference(modules)
+    if not modules:
         return
     basis = Basis.TYPES if entry.type_only else Basis.WRITTEN
-    for module in (target, names.submodule(target, entry.name) if entry.name else ""):
+    for module in (*modules, names.submodule(target, entry.name) if entry.name else ""):
         if module and module != path and not module.endswith("/"):
             file.edges.append(Edge(source, module_id(module), "imports", "exact", entry.line, basis))
     if entry.name and not entry.optional:

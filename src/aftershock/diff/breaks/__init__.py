@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from aftershock.diff.breaks import constructors, unlinked_uses
 from aftershock.diff.breaks.delta import Delta
 from aftershock.diff.breaks.lost_uses import LostUses
+from aftershock.diff.breaks.missing_files import in_manifests
 from aftershock.diff.breaks.named_uses import named_uses
 from aftershock.diff.breaks.new_uses import NewUses
 from aftershock.diff.breaks.unrefuted_uses import UnrefutedUses
@@ -45,6 +46,7 @@ def _all(delta: Delta) -> Iterator[Break]:
     yield from unlinked_uses.through_strings(delta)
     yield from unlinked_uses.between_scripts(delta)
     yield from unlinked_uses.across_modules(delta)
+    yield from in_manifests(delta)
 
 
 def _without_mere_imports(delta: Delta, breaks: list[Break]) -> Iterator[Break]:

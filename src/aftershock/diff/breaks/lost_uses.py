@@ -9,6 +9,7 @@ from typing import Final
 from aftershock import languages
 from aftershock.diff.breaks.delta import MANIFEST, Delta, binder_of
 from aftershock.diff.breaks.references import importer
+from aftershock.diff.breaks.unlinked_uses import about_unbound
 from aftershock.index.side import Side
 from aftershock.languages.common.resolve.binding import Sealed
 from aftershock.languages.common.syntax.caveats import CERTAIN, RULED_OUT, Doubt, Fault, weakest
@@ -45,6 +46,7 @@ class LostUses:
         return weakest(
             self._certainty.about_user(path, use, is_new=False),
             "" if use.specifier else self._certainty.about_holder(use.holder, use.name, is_new=False),
+            about_unbound(self._delta, path, use, missing),
             "other code sets it on the object" if is_field else "",
             "it is a global" if is_global and not self._head.linked.semantics(path).lists_all_globals else "",
         )

@@ -95,7 +95,8 @@ class NewUses:
     def _of_unimported(self, path: str, use: Dangling) -> Doubt:
         """Any name may be a global. It counts if it is one of our functions, and other files do import those."""
         is_called = any(each.call and len(each.chain) == 1 for each in self._spelled(use))
-        if not is_called or use.name not in self._functions or not self._after.facts(path).imports:
+        is_script = all(entry.spelled for entry in self._after.facts(path).imports)
+        if not is_called or use.name not in self._functions or is_script:
             return RULED_OUT
         return RULED_OUT if self._goes_without_imports else "it is a global"
 

@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import Final
 
 from aftershock.gate.reach.tested import needs_test
+from aftershock.languages import is_document, is_embedded
 from aftershock.model.change import Change
 from aftershock.model.globs import matcher
 from aftershock.model.graph import Basis, Graph, module_id
@@ -40,6 +41,8 @@ class Exemptions:
         """Why the gaps in a file do not block; "" if they do."""
         if self._graph.files[path].language not in self._languages:
             return "the project has no tests in its language"
+        if is_embedded(path) and not self._counts[0][self._kind(path), ""]:
+            return "the project tests none of its components"
         if path in self._change.baseline.marked:
             return "it is marked as generated"
         if self._is_script(path) and not self._is_named_production(path):
@@ -68,18 +71,29 @@ class Exemptions:
 
     def _untested_part(self, path: str) -> str | None:
         """The nearest sizeable file or folder around a path, if neither it nor a nearer one was mostly tested."""
-        (tested, total), language = self._counts, self._graph.files[path].language
+        (tested, total), kind = self._counts, self._kind(path)
         for part in _parts(path):
-            key = language, part
+            key = kind, part
             if total[key] and 2 * tested[key] >= total[key]:
                 return None
             if total[key] >= SIZEABLE:
                 return part
         return None
 
+    def _has_own_test(self, path: str) -> bool:
+        """A template's is that of the component which takes it in."""
+        graph = self._graph
+        users = graph.importers(path)
+        owners = (it for user in users if is_document(path) for it in graph.importers(graph.path_of(user)))
+        return any(graph.role(it) == "test" for it in (*users, *owners))
+
+    def _kind(self, path: str) -> str:
+        """A team that tests a language's plain code may well leave its components untested."""
+        return self._graph.files[path].language + " in markup" * is_embedded(path)
+
     @cached_property
     def _counts(self) -> tuple[Counter[tuple[str, str]], Counter[tuple[str, str]]]:
-        """By language and part, how many of the functions that the base had too were tested there, and their number."""
+        """By kind and part, how many of the functions that the base had too were tested there, and their number."""
         graph, baseline = self._graph, self._change.baseline
         added = {item.definition.id for item in self._change.definitions if item.change == "added"}
         flipped = {*baseline.lost, *baseline.gained}
@@ -89,9 +103,12 @@ class Exemptions:
             if file.role == "production":
                 ids = [it.id for it in file.definitions if it.id not in added and needs_test(graph, it)]
                 was_tested = sum((id in self._tested) != (id in flipped) for id in ids)
+                # A test that loads the router reaches every page, and shows no habit of testing them.
+                if is_embedded(path) and not self._has_own_test(path):
+                    was_tested = 0
                 for part in _parts(path):
-                    tested[file.language, part] += was_tested
-                    total[file.language, part] += len(ids)
+                    tested[self._kind(path), part] += was_tested
+                    total[self._kind(path), part] += len(ids)
         return tested, total
 
 

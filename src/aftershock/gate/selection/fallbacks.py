@@ -11,7 +11,6 @@ from aftershock.frameworks.loading import Loaders
 from aftershock.gate.reach.conventions import is_migration, is_never_imported, is_program
 from aftershock.gate.reach.entry_points import Entry, EntryPoints
 from aftershock.gate.selection.stages import Stage
-from aftershock.languages import tooling_of
 from aftershock.model import wiring
 from aftershock.model.graph import (
     EVALUATES,
@@ -75,17 +74,10 @@ class Fallbacks:
         """The code that imports a computed name, and so may load a file."""
         return ((id, Stage.IMPORTS) for id, _ in self._guessers(LOADS, path))
 
-    def component_importers(self, suffixes: tuple[str, ...]) -> Iterable[Start]:
-        """The source that imports any component of some kinds, since components import each other unseen."""
-        files = (it for it in self._graph.files.values() if any(asset.endswith(suffixes) for asset in it.assets))
-        return self._once(suffixes, (definition.id for file in files for definition in file.definitions))
-
     def _drivers(self, definition: Definition, entry: Entry | None) -> Iterator[Start]:
         """What may set off an entry point, or a definition that exists only to be registered."""
         graph, entry_points, path = self._graph, self._entry_points, definition.path
         holder = graph.definitions.get(definition.parent)
-        if entry is Entry.TEXT:
-            yield from self.component_importers(tooling_of(path).used_from)
         if entry is Entry.DECORATOR and any(it.basis == Basis.CALLBACK for it in graph.incoming(definition.id)):
             return  # the graph has the framework's calls
         if entry is Entry.REQUEST:

@@ -13,7 +13,7 @@ from aftershock.gate.reach.conventions import (
 )
 from aftershock.gate.selection.stages import Stage
 from aftershock.gate.selection.walk import StagedWalk, holds_tests
-from aftershock.languages import is_named_as_test, toolings, widenings
+from aftershock.languages import is_named_as_test, widenings
 from aftershock.languages.common.project.tooling import Widening
 from aftershock.model.change import Change, ChangedDefinition, ChangedFile, Mention
 from aftershock.model.facts import Trait
@@ -57,7 +57,7 @@ class Starts:
             if user and any(use.source == module_id(user.path) for use in graph.files[user.path].dangling):
                 walk.add(module_id(user.path), Stage.IMPORTS, 1, broken.missing)
         for unread in change.unread_users:
-            self._add_component_importers(unread.path, Stage.MAY_REACH, unread.definition)
+            walk.add_files(self._asset_importers.get(unread.path, ()), Stage.MAY_REACH, unread.definition)
 
     def _add_side_effects(self, item: ChangedDefinition) -> None:
         """What a changed definition can do to code that has no edge to it."""
@@ -161,12 +161,6 @@ class Starts:
         else:
             self._walk.add_nearest_folder(path, Stage.UNANALYSED, path, self._is_in_use)
         self._walk.add_files(self._asset_importers.get(path, ()), Stage.UNANALYSED, path)
-        self._add_component_importers(path, Stage.UNANALYSED, path)
-
-    def _add_component_importers(self, path: str, stage: Stage, via: str) -> None:
-        suffixes = (suffix for tooling in toolings().values() for suffix in tooling.used_from)
-        if kinds := tuple(suffix for suffix in suffixes if path.endswith(suffix)):
-            self._walk.add_all(self._walk.fallbacks.component_importers(kinds), stage, 1, via)
 
     def _is_in_use(self, file: FileGraph) -> bool:
         return file.path in self._paths_in_use

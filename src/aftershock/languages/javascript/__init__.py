@@ -8,6 +8,7 @@ LANGUAGE = Language(
     semantics="aftershock.languages.javascript.library:SEMANTICS",
     project="aftershock.languages.javascript.resolve.imports:JavaScriptProject",
     requirements="aftershock.languages.javascript.project.layout:requirements",
+    named_files="aftershock.languages.javascript.resolve.entry_points:named_files",
     extract="aftershock.languages.javascript.lower.statements:lower",
     tokens="aftershock.languages.javascript.syntax.tokens:tokens",
     erasure="aftershock.languages.javascript.syntax.erasure:erasure",

@@ -160,7 +160,7 @@ SEMANTICS = Semantics(
     },
     incidental_methods=frozenset({"__repr__"}),
     builtin_methods=frozenset(_TEXT_METHODS.split()),
-    strict_suffixes=(".py",),
+    strict_suffixes=(".py", ".ipynb"),
     is_standard=lambda dotted: dotted.partition(".")[0] in STANDARD_MODULES,
     is_special=lambda name: name.startswith("__") and name.endswith("__"),
 )

@@ -9,7 +9,7 @@ from typing import Final
 
 from msgspec import Struct
 
-from aftershock.languages.protocol import EXTERNAL, ORPHAN
+from aftershock.languages.protocol import AMBIENT, EXTERNAL, ORPHAN, SEVERAL, each_target
 from aftershock.link.resolve import memo
 from aftershock.link.resolve import values as v
 from aftershock.link.resolve.memo import CyclicTable
@@ -200,6 +200,10 @@ class Names:
             return Found(v.one(v.EXTERNAL, key))
         if semantics.star_binds_locally and self._through_stars(path, key, out):
             return out.done()
+        if (home := self.target(path, AMBIENT + key)) == AMBIENT:
+            return Found(v.one(v.EXTERNAL, key))
+        if home != EXTERNAL and (self._search(home, key, out) or self._search(home, semantics.default_export, out)):
+            return out.done()
         # A global of the runtime that we do not list, or a name that is gone.
         return Found(v.one(v.EXTERNAL, key), missing=() if self._may_hide(path) else ((path, key, ""),))
 
@@ -252,6 +256,8 @@ class Names:
             out.missing.append((path, name, symbol.specifier))
         elif target == ORPHAN:
             out.values.add(v.missing_module(path, symbol.specifier))
+        elif target.startswith(SEVERAL):
+            out.values.update(v.make(v.MODULE, it) if self.is_module(it) else v.EXTERNAL for it in each_target(target))
         elif not self.is_module(target):
             out.values.add(v.EXTERNAL)
         elif not name:

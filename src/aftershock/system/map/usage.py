@@ -10,7 +10,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from aftershock.languages import EMBEDDING, tooling_of
+from aftershock.languages import tooling_of
 from aftershock.model.endpoints import Endpoint, Exposed, fit, plain
 from aftershock.model.system.map import Contract, RepoType
 from aftershock.model.system.surface import Package
@@ -77,7 +77,7 @@ class Checkout(Struct, frozen=True, dict=True):
         if ("event", "consumes") in roles:
             return "worker"
         shipped = (it.path for it in self.surface.graph.files.values() if it.role == "production")
-        has_components = any(path.endswith((*tooling_of(path).component_suffixes, *EMBEDDING)) for path in shipped)
+        has_components = any(path.endswith(tooling_of(path).component_suffixes) for path in shipped)
         if has_components and ("api", "consumes") in roles:
             return "frontend"
         return "library" if any(it.distribution for it in self.packages) else None

@@ -105,7 +105,7 @@ def from_checkout(
                 raise UnreadableError(f"Its checkout has no commit {rev!r}. Fetch it, or correct `rev` in the map.")
             tree, key = repo.tree(commit), sha256(name.encode()).hexdigest()[:16]
             cache_dir = named_cache_dir / "repos" / key if named_cache_dir else own_cache_dir(repo)
-            index = Index(cache_dir if cache else None, policy.for_tree(tree, None).files, progress, embedded=True)
+            index = Index(cache_dir if cache else None, policy.for_tree(tree, None).files, progress)
             return codec.loaded(codec.stored(name, commit, tree, index))
     except AftershockError as error:
         message = str(error).replace(str(folder.resolve()), name).replace(str(folder), name)

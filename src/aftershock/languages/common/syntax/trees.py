@@ -47,7 +47,7 @@ class ParsedFile:
         return Span(bisect_right(lines, start), bisect_right(lines, max(start, end - 1)), start, end, body_line)
 
     def whole(self) -> Span:
-        return Span(1, self.text.count(b"\n", 0, -1) + 1, 0, len(self.text))
+        return Span(1, bisect_right(self._line_starts, max(len(self.text) - 1, 0)), 0, len(self.text))
 
     def problem(self) -> str:
         """For `Facts.problem`. That the grammar rejects a line does not show the source to be wrong."""

@@ -9,6 +9,7 @@ from aftershock.languages.common.sites import COMPUTED_NAME, SiteKind
 from aftershock.languages.common.syntax.trees import operands
 from aftershock.languages.javascript.lower.annotations import read_type
 from aftershock.languages.javascript.lower.expressions import inspected, member, subscript, tested
+from aftershock.languages.javascript.lower.implicit import load_context, load_glob, load_mock
 from aftershock.languages.javascript.lower.lowering import Lowering
 from aftershock.languages.javascript.syntax.parser import field, unwrap
 from aftershock.model.facts import FIRST_REGISTER, OUTSIDE, UNKNOWN, Access, CallKind, Form, Type
@@ -184,7 +185,9 @@ def inherit(code: Lowering, child: Node, parent: Node) -> None:
 _SPECIAL: dict[str, Special] = {
     **dict.fromkeys(("require", "import", "jest.requireActual", "vi.importActual"), _load),
     **dict.fromkeys(("inherits", "util.inherits", "Object.setPrototypeOf"), _inherit),
-    **dict.fromkeys(("import.meta.glob", "require.context"), _load_any),
+    **dict.fromkeys(("import.meta.glob", "import.meta.globEager"), lambda *it: load_glob(*it) or _load_any(*it)),
+    "require.context": lambda *it: load_context(*it) or _load_any(*it),
+    **dict.fromkeys(("jest.mock", "jest.doMock", "vi.mock", "vi.doMock"), load_mock),
     "require.resolve": _locate,
     "Object.assign": _assign,
     "Object.create": _create,

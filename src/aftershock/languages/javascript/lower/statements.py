@@ -13,7 +13,9 @@ from aftershock.languages.javascript.lower import calls, expressions, modules
 from aftershock.languages.javascript.lower.arity import loosen
 from aftershock.languages.javascript.lower.classes import class_value
 from aftershock.languages.javascript.lower.commonjs import assign_exports
+from aftershock.languages.javascript.lower.components.files import lower_components, read_stores
 from aftershock.languages.javascript.lower.functions import bind, declare
+from aftershock.languages.javascript.lower.implicit import add_automatic_imports
 from aftershock.languages.javascript.lower.lowering import Lowering
 from aftershock.languages.javascript.lower.suites import define_test, note_helper
 from aftershock.languages.javascript.lower.variables import define_members, mix_into_prototype, note_set_up
@@ -27,13 +29,18 @@ _BUNDLED = re.compile(rb"\(\s*require\s*,\s*(module\s*,\s*exports|exports\s*,\s*
 
 
 def lower(suffix: str, raw: bytes, matcher: Matcher = NO_RULES) -> Facts:
-    source = Source(suffix, raw)
-    code = Lowering(source, _handlers(source.grammar), _arrow_body, matcher)
+    def start(source: Source) -> Lowering:
+        return Lowering(source, _handlers(source.grammar), _arrow_body, matcher)
+
+    code = start(source := Source(suffix, raw))
     code.statements(source.root)
+    lower_components(code, start)
     problem = source.problem()
     if not problem:
         code.sites.module()
     facts = code.build.finish(problem)
+    read_stores(source, facts)
+    add_automatic_imports(facts)
     if source.typed:
         loosen(facts)
     if any(entry.deferred for entry in facts.imports) and _BUNDLED.search(source.text):

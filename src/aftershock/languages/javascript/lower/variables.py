@@ -8,10 +8,12 @@ from aftershock.languages.javascript.lower.annotations import annotation
 from aftershock.languages.javascript.lower.arity import accept_surplus
 from aftershock.languages.javascript.lower.calls import inherit
 from aftershock.languages.javascript.lower.classes import define_class, member_traits
+from aftershock.languages.javascript.lower.components.options import define_options
 from aftershock.languages.javascript.lower.expressions import fill
 from aftershock.languages.javascript.lower.functions import bind, declare, define_function, lower_function
 from aftershock.languages.javascript.lower.lowering import Lowering
 from aftershock.languages.javascript.syntax.commonjs import plain_require
+from aftershock.languages.javascript.syntax.options import options_in
 from aftershock.languages.javascript.syntax.parser import FUNCTIONS, bound_names, field, unwrap
 from aftershock.model.facts import NOTHING, Trait, Type
 
@@ -87,6 +89,8 @@ def define_value(code: Lowering, title: str, value: Node | None, where: Node, ty
         _define_typed(code, title, inner, where, type)
     elif inner is not None and inner.type == "class":
         define_class(code, title, inner, where)
+    elif inner is not None and (options := options_in(code.source, inner, is_default=title == "default")):
+        define_options(code, title, options, where)
     else:
         with build.owned_by(name):
             alias = code.alias(inner) if inner else ()

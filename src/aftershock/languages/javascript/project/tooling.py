@@ -30,6 +30,6 @@ TOOLING = Tooling(
         named_by_folder="index",
         promise="Promise<",
     ),
-    component_suffixes=(".jsx", ".tsx"),
-    used_from=(".vue", ".svelte", ".astro", ".coffee"),
+    component_suffixes=(".jsx", ".tsx", ".vue", ".svelte", ".astro"),
+    used_from=(".coffee",),
 )

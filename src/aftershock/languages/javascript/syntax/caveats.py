@@ -8,7 +8,6 @@ from typing import Final
 
 from tree_sitter import Node
 
-from aftershock.languages import EMBEDDING
 from aftershock.languages.common.syntax.caveats import (
     ANY_CLASS,
     CERTAIN,
@@ -19,6 +18,7 @@ from aftershock.languages.common.syntax.caveats import (
     Fault,
 )
 from aftershock.languages.common.syntax.trees import around, by_kind, has_child, operands, within
+from aftershock.languages.javascript.syntax.options import props_of
 from aftershock.languages.javascript.syntax.parser import ANY_FUNCTION, CASTS, CLASSES, Source, unwrap
 from aftershock.model.facts import MODULE
 
@@ -34,14 +34,13 @@ _NOTHING: Final = ("undefined", "null")
 
 
 def caveats(suffix: str, raw: bytes) -> Caveats:
-    return _Reader(Source(suffix, raw), is_component=suffix in EMBEDDING).read()
+    return _Reader(Source(suffix, raw)).read()
 
 
 class _Reader(CaveatReader):
-    def __init__(self, source: Source, *, is_component: bool) -> None:
+    def __init__(self, source: Source) -> None:
         super().__init__(source, Caveats(implicit=_IMPLICIT, lists_exports=False))
         self.source = source
-        self.is_component = is_component
         self.calls: dict[str, list[int]] = defaultdict(list)
         """Where each dotted name is called."""
         self.words: set[str] = set()
@@ -59,6 +58,8 @@ class _Reader(CaveatReader):
         for node in self.required:
             if (name := self.source.word(node)) not in self.words:
                 self._excuse(Fault.IMPORT, node, "it stays unused", "it stays unused", name)
+        if self.source.markup and not all(name for name, _ in props_of(self.source)):
+            self.found.excuses.append(Excuse(Fault.NAME, *self.source.markup.lines, "it is now a prop"))
         return self.found
 
     # Expected failures
@@ -158,7 +159,7 @@ class _Reader(CaveatReader):
     def _export(self, node: Node) -> None:
         if node.parent and node.parent.type == "program":
             self.found.lists_exports = True
-            self.found.needs_default = not self.is_component
+            self.found.needs_default = self.source.markup is None
 
     def _module(self, node: Node) -> None:
         name = node.child_by_field_name("name")

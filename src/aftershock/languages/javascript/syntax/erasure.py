@@ -9,7 +9,6 @@ from typing import Final
 
 from tree_sitter import Node
 
-from aftershock.languages import EMBEDDING
 from aftershock.languages.common.syntax.erasure import Eraser, Erasure, Place, Wanted
 from aftershock.languages.common.syntax.trees import flattened, has_child, operands
 from aftershock.languages.javascript.syntax.parser import ANY_FUNCTION, CLASSES, Source, unwrap
@@ -31,8 +30,6 @@ _DECORATOR: Final = re.compile(rb"(?m)^[ \t]*(export\s+)?@\w")
 
 
 def erasure(suffix: str, raw: bytes, wanted: Wanted) -> Erasure:
-    if suffix in EMBEDDING:  # a component's compiler makes code of types
-        return Erasure(raw)
     return _ScriptEraser(Source(suffix, raw), wanted).run()
 
 

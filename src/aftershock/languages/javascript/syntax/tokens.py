@@ -24,6 +24,7 @@ _SPACES = re.compile(r"[ \t]+")
 def tokens(suffix: str, raw: bytes) -> list[Token]:
     source = Source(suffix, raw)
     found = list(_TOKENIZER.walk(source, source.root.children))
+    found += ((len(source.text), word) for word in (source.markup.words if source.markup else ()))
     for start, end in source.hidden:
         holder = source.root.descendant_for_byte_range(start, end)
         if holder is not None and holder.child_count and holder.type not in ("import_statement", "export_statement"):

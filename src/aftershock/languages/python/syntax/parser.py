@@ -10,6 +10,7 @@ from tree_sitter import Language, Node, Parser
 
 from aftershock.languages.common.syntax.repair import Rule, parse, rename, word
 from aftershock.languages.common.syntax.trees import ParsedFile, normalised, operands
+from aftershock.languages.python.syntax.notebook import code_of
 
 _LEXEMES = re.compile(
     rb"""(?P<comment>\#[^\n]*)
@@ -62,8 +63,12 @@ PLAIN_NAMES = _PlainNames()
 class Source(ParsedFile):
     def __init__(self, suffix: str, raw: bytes) -> None:
         text = normalised(raw, "utf-8" if raw.isascii() else encoding_of(raw))
+        starts: list[int] = []
+        if suffix == ".ipynb":
+            text, starts = code_of(text, lambda cell: not Source(".py", cell).root.has_error)
         shown = _LIST_TARGET.sub(rb"\1(\2)", text)
         super().__init__(text, PARSER.parse(shown).root_node)
+        self._line_starts = starts or self._line_starts
         if self.root.has_error:
             shown, hidden = _repair(shown)
             root = parse(PARSER, _RULES, shown).root
