@@ -23,7 +23,7 @@ FRAMEWORKS: Final = {
         *("bases", "pydantic", "fixtures"),
     ],
     "template": ["jinja"],
-    "javascript": ["express", "nest", "react", "brokers", "http_clients", "test_clients"],
+    "javascript": ["express", "nest", "react", "vue", "brokers", "http_clients", "test_clients"],
     "go": ["net_http", "gin", "chi", "echo", "gorilla", "brokers"],
     "java": ["spring", "routes", "http_clients", "kafka", "annotations"],
 }

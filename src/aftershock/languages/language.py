@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from aftershock.languages.common.syntax.caveats import Caveats
     from aftershock.languages.common.syntax.erasure import Erasure, Wanted
     from aftershock.languages.common.syntax.refusal import Refusal
-    from aftershock.languages.protocol import EntryPoint, Project, Semantics
+    from aftershock.languages.protocol import EntryPoint, NamedFile, Project, Semantics
     from aftershock.model.facts import Facts
 
 _Read = Callable[[str], bytes]
@@ -37,6 +37,8 @@ class Language:
 
     entry_points: "Callable[[Sequence[str], _Read], Iterable[EntryPoint]] | None"
     """Likewise, the code that they name by a dotted path."""
+    named_files: "Callable[[Sequence[str], _Read], Iterable[NamedFile]] | None"
+    """Takes every path, as `project` does."""
 
     extract: "Callable[[str, bytes, Matcher], Facts]"
     """Lowers one file. Broken source gives partial facts and a `problem`; only `TooDeepError` is raised."""

@@ -11,6 +11,7 @@ from aftershock.diff.breaks.delta import Delta
 from aftershock.diff.breaks.dotted_paths import DottedPaths
 from aftershock.diff.breaks.forks import forks
 from aftershock.diff.breaks.lost_uses import LostUses
+from aftershock.diff.breaks.missing_files import in_manifests
 from aftershock.diff.breaks.named_uses import named_uses
 from aftershock.diff.breaks.new_uses import NewUses
 from aftershock.diff.breaks.running import running_faults
@@ -55,6 +56,7 @@ def _all(delta: Delta) -> Iterator[Break]:
     yield from template_members(delta)
     yield from unlinked_uses.between_scripts(delta)
     yield from unlinked_uses.across_modules(delta)
+    yield from in_manifests(delta)
 
 
 def _without_mere_imports(delta: Delta, breaks: list[Break]) -> Iterator[Break]:

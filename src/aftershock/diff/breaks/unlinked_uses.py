@@ -10,19 +10,23 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from functools import cache, partial
+from typing import Final
 
 from aftershock import languages
-from aftershock.diff.breaks.delta import Delta
+from aftershock.diff.breaks.delta import MANIFEST, Delta
 from aftershock.diff.breaks.missing_files import MissingFiles
 from aftershock.diff.breaks.references import importer
 from aftershock.languages.common.resolve.binding import Sealed
-from aftershock.languages.common.syntax.caveats import Fault, weakest
-from aftershock.languages.protocol import EXTERNAL, Modular
+from aftershock.languages.common.syntax.caveats import CERTAIN, RULED_OUT, Doubt, Fault, weakest
+from aftershock.languages.protocol import AMBIENT, EXTERNAL, Modular
 from aftershock.model.change import Break
 from aftershock.model.facts import ops
-from aftershock.model.graph import Basis, module_id
+from aftershock.model.graph import Basis, Dangling, module_id
 from aftershock.model.graph.traversal import breadth_first
+from aftershock.model.paths import dirname, is_within
 from aftershock.model.wiring import Meaning
+
+_SHARES: Final = re.compile(rb"(?i:mixin)|globalProperties|\.prototype\.")
 
 
 def through_aliases(delta: Delta) -> Iterator[Break]:
@@ -80,7 +84,7 @@ def between_scripts(delta: Delta) -> Iterator[Break]:
         for each in delta.removed.values()
         if each.kind == "function" and each.parent == module_id(each.path)
         if (outline := linked.outline(each.path)) and outline.exports == {} and not linked.semantics(each.path).binder
-        if not linked.is_test(each.path) and not delta.before.facts(each.path).imports
+        if not linked.is_test(each.path) and all(it.spelled for it in delta.before.facts(each.path).imports)
     }
     for each in delta.graph.definitions.values() if removed else ():
         if each.parent == module_id(each.path):
@@ -91,6 +95,29 @@ def between_scripts(delta: Delta) -> Iterator[Break]:
             if gone and gone.path != file.path and languages.language_name(gone.path) == file.language:
                 doubt = weakest(delta.certainty.about_user(file.path, use, is_new=False), "another script defines it")
                 yield from delta.loss(use.source, gone.id, use.line, doubt)
+
+
+def about_unbound(delta: Delta, path: str, use: Dangling, missing: str) -> Doubt:
+    """Why a name that a file no longer binds, or never did, may be supplied by its application or its build."""
+    base, head, name = delta.base, delta.head, use.name.encode()
+    for other in sorted(delta.edited) if languages.is_embedded(path) and missing.startswith(f"{path}::") else ():
+        text = b"" if languages.is_embedded(other) else head.text(other)
+        if text.count(name) > base.text(other).count(name) and _SHARES.search(other.encode() + text):
+            return f"{other} now gives it to every component"
+    if use.holder != path or use.specifier or AMBIENT + use.name not in head.linked.files[path].targets:
+        return CERTAIN
+    usage = next((it for it in head.linked.usages(path) if it.what.path == (use.name,)), None)
+    if usage and head.linked.name_table(head.revision.tree.files).resolve(path, usage).steps:
+        return RULED_OUT
+    if base.linked.symbols(path, use.name):
+        is_open = usage or head.target(path, AMBIENT) == AMBIENT
+        return "it is supplied in a way that is not seen" if is_open and missing not in delta.removed else CERTAIN
+    old, new = (dirname(it.partition("::")[0]) for it in (missing, delta.moved.get(missing, missing)))
+    if not is_within(old, new) and not is_within(new, old):
+        return f"the build looks in {new} too"
+    edited = (it for it, _ in base.revision.tree.files.items() ^ head.revision.tree.files.items())
+    settings = sorted(it for it in edited if MANIFEST.search(it) or ".config." in it)
+    return f"the change to {settings[0]} makes the build supply it" if settings else CERTAIN
 
 
 def across_modules(delta: Delta) -> Iterator[Break]:

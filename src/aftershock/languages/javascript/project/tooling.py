@@ -35,6 +35,6 @@ TOOLING = Tooling(
             is_build=True,
         ),
     ),
-    component_suffixes=(".jsx", ".tsx"),
-    used_from=(".vue", ".svelte", ".astro", ".coffee"),
+    component_suffixes=(".jsx", ".tsx", ".vue", ".svelte", ".astro"),
+    used_from=(".coffee",),
 )
