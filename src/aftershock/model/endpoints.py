@@ -12,7 +12,7 @@ from typing import Final, Literal
 
 from msgspec import Struct
 
-from aftershock.model.wiring.routes import ANY_REST, ANY_SEGMENT, Fit, Route, is_gateway, strict_fit
+from aftershock.model.wiring.routes import ANY_REST, ANY_SEGMENT, Fit, Route, coverage, is_gateway, strict_fit
 
 EndpointKind = Literal["api", "event"]
 EndpointRole = Literal["exposes", "consumes"]
@@ -100,6 +100,12 @@ def is_below(endpoint: Endpoint, outer: Endpoint) -> bool:
 
 def fit(route: Endpoint, call: Endpoint) -> Fit | None:
     return strict_fit(_route(route.name, route.verbs), _route(call.name, call.verbs))
+
+
+def covers(wide: Endpoint, narrow: Endpoint) -> bool:
+    """Whether a route has a parameter where another is fixed. One with no fixed segment is only a last resort."""
+    own, other = _route(wide.name, wide.verbs), _route(narrow.name, narrow.verbs)
+    return 0 < len(own.literals) < len(other.literals) and coverage(own, other) is not None
 
 
 class Exposed:

@@ -54,6 +54,6 @@ def _mocks_fetch(text: bytes) -> bool:
 RULES = (
     method(" ".join((*VERBS, "del")), _send),
     call(COMPUTED_NAME, _send, mentions=("supertest",)),  # `request(app)[verb](url)`
-    call("fetch request", _fetch),
+    call("fetch $fetch request", _fetch, when=lambda site: site.receiver.head != "cy"),
     call("redirects", lambda site: site.report(_UNSEEN)),
 )

@@ -45,6 +45,12 @@ def declare(context: Context, declaration: Declare, values: Values) -> None:
                 context.find(findings.ENDPOINT, fact, 0)
 
 
+def declare_unserved(context: Context, declaration: Declare, handlers: list[Value]) -> None:
+    """Handlers at the root, for the requests of tests. They make no endpoint."""
+    _write(context, declaration, [v.make(v.MODULE, context.unit.path)], [], handlers)
+    _note_handlers(context, declaration.namespace, handlers)
+
+
 def is_router(value: Value, namespace: Namespace) -> bool:
     if v.kind(value) == v.FUNCTION:
         return namespace.lookup is Lookup.WORDS  # a group of commands is a decorated function

@@ -27,6 +27,7 @@ _NAMELESS_HOST: Final = re.compile(
 )
 """This machine, or a host that is computed."""
 _QUERY: Final = re.compile(rf"[?#].*|(?<=[a-zA-Z]){HOLE}+\Z", re.DOTALL)
+_HOLES: Final = re.compile(f"{HOLE}+")
 _COMPUTED_START: Final = re.compile(rf"\A{HOLE}+(/{HOLE}+(?=/{HOLE}))*")
 
 
@@ -50,9 +51,10 @@ def endpoints_of(
                 line, verbs = lines_in(home).get(fact.definition), tuple(sorted(route.verbs))
                 for whole in mounts.place(constants.filled_route(route, path), router) if line is not None else ():
                     found[home].add(Endpoint("api", "exposes", whole.path, verbs, fact.definition, line or 0))
-            case RemoteCall(verb, base, url):
-                host, name = _address(constants.filled(base, path), constants.filled(url, path))
-                if name.strip("/*"):
+            case RemoteCall(verb, base, url, needs_base):
+                start = constants.filled(base, path)
+                host, name = _address(start, constants.filled(url, path))
+                if name.strip("/*") and (start != HOLE or not needs_base):
                     verbs = (verb,) if verb else ()
                     found[path].add(Endpoint("api", "consumes", name, verbs, fact.definition, fact.line, host))
             case Message(topic, is_published):
@@ -124,7 +126,7 @@ class _Constants:
         if (reference, depth) not in self._known:
             default = {EMPTY} if reference.referent is Referent.OPTIONAL else set()
             texts = next((self._texts[key] for key in reference.names if key in self._texts), default)
-            values = {self.filled(text, depth=depth - 1) for text in texts}
+            values = {_HOLES.sub(HOLE, self.filled(text, depth=depth - 1)) for text in texts}
             value = values.pop() if len(values) == 1 else HOLE
             self._known[reference, depth] = value if len(value) <= _MAX_LENGTH else HOLE
         return self._known[reference, depth]

@@ -174,6 +174,12 @@ def strict_fit(route: Route, address: Route) -> Fit | None:
     return max(fits, default=None)
 
 
+def coverage(route: Route, address: Route) -> Fit | None:
+    """For an address that is complete: the route must take all of it, whatever its computed segments are."""
+    fit = lenient_fit(route, address)
+    return fit if fit and fit.is_whole and fit.agreed == len(route.literals) else None
+
+
 @lru_cache(maxsize=4096)
 def is_gateway(segment: str) -> bool:
     """Whether a proxy or a client's base URL may add or strip a segment, so that it tells no route from another."""

@@ -1,6 +1,7 @@
-"""Presents JavaScript's calls, decorators and top-level names to the rules of frameworks."""
+"""Presents JavaScript's calls, decorators, keys and top-level names to the rules of frameworks."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice, repeat
 from typing import Any, NamedTuple
@@ -21,7 +22,7 @@ from aftershock.languages.common.sites.expressions import (
 from aftershock.languages.common.sites.nodes import NodeExpression, NodeSites
 from aftershock.languages.common.syntax.trees import around, operands
 from aftershock.languages.javascript.syntax.parser import DECLARATIONS, FUNCTIONS, Source, unwrap
-from aftershock.model.facts import NOTHING, Ref, Trait, Type
+from aftershock.model.facts import MODULE, NOTHING, Ref, Trait, Type
 from aftershock.model.wiring.text import HOLE, Text
 
 _CLASSES = frozenset({"class_declaration", "abstract_class_declaration", "enum_declaration"})
@@ -32,6 +33,7 @@ _SYNTAX = {
     **dict.fromkeys(("||", "??", "&&"), Syntax.FALLBACK),
     "ternary_expression": Syntax.CHOICE,
     **dict.fromkeys(("identifier", "shorthand_property_identifier", "member_expression"), Syntax.NAME),
+    "type_identifier": Syntax.NAME,
     **dict.fromkeys(("call_expression", "new_expression"), Syntax.CALL),
     "array": Syntax.LIST,
     "object": Syntax.MAP,
@@ -78,11 +80,13 @@ class JavaScriptSites(NodeSites[Source]):
         values: Sequence[int],
         types: Sequence[Type],
         line: int,
-    ) -> list[int]:
-        """Returns the call's further values. `values` are those of the arguments before any that is spread."""
-        call = _Expression(self, node, values=values)
+        result: int,
+    ) -> int:
+        """Returns its value, which rules add to or replace. `values` are the arguments before any that is spread."""
+        call = _Expression(self, node, register=result, values=values)
         call.callee_node, call.type_arguments = callee, types
-        return self.present(kind, name, call, line)
+        further = self.present(kind, name, call, line)
+        return self.build.union((call.register, *further))
 
     def decorated(self, name: str, decorators: Sequence[Node], node: Node) -> None:
         """A method or a class, by its qualified name."""
@@ -90,6 +94,18 @@ class JavaScriptSites(NodeSites[Source]):
         for each in written:
             if each.name in self.matcher.names(SiteKind.DECORATOR):
                 self.present(SiteKind.DECORATOR, each.name, each, each.line, self._subject(name, node, written))
+        if written and node.type in _CLASSES and self.matcher.wants(SiteKind.PARAMETER, "", self):
+            self._parameters(name, node, self._subject(name, node, written))
+
+    def _parameters(self, name: str, node: Node, holder: Subject) -> None:
+        members = operands(node.child_by_field_name("body"))
+        for method in (each for each in members if self.source.field(each, "name") == "constructor"):
+            for each in operands(method.child_by_field_name("parameters")):
+                marks = [self.expression(operands(it)[0]) for it in each.children if it.type == "decorator"]
+                type = next(iter(operands(each.child_by_field_name("type"))), None)
+                type = type.children[0] if type and type.type == "generic_type" else type
+                subject = Subject(self.source.field(each, "pattern"), decorators=marks, holder=holder)
+                self.present(SiteKind.PARAMETER, subject.title, self.expression(type), self.code.line(each), subject)
 
     def _subject(self, name: str, node: Node, decorators: Sequence[Expression]) -> Subject:
         title = self.source.field(node, "name")
@@ -105,6 +121,42 @@ class JavaScriptSites(NodeSites[Source]):
 
     def module(self) -> None:
         self.present(SiteKind.MODULE, "", self.expression(self.source.root), 1)
+        for found in self.matcher.pattern(SiteKind.KEY).finditer(self.text):
+            name = re.split(rb"\W", found[0], maxsplit=1)[0].decode()
+            if self.matcher.wants(SiteKind.KEY, name, self) and (value := self._value_of(name, found.start())):
+                with self.build.owned_by(self._owner_at(found.start())):
+                    self.present(SiteKind.KEY, name, value, value.line)
+
+    def _value_of(self, key: str, at: int) -> Expression:
+        """Of the key or the attribute that starts at an offset, if one does."""
+        node = self.source.root.descendant_for_byte_range(at, at + len(key))
+        if node is None or node.end_byte - node.start_byte != len(key):
+            return MISSING
+        if node.type == "shorthand_property_identifier":
+            return self.expression(node)
+        node = node.parent if node.type == "string_fragment" else node
+        holder = node and node.parent
+        if holder is None or holder.type not in ("pair", "jsx_attribute") or holder.children[0] != node:
+            return MISSING
+        value = holder.children[-1]
+        return self.expression(next(iter(operands(value)), None) if value.type == "jsx_expression" else value)
+
+    def _owner_at(self, at: int) -> str:
+        """The innermost definition around an offset."""
+        index = bisect_right(self._starts, at, key=lambda it: it[0])
+        owner = self.build.declarations[self._starts[index - 1][1] if index else MODULE]
+        while owner.parent and not any(span.start_byte <= at < span.end_byte for span in owner.spans):
+            owner = self.build.declarations[owner.parent]
+        return owner.name
+
+    @lazy
+    def _starts(self) -> list[tuple[int, str]]:
+        named = (it for it in self.build.declarations.values() if it.name != MODULE)
+        return sorted((span.start_byte, it.name) for it in named for span in it.spans)
+
+    @lazy
+    def top_level(self) -> Sequence[Expression]:
+        return self.expression(self.source.root).entries
 
     @lazy
     def top_declarators(self) -> dict[str, Node]:
@@ -170,6 +222,22 @@ class _Expression(NodeExpression[JavaScriptSites]):
     def is_fixed(self) -> bool:
         declarator = self._variable.declarator if len(self.names) == 1 else None
         return bool(declarator and declarator.parent and declarator.parent.children[0].type == "const")
+
+    @lazy
+    def is_parameter(self) -> bool:
+        return len(self.names) == 1 and self._variable == _Variable(True)
+
+    @lazy
+    def taken_from(self) -> Expression:
+        declarator = self._variable.declarator if len(self.names) == 1 else None
+        is_pattern = declarator and declarator.children[0].type == "object_pattern"
+        return self.wrap(declarator.child_by_field_name("value")) if declarator and is_pattern else MISSING
+
+    @lazy
+    def enclosing(self) -> Sequence[Expression]:
+        """Only the map that holds it as a value or in a list, or the name of the element whose attribute it is."""
+        node = around(self.node, ("object", "jsx_opening_element", "jsx_self_closing_element"))
+        return [self.wrap(node and (node.child_by_field_name("name") or node))]
 
     @lazy
     def assigned(self) -> Sequence[Expression]:
