@@ -6,9 +6,9 @@ from itertools import islice, product
 
 from aftershock.frameworks.remote import keep_constant, only
 from aftershock.frameworks.routing import Application, Place, Serves
-from aftershock.frameworks.rules import key
+from aftershock.frameworks.rules import Spells, key
 from aftershock.languages.common.sites import Site
-from aftershock.languages.common.sites.expressions import Expression
+from aftershock.languages.common.sites.expressions import Expression, Strings
 from aftershock.model.paths import ancestors, dirname, join
 from aftershock.model.wiring import PAGE, Declared, FileRoute, Role
 from aftershock.model.wiring.routes import ROOT, VERBS, Route
@@ -36,6 +36,8 @@ def _paths(written: str, rest: str = ":rest+") -> list[str]:
     """With and without each optional segment, as `Route.parse` reads them. `rest` is what `[...name]` means."""
 
     def forms(segment: str) -> Sequence[str]:
+        if segment.startswith("[...") and not written.rstrip("/").endswith(segment):
+            return [":name", ":name/:name"]  # a route can be open only at its end
         if segment.startswith(("[...", "[[...")):
             return [":rest?" if segment.startswith("[[") else rest]
         if _OPTIONAL.fullmatch(segment):
@@ -123,6 +125,20 @@ def _kit(place: Place) -> Iterator[FileRoute | Declared]:
     yield from (FileRoute(Route.parse(it, ["post"]), ("actions",), place.root, is_page=True) for it in paths)
 
 
+def below_root(site: Site, url: Text) -> Text:
+    """Without SvelteKit's `base` before it, which is where the application's routes start."""
+    is_based = url.leading_reference == Reference(("base",)) and site.file.mentions("$app/paths")
+    return Text(url.parts[1:]) if is_based else url
+
+
+def _resolved(call: Expression, strings: Strings) -> list[Text] | None:
+    """SvelteKit's `resolve` puts that base before a path, and fills the parameters of a route."""
+    if not call.callee.qualified.startswith("$app/paths."):
+        return None
+    paths = (re.sub(r"/\([^/]*\)", "", str(each)) for each in strings.of(call.argument(0)))
+    return [Text.of(re.sub(r"\[[^/]*\]", HOLE, path) or "/") for path in paths]
+
+
 def _rewrite(site: Site) -> None:
     """One for every path is most often for another host, if it has a condition."""
     entry = site.expression.enclosing[0]
@@ -168,6 +184,7 @@ RULES = (
     Serves(_KIT, rf"(?P<top>src/routes)/{_FOLDERS}\+(?P<kind>server|page)(?:@[^/.]*|\.server)?\.\w+", _kit),
     Serves(_KIT, rf"src/hooks(?:\.server)?{_SCRIPT}", lambda it: _middleware(it, "handle", "reroute")),
     Serves(_KIT, rf"svelte\.config{_SCRIPT}", _forwarder),
+    Spells("resolve resolveRoute", _resolved),
     key("source", _rewrite, mentions=("destination",)),
     key("routeRules", _route_rules),
     key("path alias", lambda site: _forward(site, site.expression), mentions=("definePageMeta", "pages:extend")),

@@ -11,6 +11,7 @@ from functools import lru_cache
 
 from aftershock.frameworks import remote
 from aftershock.frameworks.javascript.express import is_router
+from aftershock.frameworks.javascript.file_routes import below_root
 from aftershock.frameworks.javascript.test_clients import LOOKS_LIKE_URL
 from aftershock.frameworks.javascript.wrappers import inherited_base, is_passed_on, keep_base
 from aftershock.frameworks.rules import any_call, call, module
@@ -97,6 +98,7 @@ def _send_url(site: Site, verb: str, arguments: Sequence[Expression]) -> None:
     urls, base = remote.urls_in(site, url, is_client=is_client), _given_base(site, rest) or _base(site)
     if holder != "this":
         keep_base(site, base, url)
+    urls = [below_root(site, each) for each in urls]
     for each in [verb] if verb else _verbs_after(site, rest):
         remote.report_calls(site, each, base, urls)
 
@@ -139,7 +141,7 @@ def _base(site: Site) -> Text:
         return EMPTY
     if client.taken_from:
         return inherited_base(client.taken_from) or COMPUTED
-    return remote.base_of(site, client.callee if client.syntax is Syntax.CALL else client, _made_base)
+    return remote.base_of(site, client, _made_base)
 
 
 def _made_base(site: Site, made: Expression) -> Text | None:

@@ -2,6 +2,7 @@
 
 import re
 
+from aftershock.frameworks.javascript.file_routes import below_root
 from aftershock.frameworks.rules import call, key, method
 from aftershock.languages.common.sites import Site
 from aftershock.languages.common.sites.expressions import Expression, Syntax
@@ -16,7 +17,9 @@ _QUERY = re.compile(rf"(?<=[a-zA-Z]){HOLE}+\Z")
 
 def _link(site: Site, url: Expression, doubt: str = "") -> None:
     """A name with a suffix may as well be a static file's."""
-    for text in site.strings(url.option("pathname", "path") or url):
+    url = url.option("pathname", "path") or url
+    texts = [below_root(site, it) for it in site.likely_texts(url)] if "{base}" in url.head else site.texts(url)
+    for text in map(str, texts):
         if text.startswith("/") and not text.startswith("//"):
             path = Route.of_url(_QUERY.sub("", text)).path
             if ("." not in path and path.strip("/*")) or path == "/":
@@ -60,7 +63,7 @@ def _send(site: Site, verb: str, url: Expression) -> None:
 
 
 RULES = (
-    key("href to", _attribute, then=r"""\{?\s*["'`]/"""),
+    key("href to", _attribute, then=r"""\{?\s*(?:["'`]/|`\$\{base)"""),
     method("push replace prefetch", _navigate, receiver=r"router(\(\))?\Z"),
     call("redirect permanentRedirect goto", _navigate, package=("next/navigation.", "@sveltejs/kit.", "$app/")),
     call("navigateTo", _navigate, receiver=r"\A\Z"),

@@ -19,7 +19,7 @@ _LIBRARY = ("socket.io", "socket-io", "@nestjs/websockets")
 _SERVER, _CLIENT = "server", "client"
 _SIGNS = {
     _SERVER: ('"socket.io"', "'socket.io'", "@nestjs/websockets", ".broadcast", ".handshake", "io.to(", "io.emit("),
-    _CLIENT: ("socket.io-client", "-socket-io", "<template", "useEffect", "onMount", "@angular/", "document."),
+    _CLIENT: ("socket.io-client", "-socket-io", "<template", "useEffect", "onMount", "@angular/"),
 }
 _BUILT_IN = re.compile(
     r"(dis|re|secure)?[cC]onnect(ion|ing|_\w+)?|error|close|open|ping|pong|upgrade|data|end|drain|finish|lookup|ready"

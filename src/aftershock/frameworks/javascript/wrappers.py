@@ -7,18 +7,20 @@ from aftershock.languages.common.sites import Site
 from aftershock.languages.common.sites.expressions import MISSING, Expression, Syntax
 from aftershock.model.wiring.text import COMPUTED, EMPTY, Reference, Text
 
-_PATH_NAME = re.compile(r"ur[li]|path|route|endpoint|resource|input", re.IGNORECASE)
+_PATH_NAME = re.compile(r"(ur[li]|path(name)?|route|endpoint|resource|input)\Z", re.IGNORECASE)
 _MAX_DEPTH = 5
 
 
 def keep_base(site: Site, base: Text, url: Expression) -> None:
     """It is the base of the top-level definition around the call, and of all that this holds or returns."""
     before = _before_parameter(site, url, _MAX_DEPTH)
-    if before is None or (before == EMPTY and base in (EMPTY, COMPUTED)):
+    if before is None:
         return
     is_whole = (before.leading_reference and base != COMPUTED) or str(before).startswith("http")
     whole = before if is_whole else Text.of(base, before)
-    remote.keep_constant(site, f"{site.build.owner.partition('.')[0]}.{remote.BASE}", whole)
+    remote.keep_constant(
+        site, f"{site.build.owner.partition('.')[0]}.{remote.BASE}", COMPUTED if whole == EMPTY else whole
+    )
 
 
 def inherited_base(made: Expression) -> Text | None:
