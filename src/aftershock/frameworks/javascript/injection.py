@@ -14,10 +14,11 @@ from aftershock.model.wiring import Declared, Lookup, Namespace, Used
 from aftershock.model.wiring.text import HOLE
 
 TOKEN = Namespace("injection token", Lookup.EXACT, is_closed=False)
-PROVIDER = Namespace("provider", Lookup.EXACT, is_closed=False, may_be_respelled=True)
+PROVIDER = Namespace("provider", Lookup.EXACT, is_link=True, is_closed=False, may_be_respelled=True)
+"""A link, since a test that makes a class itself runs none of the providers."""
 
 _GIVES = "<gives>"
-_GLOBAL = "<global>"
+_GLOBAL = "global "
 _ANY_MODULE = f"{HOLE}Module"
 _NEST = ("@nestjs/",)
 _MAX_NESTING = 4
@@ -57,11 +58,13 @@ def _new_token(site: Site) -> int:
 
 
 def _provide(site: Site) -> None:
-    provider = site.expression.enclosing[0]
-    if token := _token(site.expression):
-        site.report(Declared(TOKEN, token, handler=_maker(provider).ref))
-        if not provider.enclosing[0].option("providers"):  # so any module may list it
-            site.report(Declared(PROVIDER, token, holder=HOLE))
+    """A maker that is written within a module's list is part of the module, and that is too much to depend on."""
+    token, provider = _token(site.expression), site.expression.enclosing[0]
+    maker, is_listed = _maker(provider).ref, provider.enclosing[0].option("providers")
+    if token and (maker or not is_listed):
+        site.report(Declared(TOKEN, token, handler=maker))
+    if token and not is_listed:  # so any module may list it
+        site.report(Declared(PROVIDER, token, holder=HOLE))
 
 
 def _module(site: Site) -> None:
@@ -85,13 +88,13 @@ def _list(site: Site, module: str, options: Expression) -> None:
         _may_provide(site, module, each)
     site.report(Declared(PROVIDER, module, bases=(*imports, _GLOBAL + HOLE), handler=(module,)))
     if any(map(site.file.mentions, ("Global", "global", "ConfigurableModule"))):
-        site.report(Declared(PROVIDER, _GLOBAL + module, bases=(module,), handler=(module,)))
+        site.report(Declared(PROVIDER, _GLOBAL + module, bases=(module,)))
     for each in (*_entries(options.option("providers")), *_entries(options.option("controllers"))):
         token, made = (each.option("provide"), each.option("useClass")) if each.syntax is Syntax.MAP else (each, each)
         if token.literal is None:
             _may_provide(site, module, token or each)
         if name := _token(token):
-            site.report(Declared(PROVIDER, name, holder=module, handler=(_maker(each) or each).ref))
+            site.report(Declared(PROVIDER, name, holder=module))
         if made.ref:
             site.report(Declared(PROVIDER, _token(made), bases=(module,), handler=made.ref))
 

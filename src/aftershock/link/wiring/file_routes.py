@@ -17,7 +17,9 @@ def serve_file(context: Context, file: FileRoute) -> None:
     path, route = context.unit.path, file.route
     if not (own := [*_exported(context, path, file.exports)]):
         return
-    layouts = [each for layout in file.layouts for each in _exported(context, layout, file.exports)]
+    layouts = [
+        each for it in filter(context.names.is_module, file.layouts) for each in _exported(context, it, file.exports)
+    ]
     is_limited = file.limited_by and context.names.exported(path, file.limited_by).definitions
     declaration = Declare(URL, route, Role.FALLBACK if is_limited else file.role)
     declare_unserved(context, declaration, [v.make(v.FUNCTION, each) for each in (*own, *layouts)])
