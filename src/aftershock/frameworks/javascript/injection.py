@@ -1,7 +1,8 @@
 """Dependency injection in Angular and NestJS: what a token gives, and which providers a NestJS class can reach.
 
-A module's members are its providers, and its bases are the modules that it imports and the global ones. What those
-export is not asked, so we err towards finding a provider. A class that no module lists needs none.
+A module's members are its providers, and its bases are the exports of the modules that it imports and of the global
+ones. A class has the modules that list it as its bases, so one that none lists needs nothing. A list that is not read
+stands for all that it could hold, so we err towards finding a provider.
 """
 
 from collections.abc import Iterator
@@ -19,7 +20,7 @@ PROVIDER = Namespace("provider", Lookup.EXACT, is_link=True, is_closed=False, ma
 
 _GIVES = "<gives>"
 _GLOBAL = "global "
-_ANY_MODULE = f"{HOLE}Module"
+_EXPORTS = "exports of "
 _NEST = ("@nestjs/",)
 _MAX_NESTING = 4
 
@@ -76,20 +77,25 @@ def _module(site: Site) -> None:
 
 def _dynamic_module(site: Site) -> None:
     """What a method such as `forRoot` returns counts for every user of the module."""
-    if (options := site.expression.enclosing[0]).option("providers", "imports"):
+    if (options := site.expression.enclosing[0]).option("providers", "imports", "exports"):
         _list(site, _token(site.expression) or site.build.owner.partition(".")[0], options)
 
 
 def _list(site: Site, module: str, options: Expression) -> None:
-    imports = []
-    for each in _entries(options.option("imports")):
-        name = _token(each) or _token(each.receiver)  # as in `Mail.forRoot()`
-        imports.append(name if name[:1].isupper() and not name.isupper() else _ANY_MODULE)
+    imports, exports = ([*_entries(options.option(each))] for each in ("imports", "exports"))
+    for each in (*imports, *exports):
         _may_provide(site, module, each)
-    site.report(Declared(PROVIDER, module, bases=(*imports, _GLOBAL + HOLE), handler=(module,)))
+    for name in filter(None, map(_token, exports)):
+        site.report(Declared(PROVIDER, name, holder=_EXPORTS + module))
+    unread = [module for each in exports if each.literal is None and not _token(each)[:1].isupper()]
+    passed_on = (_exports_of(each) for each in exports if each.literal is None and not each.name.isupper())
+    site.report(Declared(PROVIDER, _EXPORTS + module, bases=(*passed_on, *unread[:1])))
+    site.report(Declared(PROVIDER, module, bases=(*map(_exports_of, imports), _GLOBAL + HOLE), handler=(module,)))
     if any(map(site.file.mentions, ("Global", "global", "ConfigurableModule"))):
-        site.report(Declared(PROVIDER, _GLOBAL + module, bases=(module,)))
-    for each in (*_entries(options.option("providers")), *_entries(options.option("controllers"))):
+        site.report(Declared(PROVIDER, _GLOBAL + module, bases=(_EXPORTS + module,)))
+    listed = [*_entries(options.option("providers")), *_entries(options.option("controllers"))]
+    is_open = any(each.syntax is not Syntax.MAP and not _token(each)[:1].isupper() for each in listed)
+    for each in listed:
         token, made = (each.option("provide"), each.option("useClass")) if each.syntax is Syntax.MAP else (each, each)
         if token.literal is None:
             _may_provide(site, module, token or each)
@@ -97,6 +103,13 @@ def _list(site: Site, module: str, options: Expression) -> None:
             site.report(Declared(PROVIDER, name, holder=module))
         if made.ref:
             site.report(Declared(PROVIDER, _token(made), bases=(module,), handler=made.ref))
+        if made.ref and is_open:
+            site.report(Declared(PROVIDER, f"{_token(made)}.{HOLE}"))
+
+
+def _exports_of(module: Expression) -> str:
+    name = _token(module) or _token(module.receiver)  # as in `Mail.forRoot()`
+    return _EXPORTS + (name if name[:1].isupper() and not name.isupper() else HOLE)
 
 
 def _may_provide(site: Site, module: str, entry: Expression) -> None:

@@ -2,15 +2,14 @@
 
 import re
 
-from aftershock.frameworks.javascript.file_routes import below_root
 from aftershock.frameworks.rules import call, key, method
 from aftershock.languages.common.sites import Site
 from aftershock.languages.common.sites.expressions import Expression, Syntax
 from aftershock.model.wiring import PAGE, URL, Reach, Use, Used
-from aftershock.model.wiring.routes import ROOT, VERBS, Route
+from aftershock.model.wiring.routes import VERBS, Route
 from aftershock.model.wiring.text import HOLE
 
-_LINKS = ("a", "Link", "NextLink", "NuxtLink", "RouterLink")
+_LINKS = ("a", "Link", "NextLink", "NuxtLink", "RouterLink", "nuxt-link", "router-link")
 _LOCAL = re.compile(rf"https?://(localhost|127\.0\.0\.1|0\.0\.0\.0|{HOLE})|(?![a-z]+:|//)")
 _QUERY = re.compile(rf"(?<=[a-zA-Z]){HOLE}+\Z")
 
@@ -18,8 +17,8 @@ _QUERY = re.compile(rf"(?<=[a-zA-Z]){HOLE}+\Z")
 def _link(site: Site, url: Expression, doubt: str = "") -> None:
     """A name with a suffix may as well be a static file's."""
     url = url.option("pathname", "path") or url
-    texts = [below_root(site, it) for it in site.likely_texts(url)] if "{base}" in url.head else site.texts(url)
-    for text in map(str, texts):
+    base = HOLE if "{base}" in url.head and site.file.mentions("$app/paths") else ""
+    for text in (each.removeprefix(base) for each in site.strings(url)):
         if text.startswith("/") and not text.startswith("//"):
             path = Route.of_url(_QUERY.sub("", text)).path
             if ("." not in path and path.strip("/*")) or path == "/":
@@ -55,11 +54,8 @@ def _send(site: Site, verb: str, url: Expression) -> None:
     """An address is relative to the suite's base URL."""
     if url.syntax is Syntax.MAP:
         verb, url = url.option("method").literal or verb, url.option("url")
-    for text in filter(_LOCAL.match, site.strings(url)):
-        if text.startswith(HOLE) and not text.strip(f"/{HOLE}"):
-            site.report(Use(URL, ROOT, Reach.UNSEEN))
-        else:
-            site.report(Use(URL, Route.of_url(_QUERY.sub("", text.removeprefix(".")), verb)))
+    for text in (each for each in site.strings(url) if _LOCAL.match(each) and each != HOLE):
+        site.report(Use(URL, Route.of_url(_QUERY.sub("", text.removeprefix(".")), verb), Reach.BROWSER))
 
 
 RULES = (

@@ -19,7 +19,7 @@ _LIBRARY = ("socket.io", "socket-io", "@nestjs/websockets")
 _SERVER, _CLIENT = "server", "client"
 _SIGNS = {
     _SERVER: ('"socket.io"', "'socket.io'", "@nestjs/websockets", ".broadcast", ".handshake", "io.to(", "io.emit("),
-    _CLIENT: ("socket.io-client", "-socket-io", "<template", "useEffect", "onMount", "@angular/"),
+    _CLIENT: ("socket.io-client", "-socket-io", "this.$", "useEffect", "onMount", "defineProps", "@angular/"),
 }
 _BUILT_IN = re.compile(
     r"(dis|re|secure)?[cC]onnect(ion|ing|_\w+)?|error|close|open|ping|pong|upgrade|data|end|drain|finish|lookup|ready"
@@ -30,12 +30,13 @@ _SOCKET = re.compile(r"\$?(\w*socket\w*|s?io|nsp|\w*namespace)", re.IGNORECASE)
 _NEAR_LIBRARY = re.compile(r"\w*(client|server)\w*|wss?", re.IGNORECASE)
 _TO_CLIENTS = frozenset({"to", "in", "of", "except", "broadcast", "local", "sockets"})
 _PASSES_ON = _TO_CLIENTS | {"timeout", "compress", "volatile", "value", "current"}
+_WRAPPER = re.compile(r"emit(?!WithAck)[A-Z]\w*|socketEmit")
 _OTHER_EMITTER = re.compile(r"new (\w+\.)?(EventEmitter|WebSocket)|(new )?(net|tls|dgram)\.|mitt\(")
 
 
 def _socket(site: Site) -> list[str]:
     """The names in a receiver such as `io.to(room)`; none unless it is a socket."""
-    receiver, names = site.receiver, []
+    receiver, names = site.receiver, list[str]()
     while receiver.name in _PASSES_ON and receiver.receiver:
         receiver, names = receiver.receiver, [*names, receiver.name]
     if any(_OTHER_EMITTER.match(each.head) for each in receiver.assigned):
@@ -103,5 +104,5 @@ RULES = (
     method("onAny prependAny", lambda site: site.report(Declared(EVENT, HOLE))),
     decorator("SubscribeMessage", lambda site: _listen(site, _SERVER, site.argument(1))),
     method("emit emitWithAck", _emit, when=lambda site: site.arguments),
-    call(re.compile(r"(emit(?!WithAck)[A-Z]\w*|socketEmit)\Z").match, _emit_through),
+    call(lambda name: bool(_WRAPPER.fullmatch(name)), _emit_through),
 )

@@ -66,7 +66,7 @@ class _Request:
         is_known = bool(own)
         if self._namespace.lookup is Lookup.WORDS:
             is_known = is_known or self._run_commands()
-        elif self._use.reach is Reach.DIRECT:
+        elif self._use.reach is not Reach.UNSEEN:
             self._is_lost = bool(address.segments or address.is_floating) and not address.literals and not own
             if not self._is_lost and not (own and channels.matches(own, NO_VALUES, address)):
                 is_known |= self._run_best()
@@ -74,7 +74,7 @@ class _Request:
                 self._run_around()
                 self._run_filled()
                 follow(context, Use(TEMPLATE), self._line)
-        if guessed:
+        if guessed and self._use.reach is not Reach.BROWSER:
             self._note_requested(registrations.ANY)
             if self._is_lost:
                 self._note_requested(registrations.LOST)
@@ -179,7 +179,7 @@ class _Request:
         context.find(reason, (definition,), self._line)
         if reason == findings.INCIDENTAL:
             return
-        if self._namespace.is_for_tests and not entry.in_tests:
+        if self._namespace.is_for_tests and not entry.in_tests and self._use.reach is not Reach.BROWSER:
             self._note_requested(definition)
         if v.kind(entry.handler) in FUNCTIONS:
             return

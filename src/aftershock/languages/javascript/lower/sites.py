@@ -14,6 +14,7 @@ from aftershock.languages.common.sites.expressions import (
     ADDRESS_NAME,
     MISSING,
     Expression,
+    Given,
     Strings,
     Syntax,
     is_address,
@@ -48,6 +49,8 @@ _HOLD_NOTHING = frozenset(
 )
 _BOUND = ("parameters", "parameter", "left")
 _DOTTED = re.compile(r"[\w$.]+")
+_QUOTED = re.compile(r"\{?[`']([^`']*)[`']\}?")
+_FIELD = re.compile(r"\$?\{[^{}]*\}")
 _MAX_VALUES = 4
 
 
@@ -126,6 +129,14 @@ class JavaScriptSites(NodeSites[Source]):
             if self.matcher.wants(SiteKind.KEY, name, self) and (value := self._value_of(name, found.start())):
                 with self.build.owned_by(self._owner_at(found.start())):
                     self.present(SiteKind.KEY, name, value, value.line)
+
+    def attribute(self, tag: str, name: str, value: str, line: int) -> None:
+        """One of a component's markup, whose value is text with fields, or a string in code."""
+        if self.matcher.wants(SiteKind.KEY, name := name.lstrip(":"), self):
+            quoted = _QUOTED.fullmatch(value)
+            given, element = Given(_FIELD.sub(HOLE, quoted[1] if quoted else value)), Given(tag)
+            given.head, given.enclosing, element.name = value, [element], tag
+            self.present(SiteKind.KEY, name, given, line)
 
     def _value_of(self, key: str, at: int) -> Expression:
         """Of the key or the attribute that starts at an offset, if one does."""
