@@ -17,11 +17,13 @@ from aftershock.diff.text.routes import spelled_routes
 from aftershock.index.files import embeds_source
 from aftershock.index.side import Side
 from aftershock.model.change import Break, Change, ChangedDefinition, ChangedFile
-from aftershock.model.endpoints import Endpoint, Exposed, fit
+from aftershock.model.endpoints import Endpoint, Exposed, covers, fit
 from aftershock.model.facts import Trait
 from aftershock.model.graph import Basis, Edge, FileGraph, Graph
 from aftershock.model.graph.remote_calls import Placed, Routes
+from aftershock.model.wiring import PAGE
 from aftershock.model.wiring.routes import ANY_REST
+from aftershock.model.wiring.text import HOLE
 
 
 class Withdrawals(NamedTuple):
@@ -45,6 +47,7 @@ def withdrawals(
     gone = _gone(_offered(before), _offered(after))
     doubts = _Doubts(base, head, graph, files, [each for _, each in before])
     moved = {item.old_id: item.definition.id for item in changed if item.old_id}
+    paths = {file.path for file in files}
     was, now = Routes(before), Routes(after)
     routes = [each for each in gone if each.kind == "api"]
     names = {each.name for each in routes}
@@ -60,8 +63,12 @@ def withdrawals(
             redirected |= {was.edge(file, call, route, served[route]) for route in lost}
         if not lost:
             continue
-        use = _break(file, call, max(lost, key=lambda each: (len(each.definition), each)))  # a method, not its class
-        fitting = [confidence for it, confidence in serving.items() if _still_fits(lost[0], it, call)]
+        # The handler, and not its class or its middleware.
+        use = _break(
+            file, call, max(lost, key=lambda it: (graph.path_of(it.definition) in paths, len(it.definition), it))
+        )
+        heirs = {it: each for it, each in serving.items() if not doubts.is_stopgap(it, lost[0], call)}
+        fitting = [confidence for it, confidence in heirs.items() if _still_fits(lost[0], it, call)]
         is_served = bool(fitting) if file.path in graph.files else "inferred" in fitting
         if served[lost[0]] == "inferred" and not fitting:
             doubt = next(filter(None, (doubts.about(route, call) for route in lost)), "")
@@ -171,6 +178,14 @@ class _Doubts:
             for route in routes
         )
         self._respelled_in = cache(self._respelled)
+        self._old = [route for route in routes if (route.name, route.verbs) in known]
+        self._known, self._tables = known, cache(lambda: [side.linked.name_table(()) for side in (base, head)])
+
+    def is_stopgap(self, route: Endpoint, lost: Endpoint, call: Endpoint) -> bool:
+        """Whether a route that was there all along fits only by its parameters, or by the call's computed parts."""
+        was, now = fit(lost, call), fit(route, call)
+        is_chance = was is not None and now is not None and was.is_spelled and not now.is_spelled
+        return (route.name, route.verbs) in self._known and (is_chance or covers(route, lost))
 
     def about(self, route: Endpoint, call: Endpoint) -> str:
         """As words that can follow "unless"; "" if there is no doubt."""
@@ -184,6 +199,13 @@ class _Doubts:
             escapes = any(edge.kind == "references" for edge in self._graph.incoming(handler.id))
             if escapes or handler.traits & Trait.DECORATED:
                 return "its handler is now registered in a way that is not read"
+        if wider := next((it for it in self._old if covers(it, replace(route, verbs=call.verbs or route.verbs))), None):
+            return f"{wider.definition} serves it in its place"
+        was, now = (
+            table.suppliers(self._graph.path_of(route.definition), PAGE, route.name) for table in self._tables()
+        )
+        if forwarder := next((it for it in now if it.name != HOLE or it not in was), None):
+            return f"{forwarder.path} forwards it"
         path = self._respelled_in(route.name.rstrip("/*").rpartition("/")[2])
         return f"{path}, which now spells that route, serves it" if path else ""
 

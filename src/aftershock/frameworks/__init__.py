@@ -21,7 +21,10 @@ FRAMEWORKS: Final = {
         *("click", "celery", "signals", "brokers", "http_clients", "test_clients"),
     ],
     "template": ["jinja"],
-    "javascript": ["express", "nest", "react", "brokers", "http_clients", "test_clients"],
+    "javascript": [
+        *("express", "nest", "injection", "react", "file_routes", "pages"),
+        *("socket_io", "brokers", "http_clients", "test_clients"),
+    ],
     "go": ["net_http", "gin", "chi", "echo", "gorilla", "brokers"],
     "java": ["spring", "routes", "http_clients", "kafka", "annotations"],
 }

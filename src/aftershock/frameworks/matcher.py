@@ -6,12 +6,14 @@ from dataclasses import replace
 from fnmatch import translate
 from typing import Final, Generic, TypeVar
 
+from aftershock.frameworks.routing import Serves, served
 from aftershock.frameworks.rules import BareViews, Base, Holds, Marks, Models, Rule, SiteRule, Spells
 from aftershock.languages.common.project.tooling import NEVER
 from aftershock.languages.common.sites import Mark, Matcher, Site, SiteKind, Sites
 from aftershock.languages.common.sites.expressions import Expression, Strings
-from aftershock.languages.protocol import Semantics
+from aftershock.languages.protocol import Project, Semantics
 from aftershock.model.graph.traversal import grouped
+from aftershock.model.wiring import Declared, FileRoute
 from aftershock.model.wiring.text import Text
 
 _NAMES_KEPT: Final = 20_000
@@ -26,6 +28,7 @@ class RuleMatcher(Matcher):
         self._by_kind = {kind: _Index(rule for rule in at_sites if rule.kind is kind) for kind in SiteKind}
         self._spellers = _Index(rule for rule in rules if isinstance(rule, Spells))
         self._marks = _Index(rule for rule in rules if isinstance(rule, Marks))
+        self._serving = [rule for rule in rules if isinstance(rule, Serves)]
         starts = grouped((rule.kind, rule.starts) for rule in at_sites if rule.starts)
         self._patterns = {kind: re.compile("|".join(patterns).encode()) for kind, patterns in starts.items()}
 
@@ -52,6 +55,9 @@ class RuleMatcher(Matcher):
 
     def marked(self, mark: Mark) -> list[str]:
         return [name for name in self._marks.exact if self.has(name, mark)]
+
+    def served(self, path: str, project: Project, blob: Callable[[str], str]) -> list[FileRoute | Declared]:
+        return [*served(self._serving, path, project, blob)]
 
     def extend(self, semantics: Semantics) -> Semantics:
         """A language's semantics, with what its frameworks add."""

@@ -10,6 +10,7 @@ from functools import cache, partial
 
 from msgspec import Struct
 
+from aftershock.frameworks.routing import Serves
 from aftershock.languages.common.sites import Mark, Site, SiteKind, Sites
 from aftershock.languages.common.sites.expressions import Speller
 from aftershock.languages.protocol import Effect, NameHolder
@@ -76,6 +77,13 @@ tag = partial(SiteRule, SiteKind.TAG)
 action = partial(SiteRule, SiteKind.ACTION)
 template_filter = partial(SiteRule, SiteKind.FILTER)
 attribute = partial(SiteRule, SiteKind.ATTRIBUTE)
+parameter = partial(SiteRule, SiteKind.PARAMETER, "*")
+
+
+def key(names: str, action: Action, then: str = "", mentions: tuple[str, ...] = ()) -> SiteRule:
+    """`then` is a pattern for the start of the value, which spares most keys of a common name from being read."""
+    after = rf"""["']?\s?[:=]\s*{then}""" if then else r"""["']?\s?[:,}\n]"""
+    return SiteRule(SiteKind.KEY, names, action, mentions=mentions, starts="|".join(it + after for it in names.split()))
 
 
 class Spells(Struct, frozen=True):
@@ -122,4 +130,4 @@ class Base(Struct, frozen=True):
     """All the methods of a subclass that it, or its framework, may call."""
 
 
-Rule = SiteRule | Spells | Models | BareViews | Marks | Holds | Base
+Rule = SiteRule | Spells | Models | BareViews | Marks | Holds | Base | Serves

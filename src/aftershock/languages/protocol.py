@@ -196,6 +196,10 @@ class Project(Protocol):
         """For each module that has submodules as members, their names and what `resolve` gives for them."""
         return {}
 
+    def requires(self, folder: str, package: str) -> bool:
+        """Whether the manifest in a folder lists a package."""
+        return False
+
     def offered(self) -> Iterable[Offered]:
         """The packages that the repository holds. Whatever is not production code is dropped by the caller."""
 

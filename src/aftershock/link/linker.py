@@ -35,7 +35,7 @@ from aftershock.link.resolve.memo import Derived
 from aftershock.link.resolve.values import Values
 from aftershock.link.resolve.world import PendingError
 from aftershock.link.wiring import operations
-from aftershock.model.facts import HOLDS_TESTS, MODULE, Block, Declaration, Facts, Import, Note, Outline, Ref
+from aftershock.model.facts import HOLDS_TESTS, MODULE, Block, Declaration, Facts, Import, Note, Outline, Ref, ops
 
 _AFRESH_FROM: Final = 0.6
 """The share of the files, counted once for each attempt, past which linking everything is quicker."""
@@ -94,6 +94,8 @@ class _Linker:
             outline = world.outline(path)  # one copy serves the file and those that use it
             assert outline is not None
             facts = Facts(outline, *_decode_facts(encoded)[1:])
+            if served := self.records[path].served:
+                facts.blocks.append(Block(MODULE, "", True, [ops.Report(each, 1) for each in served], []))
             world.names.memo.reads = self.survey.stale[path]
             semantics = semantics_of(languages.language_name(path) or "")
             unit = Unit(path, facts, semantics, world.is_test(path), self.survey.stale[path])

@@ -53,16 +53,17 @@ def _edges(table: NameTable, path: str, record: Record) -> Iterator[Edge]:
         used = usage.what
         is_sure = used.namespace.is_certain and not used.doubt and HOLE not in used.path[0]
         confidence: Confidence = "inferred" if is_sure else "possible"
+        basis = Basis.REMOTE if used.namespace.is_remote and record.role != "test" else Basis.NAMED
         for names in table.resolve(path, usage).steps:
             for name in names if len(names) <= _MAX_NAMESAKES else ():
                 if name.id != usage.definition:
-                    yield Edge(usage.definition, name.id, "references", confidence, usage.line, Basis.NAMED)
+                    yield Edge(usage.definition, name.id, "references", confidence, usage.line, basis)
 
 
 def _with(record: Record, definitions: list[Definition], edges: list[Edge], digest: bytes) -> Record:
     file = record.file_graph()
     file.definitions = [it for it in file.definitions if not it.traits & Trait.FRAMEWORK_NAME] + definitions
-    own = [edge for edge in file.edges if edge.basis != Basis.NAMED]
+    own = [edge for edge in file.edges if edge.basis not in (Basis.NAMED, Basis.REMOTE)]
     known = {(it.source, it.target) for it in own if it.kind == "references" or (it.is_sure and it.is_use)}
     best = {(edge.source, edge.target): edge for edge in reversed(edges)}
     file.edges = sorted([*own, *(edge for ends, edge in best.items() if ends not in known)])

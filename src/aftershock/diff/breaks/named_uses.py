@@ -6,7 +6,7 @@ certainly wrong only where the base shows that we see all the names of its names
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from msgspec.structs import replace
 
@@ -34,13 +34,16 @@ class _Judge:
     def __init__(self, delta: Delta) -> None:
         self._delta = delta
         self._before, self._after = (it.linked.name_table(it.revision.tree.files) for it in (delta.base, delta.head))
+        self._respelled = cache(self._about_respelling)
 
     def breaks(self, path: str, usage: Usage) -> Iterator[Break]:
         namespace, now = usage.what.namespace, self._after.resolve(path, usage)
-        if not now.missing and namespace.lookup is not Lookup.FILE:
+        if not now.missing and namespace.lookup < Lookup.FILE:
             return
         was, depth = self._before.resolve(self._delta.old_path(path), usage), len(now.steps)
-        if not now.missing:
+        if not now.missing and namespace.lookup is Lookup.ROUTE:
+            yield from self._of_wider(path, usage, was, now.steps[0][0])
+        elif not now.missing:
             yield from self._of_namesake(path, usage, was, now)
         elif len(was.steps) > depth:
             yield from self._of_lost(path, usage, was.steps[depth][0], self._about_lost(path, usage, was, now))
@@ -49,12 +52,16 @@ class _Judge:
             yield from self._break(path, usage, now.missing, reason, doubt, is_new=True)
 
     def _of_lost(self, path: str, usage: Usage, lost: Name, doubt: Doubt) -> Iterator[Break]:
-        used, name = usage.what, ".".join(filter(None, (lost.what.holder, lost.name))).replace(HOLE, "*")
+        used, holder = usage.what, "" if usage.what.namespace.is_link else lost.what.holder
+        name = ".".join(filter(None, (holder, lost.name))).replace(HOLE, "*")
         doubt = weakest(doubt, used.doubt, "the name is never that one" if HOLE in used.path[0] else CERTAIN)
         if used.namespace.lookup is Lookup.FILE and lost.id == module_id(lost.path):
             doubt, fate = weakest(self._delta.replacement(lost.path), doubt), f"but {lost.path} is gone"
         else:
-            fate = f"which {lost.path} no longer declares"
+            is_kept = any(it.what == lost.what for it in self._after.declared_in.get(lost.path, ()))
+            fate = "which is now out of its reach" if is_kept else f"which {lost.path} no longer declares"
+        if used.namespace.may_be_respelled and doubt == CERTAIN:
+            doubt = self._respelled(lost.name, lost.path)
         yield from self._break(path, usage, lost.id, f"uses the {used.namespace.name} {name}, {fate}", doubt)
 
     def _about_lost(self, path: str, usage: Usage, was: Resolution, now: Resolution) -> Doubt:
@@ -75,6 +82,27 @@ class _Judge:
     def _holders(self, member: Name) -> set[str]:
         """The name of a lost member's holder, if its file still declares that."""
         return {it.name for it in self._after.declared_in.get(member.path, ())} & {member.what.holder}
+
+    def _of_wider(self, path: str, usage: Usage, was: Resolution, heir: Name) -> Iterator[Break]:
+        """A route is gone, and one that was there all along takes its addresses."""
+        is_old = heir.name in (it.name for it in self._before.declared_in.get(heir.path, ()))
+        if was.steps and is_old and was.steps[0][0].name != heir.name:
+            yield from self._of_lost(path, usage, was.steps[0][0], f"{heir.path} serves it in its place")
+
+    def _about_respelling(self, name: str, home: str) -> Doubt:
+        """An edited file spells the name more often than before, or the one that declared it no less."""
+        delta, old, new = self._delta, self._delta.base.revision.tree.files, self._delta.head.revision.tree.files
+        for word in re.findall(r"/?[^/*]+", name)[-1:]:
+            spelled = re.compile(
+                rb"%s%s(?![\w-])" % (b"" if word[0] == "/" else rb"(?<![\w-])", re.escape(word.encode()))
+            )
+            for path in (it for it, blob in new.items() if old.get(it) != blob and not delta.head.linked.is_test(it)):
+                before, now = (
+                    len(spelled.findall(it)) for it in (delta.base.text(delta.old_path(path)), delta.head.text(path))
+                )
+                if now > before or (now == before > 0 and path == home):
+                    return f"{path}, which spells that name, now declares it"
+        return CERTAIN
 
     def _of_namesake(self, path: str, usage: Usage, was: Resolution, now: Resolution) -> Iterator[Break]:
         """A file is gone from a folder in which names are looked up, and only others with its name are left."""

@@ -9,7 +9,7 @@ from aftershock.model.wiring import PAGE, URL, Reach, Use, Used
 from aftershock.model.wiring.routes import VERBS, Route
 from aftershock.model.wiring.text import HOLE
 
-_LINKS = ("a", "Link", "NextLink", "NuxtLink", "RouterLink", "nuxt-link", "router-link")
+_LINKS = ("a", "Link", "NextLink", "NuxtLink", "RouterLink", "ULink", "UButton", "nuxt-link", "router-link")
 _LOCAL = re.compile(rf"https?://(localhost|127\.0\.0\.1|0\.0\.0\.0|{HOLE})|(?![a-z]+:|//)")
 _QUERY = re.compile(rf"(?<=[a-zA-Z]){HOLE}+\Z")
 
@@ -26,9 +26,8 @@ def _link(site: Site, url: Expression, doubt: str = "") -> None:
 
 
 def _attribute(site: Site) -> None:
-    holder = site.expression.enclosing[0]
-    if holder.name in _LINKS or site.name == "href":
-        _link(site, site.expression, "" if holder.name in _LINKS else "something is put before that path")
+    is_link = site.expression.enclosing[0].name in _LINKS
+    _link(site, site.expression, "" if is_link else "something is put before that path")
 
 
 def _navigate(site: Site) -> None:

@@ -101,11 +101,16 @@ class EntryPoints:
 
     @cached_property
     def matched_requests(self) -> list[str]:
-        """The test code that makes a request whose handler is known."""
+        """The test code that makes a request whose handler is known. None if only browser tests do."""
         graph = self._graph
         edges = (edge for handler in self.handlers for edge in graph.incoming(handler))
         requests = (it for it in edges if it.basis in (Basis.CALLBACK, Basis.HOOK))
-        return sorted({edge.source for edge in requests if graph.role(edge.source) == "test"})
+        sources = sorted({edge.source for edge in requests if graph.role(edge.source) == "test"})
+        if sources and (in_browser := {it.id for it in self.browser_tests}):
+            users = graph.dependants(sources, lambda edge: edge.is_use).keys()
+            if all(it.id in in_browser or users.isdisjoint(it.entries) for it in graph.tests):
+                return []
+        return sources
 
     @cached_property
     def unmatched_requests(self) -> list[str]:

@@ -23,7 +23,7 @@ from aftershock.link.wiring.names import Declaration, NameTable, Usage
 from aftershock.link.wiring.registrations import Registration, give_way
 from aftershock.model.graph import FileGraph, Graph
 from aftershock.model.graph.remote_calls import Placed, link_calls
-from aftershock.model.wiring import EndpointFact
+from aftershock.model.wiring import Declared, EndpointFact, FileRoute
 
 _encode = msgspec.msgpack.Encoder().encode
 _decode_declarations = msgspec.msgpack.Decoder(list[Declaration]).decode
@@ -55,6 +55,8 @@ class Record(SourceFile, Struct, array_like=True, gc=False):
     """The names of frameworks, encoded; empty where there are none."""
     joined: bytes = b""
     """A digest of what those names have added to `graph`."""
+    served: list[FileRoute | Declared] = []
+    """What frameworks make of its place in the repository."""
 
     @property
     def layer(self) -> int:

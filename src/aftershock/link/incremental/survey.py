@@ -8,6 +8,7 @@ from msgspec import Raw, Struct
 from msgspec.structs import replace
 
 from aftershock import languages
+from aftershock.frameworks import matcher_for
 from aftershock.link.incremental import invalidation
 from aftershock.link.incremental.linked import Linked, Record, RecordedWorld, frozen
 from aftershock.link.incremental.revision import Revision
@@ -17,6 +18,7 @@ from aftershock.link.resolve.hierarchy import resolve_parents
 from aftershock.link.resolve.memo import Read
 from aftershock.link.resolve.world import decode_outline
 from aftershock.model.facts import Import
+from aftershock.model.wiring import Declared, FileRoute
 
 
 class _Head(Struct, array_like=True, gc=False):
@@ -95,7 +97,12 @@ class Survey:
                 project.settings(path) if role == "test" or is_bound else "",
                 is_leaf=is_bound,
                 declares=[*decode_outline(head.outline).declared] if is_bound else None,
+                served=self._served(path, role),
             )
+
+    def _served(self, path: str, role: str) -> list[FileRoute | Declared]:
+        matcher, revision = matcher_for(languages.language_name(path) or ""), self.revision
+        return [] if role == "test" else matcher.served(path, revision.project(path), revision.blob)
 
     def _place_tests(self) -> set[str]:
         """Mark the test modules that nothing imports. Returns the files that this moves to another layer."""
@@ -134,6 +141,7 @@ class Survey:
             if path not in edited:
                 project = revision.project(path)
                 fresh.role = revision.role(path, record.generated)
+                fresh.served = self._served(path, fresh.role)
                 fresh.targets = {specifier: project.resolve(path, specifier) for specifier in record.targets}
                 fresh.settings = project.settings(path) if fresh.role == "test" or record.declares is not None else ""
             if fresh != record:

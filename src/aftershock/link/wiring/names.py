@@ -15,8 +15,9 @@ from msgspec import Struct
 
 from aftershock.model.graph import is_module, module_id
 from aftershock.model.graph.traversal import breadth_first, grouped
-from aftershock.model.paths import basename
+from aftershock.model.paths import basename, is_within
 from aftershock.model.wiring import Declared, Lookup, Namespace, Nested, Used
+from aftershock.model.wiring.routes import Route, coverage
 from aftershock.model.wiring.text import HOLE
 
 _MAX_NESTING: Final = 8
@@ -76,7 +77,7 @@ class NameTable:
         """By namespace, holder and name."""
         self._open: dict[str, list[Name]] = defaultdict(list)
         """By namespace, those that only may supply a name."""
-        self._matching = cache(self._names_matching)
+        self._matching, self._above = cache(self._names_matching), cache(self._ancestors)
         self.declared_in: dict[str, list[Name]] = defaultdict(list)
         scopes = _Scopes(by_path)
         for path, declarations in by_path.items():
@@ -95,15 +96,20 @@ class NameTable:
     def resolve(self, user: str, usage: Usage) -> Resolution:
         """`user` is the path of the use's file."""
         namespace, (first, *members) = usage.what.namespace, usage.what.path
-        holders = self._seen(user, self._top(namespace, first))
+        is_used = not namespace.sign or namespace.sign in self._signs
+        holders = self._seen(user, self._top(namespace, first)) if is_used else []
+        if namespace.lookup is Lookup.ROUTE and holders:
+            fits = {it: coverage(Route.of_path(it.name), Route.of_path(first)) or () for it in holders}
+            holders = [it for it in holders if fits[it] == max(fits.values())]
         if usage.what.start:
             holders = [each for each in holders if each.owner in usage.starts]
         if not holders:
             return Resolution((), "" if usage.what.start else first)
         steps = [holders]
         for member in members:
-            lineage = [*breadth_first(holders, lambda it: self._holders(namespace, it.what.bases, it.path))]
-            found = self._seen(user, (each for holder in lineage for each in self._members(holder, member)))
+            lineage = [*holders, *self._above(namespace, tuple((it.what.bases, it.path) for it in holders))]
+            having = dict.fromkeys(it for it in lineage if (namespace.name, it.name, member) in self._names)
+            found = self._seen(user, (each for holder in having for each in self._members(holder, member)))
             if not found:
                 is_open = any(not self._top(namespace, base) for it in lineage for base in it.what.bases)
                 return Resolution(steps, f"{holders[0].name}.{member}", is_open)
@@ -119,17 +125,27 @@ class NameTable:
         return [it for it in open_names if _pattern(".".join(filter(None, (it.what.holder, it.name)))).match(missing)]
 
     def _seen(self, user: str, names: Iterable[Name]) -> list[Name]:
-        return [*names] if user in self._tests else [name for name in names if name.path not in self._tests]
+        near = (name for name in names if is_within(user, name.what.folder))
+        return [*near] if user in self._tests else [name for name in near if name.path not in self._tests]
+
+    @cached_property
+    def _signs(self) -> set[str]:
+        return {it.name for names in self._open.values() for it in names}
 
     def _top(self, namespace: Namespace, name: str) -> Sequence[Name]:
-        if HOLE in name or namespace.lookup is Lookup.FILE:
+        if HOLE in name or namespace.lookup >= Lookup.FILE:
             return self._matching(namespace, name)
         return self._names.get((namespace.name, "", name), ())
 
     def _holders(self, namespace: Namespace, names: Iterable[str], path: str) -> Iterator[Name]:
         for name in filter(None, names):
             found = self._top(namespace, name)
-            yield from [each for each in found if each.path == path] or self._seen(path, found)
+            yield from [each for each in found if each.path == path and HOLE not in name] or self._seen(path, found)
+
+    def _ancestors(self, namespace: Namespace, bases: Iterable[tuple[tuple[str, ...], str]]) -> list[Name]:
+        """Of some bases, each with the path in which they are named."""
+        first = [it for names, path in bases for it in self._holders(namespace, names, path)]
+        return [*breadth_first(first, lambda it: self._holders(namespace, it.what.bases, it.path))]
 
     def _members(self, holder: Name, member: str) -> Iterator[Name]:
         namespace = holder.what.namespace
@@ -138,7 +154,11 @@ class NameTable:
 
     def _names_matching(self, namespace: Namespace, name: str) -> list[Name]:
         """For a name with a computed part, or one that may be a file's."""
-        if HOLE in name:
+        if namespace.lookup is Lookup.ROUTE:
+            address = Route.of_path(name)
+            alike = (it for word in {"", *address.segments} for it in self._routes.get((namespace.name, word), ()))
+            keys = sorted(key for key, route in alike if coverage(route, address))
+        elif HOLE in name:
             fits = _pattern(name).match
             keys = [key for key in self._names if key[:2] == (namespace.name, "") and fits(key[2])]
         else:
@@ -155,6 +175,12 @@ class NameTable:
         candidates = self._paths if HOLE in last else self._by_basename.get(last, ())
         found = {path: path[: match.start()] for path in candidates if (match := ending.search(path))}
         return [path for path, folder in found.items() if re.search(namespace.folders, folder)] or [*found]
+
+    @cached_property
+    def _routes(self) -> Mapping[tuple[str, str], list[tuple[tuple[str, str, str], Route]]]:
+        """By namespace and last fixed segment."""
+        routes = ((key, Route.of_path(key[2])) for key in self._names if key[2].startswith("/"))
+        return grouped(((key[0], ("", *route.literals)[-1]), (key, route)) for key, route in routes)
 
     @cached_property
     def _by_basename(self) -> Mapping[str, list[str]]:

@@ -7,12 +7,13 @@ from aftershock.link.resolve import values as v
 from aftershock.link.resolve.values import Values
 from aftershock.link.wiring.channels import HANDLERS, HELD, Channel, Entry
 from aftershock.link.wiring.declarations import declare
+from aftershock.link.wiring.file_routes import serve_file
 from aftershock.link.wiring.namings import note_naming
 from aftershock.link.wiring.references import note_endpoint
 from aftershock.link.wiring.uses import follow, open_groups
 from aftershock.model.facts import ops
 from aftershock.model.graph import RUNS_UNSEEN
-from aftershock.model.wiring import Finding, HeldAddress, Introspected, Meaning, Naming, Use
+from aftershock.model.wiring import FileRoute, Finding, HeldAddress, Introspected, Meaning, Naming, Use
 
 __all__ = ["declare", "named", "open_groups", "report"]
 
@@ -21,6 +22,8 @@ def report(context: Context, finding: Finding, line: int) -> None:
     owner = f"{context.unit.path}::{context.task.block.owner}"
     if isinstance(finding, Use):
         follow(context, finding, line)
+    elif isinstance(finding, FileRoute):
+        serve_file(context, finding)
     elif isinstance(finding, HeldAddress):
         Channel(context, HELD).write(owner, [Entry(finding.address)])
     elif isinstance(finding, Introspected):

@@ -17,8 +17,8 @@ def note_endpoint(context: Context, found: RemoteCall | Message | Constant, line
     path = context.unit.path
     owners = [f"{path}::{context.task.block.owner}"]
     match found:
-        case RemoteCall(verb, base, url):
-            found = RemoteCall(verb, resolved(context, path, base), resolved(context, path, url))
+        case RemoteCall(_, base, url):
+            found = replace(found, base=resolved(context, path, base), url=resolved(context, path, url))
         case Message(topic, is_published):
             found = Message(resolved(context, path, topic), is_published)
         case Constant(name, text):

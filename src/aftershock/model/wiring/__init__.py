@@ -32,6 +32,7 @@ class Lookup(IntEnum):
     # These two are `Declared` and `Used`, in any language. A use that finds no declaration is a break.
     EXACT = 3
     FILE = 4  # also as the end of a file's path
+    ROUTE = 5  # a path, by the declared `Route.path` that covers it best
 
 
 class Namespace(_Value, frozen=True):
@@ -53,6 +54,12 @@ class Namespace(_Value, frozen=True):
     """What its frameworks raise for a name that is missing, and code may catch. Spaces part the names."""
     folders: str = ""
     """For files, a pattern for the end of the folders in which they are usually looked up."""
+    is_remote: bool = False
+    """Whether a use and what it runs are in different programs, so that a test of the one may mock the other."""
+    may_be_respelled: bool = False
+    """Whether a name may move to a form that no rule reads, so that a new mention of a lost one is a doubt."""
+    sign: str = ""
+    """An open declaration without which no other counts, for rules that go by the shape of a call alone."""
 
     @property
     def is_exact(self) -> bool:
@@ -77,6 +84,8 @@ TEMPLATE: Final = Namespace("template", guessed_as="template")
 """What rendering any template may run."""
 IMPORT: Final = Namespace("import")
 """Used by an import whose specifier is computed."""
+PAGE: Final = Namespace("page", Lookup.ROUTE, is_link=True, is_closed=False, may_be_respelled=True)
+"""The file routes that a link may lead to. Its open declarations are what may forward any kind of request."""
 
 
 class Role(IntEnum):
@@ -130,6 +139,7 @@ class Reach(IntEnum):
     DIRECT = 0
     REDIRECT = 1  # a response points there, and a client may or may not go on
     UNSEEN = 2  # a request is made, and its address tells nothing
+    BROWSER = 3  # it runs them in another process, and so shows nothing of how the other tests do
 
 
 class Use(_Value, frozen=True, tag=0):
@@ -165,6 +175,8 @@ class RemoteCall(_Value, frozen=True, tag=3):
     base: Text
     """What the client puts before a URL that is not absolute."""
     url: Text
+    needs_base: bool = False
+    """Whether only a base that is known shows it to be a request."""
 
 
 class Message(_Value, frozen=True, tag=4):
@@ -179,6 +191,23 @@ class Constant(_Value, frozen=True, tag=5):
     name: str | Reference
     """A qualified name in its own file, or a reference to what it gives a value."""
     text: Text
+
+
+class FileRoute(_Value, frozen=True, tag=20):
+    """What is served by a file's exports because of where it is. If it has none of them, it serves nothing."""
+
+    route: Route
+    exports: tuple[str, ...]
+    """An empty name stands for the file's top-level code."""
+    folder: str
+    """The application's."""
+    role: Role = Role.HANDLER
+    is_page: bool = False
+    """A page is no endpoint: browsers ask for it, and programs do not."""
+    layouts: tuple[str, ...] = ()
+    """The files whose exports of the same names run too."""
+    limited_by: str = ""
+    """An export with which middleware picks its requests."""
 
 
 class Served(_Value, frozen=True, tag=6):
@@ -210,6 +239,8 @@ class Declared(_Value, frozen=True, tag=8):
     """Likewise, any definition, by its dotted name."""
     scope: tuple[str, ...] = ()
     """The dotted name of what gives it a prefix, if that is not the definition at hand or its file."""
+    folder: str = ""
+    """Only the files within this see it."""
     package: str = ""
     """The module that supplies it. The declaration counts only if that is an outside one."""
     is_certain: bool = True
@@ -222,7 +253,7 @@ class Declared(_Value, frozen=True, tag=8):
     @property
     def has_line(self) -> bool:
         """Whether it may become a definition of its own. To note the line of any other would only make files stale."""
-        return not self.holder and not self.is_open
+        return (not self.holder or self.namespace.is_link) and not self.is_open
 
 
 class Nested(_Value, frozen=True, tag=9):
@@ -250,7 +281,7 @@ class Used(_Value, frozen=True, tag=10):
 
 
 Naming = Declared | Nested | Used
-Finding = Use | HeldAddress | Introspected | RemoteCall | Message | Constant | Naming
+Finding = Use | HeldAddress | Introspected | RemoteCall | Message | Constant | FileRoute | Naming
 """What a rule can say of the code at a site, besides declaring."""
 
 

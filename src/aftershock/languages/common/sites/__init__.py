@@ -35,6 +35,8 @@ class SiteKind(IntEnum):
     RESULT = auto()  # the title of a function; what it returns straight away, if that fits `Matcher.pattern`
     MODULE = auto()  # no name; the whole file
     STRING = auto()  # no name; a string that fits `Matcher.pattern`
+    KEY = auto()  # a key of a literal map, or an attribute in code's markup, that fits `Matcher.pattern`; its value
+    PARAMETER = auto()  # one of a decorated class's constructor, which is the subject; the name of its type
     # In a template, each as a call whose arguments are strings, with a `HOLE` for what is computed
     TAG = auto()  # `{% name … %}`
     ACTION = auto()  # `{{ name … }}`
@@ -128,6 +130,8 @@ class Sites:
     text = b""
     build: FactsBuilder
     """Only a language whose values are followed has this."""
+    top_level: Sequence[Expression] = ()
+    """The file's `Expression.entries`."""
 
     def __init__(self, matcher: Matcher) -> None:
         self.matcher = matcher

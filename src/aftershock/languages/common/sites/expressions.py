@@ -102,6 +102,9 @@ class Expression:
     """What the file sets a variable to. Empty where the values are not all known."""
     is_fixed: bool = True
     """Whether `assigned` is certain, and not just what is likely."""
+    is_parameter: bool = False
+    taken_from: "Expression"
+    """What a pattern takes a variable out of."""
 
     # Calls and functions
     callee: "Expression"
@@ -148,7 +151,7 @@ class Expression:
 
 
 MISSING: Final = Expression()
-Expression.key = Expression.callee = Expression.receiver = Expression.result = MISSING
+Expression.key = Expression.callee = Expression.receiver = Expression.result = Expression.taken_from = MISSING
 
 
 class Given(Expression):

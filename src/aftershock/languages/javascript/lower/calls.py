@@ -73,7 +73,7 @@ def call(code: Lowering, node: Node) -> int:
     result = build.call(function, arguments, line, (), spread)
     name = COMPUTED_NAME if kind == "subscript_expression" else name
     for site in code.sites.kinds_of_call(name, nodes):
-        result = build.union((result, *code.sites.call(site, name, node, callee, arguments, types, line)))
+        result = code.sites.call(site, name, node, callee, arguments, types, line, result)
     return result
 
 
@@ -94,7 +94,7 @@ def new(code: Lowering, node: Node) -> int:
     arguments, spread = _arguments(code, nodes)
     made = build.call(function, arguments, line, (), spread | CallKind.NEW)
     if (last := code.word(callee).rpartition(".")[2]) in code.sites.matcher.names(SiteKind.NEW):
-        return build.union((made, *code.sites.call(SiteKind.NEW, last, node, callee, arguments, types, line)))
+        return code.sites.call(SiteKind.NEW, last, node, callee, arguments, types, line, made)
     # A promise stands for its result, which here comes by way of a callback.
     return (build.typed(types[0], UNKNOWN) if types else UNKNOWN) if name == "Promise" else made
 

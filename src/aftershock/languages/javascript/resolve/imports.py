@@ -38,6 +38,9 @@ class JavaScriptProject(Project):
             return importer
         return self._resolved(dirname(importer), specifier, importer.endswith(TYPED_SUFFIXES))
 
+    def requires(self, folder: str, package: str) -> bool:
+        return package in self._layout.dependencies(folder, ("dependencies", "devDependencies"))
+
     def offered(self) -> Iterator[Offered]:
         return self._packages.offered()
 
