@@ -35,7 +35,7 @@ from aftershock.link.resolve.memo import Derived
 from aftershock.link.resolve.values import Values
 from aftershock.link.resolve.world import PendingError
 from aftershock.link.wiring import operations
-from aftershock.model.facts import HOLDS_TESTS, MODULE, Block, Declaration, Facts, Import, Note, Outline, Ref
+from aftershock.model.facts import HOLDS_TESTS, MODULE, Block, Declaration, Facts, Import, Note, Outline, Ref, ops
 
 _AFRESH_FROM: Final = 0.6
 """The share of the files, counted once for each attempt, past which linking everything is quicker."""
@@ -61,6 +61,8 @@ def unit_of(revision: Revision, world: RecordedWorld, path: str, encoded: bytes,
     outline = world.outline(path)  # one copy serves the file and those that use it
     assert outline is not None
     facts = Facts(outline, *_decode_facts(encoded)[1:])
+    if served := world.files[path].served:
+        facts.blocks.append(Block(MODULE, "", True, [ops.Report(each, 1) for each in served], []))
     world.names.memo.reads = reads
     unit = Unit(path, facts, semantics_of(languages.language_name(path) or ""), world.is_test(path), reads)
     holds_tests = unit.is_test or Note(HOLDS_TESTS) in outline.notes.get(MODULE, ())

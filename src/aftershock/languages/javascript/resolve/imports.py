@@ -45,6 +45,9 @@ class JavaScriptProject(Project):
             return self._automatic.resolve(dirname(importer), specifier.removeprefix(AMBIENT))
         return self._resolved(dirname(importer), specifier, importer.endswith(TYPED_SUFFIXES))
 
+    def requires(self, folder: str, package: str) -> bool:
+        return package in self._layout.dependencies(folder, ("dependencies", "devDependencies"))
+
     def offered(self) -> Iterator[Offered]:
         return self._packages.offered()
 
