@@ -153,9 +153,9 @@ def test_lombok_may_take_over_an_accessor_but_no_other_method(repo):
     assert broken(repo, {"Pet.java": PET % ("@Getter", "")}, base) == {"Vet.feed": "Pet.feed"}
 
 
-def test_what_lombok_supplied_is_never_missing(repo):
+def test_what_lombok_supplied_is_missing_without_its_annotation(repo):
     base = {"Pet.java": PET % ("@Getter", "void feed() { }"), "Vet.java": VET}
-    assert broken(repo, {"Pet.java": PET % ("", "void feed() { }")}, base) == {}
+    assert broken(repo, {"Pet.java": PET % ("", "void feed() { }")}, base) == {"Vet.call": "Pet.name"}
 
 
 def test_a_query_of_a_spring_data_repository_can_be_missing(repo):

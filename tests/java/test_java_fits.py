@@ -119,7 +119,7 @@ CASES = {
         ("int x", "int x, int y"),
         "class Use { boolean go(Object it) { return it instanceof Point(int x); } }",
         "Use.go",
-        False,
+        True,
     ),
 }
 

@@ -1,14 +1,16 @@
 """The routes that annotations declare with Spring's web frameworks and JAX-RS, and the clients that are declared so.
 
-Those are Feign's, Retrofit's, MicroProfile's and Spring's own HTTP interfaces.
+Those are Feign's, Retrofit's, MicroProfile's and Spring's own HTTP interfaces. Spring's functional routes are here too.
 """
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
-from aftershock.frameworks.rules import Marks, decorator, handler
+from aftershock.frameworks.java.typed import binder, subject
+from aftershock.frameworks.rules import Marks, decorator, function, handler
 from aftershock.languages.common.sites import NO_SUBJECT, Mark, Site
-from aftershock.languages.common.sites.expressions import MISSING, Expression
+from aftershock.languages.common.sites.expressions import MISSING, Expression, Syntax
 from aftershock.model.wiring import URL, Declare, RemoteCall
 from aftershock.model.wiring.routes import VERBS, Route
 from aftershock.model.wiring.text import HOLE, Text
@@ -30,6 +32,7 @@ _MAPPINGS = {
 """Each with its verb."""
 _CLIENTS = ("FeignClient", "RegisterRestClient")
 _PATH_KEYS = ("value", "path", "url")
+_MAX_STEPS = 2000
 
 
 def configured(text: str) -> str:
@@ -75,7 +78,49 @@ def _call(site: Site) -> None:
                 site.report(RemoteCall(verb, base, Text.of(path.lstrip(HOLE))))
 
 
+def _functional(site: Site) -> None:
+    """`route(GET("/a"), handler)` and `route().GET("/a", handler)`, below what `nest` and `path` put before them."""
+    it = subject(site)
+    bodies = binder(site).code(it.cls, site.name, len(it.method.parameters) if it.method else None)
+    # One that is no bean is part of another, which may give it any prefix.
+    pending = [(each, "" if it.decorator("Bean") else HOLE) for _, results in bodies for each in results]
+    for each, prefix in islice(pending, _MAX_STEPS):
+        first, last = each.argument(0), each.arguments[-1] if each.arguments else MISSING
+        is_pair = len(each.arguments) > 1
+        if is_pair and each.name in ("route", "andRoute", *_BARE_VERBS):
+            path, verbs = _predicate(site, first)
+            verbs = [each.name] if each.name in _BARE_VERBS else verbs
+            binder(site).serve(Route.parse(PARAMETER.sub("{id}", f"{prefix}/{path}"), verbs), last)
+        elif is_pair and each.name in ("nest", "andNest", "path"):
+            pending.append((last, f"{prefix}/{_predicate(site, first)[0]}"))
+        elif each.name in _BARE_VERBS and each.arguments:
+            binder(site).serve(Route.parse(PARAMETER.sub("{id}", prefix), [each.name]), last)
+        elif each.name in ("and", "andOther", "add") or each.syntax is not Syntax.CALL:
+            pending += ((it, prefix) for it in (*each.arguments, *each.parts, *each.assigned))
+        if each.syntax is Syntax.CALL and each.receiver:
+            pending.append((each.receiver, prefix))
+
+
+def _predicate(site: Site, test: Expression) -> tuple[str, list[str]]:
+    """The path and the verbs that a request must have."""
+    if test.syntax is not Syntax.CALL:
+        return configured(site.strings(test)[0]).strip("/"), []
+    path, verbs, pending = "", [], [test]
+    for each in pending:
+        if each.name == "and":
+            pending += (each.receiver, *each.arguments)
+        elif each.name in ("path", *_BARE_VERBS):
+            path = configured(site.strings(each.argument(0))[0]).strip("/")
+            verbs += [each.name] if each.name != "path" else []
+        elif each.name == "method":
+            verbs.append(each.argument(0).name)
+        elif each.name not in ("accept", "contentType", "headers", "queryParam", "param", "all"):
+            return HOLE, []
+    return path, verbs
+
+
 RULES = (
+    function("*", _functional, when=lambda site: subject(site).type.of.simple == "RouterFunction"),
     Marks(" ".join(_MAPPINGS), Mark.HANDLER),
     Marks(" ".join(_CLIENTS), Mark.CLIENT),
     handler(" ".join(_MAPPINGS), _serve),

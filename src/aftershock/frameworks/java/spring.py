@@ -2,6 +2,12 @@
 
 from aftershock.frameworks.rules import Marks
 from aftershock.languages.common.sites import Mark
+from aftershock.model.wiring import Lookup, Namespace
+
+UNREAD = r"\.(xml|kt|groovy|scala)\Z"
+BEAN = Namespace(
+    "bean", Lookup.EXACT, is_closed=False, errors="NoSuchBeanDefinitionException BeansException", elsewhere=UNREAD
+)
 
 _APPLICATIONS = "SpringBootApplication"
 _CONFIGURATIONS = "Configuration AutoConfiguration TestConfiguration ControllerAdvice RestControllerAdvice Aspect"

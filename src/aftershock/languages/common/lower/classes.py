@@ -7,11 +7,14 @@ from msgspec import Struct
 
 from aftershock.languages.common.lower import tree
 from aftershock.languages.common.lower.tree import Written
+from aftershock.model.wiring.text import HOLE
 
 CONSTRUCTOR: Final = "<init>"
 VARIABLE: Final = "'"
 """In `MethodInfo.shape`, a type variable."""
 QUOTE: Final = '"'
+LONGEST_TEXT: Final = 4000
+"""Room for a query. The rest of a longer string counts as computed."""
 
 Text = tuple[str, ...]
 """A string in parts: each is `QUOTE` and a literal, a constant's dotted name, or "" if unknown."""
@@ -40,6 +43,8 @@ class Is:
     STYLED: Final = 131072  # a class with members whose names the build's settings may decide
     ANNOTATION: Final = 262144
     FUNCTIONAL: Final = 524288  # an outside interface whose first method a lambda stands for
+    EXTENDS: Final = 1048576  # its first parent is a class
+    CHAINS: Final = 2097152  # a class whose generated methods return their receiver, even if that is of a subclass
 
 
 NOT_VIRTUAL: Final = Is.STATIC | Is.PRIVATE
@@ -86,6 +91,8 @@ class MethodInfo(Annotated, array_like=True, gc=False):
     """The simple names of the erased parameter types, which tell an override from an overload."""
     variables: tuple[TypeVariable, ...] = ()
     throws: tuple[Written, ...] = ()
+    names: tuple[str, ...] = ()
+    """Those of the parameters, if it is a constructor or is annotated, since only then may other code name them."""
 
     def matches(self, other: "MethodInfo") -> bool:
         """Whether one may override the other, given the same name. A type variable may stand for anything."""
@@ -145,6 +152,8 @@ class Member(tree.Body):
     name: str = ""
     overload: int = 0
     """A method's place among those of its name."""
+    marks: tuple[tuple[Annotation, ...], ...] = ()
+    """The annotations of each parameter, if any has one."""
 
     @property
     def definition(self) -> str:
@@ -157,6 +166,10 @@ class Code(tree.Code):
     imports: list[Import]
     top_level: list[str]
     """The keys of the classes that stand in no other."""
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= LONGEST_TEXT else text[:LONGEST_TEXT] + HOLE
 
 
 def dotted(package: str, name: str) -> str:

@@ -34,7 +34,7 @@ class Container:
 
     def add(self, cls: Class, bodies: Sequence[Member]) -> None:
         uses, info = self._uses, cls.info
-        is_managed = self._is_component(cls)
+        is_managed = self.is_component(cls)
         is_mapped = self.has(info, Mark.MAPPED)
         for member in bodies:
             id = f"{cls.path}::{member.definition}"
@@ -58,7 +58,7 @@ class Container:
                 self._field(cls, member.name, member.line, is_managed=is_managed)
         uses.source = cls.id
         uses.hook(self._inherited(cls), bodies[0].line)
-        if self._is_repository(cls):
+        if self.is_repository(cls):
             self._implement(cls, bodies[0].line)
         folder = dirname(cls.path)
         for path, _ in () if info.outer else self._classes.declarations.find(key_in(folder, index.ANNOTATED), bool):
@@ -73,9 +73,9 @@ class Container:
             uses.file.handlers.append((URL.name, id))
             uses.hook([cls.id], line)  # a request runs it on an instance, after the class's own callbacks
         for written in (*method.parameters, method.returns):
-            uses.hook(self._carried(self._classes.type(owner, written, method.variables)), line)
+            uses.hook(self.carried(self._classes.type(owner, written, method.variables)), line)
 
-    def _carried(self, type: Type) -> Iterator[str]:
+    def carried(self, type: Type) -> Iterator[str]:
         """What reading or writing a value as JSON or a form may run, through its fields too."""
         pending, seen = [type], set[Class]()
         for each in pending:
@@ -117,7 +117,7 @@ class Container:
 
     # Injection
 
-    def _is_component(self, cls: Class) -> bool:
+    def is_component(self, cls: Class) -> bool:
         """Also by an annotation of the repository's own, such as a `@UseCase` that is itself marked as one."""
         marked = [cls]
         for each in marked:
@@ -127,14 +127,14 @@ class Container:
             marked += [it for it in own if it.path and it not in marked]
         return False
 
-    def _is_repository(self, cls: Class) -> bool:
+    def is_repository(self, cls: Class) -> bool:
         """Whether a framework implements it."""
         above = self._members.ancestry(cls) if cls.info.flags & Is.INTERFACE else ()
         return any(not each.path and self._matcher.has(each.simple, Mark.REPOSITORY) for each in above)
 
     def fragments(self, cls: Class) -> list[Class]:
         """The classes to which a framework passes some of a repository's calls."""
-        above = [each for each in self._members.ancestry(cls) if each.path] if self._is_repository(cls) else []
+        above = [each for each in self._members.ancestry(cls) if each.path] if self.is_repository(cls) else []
         below = dict.fromkeys(it for each in above for it in self._members.below(each))
         return [each for each in below if self._matcher.has(each.simple, Mark.FRAGMENT)]
 
@@ -151,6 +151,9 @@ class Container:
         uses.source = cls.id_of(field)
         if self.has(field, Mark.INJECTS) or (is_argument and not field.flags & Is.STATIC):
             self._inject(self._classes.type(cls, field.type), line)
+        elif self.has(cls.info, Mark.MAPPED) and not field.flags & Is.STATIC:  # the framework makes what it holds
+            type = self._classes.type(cls, field.type)
+            uses.hook((it.of.id for it in (type, *type.args) if it.of.path), line, Basis.INCIDENTAL)
         elif self.has(field, Mark.CONSTRUCTS):
             for target in _makers(self._classes.type(cls, field.type).of):
                 uses.edge(target, "calls", line, "inferred")
@@ -159,7 +162,7 @@ class Container:
         """The container makes what is asked for: a component of that type, or what a factory method returns."""
         wanted = type.args[-1].of if type.args and not type.of.path else type.of
         kinds = [wanted, *self._members.below(wanted)] if wanted.path else [wanted]
-        made = (it for it in kinds if it.path and (self._is_component(it) or self._is_repository(it)))
+        made = (it for it in kinds if it.path and (self.is_component(it) or self.is_repository(it)))
         beans = [[*_makers(each)] for each in made]
         beans += [[factory] for kind in kinds for factory in self._factories(kind)]
         # Libraries make beans of outside types too, and one type often serves many ends.

@@ -6,7 +6,7 @@ from typing import ClassVar, Final, Protocol
 from tree_sitter import Node as Syntax
 
 from aftershock.languages.common.lower import tree
-from aftershock.languages.common.lower.classes import CONSTRUCTOR, QUOTE, Text
+from aftershock.languages.common.lower.classes import CONSTRUCTOR, QUOTE, Text, shortened
 from aftershock.languages.common.lower.tree import ARRAY, INFERRED, WILDCARD, Node, Written
 from aftershock.languages.common.lower.typed import Lowering
 from aftershock.languages.common.nesting import MAX_DEPTH, TooDeepError
@@ -15,7 +15,6 @@ from aftershock.languages.java.syntax.parser import ANNOTATIONS, Source, child, 
 
 _NOTHING: Final = tree.Block([])
 _TYPES: Final = ("generic_type", "array_type", "type_identifier", "scoped_type_identifier")
-_LONGEST_TEXT: Final = 300
 
 
 class Classes(Protocol):
@@ -273,7 +272,7 @@ class Bodies(Lowering):
     _on_element_value_array_initializer = _on_array_initializer
 
     def _on_string_literal(self, node: Syntax) -> Node:
-        return tree.Constant("string", self.source.string(node)[:_LONGEST_TEXT])
+        return tree.Constant("string", shortened(self.source.string(node)))
 
     def _number(self, node: Syntax) -> Node:
         last = self.source.word(node)[-1:].lower()

@@ -149,7 +149,7 @@ class _File:
     def _named(self, node: Node, key: str, flags: int) -> str:
         source = self.source
         modifiers, annotations = self._modifiers(node)
-        flags |= modifiers | _KINDS.get(node.type, 0)
+        flags |= modifiers | _KINDS.get(node.type, 0) | (Is.EXTENDS if node.child_by_field_name("superclass") else 0)
         lists = (child(each, "type_list") for each in operands(node) if each.type.endswith("_interfaces"))
         named = [each for found in (node.child_by_field_name("superclass"), *lists) for each in operands(found)]
         traits = Trait.INTERFACE if flags & Is.INTERFACE else 0
@@ -181,10 +181,9 @@ class _File:
         for each in members:
             self.place = _Place(info.definition, info, (), generic)
             self._member(holder, each)
-        is_variadic = bool(components) and components[-1].type == "spread_parameter"
-        implied.by_compiler(info, is_variadic=is_variadic)
         if self.uses_lombok:
-            self.classes += implied.by_lombok(info, holder.initialised, self.classes)
+            implied.by_lombok(info, holder.initialised, self.classes)
+        implied.by_compiler(info, is_variadic=bool(components) and components[-1].type == "spread_parameter")
         self.place = around
         self.lowering.depth -= 1
 
@@ -264,8 +263,10 @@ class _File:
         shape = tuple(_erased(each, generic) for each in types)
         overloads = info.methods.setdefault(name, [])
         throws = tuple(map(self.lowering.written, operands(child(node, "throws"))))
-        overloads.append(MethodInfo(definition, flags, annotations, types, returns, shape, variables, throws))
-        signature = positional([each for each, _ in parameters], is_variadic=bool(flags & Is.VARIADIC))
+        names = tuple(each for each, _ in parameters)
+        named = names if annotations or name == CONSTRUCTOR else ()
+        overloads.append(MethodInfo(definition, flags, annotations, types, returns, shape, variables, throws, named))
+        signature = positional(names, is_variadic=bool(flags & Is.VARIADIC))
         self._sign(definition, signature.parameters, Trait.STATIC if flags & Is.STATIC else 0)
 
         self.place = _Place(definition, info, variables, generic)
@@ -277,6 +278,8 @@ class _File:
         steps.append(lowering.lower(body or node.child_by_field_name("value")))
         member = holder.add(definition, line, steps, name)
         member.signature, member.overload = signature, len(overloads) - 1
+        if any(marks := tuple(self._modifiers(each)[1] for each in given)):
+            member.marks = marks
 
     def _sign(self, definition: str, parameters: Sequence[Parameter], traits: int) -> None:
         """Overloads share a definition, whose signature is the longest; what a shorter one lacks is optional."""
@@ -295,15 +298,19 @@ class _File:
         return name
 
     def _modifiers(self, node: Node) -> tuple[int, tuple[Annotation, ...]]:
-        flags, annotations, source = 0, [], self.source
+        flags, annotations = 0, list[Annotation]()
         for each in found.children if (found := child(node, "modifiers")) else ():
             flags |= _MODIFIERS.get(each.type, 0)
             if each.type in ANNOTATIONS:
-                values = {
-                    name: [*map(self.lowering.constant, _listed(value))] for name, value in elements(source, each)
-                }
-                annotations.append(Annotation(source.dotted(each.child_by_field_name("name")), values))
+                held = (it for key, value in elements(self.source, each) if key == "value" for it in _listed(value))
+                outer, *inner = map(self._annotation, (each, *(it for it in held if it.type in ANNOTATIONS)))
+                # As in `@Mappings({@Mapping(…), …})`, which only repeats the other.
+                annotations += [outer, *(it for it in inner if outer.simple.startswith(it.simple[:-1]))]
         return flags, tuple(annotations)
+
+    def _annotation(self, node: Node) -> Annotation:
+        values = {name: [*map(self.lowering.constant, _listed(value))] for name, value in elements(self.source, node)}
+        return Annotation(self.source.dotted(node.child_by_field_name("name")), values)
 
     def _variables(self, node: Node, owner: str) -> tuple[TypeVariable, ...]:
         source = self.source

@@ -31,6 +31,7 @@ _GRADLE_OUTSIDE: Final = re.compile(r"""["']([\w.-]+:[\w.-]+)|\b(libs\.[\w.]+)|\
 _MAVEN_GROUP: Final = re.compile(r"<dependency>\s*<groupId>\s*([^<\s]+)\s*</groupId>\s*<artifactId>\s*([^<\s]+)")
 _GRADLE_GROUP: Final = re.compile(r"""["']([\w-]+\.[\w.-]+):([\w.-]+)""")
 _GENERATOR: Final = re.compile(r"generat|codegen|protobuf|antlr|javacc|jaxb|xjc|wsdl|avro|thrift|jooq|templating", re.I)
+_VIEW: Final = re.compile(r"/(?:templates|WEB-INF)/.*(\.(?:html|jsp|ftlh?|mustache|vm|peb|tpl|jte))$")
 _OTHER_SOURCE: Final = (".kt", ".groovy", ".scala", ".clj", ".aj", ".proto", ".g4", ".jj", ".thrift", ".avsc", ".jar")
 
 
@@ -50,6 +51,10 @@ class Settings(NamedTuple):
     excluded_tags: Sequence[str] = ()
     groups: Sequence[str] = ()
     """The group ids of its module's outside dependencies, whose packages as a rule start with them."""
+    views: Sequence[str] = ()
+    """The suffixes of the repository's templates."""
+    has_mappings: bool = False
+    """Whether the repository maps entities or names queries in files that we do not read."""
 
     @staticmethod
     @lru_cache(maxsize=1024)
@@ -133,6 +138,8 @@ class JavaProject(Project):
             runs=runs,
             excluded_tags=tags,
             groups=sorted({group for group, artifact in libraries if artifact not in self._named}),
+            views=self._views,
+            has_mappings=self._has_mappings,
         )
         return msgspec.json.encode(settings).decode()
 
@@ -160,6 +167,14 @@ class JavaProject(Project):
             if path.endswith(".java"):
                 homes[basename(path)].add(self.unit(path))
         return {module for modules in homes.values() if len(modules) > 1 for module in modules}
+
+    @cached_property
+    def _views(self) -> list[str]:
+        return sorted({found[1] for found in map(_VIEW.search, self._paths) if found})
+
+    @cached_property
+    def _has_mappings(self) -> bool:
+        return any(path.endswith(("orm.xml", ".hbm.xml", "named-queries.properties")) for path in self._paths)
 
     @cached_property
     def _is_complete(self) -> bool:

@@ -7,6 +7,7 @@ from typing import Final, NamedTuple
 FILE: Final = "lombok.config"
 
 _LINE: Final = re.compile(r"\s*(?:clear\s+(?P<cleared>[\w.]+)|(?P<key>[\w.]+)\s*(?P<sign>[-+]?)=(?P<value>.*))")
+_NOT_FOLLOWED: Final = re.compile(r"defaultfinal|capitalization|extraprivate|builder\.classname|fieldnameconstants\.")
 
 
 class Style(NamedTuple):
@@ -17,6 +18,8 @@ class Style(NamedTuple):
     prefixes: tuple[str, ...] = ()
     """What a field's name starts with, and its accessors' do not."""
     log: str = "log"
+    is_followed: bool = True
+    """False if a further setting has a say in which members there are."""
 
 
 def style_of(texts: Iterable[str]) -> Style:
@@ -37,6 +40,7 @@ def style_of(texts: Iterable[str]) -> Style:
         not is_set("getter.noisprefix"),
         tuple(values.get("lombok.accessors.prefix", ())),
         next(iter(values.get("lombok.log.fieldname", ())), "log"),
+        not any(map(_NOT_FOLLOWED.search, values)),
     )
 
 

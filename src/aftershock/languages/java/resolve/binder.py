@@ -3,19 +3,21 @@
 from collections.abc import Iterator
 
 from aftershock.languages.common.lower.classes import ClassInfo, Is, dotted
-from aftershock.languages.common.resolve.binding import Bound, Declarations, Unmet
+from aftershock.languages.common.resolve.binding import Bound, Claim, Declarations, Unmet
 from aftershock.languages.common.resolve.nominal import index
-from aftershock.languages.common.resolve.nominal.absence import HasMember
+from aftershock.languages.common.resolve.nominal.absence import CALLS, HasMember
 from aftershock.languages.common.resolve.nominal.binder import NominalBinder, decode
+from aftershock.languages.common.resolve.nominal.members import Members
 from aftershock.languages.common.resolve.uses import Uses
 from aftershock.languages.common.sites import Matcher
 from aftershock.languages.common.sites.classes import ClassSites
 from aftershock.languages.java.project.layout import source_set
+from aftershock.languages.java.resolve import properties
 from aftershock.languages.java.resolve.dialect import JAVA, RULES
 from aftershock.languages.java.resolve.junit import JUnit
 from aftershock.model.facts import Facts
 from aftershock.model.graph import Dangling, FileGraph
-from aftershock.model.paths import basename
+from aftershock.model.paths import basename, dirname
 
 
 class JavaBinder(NominalBinder):
@@ -30,14 +32,23 @@ class JavaBinder(NominalBinder):
         file.tests += [test for cls in cases for test in self._junit.tests(cls)]
         return Bound({cls.id for cls in cases}, sites.endpoint_facts)
 
+    def claim(self, use: Dangling) -> Claim[Members]:
+        is_property = use.specifier.startswith(properties.CLAIM)
+        return properties.HasProperty.of(use.holder, use.name, use.specifier) if is_property else super().claim(use)
+
     def unmet(self, path: str, use: Dangling) -> Unmet | None:
-        found, classes = super().unmet(path, use), self.classes
-        cls = classes.find(use.holder, path) if isinstance(self.claim(use), HasMember) else None
+        found, classes, claim = super().unmet(path, use), self.classes, self.claim(use)
+        cls = classes.find(use.holder, path) if isinstance(claim, HasMember) else None
         if not found or not cls:
             return found
         if cls.info.flags & Is.ANNOTATION and use.name == "annotationType":  # which every annotation inherits
             return None
-        imports = (classes.imports(it) for it in (*self.model.ancestry(cls), *classes.of_file(path)) if it.path)
+        own = [*classes.top_level(dirname(path), basename(path).removesuffix(".java"))]
+        is_extended = any(it.info.annotation("ExtensionMethod") for it in own)
+        is_method = isinstance(claim, HasMember) and claim.kind in CALLS and not self.model.methods(cls, use.name)
+        if is_method and not is_extended and not cls.simple.endswith("Builder"):
+            return found  # we know the names of all that Lombok adds, but for those of a builder
+        imports = (classes.imports(it) for it in (*self.model.ancestry(cls), *own) if it.path)
         has_lombok = any(it.startswith("lombok") for each in imports for it in (*each.types.values(), *each.wildcards))
         return found._replace(doubt=found.doubt or "Lombok makes it good") if has_lombok else found
 

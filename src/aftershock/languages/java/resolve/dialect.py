@@ -27,7 +27,8 @@ _BOXES: Final = {name: name.title() for name in ("boolean", *_NUMBERS)} | {"char
 def _intrinsic(on: Type, name: str, method: Method) -> Type | None:
     if name == "getClass" and not method.parameters:
         return Type(method.returns.of, (on,))
-    return on if name == "clone" and on.of is ARRAY_OF else None
+    is_chained = method.owner.info.flags & Is.CHAINS and method.returns.of is method.owner
+    return on if is_chained or (name == "clone" and on.of is ARRAY_OF) else None
 
 
 JAVA: Final = Dialect(
@@ -50,7 +51,6 @@ JAVA: Final = Dialect(
     override_annotation="Override",
     intrinsic=_intrinsic,
     generated_class=re.compile(r".*_.*|(Q|Immutable|Dagger)[A-Z].*|.*(Impl|Builder|Factory|Grpc)|R|BuildConfig"),
-    generated_member=re.compile(r"(get|set|is|with)[A-Z_\d].*|builder|toBuilder|canEqual"),
 )
 
 

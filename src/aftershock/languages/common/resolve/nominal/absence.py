@@ -1,6 +1,6 @@
 """Finds the uses that would not compile, and says what they meant before a change.
 
-We err towards too few. A class with an ancestor whose members we do not know lacks nothing, and nothing that a
+We err towards too few. A class with an ancestor whose members we do not know lacks nothing, and no class that a
 generator may supply is ever missing. `Dangling.specifier` holds the kind of claim, then its details.
 """
 
@@ -28,6 +28,7 @@ _OVERRIDE: Final = "override"  # then the method's shape
 _ABSTRACT: Final = "abstract"  # then the abstract method's id
 _FUNCTION: Final = "function"  # a lambda stands for the interface
 _ELEMENT: Final = "element"  # of an annotation, then its id
+CALLS: Final = (_METHOD, _CALL)
 
 
 class Absence:
@@ -140,10 +141,8 @@ class Absence:
             return False
         if name == CONSTRUCTOR:  # which is not inherited
             cls = searched[0]
-            return not cls.info.flags & (Is.OPEN | Is.GENERATED) and not self._classes.declarations.is_partial(cls.path)
-        generated = (each for each in above if each.info.flags & Is.GENERATED)
-        may_be_made = any(self._dialect.generated_member.fullmatch(name) or name in it.info.fields for it in generated)
-        return all(map(self._members.is_closed, searched)) and not may_be_made
+            return not cls.info.flags & Is.OPEN and not self._classes.declarations.is_partial(cls.path)
+        return all(map(self._members.is_closed, searched))
 
 
 def claim_of(use: Dangling) -> "HasClass | HasMember":
@@ -215,8 +214,9 @@ class HasMember(Claim[Members], frozen=True):
             return (
                 [Lost(self.details, "is no longer public")] if infos and all(it.flags & SHOWN for it in infos) else ()
             )
-        if kind == _FIELD and field and not field.info.flags & Is.GENERATED:
-            return [Lost(field.owner.id_of(field.info), "is no longer there to use")]
+        if kind == _FIELD and field:
+            fate = f"no longer gives {name}" if field.info.flags & Is.GENERATED else "is no longer there to use"
+            return [Lost(field.owner.id_of(field.info), fate)]
         if kind == _FIELD:
             return [Lost(inner.id)] if (inner := base.classes.member_class(cls, name)) else ()
         if kind == _ABSTRACT:
@@ -226,7 +226,9 @@ class HasMember(Claim[Members], frozen=True):
             was_so = any(each.info.flags & Is.REQUIRED for each in methods)
             return () if was_so else [Lost(self.details, "it must now give")]
         method, fate = self._meant(base, cls, path)
-        return [Lost(method.id, fate)] if method and method.owner.path and not method.info.flags & Is.GENERATED else ()
+        if method and method.info.flags & Is.GENERATED and name != CONSTRUCTOR and kind != _OVERRIDE:
+            fate = f"no longer gives a method {name} that fits"
+        return [Lost(method.id, fate)] if method and method.owner.path else ()
 
     def _meant(self, base: Members, cls: Class, path: str) -> tuple[Method | None, str]:
         methods = base.methods(cls, self.name)

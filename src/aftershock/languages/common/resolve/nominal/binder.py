@@ -62,7 +62,7 @@ class NominalBinder(Binder):
         return observer.uses.name_uses
 
     def may_inherit(self, holder: Definition, name: str) -> bool:
-        top = self.classes.public(dirname(holder.path), holder.name.partition(".")[0])
+        top = self.classes.top_level(dirname(holder.path), holder.name.partition(".")[0])
         found = filter(
             None, (self.classes.declared_in(holder.path, dotted(it.info.package, holder.name)) for it in top)
         )

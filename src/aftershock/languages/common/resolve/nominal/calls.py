@@ -42,7 +42,7 @@ def call(checker: Checker, node: tree.Call, wanted: Type) -> Type:
         checker.mention(owner.type, line)
     on, choice = _choose(checker, receivers, name, arguments)
     if choice is None or not choice.method.owner.path:
-        checker.show(node, name, line, on, is_class=is_class)
+        checker.show(node, name, line, on, is_class=is_class, arguments=arguments)
     if choice is None:
         searched = [each.of for each in receivers] if owner else names.searched(checker, name)
         checker.absence.of_method(searched, name, arguments, line)
@@ -58,10 +58,9 @@ def call(checker: Checker, node: tree.Call, wanted: Type) -> Type:
     if is_class and not method.info.flags & Is.STATIC:
         checker.absence.of_static(on.of, name, line)
     _link(checker, on, name, choice, "calls", line, before)
-    if intrinsic := checker.dialect.intrinsic(on, name, method):
-        return intrinsic
     explicit = [checker.type(each) for each in node.type_arguments]
     result = _apply(checker, choice, members.bindings(on), node.arguments, arguments, wanted, explicit)
+    result = checker.dialect.intrinsic(on, name, method) or result
     return OUTSIDE if result is UNKNOWN and method.returns is UNKNOWN and not may_hold_ours(on) else result
 
 
@@ -310,6 +309,7 @@ def _reference(checker: Checker, node: tree.Reference, owner: names.Qualifier, p
             on, parameters = checker.members.viewed_as(parameters[0], on.of) or on, parameters[1:]
             choice = choose([each for each in methods if not each.info.flags & Is.STATIC], parameters, {})
         choices = [choice] if choice else choices
+    checker.observer.on_reference(node, [each.method for each in choices])
     for each in choices:
         _link(checker, on, name, each, "references", line, tree.Super() if name == CONSTRUCTOR else node.of)
     if name == CONSTRUCTOR:

@@ -18,8 +18,8 @@ from aftershock.languages.common.lower.classes import (
 from aftershock.languages.common.lower.tree import INFERRED, Node, Written
 from aftershock.languages.common.resolve.nominal.absence import Absence
 from aftershock.languages.common.resolve.nominal.members import Members
-from aftershock.languages.common.resolve.nominal.overloads import Overloads
-from aftershock.languages.common.resolve.nominal.types import ANY, ARRAY_OF, UNKNOWN, Class, Type
+from aftershock.languages.common.resolve.nominal.overloads import Argument, Overloads
+from aftershock.languages.common.resolve.nominal.types import ANY, UNKNOWN, Class, Method, Type
 from aftershock.languages.common.resolve.scopes import Scopes
 from aftershock.languages.common.resolve.uses import Uses
 from aftershock.model.graph import ANY_PACKAGE, Basis, Edge, EdgeKind, definition_id, module_id
@@ -69,6 +69,7 @@ class Site(NamedTuple):
     """The receiver, or the type that is named."""
     is_class: bool
     frame: Frame
+    arguments: Sequence[Argument] = ()
 
 
 class ClassObserver:
@@ -78,6 +79,8 @@ class ClassObserver:
         self.uses, self.members, self.classes = uses, members, members.classes
 
     def on_outside(self, site: Site) -> None: ...
+
+    def on_reference(self, node: tree.Reference, methods: Sequence[Method]) -> None: ...
 
     def on_class(self, cls: Class, bodies: Sequence[Member]) -> None:
         """Told of each once the whole file has been read."""
@@ -137,7 +140,10 @@ class Checker:
         self.found.append((cls, bodies))
         self.frame, uses.source, line = Frame(cls, outer), cls.id, bodies[0].line
         for written, parent in zip(cls.info.parents, self.classes.parents(cls), strict=False):
-            self.note(written, Type(parent, tuple(self.classes.type(cls, each) for each in written.args)), line)
+            type = Type(parent, tuple(self.classes.type(cls, each) for each in written.args))
+            self.note(written, type, line)
+            for each in () if parent.path else type.args:  # outside code can read these, and make instances of them
+                self.mention(each, line)
             self.link(parent, parent.info, "references" if cls.info.flags & Is.ANONYMOUS else "extends", line)
         if any(each.flags & (Is.IMPLIED | Is.GENERATED) for each in cls.info.methods.get(CONSTRUCTOR, ())):
             self.read(tree.Delegation(True, (), line))
@@ -198,9 +204,10 @@ class Checker:
             self.uses.edge(owner.id_of(member), kind, line)
 
     def mention(self, type: Type, line: int) -> None:
-        while type.of is ARRAY_OF:
-            type = type.args[0]
+        """Of its class, and of those in its arguments."""
         self.link(type.of, type.of.info, "references", line)
+        for each in () if type.variable else type.args:
+            self.mention(each, line)
 
     def link_constants(self, cls: Class, line: int) -> None:
         """To all of them, if the class is an enum."""
@@ -224,5 +231,7 @@ class Checker:
         if name.rpartition(".")[0] != self.dialect.implicit_package:
             self.uses.outside(name if "." in name else ANY_PACKAGE + name)
 
-    def show(self, node: Node, name: str, line: int, on: Type, *, is_class: bool = False) -> None:
-        self.observer.on_outside(Site(node, name, line, on, is_class, self.frame))
+    def show(
+        self, node: Node, name: str, line: int, on: Type, *, is_class: bool = False, arguments: Sequence[Argument] = ()
+    ) -> None:
+        self.observer.on_outside(Site(node, name, line, on, is_class, self.frame, arguments))

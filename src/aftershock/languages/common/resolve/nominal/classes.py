@@ -46,12 +46,13 @@ class Classes:
         for path, names in self.declarations.find(key, list[str]):
             yield from filter(None, (self.declared_in(path, name) for name in names))
 
-    def public(self, folder: str, name: str) -> Iterator[Class]:
-        return self.listed(key_in(folder, index.PUBLIC + name))
+    def top_level(self, folder: str, name: str) -> Iterator[Class]:
+        return self.listed(key_in(folder, index.TOP + name))
 
     def of_file(self, path: str) -> Iterator[Class]:
         """The public class that a file is named after."""
-        return self.public(dirname(path), basename(path).rpartition(".")[0])
+        named = self.top_level(dirname(path), basename(path).rpartition(".")[0])
+        return (each for each in named if each.info.flags & Is.PUBLIC)
 
     def find(self, name: str, asker: str) -> Class | None:
         """One of the repository's, by its full name."""

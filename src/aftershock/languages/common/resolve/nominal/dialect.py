@@ -73,8 +73,6 @@ class Dialect:
 
     generated_class: re.Pattern[str]
     """Simple names that a generator may supply."""
-    generated_member: re.Pattern[str]
-    """Names that a `GENERATED` class may have, though we do not see them."""
 
     def is_primitive(self, type: Type) -> bool:
         return type.of.name in self.boxes

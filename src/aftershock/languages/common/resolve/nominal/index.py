@@ -5,7 +5,7 @@ from typing import Final
 
 import msgspec
 
-from aftershock.languages.common.lower.classes import ClassInfo, Code, Import, Imports, Is, dotted
+from aftershock.languages.common.lower.classes import QUOTE, ClassInfo, Code, Import, Imports, Is, dotted
 from aftershock.languages.common.resolve.binding import HERE
 from aftershock.model.facts import Outline, Shape
 from aftershock.model.graph.traversal import grouped
@@ -15,10 +15,12 @@ IMPORTS: Final = "imports:"  # + package and top-level class: the `Imports` of i
 PACKAGE: Final = "package:"  # + package: True
 ANNOTATED: Final = "annotated"  # after `HERE`: True for a file that annotates its package
 # Each of these has the full names of some of the file's classes. The names in a key are simple ones.
-PUBLIC: Final = "public:"  # after `HERE`, + the name of a public top-level class
+TOP: Final = "top:"  # after `HERE`, + the name of a top-level class
 EXTENDS: Final = "extends:"  # + a direct supertype
 MARKED: Final = "marked:"  # + an annotation on the class
 MAKES: Final = "makes:"  # + an annotation on one of its methods, a space, and what that returns
+HOLDS: Final = "holds:"  # + an annotation on one of its methods that return something
+TITLED: Final = "titled:"  # + in lower case, the name of an annotated class, or a word that its annotations give
 SCANNED: Final = "scanned"  # alone: those that a framework may look for, by an annotation or as a derived interface
 
 
@@ -47,11 +49,15 @@ def _keys(info: ClassInfo) -> Iterator[str]:
     yield from (MARKED + each.simple for each in info.annotations)
     if info.annotations or (info.flags & Is.INTERFACE and info.parents):
         yield SCANNED
-    if not info.outer and info.flags & Is.PUBLIC:
-        yield HERE + PUBLIC + info.key
+        given = (text[0] for it in info.annotations for key in ("value", "name") for text in it.values.get(key, ()))
+        words = [info.key, *(each[1:] for each in given if each[:1] == QUOTE and each[1:].isidentifier())]
+        yield from (TITLED + each.lower() for each in words)
+    if not info.outer:
+        yield HERE + TOP + info.key
     for method in info.all_methods():
         if method.returns.name != "void":
             yield from (f"{MAKES}{each.simple} {method.returns.simple}" for each in method.annotations)
+            yield from (HOLDS + each.simple for each in method.annotations)
 
 
 def _imports(entries: Sequence[Import]) -> Imports:

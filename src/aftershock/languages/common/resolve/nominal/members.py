@@ -1,9 +1,8 @@
 """What a class inherits, which members it has, and which classes override them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Final
 
-from aftershock.languages.common.lower.classes import CONSTRUCTOR, NOT_VIRTUAL, QUOTE, Is, MethodInfo, Text
+from aftershock.languages.common.lower.classes import CONSTRUCTOR, NOT_VIRTUAL, QUOTE, Is, MethodInfo, Text, shortened
 from aftershock.languages.common.lower.tree import Written
 from aftershock.languages.common.resolve.nominal import index
 from aftershock.languages.common.resolve.nominal.classes import Classes
@@ -19,8 +18,6 @@ from aftershock.languages.common.resolve.nominal.types import (
 )
 from aftershock.model.graph.traversal import breadth_first, grouped
 from aftershock.model.wiring.text import HOLE
-
-_LONGEST_TEXT: Final = 500
 
 
 class Members:
@@ -78,7 +75,7 @@ class Members:
 
     def text(self, cls: Class, text: Text) -> str:
         """With its constants filled in, and `HOLE` for what is not known."""
-        return "".join(part[1:] if part[:1] == QUOTE else self._constant(cls, part) for part in text)[:_LONGEST_TEXT]
+        return shortened("".join(part[1:] if part[:1] == QUOTE else self._constant(cls, part) for part in text))
 
     def visible_field(self, cls: Class, name: str) -> Field | None:
         """What a bare name means inside a class."""
@@ -124,7 +121,8 @@ class Members:
             written = cls.info.parents[at].args if at < len(cls.info.parents) else None
             args = (own,) if written is None else tuple(classes.type(cls, each) for each in written)
             bindings = self.bindings(Type(parent, args))
-            for above, type in self.ancestry(parent).items():
+            unknown = {parent: Type(parent, args)} if parent.is_opaque else {}  # it has no variables to bind
+            for above, type in (self.ancestry(parent) | unknown).items():
                 if above is not cls:
                     # A shared ancestor moves behind all that extend it.
                     found[above] = found.pop(above) if above in found else substituted(type, bindings)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Final
 
 from aftershock.languages.common.lower import tree
-from aftershock.languages.common.lower.classes import Is
+from aftershock.languages.common.lower.classes import CONSTRUCTOR, Is
 from aftershock.languages.common.lower.tree import INFERRED, Node
 from aftershock.languages.common.resolve.nominal import calls, names
 from aftershock.languages.common.resolve.nominal.checker import Checker, Local, Rule
@@ -148,6 +148,8 @@ def _pattern(checker: Checker, node: tree.Pattern, wanted: Type) -> Type:
         checker.frame.locals.declare(node.name, Local(type))
     if node.components:  # a record's pattern must give every component, so it depends on all
         held = [calls.implicit(checker, type, name, line) for name in type.of.info.instance_fields()]
+        if type.of.info.flags & Is.RECORD and len(held) != len(node.components):
+            checker.absence.of_method([type.of], CONSTRUCTOR, [UNKNOWN] * len(node.components), line)
         for at, each in enumerate(node.components):
             checker.read(each, held[at] if at < len(held) else UNKNOWN)
     return type
