@@ -49,7 +49,8 @@ def use_bean(site: Site, name: str, type: Type = UNKNOWN, doubt: str = "", *, is
     if any(each.name.startswith("ConditionalOn") and name in values(each, "name") for each in around):
         is_optional = True
     kinds = [type.of, *file.members.below(type.of)] if type.of.path else []
-    is_own = any(map(file.container.is_component, kinds)) and "." not in name and not name.endswith("Impl")
+    is_own = any(map(file.container.is_component, kinds)) and site.name != "Named"
+    is_own &= "." not in name and not name.endswith("Impl")  # as an imported and a generated class are called
     site.report(Used(_OWN_BEAN if is_own else BEAN, (name,), doubt=doubt, is_optional=is_optional))
 
 
@@ -70,7 +71,7 @@ def _names(file: ClassSites, cls: Class) -> list[str]:
     marks = (each for each in file.annotations(cls, cls.info.annotations) if each.name in _STEREOTYPES)
     title = cls.info.key
     return [name for each in marks for name in values(each, "value")] or [
-        title if title[:2].isalpha() and title[:2].isupper() else title[0].lower() + title[1:]
+        title if title[:2].isalpha() and title[:2].isupper() else title[:1].lower() + title[1:]
     ]
 
 
@@ -86,7 +87,8 @@ def _component(site: Site) -> None:
         if not any(file.matcher.has(each.name, mark) for mark in (Mark.INERT, Mark.MAPPED))
     ]
     is_bean = file.container.is_component(cls) or file.container.is_repository(cls)
-    for name in _names(file, cls) if is_bean or unknown else ():
+    is_proxied = site.subject.is_interface and not file.members.below(cls)  # a scan may make one of it
+    for name in _names(file, cls) if is_bean or unknown or is_proxied else ():
         site.report(Declared(BEAN, name, is_certain=is_bean))
     for name in (name for each in unknown for name in values(each, "value", "name", "qualifiers", "contextId")):
         if name.isidentifier():

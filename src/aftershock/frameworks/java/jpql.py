@@ -6,7 +6,7 @@ things in two subqueries is left alone, so we err towards too few.
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from msgspec.structs import replace
 
@@ -43,15 +43,12 @@ _KEYWORDS = frozenset(
 )
 """Those that may follow an entity or a path in place of an alias."""
 _COMPARES = ("=", "<", ">", "!", "like", "in", "is", "between", "not", "asc", "desc")
-_OF_ANY_ENTITY = ("id", "class", "size")
 
 
 def stored(site: Site, entity: Class) -> Need:
     """An entity whose id is marked on a field is read by its fields alone, whatever getters it has."""
-    line = [each.info for each in binder(site).members.ancestry(entity) if each.path]
-    marked = [it for each in line for it in (each, *each.fields.values(), *each.all_methods())]
-    by_field = any(it.annotation("Id", "EmbeddedId") for each in line for it in each.fields.values())
-    by_field &= bool(entity.info.annotation("Entity")) and not any(it.annotation("Access") for it in marked)
+    fields = (it for each in binder(site).members.ancestry(entity) for it in each.info.fields.values())
+    by_field = entity.info.annotation("Entity") and any(each.annotation("Id", "EmbeddedId") for each in fields)
     return Need(Access.FIELD if by_field else Access.ANY, enters_collections=True)
 
 
@@ -76,9 +73,8 @@ def _ranges(tokens: Sequence[str]) -> Iterator[tuple[int, str]]:
     lower, listing = [*map(str.lower, tokens)], -1
     for at, word in enumerate(lower[:-4]):
         # As in `extract(year from o.born)` and `a is distinct from b`.
-        is_operand = (
-            not {"extract", "trim", "substring"}.isdisjoint(lower[max(at - 4, 0) : at]) or lower[at - 1] == "distinct"
-        )
+        before = {*lower[max(at - 4, 0) : at]}
+        is_operand = lower[at - 1] == "distinct" or (before & {"extract", "trim", "substring"} and ")" not in before)
         if (word in ("from", "join", "update") and not is_operand) or (word == "," and at == listing):
             place = at + 1 + (lower[at + 1] == "fetch")
             named = place + 1 + (lower[place + 1] == "as")
@@ -87,13 +83,19 @@ def _ranges(tokens: Sequence[str]) -> Iterator[tuple[int, str]]:
             yield place, lower[named] if has_alias else ""
 
 
-def read_query(site: Site, text: str) -> None:
+def _is_qualified(rest: Sequence[str]) -> bool:
+    """Whether what follows a first word leads to a class. The word may be an alias too, as `org` often is."""
+    return any(each[:1].isupper() for each in rest)
+
+
+def _read_query(site: Site, text: str) -> None:
     tokens = ["", *(each for each in _TOKEN.findall(text) if not each.startswith("/*")), *[""] * 5]
     aliases: dict[str, Type] = {}
     ranges, roots = dict(_ranges(tokens)), list[Type]()
 
     def follow(start: Type, path: Sequence[str], *, is_guess: bool = False) -> Type:
-        steps = [*path][: next((at for at, it in enumerate(path) if it in _OF_ANY_ENTITY), None)]
+        """`id` stands for the identifier, whatever that is called. Hibernate has two more such names."""
+        steps, is_guess = [*takewhile("id".__ne__, path)], is_guess or "size" in path or "class" in path
         need = replace(stored(site, start.of), takes_subclasses=True, is_guess=is_guess)
         return use_path(site, start, steps, need)
 
@@ -101,7 +103,7 @@ def read_query(site: Site, text: str) -> None:
     results = {after for word, after in pairwise(tokens) if word.lower() == "as"}
     for at, alias in ranges.items():
         first, *path = tokens[at].split(".")
-        is_path = bool(path) and (first.lower() in meant or tokens[at - 1].lower() != "from")
+        is_path = bool(path) and not _is_qualified(path)
         type = follow(aliases.get(first.lower(), UNKNOWN), path) if is_path else _entity(site, tokens[at])
         roots.append(type)
         if alias and len({*meant[alias]}) == 1:
@@ -112,10 +114,11 @@ def read_query(site: Site, text: str) -> None:
             continue
         if tokens[at - 1].lower() == "new" and path and HOLE not in text:
             use_method(site, use_class(site, token), CONSTRUCTOR, count_arguments(tokens, at + 1)[0])
+        elif _is_qualified(path):
+            if _is_qualified(path[-2:-1]) and HOLE not in token:  # an enum's constant
+                use_path(site, use_class(site, token.rpartition(".")[0]), path[-1:], Need(Access.READ))
         elif first.lower() in meant:
             follow(aliases.get(first.lower(), UNKNOWN), path)
-        elif len(path) > 1 and path[-2][:1].isupper() and HOLE not in token:  # an enum's constant
-            use_path(site, use_class(site, token.rpartition(".")[0]), path[-1:], Need(Access.READ))
         elif len(roots) == 1 and tokens[at + 1].lower() in _COMPARES and token not in results:
             follow(roots[0], [first, *path], is_guess=True)
 
@@ -123,12 +126,12 @@ def read_query(site: Site, text: str) -> None:
 def _annotated_query(site: Site) -> None:
     if not is_set(site.expression, "nativeQuery"):
         for text in values(site.expression, "value", "query", "countQuery"):
-            read_query(site, text)
+            _read_query(site, text)
 
 
 def _created_query(site: Site) -> None:
     for text in site.strings(site.argument(0)):
-        read_query(site, text)
+        _read_query(site, text)
 
 
 def _mapped_by(site: Site) -> None:

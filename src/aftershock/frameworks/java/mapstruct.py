@@ -46,7 +46,8 @@ def _mapping(site: Site) -> None:
     sources, target = _sides(site)
     for path in values(site.expression, "target"):
         access = Access.ANY if "." in path or is_set(site.expression, "ignore") else Access.WRITE
-        _follow(site, dict.fromkeys(("", *parameters(site).keys() - sources), target), path, Need(access))
+        starts = dict.fromkeys(("", *parameters(site).keys() - sources), target)
+        _follow(site, starts, path, Need(access, takes_subclasses=True))  # a factory may make one
     for path in values(site.expression, "source"):
         _follow(site, {"": next(iter(sources.values())) if len(sources) == 1 else UNKNOWN, **sources}, path, _READ)
     for code in values(site.expression, "expression", "defaultExpression", "conditionExpression"):
@@ -96,15 +97,20 @@ def _qualifies(site: Site) -> None:
         site.report(Declared(QUALIFIER, name))
 
 
+def _is_generated(site: Site) -> bool:
+    """The mappings of a method with a body are ignored, and those of a shared configuration are only inherited."""
+    it = subject(site)
+    return bool(it.method and it.method.flags & Is.ABSTRACT and not it.cls.info.annotation("MapperConfig"))
+
+
 def _is_mapper_method(site: Site) -> bool:
     it = subject(site)
-    if not (it.method and it.method.flags & Is.ABSTRACT and it.holder):
-        return False
-    return any(each.name == "Mapper" and "org.mapstruct" in each.static_owners for each in it.holder.decorators)
+    marks = it.holder.decorators if it.holder and _is_generated(site) else ()
+    return any(each.name == "Mapper" and "org.mapstruct" in each.static_owners for each in marks)
 
 
 RULES = (
-    decorator("Mapping", _mapping, when=lambda site: subject(site).method and is_from("org.mapstruct")(site)),
+    decorator("Mapping", _mapping, when=lambda site: _is_generated(site) and is_from("org.mapstruct")(site)),
     decorator("Named", _qualifies, when=is_from("org.mapstruct")),
     function("*", _implemented, when=_is_mapper_method),
 )

@@ -51,15 +51,15 @@ def _is_derived(site: Site, owner: Class, name: str, method: MethodInfo) -> bool
     if not method.flags & Is.ABSTRACT or not all(_LEAVES_DERIVED.fullmatch(it.simple) for it in method.annotations):
         return False
     namesakes = members.methods(repository, name)
-    if (
-        any(not it.owner.path for it in namesakes)
-        or next(it.info for it in namesakes if it.info.matches(method)) is not method
-    ):
+    nearest = next((it.info for it in namesakes if it.info.matches(method)), None)
+    if nearest is not method or not all(it.owner.path for it in namesakes):
         return False
     # A fragment is named after its interface, and a base of all repositories extends the framework's.
     for each in members.below(owner):
         is_base = any(not it.path and it.simple.endswith("Repository") for it in members.classes.parents(each))
-        if not each.info.flags & Is.INTERFACE and (is_base or each.simple.startswith(owner.simple)):
+        if not each.info.flags & Is.INTERFACE and (
+            is_base or each.simple.startswith((owner.simple, repository.simple))
+        ):
             return False
     own = members.classes.find(f"{repository.name}Impl", repository.path)
     return not (own and members.methods(own, name))
@@ -76,7 +76,7 @@ def _parts(name: str) -> Iterator[str]:
 def _derive(site: Site) -> None:
     file, repository = binder(site), subject(site).cls
     domain = _domain(site, repository)
-    if not domain.of.path:
+    if not domain.of.path or repository.info.annotation("NoRepositoryBean"):
         return
     need = replace(stored(site, domain.of), is_joined=True)
     if settings(site).has_mappings:

@@ -81,11 +81,12 @@ def _call(site: Site) -> None:
 def _functional(site: Site) -> None:
     """`route(GET("/a"), handler)` and `route().GET("/a", handler)`, below what `nest` and `path` put before them."""
     it = subject(site)
-    bodies = binder(site).code(it.cls, site.name, len(it.method.parameters) if it.method else None)
+    made = binder(site).results(it.cls, it.method, with_statements=True) if it.method else ()
     # One that is no bean is part of another, which may give it any prefix.
-    pending = [(each, "" if it.decorator("Bean") else HOLE) for _, results in bodies for each in results]
+    pending = [(each, "" if it.decorator("Bean") else HOLE) for each in made]
     for each, prefix in islice(pending, _MAX_STEPS):
         first, last = each.argument(0), each.arguments[-1] if each.arguments else MISSING
+        last = next((it for it in each.arguments if it.syntax is Syntax.FUNCTION), last)  # a further one documents it
         is_pair = len(each.arguments) > 1
         if is_pair and each.name in ("route", "andRoute", *_BARE_VERBS):
             path, verbs = _predicate(site, first)

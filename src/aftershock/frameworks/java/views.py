@@ -5,6 +5,7 @@ A view has no suffix. It gets the one that the repository's templates have; if t
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -13,10 +14,13 @@ from aftershock.frameworks.rules import call, function, new, subclass
 from aftershock.frameworks.templates import TEMPLATE_FILE
 from aftershock.languages.common.sites import Mark, Site
 from aftershock.languages.common.sites.expressions import Expression, Syntax
+from aftershock.languages.java.project.layout import VIEW
 from aftershock.model.wiring import Declared, Used
 from aftershock.model.wiring.text import HOLE
 
-_VIEW = replace(TEMPLATE_FILE, errors="TemplateInputException", folders=r"(templates|WEB-INF(/\w+)?)/\Z")
+_VIEW = replace(
+    TEMPLATE_FILE, errors="TemplateInputException", elsewhere=VIEW.pattern, folders=r"(templates|WEB-INF(/\w+)?)/\Z"
+)
 _ANY_VIEW = replace(_VIEW, is_closed=False)
 _NAME = re.compile(rf"/?([\w-][\w./{HOLE}-]*+)\s*+(?:::.*)?")
 """Which leaves out `redirect:` and `forward:`."""
@@ -24,14 +28,15 @@ _MAX_HELPERS = 16
 
 
 def _renders(site: Site, name: Expression) -> None:
+    """A test, or an engine of one's own, may have other places for templates."""
     for text in site.strings(name):
-        _use(site, text)
+        _use(site, text, is_closed=site.name != "process" and not site.file.is_in_test)
 
 
-def _use(site: Site, text: str, doubt: str = "") -> None:
+def _use(site: Site, text: str, doubt: str = "", *, is_closed: bool = False) -> None:
     if found := _NAME.fullmatch(text):
         suffixes = [""] if "." in found[1] else settings(site).views or [".html"]
-        namespace = _VIEW if len(suffixes) == 1 and suffixes[0] else _ANY_VIEW
+        namespace = _VIEW if is_closed and len(suffixes) == 1 and suffixes[0] else _ANY_VIEW
         for suffix in suffixes:  # the framework has a page for errors
             site.report(Used(namespace, (found[1] + suffix,), doubt=doubt, is_optional=found[1] == "error"))
 
@@ -46,24 +51,28 @@ def _returns_view(site: Site) -> bool:
     marks += [(it.cls, mark) for each in namesakes for mark in each.annotations]
     own = (file.classes.named(owner, mark.name, in_header=True) for owner, mark in marks)
     names = {mark.simple for _, mark in marks} | {mark.simple for each in own for mark in each.info.annotations}
-    is_handler = "ExceptionHandler" in names or file.container.has(it.method, Mark.HANDLER)
+    is_handler = "ExceptionHandler" in names or any(
+        each.name.endswith("Mapping") and file.matcher.has(each.name, Mark.HANDLER) for each in it.decorators
+    )
     return is_handler and names.isdisjoint(("ResponseBody", "RestController", "RestControllerAdvice", "ModelAttribute"))
 
 
 def _handles(site: Site) -> None:
     """What it returns, or what a method of its own class returns for it."""
     file, it = binder(site), subject(site)
-    assert it.method
-    called = [(site.name, len(it.method.parameters))]
-    for name, count in called:
-        for id, results in file.code(it.cls, name, count):
-            for result in (each for whole in results for each in _options(whole)):
-                key = result.name, len(result.arguments)
-                if result.syntax is not Syntax.CALL or result.receiver:
-                    with file.at(site, id, result.line) as place:
-                        _renders(place, result)
-                elif key not in called and len(called) < _MAX_HELPERS:
-                    called.append(key)
+    called = [it.method] if it.method else []
+    for method in islice(called, _MAX_HELPERS):
+        for result in (each for whole in file.results(it.cls, method) for each in _options(whole)):
+            if result.syntax is Syntax.CALL and not result.receiver:
+                helpers = [
+                    each
+                    for each in it.cls.info.methods.get(result.name, ())
+                    if len(each.parameters) == len(result.arguments)
+                ]
+                called += helpers if len(helpers) == 1 else ()
+            else:
+                with file.at(site, it.cls.id_of(method), result.line) as place:
+                    _renders(place, result)
 
 
 def _options(expression: Expression) -> Iterator[Expression]:
@@ -88,7 +97,7 @@ def _view_bean(site: Site) -> None:
     line = binder(site).members.ancestry(it.type.of)
     if (it.is_class or it.decorator("Bean")) and any(not each.path and each.simple.endswith("View") for each in line):
         given = [each.literal for mark in it.decorators for key in mark.arguments for each in key.items if each.literal]
-        for name in (*given, it.title[0].lower() + it.title[1:]):
+        for name in (*given, it.title[:1].lower() + it.title[1:]):
             site.report(Declared(_VIEW, f"{name}.{HOLE}", is_certain=False))
 
 

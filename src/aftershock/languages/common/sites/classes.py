@@ -90,11 +90,19 @@ class ClassSites(BoundSites, checker.ClassObserver):
             names = (each.name for each in body.signature.parameters)
             yield from zip(names, body.marks or repeat(()), method.parameters, strict=False)
 
-    def code(self, cls: Class, name: str, count: int | None = None) -> Iterator[tuple[str, list[Expression]]]:
-        """For the methods of a name, in the class at hand, each id with what the method returns."""
-        for body, method in cls.info.written_methods(it for it in self._bodies if it.name == name):
-            if count in (None, len(method.parameters)):
-                yield cls.id_of(method), _results(self.members, cls, body)
+    def results(self, cls: Class, method: MethodInfo, *, with_statements: bool = False) -> list[Expression]:
+        """What a method of the class at hand returns, and if asked the calls that it makes for their effect."""
+        if (body := self._body_of.get(id(method))) is None:
+            return []
+        parts = [*tree.walk(body.node)]
+        inner = {id(it) for each in parts if type(each) is tree.Lambda for it in tree.walk(each.body)}
+        blocks = (it for it in parts if type(it) is tree.Block and id(it) not in inner and with_statements)
+        found: list[tuple[tree.Node, int]] = [
+            (it, it.line) for each in blocks for it in each.steps if type(it) is tree.Call
+        ]
+        found += [(it.values[0], it.line) for it in parts if type(it) is tree.Return and id(it) not in inner]
+        site = checker.Site(body.node, "", body.line, UNKNOWN, False, _frame(cls, body, parts))
+        return [_Expression(self.members, site, node, line) for node, line in found]
 
     def literals(self, cls: Class) -> Iterator[tuple[str, str]]:
         """Each string in the class at hand, after the id of its definition."""
@@ -201,19 +209,16 @@ def _lines(body: Member) -> dict[str, list[int]]:
     return grouped(reversed(found))
 
 
-def _results(members: Members, cls: Class, body: Member) -> list[Expression]:
-    """What a method returns. A local variable is followed if it is set just once."""
-    parts, frame = [*tree.walk(body.node)], checker.Frame(cls, None)
+def _frame(cls: Class, body: Member, parts: Sequence[tree.Part]) -> checker.Frame:
+    """All the local variables of a method. One keeps its value if it is set just once."""
+    frame = checker.Frame(cls, None)
     for parameter in body.signature.parameters if body.signature else ():
         frame.locals.declare(parameter.name, checker.Local(UNKNOWN))
     assigned = {tree.last_name(it.targets[0]) for it in parts if type(it) is tree.Assign}
     for each in (it for it in parts if type(it) is tree.Variable):
         is_fixed = each.name not in assigned and each.name not in frame.locals
         frame.locals.declare(each.name, checker.Local(UNKNOWN, each.value if is_fixed else None))
-    inner = {id(it) for each in parts if type(each) is tree.Lambda for it in tree.walk(each.body)}
-    site = checker.Site(body.node, "", body.line, UNKNOWN, False, frame)
-    returns = (it for it in parts if type(it) is tree.Return and id(it) not in inner)
-    return [_Expression(members, site, each.values[0], each.line) for each in returns]
+    return frame
 
 
 class _Annotation(Expression):

@@ -152,7 +152,7 @@ def _add_constructors(
     ]
     kinds: dict[str, list[tuple[Written, ...]]]
     kinds = {"NoArgsConstructor": [()], "AllArgsConstructor": every, "RequiredArgsConstructor": required}
-    if CONSTRUCTOR not in info.methods and not info.annotation(*kinds):
+    if all(each.annotation("Tolerate") for each in info.methods.get(CONSTRUCTOR, ())) and not info.annotation(*kinds):
         kinds = {"Builder": every} if info.annotation("Builder") else {}
         kinds |= {} if info.annotation("SuperBuilder") else {"Value": every}
         kinds |= {} if info.annotation(*_BUILDS) else {"Data": required}
@@ -176,6 +176,7 @@ def _add_builder(
         builder.flags |= Is.CHAINS | (Is.OPEN if builder.variables else 0)
         if info.flags & Is.EXTENDS and not builder.parents:
             builder.parents = (Written(f"{info.parents[0].name}.{info.parents[0].simple}Builder"),)
+        _add(builder, "self", info, _MADE, (), kind)
         info.methods.setdefault(CONSTRUCTOR, []).append(_method(info, Is.PROTECTED, (kind,), _VOID))
     prefix = _option(mark, "setterPrefix")
     for name, each in fields.items():

@@ -31,7 +31,7 @@ _GRADLE_OUTSIDE: Final = re.compile(r"""["']([\w.-]+:[\w.-]+)|\b(libs\.[\w.]+)|\
 _MAVEN_GROUP: Final = re.compile(r"<dependency>\s*<groupId>\s*([^<\s]+)\s*</groupId>\s*<artifactId>\s*([^<\s]+)")
 _GRADLE_GROUP: Final = re.compile(r"""["']([\w-]+\.[\w.-]+):([\w.-]+)""")
 _GENERATOR: Final = re.compile(r"generat|codegen|protobuf|antlr|javacc|jaxb|xjc|wsdl|avro|thrift|jooq|templating", re.I)
-_VIEW: Final = re.compile(r"/(?:templates|WEB-INF)/.*(\.(?:html|jsp|ftlh?|mustache|vm|peb|tpl|jte))$")
+VIEW: Final = re.compile(r"/(?:templates|WEB-INF)/.*(\.(?:html|jsp|ftlh?|mustache|vm|peb|tpl|jte))$")
 _OTHER_SOURCE: Final = (".kt", ".groovy", ".scala", ".clj", ".aj", ".proto", ".g4", ".jj", ".thrift", ".avsc", ".jar")
 
 
@@ -170,7 +170,7 @@ class JavaProject(Project):
 
     @cached_property
     def _views(self) -> list[str]:
-        return sorted({found[1] for found in map(_VIEW.search, self._paths) if found})
+        return sorted({found[1] for found in map(VIEW.search, self._paths) if found})
 
     @cached_property
     def _has_mappings(self) -> bool:

@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from aftershock.languages.common.lower.classes import CONSTRUCTOR, Annotated, Is, MethodInfo
+from aftershock.languages.common.lower.classes import CONSTRUCTOR, Annotated, ClassInfo, Is, MethodInfo
 from aftershock.languages.common.lower.tree import WILDCARD, Written
 from aftershock.languages.common.resolve.binding import Claim, Lost, Unmet
 from aftershock.languages.common.resolve.nominal.members import Members
@@ -28,7 +28,7 @@ _MAX_NAME: Final = 300
 
 
 class Access(IntEnum):
-    FIELD = 0  # whatever its visibility
+    FIELD = 0  # a field that is stored, whatever its visibility; any member, in a class that is stored by its getters
     READ = 1  # a getter or a public field
     WRITE = 2  # a setter or a public field; any member, in a class that is made by a constructor or a builder
     ANY = 3
@@ -90,14 +90,16 @@ def find(members: Members, on: Type, name: str, need: Need) -> Property | None:
 def _members_for(members: Members, on: Type, name: str, access: Access) -> Iterator[tuple[str, Type]]:
     """Those that give access to a property, each with the property's type."""
     stem, bindings = name[0].upper() + name[1:], members.bindings(on)
+    if access is Access.FIELD and any(_has_stored_getters(each.info) for each in members.ancestry(on.of)):
+        access = Access.ANY
     is_filled = access is Access.ANY or (access is Access.WRITE and _is_built(members, on.of))
 
     def methods(count: int, *names: str) -> Iterator[tuple[str, Type]]:
         for each in (it for title in dict.fromkeys(names) for it in members.methods(on.of, title)):
-            if len(each.parameters) == count and not each.info.flags & (Is.STATIC | Is.PRIVATE):
-                type = substituted((*each.parameters, each.returns)[0], bindings)
-                if each.owner.path or name == "class":
-                    yield each.id if each.owner.path else on.of.id, type
+            if not each.owner.path:  # we may know only its name
+                yield on.of.id, UNKNOWN
+            elif len(each.parameters) == count and not each.info.flags & Is.PRIVATE:
+                yield each.id, substituted((*each.parameters, each.returns)[0], bindings)
 
     if access is not Access.FIELD:
         getters = methods(0, f"get{stem}", f"is{stem}", f"get{name}", name)
@@ -116,6 +118,10 @@ def _members_for(members: Members, on: Type, name: str, access: Access) -> Itera
 
 def _is_stored(field: Annotated) -> bool:
     return not field.flags & Is.STATIC and not field.annotation("Transient")
+
+
+def _has_stored_getters(info: ClassInfo) -> bool:
+    return any(each.annotation("Id", "EmbeddedId", "Access") for each in (info, *info.all_methods()))
 
 
 def _is_built(members: Members, cls: Class) -> bool:
