@@ -20,10 +20,13 @@ FRAMEWORKS: Final = {
         *("django", "django_settings", "django_rest", "flask", "fastapi", "web", "templates"),
         *("click", "celery", "signals", "brokers", "http_clients", "test_clients"),
     ],
-    "template": ["jinja"],
+    "template": ["jinja", "thymeleaf"],
     "javascript": ["express", "nest", "react", "brokers", "http_clients", "test_clients"],
     "go": ["net_http", "gin", "chi", "echo", "gorilla", "brokers"],
-    "java": ["spring", "routes", "http_clients", "kafka", "annotations"],
+    "java": [
+        *("spring", "beans", "spel", "repositories", "jpql", "views", "routes"),
+        *("http_clients", "kafka", "mapstruct", "annotations"),
+    ],
 }
 """By language, the modules in its folder here."""
 

@@ -11,6 +11,7 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from aftershock.diff.breaks.delta import Delta
+from aftershock.diff.breaks.unread_suppliers import unread_supplier
 from aftershock.languages.common.syntax.caveats import CERTAIN, RULED_OUT, Doubt, Fault, weakest
 from aftershock.link import Name, Resolution, Usage
 from aftershock.model.change import Break
@@ -138,7 +139,7 @@ class _Judge:
     ) -> Iterator[Break]:
         names = [*usage.what.path, *usage.what.namespace.errors.split()]
         excuse = self._delta.certainty.excused(path, usage.line, Fault.MEMBER | Fault.RAISED, names, is_new=is_new)
-        if (doubt := weakest(excuse, doubt)) is not None:
+        if (doubt := weakest(excuse, doubt, unread_supplier(self._delta, usage.what, is_new=is_new))) is not None:
             yield Break(usage.definition, missing, usage.line, reason, doubt=doubt)
 
 

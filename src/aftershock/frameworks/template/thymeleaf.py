@@ -17,8 +17,8 @@ _SELECTOR = re.compile(r"\s*+(?:~\{)?[\w\s./'-]*+::\s*+([a-zA-Z][\w-]*+)\s*+(?:[
 _ELEMENT = re.compile(
     r"aside|body|button|div|footer|form|head|header|input|link|main|menu|nav|script|select|table|title"
 )
-_EXPRESSION = re.compile(r"[$*]\{([^{}]*+)")
-_NAME = re.compile(r"'[^']*+'|([@#]?)\b([a-zA-Z]\w*+)(\s*+\()?")
+_EXPRESSION = re.compile(r"([$*])\{([^{}]*+)")
+_NAME = re.compile(r"'[^']*+'|([@#.]?)\b([a-zA-Z]\w*+)(\s*+\()?")
 
 
 def _takes_in(site: Site) -> None:
@@ -42,11 +42,11 @@ def _declares(site: Site) -> None:
 
 def _reads(site: Site) -> None:
     """`owner.lastName` calls `getLastName`, and so does `*{lastName}`."""
-    for code in _EXPRESSION.findall(site.argument(0).literal or ""):
+    for kind, code in _EXPRESSION.findall(site.argument(0).literal or ""):
         for sign, name, call in _NAME.findall(code):
             if sign == "@":
                 site.report(Used(BEAN, (name,)))
-            elif name and not sign and not call:
+            elif name and not call and (sign == "." or (kind == "*" and not sign)):
                 for prefix in ("get", "is"):
                     site.build.member(UNKNOWN, prefix + name[0].upper() + name[1:], site.line, CallKind.CALLEE)
 

@@ -53,6 +53,8 @@ class Namespace(_Value, frozen=True):
     """What its frameworks raise for a name that is missing, and code may catch. Spaces part the names."""
     folders: str = ""
     """For files, a pattern for the end of the folders in which they are usually looked up."""
+    elsewhere: str = ""
+    """A pattern for the paths of files that are not read, and may declare its names."""
 
     @property
     def is_exact(self) -> bool:

@@ -146,6 +146,10 @@ class Binder(ABC):
     def subject(self, use: Dangling) -> str:
         return self.claim(use).subject
 
+    def supplies(self, holder: Definition, name: str) -> bool:
+        """Whether a template can still read a member that is no definition, such as a generated getter."""
+        return False
+
     @abstractmethod
     def may_inherit(self, holder: Definition, name: str) -> bool:
         """Whether a class lacks a member as far as we see, but has ancestors that we do not."""

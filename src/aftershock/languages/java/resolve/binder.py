@@ -1,5 +1,6 @@
 """Binds one Java file, by the declared types of all the others."""
 
+import re
 from collections.abc import Iterator
 
 from aftershock.languages.common.lower.classes import ClassInfo, Is, dotted
@@ -8,6 +9,7 @@ from aftershock.languages.common.resolve.nominal import index
 from aftershock.languages.common.resolve.nominal.absence import CALLS, HasMember
 from aftershock.languages.common.resolve.nominal.binder import NominalBinder, decode
 from aftershock.languages.common.resolve.nominal.members import Members
+from aftershock.languages.common.resolve.nominal.types import Type
 from aftershock.languages.common.resolve.uses import Uses
 from aftershock.languages.common.sites import Matcher
 from aftershock.languages.common.sites.classes import ClassSites
@@ -16,7 +18,7 @@ from aftershock.languages.java.resolve import properties
 from aftershock.languages.java.resolve.dialect import JAVA, RULES
 from aftershock.languages.java.resolve.junit import JUnit
 from aftershock.model.facts import Facts
-from aftershock.model.graph import Dangling, FileGraph
+from aftershock.model.graph import Dangling, Definition, FileGraph
 from aftershock.model.paths import basename, dirname
 
 
@@ -51,6 +53,12 @@ class JavaBinder(NominalBinder):
         imports = (classes.imports(it) for it in (*self.model.ancestry(cls), *own) if it.path)
         has_lombok = any(it.startswith("lombok") for each in imports for it in (*each.types.values(), *each.wildcards))
         return found._replace(doubt=found.doubt or "Lombok makes it good") if has_lombok else found
+
+    def supplies(self, holder: Definition, name: str) -> bool:
+        stem, need = re.sub(r"\A(get|is)(?=[A-Z])", "", name), properties.Need(properties.Access.READ)
+        return any(
+            properties.find(self.model, Type(it), stem[0].lower() + stem[1:], need) for it in self.classes_of(holder)
+        )
 
     def refusals(self, file: FileGraph, facts: Facts) -> Iterator[tuple[int, Unmet]]:
         """What `javac` refuses of a file as a whole: its name, or a class that is declared twice."""

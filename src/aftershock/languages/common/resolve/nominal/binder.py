@@ -61,11 +61,12 @@ class NominalBinder(Binder):
             observer.on_class(cls, bodies)
         return observer.uses.name_uses
 
-    def may_inherit(self, holder: Definition, name: str) -> bool:
+    def classes_of(self, holder: Definition) -> Iterator[Class]:
         top = self.classes.top_level(dirname(holder.path), holder.name.partition(".")[0])
-        found = filter(
-            None, (self.classes.declared_in(holder.path, dotted(it.info.package, holder.name)) for it in top)
-        )
+        return filter(None, (self.classes.declared_in(holder.path, dotted(it.info.package, holder.name)) for it in top))
+
+    def may_inherit(self, holder: Definition, name: str) -> bool:
+        found = self.classes_of(holder)
         return any(name != it.simple and not self.model.is_closed(it) and not self.model.has(it, name) for it in found)
 
     def promises(self, path: str, facts: Facts, name: str) -> Collection[object]:
