@@ -22,13 +22,16 @@ FRAMEWORKS: Final = {
         *("click", "celery", "signals", "brokers", "http_clients", "test_clients"),
         *("bases", "pydantic", "fixtures"),
     ],
-    "template": ["jinja"],
+    "template": ["jinja", "thymeleaf"],
     "javascript": [
         *("express", "nest", "injection", "react", "vue", "file_routes", "pages"),
         *("socket_io", "brokers", "http_clients", "test_clients"),
     ],
     "go": ["net_http", "gin", "chi", "echo", "gorilla", "brokers"],
-    "java": ["spring", "routes", "http_clients", "kafka", "annotations"],
+    "java": [
+        *("spring", "beans", "spel", "repositories", "jpql", "views", "routes"),
+        *("http_clients", "kafka", "mapstruct", "annotations"),
+    ],
 }
 """By language, the modules in its folder here."""
 

@@ -62,6 +62,8 @@ class Namespace(_Value, frozen=True):
     """Whether a name may move to a form that no rule reads, so that a new mention of a lost one is a doubt."""
     sign: str = ""
     """An open declaration without which no other counts, for rules that go by the shape of a call alone."""
+    elsewhere: str = ""
+    """A pattern for the paths of files that are not read, and may declare its names."""
 
     @property
     def is_exact(self) -> bool:
