@@ -11,11 +11,13 @@ from typing import Final, NamedTuple
 from aftershock.gate.waivers import waiver_hint
 from aftershock.model.answers.cross_repo import CrossRepo
 from aftershock.model.answers.report import Broken, Gap, Level, Reached, Reason, Rule, Verdict
+from aftershock.model.change import ChangedFile
 from aftershock.model.globs import matcher
 from aftershock.model.policy import TIERS, Policy, reaches
 from aftershock.model.words import count, listed
 
 LEVELS: Final[dict[Verdict, Level]] = {"PASS": "low", "WARN": "medium", "FAIL": "high"}
+_MOST_NAMED: Final = 3
 
 
 class Findings(NamedTuple):
@@ -31,6 +33,8 @@ class Findings(NamedTuple):
     policy_error: str = ""
     map_error: str = ""
     cross_repo: CrossRepo | None = None
+    schemas: Sequence[ChangedFile] = ()
+    """The schemas and migrations whose change cannot be judged."""
 
 
 class Quota(NamedTuple):
@@ -146,6 +150,13 @@ def _unanalysed(findings: Findings, _: Policy) -> Iterator[str]:
         yield f"{count(findings.unread, 'changed source file')} could not be analysed"
 
 
+def _schema(findings: Findings, _: Policy) -> Iterator[str]:
+    if schemas := findings.schemas:
+        named = "; ".join(f"{file.path} {file.problem}" for file in schemas[:_MOST_NAMED])
+        others = f"; and {count(len(schemas) - _MOST_NAMED, 'more file')}" if schemas[_MOST_NAMED:] else ""
+        yield f"a schema changes in a way that may affect users or data that are not seen: {named}{others}"
+
+
 RULES: Final[tuple[tuple[Rule, Verdict, Callable[[Findings, Policy], Iterator[str]]], ...]] = (
     ("broken", "FAIL", _broken),
     ("policy", "FAIL", _invalid_policy),
@@ -156,6 +167,7 @@ RULES: Final[tuple[tuple[Rule, Verdict, Callable[[Findings, Policy], Iterator[st
     ("tier", "FAIL", partial(_tier, "FAIL")),
     ("critical_path", "FAIL", partial(_critical_path, "fail")),
     ("doubtful", "WARN", _doubtful),
+    ("schema", "WARN", _schema),
     ("gaps", "WARN", _any_gaps),
     ("radius", "WARN", _wide_radius),
     ("unanalysed", "WARN", _unanalysed),

@@ -1,0 +1,138 @@
+"""Prisma's client: the fields that a query's arguments name, those read of its result, and its types and enums."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from aftershock.frameworks.rules import call
+from aftershock.frameworks.scans import Found, Lowered, Scans
+from aftershock.frameworks.schemas.trails import Trail, Trails
+from aftershock.languages.common.sites import Site
+from aftershock.languages.common.sites.expressions import Expression, Syntax
+from aftershock.languages.schema.prisma import PRISMA
+from aftershock.model.wiring import Declared, Used
+from aftershock.model.wiring.text import HOLE
+
+_FINDS = ("findMany", "findFirst", "findFirstOrThrow", "findUnique", "findUniqueOrThrow")
+_WRITES = ("create", "update", "upsert", "delete", "createManyAndReturn", "updateManyAndReturn")
+_OTHERS = ("createMany", "updateMany", "deleteMany", "count", "aggregate", "groupBy")
+_CLIENT = re.compile(r"prisma\w*(\(\))?(\.(client|db))?\s*[?!]?\.\s*[\w$]+\Z", re.IGNORECASE)
+_MODEL = re.compile(r"(?<!\bquery)[?!\s]*\.\s*([a-zA-Z]\w*)\Z")
+"""Drizzle's client has `query.users.findMany` too."""
+_GENERATED = re.compile(
+    r"(@prisma/client|(generated|\.prisma)/(prisma|client)|prisma/(generated|client))\b(?!/runtime)"
+)
+_MAX_DEPTH = 24
+
+# A query is a grammar, whose states are these. In each, a key is either one of Prisma's own or a field.
+_ARGUMENTS, _FILTER, _COMPARISON, _SELECTION, _ORDER, _DATA, _WRITE, _NAMES = range(8)
+_OWN_KEYS: dict[int, dict[str, int | None]] = {
+    _ARGUMENTS: {
+        **dict.fromkeys(("where", "cursor", "having"), _FILTER),
+        **dict.fromkeys(("select", "include", "omit", "_count", "_sum", "_avg", "_min", "_max"), _SELECTION),
+        **dict.fromkeys(("data", "create", "update"), _DATA),
+        **dict.fromkeys(("distinct", "by"), _NAMES),
+        "orderBy": _ORDER,
+    },
+    _FILTER: dict.fromkeys(("AND", "OR", "NOT"), _FILTER),
+    _COMPARISON: {
+        **dict.fromkeys(("AND", "OR", "NOT", "is", "isNot", "some", "every", "none"), _FILTER),
+        **dict.fromkeys(("equals", "not", "in", "notIn", "has", "hasSome", "hasEvery"), _COMPARISON),
+        **dict.fromkeys(("isEmpty", "isSet")),
+    },
+    _SELECTION: {"_count": _ARGUMENTS},
+    _ORDER: dict.fromkeys(("sort", "nulls")),
+    _WRITE: {
+        **dict.fromkeys(("connect", "disconnect", "delete", "deleteMany", "set", "push"), _COMPARISON),
+        **dict.fromkeys(("connectOrCreate", "upsert", "createMany", "updateMany", "update"), _ARGUMENTS),
+        "create": _DATA,
+    },
+}
+_AFTER_FIELD = {_FILTER: _COMPARISON, _COMPARISON: _COMPARISON, _SELECTION: _ARGUMENTS, _ORDER: _ORDER, _DATA: _WRITE}
+_PAGING = {"take", "skip", "skipDuplicates", "limit", "relationLoadStrategy"}
+
+
+def _queries(site: Site) -> None:
+    """Another library's call can look like one, so unless the client is named, the keys must be Prisma's."""
+    receiver, argument = site.expression.receiver_code, site.argument(0)
+    model, is_named = _MODEL.search(receiver), bool(_CLIENT.search(receiver))
+    keys = {entry.keyword for each in _values(argument) for entry in each.entries}
+    is_shaped = site.name in _FINDS or (keys and keys <= _OWN_KEYS[_ARGUMENTS].keys() | _PAGING)
+    if not model or not (is_named or (is_shaped and not receiver.endswith(f"this.{model[1]}"))):
+        return
+    site.report(Used(PRISMA, (model[1],), anchor=int(not is_named)))
+    for path, line in _named_in(argument, _ARGUMENTS, (model[1],), _MAX_DEPTH):
+        site.file.report(Used(PRISMA, path, is_likely=not is_named and site.name not in _FINDS, anchor=1), line)
+
+
+def _named_in(
+    value: Expression, state: int, path: tuple[str, ...], depth: int
+) -> Iterator[tuple[tuple[str, ...], int]]:
+    for each in _values(value) if depth else ():
+        if state in (_COMPARISON, _WRITE, _NAMES) and each.literal and each.literal.isidentifier():
+            yield (*path, each.literal), each.line  # it may be an enum's value
+        for entry in each.entries if each.syntax is Syntax.MAP else ():
+            key, after = entry.keyword, _OWN_KEYS.get(state, {}).get(entry.keyword)
+            if (state, key) == (_WRITE, "update") and not entry.option("where", "data"):
+                after = _DATA
+            elif (state, key) == (_WRITE, "update") and not entry.option("where"):
+                continue  # its `data` may be a field
+            if after is not None:
+                yield from _named_in(entry, after, path, depth - 1)
+            elif state in _AFTER_FIELD and key not in _OWN_KEYS.get(state, ()) and key.isidentifier() and key[0] != "_":
+                yield (*path, key), entry.line
+                yield from _named_in(entry, _AFTER_FIELD[state], (*path, key), depth - 1)
+
+
+def _values(expression: Expression) -> Iterator[Expression]:
+    """What it may be or list, and what is spread in that."""
+    pending = [expression]
+    for each in pending:
+        if len(pending) > 64 + len(expression.parts):
+            return
+        if each.syntax in (Syntax.LIST, Syntax.CHOICE, Syntax.FALLBACK, Syntax.SPREAD):
+            pending += each.parts[-1:] if each.syntax is Syntax.FALLBACK else each.parts
+        elif each.syntax is Syntax.NAME:
+            # Only an object: a string that a constant holds is found where it is written out.
+            pending += [it for it in each.assigned if it.syntax is not Syntax.STRING] if each.is_fixed else ()
+        else:
+            yield each
+            pending += (it for it in each.parts if it.syntax is Syntax.SPREAD) if each.syntax is Syntax.MAP else ()
+
+
+def _extends(site: Site) -> None:
+    """An extension can give a model computed fields."""
+    for model in site.argument(0).option("result").entries:
+        for field in model.entries if model.syntax is Syntax.MAP else ():
+            site.report(Declared(PRISMA, field.keyword, HOLE))
+
+
+class _Client(Trails):
+    def imported(self, specifier: str, name: str) -> Trail | None:
+        is_ours = _GENERATED.search(specifier) and not name.startswith(("Prisma", "default"))
+        return Trail((name,) if name not in ("", "$Enums") else ()) if is_ours else None
+
+    def returned(self, callee: Sequence[str]) -> Trail | None:
+        is_query = len(callee) > 1 and callee[0] != "query" and callee[-1] in _FINDS
+        is_write = len(callee) > 1 and callee[-1] in _WRITES and self.is_seen
+        return Trail((callee[-2],), is_named=False) if is_query or is_write else None
+
+    @property
+    def is_seen(self) -> bool:
+        return any("prisma" in it.specifier.lower() for it in self.facts.imports)
+
+
+def _reads(file: Lowered) -> Iterator[Found]:
+    if not re.search(rb"[pP]risma|\.find(Many|First|Unique)", file.source):
+        return
+    reads = _Client(file.facts).reads()
+    given = {it.trail.path[-1] for it in reads if it.is_stored}  # code may add a member of its own to a result
+    for owner, line, trail, _, _ in reads:
+        if trail.path and given.isdisjoint(trail.path):
+            yield Found(owner, line, Used(PRISMA, trail.path, is_likely=True))
+
+
+RULES = (
+    call(" ".join((*_FINDS, *_WRITES, *_OTHERS)), _queries),
+    call("$extends defineExtension", _extends),
+    Scans(_reads),
+)

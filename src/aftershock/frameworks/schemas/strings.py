@@ -1,0 +1,120 @@
+"""SQL and GraphQL in the strings of any language.
+
+A query is often built far from the call that runs it, so it is known by how it starts. The text is searched first, and
+only a file that seems to have one is asked for its tokens, which tell a string from a comment.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Final
+
+from aftershock.frameworks.scans import Found, Lowered, Scans
+from aftershock.languages.schema import graphql, queries, sql
+from aftershock.languages.schema.document import Document, split
+from aftershock.model.encoding import as_utf8
+from aftershock.model.facts import MODULE
+from aftershock.model.wiring import Declared, Used
+from aftershock.model.wiring.text import HOLE
+
+_Reader = Callable[[str, bytes], Iterable[tuple[Declared | Used, int]]]
+"""From a string and the code before it, each name with its offset."""
+
+_STRING: Final = re.compile(
+    rb'''(?P<prefix>[rfuRF]{0,2})(?:"""((?:[^\\]|\\.)*?)(?:"""|\Z)|\'\'\'((?:[^\\]|\\.)*?)(?:\'\'\'|\Z)'''
+    rb"""|"((?:[^"\\\n]|\\.)*+)"|'((?:[^'\\\n]|\\.)*+)'|(?P<tick>`)((?:[^`\\]|\\.)*+)`?)""",
+    re.DOTALL,
+)
+_PREFIX: Final = re.compile(rb"(?<!\w)[rfuRF]{1,2}\Z")
+_GAP: Final = re.compile(rb"(?:\s++|\\\r?\n|(?://|\#)[^\n]*+)*+")
+_OPERAND: Final = re.compile(rb"""[\w.$]++(?:\((?:[^()"'\n]|"[^"\n]*+"|'[^'\n]*+')*+\)|\[[^\]\n]*+\]|\.\w++)*+""")
+_INTERPOLATION: Final = re.compile(r"\$\{[^{}]*+(?:\{[^{}]*+\}[^{}]*+)*+\}?")
+_FIELD: Final = re.compile(r"\{\{|\}\}|(\{[^{}]*+\})")
+_ESCAPE: Final = re.compile(r"\\(.)", re.DOTALL)
+_FORMATTED: Final = re.compile(r"%(?:\(\w*+\)|\[\d\])?[svd]|(?<![#$])\{\w*+\}")
+_BEFORE: Final = 80
+_MAX_PIECES: Final = 400
+_SQL_START: Final = re.compile(
+    rb"""["'`](?:\s|\\n|--[^\n]{0,200}+\n){0,200}+(?i:select\s|insert\s|update\s|delete\s+from|with\s|replace\s+into"""
+    rb"|(?:create|alter)\s)"
+)
+_STATEMENT: Final = re.compile(
+    r"\s*+(?:--.*+\s*+)*+(?is:select\b.*?\bfrom|(insert|replace)\s++(\w++\s++){0,2}into|update\s++\S++(\s++\w++){0,2}?"
+    r"\s++set|delete\s++from|with\s.*?\bas\s*+\()"
+)
+_FOR_ENTITIES: Final = re.compile(rb"(createQuery|createSelectionQuery|NamedQuery)\([^;]*\Z")
+"""The queries of JPA look like SQL, and name classes and their fields."""
+_ENTITY: Final = re.compile(r"(?i:\b(?:from|update))\s++[A-Z][a-z]")
+_MESSAGE: Final = re.compile(rb"(?i)(log\w*\.\w+|print\w*|error\w*|exception|wrapf?|\b(it|test|describe))\([^()]*\Z")
+_GRAPHQL_START: Final = re.compile(
+    rb"""(?:\b(?:gql|graphql|buildSchema|make_executable_schema)\s{0,80}+\(?\s{0,80}+[rf]?|/\*\ ?GraphQL\ ?\*/\s?)["'`]
+    | ["'`](?=\s{0,200}+(?:\#graphql | (?:extend\ )?type\ (?:Query|Mutation)\ \{
+    | (?:query|mutation)(?:\ \w++)?\ ?(?:\(\s*+\$|\{)))""",
+    re.VERBOSE,
+)
+
+
+def _in_sql(text: str, before: bytes) -> Iterator[tuple[Declared | Used, int]]:
+    yield from ((it, 0) for it in (sql.made_in(text) if not _MESSAGE.search(before) else ()))
+    if not _STATEMENT.match(text) or _FOR_ENTITIES.search(before) or _ENTITY.search(text) or _MESSAGE.search(before):
+        return
+    blanked = _FORMATTED.sub(lambda found: HOLE * len(found[0]), text)
+    for statement in split(Document(blanked).lex(queries.TOKENS), ";"):
+        yield from queries.uses_in(statement)
+
+
+def _in_graphql(text: str, before: bytes) -> Iterator[tuple[Declared | Used, int]]:
+    graphql.read(document := Document(text))
+    for entry in document.entries.values():
+        for name, offset in entry.names.items():
+            yield from [(name, offset)] if not document.problem or isinstance(name, Declared) else ()
+
+
+def _scan(start: re.Pattern[bytes], read: _Reader, file: Lowered) -> Iterator[Found]:
+    source, line, counted, end = as_utf8(file.source), 1, 0, 0
+    for found in start.finditer(source):
+        quote = found.start() + min(found[0].find(mark) for mark in b"\"'`" if mark in found[0])
+        quote -= 2 * source.endswith(source[quote : quote + 1] * 2, 0, quote)
+        first = prefix.start() if (prefix := _PREFIX.search(source, max(quote - 2, 0), quote)) else quote
+        if first < end or not _STRING.match(source, first):
+            continue
+        text, last = _string_at(source, first)
+        names = [*read(text, source[max(first - _BEFORE, 0) : first])]
+        if names and first not in file.token_offsets:
+            continue
+        line, counted, end = line + source.count(b"\n", counted, first), first, last
+        document, owner = Document(text), file.owner_at(first) if names else MODULE
+        yield from (Found(owner, line + document.line(offset) - 1, name) for name, offset in names)
+
+
+def _string_at(source: bytes, at: int) -> tuple[str, int]:
+    """With all that is added to it, and a `HOLE` for what is computed. It keeps its lines. Also gives its end."""
+    pieces, is_added = list[str](), True
+    while found := _STRING.match(source, at) or (_OPERAND.match(source, at) if is_added else None):
+        pieces.append(_value(found) if found.re is _STRING else HOLE)
+        at = _after_gap(source, found.end())
+        if is_added := source.startswith(b"+", at):
+            at = _after_gap(source, at + 1)
+        pieces.append("\n" * source.count(b"\n", found.end(), at))
+        if len(pieces) > _MAX_PIECES or (not is_added and found.re is _STRING and found["tick"]):
+            break
+    return "".join(pieces) + HOLE * is_added, at
+
+
+def _after_gap(source: bytes, at: int) -> int:
+    return gap.end() if (gap := _GAP.match(source, at)) else at
+
+
+def _value(string: re.Match[bytes]) -> str:
+    text = string[string.lastindex or 0].decode(errors="replace")
+    if string["tick"]:
+        text = _INTERPOLATION.sub(lambda found: HOLE + "\n" * found[0].count("\n"), text)
+    elif b"f" in string["prefix"].lower():
+        text = _FIELD.sub(lambda found: HOLE if found[1] else found[0][0], text)
+    return _ESCAPE.sub(lambda found: " " if found[1] in "nrt" else found[1], text)
+
+
+IN_STRINGS: Final = (
+    Scans(partial(_scan, _SQL_START, _in_sql)),
+    Scans(partial(_scan, _GRAPHQL_START, _in_graphql)),
+)
