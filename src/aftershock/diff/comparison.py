@@ -9,6 +9,7 @@ from aftershock.diff.conformance import conforming_users
 from aftershock.diff.definitions import changed_definitions
 from aftershock.diff.files import changed_files, with_links
 from aftershock.diff.redirects import redirected_uses
+from aftershock.diff.schemas import broken_by_schemas, requests_of_schemas, with_unjudged
 from aftershock.diff.text.users import unread_users
 from aftershock.diff.withdrawals import withdrawals
 from aftershock.index import Index
@@ -33,9 +34,11 @@ def _change(base: Side, head: Side, graph: Graph, embedded: Callable[[], Side]) 
     files = tuple(with_links(changed_files(base, head, moves), base.revision.tree, head.revision.tree))
     delta = Delta(base, head, graph, definitions)
     lost = withdrawals(base, head, graph, files, definitions, embedded)
+    files = with_unjudged(files, base, head)
+    requests, unserved = requests_of_schemas(delta)
     conforming = conforming_users(base, head, graph, definitions)
-    redirected = tuple(sorted({*conforming, *redirected_uses(delta), *lost.redirected}))
-    found = {*breaks(delta), *lost.breaks}
+    redirected = tuple(sorted({*conforming, *redirected_uses(delta), *lost.redirected, *requests}))
+    found = {*breaks(delta), *lost.breaks, *broken_by_schemas(delta), *unserved}
     users, unread = unread_users(delta, files, found)
     uses = sorted((*found, *unread))
     broken = tuple(it for it in uses if not it.doubt)

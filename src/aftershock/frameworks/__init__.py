@@ -18,12 +18,12 @@ if TYPE_CHECKING:
 FRAMEWORKS: Final = {
     "python": [
         *("django", "django_settings", "django_rest", "flask", "fastapi", "web", "templates"),
-        *("click", "celery", "signals", "brokers", "http_clients", "test_clients"),
+        *("click", "celery", "signals", "brokers", "http_clients", "test_clients", "schemas"),
     ],
-    "template": ["jinja"],
-    "javascript": ["express", "nest", "react", "brokers", "http_clients", "test_clients"],
-    "go": ["net_http", "gin", "chi", "echo", "gorilla", "brokers"],
-    "java": ["spring", "routes", "http_clients", "kafka", "annotations"],
+    "template": ["jinja", "go"],
+    "javascript": ["express", "nest", "react", "brokers", "http_clients", "test_clients", "prisma", "schemas"],
+    "go": ["net_http", "gin", "chi", "echo", "gorilla", "brokers", "templates", "schemas"],
+    "java": ["spring", "routes", "http_clients", "kafka", "annotations", "schemas", "tables"],
 }
 """By language, the modules in its folder here."""
 

@@ -7,6 +7,7 @@ from fnmatch import translate
 from typing import Final, Generic, TypeVar
 
 from aftershock.frameworks.rules import BareViews, Base, Holds, Marks, Models, Rule, SiteRule, Spells
+from aftershock.frameworks.scans import Scans
 from aftershock.languages.common.project.tooling import NEVER
 from aftershock.languages.common.sites import Mark, Matcher, Site, SiteKind, Sites
 from aftershock.languages.common.sites.expressions import Expression, Strings
@@ -25,6 +26,7 @@ class RuleMatcher(Matcher):
         at_sites = [rule for rule in rules if isinstance(rule, SiteRule)]
         self._by_kind = {kind: _Index(rule for rule in at_sites if rule.kind is kind) for kind in SiteKind}
         self._spellers = _Index(rule for rule in rules if isinstance(rule, Spells))
+        self.scans = [rule for rule in rules if isinstance(rule, Scans)]
         self._marks = _Index(rule for rule in rules if isinstance(rule, Marks))
         starts = grouped((rule.kind, rule.starts) for rule in at_sites if rule.starts)
         self._patterns = {kind: re.compile("|".join(patterns).encode()) for kind, patterns in starts.items()}

@@ -10,6 +10,7 @@ from functools import cache, partial
 
 from msgspec import Struct
 
+from aftershock.frameworks.scans import Scans
 from aftershock.languages.common.sites import Mark, Site, SiteKind, Sites
 from aftershock.languages.common.sites.expressions import Speller
 from aftershock.languages.protocol import Effect, NameHolder
@@ -122,4 +123,4 @@ class Base(Struct, frozen=True):
     """All the methods of a subclass that it, or its framework, may call."""
 
 
-Rule = SiteRule | Spells | Models | BareViews | Marks | Holds | Base
+Rule = SiteRule | Scans | Spells | Models | BareViews | Marks | Holds | Base

@@ -1,6 +1,5 @@
 """The rules that read a file as a whole once it is lowered, for names that stand at no one site."""
 
-from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +8,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from aftershock import languages
+from aftershock.model.encoding import as_utf8
 from aftershock.model.facts import MODULE, Block, Facts, ops
 from aftershock.model.graph.traversal import grouped
 from aftershock.model.wiring import Declared, Used
@@ -21,20 +21,22 @@ class Lowered:
     facts: Facts
 
     @cached_property
-    def token_offsets(self) -> set[int]:
-        """Where its code starts a token, as no comment does. This takes a second parse."""
-        language = languages.load(languages.language_name(self.suffix) or "")
-        return {offset for offset, _ in language.tokens(self.suffix, self.source)}
-
-    def owner_at(self, offset: int) -> str:
-        """The innermost definition."""
-        index = bisect_right(self._spans, offset, key=lambda it: it[0])
-        return next((self._spans[at][2] for at in reversed(range(index)) if offset < -self._spans[at][1]), MODULE)
+    def text(self) -> bytes:
+        """As every front end leaves it, so that the offsets of its tokens fit."""
+        return as_utf8(self.source).replace(b"\r\n", b"\n")
 
     @cached_property
-    def _spans(self) -> list[tuple[int, int, str]]:
-        own = (it for it in self.facts.declarations if it.name != MODULE)
-        return sorted((span.start_byte, -span.end_byte, it.name) for it in own for span in it.spans)
+    def token_offsets(self) -> set[int]:
+        """Where in `text` its code starts a token, as no comment does. This takes a second parse."""
+        language = languages.load(languages.language_name(self.suffix) or "")
+        return {offset for offset, _ in language.tokens(self.suffix, self.text)}
+
+    @cached_property
+    def owners(self) -> dict[int, str]:
+        """The innermost definition on each line that has one."""
+        spans = [(span, it.name) for it in self.facts.declarations if it.name != MODULE for span in it.spans]
+        outer_first = sorted(spans, key=lambda it: (it[0].start_byte, -it[0].end_byte))
+        return {line: name for span, name in outer_first for line in range(span.start_line, span.end_line + 1)}
 
 
 class Found(NamedTuple):

@@ -60,6 +60,7 @@ def review(inputs: Inputs) -> Report:
         policy_error=context.policy_error,
         map_error=system.choice.error if system else "",
         cross_repo=cross_repo,
+        schemas=[file for file in change.files if file.category == "data" and file.problem],
     )
     reasons = reasons_for(findings, policy)
     verdict = verdict_of(reasons)

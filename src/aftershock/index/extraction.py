@@ -10,6 +10,7 @@ import msgspec
 
 from aftershock import languages
 from aftershock.frameworks import matcher_for
+from aftershock.frameworks.scans import Lowered, scan
 from aftershock.languages.common.lower.builder import FactsBuilder
 from aftershock.languages.common.nesting import MAX_DEPTH, TooDeepError
 from aftershock.languages.common.resolve.binding import HERE, UNREAD
@@ -39,6 +40,7 @@ def extract(suffix: str, source: bytes | None) -> bytes:
         except TooDeepError:
             facts = _nothing(f"is nested more than {MAX_DEPTH} levels deep")
         facts.generated = facts.generated or _says_generated(source[:400])
+        scan(matcher_for(language).scans, Lowered(suffix, source, facts))
     return msgspec.msgpack.encode(facts)
 
 

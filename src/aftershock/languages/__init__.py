@@ -25,10 +25,12 @@ SUFFIXES = {
 
 DOCUMENTS = {
     "template": (".jinja", ".jinja2", ".j2", ".djhtml", ".gohtml", ".gotmpl", ".tmpl"),
+    "schema": (".prisma", ".graphql", ".graphqls", ".gql", ".proto", ".sql", ".openapi"),
 }
 """The languages that only declare and use names. Such a file is in the graph, and is data too, which code may open."""
 
 BY_PATH = {
+    ".openapi": r"(?i)^(?!\.)(?=.*\.(ya?ml|json)$).*?(?<![a-z])((openapi|swagger|api-?(docs|spec))[/._-]|api\.\w+$)",
     ".jinja": r"(^|/)(\w*templates|jinja2)/.*\.(html?|txt|xml|md|json|csv|rss|atom|ics|tpl)$",
 }
 """Where a suffix does not tell: the one that a file is read by, if its path has the pattern."""

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from aftershock.languages.common.resolve.binding import Binder
-from aftershock.link.binder.bound import bind
+from aftershock.link.binder.bound import bind, scanned
 from aftershock.link.declared_edges import add_import, add_inheritance, implied_uses
 from aftershock.link.incremental.linked import Record
 from aftershock.link.pointsto import findings
@@ -57,7 +57,7 @@ def assemble(members: Members, unit: Unit, language: str, record: Record, binder
     )
     if binder:
         record.endpoint_facts, record.registrations, record.requested, namings = bind(binder, file, facts)
-        record.set_namings(namings)
+        record.set_namings([*namings, *scanned(file, facts)])
     else:
         _add_flow(members, unit, file, record)
     lists: tuple[list[Any], ...] = (file.orphans, file.dangling, file.misfits, file.outside, file.assets, file.startup)

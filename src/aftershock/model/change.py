@@ -21,7 +21,7 @@ class ChangedFile(Struct, frozen=True):
     old_path: str = ""
     """Where a moved file was."""
     problem: str = ""
-    """Why an unread file is so, as words that can follow its path."""
+    """Why an unread file is so, or what we cannot judge in a schema, as words that can follow its path."""
     linked: bool = False
     """Whether it is a submodule or a symbolic link, or lies behind one, so that any code may load what changed."""
 

@@ -236,6 +236,8 @@ def next_step(report: Report, where: str = "above") -> str:
         actions.append(f"consider closing the {_some(len(report.uncovered), 'gap')}")
     if report.cross_repo and (repos := len(report.cross_repo.affected)):
         actions.append(f"tell the owners of the {_some(repos, 'other repository', 'other repositories')}")
+    if "schema" in rules:
+        actions.append("review the change to the schema")
     if "unanalysed" in rules:
         actions.append("review what was not analysed")
     return f"It may merge{': ' if actions else ''}{'; '.join(actions)}."

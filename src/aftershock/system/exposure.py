@@ -10,6 +10,7 @@ from typing import Final, NamedTuple
 
 from aftershock.gate.cross_repo.locations import Location, first_named, first_within, reached_paths
 from aftershock.gate.cross_repo.names import described_by, mentions
+from aftershock.languages import is_document
 from aftershock.model.answers.cross_repo import Cause, Matched, TouchedContract
 from aftershock.model.endpoints import Endpoint, is_below, plain, written
 from aftershock.model.globs import matcher
@@ -73,6 +74,7 @@ def _touch(contract: Contract, extent: Extent) -> tuple[Matched, Cause] | None:
             return "word", location.cause
         graph = extent.affected.surface.graph
         product = (id for id in graph.definitions if graph.role(id) == "production")
+        product = (id for id in product if not is_document(graph.path_of(id)))
         is_shown = bool(described_by(contract.name)) or any(mentions(id, contract.name) for id in product)
     unknown = extent.unread if is_shown else extent.code
     return ("assumed", unknown) if unknown else None

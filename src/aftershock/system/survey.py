@@ -13,6 +13,7 @@ from aftershock.gate.cross_repo.names import described_by, is_opaque, is_schema
 from aftershock.gate.cross_repo.propagation import propagate
 from aftershock.gate.evidence.inputs import Inputs
 from aftershock.index import Index
+from aftershock.languages import is_document
 from aftershock.model.answers.cross_repo import Cause, RemoteBreak
 from aftershock.model.change import Change
 from aftershock.model.endpoints import Endpoint, Exposed, is_below, written
@@ -75,7 +76,7 @@ def _changed_locations(graph: Graph, change: Change, aside: Collection[str]) -> 
     locations: list[Location] = []
     for item in sorted(change.definitions, key=lambda it: (order.index(it.change), it.definition.kind == "module")):
         it = item.definition
-        if item.role in roles:
+        if item.role in roles and not is_document(it.path):  # that counts as a whole file, below
             locations += (Location(id, Cause(it.path, it.start_line, it.id)) for id in (it.id, item.old_id) if id)
     for edge in change.redirected:
         if (user := graph.definitions.get(edge.source)) and graph.role(user.id) == "production":

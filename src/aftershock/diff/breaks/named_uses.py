@@ -25,6 +25,7 @@ def named_uses(delta: Delta) -> Iterator[Break]:
     is_same = base.revision.layout == head.revision.layout and head.linked.declares_names_like(base.linked)
     paths = delta.edited & head.linked.files.keys() if is_same else head.linked.files
     usages = [(path, usage) for path in paths for usage in head.linked.usages(path) if not usage.what.is_optional]
+    usages = [(path, usage) for path, usage in usages if not usage.what.namespace.is_schema]
     if usages:
         judge = _Judge(delta)
         yield from (found for path, usage in usages for found in judge.breaks(path, usage))
@@ -51,7 +52,7 @@ class _Judge:
     def _of_lost(self, path: str, usage: Usage, lost: Name, doubt: Doubt) -> Iterator[Break]:
         used, name = usage.what, ".".join(filter(None, (lost.what.holder, lost.name))).replace(HOLE, "*")
         doubt = weakest(doubt, used.doubt, "the name is never that one" if HOLE in used.path[0] else CERTAIN)
-        if used.namespace.lookup is Lookup.FILE and lost.id == module_id(lost.path):
+        if used.namespace.lookup is Lookup.FILE and not self._delta.head.revision.blob(lost.path):
             doubt, fate = weakest(self._delta.replacement(lost.path), doubt), f"but {lost.path} is gone"
         else:
             fate = f"which {lost.path} no longer declares"

@@ -10,7 +10,7 @@ from aftershock.frameworks.schemas.strings import IN_STRINGS
 from aftershock.languages.common.lower import tree
 from aftershock.languages.go.lower.declared import Body, Code
 from aftershock.languages.schema.document import snake_case
-from aftershock.languages.schema.protobuf import PROTOBUF
+from aftershock.languages.schema.protobuf import PROTOBUF, folder_of
 from aftershock.model.wiring import Used
 
 _GENERATED = re.compile(r"(?!google\.golang\.org/|github\.com/golang/)\w.*(pb|proto|/gen|grpc)(/.*|v\d+)?\Z")
@@ -24,7 +24,7 @@ def _uses_protobuf(file: Lowered) -> Iterator[Found]:
         return
     for body in msgspec.msgpack.decode(file.facts.code, type=Code).bodies:
         for path, line in _Values(body).named():
-            used = Used(PROTOBUF, path, is_likely=True, package=path[0])
+            used = Used(PROTOBUF, (folder_of(path[0]), *path[1:]), is_likely=True, package=path[0])
             yield from (Found(owner, line, used) for owner in body.owners)
 
 
@@ -37,7 +37,7 @@ class _Values:
         for node in sorted(self._nodes, key=lambda it: it.line if type(it) is tree.Assign else 0):
             if type(node) is tree.Closure:
                 self._locals |= zip(node.slots, map(self._path, node.type.parameters), strict=False)
-            elif type(node) is tree.Assign and type(target := node.targets[0]) is tree.Fresh:
+            elif type(node) is tree.Assign and node.targets and type(target := node.targets[0]) is tree.Fresh:
                 self._locals[target.slot] = self._path(node.type or next(iter(node.values), None))
 
     def named(self) -> Iterator[tuple[_Path, int]]:

@@ -1,4 +1,4 @@
-"""The code that is generated from OpenAPI and protobuf, and the SQL and GraphQL in strings.
+"""The code that is generated from OpenAPI, protobuf and GraphQL, and the SQL and GraphQL in strings.
 
 Any class that the file imports may be a generated one. The linker leaves out those that the repository has.
 """
@@ -15,16 +15,18 @@ from aftershock.languages.common.lower import tree
 from aftershock.languages.common.lower.classes import ClassInfo, Code, Member, dotted
 from aftershock.languages.common.resolve.nominal.index import classes_in
 from aftershock.languages.schema.document import lower_first, snake_case
+from aftershock.languages.schema.graphql import GRAPHQL
 from aftershock.languages.schema.openapi import OPENAPI, model_name
 from aftershock.languages.schema.protobuf import PROTOBUF
 from aftershock.model.wiring import Namespace, Used
 from aftershock.model.wiring.text import HOLE
 
-_MAY_USE = re.compile(rb"Api(Delegate)?\b|\.(dtos?|models?)\.|newBuilder\(|[gG]rpc|\.proto")
+_MAY_USE = re.compile(rb"Api(Delegate)?\b|\.(dtos?|models?)\.|newBuilder\(|[gG]rpc|\.proto|\.types\.|DgsConstants")
 _OF_PROTOBUF = re.compile(rb"newBuilder\(|[gG]rpc|\.proto")
 _CLASS = re.compile(r"(?!javax?\.|jakarta\.|org\.springframework\.(?!samples)|lombok\.)((?:[a-z_]\w*\.)+)([A-Z][\w.]*)")
 _API = re.compile(r"(\w+Api)(Delegate)?")
 _MODELS = re.compile(r"\.(dto|model)s?\.\Z")
+_OF_GRAPHQL = re.compile(r"(graphql|generated|codegen|dgs)\w*\.(\w+\.)?types\.\Z")
 _PROPERTY = re.compile(r"\A(get|set|is)(?=[A-Z])")
 _NO_OPERATIONS = ("getRequest", "getDelegate", "getObjectMapper", "getAcceptHeader", "toString", "equals", "hashCode")
 _SAME_TYPE = re.compile(
@@ -48,6 +50,10 @@ class _Generated(NamedTuple):
             return used, used if name.startswith("get") else None
         if _SAME_TYPE.fullmatch(name):
             return self, self
+        if self.namespace == GRAPHQL:  # a builder's methods are named as the fields are
+            word = lower_first(_PROPERTY.sub("", name)) if self.path and not name.isupper() else name
+            used = self._replace(path=(*self.path, word))
+            return used, self if name == word and name[0].islower() else used
         written = _WRITES.fullmatch(word := snake_case(name))
         used = self._replace(path=(*self.path, written[2] if written else _READS.sub("", word)))
         return used, self if written else used
@@ -80,7 +86,7 @@ class _File:
                 self._variables[each.name] = written if self._variables.get(each.name, written) == written else ""
             for node in reversed(nodes):  # the inner ones first
                 self._values[id(node)] = self._value(node)
-            for it, line in self._found:
+            for it, line in (each for each in self._found if each[0].path):
                 used = Used(it.namespace, it.path, doubt=self._doubt(it), is_likely=True, package=it.cls)
                 yield Found(body.definition, line, used)
 
@@ -123,6 +129,8 @@ class _File:
         package, names = found[1], [it for it in found[2].split(".") if not _SAME_TYPE.fullmatch(it)]
         if api := _API.fullmatch(found[2]):
             return _Generated(OPENAPI, (api[1],), found[0])
+        if names[:1] == ["DgsConstants"] or (names and _OF_GRAPHQL.search(package)):
+            return _Generated(GRAPHQL, tuple(it for it in names if it != "DgsConstants"), found[0])
         if self._may_use_protobuf and names:
             return _Generated(PROTOBUF, (package[:-1], names[0], *map(snake_case, names[1:])), found[0])
         return _Generated(OPENAPI, (model_name(found[2]),), found[0]) if _MODELS.search(package) else None

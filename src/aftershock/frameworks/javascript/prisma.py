@@ -15,12 +15,14 @@ from aftershock.model.wiring.text import HOLE
 _FINDS = ("findMany", "findFirst", "findFirstOrThrow", "findUnique", "findUniqueOrThrow")
 _WRITES = ("create", "update", "upsert", "delete", "createManyAndReturn", "updateManyAndReturn")
 _OTHERS = ("createMany", "updateMany", "deleteMany", "count", "aggregate", "groupBy")
-_CLIENT = re.compile(r"prisma\w*(\(\))?(\.(client|db))?\s*[?!]?\.\s*[\w$]+\Z", re.IGNORECASE)
+_CLIENT = re.compile(r"prisma(Service|Client)?(\(\))?(\.(client|db))?\s*[?!]?\.\s*[\w$]+\Z", re.IGNORECASE)
+_MAY_BE_CLIENT = re.compile(r"prisma|db|database|client|\b(tx|trx|transaction|this)\b", re.IGNORECASE)
 _MODEL = re.compile(r"(?<!\bquery)[?!\s]*\.\s*([a-zA-Z]\w*)\Z")
 """Drizzle's client has `query.users.findMany` too."""
 _GENERATED = re.compile(
     r"(@prisma/client|(generated|\.prisma)/(prisma|client)|prisma/(generated|client))\b(?!/runtime)"
 )
+_OF_MODEL = re.compile(r"(\w+?)(Unchecked)?(Where|Create|Update|Select|Include|OrderBy|GetPayload|Find)\w*")
 _MAX_DEPTH = 24
 
 # A query is a grammar, whose states are these. In each, a key is either one of Prisma's own or a field.
@@ -55,13 +57,15 @@ def _queries(site: Site) -> None:
     """Another library's call can look like one, so unless the client is named, the keys must be Prisma's."""
     receiver, argument = site.expression.receiver_code, site.argument(0)
     model, is_named = _MODEL.search(receiver), bool(_CLIENT.search(receiver))
-    keys = {entry.keyword for each in _values(argument) for entry in each.entries}
+    keys = _keys(argument)
     is_shaped = site.name in _FINDS or (keys and keys <= _OWN_KEYS[_ARGUMENTS].keys() | _PAGING)
     if not model or not (is_named or (is_shaped and not receiver.endswith(f"this.{model[1]}"))):
         return
-    site.report(Used(PRISMA, (model[1],), anchor=int(not is_named)))
+    doubt = "" if _MAY_BE_CLIENT.search(receiver, 0, model.start()) else "it calls another library"
+    is_likely = not is_named and site.name not in _FINDS
+    site.report(Used(PRISMA, (model[1],), doubt=doubt, anchor=int(not is_named)))
     for path, line in _named_in(argument, _ARGUMENTS, (model[1],), _MAX_DEPTH):
-        site.file.report(Used(PRISMA, path, is_likely=not is_named and site.name not in _FINDS, anchor=1), line)
+        site.file.report(Used(PRISMA, path, doubt=doubt, is_likely=is_likely, anchor=1), line)
 
 
 def _named_in(
@@ -72,15 +76,19 @@ def _named_in(
             yield (*path, each.literal), each.line  # it may be an enum's value
         for entry in each.entries if each.syntax is Syntax.MAP else ():
             key, after = entry.keyword, _OWN_KEYS.get(state, {}).get(entry.keyword)
-            if (state, key) == (_WRITE, "update") and not entry.option("where", "data"):
+            if (state, key) == (_WRITE, "update") and _keys(entry).isdisjoint(("where", "data")):
                 after = _DATA
-            elif (state, key) == (_WRITE, "update") and not entry.option("where"):
+            elif (state, key) == (_WRITE, "update") and "where" not in _keys(entry):
                 continue  # its `data` may be a field
             if after is not None:
                 yield from _named_in(entry, after, path, depth - 1)
             elif state in _AFTER_FIELD and key not in _OWN_KEYS.get(state, ()) and key.isidentifier() and key[0] != "_":
                 yield (*path, key), entry.line
                 yield from _named_in(entry, _AFTER_FIELD[state], (*path, key), depth - 1)
+
+
+def _keys(value: Expression) -> set[str]:
+    return {entry.keyword for each in _values(value) if each.syntax is Syntax.MAP for entry in each.entries}
 
 
 def _values(expression: Expression) -> Iterator[Expression]:
@@ -108,27 +116,27 @@ def _extends(site: Site) -> None:
 
 class _Client(Trails):
     def imported(self, specifier: str, name: str) -> Trail | None:
-        is_ours = _GENERATED.search(specifier) and not name.startswith(("Prisma", "default"))
+        is_ours = _GENERATED.search(specifier) and not name.startswith(("PrismaClient", "default"))
         return Trail((name,) if name not in ("", "$Enums") else ()) if is_ours else None
 
     def returned(self, callee: Sequence[str]) -> Trail | None:
-        is_query = len(callee) > 1 and callee[0] != "query" and callee[-1] in _FINDS
-        is_write = len(callee) > 1 and callee[-1] in _WRITES and self.is_seen
-        return Trail((callee[-2],), is_named=False) if is_query or is_write else None
-
-    @property
-    def is_seen(self) -> bool:
-        return any("prisma" in it.specifier.lower() for it in self.facts.imports)
+        is_query = len(callee) == 3 and callee[2] in (*_FINDS, *_WRITES) and _MAY_BE_CLIENT.search(callee[0])
+        return Trail((callee[1],), is_named=False) if is_query else None
 
 
 def _reads(file: Lowered) -> Iterator[Found]:
-    if not re.search(rb"[pP]risma|\.find(Many|First|Unique)", file.source):
+    if not re.search(rb"risma|\.find(Many|First|Unique)", file.source):
         return
     reads = _Client(file.facts).reads()
-    given = {it.trail.path[-1] for it in reads if it.is_stored}  # code may add a member of its own to a result
+    given = {
+        it.trail.path[-1] for it in reads if it.is_stored and it.trail.path
+    }  # code may add a member of its own to a result
     for owner, line, trail, _, _ in reads:
-        if trail.path and given.isdisjoint(trail.path):
-            yield Found(owner, line, Used(PRISMA, trail.path, is_likely=True))
+        path = trail.path
+        if path[:1] == ("Prisma",):  # the types that are generated for a model
+            path = tuple(found[1] for name in path[1:2] if (found := _OF_MODEL.fullmatch(name)))
+        if path and given.isdisjoint(path):
+            yield Found(owner, line, Used(PRISMA, path, is_likely=True))
 
 
 RULES = (

@@ -10,6 +10,7 @@ from aftershock.languages.schema.protobuf import PROTOBUF, REQUEST
 from aftershock.model.wiring import Used
 
 _MODULE = re.compile(r"(\w+)_pb2(_grpc)?\Z")
+_OWN = re.compile(r"DESCRIPTOR|GRPC_|\w+_FIELD_NUMBER|[a-z_]")
 
 
 class _Protobuf(Trails):
@@ -28,11 +29,10 @@ def _uses_protobuf(file: Lowered) -> Iterator[Found]:
         for servicer in filter(None, map(trails.named, shape.bases)):
             for method in shape.members:
                 trails.parameters[f"{name}.{method}", 1] = servicer.member(method + REQUEST)._replace(is_named=False)
-    for owner, line, (path, package, _), is_keyword, _ in trails.reads():
+    for owner, line, (path, package, is_named), is_keyword, _ in trails.reads():
         # Generated classes have many members of their own, but the keywords that they take are all fields.
-        yield Found(
-            owner, line, Used(PROTOBUF, path, is_likely=not is_keyword or len(path) != 3, anchor=2, package=package)
-        )
+        is_sure = len(path) == 3 if is_keyword else is_named and len(path) == 2 and not _OWN.match(path[1])
+        yield Found(owner, line, Used(PROTOBUF, path, is_likely=not is_sure, anchor=2, package=package))
 
 
 RULES = (*IN_STRINGS, Scans(_uses_protobuf))

@@ -12,7 +12,6 @@ from typing import Final
 from aftershock.frameworks.scans import Found, Lowered, Scans
 from aftershock.languages.schema import graphql, queries, sql
 from aftershock.languages.schema.document import Document, split
-from aftershock.model.encoding import as_utf8
 from aftershock.model.facts import MODULE
 from aftershock.model.wiring import Declared, Used
 from aftershock.model.wiring.text import HOLE
@@ -71,7 +70,7 @@ def _in_graphql(text: str, before: bytes) -> Iterator[tuple[Declared | Used, int
 
 
 def _scan(start: re.Pattern[bytes], read: _Reader, file: Lowered) -> Iterator[Found]:
-    source, line, counted, end = as_utf8(file.source), 1, 0, 0
+    source, line, counted, end = file.text, 1, 0, 0
     for found in start.finditer(source):
         quote = found.start() + min(found[0].find(mark) for mark in b"\"'`" if mark in found[0])
         quote -= 2 * source.endswith(source[quote : quote + 1] * 2, 0, quote)
@@ -83,7 +82,7 @@ def _scan(start: re.Pattern[bytes], read: _Reader, file: Lowered) -> Iterator[Fo
         if names and first not in file.token_offsets:
             continue
         line, counted, end = line + source.count(b"\n", counted, first), first, last
-        document, owner = Document(text), file.owner_at(first) if names else MODULE
+        document, owner = Document(text), file.owners.get(line, MODULE) if names else MODULE
         yield from (Found(owner, line + document.line(offset) - 1, name) for name, offset in names)
 
 

@@ -47,7 +47,7 @@ class Trails:
         return None
 
     def returned(self, callee: Sequence[str]) -> Trail | None:
-        """`callee` has the last members that lead to the function."""
+        """`callee` has the last three names that lead to the function."""
         return None
 
     def reads(self) -> list[Read]:
@@ -123,4 +123,11 @@ def _members(block: Block, register: int) -> list[str]:
     names: list[str] = []
     while len(names) < 3 and isinstance(op := block.op(register), ops.Member):
         names, register = [op.name, *names], op.holder
-    return names
+    root = block.op(register) if len(names) < 3 else None
+    return (
+        [root.key, *names]
+        if isinstance(root, ops.Name)
+        else [root.name, *names]
+        if isinstance(root, ops.Parameter)
+        else names
+    )

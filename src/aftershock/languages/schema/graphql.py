@@ -68,6 +68,8 @@ def _type(document: Document, entry: Entry, words: Sequence[Token], body: Sequen
     kind = words[0].text
     related = [it for it in words[2:] if it.text.isidentifier() and it.text != "implements"]
     entry.promises |= {kind, *(it.text for it in related)}
+    if not entry.name.isupper():  # as generated constants spell it
+        entry.report(Declared(GRAPHQL, entry.name.upper(), bases=(entry.name,)))
     # An extension, or an entity of a federation, may be a part of a type that is defined elsewhere.
     entry.report(Declared(GRAPHQL, entry.name, bases=(f"whole {entry.name}",)))
     if not is_part and not any(it.text in ("@key", "@extends") for it in words):

@@ -31,13 +31,19 @@ def read(document: Document) -> None:
             imported = each[-1].text.strip("\"'")
             document.add(f"import {imported}", each).report(Used(IMPORTED, (imported,)))
     document.root.promises |= {f"package {package}", *(f"{key} {it}" for key, it in settings.items() if "_pack" in key)}
-    homes = {"", settings.get("go_package", "").partition(";")[0], settings.get("java_package", package)}
+    homes = {"", folder_of(settings.get("go_package", "").partition(";")[0]), settings.get("java_package", package)}
     for home in sorted(homes):
         document.root.report(Declared(PROTOBUF, home, bases=(FILE,)))
     document.root.report(Declared(PROTOBUF, FILE))
     if outer := settings.get("java_outer_classname"):
         document.root.report(Declared(PROTOBUF, outer, FILE, FILE))
     _Reader(document, package, statements).block(document.root, statements)
+
+
+def folder_of(import_path: str) -> str:
+    """The end of an import path, with any version, since a generator's settings may supply the start."""
+    parts = import_path.split("/")
+    return "/".join(parts[-2:] if parts[-1].removeprefix("v")[:1].isdigit() else parts[-1:]) + "/"
 
 
 class _Reader:

@@ -20,7 +20,9 @@ SQL: Final = Namespace("SQL name", Lookup.EXACT, is_schema=True)
 SHARED: Final = "another table of the statement has it"
 MAPPED: Final = replace(SQL, is_closed=False)
 """For the names that classes are mapped to, which the mapper makes itself if some settings fit `MAPPER_MAKES`."""
-MAPPER_MAKES: Final = re.compile(rb"(ddl-auto|hbm2ddl\.auto|generate-ddl)\W+(value\W+)?(update|create|true)")
+MAPPER_MAKES: Final = re.compile(
+    rb"(?m)^[^#\n]*?(ddl-auto|hbm2ddl\.auto|generate-ddl)\W++(value\W++)?(update|create|true)"
+)
 
 _PART: Final = r"""(?:[^\W\d][\w$\0]*+ | \0[\w\0]*+ | "[^"\n]*+" | `[^`\n]*+` | (?<![\w\])])\[[^\W\d][\w\ ]*+\])"""
 TOKENS: Final = re.compile(

@@ -1,5 +1,6 @@
 """Finishes the graph of a file that its language's binder has filled in."""
 
+import re
 from collections.abc import Collection, Iterator
 from typing import Final
 
@@ -7,11 +8,13 @@ from aftershock.languages.common.resolve.binding import Binder
 from aftershock.link.wiring.endpoints import in_order
 from aftershock.link.wiring.names import Declaration, Usage
 from aftershock.link.wiring.registrations import ANY, LOST, Registration
-from aftershock.model.facts import Facts
+from aftershock.model.facts import Facts, ops
 from aftershock.model.graph import Basis, Edge, FileGraph, Guess
+from aftershock.model.paths import basename
 from aftershock.model.wiring import Declared, EndpointFact, Used
 
 _DOUBT: Final = {"exact": 0, "inferred": 1, "possible": 2}
+_TOP_CLASS: Final = re.compile(r"(?:[a-z_]\w*+\.)*+([A-Z]\w*+)")
 
 
 def bind(
@@ -38,6 +41,18 @@ def bind(
     ]
     endpoints = (it for it in endpoint_facts if not isinstance(it.what, Declared | Used))
     return in_order(endpoints), sorted(registrations), sorted(asked), namings
+
+
+def scanned(file: FileGraph, facts: Facts) -> Iterator[Declaration | Usage]:
+    """The names that rules found in the file as a whole, but for those of generated classes that are committed."""
+    imported = {basename(it.target).partition(".")[0] for it in file.edges if it.kind == "imports" and facts.blocks}
+    outside = {name for _, name in file.outside}
+    for block in facts.blocks:
+        for op in block.ops:
+            if isinstance(op, ops.Report) and isinstance(op.finding, Declared | Used):
+                cls = _TOP_CLASS.match(op.finding.package)
+                if not cls or cls[1] not in imported or cls[0] in outside:
+                    yield _naming(op.finding, f"{file.path}::{block.owner}", op.line)
 
 
 def _naming(what: Declared | Used, definition: str, line: int) -> Declaration | Usage:

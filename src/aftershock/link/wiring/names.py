@@ -56,7 +56,11 @@ class Name(Struct, frozen=True, gc=False):
         """What a use depends on. A name that does not simply stand for its owner is a definition of its own."""
         namespace, title = self.what.namespace, re.split(r"[.:]", self.owner)[-1].partition("(")[0]
         is_owner = self.what.holder or is_module(self.owner) or self.name.lower().endswith(title.lower())
-        return self.owner if is_owner and not namespace.is_link else f"{self.path}::{namespace.name} {self.name}"
+        return (
+            self.owner
+            if (is_owner or namespace.is_schema) and not namespace.is_link
+            else f"{self.path}::{namespace.name} {self.name}"
+        )
 
 
 class Resolution(NamedTuple):
@@ -81,7 +85,9 @@ class NameTable:
         scopes = _Scopes(by_path)
         for path, declarations in by_path.items():
             for each in declarations:
-                if isinstance(what := each.what, Declared):
+                if isinstance(what := each.what, Declared) and what.namespace.is_schema:
+                    self._add(Name(what.name or basename(path), path, each.definition, what, each.line))
+                elif isinstance(what, Declared):
                     for prefix in scopes.prefixes(what.namespace.name, each.scope or each.definition, path):
                         self._add(Name(prefix + what.name, path, each.definition, what, each.line))
 
@@ -129,7 +135,9 @@ class NameTable:
     def _holders(self, namespace: Namespace, names: Iterable[str], path: str) -> Iterator[Name]:
         for name in filter(None, names):
             found = self._top(namespace, name)
-            yield from [each for each in found if each.path == path] or self._seen(path, found)
+            yield from [each for each in found if each.path == path and not namespace.is_merged] or self._seen(
+                path, found
+            )
 
     def _members(self, holder: Name, member: str) -> Iterator[Name]:
         namespace = holder.what.namespace

@@ -24,6 +24,7 @@ Rule = Literal[
     "gaps",
     "radius",
     "unanalysed",
+    "schema",
     "broken_elsewhere",
     "map",
     "tier",

@@ -53,6 +53,10 @@ class Namespace(_Value, frozen=True):
     """What its frameworks raise for a name that is missing, and code may catch. Spaces part the names."""
     folders: str = ""
     """For files, a pattern for the end of the folders in which they are usually looked up."""
+    is_schema: bool = False
+    """Whether schemas declare its names, so that `diff.schemas` judges their uses."""
+    is_merged: bool = False
+    """Whether namesakes in several files are parts of one whole."""
 
     @property
     def is_exact(self) -> bool:
@@ -198,6 +202,7 @@ class Declared(_Value, frozen=True, tag=8):
 
     namespace: Namespace
     name: str
+    """A schema's is that of its file if it is empty."""
     holder: str = ""
     """The name that it is a member of."""
     leads_to: str = ""
@@ -247,6 +252,12 @@ class Used(_Value, frozen=True, tag=10):
     """Why it may work though the name is gone, as words that can follow "unless"."""
     is_optional: bool = False
     """Whether it is meant to work without the name."""
+    is_likely: bool = False
+    """Whether the first name is only what the code most likely means, so that just a loss counts."""
+    anchor: int = 0
+    """How many of the steps must be declared to show that a schema of the repository's is the one meant."""
+    package: str = ""
+    """The generated module that code takes it from, which may be committed."""
 
 
 Naming = Declared | Nested | Used

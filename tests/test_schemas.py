@@ -1,0 +1,52 @@
+"""What the specs of schemas cannot show: the words of a warning, its replay, questions, and odd files."""
+
+import json
+from pathlib import Path
+
+import pytest
+from test_specs import files_of
+
+from aftershock import languages
+from aftershock.index.extraction import extract
+
+SPECS = Path(__file__).parent / "specs" / "schemas"
+PROJECT = {
+    "schema.prisma": "model User {\n  id Int @id\n  age Int\n  bio String?\n}\n",
+    "migrations/1.sql": "CREATE TABLE users (id INT, age INT);\n",
+    "app.ts": "export function adults() {\n  return prisma.user.findMany({ where: { age: 18 } });\n}\n",
+}
+
+
+def test_a_warning_says_what_changed_and_is_replayed(repo, tmp_path):
+    repo.commit(PROJECT)
+    schema = PROJECT["schema.prisma"].replace("  bio String?\n", "")
+    repo.write({"schema.prisma": schema, "migrations/2.sql": "ALTER TABLE users DROP COLUMN bio;\n"})
+    checked = repo.run("check", "--format", "json", "--record", str(tmp_path / "a.evidence"))
+    report = json.loads(checked.stdout)
+    assert [it["message"].partition(": ")[2] for it in report["reasons"]] == [
+        "migrations/2.sql drops users.bio; schema.prisma removes User.bio"
+    ]
+    assert "schema.prisma::User.bio" in [it["id"] for it in report["changed"]]
+    assert repo.run("replay", str(tmp_path / "a.evidence"), "--format", "json").stdout == checked.stdout
+
+
+def test_a_field_is_a_target(repo):
+    repo.commit(PROJECT)
+    assert "app.ts::adults" in repo.run("impact", "schema.prisma::User.age", "--format", "json").stdout
+
+
+def test_a_string_is_found_behind_a_byte_order_mark_and_carriage_returns(repo):
+    repo.commit(PROJECT | {"ages.py": b'\xef\xbb\xbf# \xc3\xa9\r\n\r\nAGES = """\r\n  SELECT age FROM users"""\r\n'})
+    repo.write({"migrations/2.sql": b"\xef\xbb\xbfALTER TABLE users\r\nDROP age;\r\n"})
+    broken = json.loads(repo.run("check", "--format", "json").stdout)["broken"]
+    assert [(it["id"], it["line"]) for it in broken] == [("ages.py::AGES", 4)]
+
+
+@pytest.mark.parametrize("spec", sorted(SPECS.iterdir()), ids=lambda path: path.stem)
+def test_a_schema_that_lacks_its_end_or_any_word_is_read(spec):
+    text = spec.read_text(encoding="utf-8")
+    for path, whole in files_of(text, "-"):
+        words = whole.split(" ") if languages.is_document(path) else []
+        for index in range(len(words)):
+            for kept in (words[:index], words[:index] + words[index + 1 :]):
+                assert extract(languages.suffix_of(path), " ".join(kept).encode())
