@@ -20,17 +20,17 @@ FRAMEWORKS: Final = {
         *(f"django.{part}" for part in ("urls", "settings", "apps", "models", "queries", "rest")),
         *("flask", "fastapi", "web", "templates", "loaders", "orm", "sqlalchemy", "migrations"),
         *("click", "celery", "signals", "brokers", "http_clients", "test_clients"),
-        *("bases", "pydantic", "fixtures"),
+        *("bases", "pydantic", "fixtures", "schemas"),
     ],
-    "template": ["jinja", "thymeleaf"],
+    "template": ["jinja", "thymeleaf", "go"],
     "javascript": [
         *("express", "nest", "injection", "react", "vue", "file_routes", "pages"),
-        *("socket_io", "brokers", "http_clients", "test_clients"),
+        *("socket_io", "brokers", "http_clients", "test_clients", "prisma", "schemas"),
     ],
-    "go": ["net_http", "gin", "chi", "echo", "gorilla", "brokers"],
+    "go": ["net_http", "gin", "chi", "echo", "gorilla", "brokers", "templates", "schemas"],
     "java": [
         *("spring", "beans", "spel", "repositories", "jpql", "views", "routes"),
-        *("http_clients", "kafka", "mapstruct", "annotations"),
+        *("http_clients", "kafka", "mapstruct", "annotations", "schemas", "tables"),
     ],
 }
 """By language, the modules in its folder here."""

@@ -8,6 +8,7 @@ from typing import Final, Generic, TypeVar
 
 from aftershock.frameworks.routing import Serves, served
 from aftershock.frameworks.rules import BareViews, Base, Fixtures, Holds, Marks, Models, Rule, SiteRule, Spells
+from aftershock.frameworks.scans import Scans
 from aftershock.languages.common.project.tooling import NEVER
 from aftershock.languages.common.sites import Mark, Matcher, Site, SiteKind, Sites
 from aftershock.languages.common.sites.expressions import Expression, Strings
@@ -27,6 +28,7 @@ class RuleMatcher(Matcher):
         at_sites = [rule for rule in rules if isinstance(rule, SiteRule)]
         self._by_kind = {kind: _Index(rule for rule in at_sites if rule.kind is kind) for kind in SiteKind}
         self._spellers = _Index(rule for rule in rules if isinstance(rule, Spells))
+        self.scans = [rule for rule in rules if isinstance(rule, Scans)]
         self._marks = _Index(rule for rule in rules if isinstance(rule, Marks))
         self._serving = [rule for rule in rules if isinstance(rule, Serves)]
         starts = grouped((rule.kind, rule.starts) for rule in at_sites if rule.starts)

@@ -11,6 +11,7 @@ from functools import cache, partial
 from msgspec import Struct
 
 from aftershock.frameworks.routing import Serves
+from aftershock.frameworks.scans import Scans
 from aftershock.languages.common.sites import Mark, Site, SiteKind, Sites
 from aftershock.languages.common.sites.expressions import Speller
 from aftershock.languages.common.syntax.behaviour import Fields
@@ -140,4 +141,4 @@ class Fixtures(Struct, frozen=True):
     names: str
 
 
-Rule = SiteRule | Spells | Models | BareViews | Marks | Holds | Base | Fixtures | Serves
+Rule = SiteRule | Scans | Spells | Models | BareViews | Marks | Holds | Base | Fixtures | Serves

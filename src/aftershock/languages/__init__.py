@@ -25,6 +25,7 @@ SUFFIXES = {
 
 DOCUMENTS = {
     "template": (".jinja", ".jinja2", ".j2", ".djhtml", ".gohtml", ".gotmpl", ".tmpl"),
+    "schema": (".prisma", ".graphql", ".graphqls", ".gql", ".proto", ".sql", ".openapi"),
 }
 """The languages that only declare and use names. Such a file is in the graph, and is data too, which code may open."""
 
@@ -35,6 +36,7 @@ EMBEDDED = {
 """The formats that have a language's code in them: notebooks, and markup. Its front end makes plain source of them."""
 
 BY_PATH = {
+    ".openapi": r"(?i)^(?!\.)(?=.*\.(ya?ml|json)$).*?(?<![a-z])((openapi|swagger|api-?(docs|spec))[/._-]|api\.\w+$)",
     ".jinja": r"(^|/)(\w*templates|jinja2)/.*(?<!\.component)\.(html?|txt|xml|md|json|csv|rss|atom|ics|tpl)$",
     ".nghtml": r"^(?!(.*/)?((resources|static|public|assets|tests?|fixtures)/|index\.html$))(.*/)?(src|app)/.*\.html$",
 }

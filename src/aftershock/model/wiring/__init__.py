@@ -64,6 +64,10 @@ class Namespace(_Value, frozen=True):
     """An open declaration without which no other counts, for rules that go by the shape of a call alone."""
     elsewhere: str = ""
     """A pattern for the paths of files that are not read, and may declare its names."""
+    is_schema: bool = False
+    """Whether schemas declare its names, so that `diff.schemas` judges their uses."""
+    is_merged: bool = False
+    """Whether namesakes in several files are parts of one whole."""
 
     @property
     def is_exact(self) -> bool:
@@ -231,6 +235,7 @@ class Declared(_Value, frozen=True, tag=8):
 
     namespace: Namespace
     name: str
+    """A schema's is that of its file if it is empty."""
     holder: str = ""
     """The name that it is a member of."""
     leads_to: str = ""
@@ -286,6 +291,10 @@ class Used(_Value, frozen=True, tag=10):
     """Whether it is meant to work without the name."""
     is_likely: bool = False
     """Whether the first name is only what the code most likely means, so that just a loss counts."""
+    anchor: int = 0
+    """How many of the steps must be declared to show that a schema of the repository's is the one meant."""
+    package: str = ""
+    """The generated module that code takes it from, which may be committed."""
 
 
 Naming = Declared | Nested | Used
