@@ -19,7 +19,7 @@ FRAMEWORKS: Final = {
     "python": [
         *(f"django.{part}" for part in ("urls", "settings", "apps", "models", "queries", "rest")),
         *("flask", "fastapi", "web", "templates", "loaders", "orm", "sqlalchemy", "migrations"),
-        *("click", "celery", "signals", "brokers", "http_clients", "test_clients"),
+        *("click", "celery", "signals", "brokers", "http_clients", "test_clients", "hooks"),
     ],
     "template": ["jinja"],
     "javascript": ["express", "nest", "react", "brokers", "http_clients", "test_clients"],

@@ -4,8 +4,8 @@ We err towards too many. Every run asks this of the graph, so it imports none of
 """
 
 import re
-from collections.abc import Container
-from functools import cache, cached_property
+from collections.abc import Collection, Container
+from functools import cache, cached_property, partial
 from importlib import import_module
 from typing import Final
 
@@ -14,9 +14,9 @@ from msgspec import Struct
 from aftershock.frameworks import LOADERS
 from aftershock.languages import language_name
 from aftershock.languages.common.project.tooling import uses_package
-from aftershock.model.graph import FileGraph, Graph, definition_id, request_name
+from aftershock.model.graph import Definition, FileGraph, Graph, definition_id, request_name
 from aftershock.model.paths import ancestors, dirname, join
-from aftershock.model.wiring import URL
+from aftershock.model.wiring import OWN_PAGE, URL
 
 _NO_PATH: Final = "(?!)"
 
@@ -37,8 +37,10 @@ class LoadedFiles(Struct, frozen=True):
     """Templates may use what they define."""
     names: tuple[str, ...] = ()
     """It loads any file that defines one of these."""
-    renderers: tuple[str, ...] = ()
-    """How the outside names start that render a template."""
+    page_package: str = "?"
+    """That of the bases of the classes which it runs for those URLs. A test may get at them through it too."""
+    early: tuple[str, ...] = ()
+    """The methods that it calls on such a class as it starts, and not for a request."""
     site_file: str = ""
     """The name of the file that marks the folder of one application."""
 
@@ -55,29 +57,37 @@ class Loader:
 
     def imports(self, path: str) -> bool:
         files = self._files
-        ids = (definition_id(path, name) for name in files.names)
-        defines = any(id in self._graph.definitions or id in self._removed for id in ids)
-        is_named = any(re.fullmatch(it, path) for it in (files.start_up, files.settings, files.pages, files.tags))
-        return (defines or is_named) and self.is_used
+        is_named = any(re.fullmatch(it, path) for it in (files.start_up, files.pages, files.tags))
+        return (is_named or self._defines_name(path) or self.may_configure(path)) and self.is_used
 
     def starts(self, path: str) -> bool:
         return bool(re.fullmatch(self._files.start_up, path)) and self.is_used
 
     def may_configure(self, path: str) -> bool:
-        return bool(re.fullmatch(self._files.settings, path))
+        """A module of views may be named for settings too, and then ordinary code imports it."""
+        graph, fits = self._graph, partial(re.fullmatch, self._files.settings)
+        if not fits(path):
+            return False
+        users = (graph.file_of(id) for id in graph.importers(path, by_name=True))
+        is_ordinary = any(file.role == "production" and not fits(file.path) for file in users)
+        return self._defines_name(path) or not is_ordinary
 
-    def holds_tags(self, path: str) -> bool:
-        return bool(re.fullmatch(self._files.tags, path)) and self.is_used
+    def has_pages(self, path: str) -> bool:
+        return bool(re.fullmatch(self._files.pages, path)) and self.is_used
 
-    def drivers_of(self, path: str) -> list[str]:
-        """The definitions that may make it run the functions of its own pages, or of template tags.
+    def calls_early(self, method: Definition) -> bool:
+        return method.title in self._files.early and method.parent in self.page_classes
 
-        All the site's tests would be too many: over the functions of django-waffle 5.0.0, they give a mean share
-        selected of 0.60, against 0.43 with these.
-        """
-        if self.holds_tags(path):
-            return self._unrouted + self._renderers
-        return self._unrouted if re.fullmatch(self._files.pages, path) and self.is_used else []
+    @cached_property
+    def page_classes(self) -> Collection[str]:
+        graph, package = self._graph, self._files.page_package
+        users = (source for file in graph.files.values() for source, name in file.outside if name.startswith(package))
+        own = (id for id in users if id in graph.definitions and graph.definitions[id].kind == "class")
+        return graph.dependants(own, lambda edge: edge.kind == "extends").keys() - graph.test_entries
+
+    def _defines_name(self, path: str) -> bool:
+        ids = (definition_id(path, name) for name in self._files.names)
+        return any(id in self._graph.definitions or id in self._removed for id in ids)
 
     def site_of(self, path: str) -> str:
         """A name for the application that a file belongs to; "" if it may serve them all."""
@@ -90,15 +100,16 @@ class Loader:
         return [file for file in files if not site or self.site_of(file.path) in (site, "")]
 
     @cached_property
-    def _unrouted(self) -> list[str]:
-        """Those that request a URL for which no handler of the repository's is known."""
-        sources = (guess.source for guess in self._graph.guesses_named(request_name(URL.name)) if not guess.called)
-        return [source for source in sources if self._graph.file_of(source).language == self._language]
-
-    @cached_property
-    def _renderers(self) -> list[str]:
-        files = (file for path, file in self._graph.files.items() if not re.fullmatch(self._files.tags, path))
-        return [source for file in files for source, name in file.outside if name.startswith(self._files.renderers)]
+    def visitors(self) -> list[str]:
+        """What may make it run its own pages: a request that fits none of our handlers, or a test that names them."""
+        graph, package = self._graph, self._files.page_package
+        tests = (file for file in graph.files.values() if file.role == "test")
+        users = (source for file in tests for source, name in file.outside if name.startswith(package))
+        sources = [id for id in users if id in graph.definitions and graph.definitions[id].is_function]
+        sources += (
+            guess.source for topic in (URL, OWN_PAGE) for guess in graph.guesses_named(request_name(topic.name))
+        )
+        return [source for source in sources if graph.file_of(source).language == self._language]
 
 
 class Loaders:
@@ -112,6 +123,11 @@ class Loaders:
         }
         self.imports = cache(lambda path: self.of(path).imports(path))
         """Whether a framework imports a file by its name."""
+
+    @cached_property
+    def page_classes(self) -> set[str]:
+        """Those that are registered on import, and then run only for their framework's `visitors`."""
+        return {id for loaders in self._by_language.values() for it in loaders for id in it.page_classes}
 
     def of(self, path: str) -> Loader:
         *others, last = self._by_language.get(language_name(path)) or [self._none]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from fnmatch import translate
 from typing import Final, Generic, TypeVar
 
-from aftershock.frameworks.rules import BareViews, Base, Holds, Marks, Models, Rule, SiteRule, Spells
+from aftershock.frameworks.rules import BareViews, Base, Holds, Marks, Models, Rule, SiteRule, Spells, Wrappers
 from aftershock.languages.common.project.tooling import NEVER
 from aftershock.languages.common.sites import Mark, Matcher, Site, SiteKind, Sites
 from aftershock.languages.common.sites.expressions import Expression, Strings
@@ -62,9 +62,11 @@ class RuleMatcher(Matcher):
             semantics,
             functions={**semantics.functions, **effects},
             bare_views=views,
+            wrappers=tuple(name for it in self._rules if isinstance(it, Wrappers) for name in it.names.split()),
             name_holders={it.names: it.holder for it in self._rules if isinstance(it, Holds)},
             base_members={name: _among(it.has) for name, it in bases if it.has is not None},
             base_hooks={name: _among(it.calls) for name, it in bases if it.calls is not None},
+            registering_bases=frozenset(name for name, it in bases if it.registers),
         )
 
 

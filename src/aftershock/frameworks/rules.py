@@ -98,6 +98,12 @@ class BareViews(Struct, frozen=True):
     names: str
 
 
+class Wrappers(Struct, frozen=True):
+    """Decorators, by how their dotted names start, that run a function only when what they return is called."""
+
+    names: str
+
+
 class Marks(Struct, frozen=True):
     """Types or annotations that mean something to a binder."""
 
@@ -119,7 +125,9 @@ class Base(Struct, frozen=True):
     has: str | None = None
     """All that it gives a subclass or its instances, besides the special members of the language."""
     calls: str | None = None
-    """All the methods of a subclass that it, or its framework, may call."""
+    """All the methods of a subclass that it, or its framework, may call. `@property` is every property."""
+    registers: bool = False
+    """Whether its framework keeps each subclass, and makes instances of it unasked."""
 
 
-Rule = SiteRule | Spells | Models | BareViews | Marks | Holds | Base
+Rule = SiteRule | Spells | Models | BareViews | Marks | Holds | Base | Wrappers

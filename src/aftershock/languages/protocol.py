@@ -93,6 +93,10 @@ class Semantics:
     """For the outside base classes whose members are all known: whether one has a name."""
     base_hooks: Mapping[str, Callable[[str], object]] = field(default_factory=dict)
     """For those of which it is known: whether one may call a subclass's method of some name."""
+    wrappers: tuple[str, ...] = ()
+    """How the names start of the outside decorators that keep nothing of a function."""
+    registering_bases: frozenset[str] = frozenset()
+    """The bases whose framework keeps each subclass, and makes instances of it unasked."""
     name_holders: Mapping[str, NameHolder] = field(default_factory=dict)
     """By dotted name."""
     star_binds_locally: bool = False

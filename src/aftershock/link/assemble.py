@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from aftershock.languages.common.resolve.binding import Binder
 from aftershock.link.binder.bound import bind
-from aftershock.link.declared_edges import add_import, add_inheritance, implied_uses
+from aftershock.link.declared_edges import add_import, add_inheritance, implied_uses, mark_hooks
 from aftershock.link.incremental.linked import Record
 from aftershock.link.pointsto import findings
 from aftershock.link.pointsto.context import Task, Unit
@@ -89,6 +89,7 @@ def _add_flow(members: Members, unit: Unit, file: FileGraph, record: Record) -> 
     if record.role == "production":
         _drop_examples(members.world, uses)
     _mark_overrides(members, unit, uses)
+    mark_hooks(members, unit, file)
     for source, target, reason, line in implied_uses(members, unit, file):
         uses[source].setdefault(target, (reason, line))
     add_inheritance(members, unit, file)

@@ -6,15 +6,18 @@ hooks, whose edges are only `possible`.
 
 from collections.abc import Iterable, Iterator
 
+from msgspec.structs import replace
+
 from aftershock.languages.protocol import EXTERNAL, ORPHAN
 from aftershock.link.pointsto import findings
 from aftershock.link.pointsto.context import Unit
 from aftershock.link.pointsto.findings import Reason
+from aftershock.link.resolve import hooks
 from aftershock.link.resolve import values as v
 from aftershock.link.resolve.hierarchy import NO_PARENTS
 from aftershock.link.resolve.members import Members
-from aftershock.model.facts import MODULE, Import, Trait, ops
-from aftershock.model.graph import Basis, Dangling, Definition, Edge, FileGraph, Orphan, module_id
+from aftershock.model.facts import MODULE, CallKind, Import, Trait, ops
+from aftershock.model.graph import Basis, Dangling, Definition, Edge, FileGraph, Guess, Orphan, module_id, outside_name
 
 
 def add_import(members: Members, file: FileGraph, entry: Import) -> None:
@@ -60,6 +63,44 @@ def add_inheritance(members: Members, unit: Unit, file: FileGraph) -> None:
                 file.startup.append(v.subject(method))
 
 
+def mark_hooks(members: Members, unit: Unit, file: FileGraph) -> None:
+    """Give classes and methods the traits of `hooks`. A setter is left a hook, since a keyword may run it."""
+    semantics = unit.semantics
+    if not semantics.base_hooks:
+        return
+    methods = (it for it in unit.facts.declarations if it.kind == "method" and len(it.spans) == 1 and not unit.is_test)
+    unhooked = hooks.unhooked(members, semantics, frozenset(f"{unit.path}::{it.name}" for it in methods))
+    wrapped, schemas = _wrapped(unit), set()
+    for place, it in enumerate(file.definitions):
+        if it.id in unhooked:
+            file.definitions[place] = replace(it, traits=it.traits | Trait.UNHOOKED)
+        elif it.name in wrapped and it.is_function:
+            file.definitions[place] = replace(it, traits=it.traits | Trait.WRAPPED)
+        elif it.kind == "class":
+            if not it.traits & Trait.DECORATED and hooks.is_made_by_name(members, semantics, it.id):
+                file.definitions[place] = replace(it, traits=it.traits | Trait.MADE_BY_NAME)
+            opaque = members.view(it.id).opaque
+            if semantics.registering_bases.isdisjoint(opaque) and not all(map(semantics.is_standard, opaque)):
+                schemas.add(it.id)
+        elif (
+            it.kind == "variable" and it.parent in schemas
+        ):  # a serializer reads the member that its field is named for
+            file.guesses.append(Guess(it.parent, outside_name(it.title), it.start_line, False))
+    file.guesses.sort()
+
+
+def _wrapped(unit: Unit) -> set[str]:
+    """The names of the definitions that have only such decorators as keep nothing."""
+    wraps: dict[str, bool] = {}
+    for task in (task for task in unit.tasks if not task.block.function):
+        for op in (op for op in task.block.ops if type(op) is ops.Call and op.flags & CallKind.DECORATES):
+            made_by = task.block.op(op.callee)
+            values = task.held[made_by.callee if type(made_by) is ops.Call else op.callee]
+            is_wrapper = bool(values) and all(v.subject(it).startswith(unit.semantics.wrappers) for it in values)
+            wraps[task.block.owner] = wraps.get(task.block.owner, True) and is_wrapper
+    return {name for name, is_wrapped in wraps.items() if is_wrapped}
+
+
 def implied_uses(members: Members, unit: Unit, file: FileGraph) -> Iterator[tuple[str, str, Reason, int]]:
     """Each with its source, target, reason and line."""
     by_id = {definition.id: definition for definition in file.definitions}
@@ -69,6 +110,9 @@ def implied_uses(members: Members, unit: Unit, file: FileGraph) -> Iterator[tupl
     for definition in file.definitions:
         if definition.kind == "class" and (mixed := _mixed_in(members, unit, definition.id)):
             yield from ((definition.id, method, findings.HOOK, definition.start_line) for method in mixed)
+        if definition.kind == "class" and not unit.is_test:
+            inherited = hooks.inherited_hooks(members, unit.semantics, definition.id)
+            yield from ((definition.id, method, findings.HOOK, definition.start_line) for method in inherited)
         if not unit.is_test:
             built = _built_for(members, unit, definition)
             yield from ((definition.id, each, findings.HOOK, definition.start_line) for each in built)
@@ -124,10 +168,12 @@ def _is_hook(members: Members, unit: Unit, holder: Definition, member: Definitio
     if semantics.builtin_bases.issuperset(opaque):
         is_builtin = member.title in semantics.collection_methods or member.title in semantics.builtin_methods
         return bool(opaque) and is_builtin
-    return member.traits & (Trait.PRIVATE | Trait.DECORATED) != Trait.PRIVATE or _extends_outside(unit, member)
+    is_private = member.traits & (Trait.PRIVATE | Trait.DECORATED) == Trait.PRIVATE
+    return not (is_private or member.traits & Trait.UNHOOKED) or _extends_outside(unit, member)
 
 
 def _extends_outside(unit: Unit, method: Definition) -> bool:
     """Whether a method calls the one that it overrides, which shows that its base knows of it."""
     blocks = (block for block in unit.facts.blocks if block.function == method.name)
-    return any(type(op) is ops.Member and op.name == method.title for block in blocks for op in block.ops)
+    uses = (it.op(op.holder) for it in blocks for op in it.ops if type(op) is ops.Member and op.name == method.title)
+    return any(type(holder) is ops.Super or method.traits & Trait.PRIVATE for holder in uses)

@@ -27,7 +27,8 @@ def spelled_in_markup(tree: Tree, graph: Graph) -> tuple[str, ...]:
         if embeds_source(path):
             in_browser.update(_NAME.findall(text))
         else:
-            anywhere.update(_NAME.findall(b" ".join(_ON_THE_SERVER.findall(text))))
+            if path not in graph.files:  # else its uses are edges and guesses
+                anywhere.update(_NAME.findall(b" ".join(_ON_THE_SERVER.findall(text))))
             in_browser.update(_NAME.findall(b" ".join(_IN_THE_BROWSER.findall(text))))
     in_browser |= anywhere
     called = {

@@ -7,7 +7,7 @@ from aftershock.frameworks.rules import call, decorator, string, variable
 from aftershock.frameworks.templates import FILTER, FUNCTION, TAG, TEMPLATE_FILE
 from aftershock.languages.common.sites import Site, SiteKind
 from aftershock.languages.common.sites.expressions import MISSING, Expression, Syntax
-from aftershock.model.wiring import TEMPLATE, Declared
+from aftershock.model.wiring import INLINE, TEMPLATE, Declared
 
 _DJANGO = ("django.",)
 _FLASK = ("flask.", "quart.")
@@ -65,8 +65,10 @@ RULES = (
     *(kind(" ".join(_REGISTERS_WITH_FLASK), _register, receiver=".") for kind in (decorator, call)),
     # What a template that is not read may run
     variable("TEMPLATES", Declares(TEMPLATE, fixed("settings")), when=lambda site: site.build.level == "module"),
-    decorator(" ".join(_REGISTERS), Declares(TEMPLATE, fixed("tag")), receiver=_LIBRARY, mentions=("Library(",)),
-    call(" ".join(_REGISTERS), Declares(TEMPLATE, fixed("tag"), ARGUMENTS), receiver=_LIBRARY, mentions=("Library(",)),
+    decorator(" ".join(_REGISTERS), Declares(INLINE, fixed("tag")), receiver=_LIBRARY, mentions=("Library(",)),
+    call(" ".join(_REGISTERS), Declares(INLINE, fixed("tag"), ARGUMENTS), receiver=_LIBRARY, mentions=("Library(",)),
+    call("Template", Uses(INLINE), package=_DJANGO),
+    call("from_string", Uses(INLINE), receiver="."),
     call("Template render render_to_string get_template TemplateResponse", Uses(TEMPLATE), package=_DJANGO),
     call("render_template render_template_string stream_template", Uses(TEMPLATE), package=_FLASK),
 )

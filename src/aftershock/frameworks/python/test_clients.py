@@ -8,7 +8,7 @@ from aftershock.frameworks.rules import Spells, call, passed, result, value
 from aftershock.languages.common.sites import COMPUTED_NAME, Site, SiteKind
 from aftershock.languages.common.sites.expressions import Expression, Strings, Syntax
 from aftershock.model.facts import Ref
-from aftershock.model.wiring import URL, URL_NAME, HeldAddress, Reach, Use
+from aftershock.model.wiring import OWN_PAGE, URL, URL_NAME, HeldAddress, Reach, Use
 from aftershock.model.wiring.routes import ANYWHERE, ROOT, VERBS, Route
 from aftershock.model.wiring.text import COMPUTED, HOLE, Reference, Referent, Text
 
@@ -29,7 +29,7 @@ def _request(site: Site) -> None:
     receiver, arguments = site.expression.receiver_code, site.expression.argument_code
     # A project's base class often adds `self.get(url)`.
     is_client = receiver.endswith(_CLIENTS) or (
-        receiver == "self" and site.name in VERBS and "Test" in site.build.owner
+        receiver == "self" and site.name in VERBS and "Test" in site.build.owner and _url_parameter(site) != ""
     )
     is_evident = is_client or _LOOKS_LIKE_URL.match(arguments)
     if not is_evident and not _NAMED_AS_URL.match(arguments):
@@ -62,10 +62,14 @@ def _verb(site: Site) -> str:
 def _is_forwarded(site: Site, url: Expression) -> bool:
     """In a test class's own `get` the URL is not known, and need not be: each call of that method is a request."""
     holder, _, method = site.build.owner.rpartition(".")
-    signature = site.build.outline.signatures.get(site.build.owner)
-    if method != site.name or "Test" not in holder or signature is None:
-        return False
-    return [parameter.name for parameter in signature.parameters[1:2]] == [url.code]
+    return method == site.name and "Test" in holder and _url_parameter(site) == url.code
+
+
+def _url_parameter(site: Site) -> str | None:
+    """Of the class's own method of the call's name: empty if that takes something else first, None if it has none."""
+    signature = site.build.outline.signatures.get(f"{site.build.owner.rpartition('.')[0]}.{site.name}")
+    first = "".join(parameter.name for parameter in signature.parameters[1:2]) if signature else ""
+    return first if re.search("ur[il]|path|endpoint|route|args", first) else "" if signature else None
 
 
 def _holder_of(url: Expression) -> Ref:
@@ -86,6 +90,8 @@ def _is_local(url: Text) -> bool:
 
 def _send(site: Site, url: Text, verb: str = "") -> None:
     named, rest = url.leading_reference, str(url)[1:]
+    if "admin" in str(url):  # it may end like one of the project's own routes
+        site.report(Use(OWN_PAGE))
     if named is None:
         site.report(Use(URL, Route.of_url(str(url), verb)))
     elif rest[:1] not in ("", "?", "#", HOLE):

@@ -13,7 +13,19 @@ from aftershock.languages import tooling_of, toolings
 from aftershock.model import wiring
 from aftershock.model.change import Change
 from aftershock.model.facts import Trait
-from aftershock.model.graph import LOADS, Basis, Definition, Graph, GuessKey, Test, definition_id, request_name
+from aftershock.model.graph import (
+    ANY_MEMBER,
+    LOADS,
+    TEMPLATES,
+    Basis,
+    Definition,
+    Graph,
+    GuessKey,
+    Test,
+    definition_id,
+    module_id,
+    request_name,
+)
 from aftershock.model.graph.traversal import grouped
 from aftershock.model.paths import basename, dirname
 
@@ -38,7 +50,9 @@ class EntryPoints:
     def __init__(self, graph: Graph, change: Change) -> None:
         self._graph, self._spelled = graph, frozenset(change.spelled)
         self._used_unread = {use.definition for use in change.unread_users}
+        self._fits_most = cache(self._may_name_most_templates)
         self.has_hooks = cache(self._has_hooks)
+        self._users_of_outside = cache(lambda path: {source for source, _ in graph.files[path].outside})
 
     def entry(self, definition: Definition) -> Entry | None:
         """How code outside the graph may call a definition, whatever the tests do."""
@@ -61,8 +75,21 @@ class EntryPoints:
             return bool(definition.traits & _DECORATED or self.has_hooks(definition.id)) and not self.has_user(
                 definition
             )
-        is_code = definition.kind == "variable" and not definition.traits & Trait.FRAMEWORK_NAME
-        return is_code and not self.has_user(definition) and not self.is_route_table(definition)
+        if definition.kind != "variable" or definition.traits & Trait.FRAMEWORK_NAME or self.has_user(definition):
+            return False
+        return not self.is_route_table(definition) and not self._is_alias(definition)
+
+    def is_named(self, template: Definition) -> bool:
+        """Whether code may render it, by a computed name if need be, but not by one that says nothing of which."""
+        return any(edge.is_sure or not self._fits_most(edge.source) for edge in self._graph.incoming(template.id))
+
+    def is_tag(self, definition: Definition) -> bool:
+        """Whether templates may call it by a name."""
+        return any(key.name == request_name(wiring.INLINE.name) for key in self._graph.guess_keys(definition))
+
+    def is_rendered(self, tag: Definition) -> bool:
+        users = self._graph.dependants([tag.id], lambda edge: edge.basis == Basis.NAMED, 2)
+        return not self._templates.isdisjoint(users)
 
     def is_route_table(self, definition: Definition) -> bool:
         """Whether a variable lists handlers, in a project whose tests' requests show who runs those."""
@@ -72,7 +99,7 @@ class EntryPoints:
         for edge in self._graph.incoming(definition.id):
             if edge.source != definition.id:
                 return True
-        return any(map(self._graph.guesses_for, self._graph.guess_keys(definition)))
+        return any(self._graph.guesses_for(key) for key in self._graph.guess_keys(definition) if key.name != ANY_MEMBER)
 
     def unresolved_users(self, definition: Definition) -> Iterator[tuple[tuple[str, str], Iterable[str]]]:
         """Who may use a top-level definition, or one of its name, through an import that we could not follow.
@@ -98,6 +125,12 @@ class EntryPoints:
         ids = {id for file in files for topic, id in file.handlers if topic in _REQUESTED}
         ids |= {it.definition for file in files for it in file.endpoints if (it.kind, it.role) == ("api", "exposes")}
         return {id for id in ids if id in graph.definitions and graph.definitions[id].kind != "module"}
+
+    @cached_property
+    def receivers(self) -> set[str]:
+        """The decorated functions that a framework may call in any test, as it does those that await its signals."""
+        keys = (key for key in self._graph.guessable if key.name == request_name(wiring.START_UP.name))
+        return {it.id for key in keys for it in self._graph.guessable[key] if it.is_function and it.traits & _DECORATED}
 
     @cached_property
     def matched_requests(self) -> list[str]:
@@ -153,14 +186,36 @@ class EntryPoints:
             if "/" in name and not name[0].isalnum()
         )
 
+    def _may_name_most_templates(self, source: str) -> bool:
+        targets = {edge.target for edge in self._graph.outgoing(source) if not edge.is_sure}
+        return 2 * len(targets & self._templates) > len(self._templates) > 2
+
+    @cached_property
+    def _templates(self) -> set[str]:
+        return {module_id(path) for path, file in self._graph.files.items() if file.language == TEMPLATES}
+
+    def _is_alias(self, variable: Definition) -> bool:
+        """Whether it only gives a second name to other code, in a module that is imported as any other is."""
+        graph, path = self._graph, variable.path
+        if (
+            variable.parent != module_id(path)
+            or not variable.title.islower()
+            or not graph.importers(path, by_name=True)
+        ):
+            return False
+        runs = any(edge.kind == "calls" and edge.is_sure for edge in graph.outgoing(variable.id))
+        return not runs and variable.id not in self._users_of_outside(path) and variable.start_line == variable.end_line
+
     def _has_hooks(self, holder: str) -> bool:
         """Whether outside code may call any of a class's ordinary methods."""
         special = tooling_of(self._graph.definitions[holder].path).special_suffixes
         return any(it.basis == Basis.HOOK and not it.target.endswith(special) for it in self._graph.outgoing(holder))
 
     def _escapes_to_decorator(self, function: Definition) -> bool:
-        """A decorator may keep the function, unless it is the repository's own and the function has a caller."""
+        """A decorator may keep the function, unless that has a user and the decorator is our own or only wraps."""
         graph = self._graph
+        if function.traits & Trait.WRAPPED and self.has_user(function):
+            return False
         decorators = (edge.target for edge in graph.outgoing(function.id) if edge.line < function.body_line)
         is_own = any(graph.definitions[id].is_function for id in decorators)
         return not (is_own and any(edge.kind == "calls" for edge in graph.incoming(function.id)))
@@ -171,5 +226,6 @@ class EntryPoints:
             return False
         if any(it.source == holder.id and it.basis == Basis.HOOK for it in self._graph.incoming(method.id)):
             return True
-        is_managed = holder.traits & Trait.ANNOTATED or holder.title in self._spelled
+        is_unhooked = method.traits & (Trait.UNHOOKED | Trait.PRIVATE) == Trait.UNHOOKED
+        is_managed = is_unhooked or holder.traits & Trait.ANNOTATED or holder.title in self._spelled
         return bool(is_managed) and not self.has_user(method)

@@ -13,7 +13,16 @@ from weakref import WeakKeyDictionary
 from aftershock.model import wiring
 from aftershock.model.coverage import Coverage
 from aftershock.model.facts import Trait
-from aftershock.model.graph import TOO_WEAK_FOR_TESTED, Basis, Definition, Graph, GuessKey, is_request, request_name
+from aftershock.model.graph import (
+    ANY_MEMBER,
+    TOO_WEAK_FOR_TESTED,
+    Basis,
+    Definition,
+    Graph,
+    GuessKey,
+    is_request,
+    request_name,
+)
 from aftershock.model.graph.traversal import grouped, rapid_type_analysis
 
 _NOT_DIRECT: Final = TOO_WEAK_FOR_TESTED | {Basis.DISPATCH}
@@ -87,7 +96,7 @@ def reached_from(graph: Graph, starts: Iterable[str]) -> set[str]:
 
 def _guessers(graph: Graph, key: GuessKey) -> set[str]:
     """A request that may fit any handler, or fits none, shows nothing unless there is just one that it can mean."""
-    guesses = graph.guesses_for(key)
+    guesses = graph.guesses_for(key) if key.name != ANY_MEMBER else ()
     if is_request(key.name) and len(graph.guessable[key]) > 1:
         return {guess.source for guess in guesses if guess.called and key.name not in _ADDRESSED}
     return {guess.source for guess in guesses}

@@ -50,7 +50,7 @@ class Fallbacks:
         """For a definition outside the tests that the walk has come to."""
         graph, entry_points, path = self._graph, self._entry_points, definition.path
         language = graph.files[path].language
-        if language == TEMPLATES and not entry_points.has_user(definition):
+        if language == TEMPLATES and not entry_points.is_named(definition):
             # A framework may render it by a name of its own, as it does an error page.
             yield from self._once(
                 TEMPLATES, (it.source for it in graph.guesses_named(request_name(wiring.TEMPLATE.name)))
@@ -71,6 +71,11 @@ class Fallbacks:
         for key, users in entry_points.unresolved_users(definition):
             yield from self._once(("unresolved", key), users)
 
+    def visitors(self, path: str) -> Iterable[Start]:
+        """What may run the pages that a file registers with its framework."""
+        framework = self._frameworks.of(path)
+        return self._once(framework, framework.visitors)
+
     def importers_by_name(self, path: str) -> Iterator[Start]:
         """The code that imports a computed name, and so may load a file."""
         return ((id, Stage.IMPORTS) for id, _ in self._guessers(LOADS, path))
@@ -86,9 +91,13 @@ class Fallbacks:
         holder = graph.definitions.get(definition.parent)
         if entry is Entry.TEXT:
             yield from self.component_importers(tooling_of(path).used_from)
-        if entry is Entry.DECORATOR and any(it.basis == Basis.CALLBACK for it in graph.incoming(definition.id)):
+        is_called = any(it.basis == Basis.CALLBACK for it in graph.incoming(definition.id))
+        if entry is Entry.DECORATOR and (is_called or definition.id in entry_points.receivers):
             return  # the graph has the framework's calls
-        if entry is Entry.REQUEST:
+        if entry_points.is_tag(definition) and entry is not Entry.TEXT:
+            if not entry_points.is_rendered(definition):  # so a template that we do not read may use it
+                yield from self._guessers(request_name(wiring.TEMPLATE.name), path)
+        elif entry is Entry.REQUEST:
             yield from self._once("unmatched", entry_points.unmatched_requests)
             yield from () if entry_points.matched_requests else loaders_of(definition)
         elif holder and holder.kind == "class" and definition.is_function:
@@ -96,6 +105,8 @@ class Fallbacks:
         elif entry is Entry.TEXT:
             yield from self._guessers(request_name(wiring.TEMPLATE.name), path)
             yield from () if entry_points.has_user(definition) else loaders_of(definition)
+        elif definition.id in self._frameworks.page_classes:
+            yield from self.visitors(path)
         else:
             yield from loaders_of(definition)
             if self._is_discovered(path):  # so it is loaded once the program runs
@@ -118,11 +129,12 @@ class Fallbacks:
         graph, path = self._graph, definition.path
         if graph.files[path].tests or graph.files[path].role == "auxiliary" or is_program(path):
             return False
+        if definition.id in self._entry_points.handlers or self._frameworks.imports(path):
+            return False
         if is_unused or definition.kind in ("module", "variable"):
             return definition.kind != "variable" and not self._importer_roles(path)
         users = (edge.source for edge in graph.incoming(definition.id) if edge.source != definition.id)
-        is_only_tested = self._importer_roles(path) <= {"test"} and all(graph.role(user) == "test" for user in users)
-        return is_only_tested and not self._frameworks.imports(path)
+        return self._importer_roles(path) <= {"test"} and all(graph.role(user) == "test" for user in users)
 
     def _is_unused(self, definition: Definition) -> bool:
         if self._entry_points.has_user(definition) or definition.id in self._entry_points.handlers:

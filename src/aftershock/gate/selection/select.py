@@ -8,8 +8,9 @@ selects those that load it. But a test that is built without any of the changed 
 """
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import count
 from typing import cast
 
 from msgspec import Struct
@@ -18,12 +19,14 @@ from aftershock.gate.origin import Origin
 from aftershock.gate.reach.conventions import SELECTS_NONE, is_migration
 from aftershock.gate.reach.tested import is_tested
 from aftershock.gate.selection.fallbacks import loaders_of
+from aftershock.gate.selection.per_test import may_run
 from aftershock.gate.selection.stages import Stage
 from aftershock.gate.selection.starts import Starts, edited_paths, paths_of
 from aftershock.gate.selection.walk import Mark, StagedWalk
 from aftershock.languages import is_named_as_test
 from aftershock.model.answers.report import Selected, SelectedTest
 from aftershock.model.change import Change
+from aftershock.model.facts import Trait
 from aftershock.model.globs import matcher
 from aftershock.model.graph import Definition, Graph, Test, module_id
 from aftershock.model.policy import Policy
@@ -71,7 +74,9 @@ def tests_named(graph: Graph, entries: Sequence[str]) -> list[Test]:
 def _reached(walk: StagedWalk, origin: Origin, selects_all: str) -> Iterator[_Hit]:
     """Run the walk, and give each test the best mark of what it starts, or of its file."""
     walk.run()
-    marks, seeds = walk.marks, frozenset(origin.seeds)
+    graph, marks, seeds = walk.graph, walk.marks, frozenset(origin.seeds)
+    narrows = any(graph.definitions[id].traits & Trait.MADE_BY_NAME for id in _holders(graph, marks))
+    is_possible, places = may_run(graph, walk.starts) if narrows else lambda _: 1, count()
 
     @cache
     def best_of(fixtures: tuple[str, ...]) -> list[Mark]:
@@ -83,12 +88,17 @@ def _reached(walk: StagedWalk, origin: Origin, selects_all: str) -> Iterator[_Hi
         if mark := marks.get(module_id(file.path)):
             for_file.append(Mark(max(mark.stage, Stage.IMPORTS), mark.distance, mark.via))
         for test in file.tests:
-            body, found = test.entries[0] if test.entries else "", best_of(test.entries[1:]) + for_file
+            entries = test.entries if is_possible(next(places)) else ()
+            body, found = entries[0] if entries else "", best_of(entries[1:]) + for_file
             if body in marks:
                 found.append(Mark(Stage.CHANGED, 0, body) if body in seeds else marks[body])
             if found:
                 best = min(found)
                 yield _Hit(best.stage, best.distance, test.id, test.path, best.via)
+
+
+def _holders(graph: Graph, ids: Iterable[str]) -> set[str]:
+    return {graph.definitions[id].parent for id in ids} & graph.definitions.keys()
 
 
 def _without_tests(graph: Graph, origin: Origin, hits: Sequence[_Hit]) -> list[Definition]:

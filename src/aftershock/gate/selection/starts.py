@@ -129,7 +129,7 @@ class Starts:
                 ):
                     walk.add_nearest_folder(path, Stage.DATA, path, _any_file, but=settled[path])
             is_whole, framework = file.change != "modified" or file.category == "unread", walk.frameworks.of(path)
-            if framework.holds_tags(path) or (is_whole and framework.imports(path)):
+            if is_whole and framework.imports(path):
                 walk.add_site(path, Stage.REACHES, path)
 
     def _add_mention(self, mention: Mention) -> None:

@@ -21,6 +21,7 @@ from aftershock.model.graph import (
     Graph,
     GuessKey,
     definition_id,
+    is_module,
     module_id,
 )
 from aftershock.model.graph.traversal import Walk
@@ -48,6 +49,8 @@ class StagedWalk:
         self.entry_points = EntryPoints(graph, change)
         self.fallbacks = Fallbacks(graph, self.frameworks, self.entry_points)
         self.marks: dict[str, Mark] = {}
+        self.starts: set[str] = set()
+        """What it came to in some other way than from a callee: a test is selected for running one of these."""
         self._walk: Walk[int, Mark] = Walk()
         self._paths = sorted(graph.files)
         self._done: set[Hashable] = set()
@@ -60,6 +63,7 @@ class StagedWalk:
         return is_first
 
     def add(self, id: str, stage: Stage, distance: int, via: str) -> None:
+        self.starts.add(id)
         if id not in self.marks and id in self.graph.definitions:
             self._add_each([id], Mark(stage, distance, via))
 
@@ -69,7 +73,9 @@ class StagedWalk:
 
     def add_files(self, files: Iterable[FileGraph], stage: Stage, via: str) -> None:
         new = (file for file in files if self.is_first("file", file.path, stage))
-        self._add_each([definition.id for file in new for definition in file.definitions], Mark(stage, 1, via))
+        ids = [definition.id for file in new for definition in file.definitions]
+        self.starts.update(ids)
+        self._add_each(ids, Mark(stage, 1, via))
 
     def add_nearest_folder(
         self, path: str, stage: Stage, via: str, wanted: Callable[[FileGraph], object], but: tuple[str, ...] = ()
@@ -109,6 +115,7 @@ class StagedWalk:
             self.marks[definition.id] = mark
             if definition.kind == "module":
                 self._follow_framework_imports(definition.path, mark)
+                self.starts.update((definition.id, *self.graph.importers(definition.path)))
             if sources := backward.ends[number]:
                 self._follow_edges(definition, backward.edges[number], sources, mark)
             # Most definitions are the members of test classes, which only edges lead from.
@@ -129,17 +136,30 @@ class StagedWalk:
         is_routed = (definition.kind == "function" and self.graph.guesses_at(definition)) or (
             definition.kind == "variable" and mark.distance and self.entry_points.is_route_table(definition)
         )
-        lister = module_id(definition.path) if is_routed else ""
+        lister = self._lister_of(definition, mark) if is_routed else ""
         stage, ranks, onward = mark.stage, self._walk.ranks, Mark(mark.stage, mark.distance + 1, mark.via)
+        pages = self.frameworks.page_classes
+        is_page = definition.parent in pages if definition.is_function else mark.distance and definition.id in pages
         for place, source in enumerate(sources):  # the hottest loop of a check, so it looks at few of the edges
             if (known := ranks.get(source, _UNREACHED)) > stage:
                 edge = edges[place]
                 least = _ON_IMPORT if edge.kind == "imports" else _UNSURE if edge.confidence == "possible" else _SURE
                 if least >= known or edge.basis in NOT_RUN_BY_TESTS:
                     continue
-                if not lister or edge.source != lister or edge.kind != "references":
+                if is_page and _only_registers(edge):
+                    self.add_all(self.fallbacks.visitors(definition.path), stage, onward.distance, mark.via)
+                elif not lister or edge.source != lister or edge.kind != "references":
                     later = onward if least <= stage else Mark(least, onward.distance, onward.via)
                     self._walk.add(source, later.stage, later)
+
+    def _lister_of(self, routed: Definition, mark: Mark) -> str:
+        """The code that only declares a handler: its module, or the function around it unless its header calls ours."""
+        graph, entry_points = self.graph, self.entry_points
+        if mark.distance and routed.id in entry_points.handlers and graph.definitions[routed.parent].is_function:
+            header = (edge for edge in graph.outgoing(routed.id) if edge.line < routed.body_line)
+            if entry_points.matched_requests and not any(edge.kind == "calls" and edge.is_sure for edge in header):
+                return routed.parent
+        return module_id(routed.path)
 
     def _follow_framework_imports(self, path: str, mark: Mark) -> None:
         """A URLconf is also marked where it merely lists a changed view, so its mark does not show that it fails."""
@@ -153,11 +173,19 @@ class StagedWalk:
         if guesses := graph.guesses_at(definition, self._guessed):
             self._add_each([guess.source for guess in guesses], Mark(max(stage, Stage.MAY_REACH), distance, via))
         if definition.is_function and stage != Stage.MAY_REACH and self.is_first("function in", path):
-            framework = self.frameworks.of(path)
-            if framework.starts(path):
+            if self.frameworks.of(path).starts(path):
                 self.add_site(path, stage, via)
-            for driver in framework.drivers_of(path):
-                self.add(driver, max(stage, Stage.FRAMEWORK), distance, via)
+            if self.frameworks.of(path).has_pages(path):
+                self.add_all(self.fallbacks.visitors(path), stage, distance, via)
+        if definition.id in self.entry_points.receivers and self.is_first(
+            "receiver", language := graph.files[path].language
+        ):
+            bodies = (id for it in graph.tests if graph.files[it.path].language == language for id in it.entries[:1])
+            self._add_each(
+                filter(graph.definitions.__contains__, bodies), Mark(max(stage, Stage.FRAMEWORK), distance, via)
+            )
+        if not mark.distance and self.frameworks.of(path).calls_early(definition):
+            self.add_site(path, stage, via)
 
         if definition.kind == "module" and is_set_up(graph, path):
             self._add_tests_served_by(path, max(stage, Stage.IMPORTS), via, is_changed=not mark.distance)
@@ -184,6 +212,10 @@ class StagedWalk:
         is_plain = definition.kind == "variable" or not definition.traits & Trait.DECORATED
         is_unused = is_plain and id == definition_id(path, definition.title) and not self.is_used(id)
         return is_unused and not self.frameworks.imports(path)
+
+
+def _only_registers(edge: Edge) -> bool:
+    return is_module(edge.source) and (edge.kind == "references" or not edge.is_sure)
 
 
 def holds_tests(file: FileGraph) -> bool:

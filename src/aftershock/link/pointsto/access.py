@@ -8,6 +8,7 @@ from aftershock.link.resolve.members import Ids, Lookup
 from aftershock.link.resolve.names import Found
 from aftershock.link.resolve.values import NO_VALUES, Values
 from aftershock.model.facts import Access, CallKind, Ref, Trait
+from aftershock.model.graph import outside_name
 
 _NAMES_NO_METHOD = CallKind.CALLEE | CallKind.IMPLICIT | CallKind.TESTED
 _IMPLICIT = CallKind.IMPLICIT
@@ -76,7 +77,21 @@ def member(
     is_lost = v.UNKNOWN in holders or lookup.is_crowded
     if is_lost or (not lookup.is_known and _needs_guess(context, holders, lookup, title, flowed)):
         context.find(findings.GUESS, (title, bool(flags & CallKind.CALLEE)), line)
+    elif (lookup.is_outside or lookup.missing or v.OPEN in holders) and _may_be_unhooked(
+        context, holders, lookup, title
+    ):
+        context.find(findings.GUESS, (outside_name(title), bool(flags & CallKind.CALLEE)), line)
     return values, certain, lookup
+
+
+def _may_be_unhooked(context: Context, holders: Values, lookup: Lookup, title: str) -> bool:
+    """Whether a member may be of one of our objects that came back from outside code, or was put there by it."""
+    semantics = context.unit.semantics
+    if not semantics.base_hooks or holders <= lookup.collections or not title.islower():
+        return False
+    if context.unit.is_test and title.startswith("assert"):  # most of what a test case takes from its base
+        return False
+    return not lookup.outside or not all(map(semantics.is_standard, lookup.outside))
 
 
 def _name_members(context: Context, definitions: Ids, lookup: Lookup, is_sure: bool, line: int) -> None:

@@ -12,6 +12,7 @@ from aftershock.link.pointsto.findings import Finding, Reason
 from aftershock.link.pointsto.plans import Planner
 from aftershock.link.resolve import values as v
 from aftershock.link.resolve.containers import contents
+from aftershock.link.resolve.hooks import unhooked
 from aftershock.link.resolve.members import Lookup, Members
 from aftershock.link.resolve.memo import Derived, Read, Table
 from aftershock.link.resolve.names import Found
@@ -101,6 +102,8 @@ class Context:
         self.callee = members.callees.ask
         self.plans = Table(members.memo, Planner(members, place if layer == Layer.PRODUCTION else self._writable).plan)
         self.contents = Table(members.memo, partial(contents, members)).ask
+        self.hooked = Table(members.memo, lambda ids: ids - unhooked(members, self.unit.semantics, ids)).ask
+        """Those of some members that outside code may call."""
         self.step = 0
         """The register being filled."""
         self.depth = 0

@@ -20,8 +20,9 @@ _MOST_LOOKALIKE_METHODS: Final = 24
 def escape_to_outside(context: Context, values: Values, line: int, reason: findings.Reason = findings.HOOK) -> None:
     """Outside code keeps these: it may make instances of the classes, and call any public method of the objects."""
     if v.UNKNOWN not in values and (methods := context.members.exposed(values)):  # else they are a utility's mixture
+        methods = methods if reason == findings.REFLECTS else context.hooked(methods)
         # Of an instance that is known only by a base, the overrides run only if their own class is made.
-        own = context.members.exposed(v.exactly(values)) if reason == findings.HOOK else methods
+        own = context.members.exposed(v.exactly(values)) & methods if reason == findings.HOOK else methods
         context.find(reason, own, line)
         context.find(findings.MAY_CALL_OVERRIDE, methods - own, line)
     if reason == findings.HOOK:

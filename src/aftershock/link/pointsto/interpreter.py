@@ -21,6 +21,7 @@ from aftershock.link.resolve.members import NO_LOOKUP
 from aftershock.link.resolve.signatures import parameter_cell, rest_site
 from aftershock.link.resolve.values import NO_VALUES, Values
 from aftershock.model.facts import FIRST_REGISTER, NOTHING, Access, CallKind, Form, Passing, Trait, ops
+from aftershock.model.graph import ANY_MEMBER
 
 Result = tuple[Values, Values]
 
@@ -191,6 +192,9 @@ def _typed(context: Context, op: ops.Typed) -> Result:
 
 def _prefixed(context: Context, op: ops.Prefixed) -> Result:
     holders = context.held[op.holder]
+    if context.unit.semantics.base_hooks and not holders.isdisjoint(v.FOREIGN | v.VAGUE):
+        is_called = any(type(it) is ops.Call and it.callee == context.step for it in context.task.block.ops)
+        context.find(findings.GUESS, (ANY_MEMBER, is_called), op.line)
     if op.prefix:
         return access.prefixed(context, holders, op.prefix, op.line), NO_VALUES
     if type(context.task.block.op(op.holder)) is ops.Receiver:

@@ -1,5 +1,6 @@
 """Evaluates the operations that the rules of frameworks add to a block. This module is the solver's `Wiring`."""
 
+from aftershock.languages.protocol import Effect
 from aftershock.link.pointsto import findings
 from aftershock.link.pointsto.context import Context
 from aftershock.link.pointsto.escapes import escape_to_outside
@@ -11,7 +12,7 @@ from aftershock.link.wiring.namings import note_naming
 from aftershock.link.wiring.references import note_endpoint
 from aftershock.link.wiring.uses import follow, open_groups
 from aftershock.model.facts import ops
-from aftershock.model.graph import RUNS_UNSEEN
+from aftershock.model.graph import RUNS_UNSEEN, outside_name
 from aftershock.model.wiring import Finding, HeldAddress, Introspected, Meaning, Naming, Use
 
 __all__ = ["declare", "named", "open_groups", "report"]
@@ -25,6 +26,8 @@ def report(context: Context, finding: Finding, line: int) -> None:
         Channel(context, HELD).write(owner, [Entry(finding.address)])
     elif isinstance(finding, Introspected):
         _escape_members(context, owner, finding.options_class, line)
+        for name in finding.spelled:
+            context.find(findings.GUESS, (outside_name(name), False), line)
     elif isinstance(finding, Naming):
         note_naming(context, finding, line)
     elif not context.unit.is_test:  # a test's requests are uses
@@ -62,21 +65,31 @@ def _target(context: Context, ref: tuple[str, ...], line: int) -> Values:
         if found.definitions:
             context.find(findings.NAMES_BY_FLOW, found.definitions, line)
             values = found.values if length == len(ref) else v.NO_VALUES
-            escape_to_outside(context, values, line)
+            if _loads_for_itself(context):
+                context.find(findings.HOOK, context.members.constructors(values), line)
+            else:
+                escape_to_outside(context, values, line)
             return values
     return v.NO_VALUES
+
+
+def _loads_for_itself(context: Context) -> bool:
+    """Whether the file imports a function that loads dotted paths, so that its own code calls what they name."""
+    unit = context.unit
+    imported = (unit.semantics.functions.get(f"{it.specifier}.{it.name}") for it in unit.facts.imports)
+    return not unit.is_test and Effect.LOAD in imported
 
 
 def _escape_members(context: Context, holder: str, options_class: str, line: int) -> None:
     """An outside base reads what a class declares, and calls its mixins' methods."""
     view = context.members.view
-    owners = list(context.members.lineage(holder)) if view(holder).opaque else []
+    owners = list(context.members.lineage(holder)) if options_class and view(holder).opaque else []
     for owner in owners:  # grows by each class of options
         if owner != holder and view(owner).opaque and not owner.startswith(f"{holder}."):
             continue  # its own members escape already
         for name in context.names.member_names(owner):
             found = context.names.own_member(owner, name) if not name.startswith("_") else None
-            for member in found.definitions if found else ():
+            for member in sorted(context.hooked(frozenset(found.definitions))) if found else ():
                 context.find(findings.HOOK, (member,), line)
                 if member == f"{owner}.{name}" and name == options_class:
                     owners.append(member)

@@ -84,6 +84,15 @@ RUNS_UNSEEN: Final = request_name("process")
 """The same, for a test that starts a process or holds a program as text, and so may run anything."""
 
 
+def outside_name(name: str) -> str:
+    """The name of the `Guess` that a member of an outside value makes. It fits only the methods that are `UNHOOKED`."""
+    return f".{name}"
+
+
+ANY_MEMBER: Final = outside_name("*")
+"""The same, where the member's name is computed."""
+
+
 def is_request(name: str) -> bool:
     return name.startswith("<")
 
@@ -418,12 +427,19 @@ class Graph:
     @cached_property
     def _guess_keys(self) -> dict[str, list[GuessKey]]:
         keys = {
-            it.id: [GuessKey(file.language, it.title, bool(it.traits & Trait.PROPERTY))]
+            it.id: [GuessKey(file.language, it.title, bool(it.traits & (Trait.PROPERTY | Trait.UNHOOKED)))]
             for file in self.files.values()
             if file.role != "test"
             for it in file.definitions
             if it.kind == "method"
         }
+        for id, own in keys.items():
+            if (traits := self.definitions[id].traits) & Trait.UNHOOKED:
+                language, name, _ = own[0]
+                own += (
+                    GuessKey(language, outside_name(name)),
+                    GuessKey(language, ANY_MEMBER, bool(traits & Trait.PROPERTY)),
+                )
         for own in (own for own in keys.values() if own[0].language in self.template_hosts):
             own.append(GuessKey(TEMPLATES, own[0].name))
         for id, topic in {id: topic for file in self.files.values() for topic, id in file.handlers}.items():

@@ -77,6 +77,12 @@ START_UP: Final = Namespace("start-up", is_for_tests=True, guessed_as="start-up"
 """What a framework loads for every test."""
 TEMPLATE: Final = Namespace("template", guessed_as="template")
 """What rendering any template may run."""
+INLINE: Final = Namespace("inline template", guessed_as="inline template")
+"""What rendering a template that is no file may run."""
+OWN_PAGE: Final = Namespace("framework's page")
+"""Used by a test's request that looks like one for a page which the framework serves itself."""
+SUBCLASSES: Final = Namespace("subclasses")
+"""Used by code that asks a class for those below it."""
 IMPORT: Final = Namespace("import")
 """Used by an import whose specifier is computed."""
 
@@ -158,6 +164,8 @@ class Introspected(_Value, frozen=True, tag=2):
 
     options_class: str = ""
     """The name of a nested class whose attributes are read too."""
+    spelled: tuple[str, ...] = ()
+    """The names in its strings, which outside code may take as members of other objects."""
 
 
 class RemoteCall(_Value, frozen=True, tag=3):

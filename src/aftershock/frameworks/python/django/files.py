@@ -10,6 +10,7 @@ FILES = LoadedFiles(
     pages=r"(.*/)?admin(/[^/]+)?\.py",
     tags=r"(.*/)?templatetags/[^/]+\.py",
     names=("urlpatterns", "INSTALLED_APPS", "ROOT_URLCONF", "DATABASES", "MIDDLEWARE"),
-    renderers=("django.template.", "django.shortcuts.render"),
+    page_package="django.contrib.admin",
+    early=("__init__", "check", "get_urls", "urls"),
     site_file="manage.py",
 )
