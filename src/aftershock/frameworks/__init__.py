@@ -20,7 +20,7 @@ FRAMEWORKS: Final = {
         *(f"django.{part}" for part in ("urls", "settings", "apps", "models", "queries", "rest")),
         *("flask", "fastapi", "web", "templates", "loaders", "orm", "sqlalchemy", "migrations"),
         *("click", "celery", "signals", "brokers", "http_clients", "test_clients"),
-        *("bases", "pydantic", "fixtures", "schemas"),
+        *("bases", "pydantic", "fixtures", "schemas", "hooks"),
     ],
     "template": ["jinja", "thymeleaf", "go"],
     "javascript": [

@@ -7,7 +7,18 @@ from fnmatch import translate
 from typing import Final, Generic, TypeVar
 
 from aftershock.frameworks.routing import Serves, served
-from aftershock.frameworks.rules import BareViews, Base, Fixtures, Holds, Marks, Models, Rule, SiteRule, Spells
+from aftershock.frameworks.rules import (
+    BareViews,
+    Base,
+    Fixtures,
+    Holds,
+    Marks,
+    Models,
+    Rule,
+    SiteRule,
+    Spells,
+    Wrappers,
+)
 from aftershock.frameworks.scans import Scans
 from aftershock.languages.common.project.tooling import NEVER
 from aftershock.languages.common.sites import Mark, Matcher, Site, SiteKind, Sites
@@ -70,6 +81,7 @@ class RuleMatcher(Matcher):
             semantics,
             functions={**semantics.functions, **effects},
             bare_views=views,
+            wrappers=tuple(name for it in self._rules if isinstance(it, Wrappers) for name in it.names.split()),
             name_holders={it.names: it.holder for it in self._rules if isinstance(it, Holds)},
             base_members={
                 **semantics.base_members,
@@ -78,6 +90,7 @@ class RuleMatcher(Matcher):
             base_fields={**semantics.base_fields, **{name: it.fields for name, it in bases if it.fields}},
             plugin_fixtures={it.package: it.names for it in self._rules if isinstance(it, Fixtures)},
             base_hooks={name: _among(it.calls) for name, it in bases if it.calls is not None},
+            registering_bases=frozenset(name for name, it in bases if it.registers),
         )
 
 

@@ -108,6 +108,12 @@ class BareViews(Struct, frozen=True):
     names: str
 
 
+class Wrappers(Struct, frozen=True):
+    """Decorators, by how their dotted names start, that run a function only when what they return is called."""
+
+    names: str
+
+
 class Marks(Struct, frozen=True):
     """Types or annotations that mean something to a binder."""
 
@@ -129,7 +135,9 @@ class Base(Struct, frozen=True):
     has: str | None = None
     """All that it gives a subclass or its instances, besides the special members of the language."""
     calls: str | None = None
-    """All the methods of a subclass that it, or its framework, may call."""
+    """All the methods of a subclass that it, or its framework, may call. `@property` is every property."""
+    registers: bool = False
+    """Whether its framework keeps each subclass, and makes instances of it unasked."""
     fields: Fields | None = None
     """What it makes of a subclass's variables. With this, a name may also be that of a class decorator."""
 
@@ -141,4 +149,4 @@ class Fixtures(Struct, frozen=True):
     names: str
 
 
-Rule = SiteRule | Scans | Spells | Models | BareViews | Marks | Holds | Base | Fixtures | Serves
+Rule = SiteRule | Scans | Spells | Models | BareViews | Marks | Holds | Base | Fixtures | Serves | Wrappers

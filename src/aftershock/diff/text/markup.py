@@ -23,8 +23,9 @@ def spelled_in_markup(tree: Tree, graph: Graph) -> tuple[str, ...]:
     """Their titles. Only the languages that have components can be called from a script or bound to an event."""
     anywhere, in_browser = set[bytes](), set[bytes]()
     pages = sorted(it for it in filter(TEMPLATE.search, tree.files) if not _is_followed(graph, it))
-    for _, text in texts(tree, pages):
-        anywhere.update(_NAME.findall(b" ".join(_ON_THE_SERVER.findall(text))))
+    for path, text in texts(tree, pages):
+        if path not in graph.files:  # else its uses are edges and guesses
+            anywhere.update(_NAME.findall(b" ".join(_ON_THE_SERVER.findall(text))))
         in_browser.update(_NAME.findall(b" ".join(_IN_THE_BROWSER.findall(text))))
     in_browser |= anywhere
     called = {
