@@ -38,13 +38,13 @@ class Trait:
     SUITE: Final = 1024  # a `describe` callback, named by its title
     SKIPPED: Final = 2048  # a test or suite that is switched off unconditionally
     TYPE_ONLY: Final = 4096  # has no existence at run time
-    UNHOOKED: Final = 1 << 17  # a method that its outside bases never call, though they may hand out its instances
-    MADE_BY_NAME: Final = 1 << 18  # a class that no decorator or outside base puts where other code may find it
-    WRAPPED: Final = 1 << 19  # a function whose decorators are all known to keep nothing of it
     ANNOTATED: Final = 8192  # a decorator or an annotation marks it for a framework, and leaves its signature alone
     FRAMEWORK_NAME: Final = 16384  # no code, but a name that code declares for a framework, such as a URL's
     ASYNC: Final = 32768  # only in a signature: what a call gives must be awaited, or looped over likewise
     PART: Final = 65536  # a member that shares its source with the definition around it, which has all the code
+    UNHOOKED: Final = 131072  # a method that its outside bases never call, though they may hand out its instances
+    MADE_BY_NAME: Final = 262144  # a class that no decorator or outside base puts where other code may find it
+    WRAPPED: Final = 524288  # a function whose decorators are all known to keep nothing of it
 
 
 def part_key(shape: str, name: str) -> str:

@@ -209,7 +209,7 @@ class Constant(_Value, frozen=True, tag=5):
     text: Text
 
 
-class FileRoute(_Value, frozen=True, tag=20):
+class FileRoute(_Value, frozen=True, tag=11):
     """What is served by a file's exports because of where it is. If it has none of them, it serves nothing."""
 
     route: Route

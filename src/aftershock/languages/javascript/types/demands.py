@@ -11,7 +11,7 @@ from typing import Final
 
 from tree_sitter import Node
 
-from aftershock.languages import EMBEDDING
+from aftershock.languages import EMBEDDED
 from aftershock.languages.common.resolve.checking import Demand, Need, Sources, Term
 from aftershock.languages.common.syntax.caveats import CERTAIN, RULED_OUT, Doubt, weakest
 from aftershock.languages.common.syntax.trees import around, flattened, has_child, operands
@@ -256,7 +256,7 @@ class _Uses:
         file, member = self._file, shape.members.get(name)
         is_checked = self._is_checked(at, site, shape)
         lost = weakest(self._directive(at, site), doubt, CERTAIN if is_checked else _UNCHECKED)
-        is_plain = is_checked and not doubt and file.suffix not in EMBEDDING and name != "children"
+        is_plain = is_checked and not doubt and file.suffix not in EMBEDDED["javascript"] and name != "children"
         text = (
             "{}"
             if site.type == "object"
