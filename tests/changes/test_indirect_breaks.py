@@ -54,10 +54,10 @@ HOOKS = {"shop/__init__.py": "", "shop/hooks.py": "def old():\n    pass\ndef kep
         ("setup.py", 'from setuptools import setup\nsetup(entry_points={"console_scripts": ["s = shop.hooks:@@"]})\n'),
     ],
 )
-@pytest.mark.parametrize(("name", "doubts"), [("old", 1), ("kept", 0), ("never", 0)])
-def test_a_string_that_names_what_is_removed(check, path, text, name, doubts):
+@pytest.mark.parametrize(("name", "breaks"), [("old", 1), ("kept", 0), ("never", 0)])
+def test_a_string_that_names_what_is_removed(check, path, text, name, breaks):
     answer = check(HOOKS | {path: text.replace("@@", name)}, {"shop/hooks.py": "def kept():\n    pass\n"})
-    assert (answer.broken, len(answer.doubtful)) == ({}, doubts)
+    assert (len(answer.broken), len(answer.doubtful)) == (breaks, 0)
 
 
 FIXTURE = "import pytest\n@pytest.fixture\ndef db():\n    return 1\n"

@@ -115,8 +115,6 @@ LARGE = "A" * 2_200_000
         ("shop/odd.py", "def (:\nfrom shop import tax\nprint tax.rate(\n", 3),
         ("bin/shop", "#!/usr/bin/env python3\nfrom shop.tax import (\n    ZERO,\n    rate as r,\n)\n", 4),
         ("run.sh", "python -c 'import shop.tax; shop.tax.rate()'\n", 1),
-        ("pyproject.toml", '[project.scripts]\nshop = "shop.tax:rate"\n', 2),
-        ("setup.cfg", "[options.entry_points]\nconsole_scripts =\n    shop = shop.tax:rate\n", 3),
         ("deploy/logging.yaml", "filters:\n  (): shop.tax.rate\n", 2),
         ("serverless.yml", "handler: shop/tax.rate\n", 1),
         ("Procfile", "web: gunicorn shop.tax:rate\n", 1),
@@ -128,6 +126,18 @@ def test_each_kind_of_unread_user_is_a_doubt_at_its_line(check, path, text, line
     answer = check(SHOP | {path: text}, WITHOUT_RATE)
     assert [(it.path, it.line, it.missing) for it in answer.report.doubtful] == [(path, line, RATE)]
     assert answer.verdict == "WARN"
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "line"),
+    [
+        ("pyproject.toml", '[project.scripts]\nshop = "shop.tax:rate"\n', 2),
+        ("setup.cfg", "[options.entry_points]\nconsole_scripts =\n    shop = shop.tax:rate\n", 3),
+    ],
+)
+def test_an_entry_point_of_a_manifest_is_certainly_broken(check, path, text, line):
+    report = check(SHOP | {path: text}, WITHOUT_RATE).report
+    assert ([(it.path, it.line, it.missing) for it in report.broken], report.doubtful) == ([(path, line, RATE)], ())
 
 
 @pytest.mark.parametrize(

@@ -85,9 +85,9 @@ def test_our_own_files_select_no_test_and_affect_nobody(system, files, options):
     assert [it["path"] for it in report["changed_files"]] == list(files)
 
 
-def test_the_rest_of_a_shared_file_still_selects_all(system):
+def test_the_rest_of_a_shared_file_still_selects_tests(system):
     system.repo.write({"pyproject.toml": f'{PROJECT}dependencies = ["flask"]\n{POLICY}'})
-    assert [it["why"] for it in system.report()["tests"]] == ["configuration"]
+    assert [it["why"] for it in system.report()["tests"]] == ["reaches"]
 
 
 def test_a_test_that_reads_the_map_is_selected(system):

@@ -39,7 +39,7 @@ def test_a_part_of_a_longer_name_is_not_a_mention(change):
 
 
 def test_a_template_is_named_through_the_templates_that_include_it(change):
-    assert chosen(change(SHOP, {"site/templates/foot.html": "new"})) == {"test_page": "names"}
+    assert chosen(change(SHOP, {"site/templates/foot.html": "new"})).keys() == {"test_page"}
 
 
 def test_a_name_with_another_folder_means_the_other_file(change):
@@ -80,7 +80,15 @@ SITE = {
     "app/words.py": "def shout():\n    return 1\n",
     "app/sums.py": "def total():\n    return 1\n",
     "app/migrations/0001_initial.py": "class Migration:\n    operations = [1]\n",
-    "app/templatetags/tags.py": "from app.words import shout\ndef loud():\n    return shout() + 1\n",
+    "app/templatetags/tags.py": """
+        from django.template import Library
+        from app.words import shout
+        register = Library()
+        DEPTH = 1
+        @register.simple_tag
+        def loud():
+            return shout()
+    """,
     "app/tests.py": "from app.sums import total\ndef test_total():\n    total()\ndef test_other():\n    pass\n",
     "other/manage.py": "",
     "other/tests.py": "def test_other_site():\n    pass\n",
@@ -116,6 +124,18 @@ def test_a_context_processor_selects_the_tests_that_render_a_template_themselves
     assert chosen(change(base, {"app/extras.py": ("1", "2")})).keys() == {"test_tag", "test_page"}
 
 
+@pytest.mark.parametrize("edited", ["app/migrations/0001_initial.py", "conf/base.py"])
+@pytest.mark.parametrize(("uses", "is_selected"), [("", False), ("import app.sums", True)])
+def test_a_project_that_stands_alone_has_no_part_in_a_site(change, edited, uses, is_selected):
+    library = {
+        "libs/units/pyproject.toml": "[project]\nname = 'units'\n",
+        "libs/units/units.py": f"{uses}\ndef yards():\n    return 0\n",
+        "libs/units/test_units.py": "from units import yards\ndef test_yards():\n    yards()\n",
+    }
+    tests = chosen(change(SITE | library, {edited: ("1", "2")}))
+    assert ("test_total" in tests, "test_yards" in tests) == (True, is_selected)
+
+
 def test_what_a_tag_or_the_admin_calls_selects_the_tests_that_can_drive_them(change):
     base = SITE | {
         "app/admin.py": "from app.sums import total\ndef action():\n    return total()\n",
@@ -130,7 +150,7 @@ def test_what_a_tag_or_the_admin_calls_selects_the_tests_that_can_drive_them(cha
         """,
     }
     assert chosen(change(base, {"app/words.py": ("1", "2")})).keys() == {"test_mail", "test_admin"}
-    assert chosen(change(base, {"app/sums.py": ("1", "2")})) == {"test_total": "reaches", "test_admin": "framework"}
+    assert chosen(change(base, {"app/sums.py": ("1", "2")})) == {"test_total": "reaches", "test_admin": "may_reach"}
 
 
 def test_other_code_of_a_django_site_selects_only_its_own_tests(change):

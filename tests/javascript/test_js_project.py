@@ -121,7 +121,17 @@ def test_broken_configuration_is_passed_over(text):
 def test_a_runners_alias_leads_to_the_repositorys_own_modules(config):
     layout = project("lib/tax.js lib/stub.js", {"package.json": {"dependencies": {"axios": "1"}}}, config)
     specifiers = ["kit/tax", "kit/gone", "kit/stub", "kitchen/tax", "axios/tax"]
-    assert [layout.resolve("app/a.js", it) for it in specifiers] == ["lib/tax.js", *[EXTERNAL] * 4]
+    assert [layout.resolve("app/a.js", it) for it in specifiers] == [
+        "lib/tax.js",
+        EXTERNAL,
+        "lib/stub.js",
+        *[EXTERNAL] * 2,
+    ]
+
+
+def test_a_stand_in_is_not_what_the_program_imports():
+    layout = project("lib/stub.js", {"jest.config.json": {"moduleNameMapper": {"^kit$": "<rootDir>/lib/stub.js"}}})
+    assert layout.resolve("app/a.js", "kit") == EXTERNAL
 
 
 def test_which_files_are_tests():

@@ -56,12 +56,15 @@ def eventful(repo):
                   bell: {checkout: .., depends_on: [rope], contracts: [{kind: api, name: /a, role: exposes}]}
             """,
             "pyproject.toml": '[project]\nname = "bell"\n[project.scripts]\nmuffle = "bell:muffle"\n',
+            "Procfile": "web: gunicorn bell:muffle",
+            "requirements.txt": "rope==1",
             "web/a.js": 'import "./gone.js";\n',
             "tests/test_bell.py": "from bell import ring\ndef test_ring():\n    ring()\n",
         }
     )
     coverage = "SF:bell.py\nDA:1,1\nDA:2,0\nend_of_record\n"
-    return repo.write({"bell.py": bell.replace("1", "2"), "clock.f90": "end\n", "lcov.info": coverage})
+    edits = {"bell.py": bell.replace("1", "2"), "clock.f90": "end\n", "requirements.txt": "rope==2"}
+    return repo.write(edits | {"lcov.info": coverage})
 
 
 @pytest.mark.parametrize("name", [name for name in FILES if not name.startswith("snapshots-")])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from aftershock.diff.breaks import breaks
-from aftershock.diff.breaks.delta import Delta
+from aftershock.diff.breaks.delta import MANIFEST, Delta
 from aftershock.diff.builds import tests_apart
 from aftershock.diff.conformance import conforming_users
 from aftershock.diff.definitions import changed_definitions
@@ -17,6 +17,7 @@ from aftershock.index import Index
 from aftershock.index.side import Side
 from aftershock.model.change import Change
 from aftershock.model.graph import Graph
+from aftershock.model.paths import dirname
 from aftershock.model.tree import Tree
 
 
@@ -52,5 +53,6 @@ def _change(base: Side, head: Side, graph: Graph) -> Change:
         doubtful=tuple(it for it in uses if it.doubt),
         unread_users=users,
         manifests=manifests,
+        projects=tuple(sorted({dirname(path) for path in head.revision.tree.files if MANIFEST.search(path)} - {""})),
         apart=tests_apart(head, graph, files, redirected, broken) if definitions else (),
     )

@@ -169,3 +169,5 @@ class Change(Struct, frozen=True):
     """The titles of the production functions and classes that text outside the graph seems to use."""
     baseline: Baseline = Baseline()
     manifests: tuple[Manifest, ...] = ()
+    projects: tuple[str, ...] = ()
+    """The folders below the root that have a manifest."""

@@ -152,6 +152,7 @@ class Change(Struct, omit_defaults=True):
     spelled: list[str] = []
     baseline: Baseline = Baseline()
     manifests: list[Manifest] = []
+    projects: list[str] = []
 
 
 class Run(Struct):

@@ -15,7 +15,7 @@ from aftershock.gate.reach.entry_points import Entry, EntryPoints
 from aftershock.languages import tooling_of
 from aftershock.model.change import Change
 from aftershock.model.facts import Trait
-from aftershock.model.graph import EVALUATES, LOADS, RUNS_UNSEEN, Basis, Definition, Edge, Graph, module_id
+from aftershock.model.graph import EVALUATES, LOADS, RUNS_UNSEEN, TEMPLATES, Basis, Definition, Edge, Graph, module_id
 from aftershock.model.graph.traversal import breadth_first, roots_of
 
 
@@ -120,6 +120,8 @@ class _Callers:
 
     def _module_entry(self, path: str) -> Entry | None:
         graph, file = self._graph, self._graph.files[path]
+        if file.language == TEMPLATES and not self._entry_points.is_named(graph.definitions[module_id(path)]):
+            return Entry.TEXT  # a framework may render it by a name of its own
         is_loaded = (
             any(not test.skipped for test in file.tests)
             or is_set_up(graph, path)

@@ -133,6 +133,13 @@ class EntryPoints:
         return {it.id for key in keys for it in self._graph.guessable[key] if it.is_function and it.traits & _DECORATED}
 
     @cached_property
+    def blind_renderers(self) -> list[str]:
+        """The code that renders a template, and is not seen to name one that we read."""
+        graph = self._graph
+        sources = {guess.source for guess in graph.guesses_named(request_name(wiring.TEMPLATE.name))}
+        return sorted(id for id in sources if self._templates.isdisjoint(edge.target for edge in graph.outgoing(id)))
+
+    @cached_property
     def matched_requests(self) -> list[str]:
         """The test code that makes a request whose handler is known. None if only browser tests do."""
         graph = self._graph

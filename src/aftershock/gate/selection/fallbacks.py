@@ -10,6 +10,7 @@ from itertools import chain
 from aftershock.frameworks.loading import Loaders
 from aftershock.gate.reach.conventions import is_migration, is_never_imported, is_program
 from aftershock.gate.reach.entry_points import Entry, EntryPoints
+from aftershock.gate.selection.projects import Projects
 from aftershock.gate.selection.stages import Stage
 from aftershock.model import wiring
 from aftershock.model.graph import (
@@ -38,8 +39,8 @@ def loaders_of(definition: Definition) -> Iterator[Start]:
 class Fallbacks:
     """Gives each large group of starts only once, so that the walk stays linear."""
 
-    def __init__(self, graph: Graph, frameworks: Loaders, entry_points: EntryPoints) -> None:
-        self._graph, self._frameworks, self._entry_points = graph, frameworks, entry_points
+    def __init__(self, graph: Graph, frameworks: Loaders, entry_points: EntryPoints, projects: Projects) -> None:
+        self._graph, self._frameworks, self._entry_points, self._projects = graph, frameworks, entry_points, projects
         self._given: set[Hashable] = set()
         self._importer_roles = cache(lambda path: {*map(graph.role, graph.importers(path, by_name=True))})
         self._is_discovered = cache(lambda path: is_never_imported(graph, path) and not frameworks.imports(path))
@@ -55,8 +56,9 @@ class Fallbacks:
                 TEMPLATES, (it.source for it in graph.guesses_named(request_name(wiring.TEMPLATE.name)))
             )
         if is_migration(path) and self._is_discovered(path):
-            suites = (module_id(it.path) for it in graph.files.values() if it.tests and it.language == language)
-            yield from self._once((language, "migration"), suites)
+            suites = self._projects.sharing(path, (it for it in graph.files.values() if it.tests))
+            ids = (module_id(it.path) for it in suites if it.language == language)
+            yield from self._once((language, "migration", self._projects.home(path)), ids)
         entry = entry_points.entry(definition)
         if entry or (not is_changed and entry_points.is_registered(definition)):
             yield from self._drivers(definition, entry)
@@ -87,12 +89,14 @@ class Fallbacks:
         if entry is Entry.DECORATOR and (is_called or definition.id in entry_points.receivers):
             return  # the graph has the framework's calls
         if entry_points.is_tag(definition) and entry is not Entry.TEXT:
-            if not entry_points.is_rendered(definition):  # so a template that we do not read may use it
+            # A template that we do not read may use it, and one must if no other does.
+            yield from self._once("unread templates", entry_points.blind_renderers)
+            if not entry_points.is_rendered(definition):
                 yield from self._guessers(request_name(wiring.TEMPLATE.name), path)
         elif entry is Entry.REQUEST:
             yield from self._once("unmatched", entry_points.unmatched_requests)
             yield from () if entry_points.matched_requests else loaders_of(definition)
-        elif holder and holder.kind == "class" and definition.is_function:
+        elif holder and holder.kind == "class" and (definition.is_function or self._only_names(definition)):
             yield holder.id, Stage.MAY_REACH
         elif entry is Entry.TEXT:
             yield from self._guessers(request_name(wiring.TEMPLATE.name), path)
@@ -103,6 +107,11 @@ class Fallbacks:
             yield from loaders_of(definition)
             if self._is_discovered(path):  # so it is loaded once the program runs
                 yield from self._once("requests", chain(entry_points.matched_requests, entry_points.unmatched_requests))
+
+    def _only_names(self, field: Definition) -> bool:
+        """Whether it holds a framework's name, such as a template's, and no code that an import could run."""
+        edges = self._graph.outgoing(field.id)
+        return bool(edges) and all(edge.basis == Basis.NAMED for edge in edges)
 
     def _guessers(self, name: str, path: str) -> Iterable[Start]:
         """The code in a file's own language that evaluates text, say, or renders a template."""

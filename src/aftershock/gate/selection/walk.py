@@ -10,6 +10,7 @@ from aftershock.gate.reach.conventions import is_set_up, may_serve_others
 from aftershock.gate.reach.entry_points import EntryPoints
 from aftershock.gate.reach.tested import tested_definitions
 from aftershock.gate.selection.fallbacks import Fallbacks, Start
+from aftershock.gate.selection.projects import Projects
 from aftershock.gate.selection.stages import Stage
 from aftershock.model.change import Change
 from aftershock.model.facts import Trait
@@ -47,7 +48,8 @@ class StagedWalk:
         self.graph = graph
         self.frameworks = Loaders(graph, {it.definition.id for it in change.definitions if it.change == "removed"})
         self.entry_points = EntryPoints(graph, change)
-        self.fallbacks = Fallbacks(graph, self.frameworks, self.entry_points)
+        self._projects = Projects(graph, change.projects)
+        self.fallbacks = Fallbacks(graph, self.frameworks, self.entry_points, self._projects)
         self.marks: dict[str, Mark] = {}
         self.starts: set[str] = set()
         """What it came to in some other way than from a callee: a test is selected for running one of these."""
@@ -91,8 +93,8 @@ class StagedWalk:
     def add_site(self, path: str, stage: Stage, via: str) -> None:
         """Start from the tests that a framework may load a file for."""
         framework = self.frameworks.of(path)
-        if self.is_first("site", framework, site := framework.site_of(path), stage):
-            for file in framework.tests_of(site):
+        if self.is_first("site", framework, site := framework.site_of(path), self._projects.home(path), stage):
+            for file in self._projects.sharing(path, framework.tests_of(site)):
                 self.add(module_id(file.path), max(stage, Stage.FRAMEWORK), 1, via)
 
     def files_below(self, folder: str) -> Iterator[FileGraph]:

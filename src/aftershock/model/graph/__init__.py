@@ -390,6 +390,10 @@ class Graph:
         templates = (module_id(path) for path, file in self.files.items() if file.language == TEMPLATES)
         return {self.file_of(edge.source).language for id in templates for edge in self.incoming(id)}
 
+    @cached_property
+    def _has_templates(self) -> bool:
+        return any(file.language == TEMPLATES for file in self.files.values())
+
     def guess_keys(self, target: Definition) -> Sequence[GuessKey]:
         """The ways in which a guess may mean a definition: by a method's name, and as a request for a handler."""
         return self._guess_keys.get(target.id, ())
@@ -450,7 +454,8 @@ class Graph:
                     GuessKey(language, outside_name(name)),
                     GuessKey(language, ANY_MEMBER, bool(traits & Trait.PROPERTY)),
                 )
-        for own in (own for own in keys.values() if own[0].language in self.template_hosts):
+        hosts = self.template_hosts  # where none is seen, a framework finds the templates for any language
+        for own in (own for own in keys.values() if own[0].language in hosts or (self._has_templates and not hosts)):
             own.append(GuessKey(TEMPLATES, own[0].name))
         for id, topic in {id: topic for file in self.files.values() for topic, id in file.handlers}.items():
             if id in self.definitions:

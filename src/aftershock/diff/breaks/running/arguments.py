@@ -99,7 +99,7 @@ def _of_call(search: Search, call: Invocation, found: dict[Target, _Misfit]) -> 
     route = "" if is_direct else f"{callee.id}, and so "
     reason = f"calls {route}{fault.target}, which {fault.reason}"
     errors = Fault.CALL | Fault.RAISED
-    item = Break(call.source, fault.target, call.line, reason)
+    item = Break(call.source, f"{was_field}.{fault.keyword}" if was_field else fault.target, call.line, reason)
     yield from search.report(item, doubt, errors, ["ValidationError", "ValueError"], is_new=not is_lost)
 
 
