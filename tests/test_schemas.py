@@ -50,3 +50,27 @@ def test_a_schema_that_lacks_its_end_or_any_word_is_read(spec):
         for index in range(len(words)):
             for kept in (words[:index], words[:index] + words[index + 1 :]):
                 assert extract(languages.suffix_of(path), " ".join(kept).encode())
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"db/migrations/2.sql": "ALTER TABLE users DROP COLUMN bio;\n"},
+        {"db/schema.prisma": PROJECT["schema.prisma"].replace("age Int", "age String")},
+    ],
+    ids=["migration", "schema"],
+)
+def test_a_schema_in_a_folder_of_its_own_selects_tests_and_is_a_finding(repo, edit):
+    repo.commit(
+        {
+            "db/schema.prisma": PROJECT["schema.prisma"],
+            "db/migrations/1.sql": "CREATE TABLE users (id INT, bio TEXT);\n",
+            "db/seed.py": "print(1)\n",
+            "store.py": "def load():\n    return 1\n",
+            "test_store.py": "from store import load\ndef test_load():\n    load()\n",
+        }
+    )
+    repo.write(edit)
+    assert [it["id"] for it in repo.json("check")["tests"]] == ["test_store.py::test_load"]
+    (finding,) = json.loads(repo.run("check", "--format", "codequality").stdout)
+    assert (finding["check_name"].rpartition("/")[2], finding["location"]["path"]) == ("schema-change", *edit)

@@ -60,3 +60,13 @@ def test_prose_in_mdx_changes_no_definition_and_selects_the_tests_that_import_it
     repo.commit({"package.json": '{"scripts": {"test": "jest"}}', "a.test.js": test, "guide.mdx": "Old <b>text</b>"})
     report = aftershock.check(repo=repo.write({"guide.mdx": "New <b>text</b>"}).path, base="HEAD")
     assert (report.changed, [it.path for it in report.tests]) == ((), ["a.test.js"])
+
+
+def test_a_minified_bundle_is_one_definition_that_may_export_anything(repo):
+    bundle = "".join(f"function f{n}(a,b){{return a+b}}" for n in range(100))
+    test = 'import { f1 } from "./vendor-Ab3d.js";\ntest("sum", () => f1(1, 2));\n'
+    repo.commit({"vendor-Ab3d.js": bundle + "export{f1};", "a.test.js": test})
+    repo.write({"vendor-Ab3d.js": bundle.replace("+", "-") + "export{f2 as f1};"})
+    report = aftershock.check(repo=repo.path, base="HEAD")
+    assert [it.id for it in report.changed] == ["vendor-Ab3d.js::<module>"]
+    assert (report.verdict, [it.path for it in report.tests]) == ("PASS", ["a.test.js"])

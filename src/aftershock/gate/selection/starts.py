@@ -8,13 +8,14 @@ from aftershock.gate.reach.conventions import (
     SELECTS_ALL,
     SELECTS_NONE,
     is_fixture,
+    is_migration,
     is_never_imported,
     is_set_up,
     snapshot_owner,
 )
 from aftershock.gate.selection.stages import Stage
 from aftershock.gate.selection.walk import StagedWalk, holds_tests
-from aftershock.languages import is_named_as_test, widenings
+from aftershock.languages import is_document, is_named_as_test, widenings
 from aftershock.languages.common.project.tooling import Widening
 from aftershock.model.change import Change, ChangedDefinition, ChangedFile, Mention
 from aftershock.model.facts import Trait
@@ -128,7 +129,9 @@ class Starts:
                 elif not (
                     path in graph.files and graph.files[path].language == TEMPLATES and walk.is_used(module_id(path))
                 ):
-                    walk.add_nearest_folder(path, Stage.DATA, path, _any_file, but=settled[path])
+                    # A schema shapes the data of all the code around it, and not just of a script beside it.
+                    wanted = self._is_in_use if is_document(path) or is_migration(path) else _is_code
+                    walk.add_nearest_folder(path, Stage.DATA, path, wanted, but=settled[path])
             is_whole, framework = file.change != "modified" or file.category == "unread", walk.frameworks.of(path)
             if is_whole and framework.imports(path):
                 walk.add_site(path, Stage.REACHES, path)
@@ -161,7 +164,7 @@ class Starts:
         self._walk.add_files(self._asset_importers.get(path, ()), Stage.UNANALYSED, path)
 
     def _is_in_use(self, file: FileGraph) -> bool:
-        return file.path in self._paths_in_use
+        return file.path in self._paths_in_use and _is_code(file)
 
     @cached_property
     def _paths_in_use(self) -> set[str]:
@@ -214,8 +217,8 @@ def edited_paths(graph: Graph, change: Change) -> Iterator[tuple[ChangedFile, st
             yield from ((file, path) for path in paths_of(file))
 
 
-def _any_file(_: FileGraph) -> bool:
-    return True
+def _is_code(file: FileGraph) -> bool:
+    return not is_document(file.path)
 
 
 def paths_of(file: ChangedFile) -> tuple[str, ...]:

@@ -19,6 +19,7 @@ Rule = Literal[
     "invalid-policy",
     "untested-function",
     "not-analysed",
+    "schema-change",
     "wide-radius",
     "unrun-lines",
     "broken-elsewhere",
@@ -82,7 +83,10 @@ def _of_the_change(report: Report) -> Iterator[Finding]:
     for reason in report.reasons:
         message = f"{reason.message[0].upper()}{reason.message[1:].removesuffix('.')}."
         if reason.rule == "policy":
-            yield Finding("invalid-policy", reason.verdict, message, _policy_file(report, reason.message), 1, "")
+            path = _first_named(report, reason.message, ".toml") or ".aftershock.toml"
+            yield Finding("invalid-policy", reason.verdict, message, path, 1, "")
+        elif reason.rule == "schema":
+            yield Finding("schema-change", reason.verdict, message, _first_named(report, reason.message), 1, "")
         elif reason.rule == "radius":
             yield Finding("wide-radius", reason.verdict, message, *_most_depended_on(report), "")
     unread = {file.path for file in report.changed_files if file.category == "unread"}
@@ -137,9 +141,9 @@ def _other_repos(report: Report) -> Iterator[Finding]:
         yield at(path.cause, "critical-path", verdict, message, f"{path.repo}\0{path.name}")
 
 
-def _policy_file(report: Report, message: str) -> str:
-    named = [file.path for file in report.changed_files if file.path.endswith(".toml") and file.path in message]
-    return min(named, key=message.index, default=".aftershock.toml")
+def _first_named(report: Report, message: str, suffix: str = "") -> str:
+    named = [file.path for file in report.changed_files if file.path.endswith(suffix) and file.path in message]
+    return min(named, key=message.index, default="")
 
 
 def _most_depended_on(report: Report) -> tuple[str, int]:

@@ -37,6 +37,11 @@ _RULES: Final[dict[Rule, tuple[str, str, str]]] = {
         "What this file's edit can break is not known.",
         "Review the file's users yourself, or have the policy ignore it.",
     ),
+    "schema-change": (
+        "A schema changes in a way that cannot be judged",
+        "Deployed clients and stored data may rely on what this change removes or alters.",
+        "Check those users yourself, and the order in which the change is deployed.",
+    ),
     "wide-radius": (
         "Many functions depend on the change",
         "The number of functions within the radius has reached the policy's limit.",

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache, cached_property
+from hashlib import blake2b
 
 from tree_sitter import Language, Node, Parser
 
@@ -30,6 +31,7 @@ _BINDING_LISTS = frozenset(
     | {"rest_pattern", "import_statement", "import_clause", "named_imports", "namespace_import"}
 )
 _GRAMMARS = {".ts": "typescript", ".mts": "typescript", ".cts": "typescript", ".tsx": "tsx"}
+_BUILT_SUFFIXES = (".js", ".mjs", ".cjs")
 _ESCAPE = re.compile(r"\\(u\{[0-9a-fA-F]{1,5}\}|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
 _FLOW = re.compile(rb"@(no)?flow\b(?![-/])")
@@ -52,7 +54,7 @@ _parser = cache(Parser)
 
 class Source(ParsedFile):
     def __init__(self, suffix: str, raw: bytes) -> None:
-        text = normalised(raw)
+        text = _stand_in(raw) if suffix in _BUILT_SUFFIXES and _is_minified(raw) else normalised(raw)
         self.markup = READERS[suffix](text.decode(errors="replace")) if suffix in READERS else None
         """Of a component, whose `text` is only its scripts."""
         if self.markup:
@@ -110,6 +112,17 @@ class Source(ParsedFile):
         arguments = operands(parts[-1])
         specifier = self.literal(arguments[0]) if arguments and self.word(parts[0]) == "require" else None
         return (specifier, names) if specifier else None
+
+
+def _is_minified(raw: bytes) -> bool:
+    """Long lines that are full of blocks. Analysing one application's bundles took 190 s, and its source 2 s."""
+    lines = raw.count(b"\n") + 1
+    return len(raw) > max(1000, 200 * lines) and raw.count(b"{") > 2 * lines and raw.count(b", ") < raw.count(b",") / 4
+
+
+def _stand_in(raw: bytes) -> bytes:
+    """A module that may export any name, and that differs whenever the bundle does."""
+    return b'Object.assign(exports, minified("%s"));' % blake2b(raw, digest_size=16).hexdigest().encode()
 
 
 def accepts(suffix: str, code: str) -> bool:
