@@ -16,7 +16,7 @@ from aftershock.languages.protocol import EXTERNAL, ORPHAN
 from aftershock.model.change import Break
 from aftershock.model.graph import module_id
 from aftershock.model.graph.traversal import grouped
-from aftershock.model.paths import basename, dirname, is_within
+from aftershock.model.paths import basename, dirname, is_within, is_within
 from aftershock.model.samples import Sample, is_sample
 
 _BUILD_FILE: Final = re.compile(
@@ -201,7 +201,8 @@ def in_manifests(delta: Delta) -> Iterator[Break]:
         for it in absent:
             if delta.head.revision.is_ignored(it.manifest) or is_sample(it.manifest, *Sample):
                 continue
-            heirs = sorted(path for path in after.keys() - before.keys() if _file_stem(path) == _file_stem(it.path))
+            new = (path for path in after.keys() - before.keys() if is_within(path, dirname(it.manifest)))
+            heirs = sorted(path for path in new if _file_stem(path) == _file_stem(it.path))
             built = (path for path in heirs if posixpath.splitext(path)[1] != posixpath.splitext(it.path)[1])
             doubt = next((f"a build makes it from {path}" for path in built), "a build writes it" * it.may_be_built)
             if was := meant.get((it.manifest, it.path)):

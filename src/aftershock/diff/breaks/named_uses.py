@@ -13,14 +13,15 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from aftershock.diff.breaks.delta import Delta
+from aftershock.diff.breaks.respellings import Respellings
 from aftershock.diff.breaks.unread_suppliers import unread_supplier
 from aftershock.languages.common.syntax.caveats import CERTAIN, RULED_OUT, Doubt, Fault, weakest
 from aftershock.link import Name, NameTable, Resolution, Usage
 from aftershock.model.change import Break
 from aftershock.model.graph import module_id
-from aftershock.model.paths import dirname
+from aftershock.model.paths import basename, dirname
 from aftershock.model.samples import PROGRAMS, Sample, is_sample
-from aftershock.model.wiring import Lookup
+from aftershock.model.wiring import Lookup, Used
 from aftershock.model.wiring.text import HOLE
 
 
@@ -47,7 +48,7 @@ class _Judge:
     def __init__(self, delta: Delta) -> None:
         self._delta = delta
         self._before, self._after = (it.linked.name_table(it.revision.tree.files) for it in (delta.base, delta.head))
-        self._respelled = cache(self._about_respelling)
+        self._respelled = cache(Respellings(delta, self._before, self._after).doubt)
 
     def breaks(self, path: str, usage: Usage) -> Iterator[Break]:
         namespace, now = usage.what.namespace, self._after.resolve(path, usage)
@@ -73,17 +74,25 @@ class _Judge:
         else:
             is_kept = any(it.what == lost.what for it in self._after.declared_in.get(lost.path, ()))
             fate = "which is now out of its reach" if is_kept else f"which {lost.path} no longer declares"
-        if used.namespace.may_be_respelled and doubt == CERTAIN:
-            doubt = self._respelled(lost.name, lost.path)
+        if used.namespace.is_sequence and basename(lost.path) in self._arrivals:
+            doubt = weakest(doubt, "its folder keeps its old label")
+        doubt = self._respelled(lost) if doubt == CERTAIN else doubt
         yield from self._break(path, usage, lost.id, f"uses the {used.namespace.name} {name}, {fate}", doubt)
 
     def _about_lost(self, path: str, usage: Usage, was: Resolution, now: Resolution) -> Doubt:
         """What may be any name at all did not supply this one at the base, or the base had not declared it."""
         for it in (*self._telling(path, usage, now.missing), *self._new_suppliers(path, usage, now.missing)):
             return _supplied_by(it)
+        is_new = usage.definition in self._delta.changed and usage.what not in self._old_uses(path)
+        if is_new and not usage.what.namespace.is_closed:
+            return "something that is not read supplies it"
         if now.may_inherit and not self._bases(now) <= self._bases(was, len(now.steps)):
             return "a new base that is not read has it"
         return self._about_member(usage, now)
+
+    def _old_uses(self, path: str) -> list[Used]:
+        linked, old_path = self._delta.base.linked, self._delta.old_path(path)
+        return [it.what for it in linked.usages(old_path)] if old_path in linked.files else []
 
     def _bases(self, found: Resolution, depth: int = 0) -> set[str]:
         return {base for it in found.steps[depth - 1] for base in it.what.bases}
@@ -100,6 +109,8 @@ class _Judge:
         if usage.what.is_likely:
             members += (it.definition for it in delta.definitions if it.change == "added" and it.definition.is_function)
         heir = next((it for it in members if it.title == title), None)
+        if usage.what.may_be_other and (other := self._after.holder_of(usage.what.namespace, title)):
+            return f"{other} is meant"
         return f"{heir.id} takes its place" if heir else CERTAIN
 
     def _of_wider(self, path: str, usage: Usage, was: Resolution, heir: Name) -> Iterator[Break]:
@@ -107,21 +118,6 @@ class _Judge:
         is_old = heir.name in (it.name for it in self._before.declared_in.get(heir.path, ()))
         if was.steps and is_old and was.steps[0][0].name != heir.name:
             yield from self._of_lost(path, usage, was.steps[0][0], f"{heir.path} serves it in its place")
-
-    def _about_respelling(self, name: str, home: str) -> Doubt:
-        """An edited file spells the name more often than before, or the one that declared it no less."""
-        delta, old, new = self._delta, self._delta.base.revision.tree.files, self._delta.head.revision.tree.files
-        for word in re.findall(r"/?[^/*]+", name)[-1:]:
-            spelled = re.compile(
-                rb"%s%s(?![\w-])" % (b"" if word[0] == "/" else rb"(?<![\w-])", re.escape(word.encode()))
-            )
-            for path in (it for it, blob in new.items() if old.get(it) != blob and not delta.head.linked.is_test(it)):
-                before, now = (
-                    len(spelled.findall(it)) for it in (delta.base.text(delta.old_path(path)), delta.head.text(path))
-                )
-                if now > before or (now == before > 0 and path == home):
-                    return f"{path}, which spells that name, now declares it"
-        return CERTAIN
 
     def _of_namesake(self, path: str, usage: Usage, was: Resolution, now: Resolution) -> Iterator[Break]:
         """A file is gone from a folder in which names are looked up, and only others with its name are left."""
@@ -172,6 +168,12 @@ class _Judge:
 
     def _telling(self, path: str, usage: Usage, name: str, table: NameTable | None = None) -> list[Name]:
         return [it for it in (table or self._after).suppliers(path, usage.what.namespace, name) if not _is_blank(it)]
+
+    @cached_property
+    def _arrivals(self) -> set[str]:
+        """The names of the files that have moved to another folder."""
+        delta = self._delta
+        return {basename(it) for it in delta.edited if dirname(delta.old_path(it)) != dirname(it)}
 
     @cached_property
     def _habits(self) -> dict[str, _Habits]:

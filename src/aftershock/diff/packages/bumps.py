@@ -39,9 +39,10 @@ def differences(old: Inventory, new: Inventory, ecosystem: Ecosystem) -> Iterato
     versions = [grouped((it.name, it) for it in side.details) for side in (old, new)]
     has_graph = any(isinstance(it.parent, Package) for it in after)
     suffixed = {} if has_graph else grouped((part, it) for it in needers for part in _parts(it.name))
+    unknown = {} if has_graph else ecosystem.may_bring
     loaders = [
         (re.compile(loaded, re.VERBOSE), [it for it in needers if re.fullmatch(loader, it.name, re.VERBOSE)])
-        for loader, loaded in (*ecosystem.brings.items(), *ecosystem.loads.items())
+        for loader, loaded in (*ecosystem.brings.items(), *ecosystem.loads.items(), *unknown.items())
     ]
 
     is_tool = cache(re.compile(ecosystem.tools, re.VERBOSE).fullmatch)

@@ -15,7 +15,7 @@ from aftershock.model.wiring import Declared, Lookup, Namespace, Used
 from aftershock.model.wiring.text import HOLE
 
 TOKEN = Namespace("injection token", Lookup.EXACT, is_closed=False)
-PROVIDER = Namespace("provider", Lookup.EXACT, is_link=True, is_closed=False, may_be_respelled=True)
+PROVIDER = Namespace("provider", Lookup.EXACT, is_link=True, is_closed=False)
 """A link, since a test that makes a class itself runs none of the providers."""
 
 _GIVES = "<gives>"

@@ -13,7 +13,7 @@ from aftershock.model.wiring import Declared, Lookup, Namespace, Used
 from aftershock.model.wiring.text import HOLE
 
 _SIGN = "<socket.io>"
-EVENT = Namespace("socket event", Lookup.EXACT, is_closed=False, is_remote=True, may_be_respelled=True, sign=_SIGN)
+EVENT = Namespace("socket event", Lookup.EXACT, is_closed=False, is_remote=True, sign=_SIGN)
 
 _LIBRARY = ("socket.io", "socket-io", "@nestjs/websockets")
 _SERVER, _CLIENT = "server", "client"

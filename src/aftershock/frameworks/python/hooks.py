@@ -4,8 +4,10 @@ A list errs towards too many names: it joins those of several versions, and thos
 Special, private and decorated methods need no listing. Any other base may call every public method.
 """
 
+import re
+
 from aftershock.frameworks.actions import Uses
-from aftershock.frameworks.rules import Base, Models, Wrappers, call, method
+from aftershock.frameworks.rules import Base, Models, Wrappers, call, method, string, subclass, variable
 from aftershock.languages.common.sites import Site
 from aftershock.languages.protocol import Effect
 from aftershock.model.wiring import SUBCLASSES, Introspected
@@ -19,7 +21,25 @@ def _takes_members(site: Site) -> None:
     site.report(Introspected(spelled=tuple(name for it in site.arguments for name in (it.literal or "*").split("."))))
 
 
+def _formats(site: Site) -> None:
+    """A template or a format in a string reads members."""
+    if names := {*_IN_BRACES.findall(site.expression.code)}:
+        site.report(Introspected(spelled=tuple(sorted(names))))
+
+
+def _spells(site: Site) -> None:
+    paths = re.findall(_MEMBER_PATH, site.expression.code)
+    if names := {name for it in paths for name in re.split(r"\.|__", it[1:-1])}:
+        site.report(Introspected(spelled=tuple(sorted(names))))
+
+
 _AUTH = "django.contrib.auth.models django.contrib.auth.base_user"
+_MANAGERS = "django.db.models django.db.models.manager django.db.models.query"
+_IN_BRACES = re.compile(r"(?:\.|\[[\"']|attribute=[\"'])([a-z]\w*)(?=[^{}]{0,200}\})")
+_MEMBER_PATH = r"""["'][a-z][\w.]*["']"""
+_WITH_BRACES = r"""[rR]?["'][^{]{0,2000}+\{"""
+_READERS = ("admin", "erializer", "django_tables2", "import_export", "graphene", "ninja", "marshmallow")
+"""What marks a file whose strings may name a model's members."""
 _MODEL = """
 adelete arefresh_from_db asave check clean clean_fields date_error_message delete from_db full_clean get_constraints
 get_deferred_fields pk prepare_database_save refresh_from_db resolve_expression save save_base serializable_value
@@ -56,8 +76,9 @@ _CLIENT = "*_cookie delete get head open options patch post put resolve_redirect
 RULES = (
     Base(_in("django.db.models django.contrib.gis.db.models", "Model"), calls=f"{_MODEL} {_USER}", registers=True),
     Base(_in(_AUTH, "AbstractUser AbstractBaseUser PermissionsMixin"), calls=f"{_MODEL} {_USER}", registers=True),
-    Base(_in("django.db.models django.db.models.manager django.db.models.query", "Manager QuerySet"), calls=_MANAGER),
-    Base(_in(_AUTH, "BaseUserManager UserManager"), calls=_MANAGER),
+    # Django makes a manager of the same class for each relation.
+    Base(_in(_MANAGERS, "Manager QuerySet"), calls=_MANAGER, registers=True),
+    Base(_in(_AUTH, "BaseUserManager UserManager"), calls=_MANAGER, registers=True),
     Base(_in("django.db.models", "TextChoices IntegerChoices Choices"), calls="choices label* name* value*"),
     Base(_in("django.forms django.forms.forms django.forms.models", "Form ModelForm BaseForm"), calls=_FORM),
     Base(_in("pydantic pydantic.main pydantic.v1", "BaseModel RootModel BaseSettings"), calls=_PYDANTIC),
@@ -76,5 +97,9 @@ RULES = (
     # These keep nothing of the class that they decorate.
     Models(f"dataclasses.dataclass functools.total_ordering {_in('attr attrs', 's define frozen')}", Effect.PLAIN),
     call("attrgetter methodcaller", _takes_members, package=("operator.",)),
+    string(_formats, starts=_WITH_BRACES, mentions=(".format", "Template(", "_string(")),
+    subclass("*", _spells, mentions=_READERS),
+    method("register", _spells, mentions=("admin",)),
+    variable("*FIELD* *COLUMN* *ATTR* *DISPLAY*", _spells),
     method("__subclasses__", Uses(SUBCLASSES)),
 )

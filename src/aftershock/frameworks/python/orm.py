@@ -21,6 +21,8 @@ class Model(NamedTuple):
     ref: Ref = ()
     """Its class, if the code names that."""
     is_likely: bool = False
+    may_be_other: bool = False
+    """Whether a method of the project's own is on the way, which may give another model's rows."""
 
     @classmethod
     def named_by(cls, written: Expression, *, is_likely: bool = False) -> "Model | None":
@@ -28,7 +30,9 @@ class Model(NamedTuple):
         return cls(class_name(written), written.ref, is_likely) if is_class else None
 
     def use(self, site: Site, steps: Iterable[str], line: int, doubt: str = "", *, is_optional: bool = False) -> None:
-        used = Used(ORM, (self.name, *steps), self.ref, doubt, is_optional, self.is_likely)
+        used = Used(
+            ORM, (self.name, *steps), self.ref, doubt, is_optional, self.is_likely, may_be_other=self.may_be_other
+        )
         site.file.report(used, line or site.line)
 
 

@@ -25,6 +25,8 @@ _SECOND_VERSION: Final = re.compile(
     r"""(?i)pydantic(\[[\w, -]*\])?["'\s={]*+(version)?["'\s=~^>]*+2|pydantic.settings"""
 )
 _NAMES_FIELDS: Final = re.compile(r"pydantic\.([\w.]+\.)?(validator|field_validator|field_serializer)")
+_NAMED_METADATA: Final = re.compile(r"Annotated\[.*,\s*[\w.]+\s*[,\]]", re.DOTALL)
+"""It may be a `Field` with a default."""
 _OPTION: Final = re.compile(r"""\b(\w++)["']?\s*+[=:]\s*+([^,\n]+)""")
 
 
@@ -107,6 +109,7 @@ def _has_default(name: str, variable: Variable) -> bool:
     if not specifier(variable, "Field"):
         defaults.append(variable.value or "...")
     is_open = any(not it.name or {"default_factory", "**"} & it.keywords.keys() for it in calls)
+    is_open |= bool(_NAMED_METADATA.search(variable.annotation))
     return is_open or not is_field(name, variable) or any(it != "..." for it in defaults)
 
 

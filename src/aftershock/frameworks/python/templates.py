@@ -8,6 +8,7 @@ from aftershock.frameworks.templates import FILTER, FUNCTION, TAG, TEMPLATE_FILE
 from aftershock.languages.common.sites import Site, SiteKind
 from aftershock.languages.common.sites.expressions import MISSING, Expression, Syntax
 from aftershock.model.wiring import INLINE, TEMPLATE, Declared
+from aftershock.model.wiring.text import HOLE
 
 _DJANGO = ("django.",)
 _FLASK = ("flask.", "quart.")
@@ -22,6 +23,7 @@ _REGISTERS_WITH_FLASK = {
     for kind, namespace in (("filter", FILTER), ("global", FUNCTION))
 }
 _LIBRARY = r"\Aregister\Z"
+_REGISTRY = ("Library(", "import register", ", register")
 
 
 def _renders(name: Selector) -> Uses:
@@ -39,7 +41,9 @@ def _register(site: Site) -> None:
     given = [it for it in site.arguments if it.keyword in ("", "name") and site.name != "inclusion_tag"]
     name = site.argument(None, "name") or next((it for it in given if it.syntax is Syntax.STRING), MISSING)
     function = MISSING if site.kind is SiteKind.DECORATOR else next((it for it in given if it.names), MISSING)
-    if title := site.subject.title or function.name or name:
+    if function and not function.ref and not name:  # a local variable, as in a loop
+        site.report(Declared(namespace, HOLE))
+    elif title := site.subject.title or function.name or name:
         for each in site.strings(name) if name else [str(title)]:
             site.report(Declared(namespace, each, handler=function.ref))
 
@@ -61,12 +65,12 @@ RULES = (
     decorator("inclusion_tag", _renders(arg(0, "filename"))),
     variable("template_name *_template_name", _renders(VALUE), when=lambda site: site.build.level == "class"),
     string(_may_be_template, starts=_FILE_NAME.pattern),
-    *(kind(" ".join(_REGISTERS), _register, receiver=_LIBRARY, mentions=("Library(",)) for kind in (decorator, call)),
+    *(kind(" ".join(_REGISTERS), _register, receiver=_LIBRARY, mentions=_REGISTRY) for kind in (decorator, call)),
     *(kind(" ".join(_REGISTERS_WITH_FLASK), _register, receiver=".") for kind in (decorator, call)),
     # What a template that is not read may run
     variable("TEMPLATES", Declares(TEMPLATE, fixed("settings")), when=lambda site: site.build.level == "module"),
-    decorator(" ".join(_REGISTERS), Declares(INLINE, fixed("tag")), receiver=_LIBRARY, mentions=("Library(",)),
-    call(" ".join(_REGISTERS), Declares(INLINE, fixed("tag"), ARGUMENTS), receiver=_LIBRARY, mentions=("Library(",)),
+    decorator(" ".join(_REGISTERS), Declares(INLINE, fixed("tag")), receiver=_LIBRARY, mentions=_REGISTRY),
+    call(" ".join(_REGISTERS), Declares(INLINE, fixed("tag"), ARGUMENTS), receiver=_LIBRARY, mentions=_REGISTRY),
     call("Template", Uses(INLINE), package=_DJANGO),
     call("from_string", Uses(INLINE), receiver="."),
     call("Template render render_to_string get_template TemplateResponse", Uses(TEMPLATE), package=_DJANGO),

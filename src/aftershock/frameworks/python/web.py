@@ -87,7 +87,8 @@ def declare_link(site: Site, name: str) -> None:
 
 def declare_view(site: Site, view: Expression, on: int, name: str | None = None) -> None:
     if view:
-        own = view.name if view.names else view.argument(0, "name").literal if view.name == "as_view" else ""
+        made = next((it for it in (view, *view.assigned) if it.syntax is Syntax.CALL and it.name == "as_view"), None)
+        own = made.argument(0, "name").literal if made else view.name if view.names else ""
         declare_route(site, views_in(site, view), name or own or "", on)
 
 

@@ -51,6 +51,7 @@ class EntryPoints:
         self._graph, self._spelled = graph, frozenset(change.spelled)
         self._used_unread = {use.definition for use in change.unread_users}
         self._fits_most = cache(self._may_name_most_templates)
+        self._keeps_wrapper = cache(self._is_wrapper_kept)
         self.has_hooks = cache(self._has_hooks)
         self._users_of_outside = cache(lambda path: {source for source, _ in graph.files[path].outside})
 
@@ -229,8 +230,16 @@ class EntryPoints:
         if function.traits & Trait.WRAPPED and self.has_user(function):
             return False
         decorators = (edge.target for edge in graph.outgoing(function.id) if edge.line < function.body_line)
-        is_own = any(graph.definitions[id].is_function for id in decorators)
-        return not (is_own and any(edge.kind == "calls" for edge in graph.incoming(function.id)))
+        own = [id for id in decorators if graph.definitions[id].is_function]
+        is_called = any(edge.kind == "calls" for edge in graph.incoming(function.id))
+        return not (own and is_called) or any(map(self._keeps_wrapper, own))
+
+    def _is_wrapper_kept(self, decorator: str) -> bool:
+        """Whether some code calls a decorator's wrapper, and not by the name of a function that it wraps."""
+        graph = self._graph
+        nested = {it.id for it in graph.file_of(decorator).definitions if it.id.startswith(f"{decorator}.")}
+        callers = {it.source for id in nested for it in graph.incoming(id) if it.kind == "calls" and it.is_sure}
+        return any(not graph.definitions[id].traits & _DECORATED for id in callers - nested - {decorator})
 
     def _is_hook(self, method: Definition, holder: Definition) -> bool:
         """A special method runs only on an instance that our code makes. A framework makes its own to call a hook."""

@@ -179,6 +179,8 @@ class StagedWalk:
                 self.add_site(path, stage, via)
             if self.frameworks.of(path).has_pages(path):
                 self.add_all(self.fallbacks.visitors(path), stage, distance, via)
+        if definition.kind == "module" and stage == Stage.MAY_REACH and self.frameworks.of(path).has_pages(path):
+            self.add_all(self.fallbacks.visitors(path), stage, distance, via)  # it may give them a member's name
         if definition.id in self.entry_points.receivers and self.is_first(
             "receiver", language := graph.files[path].language
         ):

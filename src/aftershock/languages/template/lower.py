@@ -19,6 +19,8 @@ _OPENING: Final = re.compile(r"""\{[{%#]|<!--(?=/\*(?!/))|\b(?:data-th-|th:|layo
 _CLOSING: Final = {"{{": "}}", "{%": "%}", "{#": "#}", "<!--": "-->"}
 _UNREAD_BLOCK: Final = re.compile(r"[-+\s]*(comment|verbatim|raw)\b")
 _TOKEN: Final = re.compile(r""""(?:[^"\\]|\\.){0,500}+"|'(?:[^'\\]|\\.){0,500}+'|`[^`]*+`|[^\W\d]\w*+|\d[\w.]*+|\S""")
+_TAKES_MEMBER: Final = re.compile(r"([\w)\]]\[|attribute=|(attr|groupby|dictsort\w*)[(:])\Z")
+"""Before a string that names a member."""
 _JOINS: Final = ("~", "+", "|", "%")
 """After a string, each makes it a part of a longer one."""
 _BRACKETS: Final = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
@@ -64,11 +66,14 @@ class _Template(Sites):
     def read(self, tokens: Sequence[re.Match[str]], *, is_statement: bool) -> None:
         words = [token[0] for token in tokens]
         for index, word in enumerate(words):
+            before, offset = words[index - 1] if index else "", tokens[index].start()
+            if word[0] in "\"'" and _TAKES_MEMBER.search("".join(words[max(index - 2, 0) : index])):
+                for name in filter(str.isidentifier, word[1:-1].split(".")):
+                    self.build.member(UNKNOWN, name, self._line(offset), CallKind.CALLEE)
             if not word.isidentifier():
                 continue
-            before, after = words[index - 1] if index else "", words[index + 1 : index + 1 + _MAX_TOKENS]
-            offset = tokens[index].start()
-            if before == ".":
+            after = words[index + 1 : index + 1 + _MAX_TOKENS]
+            if before in (".", "by"):
                 self.build.member(UNKNOWN, word, self._line(offset), CallKind.CALLEE)
             if not index and (is_statement or after[:1] not in ([], ["."], ["("], ["|"], ["["])):
                 self.site(SiteKind.TAG if is_statement else SiteKind.ACTION, word, _arguments(after), offset)

@@ -16,13 +16,15 @@ from msgspec import Struct
 from aftershock.languages import tooling_of
 from aftershock.model.graph import is_module, module_id
 from aftershock.model.graph.traversal import breadth_first, grouped
-from aftershock.model.paths import basename, is_within
+from aftershock.model.paths import ancestors, basename, dirname, is_within
 from aftershock.model.wiring import Declared, Lookup, Namespace, Nested, Used
 from aftershock.model.wiring.routes import Route, coverage
 from aftershock.model.wiring.text import HOLE
 
 _MAX_NESTING: Final = 8
 _MAX_PREFIXES: Final = 16
+_MAX_TWINS: Final = 4
+"""More schemas with one name are those of separate projects, and to follow them all takes cubic time."""
 
 
 class Declaration(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
@@ -83,6 +85,7 @@ class NameTable:
         self._open: dict[str, list[Name]] = defaultdict(list)
         """By namespace, those that only may supply a name."""
         self._matching, self._above = cache(self._names_matching), cache(self._ancestors)
+        self._meant = cache(lambda namespace, name, path: {*self._holders(namespace, [name], path)})
         self.declared_in: dict[str, list[Name]] = defaultdict(list)
         scopes = _Scopes(by_path)
         for path, declarations in by_path.items():
@@ -111,6 +114,8 @@ class NameTable:
         if namespace.lookup is Lookup.ROUTE and holders:
             fits = {it: coverage(Route.of_path(it.name), Route.of_path(first)) or () for it in holders}
             holders = [it for it in holders if fits[it] == max(fits.values())]
+        if namespace.is_schema and len({it.path for it in holders}) > _MAX_TWINS:
+            holders = _nearest(user, holders)
         if usage.what.start:
             holders = [each for each in holders if each.owner in usage.starts]
         if not holders:
@@ -133,6 +138,10 @@ class NameTable:
         """The open declarations that may supply a name."""
         open_names = self._seen(user, self._open.get(namespace.name, ()))
         return [it for it in open_names if _pattern(".".join(filter(None, (it.what.holder, it.name)))).match(missing)]
+
+    def holder_of(self, namespace: Namespace, member: str) -> str:
+        """Any name that has such a member."""
+        return min((key[1] for key in self._names if key[1] and key[::2] == (namespace.name, member)), default="")
 
     def _seen(self, user: str, names: Iterable[Name]) -> list[Name]:
         near = (name for name in names if is_within(user, name.what.folder))
@@ -161,7 +170,7 @@ class NameTable:
     def _members(self, holder: Name, member: str) -> Iterator[Name]:
         namespace = holder.what.namespace
         found = self._names.get((namespace.name, holder.name, member), ())
-        return (it for it in found if holder in self._holders(namespace, [holder.name], it.path))
+        return (it for it in found if holder in self._meant(namespace, holder.name, it.path))
 
     def _names_matching(self, namespace: Namespace, name: str) -> list[Name]:
         """For a name with a computed part, or one that may be a file's."""
@@ -198,6 +207,11 @@ class NameTable:
         return grouped((basename(path), path) for path in self._paths)
 
 
+def _nearest(user: str, names: Sequence[Name]) -> list[Name]:
+    near = ([it for it in names if is_within(it.path, folder)] for folder in ancestors(dirname(user)))
+    return next(filter(None, near))
+
+
 def _modules(path: str) -> list[str]:
     """What a file may be imported as, each with a dot after it. Any folder may be the root."""
     *folders, name = path.split("/")
@@ -221,12 +235,15 @@ class _Scopes:
     def __init__(self, by_path: Mapping[str, Sequence[Declaration]]) -> None:
         self._own: dict[tuple[str, str], list[str]] = defaultdict(list)
         self._outer: dict[tuple[str, str], list[tuple[Nested, str, str]]] = defaultdict(list)
+        self._optional: set[tuple[str, str]] = set()
         for path, declarations in by_path.items():
             for each in declarations:
                 if isinstance(what := each.what, Nested) and each.inner:
                     self._outer[what.namespace.name, each.inner].append((what, each.scope or each.definition, path))
                 elif isinstance(what, Nested):
                     self._own[what.namespace.name, each.scope or each.definition].append(what.prefix)
+                    if what.needs_inclusion:
+                        self._optional.add((what.namespace.name, each.scope or each.definition))
         self._nested = {namespace for namespace, _ in (*self._own, *self._outer)}
         self._known = cache(self._prefixes)
 
@@ -245,4 +262,4 @@ class _Scopes:
             for outer in self._known(namespace, parent, home, depth + 1)
             for each in own
         }
-        return sorted(found or own, key=lambda it: (len(it), it))[:_MAX_PREFIXES]
+        return sorted(found or {*own, *[""] * (key in self._optional)}, key=lambda it: (len(it), it))[:_MAX_PREFIXES]

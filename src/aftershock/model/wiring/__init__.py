@@ -58,8 +58,6 @@ class Namespace(_Value, frozen=True):
     """For files, a pattern for the end of the folders in which they are usually looked up."""
     is_remote: bool = False
     """Whether a use and what it runs are in different programs, so that a test of the one may mock the other."""
-    may_be_respelled: bool = False
-    """Whether a name may move to a form that no rule reads, so that a new mention of a lost one is a doubt."""
     sign: str = ""
     """An open declaration without which no other counts, for rules that go by the shape of a call alone."""
     elsewhere: str = ""
@@ -98,7 +96,7 @@ SUBCLASSES: Final = Namespace("subclasses")
 """Used by code that asks a class for those below it."""
 IMPORT: Final = Namespace("import")
 """Used by an import whose specifier is computed."""
-PAGE: Final = Namespace("page", Lookup.ROUTE, is_link=True, is_closed=False, may_be_respelled=True)
+PAGE: Final = Namespace("page", Lookup.ROUTE, is_link=True, is_closed=False)
 """The file routes that a link may lead to. Its open declarations are what may forward any kind of request."""
 
 
@@ -285,6 +283,8 @@ class Nested(_Value, frozen=True, tag=9):
     scope: tuple[str, ...] = ()
     replaces_prefix: bool = False
     """Whether it takes the place of the inner scope's own."""
+    needs_inclusion: bool = False
+    """Whether the names may lack the prefix unless another scope is seen to include this one."""
 
 
 class Used(_Value, frozen=True, tag=10):
@@ -303,6 +303,8 @@ class Used(_Value, frozen=True, tag=10):
     """How many of the steps must be declared to show that a schema of the repository's is the one meant."""
     package: str = ""
     """The generated module that code takes it from, which may be committed."""
+    may_be_other: bool = False
+    """Whether any other name that has the member may be meant in the first one's place."""
 
 
 Naming = Declared | Nested | Used

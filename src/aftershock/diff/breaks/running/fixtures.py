@@ -9,7 +9,7 @@ from aftershock.diff.breaks.running.search import Search
 from aftershock.languages.common.syntax.caveats import CERTAIN, RULED_OUT, Doubt
 from aftershock.languages.protocol import EXTERNAL
 from aftershock.model.change import Break
-from aftershock.model.facts import MODULE, Passing
+from aftershock.model.facts import MODULE, Passing, Trait
 from aftershock.model.graph import Basis
 
 
@@ -67,6 +67,9 @@ def _doubt(search: Search, user: str, name: str, fixture: str) -> Doubt:
         return "a new decorator fills that parameter"
     if name in _asked(before, fixture) or name in _words(after, user, "fixture"):
         return "a plugin has the fixture that it overrode"
+    heir = search.graph.definitions.get(fixture)
+    if heir and (heir.kind == "variable" or heir.traits & Trait.DECORATED) and not _words(after, fixture, "fixture"):
+        return f"{fixture} is made one in another way"
     old_files, new_files = (it.revision.tree.files for it in (delta.base, delta.head))
     if any(MANIFEST.search(path) for path, _ in old_files.items() ^ new_files.items()):
         return "a new plugin supplies it"

@@ -52,25 +52,40 @@ def _model(site: Site) -> None:
     entries = site.expression.entries
     for name in _USER_FIELDS.split() if {"AbstractUser", "AbstractBaseUser", "PermissionsMixin"} & {*bases} else ():
         site.report(Declared(ORM, name, title, is_certain=False))
+    options = _by_name(_by_name(entries).get("Meta", MISSING).entries)
+    default = options.get("default_related_name", MISSING)
+    if default and "abstract" in options:  # the relations of its subclasses take that name
+        site.report(Declared(ORM, _spelling(default), HOLE))
     for each in (each for each in entries if each.syntax is Syntax.CALL):
         site.report(Declared(ORM, each.keyword, title, _related(site, each), member=each.keyword))
-        if _RELATION.search(each.name) and each.name != "GenericForeignKey":
-            _relate(site, each)
+        if _is_relation(each):
+            _relate(site, each, default)
         for manager in _managers(each):
             site.report(Declared(ORM, class_name(manager), bases=(title,), handler=manager.ref))
-    options = _by_name(_by_name(entries).get("Meta", MISSING).entries)
     for name in options.keys() & _MODEL_OPTIONS if "abstract" not in options else ():
         _use_listed(site, Model(title, is_likely=True), options[name])
 
 
+def _is_relation(field: Expression) -> bool:
+    """A project's own field or helper shows it by its arguments."""
+    if _RELATION.search(field.name):
+        return field.name != "GenericForeignKey"
+    is_helper = field.name.islower() and Model.named_by(field.argument(0, "to")) and not _managers(field)
+    return bool(is_helper or field.argument(None, "related_name", "on_delete"))
+
+
+def _spelling(name: Expression) -> str:
+    return re.sub(r"%\(\w+\)s", HOLE, name.literal if name.literal is not None else HOLE if name else "")
+
+
 def _related(site: Site, field: Expression) -> str:
-    if not _RELATION.search(field.name) or field.name == "GenericForeignKey":
+    if not _is_relation(field):
         return ""
     target = class_name(field.argument(0, "to"))
     return site.name if target == "self" else target
 
 
-def _relate(site: Site, field: Expression) -> None:
+def _relate(site: Site, field: Expression, default: Expression) -> None:
     """The other model gains a name for queries and a manager, and a manager may be met on any object."""
     title, member, other = site.name, field.keyword, _related(site, field)
     site.report(Declared(ORM, f"{member}_id", title, member=member))
@@ -78,9 +93,8 @@ def _relate(site: Site, field: Expression) -> None:
         site.file.report(Used(ORM, (other,), is_likely=True), field.line)
     if field.name.endswith(("ManyToManyField", "GenericRelation")):
         site.file.report(Declared(ORM, member, bases=(other or "?",), member=member), field.line)
-    written = [field.argument(None, it) for it in ("related_query_name", "related_name")]
-    for_queries, related = (it.literal if it.literal is not None else HOLE if it else "" for it in written)
-    for_queries, related = (re.sub(r"%\(\w+\)s", HOLE, it) for it in (for_queries, related))
+    for_queries = _spelling(field.argument(None, "related_query_name"))
+    related = _spelling(field.argument(None, "related_name") or default)
     if related.endswith("+") or field.name == "GenericRelation":
         return
     if not related and _ABSTRACT.search(site.expression.code):
@@ -133,7 +147,8 @@ def _about_model(site: Site) -> None:
         if name in _ADMIN_OPTIONS:
             _use_listed(site, model, value)
         elif name in _SHOWN_OPTIONS:
-            _use_listed(site, model, value, [*own, *methods], "" if is_plain else "a base of the class supplies it")
+            doubt = "its form supplies it" if name == "fields" and {"form", "get_form"} & {*own, *methods} else ""
+            _use_listed(site, model, value, [*own, *methods], doubt if is_plain else "a base of the class supplies it")
 
 
 def _add_field(site: Site) -> None:

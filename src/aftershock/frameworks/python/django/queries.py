@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from aftershock.frameworks.python.orm import ORM, Model, own_class
-from aftershock.frameworks.rules import call, method
+from aftershock.frameworks.rules import call, method, subclass
 from aftershock.languages.common.sites import Site
 from aftershock.languages.common.sites.expressions import MISSING, Expression, Syntax
 from aftershock.model.facts import NOTHING, Form, Type
@@ -41,6 +41,7 @@ _OUTSIDE_MANAGERS = frozenset({"objects", "query", "groups", "user_permissions",
 _OF_ANY_COLLECTION = frozenset({"get", "update", "values", "count", "add", "reverse"})
 _MAY_QUERY = re.compile(r"objects|_set\b|_manager|(?i:qs|query)|\)\Z|\Aself\Z")
 """Reading a receiver is too slow to do for every call of those."""
+_OVERRIDE = re.compile(rf"\bdef (?:{'|'.join(_BY_KEYWORD.split())})\(([^)]*)")
 _MAX_STEPS = 32
 
 
@@ -50,21 +51,24 @@ class _Query(NamedTuple):
 
 
 def _query(site: Site, written: Expression) -> _Query | None:
-    is_likely = False
+    is_likely = may_be_other = False
     for _ in range(_MAX_STEPS):
         if written.syntax is Syntax.CALL and written.receiver:
-            is_likely |= written.name not in _KEEP_MODEL and written.name not in ("values", "values_list")
+            if written.name in _GIVE_ONE:
+                return None
+            may_be_other |= written.name not in _KEEP_MODEL and written.name not in ("values", "values_list")
             written = written.receiver
         elif written.code in ("self", "super()"):  # in a manager or a query set, which its models declare
             title = own_class(site)
             shape = site.build.outline.shapes.get(title)
             bases = (base[-1] for base in shape.bases if base) if shape and site.file.mentions("django.db") else ()
             is_manager = any(base.lower().endswith(("manager", "queryset")) for base in bases)
-            return _Query(Model(title, is_likely=True), written) if is_manager else None
+            return _Query(Model(title, (), True, may_be_other), written) if is_manager else None
         elif written.syntax is not Syntax.NAME:
             return None
         elif written.receiver:
-            return _from_manager(written, is_likely=is_likely)
+            query = _from_manager(written, is_likely=is_likely or may_be_other)
+            return query and query._replace(model=query.model._replace(may_be_other=may_be_other))
         else:
             written, is_likely = next(iter(written.assigned), MISSING), True
     return None
@@ -158,6 +162,13 @@ def _annotate(site: Site) -> None:
             site.report(Declared(ORM, each.keyword or HOLE, HOLE))
 
 
+def _override(site: Site) -> None:
+    """A manager's own `filter` may take further keywords."""
+    for parameters in _OVERRIDE.findall(site.expression.code):
+        for name in re.findall(r",\s*(\w+)", parameters):
+            site.report(Declared(ORM, name, HOLE))
+
+
 def _save(site: Site) -> None:
     for each in site.argument(None, "update_fields").items:
         if each.literal:
@@ -172,5 +183,6 @@ RULES = (
     method("annotate alias", _annotate),
     method("values", _annotate, when=lambda site: any(each.keyword for each in site.arguments)),
     method("extra", lambda site: site.report(Declared(ORM, HOLE, HOLE)), when=lambda site: site.argument(0, "select")),
+    subclass("*", _override, mentions=("QuerySet", "Manager")),
     method("save", _save, receiver=r"\Aself\Z"),
 )

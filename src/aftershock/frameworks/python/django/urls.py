@@ -113,7 +113,7 @@ def _names_of(package: str) -> list[str]:
 
 def _name_application(site: Site) -> None:
     for name in site.strings(site.expression):
-        site.report(Nested(LINK, f"{name}:", scope=(MODULE,)))
+        site.report(Nested(LINK, f"{name}:", scope=(MODULE,), needs_inclusion=True))
 
 
 def _follow_link(site: Site, target: Expression) -> None:

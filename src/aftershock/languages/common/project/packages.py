@@ -85,6 +85,8 @@ class Ecosystem(Struct, frozen=True):
     """The packages that stand in for a module which the runtime has too."""
     brings: Mapping[str, str] = {}
     """Packages, with those that are installed with them, for where no lock file says so."""
+    may_bring: Mapping[str, str] = {}
+    """The same for packages whose needs we do not know, with those that so many build on that any may."""
     loads: Mapping[str, str] = {}
     """Packages, with those that they use if they are there."""
     settings: str = NEVER

@@ -44,6 +44,19 @@ def _modules(name: str) -> set[str]:
 
 
 _DRIVERS: Final = r"psycopg.* | asyncpg | pg8000 | mysql.* | pymysql | aiomysql | aiosqlite | pyodbc | oracledb"
+_FOUNDATIONS: Final = """
+aiohttp | anyio | certifi | cryptography | grpcio | httpx | numpy | protobuf | pydantic | requests | typing-extensions
+| urllib3
+"""
+_SELF_CONTAINED: Final = rf"""{_FOUNDATIONS} | {_DRIVERS} | types-.* | .*-stubs
+| alembic | arrow | attrs | babel | bcrypt | beautifulsoup4 | black | bleach | boto3 | celery | click | colorama
+| coverage | django | djangorestframework | fastapi | flake8 | flask | freezegun | gevent | gunicorn | humanize | isort
+| itsdangerous | jinja2 | lxml | markdown | markupsafe | marshmallow | mypy | openpyxl | orjson | packaging | pandas
+| pillow | pygments | pyjwt | pytest(-(cov|django|mock|xdist|asyncio))? | python-(dateutil|dotenv|slugify) | pytz
+| pyyaml | redis | rich | ruff | setuptools | six | sqlalchemy | tabulate | tenacity | toml.* | tqdm | typer | tzdata
+| uvicorn | werkzeug | whitenoise
+"""
+"""Those that need none of the foundations, or for which `brings` and `loads` tell which."""
 
 ECOSYSTEM = Ecosystem(
     read=read,
@@ -67,6 +80,7 @@ ECOSYSTEM = Ecosystem(
         r"scikit-.*": r"scipy",
         r"authlib | paramiko | pyopenssl": r"cryptography",
     },
+    may_bring={rf"(?!({_SELF_CONTAINED})$).*": _FOUNDATIONS},
     loads={
         r"django": rf"{_DRIVERS} | pytz | jinja2 | pillow | redis | argon2-cffi | bcrypt",
         r"sqlalchemy | peewee | tortoise-orm | databases": _DRIVERS,
