@@ -1,6 +1,7 @@
 """What the specs of schemas cannot show: the words of a warning, its replay, questions, and odd files."""
 
 import json
+import random
 from pathlib import Path
 
 import pytest
@@ -52,6 +53,22 @@ def test_a_schema_that_lacks_its_end_or_any_word_is_read(spec):
                 assert extract(languages.suffix_of(path), " ".join(kept).encode())
 
 
+@pytest.mark.parametrize("spec", sorted(SPECS.iterdir()), ids=lambda path: path.stem)
+def test_a_schema_that_is_cut_or_spliced_anywhere_is_read(spec):
+    chance = random.Random(0)
+    for path, whole in files_of(spec.read_text(encoding="utf-8"), "-"):
+        for _ in range(50 if whole and languages.is_document(path) else 0):
+            cut, resumed = (chance.randrange(len(whole)) for _ in range(2))
+            for text in (whole[:cut], whole[:cut] + chance.choice("(){}[]\"'@:,.=\n") + whole[resumed:]):
+                assert extract(languages.suffix_of(path), text.encode())
+
+
+@pytest.mark.parametrize("suffix", [".graphql", ".prisma", ".proto", ".sql"])
+def test_brackets_without_end_are_read(suffix):
+    for start, bracket in (("type A { a: ", "["), ("model A { a B @c", "("), ("create view a as select ", "(")):
+        assert extract(suffix, (start + bracket * 5000).encode())
+
+
 @pytest.mark.parametrize(
     "edit",
     [
@@ -74,3 +91,26 @@ def test_a_schema_in_a_folder_of_its_own_selects_tests_and_is_a_finding(repo, ed
     assert [it["id"] for it in repo.json("check")["tests"]] == ["test_store.py::test_load"]
     (finding,) = json.loads(repo.run("check", "--format", "codequality").stdout)
     assert (finding["check_name"].rpartition("/")[2], finding["location"]["path"]) == ("schema-change", *edit)
+
+
+@pytest.mark.parametrize(
+    ("statement", "name", "words"),
+    [
+        ("alter table users drop column age", "ALTER TABLE users DROP age", "drops users.age"),
+        ("update users set age = 1", "UPDATE users", "runs `UPDATE users`"),
+        ("DELETE FROM users WHERE age = 1", "DELETE FROM users", "runs `DELETE FROM users`"),
+        ("ALTER TABLE users ADD CHECK (age > 0)", "ALTER TABLE users ADD CHECK", "adds a constraint to users"),
+        (
+            "ALTER TABLE users ADD CONSTRAINT own FOREIGN KEY (age) REFERENCES ages",
+            "ALTER TABLE users ADD CONSTRAINT own",
+            "adds a constraint to users",
+        ),
+        ("CREATE UNIQUE INDEX one ON users (age)", "CREATE UNIQUE INDEX one", "adds a constraint to users"),
+    ],
+)
+def test_a_statement_is_named_in_its_own_words(repo, statement, name, words):
+    repo.commit(PROJECT)
+    repo.write({"migrations/2.sql": f"{statement};\n"})
+    report = json.loads(repo.run("check", "--format", "json").stdout)
+    assert f"migrations/2.sql::{name}" in [it["id"] for it in report["changed"]]
+    assert [it["message"].partition(": ")[2] for it in report["reasons"]] == [f"migrations/2.sql {words}"]

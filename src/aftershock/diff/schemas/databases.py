@@ -14,9 +14,10 @@ from typing import Final
 from aftershock.diff.breaks.delta import Delta
 from aftershock.diff.schemas.files import Series, dialect_of, document, is_history, is_undoing, order_of, series_of
 from aftershock.diff.schemas.names import SchemaNames
+from aftershock.diff.schemas.scripts import Scripts
 from aftershock.gate.reach.conventions import is_migration
 from aftershock.index.side import Side
-from aftershock.languages.common.syntax.caveats import CERTAIN, RULED_OUT, Doubt
+from aftershock.languages.common.syntax.caveats import RULED_OUT, Doubt, weakest
 from aftershock.languages.schema.document import Step
 from aftershock.languages.schema.queries import MAPPED, MAPPER_MAKES, SHARED, SQL, last_part
 from aftershock.link import Usage
@@ -39,6 +40,7 @@ class Databases:
         self._delta, self._names = delta, names
         self._is_edited = any(path.endswith(".sql") for path in delta.edited)
         self._steps: dict[str, list[Step]] = {}
+        self._scripts = cache(lambda series: Scripts(delta, series, self._steps))
         self._meant = cache(self._nearest)
         self._usages = cache(lambda path: grouped((it.definition, it) for it in delta.head.linked.usages(path)))
 
@@ -54,7 +56,7 @@ class Databases:
             reason = f"uses the {'column' if name[1:] else 'table'} {dotted}, which {fate}"
             doubt = self._about_lost(path, usage, name, lost[0], [it for it in meant if it not in lacking])
             yield from self._names.found(path, usage, made or dotted, reason, doubt)
-        elif lacking and lacking == meant and (doubt := self._about_new(path, usage)) is not None:
+        elif lacking and lacking == meant and (doubt := self._about_new(path, usage, meant)) is not None:
             reason = f"uses the column {'.'.join(name)}, which does not exist"
             yield from self._names.found(path, usage, ".".join(name), reason, doubt, is_new=True)
 
@@ -86,6 +88,8 @@ class Databases:
             return "it is run against another database"
         if usage.what.doubt not in ("", SHARED):
             return usage.what.doubt
+        if self._scripts(lost).may_be_other_table(usage.what):
+            return "it means a table of another schema"
         if (made := _made(self._before[lost], name)) and _path(made) not in self._delta.graph.files:
             return "the schema now comes from elsewhere"
         for series, database in self._after.items():
@@ -93,19 +97,23 @@ class Databases:
             is_rival = series in kept and series.folder != lost.folder and series.is_ordered >= lost.is_ordered
             if is_rival or (is_added and series.dialect in ("", lost.dialect)):
                 return f"it is run against the database of {series.folder or 'the root folder'}"
-        return self._about_other_makers(path, usage, name)
+        return self._about_other_makers(path, usage, name) or self._scripts(lost).about_drop(name)
 
-    def _about_new(self, path: str, usage: Usage) -> Doubt:
+    def _about_new(self, path: str, usage: Usage, meant: list[Series]) -> Doubt:
         used = usage.what
         if used.is_likely or used.doubt or usage.definition not in self._delta.changed:
             return RULED_OUT
         if not used.path[1:] or self._about_other_makers(path, usage, used.path):
             return RULED_OUT
+        scripts = [*map(self._scripts, meant)]
+        if any(it.may_be_other_table(used) for it in scripts):
+            return RULED_OUT
         found = self._tried.get(used.path[0], {})
         if found.get(used.path) is False or not any(found.values()):
             return RULED_OUT
-        is_whole = all(found.values()) and not self._coded_migrations
-        return CERTAIN if is_whole else "the table has columns that its SQL does not show"
+        if not all(found.values()) or self._coded_migrations:
+            return "the table has columns that its SQL does not show"
+        return weakest(*(it.about_drop(used.path) or it.about_absence(used.path, path) for it in scripts))
 
     def _about_other_makers(self, path: str, usage: Usage, name: tuple[str, ...]) -> str:
         head = self._delta.head
@@ -197,7 +205,7 @@ def _replayed(side: Side, steps: dict[str, list[Step]]) -> dict[Series, Database
 
 def _run(steps: Iterable[tuple[str, Step]]) -> Database:
     tables: Database = {}
-    for path, (name, column, made_by, to) in steps:
+    for path, (name, column, made_by, to, _) in steps:
         table = tables.setdefault(name, {})
         if to:
             tables[name], tables[to] = {"": _GONE}, table

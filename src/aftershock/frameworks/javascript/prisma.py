@@ -1,7 +1,7 @@
 """Prisma's client: the fields that a query's arguments name, those read of its result, and its types and enums."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from aftershock.frameworks.rules import call
 from aftershock.frameworks.scans import Found, Lowered, Scans
@@ -24,6 +24,8 @@ _GENERATED = re.compile(
 )
 _OF_MODEL = re.compile(r"(\w+?)(Unchecked)?(Where|Create|Update|Select|Include|OrderBy|GetPayload|Find)\w*")
 _MAX_DEPTH = 24
+_Follows = Callable[[str], bool]
+"""Whether to look at what a variable of some name is set to."""
 
 # A query is a grammar, whose states are these. In each, a key is either one of Prisma's own or a field.
 _ARGUMENTS, _FILTER, _COMPARISON, _SELECTION, _ORDER, _DATA, _WRITE, _NAMES = range(8)
@@ -64,14 +66,23 @@ def _queries(site: Site) -> None:
     doubt = "" if _MAY_BE_CLIENT.search(receiver, 0, model.start()) else "it calls another library"
     is_likely = not is_named and site.name not in _FINDS
     site.report(Used(PRISMA, (model[1],), doubt=doubt, anchor=int(not is_named)))
-    for path, line in _named_in(argument, _ARGUMENTS, (model[1],), _MAX_DEPTH):
-        site.file.report(Used(PRISMA, path, doubt=doubt, is_likely=is_likely, anchor=1), line)
+
+    def named(follows: _Follows) -> list[tuple[tuple[str, ...], int]]:
+        return [*_named_in(argument, _ARGUMENTS, (model[1],), _MAX_DEPTH, follows)]
+
+    # An object in a variable may be altered before it is passed, so of its keys only a loss counts.
+    in_place = {*named(lambda _: False)}
+    intact = {*named(lambda name: not any(site.file.mentions(f"delete {it}{name}") for it in ("", "(")))}
+    for found in named(lambda _: True):
+        unless = doubt or ("" if found in intact else "the key is deleted first")
+        used = Used(PRISMA, found[0], doubt=unless, is_likely=is_likely or found not in in_place, anchor=1)
+        site.file.report(used, found[1])
 
 
 def _named_in(
-    value: Expression, state: int, path: tuple[str, ...], depth: int
+    value: Expression, state: int, path: tuple[str, ...], depth: int, follows: _Follows
 ) -> Iterator[tuple[tuple[str, ...], int]]:
-    for each in _values(value) if depth else ():
+    for each in _values(value, follows) if depth else ():
         if state in (_COMPARISON, _WRITE, _NAMES) and each.literal and each.literal.isidentifier():
             yield (*path, each.literal), each.line  # it may be an enum's value
         for entry in each.entries if each.syntax is Syntax.MAP else ():
@@ -81,17 +92,17 @@ def _named_in(
             elif (state, key) == (_WRITE, "update") and "where" not in _keys(entry):
                 continue  # its `data` may be a field
             if after is not None:
-                yield from _named_in(entry, after, path, depth - 1)
+                yield from _named_in(entry, after, path, depth - 1, follows)
             elif state in _AFTER_FIELD and key not in _OWN_KEYS.get(state, ()) and key.isidentifier() and key[0] != "_":
                 yield (*path, key), entry.line
-                yield from _named_in(entry, _AFTER_FIELD[state], (*path, key), depth - 1)
+                yield from _named_in(entry, _AFTER_FIELD[state], (*path, key), depth - 1, follows)
 
 
 def _keys(value: Expression) -> set[str]:
     return {entry.keyword for each in _values(value) if each.syntax is Syntax.MAP for entry in each.entries}
 
 
-def _values(expression: Expression) -> Iterator[Expression]:
+def _values(expression: Expression, follows: _Follows = lambda _: True) -> Iterator[Expression]:
     """What it may be or list, and what is spread in that."""
     pending = [expression]
     for each in pending:
@@ -101,7 +112,8 @@ def _values(expression: Expression) -> Iterator[Expression]:
             pending += each.parts[-1:] if each.syntax is Syntax.FALLBACK else each.parts
         elif each.syntax is Syntax.NAME:
             # Only an object: a string that a constant holds is found where it is written out.
-            pending += [it for it in each.assigned if it.syntax is not Syntax.STRING] if each.is_fixed else ()
+            is_followed = each.is_fixed and follows(each.name)
+            pending += [it for it in each.assigned if it.syntax is not Syntax.STRING] if is_followed else ()
         else:
             yield each
             pending += (it for it in each.parts if it.syntax is Syntax.SPREAD) if each.syntax is Syntax.MAP else ()

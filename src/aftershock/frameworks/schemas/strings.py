@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Final
 
+from msgspec.structs import replace
+
 from aftershock.frameworks.scans import Found, Lowered, Scans
 from aftershock.languages.schema import graphql, queries, sql
 from aftershock.languages.schema.document import Document, split
@@ -16,8 +18,8 @@ from aftershock.model.facts import MODULE
 from aftershock.model.wiring import Declared, Used
 from aftershock.model.wiring.text import HOLE
 
-_Reader = Callable[[str, bytes], Iterable[tuple[Declared | Used, int]]]
-"""From a string and the code before it, each name with its offset."""
+_Reader = Callable[[str, bytes, bytes], Iterable[tuple[Declared | Used, int]]]
+"""From a string and the code before and after it, each name with its offset."""
 
 _STRING: Final = re.compile(
     rb'''(?P<prefix>[rfuRF]{0,2})(?:"""((?:[^\\]|\\.)*?)(?:"""|\Z)|\'\'\'((?:[^\\]|\\.)*?)(?:\'\'\'|\Z)'''
@@ -31,7 +33,7 @@ _INTERPOLATION: Final = re.compile(r"\$\{[^{}]*+(?:\{[^{}]*+\}[^{}]*+)*+\}?")
 _FIELD: Final = re.compile(r"\{\{|\}\}|(\{[^{}]*+\})")
 _ESCAPE: Final = re.compile(r"\\(.)", re.DOTALL)
 _FORMATTED: Final = re.compile(r"%(?:\(\w*+\)|\[\d\])?[svd]|(?<![#$])\{\w*+\}")
-_BEFORE: Final = 80
+_AROUND: Final = 80
 _MAX_PIECES: Final = 400
 _SQL_START: Final = re.compile(
     rb"""["'`](?:\s|\\n|--[^\n]{0,200}+\n){0,200}+(?i:select\s|insert\s|update\s|delete\s+from|with\s|replace\s+into"""
@@ -45,6 +47,12 @@ _FOR_ENTITIES: Final = re.compile(rb"(createQuery|createSelectionQuery|NamedQuer
 """The queries of JPA look like SQL, and name classes and their fields."""
 _ENTITY: Final = re.compile(r"(?i:\b(?:from|update))\s++[A-Z][a-z]")
 _MESSAGE: Final = re.compile(rb"(?i)(log\w*\.\w+|print\w*|error\w*|exception|wrapf?|\b(it|test|describe))\([^()]*\Z")
+_NO_PROSE: Final = re.compile(r"\A\s*+[A-Z]{4}|[=*?;_<>]|--|\$\d")
+_RUNS_SQL: Final = re.compile(rb"(?i)(sql|query|exec|prepare|raw|fetch)\w*+\W*+\Z")
+_REWRITES: Final = re.compile(rb"\)?\s*+\.\s*+replace")
+_OTHER_API: Final = re.compile(
+    rb"""["'`]https?://(?!localhost|127\.|0\.0\.)(?=[^"'`\s]{0,200}?(?:graphql|gql|\bapi\b))([\w-]++(?:\.[\w-]++)++)"""
+)
 _GRAPHQL_START: Final = re.compile(
     rb"""(?:\b(?:gql|graphql|buildSchema|make_executable_schema)\s{0,80}+\(?\s{0,80}+[rf]?|/\*\ ?GraphQL\ ?\*/\s?)["'`]
     | ["'`](?=\s{0,200}+(?:\#graphql | (?:extend\ )?type\ (?:Query|Mutation)\ \{
@@ -53,20 +61,34 @@ _GRAPHQL_START: Final = re.compile(
 )
 
 
-def _in_sql(text: str, before: bytes) -> Iterator[tuple[Declared | Used, int]]:
+def _in_sql(text: str, before: bytes, after: bytes) -> Iterator[tuple[Declared | Used, int]]:
     yield from ((it, 0) for it in (sql.made_in(text) if not _MESSAGE.search(before) else ()))
     if not _STATEMENT.match(text) or _FOR_ENTITIES.search(before) or _ENTITY.search(text) or _MESSAGE.search(before):
         return
     blanked = _FORMATTED.sub(lambda found: HOLE * len(found[0]), text)
+    doubt = "" if _NO_PROSE.search(text) or _RUNS_SQL.search(before) else "the string is no SQL"
     for statement in split(Document(blanked).lex(queries.TOKENS), ";"):
-        yield from queries.uses_in(statement)
+        for used, offset in queries.uses_in(statement):
+            is_replaced = _REWRITES.match(after) and used.path[-1].encode() in after.lower()
+            yield replace(used, doubt=used.doubt or ("the word is replaced" if is_replaced else doubt)), offset
 
 
-def _in_graphql(text: str, before: bytes) -> Iterator[tuple[Declared | Used, int]]:
+def _in_graphql(text: str, before: bytes, after: bytes) -> Iterator[tuple[Declared | Used, int]]:
     graphql.read(document := Document(text))
     for entry in document.entries.values():
         for name, offset in entry.names.items():
             yield from [(name, offset)] if not document.problem or isinstance(name, Declared) else ()
+
+
+def _scan_graphql(file: Lowered) -> Iterator[Found]:
+    """A file that has the address of an API may send its operations there."""
+    found = [*_scan(_GRAPHQL_START, _in_graphql, file)]
+    api = _OTHER_API.search(file.text) if found else None
+    for each in found:
+        if api and isinstance(each.name, Used):
+            yield each._replace(name=replace(each.name, doubt=f"it is sent to {api[1].decode()}"))
+        else:
+            yield each
 
 
 def _scan(start: re.Pattern[bytes], read: _Reader, file: Lowered) -> Iterator[Found]:
@@ -78,7 +100,7 @@ def _scan(start: re.Pattern[bytes], read: _Reader, file: Lowered) -> Iterator[Fo
         if first < end or not _STRING.match(source, first):
             continue
         text, last = _string_at(source, first)
-        names = [*read(text, source[max(first - _BEFORE, 0) : first])]
+        names = [*read(text, source[max(first - _AROUND, 0) : first], source[last : last + _AROUND])]
         if names and first not in file.token_offsets:
             continue
         line, counted, end = line + source.count(b"\n", counted, first), first, last
@@ -115,5 +137,5 @@ def _value(string: re.Match[bytes]) -> str:
 
 IN_STRINGS: Final = (
     Scans(partial(_scan, _SQL_START, _in_sql)),
-    Scans(partial(_scan, _GRAPHQL_START, _in_graphql)),
+    Scans(_scan_graphql),
 )

@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Final, NamedTuple
 
-from aftershock.languages.common.nesting import MAX_DEPTH
 from aftershock.model.facts import MODULE
 from aftershock.model.wiring import Declared, Used
 
@@ -18,6 +17,8 @@ C_TOKENS: Final = re.compile(
     r"""//[^\n]*+ | /\*.*?(?:\*/|\Z) | ( "(?:[^"\\\n]|\\.)*+"? | '(?:[^'\\\n]|\\.)*+'? | @{0,2}[\w.]++ | \S )""",
     re.VERBOSE | re.DOTALL,
 )
+_MAX_DEPTH: Final = 100
+"""Readers recurse into brackets, at a few frames for each. What is deeper fails to parse."""
 _CLOSING: Final = {"(": ")", "[": "]", "{": "}"}
 _CLOSERS: Final = frozenset(_CLOSING.values())
 _WORD_START: Final = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
@@ -66,6 +67,8 @@ class Step(NamedTuple):
     made_by: str = ""
     """The name of an entry."""
     to: str = ""
+    end: int = 0
+    """For a drop or a renaming, the offset after it."""
 
 
 class Document:
@@ -103,7 +106,7 @@ class Document:
                 continue
             if text not in (",", ";"):
                 self.tokens.append((found.start(), text))
-            if text in _CLOSING and len(around) < MAX_DEPTH:
+            if text in _CLOSING and len(around) < _MAX_DEPTH:
                 around.append((text, found.start(), tokens))
                 tokens = []
             elif text not in _CLOSERS:

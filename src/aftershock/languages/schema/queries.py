@@ -7,6 +7,7 @@ column, and says which it is sure of.
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import Final
 
 from msgspec.structs import replace
@@ -40,7 +41,11 @@ _KEYWORDS: Final = frozenset(
     returning right select set table then top true union update use using values when where with
     """.split()  # noqa: SIM905
 )
-_IMPLICIT: Final = re.compile(r"_?(rowid_?|oid|ctid|xm(in|ax)|rownum|level|user|sysdate|(current_|local|session_)\w+)")
+_IMPLICIT: Final = re.compile(
+    r"rowid|docid|rank|(table)?oid|ctid|[xc]m(in|ax)|rownum|level|user|uid|(_|current_|local|session_|sys|utc_|ora_)\w+"
+)
+"""What a database may give without a column."""
+_DEFAULT_SCHEMA: Final = re.compile(r"\A(public|dbo|main)\.")
 _ENDS_FROM: Final = ("where", "group", "order", "having", "limit", "union", "set", "returning", "select", "values")
 _BEFORE_COLUMN: Final = ("select", ",", "where", "and", "or")
 _AFTER_COLUMN: Final = (",", "from", "=", "<", ">", "like", "in", "is")
@@ -56,21 +61,35 @@ def last_part(name: str) -> str:
     return name.rpartition(".")[2]
 
 
+def table_of(token: Token) -> str:
+    """With its schema, unless that is the default one."""
+    return _DEFAULT_SCHEMA.sub("", name_of(token))
+
+
+def use_of(table: str, column: str, *, doubt: str = "", is_likely: bool = False, anchor: int = 0) -> Used:
+    """The table's schema is its `package`, since a search path lets either side leave that out."""
+    schema, _, name = table.rpartition(".")
+    path = (name, column) if column else (name,)
+    return Used(SQL, path, doubt=doubt, is_likely=is_likely, anchor=anchor, package=schema)
+
+
 def uses_in(tokens: Sequence[Token]) -> Iterator[tuple[Used, int]]:
     """Each with its offset."""
     query = _Query()
     query.read(tokens, is_top=True)
     for table, column, offset in query.sure:
         if table and table not in query.aliases:
-            yield Used(SQL, (table, column) if column else (table,), anchor=1), offset
+            yield use_of(table, column, anchor=1), offset
     tables = {table for each in query.sources.values() for table in each}
     for name, offset, is_plain in query.words:
         *qualifier, column = name.split(".")
         meant = query.sources.get(qualifier[-1], set()) if qualifier else set() if column in query.aliases else tables
         is_sure = (is_plain or bool(qualifier)) and not _IMPLICIT.fullmatch(column)
+        is_sure &= name not in query.sources  # a whole row
+        is_sure &= name not in query.capitals or not query.capitals.isdisjoint(meant)  # a keyword, or a placeholder
         for table in sorted(meant - query.aliases - {""}):
             doubt = SHARED if len(meant) > 1 else ""
-            yield Used(SQL, (table, column), doubt=doubt, is_likely=not is_sure, anchor=1), offset
+            yield use_of(table, column, doubt=doubt, is_likely=not is_sure, anchor=1), offset
 
 
 class _Query:
@@ -83,12 +102,15 @@ class _Query:
         """The names that the statement makes up: of results, and of common table expressions."""
         self.sure: list[tuple[str, str, int]] = []
         self.words: list[tuple[str, int, bool]] = []
+        self.capitals: set[str] = set()
+        """The names that are written in upper case."""
         self._target = ""
 
     def read(self, tokens: Sequence[Token], *, is_top: bool = False) -> None:
         words = ["", *(it.text.lower() for it in tokens), "", ""]
         is_query = is_top or words[1] in ("select", "with", "insert", "update", "delete")
-        clause, index = "", 0
+        clause, index = "from" if words[1] == "update" else "", 0  # it may list several tables
+        self.capitals |= {table_of(it) for it in tokens if it.text.isupper()}
         while index < len(tokens):
             before, word, after = words[index : index + 3]
             token, name = tokens[index], name_of(tokens[index])
@@ -107,12 +129,18 @@ class _Query:
                 self.read(token.inner)
             elif not name or word in _KEYWORDS:
                 pass
-            elif before == "as" or _is_operand(before) or (after == "as" and words[index + 3] == "("):
+            elif (
+                before == "as"
+                or _is_operand(before)
+                or (after == "as" and words[index + 3] == "(")
+                or (clause == "select" and before in ("select", ",") and after == "=")  # as in SQL Server
+            ):
                 self.aliases.add(name)
             elif clause == "set" and before in ("set", ",") and after == "=" and "." not in name:
                 self.sure.append((self._target, name, token.start))
             elif after != "(":
                 is_plain = is_top and before in _BEFORE_COLUMN and after in _AFTER_COLUMN and word[0] != '"'
+                is_plain &= clause not in ("group", "order", "having")  # a result may be named after its function
                 self.words.append((name, token.start, is_plain))
             index += 1
 
@@ -120,12 +148,13 @@ class _Query:
         """Returns the index after a table and its alias."""
         token, following = tokens[index], at(tokens, index + 1)
         is_call = following.text == "(" and keyword != "into"
-        table = "" if is_call or token.text.lower() in _KEYWORDS else last_part(name_of(token))
+        table = "" if is_call or token.text.lower() in _KEYWORDS else table_of(token)
         self.read(token.inner)
         self.sure.append((table, "", token.start))
         if keyword in ("into", "update"):
             # With a join, a column that is set may be any table's.
-            self._target = "" if any(it.text.lower() == "join" for it in tokens[index : index + 5]) else table
+            listed_with = takewhile(lambda it: it != "set", (it.text.lower() for it in tokens[index : index + 6]))
+            self._target = table if {"join", ","}.isdisjoint(listed_with) else ""
         if keyword == "into" and at(following.inner, 0).text.lower() != "select":
             listed = [it[0] for it in split(following.inner, ",") if len(it) == 1 and name_of(it[0])]
             self.sure += [(table, last_part(name_of(it)), it.start) for it in listed]
@@ -133,7 +162,7 @@ class _Query:
         index += at(tokens, index).text.lower() == "as"
         alias = name_of(at(tokens, index))
         is_alias = bool(alias) and alias not in _KEYWORDS
-        self.sources[alias if is_alias else table].add(table)
+        self.sources[alias if is_alias else last_part(table)].add(table)
         return index + is_alias
 
 

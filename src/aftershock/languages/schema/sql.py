@@ -9,22 +9,32 @@ from itertools import takewhile
 from typing import Final
 
 from aftershock.languages.schema.document import Document, Entry, Step, Token, at, spelled, split
-from aftershock.languages.schema.queries import SQL, TOKENS, last_part, name_of, uses_in
-from aftershock.model.wiring import Declared, Used
+from aftershock.languages.schema.queries import SQL, TOKENS, last_part, name_of, table_of, use_of, uses_in
+from aftershock.model.wiring import Declared
 from aftershock.model.wiring.text import HOLE
 
-_UNDOING: Final = re.compile(r"^--[ \t]*+(\+goose down|\+migrate down|migrate:down|//@undo|!downs)", re.I | re.M)
-"""Where a migration's way back starts."""
+_UNDOING: Final = re.compile(
+    r"""^(?:\#[ \t]*+)?--[^\w\n]*+
+    (?: (?:goose|migrate|migration)[ :]++down\b | (?:(?<=@)undo|(?<=!)downs)\b | create\ above\ /\ drop\ below
+      | (?:downs?|downgrade|undo)(?:\ migration|\ script)?[^\w\n]*+$ )
+    .*? (?= \Z | ^--[^\w\n]*+(?:\w++[ :]++)?up(?:\ migration)?[^\w\n]*+$ )""",
+    re.IGNORECASE | re.MULTILINE | re.DOTALL | re.VERBOSE,
+)
+"""A migration's way back."""
+_END_OF_BATCH: Final = re.compile(r"^go(?=[ \t\r]*+$)", re.IGNORECASE | re.MULTILINE)
 _MADE: Final = re.compile(
     r"""\b(?:add|table|view|to|change\s++\S++)\s++(?:column\s++)?(?:if\ not\ exists\s++)?([\w."`]++)""", re.I | re.X
 )
 _MAKES: Final = re.compile(r"\b(create|alter|rename)\b", re.IGNORECASE)
-_DEFAULT_SCHEMA: Final = re.compile(r"\A(public|dbo|main)\.")
 _FILLERS: Final = ("if", "not", "exists", "only", "column")
 _CONSTRAINTS: Final = ("constraint", "primary", "foreign", "unique", "check", "exclude", "fulltext", "spatial")
 _INDEXES: Final = ("index", "key", "projection")
 _AFTER_TYPE: Final = (*_CONSTRAINTS, "not", "null", "default", "references", "generated", "comment", "collate", "after")
 _FILLED: Final = re.compile(r"\b(default|generated|auto_?increment|identity|\w*serial|as|primary)\b")
+_BEFORE_SUBJECT: Final = re.compile(
+    r"or|replace|if|not|exists|from|into|only|table|materialized|view|unique|index|concurrently|type|function|procedure"
+    r"|trigger|schema|sequence|extension|policy"
+)
 _QUERIES: Final = ("select", "insert", "with", "update", "delete", "replace", "merge")
 _HARMLESS: Final = re.compile(
     r"""(select|insert|create(?!\ or\ replace)|comment|grant|begin|start|commit|end|set|pragma|use|analyze|vacuum|go)\b
@@ -34,8 +44,8 @@ _HARMLESS: Final = re.compile(
 
 
 def read(document: Document) -> None:
-    if undoing := _UNDOING.search(document.text):
-        document.text = document.text[: undoing.start()]
+    forward = _UNDOING.sub(lambda found: re.sub(".", " ", found[0]), document.text)
+    document.text = _END_OF_BATCH.sub("; ", forward)
     reader = _Reader(document)
     for tokens in _statements(document.lex(TOKENS)):
         reader.statement(tokens)
@@ -75,8 +85,10 @@ def _plain(tokens: Sequence[Token]) -> Sequence[Token]:
     return tokens[len([*takewhile(lambda it: it.text.lower() in _FILLERS, tokens)]) :]
 
 
-def _table(token: Token) -> str:
-    return _DEFAULT_SCHEMA.sub("", name_of(token))
+def _title(tokens: Sequence[Token]) -> str:
+    """A statement's start, up to what it is about, as in `DELETE FROM users`."""
+    verb = [tokens[0].text[:60], *takewhile(_BEFORE_SUBJECT.fullmatch, _words(tokens[1:9]))]
+    return f"{' '.join(verb).upper()} {table_of(at(tokens, len(verb)))}".strip()
 
 
 def _is_constraint(tokens: Sequence[Token]) -> bool:
@@ -99,7 +111,7 @@ class _Reader:
         words = _words(tokens)
         place = next((index for index, it in enumerate(words[:5]) if it in ("table", "view")), 0)
         rest = _plain(tokens[place + 1 :]) if place else ()
-        table = _table(at(rest, 0))
+        table = table_of(at(rest, 0))
         if table and words[0] == "create":
             self._create(tokens, table, rest[1:], is_view=words[place] == "view")
         elif table and words[0] == "alter":
@@ -107,11 +119,11 @@ class _Reader:
                 self._alter(table, action)
         elif table and words[0] == "drop":
             for each in split(rest, ","):
-                self._steps.append(Step(name := _table(each[0])))
-                self._dropped[name] = self._hazard(each, name, f"drops {name}")
+                self._steps.append(Step(name := table_of(each[0]), end=each[-1].end))
+                self._dropped[name] = self._hazard(each, name, f"drops {name}", f"DROP {words[place].upper()} {name}")
         elif table and words[0] == "rename":
             for each in split(rest, ","):
-                self._rename(each, _table(each[0]), _table(each[-1]))
+                self._rename(each, table_of(each[0]), table_of(each[-1]))
         else:
             self._other(tokens, words)
 
@@ -125,12 +137,14 @@ class _Reader:
                 root.report(declared)
         if words[0] == "create" and "index" in words[:4] and "on" in words:
             table, *rest = _plain(tokens[words.index("on") + 1 :]) or [Token()]
-            self._use(root, _table(table), next((it for it in rest if it.text == "("), Token()))
+            self._use(root, table_of(table), next((it for it in rest if it.text == "("), Token()))
+            if words[1] == "unique":
+                self._hazard(tokens, table_of(table), f"adds a constraint to {table_of(table)}", _title(tokens))
         if not _HARMLESS.match(start):
-            entry = self._hazard(tokens, "", f"runs `{' '.join(it.text for it in tokens[:3])[:60]}`")
+            entry = self._hazard(tokens, "", f"runs `{_title(tokens)}`", _title(tokens))
             entry.is_harmless_on_setup = True
         elif words[0] == "create" and "index" not in words[:4]:  # a type, a function or a trigger
-            entry = self._document.add(" ".join(words[:3]).strip(" ("), tokens)
+            entry = self._add(_title(tokens), tokens)
             entry.promises |= {spelled(tokens[:-1]), *map(spelled, split(tokens[-1].inner, ","))}
             entry.promises.add(tokens[-1].text)
 
@@ -167,12 +181,12 @@ class _Reader:
     def _references(self, entry: Entry, tokens: Sequence[Token]) -> None:
         for index, word in enumerate(_words(tokens)):
             if word == "references":
-                self._use(entry, _table(at(tokens, index + 1)), at(tokens, index + 2))
+                self._use(entry, table_of(at(tokens, index + 1)), at(tokens, index + 2))
 
     def _use(self, entry: Entry, table: str, columns: Token) -> None:
         names = [name_of(it[0]) for it in split(columns.inner, ",") if at(it, 1).text != "("]
         for name in (names or [""]) if table else ():
-            entry.report(Used(SQL, (last_part(table), *filter(None, [name])), is_likely=True), columns.start)
+            entry.report(use_of(table, name, is_likely=True), columns.start)
 
     def _alter(self, table: str, tokens: Sequence[Token]) -> None:
         verb, rest, words = tokens[0].text.lower(), _plain(tokens[1:]), _words(tokens)
@@ -180,39 +194,49 @@ class _Reader:
         is_constraint |= (
             words[1:2] == [column] and column in _INDEXES and verb != "add" and words[2:3] not in ([], ["to"])
         )
+        start = f"ALTER TABLE {table} {verb.upper()}"
         if verb == "add" and not is_constraint:
             for each in split(rest[0].inner, ",") if at(rest, 0).text == "(" else [rest]:
                 if self._column(self._holder(table), each):
-                    self._hazard(tokens[:1], table, f"adds {table}.{name_of(each[0])}, which needs a value")
+                    name = name_of(each[0])
+                    self._hazard(tokens[:1], table, f"adds {table}.{name}, which needs a value", f"{start} {name}")
+        elif verb == "add" and column not in (*_INDEXES, "fulltext", "spatial"):
+            title = f"{start} {column.upper()} {name_of(rest[1]) if column == 'constraint' and rest[1:] else ''}"
+            self._references(self._hazard(tokens, table, f"adds a constraint to {table}", title.strip()), tokens)
         elif verb == "add" or (is_constraint and verb in ("drop", "rename")) or verb in ("owner", "enable", "comment"):
             pass
         elif verb == "drop" and column:
-            self._steps.append(Step(table, column))
-            self._hazard(tokens, table, f"drops {table}.{column}")
+            self._steps.append(Step(table, column, end=rest[0].end))
+            self._hazard(tokens, table, f"drops {table}.{column}", f"{start} {column}")
         elif verb == "rename" and (len(rest) == 1 or column in ("to", "as")):
-            self._rename(tokens, table, _table(tokens[-1]))
+            self._rename(tokens, table, table_of(tokens[-1]))
         elif column and (verb in ("rename", "change") or words[-3:-1] == ["rename", "to"]):
             name = name_of(at(rest, 1) if verb == "change" else tokens[-1])
-            self._steps += [Step(table, column)] * (name != column)
+            self._steps += [Step(table, column, end=rest[0].end)] * (name != column)
             self._column(self._holder(table), [Token(name, tokens[0].start, tokens[-1].end)])
-            self._hazard(tokens[:1], table, f"{'alters' if name == column else 'renames'} {table}.{column}")
+            does = "alters" if name == column else "renames"
+            self._hazard(tokens[:1], table, f"{does} {table}.{column}", f"{start} {column}")
         elif verb in ("alter", "modify") and column:
             if _words(rest[1:3]) not in (["set", "default"], ["drop", "not"], ["add", "generated"]):
-                entry = self._hazard(tokens, table, f"alters {table}.{column}")
+                entry = self._hazard(tokens, table, f"alters {table}.{column}", f"{start} {column}")
                 entry.report(Declared(SQL, column, last_part(table)))  # so that its users depend on this
         else:
-            self._hazard(tokens, table, f"alters {table}")
+            self._hazard(tokens, table, f"alters {table}", f"ALTER TABLE {table}")
 
     def _holder(self, table: str) -> Entry:
         """A table that the file only alters is no definition of its own."""
         return self._document.entries.get(table) or Entry(table, table, "")
 
     def _rename(self, tokens: Sequence[Token], table: str, name: str) -> None:
-        self._steps.append(Step(table, to=name))
-        entry = self._hazard(tokens, table, f"renames {table}")
+        self._steps.append(Step(table, to=name, end=tokens[-1].end))
+        entry = self._hazard(tokens, table, f"renames {table}", f"RENAME TABLE {table} TO {name}")
         self._document.root.report(Declared(SQL, last_part(name), bases=(last_part(table),)), entry.spans[-1][0])
 
-    def _hazard(self, tokens: Sequence[Token], table: str, words: str) -> Entry:
-        entry = self._document.add(re.sub(r",.*|`", "", words).replace(".", " "), tokens)
+    def _hazard(self, tokens: Sequence[Token], table: str, words: str, title: str) -> Entry:
+        entry = self._add(title, tokens)
         entry.hazard = "" if table in self._new else words
         return entry
+
+    def _add(self, title: str, tokens: Sequence[Token]) -> Entry:
+        """For a statement, which is named in its own words. A dot would make it a member."""
+        return self._document.add(title.replace(".", " "), tokens)
