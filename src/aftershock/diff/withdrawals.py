@@ -154,7 +154,7 @@ class _Doubts:
             for route in routes
         )
         self._respelled_in = cache(self._respelled)
-        self._old = [route for route in routes if (route.name, route.verbs) in known]
+        self._routes = [it for it in routes if graph.files[graph.path_of(it.definition)].role != "test"]
         self._known, self._tables = known, cache(lambda: [side.linked.name_table(()) for side in (base, head)])
 
     def is_stopgap(self, route: Endpoint, lost: Endpoint, call: Endpoint) -> bool:
@@ -175,7 +175,8 @@ class _Doubts:
             escapes = any(edge.kind == "references" for edge in self._graph.incoming(handler.id))
             if escapes or handler.traits & Trait.DECORATED:
                 return "its handler is now registered in a way that is not read"
-        if wider := next((it for it in self._old if covers(it, replace(route, verbs=call.verbs or route.verbs))), None):
+        asked = replace(route, verbs=call.verbs or route.verbs)
+        if wider := next((it for it in self._routes if covers(it, asked)), None):
             return f"{wider.definition} serves it in its place"
         was, now = (
             table.suppliers(self._graph.path_of(route.definition), PAGE, route.name) for table in self._tables()

@@ -13,6 +13,7 @@ RULES = (
     # Persistence and validation
     Marks("Entity MappedSuperclass Embeddable Document Table", Mark.MAPPED),
     Marks("PrePersist PostPersist PreUpdate PostUpdate PreRemove PostRemove PostLoad", Mark.CALLBACK),
+    Marks("DomainEvents AfterDomainEventPublication", Mark.CALLBACK),
     Marks("AssertTrue AssertFalse", Mark.CALLBACK),
     # Jackson and JAXB
     Marks(f"{_JACKSON_CLASSES} JsonSerialize JsonDeserialize XmlRootElement XmlType", Mark.MAPPED),

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from aftershock.frameworks.java.spring import BEAN
 from aftershock.frameworks.java.typed import binder, is_set, parameters, subject, values
 from aftershock.frameworks.rules import call, decorator, subclass
+from aftershock.languages.common.lower import tree
 from aftershock.languages.common.lower.classes import CONSTRUCTOR, Is
 from aftershock.languages.common.resolve.nominal import index
 from aftershock.languages.common.resolve.nominal.types import UNKNOWN, Class, Type
@@ -36,6 +37,8 @@ _OF_LIBRARIES = re.compile(
 )
 """Auto-configuration makes these where the application does not."""
 _MAY_BE_EMPTY = ("Optional", "ObjectProvider", "ObjectFactory", "Provider", "List", "Set", "Collection", "Map", "[]")
+_PUBLISHES = "publishEvent registerEvent andEvent multicastEvent"
+_PUBLISHER = re.compile(r"(Publisher|Multicaster|ApplicationContext)\Z")
 _LISTENERS = "EventListener TransactionalEventListener ApplicationModuleListener"
 
 
@@ -190,6 +193,27 @@ def _publishes(site: Site) -> None:
     _publish(site, site.subject.given[0])
 
 
+def _hands_on_publisher(site: Site) -> None:
+    """As in `events.forEach(publisher::publishEvent)`, which shows nothing of the event's class."""
+    file, cls = binder(site), subject(site).cls
+    fields = (it.type for each in file.members.ancestry(cls) if each.path for it in each.info.fields.values())
+    has_publisher = any(_PUBLISHER.search(it.simple) for it in fields)
+    for method in (it for overloads in cls.info.methods.values() for it in overloads):
+        if has_publisher or any(_PUBLISHER.search(it.simple) for it in method.parameters):
+            steps = file.results(cls, method, with_statements=True)
+            nodes = filter(None, (getattr(step, "node", None) for step in steps))
+            for part in (it for node in nodes for it in tree.walk(node)):
+                if type(part) is tree.Reference and part.name in _PUBLISHES.split():
+                    with file.at(site, cls.id_of(method), part.line) as place:
+                        _publish(place, UNKNOWN)
+
+
+def _returns_events(site: Site) -> None:
+    type = subject(site).type
+    is_several = not type.of.path and type.of.simple != "PayloadApplicationEvent"
+    _publish(site, next(iter(type.args), UNKNOWN) if is_several else type)
+
+
 RULES = (
     subclass("*", _component),
     decorator("Bean", _factory),
@@ -202,5 +226,7 @@ RULES = (
     call("named", _registers, origin=r".*\bNames\.named"),
     decorator(_LISTENERS, _listens),
     subclass("*", _is_listener),
-    call("publishEvent registerEvent multicastEvent", _publishes),
+    call(_PUBLISHES, _publishes),
+    subclass("*", _hands_on_publisher),
+    decorator("DomainEvents", _returns_events),
 )

@@ -115,8 +115,18 @@ def _sort(site: Site) -> None:
         use_path(site, domain, re.split("[._]", path), replace(stored(site, domain.of), is_joined=True))
 
 
+def _stores(site: Site) -> None:
+    """Storing or deleting an aggregate publishes its events."""
+    file, domain = binder(site), _domain(site, subject(site).type.of).of
+    for cls in (*file.members.ancestry(domain), *file.members.below(domain)) if domain.path else ():
+        for method in (it for overloads in cls.info.methods.values() for it in overloads if cls.path):
+            if any(each.simple in ("DomainEvents", "AfterDomainEventPublication") for each in method.annotations):
+                file.uses.edge(cls.id_of(method), "calls", site.line, "inferred")
+
+
 RULES = (
     subclass("*", _derive, when=lambda site: site.subject.is_interface),
     decorator("EntityGraph", _graph),
     call("findAll", _sort),
+    call("save saveAll saveAndFlush saveAllAndFlush delete deleteAll deleteInBatch deleteAllInBatch", _stores),
 )

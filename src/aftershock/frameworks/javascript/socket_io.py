@@ -14,6 +14,8 @@ from aftershock.model.wiring.text import HOLE
 
 _SIGN = "<socket.io>"
 EVENT = Namespace("socket event", Lookup.EXACT, is_closed=False, is_remote=True, sign=_SIGN)
+UNHEARD = "nothing needs to hear it any more"
+"""To stop listening is ordinary clean-up, where the emitter waits for no answer."""
 
 _LIBRARY = ("socket.io", "socket-io", "@nestjs/websockets")
 _SERVER, _CLIENT = "server", "client"
@@ -30,6 +32,7 @@ _SOCKET = re.compile(r"\$?(\w*socket\w*|s?io|nsp|\w*namespace)", re.IGNORECASE)
 _NEAR_LIBRARY = re.compile(r"\w*(client|server)\w*|wss?", re.IGNORECASE)
 _TO_CLIENTS = frozenset({"to", "in", "of", "except", "broadcast", "local", "sockets"})
 _PASSES_ON = _TO_CLIENTS | {"timeout", "compress", "volatile", "value", "current"}
+_CALLBACK = re.compile(r"\w*[cC]allback|cb|ack|resolve")
 _WRAPPER = re.compile(r"emit(?!WithAck)[A-Z]\w*|socketEmit")
 _OTHER_EMITTER = re.compile(r"new (\w+\.)?(EventEmitter|WebSocket)|(new )?(net|tls|dgram)\.|mitt\(")
 
@@ -81,6 +84,13 @@ def _on(site: Site) -> None:
         _listen(site, "", site.argument(1), is_certain=False)
 
 
+def _awaits_answer(site: Site) -> bool:
+    last = site.arguments[-1]
+    is_function = any(each.syntax is Syntax.FUNCTION for each in (last, *last.assigned))
+    is_named = last.syntax is Syntax.NAME and bool(_CALLBACK.fullmatch(last.name))
+    return site.name == "emitWithAck" or (len(site.arguments) > 1 and (is_function or is_named))
+
+
 def _emit(site: Site) -> None:
     if socket := _socket(site):
         is_server = not _TO_CLIENTS.isdisjoint(socket) or _side(site) == _SERVER
@@ -88,6 +98,9 @@ def _emit(site: Site) -> None:
         for event in _events(site, site.argument(0)):
             if HOLE not in event:
                 doubt = "a listener spells the name in another way" if event.startswith("[") else ""
+                if not doubt and not _awaits_answer(site):
+                    site.report(Used(EVENT, (event, *side), is_optional=True))  # the edge is sure, though no loss is
+                    doubt = UNHEARD
                 site.report(Used(EVENT, (event, *side), doubt=doubt))
 
 

@@ -14,6 +14,10 @@ from aftershock.model.paths import join
 
 Match = Callable[[str], object]
 
+ONE_NAME: Final = re.compile(r"\^?[\w@~#][\w@~#/.\\-]*\$")
+"""A pattern of `moduleNameMapper` that takes a single bare specifier."""
+STAND_IN: Final = re.compile(r"mock|stub|fake|shim|empty|noop", re.IGNORECASE)
+
 _MAY_NOT_END: Final = re.compile(r"\([^()]*[*+][^()]*\)[*+{]")
 
 
@@ -92,7 +96,7 @@ class Alias(NamedTuple):
 
 def jest_aliases(mappers: object, root: str) -> Iterator[Alias]:
     for pattern, targets in (entry for mapper in possible(mappers, dict) for entry in mapper.items()):
-        is_one_name = re.fullmatch(r"\^?[\w@~#][\w@~#/.\\-]*\$", pattern)  # else one file stands for all assets
+        is_one_name = ONE_NAME.fullmatch(pattern)  # else one file stands for all assets
         for target in (it.replace("<rootDir>", root) for it in strings(targets)):
             if target.startswith(ROOT) and (is_one_name or "$" in target):
                 yield Alias(pattern, target, keeps_rest=False)

@@ -6,7 +6,7 @@ A setting that cannot be read makes the answer uncertain, and never leaves a fil
 import posixpath
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Final, NamedTuple
 
@@ -15,6 +15,8 @@ from aftershock.languages.javascript.project import constants
 from aftershock.languages.javascript.project.constants import UNKNOWN, Regex, Unknown, items, member, merge, spread
 from aftershock.languages.javascript.project.layout import MANIFEST, Layout, listed, strings
 from aftershock.languages.javascript.project.patterns import (
+    ONE_NAME,
+    STAND_IN,
     Alias,
     Match,
     Patterns,
@@ -158,14 +160,22 @@ class SettingsReader:
         ]
         ignored = [*listed(setting("testPathIgnorePatterns")), *listed(member(config, "modulePathIgnorePatterns"))]
         setup = [member(it, key) for it in (config, outer) for key in (*setup_keys, "globalSetup", "testEnvironment")]
+        mappers = [member(it, "moduleNameMapper") for it in (own, preset)]
         scope = Scope(
             [in_repository(_place(root, text)) for text in constants.possible(roots, str)],
             required,
             [patterns(unwanted, as_glob), patterns(ignored, as_regex)],
-            self._setup(root, setup),
-            [*jest_aliases([member(it, "moduleNameMapper") for it in (own, preset)], root)],
+            self._setup(root, [*setup, *self._stand_ins(mappers, root)]),
+            [*jest_aliases(mappers, root)],
         )
         return scope if known else scope.uncertain(is_open=_is_set(config, "rootDir"))
+
+    def _stand_ins(self, mappers: object, root: str) -> Iterator[str]:
+        """The files that Jest loads in the place of other modules. No import leads there, so any test may load them."""
+        for pattern, targets in (it for mapper in constants.possible(mappers, dict) for it in mapper.items()):
+            name = pattern.strip("^$").replace("\\", "")
+            is_alias = ONE_NAME.fullmatch(pattern) and not self._layout.depends_on(in_repository(root), name)
+            yield from (it for it in strings(targets) if not is_alias or STAND_IN.search(it))
 
     def _preset(self, name: object, root: str) -> object:
         if not isinstance(name, str):

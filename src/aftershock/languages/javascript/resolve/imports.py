@@ -12,6 +12,7 @@ from aftershock.languages.javascript.library import ITSELF
 from aftershock.languages.javascript.project.collection import collect
 from aftershock.languages.javascript.project.discovery import Discovery
 from aftershock.languages.javascript.project.layout import MANIFEST, TYPED_SUFFIXES, Layout
+from aftershock.languages.javascript.project.patterns import STAND_IN
 from aftershock.languages.javascript.resolve.automatic import AutomaticImports
 from aftershock.languages.javascript.resolve.bundlers import Bundlers
 from aftershock.languages.javascript.resolve.packages import Packages, split_specifier
@@ -22,7 +23,6 @@ from aftershock.model.facts import Facts
 from aftershock.model.paths import basename, dirname, join, path_in
 
 _QUERY = re.compile(r"(?<=[^/])[?#].*")
-_STAND_IN = re.compile(r"mock|stub|fake|shim|empty|noop", re.IGNORECASE)
 _SCHEME = re.compile(r"[a-z][\w+.-]*:")
 # For where a framework sets them, or a configuration that we cannot follow.
 _USUAL_ALIASES = {"@": ("src", ""), "~": ("src", "app", ""), "$lib": ("src/lib",)}
@@ -127,7 +127,7 @@ class JavaScriptProject(Project):
         layout = self._layout
         given = (*self._bundlers.aliased(folder, specifier), *self._discovery.aliased(folder, specifier))
         found = (layout.module(path, typed=typed) for path in given)
-        real = (it for it in found if it and (_STAND_IN.search(specifier) or not _STAND_IN.search(it)))
+        real = (it for it in found if it and (STAND_IN.search(specifier) or not STAND_IN.search(it)))
         usual = (layout.module(path, typed=typed) for path in self._usual_places(folder, specifier))
         return next(real, "") or next(filter(None, usual), "")
 

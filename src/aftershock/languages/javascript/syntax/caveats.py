@@ -226,6 +226,11 @@ class _Reader(CaveatReader):
         if index and self.source.literal(index) is None:
             self._make(self._holder(target.children[0]), node)
 
+    def _pair(self, node: Node) -> None:
+        """A literal with a `__proto__` has that one's members too."""
+        if self.source.key(node.children[0]) == "__proto__" and (holder := node.parent and node.parent.parent):
+            self._make(self._holder(holder.children[0]), node)
+
     def _identifier(self, node: Node) -> None:
         self.words.add(word := self.source.word(node))
         if word == "exports" or (word == "module" and node.parent and node.parent.type == "arguments"):
@@ -276,6 +281,7 @@ _HANDLERS: Final = by_kind(
         "import_statement": _Reader._import,
         "object_assignment_pattern pair_pattern": _Reader._default,
         "assignment_expression": _Reader._assignment,
+        "pair": _Reader._pair,
         "variable_declarator": _Reader._declarator,
         "identifier shorthand_property_identifier": _Reader._identifier,
     }

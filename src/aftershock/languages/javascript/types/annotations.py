@@ -108,7 +108,7 @@ class Annotations:
         if kind == "lookup_type":
             holder, keys = read(parts[0]), (ITEM,) if file.word(parts[1]) == "number" else strings(read(parts[1]))
             return union(member_type(holder, key) for key in keys) if keys else None
-        if kind == "index_type_query" and isinstance(shape := read(parts[0]), Shape):
+        if kind == "index_type_query" and isinstance(shape := values.public(read(parts[0])), Shape):
             return None if shape.is_open or shape.doubt else Plain(frozenset(shape.members))
         if kind in ("literal_type", "predefined_type", "template_literal_type"):
             word, text = file.word(node), file.literal(parts[0]) if kind == "literal_type" else None
@@ -133,7 +133,10 @@ class Annotations:
     def _computed(self, file: File, node: Node, name: str, arguments: list[Lazy]) -> Type | None:
         """The built-in mapped and conditional types."""
         first, keys = arguments[0](), strings(arguments[-1]()) if name in ("Pick", "Omit") else None
-        if name in ("Readonly", "NonNullable"):
+        if name == "NonNullable":
+            return first
+        first = values.public(first)
+        if name == "Readonly":
             return first
         if name in ("Partial", "Required"):
             return each(first, lambda it: values.optional(it, name == "Partial") if isinstance(it, Shape) else None)
@@ -212,6 +215,8 @@ class Annotations:
                 own[name] = replace(own[name], type=unknown) if name in own else member  # overloads, or accessors
         shapes = [base for base in bases if isinstance(base, Shape) and not base.doubt]
         members = {name: member for base in reversed(shapes) for name, member in base.members.items()} | own
+        if sum(CALL in it for it in (own, *(base.members for base in shapes))) > 1:  # these overload, not override
+            members[CALL] = replace(members[CALL], type=unknown)
         is_open = len(shapes) < len(bases) or any(base.is_open for base in shapes)
         return Shape(file, node, members, is_open or any(name.startswith(("[", CALL)) for name in members))
 
@@ -230,11 +235,12 @@ class Annotations:
                 for parameter in operands(field(node, "parameters")):
                     if any(has_child(parameter, mark) for mark in _FIELD_MARKS):
                         type = partial(self.read, file, parameter.child_by_field_name("type"), given)
-                        yield file.field(parameter, "pattern"), Member(file, parameter, type, has_child(parameter, "?"))
+                        name, is_public = file.field(parameter, "pattern"), _is_public(file, parameter)
+                        yield name, Member(file, parameter, type, has_child(parameter, "?"), is_public=is_public)
             elif key and kind in (*_METHODS, *_FIELDS):
                 name, type = file.key(key), partial(self._member, file, node, given)
                 is_optional = has_child(node, "?") or name.startswith("[")
-                yield name, Member(file, key, type, is_optional, has_child(node, "abstract"))
+                yield name, Member(file, key, type, is_optional, has_child(node, "abstract"), _is_public(file, node))
 
     def _member(self, file: File, node: Node, given: Arguments) -> Type | None:
         if node.type in _METHODS:
@@ -245,6 +251,11 @@ class Annotations:
         if written or not value:
             return self.read(file, written, given)
         return self._value(file, value) if file.typed or value.type == "arrow_function" else None
+
+
+def _is_public(file: File, member: Node) -> bool:
+    marks = (it for it in member.children if it.type in ("accessibility_modifier", "private_property_identifier"))
+    return all(file.word(it) == "public" for it in marks)
 
 
 def enumerated(file: File, enum: Node) -> Iterable[tuple[Node, frozenset[str] | None]]:

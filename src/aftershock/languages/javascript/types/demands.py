@@ -19,6 +19,7 @@ from aftershock.languages.javascript.library import ANY_ELEMENT_TAKES
 from aftershock.languages.javascript.project.compilation import Compilation
 from aftershock.languages.javascript.syntax.parser import ANY_FUNCTION, CLASSES, field, squeeze, unwrap
 from aftershock.languages.javascript.types.annotations import strings
+from aftershock.languages.javascript.types.components import markup_demands, prop_terms
 from aftershock.languages.javascript.types.inference import TAGS, Inference, awaits, entries, is_optional, key_of
 from aftershock.languages.javascript.types.narrowing import NARROWED, is_tested
 from aftershock.languages.javascript.types.scopes import File, Files
@@ -37,6 +38,8 @@ _OF_PROMISES: Final = ("then", "catch", "finally")
 _DIRECTIVE: Final = re.compile(rb"(?://|/\*)[/*\s]{0,20}@ts-(expect-error|ignore|nocheck)\b")
 _WORD: Final = re.compile(rb"[\w$]+")
 _UNDEFINED: Final = "the code allows for it to be undefined"
+_HANDED_ON: Final = "a function that the object is passed to adds it"
+_ADDS_NOTHING: Final = re.compile(r"(console|JSON)\.\w+|Object\.(freeze|seal|keys|values|entries)")
 _UNCHECKED: Final = "it does no harm, since no compiler checks it"
 
 
@@ -49,7 +52,7 @@ class TypeChecker:
 
     def terms(self, path: str) -> list[Term]:
         file = self._files.get(path)
-        return [*terms(file)] if file else []
+        return [*terms(file), *prop_terms(file)] if file else []
 
     def demands(self, path: str, spans: Sequence[Span], names: Collection[str] = ()) -> Iterator[Demand]:
         file = self._files.get(path)
@@ -65,6 +68,7 @@ class TypeChecker:
             if root.start_byte >= end:
                 end = root.end_byte
                 yield from (demand for node in _nodes(root) for demand in uses.at(node))
+        yield from markup_demands(file, self._files, self._types)
 
 
 def _nodes(root: Node) -> Iterator[Node]:
@@ -143,23 +147,16 @@ class _Uses:
                     about = self._directive(key, node) is RULED_OUT or _is_assigned(node)
                     is_sure = is_called or (node.type in _TAKEN and self._is_called(node))
                     lost = RULED_OUT if about else doubt or shape.doubt or (CERTAIN if is_sure else _UNDEFINED)
+                    lost = weakest(lost, _HANDED_ON * (shape in lacking and _is_handed_on(shape)))
                     demand = demand._replace(if_lost=lost, is_extensible=True)
                 yield demand._replace(at_run_time=shape.is_literal and not _is_assigned(node))
 
     def _is_called(self, part: Node) -> bool:
         """Whether a name that a pattern takes is called, and is never tested for."""
         name = part.children[-1] if part.child_count else part
-        uses = self._uses_of(name) if name.type.endswith(("identifier", "identifier_pattern")) else []
+        uses = _uses_of(self._file, name) if name.type.endswith(("identifier", "identifier_pattern")) else []
         called = (it.parent for it in uses if it.parent and it.parent.child_by_field_name("function") == it)
         return any(call.child_count == 2 for call in called) and not any(map(is_tested, uses))
-
-    def _uses_of(self, variable: Node) -> list[Node]:
-        file, word = self._file, self._file.spelling(variable)
-        scope = around(variable, ("statement_block", *ANY_FUNCTION)) or file.root
-        spelled = re.compile(rb"(?<![\w$.])%s(?![\w$])" % re.escape(word)).finditer(file.text, *scope.byte_range)
-        nodes = filter(None, (scope.descendant_for_byte_range(*each.span()) for each in spelled))
-        names = (it for it in nodes if it != variable and it.type in ("identifier", "shorthand_property_identifier"))
-        return [it for it in names if file.find(word.decode(), it, is_type=False) == [variable]]
 
     # Literals and elements
 
@@ -229,7 +226,7 @@ class _Uses:
         if maker and need is Need.RESULT:
             yield self._about_call(need, call, call, maker)
         elif maker and is_kept and parent.children[0].type == "identifier":
-            needs = {use: _need_of(file, use) for use in self._uses_of(parent.children[0])}
+            needs = {use: _need_of(file, use) for use in _uses_of(file, parent.children[0])}
             # A promise that is also awaited or passed on may be tested on purpose.
             if not any(
                 it is Need.PROMISE or (use.parent or use).type == "await_expression" for use, it in needs.items()
@@ -303,6 +300,25 @@ class _Uses:
                     found[0] = doubt
                 pending.append(RULED_OUT if directive[1] == b"expect-error" else doubt)
         return found
+
+
+def _uses_of(file: File, variable: Node) -> list[Node]:
+    word, scope = file.spelling(variable), around(variable, ("statement_block", *ANY_FUNCTION)) or file.root
+    spelled = re.compile(rb"(?<![\w$.])%s(?![\w$])" % re.escape(word)).finditer(file.text, *scope.byte_range)
+    nodes = filter(None, (scope.descendant_for_byte_range(*each.span()) for each in spelled))
+    names = (it for it in nodes if it != variable and it.type in ("identifier", "shorthand_property_identifier"))
+    return [it for it in names if file.find(word.decode(), it, is_type=False) == [variable]]
+
+
+def _is_handed_on(literal: Shape) -> bool:
+    """Whether its variable is the argument of a call that may add to it."""
+    file, parent = literal.file, literal.node.parent
+    if parent is None or parent.type != "variable_declarator":
+        return False
+    calls = (
+        it.parent.parent for it in _uses_of(file, parent.children[0]) if it.parent and it.parent.type == "arguments"
+    )
+    return any(it and not _ADDS_NOTHING.fullmatch(file.word(it.children[0])) for it in calls)
 
 
 def _allows(shape: Shape, name: str, text: str | None) -> bool:

@@ -174,7 +174,7 @@ class Inference:
         whole = self.of_pattern(file, entry.parent)
         if entry.type != "rest_pattern":
             return self.member(whole, file.key(key_of(entry)))
-        if not isinstance(whole, Shape):
+        if not isinstance(whole := values.public(whole), Shape):
             return None
         taken = {file.key(key_of(it)) for it in operands(entry.parent) if it != entry}
         return replace(whole, members={name: it for name, it in whole.members.items() if name not in taken})

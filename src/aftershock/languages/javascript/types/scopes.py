@@ -134,6 +134,11 @@ class Files:
             found = self.exported(found.module, name, is_type=is_type and count == len(rest))
         return found
 
+    def component(self, file: File, name: str) -> File | None:
+        """The file whose default export a name in markup means."""
+        found = self._sources.name(file.path, name).definitions
+        return self.get(found[0][0]) if len(found) == 1 and found[0][1] == "default" else None
+
     def built_in(self, name: str, *, is_type: bool) -> Binding:
         return self.exported(_OUTSIDE, name, is_type=is_type)
 

@@ -30,6 +30,7 @@ class Member(Struct, frozen=True, eq=False):
     type: Lazy
     is_optional: bool = False
     is_abstract: bool = False
+    is_public: bool = True
 
 
 class Shape(Type, frozen=True, eq=False):
@@ -157,6 +158,17 @@ def awaited(type: Type | None) -> Type | None:
         return None if inner and any(map(is_promise, choices(inner))) else inner
 
     return type if type and not choices(type) else each(type, settled)
+
+
+def public(type: Type | None) -> Type | None:
+    """What `keyof` and the mapped types see."""
+
+    def seen(it: Type) -> Type:
+        if not isinstance(it, Shape) or all(member.is_public for member in it.members.values()):
+            return it
+        return replace(it, members={name: member for name, member in it.members.items() if member.is_public})
+
+    return each(type, seen) if type and choices(type) else type
 
 
 def optional(shape: Shape, is_optional: bool = True) -> Shape:

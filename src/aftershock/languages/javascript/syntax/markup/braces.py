@@ -3,7 +3,7 @@
 import re
 from typing import Final
 
-from aftershock.languages.javascript.syntax.markup.reader import NAME, STRING, TAGS, Attribute, Reader, closed
+from aftershock.languages.javascript.syntax.markup.reader import NAME, STRING, TAGS, Attribute, Element, Reader, closed
 
 _LEXEME: Final = re.compile(rf"(?<![\w>])(?:{STRING})|(?<=[\s{{(])(?:/\*(?:[^*]|\*(?!/))*+|//.*)|\\.|[{{}}]")
 _COMPONENT: Final = re.compile(rf"[A-Z][\w$]*|{NAME}(\.{NAME})+")
@@ -64,6 +64,9 @@ class Svelte(_Braces):
             is_short = directive in ("bind", "class", "style") and not attribute.value
             if subject and (is_short or directive in ("use", "transition", "in", "out", "animate")):
                 self.use(subject, attribute.at)
+        if _COMPONENT.fullmatch(name):
+            props = (it.name.removeprefix("bind:") or it.value.strip("{ }") for it in attributes)
+            self.elements.append(Element(name, self.line(at), tuple("" if "..." in it else it for it in props)))
         given = [it for it in attributes if it.name.startswith("let:")]
         super().element(name, [it for it in attributes if not it.name.startswith("let:")], at)
         if given:

@@ -16,12 +16,24 @@ TAGS: Final = r"(?P<comment><!--)|</(?P<close>[^\s<>]++)|<(?P<open>[A-Za-z][^\s<
 _ATTRIBUTE: Final = re.compile(
     r"""[\s/]*+(?:(?P<end>>)|(?P<name>(?:\[[^\s\]>]{0,99}+\]|[^\s=>/{])*+)(?P<is>\s*+=\s*+)?)"""
 )
+_TAG_END: Final = re.compile(r"\s*+>")
 _VALUE: Final = re.compile(r""""([^"]*+)"?|'([^']*+)'?|((?:[^\s>/]|/(?!>))*+)""")
 _VOID: Final = re.compile("area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr")
 _DATA: Final = re.compile("json|template|html|importmap")
 _DIALECTS: Final = {"ts": ".ts", "typescript": ".ts", "tsx": ".tsx"}
 _ENTITIES: Final = {"&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'", "&amp;": "&"}
 _ENTITY: Final = re.compile("|".join(_ENTITIES))
+_SPACE: Final = " \t\r\n\f"
+_TEXT_WORD: Final = re.compile(f"[^{_SPACE}]+")
+_CODE_WORD: Final = re.compile(rf"(?:{STRING}|(?<=[(,=])/[^/\n]{{1,200}}+/|[^{_SPACE}])++", re.DOTALL)
+_HOLDS_CODE: Final = re.compile(r"v-|[:@#.\[(*]|(class|style|srcset|sizes|slot-scope)$")
+_BLOCKS: Final = re.compile(
+    r"""</?(address|article|aside|blockquote|body|br|caption|col|colgroup|d[dlt]|details|dialog|div|fieldset|figcaption
+    |figure|footer|form|h[1-6r]|head|header|html|legend|li|link|main|menu|meta|nav|[ou]l|optgroup|option|p|pre|script
+    |section|style|summary|table|t[dhr]|tbody|template|tfoot|thead|title|svelte:\w+)""",
+    re.VERBOSE,
+)
+"""The tags beside which a space is not shown, so that formatters add and drop it freely."""
 
 
 class Attribute(NamedTuple):
@@ -38,6 +50,17 @@ class Tag(NamedTuple):
     """The properties that it is given."""
 
 
+class Element(NamedTuple):
+    """The use of a component that may be a variable."""
+
+    name: str
+    line: int
+    given: tuple[str, ...]
+    """Its props. An empty name stands for those that cannot be listed."""
+    inherits: bool = False
+    """Whether another component may pass it more."""
+
+
 class _Piece(NamedTuple):
     line: int
     code: str
@@ -52,6 +75,8 @@ class Reader:
     """Where names are the component's members, those that are not."""
     is_prose: ClassVar = False
     """Whether an edit to its text changes no behaviour."""
+    drops_line_breaks: ClassVar = False
+    """Whether a line break between two tags is no space."""
     dialect = ".js"
     """The suffix that the scripts would have."""
     markup_dialect: ClassVar = ""
@@ -68,12 +93,13 @@ class Reader:
         self.tags: list[Tag] = []
         """Those that may be found by name, and not in a variable."""
         self.pipes: list[Tag] = []
+        self.elements: list[Element] = []
         self.hoisted: list[str] = []
         """The variables that the whole of the markup sees."""
         self.unread: dict[str, int] = {}
         """The words of code that could not be read, each with its first line."""
         self.words: list[str] = []
-        """All that is outside the scripts, without comments and layout."""
+        """All that is outside the scripts, without comments and the layout that is not rendered."""
         self.lines = (1, 1)
         """The first and the last that have markup."""
         self.pieces: list[_Piece] = []
@@ -189,27 +215,52 @@ class Reader:
 
     def _read(self, at: int) -> None:
         text, places = self.text, list[int]()
+        shown, before = "", ""
         while mark := self.MARKS.search(text, at):
-            self.words += () if self.is_prose else text[at : mark.start()].split()
+            shown += text[at : mark.start()]
             scripts = len(self.scripts)
             if mark["comment"]:
                 at = self.find("-->", mark.end()) + 3
                 continue
+            self.words += self._text_words(before, shown, mark[0])
+            shown, before = "", mark[0]
             if mark["close"]:
                 self.leave(mark["close"])
             at = self._element(mark) if mark["open"] else mark.end() if mark["close"] else self.code(mark)
-            if not self.is_prose or mark["open"] or mark[0] == "{":
-                self.words += text[mark.start() : self.scripts[-1][0] if self.scripts[scripts:] else at].split()
+            if mark["close"] and (end := _TAG_END.match(text, at)):
+                at = end.end()
+                self.words += () if self.is_prose else (mark[0],)
+            elif mark["open"]:
+                is_closed = text.endswith("/>", 0, at) or _VOID.fullmatch(mark["open"])
+                before = f"</{mark['open']}" if is_closed else before
+            elif not self.is_prose or mark[0] == "{":
+                self.words += _CODE_WORD.findall(text, mark.start(), at)
             if (mark["open"] or mark["close"]) not in ("script", "style") and not self.scripts[scripts:]:
                 places += (mark.start(), min(at, len(text)) - 1)
         self.lines = (self.line(places[0]), self.line(places[-1])) if places else self.lines
-        self.words += () if self.is_prose else text[at:].split()
+        self.words += self._text_words(before, shown + text[at:], "")
         self._close_scopes(0)
+
+    def _text_words(self, before: str, text: str, after: str) -> list[str]:
+        """Of the text between two marks. A space at either end is a word, where it is rendered."""
+        if self.is_prose or not text:
+            return []
+        if self.is_within("pre") or self.is_within("textarea"):
+            return [text.replace("\r\n", "\n")]
+        words = _TEXT_WORD.findall(text)
+        starts = text[0] in _SPACE and before not in ("", "<button") and not _BLOCKS.fullmatch(before)
+        ends = text[-1] in _SPACE and after not in ("", "</button") and not _BLOCKS.fullmatch(after)
+        if words:
+            return [" "] * starts + words + [" "] * ends
+        is_dropped = self.drops_line_breaks and "\n" in text and before[:1] == after[:1] == "<"
+        return [" "] * (starts and ends and not is_dropped)
 
     def _element(self, mark: re.Match[str]) -> int:
         name, text = mark["open"], self.text
+        self.words.append(mark[0])
         *attributes, (_, _, at) = self._attributes(mark.end())
         is_empty = text.endswith("/>", 0, at) or _VOID.fullmatch(name)
+        self.words.append("/>" if is_empty else ">")
         given = {it.name: it.value for it in attributes}
         if name in ("script", "style", "template") and given.get("src", "").startswith((".", "@/", "~/")):
             self.loads.append((given["src"], self.line(mark.start())))
@@ -224,7 +275,11 @@ class Reader:
             start, at = at, self._end_of(name, at)
             if is_script:
                 self.scripts.append((start, at))
-            elif name == "template":
+                return at
+            # In another language, such as Pug or YAML, indentation has a meaning.
+            is_free = name in ("script", "style") and given.get("lang", "") not in ("sass", "stylus", "styl")
+            self.words += _CODE_WORD.findall(text, start, at) if is_free else text[start:at].splitlines()
+            if name == "template":
                 self.pass_over(text[start:at], self.line(start))
         return at
 
@@ -245,6 +300,9 @@ class Reader:
             value, start = "", found.start("name")
             if found["is"] or not found["name"]:
                 value, start, at = self.value(at)
+            self.words.append(found["name"] + "=" * bool(found["is"]))
+            is_code = _HOLDS_CODE.match(found["name"]) or self.text.startswith("{", found.end())
+            self.words += _CODE_WORD.findall(value) if is_code else [f'"{value}"'.replace("\r\n", "\n")]
             yield Attribute(found["name"], value, start)
         yield Attribute("", "", at)
 

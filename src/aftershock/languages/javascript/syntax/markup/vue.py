@@ -1,9 +1,18 @@
 """Vue's single-file components."""
 
 import re
+from collections.abc import Iterator
 from typing import Final
 
-from aftershock.languages.javascript.syntax.markup.reader import Attribute, Reader, Tag, camel_case, closed, pascal_case
+from aftershock.languages.javascript.syntax.markup.reader import (
+    Attribute,
+    Element,
+    Reader,
+    Tag,
+    camel_case,
+    closed,
+    pascal_case,
+)
 
 _DIRECTIVE: Final = re.compile(r"(?:v-([\w-]+):?|([:@#.]))(?:\[([^\]]*)\]|([^.]*))")
 _SHORT: Final = {":": "bind", ".": "bind", "@": "on", "#": "slot"}
@@ -18,6 +27,8 @@ _NATIVE: Final = re.compile(
     polygon|polyline|rect|stop|switch|symbol|text|tspan|use|view|template|slot|component""",
     re.VERBOSE,
 )
+_TRANSPARENT: Final = ("Template", "Transition", "KeepAlive", "Suspense")
+_LENDS: Final = re.compile(r"\bas-?child\b", re.IGNORECASE)
 _IN: Final = re.compile(r"\s(?:in|of)\s")
 
 
@@ -27,7 +38,10 @@ class Vue(Reader):
         | Math|Number|Date|Array|Object|Boolean|String|RegExp|Map|Set|JSON|Intl|BigInt|Error|Symbol|console|require""",
         re.VERBOSE,
     )
+    drops_line_breaks = True
     _has_setup = False
+    _lends = False
+    """Whether the last tag hands its attributes to its child."""
 
     def is_script(self, given: dict[str, str]) -> bool:
         if self.is_within("template"):
@@ -45,9 +59,17 @@ class Vue(Reader):
             return True
         if not _NATIVE.fullmatch(name):
             self.tags.append(Tag(pascal_case(name.partition(".")[0]), self.line(at)))
+            # A component's root is also given the attributes that are none of its own props.
+            inherits = self._lends or all(pascal_case(it) in _TRANSPARENT for it, _ in self._open[:-1])
+            props = tuple(prop for it in given for prop in _props(it))
+            self.elements.append(Element(pascal_case(name), self.line(at), props, inherits))
+        self._lends = any(map(_LENDS.search, given))
+        for each in attributes:  # unlike `v-slot`, these hold for the element's own attributes too
+            if each.name == "slot-scope" or (each.name, name) == ("scope", "template"):
+                self.bind(each.value, each.at)
         if (parts := _IN.split(given.get("v-for", ""), 1))[1:]:
             self.loop(parts[0].strip().removeprefix("(").removesuffix(")"), parts[1], at)
-        slots = [it for it in attributes if it.name in ("slot-scope", "scope") and name == "template"]
+        slots = list[Attribute]()
         for attribute in attributes:
             if found := _DIRECTIVE.match(attribute.name):
                 directive = found[1] or _SHORT[found[2]]
@@ -65,3 +87,17 @@ class Vue(Reader):
             self.write(f"{{{closed(attribute.value)}}};", attribute.at)
         elif directive not in ("for", "slot"):
             self.use(attribute.value or (camel_case(argument) if directive == "bind" else ""), attribute.at)
+
+
+def _props(attribute: str) -> Iterator[str]:
+    """Those that an attribute may set."""
+    if not (found := _DIRECTIVE.match(attribute)):
+        yield camel_case(attribute)
+        return
+    directive, argument = found[1] or _SHORT[found[2]], camel_case(found[4] or "")
+    if directive == "model" and not argument and found[3] is None:
+        yield from ("modelValue", "value")
+    elif directive in ("bind", "model"):
+        yield argument
+    elif directive == "on":
+        yield argument and f"on{pascal_case(argument)}"
