@@ -125,3 +125,17 @@ def test_without_a_lock_file_a_package_that_is_not_known_may_build_on_a_common_o
     base |= {f"use_{it}.py": f"import {it}\ndef use():\n    return {it}.x\n" for it in names}
     base |= {f"test_{it}.py": f"from use_{it} import use\ndef test_{it}():\n    use()\n" for it in names}
     assert chosen(change(base, {"requirements.txt": ("0.27", "0.28")})) == {"test_httpx", "test_openai"}
+
+
+def test_a_packages_description_uses_nothing(change):
+    base = SHOP | {"PKG-INFO": "Name: shop\n\n    from shop.models import Order\n    Order().total()\n"}
+    assert chosen(change(base, {"shop/models.py": ("41", "42")})) == {"test_total"}
+
+
+def test_a_private_method_that_only_tests_name_may_be_called_by_generated_code(change):
+    base = {
+        "pages.py": "class Page:\n    def _body(self):\n        return 41\ndef render(page):\n    exec(page.code)\n",
+        "test_body.py": "from pages import Page\ndef test_body():\n    Page()._body()\n",
+        "test_render.py": "from pages import Page, render\ndef test_render():\n    render(Page())\n",
+    }
+    assert chosen(change(base, {"pages.py": ("41", "42")})) == {"test_body", "test_render"}

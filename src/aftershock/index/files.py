@@ -35,7 +35,7 @@ _UNREAD: Final = frozenset(
 _PROSE: Final = frozenset({"md", "markdown", "mdx", "rst", "adoc", "asciidoc", "txt", "rtf", "pdf", "org", "tex"})
 _IMAGES: Final = frozenset({"png", "jpg", "jpeg", "gif", "svg", "ico", "webp", "avif", "bmp", "tif", "tiff"})
 _PROSE_NAME: Final = re.compile(
-    r"(README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CONTRIBUTORS|CHANGES|CHANGELOG|HISTORY|NEWS|TODO|INSTALL)"
+    r"(README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CONTRIBUTORS|CHANGES|CHANGELOG|HISTORY|NEWS|TODO|INSTALL|PKG-INFO)"
     r"([-_.][A-Z0-9][A-Za-z0-9.-]*)?(\.(md|rst|txt))?"
 )
 # Text that programs read, though its suffix is that of prose.

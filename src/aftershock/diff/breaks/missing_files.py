@@ -16,7 +16,7 @@ from aftershock.languages.protocol import EXTERNAL, ORPHAN
 from aftershock.model.change import Break
 from aftershock.model.graph import module_id
 from aftershock.model.graph.traversal import grouped
-from aftershock.model.paths import basename, dirname, is_within, is_within
+from aftershock.model.paths import basename, dirname, is_within
 from aftershock.model.samples import Sample, is_sample
 
 _BUILD_FILE: Final = re.compile(

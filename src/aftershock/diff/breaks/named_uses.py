@@ -21,7 +21,7 @@ from aftershock.model.change import Break
 from aftershock.model.graph import module_id
 from aftershock.model.paths import basename, dirname
 from aftershock.model.samples import PROGRAMS, Sample, is_sample
-from aftershock.model.wiring import Lookup, Used
+from aftershock.model.wiring import UNHEARD, Lookup, Used
 from aftershock.model.wiring.text import HOLE
 
 
@@ -48,7 +48,8 @@ class _Judge:
     def __init__(self, delta: Delta) -> None:
         self._delta = delta
         self._before, self._after = (it.linked.name_table(it.revision.tree.files) for it in (delta.base, delta.head))
-        self._respelled = cache(Respellings(delta, self._before, self._after).doubt)
+        self._respellings = Respellings(delta, self._before, self._after)
+        self._respelled = cache(self._respellings.doubt)
 
     def breaks(self, path: str, usage: Usage) -> Iterator[Break]:
         namespace, now = usage.what.namespace, self._after.resolve(path, usage)
@@ -68,7 +69,8 @@ class _Judge:
     def _of_lost(self, path: str, usage: Usage, lost: Name, doubt: Doubt) -> Iterator[Break]:
         used, holder = usage.what, "" if usage.what.namespace.is_link else lost.what.holder
         name = ".".join(filter(None, (holder, lost.name))).replace(HOLE, "*")
-        doubt = weakest(doubt, used.doubt, "the name is never that one" if HOLE in used.path[0] else CERTAIN)
+        own = CERTAIN if used.doubt == UNHEARD and self._respellings.has_successor(lost) else used.doubt
+        doubt = weakest(doubt, own, "the name is never that one" if HOLE in used.path[0] else CERTAIN)
         if used.namespace.lookup is Lookup.FILE and not self._delta.head.revision.blob(lost.path):
             doubt, fate = weakest(self._delta.replacement(lost.path), doubt), f"but {lost.path} is gone"
         else:

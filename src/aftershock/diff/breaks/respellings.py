@@ -36,6 +36,8 @@ class Respellings:
         is_file = lost.what.namespace.lookup is Lookup.FILE
         words = _WORD.findall(basename(lost.name).partition(".")[0] if is_file else lost.name)[-2:]
         edits = [it for it in self._edits if any(it.after[word] for word in words)]
+        if heir := next((it for it in self._unread if lost.name[:1] == "/" and f"{lost.name}/" in f"/{it}/"), ""):
+            return f"{heir} serves it in its place"
         if not words or not edits:
             return CERTAIN
         # A member's name is too common to tell in another file, and a file's is also that of the code around it.
@@ -49,6 +51,15 @@ class Respellings:
         if is_kept and is_there and rewritten and not is_file and not self._is_renamed(lost, words):
             return f"{rewritten[0].path}, which spells that name, now declares it"
         return CERTAIN
+
+    def has_successor(self, lost: Name) -> bool:
+        return any((it.path, it.what.namespace) == (lost.path, lost.what.namespace) for it in self._new_names)
+
+    @cached_property
+    def _unread(self) -> list[str]:
+        """The new files that are not in the graph."""
+        old, new = (it.revision.tree.files.keys() for it in (self._delta.base, self._delta.head))
+        return sorted(new - old - self._delta.graph.files.keys())
 
     def _heirs(self, lost: Name) -> set[str]:
         """The titles of the definitions that are new in its file, in lower case."""

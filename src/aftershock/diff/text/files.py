@@ -32,7 +32,7 @@ _SETTINGS: Final = re.compile(
     re.VERBOSE,
 )
 _DATA: Final = re.compile(
-    r"""(^|/)([A-Z]+ | [^/]*-lock\.\w+ | [^/]*(baseline|suppressions)[^/]*)$
+    r"""(^|/)([A-Z][A-Z_-]* | [^/]*-lock\.\w+ | [^/]*(baseline|suppressions)[^/]*)$
     | (^|/)(locales?|langs?|i18n|l10n|translations?)/""",
     re.VERBOSE,
 )

@@ -9,13 +9,11 @@ import re
 from aftershock.frameworks.rules import call, decorator, method, module
 from aftershock.languages.common.sites import Site
 from aftershock.languages.common.sites.expressions import Expression, Syntax
-from aftershock.model.wiring import Declared, Lookup, Namespace, Used
+from aftershock.model.wiring import UNHEARD, Declared, Lookup, Namespace, Used
 from aftershock.model.wiring.text import HOLE
 
 _SIGN = "<socket.io>"
 EVENT = Namespace("socket event", Lookup.EXACT, is_closed=False, is_remote=True, sign=_SIGN)
-UNHEARD = "nothing needs to hear it any more"
-"""To stop listening is ordinary clean-up, where the emitter waits for no answer."""
 
 _LIBRARY = ("socket.io", "socket-io", "@nestjs/websockets")
 _SERVER, _CLIENT = "server", "client"

@@ -13,6 +13,7 @@ from aftershock.gate.reach.entry_points import Entry, EntryPoints
 from aftershock.gate.selection.projects import Projects
 from aftershock.gate.selection.stages import Stage
 from aftershock.model import wiring
+from aftershock.model.facts import Trait
 from aftershock.model.graph import (
     EVALUATES,
     LOADS,
@@ -63,10 +64,10 @@ class Fallbacks:
         if entry or (not is_changed and entry_points.is_registered(definition)):
             yield from self._drivers(definition, entry)
         is_unused = definition.kind not in ("module", "variable") and self._is_unused(definition)
-        if is_unused:
+        if is_unused or self._is_only_tested(definition):
             yield from self._guessers(EVALUATES, path)
-            if definition.kind == "method" and entry_points.has_hooks(definition.parent):
-                yield definition.parent, Stage.MAY_REACH  # its outside base may be told its name
+        if is_unused and definition.kind == "method" and entry_points.has_hooks(definition.parent):
+            yield definition.parent, Stage.MAY_REACH  # its outside base may be told its name
         if (language, LOADS) not in self._given and self._may_be_plugin(definition, is_unused):
             yield from self.importers_by_name(path)
         for key, users in entry_points.unresolved_users(definition):
@@ -136,6 +137,14 @@ class Fallbacks:
             return definition.kind != "variable" and not self._importer_roles(path)
         users = (edge.source for edge in graph.incoming(definition.id) if edge.source != definition.id)
         return self._importer_roles(path) <= {"test"} and all(graph.role(user) == "test" for user in users)
+
+    def _is_only_tested(self, definition: Definition) -> bool:
+        """Whether it is private, and yet the product is not seen to use it."""
+        graph = self._graph
+        if not (definition.is_function and definition.traits & Trait.PRIVATE):
+            return False
+        users = {it.source for it in graph.incoming(definition.id)} | {it.source for it in graph.guesses_at(definition)}
+        return all(graph.role(user) == "test" for user in users - {definition.id})
 
     def _is_unused(self, definition: Definition) -> bool:
         if self._entry_points.has_user(definition) or definition.id in self._entry_points.handlers:

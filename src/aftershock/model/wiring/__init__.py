@@ -100,6 +100,10 @@ PAGE: Final = Namespace("page", Lookup.ROUTE, is_link=True, is_closed=False)
 """The file routes that a link may lead to. Its open declarations are what may forward any kind of request."""
 
 
+UNHEARD: Final = "nothing needs to hear it any more"
+"""The doubt of a message that awaits no answer. To stop listening is ordinary clean-up, and to rename it is not."""
+
+
 class Role(IntEnum):
     """What the handlers of a declaration are for."""
 
