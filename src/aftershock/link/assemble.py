@@ -99,7 +99,7 @@ def _add_flow(members: Members, unit: Unit, file: FileGraph, record: Record) -> 
     if record.package:
         file.edges.append(Edge(module_id(path), module_id(record.package), "imports", "exact", 1, Basis.PACKAGE))
     file.edges += (
-        it for it in type_edges(members, unit) if it.target != it.source and it.target not in uses[it.source]
+        it for it in type_edges(members, unit, uses) if it.target != it.source and it.target not in uses[it.source]
     )
     file.edges = _all_edges(file.edges, uses)
     _mark_program(file, unit)

@@ -42,7 +42,7 @@ clearImmediate clearInterval clearTimeout console crypto customElements decodeUR
 encodeURI encodeURIComponent escape eval expect expectTypeOf fetch getComputedStyle global globalThis history indexedDB
 isFinite isNaN it jest localStorage location matchMedia module navigator parseFloat parseInt performance process
 queueMicrotask requestAnimationFrame requestIdleCallback require self sessionStorage setImmediate setInterval setTimeout
-structuredClone test undefined unescape vi window
+structuredClone test undefined unescape vi window confirm prompt screen scrollTo addEventListener removeEventListener
 """
 
 

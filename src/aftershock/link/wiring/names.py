@@ -24,7 +24,7 @@ from aftershock.model.wiring.text import HOLE
 _MAX_NESTING: Final = 8
 _MAX_PREFIXES: Final = 16
 _MAX_TWINS: Final = 4
-"""More schemas with one name are those of separate projects, and to follow them all takes cubic time."""
+"""More models or schemas with one name are those of separate projects, and to follow them all takes cubic time."""
 
 
 class Declaration(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
@@ -45,7 +45,7 @@ class Usage(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     """The definitions that `Used.start` stands for."""
 
 
-class Name(Struct, frozen=True, gc=False):
+class Name(Struct, frozen=True, gc=False, cache_hash=True):
     """A declared name, in full."""
 
     name: str
@@ -85,7 +85,7 @@ class NameTable:
         self._open: dict[str, list[Name]] = defaultdict(list)
         """By namespace, those that only may supply a name."""
         self._matching, self._above = cache(self._names_matching), cache(self._ancestors)
-        self._meant = cache(lambda namespace, name, path: {*self._holders(namespace, [name], path)})
+        self._meant = cache(lambda namespace, name, path: dict.fromkeys(self._holders(namespace, [name], path)))
         self.declared_in: dict[str, list[Name]] = defaultdict(list)
         scopes = _Scopes(by_path)
         for path, declarations in by_path.items():
@@ -114,10 +114,10 @@ class NameTable:
         if namespace.lookup is Lookup.ROUTE and holders:
             fits = {it: coverage(Route.of_path(it.name), Route.of_path(first)) or () for it in holders}
             holders = [it for it in holders if fits[it] == max(fits.values())]
-        if namespace.is_schema and len({it.path for it in holders}) > _MAX_TWINS:
-            holders = _nearest(user, holders)
         if usage.what.start:
             holders = [each for each in holders if each.owner in usage.starts]
+        elif members or namespace.is_schema:
+            holders = _nearest(user, holders)
         if not holders:
             return Resolution((), "" if usage.what.start else first)
         steps = [holders]
@@ -129,7 +129,7 @@ class NameTable:
                 is_open = any(not self._top(namespace, base) for it in lineage for base in it.what.bases)
                 return Resolution(steps, f"{holders[0].name}.{member}", is_open)
             steps.append(found)
-            holders = [each for it in found for each in self._holders(namespace, [it.what.leads_to], it.path)]
+            holders = [*{each: 0 for it in found for each in self._meant(namespace, it.what.leads_to, it.path)}]
             if not holders:
                 break
         return Resolution(steps)
@@ -157,15 +157,20 @@ class NameTable:
         return self._names.get((namespace.name, "", name), ())
 
     def _holders(self, namespace: Namespace, names: Iterable[str], path: str) -> Iterator[Name]:
-        for name in filter(None, names):
+        for name in dict.fromkeys(filter(None, names)):
             found = self._top(namespace, name)
             is_local = HOLE not in name and not namespace.is_merged
-            yield from [each for each in found if each.path == path and is_local] or self._seen(path, found)
+            own = [each for each in found if each.path == path and is_local]
+            yield from own or (_nearest(path, self._seen(path, found)) if is_local else self._seen(path, found))
 
     def _ancestors(self, namespace: Namespace, bases: Iterable[tuple[tuple[str, ...], str]]) -> list[Name]:
         """Of some bases, each with the path in which they are named."""
-        first = [it for names, path in bases for it in self._holders(namespace, names, path)]
-        return [*breadth_first(first, lambda it: self._holders(namespace, it.what.bases, it.path))]
+
+        def named(names: Iterable[str], path: str) -> Iterator[Name]:
+            return (it for name in names for it in self._meant(namespace, name, path))
+
+        first = [it for names, path in bases for it in named(names, path)]
+        return [*breadth_first(first, lambda it: named(it.what.bases, it.path))]
 
     def _members(self, holder: Name, member: str) -> Iterator[Name]:
         namespace = holder.what.namespace
@@ -207,7 +212,9 @@ class NameTable:
         return grouped((basename(path), path) for path in self._paths)
 
 
-def _nearest(user: str, names: Sequence[Name]) -> list[Name]:
+def _nearest(user: str, names: list[Name]) -> list[Name]:
+    if len({it.path for it in names}) <= _MAX_TWINS:
+        return names
     near = ([it for it in names if is_within(it.path, folder)] for folder in ancestors(dirname(user)))
     return next(filter(None, near))
 

@@ -35,7 +35,7 @@ class Lookup(IntEnum):
     ROUTE = 5  # a path, by the declared `Route.path` that covers it best
 
 
-class Namespace(_Value, frozen=True):
+class Namespace(_Value, frozen=True, cache_hash=True):
     name: str
     lookup: Lookup = Lookup.NAME
     is_for_tests: bool = False

@@ -122,7 +122,7 @@ def _is_minified(raw: bytes) -> bool:
 
 def _stand_in(raw: bytes) -> bytes:
     """A module that may export any name, and that differs whenever the bundle does."""
-    return b'Object.assign(exports, minified("%s"));' % blake2b(raw, digest_size=16).hexdigest().encode()
+    return b'export * from "minified"; "%s";' % blake2b(raw, digest_size=16).hexdigest().encode()
 
 
 def accepts(suffix: str, code: str) -> bool:
