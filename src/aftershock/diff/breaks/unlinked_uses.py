@@ -1,7 +1,7 @@
 """The uses that no edge shows, and that seem to mean what a change takes away.
 
 An alias in a build's configuration, or a change to the search path, makes our own file pass for an outside package.
-Strings name code. Scripts share globals. A module's build file says which other modules it can use. None of these is
+Scripts share globals. A module's build file says which other modules it can use. None of these is
 read in full, so each is only a doubt.
 """
 
@@ -20,11 +20,9 @@ from aftershock.languages.common.resolve.binding import Sealed
 from aftershock.languages.common.syntax.caveats import CERTAIN, RULED_OUT, Doubt, Fault, weakest
 from aftershock.languages.protocol import AMBIENT, EXTERNAL, Modular
 from aftershock.model.change import Break
-from aftershock.model.facts import ops
 from aftershock.model.graph import Basis, Dangling, module_id
 from aftershock.model.graph.traversal import breadth_first
 from aftershock.model.paths import dirname, is_within
-from aftershock.model.wiring import Meaning
 
 _SHARES: Final = re.compile(rb"(?i:mixin)|globalProperties|\.prototype\.")
 
@@ -59,21 +57,6 @@ def _imports_of(delta: Delta, path: str, specifier: str, homes: list[str]) -> It
             for missing in delta.base.linked.exported(home, entry.name).identity:
                 doubt = weakest(excuse, f"{specifier} is not {home}")
                 yield from delta.loss(importer(path, entry), missing, entry.line, doubt)
-
-
-def through_strings(delta: Delta) -> Iterator[Break]:
-    """Dotted paths in strings, as settings and entry points have them. A test's are its mocks', or mere data."""
-    for path in delta.relinked if delta.removed or delta.moved or delta.lost_names else ():
-        if path not in delta.base.linked.files or delta.head.linked.is_test(path):
-            continue
-        for block in delta.after.facts(path).blocks:
-            strings = (op for op in block.ops if type(op) is ops.Named and op.meaning is Meaning.TARGET)
-            for chain, line in ((op.ref, op.line) for op in strings):
-                if delta.after.meaning(path, chain).missing:
-                    for missing in delta.before.meaning(path, chain).identity:
-                        yield from delta.loss(
-                            f"{path}::{block.owner}", missing, line, "nothing loads what the string names"
-                        )
 
 
 def between_scripts(delta: Delta) -> Iterator[Break]:
