@@ -28,6 +28,8 @@ class Language:
     tooling: "Tooling"
     commands: type
     """A subclass of `common.project.commands.Commands`, which touches the disk and so is not imported here."""
+    recorder: type | None
+    """Likewise, of `common.project.recording.Recorder`."""
     semantics: "Semantics"
     project: "Callable[[Sequence[str], _Read], Project]"
     """Takes every path of a revision, sorted. Broken configuration is passed over, never an error."""
