@@ -28,6 +28,7 @@ def review_context(
     diff: bytes | None = None,
     coverage: StrPath | Sequence[StrPath] = (),
     coverage_rev: str | None = None,
+    footprints: bool = True,
     author: str | None = None,
     max_chars: int = MAX_CHARS,
     guidance: GuidanceSource | None = None,
@@ -61,7 +62,7 @@ def review_context(
     with observed("context") as completed, opened(repo, config, cache, progress, repo_name) as workspace:
         ends = git.compare(workspace.repo, base=base, head=head, staged=staged, patch=diff)
         chosen, unmapped = _mapped(workspace, ends, system_map, repo_name)
-        inputs = examine(workspace, ends, coverage, coverage_rev, hops=hops, edges=edges)
+        inputs = examine(workspace, ends, coverage, coverage_rev, hops=hops, edges=edges, footprints=footprints)
         if chosen:
             inputs = open_system(workspace, chosen, cache, progress).surveyed(inputs, ends.base, ends.head)
         report = completed(gate.review(inputs))

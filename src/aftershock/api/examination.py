@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from aftershock import git
 from aftershock.api.workspace import StrPath, Workspace
@@ -13,8 +14,16 @@ from aftershock.gate.policy.choice import Choice
 from aftershock.model.answers.report import Context, Report
 from aftershock.model.change import Change
 from aftershock.model.errors import AftershockError
+from aftershock.model.globs import matcher
+from aftershock.model.graph import Graph
+from aftershock.model.policy import Policy
+from aftershock.model.tree import Tree
 from aftershock.support import telemetry
 from aftershock.support.notices import notify
+from aftershock.testing.footprints.folder import Folder
+
+if TYPE_CHECKING:
+    from aftershock.testing.footprints.drift import Revision
 
 
 def examine(
@@ -28,10 +37,11 @@ def examine(
     record: StrPath | None = None,
     reports: Collection[str | None] = (),
     merged: bool = True,
+    footprints: bool = False,
 ) -> Inputs:
     """Neither the paths in `reports` nor what an earlier run left at `record` are part of the change.
 
-    Unless `merged`, a base that has moved on is not looked at.
+    Unless `merged`, a base that has moved on is not looked at. Coverage takes the place of `footprints`.
     """
     repo = workspace.repo
     files = [*dict.fromkeys(map(Path, [coverage] if isinstance(coverage, str | os.PathLike) else coverage))]
@@ -56,7 +66,7 @@ def examine(
     graph, change = workspace.compare(ends.base, ends.head, rules, commits=commits, reports=reports)
     inputs = Inputs(graph, change, rules, context_of(ends, chosen, change))
     if not files:
-        return inputs
+        return _with_footprints(workspace, ends, inputs) if footprints else inputs
     if rev is None:
         measured, since = ends.head, Change()
     elif rev == ends.base_commit:
@@ -66,6 +76,27 @@ def examine(
         since = workspace.compare(measured, ends.head, rules, reports=reports)[1]
     history = History(graph, ends.base, ends.head, change, measured, rev, since, workspace.index(rules).facts)
     return inputs._replace(coverage=mapping.mapped(data, history))
+
+
+def _with_footprints(workspace: Workspace, ends: git.Comparison, inputs: Inputs) -> Inputs:
+    folder = Folder(workspace.repo)
+    if layers := folder.layers():
+        from aftershock.testing.footprints.observation import observed
+        from aftershock.testing.footprints.session import installed_in
+
+        now, installed = (
+            revision_of(workspace, inputs.graph, ends.head, inputs.policy),
+            installed_in(workspace.repo.root),
+        )
+        with folder.guarded(*(it.name for it in layers)):
+            return inputs._replace(footprints=observed(layers, now, ends.base, inputs.change, inputs.policy, installed))
+    return inputs
+
+
+def revision_of(workspace: Workspace, graph: Graph, tree: Tree, rules: Policy) -> "Revision":
+    from aftershock.testing.footprints.drift import Revision
+
+    return Revision(graph, tree, workspace.index(rules).facts, matcher(rules.files.ignore))
 
 
 def context_of(ends: git.Comparison, chosen: Choice, change: Change) -> Context:

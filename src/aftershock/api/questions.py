@@ -24,6 +24,7 @@ def check(
     diff: bytes | None = None,
     coverage: StrPath | Sequence[StrPath] = (),
     coverage_rev: str | None = None,
+    footprints: bool = True,
     config: StrPath | None = None,
     system_map: StrPath | None = None,
     repo_name: str | None = None,
@@ -44,6 +45,7 @@ def check(
     The change runs from the merge base with `base` (by default the CI's target or the default branch) to the
     commit `head`, the index if `staged`, the patch `diff`, or else the working tree.
     `coverage` names files that say what the tests really ran, at the commit `coverage_rev` or else at the head.
+    Without it, the clone's `footprints` say so, if it has any.
     `system_map` names a map to use in place of the repository's own, and `repo_name` is our name there and in a store.
     `graph` is "native" or "orbit"; `pinned` names evidence of this change, for when Orbit cannot answer.
     `record` names a file to write the evidence to, with the `warn_exit_code` and `source_url` for its replays.
@@ -74,7 +76,9 @@ def check(
 
             inputs = orbit.examine(workspace, ends, hops=hops, edges=edges, record=record, pinned=pinned)
         else:
-            inputs = examine(workspace, ends, coverage, coverage_rev, hops=hops, edges=edges, record=record)
+            inputs = examine(
+                workspace, ends, coverage, coverage_rev, hops=hops, edges=edges, footprints=footprints, record=record
+            )
         if chosen:
             inputs = open_system(workspace, chosen, cache, progress).surveyed(inputs, ends.base, ends.head)
         report = completed(gate.review(inputs))

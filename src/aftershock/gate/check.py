@@ -14,9 +14,10 @@ from aftershock.gate.health import health_of, limitations_of
 from aftershock.gate.nearest_tests import nearest_tests
 from aftershock.gate.origin import origin_of, with_packages
 from aftershock.gate.radius import radius_of, uses_among
-from aftershock.gate.reach.tested import Tested, with_coverage
+from aftershock.gate.reach.tested import Tested, with_coverage, with_footprints
 from aftershock.gate.risk import factors_of, risk_of
 from aftershock.gate.selection.by_coverage import corrected
+from aftershock.gate.selection.by_footprints import fused
 from aftershock.gate.selection.select import select_tests
 from aftershock.gate.verdict import LEVELS, Findings, exceeded_quotas, reasons_for, verdict_of
 from aftershock.gate.waivers import waive_gaps, waive_uses
@@ -39,7 +40,7 @@ from aftershock.model.policy import Policy
 
 def review(inputs: Inputs) -> Report:
     """What a change can break, and whether it may merge."""
-    head, change, policy, context, coverage, orbit, system = inputs
+    head, change, policy, context, coverage, orbit, system, footprints = inputs
     graph = as_base_judges(head, change)
     # The verdict rests on what the change does to its own code. What uses a package that differs is only shown.
     own = origin_of(graph, change)
@@ -47,14 +48,17 @@ def review(inputs: Inputs) -> Report:
     radius = judged if origin is own else radius_of(graph, origin, policy)
     matters = change.definitions or origin.uses or any(file.category in ("data", "unread") for file in change.files)
     tested = with_coverage(graph, coverage) if matters else Tested(set())
+    tested = with_footprints(head, tested, footprints) if matters and footprints else tested
     gaps, waived = waive_gaps(find_gaps(graph, change, judged, tested, policy), policy.waivers)
     broken, doubtful, waived_uses = _breaks(graph, change, policy)
     tests, coverage_used = corrected(select_tests(head, change, own, policy), head, change, policy, coverage)
+    tests, footprints_used = fused(tests, head, footprints) if footprints else (tests, None)
 
     limitations = (
         *(orbit.limitations if orbit else ()),
         *limitations_of(graph, change, policy.hops if radius.cut else None, has_coverage=bool(coverage)),
         *(coverage.limitations if coverage else ()),
+        *(footprints.limitations if footprints else ()),
     )
     cross_repo = None
     if system:
@@ -113,6 +117,7 @@ def review(inputs: Inputs) -> Report:
         doubtful=doubtful,
         packages=tuple(_packages(change)) or UNSET,
         dependencies=tuple(_dependencies(graph, change)) or UNSET,
+        footprints=footprints_used or UNSET,
     )
 
 

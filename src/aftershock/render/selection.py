@@ -12,7 +12,7 @@ from aftershock.frameworks.loading import loader_name
 from aftershock.model.answers.selection import Command, Selection
 from aftershock.model.words import count
 from aftershock.render.escape import visible, visible_lines
-from aftershock.render.wording import WHY_SELECTED
+from aftershock.render.wording import WHY_SELECTED, footprints_summary
 
 _LEFT_OUT: Final = {
     "other_folder": "in other projects. Run from the repository's root to include them.",
@@ -20,6 +20,12 @@ _LEFT_OUT: Final = {
     "example": "in example projects. Run from such a project's folder to include it.",
     "not_collected": "{not_collected}.",
     "no_runner": "for no runner that is known. Name one with --runner.",
+}
+_WITHOUT_FOOTPRINT: Final = {
+    "none": "it has no footprint",
+    "stale": "its footprint is stale",
+    "partial": "only a part of it was recorded",
+    "failed": "it failed when it was recorded",
 }
 
 
@@ -43,14 +49,28 @@ def reasons(selection: Selection) -> str:
     for test in selection.tests:
         name = test.id[len(test.path) + 2 :] or "(the whole file)"
         why = WHY_SELECTED[test.why].full.format(test.via, framework=loader_name(test.path))
+        if test.through:
+            why = f"{'ran' if test.why == 'ran' else 'shares a result of'} {test.through}, which depends on {test.via}"
+        why += f"; {_WITHOUT_FOOTPRINT[test.footprint]}" if test.footprint else ""
         by_file[test.path].append(f"  {name}: {why}")
     return visible_lines(line for path, lines in by_file.items() for line in (path, *lines))
 
 
 def notes(selection: Selection, *, as_arguments: bool) -> Iterator[str]:
     """What the user must know besides, for standard error."""
-    total = len({test.id for test in selection.tests}) + len(selection.unaffected)
-    yield f"{len(selection.tests):,} of {count(total, 'test')} selected"
+    others = (selection.unaffected, selection.other_shards or (), selection.over_budget or ())
+    total, times = len({test.id for test in selection.tests}) + sum(map(len, others)), selection.durations
+    saved = ""
+    if times and times.whole > times.selected:
+        saved = f", which saves about {_time(times.whole - times.selected)} of {_time(times.whole)}"
+    yield f"{len(selection.tests):,} of {count(total, 'test')} selected{saved}"
+    if selection.footprints:
+        yield f"with {footprints_summary(selection.footprints)}"
+    if selection.other_shards:
+        yield f"other shards have {count(len(selection.other_shards), 'more test')}"
+    if selection.over_budget and times:
+        left = f"{count(len(selection.over_budget), 'test')} that the change can affect ({_time(times.over_budget)})"
+        yield f"the budget leaves out {left}, first {selection.over_budget[0]}. --format json lists them."
     unread = [it for it in selection.limitations if it.path and not it.changed]
     yield from (it.message for it in selection.limitations if it.changed or not it.path)
     if unread:
@@ -67,6 +87,10 @@ def notes(selection: Selection, *, as_arguments: bool) -> Iterator[str]:
             yield f"there is nothing to run, and {given[0]} keeps a runner from running everything"
         elif any(re.search(r"\s", word) for word in given):
             yield "a path has a space, at which `$(...)` would split it. Use --run."
+
+
+def _time(seconds: float) -> str:
+    return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
 
 
 def _words(selection: Selection) -> list[str] | None:

@@ -10,6 +10,7 @@ from aftershock.model.answers.report import (
     Broken,
     Changed,
     CoverageUsed,
+    FootprintsUsed,
     Gap,
     Health,
     Lines,
@@ -39,7 +40,9 @@ class Why(NamedTuple):
 
 WHY_SELECTED: Final[dict[Selected, Why]] = {
     "changed": Why("changed", "changed"),
-    "ran": Why("ran it", "ran {} under coverage"),
+    "ran": Why("ran it", "ran {}"),
+    "opened": Why("read a changed file", "opened {}"),
+    "shares": Why("shares a run of it", "depends on a run of {} that several tests share"),
     "reaches": Why("", "reaches {}"),
     "may_reach": Why("may reach it", "may reach {}"),
     "imports": Why("through an import", "imports code that runs or registers {}"),
@@ -49,6 +52,7 @@ WHY_SELECTED: Final[dict[Selected, Why]] = {
     "data": Why("near a changed file", "reaches code near {}"),
     "policy": Why("the policy asks for it", "the policy selects it for {}"),
     "configuration": Why("configuration changed", "{} can affect any test"),
+    "all": Why("", "is part of the whole suite"),
 }
 
 
@@ -226,6 +230,12 @@ def lines_place(lines: Lines) -> str:
 
 def unrun_summary(unrun: Sequence[Lines]) -> str:
     return count(sum(lines.end_line - lines.start_line + 1 for lines in unrun), "line")
+
+
+def footprints_summary(used: FootprintsUsed) -> str:
+    runs = " and ".join(f"{it.name} {it.digest[:7]}" for it in used.runs)
+    parts = tally({"stale": used.stale_tests, "ruled out": used.dropped_tests})
+    return f"footprints of {count(used.known_tests, 'test')}{aside(parts)}, from {runs}"
 
 
 def coverage_summary(coverage: CoverageUsed) -> str:

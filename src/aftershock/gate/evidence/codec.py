@@ -22,6 +22,7 @@ from aftershock.model.answers.report import Context, Report
 from aftershock.model.change import Change
 from aftershock.model.coverage import Coverage
 from aftershock.model.endpoints import Endpoint
+from aftershock.model.footprints import Footprints
 from aftershock.model.graph import Dangling, Definition, Edge, FileGraph, Graph, Guess, Misfit, Orphan, Test, module_id
 from aftershock.model.graph.file_entry import FileEntry, encode, entry_of
 from aftershock.model.policy import Policy
@@ -32,6 +33,7 @@ _decode_entry: Final = msgspec.json.Decoder(FileEntry).decode
 _UNREAD: Final = "it means another thing: this file is in a language that is not read"
 _MALFORMED: Final = (ValueError, IndexError, RecursionError)
 """msgspec's errors, and JSON's, are kinds of ValueError."""
+_LATER_SECTIONS: Final = ("orbit", "system", "merge", "footprints")
 
 
 class Recording(NamedTuple):
@@ -58,7 +60,7 @@ def read(stream: BinaryIO) -> Recording:
         table = json.loads(line)
         needs = convert(table, sections.Needs)
         engine = needs.engine
-        if lacking := [section for section in needs.requires if section not in ("orbit", "system", "merge")]:
+        if lacking := [section for section in needs.requires if section not in _LATER_SECTIONS]:
             raise too_new(f"aftershock {engine} wrote it, with a section {lacking[0]!r} that this release lacks")
         return Recording(engine, _inputs(convert(table, sections.Inputs), lines), outcome)
     except _MALFORMED as error:
@@ -73,8 +75,9 @@ def _release(version: str) -> list[int]:
 
 def _inputs(section: sections.Inputs, lines: Iterator[bytes]) -> Inputs:
     revisions, policy = section.revisions, section.policy
+    graph = _graph(section.graph, lines)
     return Inputs(
-        _graph(section.graph, lines),
+        graph,
         _change(section.change),
         convert(policy.rules, Policy),
         Context(
@@ -89,7 +92,16 @@ def _inputs(section: sections.Inputs, lines: Iterator[bytes]) -> Inputs:
         convert(section.coverage, Coverage, from_attributes=True) if section.coverage else None,
         section.orbit or None,
         convert(section.system, Survey) if section.system else None,
+        _footprints(section.footprints, graph) if section.footprints else None,
     )
+
+
+def _footprints(section: sections.Footprints, graph: Graph) -> Footprints:
+    tests, places = len(graph.tests), [*section.failing, *(place for it in section.kept for place in it.tests)]
+    is_fitting = len(section.standings) == len(section.milliseconds) == tests > max(places, default=-1)
+    if not is_fitting or (int(section.ran, 16) | int(section.idle, 16)) >> len(graph.definitions):
+        raise altered("its footprints do not fit its graph")
+    return convert(section, Footprints, from_attributes=True)
 
 
 def _change(section: sections.Change) -> Change:

@@ -11,6 +11,7 @@ from aftershock.model.answers.provenance import Provenance
 from aftershock.model.answers.report import Context
 from aftershock.model.change import Change
 from aftershock.model.coverage import Coverage
+from aftershock.model.footprints import Footprints
 from aftershock.model.graph import Graph
 from aftershock.model.graph.file_entry import digest_of, entry_of
 from aftershock.model.policy import CrossRepoRules, Policy
@@ -31,6 +32,7 @@ class Inputs(NamedTuple):
     coverage: Coverage | None = None
     orbit: Provenance | None = None
     system: "Survey | None" = None
+    footprints: Footprints | None = None
 
 
 def evidence_of(inputs: Inputs) -> str:
@@ -38,10 +40,11 @@ def evidence_of(inputs: Inputs) -> str:
 
 
 def stored(inputs: Inputs) -> sections.Inputs:
-    graph, change, policy, context, coverage, orbit, system = inputs
+    graph, change, policy, context, coverage, orbit, system, footprints = inputs
     rules = to_builtins(policy)
     if not system and policy.cross_repo == CrossRepoRules():
         del rules["cross_repo"]  # it decides nothing, and evidence from before it existed keeps its digest
+    later = {"orbit": orbit, "system": system, "merge": change.merge, "footprints": footprints}
     return sections.Inputs(
         engine=__version__,
         revisions=sections.Revisions(context.base, context.head, context.content),
@@ -53,7 +56,8 @@ def stored(inputs: Inputs) -> sections.Inputs:
         coverage=convert(coverage, sections.Coverage, from_attributes=True) if coverage else None,
         orbit=orbit or UNSET,
         system=to_builtins(system) if system else UNSET,
-        requires=[name for name, it in (("orbit", orbit), ("system", system), ("merge", change.merge)) if it] or UNSET,
+        footprints=convert(to_builtins(footprints), sections.Footprints) if footprints else UNSET,
+        requires=[name for name, it in later.items() if it] or UNSET,
     )
 
 

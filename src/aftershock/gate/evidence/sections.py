@@ -182,6 +182,31 @@ class Coverage(Struct):
     limitations: list[Limitation]
 
 
+class RecordedRun(Struct):
+    name: str
+    digest: str
+    commit: str
+    tests: _Count
+
+
+class Kept(Struct):
+    why: str
+    via: str
+    through: str
+    tests: list[_Count]
+
+
+class Footprints(Struct):
+    runs: list[RecordedRun]
+    standings: Annotated[str, Meta(pattern="^[knspf]*$")]
+    kept: list[Kept]
+    milliseconds: list[_Count]
+    failing: list[_Count]
+    ran: Annotated[str, Meta(pattern="^[0-9a-f]+$")]
+    idle: Annotated[str, Meta(pattern="^[0-9a-f]+$")]
+    limitations: list[Limitation]
+
+
 class Revisions(Struct):
     base: str
     head: str
@@ -222,6 +247,7 @@ class Inputs(Struct):
     """Left out unless the graph is Orbit's."""
     system: dict[str, Any] | UnsetType = UNSET
     """A `model.system.survey.Survey`. Left out where there is no system map."""
+    footprints: Footprints | UnsetType = UNSET
     requires: list[str] | UnsetType = UNSET
 
 

@@ -11,8 +11,10 @@ from typing import Final, NamedTuple
 from weakref import WeakKeyDictionary
 
 from aftershock.model import wiring
+from aftershock.model.bits import numbers_in
 from aftershock.model.coverage import Coverage
 from aftershock.model.facts import Trait
+from aftershock.model.footprints import Footprints
 from aftershock.model.graph import (
     ANY_MEMBER,
     TOO_WEAK_FOR_TESTED,
@@ -63,6 +65,12 @@ def with_coverage(graph: Graph, coverage: Coverage | None) -> Tested:
     starts.update(*(test.entries for test in graph.tests if not test.skipped and starts.intersection(test.entries[:1])))
     idle = frozenset(coverage.idle) - (reached_from(graph, starts) if starts else set())
     return Tested((reachable | ran) - idle, ran, idle)
+
+
+def with_footprints(graph: Graph, tested: Tested, footprints: Footprints) -> Tested:
+    ids = graph.indexed.ids
+    ran, idle = (frozenset(ids[it] for it in numbers_in(int(bits, 16))) for bits in (footprints.ran, footprints.idle))
+    return Tested((tested.ids | ran) - idle, ran, idle)
 
 
 def reached_from(graph: Graph, starts: Iterable[str]) -> set[str]:

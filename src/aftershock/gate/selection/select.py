@@ -23,7 +23,7 @@ from aftershock.gate.selection.fallbacks import loaders_of
 from aftershock.gate.selection.per_test import may_run
 from aftershock.gate.selection.stages import Stage
 from aftershock.gate.selection.starts import Starts, edited_paths, is_build, paths_of
-from aftershock.gate.selection.walk import Mark, StagedWalk
+from aftershock.gate.selection.walk import Mark, StagedWalk, Stops
 from aftershock.languages import is_named_as_test, listed_for
 from aftershock.model.answers.report import Selected, SelectedTest
 from aftershock.model.change import Change
@@ -43,11 +43,13 @@ class _Hit(Struct, frozen=True, order=True, gc=False):
     via: str
 
 
-def select_tests(graph: Graph, change: Change, origin: Origin, policy: Policy) -> tuple[SelectedTest, ...]:
-    walk = StagedWalk(graph, change)
+def select_tests(
+    graph: Graph, change: Change, origin: Origin, policy: Policy, stops: Stops | None = None
+) -> tuple[SelectedTest, ...]:
+    walk = StagedWalk(graph, change, stops)
     starts = Starts(walk, change, origin)
     hits = [*_reached(walk, origin, starts.selects_all)]
-    if functions := _without_tests(graph, origin, hits):
+    if functions := _without_tests(graph, origin, hits, {*stops.met.values()} if stops else set()):
         for function in functions:  # that no chain is seen does not show that there is none
             walk.add_all(loaders_of(function), Stage.REACHES, 1, function.id)
         hits = [*_reached(walk, origin, starts.selects_all)]
@@ -80,7 +82,7 @@ def _reached(walk: StagedWalk, origin: Origin, selects_all: str) -> Iterator[_Hi
     """Run the walk, and give each test the best mark of what it starts, or of its file."""
     walk.run()
     graph, marks, seeds = walk.graph, walk.marks, frozenset(origin.seeds)
-    narrows = any(graph.definitions[id].traits & Trait.MADE_BY_NAME for id in _holders(graph, marks))
+    narrows = not walk.stops and any(graph.definitions[id].traits & Trait.MADE_BY_NAME for id in _holders(graph, marks))
     is_possible, places = may_run(graph, walk.starts) if narrows else lambda _: 1, count()
 
     @cache
@@ -106,13 +108,13 @@ def _holders(graph: Graph, ids: Iterable[str]) -> set[str]:
     return {graph.definitions[id].parent for id in ids} & graph.definitions.keys()
 
 
-def _without_tests(graph: Graph, origin: Origin, hits: Sequence[_Hit]) -> list[Definition]:
+def _without_tests(graph: Graph, origin: Origin, hits: Sequence[_Hit], served: set[str]) -> list[Definition]:
     """The changed functions for which no test that runs has been found."""
     changed = (graph.definitions[id] for id in origin.seeds if graph.role(id) != "test")
     if not (untested := [it for it in changed if it.is_function and not is_tested(graph, it)]):
         return []
     skipped = {test.id for test in graph.tests if test.skipped}
-    served = {hit.via for hit in hits if hit.id not in skipped}
+    served |= {hit.via for hit in hits if hit.id not in skipped}
     return [function for function in untested if function.id not in served]
 
 

@@ -19,7 +19,17 @@ from aftershock.languages import is_document, is_named_as_test, widenings
 from aftershock.languages.common.project.tooling import Widening
 from aftershock.model.change import Change, ChangedDefinition, ChangedFile, Mention
 from aftershock.model.facts import Trait
-from aftershock.model.graph import RUNS_UNSEEN, TEMPLATES, Basis, Edge, FileGraph, Graph, module_id
+from aftershock.model.graph import (
+    RUNS_UNSEEN,
+    TEMPLATES,
+    Basis,
+    Definition,
+    Edge,
+    FileGraph,
+    Graph,
+    is_module,
+    module_id,
+)
 from aftershock.model.graph.traversal import grouped, roots_of
 from aftershock.model.paths import ancestors
 
@@ -82,12 +92,28 @@ class Starts:
             on_import = item.role == "test" or not definition.is_function or bool(definition.traits & Trait.DECORATED)
         else:
             on_import = not definition.is_function or (is_set_up(graph, path) and not walk.is_used(id))
-        if on_import and not definition.traits & (Trait.TYPE_ONLY | Trait.CASE):
+        is_only_read = walk.stops and item.change == "modified" and self._is_constant(definition)
+        if on_import and not is_only_read and not definition.traits & (Trait.TYPE_ONLY | Trait.CASE):
             walk.add(module_id(path), Stage.IMPORTS, 0, id)
         # A framework may look for a function by its name, and calls those of the settings when it pleases.
         framework = walk.frameworks.of(path)
         if (on_import or removed or framework.may_configure(path)) and framework.imports(path):
             walk.add_site(path, Stage.REACHES, id)
+
+    def _is_constant(self, it: Definition) -> bool:
+        """Whether a variable runs nothing as it is made, and all that can read it has an edge to it or to its class."""
+        graph = self._graph
+        is_called = any(edge.kind == "calls" for edge in graph.outgoing(it.id))
+        if it.kind != "variable" or is_called or not self._walk.is_used(it.id):
+            return False
+        if is_module(it.parent):
+            holders, is_passed = [], any(edge.is_use for edge in graph.incoming(it.parent))
+        else:
+            kin = graph.dependants([it.parent], lambda edge: edge.kind == "extends")
+            holders = [graph.definitions[id] for id in graph.dependencies(kin, lambda edge: edge.kind == "extends")]
+            is_passed = any(each.traits & Trait.DECORATED or not is_module(each.parent) for each in holders)
+        users_of_outside = {source for each in (it, *holders) for source, _ in graph.files[each.path].outside}
+        return not is_passed and users_of_outside.isdisjoint(each.id for each in (it, *holders))
 
     def _add_type_checked(self, path: str, via: str) -> None:
         """Start from all that imports a file, if only for its types, since a runner may check those as it loads."""

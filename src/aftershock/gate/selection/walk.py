@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -41,10 +42,19 @@ class Mark(Struct, frozen=True, order=True, gc=False):
     """The changed definition or file that it was found for."""
 
 
+class Stops(NamedTuple):
+    """The functions at which a walk ends, since it is known which tests run them."""
+
+    is_stop: Callable[[Definition], bool]
+    met: dict[str, str]
+    """Those that it came to, each with what for."""
+
+
 class StagedWalk:
     """Its ranks are the stages. It marks each definition once, so all the stages together are linear in the graph."""
 
-    def __init__(self, graph: Graph, change: Change) -> None:
+    def __init__(self, graph: Graph, change: Change, stops: Stops | None = None) -> None:
+        self.stops = stops
         self.graph = graph
         self.frameworks = Loaders(graph, {it.definition.id for it in change.definitions if it.change == "removed"})
         self.entry_points = EntryPoints(graph, change)
@@ -114,6 +124,9 @@ class StagedWalk:
         in_tests = {path for path, file in self.graph.files.items() if file.role == "test"}
         for number, mark in self._walk:
             definition = definitions[number]
+            if self.stops and self.stops.is_stop(definition):
+                self.stops.met.setdefault(definition.id, mark.via)
+                continue
             self.marks[definition.id] = mark
             if definition.kind == "module":
                 self._follow_framework_imports(definition.path, mark)

@@ -98,6 +98,9 @@ coverage = stacked(
         multiple=True,
     ),
     click.option("--coverage-rev", metavar="REV", help="The commit that the coverage is of, if not the head."),
+    click.option(
+        "--no-footprints", "footprints", flag_value=False, default=True, help="Neither use nor record footprints."
+    ),
 )
 
 

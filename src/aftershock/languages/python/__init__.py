@@ -5,6 +5,7 @@ from aftershock.languages.language import Language
 LANGUAGE = Language(
     tooling="aftershock.languages.python.project.tooling:TOOLING",
     commands="aftershock.languages.python.project.commands:PythonCommands",
+    recorder="aftershock.languages.python.project.recording:PythonRecorder",
     semantics="aftershock.languages.python.library:SEMANTICS",
     project="aftershock.languages.python.resolve.imports:PythonProject",
     entry_points="aftershock.languages.python.project.entry_points:entry_points",

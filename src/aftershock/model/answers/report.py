@@ -33,6 +33,8 @@ Rule = Literal[
 Selected = Literal[
     "changed",
     "ran",
+    "opened",
+    "shares",
     "reaches",
     "may_reach",
     "imports",
@@ -42,6 +44,7 @@ Selected = Literal[
     "data",
     "policy",
     "configuration",
+    "all",
 ]
 Evidence = Literal["graph", "coverage"]
 CoverMethod = Literal["exact", "greedy"]
@@ -220,6 +223,10 @@ class SelectedTest(Struct, frozen=True, gc=False):
     evidence: Evidence = "graph"
     doubtful: bool = False
     """Whether it only may run the change."""
+    through: str | UnsetType = UNSET
+    """The function that it ran, or shares the result of, if that is not `via`."""
+    footprint: Literal["none", "stale", "partial", "failed"] | UnsetType = UNSET
+    """Why the graph decided, though there are footprints."""
 
 
 class Step(Struct, frozen=True, gc=False):
@@ -314,6 +321,27 @@ class CoverageUsed(Struct, frozen=True):
     dropped_tests: int
 
 
+class RecordedRun(Struct, frozen=True):
+    """Footprints that were used: those of the `whole` suite, or of the `recent` partial runs.
+
+    `digest` is their SHA-256, and `commit` was HEAD when they were last added to.
+    """
+
+    name: str
+    digest: str
+    commit: str
+    tests: int
+
+
+class FootprintsUsed(Struct, frozen=True):
+    """They answer for `known_tests`, and so rule out `dropped_tests` that the graph would select."""
+
+    runs: tuple[RecordedRun, ...]
+    known_tests: int
+    stale_tests: int
+    dropped_tests: int
+
+
 class Fingerprints(Struct, frozen=True):
     """A SHA-256 of each question put to the graph, with its answer. They hold no commit id and no line."""
 
@@ -362,6 +390,7 @@ class Report(Struct, frozen=True):
     packages: tuple[ChangedPackage, ...] | UnsetType = UNSET
     """Left out where no package differs, as is the next."""
     dependencies: tuple[AffectedDependency, ...] | UnsetType = UNSET
+    footprints: FootprintsUsed | UnsetType = UNSET
 
 
 class Impact(Struct, frozen=True):

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
-from aftershock.model.answers.report import Limitation, SelectedTest, Touched
+from aftershock.model.answers.report import FootprintsUsed, Limitation, SelectedTest, Touched
 
 Runner = str
 """A name that `--runner` takes. Each language brings its own."""
@@ -27,6 +27,14 @@ class LeftOut(Struct, frozen=True):
     reason: Literal["other_folder", "other_runner", "example", "not_collected", "no_runner"]
 
 
+class Durations(Struct, frozen=True):
+    """The seconds that tests took when they were recorded, without a runner's start."""
+
+    selected: float
+    over_budget: float
+    whole: float
+
+
 class Selection(Struct, frozen=True):
     """Which tests to run for a change, and how."""
 
@@ -44,3 +52,8 @@ class Selection(Struct, frozen=True):
     """The ids of all other tests that are known."""
     changed_files: tuple[Touched, ...]
     limitations: tuple[Limitation, ...]
+    footprints: FootprintsUsed | UnsetType = UNSET
+    durations: Durations | UnsetType = UNSET
+    other_shards: tuple[str, ...] | UnsetType = UNSET
+    over_budget: tuple[str, ...] | UnsetType = UNSET
+    """The ids of the tests that are affected, and that this run leaves."""

@@ -75,13 +75,17 @@ def _blocks(answer: Report) -> list[Block]:
         _diagram(answer),
         _folded(f"Changed: {wording.changed_summary(answer)}", changed),
         _folded(*_radius(answer, answer.policy.hops)),
-        *(_folded(*_gaps(*part, say_why=bool(answer.coverage))) for part in wording.gaps_by_age(answer.uncovered)),
+        *(
+            _folded(*_gaps(*part, say_why=bool(answer.coverage or answer.footprints)))
+            for part in wording.gaps_by_age(answer.uncovered)
+        ),
         _folded(*_shared(lists.tests(answer))),
         _folded(*_files(answer.files)),
         *details,
         _folded("What raises the risk", [prose(driver) for driver in answer.risk.drivers]),
         _folded("Limitations", [_limitation(item) for item in answer.limitations if not item.changed]),
         f"With {prose(wording.coverage_summary(answer.coverage))}." if answer.coverage else "",
+        f"With {prose(wording.footprints_summary(answer.footprints))}." if answer.footprints else "",
         f"{compared} · {wording.health_summary(answer.health)} · evidence {code(answer.evidence[:12])}",
     ]
 

@@ -43,7 +43,10 @@ def report(answer: Report, color: bool) -> str:
 
     waived = [row(it, it.reason) for it in answer.waived]
     waived += (row(it, f"uses {it.name}: {it.reason}", repo=it.repo) for it in answer.waived_uses or ())
-    gaps = [_gaps(*part, say_why=bool(answer.coverage)) for part in wording.gaps_by_age(answer.uncovered)]
+    gaps = [
+        _gaps(*part, say_why=bool(answer.coverage or answer.footprints))
+        for part in wording.gaps_by_age(answer.uncovered)
+    ]
     sections = [
         _changed(answer),
         _packages(answer),
@@ -64,6 +67,8 @@ def report(answer: Report, color: bool) -> str:
     lines += ["", pen(wording.next_step(answer), "title"), pen(wording.health_summary(answer.health), "aside")]
     if answer.coverage:
         lines.append(pen(wording.coverage_summary(answer.coverage), "aside"))
+    if answer.footprints:
+        lines.append(pen(wording.footprints_summary(answer.footprints), "aside"))
     return _joined(lines)
 
 

@@ -41,9 +41,27 @@ def _caches(text: bytes, definitions: list[Definition], signs: Memoisation) -> I
     for match in (match for pattern in (*_CACHES, *signs.caches) for match in re.finditer(pattern, text)):
         line = text.count(b"\n", 0, match.start(1))
         if around := [it for it in definitions if it.start_line <= line <= it.end_line and it.kind != "module"]:
+            if match.re.pattern in signs.caches and _is_local(
+                match[1], max(around, key=lambda it: it.start_line), text
+            ):
+                continue
             field = re.search(signs.field + b"$", text[max(0, match.start(1) - 80) : match.end(1)])
             is_field = field and re.search(re.escape(field[0]) + rb"( =|: .+ =) ", text)
             yield max(around, key=lambda it: it.start_line), bool(is_field or re.match(signs.property, match[1]))
+
+
+def _is_local(holder: bytes, function: Definition, text: bytes) -> bool:
+    """Whether what is filled is the function's own, or is given to it anew for each call."""
+    name = re.escape(holder.partition(b".")[0])
+    code = b"\n".join(text.split(b"\n")[function.start_line : function.end_line + 1])
+    is_bound = re.search(rb"[(,*]\s*%s\s*[:,)]|[(,]\s*%s ?= ?none|\n\s*%s(: .*)? = |\bfor %s in " % ((name,) * 4), code)
+    return (
+        function.is_function
+        and b"." not in holder
+        and holder not in (b"self", b"cls")
+        and bool(is_bound)
+        and not re.search(rb"\b(global|nonlocal) ", code)
+    )
 
 
 def _constructor(graph: Graph, class_id: str, initialiser: str) -> str:

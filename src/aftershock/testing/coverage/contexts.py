@@ -4,17 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from aftershock.model.change import Change
+from aftershock.gate.selection.by_coverage import starters_of_processes
 from aftershock.model.coverage import Contexts, Run
 from aftershock.model.facts import Trait
 from aftershock.model.graph import module_id
-from aftershock.model.tree import Tree
 from aftershock.testing.coverage.caches import caches_and_shared
 from aftershock.testing.coverage.completeness import is_complete
 from aftershock.testing.coverage.history import History
 from aftershock.testing.coverage.labels import Labels
 from aftershock.testing.coverage.records import Record
-from aftershock.testing.coverage.sources import Placed, Source
+from aftershock.testing.coverage.sources import Placed, Source, reshaped
 
 
 @dataclass(slots=True)
@@ -55,7 +54,8 @@ def contexts_of(history: History, files: Sequence[Placed], may_narrow: bool) -> 
     paths = [{history.path_now(source.path) for source, _ in placed} for placed in files]
     caches, shared = caches_and_shared(graph, history.head, set().union(*paths))
     changed = {item.definition.id for item in (*history.change.definitions, *history.since.definitions)}
-    wanted = {*changed, *caches, *caches.values()} | {user for id in caches for user in _users(history, id)}
+    used_by = {user for id in caches.keys() | (changed & graph.definitions.keys()) for user in _users(history, id)}
+    wanted = {*changed, *caches, *caches.values(), *used_by, *starters_of_processes(graph)}
     tallies: dict[str, _Tally] = defaultdict(_Tally)
     for placed, is_named in zip(files, names_tests, strict=True):
         for source, record in placed:
@@ -72,13 +72,14 @@ def contexts_of(history: History, files: Sequence[Placed], may_narrow: bool) -> 
     known = {test for test, own in measured_with.items() if all(any(p in paths[n] for n in own) for p in needed)}
 
     places = {test: place for place, test in enumerate(sorted(known.union(*(it.tests for it in tallies.values()))))}
-    reshaped = {*_reshaped(history, history.base, history.change), *_reshaped(history, history.measured, history.since)}
+    sides = ((history.base, history.change), (history.measured, history.since))
+    headers = {id for before, change in sides for id in reshaped(history.facts, before, history.head, change)}
     named = (placed for placed, is_named in zip(files, names_tests, strict=True) if is_named)
     return Contexts(
         tests=tuple(places),
         known=tuple(sorted(places[test] for test in known)),
         runs={id: tally.as_run(places) for id, tally in tallies.items()},
-        reshaped=tuple(sorted(reshaped)),
+        reshaped=tuple(sorted(headers)),
         caches=dict(sorted(caches.items())),
         shared=tuple(sorted(shared)),
         may_narrow=may_narrow and all(is_complete(history, placed, labels) for placed in named),
@@ -102,22 +103,3 @@ def _bodies(history: History, source: Source, record: Record, wanted: set[str]) 
             yield id, body
     if top_level:
         yield module_id(history.path_now(source.path)), top_level
-
-
-def _reshaped(history: History, before: Tree, change: Change) -> Iterator[str]:
-    modified = [item for item in change.definitions if item.change == "modified" and item.definition.is_function]
-    old_paths = {file.path: file.old_path or file.path for file in change.files}
-    new = history.sources(history.head, (item.definition.path for item in modified))
-    old = history.sources(before, (old_paths[path] for path in new))
-    for item in modified:
-        path, name = item.definition.path, item.definition.name
-        if _shape(old[old_paths[path]], name) != _shape(new[path], name):
-            yield item.definition.id
-
-
-def _shape(source: Source, name: str) -> object:
-    """What can alter a call before the body starts, or keep the body from starting."""
-    function, signature = source.functions.get(name), source.facts.outline.signatures.get(name)
-    if function is None:
-        return None
-    return [source.header(span) for span in function.spans], function.traits, signature and signature.traits

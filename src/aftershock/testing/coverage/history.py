@@ -7,8 +7,8 @@ from functools import cached_property
 from aftershock.model.change import Change
 from aftershock.model.facts import Facts
 from aftershock.model.graph import Graph
-from aftershock.model.tree import MAX_SOURCE_BYTES, Tree
-from aftershock.testing.coverage.sources import Source
+from aftershock.model.tree import Tree
+from aftershock.testing.coverage.sources import Source, sources_in
 
 
 @dataclass
@@ -26,12 +26,7 @@ class History:
     facts: Callable[[Tree, list[str]], Mapping[str, Facts]]
 
     def sources(self, tree: Tree, paths: Iterable[str]) -> dict[str, Source]:
-        wanted = sorted(set(paths))
-        facts = self.facts(tree, wanted)
-        return {
-            path: Source(path, content or b"", facts[path])
-            for path, content in tree.read_many(wanted, MAX_SOURCE_BYTES)
-        }
+        return sources_in(self.facts, tree, paths)
 
     def path_now(self, measured_path: str) -> str:
         return self._moves.get(measured_path, measured_path)

@@ -5,14 +5,16 @@ the answer is "not known" and the graph decides.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Final
 
 from aftershock.languages import any_sign, language_name, load
+from aftershock.model.change import Change
 from aftershock.model.facts import Declaration, Facts, Span, Trait
 from aftershock.model.graph.traversal import grouped
+from aftershock.model.tree import MAX_SOURCE_BYTES, Tree
 from aftershock.testing.coverage.records import Record, lines_of, stretch
 
 _ENDS_HEADER: Final = re.compile(rf"\s*(\)|{any_sign(lambda it: it.header_start)})".encode())
@@ -62,6 +64,13 @@ class Source:
         for span in self.spans(function):
             lines |= stretch(span.body_line or span.start_line, span.end_line)
         return lines
+
+    def shape(self, name: str) -> object:
+        """What can alter a call of a function before its body starts, or keep the body from starting."""
+        function, signature = self.functions.get(name), self.facts.outline.signatures.get(name)
+        if function is None:
+            return None
+        return [self.header(span) for span in function.spans], function.traits, signature and signature.traits
 
     def header(self, span: Span) -> bytes:
         """The decorators and the signature, without a docstring or comments after them."""
@@ -145,3 +154,21 @@ class Measured(Record):
         if self.entered is not None and span.start_line > 1:  # the module itself is entered at line 1
             return bool(self.entered >> span.start_line & 1)
         return None
+
+
+FactsOf = Callable[[Tree, list[str]], Mapping[str, Facts]]
+
+
+def sources_in(facts_of: FactsOf, tree: Tree, paths: Iterable[str]) -> dict[str, Source]:
+    wanted = sorted(set(paths))
+    facts = facts_of(tree, wanted)
+    return {path: Source(path, text or b"", facts[path]) for path, text in tree.read_many(wanted, MAX_SOURCE_BYTES)}
+
+
+def reshaped(facts_of: FactsOf, before: Tree, after: Tree, change: Change) -> Iterator[str]:
+    """The modified functions whose decorators or signature differ."""
+    modified = [it.definition for it in change.definitions if it.change == "modified" and it.definition.is_function]
+    old_paths = {file.path: file.old_path or file.path for file in change.files}
+    new = sources_in(facts_of, after, (it.path for it in modified))
+    old = sources_in(facts_of, before, (old_paths[path] for path in new))
+    return (it.id for it in modified if old[old_paths[it.path]].shape(it.name) != new[it.path].shape(it.name))

@@ -10,9 +10,10 @@ from aftershock import languages
 from aftershock.languages.common.project.commands import Commands, Program
 from aftershock.model.answers.selection import Command, Selection
 from aftershock.model.errors import AftershockError
+from aftershock.testing.footprints.session import Session
 
 
-def run(selection: Selection, extra: Sequence[str], tell: Callable[[str], None]) -> int:
+def run(selection: Selection, extra: Sequence[str], tell: Callable[[str], None], session: Session | None = None) -> int:
     """Run every command from the current folder, and give the first exit code that is not 0."""
     commands, root = selection.commands, Path(*[".."] * len(Path(selection.folder).parts)).resolve()
     programs = [_owner(command).program(command, Path(command.folder).resolve(), root) for command in commands]
@@ -21,11 +22,11 @@ def run(selection: Selection, extra: Sequence[str], tell: Callable[[str], None])
         if len(commands) > 1:
             tell(f"running {command.runner} in {command.folder}")
         owner, since = _owner(command), time.time()
-        code = _start(command, program, command.arguments, extra)
+        code = _start(command, program, command.arguments, extra, session)
         if again := owner.retry(command, code, since):
             why, arguments = again
             tell(why)
-            code = _start(command, program, arguments, extra)
+            code = _start(command, program, arguments, extra, session)
         if code and code == program.no_tests:
             tell(f"{command.runner} skips or filters out all the tests that it was given, as it does in a whole run")
         elif code:
@@ -44,7 +45,18 @@ def _owner(command: Command) -> type[Commands]:
     return next(it.commands for it in map(languages.load, languages.SUFFIXES) if command.runner in it.tooling.runners)
 
 
-def _start(command: Command, program: Program, arguments: Sequence[str], extra: Sequence[str]) -> int:
+def _start(
+    command: Command, program: Program, arguments: Sequence[str], extra: Sequence[str], session: Session | None
+) -> int:
+    if session is None:
+        return _wait(command, program, arguments, extra, lambda: None)
+    with session.recorded(command, program, [*arguments, *extra]) as recording:
+        return _wait(command, recording, arguments, extra, session.prepare)
+
+
+def _wait(
+    command: Command, program: Program, arguments: Sequence[str], extra: Sequence[str], meanwhile: Callable[[], None]
+) -> int:
     extra = [*program.options, *extra]
     words = [*extra, *arguments] if languages.runners()[command.runner].options_first else [*arguments, *extra]
     try:
@@ -55,6 +67,7 @@ def _start(command: Command, program: Program, arguments: Sequence[str], extra: 
         message = f"Cannot start {command.runner} in {command.folder!r}: {error.strerror}."
         raise AftershockError(f"{message} Check that the change is checked out, and the runner installed.") from error
     try:
+        meanwhile()
         code = process.wait()
     except KeyboardInterrupt:
         process.wait()  # it was interrupted too, and has its summary to write

@@ -1,11 +1,12 @@
 """Share the selected tests out among the commands of their projects, and say which no command runs."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from aftershock import languages
 from aftershock.languages.common.project.commands import Commands, Home, Target
-from aftershock.model.answers.report import Limitation, Report
+from aftershock.model.answers.report import Limitation, SelectedTest, Touched
 from aftershock.model.answers.selection import Command, LeftOut, Runner
 from aftershock.model.graph import FileGraph, Graph
 from aftershock.model.paths import is_within, nearest, relative
@@ -20,10 +21,22 @@ class Plan(NamedTuple):
     caveats: tuple[Limitation, ...]
 
 
-def plan(graph: Graph, tree: Tree, report: Report, here: str, runner: Runner | None) -> Plan:
-    """`here` is the current folder, from the root. Commands and their files keep the order of the tests."""
+def plan(
+    graph: Graph,
+    tree: Tree,
+    selected: Sequence[SelectedTest],
+    changed: Sequence[Touched] | None,
+    here: str,
+    runner: Runner | None,
+    *,
+    is_entire: bool = False,
+) -> Plan:
+    """`here` is the current folder, from the root. Commands and their files keep the order of the tests.
+
+    Tests that the graph lacks are run for what is `changed`, unless that is None.
+    """
     chosen: dict[str, list[str]] = defaultdict(list)
-    for test in report.tests:
+    for test in selected:
         chosen[test.path].append(test.id)
     files: dict[str, list[FileGraph]] = defaultdict(list)
     for path, file in graph.files.items():
@@ -51,11 +64,12 @@ def plan(graph: Graph, tree: Tree, report: Report, here: str, runner: Runner | N
     commands: list[Command] = []
     caveats: list[Limitation] = []
     for (owner, folder, name), targets in groups.items():
-        commands += (Command(name, relative(folder, here), *line) for line in owner.lines(name, folder, targets))
+        lines = (owner.whole if is_entire else owner.lines)(name, folder, targets)
+        commands += (Command(name, relative(folder, here), *line) for line in lines)
         found = ((target.file.path, owner.caveat(name, target)) for target in targets)
         caveats += (Limitation(f"{path} {words}", path) for path, words in found if words)
-    for owner in owners.values():
-        for home, program, arguments in owner.unlisted(report.changed_files, lambda *it: not scope.omission(*it)):
+    for owner in owners.values() if changed is not None and not is_entire else ():
+        for home, program, arguments in owner.unlisted(changed or (), lambda *it: not scope.omission(*it)):
             commands.append(Command(home.runner or "", relative(home.folder, here), program, arguments))
     runners = {it.runner for path, it in homes.items() if it.runner and not scope.omission(path, it)}
     return Plan((runner,) if runner else tuple(sorted(runners)), tuple(commands), tuple(left_out), tuple(caveats))

@@ -1,5 +1,6 @@
 """`aftershock tests`."""
 
+import re
 import select
 import sys
 from pathlib import Path
@@ -29,10 +30,31 @@ class _SplitAtDashes(click.Command):
         return [*super().collect_usage_pieces(ctx), "[--run [-- RUNNER_ARGUMENT...]]"]
 
 
+def _seconds(_context: click.Context, _option: click.Parameter, text: str | None) -> float | None:
+    if text is None:
+        return None
+    if not (match := re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]+)?) ?(ms|s|m|min|h)?", text.strip())):
+        raise AftershockError(f"{text!r} is no length of time. Give --budget one such as 60s, 5m or 1h.")
+    return float(match[1]) * {"ms": 0.001, "m": 60, "min": 60, "h": 3600}.get(match[2], 1)
+
+
+def _shard(_context: click.Context, _option: click.Parameter, text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    if not (match := re.fullmatch("([0-9]{1,9})/([0-9]{1,9})", text.strip())):
+        raise AftershockError(f"{text!r} is no shard. Give its number and how many there are, as in --shard 1/4.")
+    return int(match[1]), int(match[2])
+
+
 @click.command("tests", cls=_SplitAtDashes)
 @options.change("Select for")
 @options.coverage
-@click.option("--run", is_flag=True, help="Run the tests, and exit with the runner's code.")
+@click.option("--run", is_flag=True, help="Run the tests, record their footprints, and exit with the runner's code.")
+@click.option("--all", "whole", is_flag=True, help="Take the whole suite, whatever has changed.")
+@click.option(
+    "--budget", metavar="TIME", callback=_seconds, help="Take only the likeliest tests that fit, as in 60s or 5m."
+)
+@click.option("--shard", metavar="I/N", callback=_shard, help="Take one of N parts of about equal duration.")
 @click.option("--runner", type=click.Choice(runners.names()), help="Use this runner, and leave out the others' tests.")
 @click.option(
     "--format",
@@ -49,6 +71,7 @@ def selection(diff: Path | None, run: bool, format: str | None, why: bool, outpu
     \b
     pytest $(aftershock tests)
     aftershock tests --run -- -x
+    aftershock tests --all --run
     """
     from aftershock.render.selection import notes
 
@@ -57,21 +80,22 @@ def selection(diff: Path | None, run: bool, format: str | None, why: bool, outpu
         raise AftershockError("The arguments after `--` are for the runner, and none is started. Add --run.")
     if why and format not in (None, "why"):
         raise AftershockError("--why is a format of its own. Give it or --format, not both.")
-    answer = aftershock.select_tests(diff=options.read_patch(diff), **given)
-    format = "why" if why else format or (None if run and not output else "args")
-    if format:
-        options.show(answer, format, output)
-    if format != "json" or run:
-        for note in notes(answer, as_arguments=format == "args" and not run):
+    shown = "why" if why else format or (None if run and not output else "args")
+
+    def show(answer: Selection) -> None:
+        if shown:
+            options.show(answer, shown, output)
+        for note in notes(answer, as_arguments=shown == "args" and not run) if shown != "json" or run else ():
             streams.tell(note)
-    if run:
-        raise click.exceptions.Exit(_run(answer, extra))
+
+    if not run:
+        return show(aftershock.select_tests(diff=options.read_patch(diff), **given))
+    from aftershock.api.selection import run_tests
+
+    raise click.exceptions.Exit(_judged(*run_tests(extra, show, streams.tell, diff=options.read_patch(diff), **given)))
 
 
-def _run(answer: Selection, extra: list[str]) -> int:
-    from aftershock.testing.runners import launch
-
-    code = launch.run(answer, extra, streams.tell)
+def _judged(answer: Selection, code: int) -> int:
     if code and _is_cut_off():
         return _BROKEN_PIPE
     if not code and (paths := [file.path for file in answer.left_out if file.reason == "no_runner"]):

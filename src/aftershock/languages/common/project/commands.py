@@ -60,6 +60,10 @@ class Commands(ABC):
     def lines(self, runner: str, folder: str, targets: Sequence[Target]) -> Iterator[tuple[Words, Words]]:
         """The program and the arguments of each command that it takes."""
 
+    def whole(self, runner: str, folder: str, targets: Sequence[Target]) -> Iterator[tuple[Words, Words]]:
+        """The same for all the tests of a project, with any that the runner finds though the graph has none."""
+        return self.lines(runner, folder, targets)
+
     def unlisted(
         self, changed: Sequence[Touched], is_meant: Callable[[str, Home], bool]
     ) -> Iterator[tuple[Home, Words, Words]]:

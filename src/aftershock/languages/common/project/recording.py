@@ -48,6 +48,9 @@ class Trace(Struct):
 class Recorder(ABC):
     """Records one start of a runner."""
 
+    sees_reads = False
+    """Whether `opened` has every file that the tests read, so that an edit to any other cannot affect them."""
+
     def __init__(self, command: Command, folder: Path, root: Path, scratch: Path, graph: Graph) -> None:
         """The command starts in `folder`. `scratch` is an empty folder outside the repository. All are absolute."""
         self._command, self._folder, self._root, self._scratch, self._graph = command, folder, root, scratch, graph

@@ -121,6 +121,8 @@ class Tooling(Struct, frozen=True):
     """The suffixes of files that a list of packages may include, whatever they are called."""
     embedders: Callable[[Tree, Sequence[str], Graph], Iterable[Mention]] | None = None
     """Given the changed paths, the lines of source that build those files into the program."""
+    runs_whole_files: bool = False
+    """Whether its runners are given files, and not single tests."""
     memoisation: Memoisation = Memoisation()
     test_endings: tuple[str, ...] = ()
     """How the names of its test files end, where that is not as in `a_test.x` or `a.spec.x`."""

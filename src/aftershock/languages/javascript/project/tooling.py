@@ -3,6 +3,7 @@
 from aftershock.languages.common.project.tooling import Runner, Signs, Tooling, Widening
 
 TOOLING = Tooling(
+    runs_whole_files=True,
     runners={
         "jest": Runner(nothing=("--version",)),
         "vitest": Runner(),

@@ -73,6 +73,10 @@ class PythonCommands(Commands):
         for batch in batches([word for words in fitted(exact, whole) for word in words]):
             yield program, batch
 
+    def whole(self, runner: str, folder: str, targets: Sequence[Target]) -> Iterator[tuple[Words, Words]]:
+        is_found = runner == "pytest" or (runner == "django" and self._files.find(folder, "manage.py"))
+        return iter([(self._program(runner, folder), ())]) if is_found else self.lines(runner, folder, targets)
+
     def unlisted(
         self, changed: Sequence[Touched], is_meant: Callable[[str, Home], bool]
     ) -> Iterator[tuple[Home, Words, Words]]:
@@ -259,10 +263,15 @@ def _with_path(folders: Sequence[Path]) -> dict[str, str]:
     return {"PYTHONPATH": os.pathsep.join(entries)} if folders else {}
 
 
+def environments(around: Sequence[Path]) -> list[Path]:
+    """Where a project's virtual environment may be, given the folders around it."""
+    active = [Path(folder)] if (folder := os.getenv("VIRTUAL_ENV")) else []
+    return [*active, *(above / name for above in around for name in (".venv", "venv"))]
+
+
 def _python(runner: str, rest: list[str], around: list[Path]) -> list[str]:
     """The active environment, the project's own, ours if it is not a tool's alone, or what the path has."""
-    active = [Path(folder)] if (folder := os.getenv("VIRTUAL_ENV")) else []
-    for environment in (*active, *(above / name for above in around for name in (".venv", "venv"))):
+    for environment in environments(around):
         if python := shutil.which("python", path=environment / _SCRIPTS):
             return [python, *rest]
     is_ours_alone = any(Path(sys.prefix, mark).exists() for mark in ("pipx_metadata.json", "uv-receipt.toml"))

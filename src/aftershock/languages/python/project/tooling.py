@@ -45,6 +45,8 @@ TOOLING = Tooling(
             rb"\n[ \t]+(global|nonlocal) ",
             rb"if (?:not )?(\w+\.[\w.]+)(?: is none)?:\s+\1 =",
             rb" not in ([\w.]+):\s+\1\[",
+            rb"if not hasattr\((\w+), .*:\s+\1\.\w+ =",
+            rb"return ([\w.]+)\[.*\]\s+except keyerror:",
         ),
         field=rb"self\.\w+",
         property=rb"@(?!.*class).*(property|reify)",

@@ -1,0 +1,198 @@
+"""Which tests a change affects, given what each was seen to run. Coverage and footprints both come here.
+
+An edit within a function's body affects the tests that entered it. For any other, the graph walks backwards as ever,
+but stops at each function whose runs are known, and takes that function's tests. So a constant selects those that ran
+its readers, and a new override those that ran its callers.
+
+One run can serve many tests. So from each such function we go up through the callers that ran in the same tests, and
+where one seems to keep its result, we take the tests of its users too. We err towards too many. A cache in outside
+code, and state that one test leaves for the next, are not seen.
+"""
+
+from collections import deque
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
+from functools import cache, partial
+from typing import Final, NamedTuple
+
+from msgspec.structs import replace
+
+from aftershock.gate.origin import origin_of
+from aftershock.gate.reach.conventions import SELECTS_ALL, is_migration, snapshot_owner
+from aftershock.gate.selection.select import select_tests
+from aftershock.gate.selection.walk import Stops
+from aftershock.languages import widenings
+from aftershock.model import wiring
+from aftershock.model.answers.report import Selected, SelectedTest
+from aftershock.model.change import Change, ChangedDefinition, ChangedFile
+from aftershock.model.graph import Basis, Definition, Graph, GuessKey, is_request, request_name
+from aftershock.model.policy import Policy
+
+ALL: Final = -1
+
+
+class Seen(NamedTuple):
+    """Who ran one function, as bits for tests."""
+
+    direct: int
+    lent: int = 0
+    """Those that depend on a run which they share: on import, or in a fixture that outlives them."""
+    is_whole: bool = True
+    """False if it also ran for tests that cannot be named."""
+
+
+class Read(NamedTuple):
+    """Who opened one file."""
+
+    tests: int
+    readers: Collection[str]
+    is_whole: bool
+    """False if a library may have kept it for further tests, or may have read it unseen."""
+
+
+class Runs(NamedTuple):
+    seen: Callable[[str], Seen | None]
+    """None for what was not measured."""
+    caches: Mapping[str, str]
+    """Definitions that seem to keep a result. Each has the constructor of the instance that keeps it, or ""."""
+    reshaped: Container[str]
+    """Modified functions whose decorators or signature changed, which can matter where the body never runs."""
+    shared: Container[str] = ()
+    """Set-up and modules that ran in one test for many, where `Seen.lent` does not tell."""
+    read: Callable[[str], Read | None] = lambda _: None
+
+
+class Finding(NamedTuple):
+    tests: int
+    why: Selected
+    via: str
+    through: str = ""
+
+
+def affected(
+    graph: Graph, change: Change, policy: Policy, runs: Runs, language: str = ""
+) -> tuple[list[Finding], tuple[SelectedTest, ...]]:
+    """The tests that the runs name, and those that only the graph does. Runs speak only for their own `language`."""
+    search = _Search(graph, runs, language)
+    rest = [item for item in change.definitions if not search.settles_edit(item)]
+    files = tuple(file for file in change.files if not search.settles_file(file, change))
+    while True:
+        known = {item.definition.id for item in rest}
+        unsure = (graph.definitions[id] for id in sorted(search.unsure - known))
+        rest += (ChangedDefinition(it, "modified", graph.role(it.id)) for it in unsure)
+        part = replace(change, files=files, definitions=tuple(sorted(rest, key=lambda it: it.definition.id)))
+        origin, before = origin_of(graph, part), len(search.unsure)
+        stops = Stops(partial(search.is_stop, frozenset(origin.seeds)), {})
+        by_graph = select_tests(graph, part, origin, policy, stops)
+        for id, via in stops.met.items():
+            search.add(id, via)
+        search.spread()
+        if len(search.unsure) == before:
+            return search.findings, by_graph
+
+
+class _Search:
+    def __init__(self, graph: Graph, runs: Runs, language: str) -> None:
+        self._graph, self._runs, self._language, self._seen = graph, runs, language, cache(runs.seen)
+        self.findings: list[Finding] = []
+        self.unsure: set[str] = set()
+        """What only the graph can answer for."""
+        self._added: set[str] = set()
+        self._within: dict[str | GuessKey, int] = {}
+        """By definition, the tests in which the change may have run below it."""
+        self._pending: deque[tuple[str, str]] = deque()
+        self._queued: set[str] = set()
+        self._filled: set[str] = set()
+
+    def speaks_for(self, it: Definition) -> bool:
+        graph = self._graph
+        if not it.is_function or self._language not in ("", graph.files[it.path].language):
+            return False
+        # A template's engine keeps what a tag made of it.
+        is_tag = any(key.name == request_name(wiring.INLINE.name) for key in graph.guess_keys(it))
+        return (seen := self._seen(it.id)) is not None and seen.is_whole and not is_tag
+
+    def is_stop(self, seeds: Container[str], it: Definition) -> bool:
+        return it.id not in seeds and self.speaks_for(it)
+
+    def settles_edit(self, item: ChangedDefinition) -> bool:
+        id = item.definition.id
+        if item.change == "removed" or id not in self._graph.definitions:
+            return False
+        self.add(id, id)
+        is_within = item.change == "modified" and not item.old_id and id not in self._runs.reshaped
+        return is_within and self.speaks_for(item.definition)
+
+    def settles_file(self, file: ChangedFile, change: Change) -> bool:
+        read = self._runs.read(file.old_path or file.path) if file.category in ("data", "prose") else None
+        if read is None:
+            return False
+        self.findings.append(Finding(read.tests, "opened", file.path))
+        for reader in read.readers:
+            self._raise(reader, read.tests, file.path)
+        graph, path = self._graph, file.path
+        is_loaded = path in graph.files or is_migration(path) or snapshot_owner(graph, path) or file.linked
+        is_setting = SELECTS_ALL.fullmatch(path) or any(widenings(path)) or path in (it.path for it in change.manifests)
+        return read.is_whole and file.change == "modified" and not is_loaded and not is_setting
+
+    def add(self, id: str, via: str) -> None:
+        """Take the tests of a function."""
+        if id not in self._added and (seen := self._seen(id)):
+            self._added.add(id)
+            through = "" if id == via else id
+            self.findings += Finding(seen.direct, "ran", via, through), Finding(seen.lent, "shares", via, through)
+            self._raise(id, seen.direct | seen.lent, via)
+
+    def spread(self) -> None:
+        graph, runs = self._graph, self._runs
+        while self._pending:
+            id, via = self._pending.popleft()
+            self._queued.remove(id)
+            if id in runs.shared:
+                self.unsure.add(id)
+            if id in runs.caches and id not in self._filled:
+                self._filled.add(id)
+                self._share(id, via)
+            tests = self._within[id]
+            for user in (*self._callers(id, tests), *graph.started_by.get(id, ())):
+                self._raise(user, tests, via)
+
+    def _share(self, keeper: str, via: str) -> None:
+        """A result that an instance keeps is shared only as far as the instance is."""
+        maker = self._runs.caches[keeper]
+        made = self._seen(maker) if maker in self._graph.definitions else None
+        sharers = made.lent if made and made.is_whole else ALL
+        if made and made.is_whole:
+            self._raise(maker, made.direct, via)
+        for user in (keeper, *self._callers(keeper, ALL)) if sharers else ():
+            if self.speaks_for(self._graph.definitions[user]) and (seen := self._seen(user)):
+                self.findings.append(Finding(tests := (seen.direct | seen.lent) & sharers, "shares", via, keeper))
+                self._raise(user, tests, via)
+            elif user != keeper or not self._graph.definitions[user].is_function:
+                self.unsure.add(user)
+
+    def _raise(self, id: str, tests: int, via: str) -> None:
+        seen = self._seen(id) if id in self._graph.definitions else Seen(0)
+        tests &= seen.direct | seen.lent if seen and seen.is_whole else ALL
+        if tests & ~self._within.get(id, 0):
+            self._within[id] = self._within.get(id, 0) | tests
+            if id not in self._queued:
+                self._queued.add(id)
+                self._pending.append((id, via))
+
+    def _callers(self, id: str, tests: int) -> Iterator[str]:
+        graph = self._graph
+        yield from (edge.source for edge in graph.incoming(id) if edge.is_use and edge.basis != Basis.REGISTERS)
+        for key in graph.guess_keys(graph.definitions[id]):
+            # Many methods have one name, so its guesses are followed only for tests that are new to it.
+            if tests == ALL or (not is_request(key.name) and tests & ~self._within.get(key, 0)):
+                self._within[key] = self._within.get(key, 0) | max(tests, 0)
+                yield from (guess.source for guess in graph.guesses_for(key))
+
+
+def first_reasons(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """Each test under one finding alone: that it ran the change itself, if it did."""
+    taken = 0
+    for it in sorted(findings, key=lambda it: (it.why == "shares", bool(it.through))):
+        if new := it.tests & ~taken:
+            taken |= new
+            yield it._replace(tests=new)
