@@ -5,6 +5,7 @@ from aftershock.languages.language import Language
 LANGUAGE = Language(
     tooling="aftershock.languages.go.project.tooling:TOOLING",
     commands="aftershock.languages.go.project.commands:GoCommands",
+    recorder="aftershock.languages.go.project.recording.recorder:GoRecorder",
     semantics="aftershock.languages.go.semantics:SEMANTICS",
     project="aftershock.languages.go.project.layout:GoProject",
     requirements="aftershock.languages.go.project.layout:requirements",

@@ -1,0 +1,1 @@
+"""Footprints of `go test`, from Go's own coverage."""
