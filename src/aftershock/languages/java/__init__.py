@@ -9,6 +9,7 @@ from aftershock.languages.language import Language
 LANGUAGE = Language(
     tooling="aftershock.languages.java.project.tooling:TOOLING",
     commands="aftershock.languages.java.project.commands:JavaCommands",
+    recorder="aftershock.languages.java.project.recording.recorder:JavaRecorder",
     semantics="aftershock.languages.java.semantics:SEMANTICS",
     project="aftershock.languages.java.project.layout:JavaProject",
     requirements="aftershock.languages.java.project.packages:requirements",

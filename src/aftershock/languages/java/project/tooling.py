@@ -2,7 +2,7 @@
 
 import re
 
-from aftershock.languages.common.project.tooling import Placement, Runner, Signs, Tooling, Widening
+from aftershock.languages.common.project.tooling import Memoisation, Placement, Runner, Signs, Tooling, Widening
 
 
 def _test_file(source: str, own: str, example: str) -> str:
@@ -36,6 +36,14 @@ TOOLING = Tooling(
               | gradle/((wrapper|dependency-locks)/.*|[^/]*\.(toml|xml|gradle|gradle\.kts)) | [^/]+\.gradle(\.kts)?
               | (buildSrc|build-logic)/.*(?<!\.md))""",
             is_build=True,
+        ),
+    ),
+    memoisation=Memoisation(
+        caches=(
+            rb"\.(computeifabsent|putifabsent)\(",
+            rb"if \((?:this\.)?(\w+) == null\)[^}]{0,400}?\b\1 = ",
+            rb"if \(!(\w+)\.containskey\([^}]{0,400}?\b\1\.put\(",
+            rb" = (\w+)\.get\([^;]*;\s*if \(\w+ [!=]= null\)(?s:.){0,400}?\b\1\.put\(",
         ),
     ),
     test_endings=("Test.java", "Tests.java", "TestCase.java", "IT.java"),
