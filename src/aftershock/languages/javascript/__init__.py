@@ -5,6 +5,7 @@ from aftershock.languages.language import Language
 LANGUAGE = Language(
     tooling="aftershock.languages.javascript.project.tooling:TOOLING",
     commands="aftershock.languages.javascript.project.commands:JavaScriptCommands",
+    recorder="aftershock.languages.javascript.project.recording.recorder:JavaScriptRecorder",
     semantics="aftershock.languages.javascript.library:SEMANTICS",
     project="aftershock.languages.javascript.resolve.imports:JavaScriptProject",
     requirements="aftershock.languages.javascript.project.layout:requirements",

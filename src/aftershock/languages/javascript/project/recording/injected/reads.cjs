@@ -1,0 +1,34 @@
+// The repository's files that are read, and the folders that are listed.
+"use strict";
+
+const fs = require("fs");
+const { isTool } = require("./callers.cjs");
+const journal = require("./journal.cjs");
+const { before, ownPath } = require("./task.cjs");
+
+function note(file, isListing) {
+  const isPath = typeof file === "string" || Buffer.isBuffer(file) || file?.protocol === "file:";
+  const path = isPath && ownPath(file);
+  const { reads, toolReads } = journal.current();
+  if (!path || reads.has(path)) return;
+  if (!isTool()) reads.add(path);
+  else if (!isListing) toolReads.add(path);
+}
+
+function writesOnly(flags) {
+  return typeof flags === "string" ? /^(w|a(?!.*\+))/.test(flags) : flags & fs.constants.O_WRONLY;
+}
+
+function watch() {
+  for (const [owner, suffix] of [[fs, ""], [fs, "Sync"], [fs.promises, ""]]) {
+    for (const name of ["readFile", "copyFile", "cp", "createReadStream", "openAsBlob"]) {
+      before(owner, name + suffix, ([file]) => note(file));
+    }
+    for (const name of ["readdir", "opendir"]) before(owner, name + suffix, ([folder]) => note(folder, true));
+    before(owner, `open${suffix}`, ([file, flags]) => writesOnly(flags) || note(file));
+  }
+  before(process, "loadEnvFile", ([file = ".env"]) => note(file));
+}
+
+module.exports = { watch };
+//# sourceURL=node:internal/aftershock/reads
