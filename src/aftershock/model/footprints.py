@@ -15,6 +15,7 @@ class Standing(StrEnum):
     STALE = "s"  # code, data or a package that it used has changed since
     PARTIAL = "p"  # it may have done more than was seen
     FAILED = "f"  # likewise, since it stopped early
+    SKIPPED = "o"  # it skipped itself, for a reason that need not hold another time
 
 
 class Kept(Struct, frozen=True):

@@ -9,6 +9,7 @@ from typing import Final
 from aftershock.model.answers.answer import Answer
 from aftershock.model.answers.calibration import Calibration
 from aftershock.model.answers.context import ReviewContext
+from aftershock.model.answers.footprints import FootprintsInfo
 from aftershock.model.answers.maps import MapCheck, MapDraft, MapView
 from aftershock.model.answers.memory import History, Recorded
 from aftershock.model.answers.report import Explanation, GraphExport, Impact, Report, Stats
@@ -40,6 +41,7 @@ _RENDERERS: Final[dict[type[Answer], dict[str, str]]] = {
     MapCheck: {"text": "maps.check", **_JSON},
     MapView: {"text": "maps.text", "mermaid": "maps.mermaid", "dot": "maps.dot", **_JSON},
     MapDraft: {"text": "maps.draft", **_JSON},
+    FootprintsInfo: {"text": "footprints.text", **_JSON},
     Calibration: {"text": "calibration.text", **_JSON},
 }
 

@@ -9,6 +9,7 @@ import msgspec
 
 from aftershock.model.answers.calibration import Calibration
 from aftershock.model.answers.context import ReviewContext
+from aftershock.model.answers.footprints import FootprintsInfo
 from aftershock.model.answers.maps import MapCheck, MapDraft, MapView
 from aftershock.model.answers.memory import History, Recorded
 from aftershock.model.answers.report import SCHEMA, Explanation, GraphExport, Impact, Report, Stats
@@ -30,6 +31,7 @@ FILES: Final[dict[str, Any]] = {
     "map-check.schema.json": MapCheck,
     "map-show.schema.json": MapView,
     "map-suggest.schema.json": MapDraft,
+    "footprints-show.schema.json": FootprintsInfo,
     "snapshots-list.schema.json": list[Snapshot],
     "snapshots-show.schema.json": SavedCheck,
     "snapshots-prune.schema.json": Pruned,

@@ -26,6 +26,7 @@ _WITHOUT_FOOTPRINT: Final = {
     "stale": "its footprint is stale",
     "partial": "only a part of it was recorded",
     "failed": "it failed when it was recorded",
+    "skipped": "it was skipped when it was recorded",
 }
 
 

@@ -198,7 +198,7 @@ class Kept(Struct):
 
 class Footprints(Struct):
     runs: list[RecordedRun]
-    standings: Annotated[str, Meta(pattern="^[knspf]*$")]
+    standings: Annotated[str, Meta(pattern="^[knspfo]*$")]
     kept: list[Kept]
     milliseconds: list[_Count]
     failing: list[_Count]

@@ -14,11 +14,12 @@ from aftershock.model.answers.report import FootprintsUsed, SelectedTest
 from aftershock.model.footprints import Footprints, Standing
 from aftershock.model.graph import Graph
 
-_WORDS: Final[dict[str, Literal["none", "stale", "partial", "failed"]]] = {
+_WORDS: Final[dict[str, Literal["none", "stale", "partial", "failed", "skipped"]]] = {
     Standing.NONE: "none",
     Standing.STALE: "stale",
     Standing.PARTIAL: "partial",
     Standing.FAILED: "failed",
+    Standing.SKIPPED: "skipped",
 }
 _OBSERVED: Final = ("ran", "opened", "shares")
 _SURE: Final = ("changed", "ran", "opened", "reaches")

@@ -24,10 +24,13 @@ from aftershock.languages import widenings
 from aftershock.model import wiring
 from aftershock.model.answers.report import Selected, SelectedTest
 from aftershock.model.change import Change, ChangedDefinition, ChangedFile
+from aftershock.model.facts import Trait
 from aftershock.model.graph import Basis, Definition, Graph, GuessKey, is_request, request_name
+from aftershock.model.graph.traversal import breadth_first
 from aftershock.model.policy import Policy
 
 ALL: Final = -1
+_NO_CALLS: Final = (Basis.REGISTERS, Basis.REMOTE, Basis.INCIDENTAL)
 
 
 class Seen(NamedTuple):
@@ -163,12 +166,24 @@ class _Search:
         sharers = made.lent if made and made.is_whole else ALL
         if made and made.is_whole:
             self._raise(maker, made.direct, via)
-        for user in (keeper, *self._callers(keeper, ALL)) if sharers else ():
+        for user in self._users_of(keeper) if sharers else ():
             if self.speaks_for(self._graph.definitions[user]) and (seen := self._seen(user)):
                 self.findings.append(Finding(tests := (seen.direct | seen.lent) & sharers, "shares", via, keeper))
                 self._raise(user, tests, via)
             elif user != keeper or not self._graph.definitions[user].is_function:
                 self.unsure.add(user)
+
+    def _users_of(self, keeper: str) -> list[str]:
+        """Its callers, where a decorator keeps it from running; else it runs for every one of them."""
+        graph = self._graph
+        if not graph.definitions[keeper].traits & (Trait.DECORATED | Trait.PROPERTY) and self._seen(keeper):
+            return [keeper]
+
+        def is_passage(id: str) -> bool:
+            return id == keeper or graph.definitions[id].kind in ("class", "variable")
+
+        found = breadth_first([keeper], lambda id: self._callers(id, ALL) if is_passage(id) else ())
+        return [id for id in found if id == keeper or not is_passage(id)]
 
     def _raise(self, id: str, tests: int, via: str) -> None:
         seen = self._seen(id) if id in self._graph.definitions else Seen(0)
@@ -181,7 +196,7 @@ class _Search:
 
     def _callers(self, id: str, tests: int) -> Iterator[str]:
         graph = self._graph
-        yield from (edge.source for edge in graph.incoming(id) if edge.is_use and edge.basis != Basis.REGISTERS)
+        yield from (edge.source for edge in graph.incoming(id) if edge.is_use and edge.basis not in _NO_CALLS)
         for key in graph.guess_keys(graph.definitions[id]):
             # Many methods have one name, so its guesses are followed only for tests that are new to it.
             if tests == ALL or (not is_request(key.name) and tests & ~self._within.get(key, 0)):

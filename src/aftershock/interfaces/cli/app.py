@@ -8,6 +8,7 @@ from aftershock.interfaces.cli import logs, options, streams
 from aftershock.interfaces.cli.commands import (
     cache,
     check,
+    footprints,
     maps,
     memory,
     questions,
@@ -22,7 +23,7 @@ from aftershock.model.version import __version__
 
 @click.group(
     commands=[
-        *(check.check, check.replay, selection.selection),
+        *(check.check, check.replay, selection.selection, footprints.footprints),
         *(questions.impact, questions.why, questions.context, questions.graph),
         *(setup.init, setup.duo, setup.calibrate, servers.mcp, servers.serve),
         *(maps.system_map, memory.memory, snapshots.snapshots, cache.cache),

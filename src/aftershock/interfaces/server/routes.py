@@ -12,7 +12,7 @@ from aftershock.interfaces.server.protection import guarded_batch, guarded_snaps
 from aftershock.interfaces.server.tokens import Right
 from aftershock.interfaces.server.validation import validated
 from aftershock.model.answers.snapshots import Snapshot
-from aftershock.review.snapshots import surfaces
+from aftershock.review.snapshots.slots import FOOTPRINTS, SURFACE
 from aftershock.review.stores import wire
 from aftershock.review.stores.interface import Conflict, Observation, Position, node_id
 
@@ -150,7 +150,10 @@ def put_snapshot(access: Access, request: Snapshot) -> wire.Done:
 
     Put its two artifacts first: without them this answers 409. One that is there only takes the later `created`.
     Without `admin`, a `created` in the future becomes the present, and another snapshot's names cannot be taken.
+    The row that points to a repository's footprints takes `trusted`, as does any other that bears one of its names.
     """
+    if FOOTPRINTS.is_touched_by(request):
+        require(Right.TRUSTED, access.right, access.repository)
     access.snapshots.put(request if access.right == Right.ADMIN else guarded_snapshot(request, access.snapshots))
     return wire.Done()
 
@@ -168,10 +171,13 @@ def list_snapshots(access: Access, request: wire.SnapshotsRequest) -> wire.Snaps
 def delete_snapshots(access: Access, request: wire.SnapshotIds) -> wire.Done:
     """Delete snapshots. Their artifacts stay.
 
-    That takes `admin`, but for the surfaces that a later `aftershock map export` has replaced.
+    That takes `admin`, but for the surfaces that a later `aftershock map export` has replaced; and, with
+    `trusted`, the footprints that a later push has.
     """
-    if access.right < Right.ADMIN and not surfaces.replaced(access.snapshots).issuperset(request.ids):
-        require(Right.ADMIN, access.right, access.repository)
+    if access.right < Right.ADMIN:
+        slots = (SURFACE, FOOTPRINTS) if access.right == Right.TRUSTED else (SURFACE,)
+        if {*request.ids}.difference(*(it.replaced(access.snapshots) for it in slots)):
+            require(Right.ADMIN, access.right, access.repository)
     access.snapshots.delete(request.ids)
     return wire.Done()
 

@@ -27,8 +27,10 @@ class Right(IntEnum):
 
     READ = 1
     WRITE = 2
-    """All that a CI job does, and nothing that erases."""
-    ADMIN = 3
+    """All that a merge request's job does, and nothing that erases."""
+    TRUSTED = 3
+    """Also pushing the footprints that others are judged by."""
+    ADMIN = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +89,7 @@ def _parsed(text: str, name: str) -> list[tuple[str, Grant]]:
             case _:
                 raise AftershockError(
                     f"Line {number} of {name} is not valid. "
-                    "Write a token, then `read`, `write` or `admin`, and then a repository or *."
+                    "Write a token, then `read`, `write`, `trusted` or `admin`, and then a repository or *."
                 )
     return granted
 

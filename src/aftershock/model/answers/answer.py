@@ -2,6 +2,7 @@
 
 from aftershock.model.answers.calibration import Calibration
 from aftershock.model.answers.context import ReviewContext
+from aftershock.model.answers.footprints import FootprintsInfo
 from aftershock.model.answers.maps import MapCheck, MapDraft, MapView
 from aftershock.model.answers.memory import History, Recorded
 from aftershock.model.answers.report import Explanation, GraphExport, Impact, Report, Stats
@@ -21,4 +22,5 @@ Answer = (
     | MapCheck
     | MapView
     | MapDraft
+    | FootprintsInfo
 )

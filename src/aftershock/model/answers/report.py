@@ -225,7 +225,7 @@ class SelectedTest(Struct, frozen=True, gc=False):
     """Whether it only may run the change."""
     through: str | UnsetType = UNSET
     """The function that it ran, or shares the result of, if that is not `via`."""
-    footprint: Literal["none", "stale", "partial", "failed"] | UnsetType = UNSET
+    footprint: Literal["none", "stale", "partial", "failed", "skipped"] | UnsetType = UNSET
     """Why the graph decided, though there are footprints."""
 
 

@@ -13,10 +13,12 @@ from aftershock.model.graph import Definition, Graph
 from aftershock.model.tree import MAX_SOURCE_BYTES, Tree
 
 # For text in lower case. Each starts with a literal, which is searched for many times faster than a choice is.
+_STORE: Final = rb"(?:\[.*\] ?(?:\?\?|\|\|)?=[^=]|\.(?:set|put|add|store|setdefault|get_or_set|computeifabsent)\w*\()"
 _CACHES: Final = (
     rb"\n[ \t]*(@[\w.]*(?:cache|memo|reify|lazy|once)\w*)",
-    rb"(cache\w*)(?:[\[(]|\.get\(|\.setdefault\()",
-    rb"(memo(?!ry)\w*)(?:[\[(]|\.get\(|\.setdefault\()",
+    rb"(cache\w*)" + _STORE,
+    rb"(memo(?!ry)\w*)" + _STORE,
+    rb"= (?:[\w.]+\.)?((?:lru_)?cached?\w*|memo(?!ry)\w*)\(",
 )
 
 
@@ -29,39 +31,41 @@ def caches_and_shared(graph: Graph, head: Tree, measured: Collection[str]) -> tu
     for path, content in head.read_many(paths, MAX_SOURCE_BYTES):
         lines, definitions = (content or b"").splitlines(), graph.files[path].definitions
         signs = tooling_of(path).memoisation
-        for cache, on_instance in _caches(b"\n".join([b"", *lines]).lower(), definitions, signs):
+        for cache, on_instance in _caches(b"\n".join([b"", *lines]).lower(), graph, definitions, signs):
             is_owned = on_instance and caches.get(cache.id) != ""
             caches[cache.id] = _constructor(graph, cache.parent, signs.initialiser) if is_owned else ""
         shared |= {it.id for it in definitions if it.id in set_up and _is_shared(it, lines, signs)}
     return caches, shared
 
 
-def _caches(text: bytes, definitions: list[Definition], signs: Memoisation) -> Iterator[tuple[Definition, bool]]:
+def _caches(
+    text: bytes, graph: Graph, definitions: list[Definition], signs: Memoisation
+) -> Iterator[tuple[Definition, bool]]:
     """Each with whether it keeps its result on an instance. A line break comes before every line of the text."""
-    for match in (match for pattern in (*_CACHES, *signs.caches) for match in re.finditer(pattern, text)):
+    for match in (
+        match for pattern in (*_CACHES, *signs.caches, *signs.containers) for match in re.finditer(pattern, text)
+    ):
         line = text.count(b"\n", 0, match.start(1))
         if around := [it for it in definitions if it.start_line <= line <= it.end_line and it.kind != "module"]:
-            if match.re.pattern in signs.caches and _is_local(
-                match[1], max(around, key=lambda it: it.start_line), text
-            ):
+            keeper = max(around, key=lambda it: it.start_line)
+            if match.re.pattern in signs.containers and not _outlasts(match[1], keeper, graph, text):
                 continue
             field = re.search(signs.field + b"$", text[max(0, match.start(1) - 80) : match.end(1)])
             is_field = field and re.search(re.escape(field[0]) + rb"( =|: .+ =) ", text)
-            yield max(around, key=lambda it: it.start_line), bool(is_field or re.match(signs.property, match[1]))
+            yield keeper, bool(is_field or re.match(signs.property, match[1]))
 
 
-def _is_local(holder: bytes, function: Definition, text: bytes) -> bool:
-    """Whether what is filled is the function's own, or is given to it anew for each call."""
-    name = re.escape(holder.partition(b".")[0])
-    code = b"\n".join(text.split(b"\n")[function.start_line : function.end_line + 1])
-    is_bound = re.search(rb"[(,*]\s*%s\s*[:,)]|[(,]\s*%s ?= ?none|\n\s*%s(: .*)? = |\bfor %s in " % ((name,) * 4), code)
-    return (
-        function.is_function
-        and b"." not in holder
-        and holder not in (b"self", b"cls")
-        and bool(is_bound)
-        and not re.search(rb"\b(global|nonlocal) ", code)
-    )
+def _outlasts(container: bytes, function: Definition, graph: Graph, text: bytes) -> bool:
+    """Whether what a function fills is neither its own, nor given to it anew for each call."""
+    name = container.decode(errors="replace").partition(".")[0]
+    used = (graph.definitions[edge.target].title.lower() for edge in graph.outgoing(function.id))
+    if name in ("self", "cls", *used) or not function.is_function:
+        return True
+    code, word = b"\n".join(text.split(b"\n")[function.start_line : function.end_line + 1]), re.escape(container)
+    if re.search(rb"[(,]\s*%s ?= ?[{[]" % word, code):  # a default, which is made once
+        return True
+    is_bound = re.search(rb"[(,*]\s*%s\s*[:,)=]|\n\s*%s(: .*)? = " % (word, word), code)
+    return graph.definitions[function.parent].is_function and not is_bound and b"." not in container
 
 
 def _constructor(graph: Graph, class_id: str, initialiser: str) -> str:

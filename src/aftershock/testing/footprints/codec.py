@@ -41,7 +41,7 @@ class Setting(Struct, frozen=True):
 class Test(Struct, frozen=True, array_like=True, gc=False):
     id: str
     """Empty for a place that is free."""
-    state: Literal["whole", "partial", "failed", "stale"]
+    state: Literal["whole", "partial", "failed", "skipped", "stale"]
     milliseconds: _Number
     failures: _Number
     """A bit for each of its last runs, the latest lowest."""

@@ -23,6 +23,7 @@ _STANDINGS: Final = {
     "whole": Standing.KNOWN,
     "partial": Standing.PARTIAL,
     "failed": Standing.FAILED,
+    "skipped": Standing.SKIPPED,
     "stale": Standing.STALE,
 }
 _Reason = tuple[Selected, str, str]

@@ -157,7 +157,7 @@ def described(now: Revision, earlier: Iterable[Stored]) -> dict[str, Mapping[str
 
 def _after(old: Test, new: Test) -> Test:
     failures = (old.failures << 1 | new.failures) & _RUNS_REMEMBERED
-    if new.state in ("partial", "stale") and old.milliseconds:
+    if new.state in ("partial", "skipped", "stale") and old.milliseconds:
         return old
     return replace(
         new, failures=failures, milliseconds=max(new.milliseconds, old.milliseconds * (new.state != "whole"))

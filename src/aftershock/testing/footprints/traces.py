@@ -7,6 +7,8 @@ the files that import it at any depth, and those that ran any of its functions. 
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Mapping
 
+from msgspec.structs import replace
+
 from aftershock.languages.common.project.recording import Place, Trace
 from aftershock.model.bits import bits_of
 from aftershock.model.graph import Graph, is_module, module_id
@@ -22,7 +24,7 @@ def tables_of(traces: Collection[Trace], now: Revision, setting: Setting) -> Tab
     known = {test.id: test for test in graph.tests}
     own = grouped((id, it) for it in traces if it.outcome for id in dict.fromkeys(it.tests) if id in known)
     for id in (id for id in known if id in own):
-        tables.tests[tables.place_of(id)] = _test(id, own[id])
+        tables.tests[tables.place_of(id)] = _test(id, own[id], never_runs=known[id].skipped)
 
     def tests_of(trace: Trace) -> list[int]:
         return [tables.places[id] for id in trace.tests if id in tables.places]
@@ -64,13 +66,12 @@ def tables_of(traces: Collection[Trace], now: Revision, setting: Setting) -> Tab
     return tables
 
 
-def _test(id: str, traces: Collection[Trace]) -> Test:
-    has_failed = any(it.outcome == "failed" for it in traces)
-    seconds = sum(it.seconds / len(it.tests) for it in traces)
-    is_whole = all(it.is_whole for it in traces)
-    return Test(
-        id, "failed" if has_failed else "whole" if is_whole else "partial", max(1, round(seconds * 1000)), has_failed, 0
-    )
+def _test(id: str, traces: Collection[Trace], *, never_runs: bool) -> Test:
+    outcomes, milliseconds = {it.outcome for it in traces}, sum(1000 * it.seconds / len(it.tests) for it in traces)
+    test = Test(id, "whole" if all(it.is_whole for it in traces) else "partial", max(1, round(milliseconds)), 0, 0)
+    if "failed" in outcomes:
+        return replace(test, state="failed", failures=1)
+    return replace(test, state="skipped") if "skipped" in outcomes and not never_runs else test
 
 
 def _give(table: dict[str, int], trace: Trace, tests: int, functions: Mapping[Place, list[str]]) -> None:

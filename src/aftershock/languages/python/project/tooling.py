@@ -44,9 +44,12 @@ TOOLING = Tooling(
         caches=(
             rb"\n[ \t]+(global|nonlocal) ",
             rb"if (?:not )?(\w+\.[\w.]+)(?: is none)?:\s+\1 =",
-            rb" not in ([\w.]+):\s+\1\[",
             rb"if not hasattr\((\w+), .*:\s+\1\.\w+ =",
-            rb"return ([\w.]+)\[.*\]\s+except keyerror:",
+        ),
+        containers=(
+            rb" not in ([\w.]+):\n(?:.*\n){0,8}?\s+\1\[.*\] = ",
+            rb"except keyerror:\n(?:.*\n){0,8}?.*?\s([\w.]+)\[.*\] = ",
+            rb"(?:if \w+ in|=) ([\w.]+)(?::|\.get\(.*)\n(?:.*\n){0,12}?.*?\s\1\[.*\] = ",
         ),
         field=rb"self\.\w+",
         property=rb"@(?!.*class).*(property|reify)",
