@@ -13,7 +13,7 @@ from aftershock.gate.evidence.envelope import UnusableError
 from aftershock.model.answers.snapshots import Pruned, SavedCheck, Snapshot
 from aftershock.model.errors import AftershockError
 from aftershock.review.snapshots.bundle import Bundle, read_result
-from aftershock.review.snapshots.surfaces import is_surface
+from aftershock.review.snapshots.slots import FOOTPRINTS, SURFACE
 from aftershock.review.stores.interface import Store
 from aftershock.support.files import write_atomically
 from aftershock.support.notices import notify
@@ -103,7 +103,7 @@ def prune(store: Store, *, keep: int, until: float, dry_run: bool) -> Pruned:
 def _pages(store: Store, pr: int | None = None, sha: str = "") -> Iterator[list[Snapshot]]:
     after = None
     while page := store.snapshots.page(_PAGE, pr=pr, sha=sha, after=after):
-        yield [it for it in page if not is_surface(it)]
+        yield [it for it in page if not SURFACE.holds(it) and not FOOTPRINTS.holds(it)]
         if len(page) < _PAGE:
             return
         after = page[-1].created, page[-1].id

@@ -45,7 +45,7 @@ def connect(url: str, *, write: bool) -> Connection:
 
 
 class Location(NamedTuple):
-    """One repository's place in a store. A `subject` is what telemetry calls the data: memory, snapshot or surface."""
+    """One repository's place in a store. A `subject` is what telemetry calls the data, such as memory or snapshot."""
 
     url: str
     repository: str

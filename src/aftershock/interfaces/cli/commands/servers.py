@@ -26,7 +26,7 @@ def mcp() -> None:
     "--tokens",
     type=click.Path(path_type=Path),
     metavar="FILE",
-    help="On each line a token; `read`, `write` or `admin`; and a repository or *.",
+    help="On each line a token; `read`, `write`, `trusted` or `admin`; and a repository or *.",
 )
 @options.number("--connections", 1, "The most connections to the store.", default=8, most=1000)
 @click.option(
