@@ -13,6 +13,14 @@ if TYPE_CHECKING:
     from aftershock.api.cache import cache_info, clear_cache, prune_cache
     from aftershock.api.calibration import calibrate
     from aftershock.api.context import review_context
+    from aftershock.api.footprints import (
+        clear_footprints,
+        export_footprints,
+        import_footprints,
+        pull_footprints,
+        push_footprints,
+        show_footprints,
+    )
     from aftershock.api.forges import find_merge_request, init_pipeline, publish, register_duo
     from aftershock.api.maps import check_map, export_surface, show_map, suggest_map
     from aftershock.api.memory import dismiss_finding, export_memory, forget_author, import_memory, show_memory
@@ -30,6 +38,7 @@ if TYPE_CHECKING:
     from aftershock.model.answers.cache import CacheInfo
     from aftershock.model.answers.calibration import Calibration
     from aftershock.model.answers.context import ReviewContext
+    from aftershock.model.answers.footprints import FootprintsInfo
     from aftershock.model.answers.maps import MapCheck, MapDraft, MapView
     from aftershock.model.answers.memory import History, Recorded
     from aftershock.model.answers.pipelines import PipelineSetup
@@ -44,6 +53,9 @@ else:
         "api.cache": "cache_info clear_cache prune_cache",
         "api.calibration": "calibrate",
         "api.context": "review_context",
+        "api.footprints": (
+            "clear_footprints export_footprints import_footprints pull_footprints push_footprints show_footprints"
+        ),
         "api.forges": "find_merge_request init_pipeline publish register_duo",
         "api.maps": "check_map export_surface show_map suggest_map",
         "api.memory": "dismiss_finding export_memory forget_author import_memory show_memory",
@@ -55,6 +67,7 @@ else:
         "model.answers.cache": "CacheInfo",
         "model.answers.calibration": "Calibration",
         "model.answers.context": "ReviewContext",
+        "model.answers.footprints": "FootprintsInfo",
         "model.answers.maps": "MapCheck MapDraft MapView",
         "model.answers.memory": "History Recorded",
         "model.answers.pipelines": "PipelineSetup",
@@ -84,6 +97,7 @@ __all__ = [
     "Calibration",
     "Explanation",
     "Exported",
+    "FootprintsInfo",
     "GraphExport",
     "History",
     "Impact",
@@ -107,8 +121,10 @@ __all__ = [
     "check",
     "check_map",
     "clear_cache",
+    "clear_footprints",
     "dismiss_finding",
     "dumps",
+    "export_footprints",
     "export_graph",
     "export_memory",
     "export_snapshots",
@@ -117,6 +133,7 @@ __all__ = [
     "forget_author",
     "graph_stats",
     "impact",
+    "import_footprints",
     "import_memory",
     "import_snapshots",
     "init_pipeline",
@@ -126,11 +143,14 @@ __all__ = [
     "prune_cache",
     "prune_snapshots",
     "publish",
+    "pull_footprints",
+    "push_footprints",
     "record_review",
     "register_duo",
     "replay",
     "review_context",
     "select_tests",
+    "show_footprints",
     "show_map",
     "show_memory",
     "show_snapshot",

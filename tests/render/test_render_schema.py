@@ -18,6 +18,7 @@ COMMANDS = {
     "stats.schema.json": ("graph", "stats"),
     "graph.schema.json": ("graph", "export"),
     "calibration.schema.json": ("calibrate",),
+    "footprints-show.schema.json": ("footprints", "show"),
     "map-check.schema.json": ("map", "check", "maps/town.yaml"),
     "map-show.schema.json": ("map", "show", "maps/town.yaml"),
     "map-suggest.schema.json": ("map", "suggest", "--system-map", "maps/town.yaml"),
