@@ -20,6 +20,11 @@ import java.util.concurrent.ConcurrentHashMap;
 public final class Log {
     private static final int PAGE = 12, MASK = (1 << PAGE) - 1, FOR_GOOD = Integer.MAX_VALUE, DEEPEST_TRACE = 1024;
     private static final String[] CACHE_SIGNS = {".cache.", "Memoiz", "Lazy", "ClassValue", "SingletonBeanRegistry"};
+    /** Their processes run no project code: they attach Mockito's agent, call `ps`, or find Docker or a library. */
+    private static final String[] HARMLESS_STARTERS = {
+        "net.bytebuddy.agent.", "surefire.booter.PpidChecker", "org.testcontainers.dockerclient.",
+        "org.testcontainers.utility.RegistryAuthLocator", "com.sun.jna.NativeLibrary.",
+    };
 
     /** By method, the period in which it was last noted. In pages, so that growth loses no write. */
     private static final int[][] noted = new int[1 << PAGE][];
@@ -153,9 +158,8 @@ public final class Log {
 
     private static void process() {
         StackTraceElement[] stack = new Throwable().getStackTrace();
-        // Mockito attaches its agent from a process, and Surefire watches its parent with `ps`.
         String text = Arrays.toString(stack);
-        if (text.contains("net.bytebuddy.agent.") || text.contains("surefire.booter.PpidChecker")) return;
+        for (String starter : HARMLESS_STARTERS) if (text.contains(starter)) return;
         write("process", isKept(stack) ? "kept" : "own");
     }
 
