@@ -144,19 +144,28 @@ def shop(runner, suffix="js", is_esm=False, **more):
 def assert_exact(done, found, path):
     assert done.returncode == 0
     assert found["fee"].entered == {"fee", "table"}
-    assert found["cart"].entered - {"Cart.clear"} == {"Cart.constructor", "Cart.total", "rate", "table"}
+    assert found["cart"].entered == {"Cart.constructor", "Cart.total", "rate", "table"}
     assert "rates.csv" in found["fee"].opened - found["cart"].opened
     assert all(path in it.loaded and it.is_whole and it.outcome == "passed" for it in found.values())
 
 
 @pytest.mark.parametrize("pool", ["forks", "threads", "vmThreads"])
 def test_vitest_shows_what_each_file_ran_in_typescript(record, pool):
-    assert_exact(*record("vitest", shop("vitest", "ts"), f"--pool={pool}", "--no-file-parallelism"), "tax.ts")
+    workers = "--no-file-parallelism" if version("vitest") < 4 else "--maxWorkers=2"  # or its files share a sandbox
+    assert_exact(*record("vitest", shop("vitest", "ts"), f"--pool={pool}", workers), "tax.ts")
 
 
 @pytest.mark.parametrize("options", ["--runInBand", "--maxWorkers=2 --no-cache", "-i --transform={}"])
 def test_jest_shows_what_each_file_ran(record, options):
     assert_exact(*record("jest", shop("jest"), *options.split()), "tax.js")
+
+
+def test_later_files_in_one_process_of_jest_are_as_exact_as_the_first(record):
+    calls = {f"{name}{number}": f"{name}();" for name in ("fee", "rate") for number in range(3)}
+    _, found = record("jest", {"tax.js": COMMON_TAX} | suite("jest", **calls), "-i")
+    assert {name: (it.entered, it.is_whole) for name, it in found.items()} == {
+        name: ({name[:-1], "table"}, True) for name in calls
+    }
 
 
 def test_node_shows_what_each_file_ran(record):
@@ -203,7 +212,7 @@ def test_node_is_mapped_through_a_loader(record, kind):
         ("jest", "-i --coverage --coverageProvider=v8", "jest"),
         ("node", "--experimental-test-coverage", ""),
         ("vitest", "--coverage --coverage.reporter=text", "@vitest/coverage-v8"),
-        ("vitest", "--coverage --coverage.reporter=text --pool=vmThreads --no-file-parallelism", "@vitest/coverage-v8"),
+        ("vitest", "--coverage --coverage.reporter=text --pool=vmThreads --maxWorkers=2", "@vitest/coverage-v8"),
     ],
 )
 def test_the_projects_own_coverage_is_the_same_beside_ours(record, runner, options, package):
@@ -290,7 +299,7 @@ def test_what_cannot_be_mapped_is_never_vouched_for(record, runner):
         "rates.json": "[1]",
     }
     _, found = record(runner, files, *["-i", "--transform={}"] * (runner == "jest"))
-    assert {name for name, it in found.items() if not it.is_whole} == {"unmapped"}
+    assert {name for name, it in found.items() if not it.is_whole} == {"unmapped", "mapped", "text"}
     assert {name for name, it in found.items() if "tax.js" in it.opened - it.loaded} == {"mapped", "text"}
     assert {name for name, it in found.items() if "rates.json" in it.opened} == {"data"}
 
@@ -312,7 +321,8 @@ def test_jsx_and_vue_are_mapped(record):
         "vitest.config.mjs": "import vue from '@vitejs/plugin-vue';\n"
         "export default { plugins: [vue()], esbuild: { jsxFactory: 'h' } };",
         "Tag.vue": "<template>\n  <b @click='press'>{{ label() }}</b>\n</template>\n<script setup lang='ts'>\n"
-        "function press(): void {\n  alert(1);\n}\nfunction label(): string {\n  return 'x';\n}\n</script>\n",
+        "function press(): void {\n  alert(1);\n}\nfunction label(): string {\n  return 'x';\n}\n</script>\n"
+        "<style scoped>\nb { color: red; }\n</style>\n",
         "row.jsx": "import { h } from 'vue';\n"
         "export const Cell = () => <td />;\nexport const Row = () => (\n  <tr />\n);\n",
         "a.test.js": "import { createSSRApp } from 'vue';\nimport { renderToString } from 'vue/server-renderer';\n"
@@ -320,6 +330,7 @@ def test_jsx_and_vue_are_mapped(record):
         "it('draws', async () => {\n  Row();\n  await renderToString(createSSRApp(Tag));\n});\n",
     }
     draws = record("vitest", files)[1]["draws"]
+    assert draws.is_whole
     assert draws.loaded >= {"Tag.vue", "row.jsx"}
     assert draws.entered & {"Row", "Cell", "label", "press"} == {"Row", "label"}
 
@@ -373,3 +384,11 @@ def test_the_environment_has_the_installed_versions(tmp_path):
     (tmp_path / "node_modules/.package-lock.json").write_text(json.dumps({"packages": packages}))
     assert {**environment("vitest", tmp_path, tmp_path), "node": ""} == {"node": "", "vitest": "3.0.1"}
     assert environment("playwright", tmp_path, tmp_path) == {}
+
+
+@pytest.mark.parametrize("runner", PROGRAMS)
+def test_a_recorded_run_rules_out_a_file_that_only_the_graph_would_take(record, repo, runner):
+    record(runner, shop(runner, maybe="if (process.env.NEVER) fee();"), records=False)
+    assert repo.run("tests", "--all", "--run").returncode == 0
+    repo.write({"tax.js": shop(runner)["tax.js"].replace("amount + 2", "amount + 3")})
+    assert {it["path"] for it in repo.json("tests")["tests"]} == {"fee.test.js"}

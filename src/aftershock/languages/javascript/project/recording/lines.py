@@ -111,6 +111,10 @@ class Lines:
             lines = [line for line in lines if line not in shared]
         elif inner and not lines and "\n" in self._text[start : self._offsets[edges[0]]]:
             return []  # a compiler's own, around the source's functions, as Vue's `setup` is
+        # A field such as `run: Type = () => {}` starts in its class's initialiser, but is the function inside.
+        ends = {max(self._lines[a:b], default=0) for a, b in zip(edges[1::2], edges[2::2], strict=False)}
+        fields = {it for line in ends for it in self._holders[line] if it[1] == line} - {*self._holders[first]}
+        lines = [line for line in lines if fields.isdisjoint(self._holders[line])]
         if not any(first == holder[0] for line in lines for holder in self._holders[line]):
             lines = [first, *lines] if lines or self._is_exact else list(own)
         return list({tuple(self._holders[line]): line for line in reversed(lines)}.values())

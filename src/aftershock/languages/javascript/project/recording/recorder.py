@@ -1,7 +1,7 @@
 """Record Vitest, Jest and node:test by test file, through a script that every Node process of the run loads first.
 
 A file's trace holds what its imports ran, and what its child processes and threads did. Where files share their
-modules, it holds what the earlier files of its worker ran too. What cannot be mapped counts as a file that was read.
+modules, it holds what the earlier files of its worker ran too. Source that it ran unmapped makes it a part.
 """
 
 import json
@@ -56,9 +56,11 @@ class JavaScriptRecorder(Recorder):
         files = {path: (family, sightings.of(family)) for path, family in records.files() if path in self._graph.files}
         shared = sightings.of(records.shared())
         # Vite reads in its own process what one test imports. Only what no test accounts for concerns them all.
-        shared.tool_reads.difference_update(*(own.opened | own.tool_reads for _, own in files.values()))
+        shared.tool_reads.difference_update(*(own.tool_reads for _, own in files.values()))
         shared.is_whole &= not self._is_filtered and not records.was_cut_short()
         for path, (family, own) in files.items():
+            # Other tests may have loaded the same source in plain sight, and that must not speak for this one.
+            own.is_whole &= not any(map(sightings.has_functions, own.opened - shared.opened - {path}))
             if family.records:
                 yield from self._of_file(path, family, own | shared)
 
@@ -72,12 +74,13 @@ class JavaScriptRecorder(Recorder):
         lines = {line for file, line in seen.entered if file == path}
         skipped = {it.id for it in tests if path in seen.loaded and not self._has_run(it, lines)}
         outcome: Outcome = "failed" if any(it.failed for it in family.records) else "passed"
+        read = seen.opened | seen.tool_reads
         if ran := [it.id for it in tests if it.id not in skipped]:
             yield Trace(
                 tests=ran,
                 entered=sorted(seen.entered),
                 loaded=sorted(seen.loaded - seen.opened),
-                opened=[(it, None) for it in sorted(seen.opened | seen.tool_reads)],
+                opened=[(it, None if it in seen.tool_reads else (path, 1)) for it in sorted(read)],
                 outcome=outcome,
                 seconds=sum(it.seconds for it in family.records),
                 is_whole=seen.is_whole,

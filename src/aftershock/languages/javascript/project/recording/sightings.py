@@ -13,6 +13,8 @@ from aftershock.languages.javascript.project.recording.source_maps import source
 from aftershock.model.graph import Graph
 
 _CODE: Final = re.compile(r".*\.([cm]?[jt]sx?|vue|svelte|astro)")
+_COMPONENTS: Final = (".vue", ".svelte", ".astro")
+_STYLE_MODULE: Final = re.compile(r"(?s)(?!.*(<script|\bfunction\b|__vite_ssr_import_\d)).*")
 _BUILT: Final = re.compile(r"(^|/)dist/")
 
 
@@ -21,8 +23,9 @@ class Sighting:
     entered: set[Place] = field(default_factory=set)
     loaded: set[str] = field(default_factory=set)
     opened: set[str] = field(default_factory=set)
-    """Any change to one of these matters: data, and source that was read as text or ran where we cannot follow it."""
+    """Data, and source that was read as text or that ran where we cannot follow it."""
     tool_reads: set[str] = field(default_factory=set)
+    """Data that was imported, or that a tool read."""
     is_whole: bool = True
 
     def __or__(self, other: "Sighting") -> "Sighting":
@@ -43,29 +46,38 @@ class Sightings:
     def of(self, family: Family) -> Sighting:
         seen = Sighting(is_whole=family.is_complete)
         for record in family.records:
-            seen.opened.update(it for it in record.reads if "node_modules/" not in it)
+            seen.opened.update(*map(self._files_at, record.reads))
             seen.tool_reads.update(it for it in record.tool_reads if not _CODE.fullmatch(it))
             for script in record.scripts:
                 self._add(script, seen)
         return seen
 
+    def has_functions(self, path: str) -> bool:
+        return path in self._graph.files and any(it.is_function for it in self._graph.files[path].definitions)
+
     def _add(self, script: Script, seen: Sighting) -> None:
         path = script.path
         if not _CODE.fullmatch(path):
-            seen.opened.add(path)
+            seen.tool_reads.add(path)
         elif path not in self._graph.files or _BUILT.search(path):
             # It may be older than its sources, so its lines say nothing about theirs.
             sources = self._sources(path, script.text)
-            seen.opened.update(sources, [path] if self._is_lasting(path) else [])
+            seen.opened.update(sources, [path])
             seen.is_whole &= bool(sources)
         elif lines := self._lines(path, script.text):
             seen.loaded.add(path)
             seen.entered.update((path, line) for line in lines.entered(script.functions))
-        elif any(it.is_function for it in self._graph.files[path].definitions):
+        elif self.has_functions(path) and not self._is_style(script):
             seen.opened.add(path)
 
-    def _is_lasting(self, path: str) -> bool:
-        return (self._root / path).is_file()
+    def _is_style(self, script: Script) -> bool:
+        """Vite makes a module of a component's style, under the component's name."""
+        return script.path.endswith(_COMPONENTS) and bool(_STYLE_MODULE.fullmatch(self._text(script.text)))
+
+    def _files_at(self, path: str) -> list[str]:
+        """A folder may be copied whole."""
+        place = self._root / path
+        return [it.relative_to(self._root).as_posix() for it in place.rglob("*")] if place.is_dir() else [path]
 
     def _find_lines(self, path: str, text: str) -> Lines | None:
         try:

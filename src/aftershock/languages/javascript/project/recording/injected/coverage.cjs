@@ -18,6 +18,7 @@ const RELEASE_AFTER_BYTES = Math.min(200e6, v8.getHeapStatistics().heap_size_lim
 
 let owner = null; // the session that set the mode
 let heapFloor = 0;
+let makesNewScripts;
 
 // A session in the same thread answers at once.
 function ask(method, parameters) {
@@ -44,6 +45,10 @@ function abandon() {
 }
 
 function look() {
+  collect("Profiler.getBestEffortCoverage");
+}
+
+function collect(method) {
   if (!owner) return;
   let isDebugging = false;
   const textOf = (scriptId) => {
@@ -54,13 +59,25 @@ function look() {
     }
     return ask("Debugger.getScriptSource", { scriptId }).scriptSource;
   };
-  for (const script of ask("Profiler.getBestEffortCoverage").result) scripts.note(script, textOf);
+  for (const script of ask(method).result) scripts.note(script, textOf);
   if (isDebugging && owner === session) ask("Debugger.disable"); // it would wipe another's block counters
 }
 
 // Between sandboxes, since V8 may use one compiled script for both.
 function reset() {
   if (owner === session) ask("Profiler.takePreciseCoverage");
+}
+
+// Look and reset, and say whether all was seen. Each walks the whole isolate, at 14 ms a file on commander.js. A reset
+// alone tells of each function only once, which is enough where V8 has been seen to make new scripts for each sandbox.
+function leaveSandbox() {
+  const isBrief = owner === session && makesNewScripts;
+  collect(isBrief ? "Profiler.takePreciseCoverage" : "Profiler.getBestEffortCoverage");
+  if (!isBrief) reset();
+  const { isAllNew, hasRecompiled } = scripts.novelty();
+  if (!isAllNew) makesNewScripts = false;
+  else if (hasRecompiled) makesNewScripts ??= true;
+  return isAllNew || !isBrief;
 }
 
 // V8 keeps all that it counts alive, and so every earlier test file, unless it collects them while it is not counting.
@@ -125,5 +142,5 @@ function watch() {
   journal.look = look;
 }
 
-module.exports = { abandon, look, release, reset, start, watch };
+module.exports = { abandon, leaveSandbox, look, release, reset, start, watch };
 //# sourceURL=node:internal/aftershock/coverage

@@ -19,10 +19,10 @@ function begin([config, , , , , , file]) {
 }
 
 function end(globalConfig, result) {
-  const isFiltered = Boolean(globalConfig.testNamePattern || result.testExecError);
+  const isSeen = coverage.leaveSandbox();
+  const isFiltered = Boolean(!isSeen || globalConfig.testNamePattern || result.testExecError);
   const failed = Boolean(result.numFailingTests || result.testExecError);
   journal.end({ failed, isFiltered, bails: Boolean(globalConfig.bail) });
-  coverage.reset();
 }
 
 function reporting(framework) {

@@ -26,10 +26,9 @@ journal.begin = (file) => {
   write(`${task.id}-${++serial}.began`, file);
 };
 
-// `result` is { failed, isFiltered, bails }.
+// After a look at the coverage. `result` is { failed, isFiltered, bails }.
 journal.end = (result) => {
   const seconds = Number(now() - began) / 1e9;
-  journal.look();
   save(`${task.id}-${serial}`, [journal.lasting, journal.passing], { file: journal.file, seconds, ...result });
   journal.file = "";
 };
@@ -44,10 +43,10 @@ function save(name, parts, fields) {
 }
 
 function exit() {
-  journal.exiting();
-  if (task.isTool) return; // a runner's worker, whose files have their records
+  if (journal.isIdle()) return;
   journal.look();
-  save(task.id, [journal.lasting], {});
+  journal.exiting();
+  if (!task.isTool) save(task.id, [journal.lasting], {}); // what a runner's worker did is in the records of its files
 }
 
 // A listener would run before those of the project, and could be counted or removed.

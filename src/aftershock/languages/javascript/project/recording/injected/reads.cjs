@@ -1,4 +1,4 @@
-// The repository's files that are read, and the folders that are listed.
+// The repository's files that are read.
 "use strict";
 
 const fs = require("fs");
@@ -6,13 +6,12 @@ const { isTool } = require("./callers.cjs");
 const journal = require("./journal.cjs");
 const { before, ownPath } = require("./task.cjs");
 
-function note(file, isListing) {
+function note(file) {
   const isPath = typeof file === "string" || Buffer.isBuffer(file) || file?.protocol === "file:";
   const path = isPath && ownPath(file);
   const { reads, toolReads } = journal.current();
   if (!path || reads.has(path)) return;
-  if (!isTool()) reads.add(path);
-  else if (!isListing) toolReads.add(path);
+  (isTool() ? toolReads : reads).add(path);
 }
 
 function writesOnly(flags) {
@@ -24,7 +23,6 @@ function watch() {
     for (const name of ["readFile", "copyFile", "cp", "createReadStream", "openAsBlob"]) {
       before(owner, name + suffix, ([file]) => note(file));
     }
-    for (const name of ["readdir", "opendir"]) before(owner, name + suffix, ([folder]) => note(folder, true));
     before(owner, `open${suffix}`, ([file, flags]) => writesOnly(flags) || note(file));
   }
   before(process, "loadEnvFile", ([file = ".env"]) => note(file));

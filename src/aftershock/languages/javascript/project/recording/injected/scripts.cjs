@@ -8,6 +8,16 @@ const { before, scriptPath, task } = require("./task.cjs");
 
 const compiled = new Map(); // by length and path, which is all that V8's coverage tells of a script
 const known = new Map(); // by V8's id
+const awaited = new Set(); // those compiled for a sandbox, until V8 shows a new script for them
+let hasRecompiled = false;
+
+// Since the last call: whether V8 made a new script of each text, and whether any of them was one that it had before.
+function novelty() {
+  const found = { isAllNew: !awaited.size, hasRecompiled };
+  awaited.clear();
+  hasRecompiled = false;
+  return found;
+}
 
 function note({ scriptId, url, functions }, textOf) {
   if (!functions.some((it) => it.ranges[0].count)) return;
@@ -29,6 +39,7 @@ function identify(url, whole, askDebugger) {
   if (!path) return null;
   const file = `${task.root}/${path}`;
   const given = compiled.get(`${whole.endOffset} ${path}`);
+  awaited.delete(`${whole.endOffset} ${path}`);
   let text = given ? given.text : read(file);
   if (whole.startOffset || !whole.count) text = ""; // it was loaded while nothing was counting
   else if (text.length !== whole.endOffset) text = askDebugger();
@@ -42,7 +53,10 @@ function identify(url, whole, askDebugger) {
 function watch(compiling = () => {}) {
   const keep = (text, options, isInContext, context) => {
     const path = scriptPath(options?.filename ?? options?.identifier ?? options);
-    if (path) compiled.set(`${text.length} ${path}`, { text, isInContext });
+    const key = `${text.length} ${path}`;
+    if (path && isInContext) awaited.add(key);
+    if (path && isInContext && compiled.has(key)) hasRecompiled = true;
+    if (path) compiled.set(key, { text, isInContext });
     compiling(context);
   };
   before(vm, "runInThisContext", ([text, options]) => keep(text, options, false, globalThis));
@@ -52,5 +66,5 @@ function watch(compiling = () => {}) {
   before(vm, "SourceTextModule", ([text, options]) => keep(text, options, Boolean(options?.context)));
 }
 
-module.exports = { note, watch };
+module.exports = { note, novelty, watch };
 //# sourceURL=node:internal/aftershock/scripts

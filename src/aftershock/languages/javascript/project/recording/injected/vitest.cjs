@@ -54,6 +54,7 @@ function end(state, files) {
   if (files.length !== 1) health.isSure = false;
   const failed = files.some((file) => file.result?.state === "fail");
   const isFiltered = Boolean(state.config.testNamePattern || (failed && !files[0].tasks.length));
+  coverage.look();
   journal.end({ failed, isFiltered, bails: Boolean(state.config.bail) });
   ended.set(state, state.filepath);
   isBusy = false;
