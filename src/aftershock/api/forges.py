@@ -75,11 +75,13 @@ def init_pipeline(
     install_url: str | None = None,
     pages: bool | None = None,
     default_branch: str | None = None,
+    footprints: bool | None = None,
     duo: bool = False,
     force: bool = False,
     repo: StrPath = ".",
 ) -> PipelineSetup:
     """Write the pipeline for "gitlab" or "github". If a file is in the way, none is written."""
+    from aftershock.forges.pipelines import footprints as wiring
     from aftershock.forges.pipelines import github, gitlab, settings
     from aftershock.forges.pipelines.duo import add_to as add_duo
 
@@ -93,14 +95,16 @@ def init_pipeline(
             raise AftershockError("This repository has no working tree to write to. Run this in a clone.")
         url = settings.install_url(install_url)
         branch = settings.default_branch(repository, default_branch)
+        records = wiring.is_wanted(repository.root, forge, footprints)
         if forge == "gitlab":
-            plan = gitlab.plan(repository, url, pages, branch or "main")
+            plan = gitlab.plan(repository, url, pages, branch or "main", records)
             if duo:
                 add_duo(plan, repository.root, url)
         elif branch:
-            plan = github.plan(repository, url, pages, branch)
+            plan = github.plan(repository, url, pages, branch, records)
         else:
             raise AftershockError("Cannot tell which branch is the default. Pass --default-branch.")
+        wiring.add_to(plan, repository.root, forge, footprints)
         if install_url is None and url.startswith("git+file:"):
             plan.steps.insert(0, _ONLY_HERE)
         return PipelineSetup(url, plan.write(repository.root, force), tuple(plan.notes), tuple(plan.steps))

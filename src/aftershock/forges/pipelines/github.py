@@ -12,7 +12,7 @@ OUR_FILE: Final = ".github/workflows/aftershock.yml"
 _DEPLOYS: Final = re.compile(r"deploy-pages|gh-pages|github-pages|gh-deploy")
 
 
-def plan(repo: git.Repository, install_url: str, pages: bool | None, default_branch: str) -> Plan:
+def plan(repo: git.Repository, install_url: str, pages: bool | None, default_branch: str, footprints: bool) -> Plan:
     result = Plan(notes=[f"Pushes to {default_branch!r} keep the cache and memory. --default-branch names another."])
     result.steps.append(
         "Require the status check `aftershock` (Settings > Rules), so that a FAIL blocks the merge. "
@@ -32,7 +32,12 @@ def plan(repo: git.Repository, install_url: str, pages: bool | None, default_bra
         )
     branch_pattern = re.sub(r"[+!]", r"\\\g<0>", default_branch)
     result.files[OUR_FILE] = render(
-        "github.yml.j2", install_url=install_url, pages=pages, default_branch=default_branch, branch=branch_pattern
+        "github.yml.j2",
+        install_url=install_url,
+        pages=pages,
+        default_branch=default_branch,
+        branch=branch_pattern,
+        footprints=footprints,
     )
     return result
 

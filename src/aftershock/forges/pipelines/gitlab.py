@@ -45,7 +45,7 @@ _STEPS: Final = (
 )
 
 
-def plan(repo: git.Repository, install_url: str, pages: bool | None, default_branch: str) -> Plan:
+def plan(repo: git.Repository, install_url: str, pages: bool | None, default_branch: str, footprints: bool) -> Plan:
     root = repo.root
     mark, text = text_of(root, ROOT_FILE) or ("", _FIRST_FILE)
     config = gitlab_config.read(root, text, OUR_FILE)
@@ -78,6 +78,7 @@ def plan(repo: git.Repository, install_url: str, pages: bool | None, default_bra
         image="python:3.13",
         stage=".post" if condition == _ON_EITHER else _stage(config),
         condition=condition,
+        footprints=footprints,
         pages=_wants_pages(config, pages, result.notes),
     )
     return result

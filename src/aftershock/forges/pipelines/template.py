@@ -29,7 +29,7 @@ def shipped() -> dict[str, str]:
     inputs = {name: f"$[[ inputs.{name} ]]" for name in ("install_url", "stage", "image", "condition")}
     return {
         "action.yml": render("action.yml.j2"),
-        "templates/aftershock.yml": render("gitlab.yml.j2", component=True, pages=True, **inputs),
+        "templates/aftershock.yml": render("gitlab.yml.j2", component=True, pages=True, footprints=False, **inputs),
     }
 
 

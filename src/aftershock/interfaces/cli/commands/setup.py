@@ -19,6 +19,11 @@ from aftershock.render.escape import visible
     "--pages/--no-pages", default=None, help="Put the latest report on Pages: by default, if you have no site there."
 )
 @click.option("--default-branch", metavar="NAME", help="The branch that changes merge into, if git cannot tell.")
+@click.option(
+    "--footprints/--no-footprints",
+    default=None,
+    help="Also run and record the tests, and gate after them: by default, if that was set up before.",
+)
 @click.option("--duo", is_flag=True, help="Also write a flow and a chat agent for GitLab Duo.")
 @click.option("--force", is_flag=True, help="Replace aftershock's own files where they differ.")
 def init(forge: str, **given: Any) -> None:
