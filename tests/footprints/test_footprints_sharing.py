@@ -2,8 +2,10 @@
 
 import hashlib
 import os
+import random
 import shutil
 import socket
+from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
 
@@ -14,6 +16,7 @@ from msgspec.structs import replace
 import aftershock
 from aftershock.model.answers.memory import Forbidden
 from aftershock.model.answers.snapshots import Snapshot
+from aftershock.model.bits import numbers_in
 from aftershock.render.schema import schema_of
 from aftershock.review import stores
 from aftershock.testing.footprints import codec
@@ -257,3 +260,29 @@ def test_the_sample_of_format_1_still_rules_a_test_out(shop):
         ok(shop, "footprints", "export", SAMPLE)
     ok(shop, "footprints", "import", SAMPLE)
     assert (counts(shop), selected_by_net(shop)) == ({"good": 2}, {NET})
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_large_shards_keep_who_ran_what(repo, tmp_path, seed):
+    """Each test is fresh in one shard, and stale or missing in the others, which list it at another place."""
+    chance, sample = random.Random(seed), codec.decode(SAMPLE.read_bytes())[0]
+    ids, file = [f"t{number}" for number in range(300)], sample.files["prices.py"]
+    entries, expected = codec.entries_of(file), defaultdict(set)
+    for shard in range(3):
+        listed = [it for place, it in enumerate(ids) if place // 100 == shard or chance.random() < seed / 2.1]
+        own = {*ids[shard * 100 :][:100]}
+        sets = [[], *(chance.sample(range(len(listed)), chance.choice((2, 90))) for _ in entries)]
+        for name, places in zip(entries, sets[1:], strict=True):
+            expected[name] |= own & {listed[it] for it in places}
+        numbered = {name: replace(it, direct=place, lent=0) for place, (name, it) in enumerate(entries.items(), 1)}
+        stored = replace(
+            sample,
+            tests=[codec.Test(it, "whole" if it in own else "stale", 1, 0, 0) for it in listed],
+            files={"prices.py": replace(file, entries=codec.pack_entries(numbered), opened=0)},
+            sets=[codec.pack_set(sum(1 << it for it in places)) for places in sets],
+        )
+        (tmp_path / str(shard)).write_bytes(codec.encode(stored))
+    aftershock.import_footprints(*(tmp_path / it for it in "012"), repo=repo.path)
+    merged = codec.decode(whole(repo).read_bytes())[0]
+    for name, entry in codec.entries_of(merged.files["prices.py"]).items():
+        assert {merged.tests[it].id for it in numbers_in(codec.set_of(merged, entry.direct))} == expected[name]

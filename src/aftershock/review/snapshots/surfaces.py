@@ -2,4 +2,4 @@
 
 from aftershock.review.snapshots.slots import SURFACE
 
-put, get = SURFACE.put, SURFACE.get
+put, get, is_surface = SURFACE.put, SURFACE.get, SURFACE.holds
