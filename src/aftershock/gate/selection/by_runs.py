@@ -24,8 +24,7 @@ from aftershock.languages import widenings
 from aftershock.model import wiring
 from aftershock.model.answers.report import Selected, SelectedTest
 from aftershock.model.change import Change, ChangedDefinition, ChangedFile
-from aftershock.model.facts import Trait
-from aftershock.model.graph import Basis, Definition, Graph, GuessKey, is_request, request_name
+from aftershock.model.graph import TEMPLATES, Basis, Definition, Graph, GuessKey, is_request, request_name
 from aftershock.model.graph.traversal import breadth_first
 from aftershock.model.policy import Policy
 
@@ -76,8 +75,11 @@ def affected(
 ) -> tuple[list[Finding], tuple[SelectedTest, ...]]:
     """The tests that the runs name, and those that only the graph does. Runs speak only for their own `language`."""
     search = _Search(graph, runs, language)
-    rest = [item for item in change.definitions if not search.settles_edit(item)]
     files = tuple(file for file in change.files if not search.settles_file(file, change))
+    settled = {file.path for file in change.files} - {file.path for file in files}
+    rest = [it for it in change.definitions if it.definition.path not in settled and not search.settles_edit(it)]
+    seen_read = {path for path in settled if (read := runs.read(path)) and read.readers}
+    change = replace(change, mentions=tuple(it for it in change.mentions if it.file not in seen_read))
     while True:
         known = {item.definition.id for item in rest}
         unsure = (graph.definitions[id] for id in sorted(search.unsure - known))
@@ -133,7 +135,13 @@ class _Search:
         for reader in read.readers:
             self._raise(reader, read.tests, file.path)
         graph, path = self._graph, file.path
-        is_loaded = path in graph.files or is_migration(path) or snapshot_owner(graph, path) or file.linked
+        is_unused_template = path in graph.files and graph.files[path].language == TEMPLATES and not read.readers
+        is_loaded = (
+            (path in graph.files and not is_unused_template)
+            or is_migration(path)
+            or snapshot_owner(graph, path)
+            or file.linked
+        )
         is_setting = SELECTS_ALL.fullmatch(path) or any(widenings(path)) or path in (it.path for it in change.manifests)
         return read.is_whole and file.change == "modified" and not is_loaded and not is_setting
 
@@ -174,10 +182,8 @@ class _Search:
                 self.unsure.add(user)
 
     def _users_of(self, keeper: str) -> list[str]:
-        """Its callers, where a decorator keeps it from running; else it runs for every one of them."""
+        """With its callers, since a decorator may keep it from running."""
         graph = self._graph
-        if not graph.definitions[keeper].traits & (Trait.DECORATED | Trait.PROPERTY) and self._seen(keeper):
-            return [keeper]
 
         def is_passage(id: str) -> bool:
             return id == keeper or graph.definitions[id].kind in ("class", "variable")

@@ -104,11 +104,13 @@ class Starts:
         """Whether a variable runs nothing as it is made, and all that can read it has an edge to it or to its class."""
         graph = self._graph
         is_called = any(edge.kind == "calls" for edge in graph.outgoing(it.id))
-        if it.kind != "variable" or is_called or not self._walk.is_used(it.id):
+        is_served = it.parent in self._walk.entry_points.handlers  # its base reads it, for a request that leads there
+        if it.kind != "variable" or is_called or not (is_served or self._walk.is_used(it.id)):
             return False
+        holders, is_passed = list[Definition](), False
         if is_module(it.parent):
-            holders, is_passed = [], any(edge.is_use for edge in graph.incoming(it.parent))
-        else:
+            is_passed = any(edge.is_use for edge in graph.incoming(it.parent))
+        elif not is_served:
             kin = graph.dependants([it.parent], lambda edge: edge.kind == "extends")
             holders = [graph.definitions[id] for id in graph.dependencies(kin, lambda edge: edge.kind == "extends")]
             is_passed = any(each.traits & Trait.DECORATED or not is_module(each.parent) for each in holders)

@@ -1,5 +1,8 @@
 """`pytest --aftershock=BASE`. pytest loads this on every run, so it only adds options until one is given."""
 
+import sys
+from collections.abc import Generator
+
 import pytest
 
 
@@ -18,6 +21,18 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
     group.addoption("--aftershock-coverage-rev", metavar="REV", help="The commit that the coverage is of.")
     group.addoption("--aftershock-config", metavar="FILE", help="Use this policy, not the repository's own.")
+    group.addoption("--aftershock-no-footprints", action="store_true", help="Neither use nor record footprints.")
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None, object, None]:
+    """Before any of the project's code is imported. A worker is traced from its start."""
+    given = early_config.known_args_namespace
+    if given.aftershock is not None and not given.aftershock_no_footprints and "aftershock_tracer" not in sys.modules:
+        from aftershock.interfaces.pytest_plugin import deselection, recording
+
+        early_config.add_cleanup(recording.start(deselection.folder_of(early_config)))
+    yield
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -25,3 +40,5 @@ def pytest_configure(config: pytest.Config) -> None:
         from aftershock.interfaces.pytest_plugin.deselection import Deselection
 
         config.pluginmanager.register(Deselection(), "aftershock-deselection")
+        if "aftershock_tracer" in sys.modules:
+            config.pluginmanager.import_plugin("aftershock_pytest")

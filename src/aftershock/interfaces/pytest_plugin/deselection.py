@@ -6,6 +6,7 @@ workers stay out of the tests' way, and out of their coverage.
 """
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -84,11 +85,15 @@ class Deselection:
             terminalreporter.write_line(f"aftershock: {selected:,} selected{also}, {dropped:,} deselected")
 
 
+def folder_of(config: pytest.Config) -> Path:
+    folders = (config.rootpath, config.invocation_params.dir)
+    return next(filter(_is_in_repository, folders), config.rootpath).resolve()
+
+
 def _ask(config: pytest.Config) -> _Answer:
     from aftershock.render.escape import visible
 
-    started = config.invocation_params.dir
-    folder = next((it for it in (config.rootpath, started) if _is_in_repository(it)), config.rootpath).resolve()
+    started, folder = config.invocation_params.dir, folder_of(config)
     files = [("--coverage", file) for file in config.getoption("aftershock_coverage")]
     files += [("--config", file) for file in [config.getoption("aftershock_config")] if file]
     revisions = {
@@ -98,7 +103,9 @@ def _ask(config: pytest.Config) -> _Answer:
     command = [sys.executable, "-P", "-m", "aftershock", "tests", "--format=json"]
     command += [f"{option}={started / file}" for option, file in files]
     command += [f"{option}={revision}" for option, revision in revisions.items() if revision]
-    done = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True)
+    command += ["--no-footprints"] * config.getoption("aftershock_no_footprints")
+    untraced = {name: value for name, value in os.environ.items() if not name.startswith("AFTERSHOCK_RECORD_")}
+    done = subprocess.run(command, cwd=folder, env=untraced, stdin=subprocess.DEVNULL, capture_output=True)
     told = done.stderr.decode(errors="replace").strip()
     if done.returncode:
         raise pytest.UsageError(told or f"aftershock: the analysis ended with code {done.returncode}.")

@@ -2,6 +2,9 @@
 
 They hold a digest of each definition, and no commit is needed, so they outlast rebases and serve any branch. Only a
 file whose blob differs is parsed. A use that now leads to other code counts as an edit to the body around it.
+
+This is only asked in order to learn which tests may now take another path. Prose and migrations are taken not to steer
+any, though they select tests when they are the change.
 """
 
 from collections import Counter
@@ -13,10 +16,11 @@ from msgspec.structs import replace
 
 from aftershock.diff import tokens
 from aftershock.diff.text.search import with_mentions
+from aftershock.gate.reach.conventions import is_migration
 from aftershock.index import files
 from aftershock.model.change import Change, ChangedDefinition, ChangedFile, ChangeKind
-from aftershock.model.facts import MODULE, Facts
-from aftershock.model.graph import Basis, Definition, FileGraph, Graph
+from aftershock.model.facts import MODULE, Facts, Trait
+from aftershock.model.graph import Basis, Definition, FileGraph, Graph, is_module
 from aftershock.model.graph.file_entry import digest_of, entry_of
 from aftershock.model.graph.traversal import grouped
 from aftershock.model.paths import basename
@@ -78,13 +82,27 @@ def drift(stored: Stored, now: Revision, base: Tree | None = None) -> Drift:
     for path in left:
         changed += _differences(FileGraph.empty(path, "", "production"), codec.entries_of(stored.files[path]), {})
     touched = (_file(now, path, old_blobs) for path in sorted(paths - moves.keys() - {*moves.values()}))
-    change = Change(tuple(touched), tuple(sorted(changed, key=lambda it: it.definition.id)))
+    steering = (it for it in changed if not is_migration(it.definition.path) and not _is_only_offered(graph, it))
+    change = Change(
+        tuple(it for it in touched if it.category != "prose" and not is_migration(it.path)),
+        tuple(sorted(steering, key=lambda it: it.definition.id)),
+    )
     return Drift(with_mentions(change, graph, now.tree), reshaped, moves)
 
 
+def _is_only_offered(graph: Graph, item: ChangedDefinition) -> bool:
+    """Whether a class or a variable is new, and can steer a test only through the code that uses it."""
+    it = item.definition
+    if item.change != "added" or it.kind not in ("class", "variable") or it.traits & Trait.DECORATED:
+        return False
+    return any(edge.is_sure and edge.is_use for edge in graph.incoming(it.id)) and is_module(it.parent)
+
+
 def with_links(file: FileGraph, entries: Mapping[str, Entry], moves: Mapping[str, str]) -> dict[str, Entry]:
-    written = (it for it in file.edges if it.basis in (Basis.WRITTEN, Basis.NAMED) and it.is_sure and it.is_use)
-    targets = grouped([*((it.source, _moved(it.target, moves)) for it in written), *file.outside])
+    bases = (Basis.WRITTEN, Basis.NAMED, *[Basis.CALLBACK] * (file.role == "test"))  # a test's request has the last
+    written = (it for it in file.edges if it.basis in bases and it.is_sure and it.is_use)
+    outside = (it for it in file.outside if not is_module(it[0]))  # which has all that the file imports
+    targets = grouped([*((it.source, _moved(it.target, moves)) for it in written), *outside])
     return {
         name: replace(entry, links=_digest(sorted({*targets.get(f"{file.path}::{name}", ())}), 4))
         for name, entry in entries.items()
@@ -93,7 +111,9 @@ def with_links(file: FileGraph, entries: Mapping[str, Entry], moves: Mapping[str
 
 def _described(file: FileGraph, content: bytes, facts: Facts) -> dict[str, Entry]:
     syntax = {MODULE: content} if facts.problem else tokens.digests(file.path, content, facts)
-    idle_imports = sorted((it.specifier, it.name) for it in facts.imports if it.idle and not it.type_only)
+    idle_imports = sorted(
+        (it.specifier, it.name) for it in facts.imports if it.idle and not it.type_only and not it.deferred
+    )
     order = grouped((it.parent, it.name) for it in facts.declarations if it.kind == "variable" and it.parent != MODULE)
     source, entries = Source(file.path, content, facts), {}
     for it in file.definitions:

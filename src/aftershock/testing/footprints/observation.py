@@ -52,11 +52,12 @@ def observed(
                 standings[place] = (
                     Standing.STALE if number in stale and test.state == "whole" else _STANDINGS[test.state]
                 )
+        answered = {place for place in own.values() if standings[place] is Standing.KNOWN}
+        reasons = {place: reason for place, reason in reasons.items() if place not in answered}
         for findings, by_graph in reading.affected_by(change, headers) if own else ():
             for it in findings:
                 for number in own.keys() & numbers_in(it.tests):
                     reasons.setdefault(own[number], (it.why, it.via, it.through))
-            answered = {place for place in own.values() if standings[place] is Standing.KNOWN}
             for chosen in (it for it in by_graph if places[it.id] in answered):
                 reasons.setdefault(places[chosen.id], (chosen.why, chosen.via, ""))
 

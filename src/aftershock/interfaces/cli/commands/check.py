@@ -43,6 +43,7 @@ def check(
     Exits with 0 for PASS and WARN, 1 for FAIL, and 2 if there is no answer.
     """
     from aftershock.api.workspace import names_store
+    from aftershock.support import environment
 
     if record == Path("-"):
         raise aftershock.AftershockError("The evidence is binary, and is not printed. Give --record a file.")
@@ -58,6 +59,8 @@ def check(
     request = aftershock.find_merge_request(mr=mr, pr=pr, base=given["base"], head=given["head"]) if publish else None
     if request:
         given |= {"base": request.base, "head": request.head}
+        # On a reused runner, the git folder may hold what another request's job has left there.
+        given["footprints"] &= bool(environment.setting("AFTERSHOCK_FOOTPRINTS_DIR"))
         if given["coverage"] and not given["coverage_rev"]:
             given["coverage_rev"] = request.test_merge
         if names_store():

@@ -41,8 +41,6 @@ class Trace(Struct):
     """The file whose import this is. All that imports that file depends on it too."""
     inner: list[str] = []
     """The files whose import it set off."""
-    process: str = ""
-    """Where tests share a process and so its caches: a name for it. Its traces are in the order in which they ran."""
 
 
 class Recorder(ABC):

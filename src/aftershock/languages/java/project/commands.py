@@ -40,6 +40,10 @@ class JavaCommands(Commands):
         for arguments in (self._maven_arguments if runner == "maven" else self._gradle_arguments)(folder, targets):
             yield (program,), arguments
 
+    def whole(self, runner: str, folder: str, targets: Sequence[Target]) -> Iterator[tuple[Words, Words]]:
+        lines = ((program, _unfiltered(arguments)) for program, arguments in self.lines(runner, folder, targets))
+        return iter(dict.fromkeys(lines))
+
     def caveat(self, runner: str, target: Target) -> str:
         is_integration = runner == "maven" and self._is_for_failsafe(target)
         if is_integration and not self._maven.has_failsafe(self._maven.module(target.file.path), in_profiles=False):
@@ -66,7 +70,7 @@ class JavaCommands(Commands):
             cases = reported.get(name.partition("$")[0])
             if not cases or not all(re.search(rf'\bname="{re.escape(method)}\b', cases) for method in methods):
                 why = f"{command.runner} did not report {name!r} as run, so the tests are run without a filter"
-                return why, tuple(word for word in command.arguments if not word.startswith(("-Dtest=", "--tests=")))
+                return why, _unfiltered(command.arguments)
         return None
 
     @staticmethod
@@ -197,6 +201,10 @@ def _asked_for(arguments: Words) -> Iterator[tuple[str, list[str]]]:
             yield from ((name, methods.split("+") if methods else []) for name, methods in named)
         elif found := re.match(r"--tests=((?:[a-z_]\w*\.)*[A-Z][\w$]*)", word):
             yield found[1], []
+
+
+def _unfiltered(arguments: Words) -> Words:
+    return tuple(word for word in arguments if not word.startswith(("-Dtest=", "--tests=")))
 
 
 def _reported(command: Command, since: float) -> dict[str, str]:

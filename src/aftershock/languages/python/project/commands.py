@@ -131,6 +131,8 @@ class PythonCommands(Commands):
         if self._files.find(folder, "manage.py"):
             is_pytest = self._names_tool(folder, "pytest-django") or 2 * kinds.count("pytest") > len(kinds)
             return "pytest" if is_pytest else "django"
+        if self._uses_django and self._own_runner(folder) and not self._names_tool(folder, "pytest"):
+            return "django"
         if "pytest" in kinds or not kinds or self._names_tool(folder, "pytest-django"):
             return "pytest"
         if self._uses_django and (self._settings(folder) or self._own_runner(folder)):

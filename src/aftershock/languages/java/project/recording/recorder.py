@@ -58,26 +58,26 @@ class JavaRecorder(Recorder):
             with file.open(encoding="utf-8", errors="replace", newline="\n") as lines:
                 log = Log(lines)
             if log.kind and not log.is_broken:
-                yield from self._of_process(log, file.stem)
+                yield from self._of_process(log)
 
     @staticmethod
     def environment(runner: str, folder: Path, root: Path) -> Mapping[str, str]:
         """The build files fix the versions of the libraries, and an edit to one selects every test."""
         return {"java": version} if (version := jdk.version()) else {}
 
-    def _of_process(self, log: Log, process: str) -> Iterator[Trace]:
+    def _of_process(self, log: Log) -> Iterator[Trace]:
         ids = {key: self._ids(key, log.folder) for results in log.results.values() for key in results}
         tests = {name: [id for key in results for id in ids[key]] for name, results in log.results.items()}
         is_seen = not log.has_unseen and not self._picks_invocations and not self._has_server(log)
-        common = self._trace(log.common, [id for each in tests.values() for id in each], log.folder, process)
+        common = self._trace(log.common, [id for each in tests.values() for id in each], log.folder)
         shared = [common]
         yield common
         for position, (name, results) in enumerate(log.results.items()):
             if name in log.kept:
                 later = [id for each in list(tests.values())[position:] for id in each]
-                shared.append(self._trace(log.kept[name], later, log.folder, process))
+                shared.append(self._trace(log.kept[name], later, log.folder))
                 yield shared[-1]
-            own = self._trace(log.own[name], tests[name], log.folder, process)
+            own = self._trace(log.own[name], tests[name], log.folder)
             yield own
             # Tests that enter none of the product may drive a server elsewhere.
             has_entered = any(self._graph.files[at[0]].role != "test" for it in (own, *shared) for at in it.entered)
@@ -85,13 +85,13 @@ class JavaRecorder(Recorder):
             is_whole = is_seen and has_entered and has_ended and all(it.is_whole for it in (own, *shared))
             yield from _outcomes(results, ids, is_whole=is_whole)
 
-    def _trace(self, activity: Activity, tests: list[str], folder: str, process: str) -> Trace:
+    def _trace(self, activity: Activity, tests: list[str], folder: str) -> Trace:
         places = ((path, it.lines) for it in activity.methods for path in self._sources.get(it.source, ()))
         entered = sorted({(path, line) for path, lines in places for line in lines})
         read = sorted({path for name in activity.files if (path := self._original(Path(folder, name)))})
         reads_source = any(path.endswith(".java") for path in read)  # so it depends on functions that it does not run
         is_whole = not activity.has_child and not reads_source
-        return Trace(tests, entered, self._measured, [(it, None) for it in read], is_whole=is_whole, process=process)
+        return Trace(tests, entered, self._measured, [(it, None) for it in read], is_whole=is_whole)
 
     def _has_server(self, log: Log) -> bool:
         """Whether the build may have started the application in another JVM, for these tests to drive."""

@@ -19,7 +19,12 @@ def pytest_sessionstart(session: pytest.Session) -> None:
     """A coverage threshold is for the whole suite, unless it was given for this run."""
     config = session.config
     coverage = config.pluginmanager.getplugin("_cov")
-    if coverage and not any(word.startswith("--cov-fail-under") for word in config.invocation_params.args):
+    is_subset = bool(config.option.file_or_dir)
+    if (
+        coverage
+        and is_subset
+        and not any(word.startswith("--cov-fail-under") for word in config.invocation_params.args)
+    ):
         coverage.options.cov_fail_under = 0
 
 

@@ -1,4 +1,7 @@
-"""A pytest plugin that marks each test, each fixture that outlives one, and the collection of each file."""
+"""A pytest plugin that marks each test, each fixture that outlives one, and the collection of each file.
+
+PYTEST_DONT_REWRITE, since it is loaded before pytest asks for it.
+"""
 
 from __future__ import annotations
 

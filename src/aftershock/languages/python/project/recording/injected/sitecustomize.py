@@ -20,6 +20,13 @@ def start() -> None:
     if os.environ.get("AFTERSHOCK_RECORD_IN") and sys.version_info >= (3, 8) and "aftershock_tracer" not in sys.modules:
         for name in ("aftershock_probes", "aftershock_tracer", "aftershock_unittest"):
             _load(name)
+        sys.modules["aftershock_tracer"].tracer.when_imported("pytest", _join_pytest)
+
+
+def _join_pytest(_: object) -> None:
+    _load("aftershock_pytest")
+    if "execnet.gateway_base" in sys.modules:  # a worker of xdist, which has much to import yet
+        sys.modules["aftershock_tracer"].tracer.expect_tests()
 
 
 def _give_way() -> None:
