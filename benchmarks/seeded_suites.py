@@ -38,7 +38,8 @@ def python_name(id: str) -> Name:
 
 
 def java_name(id: str) -> Name:
-    return tuple(re.split(r"::|[/.$]", re.sub(r"^.*?src/\w+/java/|\w+\.java::", "", id)))
+    """Without nested classes, since Surefire reports some of their tests under the outer one."""
+    return tuple(re.split(r"::|[/.]", re.sub(r"^.*?src/\w+/java/|\.java::.*(?=::)|\$\w+", "", id)))
 
 
 def go_name(id: str) -> Name:

@@ -23,6 +23,7 @@ EXEMPT = {
     "interfaces/server/routes.py": "examples for the API's description",
     "gate/cross_repo/names.py": "the files of schemas and migrations, most of them in languages that we do not read",
     "interfaces/server/app.py": "the same",
+    "interfaces/pytest_plugin/recording.py": "it serves one runner",
     "render/report/html.py": "our own script",
     "gate/policy/source.py": "a place for our own settings",
 }

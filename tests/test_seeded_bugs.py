@@ -26,6 +26,7 @@ def benchmark(monkeypatch):
         ("go", '{"Time":"","Action":"fail","Package":"yard/a","Test":"TestB/c"}', "a/a_test.go::TestB"),
         ("go", '{"Time":"","Action":"fail","Package":"yard","Test":"TestB"}', "a_test.go::TestB"),
         ("maven", "[ERROR] p.A$B.c -- Time elapsed: 0.1 s <<< FAILURE!", "src/test/java/p/A.java::A::B::c"),
+        ("maven", "[ERROR] p.A.c -- Time elapsed: 0.1 s <<< ERROR!", "src/test/java/p/A.java::A::B::c"),
     ],
 )
 def test_a_failure_is_covered_by_its_own_test_and_by_no_other(benchmark, tmp_path, runner, line, id):

@@ -208,9 +208,9 @@ def test_what_coverage_cannot_speak_for_selects_by_the_graph(shop, measure, edit
         assert tests.keys() == by_graph.keys(), new
 
 
-def test_an_added_function_selects_by_the_graph(shop, measure, edit):
+def test_an_added_function_selects_the_tests_that_ran_its_caller(shop, measure, edit):
     edit(shop, "shop/tax.py", 'return "food"', 'return fresh()\n\ndef fresh():\n    return "food"')
-    assert chosen(shop, measure(shop)) == {"food": "coverage", "other": "graph"}
+    assert chosen(shop, measure(shop)) == {"food": "coverage"}
 
 
 def test_a_test_that_coverage_does_not_know_selects_by_the_graph(shop, measure, edit):

@@ -38,6 +38,15 @@ def test_a_part_of_a_longer_name_is_not_a_mention(change):
     assert change(base, {"config/rates.json": "2"}).tests == ()
 
 
+def test_a_template_that_code_renders_is_not_named_by_its_folder(change):
+    settings = {
+        "shop/conf.py": "FOLDERS = ['templates', 'shop']\n",
+        "tests/test_conf.py": "import shop.conf\ndef test_conf():\n    pass\n",
+        "shop/page.py": "from flask import render_template\nclass Page:\n    a = render_template('shop/index.html')\n",
+    }
+    assert chosen(change(SHOP | settings, {"site/templates/shop/index.html": "new"})).keys() == {"test_page"}
+
+
 def test_a_template_is_named_through_the_templates_that_include_it(change):
     assert chosen(change(SHOP, {"site/templates/foot.html": "new"})).keys() == {"test_page"}
 

@@ -112,8 +112,11 @@ class _Search:
         graph = self._graph
         if not it.is_function or self._language not in ("", graph.files[it.path].language):
             return False
-        # A template's engine keeps what a tag made of it.
+        # A template's engine keeps the object that a tag makes as it is compiled.
         is_tag = any(key.name == request_name(wiring.INLINE.name) for key in graph.guess_keys(it))
+        is_tag = is_tag and any(
+            graph.definitions[edge.target].kind == "class" and edge.kind == "calls" for edge in graph.outgoing(it.id)
+        )
         return (seen := self._seen(it.id)) is not None and seen.is_whole and not is_tag
 
     def is_stop(self, seeds: Container[str], it: Definition) -> bool:

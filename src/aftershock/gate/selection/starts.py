@@ -61,7 +61,10 @@ class Starts:
                 walk.add(module, Stage.IMPORTS, 1, vias[root])
         for item in change.definitions:
             self._add_side_effects(item)
-        if shipped := next((item.definition.id for item in change.definitions if item.role != "test"), None):
+        product = (item.definition for item in change.definitions if item.role != "test")
+        # Known runs include those of a child process, but they do not tell who depends on what it imports.
+        unseen = (it for it in product if not (walk.stops and it.id in graph.definitions and self._is_constant(it)))
+        if shipped := next((it.id for it in unseen), None):
             for guess in graph.guesses_named(RUNS_UNSEEN):
                 walk.add(guess.source, Stage.MAY_REACH, 1, shipped)
         for broken in (*change.broken, *change.doubtful):  # it is the file's import of the name that fails first
