@@ -139,6 +139,13 @@ UNITTEST = {
 BY_UNITTEST = {102: "one two", 103: "one four", 104: "three", 105: "one two three"}
 
 
+@pytest.fixture(autouse=True)
+def few_plugins(our_interpreter, monkeypatch):
+    """The others in our environment take seconds to load."""
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    monkeypatch.setenv("PYTEST_ADDOPTS", "-p xdist -p pytest_cov -p aftershock")
+
+
 def selected(repo, number):
     """The tests for an edit to the line that has a number."""
     path = repo.git("grep", "-lw", str(number)).strip()

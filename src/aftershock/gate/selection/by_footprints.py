@@ -5,14 +5,17 @@ chance to fail for each second: changed tests, recent failures, those that ran t
 each of these by nearness and duration together.
 """
 
+from collections.abc import Container, Iterator
 from typing import Final, Literal
 
 from msgspec import UNSET
 from msgspec.structs import replace
 
+from aftershock.languages import tooling_of
 from aftershock.model.answers.report import FootprintsUsed, SelectedTest
 from aftershock.model.footprints import Footprints, Standing
-from aftershock.model.graph import Graph
+from aftershock.model.graph import Graph, Test
+from aftershock.model.paths import dirname
 
 _WORDS: Final[dict[str, Literal["none", "stale", "partial", "failed", "skipped"]]] = {
     Standing.NONE: "none",
@@ -40,9 +43,10 @@ def fused(
             chosen[test.id] = test
         elif standing != Standing.KNOWN:
             chosen[test.id] = replace(test, footprint=_WORDS[standing])
+    reached = {test.id for test in selected}
     for it in footprints.kept:
         evidence: Literal["coverage", "graph"] = "coverage" if it.why in _OBSERVED else "graph"
-        for test_ in map(graph.tests.__getitem__, it.tests):
+        for test_ in _narrowed([graph.tests[place] for place in it.tests], reached):
             if test_.id not in chosen or chosen[test_.id].why != "changed":
                 is_doubtful, through = it.why not in _SURE, it.through or UNSET
                 chosen[test_.id] = SelectedTest(test_.id, test_.path, it.why, it.via, evidence, is_doubtful, through)
@@ -61,6 +65,12 @@ def fused(
     dropped = sum(test.id not in chosen for test in selected)
     known, stale = map(footprints.standings.count, (Standing.KNOWN, Standing.STALE))
     return tuple(sorted(chosen.values(), key=order)), FootprintsUsed(footprints.runs, known, stale, dropped)
+
+
+def _narrowed(tests: list[Test], reached: Container[str]) -> Iterator[Test]:
+    """Of those that were recorded together, only the ones that the graph finds, if it finds any."""
+    folders = {dirname(it.path) for it in tests if it.id in reached and tooling_of(it.path).shares_footprints}
+    return (it for it in tests if it.id in reached or dirname(it.path) not in folders)
 
 
 def usual_milliseconds(milliseconds: tuple[int, ...]) -> int:

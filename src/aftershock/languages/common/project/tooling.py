@@ -125,6 +125,8 @@ class Tooling(Struct, frozen=True):
     """Given the changed paths, the lines of source that build those files into the program."""
     runs_whole_files: bool = False
     """Whether its runners are given files, and not single tests."""
+    shares_footprints: bool = False
+    """Whether tests that can be run apart are recorded together, so that the graph chooses among them."""
     memoisation: Memoisation = Memoisation()
     test_endings: tuple[str, ...] = ()
     """How the names of its test files end, where that is not as in `a_test.x` or `a.spec.x`."""

@@ -41,6 +41,7 @@ def _embedded(text: str) -> Iterator[tuple[int, str]]:
 
 
 TOOLING = Tooling(
+    shares_footprints=True,
     runners={"go": Runner(nothing=("-run=^$", NO_TESTS))},
     not_collected="in folders that `go test ./...` passes over",
     browser_drivers=("github.com/chromedp/", "github.com/go-rod/", "github.com/playwright-community/"),

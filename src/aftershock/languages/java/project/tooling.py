@@ -17,6 +17,7 @@ def _test_file(source: str, own: str, example: str) -> str:
 
 
 TOOLING = Tooling(
+    shares_footprints=True,
     runners={"maven": Runner(nothing=("--version",)), "gradle": Runner(nothing=("--version",))},
     browser_drivers=("org.openqa.selenium", "com.microsoft.playwright", "com.codeborne.selenide"),
     not_collected="that Surefire's includes and excludes pass over",
