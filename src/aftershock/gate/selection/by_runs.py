@@ -6,7 +6,7 @@ its readers, and a new override those that ran its callers.
 
 One run can serve many tests. So from each such function we go up through the callers that ran in the same tests, and
 where one seems to keep its result, we take the tests of its users too. We err towards too many. A cache in outside
-code, and state that one test leaves for the next, are not seen.
+code or far above, and state that one test leaves for the next, are not seen.
 """
 
 from collections import deque
@@ -24,11 +24,17 @@ from aftershock.languages import widenings
 from aftershock.model import wiring
 from aftershock.model.answers.report import Selected, SelectedTest
 from aftershock.model.change import Change, ChangedDefinition, ChangedFile
-from aftershock.model.graph import TEMPLATES, Basis, Definition, Graph, GuessKey, is_request, request_name
+from aftershock.model.graph import TEMPLATES, Basis, Definition, Graph, is_request, request_name
 from aftershock.model.graph.traversal import breadth_first
 from aftershock.model.policy import Policy
 
 ALL: Final = -1
+_SURE_HOPS: Final = 4
+_MOST_CALLERS: Final = 60
+"""A cache is looked for so many calls above a function, and further while there are few callers in all. In Django the
+median edit then affects 7% of the tests, where 2% share a run of it. With every guess and no bound it affects all."""
+_MOST_NAMESAKES: Final = 3
+"""A call on an unknown receiver is followed if so few methods have the name."""
 _NO_CALLS: Final = (Basis.REGISTERS, Basis.REMOTE, Basis.INCIDENTAL)
 
 
@@ -61,6 +67,8 @@ class Runs(NamedTuple):
     shared: Container[str] = ()
     """Set-up and modules that ran in one test for many, where `Seen.lent` does not tell."""
     read: Callable[[str], Read | None] = lambda _: None
+    is_lent: bool = False
+    """Whether `Seen.lent` tells of all that is shared, and code that was not measured did not run."""
 
 
 class Finding(NamedTuple):
@@ -102,9 +110,9 @@ class _Search:
         self.unsure: set[str] = set()
         """What only the graph can answer for."""
         self._added: set[str] = set()
-        self._within: dict[str | GuessKey, int] = {}
+        self._within: dict[str, int] = {}
         """By definition, the tests in which the change may have run below it."""
-        self._pending: deque[tuple[str, str]] = deque()
+        self._pending: deque[tuple[str, str, int]] = deque()
         self._queued: set[str] = set()
         self._filled: set[str] = set()
 
@@ -159,29 +167,29 @@ class _Search:
     def spread(self) -> None:
         graph, runs = self._graph, self._runs
         while self._pending:
-            id, via = self._pending.popleft()
+            id, via, hops = self._pending.popleft()
             self._queued.remove(id)
             if id in runs.shared:
                 self.unsure.add(id)
             if id in runs.caches and id not in self._filled:
                 self._filled.add(id)
-                self._share(id, via)
-            tests = self._within[id]
-            for user in (*self._callers(id, tests), *graph.started_by.get(id, ())):
-                self._raise(user, tests, via)
+                self._share(id, via, hops)
+            goes_on = hops < _SURE_HOPS or len(self._within) < _MOST_CALLERS
+            for user in (*self._callers(id), *graph.started_by.get(id, ())) if goes_on else ():
+                self._raise(user, self._within[id], via, hops + 1)
 
-    def _share(self, keeper: str, via: str) -> None:
+    def _share(self, keeper: str, via: str, hops: int) -> None:
         """A result that an instance keeps is shared only as far as the instance is."""
         maker = self._runs.caches[keeper]
         made = self._seen(maker) if maker in self._graph.definitions else None
         sharers = made.lent if made and made.is_whole else ALL
         if made and made.is_whole:
-            self._raise(maker, made.direct, via)
+            self._raise(maker, made.direct, via, hops + 1)
         for user in self._users_of(keeper) if sharers else ():
             if self.speaks_for(self._graph.definitions[user]) and (seen := self._seen(user)):
                 self.findings.append(Finding(tests := (seen.direct | seen.lent) & sharers, "shares", via, keeper))
-                self._raise(user, tests, via)
-            elif user != keeper or not self._graph.definitions[user].is_function:
+                self._raise(user, tests, via, hops + 1)
+            elif not self._runs.is_lent and (user != keeper or not self._graph.definitions[user].is_function):
                 self.unsure.add(user)
 
     def _users_of(self, keeper: str) -> list[str]:
@@ -191,25 +199,24 @@ class _Search:
         def is_passage(id: str) -> bool:
             return id == keeper or graph.definitions[id].kind in ("class", "variable")
 
-        found = breadth_first([keeper], lambda id: self._callers(id, ALL) if is_passage(id) else ())
+        found = breadth_first([keeper], lambda id: self._callers(id, by_any_name=True) if is_passage(id) else ())
         return [id for id in found if id == keeper or not is_passage(id)]
 
-    def _raise(self, id: str, tests: int, via: str) -> None:
+    def _raise(self, id: str, tests: int, via: str, hops: int = 0) -> None:
         seen = self._seen(id) if id in self._graph.definitions else Seen(0)
         tests &= seen.direct | seen.lent if seen and seen.is_whole else ALL
         if tests & ~self._within.get(id, 0):
             self._within[id] = self._within.get(id, 0) | tests
             if id not in self._queued:
                 self._queued.add(id)
-                self._pending.append((id, via))
+                self._pending.append((id, via, hops))
 
-    def _callers(self, id: str, tests: int) -> Iterator[str]:
+    def _callers(self, id: str, *, by_any_name: bool = False) -> Iterator[str]:
         graph = self._graph
-        yield from (edge.source for edge in graph.incoming(id) if edge.is_use and edge.basis not in _NO_CALLS)
+        edges = (it for it in graph.incoming(id) if it.is_use and it.basis not in _NO_CALLS)
+        yield from (it.source for it in edges if it.is_sure or by_any_name or it.basis == Basis.DISPATCH)
         for key in graph.guess_keys(graph.definitions[id]):
-            # Many methods have one name, so its guesses are followed only for tests that are new to it.
-            if tests == ALL or (not is_request(key.name) and tests & ~self._within.get(key, 0)):
-                self._within[key] = self._within.get(key, 0) | max(tests, 0)
+            if by_any_name or (not is_request(key.name) and len(graph.guessable.get(key, ())) <= _MOST_NAMESAKES):
                 yield from (guess.source for guess in graph.guesses_for(key))
 
 

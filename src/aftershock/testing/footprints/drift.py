@@ -111,13 +111,16 @@ def with_links(file: FileGraph, entries: Mapping[str, Entry], moves: Mapping[str
 
 def _described(file: FileGraph, content: bytes, facts: Facts) -> dict[str, Entry]:
     syntax = {MODULE: content} if facts.problem else tokens.digests(file.path, content, facts)
-    idle_imports = sorted(
-        (it.specifier, it.name) for it in facts.imports if it.idle and not it.type_only and not it.deferred
+    own_lines, used = (
+        {it.line for it in file.edges if it.is_import},
+        {it.specifier for it in facts.imports if not it.idle},
     )
+    idle = (it for it in facts.imports if it.idle and not it.type_only and not it.deferred and it.specifier not in used)
+    for_effect = sorted({(it.specifier, it.name) for it in idle if it.line in own_lines or not it.name})
     order = grouped((it.parent, it.name) for it in facts.declarations if it.kind == "variable" and it.parent != MODULE)
     source, entries = Source(file.path, content, facts), {}
     for it in file.definitions:
-        own = syntax.get(it.name), idle_imports if it.name == MODULE else order.get(it.name)
+        own = syntax.get(it.name), for_effect if it.name == MODULE else order.get(it.name)
         header = source.shape(it.name) if it.is_function else None
         entries[it.name] = Entry(
             it.kind, it.traits, it.parent.partition("::")[2], _digest(own, 8), _digest(header, 4), b""

@@ -47,7 +47,7 @@ class Reading:
         """For the tests of each language."""
         caches = {self.id_now(id): self.id_now(maker) for id, maker in self.stored.caches.items()}
         for language, (tests, sees_reads) in self._by_language.items() if change.files else ():
-            runs = Runs(self.seen, caches, reshaped, read=partial(self._read, sees_reads=sees_reads))
+            runs = Runs(self.seen, caches, reshaped, read=partial(self._read, sees_reads=sees_reads), is_lent=True)
             findings, by_graph = affected(self._now.graph, change, self._policy, runs, language)
             own = [it for it in by_graph if it.id in self._places and tests >> self._places[it.id] & 1]
             yield [*first_reasons(it._replace(tests=it.tests & tests) for it in findings)], own

@@ -57,6 +57,7 @@ class Tracer:
         self._folder = environ[_VARIABLE] = join(around, f"{getpid()}-{urandom(4).hex()}")
         self._lines: list[str] = []
         self._places: dict[tuple[str, int], str] = {}
+        self._known: dict[int, tuple[CodeType, str]] = {}
         self._numbers = iter(range(sys.maxsize))  # which two threads can draw from
         self._entered: set[str] = set()
         self._stack, self._scopes, self._thread = [0], 0, get_ident()
@@ -136,7 +137,10 @@ class Tracer:
     # What is seen
 
     def _enter(self, code: CodeType) -> None:
-        if self.path_of(code.co_filename) and (place := self._place(code)) not in self._entered:
+        known = self._known.get(id(code))
+        if known is None:  # the code is kept, so that its id is not given to other code
+            known = self._known[id(code)] = code, self.path_of(code.co_filename) and self._place(code)
+        if (place := known[1]) and place not in self._entered:
             self._entered.add(place)
             if not self._runs_tests:
                 self._lines.append(f"0 {place}\n")
