@@ -1,7 +1,11 @@
 """Stored footprints, as they bear on a later revision: who ran what, and which tests would still do the same."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, cached_property, partial
+from typing import Final
+
+from msgspec.structs import replace
 
 from aftershock import languages
 from aftershock.gate.selection.by_runs import Finding, Read, Runs, Seen, affected, first_reasons
@@ -14,6 +18,10 @@ from aftershock.model.tree import Tree
 from aftershock.testing.footprints import codec
 from aftershock.testing.footprints.codec import Setting, Stored
 from aftershock.testing.footprints.drift import Revision, drift
+
+_LIST_OF_PACKAGES: Final = re.compile(r"(requirements[^/]*\.(txt|in)|\.lock|-lock\.\w+)$")
+_TOOLCHAIN: Final = 2
+"""With no more versions than this, a runner tells only of itself and not of its packages."""
 
 Installed = Callable[[Setting], Mapping[str, str]]
 """The versions that are installed here for a runner, or none."""
@@ -54,8 +62,10 @@ class Reading:
 
     def stale(self, installed: Installed) -> int:
         """The tests that something which differs by now may have turned elsewhere."""
-        stored, stale = self.stored, 0
-        for findings, by_graph in self.affected_by(self.drift.change, self.drift.reshaped):
+        stored, stale, change = self.stored, 0, self.drift.change
+        if all(len(installed(it)) > _TOOLCHAIN for it in stored.settings):  # what is installed tells more than its list
+            change = replace(change, files=tuple(it for it in change.files if not _LIST_OF_PACKAGES.search(it.path)))
+        for findings, by_graph in self.affected_by(change, self.drift.reshaped):
             stale |= sum(it.tests for it in findings) | bits_of([self._places[it.id] for it in by_graph])
         others = {place for place, it in enumerate(stored.settings) if differing(it, installed(it))}
         return stale | bits_of(
