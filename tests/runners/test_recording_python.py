@@ -246,6 +246,8 @@ BRANCHES = {
         ("kind in (0, 1) and pytest.skip('not here')", (), 0, "skipped"),
         ("subprocess.run([sys.executable, '-I', '-c', ''])", (), 0, "partial"),
         ("pick(kind)", ("-k", "not 0"), 0, "partial"),
+        ("pick(kind)", ("--setup-plan",), 0, "skipped"),
+        ("exec(open('core.py').read(), {})", (), 0, "partial"),
         ("os._exit(3)", (), 3, None),
         ("raise KeyboardInterrupt", (), 2, None),
     ],
@@ -286,6 +288,49 @@ def test_the_environment_keeps_its_own_start_up_file_and_a_test_its_tracer(repo,
     """
     repo.commit(BRANCHES | {"test_core.py": test, "old.py": "import warnings\nwarnings.warn('old', stacklevel=2)\n"})
     assert "footprints of 1 test" in record(repo, env={"PYTHONPATH": str(tmp_path)}).stderr
+
+
+def test_a_test_may_mock_the_system_and_have_its_own_profiler(repo):
+    test = """
+        import os, sys
+        from unittest import mock
+        def test_mock():
+            with mock.patch("os.lstat") as lstat, mock.patch("os.path.abspath") as abspath:
+                open(".gitignore").close()
+            assert not lstat.called and not abspath.called
+        def test_profiler():
+            before = sys.getprofile()
+            sys.setprofile(lambda *_: None)
+            sys.setprofile(before)
+            os.getcwd()
+    """
+    repo.commit(BRANCHES | {"test_core.py": test})
+    assert "footprints of 2 tests" in record(repo).stderr
+
+
+@pytest.mark.parametrize(
+    "lazy",
+    [
+        "if State.value is None:\n        # once\n        made = load()\n        State.value = made",
+        "if not ITEMS:\n        ITEMS.append(load())",
+        "if not hasattr(get,'value'):\n        get.value=load()",
+    ],
+    ids=["a field", "a list", "an attribute"],
+)
+def test_what_is_made_once_counts_for_each_test_that_asks(repo, lazy):
+    core = f"ITEMS = []\nclass State:\n    value = None\ndef load():\n    return 102\ndef get():\n    {lazy}\n"
+    tests = "from core import get\ndef test_a():\n    get()\ndef test_b():\n    get()\n"
+    repo.commit(BRANCHES | {"core.py": core, "test_core.py": tests})
+    record(repo)
+    assert selected(repo, 102) == {"a", "b"}
+
+
+def test_text_that_steers_a_test_makes_it_stale(repo):
+    test = "from core import pick\ndef test_a():\n    pick(open('kind.txt').read())\n"
+    repo.commit(BRANCHES | {"kind.txt": "a", "test_core.py": test})
+    record(repo)
+    repo.commit({"kind.txt": ""})
+    assert selected(repo, 103) == {"a"}
 
 
 def test_another_version_of_a_package_makes_footprints_stale(repo, tmp_path):

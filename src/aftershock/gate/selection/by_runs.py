@@ -23,7 +23,7 @@ from aftershock.gate.selection.walk import Stops
 from aftershock.languages import widenings
 from aftershock.model import wiring
 from aftershock.model.answers.report import Selected, SelectedTest
-from aftershock.model.change import Change, ChangedDefinition, ChangedFile
+from aftershock.model.change import Change, ChangedDefinition, ChangedFile, Mention
 from aftershock.model.graph import TEMPLATES, Basis, Definition, Graph, is_request, request_name
 from aftershock.model.graph.traversal import breadth_first
 from aftershock.model.policy import Policy
@@ -86,8 +86,9 @@ def affected(
     files = tuple(file for file in change.files if not search.settles_file(file, change))
     settled = {file.path for file in change.files} - {file.path for file in files}
     rest = [it for it in change.definitions if it.definition.path not in settled and not search.settles_edit(it)]
-    seen_read = {path for path in settled if (read := runs.read(path)) and read.readers}
-    change = replace(change, mentions=tuple(it for it in change.mentions if it.file not in seen_read))
+    change = replace(
+        change, mentions=tuple(it for it in change.mentions if it.file not in settled or not search.is_reader(it))
+    )
     while True:
         known = {item.definition.id for item in rest}
         unsure = (graph.definitions[id] for id in sorted(search.unsure - known))
@@ -155,6 +156,12 @@ class _Search:
         )
         is_setting = SELECTS_ALL.fullmatch(path) or any(widenings(path)) or path in (it.path for it in change.manifests)
         return read.is_whole and file.change == "modified" and not is_loaded and not is_setting
+
+    def is_reader(self, mention: Mention) -> bool:
+        """Whether the code that names a file was seen to open it, so that its other tests opened other files."""
+        read, definitions = self._runs.read(mention.file), self._graph.files[mention.path].definitions
+        around = {it.id for it in definitions if it.is_function and it.start_line <= mention.line <= it.end_line}
+        return read is not None and not around.isdisjoint(read.readers)
 
     def add(self, id: str, via: str) -> None:
         """Take the tests of a function."""

@@ -3,8 +3,8 @@
 They hold a digest of each definition, and no commit is needed, so they outlast rebases and serve any branch. Only a
 file whose blob differs is parsed. A use that now leads to other code counts as an edit to the body around it.
 
-This is only asked in order to learn which tests may now take another path. Prose and migrations are taken not to steer
-any, though they select tests when they are the change.
+This is only asked in order to learn which tests may now take another path. Migrations, and prose that is no input,
+are taken not to steer any, though they select tests when they are the change.
 """
 
 from collections import Counter
@@ -23,11 +23,11 @@ from aftershock.model.facts import MODULE, Facts, Trait
 from aftershock.model.graph import Basis, Definition, FileGraph, Graph, is_module
 from aftershock.model.graph.file_entry import digest_of, entry_of
 from aftershock.model.graph.traversal import grouped
-from aftershock.model.paths import basename
+from aftershock.model.paths import basename, dirname
 from aftershock.model.tree import Tree, entries_of
 from aftershock.testing.coverage.sources import Source
 from aftershock.testing.footprints import codec
-from aftershock.testing.footprints.codec import Entry, Stored
+from aftershock.testing.footprints.codec import Entry, File, Stored
 
 
 class Revision(NamedTuple):
@@ -82,12 +82,20 @@ def drift(stored: Stored, now: Revision, base: Tree | None = None) -> Drift:
     for path in left:
         changed += _differences(FileGraph.empty(path, "", "production"), codec.entries_of(stored.files[path]), {})
     touched = (_file(now, path, old_blobs) for path in sorted(paths - moves.keys() - {*moves.values()}))
+    inputs = {dirname(path) for path, it in stored.files.items() if it.opened and _is_input(graph, it)}
     steering = (it for it in changed if not is_migration(it.definition.path) and not _is_only_offered(graph, it))
     change = Change(
-        tuple(it for it in touched if it.category != "prose" and not is_migration(it.path)),
+        tuple(
+            it for it in touched if (it.category != "prose" or dirname(it.path) in inputs) and not is_migration(it.path)
+        ),
         tuple(sorted(steering, key=lambda it: it.definition.id)),
     )
     return Drift(with_mentions(change, graph, now.tree), reshaped, moves)
+
+
+def _is_input(graph: Graph, file: File) -> bool:
+    """Whether it is read other than as the product loads, as a changelog is for its version."""
+    return any(not is_module(id) or (id in graph.definitions and graph.role(id) == "test") for id in file.readers)
 
 
 def _is_only_offered(graph: Graph, item: ChangedDefinition) -> bool:

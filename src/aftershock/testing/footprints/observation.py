@@ -10,7 +10,6 @@ from aftershock.model.bits import bits_of, numbers_in
 from aftershock.model.change import Change
 from aftershock.model.facts import Trait
 from aftershock.model.footprints import Footprints, Kept, Standing
-from aftershock.model.graph import RUNS_UNSEEN
 from aftershock.model.graph.traversal import grouped
 from aftershock.model.policy import Policy
 from aftershock.model.tree import Tree
@@ -82,8 +81,8 @@ def _functions(
 ) -> tuple[set[str], set[str]]:
     """Those that a test entered, and those that no test can enter.
 
-    The second needs a footprint of every test that the whole suite runs. Where one is not whole, or code that ran has
-    changed since, all that it may lead to is left to the graph.
+    The second needs a footprint of every test that the whole suite runs. Where one is stale or stopped early, or code
+    that ran has changed since, all that it may lead to is left to the graph.
     """
     graph, ran, idle, newer = now.graph, set[str](), set[str](), set[str]()
     for reading in readings:
@@ -105,17 +104,14 @@ def _functions(
     open_tests = [
         it for it, own in zip(graph.tests, standings, strict=True) if own is not Standing.KNOWN and not it.skipped
     ]
-    unrecorded = {it.id for it, own in zip(graph.tests, standings, strict=True) if own is Standing.NONE} - absent
-    spawners = graph.dependants((it.source for it in graph.guesses_named(RUNS_UNSEEN)), lambda edge: edge.is_use).keys()
-    blind = (it for it in open_tests if it.id not in absent and newer.isdisjoint(it.entries[:1]))
-    unseen = {
-        graph.files[it.path].language for it in blind if it.id in unrecorded or not spawners.isdisjoint(it.entries)
-    }
+    by_test = zip(graph.tests, standings, strict=True)
+    blind = (it for it, own in by_test if own is Standing.PARTIAL or (own is Standing.NONE and it.id not in absent))
+    unseen = {graph.files[it.path].language for it in blind if not it.skipped and newer.isdisjoint(it.entries[:1])}
     idle = {id for id in idle - ran if graph.file_of(id).language not in unseen}
     if not idle or EntryPoints(graph, Change()).browser_tests:
         return ran, set()
     starts = (newer & (ran | tested_definitions(graph))) - idle
-    starts.update(*(it.entries for it in open_tests if it.id not in absent))
+    starts.update(*(it.entries for it in open_tests))
     return ran, idle - (reached_from(graph, starts) if starts else set())
 
 

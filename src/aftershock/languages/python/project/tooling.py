@@ -43,13 +43,14 @@ TOOLING = Tooling(
     memoisation=Memoisation(
         caches=(
             rb"\n[ \t]+(global|nonlocal) ",
-            rb"if (?:not )?(\w+\.[\w.]+)(?: is none)?:\s+\1 =",
-            rb"if not hasattr\((\w+), .*:\s+\1\.\w+ =",
+            rb"if (?:not )?(\w+\.[\w.]+)(?: is none)?:(?:.*\n){0,6}?\s*\1 ?=[^=]",
+            rb"if not hasattr\((\w+),.*:(?:.*\n){0,6}?\s*\1\.\w+ ?=[^=]",
         ),
         containers=(
-            rb" not in ([\w.]+):\n(?:.*\n){0,8}?\s+\1\[.*\] = ",
-            rb"except keyerror:\n(?:.*\n){0,8}?.*?\s([\w.]+)\[.*\] = ",
-            rb"(?:if \w+ in|=) ([\w.]+)(?::|\.get\(.*)\n(?:.*\n){0,12}?.*?\s\1\[.*\] = ",
+            rb"if not ([\w.]+):(?:.*\n){0,6}?\s*\1\.(?:append|extend|update|add)\(",
+            rb" not in ([\w.]+):\n(?:.*\n){0,8}?\s+\1\[.*\] ?=[^=]",
+            rb"except keyerror:\n(?:.*\n){0,8}?.*?\s([\w.]+)\[.*\] ?=[^=]",
+            rb"(?:if \w+ in|=) ([\w.]+)(?::|\.get\(.*)\n(?:.*\n){0,12}?.*?\s\1\[.*\] ?=[^=]",
         ),
         field=rb"self\.\w+",
         property=rb"@(?!.*class).*(property|reify)",

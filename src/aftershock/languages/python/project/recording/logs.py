@@ -10,7 +10,7 @@ A line is a scope's number and the places that were entered in it, or else one o
 | `read` | scope, path, place | that a file was opened, and by which function |
 | `child` | scope, folder | that a process ran meanwhile |
 | `starts` | | that a process without tests started another |
-| `unseen`, `missed` | scope | that a process was not traced; that calls may have been missed |
+| `unseen`, `missed` | scope | that a process or source text was not traced; that calls may have been missed |
 | `test` | scope, id, variant, variants, outcome, seconds | that a test has ended |
 | `finished` | | that the last fixture has been torn down |
 """

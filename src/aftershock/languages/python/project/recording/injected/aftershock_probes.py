@@ -46,6 +46,7 @@ class Profiler:
     def __init__(self, enter: Callable[[CodeType], None], paths: dict[str, str]) -> None:
         self._enter, self._paths, self._thread = enter, paths, get_ident()
         self._in_c: Any = None
+        self._was_replaced = False
         is_ours = paths.get
 
         def report(frame: FrameType, event: str, argument: object) -> None:
@@ -72,12 +73,15 @@ class Profiler:
                 self._enter(entry.code)
         self._in_c.clear()
         self._in_c.enable()
+        is_intact, self._was_replaced = is_intact and not self._was_replaced, False
         return is_intact
 
     def batch(self, is_wanted: bool) -> None:
         self._thread = get_ident()
         if is_wanted:
-            self._in_c = __import__("_lsprof").Profiler(subcalls=False, builtins=False)
+            # A test that has its own profiler may put ours back, as a function.
+            members = {"__call__": lambda *_: setattr(self, "_was_replaced", True)}
+            self._in_c = type("Profiler", (__import__("_lsprof").Profiler,), members)(subcalls=False, builtins=False)
             self._in_c.enable()
         else:
             sys.setprofile(self._report)

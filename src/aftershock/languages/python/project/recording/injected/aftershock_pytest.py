@@ -64,7 +64,7 @@ class Marks:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: Any) -> Generator[None, Any, None]:
         tracer, since = self._tracer, self._tracer.clock()
-        self._scope, self._outcome = tracer.new_scope(), "passed"
+        self._scope, self._outcome = tracer.new_scope(), "skipped"  # until its body has run
         tracer.push(self._scope)
         done = yield
         tracer.pop(self._scope)
@@ -82,8 +82,8 @@ class Marks:
     def pytest_runtest_logreport(self, report: Any) -> None:
         if report.failed:
             self._outcome = "failed"
-        elif report.skipped and self._outcome == "passed" and not hasattr(report, "wasxfail"):
-            self._outcome = "skipped"
+        elif report.when == "call" and self._outcome != "failed" and (report.passed or hasattr(report, "wasxfail")):
+            self._outcome = "passed"
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self) -> None:

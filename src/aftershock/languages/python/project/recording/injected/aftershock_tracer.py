@@ -12,7 +12,6 @@ from _thread import get_ident
 from os import O_APPEND, O_CREAT, O_WRONLY, close, environ, getcwd, getpid, kill, listdir, mkdir, sep, urandom, write
 from os import name as platform
 from os import open as open_file
-from os.path import join, normpath, realpath
 from time import perf_counter
 
 from aftershock_probes import Monitor, Profiler
@@ -26,7 +25,24 @@ if TYPE_CHECKING:
 _VARIABLE = "AFTERSHOCK_RECORD_IN"
 _STARTS = ("subprocess.Popen", "os.system", "os.spawn", "os.exec", "os.posix_spawn")
 _WATCHED = frozenset({*_STARTS, "open", "sqlite3.connect"})
+_READ_SOURCE = ("importlib", "runpy", "traceback.py", "warnings.py")
 _INSTALLED = (f"{sep}site-packages{sep}", f"{sep}dist-packages{sep}")
+
+
+def _path_functions() -> dict[str, Any]:
+    """Copies of those of `os.path`, which go on using the real `os` whatever a test replaces."""
+    os, real = sys.modules["os"], type(sys)("os")
+    vars(real).update(vars(os))
+    names = {**vars(os.path), "os": real}
+    for name, it in names.items():
+        if getattr(it, "__globals__", None) is vars(os.path):
+            names[name] = it.__class__(it.__code__, names, name, it.__defaults__, it.__closure__)
+            names[name].__kwdefaults__ = it.__kwdefaults__
+    return {**names, "fsdecode": os.fsdecode}
+
+
+_PATHS = _path_functions()
+join, normpath, realpath, fsdecode = (_PATHS[it] for it in ("join", "normpath", "realpath", "fsdecode"))
 
 
 class Tracer:
@@ -189,17 +205,21 @@ class Tracer:
                 if not self._runs_tests:
                     self.note("starts")
             elif not isinstance(arguments[0], int) and not (event == "open" and arguments[2] & O_WRONLY):
-                self._note_read(sys.modules["os"].fsdecode(arguments[0]), sys._getframe(2))
+                self._note_read(fsdecode(arguments[0]), sys._getframe(2))
         except Exception:
             pass
 
     def _note_read(self, name: str, frame: FrameType | None) -> None:
-        if name.endswith((".py", ".pyc")) or not (path := self.path_of(normpath(join(getcwd(), name)))):
+        if name.endswith(".pyc") or not (path := self.path_of(normpath(join(getcwd(), name)))):
             return
-        while frame and not self.path_of(frame.f_code.co_filename):
-            is_library = any(it in frame.f_code.co_filename for it in _INSTALLED)
+        is_source = name.endswith(".py")
+        while frame and not self.path_of(file := frame.f_code.co_filename):
+            is_library = any(it in file for it in (*_INSTALLED, *_READ_SOURCE * is_source))
             frame = None if is_library else frame.f_back
-        self.note("read", self._stack[-1], path, self._place(frame.f_code) if frame else "")
+        if not is_source:
+            self.note("read", self._stack[-1], path, self._place(frame.f_code) if frame else "")
+        elif frame:  # it may be run as text, or judged as such
+            self.note("unseen", self._stack[-1])
 
     def _watch_imports(self) -> None:
         machinery = sys.modules["_frozen_importlib"]
