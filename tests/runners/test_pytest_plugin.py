@@ -58,7 +58,7 @@ def test_xdist_computes_once(repo, shop_files, set_rate, ran, python, tmp_path):
     trace = tmp_path / "git.log"
     done = python("-m", "pytest", "--aftershock=main", "-n", "2", env={"GIT_TRACE": str(trace)})
     assert (done.returncode, ran()) == (1, AFFECTED)
-    assert trace.read_text().count("--show-object-format") == 1
+    assert trace.read_text().count("--show-object-format") == 2  # to select, and to record
 
 
 @pytest.mark.heavy

@@ -134,7 +134,7 @@ UNITTEST = {
             def test_three(self):
                 with self.subTest(): core.pick("c")
     """,
-    "test_other.py": "import unittest, core\nclass Other(unittest.TestCase):\n    def test_four(self): core.pick('b')\n",
+    "test_other.py": "import unittest, core\nclass A(unittest.TestCase):\n    def test_four(self): core.pick('b')\n",
 }
 BY_UNITTEST = {102: "one two", 103: "one four", 104: "three", 105: "one two three"}
 
@@ -199,7 +199,7 @@ def test_other_interpreters_record_the_same(repo, tmp_path, version):
     subprocess.run([python, "-m", "venv", tmp_path / "venv"], check=True)
     subprocess.run([tmp_path / "venv/bin/pip", "install", "-q", "pytest"], check=True)
     repo.commit(SHOP)
-    record(repo, env={"VIRTUAL_ENV": str(tmp_path / "venv")})
+    record(repo, env={"VIRTUAL_ENV": str(tmp_path / "venv"), "PYTEST_ADDOPTS": ""})
     assert_selects(repo, EXPECTED)
 
 
