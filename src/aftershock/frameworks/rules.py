@@ -82,6 +82,11 @@ attribute = partial(SiteRule, SiteKind.ATTRIBUTE)
 parameter = partial(SiteRule, SiteKind.PARAMETER, "*")
 
 
+def within(packages: str, names: str) -> str:
+    """Each of the names in each of the packages. Spaces part them, as they do a rule's."""
+    return " ".join(f"{package}.{name}" for package in packages.split() for name in names.split())
+
+
 def key(names: str, action: Action, then: str = "", mentions: tuple[str, ...] = ()) -> SiteRule:
     """`then` is a pattern for the start of the value, which spares most keys of a common name from being read."""
     after = rf"""["']?\s?[:=]\s*{then}""" if then else r"""["']?\s?[:,}\n]"""

@@ -7,15 +7,11 @@ a call, as in `Base = declarative_base()`.
 from collections.abc import Iterator
 from typing import Final
 
-from aftershock.frameworks.rules import Base
+from aftershock.frameworks.rules import Base, within
 from aftershock.languages.common.syntax.behaviour import ClassBody, Constructor, Fields, Lineage
 from aftershock.languages.python.library import OF_ENUM, OF_INT, OF_STR
 from aftershock.languages.python.records import Field, described, is_field, ordered, specifier
 from aftershock.model.facts import Parameter
-
-
-def _in(packages: str, names: str) -> str:
-    return " ".join(f"{package}.{name}" for package in packages.split() for name in names.split())
 
 
 def _attrs_fields(body: ClassBody) -> Iterator[Field]:
@@ -112,31 +108,33 @@ _GENERIC: Final = " ".join(f"django.views.generic{it}" for it in ("", ".base", "
 
 RULES = (
     Base(
-        _in("attr attrs", "s attrs attributes dataclass define frozen mutable"),
+        within("attr attrs", "s attrs attributes dataclass define frozen mutable"),
         has="",
         fields=Fields(_attrs_constructor),
     ),
-    Base(_in("django.db.models django.contrib.gis.db.models", "Model"), has=_MODEL, fields=_DJANGO_FIELDS),
+    Base(within("django.db.models django.contrib.gis.db.models", "Model"), has=_MODEL, fields=_DJANGO_FIELDS),
     Base(
-        _in(
+        within(
             "django.contrib.auth.models django.contrib.auth.base_user", "AbstractUser AbstractBaseUser PermissionsMixin"
         ),
         has=_MODEL + _USER,
         fields=_DJANGO_FIELDS,
     ),
-    Base(_in("django.db.models", "TextChoices IntegerChoices Choices"), has=_CHOICES, fields=Fields()),
-    Base(_in("django.db.models django.db.models.query", "QuerySet"), has=_QUERY_SET),
-    Base(_in("django.db.models django.db.models.manager", "Manager"), has=_QUERY_SET + _MANAGER),
-    Base(_in("django.forms django.forms.forms django.forms.models", "Form ModelForm"), has=_FORM),
-    Base(_in(f"django.views {_GENERIC}", "View"), has=_VIEW),
-    Base(_in(_GENERIC, _GENERIC_VIEWS), has=_VIEW + _GENERIC_VIEW),
+    Base(within("django.db.models", "TextChoices IntegerChoices Choices"), has=_CHOICES, fields=Fields()),
+    Base(within("django.db.models django.db.models.query", "QuerySet"), has=_QUERY_SET),
+    Base(within("django.db.models django.db.models.manager", "Manager"), has=_QUERY_SET + _MANAGER),
+    Base(within("django.forms django.forms.forms django.forms.models", "Form ModelForm"), has=_FORM),
+    Base(within(f"django.views {_GENERIC}", "View"), has=_VIEW),
+    Base(within(_GENERIC, _GENERIC_VIEWS), has=_VIEW + _GENERIC_VIEW),
     Base(
-        _in("django.contrib.auth.mixins", "AccessMixin LoginRequiredMixin PermissionRequiredMixin UserPassesTestMixin"),
+        within(
+            "django.contrib.auth.mixins", "AccessMixin LoginRequiredMixin PermissionRequiredMixin UserPassesTestMixin"
+        ),
         has=_ACCESS,
     ),
-    Base(_in("django.core.management django.core.management.base", "BaseCommand"), has=_COMMAND),
+    Base(within("django.core.management django.core.management.base", "BaseCommand"), has=_COMMAND),
     Base(
-        _in(
+        within(
             "sqlalchemy.orm sqlalchemy.ext.declarative",
             "DeclarativeBase DeclarativeBaseNoMeta declarative_base() as_declarative registry().generate_base()",
         ),
@@ -150,7 +148,7 @@ RULES = (
         has="get_id is_active is_anonymous is_authenticated",
     ),
     Base(
-        _in("flask.views", "View MethodView"),
+        within("flask.views", "View MethodView"),
         has="as_view decorators dispatch_request init_every_request methods provide_automatic_options",
     ),
 )

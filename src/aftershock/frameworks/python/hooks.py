@@ -7,14 +7,10 @@ Special, private and decorated methods need no listing. Any other base may call 
 import re
 
 from aftershock.frameworks.actions import Uses
-from aftershock.frameworks.rules import Base, Models, Wrappers, call, method, string, subclass, variable
+from aftershock.frameworks.rules import Base, Models, Wrappers, call, method, string, subclass, variable, within
 from aftershock.languages.common.sites import Site
 from aftershock.languages.protocol import Effect
 from aftershock.model.wiring import SUBCLASSES, Introspected
-
-
-def _in(packages: str, names: str) -> str:
-    return " ".join(f"{package}.{name}" for package in packages.split() for name in names.split())
 
 
 def _takes_members(site: Site) -> None:
@@ -74,19 +70,19 @@ _LOGIN = "get_id is_active is_anonymous is_authenticated"
 _CLIENT = "*_cookie delete get head open options patch post put resolve_redirect run_wsgi_app trace"
 
 RULES = (
-    Base(_in("django.db.models django.contrib.gis.db.models", "Model"), calls=f"{_MODEL} {_USER}", registers=True),
-    Base(_in(_AUTH, "AbstractUser AbstractBaseUser PermissionsMixin"), calls=f"{_MODEL} {_USER}", registers=True),
+    Base(within("django.db.models django.contrib.gis.db.models", "Model"), calls=f"{_MODEL} {_USER}", registers=True),
+    Base(within(_AUTH, "AbstractUser AbstractBaseUser PermissionsMixin"), calls=f"{_MODEL} {_USER}", registers=True),
     # Django makes a manager of the same class for each relation.
-    Base(_in(_MANAGERS, "Manager QuerySet"), calls=_MANAGER, registers=True),
-    Base(_in(_AUTH, "BaseUserManager UserManager"), calls=_MANAGER, registers=True),
-    Base(_in("django.db.models", "TextChoices IntegerChoices Choices"), calls="choices label* name* value*"),
-    Base(_in("django.forms django.forms.forms django.forms.models", "Form ModelForm BaseForm"), calls=_FORM),
-    Base(_in("pydantic pydantic.main pydantic.v1", "BaseModel RootModel BaseSettings"), calls=_PYDANTIC),
+    Base(within(_MANAGERS, "Manager QuerySet"), calls=_MANAGER, registers=True),
+    Base(within(_AUTH, "BaseUserManager UserManager"), calls=_MANAGER, registers=True),
+    Base(within("django.db.models", "TextChoices IntegerChoices Choices"), calls="choices label* name* value*"),
+    Base(within("django.forms django.forms.forms django.forms.models", "Form ModelForm BaseForm"), calls=_FORM),
+    Base(within("pydantic pydantic.main pydantic.v1", "BaseModel RootModel BaseSettings"), calls=_PYDANTIC),
     Base("pydantic_settings.BaseSettings", calls=_PYDANTIC),
     Base("sqlmodel.SQLModel", calls=f"{_PYDANTIC} sqlmodel_update", registers=True),
-    Base(_in("sqlalchemy.orm", "DeclarativeBase MappedAsDataclass"), calls=_LOGIN, registers=True),
-    Base(_in("flask_login flask_login.mixins", "UserMixin AnonymousUserMixin"), calls=_LOGIN),
-    Base(_in("werkzeug werkzeug.test", "Client"), calls=_CLIENT),
+    Base(within("sqlalchemy.orm", "DeclarativeBase MappedAsDataclass"), calls=_LOGIN, registers=True),
+    Base(within("flask_login flask_login.mixins", "UserMixin AnonymousUserMixin"), calls=_LOGIN),
+    Base(within("werkzeug werkzeug.test", "Client"), calls=_CLIENT),
     Base("threading.Thread", calls="daemon ident is_alive join name run start"),
     Base("json.JSONEncoder json.JSONDecoder", calls="decode default encode iterencode raw_decode"),
     Wrappers(
@@ -95,7 +91,7 @@ RULES = (
         "asgiref.sync. tenacity.retry backoff.on_ cachetools.cached typing_extensions.deprecated warnings.deprecated"
     ),
     # These keep nothing of the class that they decorate.
-    Models(f"dataclasses.dataclass functools.total_ordering {_in('attr attrs', 's define frozen')}", Effect.PLAIN),
+    Models(f"dataclasses.dataclass functools.total_ordering {within('attr attrs', 's define frozen')}", Effect.PLAIN),
     call("attrgetter methodcaller", _takes_members, package=("operator.",)),
     string(_formats, starts=_WITH_BRACES, mentions=(".format", "Template(", "_string(")),
     subclass("*", _spells, mentions=_READERS),

@@ -1,6 +1,6 @@
 """What a coverage file says, whatever its format. A set of lines is an integer, with bit n for line n."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Final, NamedTuple
 
@@ -73,10 +73,6 @@ def lines_of(numbers: Iterable[int]) -> int:
 def stretch(first: int, last: int) -> int:
     """Both ends are included."""
     return (2 << _checked(last)) - (1 << first) if 0 < first <= last else 0
-
-
-def numbers_of(lines: int) -> Iterator[int]:
-    return (number for number, bit in enumerate(reversed(f"{lines:b}")) if bit == "1")
 
 
 def _checked(line: int) -> int:

@@ -7,8 +7,9 @@ import re
 from typing import Final
 
 from aftershock.languages import tooling_of
+from aftershock.model.bits import numbers_in
 from aftershock.model.graph.traversal import grouped
-from aftershock.testing.coverage.records import Record, numbers_of, stretch
+from aftershock.testing.coverage.records import Record, stretch
 from aftershock.testing.coverage.sources import Source
 
 _NO_COMPILED_CODE: Final = re.compile(rb"\s*(//.*|/\*((?!\*/).)*(\*/\s*)?|\*/\s*)?")
@@ -29,7 +30,7 @@ def misfit(record: Record, source: Source) -> str:
         return f"line {last} is past its end"
     # A line of a string that holds an expression can look like a comment, and run.
     blank = re.compile(rb"\s*(%b[^{]*)?" % re.escape(tooling_of(source.path).comment.encode()))
-    for number in numbers_of((listed if source.traced else record.hit) & ~2):
+    for number in numbers_in((listed if source.traced else record.hit) & ~2):
         if blank.fullmatch(source.line(number)):
             return f"line {number} holds no code"
     return _undefined(record, source) if record.missed is None else _misplaced(record, source)
@@ -37,7 +38,7 @@ def misfit(record: Record, source: Source) -> str:
 
 def _off_the_code(record: Record, source: Source) -> str:
     """A stretch of text may go on over blank lines and comments, but neither starts nor ends on one."""
-    widths = record.widths or dict.fromkeys(numbers_of(record.listed), 0)
+    widths = record.widths or dict.fromkeys(numbers_in(record.listed), 0)
     for number, width in sorted(widths.items()):
         if number > len(source.lines):
             return f"line {number} is past its end"
