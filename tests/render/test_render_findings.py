@@ -20,8 +20,13 @@ def place(location):
 @pytest.fixture
 def every_rule(repo, shop, tmp_path):
     repo.commit(
-        {".aftershock.toml": "warn_radius = 1\n", "tax.py": "def rate():\n    pass\ndef round_up():\n    pass\n"}
+        {
+            ".aftershock.toml": "warn_radius = 1\n",
+            "tax.py": "def rate():\n    pass\ndef round_up():\n    pass\n",
+            "migrations/1.sql": "CREATE TABLE rates (id INT, share INT);\n",
+        }
     )
+    repo.write({"migrations/2.sql": "ALTER TABLE rates DROP COLUMN share;\n"})
     tax = "def rate():\n    if rate:\n        return 3\n    return 4\n"
     repo.write({"tax.py": tax, "[a] {0} ü.f90": "end\n", ".aftershock.toml": "hops = []"})
     (tmp_path / "lcov.info").write_text("SF:tax.py\nDA:1,1\nDA:2,1\nDA:3,1\nDA:4,0\nend_of_record\n")
@@ -38,7 +43,7 @@ def every_rule_in_a_system(request, repo, shop, make_repo, tmp_path):
     return aftershock.check(repo=repo.path, base="HEAD", coverage=tmp_path / "lcov.info")
 
 
-@pytest.mark.parametrize(("report", "rules"), [("every_rule", 6), ("every_rule_in_a_system", 10)])
+@pytest.mark.parametrize(("report", "rules"), [("every_rule", 7), ("every_rule_in_a_system", 11)])
 def test_sarif_of_every_rule_fits_the_real_schema(request, report, rules, npm_file):
     schema = json.loads(npm_file("@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json").read_bytes())
     validator = Draft7Validator(schema, format_checker=FormatChecker())
