@@ -2,34 +2,27 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, NamedTuple
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
 
 from msgspec import UNSET
 
-from aftershock import gate, git, languages
+from aftershock import gate, git
 from aftershock.api.examination import examine, observed, revision_of
 from aftershock.api.workspace import Progress, StrPath, Workspace, opened
 from aftershock.gate.evidence.inputs import Inputs
-from aftershock.gate.selection.by_footprints import usual_milliseconds
 from aftershock.gate.selection.select import tests_named
 from aftershock.model.answers.report import SCHEMA, Limitation, Report, SelectedTest
-from aftershock.model.answers.selection import Durations, Runner, Selection
+from aftershock.model.answers.selection import Runner, Selection
 from aftershock.model.errors import AftershockError
 from aftershock.model.graph import Graph
 from aftershock.model.policy import Policy
 from aftershock.model.tree import Tree
 from aftershock.testing import runners
+from aftershock.testing.runners.shares import Share, shared_out
 
 if TYPE_CHECKING:
     from aftershock.testing.footprints.session import Session
-
-
-class Share(NamedTuple):
-    """Which part of the suite is meant."""
-
-    whole: bool = False
-    budget: float | None = None
-    shard: tuple[int, int] | None = None
 
 
 def select_tests(
@@ -55,7 +48,7 @@ def select_tests(
     Nothing is run. The commands are for the project around the folder `repo`, and those inside it. `runner` overrules
     detection. `shard` is such as (1, 4). `budget` is in seconds, and takes the likeliest tests that fit.
     """
-    with _selected(**locals()) as (selection, _):
+    with _selected(SimpleNamespace(**locals())) as (selection, _):
         return selection
 
 
@@ -65,15 +58,16 @@ def run_tests(
     """Select as `select_tests` does, `show` that, run it and record it. Gives the runners' exit code too."""
     from aftershock.testing.runners import launch
 
-    with _selected(**given) as (selection, start_session):
+    asked = SimpleNamespace(**{**(select_tests.__kwdefaults__ or {}), **given})
+    with _selected(asked) as (selection, start_session):
         show(selection)
-        session = start_session() if selection.commands and given.get("footprints", True) else None
+        session = start_session() if selection.commands and asked.footprints else None
         code = 1
         try:
             code = launch.run(selection, extra, tell, session)
         finally:
             if session:
-                is_whole = given.get("whole") and not given.get("budget")
+                is_whole = asked.whole and not asked.budget
                 passed_over = {it.path for it in selection.left_out if it.reason in ("example", "not_collected")}
                 is_plain = not code and not extra and not session.has_missed
                 left_out = {it.path for it in selection.left_out} - passed_over
@@ -98,35 +92,20 @@ def recording(repo: StrPath = ".", config: StrPath | None = None) -> Iterator["S
 
 
 @contextmanager
-def _selected(
-    *,
-    repo: StrPath = ".",
-    coverage: StrPath | Sequence[StrPath] = (),
-    coverage_rev: str | None = None,
-    footprints: bool = True,
-    whole: bool = False,
-    budget: float | None = None,
-    shard: tuple[int, int] | None = None,
-    runner: Runner | None = None,
-    config: StrPath | None = None,
-    cache: bool = True,
-    progress: Progress | None = None,
-    **change: Any,
-) -> Iterator[tuple[Selection, Callable[[], "Session"]]]:
-    if runner is not None and runner not in runners.names():
-        raise AftershockError(f"There is no runner {runner!r}. Use one of: {', '.join(runners.names())}.")
-    if shard and not 1 <= shard[0] <= shard[1]:
-        raise AftershockError(f"There is no shard {shard[0]} of {shard[1]}. Count from 1, as in --shard 1/4.")
-    if budget is not None and not 0 < budget < 1e9:
-        raise AftershockError("The budget is no length of time. Give one such as --budget 60s.")
-    base, head, staged, patch = change.get("base"), change.get("head"), bool(change.get("staged")), change.get("diff")
-    with opened(repo, config, cache, progress) as workspace:
+def _selected(asked: SimpleNamespace) -> Iterator[tuple[Selection, Callable[[], "Session"]]]:
+    """`asked` has every parameter of `select_tests`."""
+    share = Share(asked.whole, asked.budget, asked.shard)
+    if asked.runner is not None and asked.runner not in runners.names():
+        raise AftershockError(f"There is no runner {asked.runner!r}. Use one of: {', '.join(runners.names())}.")
+    base = (asked.head or "HEAD") if share.whole and asked.base is None and asked.diff is None else asked.base
+    with opened(asked.repo, asked.config, asked.cache, asked.progress) as workspace:
         with observed("tests") as completed:
-            base = (head or "HEAD") if whole and base is None and patch is None else base
-            ends = git.compare(workspace.repo, base=base, head=head, staged=staged, patch=patch)
-            inputs = examine(workspace, ends, coverage, coverage_rev, merged=False, footprints=footprints)
+            ends = git.compare(workspace.repo, base=base, head=asked.head, staged=asked.staged, patch=asked.diff)
+            inputs = examine(
+                workspace, ends, asked.coverage, asked.coverage_rev, merged=False, footprints=asked.footprints
+            )
             report = completed(gate.review(inputs))
-            selection = _selection(workspace, ends.head, inputs, report, runner, Share(whole, budget, shard))
+            selection = _selection(workspace, ends.head, inputs, report, asked.runner, share)
 
         def start_session() -> "Session":
             """A runner takes the files on disk, whichever head was asked about."""
@@ -148,7 +127,7 @@ def _selection(
     selected = {test.id: test for test in report.tests}
     if share.whole:
         selected |= {it.id: SelectedTest(it.id, it.path, "all", "") for it in graph.tests if it.id not in selected}
-    tests, deferred, durations = _shared_out([*selected.values()], inputs, share)
+    tests, deferred, durations = shared_out([*selected.values()], graph, inputs.footprints, share)
     is_entire = share.whole and len(tests) == len(selected)
     # What only the runner finds goes with the first shard.
     changed = None if share.shard and share.shard[0] > 1 else report.changed_files
@@ -170,36 +149,6 @@ def _selection(
         other_shards=tuple(sorted(selected.keys() - {it.id for it in tests} - {*deferred})) or UNSET,
         over_budget=tuple(deferred) or UNSET,
     )
-
-
-def _shared_out(
-    tests: list[SelectedTest], inputs: Inputs, share: Share
-) -> tuple[list[SelectedTest], list[str], Durations | None]:
-    """This run's tests, the ids that its budget leaves, and how long each part takes."""
-    from aftershock.testing.runners.shares import shard_of, within_budget
-
-    graph, recorded = inputs.graph, inputs.footprints.milliseconds if inputs.footprints else ()
-    usual, known = usual_milliseconds(recorded), dict(zip((it.id for it in graph.tests), recorded, strict=False))
-    if share.budget and not usual:
-        raise AftershockError(
-            "--budget needs to know how long the tests take. Run `aftershock tests --all --run` once."
-        )
-
-    def duration(id: str) -> int:
-        return known.get(id) or usual
-
-    def unit(id: str) -> list[str]:
-        file = graph.files.get(id.partition("::")[0])
-        return (
-            [it.id for it in file.tests] or [id] if file and languages.tooling_of(file.path).runs_whole_files else [id]
-        )
-
-    own = shard_of(tests, duration, *share.shard) if share.shard else tests
-    taken = within_budget(own, duration, unit, share.budget * 1000) if share.budget else own
-    ids = {it.id for it in taken}
-    deferred = [it.id for it in own if it.id not in ids]
-    parts = ({each for id in ids for each in unit(id)}, deferred, known)
-    return taken, deferred, Durations(*(sum(map(duration, it)) / 1000 for it in parts)) if usual else None
 
 
 def _limitations(report: Report, graph: Graph, rules: Policy) -> Iterator[Limitation]:
