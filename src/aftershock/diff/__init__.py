@@ -37,7 +37,7 @@ def compare(
         was, now, graph, change = compared(index, base, head)
         change = replace(change, baseline=roles_at_base(was, graph, change.files))
         if reach_may_differ(was, now):
-            change = with_baseline(change, was.linked.graph(beside=graph), graph)
+            change = with_baseline(change, was.make_graph(), graph)
         del was, now  # a merge links three more revisions
         change = with_own_files(change, base, head, settings)
         change = replace(change, files=tuple(file for file in change.files if file.path not in reports))

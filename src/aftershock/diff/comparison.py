@@ -1,7 +1,5 @@
 """Two linked revisions, compared stage by stage: definitions, files, redirected uses and breaks."""
 
-from collections.abc import Sequence
-
 from aftershock.diff.breaks import breaks
 from aftershock.diff.breaks.delta import MANIFEST, Delta
 from aftershock.diff.builds import tests_apart
@@ -21,10 +19,10 @@ from aftershock.model.paths import dirname
 from aftershock.model.tree import Tree
 
 
-def compared(index: Index, base: Tree, head: Tree, known: Sequence[Side] = ()) -> tuple[Side, Side, Graph, Change]:
-    """The two sides, the head's graph, and the change. `known` are sides that are linked already."""
-    was = index.side(base, known)
-    now = index.side(head, [*known, was], base=was)
+def compared(index: Index, base: Tree, head: Tree) -> tuple[Side, Side, Graph, Change]:
+    """The two sides, the head's graph, and the change."""
+    was = index.side(base)
+    now = index.side(head, base=was)
     with index.stage("Comparing"):
         graph = now.graph()
         return was, now, graph, _change(was, now, graph)

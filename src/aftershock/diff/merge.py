@@ -68,8 +68,8 @@ class _Outcome:
 
     def breaks(self, before: GitTree, unread: Container[str]) -> dict[tuple[str, str, str], Break]:
         """`before` is what the base would hold without the change. `unread` are the files that are so at the head."""
-        _, merged, _, ours = compared(self._index, before, self._tree)
-        *_, theirs = compared(self._index, self._head, self._tree, [merged])
+        *_, ours = compared(self._index, before, self._tree)
+        *_, theirs = compared(self._index, self._head, self._tree)
         since = f", since the base has moved on to {self._commit[:12]}"
         uses = [
             replace(use, reason=use.reason + since)

@@ -14,7 +14,7 @@ from msgspec import Struct
 from aftershock.frameworks import LOADERS
 from aftershock.languages import language_name
 from aftershock.languages.common.project.tooling import uses_package
-from aftershock.model.graph import Definition, FileGraph, Graph, definition_id, request_name
+from aftershock.model.graph import EXTENDS, Definition, FileGraph, Graph, definition_id, request_name
 from aftershock.model.paths import ancestors, dirname, join
 from aftershock.model.wiring import OWN_PAGE, URL
 
@@ -83,7 +83,7 @@ class Loader:
         graph, package = self._graph, self._files.page_package
         users = (source for file in graph.files.values() for source, name in file.outside if name.startswith(package))
         own = (id for id in users if id in graph.definitions and graph.definitions[id].kind == "class")
-        return graph.dependants(own, lambda edge: edge.kind == "extends").keys() - graph.test_entries
+        return graph.all_users(own, EXTENDS) - graph.test_entries
 
     def _defines_name(self, path: str) -> bool:
         ids = (definition_id(path, name) for name in self._files.names)

@@ -28,6 +28,4 @@ def as_base_judges(graph: Graph, change: Change) -> Graph:
     paths = (*change.baseline.production, *change.baseline.marked)
     if not paths:
         return graph
-    judged = Graph({**graph.files, **{p: replace(graph.files[p], role="production", tests=[]) for p in paths}})
-    judged.left_out = graph.left_out
-    return judged
+    return graph.with_files({path: replace(graph.files[path], role="production", tests=[]) for path in paths})

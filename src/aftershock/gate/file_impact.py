@@ -5,13 +5,27 @@ definition start nothing.
 """
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Final
 
 from aftershock.gate.origin import Origin
 from aftershock.gate.reach.tested import needs_test
 from aftershock.model.answers.report import FileReason, Files
 from aftershock.model.change import Change
-from aftershock.model.graph import Basis, Graph
-from aftershock.model.graph.traversal import breadth_first
+from aftershock.model.graph import Basis, Edge, Graph, edges_where, module_id
+from aftershock.model.graph.relation import Sorts
+
+
+def _sorts(with_packages: bool) -> tuple[Sorts, Sorts]:
+    """The imports, and those with the sure uses."""
+
+    def imports(edge: Edge) -> bool:
+        return edge.is_import and (with_packages or edge.basis != Basis.PACKAGE)
+
+    return edges_where(imports), edges_where(lambda edge: imports(edge) or (edge.is_use and edge.is_sure))
+
+
+_SORTS: Final = _sorts(with_packages=False), _sorts(with_packages=True)
 
 
 def impact_by_file(graph: Graph, change: Change, origin: Origin, tested: set[str]) -> Files:
@@ -19,11 +33,10 @@ def impact_by_file(graph: Graph, change: Change, origin: Origin, tested: set[str
     edited |= {file.path for file in change.files if file.category == "unread"}
     edited &= graph.files.keys()
     reasons = _hidden_users(graph, change, origin, edited)
-    users = _users(graph, change) if edited or reasons else {}
-    joined = breadth_first([*sorted(edited), *reasons], users.__getitem__)
-    for path, via in joined.items():
-        if via is not None:
-            reasons[path] = FileReason("imports" if users[via][path] else "references_symbol", via)
+    joined = [*sorted(edited), *reasons]
+    for path, reason in _users(graph, change, joined):
+        joined.append(path)
+        reasons[path] = reason
 
     paths = sorted(joined)
     return Files(
@@ -36,22 +49,20 @@ def impact_by_file(graph: Graph, change: Change, origin: Origin, tested: set[str
     )
 
 
-def _users(graph: Graph, change: Change) -> dict[str, dict[str, bool]]:
-    """By file, those that use it, in path order, and whether they import it."""
+def _users(graph: Graph, change: Change, paths: Iterable[str]) -> Iterator[tuple[str, FileReason]]:
+    """Breadth first, and the users of one file in path order."""
     # Every module runs its package first, which matters only when the package's own code has changed.
-    packages = {item.definition.id for item in change.definitions if item.definition.kind == "module"}
-    definitions, users = graph.definitions, defaultdict[str, dict[str, bool]](dict)
-    for path, file in graph.files.items():  # one pass in the edges' own order is twice as fast as following them
-        imported, used, erased = set(), set(), Basis.TYPES
-        for edge in file.edges:
-            if edge.kind != "imports":
-                if edge.confidence != "possible" and edge.basis != erased:
-                    used.add(edge.target)
-            elif edge.is_import and (edge.basis != Basis.PACKAGE or edge.target in packages):
-                imported.add(definitions[edge.target].path)
-        for target in imported.union([definitions[id].path for id in used]):
-            users[target][path] = target in imported
-    return users
+    packages = {item.definition.path for item in change.definitions if item.definition.kind == "module"}
+    indexed, queue = graph.indexed, [*paths]
+    users, found = indexed.file_edges.backward, indexed.numbered(map(module_id, queue))
+    for via in queue:
+        module, (imports, any_use) = [indexed.numbers[module_id(via)]], _SORTS[via in packages]
+        if new := users.ends(module, any_use) - found:
+            found |= new
+            importers = users.ends(module, imports)
+            for path, user in sorted([(graph.path_of(indexed.ids[user]), user) for user in new]):
+                queue.append(path)
+                yield path, FileReason("imports" if user in importers else "references_symbol", via)
 
 
 def _hidden_users(graph: Graph, change: Change, origin: Origin, edited: set[str]) -> dict[str, FileReason]:

@@ -71,7 +71,7 @@ def type_users(graph: Graph, origin: Origin, *, of_any: bool = False) -> dict[st
         used = graph.definitions[id]
         is_type = used.traits & Trait.TYPE_ONLY
         if is_type or (not steps and (of_any or used.kind == "class")):
-            for edge in (it for it in graph.type_uses.get(id, ()) if is_type or not it.is_use):
+            for edge in (it for it in graph.type_uses(id) if is_type or not it.is_use):
                 if edge.source not in seeds and (of_any or graph.role(edge.source) != "test"):
                     arrival = Arrival(1, max(doubt, CONFIDENCES.index(edge.confidence)), steps, edge.source, id, edge)
                     walk.add(edge.source, arrival, arrival)

@@ -1,20 +1,24 @@
 """The graph of a revision, with as little work as the cache allows."""
 
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Final
+from zlib import crc32
 
 from aftershock.index.cache import Cache
 from aftershock.index.extraction import RECURSION_LIMIT
 from aftershock.index.fact_store import FactStore, Progress
+from aftershock.index.recent import Held, Recent
 from aftershock.index.revision import Revision
 from aftershock.index.side import Side
 from aftershock.index.unreadable import stand_in_for_unreadable
-from aftershock.link import Program, link
+from aftershock.link import link
 from aftershock.model.facts import Facts
 from aftershock.model.graph import Graph
+from aftershock.model.graph.index import IndexedGraph
 from aftershock.model.policy import FileRules
 from aftershock.model.tree import Tree
 
@@ -23,7 +27,10 @@ _WORTH_KEEPING: Final = 40
 
 
 class Index:
-    def __init__(self, cache_dir: Path | None, rules: FileRules, progress: Progress | None = None) -> None:
+    def __init__(
+        self, cache_dir: Path | None, rules: FileRules, progress: Progress | None = None, recent: Recent | None = None
+    ) -> None:
+        self._recent = recent or Recent()
         self._cache = Cache(cache_dir) if cache_dir else None
         self._rules = rules
         self._progress = progress
@@ -49,7 +56,7 @@ class Index:
         with self.open():
             sides: list[Side] = []
             for tree in trees:
-                sides.append(self.side(tree, sides[-1:], base=sides[-1] if sides else None))
+                sides.append(self.side(tree, base=sides[-1] if sides else None))
             yield sides
 
     def facts(self, tree: Tree, paths: Iterable[str]) -> Mapping[str, Facts]:
@@ -57,32 +64,42 @@ class Index:
         with self.open():
             return self._store.facts(tree, paths)
 
-    def side(self, tree: Tree, known: Sequence[Side] = (), *, base: Side | None = None) -> Side:
-        """A linked revision: one of those `known` if it is the same, or else linked from the last of them.
-
-        A file that was edited since `base` and cannot be read keeps the facts that it had there.
-        """
+    def side(self, tree: Tree, *, base: Side | None = None) -> Side:
+        """A file that was edited since `base` and cannot be read keeps the facts that it had there."""
         revision = Revision(tree, self._rules, self._store)
         problems = stand_in_for_unreadable(base.revision, revision) if base else {}
         name = revision.name()
-        same = next((side.linked for side in known if side.revision.name() == name), None)
-        return Side(revision, same or self._link(revision, known[-1] if known else None), problems)
+        held = self._recent.get(name) or self._recent.add(name, self._link(revision, name))
+        return Side(revision, held.linked, problems, partial(self._graph, held))
 
-    def _link(self, revision: Revision, known: Side | None) -> Program:
-        name, marks = revision.name(), revision.marks()
-        previous, distance = (known.linked, len(marks ^ known.revision.marks())) if known else (None, len(marks) + 1)
+    def _link(self, revision: Revision, name: str) -> Held:
+        marks = revision.marks()
+        known = self._recent.nearest(marks)
+        previous, distance = (known.linked, len(marks ^ known.marks)) if known else (None, len(marks) + 1)
         with self.stage("Loading"):
             stored = self._cache.nearest(name, marks, distance) if self._cache else None
         if stored:
             previous, is_exact = stored
             if is_exact:
-                return previous
+                return Held(marks, previous)
         with self.stage("Linking"):
             linked, count = link(revision, previous)
         if self._cache and (known is None or count >= _WORTH_KEEPING):
             with self.stage("Storing"):
                 self._cache.add_linked(name, marks, linked)
-        return linked
+        return Held(marks, linked)
+
+    def _graph(self, held: Held) -> Graph:
+        if held.graph is None:
+            last, cache = self._recent.graph, self._cache
+            graph = held.linked.graph(beside=last)
+            marks = {crc32(digest) for digest in graph.digests.values()}
+            known = last.indexed if last else cache and cache.nearest_index(marks)
+            graph.index_from(known := known or IndexedGraph.empty())
+            if cache and not last and len(known.outdated(graph.files, graph.digests)) >= _WORTH_KEEPING:
+                cache.add_index(marks, graph.indexed)
+            held.graph = self._recent.graph = graph
+        return held.graph
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:

@@ -1,4 +1,4 @@
-"""Facts by blob, and linked revisions by content, in a folder that can be copied to another machine.
+"""Facts by blob, and linked revisions and their indexes by content, in a folder that can be copied to another machine.
 
 Every file here is written whole under another name and then renamed, is never changed, and carries checksums.
 So runs need no locks, and a crash or a full disk leaves nothing that could be misread. The cache can make a run
@@ -7,17 +7,27 @@ slower but never wrong: whatever cannot be read is deleted and computed again.
 
 import os
 import struct
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from hashlib import blake2b
 from pathlib import Path
-from typing import IO, Final
+from typing import IO, Final, TypeVar
 from zlib import crc32
 
 import msgspec
 
-from aftershock.index.cache_folder import FACTS, LIMIT_VARIABLE, LINKED, PARTIAL, CacheFolder, discard, size_limit
+from aftershock.index.cache_folder import (
+    FACTS,
+    INDEXED,
+    LIMIT_VARIABLE,
+    LINKED,
+    PARTIAL,
+    CacheFolder,
+    discard,
+    size_limit,
+)
 from aftershock.link import Program
+from aftershock.model.graph.index import IndexedGraph
 from aftershock.support.files import write_atomically
 
 _MAX_PACKS: Final = 48
@@ -27,6 +37,9 @@ _HEADER: Final = struct.Struct(">QII")
 
 _PackIndex = dict[str, tuple[int, int, int]]
 """By key: where its facts start in the body, their size and their checksum."""
+
+_Content = TypeVar("_Content")
+_decode_index: Final = msgspec.msgpack.Decoder(IndexedGraph).decode
 
 
 class _DamagedError(Exception):
@@ -97,12 +110,8 @@ class Cache:
         files = self._files(LINKED)
         if exact in files and (linked := self._linked(exact)):
             return linked, True
-        distances = []
-        for file in files:
-            with self._reading(file), file.open("rb") as stream:
-                distances.append((len(marks ^ msgspec.msgpack.decode(_head(stream)[0], type=set[int])), file))
-        for distance, file in sorted(distances, key=lambda pair: pair[0]):
-            if distance < within and (linked := self._linked(file)):
+        for file in self._by_distance(files, marks, within):
+            if linked := self._linked(file):
                 return linked, file == exact
         return None
 
@@ -111,14 +120,35 @@ class Cache:
             self._write(self._file(name.encode(), LINKED), msgspec.msgpack.encode(marks), [linked.encode()])
 
     def _linked(self, file: Path) -> Program | None:
-        # Opened once for checksum and body: another run may replace it with the same revision in other bytes.
-        with self._reading(file), file.open("rb", buffering=0) as stream:
-            linked = Program.decode(_body(stream))
-            _touch(file)
-            return linked
-        return None
+        return self._load(file, Program.decode)
+
+    # Indexes of graphs
+
+    def nearest_index(self, marks: set[int]) -> IndexedGraph | None:
+        files = self._by_distance(self._files(INDEXED), marks, len(marks))
+        return next(filter(None, (self._load(file, _decode_index) for file in files)), None)
+
+    def add_index(self, marks: set[int], index: IndexedGraph) -> None:
+        if self._is_writable:
+            head = msgspec.msgpack.encode(sorted(marks))
+            self._write(self._file(head, INDEXED), head, [msgspec.msgpack.encode(index)])
 
     # Files
+
+    def _by_distance(self, files: Iterable[Path], marks: set[int], within: int) -> list[Path]:
+        distances = {}
+        for file in files:
+            with self._reading(file), file.open("rb") as stream:
+                distances[file] = len(marks ^ msgspec.msgpack.decode(_head(stream)[0], type=set[int]))
+        return sorted((file for file in distances if distances[file] < within), key=distances.__getitem__)
+
+    def _load(self, file: Path, decode: Callable[[bytes], _Content]) -> _Content | None:
+        # Opened once for checksum and body: another run may replace it with the same revision in other bytes.
+        with self._reading(file), file.open("rb", buffering=0) as stream:
+            content = decode(_body(stream))
+            _touch(file)
+            return content
+        return None
 
     def _file(self, identity: bytes, suffix: str) -> Path:
         return self._folder.current / f"{blake2b(identity, digest_size=16).hexdigest()}{suffix}"
@@ -170,7 +200,7 @@ class Cache:
         """What damaged one file, such as a cut download, may have damaged more. One notice covers them all."""
         if not self._is_verified:
             self._is_verified = True
-            for file in (*self._files(FACTS), *self._files(LINKED)):
+            for file in (*self._files(FACTS), *self._files(LINKED), *self._files(INDEXED)):
                 with self._reading(file), file.open("rb") as stream:
                     _body(stream)
 

@@ -7,6 +7,7 @@ nothing is deleted unless both its name and its subfolder's are of a form that o
 import os
 import re
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -15,17 +16,17 @@ from typing import Final, NamedTuple
 from aftershock.index.fingerprint import fingerprint
 from aftershock.model.errors import AftershockError
 
-FACTS, LINKED, PARTIAL = ".facts", ".linked", ".partial"
+FACTS, LINKED, INDEXED, PARTIAL = ".facts", ".linked", ".indexed", ".partial"
 LIMIT_VARIABLE: Final = "AFTERSHOCK_CACHE_MAX_SIZE"
 
 _DEFAULT_LIMIT: Final = "1GB"
-_MAX_LINKED: Final = 8
+_MOST: Final = {LINKED: 8, INDEXED: 4}
 _ABANDONED_AFTER: Final = 3600
 _OUTDATED_AFTER: Final = 24 * 3600
 """Not at once, or two installed versions, say a hook's and an editor's, would each wipe the other's work."""
 
 _OUR_FOLDER: Final = re.compile(r"aftershock-[0-9a-f]{12}")
-_OUR_FILE: Final = re.compile(r"[0-9a-f]{16,}\.(facts|linked|partial)")
+_OUR_FILE: Final = re.compile(r"[0-9a-f]{16,}\.(facts|linked|indexed|partial)")
 _IGNORE_ALL: Final = b"*\n"
 
 
@@ -65,7 +66,7 @@ class CacheFolder:
 
     def surplus(self, limit: int, *, spare_other_versions: bool) -> Iterator[Path]:
         """What is no longer of use, and the least recently used of what does not fit."""
-        total = revisions = 0
+        total, seen = 0, Counter[str]()
         now = time.time()
         for file, size, used, is_current in sorted(self.entries(), key=lambda entry: not entry.is_current):
             if file.suffix == PARTIAL:
@@ -73,8 +74,8 @@ class CacheFolder:
                     yield file
                 continue
             if is_current:
-                revisions += file.suffix == LINKED
-                is_useful = file.suffix != LINKED or revisions <= _MAX_LINKED
+                seen[file.suffix] += 1
+                is_useful = file.suffix not in _MOST or seen[file.suffix] <= _MOST[file.suffix]
             else:
                 is_useful = spare_other_versions and now - used < _OUTDATED_AFTER
             if is_useful and total + size <= limit:

@@ -1,7 +1,10 @@
 """A linked revision, such as one of the two that a change lies between."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from aftershock.index import files
 from aftershock.index.revision import Revision
@@ -19,13 +22,12 @@ class Side:
     linked: Program
     problems: dict[str, str]
     """Why each edited file that cannot be read is so."""
+    make_graph: Callable[[], Graph]
 
     def graph(self) -> Graph:
-        graph = _checked(self.linked.graph(), self.revision)
-        for path, problem in self.problems.items():
-            graph.files[path].problem = problem
-            graph.digests.pop(path, None)
-        return graph
+        graph = _checked(self.make_graph(), self.revision)
+        unread = {path: replace(graph.files[path], problem=problem) for path, problem in self.problems.items()}
+        return graph.with_files(unread) if unread else graph
 
     def target(self, importer: str, specifier: str) -> str:
         record = self.linked.files.get(importer)

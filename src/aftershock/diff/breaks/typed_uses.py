@@ -137,7 +137,7 @@ class _Search:
         graph = self._graph
 
         def heirs(id: str) -> Iterator[str]:
-            yield from (edge.source for edge in graph.type_uses.get(id, ()))
+            yield from (edge.source for edge in graph.type_uses(id))
             yield from (user for user in uses([id]) if graph.definitions[user].kind == "variable")
 
         def uses(ids: Iterable[str]) -> set[str]:

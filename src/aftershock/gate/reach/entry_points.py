@@ -4,7 +4,7 @@ A chain of callers that ends at one proves nothing. So a gap below an entry poin
 selects the tests that may drive it. We err towards too many entry points.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator
 from enum import StrEnum
 from functools import cache, cached_property
 from typing import Final
@@ -23,14 +23,19 @@ from aftershock.model.graph import (
     GuessKey,
     Test,
     definition_id,
+    edges_where,
     module_id,
     request_name,
 )
-from aftershock.model.graph.traversal import grouped
+from aftershock.model.graph.traversal import breadth_first, grouped
 from aftershock.model.paths import basename, dirname
 
 _REQUESTED: Final = (wiring.URL.name, wiring.COMMAND.name, wiring.MANAGEMENT.name)
 _DECORATED: Final = Trait.DECORATED | Trait.ANNOTATED
+_USES: Final = edges_where(lambda edge: edge.is_use)
+_SURE: Final = edges_where(lambda edge: edge.is_sure)
+_HOOKS: Final = edges_where(lambda edge: edge.basis == Basis.HOOK)
+_REQUESTS: Final = edges_where(lambda edge: edge.basis in (Basis.CALLBACK, Basis.HOOK))
 
 
 class Entry(StrEnum):
@@ -52,6 +57,7 @@ class EntryPoints:
         self._used_unread = {use.definition for use in change.unread_users}
         self._fits_most = cache(self._may_name_most_templates)
         self._keeps_wrapper = cache(self._is_wrapper_kept)
+        self._hooks_of = cache(lambda holder: graph.used(holder, _HOOKS))
         self.has_hooks = cache(self._has_hooks)
         self._users_of_outside = cache(lambda path: {source for source, _ in graph.files[path].outside})
 
@@ -94,13 +100,13 @@ class EntryPoints:
 
     def is_route_table(self, definition: Definition) -> bool:
         """Whether a variable lists handlers, in a project whose tests' requests show who runs those."""
-        return definition.id in self._route_tables and bool(self.matched_requests)
+        return definition.id in self.route_tables
 
     def has_user(self, definition: Definition) -> bool:
-        for edge in self._graph.incoming(definition.id):
-            if edge.source != definition.id:
-                return True
-        return any(self._graph.guesses_for(key) for key in self._graph.guess_keys(definition) if key.name != ANY_MEMBER)
+        graph = self._graph
+        return graph.has_user(definition.id) or any(
+            graph.is_guessed(key) for key in graph.guess_keys(definition) if key.name != ANY_MEMBER
+        )
 
     def unresolved_users(self, definition: Definition) -> Iterator[tuple[tuple[str, str], Iterable[str]]]:
         """Who may use a top-level definition, or one of its name, through an import that we could not follow.
@@ -115,7 +121,7 @@ class EntryPoints:
             if users := self._through_aliases.get(key := (language, f"{module}.{title}")):
                 yield key, users
         # Where modules are loaded by name, an unknown receiver may be one.
-        if definition.kind != "variable" and graph.guesses_for(GuessKey(language, LOADS)):
+        if definition.kind != "variable" and graph.is_guessed(GuessKey(language, LOADS)):
             yield (language, title), (it.source for it in graph.guesses_for(GuessKey(language, title)) if it.called)
 
     @cached_property
@@ -144,11 +150,9 @@ class EntryPoints:
     def matched_requests(self) -> list[str]:
         """The test code that makes a request whose handler is known. None if only browser tests do."""
         graph = self._graph
-        edges = (edge for handler in self.handlers for edge in graph.incoming(handler))
-        requests = (it for it in edges if it.basis in (Basis.CALLBACK, Basis.HOOK))
-        sources = sorted({edge.source for edge in requests if graph.role(edge.source) == "test"})
+        sources = sorted({id for it in self.handlers for id in graph.users(it, _REQUESTS) if graph.role(id) == "test"})
         if sources and (in_browser := {it.id for it in self.browser_tests}):
-            users = graph.dependants(sources, lambda edge: edge.is_use).keys()
+            users = graph.all_users(sources, _USES)
             if all(it.id in in_browser or users.isdisjoint(it.entries) for it in graph.tests):
                 return []
         return sources
@@ -177,16 +181,18 @@ class EntryPoints:
             if any(name.startswith(packages) for _, name in file.outside)
             for definition in file.definitions
         )
-        users = graph.dependants(drivers, lambda edge: edge.is_sure).keys()
+        users = graph.all_users(drivers, _SURE)
         return [
             it for it in graph.tests if not it.skipped and (it.runner in runners or not users.isdisjoint(it.entries))
         ]
 
     @cached_property
-    def _route_tables(self) -> Mapping[str, object]:
+    def route_tables(self) -> Container[str]:
         """The handlers, the variables that list them, and those that list such variables."""
-        return self._graph.dependants(
-            self.handlers, lambda edge: self._graph.definitions[edge.source].kind == "variable"
+        graph = self._graph
+        starts = self.handlers if self.matched_requests else ()
+        return breadth_first(
+            starts, lambda id: [it for it in graph.users(id) if graph.definitions[it].kind == "variable"]
         )
 
     @cached_property
@@ -222,7 +228,7 @@ class EntryPoints:
     def _has_hooks(self, holder: str) -> bool:
         """Whether outside code may call any of a class's ordinary methods."""
         special = tooling_of(self._graph.definitions[holder].path).special_suffixes
-        return any(it.basis == Basis.HOOK and not it.target.endswith(special) for it in self._graph.outgoing(holder))
+        return not all(id.endswith(special) for id in self._hooks_of(holder))
 
     def _escapes_to_decorator(self, function: Definition) -> bool:
         """A decorator may keep the function, unless that has a user and the decorator is our own or only wraps."""
@@ -245,7 +251,7 @@ class EntryPoints:
         """A special method runs only on an instance that our code makes. A framework makes its own to call a hook."""
         if method.id.endswith(tooling_of(method.path).special_suffixes):
             return False
-        if any(it.source == holder.id and it.basis == Basis.HOOK for it in self._graph.incoming(method.id)):
+        if method.id in self._hooks_of(holder.id):
             return True
         is_unhooked = method.traits & (Trait.UNHOOKED | Trait.PRIVATE) == Trait.UNHOOKED
         is_managed = is_unhooked or holder.traits & Trait.ANNOTATED or holder.title in self._spelled

@@ -5,8 +5,8 @@ or a method that only its name suggests, counts once its class is reached too, s
 that it never comes near. We err towards "tested": a path is no proof that the code ran, but a false gap blocks a merge.
 """
 
-from collections.abc import Iterable, Iterator
-from itertools import chain, repeat
+from collections.abc import Iterable
+from itertools import chain
 from typing import Final, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -22,13 +22,17 @@ from aftershock.model.graph import (
     Definition,
     Graph,
     GuessKey,
+    edges_where,
     is_request,
     request_name,
 )
+from aftershock.model.graph.index import CALLED, name_node
+from aftershock.model.graph.relation import ANY_SORT
 from aftershock.model.graph.traversal import grouped, rapid_type_analysis
 
-_NOT_DIRECT: Final = TOO_WEAK_FOR_TESTED | {Basis.DISPATCH}
-_STRUCTURAL: Final = frozenset({Basis.DISPATCH, Basis.CONTAINS})
+_DIRECT: Final = edges_where(lambda it: it.kind != "imports" and it.basis not in {*TOO_WEAK_FOR_TESTED, Basis.DISPATCH})
+_DISPATCH: Final = edges_where(lambda it: it.basis == Basis.DISPATCH)
+_CONTAINS: Final = edges_where(lambda it: it.basis == Basis.CONTAINS)
 _ADDRESSED: Final = (request_name(wiring.URL.name), request_name(wiring.COMMAND.name))
 _TESTED: Final[WeakKeyDictionary[Graph, set[str]]] = WeakKeyDictionary()
 
@@ -68,46 +72,48 @@ def with_coverage(graph: Graph, coverage: Coverage | None) -> Tested:
 
 
 def with_footprints(graph: Graph, tested: Tested, footprints: Footprints) -> Tested:
-    ids = graph.indexed.ids
+    ids = [*graph.definitions]
     ran, idle = (frozenset(ids[it] for it in numbers_in(int(bits, 16))) for bits in (footprints.ran, footprints.idle))
     return Tested((tested.ids | ran) - idle, ran, idle)
 
 
 def reached_from(graph: Graph, starts: Iterable[str]) -> set[str]:
     indexed = graph.indexed
-    numbers, forward = indexed.numbers, indexed.forward
-    structural = [edge for edge in indexed.edges if edge.basis in _STRUCTURAL]
-    overrides = grouped((numbers[it.source], it.target) for it in structural if it.basis == Basis.DISPATCH)
-    # A closure exists only once the function around it has run.
-    makers = grouped((numbers[it.target], numbers[it.source]) for it in structural if it.basis == Basis.CONTAINS)
-    guesses = grouped((number, key) for key in graph.guessable for number in indexed.numbered(_guessers(graph, key)))
-    followed: set[GuessKey] = set()
+    ids, numbers, edges = indexed.ids, indexed.numbers, indexed.edges
+    keys = [(numbers.get(name_node(key.language, key.name)), key) for key in graph.guessable if _is_telling(graph, key)]
+    # A request that fits no handler is a read, and shows nothing unless there is just one handler that it can mean.
+    on_read = {key for _, key in keys if key.runs_when_read and not _is_vague(graph, key)}
+    unfollowed = [
+        (ANY_SORT, grouped(it for it in keys if it[1] in on_read)),
+        (CALLED, grouped(it for it in keys if it[1] not in on_read)),
+    ]
+    overrides = set[int]()
 
     def class_of(id: str) -> int | None:
         holder = graph.definitions.get(member.parent) if (member := graph.definitions.get(id)) else None
         return numbers[holder.id] if holder and holder.kind == "class" else None
 
-    def expand(frontier: set[int]) -> Iterator[tuple[int, int | None]]:
-        edges = chain.from_iterable(map(forward.edges.__getitem__, frontier))
-        direct = indexed.numbered({it.target for it in edges if it.basis not in _NOT_DIRECT and it.kind != "imports"})
-        direct += (maker for node in makers.keys() & frontier for maker in makers[node])
-        yield from zip(direct, repeat(None))
-        for id in {id for node in overrides.keys() & frontier for id in overrides[node]}:
-            yield numbers[id], class_of(id)
-        for key in {key for node in guesses.keys() & frontier for key in guesses[node]} - followed:
-            followed.add(key)
-            for target in graph.guessable[key]:  # the framework makes the class of a request's handler
-                yield numbers[target.id], None if is_request(key.name) else class_of(target.id)
+    def expand(frontier: set[int]) -> tuple[set[int], list[tuple[int, int | None]]]:
+        # A closure exists only once the function around it has run.
+        direct = edges.forward.ends(frontier, _DIRECT) | edges.backward.ends(frontier, _CONTAINS)
+        overrides.update(new := edges.forward.ends(frontier, _DISPATCH) - overrides)
+        dynamic = [(target, class_of(ids[target])) for target in new]
+        for sorts, by_name in unfollowed:
+            for name in indexed.guesses.forward.ends(frontier, sorts):
+                for key in by_name.pop(name, ()):
+                    is_made = is_request(key.name)  # the framework makes the class of a request's handler
+                    dynamic += [(numbers[it.id], None if is_made else class_of(it.id)) for it in graph.guessable[key]]
+        return direct, dynamic
 
-    return set(map(indexed.ids.__getitem__, rapid_type_analysis(indexed.numbered(set(starts)), expand)))
+    return indexed.named(rapid_type_analysis(indexed.numbered(set(starts)), expand))
 
 
-def _guessers(graph: Graph, key: GuessKey) -> set[str]:
-    """A request that may fit any handler, or fits none, shows nothing unless there is just one that it can mean."""
-    guesses = graph.guesses_for(key) if key.name != ANY_MEMBER else ()
-    if is_request(key.name) and len(graph.guessable[key]) > 1:
-        return {guess.source for guess in guesses if guess.called and key.name not in _ADDRESSED}
-    return {guess.source for guess in guesses}
+def _is_telling(graph: Graph, key: GuessKey) -> bool:
+    return key.name != ANY_MEMBER and not (key.name in _ADDRESSED and _is_vague(graph, key))
+
+
+def _is_vague(graph: Graph, key: GuessKey) -> bool:
+    return is_request(key.name) and len(graph.guessable[key]) > 1
 
 
 def unit_of(graph: Graph, definition: Definition) -> Definition:

@@ -6,6 +6,7 @@ Each fallback names the code that may set such a definition off unseen. We err t
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cache
 from itertools import chain
+from typing import Final
 
 from aftershock.frameworks.loading import Loaders
 from aftershock.gate.reach.conventions import is_migration, is_never_imported, is_program
@@ -22,12 +23,15 @@ from aftershock.model.graph import (
     Definition,
     Graph,
     GuessKey,
+    edges_where,
     module_id,
     request_name,
 )
 
 Start = tuple[str, Stage]
 """A definition to go on from, and the earliest stage that the tests which are found through it can have."""
+
+_CALLBACKS: Final = edges_where(lambda edge: edge.basis == Basis.CALLBACK)
 
 
 def loaders_of(definition: Definition) -> Iterator[Start]:
@@ -64,7 +68,7 @@ class Fallbacks:
         if entry or (not is_changed and entry_points.is_registered(definition)):
             yield from self._drivers(definition, entry)
         is_unused = definition.kind not in ("module", "variable") and self._is_unused(definition)
-        if is_unused or self._is_only_tested(definition):
+        if (language, EVALUATES) not in self._given and (is_unused or self._is_only_tested(definition)):
             yield from self._guessers(EVALUATES, path)
         if is_unused and definition.kind == "method" and entry_points.has_hooks(definition.parent):
             yield definition.parent, Stage.MAY_REACH  # its outside base may be told its name
@@ -86,8 +90,9 @@ class Fallbacks:
         """What may set off an entry point, or a definition that exists only to be registered."""
         graph, entry_points, path = self._graph, self._entry_points, definition.path
         holder = graph.definitions.get(definition.parent)
-        is_called = any(it.basis == Basis.CALLBACK for it in graph.incoming(definition.id))
-        if entry is Entry.DECORATOR and (is_called or definition.id in entry_points.receivers):
+        if entry is Entry.DECORATOR and (
+            definition.id in entry_points.receivers or graph.users(definition.id, _CALLBACKS)
+        ):
             return  # the graph has the framework's calls
         if entry_points.is_tag(definition) and entry is not Entry.TEXT:
             # A template that we do not read may use it, and one must if no other does.
@@ -135,15 +140,16 @@ class Fallbacks:
             return False
         if is_unused or definition.kind in ("module", "variable"):
             return definition.kind != "variable" and not self._importer_roles(path)
-        users = (edge.source for edge in graph.incoming(definition.id) if edge.source != definition.id)
-        return self._importer_roles(path) <= {"test"} and all(graph.role(user) == "test" for user in users)
+        return self._importer_roles(path) <= {"test"} and all(
+            graph.role(user) == "test" for user in graph.users(definition.id) - {definition.id}
+        )
 
     def _is_only_tested(self, definition: Definition) -> bool:
         """Whether it is private, and yet the product is not seen to use it."""
         graph = self._graph
         if not (definition.is_function and definition.traits & Trait.PRIVATE):
             return False
-        users = {it.source for it in graph.incoming(definition.id)} | {it.source for it in graph.guesses_at(definition)}
+        users = graph.users(definition.id) | {it.source for it in graph.guesses_at(definition)}
         return all(graph.role(user) == "test" for user in users - {definition.id})
 
     def _is_unused(self, definition: Definition) -> bool:

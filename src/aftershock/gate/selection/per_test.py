@@ -1,123 +1,142 @@
-"""Which tests can run each definition: rapid type analysis for every test at once, on bit sets.
+"""Which tests can run some definitions: rapid type analysis for every test at once, on bit sets.
 
 The backward walk takes a call through a base class, or a guess at a name, to run every method that fits. But a test
 runs such a method only if it also comes to the method's class. We err towards too many tests: that is asked only of a
 class which the linker knows to be made by name, and which no code names that may run unseen or on import.
 """
 
-from collections import deque
-from collections.abc import Callable, Iterable
+from collections import defaultdict, deque
+from collections.abc import Iterable
 from functools import reduce
 from operator import or_
 from typing import Final
-from weakref import WeakKeyDictionary
 
 from aftershock.frameworks.loading import Loaders
-from aftershock.gate.reach.entry_points import EntryPoints
 from aftershock.gate.reach.tested import tested_definitions
 from aftershock.model import wiring
-from aftershock.model.change import Change
 from aftershock.model.facts import Trait
-from aftershock.model.graph import LOADS, NOT_RUN_BY_TESTS, Basis, Edge, Graph, GuessKey, is_request, request_name
-from aftershock.model.graph.traversal import grouped
+from aftershock.model.graph import (
+    EXTENDS,
+    LOADS,
+    NOT_RUN_BY_TESTS,
+    SURE_CALLS,
+    Basis,
+    Edge,
+    Graph,
+    GuessKey,
+    Test,
+    edges_where,
+    is_request,
+    request_name,
+)
+from aftershock.model.graph.index import name_node
 
 _BITS: Final = 2048
-"""In a larger suite, neighbouring tests share a bit, so that time and memory stay linear."""
-_KNOWN: Final[WeakKeyDictionary[Graph, list[int]]] = WeakKeyDictionary()
+"""Among more tests, neighbours share a bit, so that time and memory stay linear."""
 
 
-def may_run(graph: Graph, ids: Iterable[str]) -> Callable[[int], int]:
-    """For a test's place in `graph.tests`, whether it may run any of some definitions."""
-    if graph not in _KNOWN:
-        _KNOWN[graph] = _tests_by_definition(graph)
-    bits, width = reduce(or_, map(_KNOWN[graph].__getitem__, graph.indexed.numbered(ids)), 0), _width(graph)
-    return lambda place: bits >> place // width & 1
+def _runs(edge: Edge) -> bool:
+    return edge.kind != "imports" and edge.basis not in NOT_RUN_BY_TESTS
 
 
-def _width(graph: Graph) -> int:
-    return len(graph.tests) // _BITS + 1
+_DIRECT: Final = edges_where(lambda edge: _runs(edge) and edge.basis != Basis.DISPATCH)
+_DISPATCH: Final = edges_where(lambda edge: _runs(edge) and edge.basis == Basis.DISPATCH)
+_NAMES_CLASS: Final = edges_where(lambda edge: edge.is_use and edge.kind != "extends")
 
 
-def _tests_by_definition(graph: Graph) -> list[int]:
-    plain, guarded = _arcs(graph)
-    waiting = grouped((holder, (source, target)) for source, arcs in guarded.items() for target, holder in arcs)
-    tests, width = [0] * len(plain), _width(graph)
-    for place, test in enumerate(graph.tests):
-        for entry in graph.indexed.numbered(test.entries):
-            tests[entry] |= 1 << place // width
-    for receiver in graph.indexed.numbered(EntryPoints(graph, Change()).receivers):
-        tests[receiver] = (1 << _BITS) - 1
-    queue = deque(node for node, bits in enumerate(tests) if bits)
-    is_queued = [*map(bool, tests)]
+def unable_to_run(graph: Graph, ids: Iterable[str], tests: Iterable[Test], receivers: set[str]) -> set[str]:
+    """The ids of those among some tests that cannot run any of some definitions. Every test may run the `receivers`."""
+    indexed = graph.indexed
+    goals, everywhere = indexed.numbered(ids), indexed.numbered(receivers)
+    if not goals.isdisjoint(indexed.edges.forward.closure(everywhere, _DIRECT)):
+        return set()
+    sure = indexed.named(indexed.edges.backward.closure(goals, _DIRECT))
+    if not (tests := [test for test in tests if sure.isdisjoint(test.entries)]):
+        return set()
+    width = len(tests) // _BITS + 1
+    bits = defaultdict(int, dict.fromkeys(everywhere, (1 << _BITS) - 1))
+    for place, test in enumerate(tests):
+        for entry in indexed.numbered(test.entries):
+            bits[entry] |= 1 << place // width
+    _spread(bits, _Arcs(graph))
+    able = reduce(or_, map(bits.__getitem__, goals & bits.keys()), 0)
+    return {test.id for place, test in enumerate(tests) if not able >> place // width & 1}
+
+
+class _Arcs(dict[int, tuple[set[int], list[tuple[int, int]]]]):
+    """By node, what it runs, and what it runs only with some class. Each key of a guess is a further node."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._indexed, self._guards = graph.indexed, _guards(graph)
+        self._keys = defaultdict[tuple[int | None, bool], list[int]](list)
+        for node, (key, targets) in enumerate(graph.guessable.items(), len(graph.indexed.ids)):
+            name = graph.indexed.numbers.get(name_node(key.language, key.name))
+            self._keys[name, key.runs_when_read].append(node)
+            numbers = graph.indexed.numbered(it.id for it in targets)
+            self[node] = (numbers, []) if is_request(key.name) else self._split(numbers)
+
+    def __missing__(self, node: int) -> tuple[set[int], list[tuple[int, int]]]:
+        edges = self._indexed.edges.forward
+        self[node] = plain, _ = self._split(edges.ends([node], _DISPATCH))
+        plain |= edges.ends([node], _DIRECT)
+        for name, _, is_called in self._indexed.guesses.forward.arcs(node):
+            plain.update(self._keys[name, True], self._keys[name, False] if is_called else ())
+        return self[node]
+
+    def _split(self, targets: set[int]) -> tuple[set[int], list[tuple[int, int]]]:
+        guards = self._guards
+        return {it for it in targets if it not in guards}, [(it, guards[it]) for it in targets if it in guards]
+
+
+def _spread(tests: defaultdict[int, int], arcs: _Arcs) -> None:
+    """Give each node the bits of all the tests that come to it."""
+    queue, queued = deque(tests), set(tests)
+    waiting = defaultdict[int, set[tuple[int, int]]](set)
 
     def flow(bits: int, targets: Iterable[int]) -> None:
-        for target in targets:
+        for target in targets if bits else ():
             if (grown := tests[target] | bits) != tests[target]:
                 tests[target] = grown
-                if not is_queued[target]:
-                    is_queued[target] = True
+                if target not in queued:
+                    queued.add(target)
                     queue.append(target)
 
     while queue:
-        node = queue.popleft()
-        is_queued[node], bits = False, tests[node]
-        flow(bits, plain[node])
-        for target, holder in guarded.get(node, ()):
+        queued.remove(node := queue.popleft())
+        bits, (plain, guarded) = tests[node], arcs[node]
+        flow(bits, plain)
+        for target, holder in guarded:
+            waiting[holder].add((node, target))
             flow(bits & tests[holder], (target,))
         for source, target in waiting.get(node, ()):
             flow(bits & tests[source], (target,))
-    return tests
 
 
-def _arcs(graph: Graph) -> tuple[list[list[int]], dict[int, list[tuple[int, int]]]]:
-    """By node, what it runs, and what it runs only with some class. Each guessed name is a further node."""
-    indexed, numbers = graph.indexed, graph.indexed.numbers
-    guards = _guards(graph)
-    plain: list[list[int]] = [[] for _ in indexed.ids]
-    guarded: list[tuple[int, tuple[int, int]]] = []
-    for edge in indexed.edges:
-        if edge.basis == Basis.DISPATCH and edge.target in guards:
-            guarded.append((numbers[edge.source], (numbers[edge.target], guards[edge.target])))
-        elif edge.kind != "imports" and edge.basis not in NOT_RUN_BY_TESTS:
-            plain[numbers[edge.source]].append(numbers[edge.target])
-    for key, targets in graph.guessable.items():
-        node, own = len(plain), {} if is_request(key.name) else guards
-        plain.append([numbers[it.id] for it in targets if it.id not in own])
-        guarded += ((node, (numbers[it.id], own[it.id])) for it in targets if it.id in own)
-        for source in indexed.numbered({guess.source for guess in graph.guesses_for(key)}):
-            plain[source].append(node)
-    return plain, grouped(guarded)
-
-
-def _guards(graph: Graph) -> dict[str, int]:
-    """By member, the number of the class that a test must come to."""
+def _guards(graph: Graph) -> dict[int, int]:
+    """By member, the class that a test must come to."""
     definitions, tested = graph.definitions, tested_definitions(graph)
-    on_import = graph.dependencies(graph.started_by, lambda edge: edge.kind == "calls" and edge.is_sure)
+    on_import = graph.all_used(graph.started_by, SURE_CALLS)
     classes = [it for it in definitions.values() if it.kind == "class"]
 
-    def is_unseen(edge: Edge) -> bool:
-        return edge.is_use and edge.kind != "extends" and (edge.source not in tested or edge.source in on_import)
+    def is_unseen(user: str) -> bool:
+        return user not in tested or user in on_import
 
     def may_be_loaded(path: str) -> bool:
         users = map(graph.role, graph.importers(path, by_name=True))
-        return bool(graph.guesses_for(GuessKey(graph.files[path].language, LOADS))) and "production" not in users
+        return graph.is_guessed(GuessKey(graph.files[path].language, LOADS)) and "production" not in users
 
     # A metaclass or the like may keep each subclass, and code may ask a class for them.
-    keepers = [it.id for it in classes if any(edge.kind == "calls" and edge.is_sure for edge in graph.outgoing(it.id))]
+    keepers = [it.id for it in classes if graph.used(it.id, SURE_CALLS)]
     for guess in graph.guesses_named(request_name(wiring.SUBCLASSES.name)):
-        keepers += (definitions[guess.source].parent, *(edge.target for edge in graph.outgoing(guess.source)))
+        keepers += (definitions[guess.source].parent, *graph.used(guess.source))
     loaded = {path for path in {it.path for it in classes} if graph.files[path].role != "test" and may_be_loaded(path)}
     found = [
         it.id
         for it in classes
         if not it.traits & Trait.MADE_BY_NAME
-        or (it.id not in tested or it.path in loaded or any(map(is_unseen, graph.incoming(it.id))))
+        or (it.id not in tested or it.path in loaded or any(map(is_unseen, graph.users(it.id, _NAMES_CLASS))))
     ]
-    free = graph.dependencies([*found, *graph.dependants(keepers, _extends)], _extends)
+    free = graph.all_used([*found, *graph.all_users(keepers, EXTENDS)], EXTENDS)
     pages = Loaders(graph).page_classes  # the walk goes on from those to whatever may visit them
-    named = {it.id: graph.indexed.numbers[it.id] for it in classes if it.id not in free or it.id in pages}
-    return {id: named[it.parent] for id, it in definitions.items() if it.parent in named}
-
-
-def _extends(edge: Edge) -> bool:
-    return edge.kind == "extends"
+    numbers, named = graph.indexed.numbers, {it.id for it in classes if it.id not in free or it.id in pages}
+    return {numbers[id]: numbers[it.parent] for id, it in definitions.items() if it.parent in named}

@@ -8,19 +8,18 @@ selects those that load it. But a test that is built without any of the changed 
 """
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
-from itertools import count
-from typing import cast
-
-from msgspec import Struct
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from operator import itemgetter
+from typing import Final, cast
 
 from aftershock.gate.origin import Origin
 from aftershock.gate.reach.conventions import SELECTS_NONE, is_migration
 from aftershock.gate.reach.tested import is_tested
 from aftershock.gate.selection.builds import build_walks, is_shipped_with
 from aftershock.gate.selection.fallbacks import loaders_of
-from aftershock.gate.selection.per_test import may_run
+from aftershock.gate.selection.per_test import unable_to_run
 from aftershock.gate.selection.stages import Stage
 from aftershock.gate.selection.starts import Starts, edited_paths, is_build, paths_of
 from aftershock.gate.selection.walk import Mark, StagedWalk, Stops
@@ -32,15 +31,10 @@ from aftershock.model.globs import matcher
 from aftershock.model.graph import Definition, Graph, Test, module_id
 from aftershock.model.policy import Policy
 
+_Hit = tuple[Mark, Sequence[Test]]
+"""A reason to select some tests."""
 
-class _Hit(Struct, frozen=True, order=True, gc=False):
-    """One reason to select a test. The fields are in the order that ranks them."""
-
-    stage: Stage
-    distance: int
-    id: str
-    path: str
-    via: str
+_UNMARKED: Final = Mark(max(Stage), sys.maxsize, "")
 
 
 def select_tests(
@@ -48,25 +42,29 @@ def select_tests(
 ) -> tuple[SelectedTest, ...]:
     walk = StagedWalk(graph, change, stops)
     starts = Starts(walk, change, origin)
-    hits = [*_reached(walk, origin, starts.selects_all)]
+    hits = _reached(walk, origin, starts.selects_all)
     if functions := _without_tests(graph, origin, hits, {*stops.met.values()} if stops else set()):
         for function in functions:  # that no chain is seen does not show that there is none
             walk.add_all(loaders_of(function), Stage.REACHES, 1, function.id)
-        hits = [*_reached(walk, origin, starts.selects_all)]
+        hits = _reached(walk, origin, starts.selects_all)
     hits += _unread_test_files(graph, change)
     if not starts.reads_files and (apart := frozenset(change.apart)):
-        hits = [hit for hit in hits if hit.path not in apart]
+        hits = [(mark, [it for it in tests if it.path not in apart]) for mark, tests in hits]
     for language, own in build_walks(walk, change).items():
-        hits += (
-            hit for hit in _reached(own, origin._replace(seeds=()), "") if graph.files[hit.path].language == language
-        )
+        for mark, tests in _reached(own, origin._replace(seeds=()), ""):
+            hits.append((mark, [it for it in tests if graph.files[it.path].language == language]))
     hits += (*_browser_tests(walk, change), *_asked_for(graph, change, policy))
-    words = {stage: (cast("Selected", stage.name.lower()), stage > Stage.REACHES) for stage in Stage}
+    return _nearest_first(hits)
+
+
+def _nearest_first(hits: list[_Hit]) -> tuple[SelectedTest, ...]:
+    """Each test once, for its best reason."""
     nearest: dict[str, SelectedTest] = {}
-    for hit in sorted(hits):
-        if hit.id not in nearest:
-            why, is_doubtful = words[hit.stage]
-            nearest[hit.id] = SelectedTest(hit.id, hit.path, why, hit.via, doubtful=is_doubtful)
+    for (stage, _), alike in groupby(sorted(hits, key=itemgetter(0)), lambda hit: hit[0][:2]):
+        why, is_doubtful = cast("Selected", stage.name.lower()), stage > Stage.REACHES
+        for id, path, via in sorted([(it.id, it.path, mark.via) for mark, tests in alike for it in tests]):
+            if id not in nearest:
+                nearest[id] = SelectedTest(id, path, why, via, doubtful=is_doubtful)
     return tuple(nearest.values())
 
 
@@ -78,43 +76,54 @@ def tests_named(graph: Graph, entries: Sequence[str]) -> list[Test]:
     return [test for test in graph.tests if test.path in whole or f"{test.id}::".startswith(holders)]
 
 
-def _reached(walk: StagedWalk, origin: Origin, selects_all: str) -> Iterator[_Hit]:
+def _reached(walk: StagedWalk, origin: Origin, selects_all: str) -> list[_Hit]:
     """Run the walk, and give each test the best mark of what it starts, or of its file."""
     walk.run()
     graph, marks, seeds = walk.graph, walk.marks, frozenset(origin.seeds)
-    narrows = not walk.stops and any(graph.definitions[id].traits & Trait.MADE_BY_NAME for id in _holders(graph, marks))
-    is_possible, places = may_run(graph, walk.starts) if narrows else lambda _: 1, count()
-
-    @cache
-    def best_of(fixtures: tuple[str, ...]) -> list[Mark]:
-        """Many tests have the same ones."""
-        return sorted(filter(None, map(marks.get, fixtures)))[:1]
-
-    for file in walk.graph.files.values() if marks or selects_all else ():
-        for_file = [Mark(Stage.CONFIGURATION, 0, selects_all)] if selects_all else []
-        if mark := marks.get(module_id(file.path)):
-            for_file.append(Mark(max(mark.stage, Stage.IMPORTS), mark.distance, mark.via))
+    unable, best_of = _unable(walk), _Best(marks)
+    for_all = Mark(Stage.CONFIGURATION, 0, selects_all) if selects_all else _UNMARKED
+    hits = defaultdict[Mark, list[Test]](list)
+    for file in graph.files.values() if marks or selects_all else ():
+        for_file = for_all
+        if file.tests and (mark := marks.get(module_id(file.path))):
+            for_file = min(for_all, Mark(max(mark.stage, Stage.IMPORTS), mark.distance, mark.via))
         for test in file.tests:
-            entries = test.entries if is_possible(next(places)) else ()
-            body, found = entries[0] if entries else "", best_of(entries[1:]) + for_file
-            if body in marks:
-                found.append(Mark(Stage.CHANGED, 0, body) if body in seeds else marks[body])
-            if found:
-                best = min(found)
-                yield _Hit(best.stage, best.distance, test.id, test.path, best.via)
+            best = for_file
+            if (entries := test.entries) and test.id not in unable:
+                own = marks.get(body := entries[0], _UNMARKED)
+                if body in seeds and own is not _UNMARKED:
+                    own = Mark(Stage.CHANGED, 0, body)
+                best = min(best, own, best_of[entries[1:]])
+            hits[best].append(test)
+    return [hit for hit in hits.items() if hit[0] != _UNMARKED]
 
 
-def _holders(graph: Graph, ids: Iterable[str]) -> set[str]:
-    return {graph.definitions[id].parent for id in ids} & graph.definitions.keys()
+class _Best(dict[tuple[str, ...], Mark]):
+    """The best mark of some fixtures. Many tests have the same ones."""
+
+    def __init__(self, marks: Mapping[str, Mark]) -> None:
+        self._marks = marks
+
+    def __missing__(self, fixtures: tuple[str, ...]) -> Mark:
+        return self.setdefault(fixtures, min(filter(None, map(self._marks.get, fixtures)), default=_UNMARKED))
 
 
-def _without_tests(graph: Graph, origin: Origin, hits: Sequence[_Hit], served: set[str]) -> list[Definition]:
+def _unable(walk: StagedWalk) -> set[str]:
+    """The tests that the walk came to only through a class which they never make."""
+    graph, definitions = walk.graph, walk.graph.definitions
+    holders = filter(None, (definitions.get(definitions[id].parent) for id in walk.marks))
+    if walk.stops or not any(it.traits & Trait.MADE_BY_NAME for it in holders):
+        return set()
+    marked = (test for test in graph.tests if not walk.marks.keys().isdisjoint(test.entries))
+    return unable_to_run(graph, walk.starts, marked, walk.entry_points.receivers)
+
+
+def _without_tests(graph: Graph, origin: Origin, hits: list[_Hit], served: set[str]) -> list[Definition]:
     """The changed functions for which no test that runs has been found."""
     changed = (graph.definitions[id] for id in origin.seeds if graph.role(id) != "test")
     if not (untested := [it for it in changed if it.is_function and not is_tested(graph, it)]):
         return []
-    skipped = {test.id for test in graph.tests if test.skipped}
-    served |= {hit.via for hit in hits if hit.id not in skipped}
+    served |= {mark.via for mark, tests in hits if not all(it.skipped for it in tests)}
     return [function for function in untested if function.id not in served]
 
 
@@ -129,8 +138,8 @@ def _browser_tests(walk: StagedWalk, change: Change) -> Iterator[_Hit]:
             only = listed_for(path) if is_build(path) and path not in used else []
             if (key := tuple(only)) not in given:
                 given.add(key)
-                tests = (it for it in walk.entry_points.browser_tests if not only or files[it.path].language in only)
-                yield from (_Hit(Stage.MAY_REACH, sys.maxsize, it.id, it.path, path) for it in tests)
+                tests = [it for it in walk.entry_points.browser_tests if not only or files[it.path].language in only]
+                yield Mark(Stage.MAY_REACH, sys.maxsize, path), tests
             if not only:
                 return
 
@@ -140,7 +149,7 @@ def _unread_test_files(graph: Graph, change: Change) -> Iterator[_Hit]:
     for file in change.files:
         known = graph.files.get(file.path) if file.category == "unread" else None
         if known and known.role == "test" and not known.tests and is_named_as_test(file.path):
-            yield _Hit(Stage.UNANALYSED, 0, file.path, file.path, file.path)
+            yield Mark(Stage.UNANALYSED, 0, file.path), [Test(file.path, file.path, ())]
 
 
 def _asked_for(graph: Graph, change: Change, policy: Policy) -> Iterator[_Hit]:
@@ -150,4 +159,4 @@ def _asked_for(graph: Graph, change: Change, policy: Policy) -> Iterator[_Hit]:
         if via := next((path for file in change.files for path in paths_of(file) if applies(path)), None):
             wanted.append((rule.run, via))
     for entries, via in wanted:
-        yield from (_Hit(Stage.POLICY, 0, test.id, test.path, via) for test in tests_named(graph, entries))
+        yield Mark(Stage.POLICY, 0, via), tests_named(graph, entries)

@@ -21,16 +21,18 @@ from aftershock.model.change import Change, ChangedDefinition, ChangedFile, Ment
 from aftershock.model.facts import Trait
 from aftershock.model.graph import (
     RUNS_UNSEEN,
+    SURE_CALLS,
     TEMPLATES,
     Basis,
     Definition,
     Edge,
     FileGraph,
     Graph,
+    edges_where,
     is_module,
     module_id,
 )
-from aftershock.model.graph.traversal import grouped, roots_of
+from aftershock.model.graph.traversal import grouped
 from aftershock.model.paths import ancestors
 
 
@@ -56,9 +58,11 @@ class Starts:
         for use in origin.uses:
             walk.add(use.source, Stage.REACHES if use.is_sure else Stage.MAY_REACH, 1, use.target)
             vias.setdefault(use.source, use.target)
-        for id, root in roots_of(graph.dependants(vias, lambda edge: edge.kind == "calls" and edge.is_sure)).items():
-            for module in graph.started_by.get(id, ()):  # importing it calls the change
-                walk.add(module, Stage.IMPORTS, 1, vias[root])
+        indexed = graph.indexed
+        for root, callers in indexed.edges.backward.territories(map(indexed.numbers.__getitem__, vias), SURE_CALLS):
+            for id in graph.started_by.keys() & indexed.named(callers):
+                for module in graph.started_by[id]:  # importing it calls the change
+                    walk.add(module, Stage.IMPORTS, 1, vias[indexed.ids[root]])
         for item in change.definitions:
             self._add_side_effects(item)
         product = (item.definition for item in change.definitions if item.role != "test")
@@ -202,7 +206,7 @@ class Starts:
         """The files that hold a definition from which the walk is sure to get to a test."""
         graph = self._graph
         starts = {id for test in graph.tests for id in (module_id(test.path), *test.entries)}
-        used = graph.dependencies(starts, lambda edge: edge.basis != Basis.TYPES)
+        used = graph.all_used(starts, edges_where(lambda edge: edge.basis != Basis.TYPES))
         return {graph.definitions[id].path for id in used if id in graph.definitions}
 
     @cached_property

@@ -2,9 +2,10 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from typing import NamedTuple
-
-from msgspec import Struct
+from functools import cached_property
+from heapq import heappop, heappush
+from operator import attrgetter
+from typing import Final, NamedTuple
 
 from aftershock.frameworks.loading import Loaders
 from aftershock.gate.reach.conventions import is_set_up, may_serve_others
@@ -23,17 +24,30 @@ from aftershock.model.graph import (
     Graph,
     GuessKey,
     definition_id,
+    edges_where,
     is_module,
     module_id,
 )
-from aftershock.model.graph.traversal import Walk
+from aftershock.model.graph.relation import Sorts
 from aftershock.model.paths import ancestors, dirname
 
-_SURE, _UNSURE, _ON_IMPORT, _UNREACHED = Stage.REACHES, Stage.MAY_REACH, Stage.IMPORTS, max(Stage) + 1
-"""For the hot loop, since an enum's members are slow to look up."""
+
+def _least_stage(edge: Edge) -> Stage | None:
+    """The earliest that a test can have which is found through an edge."""
+    if edge.basis in NOT_RUN_BY_TESTS:
+        return None
+    return Stage.IMPORTS if edge.kind == "imports" else Stage.REACHES if edge.is_sure else Stage.MAY_REACH
 
 
-class Mark(Struct, frozen=True, order=True, gc=False):
+def _edges_of(stage: Stage) -> Sorts:
+    return edges_where(lambda edge: _least_stage(edge) is stage)
+
+
+_EDGES: Final = {stage: _edges_of(stage) for stage in (Stage.REACHES, Stage.MAY_REACH, Stage.IMPORTS)}
+_IMPORTS: Final = edges_where(lambda edge: edge.is_import)
+
+
+class Mark(NamedTuple):
     """How the walk came to a definition."""
 
     stage: Stage
@@ -51,7 +65,11 @@ class Stops(NamedTuple):
 
 
 class StagedWalk:
-    """Its ranks are the stages. It marks each definition once, so all the stages together are linear in the graph."""
+    """Dijkstra's algorithm, which gives each definition its least `Mark`.
+
+    It takes all that share a mark together, as a set of numbers. It marks each definition once, so all the stages
+    together are linear in the graph.
+    """
 
     def __init__(self, graph: Graph, change: Change, stops: Stops | None = None) -> None:
         self.stops = stops
@@ -63,7 +81,9 @@ class StagedWalk:
         self.marks: dict[str, Mark] = {}
         self.starts: set[str] = set()
         """What it came to in some other way than from a callee: a test is selected for running one of these."""
-        self._walk: Walk[int, Mark] = Walk()
+        self._visited: set[int] = set()
+        self._waiting: dict[Mark, set[int]] = {}
+        self._order: list[Mark] = []
         self._paths = sorted(graph.files)
         self._done: set[Hashable] = set()
         self._guessed: set[GuessKey] = set()
@@ -77,7 +97,7 @@ class StagedWalk:
     def add(self, id: str, stage: Stage, distance: int, via: str) -> None:
         self.starts.add(id)
         if id not in self.marks and id in self.graph.definitions:
-            self._add_each([id], Mark(stage, distance, via))
+            self._add_numbers([self.graph.indexed.numbers[id]], Mark(stage, distance, via))
 
     def add_all(self, starts: Iterable[Start], stage: Stage, distance: int, via: str) -> None:
         for id, least in starts:
@@ -87,7 +107,7 @@ class StagedWalk:
         new = (file for file in files if self.is_first("file", file.path, stage))
         ids = [definition.id for file in new for definition in file.definitions]
         self.starts.update(ids)
-        self._add_each(ids, Mark(stage, 1, via))
+        self._add_numbers(self.graph.indexed.numbered(ids), Mark(stage, 1, via))
 
     def add_nearest_folder(
         self, path: str, stage: Stage, via: str, wanted: Callable[[FileGraph], object], but: tuple[str, ...] = ()
@@ -114,58 +134,69 @@ class StagedWalk:
         return (self.graph.files[path] for path in paths)
 
     def is_used(self, id: str) -> bool:
-        return id in self.graph.test_entries or any(edge.source != id for edge in self.graph.incoming(id))
+        return id in self.graph.test_entries or self.graph.has_user(id)
 
     def run(self) -> None:
         """Mark all that depends on what has been added."""
-        if not self._walk.ranks:
-            return
-        definitions, backward = [*self.graph.definitions.values()], self.graph.indexed.backward
-        in_tests = {path for path, file in self.graph.files.items() if file.role == "test"}
-        for number, mark in self._walk:
-            definition = definitions[number]
-            if self.stops and self.stops.is_stop(definition):
-                self.stops.met.setdefault(definition.id, mark.via)
-                continue
-            self.marks[definition.id] = mark
-            if definition.kind == "module":
-                self._follow_framework_imports(definition.path, mark)
-                self.starts.update((definition.id, *self.graph.importers(definition.path)))
-            if sources := backward.ends[number]:
-                self._follow_edges(definition, backward.edges[number], sources, mark)
+        graph = self.graph
+        while self._order:
+            mark = heappop(self._order)
+            found = self._waiting.pop(mark) - self._visited
+            self._visited |= found
+            definitions = [*map(graph.definitions.__getitem__, map(graph.indexed.ids.__getitem__, found))]
+            if self.stops:
+                stopped = {it.id for it in definitions if self.stops.is_stop(it)}
+                self.stops.met.update(dict.fromkeys(sorted(stopped - self.stops.met.keys()), mark.via))
+                definitions = [it for it in definitions if it.id not in stopped]
+                found -= graph.indexed.numbered(stopped)
+            self.marks.update(dict.fromkeys([it.id for it in definitions], mark))
             # Most definitions are the members of test classes, which only edges lead from.
-            is_test, kind = definition.path in in_tests, definition.kind
-            if not is_test or kind in ("module", "function"):
-                self._follow_conventions(definition, mark)
-            if is_test and kind in ("variable", "function") and self._is_for_the_runner(definition):
-                self.add(module_id(definition.path), max(mark.stage, Stage.IMPORTS), mark.distance + 1, mark.via)
+            in_tests = self._in_tests
+            others = [it for it in definitions if it.path not in in_tests or it.kind in ("module", "function")]
+            others.sort(key=attrgetter("id"))
+            self._follow_edges(found, definitions, mark)
+            self._follow_modules([it for it in others if it.kind == "module"], mark)
+            self._follow_conventions(others, mark)
+            for it in definitions:
+                if it.kind in ("variable", "function") and it.path in in_tests and self._is_for_the_runner(it):
+                    self.add(module_id(it.path), max(mark.stage, Stage.IMPORTS), mark.distance + 1, mark.via)
 
-    def _add_each(self, ids: Iterable[str], mark: Mark) -> None:
-        numbers, ranks = self.graph.indexed.numbers, self._walk.ranks
-        for id in ids:
-            if ranks.get(number := numbers[id], _UNREACHED) > mark.stage:
-                self._walk.add(number, mark.stage, mark)
+    @cached_property
+    def _in_tests(self) -> set[str]:
+        return {path for path, file in self.graph.files.items() if file.role == "test"}
 
-    def _follow_edges(self, definition: Definition, edges: Sequence[Edge], sources: Sequence[int], mark: Mark) -> None:
+    def _add_numbers(self, numbers: Iterable[int], mark: Mark) -> None:
+        if mark not in self._waiting:
+            self._waiting[mark] = set()
+            heappush(self._order, mark)
+        self._waiting[mark].update(numbers)
+
+    def _follow_edges(self, found: set[int], definitions: Sequence[Definition], mark: Mark) -> None:
+        graph, pages, keyed = self.graph, self.frameworks.page_classes, self.graph.guess_keys_by_id
         # Where tests' requests lead to a handler, top-level code that merely names it or its table says no more.
-        is_routed = (definition.kind == "function" and self.graph.guesses_at(definition)) or (
-            definition.kind == "variable" and mark.distance and self.entry_points.is_route_table(definition)
-        )
-        lister = self._lister_of(definition, mark) if is_routed else ""
-        stage, ranks, onward = mark.stage, self._walk.ranks, Mark(mark.stage, mark.distance + 1, mark.via)
-        pages = self.frameworks.page_classes
-        is_page = definition.parent in pages if definition.is_function else mark.distance and definition.id in pages
-        for place, source in enumerate(sources):  # the hottest loop of a check, so it looks at few of the edges
-            if (known := ranks.get(source, _UNREACHED)) > stage:
-                edge = edges[place]
-                least = _ON_IMPORT if edge.kind == "imports" else _UNSURE if edge.confidence == "possible" else _SURE
-                if least >= known or edge.basis in NOT_RUN_BY_TESTS:
-                    continue
-                if is_page and _only_registers(edge):
-                    self.add_all(self.fallbacks.visitors(definition.path), stage, onward.distance, mark.via)
-                elif not lister or edge.source != lister or edge.kind != "references":
-                    later = onward if least <= stage else Mark(least, onward.distance, onward.via)
-                    self._walk.add(source, later.stage, later)
+        routed = {it.id for it in definitions if it.kind == "function" and it.id in keyed and graph.guesses_at(it)}
+        if mark.distance and (tables := self.entry_points.route_tables):
+            routed.update([it.id for it in definitions if it.kind == "variable" and it.id in tables])
+        paged = {it.id for it in definitions if it.parent in pages and it.is_function}
+        if mark.distance:
+            paged.update([it.id for it in definitions if it.id in pages])
+        for id in sorted(routed | paged):
+            definition = graph.definitions[id]
+            self._follow_each(definition, self._lister_of(definition, mark) if id in routed else "", id in paged, mark)
+        found = found - graph.indexed.numbered(routed | paged)
+        for least, sorts in _EDGES.items():
+            if users := graph.indexed.edges.backward.ends(found, sorts) - self._visited:
+                self._add_numbers(users, Mark(max(least, mark.stage), mark.distance + 1, mark.via))
+
+    def _follow_each(self, definition: Definition, lister: str, is_page: bool, mark: Mark) -> None:
+        stage, distance, via = mark.stage, mark.distance + 1, mark.via
+        for edge in self.graph.incoming(definition.id):
+            if (least := _least_stage(edge)) is None:
+                continue
+            if is_page and _only_registers(edge):
+                self.add_all(self.fallbacks.visitors(definition.path), stage, distance, via)
+            elif (edge.source != lister or edge.kind != "references") and edge.source not in self.marks:
+                self._add_numbers([self.graph.indexed.numbers[edge.source]], Mark(max(least, stage), distance, via))
 
     def _lister_of(self, routed: Definition, mark: Mark) -> str:
         """The code that only declares a handler: its module, or the function around it unless its header calls ours."""
@@ -176,41 +207,52 @@ class StagedWalk:
                 return routed.parent
         return module_id(routed.path)
 
-    def _follow_framework_imports(self, path: str, mark: Mark) -> None:
-        """A URLconf is also marked where it merely lists a changed view, so its mark does not show that it fails."""
-        for importer in map(self.graph.definitions.__getitem__, self.graph.importers(path)):
+    def _follow_modules(self, modules: Sequence[Definition], mark: Mark) -> None:
+        graph, stage, distance, via = self.graph, mark.stage, mark.distance + 1, mark.via
+        indexed = graph.indexed
+        importers = indexed.named(indexed.edges.backward.ends(indexed.numbered(it.id for it in modules), _IMPORTS))
+        self.starts.update([it.id for it in modules], importers)
+        # A URLconf is also marked where it merely lists a changed view, so its mark does not show that it fails.
+        for importer in map(graph.definitions.__getitem__, sorted(importers)):
             if importer.kind == "module" and self.frameworks.imports(importer.path):
-                self.add_site(importer.path, mark.stage, mark.via)
+                self.add_site(importer.path, stage, via)
+        for module in modules:
+            path = module.path
+            if stage == Stage.MAY_REACH and self.frameworks.of(path).has_pages(path):
+                self.add_all(self.fallbacks.visitors(path), stage, distance, via)  # it may give them a member's name
+            if is_set_up(graph, path):
+                self._add_tests_served_by(path, max(stage, Stage.IMPORTS), via, is_changed=not mark.distance)
+            elif path not in self._in_tests:
+                self.add_all(self.fallbacks.beyond(module, is_changed=not mark.distance), stage, distance, via)
+            elif not graph.files[path].tests and not self.frameworks.imports(path):
+                # It may be a sample program, which some test has the product load by name.
+                self.add_all(self.fallbacks.importers_by_name(path), stage, distance, via)
 
-    def _follow_conventions(self, definition: Definition, mark: Mark) -> None:
-        """Go on from a definition in the ways that no edge shows."""
-        graph, path, stage, distance, via = self.graph, definition.path, mark.stage, mark.distance + 1, mark.via
-        if guesses := graph.guesses_at(definition, self._guessed):
-            self._add_each([guess.source for guess in guesses], Mark(max(stage, Stage.MAY_REACH), distance, via))
-        if definition.is_function and stage != Stage.MAY_REACH and self.is_first("function in", path):
-            if self.frameworks.of(path).starts(path):
+    def _follow_conventions(self, definitions: Sequence[Definition], mark: Mark) -> None:
+        """Go on from some definitions in the ways that no edge shows."""
+        graph, stage, distance, via = self.graph, mark.stage, mark.distance + 1, mark.via
+        keyed, receivers = graph.guess_keys_by_id, self.entry_points.receivers
+        if keys := {key for it in definitions if it.id in keyed for key in keyed[it.id]} - self._guessed:
+            self._guessed |= keys
+            self._add_numbers(graph.guessers(keys), Mark(max(stage, Stage.MAY_REACH), distance, via))
+        for path in sorted({it.path for it in definitions if it.is_function} if stage != Stage.MAY_REACH else ()):
+            if self.is_first("function in", path):
+                if self.frameworks.of(path).starts(path):
+                    self.add_site(path, stage, via)
+                if self.frameworks.of(path).has_pages(path):
+                    self.add_all(self.fallbacks.visitors(path), stage, distance, via)
+        for language in {graph.files[it.path].language for it in definitions if it.id in receivers}:
+            if self.is_first("receiver", language):
+                suites = (file.tests for file in graph.files.values() if file.language == language)
+                bodies = [it.entries[0] for tests in suites for it in tests if it.entries]
+                numbers = graph.indexed.numbered(filter(graph.definitions.__contains__, bodies))
+                self._add_numbers(numbers, Mark(max(stage, Stage.FRAMEWORK), distance, via))
+        for definition in definitions:
+            path = definition.path
+            if not mark.distance and self.frameworks.of(path).calls_early(definition):
                 self.add_site(path, stage, via)
-            if self.frameworks.of(path).has_pages(path):
-                self.add_all(self.fallbacks.visitors(path), stage, distance, via)
-        if definition.kind == "module" and stage == Stage.MAY_REACH and self.frameworks.of(path).has_pages(path):
-            self.add_all(self.fallbacks.visitors(path), stage, distance, via)  # it may give them a member's name
-        if definition.id in self.entry_points.receivers and self.is_first(
-            "receiver", language := graph.files[path].language
-        ):
-            bodies = (id for it in graph.tests if graph.files[it.path].language == language for id in it.entries[:1])
-            self._add_each(
-                filter(graph.definitions.__contains__, bodies), Mark(max(stage, Stage.FRAMEWORK), distance, via)
-            )
-        if not mark.distance and self.frameworks.of(path).calls_early(definition):
-            self.add_site(path, stage, via)
-
-        if definition.kind == "module" and is_set_up(graph, path):
-            self._add_tests_served_by(path, max(stage, Stage.IMPORTS), via, is_changed=not mark.distance)
-        elif graph.files[path].role != "test":
-            self.add_all(self.fallbacks.beyond(definition, is_changed=not mark.distance), stage, distance, via)
-        elif definition.kind == "module" and not graph.files[path].tests and not self.frameworks.imports(path):
-            # It may be a sample program, which some test has the product load by name.
-            self.add_all(self.fallbacks.importers_by_name(path), stage, distance, via)
+            if definition.kind != "module" and path not in self._in_tests:
+                self.add_all(self.fallbacks.beyond(definition, is_changed=not mark.distance), stage, distance, via)
 
     def _add_tests_served_by(self, path: str, stage: Stage, via: str, *, is_changed: bool) -> None:
         """Start from the tests that the runner may load a set-up file for."""

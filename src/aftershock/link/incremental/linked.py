@@ -9,6 +9,7 @@ from functools import cache, cached_property
 
 import msgspec
 from msgspec import Raw, Struct
+from msgspec.structs import replace
 
 from aftershock.link.binder.declarations import Binders
 from aftershock.link.incremental.packing import endpoints_in, unpack
@@ -22,6 +23,7 @@ from aftershock.link.wiring.endpoints import endpoints_of
 from aftershock.link.wiring.names import Declaration, NameTable, Usage
 from aftershock.link.wiring.registrations import Registration, give_way
 from aftershock.model.graph import FileGraph, Graph
+from aftershock.model.graph.file_entry import digest_of, entry_of
 from aftershock.model.graph.remote_calls import Placed, link_calls
 from aftershock.model.wiring import Declared, EndpointFact, FileRoute
 
@@ -104,7 +106,9 @@ class Linked(Struct, array_like=True):
     def graph(self, beside: Graph | None = None) -> Graph:
         """`beside` is another revision's graph, which lends the files that are plainly the same."""
         files = {
-            path: beside.files[path] if beside and _is_shared(path, record, beside) else record.file_graph()
+            path: beside.files[path]
+            if beside and _is_shared(path, record, beside)
+            else unpack(record.graph, lazily=not record.registrations)
             for path, record in self.records.items()
         }
         requested = {request for record in self.records.values() for request in record.requested}
@@ -113,10 +117,13 @@ class Linked(Struct, array_like=True):
                 give_way(files[path], record.registrations, requested)
         found = endpoints_of(self._endpoint_facts(), files.__getitem__)
         for path, endpoints in found.items():
-            files[path].endpoints = sorted(endpoints.union(files[path].endpoints))
+            files[path] = replace(files[path], endpoints=sorted(endpoints.union(files[path].endpoints)))
         touched = link_calls(files) | found.keys()
-        kept = (path for path, record in self.records.items() if not record.registrations and path not in touched)
-        return Graph(files, {path: self.records[path].graph_digest for path in kept})
+        digests = {
+            path: digest_of(entry_of(files[path])) if it.registrations or path in touched else it.graph_digest
+            for path, it in self.records.items()
+        }
+        return Graph(files, digests)
 
     def endpoints(self) -> list[Placed]:
         """Each endpoint with its file, for less than the whole graph costs."""

@@ -14,12 +14,13 @@ from msgspec import UNSET, Meta, Struct, UnsetType, json
 
 from aftershock.model.endpoints import EndpointKind, EndpointRole
 from aftershock.model.facts import Kind
-from aftershock.model.graph import Confidence, EdgeKind, FileGraph, Role
+from aftershock.model.graph import MAX_BASIS, Confidence, EdgeKind, FileGraph, Role
 
 _Table = TypeVar("_Table", bound=Struct)
 
 Place = Annotated[int, Meta(ge=0)]
 """A place in `FileEntry.ids`."""
+_Line = Annotated[int, Meta(ge=0, lt=2**31)]
 
 
 class Definitions(Struct, gc=False):
@@ -38,14 +39,14 @@ class Edges(Struct, gc=False):
     target: list[Place]
     kind: list[EdgeKind]
     confidence: list[Confidence]
-    line: list[int]
-    basis: list[int]
+    line: list[_Line]
+    basis: list[Annotated[int, Meta(ge=0, le=MAX_BASIS)]]
 
 
 class Guesses(Struct, gc=False):
     source: list[Place]
     name: list[str]
-    line: list[int]
+    line: list[_Line]
     called: list[bool]
 
 

@@ -84,14 +84,14 @@ def roots_of(parents: dict[Node, Node | None]) -> dict[Node, Node]:
 
 def rapid_type_analysis(
     roots: Iterable[Node],
-    expand: Callable[[set[Node]], Iterable[tuple[Node, Node | None]]],
+    expand: Callable[[set[Node]], tuple[set[Node], Iterable[tuple[Node, Node | None]]]],
     dispatches: Iterable[tuple[Node, Node]] = (),
 ) -> set[Node]:
     """What may run, starting from the roots (Bacon and Sweeney's rapid type analysis).
 
-    `expand` gives what some newly live nodes lead to, as pairs. A direct call has None beside its target. A dynamic
-    call has the target's class there, and the target becomes live only if and when that class does. The `dispatches`
-    are the dynamic calls that come from outside.
+    `expand` gives what some newly live nodes call directly, and their dynamic calls. Those have the target's class, if
+    any, beside the target, which becomes live only if and when that class does. The `dispatches` are the dynamic calls
+    that come from outside.
 
     `expand` is handed a whole frontier, so that it can work on sets, which is faster than edge by edge.
     """
@@ -100,8 +100,9 @@ def rapid_type_analysis(
     frontier = set(roots)
     while frontier:
         live |= frontier
-        found = {target for holder in waiting.keys() & frontier for target in waiting.pop(holder)}
-        for target, holder in expand(frontier):
+        found, dynamic = expand(frontier)
+        found.update([target for holder in waiting.keys() & frontier for target in waiting.pop(holder)])
+        for target, holder in dynamic:
             if holder is None or holder in live:
                 found.add(target)
             else:

@@ -49,7 +49,7 @@ def _with_uncertain_names(before: PublicApi, after: PublicApi, base: Side, head:
     }
     if not lost:
         return after
-    graph = head.linked.graph()
+    graph = head.make_graph()
     certainty, untracked = Certainty(base, head, graph, lost.keys()), Untracked(base, head)
     holders, modules = dict(after.holders), dict(after.modules)
     for id, names in lost.items():

@@ -17,6 +17,7 @@ from aftershock.model.errors import AftershockError
 from aftershock.model.facts import Kind, Passing
 from aftershock.model.graph import (
     CONFIDENCES,
+    MAX_BASIS,
     Definition,
     Edge,
     EdgeKind,
@@ -212,6 +213,8 @@ def _faults(surface: Stored) -> Iterator[str]:
     for node in surface.nodes:
         if not all(it.target in places and 0 <= it.confidence <= 2 and 0 <= it.kind <= 3 for it in node.edges):
             yield "an edge leads nowhere"
+        if not all(0 <= it.basis <= MAX_BASIS for it in node.edges):
+            yield "an edge has no known basis"
         if not all(it.line in lines for rows in ((node,), node.edges, node.members, node.name_uses) for it in rows):
             yield "a line's number is impossible"
         if any(use.call and use.call[0] not in lines for use in node.name_uses):

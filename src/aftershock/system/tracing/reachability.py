@@ -105,5 +105,5 @@ def live_definitions(
     # Top-level code may have put things in a registry, which hands them out to whoever asks.
     modules = (it.id for it in graph.definitions.values() if it.kind == "module" and graph.role(it.id) == "production")
     starts: list[Hashable] = [*roots, *modules, *map(_MemberName, asked)]
-    live = rapid_type_analysis(starts, expand, overrides)
+    live = rapid_type_analysis(starts, lambda frontier: (set(), expand(frontier)), overrides)
     return {node for node in live if isinstance(node, str)}

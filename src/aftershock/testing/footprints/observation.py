@@ -1,6 +1,6 @@
 """What the footprints at hand say of one change. For each test, the newest that is still good answers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import Final
 
 from aftershock.gate.reach.entry_points import EntryPoints
@@ -10,6 +10,7 @@ from aftershock.model.bits import bits_of, numbers_in
 from aftershock.model.change import Change
 from aftershock.model.facts import Trait
 from aftershock.model.footprints import Footprints, Kept, Standing
+from aftershock.model.graph import Graph
 from aftershock.model.graph.traversal import grouped
 from aftershock.model.policy import Policy
 from aftershock.model.tree import Tree
@@ -70,10 +71,15 @@ def observed(
         kept=tuple(Kept(*reason, tuple(tests)) for reason, tests in sorted(kept.items())),
         milliseconds=tuple(milliseconds),
         failing=tuple(sorted(failing)),
-        ran=f"{bits_of(graph.indexed.numbered(ran)):x}",
-        idle=f"{bits_of(graph.indexed.numbered(idle)):x}",
+        ran=_marked(graph, ran),
+        idle=_marked(graph, idle),
         limitations=tuple(dict.fromkeys(_other_versions(layers, installed))),
     )
+
+
+def _marked(graph: Graph, ids: Container[str]) -> str:
+    """A bit for each of the graph's definitions, in hexadecimal."""
+    return f"{bits_of([place for place, id in enumerate(graph.definitions) if id in ids]):x}"
 
 
 def _functions(
