@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from aftershock.api.memory import dismiss_finding, export_memory, forget_author, import_memory, show_memory
     from aftershock.api.questions import check, dumps, export_graph, graph_stats, impact, why
     from aftershock.api.replay import replay
+    from aftershock.api.resident import Resident
     from aftershock.api.reviews import learn_history, open_review, record_review, sync_memory
     from aftershock.api.selection import select_tests
     from aftershock.api.snapshots import (
@@ -61,6 +62,7 @@ else:
         "api.memory": "dismiss_finding export_memory forget_author import_memory show_memory",
         "api.questions": "check dumps export_graph graph_stats impact why",
         "api.replay": "replay",
+        "api.resident": "Resident",
         "api.reviews": "learn_history open_review record_review sync_memory",
         "api.selection": "select_tests",
         "api.snapshots": "export_snapshots import_snapshots list_snapshots prune_snapshots show_snapshot",
@@ -110,6 +112,7 @@ __all__ = [
     "Published",
     "Recorded",
     "Report",
+    "Resident",
     "ReviewContext",
     "SavedCheck",
     "Selection",

@@ -80,7 +80,7 @@ def test_a_new_field_of_the_graph_or_the_context_must_be_stored():
     assert model.pop("FileGraph") == stored["FileEntry"] - {"ids"}
     for name, own in model.items():
         assert own - {"path"} == stored.get(f"{name}s", stored.get(f"{name}es", stored.get(name))), name
-    assert vars(graph.Graph({})).keys() == {"files", "digests", "left_out"}
+    assert {name for name in vars(graph.Graph({})) if not name.startswith("_")} == {"files", "digests", "left_out"}
     policy = {f"policy_{name}" for name in sections.Policy.__struct_fields__ if name != "rules"}
     assert {*report.Context.__struct_fields__} == {*sections.Revisions.__struct_fields__, *policy}
 

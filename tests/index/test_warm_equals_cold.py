@@ -1,4 +1,4 @@
-"""After any edits, an answer from the cache is the answer without it, byte for byte.
+"""After any edits, an answer from the cache or from a resident is the answer without it, byte for byte.
 
 `WARM_SEEDS=200` tries that many histories, and `WARM_SEEDS=40:41` only the one of that seed. A failure leaves the
 repository and its cache in pytest's temporary folder.
@@ -82,11 +82,18 @@ class History:
         return ", ".join(done)
 
 
-def assert_warm_equals_cold(repo, base, story):
+def assert_warm_equals_cold(repo, base, story, resident=None):
     # `check` goes first: `export_graph` would store the head, and leave it nothing to link.
     report = aftershock.check(repo=repo.path, base=base)
     assert_same(report, aftershock.check(repo=repo.path, base=base, cache=False), story)
     graph = aftershock.export_graph(repo=repo.path)
+    if resident:
+        targets = sorted({it.path for it in graph.definitions})[:2]
+        impact = aftershock.impact(*targets, repo=repo.path, cache=False)
+        with resident:
+            assert_same(aftershock.check(repo=repo.path, base=base), report, story)
+            assert_same(aftershock.impact(*targets, repo=repo.path), impact, story)
+            assert_same(aftershock.export_graph(repo=repo.path), graph, story)
     # Even without a cache, `check` links the head from the base. An export into an empty one links in full.
     with TemporaryDirectory() as of_base, TemporaryDirectory() as of_both:
         with patch.dict(os.environ, AFTERSHOCK_CACHE_DIR=of_base):
@@ -107,10 +114,10 @@ def assert_same(warm, cold, story):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_warm_equals_cold_after_each_edit(repo, seed, caplog):
     history = History(repo, seed)
-    story = []
+    story, resident = [], aftershock.Resident()
     for _ in range(STEPS):
         story.append(history.step())
-        assert_warm_equals_cold(repo, history.random.choice(["HEAD", "main", "side"]), story)
+        assert_warm_equals_cold(repo, history.random.choice(["HEAD", "main", "side"]), story, resident)
     assert not [message for message in caplog.messages if "cache" in message]
 
 

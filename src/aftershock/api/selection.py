@@ -2,16 +2,20 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from msgspec import UNSET
+from msgspec.structs import replace
 
 from aftershock import gate, git
 from aftershock.api.examination import examine, observed, revision_of
+from aftershock.api.resident import Resident
 from aftershock.api.workspace import Progress, StrPath, Workspace, opened
 from aftershock.gate.evidence.inputs import Inputs
 from aftershock.gate.selection.select import tests_named
+from aftershock.git.tree import GitTree
 from aftershock.model.answers.report import SCHEMA, Limitation, Report, SelectedTest
 from aftershock.model.answers.selection import Runner, Selection
 from aftershock.model.errors import AftershockError
@@ -23,6 +27,13 @@ from aftershock.testing.runners.shares import Share, shared_out
 
 if TYPE_CHECKING:
     from aftershock.testing.footprints.session import Session
+
+
+class _Save(NamedTuple):
+    before: GitTree
+    after: GitTree
+    unsettled: Sequence[SelectedTest]
+    """Those of a run that failed, which run again so that a pass means that all is well."""
 
 
 def select_tests(
@@ -53,13 +64,17 @@ def select_tests(
 
 
 def run_tests(
-    extra: Sequence[str], show: Callable[[Selection], None], tell: Callable[[str], None], **given: Any
+    extra: Sequence[str],
+    show: Callable[[Selection], None],
+    tell: Callable[[str], None],
+    save: _Save | None = None,
+    **given: Any,
 ) -> tuple[Selection, int]:
     """Select as `select_tests` does, `show` that, run it and record it. Gives the runners' exit code too."""
     from aftershock.testing.runners import launch
 
     asked = SimpleNamespace(**{**(select_tests.__kwdefaults__ or {}), **given})
-    with _selected(asked) as (selection, start_session):
+    with _selected(asked, save) as (selection, start_session):
         show(selection)
         session = start_session() if selection.commands and asked.footprints else None
         code = 1
@@ -79,6 +94,29 @@ def run_tests(
         return selection, code
 
 
+def watch_tests(
+    extra: Sequence[str], show: Callable[[Selection], None], tell: Callable[[str], None], **given: Any
+) -> NoReturn:
+    """Run the change's tests as `run_tests` does, and then those that each save affects, until interrupted."""
+    from aftershock.testing.runners.saves import Saves
+
+    with git.Repository(Path(given.get("repo", "."))) as repo, Resident():
+        saves = Saves(repo, tell)
+        selection, code = run_tests(extra, show, tell, **given)
+        start = None
+        while True:
+            saves.overlook_output()
+            tell("watching for the next save; Ctrl-C ends")
+            before, after = saves.wait()
+            save = _Save(start or before, after, selection.tests if code else ())
+            try:
+                selection, code = run_tests(extra, show, tell, save, **given | {"whole": False})
+                start = None
+            except AftershockError as error:
+                tell(f"error: {error}")
+                start = save.before  # its tests are still owed
+
+
 @contextmanager
 def recording(repo: StrPath = ".", config: StrPath | None = None) -> Iterator["Session"]:
     """For a runner that someone else starts on the working tree."""
@@ -92,7 +130,7 @@ def recording(repo: StrPath = ".", config: StrPath | None = None) -> Iterator["S
 
 
 @contextmanager
-def _selected(asked: SimpleNamespace) -> Iterator[tuple[Selection, Callable[[], "Session"]]]:
+def _selected(asked: SimpleNamespace, save: _Save | None = None) -> Iterator[tuple[Selection, Callable[[], "Session"]]]:
     """`asked` has every parameter of `select_tests`."""
     share = Share(asked.whole, asked.budget, asked.shard)
     if asked.runner is not None and asked.runner not in runners.names():
@@ -101,10 +139,15 @@ def _selected(asked: SimpleNamespace) -> Iterator[tuple[Selection, Callable[[], 
     with opened(asked.repo, asked.config, asked.cache, asked.progress) as workspace:
         with observed("tests") as completed:
             ends = git.compare(workspace.repo, base=base, head=asked.head, staged=asked.staged, patch=asked.diff)
+            if save:
+                ends = replace(ends, base=save.before, head=save.after)
             inputs = examine(
                 workspace, ends, asked.coverage, asked.coverage_rev, merged=False, footprints=asked.footprints
             )
             report = completed(gate.review(inputs))
+            if save:
+                wanting = {it.id for it in inputs.graph.tests} - {it.id for it in report.tests}
+                report = replace(report, tests=(*report.tests, *(it for it in save.unsettled if it.id in wanting)))
             selection = _selection(workspace, ends.head, inputs, report, asked.runner, share)
 
         def start_session() -> "Session":

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from aftershock import git
+from aftershock.api.resident import resident_revisions
 from aftershock.gate import policy
 from aftershock.gate.policy import source
 from aftershock.git.tracking import named_folder, own_cache_dir
@@ -24,6 +25,7 @@ from aftershock.support.notices import notify
 
 if TYPE_CHECKING:
     from aftershock.index import Index
+    from aftershock.index.recent import Recent
 
 StrPath = str | os.PathLike[str]
 
@@ -45,8 +47,16 @@ def read_policy(file: Path, name: str) -> source.Source:
 
 
 class Workspace:
-    def __init__(self, repo: git.Repository, config: StrPath | None, cache: bool, progress: Progress | None) -> None:
+    def __init__(
+        self,
+        repo: git.Repository,
+        config: StrPath | None,
+        cache: bool,
+        progress: Progress | None,
+        recent: "Recent | None",
+    ) -> None:
         self.repo = repo
+        self._recent = recent if cache else None
         self._progress = progress
         self.named_cache_dir = named_cache_dir(repo) if cache else None
         self._cache_dir = (self.named_cache_dir or own_cache_dir(repo)) if cache else None
@@ -67,7 +77,7 @@ class Workspace:
     def index(self, rules: Policy) -> "Index":
         from aftershock.index import Index
 
-        return Index(self._cache_dir, rules.files, self._progress)
+        return Index(self._cache_dir, rules.files, self._progress, self._recent)
 
     def graph(self, tree: Tree, rules: Policy) -> Graph:
         index = self.index(rules)
@@ -111,9 +121,9 @@ def opened(
     if name is not None and not name.strip():
         raise AftershockError("The repository's name is empty. Give --repo-name a name, or leave it out.")
     try:
-        with uncollected(), git.Repository(Path(repo)) as repository:
+        with resident_revisions() as recent, uncollected(), git.Repository(Path(repo)) as repository:
             repository.given_name = (name or "").strip().lower()
-            yield Workspace(repository, config, cache, progress)
+            yield Workspace(repository, config, cache, progress, recent)
     except OSError as error:
         raise AftershockError(f"The system refused an operation: {error}. Check permissions and free space.") from error
 

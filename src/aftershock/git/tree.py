@@ -11,6 +11,7 @@ from aftershock.git.objects import BATCH, Objects
 SYMLINK: Final = "120000"
 SUBMODULE: Final = "160000"
 FILE: Final = "100644"
+_MOST_KEPT: Final = 100 * 1024 * 1024
 
 Loader = Callable[[int], bytes | None]
 """Gives a file's content, or None if it has more than so many bytes."""
@@ -66,6 +67,16 @@ class GitTree:
         tree = GitTree(self._objects)
         tree.files, tree.links = dict(self.files), dict(self.links)
         tree._unstored, tree._symlinks = dict(self._unstored), set(self._symlinks)
+        return tree
+
+    def kept(self, earlier: "GitTree | None" = None) -> "GitTree":
+        """A copy that outlasts later edits to the working tree. One that was kept `earlier` spares reading again."""
+        tree = self.copy()
+        for path in self._unstored.keys() & self.files.keys():
+            if earlier and earlier.files.get(path) == self.files[path]:
+                tree.take(path, earlier, path)
+            else:
+                tree.put_content(path, self.files[path], self._unstored[path](_MOST_KEPT))
         return tree
 
     def remove(self, path: str) -> None:

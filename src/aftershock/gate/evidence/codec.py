@@ -129,6 +129,7 @@ def _graph(promised: sections.Graph, lines: Iterator[bytes]) -> Graph:
     if graph_section(graph) != promised:
         raise altered("its graph does not match its digest")
     _refuse_circles(graph)
+    _refuse_loose_ends(graph)
     return graph
 
 
@@ -168,6 +169,12 @@ def _file(entry: FileEntry) -> FileGraph:
 
 def _rows(table: msgspec.Struct) -> Iterator[Any]:
     return zip(*msgspec.structs.astuple(table), strict=True)
+
+
+def _refuse_loose_ends(graph: Graph) -> None:
+    used = {edge.target for file in graph.files.values() for edge in file.edges if edge.is_use and edge.is_sure}
+    if lacking := used - graph.definitions.keys():
+        raise altered(f"its parts do not fit together, since {min(lacking)!r} is used and not defined")
 
 
 def _refuse_circles(graph: Graph) -> None:

@@ -1,13 +1,16 @@
-"""Speak the protocol on standard input and output, and hand each call to a worker, one at a time."""
+"""Speak the protocol on standard input and output, and hand each call to the worker, one at a time."""
 
 import gc
 import json
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Final
 
 import anyio
+from anyio.abc import Process
+from anyio.streams.buffered import BufferedByteReceiveStream
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
@@ -27,7 +30,7 @@ def serve(repo: Path) -> None:
 
 
 async def _serve(repo: Path) -> None:
-    turn = anyio.Lock()  # two graphs at once would take twice the memory, and link the same files twice
+    turn, worker = anyio.Lock(), _Worker()
 
     async def list_tools(_context: ServerRequestContext[Any], _params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[_described(name) for name in TOOLS])
@@ -38,7 +41,7 @@ async def _serve(repo: Path) -> None:
         if params.name not in TOOLS:
             raise MCPError(types.INVALID_PARAMS, f"There is no such tool. Use one of: {', '.join(TOOLS)}.")
         async with turn:
-            reply = await _ask({"tool": params.name, "arguments": params.arguments or {}, "repo": str(repo)})
+            reply = await worker.ask({"tool": params.name, "arguments": params.arguments or {}, "repo": str(repo)})
         if "error" in reply:
             return types.CallToolResult(content=[types.TextContent(type="text", text=reply["error"])], is_error=True)
         result = reply["result"]
@@ -48,8 +51,11 @@ async def _serve(repo: Path) -> None:
     server = Server(
         "aftershock", version=__version__, instructions=INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=call_tool
     )
-    async with stdio_server() as (reading, writing):
-        await server.run(reading, writing, server.create_initialization_options())
+    try:
+        async with stdio_server() as (reading, writing):
+            await server.run(reading, writing, server.create_initialization_options())
+    finally:
+        await worker.stop()
 
 
 def _described(name: str) -> types.Tool:
@@ -66,16 +72,41 @@ def _described(name: str) -> types.Tool:
     )
 
 
-async def _ask(request: dict[str, Any]) -> dict[str, Any]:
-    """The worker has pipes of its own, so neither it nor git can touch the protocol's."""
-    # Isolated, and without the current folder, which is the repository under analysis.
-    search = [entry for entry in sys.path if entry and entry != os.getcwd()]
-    command = [sys.executable, "-I", "-c", _START, *search]
-    try:
-        done = await anyio.run_process(command, input=json.dumps(request).encode(), stderr=None, check=False)
-    except (OSError, anyio.BrokenResourceError) as error:
-        return {"error": f"The analysis could not start ({error!r}). Restart the server."}
-    if done.returncode:
-        return {"error": f"The analysis ended with status {done.returncode}, perhaps for lack of memory. Try again."}
-    reply: dict[str, Any] = json.loads(done.stdout)
-    return reply
+class _Worker:
+    """It has pipes of its own, so neither it nor git can touch the protocol's. It starts on demand."""
+
+    def __init__(self) -> None:
+        self._process: Process | None = None
+
+    async def ask(self, request: dict[str, Any]) -> dict[str, Any]:
+        # Isolated, and without the current folder, which is the repository under analysis.
+        search = [entry for entry in sys.path if entry and entry != os.getcwd()]
+        try:
+            if self._process is None or self._process.returncode is not None:
+                await self.stop()
+                self._process = await anyio.open_process([sys.executable, "-I", "-c", _START, *search], stderr=None)
+        except OSError as error:
+            return {"error": f"The analysis could not start ({error!r}). Restart the server."}
+        process = self._process
+        assert process.stdin
+        assert process.stdout
+        try:
+            await process.stdin.send(f"{json.dumps(request)}\n".encode())
+            line = await BufferedByteReceiveStream(process.stdout).receive_until(b"\n", sys.maxsize)
+        except (OSError, anyio.BrokenResourceError, anyio.IncompleteRead):
+            await self.stop()
+            ended = f"The analysis ended with status {process.returncode}, perhaps for lack of memory."
+            return {"error": f"{ended} Try again."}
+        except BaseException:  # it was cancelled, and its answer would be taken for the next call's
+            await self.stop()
+            raise
+        reply: dict[str, Any] = json.loads(line)
+        return reply
+
+    async def stop(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            with suppress(ProcessLookupError):
+                process.kill()
+            with anyio.CancelScope(shield=True):
+                await process.aclose()

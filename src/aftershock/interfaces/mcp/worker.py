@@ -1,7 +1,7 @@
-"""Answer one call, in a process of its own.
+"""Answer calls in a process beside the server's, which keeps the graph in memory between them.
 
-So the server never holds a graph and cannot grow, no call sees what another left behind, a cancelled call really
-stops, and linking can fork, which it will not do beside the server's threads. The cache on disk keeps calls fast.
+So a cancelled call really stops, a crash costs one answer, and linking can fork, which it will not do beside the
+server's threads.
 """
 
 import gc
@@ -14,7 +14,8 @@ from typing import Any, Final
 
 import msgspec
 
-from aftershock.interfaces.mcp.bounds import MAX_LIMIT, bounded
+from aftershock.api.resident import Resident
+from aftershock.interfaces.mcp.bounds import MAX_LIMIT, bounded, fields_of
 from aftershock.interfaces.mcp.tools import TOOLS
 from aftershock.model.errors import AftershockError
 from aftershock.render.escape import visible
@@ -33,9 +34,19 @@ class _Notes(logging.Handler):
 
 
 def main() -> None:
-    """Read a request from standard input, and write its `result` or its `error`."""
-    gc.disable()  # as on the command line: all that it makes lives to the end
-    request = json.load(sys.stdin.buffer)
+    """For each line of standard input, which is a request, write a line with its `result` or its `error`."""
+    # Moved aside, so that nothing else which this process does or starts can read or write them.
+    with os.fdopen(os.dup(0), "rb") as requests, os.fdopen(os.dup(1), "w") as replies, Resident():
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        gc.disable()  # garbage is collected once the answer is out
+        for line in requests:
+            print(json.dumps(_reply(json.loads(line))), file=replies, flush=True)
+            gc.collect(0)
+    gc.freeze()
+
+
+def _reply(request: dict[str, Any]) -> dict[str, Any]:
     reply: dict[str, Any]
     try:
         reply = {"result": _answer(request["tool"], request["arguments"], Path(request["repo"]))}
@@ -47,8 +58,7 @@ def main() -> None:
         reply = {
             "error": _line(f"Internal error ({error!r}). Start the server with AFTERSHOCK_DEBUG=1, and report its log.")
         }
-    json.dump(reply, sys.stdout)
-    gc.freeze()
+    return reply
 
 
 def _answer(name: str, given: dict[str, Any], repo: Path) -> dict[str, Any]:
@@ -59,13 +69,15 @@ def _answer(name: str, given: dict[str, Any], repo: Path) -> dict[str, Any]:
         known = ", ".join(tool.arguments.__struct_fields__)
         raise AftershockError(f"Bad arguments: {error}. `{name}` takes: {known}.") from error
 
-    notes = _Notes()
-    logging.getLogger("aftershock").addHandler(notes)
-    answer = msgspec.to_builtins(tool.call(arguments, repo))
-    result, cut = bounded(
-        {field: answer[field] for field in tool.fields.split() if field in answer},
-        getattr(arguments, "limit", MAX_LIMIT),
-    )
+    notes, logger = _Notes(), logging.getLogger("aftershock")
+    logger.addHandler(notes)
+    try:
+        whole = tool.call(arguments, repo)
+    finally:
+        logger.removeHandler(notes)
+    answer = fields_of(whole)
+    wanted = {field: answer[field] for field in tool.fields.split() if field in answer}
+    result, cut = bounded(wanted, getattr(arguments, "limit", MAX_LIMIT))
 
     if name == "context":
         cut = answer["left_out"]

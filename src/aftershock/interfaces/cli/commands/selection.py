@@ -1,5 +1,6 @@
 """`aftershock tests`."""
 
+import gc
 import re
 import select
 import sys
@@ -50,6 +51,7 @@ def _shard(_context: click.Context, _option: click.Parameter, text: str | None) 
 @options.change("Select for")
 @options.coverage
 @click.option("--run", is_flag=True, help="Run the tests, record their footprints, and exit with the runner's code.")
+@click.option("--watch", is_flag=True, help="With --run, go on to run the tests that each save affects.")
 @click.option("--all", "whole", is_flag=True, help="Take the whole suite, whatever has changed.")
 @click.option(
     "--budget", metavar="TIME", callback=_seconds, help="Take only the likeliest tests that fit, as in 60s or 5m."
@@ -65,19 +67,27 @@ def _shard(_context: click.Context, _option: click.Parameter, text: str | None) 
 @options.output
 @options.config
 @options.analysis
-def selection(diff: Path | None, run: bool, format: str | None, why: bool, output: Path | None, **given: Any) -> None:
+def selection(
+    diff: Path | None, run: bool, watch: bool, format: str | None, why: bool, output: Path | None, **given: Any
+) -> None:
     """Print or run the tests that a change can affect.
 
     \b
     pytest $(aftershock tests)
     aftershock tests --run -- -x
     aftershock tests --all --run
+    aftershock tests --run --watch
     """
     from aftershock.render.selection import notes
 
     extra = click.get_current_context().meta["extra"]
     if extra and not run:
         raise AftershockError("The arguments after `--` are for the runner, and none is started. Add --run.")
+    if watch and not run:
+        raise AftershockError("--watch runs tests after each save. Add --run.")
+    fixed = {"--diff": diff, **{f"--{name}": given[name] for name in ("head", "staged", "coverage", "shard")}}
+    if watch and (option := next(filter(fixed.get, fixed), None)):
+        raise AftershockError(f"--watch follows the files on disk, and {option} does not. Leave one of them out.")
     if why and format not in (None, "why"):
         raise AftershockError("--why is a format of its own. Give it or --format, not both.")
     shown = "why" if why else format or (None if run and not output else "args")
@@ -90,8 +100,11 @@ def selection(diff: Path | None, run: bool, format: str | None, why: bool, outpu
 
     if not run:
         return show(aftershock.select_tests(diff=options.read_patch(diff), **given))
-    from aftershock.api.selection import run_tests
+    from aftershock.api.selection import run_tests, watch_tests
 
+    if watch:
+        gc.enable()  # the command line turns it off, for commands that soon end
+        watch_tests(extra, show, streams.tell, **given)
     raise click.exceptions.Exit(_judged(*run_tests(extra, show, streams.tell, diff=options.read_patch(diff), **given)))
 
 

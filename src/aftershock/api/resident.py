@@ -1,0 +1,49 @@
+"""A workspace that outlives a question, for programs that ask many."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from threading import RLock
+from typing import TYPE_CHECKING, Final, Self
+
+if TYPE_CHECKING:
+    from aftershock.index.recent import Recent
+
+_ENTERED: Final = ContextVar[tuple["Resident", ...]]("resident", default=())
+_COLLECTED_AFTER: Final = 8
+"""Revisions. A linked one holds cycles, and Python's own collector is slow to notice so few, large objects."""
+
+
+class Resident:
+    """Keeps the last few graphs in memory for the functions that are called within `with resident:`.
+
+    Each call still reads the files as they are then, and links what differs. It may be entered again and again, and by
+    several threads, whose calls take turns.
+    """
+
+    def __init__(self) -> None:
+        from aftershock.index.recent import Recent
+
+        self._recent, self._turn = Recent(), RLock()
+
+    def __enter__(self) -> Self:
+        _ENTERED.set((*_ENTERED.get(), self))
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        _ENTERED.set(_ENTERED.get()[:-1])
+
+
+@contextmanager
+def resident_revisions() -> Iterator["Recent | None"]:
+    """Those of the resident that was entered last, if any, for one question."""
+    if not (entered := _ENTERED.get()):
+        yield None
+        return
+    resident = entered[-1]
+    with resident._turn:
+        if resident._recent.dropped >= _COLLECTED_AFTER:
+            resident._recent.dropped = 0
+            gc.collect()
+        yield resident._recent
