@@ -39,7 +39,8 @@ def watching(repo):
             yield outcomes
         finally:
             run.send_signal(signal.SIGINT)
-    assert run.returncode == 130
+            last_words = run.stdout.read()
+    assert (run.returncode, last_words.strip()) == (130, "")
 
 
 @pytest.mark.heavy
