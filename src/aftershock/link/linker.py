@@ -4,11 +4,13 @@ Files are linked in three layers, each blind to the values of those after it: pr
 share, and then each test module alone. A file whose language has a binder needs no values, and goes with the last.
 
 A file is linked again if it changed, or if anything that it read did: a declaration, an import's target, or a
-cell's history. Such files are solved against the recorded writes of the rest, and the set grows until no other
-file reads a cell whose history differs. The rest would then do just what they did before, so the result is that
-of linking everything.
+cell's history. Such files are solved in a wave, against the latest writes of the rest. The next wave is the files
+outside it that read a cell whose history it changed. A write is seen only in the next round, so each wave settles
+at least one more round. When none is left, every file would do just what it last did, so the result is that of
+linking everything.
 """
 
+from array import array
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -38,7 +40,7 @@ from aftershock.link.wiring import operations
 from aftershock.model.facts import HOLDS_TESTS, MODULE, Block, Declaration, Facts, Import, Note, Outline, Ref, ops
 
 _AFRESH_FROM: Final = 0.6
-"""The share of the files, counted once for each attempt, past which linking everything is quicker."""
+"""The share of the work past which linking everything is quicker than one wave. Earlier waves are spent either way."""
 _SMALL: Final = 50
 
 _decode_facts: Final = msgspec.msgpack.Decoder(
@@ -76,7 +78,6 @@ class _Linker:
         self.survey = survey
         self.records = survey.records
         self.previous = survey.previous
-        self.effort = 0
 
     def link_all(self) -> tuple[Linked, int]:
         cells = Cells(None)
@@ -119,31 +120,34 @@ class _Linker:
             for path, old in self.previous.records.items()
             if old.layer == layer and (path not in self.records or self.records[path].layer != layer)
         ]
-        abandoned = set[str]().union(*(log.replace(path, {}) for path in left))
-        limit = max(_SMALL, _AFRESH_FROM * sum(record.layer != Layer.LEAF for record in self.records.values()))
         units: dict[str, Unit] = {}
-        while True:
-            paths = self._stale(layer)
-            self.effort += len(paths)
-            if self.effort > limit:
+        self._wake(log.replace({path: {} for path in left}, layer), layer)
+        wave = {*self._stale(layer)}
+        while wave:
+            if len(wave) > _SMALL and self._share(wave) > _AFRESH_FROM:
                 return False
-            units |= {unit.path: unit for unit in self._units([path for path in paths if path not in units])}
-            self._solve([units[path] for path in paths], Cells(partial(log.current, without=units)), layer)
-            changed = log.changed(abandoned.union(*(log.replace(path, unit.writes) for path, unit in units.items())))
-            if not self._wake(changed[layer], layer):
-                break
+            units |= {unit.path: unit for unit in self._units(sorted(wave - units.keys()))}
+            solved = {path: units[path] for path in sorted(wave)}
+            self._solve([*solved.values()], Cells(partial(log.current, without=solved)), layer)
+            changed = log.replace({path: unit.writes for path, unit in solved.items()}, layer)
+            wave = _readers(changed, map(units.__getitem__, units.keys() - wave)) | self._wake(changed, layer)
         for later in range(layer + 1, Layer.LEAF + 1):
-            self._wake(changed[later], later)
+            self._wake(log.changed(later), later)
         for unit in units.values():
             self._finish(unit)
         return True
 
-    def _wake(self, cells: Iterable[str], layer: int) -> bool:
-        """Make stale the files of one layer that read some cells. False if all of them were."""
+    def _share(self, paths: set[str]) -> float:
+        """Of the work of solving everything, going by the size of each file's last graph."""
+        sizes = {path: len(old.graph) for path, old in self.previous.records.items() if old.layer != Layer.LEAF}
+        return sum(sizes.get(path, 0) for path in paths) / (sum(sizes.values()) or 1)
+
+    def _wake(self, cells: Iterable[str], layer: int) -> set[str]:
+        """Make stale the files of one layer that read some cells. Returns those that were not."""
         readers = (self.previous.readers(cells) & self.records.keys()) - self.survey.stale.keys()
         woken = {path for path in readers if self.records[path].layer == layer}
         self.survey.mark_stale(woken)
-        return bool(woken)
+        return woken
 
     def _link_leaves(self, settled: Callable[[str], Values | None], solved: dict[str, Unit]) -> tuple[Linked, int]:
         """Also finishes some files that are `solved`, since that work too can be shared among processes."""
@@ -170,6 +174,11 @@ class _Linker:
         record.reads = memo.digests(unit.reads)
         record_writes(record, {} if record.layer == Layer.LEAF else unit.writes)
         unit.release()
+
+
+def _readers(cells: Iterable[str], units: Iterable[Unit]) -> set[str]:
+    wanted = {*map(memo.digest, cells)}
+    return {unit.path for unit in units if wanted and not wanted.isdisjoint(array("I", memo.digests(unit.reads)))}
 
 
 class _Symbols:

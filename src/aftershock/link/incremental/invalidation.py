@@ -19,12 +19,19 @@ def file_keys(before: World, after: World, path: str) -> Iterator[str]:
     for specifier in differing(was.targets if was else {}, now.targets if now else {}):
         yield memo.target_key(path, specifier)
     old, new = _outlines(before, after, path)
-    if not was or not now or (was.partial, was.settings, *_head(old)) != (now.partial, now.settings, *_head(new)):
+    if (
+        not was
+        or not now
+        or (was.partial, was.settings, *_head(old, new)) != (now.partial, now.settings, *_head(new, old))
+    ):
         yield memo.FILE + path
+    elif old.stars != new.stars:  # whoever went through the list asked for the target of its first
+        yield memo.target_key(path, old.stars[0])
     if not was or not now or old != new:
         yield memo.OUTLINE + path
     shapes = differing(old.shapes, new.shapes)
-    names = differing(old.symbols, new.symbols) | differing(old.signatures, new.signatures) | shapes
+    names = differing(old.symbols, new.symbols) | differing(old.signatures, new.signatures)
+    names |= differing(_traits(old), _traits(new))
     names |= differing(old.exports or {}, new.exports or {}) | {f"{shape}." for shape in shapes}
     yield from (f"{memo.SYMBOL}{path}::{name}" for name in names)
     for key in differing(old.declared, new.declared):
@@ -53,5 +60,12 @@ def _outlines(before: World, after: World, path: str) -> tuple[Outline, Outline]
     return before.outline(path) or NO_OUTLINE, after.outline(path) or NO_OUTLINE
 
 
-def _head(outline: Outline) -> tuple[object, ...]:
-    return outline.stars, outline.public, outline.exports is None
+def _head(outline: Outline, other: Outline) -> tuple[object, ...]:
+    """A star that comes or goes is left out, since it matters to few of those who import from a barrel."""
+    shared = [*filter({*other.stars}.__contains__, outline.stars)]
+    return bool(outline.stars), shared, outline.public, outline.exports is None
+
+
+def _traits(outline: Outline) -> dict[str, int]:
+    """All of a shape that its own name stands for. Its members and its parents have keys of their own."""
+    return {name: shape.traits for name, shape in outline.shapes.items()}

@@ -18,6 +18,9 @@ _decode_all: Final = msgspec.msgpack.Decoder(list[tuple[tuple[Place, Values], in
 _decode_places: Final = msgspec.msgpack.Decoder(list[tuple[tuple[Place, Raw], int]]).decode
 _decode_values: Final = msgspec.msgpack.Decoder(Values).decode
 
+_Seen = tuple[object, object, object]
+"""A cell's history as each layer sees it, starting from where the one before it ends."""
+
 
 def record_writes(record: Record, writes: Writes) -> None:
     record.writes = frozen([*writes.items()])
@@ -31,18 +34,24 @@ class WriteLog:
         self._fresh: dict[str, dict[str, list[Write]]] = defaultdict(dict)
         """By cell, then by file."""
         self._replaced: dict[str, Writes] = {}
+        self._first: dict[str, _Seen] = {}
+        self._last: dict[str, _Seen] = {}
+        """Of each cell that a file has come to treat differently: its history in the records, and now."""
 
-    def replace(self, path: str, writes: Writes) -> set[str]:
-        """Put a file's new writes in place of its recorded ones. Returns the cells that it treats differently."""
-        for place, _ in self._replaced.get(path, ()):
-            for cell in cells_of(place):
-                self._fresh[cell].pop(path, None)
-        self._replaced[path] = writes
-        for (place, values), round in writes.items():
-            for cell in cells_of(place):
-                self._fresh[cell].setdefault(path, []).append((round, values))
-        before = {*_decode_all(self._records[path].writes)} if path in self._records else set()
-        return {cell for (place, _), _ in before.symmetric_difference(writes.items()) for cell in cells_of(place)}
+    def replace(self, files: Mapping[str, Writes], layer: int) -> list[str]:
+        """Put some files' new writes in place of their last. Returns the cells that this changes for their layer."""
+        touched = {cell for path, writes in files.items() for cell in self._differing(path, writes)}
+        for cell in touched - self._first.keys():
+            self._first[cell] = self._last[cell] = self._seen(cell)
+        for path, writes in files.items():
+            self._overlay(path, writes)
+        before = {cell: self._last[cell][layer] for cell in touched}
+        self._last |= {cell: self._seen(cell) for cell in touched}
+        return [cell for cell, seen in before.items() if seen != self._last[cell][layer]]
+
+    def changed(self, layer: int) -> list[str]:
+        """The cells that look different to a layer than they did in the records."""
+        return [cell for cell, seen in self._first.items() if seen[layer] != self._last[cell][layer]]
 
     def current(self, cell: str, without: Container[str] = ()) -> list[Write]:
         paths = (path for path in self._writers.get(digest(cell), ()) if path not in without)
@@ -54,15 +63,26 @@ class WriteLog:
         steps = history(cell, self.current(cell))
         return steps[-1][1] if steps else None
 
-    def changed(self, cells: Iterable[str]) -> list[list[str]]:
-        """For each layer, which of some cells now look different to it."""
-        changed: list[list[str]] = [[], [], []]
-        for cell in cells:
-            before = _as_seen(history(cell, self._before(cell, self._writers.get(digest(cell), ()))))
-            for found, old, new in zip(changed, before, _as_seen(history(cell, self.current(cell))), strict=True):
-                if old != new:
-                    found.append(cell)
-        return changed
+    def _seen(self, cell: str) -> _Seen:
+        steps = history(cell, self.current(cell))
+        early = [step for step in steps if step[0] < Layer.SUPPORT * ROUNDS]
+        return early, (early and early[-1][1], steps[len(early) :]), steps and steps[-1][1]
+
+    def _differing(self, path: str, writes: Writes) -> set[str]:
+        if path in self._replaced:
+            before = {*self._replaced[path].items()}
+        else:
+            before = {*_decode_all(self._records[path].writes)} if path in self._records else set()
+        return {cell for (place, _), _ in before.symmetric_difference(writes.items()) for cell in cells_of(place)}
+
+    def _overlay(self, path: str, writes: Writes) -> None:
+        for place, _ in self._replaced.get(path, ()):
+            for cell in cells_of(place):
+                self._fresh[cell].pop(path, None)
+        self._replaced[path] = writes
+        for (place, values), round in writes.items():
+            for cell in cells_of(place):
+                self._fresh[cell].setdefault(path, []).append((round, values))
 
     def _before(self, cell: str, paths: Iterable[str]) -> list[Write]:
         return [(round, _decode_values(raw)) for path in paths for round, raw in self._recorded[path].get(cell, ())]
@@ -81,9 +101,3 @@ class WriteLog:
             for cell in cells_of(place):
                 by_cell[cell].append((round, values))
         return by_cell
-
-
-def _as_seen(steps: list[Write]) -> tuple[object, object, object]:
-    """A history as each layer sees it, starting from where the one before it ends."""
-    early = [step for step in steps if step[0] < Layer.SUPPORT * ROUNDS]
-    return early, (early and early[-1][1], steps[len(early) :]), steps and steps[-1][1]
