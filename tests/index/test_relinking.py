@@ -83,3 +83,12 @@ BARREL = {
 def test_whoever_imports_from_a_barrel_follows_its_stars(waves, stars):
     text = "".join(f"export * from '{each}'\n" for each in stars.split()) + "export const version = 1"
     assert "index.ts" in waves(BARREL, {"index.ts": text})[0]
+
+
+def test_a_head_is_kept_if_its_one_edited_file_is_much_of_the_code(repo, monkeypatch):
+    app = "".join(f"def f{at}():\n    pass\n" for at in range(1000))
+    repo.commit({f"m{at}.py": "" for at in range(60)} | {"app.py": app})
+    repo.commit({"app.py": f"{app}f0()\n"})
+    aftershock.check(repo=repo.path, base="HEAD^", head="HEAD")
+    monkeypatch.delattr(linker, "link_revision")
+    assert aftershock.graph_stats(repo=repo.path, rev="HEAD").health.files == 61

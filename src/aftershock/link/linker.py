@@ -11,7 +11,7 @@ linking everything.
 """
 
 from array import array
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Final
@@ -50,7 +50,7 @@ _decode_record: Final = msgspec.msgpack.Decoder(Record).decode
 
 
 def link_revision(revision: Revision, previous: Linked | None) -> tuple[Linked, int]:
-    """The linked revision, and how many files had to be linked for it."""
+    """The linked revision, and how many files had to be linked for it. A large one counts as several."""
     if previous is not None and (reused := _Linker(Survey(revision, previous)).relink()):
         return reused
     nothing = Linked("", {}, {}, {})
@@ -120,11 +120,12 @@ class _Linker:
             for path, old in self.previous.records.items()
             if old.layer == layer and (path not in self.records or self.records[path].layer != layer)
         ]
+        shared = {path: old for path, old in self.previous.records.items() if old.layer != Layer.LEAF}
         units: dict[str, Unit] = {}
         self._wake(log.replace({path: {} for path in left}, layer), layer)
         wave = {*self._stale(layer)}
         while wave:
-            if len(wave) > _SMALL and self._share(wave) > _AFRESH_FROM:
+            if len(wave) > _SMALL and _share(wave, shared) > _AFRESH_FROM:
                 return False
             units |= {unit.path: unit for unit in self._units(sorted(wave - units.keys()))}
             solved = {path: units[path] for path in sorted(wave)}
@@ -136,11 +137,6 @@ class _Linker:
         for unit in units.values():
             self._finish(unit)
         return True
-
-    def _share(self, paths: set[str]) -> float:
-        """Of the work of solving everything, going by the size of each file's last graph."""
-        sizes = {path: len(old.graph) for path, old in self.previous.records.items() if old.layer != Layer.LEAF}
-        return sum(sizes.get(path, 0) for path in paths) / (sum(sizes.values()) or 1)
 
     def _wake(self, cells: Iterable[str], layer: int) -> set[str]:
         """Make stale the files of one layer that read some cells. Returns those that were not."""
@@ -164,7 +160,7 @@ class _Linker:
             self.records[path] = _decode_record(encoded)
         context.release()
         add_named_edges(self.records, self.previous.records, survey.stale)
-        return survey.linked(), len(survey.stale)
+        return survey.linked(), max(len(survey.stale), round(_share(survey.stale, self.records) * len(self.records)))
 
     def _finish(self, unit: Unit) -> None:
         record, members = self.records[unit.path], self.survey.world.members
@@ -174,6 +170,12 @@ class _Linker:
         record.reads = memo.digests(unit.reads)
         record_writes(record, {} if record.layer == Layer.LEAF else unit.writes)
         unit.release()
+
+
+def _share(paths: Iterable[str], records: Mapping[str, Record]) -> float:
+    """Of the work of linking all of some files, going by the size of each one's graph."""
+    total = sum(len(record.graph) for record in records.values())
+    return sum(len(records[path].graph) for path in paths if path in records) / (total or 1)
 
 
 def _readers(cells: Iterable[str], units: Iterable[Unit]) -> set[str]:
