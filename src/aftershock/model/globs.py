@@ -1,6 +1,13 @@
 """Gitignore-style globs over paths from the repository's root."""
 
+import re
 from collections.abc import Callable, Sequence
+from typing import Final
+
+# How pathspec spells `*`, and `**` at the start of a pattern and inside one.
+_STAR: Final = re.escape("[^/]*")
+_LEADING: Final = "^(?:.+/)?"
+_INNER: Final = "(?:/.+)?"
 
 
 def matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
@@ -8,10 +15,27 @@ def matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
     if not patterns:
         return lambda path: False
 
-    from pathspec import GitIgnoreSpec  # most runs have no patterns, and need not pay for the import
+    # Most runs have no patterns, and need not pay for the import.
+    from pathspec import GitIgnoreSpec
+    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+
+    def compiled(line: str) -> GitIgnoreSpecPattern:
+        regex, includes = GitIgnoreSpecPattern.pattern_to_regex(line)
+        return GitIgnoreSpecPattern(None if regex is None else re.compile(_without_backtracking(regex)), includes)
 
     # Other backends are used when they happen to be installed, and the verdict must not depend on that.
-    return GitIgnoreSpec.from_lines(patterns, backend="simple").match_file
+    return GitIgnoreSpec([*map(compiled, patterns)], backend="simple").match_file
+
+
+def _without_backtracking(regex: str) -> str:
+    """What lies between two stars is taken where it first fits, or each star would multiply the time to fail."""
+    regex = re.sub(rf"{_STAR}((?:\[\^/\]|[^/])*?)(?={_STAR})", r"(?>[^/]*?\1)", regex)
+    first, *later = regex.split(_INNER)
+    if not later:
+        return regex
+    if first.startswith(_LEADING):
+        first = f"^(?>(?:.+?/)??{first.removeprefix(_LEADING)}(?=/))"
+    return first + "".join(f"(?>(?:/.+?)??{part}(?=/))" for part in later[:-1]) + _INNER + later[-1]
 
 
 def glob_trouble(pattern: str) -> str:
