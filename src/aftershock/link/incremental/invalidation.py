@@ -1,12 +1,15 @@
 """The keys whose answers may differ between two revisions. Too many only cost time; too few would be stale."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 
 from aftershock.link.binder.declarations import placed, read_key
 from aftershock.link.incremental.linked import RecordedWorld
 from aftershock.link.resolve import memo
+from aftershock.link.resolve.stars import offered, passed_on, star_targets
 from aftershock.link.resolve.world import NO_OUTLINE, World
 from aftershock.model.facts import Outline
+from aftershock.model.graph.traversal import breadth_first
 
 
 def differing(old: Mapping[str, object], new: Mapping[str, object]) -> set[str]:
@@ -36,6 +39,24 @@ def file_keys(before: World, after: World, path: str) -> Iterator[str]:
     yield from (f"{memo.SYMBOL}{path}::{name}" for name in names)
     for key in differing(old.declared, new.declared):
         yield read_key(placed(path, key), in_tests=before.is_test(path) or after.is_test(path))
+
+
+def star_keys(before: World, after: World, paths: Iterable[str]) -> Iterator[str]:
+    """Those of the names that some files began or ceased to offer, and of all behind the star imports that differ."""
+    moved: set[str] = set()
+    for path in paths:
+        was, now = before.files.get(path), after.files.get(path)
+        if not was or not now or (was.outline, was.targets) != (now.outline, now.targets):
+            yield from (memo.STARRED + name for name in {*offered(before, path)} ^ {*offered(after, path)})
+            moved.update(target for _, target, _ in _stars(before, path) ^ _stars(after, path))
+    for world in (before, after):
+        for module in breadth_first(moved, partial(passed_on, world)):
+            yield from (memo.STARRED + name for name in offered(world, module))
+
+
+def _stars(world: World, path: str) -> set[tuple[str, str, bool]]:
+    outline = world.outline(path) or NO_OUTLINE
+    return {(*each, outline.public is None) for each in zip(outline.stars, star_targets(world, path), strict=True)}
 
 
 def hierarchy_keys(before: RecordedWorld, after: RecordedWorld, paths: Iterable[str]) -> Iterator[str]:

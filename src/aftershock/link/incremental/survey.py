@@ -130,7 +130,7 @@ class Survey:
         }
         for module in invalidation.differing(previous.submodules, submodules):
             names = invalidation.differing(previous.submodules.get(module, {}), submodules.get(module, {}))
-            keys.update(f"{memo.SYMBOL}{module}::{name}" for name in names)
+            keys.update(key for name in names for key in (f"{memo.SYMBOL}{module}::{name}", memo.STARRED + name))
         above = {member: module for module, members in submodules.items() for member in members.values()}
         differing = set()
         for path, record in self.records.items():
@@ -155,9 +155,13 @@ class Survey:
         before = RecordedWorld(old, self.previous.submodules)
         paths = stale | old.keys() - self.records.keys() if old else set()
         keys.update(key for path in paths for key in invalidation.file_keys(before, self.world, path))
-        self.mark_stale(stale | self.previous.readers(keys))
+        keys.update(invalidation.star_keys(before, self.world, paths))
+        self.mark_stale(stale | self._readers(keys))
         if old:  # only here, since the hierarchy is made of the parents that `mark_stale` has resolved
-            self.mark_stale(self.previous.readers(invalidation.hierarchy_keys(before, self.world, paths)))
+            self.mark_stale(self._readers({*invalidation.hierarchy_keys(before, self.world, paths)}))
+
+    def _readers(self, keys: set[str]) -> set[str]:
+        return self.previous.readers(keys | {memo.ANYTHING}) if keys else set()
 
 
 def _pending(blob: str) -> Record:

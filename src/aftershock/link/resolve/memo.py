@@ -18,16 +18,20 @@ Answer = TypeVar("Answer")
 SYMBOL: Final = "S"  # + id: a name's symbols, signature, traits, export and submodule
 FILE: Final = "F"  # + path: whether it exists and parses, and its stars
 OUTLINE: Final = "O"  # + path: anything in its outline
+STARRED: Final = "R"  # + name: which modules offer it to star imports, and which pass it on
 LINEAGE: Final = "L"  # + class: what it inherits from
 BELOW: Final = "B"  # + class: what inherits from it
 DECLARED: Final = "D"  # + a key of `Outline.declared`, as production code has it
 DECLARED_IN_TESTS: Final = "E"  # + the same, as test code has it
+ANYTHING: Final = "A"  # any of the other keys
 
 Read = str | bytes | frozenset[str]
 """A key or a cell; an answer's ticket, which is the digests of all that it read; or several cells."""
 
 _pack: Final = Struct("I").pack
 _SHORT: Final = 128  # bytes in a ticket; below it, looking for repeats costs more than keeping them
+_LONG: Final = 4096
+"""A longer ticket is replaced by `ANYTHING`, or each of many files would keep a key for each of many declarations."""
 
 
 def target_key(path: str, specifier: str) -> str:
@@ -92,6 +96,8 @@ class Table(dict[tuple[Any, ...], tuple[Answer, bytes]]):
         ticket = b"".join([read if type(read) is bytes else _pack(crc32(read.encode())) for read in reads])
         if len(ticket) > _SHORT:
             ticket = array("I", set(array("I", ticket))).tobytes()
+        if len(ticket) > _LONG:
+            ticket = _pack(digest(ANYTHING))
         entry = self[key] = (answer, ticket)
         return entry
 

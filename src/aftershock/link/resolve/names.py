@@ -13,6 +13,7 @@ from aftershock.languages.protocol import AMBIENT, EXTERNAL, ORPHAN, SEVERAL, ea
 from aftershock.link.resolve import memo
 from aftershock.link.resolve import values as v
 from aftershock.link.resolve.memo import CyclicTable
+from aftershock.link.resolve.stars import Stars
 from aftershock.link.resolve.values import NO_VALUES, Value, Values
 from aftershock.link.resolve.world import NO_OUTLINE, World
 from aftershock.model.facts import WHOLE, Binds, Form, Outline, Ref, Signature, Symbol, Trait, Type
@@ -122,6 +123,8 @@ class Names:
         """By module and name."""
         self.own_member = CyclicTable(self.memo, self._own_member, None).ask
         """By holder and name: a member that a class or a named object itself declares, if it does."""
+        self._stars = Stars(world)
+        self._may_hide = CyclicTable(self.memo, self._hides, False).ask
         self._refs = CyclicTable(self.memo, self._ref, NOT_FOUND)
         self._types = CyclicTable(self.memo, self._typed, UNTYPED)
 
@@ -306,19 +309,16 @@ class Names:
         return bool(submodule)
 
     def _through_stars(self, module: str, name: str, out: _Gathered) -> bool:
-        if name == WHOLE or not (targets := self._star_targets(module)):
+        if name == WHOLE or not self._outline(module, memo.FILE + module).stars:
             return False
         if name == self.world.semantics(module).default_export:
             return False
+        self.memo.reads.append(memo.STARRED + name)
         # Every one is tried: which of two wins depends on the order in which they happen to run.
-        return any([self._search(target, name, out) for target in targets if self._shares(target, name)])  # noqa: C419
+        return any([self._search(target, name, out) for target in self._stars.suppliers(module, name)])  # noqa: C419
 
     def _star_targets(self, module: str) -> list[str]:
         return [self.target(module, specifier) for specifier in self._outline(module, memo.FILE + module).stars]
-
-    def _shares(self, module: str, name: str) -> bool:
-        public = self._outline(module, memo.FILE + module).public
-        return public is None or name in public
 
     def _not_exported(self, module: str, name: str, out: _Gathered) -> None:
         if name == WHOLE:
@@ -339,7 +339,7 @@ class Names:
         else:
             out.missing.append((module, name, ""))
 
-    def _may_hide(self, module: str) -> bool:
+    def _hides(self, module: str) -> bool:
         """Whether a module may have names that we cannot list."""
         return any(path == EXTERNAL or self.world.is_partial(path) for path in self.with_stars(module))
 
