@@ -1,12 +1,21 @@
 """Records what one file's code uses, as the edges and the other lists of its graph."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from aftershock.model.graph import Basis, Confidence, Dangling, Edge, EdgeKind, FileGraph, Guess, module_id
-from aftershock.model.graph.dispatch import LIKELY_OVERRIDES
+from aftershock.model.graph.dispatch import LIKELY_OVERRIDES, MAX_OVERRIDES
 from aftershock.model.system.surface import NameUse
+
+T = TypeVar("T")
+
+
+def beside_guess(overrides: Sequence[T], is_guessable: Callable[[T], bool]) -> list[T] | None:
+    """Where a call has so many overrides that it is a guess, those that no guess fits. Otherwise None."""
+    others = [each for each in overrides if not is_guessable(each)]
+    return others if len(overrides) - len(others) > MAX_OVERRIDES else None
 
 
 class Uses:
@@ -52,6 +61,12 @@ class Uses:
         confidence: Confidence = "inferred" if is_likely or len(ids) <= LIKELY_OVERRIDES else "possible"
         for target in ids:
             self.edge(target, kind, line, confidence, basis)
+
+    def guess_overrides(self, name: str, others: Iterable[str], kind: EdgeKind, line: int) -> None:
+        """In place of `dispatch`, given what `beside_guess` gave. It adds nothing to what runs on import."""
+        self.guess(name, line)
+        for target in others:
+            self.edge(target, kind, line, "possible", Basis.DISPATCH)
 
     def hook(self, targets: Iterable[str], line: int, basis: int = Basis.HOOK) -> None:
         """To functions that may run, though no call of them is seen."""

@@ -5,6 +5,7 @@ to outside code may have any exported method called. Both err towards too many e
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -20,6 +21,7 @@ from aftershock.languages.go.resolve.packages import Place, Symbol
 from aftershock.languages.go.resolve.typer import ANNOTATION, CALLED, Listener, Typer
 from aftershock.languages.go.resolve.types import Named, Outside, Package, Type
 from aftershock.model.graph import Basis, Confidence, EdgeKind
+from aftershock.model.graph.dispatch import LIKELY_OVERRIDES
 from aftershock.model.paths import dirname
 from aftershock.model.samples import PROGRAMS, is_sample
 from aftershock.model.system.surface import RESULT, NameUse, UseFlag
@@ -85,10 +87,22 @@ class Edges(Listener):
         """An outside interface, such as `error`, needs none: whoever makes a value has a hook to such methods."""
         if (key := (self.uses.source, interface, name, kind)) not in self._dispatched and not t.is_library(interface):
             self._dispatched.add(key)
+            if self._guesses(interface, name, kind, line):
+                return
             found = [each for each in self._members.implementations(interface, name) if self._can_run(each.id)]
             self.uses.dispatch([each.id for each in found if each.is_certain], kind, line)
             for id in (each.id for each in found if not each.is_certain):
                 self.uses.edge(id, kind, line, "possible", Basis.DISPATCH)
+
+    def _guesses(self, interface: Type, name: str, kind: EdgeKind, line: int) -> bool:
+        """Makes a use a guess, if it has too many implementations to list."""
+        if self.uses.is_starting or (others := self._members.beside_guess(interface, name)) is None:
+            return False
+        certain = (it for it in self._members.implementations(interface, name) if it.is_certain)
+        if not any(islice((it for it in certain if self._can_run(it.id)), LIKELY_OVERRIDES, None)):
+            return False  # so few are left that each is likely
+        self.uses.guess_overrides(name, filter(self._can_run, others), kind, line)
+        return True
 
     def _call_back(self, functions: Iterable[str], line: int) -> None:
         self.uses.dispatch([*filter(self._can_run, functions)], "calls", line, Basis.CALLBACK)
@@ -176,8 +190,9 @@ class Edges(Listener):
     def _escape(self, holder: Type, line: int) -> None:
         for name, method in self._members.table(holder).methods():
             if name[:1].isupper() and method.sort is Is.ABSTRACT and method.id:
-                found = (each.id for each in self._members.implementations(method.holder, name))
-                self.uses.hook(filter(self._can_run, found), line, Basis.DISPATCH)
+                if not self._guesses(method.holder, name, "calls", line):
+                    found = (each.id for each in self._members.implementations(method.holder, name))
+                    self.uses.hook(filter(self._can_run, found), line, Basis.DISPATCH)
             elif name[:1].isupper():
                 self.hook([method], line)
 

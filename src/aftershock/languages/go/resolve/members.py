@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from enum import Enum, auto
 from typing import Final, NamedTuple
 
+from aftershock.languages.common.resolve.uses import beside_guess
 from aftershock.languages.go.lower import declared
 from aftershock.languages.go.resolve import library
 from aftershock.languages.go.resolve import types as t
@@ -67,6 +68,7 @@ class Members:
         self.satisfies = remembered(self._satisfies, None)
         self._bearers = remembered(self._bearers_of, ())
         self.implementations = remembered(self._implementations, ())
+        self.beside_guess = remembered(self._beside_guess, None)
 
     def underlying(self, of: Type) -> Type:
         """For a type parameter, that of the one term of its constraint."""
@@ -179,6 +181,10 @@ class Members:
             if methods and (answer := self.satisfies(t.Pointer(candidate), interface)) is not False:
                 found |= {id: bool(answer) or found.get(id, False) for id in methods}
         return [Implementation(*each) for each in found.items()]
+
+    def _beside_guess(self, interface: Type, name: str) -> list[str] | None:
+        ids, is_test = [it.id for it in self.implementations(interface, name)], self.packages.declarations.is_test
+        return beside_guess(ids, lambda id: not is_test(id.rpartition("::")[0]))
 
     def _bearers_of(self, name: str) -> tuple[Named, ...]:
         """The types that declare a method, and all that seem to embed them."""

@@ -186,12 +186,19 @@ def _link(
     if (key := (uses.source, on.of, name, info.shape, is_on_this)) not in checker.dispatched:
         checker.dispatched.add(key)
         is_unsaid = not info.definition and info.flags & Is.VARIADIC  # the library lists only its name
-        targets = {id for id, other in _overrides(checker, on.of, name) if is_unsaid or info.matches(other)}
-        uses.dispatch(targets, "calls", line, is_likely=is_on_this)
+        is_listed = is_on_this or is_unsaid or uses.is_starting
+        others = None if is_listed else checker.members.beside_guess(on.of, name, info.shape)
+        targets = {id for id, it in _overrides(checker, on.of, name, others) if is_unsaid or info.matches(it)}
+        if others is None:
+            uses.dispatch(targets, "calls", line, is_likely=is_on_this)
+        else:
+            uses.guess_overrides(name, targets, "calls", line)
 
 
-def _overrides(checker: Checker, cls: Class, name: str) -> Iterator[tuple[str, MethodInfo]]:
-    yield from checker.members.overrides(cls).get(name, ())
+def _overrides(
+    checker: Checker, cls: Class, name: str, below: Sequence[tuple[str, MethodInfo]] | None = None
+) -> Iterator[tuple[str, MethodInfo]]:
+    yield from checker.members.overrides(cls).get(name, ()) if below is None else below
     for owner in checker.observer.delegates(cls):
         yield from ((owner.id_of(it), it) for it in owner.info.methods.get(name, ()) if not it.flags & NOT_VIRTUAL)
 

@@ -16,6 +16,7 @@ from aftershock.languages.common.resolve.nominal.types import (
     bounds,
     substituted,
 )
+from aftershock.languages.common.resolve.uses import beside_guess
 from aftershock.model.graph.traversal import breadth_first, grouped
 from aftershock.model.wiring.text import HOLE
 
@@ -36,6 +37,7 @@ class Members:
         self.below = remembered(self._below, ())
         self.overrides = remembered(self._overrides, {})
         """By name, the methods that a subclass has in place of its own, each after its id."""
+        self.beside_guess = remembered(self._beside_guess, None)
         self._children = remembered(self._find_children, ())
         self._constant = remembered(self._find_constant, HOLE)
 
@@ -185,6 +187,18 @@ class Members:
         found = [(owner, name, it) for owner in below for name, each in owner.info.methods.items() for it in each]
         found += self._inherited(cls, below) if cls.info.flags & Is.INTERFACE else ()
         return grouped((name, (owner.id_of(it), it)) for owner, name, it in found if not it.flags & NOT_VIRTUAL)
+
+    def _beside_guess(self, cls: Class, name: str, shape: tuple[str, ...]) -> list[tuple[str, MethodInfo]] | None:
+        """`shape` is that of the overload which is called."""
+
+        def is_guessable(override: tuple[str, MethodInfo]) -> bool:
+            id, info = override
+            is_written = not info.flags & (Is.IMPLIED | Is.GENERATED)
+            return is_written and not self.classes.declarations.is_test(id.partition("::")[0])
+
+        called = next((it.info for it in self.methods(cls, name) if it.info.shape == shape), None)
+        overrides = self.overrides(cls).get(name, ())
+        return beside_guess([it for it in overrides if called and called.matches(it[1])], is_guessable)
 
     def _inherited(self, cls: Class, below: Sequence[Class]) -> Iterator[tuple[Class, str, MethodInfo]]:
         """A class may implement an interface by a method that it inherits from one that does not."""
