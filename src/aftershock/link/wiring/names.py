@@ -58,13 +58,14 @@ class Name(Struct, frozen=True, gc=False, cache_hash=True):
     @property
     def id(self) -> str:
         """What a use depends on. A name that does not simply stand for its owner is a definition of its own."""
-        namespace, title = self.what.namespace, re.split(r"[.:]", self.owner)[-1].partition("(")[0]
-        is_owner = self.what.holder or is_module(self.owner) or self.name.lower().endswith(title.lower())
-        return (
-            self.owner
-            if (is_owner or namespace.is_schema) and not namespace.is_link
-            else f"{self.path}::{namespace.name} {self.name}"
-        )
+        namespace, owner = self.what.namespace, self.owner
+        if not namespace.is_link:
+            if self.what.holder or namespace.is_schema or is_module(owner):
+                return owner
+            title = owner.rpartition(":")[2].rpartition(".")[2].partition("(")[0]
+            if self.name.lower().endswith(title.lower()):
+                return owner
+        return f"{self.path}::{namespace.name} {self.name}"
 
 
 class Resolution(NamedTuple):
@@ -74,6 +75,10 @@ class Resolution(NamedTuple):
     """The next step, after its holder's name, if nothing declares it."""
     may_inherit: bool = False
     """Whether that holder has a base which is not declared."""
+
+
+_Viewpoint = tuple[frozenset[str], bool]
+"""All that decides which names a file sees: the folders around it that have their own, and whether it is a test."""
 
 
 class NameTable:
@@ -86,6 +91,10 @@ class NameTable:
         """By namespace, those that only may supply a name."""
         self._matching, self._above = cache(self._names_matching), cache(self._ancestors)
         self._meant = cache(lambda namespace, name, path: dict.fromkeys(self._holders(namespace, [name], path)))
+        self._members, self._step = cache(self._members_by_holder), cache(self._follow)
+        self._viewpoint, self._by_ending = cache(self._viewpoint_of), cache(self._endings)
+        self._folders = {""}
+        """Those to which some name is confined."""
         self.declared_in: dict[str, list[Name]] = defaultdict(list)
         scopes = _Scopes(by_path)
         for path, declarations in by_path.items():
@@ -100,6 +109,7 @@ class NameTable:
                         self._add(Name(prefix + what.name, path, each.definition, what, each.line))
 
     def _add(self, name: Name) -> None:
+        self._folders.add(name.what.folder)
         if name.what.is_open or HOLE in name.name:
             self._open[name.what.namespace.name].append(name)
         else:
@@ -113,24 +123,23 @@ class NameTable:
         holders = self._seen(user, self._top(namespace, first)) if is_used else []
         if namespace.lookup is Lookup.ROUTE and holders:
             fits = {it: coverage(Route.of_path(it.name), Route.of_path(first)) or () for it in holders}
-            holders = [it for it in holders if fits[it] == max(fits.values())]
+            best = max(fits.values())
+            holders = [it for it in holders if fits[it] == best]
         if usage.what.start:
             holders = [each for each in holders if each.owner in usage.starts]
         elif members or namespace.is_schema:
             holders = _nearest(user, holders)
         if not holders:
             return Resolution((), "" if usage.what.start else first)
-        steps = [holders]
+        steps, current = [holders], tuple(holders)
         for member in members:
-            lineage = [*holders, *self._above(namespace, tuple((it.what.bases, it.path) for it in holders))]
-            having = dict.fromkeys(it for it in lineage if (namespace.name, it.name, member) in self._names)
-            found = self._seen(user, (each for holder in having for each in self._members(holder, member)))
+            found, following = self._step(namespace, current, member, self._viewpoint(user))
             if not found:
+                lineage = self._lineage(namespace, current)
                 is_open = any(not self._top(namespace, base) for it in lineage for base in it.what.bases)
-                return Resolution(steps, f"{holders[0].name}.{member}", is_open)
+                return Resolution(steps, f"{current[0].name}.{member}", is_open)
             steps.append(found)
-            holders = [*{each: 0 for it in found for each in self._meant(namespace, it.what.leads_to, it.path)}]
-            if not holders:
+            if not (current := following):
                 break
         return Resolution(steps)
 
@@ -144,8 +153,28 @@ class NameTable:
         return min((key[1] for key in self._names if key[1] and key[::2] == (namespace.name, member)), default="")
 
     def _seen(self, user: str, names: Iterable[Name]) -> list[Name]:
-        near = (name for name in names if is_within(user, name.what.folder))
-        return [*near] if user in self._tests else [name for name in near if name.path not in self._tests]
+        return self._seen_from(self._viewpoint(user), names)
+
+    def _seen_from(self, viewpoint: _Viewpoint, names: Iterable[Name]) -> list[Name]:
+        folders, is_test = viewpoint
+        return [it for it in names if it.what.folder in folders and (is_test or it.path not in self._tests)]
+
+    def _viewpoint_of(self, user: str) -> _Viewpoint:
+        return frozenset(self._folders.intersection(ancestors(user))), user in self._tests
+
+    def _follow(
+        self, namespace: Namespace, holders: tuple[Name, ...], member: str, viewpoint: _Viewpoint
+    ) -> tuple[list[Name], tuple[Name, ...]]:
+        """The members of one name that some holders have, and the names that those lead to."""
+        lineage = self._lineage(namespace, holders)
+        having = dict.fromkeys(it for it in lineage if (namespace.name, it.name, member) in self._names)
+        members = (each for it in having for each in self._members(it.what.namespace, it.name, member).get(it, ()))
+        found = self._seen_from(viewpoint, members)
+        leads = dict.fromkeys((it.what.leads_to, it.path) for it in found if it.what.leads_to)
+        return found, tuple({each: 0 for name, path in leads for each in self._meant(namespace, name, path)})
+
+    def _lineage(self, namespace: Namespace, holders: Sequence[Name]) -> list[Name]:
+        return [*holders, *self._above(namespace, tuple((it.what.bases, it.path) for it in holders))]
 
     @cached_property
     def _signs(self) -> set[str]:
@@ -172,10 +201,9 @@ class NameTable:
         first = [it for names, path in bases for it in named(names, path)]
         return [*breadth_first(first, lambda it: named(it.what.bases, it.path))]
 
-    def _members(self, holder: Name, member: str) -> Iterator[Name]:
-        namespace = holder.what.namespace
-        found = self._names.get((namespace.name, holder.name, member), ())
-        return (it for it in found if holder in self._meant(namespace, holder.name, it.path))
+    def _members_by_holder(self, namespace: Namespace, holder: str, member: str) -> Mapping[Name, list[Name]]:
+        found = self._names.get((namespace.name, holder, member), ())
+        return grouped((meant, it) for it in found for meant in self._meant(namespace, holder, it.path))
 
     def _names_matching(self, namespace: Namespace, name: str) -> list[Name]:
         """For a name with a computed part, or one that may be a file's."""
@@ -196,10 +224,18 @@ class NameTable:
 
     def _files(self, namespace: Namespace, name: str) -> list[str]:
         """Those whose paths end with the name; if it follows one of the namespace's usual folders, only those."""
-        last, ending = basename(name), re.compile(rf"(?:\A|(?<=/)){_pattern(name).pattern}")
-        candidates = self._paths if HOLE in last else self._by_basename.get(last, ())
-        found = {path: path[: match.start()] for path in candidates if (match := ending.search(path))}
+        if HOLE in name:
+            last, ending = basename(name), re.compile(rf"(?:\A|(?<=/)){_pattern(name).pattern}")
+            candidates = self._paths if HOLE in last else self._by_basename.get(last, ())
+            found = {path: path[: match.start()] for path in candidates if (match := ending.search(path))}
+        else:
+            found = {path: path.removesuffix(name) for path in self._by_ending(basename(name)).get(name, ())}
         return [path for path, folder in found.items() if re.search(namespace.folders, folder)] or [*found]
+
+    def _endings(self, last: str) -> Mapping[str, list[str]]:
+        """The paths with one file name, by each run of whole names that they end with."""
+        split = ((path, path.split("/")) for path in self._by_basename.get(last, ()))
+        return grouped(("/".join(names[start:]), path) for path, names in split for start in range(len(names)))
 
     @cached_property
     def _routes(self) -> Mapping[tuple[str, str], list[tuple[tuple[str, str, str], Route]]]:
