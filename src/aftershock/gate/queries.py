@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import Final
 
+from msgspec import UNSET
+
 from aftershock.gate.file_impact import impact_by_file
 from aftershock.gate.gaps.find import find_gaps
 from aftershock.gate.health import health_of, limitations_of
@@ -18,7 +20,9 @@ from aftershock.model.answers.report import (
     Explanation,
     ExportedDefinition,
     ExportedEdge,
+    ExportedGuess,
     GraphExport,
+    Guesser,
     Hub,
     Impact,
     Link,
@@ -27,6 +31,7 @@ from aftershock.model.answers.report import (
 from aftershock.model.change import Change, ChangedDefinition, ChangedFile
 from aftershock.model.errors import AftershockError
 from aftershock.model.graph import Basis, EdgeKind, Graph
+from aftershock.model.graph.traversal import grouped
 from aftershock.model.policy import Policy
 
 _HUBS: Final = 10
@@ -73,6 +78,7 @@ def stats(graph: Graph) -> Stats:
     tested = tested_definitions(graph)
     functions = [definition.id for definition in graph.definitions.values() if needs_test(graph, definition)]
     edges = Counter((edge.kind, edge.confidence) for edge in graph.all_edges())  # too many to keep
+    edges["calls", "possible"] += sum(len(it.sources) * len(it.targets) for it in _crowded(graph))
     uses = {
         (edge.source, edge.target)
         for file in files
@@ -85,8 +91,8 @@ def stats(graph: Graph) -> Stats:
         schema=SCHEMA,
         languages=_totals(file.language for file in files),
         definitions=_totals(definition.kind for definition in graph.definitions.values()),
-        edges=_totals(kind for kind, _ in edges.elements()),
-        confidence=_totals(confidence for _, confidence in edges.elements()),
+        edges=_summed((kind, count) for (kind, _), count in edges.items()),
+        confidence=_summed((confidence, count) for (_, confidence), count in edges.items()),
         functions=len(functions),
         tested=len(tested.intersection(functions)),
         most_used=tuple(Hub(id, users[id]) for id in sorted(users, key=lambda id: (-users[id], id))[:_HUBS]),
@@ -104,7 +110,17 @@ def export(graph: Graph) -> GraphExport:
         for it in sorted(file.definitions, key=lambda it: (it.start_line, it.id))
     )
     edges = {(edge.source, edge.target, edge.kind, edge.confidence, edge.line) for edge in graph.all_edges()}
-    return GraphExport(SCHEMA, definitions, tuple(ExportedEdge(*edge) for edge in sorted(edges)))
+    return GraphExport(SCHEMA, definitions, tuple(ExportedEdge(*it) for it in sorted(edges)), _crowded(graph) or UNSET)
+
+
+def _crowded(graph: Graph) -> tuple[ExportedGuess, ...]:
+    """The guesses that `Graph.all_edges` leaves out."""
+    found = []
+    for key in graph.crowded_keys():
+        lines = {guess.source: guess.line for guess in reversed(graph.guesses_for(key))}
+        sources = tuple(Guesser(*each) for each in sorted(lines.items()))
+        found.append(ExportedGuess(key.name, sources, tuple(sorted(it.id for it in graph.guessable[key]))))
+    return tuple(found)
 
 
 def _edit(graph: Graph, targets: Iterable[Target]) -> Change:
@@ -127,6 +143,10 @@ def _chain(graph: Graph, user: Target, used: Target, kinds: Collection[EdgeKind]
     first = next((id for id in arrivals if id in starts), None)
     edges = [step.edge for step in chain_from(arrivals, first)] if first else []
     return tuple(Link(it.source, it.target, it.kind, it.confidence, graph.path_of(it.source), it.line) for it in edges)
+
+
+def _summed(counts: Iterable[tuple[str, int]]) -> dict[str, int]:
+    return {name: sum(each) for name, each in sorted(grouped(counts).items()) if any(each)}
 
 
 def _totals(names: Iterable[str]) -> dict[str, int]:

@@ -25,6 +25,11 @@ def graph(answer: GraphExport) -> str:
         f"  {quoted(source)} -> {quoted(target)} [color={_COLORS[kind]}, style={_LINES[confidence]}];"
         for source, target, kind, confidence in edges
     )
+    for number, guess in enumerate(answer.guesses or ()):
+        node, style = f"guess_{number}", f"[color={_COLORS['calls']}, style={_LINES['possible']}];"
+        lines.append(f"  {node} [label={label(guess.name)}, shape=diamond];")
+        lines += (f"  {quoted(source.id)} -> {node} {style}" for source in guess.sources)
+        lines += (f"  {node} -> {quoted(target)} {style}" for target in guess.targets)
     return "\n".join([*lines, "}"]) + "\n"
 
 

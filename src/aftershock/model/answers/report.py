@@ -469,9 +469,23 @@ class ExportedEdge(Struct, frozen=True, gc=False):
     line: int
 
 
+class Guesser(Struct, frozen=True, gc=False):
+    id: str
+    line: int
+
+
+class ExportedGuess(Struct, frozen=True):
+    """Stands for a `possible` call from each source to each target."""
+
+    name: str
+    sources: tuple[Guesser, ...] = field(name="from")
+    targets: tuple[str, ...] = field(name="to")
+
+
 class GraphExport(Struct, frozen=True):
     """A whole graph, for other tools."""
 
     schema: int
     definitions: tuple[ExportedDefinition, ...]
     edges: tuple[ExportedEdge, ...]
+    guesses: tuple[ExportedGuess, ...] | UnsetType = UNSET

@@ -10,6 +10,7 @@ from typing import Final
 
 from aftershock.model.endpoints import Endpoint
 from aftershock.model.facts import Trait
+from aftershock.model.graph.dispatch import MAX_OVERRIDES
 from aftershock.model.graph.index import CALLED, EDGE_SORTS, IndexedGraph, edges_where, name_node
 from aftershock.model.graph.parts import (
     ANY_MEMBER,
@@ -290,14 +291,21 @@ class Graph:
         """By `guess_keys`."""
         return grouped((key, self.definitions[id]) for id, keys in self.guess_keys_by_id.items() for key in keys)
 
+    def crowded_keys(self) -> list[GuessKey]:
+        """Those with so many guesses and so many definitions that the edges between them are not worth listing."""
+        many = (key for key, targets in self.guessable.items() if len(targets) > MAX_OVERRIDES)
+        return sorted(key for key in many if len(self.guesses_for(key)) > MAX_OVERRIDES)
+
     def all_edges(self) -> Iterator[Edge]:
-        """Every edge, with guesses spelled out as `possible` edges."""
+        """Every edge, with guesses spelled out as `possible` edges, but for those of `crowded_keys`."""
+        crowded = {*self.crowded_keys()}
+        guessable = {key: targets for key, targets in self.guessable.items() if key not in crowded}
         for file in self.files.values():
             yield from file.edges
             linked = {(edge.source, edge.target) for edge in file.edges}
             for guess in file.guesses:
                 for runs_when_read in (True, False) if guess.called else (True,):
-                    for target in self.guessable.get(GuessKey(file.language, guess.name, runs_when_read), ()):
+                    for target in guessable.get(GuessKey(file.language, guess.name, runs_when_read), ()):
                         if (guess.source, target.id) not in linked:
                             linked.add((guess.source, target.id))
                             yield Edge(guess.source, target.id, "calls", "possible", guess.line, Basis.GUESS)

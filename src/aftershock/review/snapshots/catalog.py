@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Final
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from aftershock import gate
 from aftershock.gate.evidence import codec
 from aftershock.gate.evidence.envelope import UnusableError
+from aftershock.model.answers.report import GraphExport
 from aftershock.model.answers.snapshots import Pruned, SavedCheck, Snapshot
 from aftershock.model.errors import AftershockError
 from aftershock.review.snapshots.bundle import Bundle, read_result
@@ -54,7 +56,9 @@ def saved_check(store: Store, snapshot: Snapshot, *, with_facts: bool) -> SavedC
         whole = gate.export(recording(store, snapshot).inputs.graph)
         definitions = tuple(it for it in whole.definitions if it.path in result.files)
         ids = {it.id for it in definitions}
-        facts = replace(whole, definitions=definitions, edges=tuple(it for it in whole.edges if it.source in ids))
+        edges = tuple(it for it in whole.edges if it.source in ids)
+        guesses = (replace(it, sources=tuple(at for at in it.sources if at.id in ids)) for it in whole.guesses or ())
+        facts = GraphExport(whole.schema, definitions, edges, tuple(it for it in guesses if it.sources) or UNSET)
     return SavedCheck(snapshot, result.engine, result.report, result.hypotheses, result.files, facts)
 
 
