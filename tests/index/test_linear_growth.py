@@ -78,6 +78,7 @@ def test_twice_the_size_takes_twice_the_work(make_repo, shape, size):
     small, large = make_repo("small"), make_repo("large")
     small.commit(shape(size))
     large.commit(shape(2 * size))
+    work(small)  # which imports what is needed
     assert work(large) < 2.2 * work(small)
 
 
