@@ -1,6 +1,7 @@
 """The figures on Django, and on ten copies of it."""
 
 import time
+from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
@@ -85,14 +86,14 @@ def copies(original: Path, count: int, repo: Path) -> Path:
     return repo
 
 
-def floor(repo: Path) -> float:
+def floor(repo: Path, clock: Callable[[], float] = time.perf_counter) -> float:
     """The seconds that tree-sitter takes merely to parse the Python files, on one core."""
     parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_python.language()))
     sources = [file.read_bytes() for file in repo.rglob("*.py")]
-    start = time.perf_counter()
+    start = clock()
     for source in sources:
         parser.parse(source)
-    return time.perf_counter() - start
+    return clock() - start
 
 
 def check_after_edit(repo: Path, path: str, header: str, statement: str) -> Run:
