@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 _ENTERED: Final = ContextVar[tuple["Resident", ...]]("resident", default=())
 _COLLECTED_AFTER: Final = 8
-"""Revisions. A linked one holds cycles, and Python's own collector is slow to notice so few, large objects."""
+"""Questions. Each leaves cycles, and Python's own collector is slow to notice so few, large objects."""
 
 
 class Resident:
@@ -26,6 +26,7 @@ class Resident:
         from aftershock.index.recent import Recent
 
         self._recent, self._turn = Recent(), RLock()
+        self._questions = 0
 
     def __enter__(self) -> Self:
         _ENTERED.set((*_ENTERED.get(), self))
@@ -33,6 +34,12 @@ class Resident:
 
     def __exit__(self, *exception: object) -> None:
         _ENTERED.set(_ENTERED.get()[:-1])
+        self._collect(_COLLECTED_AFTER)
+
+    def _collect(self, after: int) -> None:
+        if self._questions >= after:
+            self._questions = 0
+            gc.collect()
 
 
 @contextmanager
@@ -43,7 +50,8 @@ def resident_revisions() -> Iterator["Recent | None"]:
         return
     resident = entered[-1]
     with resident._turn:
-        if resident._recent.dropped >= _COLLECTED_AFTER:
-            resident._recent.dropped = 0
-            gc.collect()
+        resident._collect(
+            _COLLECTED_AFTER + 1
+        )  # it is better done on leaving, when nobody waits, but that may never come
+        resident._questions += 1
         yield resident._recent

@@ -4,7 +4,7 @@ We err towards too many. Every run asks this of the graph, so it imports none of
 """
 
 import re
-from collections.abc import Collection, Container
+from collections.abc import Collection, Set
 from functools import cache, cached_property, partial
 from importlib import import_module
 from typing import Final
@@ -48,17 +48,22 @@ class LoadedFiles(Struct, frozen=True):
 class Loader:
     """What one framework loads in a graph."""
 
-    def __init__(self, files: LoadedFiles, language: str | None, graph: Graph, removed: Container[str]) -> None:
+    def __init__(self, files: LoadedFiles, language: str | None, graph: Graph, removed: Set[str]) -> None:
         self._files, self._language, self._graph, self._removed = files, language, graph, removed
+        self._site_at = cache(self._site_around)
 
     @cached_property
     def is_used(self) -> bool:
         return bool(self._files.package) and uses_package(self._graph, self._files.package)
 
     def imports(self, path: str) -> bool:
+        is_named = self._named.fullmatch(path)
+        return bool(is_named or self._defines_name(path) or self.may_configure(path)) and self.is_used
+
+    @cached_property
+    def _named(self) -> re.Pattern[str]:
         files = self._files
-        is_named = any(re.fullmatch(it, path) for it in (files.start_up, files.pages, files.tags))
-        return (is_named or self._defines_name(path) or self.may_configure(path)) and self.is_used
+        return re.compile("|".join(f"(?:{it})" for it in (files.start_up, files.pages, files.tags)))
 
     def starts(self, path: str) -> bool:
         return bool(re.fullmatch(self._files.start_up, path)) and self.is_used
@@ -86,12 +91,15 @@ class Loader:
         return graph.all_users(own, EXTENDS) - graph.test_entries
 
     def _defines_name(self, path: str) -> bool:
-        ids = (definition_id(path, name) for name in self._files.names)
-        return any(id in self._graph.definitions or id in self._removed for id in ids)
+        ids = [*map(definition_id(path, "").__add__, self._files.names)]
+        return not (self._graph.definitions.keys().isdisjoint(ids) and self._removed.isdisjoint(ids))
 
     def site_of(self, path: str) -> str:
         """A name for the application that a file belongs to; "" if it may serve them all."""
-        marks = (join(folder, self._files.site_file) for folder in ancestors(dirname(path)))
+        return self._site_at(dirname(path))
+
+    def _site_around(self, folder: str) -> str:
+        marks = (join(above, self._files.site_file) for above in ancestors(folder))
         return next((mark for mark in marks if mark in self._graph.files), "")
 
     def tests_of(self, site: str) -> list[FileGraph]:
@@ -115,7 +123,7 @@ class Loader:
 class Loaders:
     """For each file, the framework that may load it."""
 
-    def __init__(self, graph: Graph, removed: Container[str] = ()) -> None:
+    def __init__(self, graph: Graph, removed: Set[str] = frozenset()) -> None:
         self._none = Loader(LoadedFiles(), None, graph, removed)
         self._by_language: dict[str | None, list[Loader]] = {
             language: [Loader(_files_of(language, name), language, graph, removed) for name in names]

@@ -91,13 +91,14 @@ class Index:
 
     def _graph(self, held: Held) -> Graph:
         if held.graph is None:
-            last, cache = self._recent.graph, self._cache
-            graph = held.linked.graph(beside=last)
-            marks = {crc32(digest) for digest in graph.digests.values()}
-            known = last.indexed if last else cache and cache.nearest_index(marks)
-            graph.index_from(known := known or IndexedGraph.empty())
-            if cache and not last and len(known.outdated(graph.files, graph.digests)) >= _WORTH_KEEPING:
-                cache.add_index(marks, graph.indexed)
+            graph = held.linked.graph(beside=self._recent.graph)
+            if self._recent.graph:
+                graph.take_after(self._recent.graph)
+            elif self._cache and len(graph.files) >= _WORTH_KEEPING:
+                marks = {crc32(digest) for digest in graph.digests.values()}
+                graph.index_from(stored := self._cache.nearest_index(marks) or IndexedGraph.empty())
+                if len(stored.outdated(graph.files, graph.digests)) >= _WORTH_KEEPING:
+                    self._cache.add_index(marks, graph.indexed)
             held.graph = self._recent.graph = graph
         return held.graph
 

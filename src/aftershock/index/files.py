@@ -63,6 +63,7 @@ def is_source(path: str) -> bool:
     return is_read(path) and not is_document(path)
 
 
+@lru_cache(maxsize=2**16)
 def is_read(path: str) -> bool:
     """Whether a file belongs in the graph."""
     return language_name(path) is not None and not is_installed_or_built(path)

@@ -24,8 +24,6 @@ class Recent:
         self._held: dict[str, Held] = {}
         self.graph: Graph | None = None
         """The last that was made, which lends its files and its index to the next."""
-        self.dropped = 0
-        """How many revisions have made way for others."""
 
     def get(self, name: str) -> Held | None:
         if held := self._held.pop(name, None):
@@ -36,7 +34,6 @@ class Recent:
         self._held[name] = held
         if len(self._held) > _MOST:
             del self._held[next(iter(self._held))]
-            self.dropped += 1
         return held
 
     def nearest(self, marks: set[int]) -> Held | None:

@@ -37,7 +37,9 @@ class Revision:
         ]
         # A name that is not UTF-8 cannot be imported, or stored.
         self._paths = sorted(path for path in tree.files if path.isascii() or not _NOT_UTF8.search(path))
-        self.blobs = {p: tree.files[p] for p in self._paths if self._is_read(p) and not self.is_ignored(p)}
+        self.blobs = {
+            p: tree.files[p] for p in self._paths if files.is_read(p) and self._is_placed(p) and not self.is_ignored(p)
+        }
         self.aliases = {alias: path for alias, path in symlinks.aliases(tree).items() if path in self.blobs}
         """The further paths that symbolic links give to source files."""
         self.configuration: dict[str, str] = {}
@@ -45,9 +47,8 @@ class Revision:
         self._stand_ins: dict[str, Tree] = {}
         self._projects: dict[str, Project] = {}
 
-    def _is_read(self, path: str) -> bool:
-        if not files.is_read(path):
-            return False
+    def _is_placed(self, path: str) -> bool:
+        """Some files are source only beside another kind."""
         beside = languages.BESIDE.get(languages.suffix_of(path))
         return beside is None or (dirname(path), beside) in self._suffixes
 
@@ -68,7 +69,7 @@ class Revision:
 
     def name(self) -> str:
         """The same for two revisions only if they are linked alike."""
-        return _digest("".join((self.layout, *(self.blob(path) for path in self._paths), *self.blobs.values())))
+        return _digest("".join((self.layout, *map(self.tree.files.__getitem__, self._paths), *self.blobs.values())))
 
     def marks(self) -> set[int]:
         """A hash of each source file, so that two revisions' marks differ by as much as their files do."""

@@ -75,7 +75,7 @@ class _Callers:
             return Entry.DECORATOR  # a dependency-injection container may make it
         if any(map(self._may_call, edges)):
             return Entry.HOOK
-        for key, users in entry_points.unresolved_users(definition):
+        for key, users in entry_points.unresolved_users(definition.path, [definition]):
             if key not in self._has_tested_user:
                 self._has_tested_user[key] = any(user in self._tested for user in users)
             if self._has_tested_user[key]:

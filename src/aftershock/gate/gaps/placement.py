@@ -71,9 +71,9 @@ class Placement:
             self._nearest.setdefault((language, folder[:depth]), example)
 
     def _used_by(self, file: FileGraph) -> list[str]:
-        definitions, files = self._graph.definitions, self._graph.files
-        paths = {definitions[id].path for id in {edge.target for edge in file.edges} if id in definitions}
-        return sorted(path for path in paths if files[path].role != "test")
+        graph, indexed = self._graph, self._graph.indexed
+        modules = indexed.named(indexed.file_edges.forward.ends(indexed.numbered([module_id(file.path)])))
+        return sorted(graph.path_of(id) for id in modules if id in graph.definitions and graph.role(id) != "test")
 
     def _heaviest_user(self, source: str) -> str:
         graph = self._graph

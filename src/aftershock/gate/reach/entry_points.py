@@ -58,6 +58,7 @@ class EntryPoints:
         self._fits_most = cache(self._may_name_most_templates)
         self._keeps_wrapper = cache(self._is_wrapper_kept)
         self._hooks_of = cache(lambda holder: graph.used(holder, _HOOKS))
+        self._loads = cache(lambda language: graph.is_guessed(GuessKey(language, LOADS)))
         self.has_hooks = cache(self._has_hooks)
         self._users_of_outside = cache(lambda path: {source for source, _ in graph.files[path].outside})
 
@@ -65,14 +66,14 @@ class EntryPoints:
         """How code outside the graph may call a definition, whatever the tests do."""
         if definition.id in self.handlers:
             return Entry.REQUEST
-        if not definition.is_function and definition.kind != "class":
+        if not (is_function := definition.is_function) and definition.kind != "class":
             return None
-        if definition.traits & _DECORATED and definition.is_function and self._escapes_to_decorator(definition):
+        if definition.traits & _DECORATED and is_function and self._escapes_to_decorator(definition):
             return Entry.DECORATOR
         if definition.title in self._spelled or definition.id in self._used_unread:
             return Entry.TEXT
         holder = self._graph.definitions.get(definition.parent)
-        if holder and holder.kind == "class" and definition.is_function and self._is_hook(definition, holder):
+        if holder and holder.kind == "class" and is_function and self._is_hook(definition, holder):
             return Entry.HOOK
         return None
 
@@ -108,21 +109,24 @@ class EntryPoints:
             graph.is_guessed(key) for key in graph.guess_keys(definition) if key.name != ANY_MEMBER
         )
 
-    def unresolved_users(self, definition: Definition) -> Iterator[tuple[tuple[str, str], Iterable[str]]]:
-        """Who may use a top-level definition, or one of its name, through an import that we could not follow.
+    def unresolved_users(
+        self, path: str, definitions: Iterable[Definition]
+    ) -> Iterator[tuple[tuple[str, str], Iterable[str]]]:
+        """Who may use a file's top-level definitions, or their namesakes, through an import that we could not follow.
 
         They come in groups, each with a key that is the same for all those namesakes, so a walk can take a group once.
         """
-        graph, path, title = self._graph, definition.path, definition.title
-        if definition.id != definition_id(path, title):
-            return
-        language = graph.files[path].language
-        for module in (basename(path).partition(".")[0], basename(dirname(path))):
-            if users := self._through_aliases.get(key := (language, f"{module}.{title}")):
-                yield key, users
-        # Where modules are loaded by name, an unknown receiver may be one.
-        if definition.kind != "variable" and graph.is_guessed(GuessKey(language, LOADS)):
-            yield (language, title), (it.source for it in graph.guesses_for(GuessKey(language, title)) if it.called)
+        graph, start = self._graph, len(definition_id(path, ""))
+        language, aliases = graph.files[path].language, self._through_aliases
+        for definition in [it for it in definitions if it.id[start:] == it.title]:
+            title = definition.title
+            for module in (basename(path).partition(".")[0], basename(dirname(path))) if aliases else ():
+                if users := aliases.get(key := (language, f"{module}.{title}")):
+                    yield key, users
+            # Where modules are loaded by name, an unknown receiver may be one.
+            called = GuessKey(language, title, runs_when_read=False)
+            if definition.kind != "variable" and self._loads(language) and graph.is_guessed(called):
+                yield (language, title), (it.source for it in graph.guesses_for(called))
 
     @cached_property
     def handlers(self) -> set[str]:
@@ -144,7 +148,7 @@ class EntryPoints:
         """The code that renders a template, and is not seen to name one that we read."""
         graph = self._graph
         sources = {guess.source for guess in graph.guesses_named(request_name(wiring.TEMPLATE.name))}
-        return sorted(id for id in sources if self._templates.isdisjoint(edge.target for edge in graph.outgoing(id)))
+        return sorted(id for id in sources if self._templates.isdisjoint(graph.used(id)))
 
     @cached_property
     def matched_requests(self) -> list[str]:
@@ -249,10 +253,7 @@ class EntryPoints:
 
     def _is_hook(self, method: Definition, holder: Definition) -> bool:
         """A special method runs only on an instance that our code makes. A framework makes its own to call a hook."""
-        if method.id.endswith(tooling_of(method.path).special_suffixes):
-            return False
-        if method.id in self._hooks_of(holder.id):
-            return True
         is_unhooked = method.traits & (Trait.UNHOOKED | Trait.PRIVATE) == Trait.UNHOOKED
         is_managed = is_unhooked or holder.traits & Trait.ANNOTATED or holder.title in self._spelled
-        return bool(is_managed) and not self.has_user(method)
+        is_hook = method.id in self._hooks_of(holder.id) or (is_managed and not self.has_user(method))
+        return bool(is_hook) and not method.id.endswith(tooling_of(method.path).special_suffixes)

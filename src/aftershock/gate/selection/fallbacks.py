@@ -3,9 +3,10 @@
 Each fallback names the code that may set such a definition off unseen. We err towards too many.
 """
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import chain
+from itertools import chain, groupby
+from operator import attrgetter
 from typing import Final
 
 from aftershock.frameworks.loading import Loaders
@@ -51,11 +52,15 @@ class Fallbacks:
         self._is_discovered = cache(lambda path: is_never_imported(graph, path) and not frameworks.imports(path))
         """Whether nothing that we know loads a file, so that some framework may find it by itself."""
 
-    def beyond(self, definition: Definition, is_changed: bool) -> Iterator[Start]:
-        """For a definition outside the tests that the walk has come to."""
-        graph, entry_points, path = self._graph, self._entry_points, definition.path
+    def beyond(self, definitions: Sequence[Definition], is_changed: bool) -> Iterator[Start]:
+        """For some definitions outside the tests that the walk has come to."""
+        for path, own in groupby(definitions, attrgetter("path")):
+            yield from self._beyond_file(path, [*own], is_changed)
+
+    def _beyond_file(self, path: str, definitions: list[Definition], is_changed: bool) -> Iterator[Start]:
+        graph, entry_points = self._graph, self._entry_points
         language = graph.files[path].language
-        if language == TEMPLATES and not entry_points.is_named(definition):
+        if language == TEMPLATES and not all(map(entry_points.is_named, definitions)):
             # A framework may render it by a name of its own, as it does an error page.
             yield from self._once(
                 TEMPLATES, (it.source for it in graph.guesses_named(request_name(wiring.TEMPLATE.name)))
@@ -64,17 +69,19 @@ class Fallbacks:
             suites = self._projects.sharing(path, (it for it in graph.files.values() if it.tests))
             ids = (module_id(it.path) for it in suites if it.language == language)
             yield from self._once((language, "migration", self._projects.home(path)), ids)
-        entry = entry_points.entry(definition)
-        if entry or (not is_changed and entry_points.is_registered(definition)):
-            yield from self._drivers(definition, entry)
-        is_unused = definition.kind not in ("module", "variable") and self._is_unused(definition)
-        if (language, EVALUATES) not in self._given and (is_unused or self._is_only_tested(definition)):
-            yield from self._guessers(EVALUATES, path)
-        if is_unused and definition.kind == "method" and entry_points.has_hooks(definition.parent):
-            yield definition.parent, Stage.MAY_REACH  # its outside base may be told its name
-        if (language, LOADS) not in self._given and self._may_be_plugin(definition, is_unused):
-            yield from self.importers_by_name(path)
-        for key, users in entry_points.unresolved_users(definition):
+        may_evaluate, may_load = ((language, name) not in self._given for name in (EVALUATES, LOADS))
+        for definition in definitions:
+            entry = entry_points.entry(definition)
+            if entry or (not is_changed and not definition.is_function and entry_points.is_registered(definition)):
+                yield from self._drivers(definition, entry)
+            is_unused = definition.kind not in ("module", "variable") and self._is_unused(definition)
+            if may_evaluate and (is_unused or self._is_only_tested(definition)):
+                yield from self._guessers(EVALUATES, path)
+            if is_unused and definition.kind == "method" and entry_points.has_hooks(definition.parent):
+                yield definition.parent, Stage.MAY_REACH  # its outside base may be told its name
+            if may_load and self._may_be_plugin(definition, is_unused):
+                yield from self.importers_by_name(path)
+        for key, users in entry_points.unresolved_users(path, definitions):
             yield from self._once(("unresolved", key), users)
 
     def visitors(self, path: str) -> Iterable[Start]:

@@ -14,6 +14,7 @@ from aftershock.model.paths import ancestors, dirname
 class Projects:
     def __init__(self, graph: Graph, folders: Iterable[str]) -> None:
         self._graph, self._folders = graph, frozenset(folders)
+        self._home_at = cache(lambda folder: next((it for it in ancestors(folder) if it in self._folders), ""))
         self._stands_alone = cache(self._is_closed)
         self._members = cache(lambda: grouped((self.home(path), file) for path, file in graph.files.items()))
 
@@ -23,7 +24,7 @@ class Projects:
         return (file for file, home in homes if not home or path.startswith(f"{home}/") or not self._stands_alone(home))
 
     def home(self, path: str) -> str:
-        return next((folder for folder in ancestors(dirname(path)) if folder in self._folders), "")
+        return self._home_at(dirname(path))
 
     def _is_closed(self, folder: str) -> bool:
         files = self._members()[folder]

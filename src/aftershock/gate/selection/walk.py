@@ -4,7 +4,6 @@ from bisect import bisect_left
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from heapq import heappop, heappush
-from operator import attrgetter
 from typing import Final, NamedTuple
 
 from aftershock.frameworks.loading import Loaders
@@ -28,7 +27,7 @@ from aftershock.model.graph import (
     is_module,
     module_id,
 )
-from aftershock.model.graph.relation import Sorts
+from aftershock.model.graph.relation import Sorts, ends_of
 from aftershock.model.paths import ancestors, dirname
 
 
@@ -100,7 +99,7 @@ class StagedWalk:
             self._add_numbers([self.graph.indexed.numbers[id]], Mark(stage, distance, via))
 
     def add_all(self, starts: Iterable[Start], stage: Stage, distance: int, via: str) -> None:
-        for id, least in starts:
+        for id, least in dict.fromkeys(starts):
             self.add(id, max(stage, least), distance, via)
 
     def add_files(self, files: Iterable[FileGraph], stage: Stage, via: str) -> None:
@@ -138,32 +137,33 @@ class StagedWalk:
 
     def run(self) -> None:
         """Mark all that depends on what has been added."""
-        graph = self.graph
+        graph, name = self.graph, self.graph.indexed.ids.__getitem__
         while self._order:
             mark = heappop(self._order)
             found = self._waiting.pop(mark) - self._visited
             self._visited |= found
-            definitions = [*map(graph.definitions.__getitem__, map(graph.indexed.ids.__getitem__, found))]
             if self.stops:
-                stopped = {it.id for it in definitions if self.stops.is_stop(it)}
+                stopped = {id for id in graph.indexed.named(found) if self.stops.is_stop(graph.definitions[id])}
                 self.stops.met.update(dict.fromkeys(sorted(stopped - self.stops.met.keys()), mark.via))
-                definitions = [it for it in definitions if it.id not in stopped]
                 found -= graph.indexed.numbered(stopped)
-            self.marks.update(dict.fromkeys([it.id for it in definitions], mark))
-            # Most definitions are the members of test classes, which only edges lead from.
-            in_tests = self._in_tests
-            others = [it for it in definitions if it.path not in in_tests or it.kind in ("module", "function")]
-            others.sort(key=attrgetter("id"))
+            self.marks.update(dict.fromkeys(map(name, found), mark))
+            definitions = [*map(graph.definitions.__getitem__, sorted(map(name, found - self._test_members)))]
             self._follow_edges(found, definitions, mark)
-            self._follow_modules([it for it in others if it.kind == "module"], mark)
-            self._follow_conventions(others, mark)
-            for it in definitions:
-                if it.kind in ("variable", "function") and it.path in in_tests and self._is_for_the_runner(it):
-                    self.add(module_id(it.path), max(mark.stage, Stage.IMPORTS), mark.distance + 1, mark.via)
+            self._follow_modules([it for it in definitions if it.kind == "module"], mark)
+            self._follow_conventions(definitions, mark)
 
     @cached_property
     def _in_tests(self) -> set[str]:
         return {path for path, file in self.graph.files.items() if file.role == "test"}
+
+    @cached_property
+    def _test_members(self) -> set[int]:
+        """Most definitions are the methods and fields of tests' classes, which only edges lead from."""
+        graph, pages = self.graph, self.frameworks.page_classes
+        files = list(map(graph.files.__getitem__, self._in_tests))
+        return graph.indexed.numbered(
+            [it.id for file in files for it in file.definitions if it.kind == "method" and it.parent not in pages]
+        )
 
     def _add_numbers(self, numbers: Iterable[int], mark: Mark) -> None:
         if mark not in self._waiting:
@@ -183,9 +183,9 @@ class StagedWalk:
         for id in sorted(routed | paged):
             definition = graph.definitions[id]
             self._follow_each(definition, self._lister_of(definition, mark) if id in routed else "", id in paged, mark)
-        found = found - graph.indexed.numbered(routed | paged)
+        arcs = graph.indexed.edges.backward.joined(found - graph.indexed.numbered(routed | paged))
         for least, sorts in _EDGES.items():
-            if users := graph.indexed.edges.backward.ends(found, sorts) - self._visited:
+            if users := ends_of(arcs, sorts) - self._visited:
                 self._add_numbers(users, Mark(max(least, mark.stage), mark.distance + 1, mark.via))
 
     def _follow_each(self, definition: Definition, lister: str, is_page: bool, mark: Mark) -> None:
@@ -223,7 +223,7 @@ class StagedWalk:
             if is_set_up(graph, path):
                 self._add_tests_served_by(path, max(stage, Stage.IMPORTS), via, is_changed=not mark.distance)
             elif path not in self._in_tests:
-                self.add_all(self.fallbacks.beyond(module, is_changed=not mark.distance), stage, distance, via)
+                self.add_all(self.fallbacks.beyond([module], is_changed=not mark.distance), stage, distance, via)
             elif not graph.files[path].tests and not self.frameworks.imports(path):
                 # It may be a sample program, which some test has the product load by name.
                 self.add_all(self.fallbacks.importers_by_name(path), stage, distance, via)
@@ -231,7 +231,11 @@ class StagedWalk:
     def _follow_conventions(self, definitions: Sequence[Definition], mark: Mark) -> None:
         """Go on from some definitions in the ways that no edge shows."""
         graph, stage, distance, via = self.graph, mark.stage, mark.distance + 1, mark.via
-        keyed, receivers = graph.guess_keys_by_id, self.entry_points.receivers
+        keyed, receivers, in_tests = graph.guess_keys_by_id, self.entry_points.receivers, self._in_tests
+        for it in definitions:
+            if it.kind in ("variable", "function") and it.path in in_tests and self._is_for_the_runner(it):
+                self.add(module_id(it.path), max(stage, Stage.IMPORTS), distance, via)
+        definitions = [it for it in definitions if it.path not in in_tests or it.kind in ("module", "function")]
         if keys := {key for it in definitions if it.id in keyed for key in keyed[it.id]} - self._guessed:
             self._guessed |= keys
             self._add_numbers(graph.guessers(keys), Mark(max(stage, Stage.MAY_REACH), distance, via))
@@ -247,12 +251,11 @@ class StagedWalk:
                 bodies = [it.entries[0] for tests in suites for it in tests if it.entries]
                 numbers = graph.indexed.numbered(filter(graph.definitions.__contains__, bodies))
                 self._add_numbers(numbers, Mark(max(stage, Stage.FRAMEWORK), distance, via))
-        for definition in definitions:
-            path = definition.path
-            if not mark.distance and self.frameworks.of(path).calls_early(definition):
-                self.add_site(path, stage, via)
-            if definition.kind != "module" and path not in self._in_tests:
-                self.add_all(self.fallbacks.beyond(definition, is_changed=not mark.distance), stage, distance, via)
+        for it in () if mark.distance else definitions:
+            if self.frameworks.of(it.path).calls_early(it):
+                self.add_site(it.path, stage, via)
+        product = [it for it in definitions if it.kind != "module" and it.path not in in_tests]
+        self.add_all(self.fallbacks.beyond(product, is_changed=not mark.distance), stage, distance, via)
 
     def _add_tests_served_by(self, path: str, stage: Stage, via: str, *, is_changed: bool) -> None:
         """Start from the tests that the runner may load a set-up file for."""
@@ -268,6 +271,8 @@ class StagedWalk:
     def _is_for_the_runner(self, definition: Definition) -> bool:
         """Top-level test code that nothing uses may be a test that a plugin finds, or a mock that the runner loads."""
         id, path = definition.id, definition.path
+        if not is_module(definition.parent):
+            return False
         is_plain = definition.kind == "variable" or not definition.traits & Trait.DECORATED
         is_unused = is_plain and id == definition_id(path, definition.title) and not self.is_used(id)
         return is_unused and not self.frameworks.imports(path)

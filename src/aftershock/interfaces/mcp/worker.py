@@ -36,13 +36,14 @@ class _Notes(logging.Handler):
 def main() -> None:
     """For each line of standard input, which is a request, write a line with its `result` or its `error`."""
     # Moved aside, so that nothing else which this process does or starts can read or write them.
-    with os.fdopen(os.dup(0), "rb") as requests, os.fdopen(os.dup(1), "w") as replies, Resident():
+    with os.fdopen(os.dup(0), "rb") as requests, os.fdopen(os.dup(1), "w") as replies:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
-        gc.disable()  # garbage is collected once the answer is out
+        gc.disable()
+        resident = Resident()
         for line in requests:
-            print(json.dumps(_reply(json.loads(line))), file=replies, flush=True)
-            gc.collect(0)
+            with resident:
+                print(json.dumps(_reply(json.loads(line))), file=replies, flush=True)
     gc.freeze()
 
 

@@ -115,7 +115,7 @@ class Graph:
         """A graph never changes, since revisions share its files."""
         graph = Graph({**self.files, **edited}, {path: it for path, it in self.digests.items() if path not in edited})
         graph.left_out = self.left_out
-        graph.index_from(self.indexed)
+        graph.take_after(self)
         return graph
 
     @cached_property
@@ -159,6 +159,16 @@ class Graph:
         """Save work, with the index of a graph that is much like this one."""
         self.indexed = other.updated(self.files, self.digests, self.path_of)
 
+    def take_after(self, other: "Graph") -> None:
+        """The same, with that graph itself, which may share files with this one."""
+        edited = [
+            (old, new) for old, new in zip(other.files.values(), self.files.values(), strict=False) if old is not new
+        ]
+        ids = ([[it.id for it in file.definitions] for file in pair] for pair in edited)
+        if len(other.files) == len(self.files) and all(old == new for old, new in ids):  # so the order stays
+            self.definitions = other.definitions | {it.id: it for _, file in edited for it in file.definitions}
+        self.index_from(other.indexed)
+
     def incoming(self, target: str) -> Sequence[Edge]:
         """The edges into a definition, in order, but for the uses of types, which run nothing."""
         if (edges := self._incoming.get(target)) is None:
@@ -200,10 +210,8 @@ class Graph:
 
     def has_user(self, id: str) -> bool:
         """Whether an edge leads to a definition from another."""
-        number, rows = self.indexed.numbers.get(id), self.indexed.edges.backward
-        if number is None or not rows.rows[number]:
-            return False
-        return any(source != number for source, _, _ in rows.arcs(number, _AT_RUN_TIME))
+        number = self.indexed.numbers.get(id)
+        return number is not None and self.indexed.edges.backward.leaves(number, _AT_RUN_TIME)
 
     def all_users(self, ids: Iterable[str], sorts: Sorts) -> set[str]:
         """Some definitions, and all that leads to them. It is far quicker than `dependants`."""

@@ -5,11 +5,10 @@ on them, or on the order of a set of them.
 """
 
 from array import array
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from itertools import count, product
-from typing import Final, get_args
+from typing import Final, cast, get_args
 
 from msgspec import Struct
 
@@ -70,8 +69,9 @@ class IndexedGraph(Struct, array_like=True, dict=True):
 
     def numbered(self, ids: Iterable[str]) -> set[int]:
         """Ids that it lacks are left out."""
-        numbers = self.numbers
-        return {numbers[id] for id in ids if id in numbers}
+        found = set(map(self.numbers.get, ids))
+        found.discard(None)
+        return cast("set[int]", found)
 
     def named(self, numbers: Iterable[int]) -> set[str]:
         return set(map(self.ids.__getitem__, numbers))
@@ -93,7 +93,7 @@ class IndexedGraph(Struct, array_like=True, dict=True):
             return self
         if 2 * len(dropped) > len(self.files) or len(self.ids) > 4 * self._size() + 64:
             return self.empty().updated(files, digests, path_of)  # which is quicker, or sheds the numbers of what went
-        numbers = defaultdict(count(len(self.ids)).__next__, self.numbers)
+        numbers = _Numbers(self.numbers)
         sources = [node for path in dropped for node in self.nodes_of(path)]
         edges, guesses, file_edges = (Edit(it, sources) for it in (self.edges, self.guesses, self.file_edges))
         known = {path: it for path, it in self.files.items() if path not in dropped}
@@ -115,13 +115,26 @@ class IndexedGraph(Struct, array_like=True, dict=True):
             file_edges.add({(module, modules[it.target], 0, sort) for it, sort in zip(file.edges, sorts, strict=True)})
             own.update([arc[0] for arc in (*uses, *names)])
             known[path] = digests.get(path, b""), array("I", own).tobytes()
-        numbers.default_factory = None
-        index = IndexedGraph([*numbers], known, *(it.done(len(numbers)) for it in (edges, guesses, file_edges)))
-        index.__dict__["numbers"] = numbers
+        ids = self.ids + numbers.added if numbers.added else self.ids
+        index = IndexedGraph(ids, known, *(it.done(len(ids)) for it in (edges, guesses, file_edges)))
+        index.__dict__["numbers"] = {**self.numbers, **numbers} if numbers.added else self.numbers
         return index
 
     def _size(self) -> int:
         return sum([len(nodes) for _, nodes in self.files.values()]) // 4
+
+
+class _Numbers(dict[str, int]):
+    """Gives the next number to an id that has none."""
+
+    def __init__(self, known: Mapping[str, int]) -> None:
+        self._known, self.added = known, list[str]()
+
+    def __missing__(self, id: str) -> int:
+        if (number := self._known.get(id)) is None:
+            number = len(self._known) + len(self.added)
+            self.added.append(id)
+        return self.setdefault(id, number)
 
 
 class _Modules(dict[str, int]):

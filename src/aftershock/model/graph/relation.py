@@ -5,6 +5,7 @@ step in Python for any of them, and an edit replaces only the rows that it touch
 """
 
 import struct
+from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import compress
@@ -42,11 +43,21 @@ class Rows(Struct, array_like=True, gc=False):
 
     def ends(self, nodes: Iterable[int], sorts: Sorts = ANY_SORT) -> set[int]:
         """Where the arcs of some nodes lead."""
-        joined = b"".join(map(self.rows.__getitem__, nodes))
-        return set(compress(_ends(joined), _wanted(joined, sorts))) if joined else set()
+        return ends_of(self.joined(nodes), sorts)
+
+    def joined(self, nodes: Iterable[int]) -> bytes:
+        """One row with the arcs of them all."""
+        return b"".join(map(self.rows.__getitem__, nodes))
 
     def has(self, node: int, sorts: Sorts) -> bool:
         return 1 in _wanted(self.rows[node], sorts)
+
+    def leaves(self, node: int, sorts: Sorts) -> bool:
+        """Whether one of a node's arcs leads to another node."""
+        if not (row := self.rows[node]):
+            return False
+        end, _, sort = _ARC.unpack_from(row)
+        return bool(end != node and sorts[sort]) or not ends_of(row, sorts) <= {node}
 
     def closure(self, nodes: Iterable[int], sorts: Sorts) -> set[int]:
         """Some nodes, and all that they lead to."""
@@ -112,8 +123,13 @@ class Edit:
         return Relation(Rows(forward), Rows(backward))
 
 
+def ends_of(row: bytes, sorts: Sorts) -> set[int]:
+    wanted = _wanted(row, sorts)
+    return set(compress(_ends(row), wanted)) if 1 in wanted else set()
+
+
 def _ends(row: bytes) -> Iterable[int]:
-    return memoryview(row).cast("I")[::_WORDS]
+    return array("I", row)[::_WORDS]
 
 
 def _wanted(row: bytes, sorts: Sorts) -> bytes:
