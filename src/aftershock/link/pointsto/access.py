@@ -23,7 +23,7 @@ def name(context: Context, found: Found, line: int) -> Values:
         context.findings.append(findings.Finding(findings.NAMES, found.definitions, line, context.step))
     for cell in found.cells:
         if flowed := context.read(cell):
-            values = values | flowed if values else flowed
+            values = context.joined[values, flowed] if values else flowed
     if found.outside:
         context.find(findings.OUTSIDE, found.outside, line)
     for holder, names in found.members:
@@ -59,7 +59,7 @@ def member(
         flowed = _as_descriptor(context, holders, lookup, flowed, line)
     values = lookup.values
     if flowed:
-        values = values | flowed if values else flowed
+        values = context.joined[values, flowed] if values else flowed
     if lookup.variables:
         _name_members(context, lookup.variables, lookup, sure == holders, line)
     if lookup.methods and not flags & _NAMES_NO_METHOD:
@@ -70,7 +70,7 @@ def member(
         return values, certain, lookup
     if lookup.properties:
         got, typed = calls.call(context, lookup.properties, certain, lookup, CallSite((), line, (), 0, holders))
-        values = values | got if values else got
+        values = context.joined[values, got] if values else got
         certain = certain - lookup.properties | typed if certain else typed
     if lookup.fallbacks:
         values |= calls.call(context, lookup.fallbacks, NO_VALUES, lookup, CallSite((), line, receiver=holders))[0]
@@ -188,7 +188,7 @@ def items(context: Context, holders: Values, access: int, line: int) -> Values:
     contents = context.contents(holders, access)
     values = contents.values
     if contents.cells and (flowed := context.read_items(contents.cells)):
-        values = flowed if values <= flowed else values | flowed
+        values = context.joined[values, flowed]
     for module in contents.modules if context.unit.semantics.default_export else ():  # where `module[name]` is valid
         values = values.union(*(name(context, found, line) for found in context.names.exports(module)))
     if contents.instances and context.depth < _MAX_DEPTH:

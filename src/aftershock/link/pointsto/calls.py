@@ -29,7 +29,7 @@ def call(context: Context, callees: Values, sure: Values, via: Lookup, site: Cal
             context.put(place, values)
     result = plan.values
     if plan.results and (flowed := context.read(plan.results)):
-        result = flowed if result <= flowed else result | flowed
+        result = context.joined[result, flowed] if result else flowed
     if plan.extras:
         return _with_extras(context, plan.extras, site, result, plan.certain)
     return result, plan.certain

@@ -57,7 +57,7 @@ class Task(Struct, eq=False):
     lookups: list[Lookup]
     """How each member was found."""
     findings: list[Finding] = []
-    users: dict[int, list[int]] | None = None
+    users: list[tuple[int, ...]] | None = None
     """The steps that take each register, once the block has had to be evaluated again."""
     made: dict[str, Values] | None = None
     """The items of the collections that it makes, which it need not wait a round to see."""
@@ -119,6 +119,8 @@ class Context:
         self.unnamed = Derived(v.unnamed)
         self.passed = Derived[Values, Values](lambda values: v.unnamed(values) - v.ONLY_OPEN)
         self._undecorated = Derived(partial(v.unwrapped, v.DECORATED))
+        self.joined = Derived[tuple[Values, Values], Values](v.union)
+        """The union of two sets, which all steps that ask for it then share."""
 
     def release(self) -> None:
         """Free the memory of a layer that is solved. Its tables refer back to it, and the collector is paused."""

@@ -149,7 +149,7 @@ def _parameter(context: Context, op: ops.Parameter) -> Result:
         known = typed.values if parameter.type else v.one(v.ITEMS_OF, v.OPEN)
         return v.one(v.COLLECTION, rest_site(function, name)) | known, NO_VALUES
     flowed = context.read(parameter_cell(function, name))
-    values = typed.values | flowed if flowed else typed.values
+    values = context.joined[typed.values, flowed] if flowed else typed.values
     supplier = unit.suite.supplied.get((key, name))
     if supplier and (fixture := context.callee(v.make(v.FUNCTION, supplier))):
         result = v.union((context.read(fixture.result), fixture.returns)) if fixture.result else fixture.returns

@@ -55,21 +55,20 @@ def _revise(context: Context, task: Task, woken: Iterable[int]) -> None:
 
 
 def _due(task: Task, is_due: bytearray) -> Iterator[tuple[int, ops.Op]]:
-    block, held, sure = task.block, task.held, task.sure
+    code, held, sure = task.block.ops, task.held, task.sure
     step = 0
     while (step := is_due.find(1, step + 1)) > 0:
-        before = held[step], sure[step]
-        yield step, block.ops[step - FIRST_REGISTER]
-        if (held[step], sure[step]) != before:
-            if task.users is None:
-                task.users = _users(block)
-            for user in task.users.get(step, ()):
+        was_held, was_sure = held[step], sure[step]
+        yield step, code[step - FIRST_REGISTER]
+        if held[step] != was_held or sure[step] != was_sure:
+            task.users = task.users or _users(task.block)
+            for user in task.users[step]:
                 is_due[user] = True
 
 
-def _users(block: Block) -> dict[int, list[int]]:
+def _users(block: Block) -> list[tuple[int, ...]]:
     """The def-use chains. A call of a method also uses the receiver."""
-    users = defaultdict(list)
+    users: list[list[int]] = [[] for _ in range(FIRST_REGISTER + len(block.ops))]
     for step, op in enumerate(block.ops, FIRST_REGISTER):
         if type(op) is ops.Member:
             users[op.holder].append(step)
@@ -83,4 +82,4 @@ def _users(block: Block) -> dict[int, list[int]]:
         else:
             for operand in _OPERANDS[type(op)]:
                 users[getattr(op, operand)].append(step)
-    return users
+    return [*map(tuple, users)]
