@@ -293,6 +293,15 @@ def test_a_copy_of_the_linker_needs_no_file_that_only_the_original_can_read(shop
     assert files.keys() <= {*shared}
 
 
+def test_facts_that_are_evicted_during_a_run_are_parsed_again(shop):
+    """Facts are not held once they are stored, so the copies of the linker find none, and must not ask git."""
+    test = "from shop.cart import Cart\n\ndef test_N():\n    Cart().total()\n"
+    shop.repo.commit({f"tests/test_{number}.py": test.replace("N", str(number)) for number in range(120)})
+    evict = f"[file.unlink() for file in __import__('pathlib').Path({str(shop.cache)!r}).rglob('*.facts')]"
+    done = run_after(shop.edit(), f"os.register_at_fork(before=lambda: {evict})")
+    assert (done.stdout, done.stderr) == (shop.expected(), "")
+
+
 def test_eight_runs_at_once_agree(shop):
     with ThreadPoolExecutor(8) as pool:
         runs = list(pool.map(lambda _: shop.repo.run(*CHECK), range(8)))

@@ -14,19 +14,25 @@ from typing import IO, Final, NoReturn
 
 import msgspec
 
-from aftershock.index.workers import allowed_cores
+from aftershock.index.capacity import allowed_processes
+from aftershock.index.extraction import receive, send
 
-_MAX_PROCESSES: Final = 8
 _LOTS: Final = 256  # each is one byte in a pipe, from which every process takes its next
+
+_decode: Final = msgspec.msgpack.Decoder(tuple[str, bytes]).decode
 
 Work = Callable[[str], bytes]
 
 
 def spread(work: Work, paths: Sequence[str], processes: int) -> dict[str, bytes]:
     done: dict[str, bytes] = {}
-    count = min(processes, _MAX_PROCESSES, allowed_cores())
-    if count > 1 and sys.platform == "linux" and threading.active_count() == 1:
-        done = _share(work, paths, count - 1)
+    if sys.platform == "linux" and threading.active_count() == 1:
+        import resource
+
+        # A copy shares our pages until it writes to them, which it does to about half.
+        each = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 // 2
+        if copies := min(processes, allowed_processes(each)) - 1:
+            done = _share(work, paths, copies)
     return {path: done.get(path) or work(path) for path in paths}
 
 
@@ -41,8 +47,10 @@ def _share(work: Work, paths: Sequence[str], copies: int) -> dict[str, bytes]:
                 children.append(_start(work, paths, lots))
         done = dict(_take(work, paths, lots))
         for _, stream in children:
-            with suppress(msgspec.DecodeError):
-                done |= msgspec.msgpack.decode(stream.read(), type=dict[str, bytes])
+            with suppress(EOFError):
+                while True:
+                    path, result = _decode(receive(stream))
+                    done[path] = result
         return done
     finally:
         os.close(lots)
@@ -65,7 +73,8 @@ def _start(work: Work, paths: Sequence[str], lots: int) -> tuple[int, IO[bytes]]
 def _serve(work: Work, paths: Sequence[str], lots: int, unused: IO[bytes], results: IO[bytes]) -> NoReturn:
     try:
         unused.close()  # or writing would block for ever once the parent is gone
-        results.write(msgspec.msgpack.encode(dict(_take(work, paths, lots))))
+        for result in [*_take(work, paths, lots)]:  # nobody reads the pipe until the work is done
+            send(results, result)
         results.close()
     finally:
         os._exit(0)  # never back into the parent's code, nor through its exit handlers

@@ -10,18 +10,18 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import starmap
-from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
 from typing import Final
 
 import msgspec
 
+from aftershock.index.capacity import allowed_processes
 from aftershock.index.extraction import Job, extract, receive, send
 
 _BYTES_PER_WORKER: Final = 400_000  # about what one core parses in the time that a worker takes to start
 _BYTES_PER_BATCH: Final = 150_000
-_MAX_WORKERS: Final = 16
+_MEMORY_PER_WORKER: Final = 100_000_000
 _START: Final = "import sys; sys.path[:] = sys.argv[1:]; from aftershock.index.extraction import serve; serve()"
 
 _Batch = dict[str, Job]
@@ -43,7 +43,7 @@ def _extract_all(jobs: Iterable[tuple[str, Job]]) -> Iterator[tuple[str, bytes]]
     waiting: SimpleQueue[_Batch | None] = SimpleQueue()
     done: SimpleQueue[_Done | None] = SimpleQueue()
     workers: dict[subprocess.Popen[bytes], Thread] = {}
-    most = min(allowed_cores(), _MAX_WORKERS)
+    most = allowed_processes(_MEMORY_PER_WORKER)
     try:
         for batch, size in _batches(jobs):
             waiting.put(batch)
@@ -64,16 +64,6 @@ def _extract_all(jobs: Iterable[tuple[str, Job]]) -> Iterator[tuple[str, bytes]]
             worker.kill()
             with suppress(OSError, RuntimeError), worker:
                 feeder.join()
-
-
-def allowed_cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    for files in (("cpu.max",), ("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us")):
-        with suppress(OSError, ValueError, ZeroDivisionError):  # no such cgroup version, or no limit
-            quota, period = map(int, " ".join(Path("/sys/fs/cgroup", name).read_text() for name in files).split())
-            if quota > 0:
-                return max(1, min(cores, round(quota / period)))
-    return cores
 
 
 def _batches(jobs: Iterable[tuple[str, Job]]) -> Iterator[tuple[_Batch, int]]:

@@ -18,11 +18,12 @@ from typing import Final
 
 import msgspec
 from msgspec import Raw
+from msgspec.structs import replace
 
 from aftershock import languages
 from aftershock.frameworks import semantics_of
 from aftershock.link.assemble import assemble
-from aftershock.link.incremental.linked import Linked, Record, RecordedWorld
+from aftershock.link.incremental.linked import Linked, Record, RecordedWorld, frozen
 from aftershock.link.incremental.packing import pack
 from aftershock.link.incremental.revision import Revision
 from aftershock.link.incremental.survey import Survey
@@ -42,11 +43,14 @@ from aftershock.model.facts import HOLDS_TESTS, MODULE, Block, Declaration, Fact
 _AFRESH_FROM: Final = 0.6
 """The share of the work past which linking everything is quicker than one wave. Earlier waves are spent either way."""
 _SMALL: Final = 50
+_LOOKUPS_KEPT: Final = 30_000
+"""Most are of one test module's own classes, and never asked for again. Keeping all takes 90 MB more on Django."""
 
 _decode_facts: Final = msgspec.msgpack.Decoder(
     tuple[Raw, list[Declaration], list[Import], list[Block], str, bool, bytes]
 ).decode
 _decode_record: Final = msgspec.msgpack.Decoder(Record).decode
+_LEFT_OUT: Final = frozen(None)
 
 
 def link_revision(revision: Revision, previous: Linked | None) -> tuple[Linked, int]:
@@ -84,7 +88,8 @@ class _Linker:
         production = self._units(self._stale(Layer.PRODUCTION))
         self._solve(production, cells, Layer.PRODUCTION)
         for unit in production:
-            self._finish(unit)
+            self._finish(unit, self.records[unit.path])
+        self.survey.world.members.lookups.clear()  # most are of sets that have since grown
         self.survey.admit_tests()
         support = self._units(self._stale(Layer.SUPPORT))
         self._solve(support, cells, Layer.SUPPORT)
@@ -135,7 +140,7 @@ class _Linker:
         for later in range(layer + 1, Layer.LEAF + 1):
             self._wake(log.changed(later), later)
         for unit in units.values():
-            self._finish(unit)
+            self._finish(unit, self.records[unit.path])
         return True
 
     def _wake(self, cells: Iterable[str], layer: int) -> set[str]:
@@ -153,17 +158,23 @@ class _Linker:
             unit = solved.get(path) or self._units([path])[0]
             if path not in solved:
                 solve(context, [unit], Cells(None, settled))
-            self._finish(unit)
-            return msgspec.msgpack.encode(self.records[path])
+            self._finish(unit, record := replace(self.records[path], outline=_LEFT_OUT))
+            if len(context.lookups) > _LOOKUPS_KEPT:
+                context.lookups.clear()
+            return msgspec.msgpack.encode(record)
 
-        for path, encoded in survey.revision.spread(link_leaf, [*self._stale(Layer.LEAF), *solved]).items():
-            self.records[path] = _decode_record(encoded)
+        encoded = survey.revision.spread(link_leaf, [*solved, *self._stale(Layer.LEAF)])
+        for unit in solved.values():  # a copy of the process may have finished it
+            unit.release()
         context.release()
+        _release(survey.world)
+        for path, record in encoded.items():
+            self.records[path] = replace(_decode_record(record), outline=self.records[path].outline)
         add_named_edges(self.records, self.previous.records, survey.stale)
         return survey.linked(), max(len(survey.stale), round(_share(survey.stale, self.records) * len(self.records)))
 
-    def _finish(self, unit: Unit) -> None:
-        record, members = self.records[unit.path], self.survey.world.members
+    def _finish(self, unit: Unit, record: Record) -> None:
+        members = self.survey.world.members
         binder = self.survey.world.binder(unit.path, with_tests=unit.is_test)
         file = assemble(members, unit, languages.language_name(unit.path) or "", record, binder)
         record.graph, record.graph_digest = pack(file)
@@ -181,6 +192,12 @@ def _share(paths: Iterable[str], records: Mapping[str, Record]) -> float:
 def _readers(cells: Iterable[str], units: Iterable[Unit]) -> set[str]:
     wanted = {*map(memo.digest, cells)}
     return {unit.path for unit in units if wanted and not wanted.isdisjoint(array("I", memo.digests(unit.reads)))}
+
+
+def _release(world: RecordedWorld) -> None:
+    """Free all that was remembered while linking. Each table refers back to its owner, and the collector is paused."""
+    for owner in (world.members, world.hierarchy, world.names, world):
+        vars(owner).clear()
 
 
 class _Symbols:

@@ -17,11 +17,13 @@ from aftershock.link.resolve.members import Lookup, Members
 from aftershock.link.resolve.memo import Derived, Read, Table
 from aftershock.link.resolve.names import Found
 from aftershock.link.resolve.values import NO_VALUES, Place, Value, Values, cells_of, place
+from aftershock.link.resolve.world import NO_OUTLINE
 from aftershock.model import wiring
 from aftershock.model.facts import Block, CallKind, Facts, ops
 
 STEP_BITS: Final = 24
 """A cell's reader is a task's number, then this many bits for its step."""
+_NO_FACTS: Final = Facts(NO_OUTLINE, [], [], [])
 
 
 class Unit(Struct, eq=False):
@@ -41,7 +43,7 @@ class Unit(Struct, eq=False):
     def release(self) -> None:
         """Free the memory of a file that is linked."""
         self.reads.clear()
-        del self.facts, self.suite, self.reads, self.names, self.tasks, self.writes
+        self.facts, self.suite, self.names, self.tasks, self.writes = _NO_FACTS, Suite(), {}, [], {}
 
 
 class Task(Struct, eq=False):
