@@ -46,6 +46,7 @@ class Outcome(NamedTuple):
     seconds: float
     round_trips: int
     failures: list[str]
+    cpu: float
 
 
 class HeldTree:
@@ -56,6 +57,13 @@ class HeldTree:
 
     def read_many(self, paths, _largest):
         return [(path, self._contents.get(path)) for path in paths]
+
+
+class HeldBranches(frozenset):
+    """The heads of the other changes, none of which is merged."""
+
+    def newest(self, limit):
+        return sorted(self)[:limit]
 
 
 def source(number: int, edits: dict[int, int]) -> str:
@@ -90,6 +98,9 @@ def analysed_changes(folder: Path, count: int) -> list[Review]:
             for number, it in edited.items()
         ]
         changes.append(analysed(folder, said))
+    heads = {it.push.head_commit for it in changes}
+    for it in changes:
+        it.push.elsewhere = HeldBranches(heads - {it.push.head_commit})
     return changes
 
 
@@ -101,9 +112,7 @@ def analysed(folder: Path, said: list[dict]) -> Review:
         push, report = push_of(workspace.repo, ends, inputs, 1, None, set()), gate.review(inputs)
         found = scans.parse(said, "The findings", scans.Paths(ends.head.files.keys(), workspace.repo.relative))
         base, head = (HeldTree(tree) for tree in (ends.base, ends.head))
-    # No change is merged, so any commit but the base is on another branch.
-    own = {push.base_commit, push.head_commit, ""}
-    push = dataclasses.replace(push, base_tree=base, head_tree=head, is_elsewhere=lambda commit: commit not in own)
+    push = dataclasses.replace(push, base_tree=base, head_tree=head)
     return Review(push, report, found, tested_definitions(push.graph))
 
 
@@ -124,6 +133,7 @@ def client(urls, changes, options, taken, outcomes) -> None:
         if pr > options.reviews:
             return
         evidence, start, trips, failures = evidence_of(pr, changes), time.perf_counter(), 0, []
+        cpu = time.process_time()
         while True:
             with closing(stores.connect(urls[0], write=True)) as connection:
                 store = Counted(connection.graph(repository_of(pr, options.repositories)), counts := Counter())
@@ -137,10 +147,22 @@ def client(urls, changes, options, taken, outcomes) -> None:
                     urls = urls[::-1]
                 finally:
                     trips += counts["round_trips"]
-        outcomes.put(Outcome(pr, time.perf_counter() - start, trips, failures))
+        outcomes.put(Outcome(pr, time.perf_counter() - start, trips, failures, time.process_time() - cpu))
 
 
-def run(database: Postgres, servers: list[Server], changes: list[Review], options) -> tuple[list[Outcome], float]:
+def cpu_seconds(pid: int) -> float:
+    """Of a process and its children, living or not. 0 without Linux's /proc."""
+    try:
+        ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    except OSError:
+        return 0
+    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK") + sum(cpu_seconds(int(it)) for it in children)
+
+
+def run(database: Postgres, servers: list[Server], changes: list[Review], options) -> tuple[list[Outcome], float, dict]:
+    """Also the seconds that it took, and the CPU seconds of each part."""
+    cpu = {"servers": -sum(cpu_seconds(it.process.pid) for it in servers), "database": -cpu_seconds(database.pid)}
     forking = multiprocessing.get_context("fork")
     taken, told, urls = forking.Value("i", 0), forking.Queue(), [server.url for server in servers]
     clients = [
@@ -153,10 +175,14 @@ def run(database: Postgres, servers: list[Server], changes: list[Review], option
     while len(outcomes) < options.reviews:
         outcomes.append(told.get(timeout=300))
         if len(outcomes) == options.reviews // 3:
+            cpu["servers"] += cpu_seconds(servers[0].process.pid)
             servers[0].kill()
         if len(outcomes) == options.reviews * 2 // 3:
+            cpu["database"] += cpu_seconds(database.pid)
             database.restart(crash=True)
-    return outcomes, time.perf_counter() - start
+    cpu["servers"] += cpu_seconds(servers[1].process.pid)
+    cpu["database"] += cpu_seconds(database.pid)
+    return outcomes, time.perf_counter() - start, {"clients": sum(it.cpu for it in outcomes), **cpu}
 
 
 def faults(url: str, name: str, acknowledged: list[int], changes: list[Review]) -> list[str]:
@@ -177,14 +203,14 @@ def faults(url: str, name: str, acknowledged: list[int], changes: list[Review]) 
             found.append(f"{name}: review {pr} is missing")
             continue
         produced = [finding for finding in linked["PRODUCED", id] if findings[finding].reviews.count(pr) == 1]
-        touched = len(evidence.push.touched)
+        touched = len(evidence.push.summary.touched)
         parts = {
             "writes": (nodes[id].revision, 1),
-            "pushes": (records.read(nodes[id], records.ReviewRecord).pushes, (evidence.digest,)),
+            "pushes": (records.read(nodes[id], records.ReviewRecord).pushes, (evidence.opinion.digest,)),
             "authors": (len(linked["AUTHORED", id]), 1),
             "files": (len(linked["TOUCHED", id]), touched),
             "lines of history": (lines[pr], touched),
-            "findings": (len(produced), sum(it.reviewed for it in evidence.sightings)),
+            "findings": (len(produced), sum(it.reviewed for it in evidence.opinion.sightings)),
         }
         found += [f"{name}: review {pr} has {it} {part}, not {due}" for part, (it, due) in parts.items() if it != due]
     return found
@@ -204,7 +230,7 @@ def main() -> int:
         url = database.new_database()
         servers = [stack.enter_context(Server(env={"AFTERSHOCK_STORE_URL": url})) for _ in range(2)]
         load = os.getloadavg()[0]
-        outcomes, elapsed = run(database, servers, changes, options)
+        outcomes, elapsed, cpu = run(database, servers, changes, options)
         statuses = Counter(event["status"] for it in servers for event in it.events() if "status" in event)
         by_name = defaultdict(list)
         for outcome in outcomes:
@@ -214,7 +240,8 @@ def main() -> int:
     cuts = statistics.quantiles(seconds, n=100, method="inclusive")
     print(f"{len(outcomes)} reviews acknowledged in {elapsed:.1f} s: {len(outcomes) / elapsed:.1f} a second")
     print(f"seconds: p50 {cuts[49]:.2f}, p95 {cuts[94]:.2f}, p99 {cuts[98]:.2f}, most {max(seconds):.2f}")
-    print(f"round trips a review: {statistics.mean(it.round_trips for it in outcomes):.1f}")
+    print(f"round trips a review: {statistics.mean(it.round_trips for it in outcomes):.2f}")
+    print("CPU ms a review:", ", ".join(f"{who} {1000 * it / len(outcomes):.1f}" for who, it in cpu.items()))
     print(f"answers by status: {dict(sorted(statuses.items()))}")
     for failure, times in Counter(it[:110] for outcome in outcomes for it in outcome.failures).most_common():
         print(f"sent to the other server {times} times: {failure}")

@@ -79,6 +79,10 @@ class Postgres:
             self._process = subprocess.Popen(command, cwd=self.folder, stdout=log, stderr=log, **unprivileged())
         wait_for(self.url(), self._process, self.log)
 
+    @property
+    def pid(self):
+        return self._process.pid
+
     def stop(self, *, crash=False):
         """After a crash, the next start recovers from the log."""
         self._process.send_signal(signal.SIGQUIT if crash else signal.SIGINT)

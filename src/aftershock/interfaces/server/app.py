@@ -17,6 +17,7 @@ from aftershock.interfaces.server.endpoint import SCHEMAS, schema
 from aftershock.interfaces.server.pool import Pool
 from aftershock.interfaces.server.problems import Refusal
 from aftershock.interfaces.server.tokens import Tokens
+from aftershock.interfaces.server.turns import Turns
 from aftershock.review.memory.records import RECORDS
 from aftershock.review.stores import wire
 from aftershock.review.stores.interface import node_id
@@ -66,6 +67,7 @@ def application(pool: Pool, tokens: Tokens, max_body: int) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.pool, app.state.tokens, app.state.max_body = pool, tokens, max_body
+    app.state.turns = Turns(pool)
     app.include_router(routes.router)
     document = app.openapi()
     document["components"]["schemas"] = _schemas()

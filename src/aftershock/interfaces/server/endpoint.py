@@ -5,7 +5,7 @@ so this module decodes the bodies, and hands FastAPI their schemas.
 """
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Annotated, Any, Final, get_type_hints
 
 import msgspec
@@ -25,11 +25,12 @@ SCHEMAS: Final[dict[str, Any]] = {}
 
 
 def route(
-    path: str, needs: Right = Right.READ, *, method: str = "POST", example: object = None
+    path: str, needs: Right = Right.READ, *, method: str = "POST", in_turn: bool = False, example: object = None
 ) -> Callable[[Callable[..., object]], None]:
     """Add a function to the `router`. It is called with an `Access`, and with the body if it has a `request`.
 
     Its annotations give the types of the two bodies, and its docstring the text of the OpenAPI document.
+    With `in_turn`, it runs while no other request writes the repository's graph.
     """
 
     def add(answer: Callable[..., object]) -> None:
@@ -39,15 +40,17 @@ def route(
         async def endpoint(request: Request, grant: Annotated[Grant, Depends(authenticate)]) -> Response:
             require(needs, grant.right, grant.repository)
             body = await _body(request)
+            arguments = [decoded(body, takes)] if takes else []
 
             def work(connection: Connection) -> Response:
-                arguments = [_decoded(body, takes)] if takes else []
                 content, media_type = wire.encoded(
                     answer(Access(connection, grant.repository, grant.right), *arguments)
                 )
                 return Response(content, media_type=media_type)
 
-            return await _run(request, work, repeatable=needs == Right.READ)
+            if in_turn:
+                return await _refusing(request.app.state.turns.run(grant.repository, work))
+            return await _refusing(request.app.state.pool.run(work, repeatable=needs == Right.READ))
 
         summary, _, details = (inspect.getdoc(answer) or "").partition("\n\n")
         codes: list[wire.Code] = ["unauthorized", "forbidden", "too_large", "invalid", "unavailable"]
@@ -79,16 +82,16 @@ async def _body(request: Request) -> bytes:
     return bytes(body)
 
 
-def _decoded(body: bytes, kind: Any) -> object:
+def decoded(body: bytes, kind: Any) -> Any:
     try:
         return body if kind is bytes else msgspec.json.decode(body, type=kind)
     except wire.UNREADABLE as error:
         raise Refusal("invalid", f"The body is not valid: {error}") from error
 
 
-async def _run(request: Request, work: Callable[[Connection], Response], *, repeatable: bool) -> Response:
+async def _refusing(work: Awaitable[Response]) -> Response:
     try:
-        response: Response = await request.app.state.pool.run(work, repeatable=repeatable)
+        return await work
     except Conflict as error:
         message = "What this builds on has changed or is missing. Read it again, and write anew."
         raise Refusal("conflict", message) from error
@@ -97,7 +100,6 @@ async def _run(request: Request, work: Callable[[Connection], Response], *, repe
     except MemoryUnavailable as error:
         notify(str(error))  # it names the database, which is not for clients
         raise Refusal("unavailable", "The server cannot use its store, and its log says why.") from error
-    return response
 
 
 def schema(kind: Any) -> dict[str, Any]:

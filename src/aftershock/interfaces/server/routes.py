@@ -6,15 +6,17 @@ from collections.abc import Callable
 from typing import Final, TypeVar
 
 from aftershock.interfaces.server.access import Access, require
-from aftershock.interfaces.server.endpoint import route, router
+from aftershock.interfaces.server.endpoint import decoded, route, router
 from aftershock.interfaces.server.problems import Refusal
 from aftershock.interfaces.server.protection import guarded_batch, guarded_snapshot
 from aftershock.interfaces.server.tokens import Right
 from aftershock.interfaces.server.validation import validated
 from aftershock.model.answers.snapshots import Snapshot
+from aftershock.review.memory import reviews
 from aftershock.review.snapshots.slots import FOOTPRINTS, SURFACE
 from aftershock.review.stores import wire
-from aftershock.review.stores.interface import Conflict, Observation, Position, node_id
+from aftershock.review.stores.interface import Batch, Conflict, Observation, Position, node_id
+from aftershock.review.stores.submission import Answer, Submission
 
 __all__ = ["router"]
 
@@ -46,6 +48,11 @@ _A_REVIEW: Final = {
         {"source": _FINDING, "relation": "FOUND_IN", "target": _FILE, "weight": 2},
         {"source": _FINDING, "relation": "VIOLATES", "target": _RULE, "weight": 2},
     ],
+}
+_A_SUBMISSION: Final = {
+    "push": {"pr": 12, "identity": "4f1c9e0a", "author": "ann", "touched": ["shop/jobs.py"]},
+    "opinion": {"verdict": "PASS", "digest": "b77e20f4"},
+    "excerpt": {"files": {"shop/jobs.py": {"imports": [], "tested": ["launch"]}}},
 }
 _OPEN_FINDINGS: Final = {"ids": [_FILE], "hops": [{"relation": "FOUND_IN", "direction": "in", "min_weight": 1}]}
 
@@ -126,15 +133,34 @@ def write_batch(access: Access, request: wire.Batch) -> wire.Done:
     `admin`. So does a change to a stored finding's scanner or rule, the loss of its title, files or reviews, and any
     other change but a dismissal unless the batch records a review: by an `ensure` of it, or a `put` with a new push.
     """
-    batch, store = validated(request), access.graph
+    access.graph.write(_admitted(access, request))
+    return wire.Done()
+
+
+@route("/v1/graph/record", Right.WRITE, in_turn=True, example=_A_SUBMISSION)
+def record_review(access: Access, request: Submission) -> Answer:
+    """Record a review as `aftershock memory record` does, whole or not at all.
+
+    The server works out the batch while no other writer can come between, and admits it as `/v1/graph/write` would.
+    If that takes more of the clone than the excerpt holds, it answers with `questions`: add the answers, and send it
+    again. After a lost answer or a 503, send the same. It cannot land twice: the second is `recorded` but not `stored`.
+    """
+
+    def admitted(batch: Batch) -> Batch:
+        return _admitted(access, decoded(wire.encoded(wire.Batch.of(batch))[0], wire.Batch))
+
+    return reviews.receive(access.graph, request, admitted)
+
+
+def _admitted(access: Access, sent: wire.Batch) -> Batch:
+    batch, store = validated(sent), access.graph
     if access.right < Right.ADMIN:
         batch = guarded_batch(batch, store)
     # A store gives a new node any revision, and one at the limit could never be written again.
     odd = {node.id for node in batch.put if node.revision > _USUAL_REVISIONS}
     if odd and odd != store.get(odd).keys():
         raise Conflict
-    store.write(batch)
-    return wire.Done()
+    return batch
 
 
 @route("/v1/graph/purge", Right.ADMIN)

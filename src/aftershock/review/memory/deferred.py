@@ -21,7 +21,7 @@ from aftershock.model.graph import Graph
 from aftershock.model.policy import Policy
 from aftershock.review import outbox, stores
 from aftershock.review.memory import reviews
-from aftershock.review.memory.push import Push, elsewhere_than
+from aftershock.review.memory.push import OtherBranches, Push
 from aftershock.review.memory.scans.values import Scan
 from aftershock.review.memory.sightings import Review
 from aftershock.review.stores.interface import node_id
@@ -73,7 +73,7 @@ def record_or_keep(
             raise MemoryUnavailable(f"The review is not stored. {error} Then run `aftershock memory sync`.") from error
         outbox.warn_unstored(fate)
     id = node_id("REVIEW", str(push.pr))
-    return Recorded(SCHEMA, push.pr, id, False, len(push.touched), len(review.sightings), kept=True)
+    return Recorded(SCHEMA, push.pr, id, False, len(push.summary.touched), len(review.opinion.sightings), kept=True)
 
 
 def send_kept(repo: git.Repository, compare: Callable[..., tuple[Graph, Change]], file: Path, url: str) -> None:
@@ -94,7 +94,7 @@ def send_kept(repo: git.Repository, compare: Callable[..., tuple[Graph, Change]]
     commits = (kept.base, kept.target) if kept.target and repo.find(kept.target) else None
     graph, change = compare(base, head, kept.policy, commits=commits, reports=kept.ignored)
     commit = kept.tip if kept.is_commit else ""
-    push = Push(kept.pr, kept.author, graph, change, base, head, kept.base, commit, elsewhere_than(repo, kept.tip))
+    push = Push(kept.pr, kept.author, graph, change, base, head, kept.base, commit, OtherBranches(repo, kept.tip))
     report = gate.review(gate.Inputs(graph, change, kept.policy, Context(kept.base, commit or "working tree")))
     review = Review(
         push, replace(report, verdict=kept.verdict or report.verdict), kept.scans, tested_definitions(graph)

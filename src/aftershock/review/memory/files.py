@@ -1,38 +1,40 @@
 """Keep the files and their imports in step with a revision."""
 
 import itertools
-from collections.abc import Collection, Container, Iterable, Mapping
+from collections.abc import Callable, Collection, Container, Iterable
 from typing import Final
 
 from msgspec.structs import replace
 
 from aftershock.model.graph import Graph
 from aftershock.review.memory import records
-from aftershock.review.memory.push import Push
+from aftershock.review.memory.checkout import ABSENT, Revisions
 from aftershock.review.memory.records import FileRecord, file_id, read
 from aftershock.review.stores.interface import Batch, Edge, GraphStore, Node, Unlink, storable
+from aftershock.review.stores.submission import File, PushSummary
 
 WHOLE: Final = 1000
 """Up to so many source files, a push syncs them all."""
 _FAR_BEHIND: Final = 0.25
 
-Imports = Mapping[str, list[str]]
 
-
-def _imports_of(graph: Graph) -> dict[str, list[str]]:
-    """Each source file, with the others that it imports."""
-    found = {}
-    for path, file in graph.files.items():
-        targets = (graph.definitions.get(edge.target) for edge in file.edges if edge.kind == "imports")
-        found[storable(path)] = sorted({storable(it.path) for it in targets if it and it.path != path})
-    return found
+def imports_of(graph: Graph, path: str) -> tuple[str, ...]:
+    """The other source files that one imports."""
+    targets = (graph.definitions.get(edge.target) for edge in graph.files[path].edges if edge.kind == "imports")
+    return tuple(sorted({storable(it.path) for it in targets if it and it.path != path}))
 
 
 def sync_all(store: GraphStore, graph: Graph, files: Iterable[str]) -> int:
     """`files` are all the paths of the revision. Returns how many of them are source files."""
-    imports, present = _imports_of(graph), set(map(storable, files))
-    store.transact(lambda batch: _sync(store.all("FILE"), imports, present, imports, batch))
-    return len(imports)
+    sources = {storable(path): File(imports=imports_of(graph, path)) for path in graph.files}
+    known = dict.fromkeys(map(storable, files), File()) | sources
+    store.transact(lambda batch: _sync(store.all("FILE"), sources, lambda path: known.get(path, ABSENT), batch))
+    return len(sources)
+
+
+def sample_for(identity: str, sources: int) -> str:
+    """How the ids start of the files that a push syncs beside its own."""
+    return identity[: next(digits for digits in itertools.count() if sources <= WHOLE * 16**digits)]
 
 
 class PushSync:
@@ -42,11 +44,9 @@ class PushSync:
     what changed outside any review is caught up with in time, and at once if the sample shows memory to be far behind.
     """
 
-    def __init__(self, store: GraphStore, push: Push) -> None:
-        self._store, self._push = store, push
-        self._imports = _imports_of(push.graph)
-        digits = next(digits for digits in itertools.count() if len(self._imports) <= WHOLE * 16**digits)
-        self._prefix = push.identity[:digits]
+    def __init__(self, store: GraphStore, push: PushSummary, revisions: Revisions) -> None:
+        self._store, self._push, self._revisions = store, push, revisions
+        self._prefix = push.sample
         self._first_look: tuple[str, set[Node]] | None = None
         self._stored: list[Node] = []
 
@@ -60,38 +60,40 @@ class PushSync:
             self._first_look = self._prefix, set(stored)
         overtaken = {node.id for node in set(stored) - self._first_look[1]}
         self._stored = stored
-        _sync(stored, paths, self._push.head.paths, self._imports, batch, overtaken)
+        _sync(stored, paths, self._revisions.file, batch, overtaken)
 
     def stale(self, *, everywhere: bool) -> list[str]:
         """The ids of the stored files that the push lacks: of those that were read, or of all."""
         stored = self._store.all("FILE") if everywhere and self._prefix else self._stored
-        return [node.id for node in stored if node.key not in self._push.head.paths]
+        return [node.id for node in stored if not self._revisions.file(node.key).at_head]
 
     def _read(self) -> tuple[list[Node], Collection[str]]:
         """The stored nodes, and the source files, that are to be synced."""
         part = self._store.all("FILE", self._prefix)
+        sample = self._sources(self._revisions.paths(self._prefix))
         if not self._prefix:
-            return part, self._imports
+            return part, sample
         own = self._push.touched.union(self._push.old_paths.values())
-        sample = {path for path in self._imports if file_id(path).startswith(f"FILE:{self._prefix}")}
         known = {node.key: read(node, FileRecord) for node in part}
         behind = [
             path
             for path in sample - own
-            if path not in known or known[path].gone or known[path].imports != _digest(self._imports[path])
+            if path not in known or known[path].gone or known[path].imports != _digest(self._revisions.file(path))
         ]
         if len(behind) > _FAR_BEHIND * len(sample):
             self._prefix = ""
             return self._read()
         nodes = {node.id: node for node in part} | self._store.get([file_id(path) for path in own])
-        return list(nodes.values()), sample | (own & self._imports.keys())
+        return list(nodes.values()), sample | self._sources(own)
+
+    def _sources(self, paths: Iterable[str]) -> set[str]:
+        return {path for path in paths if self._revisions.file(path).imports is not None}
 
 
 def _sync(
     stored: list[Node],
     paths: Collection[str],
-    present: Container[str],
-    imports: Imports,
+    file_at: Callable[[str], File],
     batch: Batch,
     overtaken: Container[str] = (),
 ) -> None:
@@ -105,12 +107,13 @@ def _sync(
         node = nodes.get(path) or records.file_node(path)
         if node.id in overtaken:
             continue
-        targets = imports.get(path, [])
+        file = file_at(path)
         before = read(node, FileRecord)
-        after = replace(before, gone=path not in present, imports=_digest(targets))
+        after = replace(before, gone=not file.at_head, imports=_digest(file))
         if after != before or not node.revision:
             batch.put.append(records.revised(node, after))
         if after.imports != before.imports:
+            targets = file.imports or ()
             batch.unlink.append(Unlink(node.id, "IMPORTS"))
             batch.link += [Edge(node.id, "IMPORTS", file_id(target)) for target in targets]
             beyond.update(target for target in targets if target not in covered)
@@ -119,5 +122,5 @@ def _sync(
     batch.ensure += map(records.file_node, beyond)
 
 
-def _digest(targets: list[str]) -> str:
-    return records.digest(*targets) if targets else ""
+def _digest(file: File) -> str:
+    return records.digest(*file.imports) if file.imports else ""

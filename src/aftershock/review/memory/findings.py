@@ -14,15 +14,16 @@ from msgspec.structs import replace
 from aftershock.model.answers.memory import GATE
 from aftershock.model.facts import MODULE
 from aftershock.review.memory import records
+from aftershock.review.memory.checkout import ABSENT, Revisions
+from aftershock.review.memory.closing import BROKEN, UNTESTED, Closer
 from aftershock.review.memory.files import PushSync
-from aftershock.review.memory.push import Place, Push
 from aftershock.review.memory.records import FindingRecord, file_id, folded, read
 from aftershock.review.memory.scans.values import REVIEWER
-from aftershock.review.memory.sightings import BROKEN, UNTESTED, Review, Sighting
 from aftershock.review.stores.interface import UNLIMITED, Batch, Conflict, Edge, GraphStore, Hop, Node, Unlink, node_id
+from aftershock.review.stores.submission import Opinion, Place, PushSummary, Sighting
 
 
-class _Stored(Struct, frozen=True):
+class _Stored(Struct, frozen=True, gc=False):
     node: Node
     record: FindingRecord
     place: Place
@@ -32,22 +33,25 @@ class _Stored(Struct, frozen=True):
 class FindingTracker:
     """Adds to a batch what one review does to the findings."""
 
-    def __init__(self, store: GraphStore, review: Review, review_id: str, batch: Batch) -> None:
-        self._store, self._review, self._push = store, review, review.push
-        self._review_id, self._batch = review_id, batch
+    def __init__(
+        self, store: GraphStore, push: PushSummary, opinion: Opinion, revisions: Revisions, batch: Batch
+    ) -> None:
+        self._store, self._push, self._opinion, self._revisions = store, push, opinion, revisions
+        self._review_id, self._batch = node_id("REVIEW", str(push.pr)), batch
+        self._closer = Closer(push, opinion, revisions)
         self.counts: Counter[str] = Counter()
         self.faulted: set[str] = set()
         """The files into which the review brought a finding."""
 
     def update(self, sync: PushSync) -> None:
         known = self._known()
-        matcher = _Matcher(self._review.sightings, self._push)
+        matcher = _Matcher(self._opinion.sightings, self._revisions)
         matcher.among(known)
         unknown = [it for it in matcher.unknown if it.scanner != GATE]
         # Only a line that is older than this change can have come from a file that the change does not name.
         if unknown and (stale := sync.stale(everywhere=any(it.inherited or not it.code for it in unknown))):
             unfixed = (it for it in self._follow(stale, [Hop("FOUND_IN", "in")]) if it.record.state != "fixed")
-            matcher.among_vanished([it for it in unfixed if it.place[0] not in self._push.head.paths])
+            matcher.among_vanished([it for it in unfixed if not self._revisions.file(it.place[0]).at_head])
         for it, sighting in matcher.pairs.values():
             self._seen_again(it, sighting)
         for it in known:
@@ -60,10 +64,10 @@ class FindingTracker:
 
     def _known(self) -> list[_Stored]:
         """All that a sighting may be, and all that this push may have fixed or moved."""
-        push, review = self._push, self._review
-        paths = push.touched.union(push.old_paths.values(), (it.path for it in review.sightings))
-        paths = paths.union(*review.read.values())
-        rules = {(it.scanner, it.rule) for it in review.sightings if not it.path}
+        push, opinion = self._push, self._opinion
+        paths = push.touched.union(push.old_paths.values(), (it.path for it in opinion.sightings))
+        paths = paths.union(*(scope.read for scope in opinion.scopes.values()))
+        rules = {(it.scanner, it.rule) for it in opinion.sightings if not it.path}
         ids = [*map(file_id, paths), self._review_id, *(records.rule_node(*rule).id for rule in rules)]
         anywhere = [records.rule_node(GATE, rule).id for rule in (UNTESTED, BROKEN)]
         found = [
@@ -79,16 +83,18 @@ class FindingTracker:
 
     def _placed(self, node: Node) -> _Stored:
         """Of the names that its file has had, the latest that this branch knows is taken."""
-        push, record = self._push, read(node, FindingRecord)
-        paths = [path for path in record.paths if path in push.head.paths or path in push.base.paths] or [record.path]
-        return _Stored(node, record, push.moved((paths[-1], record.definition)))
+        record = read(node, FindingRecord)
+        path = record.path
+        if len(record.paths) > 1:
+            path = next((it for it in reversed(record.paths) if self._revisions.file(it) != ABSENT), path)
+        return _Stored(node, record, self._revisions.moved((path, record.definition)))
 
     def _seen_again(self, known: _Stored, sighting: Sighting) -> None:
         before = known.record
         if before.state == "dismissed":
             self.counts["dismissed"] += 1
         if before.state == "fixed":
-            if not sighting.reviewed and self._push.is_elsewhere(before.commit):
+            if not sighting.reviewed and self._revisions.is_elsewhere(before.commit):
                 return  # this branch only lacks the fix
             self.counts["reopened"] += 1
         after = self._sighted(before, sighting, is_new=before.state == "fixed")
@@ -101,7 +107,7 @@ class FindingTracker:
         after = before
         if path not in before.paths or definition != before.definition:
             after = replace(after, paths=self._paths(before, path), definition=definition)
-        if before.state == "open" and self._review.closes(before, known.place):
+        if before.state == "open" and self._closer.closes(before, known.place):
             self.counts["fixed"] += 1
             after = replace(after, state="fixed", commit=self._push.head_commit)
         if after != before:
@@ -134,7 +140,7 @@ class FindingTracker:
         """A former name is kept for older branches, unless that file lives on without the finding."""
         if not path or path in record.paths:
             return record.paths
-        return (*(old for old in record.paths if old not in self._push.head.paths), path)
+        return (*(old for old in record.paths if not self._revisions.file(old).at_head), path)
 
     def _new_nodes(self, sightings: Iterable[Sighting], known: list[_Stored]) -> list[tuple[Node, Sighting]]:
         """Writers that meet the same new finding give it the same id, and so notice each other."""
@@ -164,7 +170,7 @@ class FindingTracker:
         if before is None:
             batch.ensure.append(records.rule_node(after.scanner, after.rule))
         if before is None or before.paths != after.paths:
-            batch.ensure += map(self._push.file_node, after.paths)
+            batch.ensure += map(self._revisions.file_node, after.paths)
             batch.unlink += [Unlink(node.id, "FOUND_IN")] if before else []
         batch.link += records.finding_edges(node.id, after)
         if pr in after.reviews:
@@ -174,24 +180,25 @@ class FindingTracker:
 
 
 class _Matcher:
-    def __init__(self, sightings: Sequence[Sighting], push: Push) -> None:
-        self._push = push
+    def __init__(self, sightings: Sequence[Sighting], revisions: Revisions) -> None:
+        self._revisions = revisions
         self.unknown = list(sightings)
         self.pairs: dict[str, tuple[_Stored, Sighting]] = {}
         """By the finding's id."""
 
     def among(self, known: Sequence[_Stored]) -> None:
-        push = self._push
+        revisions, kinds = self._revisions, {(it.scanner, it.path) for it in self.unknown}
+        known = [it for it in known if (it.record.scanner, it.place[0]) in kinds]  # each fingerprint has both
         self._pair(known, lambda place, code, title: (place, code, title))
         self._pair((it for it in known if it.record.code), lambda place, code, title: (place, code))
-        renamed = (it for it in known if it.record.code and push.id_of(it.place) not in push.graph.definitions)
+        renamed = (it for it in known if it.record.code and not revisions.is_defined(it.place))
         self._pair(renamed, lambda place, code, title: (place[0], code, title))
         # A reviewer points now at one line of a problem and now at another. A scanner does not.
         edited = (
             it
             for it in known
             if it.node.id not in self.pairs
-            and (it.record.scanner == REVIEWER or not push.head.has(it.place[0], it.record.code))
+            and (it.record.scanner == REVIEWER or not revisions.is_at_head(it.place[0], it.record.code))
         )
         self._pair(edited, lambda place, code, title: (place, title))
         unplaced = (it for it in known if not it.record.definition and not it.record.code)
@@ -209,7 +216,7 @@ class _Matcher:
         self._pair((it for it in alike if it.record.scanner != GATE and self._was_on_this_branch(it)), fingerprint)
 
     def _was_on_this_branch(self, known: _Stored) -> bool:
-        return known.place[0] in self._push.base.paths or not self._push.is_elsewhere(known.record.commit)
+        return self._revisions.file(known.place[0]).at_base or not self._revisions.is_elsewhere(known.record.commit)
 
     def _pair(self, known: Iterable[_Stored], fingerprint: Callable[[Place, str, str], Hashable]) -> None:
         if not self.unknown:

@@ -1,10 +1,10 @@
-"""One push to a pull request, as memory needs to know it: what changed, and what is on each line."""
+"""One push to a pull request, read from its clone: what changed, and what is in each file and on each line."""
 
 import codecs
-from collections.abc import Callable, Set
+from collections.abc import Collection, Container, Set
 from dataclasses import dataclass, field
-from functools import cache, cached_property
-from typing import Final
+from functools import cached_property
+from typing import Final, Protocol
 
 from aftershock import git
 from aftershock.gate.evidence.inputs import Inputs
@@ -12,16 +12,45 @@ from aftershock.git.history.ancestry import is_elsewhere
 from aftershock.git.history.commits import mapped_author
 from aftershock.model.change import Change
 from aftershock.model.facts import MODULE
-from aftershock.model.graph import Graph, definition_id
+from aftershock.model.graph import Graph
 from aftershock.model.tree import Tree
-from aftershock.review.memory import records
-from aftershock.review.memory.records import FileRecord, digest
-from aftershock.review.stores.interface import Node, storable
+from aftershock.review.memory import files
+from aftershock.review.memory.checkout import Checkout, in_sample
+from aftershock.review.memory.records import digest
+from aftershock.review.stores.interface import storable
+from aftershock.review.stores.submission import Excerpt, File, Lines, Place, PushSummary, Questions
 
 _LARGEST_FILE: Final = 5_000_000
+# What an excerpt holds unasked. Each bound only trades the size of a request against the chance of a second one.
+FORESEEN_FILES: Final = 10_000
+_FORESEEN_LINES: Final = 100
+"""In files."""
+_FORESEEN_COMMITS: Final = 1000
 
-Place = tuple[str, str]
-"""A path, and the name of a definition in it or ""."""
+
+class Branches(Protocol):
+    """The commits that are known to lie on other branches than a push."""
+
+    def __contains__(self, commit: str, /) -> bool: ...
+
+    def newest(self, limit: int) -> Collection[str]: ...
+
+
+class OtherBranches(Branches):
+    def __init__(self, repo: git.Repository, tip: str) -> None:
+        self._repo, self._tip = repo, tip
+        self._known = {tip: False}
+
+    def __contains__(self, commit: str, /) -> bool:
+        if commit not in self._known:
+            self._known[commit] = is_elsewhere(self._repo, commit, self._tip)
+        return self._known[commit]
+
+    def newest(self, limit: int) -> Collection[str]:
+        listed = self._repo.git.offline.attempt("rev-list", f"--max-count={limit}", "--all", f"^{self._tip}", "--")
+        commits = [] if listed.returncode else listed.stdout.decode().split()
+        self._known.update(dict.fromkeys(commits, True))
+        return commits
 
 
 class LineHashes:
@@ -31,16 +60,16 @@ class LineHashes:
         self._tree = tree
         self.paths = {storable(path): path for path in tree.files}
         self._lines: dict[str, list[str]] = {}
-        self._sets: dict[str, set[str]] = {}
 
     def at(self, path: str, line: int) -> str:
         lines = self._read(path) if line else []
         return lines[line - 1] if 0 < line <= len(lines) else ""
 
-    def has(self, path: str, code: str) -> bool:
-        if path not in self._sets:
-            self._sets[path] = set(self._read(path)) - {""}
-        return code in self._sets[path]
+    def of(self, path: str) -> frozenset[str]:
+        return frozenset(self._read(path)) - {""}
+
+    def blob(self, path: str) -> str | None:
+        return self._tree.files.get(self.paths.get(path, ""))
 
     def _read(self, path: str) -> list[str]:
         if path not in self._lines and path in self.paths:
@@ -63,8 +92,7 @@ class Push:
     base_commit: str
     head_commit: str
     """Empty for the working tree."""
-    is_elsewhere: Callable[[str], bool]
-    """Whether a commit is known to lie on another branch."""
+    elsewhere: Branches
     base: LineHashes = field(init=False)
     head: LineHashes = field(init=False)
 
@@ -72,32 +100,22 @@ class Push:
         self.base, self.head = LineHashes(self.base_tree), LineHashes(self.head_tree)
 
     @cached_property
-    def identity(self) -> str:
-        blobs = [(file.path, self.head_tree.files.get(file.path)) for file in self.change.files]
-        return digest(self.pr, self.head_commit) if self.head_commit else digest(self.pr, self.base_commit, *blobs)
-
-    @cached_property
-    def touched(self) -> set[str]:
-        return {storable(file.path) for file in self.change.files}
-
-    @cached_property
-    def old_paths(self) -> dict[str, str]:
-        """By the new path."""
-        return {storable(file.path): storable(file.old_path) for file in self.change.files if file.old_path}
-
-    @cached_property
-    def changed(self) -> set[Place]:
-        return {_place(item.definition.id) for item in self.change.definitions if item.change != "moved"}
-
-    def moved(self, place: Place) -> Place:
-        """Where the change put what was at a place."""
-        return self._moves.get(place) or (self._new_paths.get(place[0], place[0]), place[1])
-
-    def was_at_base(self, place: Place, code: str) -> bool:
-        """Whether a line at this place of the head was there before the change."""
-        path = place[0]
-        origins = {path, self.old_paths.get(path, path), self._origins.get(place, path)}
-        return any(self.base.has(origin, code) for origin in origins)
+    def summary(self) -> PushSummary:
+        change = self.change
+        blobs = [(file.path, self.head_tree.files.get(file.path)) for file in change.files]
+        identity = digest(self.pr, self.head_commit) if self.head_commit else digest(self.pr, self.base_commit, *blobs)
+        return PushSummary(
+            pr=self.pr,
+            identity=identity,
+            author=self.author and storable(self.author),
+            base_commit=self.base_commit,
+            head_commit=self.head_commit,
+            touched=frozenset(storable(file.path) for file in change.files),
+            old_paths={storable(file.path): storable(file.old_path) for file in change.files if file.old_path},
+            changed=frozenset(_place(it.definition.id) for it in change.definitions if it.change != "moved"),
+            moves=[(_place(it.old_id), _place(it.definition.id)) for it in change.definitions if it.old_id],
+            sample=files.sample_for(identity, len(self.graph.files)),
+        )
 
     def definition_at(self, path: str, line: int) -> str:
         """The name of the innermost one; "" where there is no line or we do not read the language."""
@@ -108,28 +126,68 @@ class Push:
         innermost = min(around, key=lambda it: (it.end_line - it.start_line, -len(it.id)), default=None)
         return storable(innermost.name) if innermost else MODULE
 
-    def id_of(self, place: Place) -> str:
-        """As the graph spells it."""
-        return definition_id(self.head.paths.get(place[0], place[0]), place[1])
 
-    def file_node(self, path: str) -> Node:
-        return records.new("FILE", path, FileRecord(gone=path not in self.head.paths))
+class Clone(Checkout):
+    """`tested` and `waived` have ids of definitions."""
 
-    def is_unparsable(self, path: str) -> bool:
-        file = self.graph.files.get(self.head.paths.get(path, ""))
-        return bool(file and file.problem)
+    def __init__(self, push: Push, tested: Container[str] = (), waived: Container[str] = ()) -> None:
+        self._push, self._tested, self._waived = push, tested, waived
+        self._files: dict[str, File] = {}
+        self._lines: dict[str, Lines] = {}
 
-    @cached_property
-    def _new_paths(self) -> dict[str, str]:
-        return {old: new for new, old in self.old_paths.items()}
+    def file(self, path: str) -> File:
+        if path not in self._files:
+            self._files[path] = self._described(path)
+        return self._files[path]
 
-    @cached_property
-    def _moves(self) -> dict[Place, Place]:
-        return {_place(item.old_id): _place(item.definition.id) for item in self.change.definitions if item.old_id}
+    def lines(self, path: str) -> Lines:
+        if path not in self._lines:
+            base, head = self._push.base, self._push.head
+            after = head.of(path)
+            before = after if base.blob(path) == head.blob(path) else base.of(path)
+            self._lines[path] = Lines(before & after, after - before, before - after)
+        return self._lines[path]
 
-    @cached_property
-    def _origins(self) -> dict[Place, str]:
-        return {new: old[0] for old, new in self._moves.items()}
+    def paths(self, prefix: str) -> Collection[str]:
+        return [path for path in self._push.head.paths.keys() | self._push.base.paths.keys() if in_sample(path, prefix)]
+
+    def is_elsewhere(self, commit: str) -> bool:
+        return commit in self._push.elsewhere
+
+    def foreseen(self, *, with_lines: bool) -> Questions:
+        """What a store is likely to ask. Of commits, those on other branches: their findings stay open, and recur."""
+        push = self._push
+        own = push.summary.touched.union(push.summary.old_paths.values())
+        return Questions(
+            every_file=len(push.head.paths) <= FORESEEN_FILES,
+            files=set(own),
+            lines=set(sorted(own)[:_FORESEEN_LINES] if with_lines else ()),
+            elsewhere=set(push.elsewhere.newest(_FORESEEN_COMMITS)),
+        )
+
+    def excerpt(self, asked: Questions) -> Excerpt:
+        prefix = "" if asked.every_file else self._push.summary.sample
+        return Excerpt(
+            prefix,
+            {path: self.file(path) for path in asked.files.union(self.paths(prefix))},
+            {path: self.lines(path) for path in asked.lines},
+            {commit: self.is_elsewhere(commit) for commit in asked.elsewhere},
+        )
+
+    def _described(self, path: str) -> File:
+        push = self._push
+        at_head, at_base = path in push.head.paths, path in push.base.paths
+        if not (file := push.graph.files.get(spelled := push.head.paths.get(path, ""))):
+            return File(at_head, at_base)
+        in_doubt = {use.source for use in file.dangling} | {call.source for call in file.misfits}
+        tested, untested, doubtful = list[str](), list[str](), list[str]()
+        for id in (definition.id for definition in file.definitions):
+            name = storable(id[len(spelled) + 2 :])
+            (tested if id in self._tested or id in self._waived else untested).append(name)
+            if file.orphans or id in in_doubt:
+                doubtful.append(name)
+        imports = files.imports_of(push.graph, spelled)
+        return File(at_head, at_base, imports, bool(file.problem), tuple(tested), tuple(untested), tuple(doubtful))
 
 
 def push_of(
@@ -143,11 +201,7 @@ def push_of(
         commit = tip if all(committed.get(path) == ends.head.files.get(path) for path in paths) else ""
     name = mapped_author(repo, author) if author and inputs.policy.author_history else None
     analysed = inputs.graph, inputs.change, ends.base, ends.head
-    return Push(pr, name, *analysed, ends.base_commit, commit, elsewhere_than(repo, tip))
-
-
-def elsewhere_than(repo: git.Repository, tip: str) -> Callable[[str], bool]:
-    return cache(lambda commit: is_elsewhere(repo, commit, tip))
+    return Push(pr, name, *analysed, ends.base_commit, commit, OtherBranches(repo, tip))
 
 
 def _place(id: str) -> Place:

@@ -1,8 +1,11 @@
-"""Record a push: its files, its review and its findings, as one batch."""
+"""Record a push: its files, its review and its findings, as one batch.
+
+The batch is worked out from what is stored. A server does that itself, so a review is submitted to it in one request.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Collection
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from msgspec.structs import replace
 
@@ -10,13 +13,19 @@ from aftershock.model.answers.memory import Recorded
 from aftershock.model.answers.report import SCHEMA
 from aftershock.model.words import count
 from aftershock.review.memory import records
+from aftershock.review.memory.checkout import Checkout, Excerpted, Revisions
 from aftershock.review.memory.files import PushSync
 from aftershock.review.memory.findings import FindingTracker
-from aftershock.review.memory.push import Push
+from aftershock.review.memory.push import Clone, Push
 from aftershock.review.memory.records import ReviewRecord, file_id, read
 from aftershock.review.memory.sightings import Review
+from aftershock.review.stores.counted import written
 from aftershock.review.stores.interface import UNLIMITED, Batch, Collision, Edge, GraphStore, Hop, Node, Observation
+from aftershock.review.stores.submission import Answer, Opinion, PushSummary, Questions, Submission
 from aftershock.support import clock
+
+_SUBMISSIONS: Final = 4
+"""Answers can lead to more questions, and so can other writers."""
 
 
 class Late(NamedTuple):
@@ -40,7 +49,7 @@ def open_review(store: GraphStore, push: Push) -> Recorded:
     """Only the review, its author and the files that it touches."""
 
     def plan(batch: Batch) -> Recorded:
-        update = _ReviewUpdate(store, push, batch)
+        update = _ReviewUpdate(store, push.summary, Revisions(push.summary, Clone(push)), batch)
         update.link_files(())
         return update.finish(update.record)
 
@@ -48,36 +57,76 @@ def open_review(store: GraphStore, push: Push) -> Recorded:
 
 
 def record(store: GraphStore, review: Review, late: Late | None = None) -> Recorded:
-    push, verdict = review.push, review.report.verdict
-    sync = PushSync(store, push)
+    if store.takes_reviews and not late and (recorded := _submit(store, review)):
+        return recorded
+    return store.transact(_planner(store, review.push.summary, review.opinion, review.clone, late))
+
+
+def _submit(store: GraphStore, review: Review) -> Recorded | None:
+    asked = review.clone.foreseen(with_lines=bool(review.opinion.scopes))
+    for _ in range(_SUBMISSIONS):
+        answer = store.submit(Submission(review.push.summary, review.opinion, review.clone.excerpt(asked)))
+        if not (more := answer.questions):
+            return answer.recorded
+        asked = Questions(
+            asked.every_file or more.every_file,
+            asked.files | more.files,
+            asked.lines | more.lines,
+            asked.elsewhere | more.elsewhere,
+        )
+    return None
+
+
+def receive(store: GraphStore, submission: Submission, admitted: Callable[[Batch], Batch]) -> Answer:
+    """Record what a client has submitted. `admitted` gives the batch as it may be written, or raises."""
+    checkout = Excerpted(submission.excerpt)
+    plan = _planner(store, submission.push, submission.opinion, checkout, None)
+
+    def checked_plan(batch: Batch) -> Answer:
+        recorded = plan(draft := Batch())
+        if checkout.questions != Questions():
+            return Answer(questions=checkout.questions)
+        batch.extend(admitted(draft))
+        return Answer(recorded, written=written(batch))
+
+    return store.transact(checked_plan)
+
+
+def _planner(
+    store: GraphStore, push: PushSummary, opinion: Opinion, checkout: Checkout, late: Late | None
+) -> Callable[[Batch], Recorded]:
+    revisions, verdict = Revisions(push, checkout), opinion.verdict
+    sync = PushSync(store, push, revisions)
 
     def plan(batch: Batch) -> Recorded:
-        update = _ReviewUpdate(store, push, batch, late.reviewed if late else None)
+        update = _ReviewUpdate(store, push, revisions, batch, late.reviewed if late else None)
         pushes = update.record.pushes
         # A working tree can return to an earlier state by an edit; a commit that comes again is a late retry.
-        is_retry = review.digest in (pushes if push.head_commit else pushes[-1:])
+        is_retry = opinion.digest in (pushes if push.head_commit else pushes[-1:])
         if is_retry or (late and late.is_overtaken(push.head_commit, update.node)):
             return update.finish(update.record)
         sync.plan(batch)
-        tracker = FindingTracker(store, review, update.node.id, batch)
+        tracker = FindingTracker(store, push, opinion, revisions, batch)
         tracker.update(sync)
         update.link_files(tracker.faulted)
-        found = Counter(sighting.path for sighting in review.sightings)
+        found = Counter(sighting.path for sighting in opinion.sightings)
         for path in push.touched:
             words = f"PR #{push.pr}: {verdict}, {count(found[path], 'finding')} in this file"
             words += f", renamed from {push.old_paths[path]}" if path in push.old_paths else ""
             batch.observe.append(Observation(file_id(path), "review", "history", words, clock.now()))
-        recorded = update.finish(ReviewRecord(push.head_commit, verdict, (*pushes, review.digest)))
-        return replace(recorded, findings=len(review.sightings), **tracker.counts)
+        recorded = update.finish(ReviewRecord(push.head_commit, verdict, (*pushes, opinion.digest)))
+        return replace(recorded, findings=len(opinion.sightings), **tracker.counts)
 
-    return store.transact(plan)
+    return plan
 
 
 class _ReviewUpdate:
     """Adds to a batch the changes to a REVIEW node, and to its edges to its author and its files."""
 
-    def __init__(self, store: GraphStore, push: Push, batch: Batch, reviewed: int | None = None) -> None:
-        self._push, self._batch, self._reviewed = push, batch, reviewed
+    def __init__(
+        self, store: GraphStore, push: PushSummary, revisions: Revisions, batch: Batch, reviewed: int | None = None
+    ) -> None:
+        self._push, self._revisions, self._batch, self._reviewed = push, revisions, batch, reviewed
         fresh = records.new("REVIEW", str(push.pr), ReviewRecord())
         self.node = store.get([fresh.id]).get(fresh.id, fresh)
         if self.node.key != fresh.key:
@@ -94,7 +143,7 @@ class _ReviewUpdate:
     def link_files(self, faulted: Collection[str]) -> None:
         for path in self._push.touched:
             if self._touched.get(file_id(path), -1) < (weight := int(path in faulted)):
-                self._batch.ensure.append(self._push.file_node(path))
+                self._batch.ensure.append(self._revisions.file_node(path))
                 self._batch.link.append(Edge(self.node.id, "TOUCHED", file_id(path), weight))
 
     def finish(self, record: ReviewRecord) -> Recorded:

@@ -5,14 +5,20 @@ from collections.abc import Collection, Sequence, Sized
 from typing import TypeVar
 
 from aftershock.review.stores.interface import Batch, Edge, GraphStore, Hop, Node, NodeType, Observation, Page, Position
+from aftershock.review.stores.submission import Answer, Submission
 
 _Rows = TypeVar("_Rows", bound=Sized)
+
+
+def written(batch: Batch) -> dict[str, int]:
+    nodes = len({node.id for node in (*batch.ensure, *batch.put)})
+    return {"nodes_written": nodes, "edges_written": len(batch.link), "observations_written": len(batch.observe)}
 
 
 class Counted(GraphStore):
     def __init__(self, store: GraphStore, counts: Counter[str]) -> None:
         self._store, self._counts = store, counts
-        self.max_items = store.max_items
+        self.max_items, self.takes_reviews = store.max_items, store.takes_reviews
         counts.update(round_trips=0, rows_read=0)
 
     def get(self, ids: Collection[str]) -> dict[str, Node]:
@@ -40,8 +46,13 @@ class Counted(GraphStore):
     def write(self, batch: Batch) -> None:
         self._counts.update(round_trips=1)
         self._store.write(batch)
-        nodes = len({node.id for node in (*batch.ensure, *batch.put)})
-        self._counts.update(nodes_written=nodes, edges_written=len(batch.link), observations_written=len(batch.observe))
+        self._counts.update(written(batch))
+
+    def submit(self, submission: Submission) -> Answer:
+        self._counts.update(round_trips=1)
+        answer = self._store.submit(submission)
+        self._counts.update({name: answer.written.get(name, 0) for name in written(Batch())})
+        return answer
 
     def purge(self) -> None:
         self._store.purge()

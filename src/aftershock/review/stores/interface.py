@@ -20,6 +20,7 @@ from msgspec.structs import replace
 from aftershock.model.answers.memory import MemoryUnavailable, Outage
 from aftershock.model.answers.snapshots import Snapshot
 from aftershock.model.errors import AftershockError
+from aftershock.review.stores.submission import Answer, Submission
 
 NodeType = Literal["FILE", "REVIEW", "FINDING", "RULE", "AUTHOR"]
 Relation = Literal["IMPORTS", "FOUND_IN", "VIOLATES", "PRODUCED", "TOUCHED", "AUTHORED"]
@@ -129,6 +130,9 @@ class Hop(Struct, frozen=True, forbid_unknown_fields=True):
     direction: Literal["out", "in"]
     min_weight: Number = 0
 
+    def can_leave(self, id: str) -> bool:
+        return type_of(id) == ENDS[self.relation][self.direction == "in"]
+
 
 class Unlink(Struct, frozen=True, gc=False):
     source: Id
@@ -145,6 +149,10 @@ class Batch(Struct):
     observe: list[Observation] = []
     delete: list[str] = []
     prune: list[str] = []
+
+    def extend(self, other: "Batch") -> None:
+        for field in self.__struct_fields__:
+            getattr(self, field).extend(getattr(other, field))
 
     def has_landed(self, stored: Mapping[str, Node]) -> bool:
         """Whether a batch that was sent twice conflicts with itself. If in doubt, no: its writer then reads again."""
@@ -183,6 +191,8 @@ class GraphStore(Protocol):
 
     max_items: int
     """How large a page, or a part of an import, should be at most."""
+    takes_reviews: bool = False
+    """Whether it is worth a `submit`."""
 
     def get(self, ids: Collection[str]) -> dict[str, Node]:
         """Those that exist."""
@@ -207,6 +217,17 @@ class GraphStore(Protocol):
 
     def purge(self) -> None:
         """Leave no copy of what has been deleted."""
+
+    def submit(self, submission: Submission) -> Answer:
+        """Have the store record a review itself. An empty answer says that it does not, and has stored nothing."""
+        return Answer()
+
+    def exclusively(self, work: "Callable[[GraphStore], _T]") -> _T:
+        """Give `work` the store in one transaction that keeps other writers out, or as it is if it has no such thing.
+
+        In that transaction a write is durable only once this returns. One that fails undoes no other.
+        """
+        return work(self)
 
     def contents(self) -> Contents:
         """Others may write between two pages. What then lacks a node is left out, so that the whole can be imported."""

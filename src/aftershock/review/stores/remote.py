@@ -15,6 +15,7 @@ from aftershock.model.answers.snapshots import Snapshot
 from aftershock.model.errors import AftershockError
 from aftershock.review.stores import interface, settings, wire
 from aftershock.review.stores.interface import Batch, Conflict, Edge, Hop, Node, NodeType, Observation, Page, Position
+from aftershock.review.stores.submission import Answer, Submission
 from aftershock.support import clock, telemetry, web
 from aftershock.support.environment import is_on, setting
 
@@ -23,7 +24,7 @@ _Paged = wire.ListRequest | wire.FollowRequest | wire.ObservationsRequest
 _is_id = re.compile(interface.ID_PATTERN).fullmatch
 
 _CHECK_THE_ADDRESS: Final = "Check that AFTERSHOCK_STORE_URL is the address of `aftershock serve`"
-_WRITES: Final = ("/write", "/put", "/delete")
+_WRITES: Final = ("/write", "/record", "/put", "/delete")
 _FIXES: Final = {
     401: "Check AFTERSHOCK_STORE_TOKEN.",
     403: "Set AFTERSHOCK_STORE_TOKEN to a token that may.",
@@ -117,6 +118,7 @@ def _translated(error: web.WebError, doubt: str) -> Exception:
 
 class _Graph(_Caller, interface.GraphStore):
     max_items = wire.MAX_PAGE
+    takes_reviews = True
 
     def get(self, ids: Collection[str]) -> dict[str, Node]:
         answers = (self._call("/v1/graph/get", wire.GetRequest(part), wire.Nodes) for part in _parts(ids))
@@ -151,14 +153,20 @@ class _Graph(_Caller, interface.GraphStore):
         return Page([node.received() for node in page.nodes], page.edges, page.observations, page.next)
 
     def write(self, batch: Batch) -> None:
-        ensure, put = ([*map(wire.Node.of, nodes)] for nodes in (batch.ensure, batch.put))
-        observe = [it.as_stored() for it in batch.observe]
-        request = wire.Batch(ensure, put, batch.unlink, batch.link, observe, batch.delete, batch.prune)
         try:
-            self._call("/v1/graph/write", request, wire.Done)
+            self._call("/v1/graph/write", wire.Batch.of(batch), wire.Done)
         except Conflict:
             if not (self._was_repeated and batch.has_landed(self.get([node.id for node in batch.put]))):
                 raise
+
+    def submit(self, submission: Submission) -> Answer:
+        try:
+            return self._call("/v1/graph/record", submission, Answer)
+        except MemoryUnavailable as error:
+            # An older server lacks the route or a field. A batch may be smaller than the excerpt.
+            if isinstance(error.__cause__, web.WebError) and error.__cause__.status in (404, 413, 422):
+                return Answer()
+            raise
 
     def purge(self) -> None:
         self._call("/v1/graph/purge", b"", wire.Done)

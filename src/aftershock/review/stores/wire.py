@@ -153,6 +153,12 @@ class Batch(Struct, forbid_unknown_fields=True):
     delete: Annotated[list[Id], Meta(description="Nodes that go, with their edges and observations.")] = []
     prune: Annotated[list[Id], Meta(description="Nodes that go if they have no edge and no observation.")] = []
 
+    @staticmethod
+    def of(batch: interface.Batch) -> "Batch":
+        ensure, put = ([*map(Node.of, nodes)] for nodes in (batch.ensure, batch.put))
+        observe = [it.as_stored() for it in batch.observe]
+        return Batch(ensure, put, batch.unlink, batch.link, observe, batch.delete, batch.prune)
+
 
 class SnapshotsRequest(Struct, forbid_unknown_fields=True):
     pr: Number | None = None

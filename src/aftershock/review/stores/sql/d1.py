@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Final
 
 import msgspec
@@ -79,6 +80,9 @@ class D1:
 
     def write(self, statements: Sequence[Statement], *, turn: str = "") -> None:
         self._run(statements, writing=True)
+
+    def held(self, turn: str) -> AbstractContextManager[bool]:
+        return nullcontext(False)
 
     def purge(self) -> None:
         """D1 has no VACUUM, and its history cannot be cut short."""

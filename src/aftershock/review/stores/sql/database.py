@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from contextlib import AbstractContextManager
 from typing import Any, Final, Protocol
 
 from aftershock.model.answers.memory import MemoryUnavailable
@@ -49,6 +50,9 @@ class Database(Protocol):
 
     def write(self, statements: Sequence[Statement], *, turn: str = "") -> None:
         """All or none, and twice if an answer is lost. Writes that name the same `turn` do not overlap."""
+
+    def held(self, turn: str) -> AbstractContextManager[bool]:
+        """Make the reads and writes within one transaction, in this `turn`. Gives False if it cannot."""
 
     def purge(self) -> None: ...
 

@@ -1,11 +1,12 @@
 """The `GraphStore` in SQL."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import chain
-from typing import Final
+from typing import Final, TypeVar
 
 from aftershock.model.answers.memory import MemoryUnavailable
 from aftershock.review.stores import interface
+from aftershock.review.stores.cached import Cached
 from aftershock.review.stores.interface import Batch, Edge, Hop, Node, NodeType, Observation, Page, Position
 from aftershock.review.stores.sql.database import Database, Partition, Refused, Row, Statement, Value, places
 
@@ -24,6 +25,7 @@ _BARE: Final = " AND ".join(
     for table, column in (("edges", "source"), ("edges", "target"), ("observations", "node"))
 )
 _NEAR_AND_FAR: Final = {"out": ("source", "target"), "in": ("target", "source")}
+_T = TypeVar("_T")
 
 
 class SqlGraph(Partition, interface.GraphStore):
@@ -108,6 +110,10 @@ class SqlGraph(Partition, interface.GraphStore):
                 raise interface.Collision from error
             if not (error.repeated and batch.has_landed(stored)):
                 raise interface.Conflict from error
+
+    def exclusively(self, work: Callable[[interface.GraphStore], _T]) -> _T:
+        with self._database.held(self._repository) as is_held:
+            return work(Cached(self) if is_held else self)
 
     def purge(self) -> None:
         self._database.purge()

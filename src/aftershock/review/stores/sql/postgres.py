@@ -1,7 +1,7 @@
 """Memory in a schema of a PostgreSQL database.
 
-A list of statements is sent as one pipeline, which holds its whole transaction. Nothing outlives that transaction,
-neither a setting nor a lock nor a prepared statement, so a pooler may give each to another connection.
+A list of statements is sent as one pipeline, which holds its whole transaction unless one is `held`. Nothing outlives
+a transaction, neither a setting nor a lock nor a prepared statement, so a pooler may give each to another connection.
 """
 
 import itertools
@@ -11,14 +11,14 @@ import re
 import socket
 import time
 import zlib
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
 from typing import Final
 from urllib.parse import unquote
 
 import psycopg
-from psycopg import errors
+from psycopg import errors, pq
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from aftershock.model.answers.memory import MemoryUnavailable, Outage
@@ -73,6 +73,8 @@ class Postgres:
         place = ":".join(address[part] for part in ("host", "port") if part in address)
         self.name = f"The memory in PostgreSQL at {place}/{address.get('dbname', '')}"
         self._session: _Session | None = None
+        self._held: _Session | None = None
+        self._savepoints = itertools.count()
 
     def close(self) -> None:
         if session := self._session:
@@ -91,15 +93,39 @@ class Postgres:
         return {name for name, _ in rows} & TABLES
 
     def read(self, statements: Sequence[Statement]) -> list[list[Row]]:
-        return self._run(_READING, statements) if statements else []
+        if not statements:
+            return []
+        return self._run_held(self._held, statements) if self._held else self._run(_READING, statements)
 
     def write(self, statements: Sequence[Statement], *, turn: str = "") -> None:
-        key = zlib.crc32(f"{self._schema}\0{turn}".encode()) >> 1
-        lock: list[Statement] = [(f"SELECT pg_advisory_xact_lock({_LOCKS}, {key})", ())] if turn else []
         if any(text.startswith("CREATE TABLE nodes") for text, _ in statements):
             statements = [*statements, *_UNSAMPLED]
-        if statements:
-            self._run(_WRITING, [*lock, *(self._creation() if turn == MIGRATING else ()), *statements])
+        if statements and self._held:
+            # A name of its own, or a failure to set it would undo the write before.
+            savepoint = f"SAVEPOINT part{next(self._savepoints)}"
+            self._run_held(self._held, [(savepoint, ()), *statements], undo=f"ROLLBACK TO {savepoint}")
+        elif statements:
+            self._run(_WRITING, [*self._lock(turn), *(self._creation() if turn == MIGRATING else ()), *statements])
+
+    @contextmanager
+    def held(self, turn: str) -> Iterator[bool]:
+        # A holder that hangs must not keep the others out for ever.
+        limit = "SELECT set_config('idle_in_transaction_session_timeout', ?, true)", [str(int(self._timeout * 1000))]
+        self._run(_WRITING, [limit, *self._lock(turn)], commit=False)
+        session = self._held = self._session
+        assert session
+        try:
+            yield True
+            self._run_held(session, [("COMMIT", ())])
+        except BaseException:
+            self.close()  # which undoes the transaction, and cannot hang
+            raise
+        finally:
+            self._held = None
+
+    def _lock(self, turn: str) -> list[Statement]:
+        key = zlib.crc32(f"{self._schema}\0{turn}".encode()) >> 1
+        return [(f"SELECT pg_advisory_xact_lock({_LOCKS}, {key})", ())] if turn else []
 
     def purge(self) -> None:
         """CLUSTER rewrites a table as VACUUM FULL does, but within a transaction, and so within its time limit.
@@ -133,20 +159,20 @@ class Postgres:
         [exists] = self.read([("SELECT 1 FROM pg_namespace WHERE nspname = ?", (self._schema,))])
         return [] if exists else [(f'CREATE SCHEMA IF NOT EXISTS "{self._schema}"', ())]
 
-    def _run(self, begin: str, statements: Sequence[Statement]) -> list[list[Row]]:
+    def _run(self, begin: str, statements: Sequence[Statement], *, commit: bool = True) -> list[list[Row]]:
         deadline = time.monotonic() + self._timeout
         in_doubt, attempt = False, 0
         while True:
             session, attempt = None, attempt + 1
             try:
                 session = self._session = self._session or until(deadline, partial(_Session, self._conninfo))
-                whole = [(begin, ()), self._settings(deadline), *statements, ("COMMIT", ())]
-                return session.run(whole, deadline)[2:-1]
+                whole = [(begin, ()), self._settings(deadline), *statements, *[("COMMIT", ())] * commit]
+                return session.run(whole, deadline)[2 : 2 + len(statements)]
             except psycopg.IntegrityError as error:
                 raise Refused(_first_line(error), repeated=in_doubt) from error
             except (psycopg.Error, UnicodeError, TimeoutError) as error:
                 lost = session is not None and session.lost
-                in_doubt |= lost and begin == _WRITING
+                in_doubt |= lost and commit and begin == _WRITING
                 passing = lost or isinstance(error, errors.DeadlockDetected | errors.SerializationFailure)
                 if not passing or attempt == _ATTEMPTS or time.monotonic() >= deadline:
                     kind = Outage if passing or _is_outage(error) else MemoryUnavailable
@@ -154,6 +180,23 @@ class Postgres:
             finally:
                 if session and session.lost:
                     self._session = None
+
+    def _run_held(
+        self, session: "_Session", statements: Sequence[Statement], undo: str = "ROLLBACK"
+    ) -> list[list[Row]]:
+        """Never again, since what went before would be missing."""
+        if not session.is_in_transaction:
+            raise Outage(f"{self.name} gave up a transaction, and nothing of it was stored. Try again.")
+        try:
+            return session.run(statements, time.monotonic() + self._timeout, undo)
+        except psycopg.IntegrityError as error:
+            raise Refused(_first_line(error)) from error
+        except (psycopg.Error, UnicodeError, TimeoutError) as error:
+            kind = Outage if session.lost or _is_outage(error) else MemoryUnavailable
+            raise kind(self._explained(error) + (IN_DOUBT if session.lost else "")) from error
+        finally:
+            if session.lost:
+                self._session = None
 
     def _settings(self, deadline: float) -> Statement:
         """The server gives up a little before we do, so that it can say that nothing was stored."""
@@ -193,23 +236,27 @@ class _Session:
         self._connection.close()
         self._socket.close()
 
-    def run(self, statements: Sequence[Statement], deadline: float) -> list[list[Row]]:
+    @property
+    def is_in_transaction(self) -> bool:
+        return not self.lost and self._connection.info.transaction_status == pq.TransactionStatus.INTRANS
+
+    def run(self, statements: Sequence[Statement], deadline: float, undo: str = "ROLLBACK") -> list[list[Row]]:
         try:
-            return until(deadline, partial(self._pipelined, statements))
+            return until(deadline, partial(self._pipelined, statements, undo))
         except (TimeoutError, KeyboardInterrupt):
             self.lost = True
             with suppress(OSError):
                 self._socket.shutdown(socket.SHUT_RDWR)  # wakes the thread that waits, which then closes
             raise
 
-    def _pipelined(self, statements: Sequence[Statement]) -> list[list[Row]]:
+    def _pipelined(self, statements: Sequence[Statement], undo: str) -> list[list[Row]]:
         try:
             with self._connection.pipeline():
                 cursors = [self._connection.execute(_numbered(text), values or None) for text, values in statements]
             return [list(cursor.fetchall()) if cursor.description else [] for cursor in cursors]
         except Exception:
             try:
-                self._connection.rollback()
+                self._connection.execute(undo.encode())
             except psycopg.Error:
                 self.lost = True
             raise

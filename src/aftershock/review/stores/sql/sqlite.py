@@ -77,7 +77,7 @@ class Sqlite:
     def __init__(self, file: Path | None, wait: float, *, create: bool) -> None:
         """Without a file, the database lasts until it is closed."""
         self.name = f"The memory in {str(file)!r}"
-        self._wait = wait
+        self._wait, self._is_held = wait, False
         address = f"{file.absolute().as_uri()}?mode={'rwc' if create else 'rw'}" if file else ":memory:"
         with self._translated():
             # SQLite takes a file of one byte for an empty one, and would write over it.
@@ -117,6 +117,34 @@ class Sqlite:
     def write(self, statements: Sequence[Statement], *, turn: str = "") -> None:
         self._run("BEGIN IMMEDIATE", statements)
 
+    @contextmanager
+    def held(self, turn: str) -> Iterator[bool]:
+        with self._translated(), self._connection:
+            self._connection.execute("BEGIN IMMEDIATE")
+            self._is_held = True
+            try:
+                yield True
+                self._check_held()
+            finally:
+                self._is_held = False
+
+    def _check_held(self) -> None:
+        """Some errors, such as a full disk, undo the whole transaction."""
+        if not self._connection.in_transaction:
+            raise Outage(f"{self.name} gave up a transaction, and nothing of it was stored. Try again.")
+
+    @contextmanager
+    def _savepoint(self) -> Iterator[None]:
+        self._check_held()
+        self._connection.execute("SAVEPOINT part")
+        try:
+            yield
+        except BaseException:
+            if self._connection.in_transaction:
+                self._connection.execute("ROLLBACK TO part")
+            raise
+        self._connection.execute("RELEASE part")
+
     def purge(self) -> None:
         with self._translated():
             self._connection.execute("VACUUM")
@@ -129,8 +157,9 @@ class Sqlite:
     def _run(self, begin: str, statements: Sequence[Statement]) -> list[list[Row]]:
         if not statements:
             return []
-        with self._translated(), self._connection:
-            self._connection.execute(begin)
+        with self._translated(), self._savepoint() if self._is_held else self._connection:
+            if not self._is_held:
+                self._connection.execute(begin)
             return [self._connection.execute(*statement).fetchall() for statement in statements]
 
     @contextmanager
