@@ -42,6 +42,8 @@ def _is_in_range(value: object) -> bool:
     if isinstance(value, dict):
         return all(map(_is_in_range, [*value, *value.values()]))
     if isinstance(value, list):
+        if value and isinstance(value[0], int):  # a record's lists are of one type, and those of numbers are long
+            return bool(min(value) >= 0 and max(value) <= MAX_NUMBER)
         return all(map(_is_in_range, value))
     if isinstance(value, int):
         return 0 <= value <= MAX_NUMBER

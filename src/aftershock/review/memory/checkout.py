@@ -76,10 +76,6 @@ class Revisions:
         """Where the change put what was at a place."""
         return self._moves.get(place) or (self._new_paths.get(place[0], place[0]), place[1])
 
-    def is_defined(self, place: Place) -> bool:
-        file = self.file(place[0])
-        return place[1] in file.untested or place[1] in file.tested
-
     def is_at_head(self, path: str, code: str) -> bool:
         return bool(code) and (code in (lines := self._lines(path)).kept or code in lines.added)
 

@@ -9,7 +9,7 @@ from aftershock.model.answers.memory import GATE
 from aftershock.review.memory.checkout import Revisions
 from aftershock.review.memory.records import FindingRecord
 from aftershock.review.memory.scans.values import REVIEWER
-from aftershock.review.stores.submission import Opinion, Place, PushSummary
+from aftershock.review.stores.submission import File, Opinion, Place, PushSummary
 
 UNTESTED: Final = "untested"
 BROKEN: Final = "broken"
@@ -23,10 +23,10 @@ class Closer:
         """`place` is where the finding would be at the head."""
         revisions = self._revisions
         is_own = self._push.pr in record.brought_by
-        if record.seen == self._push.identity or revisions.file(place[0]).is_unparsable:
+        if record.seen == self._push.identity or (file := revisions.file(place[0])).is_unparsable:
             return False
         if record.scanner == GATE:
-            return self._gate_closes(record, place, is_own)
+            return self._gate_closes(record, place, file, is_own)
         if not self._looked_at(record, place, is_own):
             return False
         return is_own or revisions.was_at_base(place, record.code) or not revisions.is_elsewhere(record.commit)
@@ -47,12 +47,11 @@ class Closer:
         is_edited = bool(record.code) and not self._revisions.is_at_head(path, record.code)
         return is_edited or place in push.changed or not (definition or record.code)
 
-    def _gate_closes(self, record: FindingRecord, place: Place, is_own: bool) -> bool:
+    def _gate_closes(self, record: FindingRecord, place: Place, file: File, is_own: bool) -> bool:
         """The gate reports only what is near a change, but its graph tells of any definition."""
         revisions = self._revisions
-        if not revisions.is_defined(place):
+        if not file.defines(place[1]):
             return is_own or place in self._push.changed or not revisions.is_elsewhere(record.commit)
-        file = revisions.file(place[0])
         if record.rule == UNTESTED:
             return place[1] in file.tested
         return place[1] not in file.doubtful and (is_own or not revisions.is_elsewhere(record.commit))

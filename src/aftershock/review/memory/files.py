@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Collection, Container, Iterable
+from functools import lru_cache
 from typing import Final
 
 from msgspec.structs import replace
@@ -47,7 +48,7 @@ class PushSync:
     def __init__(self, store: GraphStore, push: PushSummary, revisions: Revisions) -> None:
         self._store, self._push, self._revisions = store, push, revisions
         self._prefix = push.sample
-        self._first_look: tuple[str, set[Node]] | None = None
+        self._first_look: tuple[str, list[Node]] | None = None
         self._stored: list[Node] = []
 
     def plan(self, batch: Batch) -> None:
@@ -57,8 +58,9 @@ class PushSync:
         """
         stored, paths = self._read()
         if self._first_look is None or self._first_look[0] != self._prefix:
-            self._first_look = self._prefix, set(stored)
-        overtaken = {node.id for node in set(stored) - self._first_look[1]}
+            self._first_look, overtaken = (self._prefix, stored), set()
+        else:
+            overtaken = {node.id for node in set(stored).difference(self._first_look[1])}
         self._stored = stored
         _sync(stored, paths, self._revisions.file, batch, overtaken)
 
@@ -78,7 +80,7 @@ class PushSync:
         behind = [
             path
             for path in sample - own
-            if path not in known or known[path].gone or known[path].imports != _digest(self._revisions.file(path))
+            if path not in known or known[path].gone or known[path].imports != _digest(self._revisions.file(path).imports)
         ]
         if len(behind) > _FAR_BEHIND * len(sample):
             self._prefix = ""
@@ -109,9 +111,11 @@ def _sync(
             continue
         file = file_at(path)
         before = read(node, FileRecord)
-        after = replace(before, gone=not file.at_head, imports=_digest(file))
-        if after != before or not node.revision:
-            batch.put.append(records.revised(node, after))
+        gone, imports = not file.at_head, _digest(file.imports)
+        if node.revision and gone == before.gone and imports == before.imports:
+            continue
+        after = replace(before, gone=gone, imports=imports)
+        batch.put.append(records.revised(node, after))
         if after.imports != before.imports:
             targets = file.imports or ()
             batch.unlink.append(Unlink(node.id, "IMPORTS"))
@@ -122,5 +126,6 @@ def _sync(
     batch.ensure += map(records.file_node, beyond)
 
 
-def _digest(file: File) -> str:
-    return records.digest(*file.imports) if file.imports else ""
+@lru_cache(maxsize=2 * WHOLE)  # a server is told the same by each push
+def _digest(imports: tuple[str, ...] | None) -> str:
+    return records.digest(*imports) if imports else ""

@@ -50,7 +50,8 @@ class FindingTracker:
         unknown = [it for it in matcher.unknown if it.scanner != GATE]
         # Only a line that is older than this change can have come from a file that the change does not name.
         if unknown and (stale := sync.stale(everywhere=any(it.inherited or not it.code for it in unknown))):
-            unfixed = (it for it in self._follow(stale, [Hop("FOUND_IN", "in")]) if it.record.state != "fixed")
+            found = map(self._placed, self._follow(stale, [Hop("FOUND_IN", "in")]).values())
+            unfixed = (it for it in found if it.record.state != "fixed")
             matcher.among_vanished([it for it in unfixed if not self._revisions.file(it.place[0]).at_head])
         for it, sighting in matcher.pairs.values():
             self._seen_again(it, sighting)
@@ -70,16 +71,13 @@ class FindingTracker:
         rules = {(it.scanner, it.rule) for it in opinion.sightings if not it.path}
         ids = [*map(file_id, paths), self._review_id, *(records.rule_node(*rule).id for rule in rules)]
         anywhere = [records.rule_node(GATE, rule).id for rule in (UNTESTED, BROKEN)]
-        found = [
-            *self._follow(ids, [Hop("FOUND_IN", "in"), Hop("PRODUCED", "out"), Hop("VIOLATES", "in")]),
-            *self._follow(anywhere, [Hop("VIOLATES", "in", min_weight=1)]),
-        ]
-        return list({it.node.id: it for it in found}.values())
+        found = self._follow(ids, [Hop("FOUND_IN", "in"), Hop("PRODUCED", "out"), Hop("VIOLATES", "in")])
+        found |= self._follow(anywhere, [Hop("VIOLATES", "in", min_weight=1)])
+        return list(map(self._placed, found.values()))
 
-    def _follow(self, ids: Collection[str], hops: list[Hop]) -> list[_Stored]:
+    def _follow(self, ids: Collection[str], hops: list[Hop]) -> dict[str, Node]:
         """Without a bound, since a finding that was not looked at would be stored twice."""
-        nodes = {node.id: node for _, node in self._store.follow(ids, hops, UNLIMITED)}
-        return [self._placed(node) for node in nodes.values()]
+        return {node.id: node for _, node in self._store.follow(ids, hops, UNLIMITED)}
 
     def _placed(self, node: Node) -> _Stored:
         """Of the names that its file has had, the latest that this branch knows is taken."""
@@ -110,7 +108,7 @@ class FindingTracker:
         if before.state == "open" and self._closer.closes(before, known.place):
             self.counts["fixed"] += 1
             after = replace(after, state="fixed", commit=self._push.head_commit)
-        if after != before:
+        if after is not before and after != before:
             self._save(known.node, before, after)
 
     def _sighted(self, record: FindingRecord, seen: Sighting, *, is_new: bool) -> FindingRecord:
@@ -191,7 +189,7 @@ class _Matcher:
         known = [it for it in known if (it.record.scanner, it.place[0]) in kinds]  # each fingerprint has both
         self._pair(known, lambda place, code, title: (place, code, title))
         self._pair((it for it in known if it.record.code), lambda place, code, title: (place, code))
-        renamed = (it for it in known if it.record.code and not revisions.is_defined(it.place))
+        renamed = (it for it in known if it.record.code and not revisions.file(it.place[0]).defines(it.place[1]))
         self._pair(renamed, lambda place, code, title: (place[0], code, title))
         # A reviewer points now at one line of a problem and now at another. A scanner does not.
         edited = (

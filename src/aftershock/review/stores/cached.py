@@ -1,7 +1,7 @@
 """A write-through cache of a `GraphStore` that nobody else is writing, so that several plans read a row once."""
 
-from collections.abc import Collection, Sequence
-from typing import Literal
+from collections.abc import Callable, Collection, Sequence
+from typing import Literal, TypeVar
 
 from msgspec.structs import replace
 
@@ -21,6 +21,7 @@ from aftershock.review.stores.interface import (
 
 _Way = tuple[str, str, Literal["out", "in"]]
 """A node, a relation and a direction."""
+_T = TypeVar("_T")
 
 
 class Cached(GraphStore):
@@ -72,7 +73,8 @@ class Cached(GraphStore):
         return self._store.page(after, limit)
 
     def write(self, batch: Batch) -> None:
-        self._store.write(batch)
+        unsure = [node for node in batch.ensure if not ((it := self._nodes.get(node.id)) and it.key == node.key)]
+        self._store.write(replace(batch, ensure=unsure))
         # Whether one was there before may be unknown, so it is read when it is next wanted.
         ensured = [node for node in batch.ensure if not self._nodes.get(node.id, True)]
         for node in (*ensured, *batch.put):
@@ -88,6 +90,12 @@ class Cached(GraphStore):
 
     def purge(self) -> None:
         self._store.purge()
+
+    def transact(self, plan: Callable[[Batch], _T]) -> _T:
+        """Once only: with no other writer, a conflict would come again."""
+        result = plan(batch := Batch())
+        self.write(batch)
+        return result
 
     def _has(self, id: str, hop: Hop) -> bool:
         way = id, hop.relation, hop.direction

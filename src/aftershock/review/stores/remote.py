@@ -162,6 +162,8 @@ class _Graph(_Caller, interface.GraphStore):
     def submit(self, submission: Submission) -> Answer:
         try:
             return self._call("/v1/graph/record", submission, Answer)
+        except Conflict:
+            return Answer()
         except MemoryUnavailable as error:
             # An older server lacks the route or a field. A batch may be smaller than the excerpt.
             if isinstance(error.__cause__, web.WebError) and error.__cause__.status in (404, 413, 422):

@@ -78,6 +78,9 @@ class File(Struct, frozen=True, gc=False, omit_defaults=True, forbid_unknown_fie
     untested: Annotated[tuple[str, ...], Meta(description="The other definitions.")] = ()
     doubtful: Annotated[tuple[str, ...], Meta(description="Those that may hold a broken use.")] = ()
 
+    def defines(self, name: str) -> bool:
+        return name in self.untested or name in self.tested
+
 
 class Lines(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """The digests of a file's lines."""

@@ -36,6 +36,9 @@ _LOCKS: Final = 0x61667473
 _SETTINGS: Final = {
     # Every query goes by a key, and a plan made while a table was small must not outlast an import.
     "enable_seqscan": "off",
+    # Nor may a repository that is newer than the statistics seem so small that all its edges are read to find a few.
+    "cpu_index_tuple_cost": "10",
+    "max_parallel_workers_per_gather": "0",
     "jit": "off",
     # A runner that vanishes in mid-write must not keep its lock for hours.
     "tcp_keepalives_idle": "15",
