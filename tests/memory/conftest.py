@@ -4,12 +4,18 @@ import json
 import subprocess
 import sys
 
+import msgspec
 import pytest
 
 import aftershock
 from aftershock import git
-from aftershock.review.memory import queries
+from aftershock.review.memory import files, queries, reviews
+from aftershock.review.memory.push import Clone
 from aftershock.review.stores import open_memory
+from aftershock.review.stores.sql.graph import SqlGraph
+from aftershock.review.stores.submission import Questions, Submission
+
+import programs
 
 JOBS = """\
 def launch(command):
@@ -87,6 +93,23 @@ def make_project(make_repo, tmp_path):
         return Project(repo, tmp_path)
 
     return make
+
+
+@pytest.fixture(params=["clone", "excerpt", "bare excerpt"])
+def planned_from(request, monkeypatch):
+    """Also has each review recorded as a server does it, and with an excerpt that leaves all to its questions."""
+
+    def submit(self, submission):
+        received = msgspec.json.decode(msgspec.json.encode(submission), type=Submission)
+        return self.exclusively(lambda store: reviews.receive(store, received, lambda batch: batch))
+
+    if request.param != "clone":
+        programs.skip_unless_heavy()
+        monkeypatch.setattr(SqlGraph, "takes_reviews", True)
+        monkeypatch.setattr(SqlGraph, "submit", submit)
+    if request.param == "bare excerpt":
+        monkeypatch.setattr(files, "sample_for", lambda *_: "0" * 12)
+        monkeypatch.setattr(Clone, "foreseen", lambda *_, **__: Questions())
 
 
 @pytest.fixture

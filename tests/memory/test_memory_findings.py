@@ -4,6 +4,8 @@ import pytest
 
 import aftershock
 
+pytestmark = pytest.mark.usefixtures("planned_from")
+
 LAUNCH = "shop/jobs.py::launch"
 RISKY = "def risky(job):\n    try:\n        job()\n    except:\n        pass\n"
 

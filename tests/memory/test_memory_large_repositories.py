@@ -3,7 +3,7 @@
 import pytest
 
 import aftershock
-from aftershock.review.memory import files
+from aftershock.review.memory import files, push
 from aftershock.review.stores.counted import Counted
 
 MODULES = {f"shop/m{number}.py": "import shop.tax\n" for number in range(320)}
@@ -12,6 +12,7 @@ MODULES = {f"shop/m{number}.py": "import shop.tax\n" for number in range(320)}
 @pytest.fixture
 def large(project, monkeypatch):
     monkeypatch.setattr(files, "WHOLE", 40)
+    monkeypatch.setattr(push, "FORESEEN_FILES", 40)
     project.repo.commit(MODULES)
     return project
 
@@ -41,12 +42,12 @@ def test_the_first_review_syncs_all_and_later_ones_their_own_files(large, store_
     files_read.clear()
     change = {"shop/m1.py": "import shop.unseen\n\ndef untested():\n    pass\n", "shop/m2.py": None}
     large.merged(2, change | {"shop/new.py": "import shop.tax\n"}, entries=[large.entry(path="shop/m1.py", line=3)])
-    assert 0 < len(files_read) < 40
+    assert len(files_read) in ([0] if store_url.startswith("http") else range(1, 40))  # a server reads for itself
     assert importers(large, "shop/unseen.py") == {"shop/m1.py"}
     assert importers(large, "shop/tax.py") == MODULES.keys() - {"shop/m1.py", "shop/m2.py"} | {"shop/new.py"}
 
 
-def test_what_no_review_told_of_is_caught_up_with(large):
+def test_what_no_review_told_of_is_caught_up_with(large, store_url):
     large.merged(1, {"README.md": "Shop\n"}, entries=[])
     edited = sorted(MODULES)[::12]
     large.repo.commit(dict.fromkeys(edited, "import shop.jobs\n"))
@@ -58,7 +59,7 @@ def test_what_no_review_told_of_is_caught_up_with(large):
     assert importers(large, "shop/jobs.py") == {*edited, "tests/test_jobs.py"}
 
 
-def test_a_finding_is_still_followed_through_a_rename_that_no_review_told_of(large):
+def test_a_finding_is_still_followed_through_a_rename_that_no_review_told_of(large, store_url):
     large.merged(1, {"shop/jobs.py": large.jobs + "\nLIMIT = 1\n"})
     large.repo.commit({"shop/jobs.py": None, "shop/tasks.py": large.jobs})
     assert large.merged(2, {"shop/tasks.py": large.jobs + "\nLIMIT = 2\n"}).new == 0

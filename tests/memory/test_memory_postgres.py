@@ -12,7 +12,7 @@ import psycopg
 import pytest
 
 import aftershock
-from aftershock.model.answers.memory import MemoryUnavailable
+from aftershock.model.answers.memory import MemoryUnavailable, Outage
 from aftershock.review import stores
 from aftershock.review.stores.interface import Batch, Conflict, Observation, node_id
 
@@ -257,3 +257,46 @@ def test_a_missing_extra_names_its_install_command(project, url, monkeypatch):
     monkeypatch.delitem(sys.modules, "aftershock.review.stores.sql.postgres", raising=False)
     with pytest.raises(MemoryUnavailable, match=r"pip install '\.\[postgres\]'"):
         project.show()
+
+
+@pytest.mark.parametrize("goes_on", [True, False])
+def test_a_turn_whose_connection_is_lost_stores_nothing_and_says_so(url, store, goes_on):
+    def work(held):
+        fill(held, "ab")
+        execute(url, "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE state LIKE 'idle in%'")
+        for _ in range(2 * goes_on):
+            with pytest.raises(Outage):
+                fill(held, "ac")
+
+    with pytest.raises(Outage):
+        store.exclusively(work)
+    assert store.all("FILE") == []
+
+
+def test_a_turn_keeps_other_writers_out_and_is_seen_only_at_its_end(url, store):
+    def work(held):
+        fill(held, "ab")
+        assert other.graph("one").all("FILE") == []
+        waiting = pool.submit(fill, other.graph("one"), "ac")
+        wait_until_one_is_blocked(url, "advisory")
+        return waiting
+
+    with closing(stores.connect(url, write=True)) as other, ThreadPoolExecutor() as pool:
+        store.exclusively(work).result()
+    assert sorted(imported_by_a(store)) == ["b", "c"]
+
+
+def test_a_walk_reads_few_edges_before_there_are_statistics(url, store):
+    execute(url, "ALTER TABLE aftershock.edges SET (autovacuum_enabled = false)")
+    fill(store, *[(f"a{number}", f"b{number}") for number in range(2000)])
+    read = (
+        "SELECT SUM(pg_stat_get_xact_tuples_returned(indexrelid)) FROM pg_index WHERE indrelid = 'edges'::regclass",
+        (),
+    )
+
+    def work(held):
+        [[[before]]] = store._database.read([read])
+        assert len(held.follow([file(f"b{number}").id for number in range(3)], [IMPORTERS], 99)) == 3
+        return store._database.read([read])[0][0][0] - before
+
+    assert store.exclusively(work) == 3

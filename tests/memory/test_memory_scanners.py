@@ -7,6 +7,8 @@ import pytest
 
 import aftershock
 
+pytestmark = pytest.mark.usefixtures("planned_from")
+
 SAMPLES = Path(__file__).parent / "scanners"
 
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from aftershock.model.errors import AftershockError
 from aftershock.review import stores
-from aftershock.review.stores.interface import Batch, Collision, Conflict, Hop, Observation, Position, Unlink
+from aftershock.review.stores.interface import UNLIMITED, Batch, Collision, Conflict, Hop, Observation, Position, Unlink
 
 from file_graphs import IMPORTERS, IMPORTS, edge, file, fill, imported_by_a
 
@@ -173,3 +173,47 @@ def test_writers_that_start_together_on_a_new_store_lose_nothing(open_store):
         list(pool.map(work, range(6)))
     store = open_store("one")
     assert (store.get([file("a").id])[file("a").id].data, len(store.contents().edges)) == ('{"commits":18}', 6)
+
+
+def test_a_write_that_fails_in_a_turn_undoes_no_other(store):
+    def work(held):
+        fill(held, "ab")
+        with pytest.raises(Conflict):
+            held.write(Batch(put=[file("c")], link=[edge("a", "missing")]))
+        fill(held, "ad")
+        return sorted(imported_by_a(held))
+
+    assert store.exclusively(work) == sorted(imported_by_a(store)) == ["b", "d"]
+    assert store.get([file("c").id]) == {}
+
+
+def test_a_turn_reads_what_the_store_itself_would(store, tmp_path):
+    chance, names = random.Random(1), "abcdef"
+
+    def some(most=2):
+        return chance.sample(names, chance.randint(0, most))
+
+    def work(held):
+        for step in range(40):
+            stored = plain.get([file(name).id for name in names])
+            pairs = [(chance.choice(names), name, chance.randrange(3)) for name in some()]
+            batch = Batch(
+                ensure=[file(name) for pair in pairs for name in pair[:2]],
+                put=[replace(stored.get(file(name).id, file(name)), updated=step) for name in some(1)],
+                unlink=[Unlink(file(name).id, "IMPORTS") for name in some(1)],
+                link=[edge(*pair) for pair in pairs],
+                delete=[file(name).id for name in some(step % 7 == 0)],
+                prune=[file(name).id for name in some()],
+            )
+            ids, prefix = [file(name).id for name in some(4)], chance.choice(["", file("a").id[5]])
+            hops = [Hop("IMPORTS", chance.choice(["in", "out"]), chance.randrange(3)) for _ in range(2)]
+            answers = []
+            for it in (held, plain):
+                it.write(batch)
+                answers.append((it.follow(ids, hops, UNLIMITED), it.get(ids), step % 5 or it.all("FILE", prefix)))
+            assert answers[0] == answers[1]
+
+    with closing(stores.connect(str(tmp_path / "plain.db"), write=True)) as connection:
+        plain = connection.graph("two")
+        store.exclusively(work)
+        assert store.contents() == plain.contents()

@@ -6,6 +6,7 @@ import threading
 from contextlib import closing, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import httpx
 import pytest
 
 import aftershock
@@ -66,7 +67,7 @@ def losing_the_first_write(*, lands, meanwhile=lambda: None):
     lost = []
 
     def meddle(path, forward):
-        if "/write" not in path or lost:
+        if not ("/write" in path or "/record" in path) or lost:
             return forward()
         lost.append(lands and forward().raise_for_status())
         meanwhile()
@@ -83,8 +84,45 @@ def test_a_review_whose_answer_was_lost_lands_once(server, change, store, monkey
             pr=7, author="ann", base="main", findings=change.path / ".git/findings.json", repo=change.path
         )
     [review] = store.all("REVIEW")
-    assert (recorded.stored, review.revision, len(json.loads(review.data)["pushes"])) == (True, 1, 1)
-    assert (recorded.new, len(store.observations(file("tax.py").id, 9))) == (len(store.all("FINDING")), 1)
+    assert (recorded.stored, review.revision, len(json.loads(review.data)["pushes"])) == (not lands, 1, 1)
+    assert ([it.revision for it in store.all("FINDING")], len(store.observations(file("tax.py").id, 9))) == ([1, 1], 1)
+
+
+def recorded_through(server, repo, monkeypatch, pr, refusal=None):
+    """What was recorded, and the last word of each request's route."""
+    routes = []
+
+    def meddle(path, forward):
+        routes.append(path.partition("?")[0].rpartition("/")[2])
+        return httpx.Response(refusal) if refusal and routes[-1] == "record" else forward()
+
+    with relay(server, meddle) as url:
+        monkeypatch.setenv("AFTERSHOCK_STORE_URL", url)
+        return aftershock.record_review(pr=pr, base="main", entries=FINDINGS, repo=repo.path), routes
+
+
+def test_a_review_is_one_request_even_beside_the_findings_of_other_branches(server, change, monkeypatch):
+    for pr in (1, 2, 3):
+        change.git("checkout", "-q", "-b", f"topic{pr}", "main")
+        change.commit({"tax.py": f"def rate():\n    return -{pr}\n\ndef only{pr}():\n    return print()\n"})
+        recorded, routes = recorded_through(server, change, monkeypatch, pr)
+        assert (recorded.findings, recorded.fixed, routes) == (3, 0, ["record"])
+
+
+def test_the_server_asks_for_what_it_was_not_told(server, change, monkeypatch):
+    change.commit({"new.py": "def only():\n    return print()\n"})
+    recorded_through(server, change, monkeypatch, 1)
+    change.git("checkout", "-q", "-b", "other", "main")
+    change.git("branch", "-qD", "change")  # its commit is still there, and on no branch
+    change.commit({"tax.py": "def rate():\n    return 3\n"})
+    recorded, routes = recorded_through(server, change, monkeypatch, 2)
+    assert (recorded.stored, recorded.fixed, routes) == (True, 0, ["record", "record"])
+
+
+@pytest.mark.parametrize("refusal", [404, 413, 422])
+def test_a_server_that_does_not_take_a_review_is_sent_the_batch(server, change, monkeypatch, refusal):
+    recorded, routes = recorded_through(server, change, monkeypatch, 1, refusal)
+    assert (recorded.new, routes[0], routes[-1]) == (2, "record", "write")
 
 
 def test_another_writers_work_is_not_taken_for_our_own(server, store, name, no_pauses):

@@ -87,6 +87,21 @@ def test_what_a_later_review_replaces_stays_in_the_findings_history(job):
     assert {it["source"]: it["content"] for it in history} == {"former title": TITLE, "former severity": "critical"}
 
 
+def test_a_submitted_review_is_admitted_as_a_batch_is(job):
+    def submitted(**changes):
+        said = {"path": "tax.py", "line": 1, "scanner": "review", "rule": "sqli", "title": TITLE, "severity": "low"}
+        said |= {field: stored[field] for field in ("definition", "code")}
+        said |= {"category": "", "reviewed": True, "inherited": False}
+        opinion = {"verdict": "PASS", "digest": "2", "sightings": [said | changes]}
+        return {"push": {"pr": 2, "identity": "2"}, "opinion": opinion, "excerpt": {"files": {"tax.py": {}}}}
+
+    before, stored = job.export(), job.node("FINDING")["data"]
+    faulty = [{"title": " "}, {"line": -1}, {"title": "\0"}, {"rule": "x" * 30_000}]
+    assert [job.post("graph/record", submitted(**it)).status_code for it in faulty] == [403, 422, 422, 422]
+    assert job.export() == before
+    assert job.post("graph/record", submitted(title=" "), TOKEN).json()["recorded"]["stored"]
+
+
 def test_a_finding_is_still_dismissed_moved_fixed_and_reopened(job):
     [found] = job.findings()
     assert aftershock.dismiss_finding(found.id, reason="Constant", repo=job.repo.path).state == "dismissed"

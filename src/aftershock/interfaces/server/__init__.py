@@ -1,7 +1,7 @@
 """A store over HTTP. The server keeps nothing itself, so any number of copies can share one database.
 
 A request is admitted by `access`, decoded by `endpoint`, and answered in `routes` with a connection from the `pool`.
-What travels is in `review/stores/wire.py`, and the client is `review/stores/remote.py`.
+Reviews wait for their `turns`. What travels is in `review/stores/wire.py`, and the client is `remote.py` there.
 """
 
 import gc

@@ -80,7 +80,9 @@ class PushSync:
         behind = [
             path
             for path in sample - own
-            if path not in known or known[path].gone or known[path].imports != _digest(self._revisions.file(path).imports)
+            if path not in known
+            or known[path].gone
+            or known[path].imports != _digest(self._revisions.file(path).imports)
         ]
         if len(behind) > _FAR_BEHIND * len(sample):
             self._prefix = ""

@@ -22,7 +22,8 @@ from aftershock.review.stores.submission import Excerpt, File, Lines, Place, Pus
 
 _LARGEST_FILE: Final = 5_000_000
 # What an excerpt holds unasked. Each bound only trades the size of a request against the chance of a second one.
-FORESEEN_FILES: Final = 10_000
+FORESEEN_FILES: Final = 2000
+"""Django's 6,900 files take 3.4 MB, and a sample of them 0.3 MB."""
 _FORESEEN_LINES: Final = 100
 """In files."""
 _FORESEEN_COMMITS: Final = 1000

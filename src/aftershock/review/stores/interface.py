@@ -1,7 +1,8 @@
 """What every store does, and the values that pass in and out. Any method may raise `MemoryUnavailable`.
 
 Each method is one round trip, and a write is one batch that was worked out beforehand, so a store needs no interactive
-transaction. Concurrency control is optimistic: a node carries the revision at which it was read.
+transaction. Concurrency control is optimistic: a node carries the revision at which it was read. Only a server, which
+is near its database, works `exclusively`.
 
 Edges, observations, hops and positions travel to `aftershock serve` as they are. So they are part of its released
 contract, their bounds are checked when it decodes them, and their docstrings are the text of its OpenAPI document.
