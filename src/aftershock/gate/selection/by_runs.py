@@ -4,9 +4,9 @@ An edit within a function's body affects the tests that entered it. For any othe
 but stops at each function whose runs are known, and takes that function's tests. So a constant selects those that ran
 its readers, and a new override those that ran its callers.
 
-One run can serve many tests. So from each such function we go up through the callers that ran in the same tests, and
-where one seems to keep its result, we take the tests of its users too. We err towards too many. A cache in outside
-code or far above, and state that one test leaves for the next, are not seen.
+One run can serve many tests. So from each such function we go up through all that may have called it in the same
+tests, to any height. Where one seems to keep its result, or is handed to outside code that may, we take the tests of
+its users too. We err towards too many. Other state that one test leaves for the next is not seen.
 """
 
 from collections import deque
@@ -24,17 +24,14 @@ from aftershock.languages import widenings
 from aftershock.model import wiring
 from aftershock.model.answers.report import Selected, SelectedTest
 from aftershock.model.change import Change, ChangedDefinition, ChangedFile, Mention
-from aftershock.model.graph import TEMPLATES, Basis, Definition, Graph, is_request, request_name
+from aftershock.model.facts import Trait
+from aftershock.model.graph import TEMPLATES, Basis, Definition, Edge, Graph, GuessKey, is_request, request_name
 from aftershock.model.graph.traversal import breadth_first
 from aftershock.model.policy import Policy
 
 ALL: Final = -1
-_SURE_HOPS: Final = 4
-_MOST_CALLERS: Final = 60
-"""A cache is looked for so many calls above a function, and further while there are few callers in all. In Django the
-median edit then affects 7% of the tests, where 2% share a run of it. With every guess and no bound it affects all."""
-_MOST_NAMESAKES: Final = 3
-"""A call on an unknown receiver is followed if so few methods have the name."""
+WITHIN: Final = "<within>"
+"""In `Runs.caches`, for a function that runs at each use, though what it calls may not."""
 _NO_CALLS: Final = (Basis.REGISTERS, Basis.REMOTE, Basis.INCIDENTAL)
 
 
@@ -61,7 +58,7 @@ class Runs(NamedTuple):
     seen: Callable[[str], Seen | None]
     """None for what was not measured."""
     caches: Mapping[str, str]
-    """Definitions that seem to keep a result. Each has the constructor of the instance that keeps it, or ""."""
+    """Definitions that seem to keep a result, each with the constructor of the instance that does, `WITHIN` or ""."""
     reshaped: Container[str]
     """Modified functions whose decorators or signature changed, which can matter where the body never runs."""
     shared: Container[str] = ()
@@ -107,15 +104,18 @@ def affected(
 class _Search:
     def __init__(self, graph: Graph, runs: Runs, language: str) -> None:
         self._graph, self._runs, self._language, self._seen = graph, runs, language, cache(runs.seen)
+        self._using_outside = cache(lambda path: {id for id, _ in graph.files[path].outside})
         self.findings: list[Finding] = []
         self.unsure: set[str] = set()
         """What only the graph can answer for."""
         self._added: set[str] = set()
         self._within: dict[str, int] = {}
         """By definition, the tests in which the change may have run below it."""
-        self._pending: deque[tuple[str, str, int]] = deque()
+        self._pending: deque[tuple[str, str]] = deque()
         self._queued: set[str] = set()
-        self._filled: set[str] = set()
+        self._examined: set[str] = set()
+        self._guessed: dict[GuessKey, int] = {}
+        """Like `_within`, so that many namesakes go to the same guesses only with further tests."""
 
     def speaks_for(self, it: Definition) -> bool:
         graph = self._graph
@@ -172,59 +172,84 @@ class _Search:
             self._raise(id, seen.direct | seen.lent, via)
 
     def spread(self) -> None:
-        graph, runs = self._graph, self._runs
+        graph = self._graph
         while self._pending:
-            id, via, hops = self._pending.popleft()
+            id, via = self._pending.popleft()
             self._queued.remove(id)
-            if id in runs.shared:
-                self.unsure.add(id)
-            if id in runs.caches and id not in self._filled:
-                self._filled.add(id)
-                self._share(id, via, hops)
-            goes_on = hops < _SURE_HOPS or len(self._within) < _MOST_CALLERS
-            for user in (*self._callers(id), *graph.started_by.get(id, ())) if goes_on else ():
-                self._raise(user, self._within[id], via, hops + 1)
+            if id not in self._examined:
+                self._examined.add(id)
+                self._examine(id, via)
+            tests, users = self._within[id], [*(it.source for it in self._uses(id)), *graph.started_by.get(id, ())]
+            for key in graph.guess_keys(graph.definitions[id]):
+                if not is_request(key.name) and tests & ~(known := self._guessed.get(key, 0)):
+                    self._guessed[key] = known | tests
+                    users += (guess.source for guess in graph.guesses_for(key))
+            for user in users:
+                self._raise(user, tests, via)
 
-    def _share(self, keeper: str, via: str, hops: int) -> None:
-        """A result that an instance keeps is shared only as far as the instance is."""
-        maker = self._runs.caches[keeper]
-        made = self._seen(maker) if maker in self._graph.definitions else None
-        sharers = made.lent if made and made.is_whole else ALL
-        if made and made.is_whole:
-            self._raise(maker, made.direct, via, hops + 1)
-        for user in self._users_of(keeper) if sharers else ():
+    def _examine(self, id: str, via: str) -> None:
+        """Take the tests that may get what a definition gave in another."""
+        it, maker = self._graph.definitions[id], self._runs.caches.get(id)
+        if id in self._runs.shared:
+            self.unsure.add(id)
+        if self._has_unseen_wrapper(it) or (maker == WITHIN and not it.is_function):
+            maker = ""
+        if maker == WITHIN:
+            self._share(id, [id], ALL, via)
+        elif maker is not None:
+            # A result that an instance keeps is shared only as far as the instance is.
+            made = self._seen(maker) if maker in self._graph.definitions else None
+            if made and made.is_whole:
+                self._raise(maker, made.direct, via)
+            users = [id, *self._users(self._callers(id))]  # a decorator may keep it from running
+            self._share(id, users, made.lent if made and made.is_whole else ALL, via)
+        if it.is_function and not it.traits & Trait.PROPERTY:
+            self._share(id, self._users(self._passers(id)), ALL, via)
+
+    def _has_unseen_wrapper(self, it: Definition) -> bool:
+        """Whether a decorator from outside, which is not known to keep nothing, stands between it and its callers."""
+        is_opaque = it.traits & (Trait.DECORATED | Trait.WRAPPED) == Trait.DECORATED
+        return is_opaque and it.id in self._using_outside(it.path)
+
+    def _passers(self, id: str) -> list[str]:
+        """Those that take a function as a value, which none of the repository's code is then seen to call."""
+        uses = self._uses(id)
+        is_followed = any(it.basis == Basis.CALLBACK and it.is_sure for it in uses)
+        return [it.source for it in uses if it.kind == "references" and it.is_sure and not is_followed]
+
+    def _share(self, keeper: str, users: Iterable[str], sharers: int, via: str) -> None:
+        for user in users if sharers else ():
             if self.speaks_for(self._graph.definitions[user]) and (seen := self._seen(user)):
                 self.findings.append(Finding(tests := (seen.direct | seen.lent) & sharers, "shares", via, keeper))
-                self._raise(user, tests, via, hops + 1)
+                self._raise(user, tests, via)
             elif not self._runs.is_lent and (user != keeper or not self._graph.definitions[user].is_function):
                 self.unsure.add(user)
 
-    def _users_of(self, keeper: str) -> list[str]:
-        """With its callers, since a decorator may keep it from running."""
-        graph = self._graph
+    def _users(self, starts: Iterable[str]) -> list[str]:
+        """In the place of a class or a variable, the code that uses it."""
 
         def is_passage(id: str) -> bool:
-            return id == keeper or graph.definitions[id].kind in ("class", "variable")
+            return self._graph.definitions[id].kind in ("class", "variable")
 
-        found = breadth_first([keeper], lambda id: self._callers(id, by_any_name=True) if is_passage(id) else ())
-        return [id for id in found if id == keeper or not is_passage(id)]
+        found = breadth_first(starts, lambda id: self._callers(id) if is_passage(id) else ())
+        return [id for id in found if not is_passage(id)]
 
-    def _raise(self, id: str, tests: int, via: str, hops: int = 0) -> None:
+    def _raise(self, id: str, tests: int, via: str) -> None:
         seen = self._seen(id) if id in self._graph.definitions else Seen(0)
         tests &= seen.direct | seen.lent if seen and seen.is_whole else ALL
         if tests & ~self._within.get(id, 0):
             self._within[id] = self._within.get(id, 0) | tests
             if id not in self._queued:
                 self._queued.add(id)
-                self._pending.append((id, via, hops))
+                self._pending.append((id, via))
 
-    def _callers(self, id: str, *, by_any_name: bool = False) -> Iterator[str]:
-        graph = self._graph
-        edges = (it for it in graph.incoming(id) if it.is_use and it.basis not in _NO_CALLS)
-        yield from (it.source for it in edges if it.is_sure or by_any_name or it.basis == Basis.DISPATCH)
-        for key in graph.guess_keys(graph.definitions[id]):
-            if by_any_name or (not is_request(key.name) and len(graph.guessable.get(key, ())) <= _MOST_NAMESAKES):
-                yield from (guess.source for guess in graph.guesses_for(key))
+    def _uses(self, id: str) -> list[Edge]:
+        return [it for it in self._graph.incoming(id) if it.is_use and it.basis not in _NO_CALLS]
+
+    def _callers(self, id: str) -> Iterator[str]:
+        yield from (it.source for it in self._uses(id))
+        for key in self._graph.guess_keys(self._graph.definitions[id]):
+            yield from (guess.source for guess in self._graph.guesses_for(key))
 
 
 def first_reasons(findings: Iterable[Finding]) -> Iterator[Finding]:

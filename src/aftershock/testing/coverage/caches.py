@@ -4,11 +4,13 @@ Caches and wide fixtures are told by their text. We err towards too many, which 
 """
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Final
 
+from aftershock.gate.selection.by_runs import WITHIN
 from aftershock.languages import tooling_of
 from aftershock.languages.common.project.tooling import Memoisation
+from aftershock.model.facts import Trait
 from aftershock.model.graph import Definition, Graph
 from aftershock.model.tree import MAX_SOURCE_BYTES, Tree
 
@@ -20,6 +22,7 @@ _CACHES: Final = (
     rb"(memo(?!ry)\w*)" + _STORE,
     rb"= (?:[\w.]+\.)?((?:lru_)?cached?\w*|memo(?!ry)\w*)\(",
 )
+_GETS_THEN_SETS: Final = rb"= (?:await )?([\w.]+)\.h?get\w*\(.*\n(?:.*\n){0,12}?.*?\b\1\.(?:h?set|put|add|store)\w*\("
 
 
 def caches_and_shared(graph: Graph, head: Tree, measured: Collection[str]) -> tuple[dict[str, str], set[str]]:
@@ -31,9 +34,13 @@ def caches_and_shared(graph: Graph, head: Tree, measured: Collection[str]) -> tu
     for path, content in head.read_many(paths, MAX_SOURCE_BYTES):
         lines, definitions = (content or b"").splitlines(), graph.files[path].definitions
         signs = tooling_of(path).memoisation
-        for cache, on_instance in _caches(b"\n".join([b"", *lines]).lower(), graph, definitions, signs):
+        text = b"\n".join([b"", *lines]).lower()
+        for cache, on_instance in _caches(text, graph, definitions, signs):
             is_owned = on_instance and caches.get(cache.id) != ""
             caches[cache.id] = _constructor(graph, cache.parent, signs.initialiser) if is_owned else ""
+        for _, keeper in _found((_GETS_THEN_SETS, *signs.closures), text, definitions):
+            if not keeper.traits & (Trait.CASE | Trait.SUITE):
+                caches.setdefault(keeper.id, WITHIN)
         shared |= {it.id for it in definitions if it.id in set_up and _is_shared(it, lines, signs)}
     return caches, shared
 
@@ -42,17 +49,21 @@ def _caches(
     text: bytes, graph: Graph, definitions: list[Definition], signs: Memoisation
 ) -> Iterator[tuple[Definition, bool]]:
     """Each with whether it keeps its result on an instance. A line break comes before every line of the text."""
-    for match in (
-        match for pattern in (*_CACHES, *signs.caches, *signs.containers) for match in re.finditer(pattern, text)
-    ):
-        line = text.count(b"\n", 0, match.start(1))
-        if around := [it for it in definitions if it.start_line <= line <= it.end_line and it.kind != "module"]:
-            keeper = max(around, key=lambda it: it.start_line)
-            if match.re.pattern in signs.containers and not _outlasts(match[1], keeper, graph, text):
-                continue
+    for match, keeper in _found((*_CACHES, *signs.caches, *signs.containers), text, definitions):
+        if match.re.pattern not in signs.containers or _outlasts(match[1], keeper, graph, text):
             field = re.search(signs.field + b"$", text[max(0, match.start(1) - 80) : match.end(1)])
             is_field = field and re.search(re.escape(field[0]) + rb"( =|: .+ =) ", text)
             yield keeper, bool(is_field or re.match(signs.property, match[1]))
+
+
+def _found(
+    patterns: Iterable[bytes], text: bytes, definitions: list[Definition]
+) -> Iterator[tuple[re.Match[bytes], Definition]]:
+    """Each match, with the innermost definition around its first group."""
+    for match in (match for pattern in patterns for match in re.finditer(pattern, text)):
+        line = text.count(b"\n", 0, match.start(1))
+        if around := [it for it in definitions if it.start_line <= line <= it.end_line and it.kind != "module"]:
+            yield match, max(around, key=lambda it: it.start_line)
 
 
 def _outlasts(container: bytes, function: Definition, graph: Graph, text: bytes) -> bool:

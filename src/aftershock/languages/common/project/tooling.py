@@ -56,9 +56,11 @@ class Memoisation(Struct, frozen=True):
     """How code keeps a result, so that it runs for one test and serves others. See `testing/coverage/caches.py`."""
 
     caches: tuple[bytes, ...] = ()
-    """For text in lower case, as are the next three. The first group is what keeps it."""
+    """For text in lower case, as are the next four. The first group is what keeps it."""
     containers: tuple[bytes, ...] = ()
     """Likewise, but they count only if the container outlasts the call."""
+    closures: tuple[bytes, ...] = ()
+    """One that is an argument, and so may go to a cache of any name. The first group is in the code around it."""
     field: bytes = NEVER.encode()
     """A field of the instance."""
     property: bytes = NEVER.encode()

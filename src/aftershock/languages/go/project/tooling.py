@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Final
 
 from aftershock.languages.common.project.filters import fits_globs
-from aftershock.languages.common.project.tooling import Placement, Runner, Signs, Tooling, Widening
+from aftershock.languages.common.project.tooling import Memoisation, Placement, Runner, Signs, Tooling, Widening
 from aftershock.model.change import Mention
 from aftershock.model.graph import Graph
 from aftershock.model.graph.traversal import grouped
@@ -46,6 +46,7 @@ TOOLING = Tooling(
     not_collected="in folders that `go test ./...` passes over",
     browser_drivers=("github.com/chromedp/", "github.com/go-rod/", "github.com/playwright-community/"),
     placement=Placement(ruled=lambda source, own, example: f"{source.removesuffix('.go')}_test.go"),
+    memoisation=Memoisation(closures=(rb"([(,])\s*func\(",)),
     signs=Signs(manifest=r"go\.mod"),
     product_folders=("internal", "pkg"),
     widenings=(

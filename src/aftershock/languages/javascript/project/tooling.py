@@ -1,6 +1,6 @@
 """The files, tests and runners of JavaScript and TypeScript."""
 
-from aftershock.languages.common.project.tooling import Runner, Signs, Tooling, Widening
+from aftershock.languages.common.project.tooling import Memoisation, Runner, Signs, Tooling, Widening
 
 TOOLING = Tooling(
     runs_whole_files=True,
@@ -15,6 +15,9 @@ TOOLING = Tooling(
     not_collected="that the runners' scripts and configuration leave out",
     browser_runners=frozenset({"playwright", "cypress"}),
     browser_drivers=("puppeteer", "playwright", "selenium-webdriver", "webdriverio", "@wdio/", "testcafe"),
+    memoisation=Memoisation(
+        closures=(rb"(,)\s*(?:async ?)?(?:function\b|(?:\([^()]*\)|\w+) ?=>)", rb"(\()\s*(?:async ?)?\(\) ?=>")
+    ),
     signs=Signs(
         selects_all=r"""[jt]sconfig[^/]*\.json | (.*/)?(\.nvmrc | \.node-version
           | ([\w-]+\.)?(jest|vitest)[.-]([\w.-]*\b(config|preset|projects)\b[\w.-]*\.[cm]?[jt]s | [\w.-]*\.json)

@@ -43,6 +43,8 @@ TOOLING = Tooling(
     memoisation=Memoisation(
         caches=(
             rb"\n[ \t]+(global|nonlocal) ",
+            # A class's decorator may hand out one instance.
+            rb"\n@(?![\w.]*(?:dataclass|attr|define|final|ordering|register|mark\.))[\w.]+.*\n(class) ",
             rb"if (?:not )?(\w+\.[\w.]+)(?: is none)?:(?:.*\n){0,6}?\s*\1 ?=[^=]",
             rb"if not hasattr\((\w+),.*:(?:.*\n){0,6}?\s*\1\.\w+ ?=[^=]",
         ),
@@ -52,6 +54,7 @@ TOOLING = Tooling(
             rb"except keyerror:\n(?:.*\n){0,8}?.*?\s([\w.]+)\[.*\] ?=[^=]",
             rb"(?:if \w+ in|=) ([\w.]+)(?::|\.get\(.*)\n(?:.*\n){0,12}?.*?\s\1\[.*\] ?=[^=]",
         ),
+        closures=(rb"(lambda)\b(?<!key=lambda)",),
         field=rb"self\.\w+",
         property=rb"@(?!.*class).*(property|reify)",
         initialiser="__init__",
