@@ -6,11 +6,12 @@ route is gone, and that no other route is seen to serve, is a doubt. The code th
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from aftershock.diff.breaks.static_files import static_file
 from aftershock.diff.text.files import unread_files
 from aftershock.diff.text.routes import spelled_routes
 from aftershock.index.side import Side
@@ -153,7 +154,7 @@ class _Doubts:
             not route.name.strip("/*") and ANY_REST in route.name and (route.name, route.verbs) not in known
             for route in routes
         )
-        self._respelled_in = cache(self._respelled)
+        self._respelled_in, self._static_file = cache(self._respelled), cache(partial(static_file, base, head))
         self._routes = [it for it in routes if graph.files[graph.path_of(it.definition)].role != "test"]
         self._known, self._tables = known, cache(lambda: [side.linked.name_table(()) for side in (base, head)])
 
@@ -178,6 +179,8 @@ class _Doubts:
         asked = replace(route, verbs=call.verbs or route.verbs)
         if wider := next((it for it in self._routes if covers(it, asked)), None):
             return f"{wider.definition} serves it in its place"
+        if {*(asked.verbs or ["GET"])} & {"GET", "HEAD"} and (file := self._static_file(call.name)):
+            return f"{file} serves it in its place"
         was, now = (
             table.suppliers(self._graph.path_of(route.definition), PAGE, route.name) for table in self._tables()
         )

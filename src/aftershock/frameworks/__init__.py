@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 FRAMEWORKS: Final = {
     "python": [
-        *(f"django.{part}" for part in ("urls", "settings", "apps", "models", "queries", "rest")),
+        *(f"django.{part}" for part in ("urls", "settings", "apps", "models", "queries", "rest", "views")),
         *("flask", "fastapi", "web", "templates", "loaders", "orm", "sqlalchemy", "migrations"),
         *("click", "celery", "signals", "brokers", "http_clients", "test_clients"),
         *("bases", "pydantic", "fixtures", "schemas", "hooks"),

@@ -99,6 +99,7 @@ class Uses(Struct, frozen=True):
     doubt: str = ""
     is_optional: bool = False
     """As in `Used`. A list of names is always so, since any one of them will do."""
+    fallbacks: tuple[str, ...] = ()
 
     def __call__(self, site: Site) -> None:
         if self.name is None:
@@ -106,7 +107,8 @@ class Uses(Struct, frozen=True):
         elif self.namespace.is_exact:
             items = self.name(site).items
             for each in (self.spelling(name) for item in items for name in site.strings(item) if name.strip(HOLE)):
-                site.report(Used(self.namespace, (each,), (), self.doubt, self.is_optional or len(items) > 1))
+                is_optional = self.is_optional or len(items) > 1
+                site.report(Used(self.namespace, (each,), (), self.doubt, is_optional, fallbacks=self.fallbacks))
         elif name := self.name(site).literal:
             site.report(Use(self.namespace, self.namespace.route(self.spelling(name))))
 

@@ -7,13 +7,14 @@ certainly wrong only where the base shows that we see all the names of its names
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from aftershock.diff.breaks.delta import Delta
 from aftershock.diff.breaks.respellings import Respellings
+from aftershock.diff.breaks.static_files import static_file
 from aftershock.diff.breaks.unread_suppliers import unread_supplier
 from aftershock.languages.common.syntax.caveats import CERTAIN, RULED_OUT, Doubt, Fault, weakest
 from aftershock.link import Name, NameTable, Resolution, Usage
@@ -50,6 +51,7 @@ class _Judge:
         self._before, self._after = (it.linked.name_table(it.revision.tree.files) for it in (delta.base, delta.head))
         self._respellings = Respellings(delta, self._before, self._after)
         self._respelled = cache(self._respellings.doubt)
+        self._static_file = cache(partial(static_file, delta.base, delta.head))
 
     def breaks(self, path: str, usage: Usage) -> Iterator[Break]:
         namespace, now = usage.what.namespace, self._after.resolve(path, usage)
@@ -76,6 +78,8 @@ class _Judge:
         else:
             is_kept = any(it.what == lost.what for it in self._after.declared_in.get(lost.path, ()))
             fate = "which is now out of its reach" if is_kept else f"which {lost.path} no longer declares"
+        if used.namespace.lookup is Lookup.ROUTE and (file := self._static_file(used.path[0])):
+            doubt = weakest(doubt, f"{file} serves it in its place")
         if used.namespace.is_sequence and basename(lost.path) in self._arrivals:
             doubt = weakest(doubt, "its folder keeps its old label")
         doubt = self._respelled(lost) if doubt == CERTAIN else doubt
@@ -164,6 +168,11 @@ class _Judge:
         other = min(habits.missed.values(), default="")
         return other and f"it is supplied in a way that is not seen, as {other} assumes too"
 
+    def _fallback(self, path: str, usage: Usage) -> str:
+        others = (replace(usage, what=replace(usage.what, path=(it,))) for it in usage.what.fallbacks)
+        found = (name.path for it in others for step in self._after.resolve(path, it).steps for name in step)
+        return next((f"{it} is used in its place" for it in found), CERTAIN)
+
     def _new_suppliers(self, path: str, usage: Usage, name: str) -> list[Name]:
         old = {it.what for it in self._before.suppliers(path, usage.what.namespace, name)}
         return [it for it in self._after.suppliers(path, usage.what.namespace, name) if it.what not in old]
@@ -195,7 +204,11 @@ class _Judge:
     ) -> Iterator[Break]:
         names = [*usage.what.path, *usage.what.namespace.errors.split()]
         excuse = self._delta.certainty.excused(path, usage.line, Fault.MEMBER | Fault.RAISED, names, is_new=is_new)
-        if (doubt := weakest(excuse, doubt, unread_supplier(self._delta, usage.what, is_new=is_new))) is not None:
+        if (
+            doubt := weakest(
+                excuse, doubt, self._fallback(path, usage), unread_supplier(self._delta, usage.what, is_new=is_new)
+            )
+        ) is not None:
             yield Break(usage.definition, missing, usage.line, reason, doubt=doubt)
 
 

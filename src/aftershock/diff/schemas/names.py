@@ -8,8 +8,10 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from aftershock.diff.breaks.delta import Delta
+from aftershock.diff.schemas.addresses import Addresses
 from aftershock.languages import suffix_of
 from aftershock.languages.common.syntax.caveats import CERTAIN, RULED_OUT, Doubt, Fault, weakest
+from aftershock.languages.schema.graphql import GRAPHQL
 from aftershock.languages.schema.protobuf import FILE, REQUEST
 from aftershock.link import Name, Resolution, Usage
 from aftershock.model.change import Break
@@ -18,7 +20,7 @@ from aftershock.model.paths import dirname
 
 class SchemaNames:
     def __init__(self, delta: Delta) -> None:
-        self._delta = delta
+        self._delta, self._addresses = delta, Addresses(delta)
         self._before, self.after = (it.linked.name_table(it.revision.tree.files) for it in (delta.base, delta.head))
 
     def breaks(self, path: str, usage: Usage) -> Iterator[Break]:
@@ -45,6 +47,8 @@ class SchemaNames:
         excuse = delta.certainty.excused(path, usage.line, Fault.MEMBER | Fault.RAISED, usage.what.path, is_new=is_new)
         if delta.graph.files[path].role == "test" and usage.definition in delta.changed:
             doubt = weakest(doubt, "the test means it to fail")
+        if doubt == CERTAIN and usage.what.namespace == GRAPHQL and usage.what.anchor:  # a schema's own uses have none
+            doubt = (host := self._addresses.outside_host(path)) and f"it is sent to {host}"
         if (doubt := weakest(excuse, doubt)) is not None:
             yield Break(usage.definition, missing, usage.line, reason, doubt=doubt)
 

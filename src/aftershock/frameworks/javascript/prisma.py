@@ -24,8 +24,11 @@ _GENERATED = re.compile(
 )
 _OF_MODEL = re.compile(r"(\w+?)(Unchecked)?(Where|Create|Update|Select|Include|OrderBy|GetPayload|Find)\w*")
 _MAX_DEPTH = 24
-_Follows = Callable[[str], bool]
-"""Whether to look at what a variable of some name is set to."""
+_Follows = Callable[[Expression], bool]
+"""Whether to look at what a variable is set to, or at the objects that a call is given."""
+_ONLY_READS = {*_FINDS, *_WRITES, *_OTHERS, "if", "log", "debug", "stringify", "keys", "entries", "freeze"}
+_PART = r"(?:\.(?:where|data|select|include|orderBy|create|update))*"
+_DELETED = re.compile(r"\bdelete\b[^;\n]*[.\"'](\w+)|(\w+)(?::\s*\w+)?,(?=[\w\s,:]*\.\.\.\w+\s*\}\s*=)")
 
 # A query is a grammar, whose states are these. In each, a key is either one of Prisma's own or a field.
 _ARGUMENTS, _FILTER, _COMPARISON, _SELECTION, _ORDER, _DATA, _WRITE, _NAMES = range(8)
@@ -72,11 +75,22 @@ def _queries(site: Site) -> None:
 
     # An object in a variable may be altered before it is passed, so of its keys only a loss counts.
     in_place = {*named(lambda _: False)}
-    intact = {*named(lambda name: not any(site.file.mentions(f"delete {it}{name}") for it in ("", "(")))}
+    intact = {*named(lambda it: it.syntax is Syntax.NAME and not _may_lose_keys(it, site))}
     for found in named(lambda _: True):
-        unless = doubt or ("" if found in intact else "the key is deleted first")
+        unless = doubt or ("" if found in intact else "the key is stripped first")
         used = Used(PRISMA, found[0], doubt=unless, is_likely=is_likely or found not in in_place, anchor=1)
         site.file.report(used, found[1])
+
+
+def _may_lose_keys(variable: Expression, site: Site) -> bool:
+    """Whether a key is deleted from it, or it is given to a helper, that may come before the query."""
+    lines, name = site.file.text.split(b"\n"), re.escape(variable.name)
+    first = min((it.line for it in variable.assigned), default=1)
+    code = b"\n".join(lines if variable.ref else lines[first - 1 : variable.line]).decode(errors="replace")
+    passed = (
+        rf"(?<![\w$])([\w$]++)(?:<[^()]*>)?\((?:[^()]|\([^()]*+\)){{0,400}}?(?<![\w$.]){name}{_PART}(?:\s*[,)}}]| as )"
+    )
+    return bool(re.search(rf"delete \(?{name}\b", code) or {*re.findall(passed, code)} - _ONLY_READS)
 
 
 def _named_in(
@@ -102,7 +116,7 @@ def _keys(value: Expression) -> set[str]:
     return {entry.keyword for each in _values(value) if each.syntax is Syntax.MAP for entry in each.entries}
 
 
-def _values(expression: Expression, follows: _Follows = lambda _: True) -> Iterator[Expression]:
+def _values(expression: Expression, follows: _Follows = lambda it: it.syntax is Syntax.NAME) -> Iterator[Expression]:
     """What it may be or list, and what is spread in that."""
     pending = [expression]
     for each in pending:
@@ -112,15 +126,19 @@ def _values(expression: Expression, follows: _Follows = lambda _: True) -> Itera
             pending += each.parts[-1:] if each.syntax is Syntax.FALLBACK else each.parts
         elif each.syntax is Syntax.NAME:
             # Only an object: a string that a constant holds is found where it is written out.
-            is_followed = each.is_fixed and follows(each.name)
+            is_followed = each.is_fixed and each.assigned and follows(each)
             pending += [it for it in each.assigned if it.syntax is not Syntax.STRING] if is_followed else ()
+        elif each.syntax is Syntax.CALL:
+            pending += (it for it in each.arguments if it.syntax is not Syntax.STRING and follows(each))
         else:
             yield each
             pending += (it for it in each.parts if it.syntax is Syntax.SPREAD) if each.syntax is Syntax.MAP else ()
 
 
 def _extends(site: Site) -> None:
-    """An extension can give a model computed fields."""
+    """An extension can give a model computed fields. It can also take keys out of a query, as middleware can."""
+    for found in _DELETED.finditer(site.argument(0).code):
+        site.report(Declared(PRISMA, found[1] or found[2], HOLE))
     for model in site.argument(0).option("result").entries:
         for field in model.entries if model.syntax is Syntax.MAP else ():
             site.report(Declared(PRISMA, field.keyword, HOLE))
@@ -153,6 +171,6 @@ def _reads(file: Lowered) -> Iterator[Found]:
 
 RULES = (
     call(" ".join((*_FINDS, *_WRITES, *_OTHERS)), _queries),
-    call("$extends defineExtension", _extends),
+    call("$extends $use defineExtension", _extends),
     Scans(_reads),
 )

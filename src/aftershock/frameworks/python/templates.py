@@ -26,8 +26,12 @@ _LIBRARY = r"\Aregister\Z"
 _REGISTRY = ("Library(", "import register", ", register")
 
 
+def template_path(written: str) -> str:
+    return written.partition("#")[0].removeprefix("./").lstrip("/")
+
+
 def _renders(name: Selector) -> Uses:
-    return Uses(TEMPLATE_FILE, name, lambda written: written.partition("#")[0].removeprefix("./").lstrip("/"))
+    return Uses(TEMPLATE_FILE, name, template_path)
 
 
 def _response_template(site: Site) -> Expression:
@@ -61,9 +65,8 @@ RULES = (
     call("TemplateResponse", _renders(Selector(_response_template))),
     call("render_template stream_template", _renders(arg(0, "template_name_or_list")), package=_FLASK),
     call("get_template", Uses(TEMPLATE_FILE, arg(0, "name"), doubt="it is another kind of template"), receiver="."),
-    call("as_view", _renders(arg(None, "template_name"))),
     decorator("inclusion_tag", _renders(arg(0, "filename"))),
-    variable("template_name *_template_name", _renders(VALUE), when=lambda site: site.build.level == "class"),
+    variable("*_template_name", _renders(VALUE), when=lambda site: site.build.level == "class"),
     string(_may_be_template, starts=_FILE_NAME.pattern),
     *(kind(" ".join(_REGISTERS), _register, receiver=_LIBRARY, mentions=_REGISTRY) for kind in (decorator, call)),
     *(kind(" ".join(_REGISTERS_WITH_FLASK), _register, receiver=".") for kind in (decorator, call)),

@@ -309,6 +309,8 @@ class Used(_Value, frozen=True, tag=10):
     """The generated module that code takes it from, which may be committed."""
     may_be_other: bool = False
     """Whether any other name that has the member may be meant in the first one's place."""
+    fallbacks: tuple[str, ...] = ()
+    """The names that may be tried if this one is missing."""
 
 
 Naming = Declared | Nested | Used

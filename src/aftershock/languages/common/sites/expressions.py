@@ -82,6 +82,8 @@ class Expression:
     """The values that a map, a class or a module holds, each with its `keyword`."""
     enclosing: Sequence["Expression"] = ()
     """What is directly around it, then the further calls and assignments that hold it in its statement."""
+    holder: "Expression"
+    """The innermost class that it is in."""
     keyword: str = ""
     """The name under which it is passed or held."""
     key: "Expression"
@@ -152,6 +154,7 @@ class Expression:
 
 MISSING: Final = Expression()
 Expression.key = Expression.callee = Expression.receiver = Expression.result = Expression.taken_from = MISSING
+Expression.holder = MISSING
 
 
 class Given(Expression):

@@ -17,7 +17,7 @@ from aftershock.languages.common.sites.expressions import (
     lazy,
 )
 from aftershock.languages.common.sites.nodes import NodeExpression, NodeSites
-from aftershock.languages.common.syntax.trees import operands
+from aftershock.languages.common.syntax.trees import around, operands
 from aftershock.languages.python.syntax.assignments import SEQUENCES, assigned, entered
 from aftershock.languages.python.syntax.parser import Source, unwrap
 from aftershock.model.facts import NOTHING, Ref
@@ -171,6 +171,10 @@ class _Expression(NodeExpression[PythonSites]):
                 entries.append(entry := self.wrap(pair.children[-1], key.literal or ""))
                 entry.key = key
         return entries
+
+    @lazy
+    def holder(self) -> Expression:
+        return self.wrap(around(self.node, ("class_definition",)))
 
     @lazy
     def enclosing(self) -> Sequence[Expression]:
