@@ -19,6 +19,7 @@ USERS = {
     "a lambda": "def price():\n    return vault.remember('k', lambda: rate())\n",
     "a nested function": "def price():\n    def make():\n        return rate()\n    return vault.remember('k', make)\n",
     "a decorator": "@vault.keep\ndef price():\n    return rate()\n",
+    "our decorator": "def kept(it):\n    return vault.keep(it)\n@kept\ndef price():\n    return rate()\n",
     "a wrapper": "price = vault.keep(rate)\n",
     "a class": "@vault.keep\nclass Till:\n    def __init__(self):\n        self.rate = rate()\n"
     "def price():\n    return Till().rate\n",

@@ -24,7 +24,6 @@ from aftershock.languages import widenings
 from aftershock.model import wiring
 from aftershock.model.answers.report import Selected, SelectedTest
 from aftershock.model.change import Change, ChangedDefinition, ChangedFile, Mention
-from aftershock.model.facts import Trait
 from aftershock.model.graph import TEMPLATES, Basis, Definition, Edge, Graph, GuessKey, is_request, request_name
 from aftershock.model.graph.traversal import breadth_first
 from aftershock.model.policy import Policy
@@ -104,7 +103,6 @@ def affected(
 class _Search:
     def __init__(self, graph: Graph, runs: Runs, language: str) -> None:
         self._graph, self._runs, self._language, self._seen = graph, runs, language, cache(runs.seen)
-        self._using_outside = cache(lambda path: {id for id, _ in graph.files[path].outside})
         self.findings: list[Finding] = []
         self.unsure: set[str] = set()
         """What only the graph can answer for."""
@@ -192,9 +190,7 @@ class _Search:
         it, maker = self._graph.definitions[id], self._runs.caches.get(id)
         if id in self._runs.shared:
             self.unsure.add(id)
-        if self._has_unseen_wrapper(it) or (maker == WITHIN and not it.is_function):
-            maker = ""
-        if maker == WITHIN:
+        if maker == WITHIN and it.is_function:
             self._share(id, [id], ALL, via)
         elif maker is not None:
             # A result that an instance keeps is shared only as far as the instance is.
@@ -203,19 +199,6 @@ class _Search:
                 self._raise(maker, made.direct, via)
             users = [id, *self._users(self._callers(id))]  # a decorator may keep it from running
             self._share(id, users, made.lent if made and made.is_whole else ALL, via)
-        if it.is_function and not it.traits & Trait.PROPERTY:
-            self._share(id, self._users(self._passers(id)), ALL, via)
-
-    def _has_unseen_wrapper(self, it: Definition) -> bool:
-        """Whether a decorator from outside, which is not known to keep nothing, stands between it and its callers."""
-        is_opaque = it.traits & (Trait.DECORATED | Trait.WRAPPED) == Trait.DECORATED
-        return is_opaque and it.id in self._using_outside(it.path)
-
-    def _passers(self, id: str) -> list[str]:
-        """Those that take a function as a value, which none of the repository's code is then seen to call."""
-        uses = self._uses(id)
-        is_followed = any(it.basis == Basis.CALLBACK and it.is_sure for it in uses)
-        return [it.source for it in uses if it.kind == "references" and it.is_sure and not is_followed]
 
     def _share(self, keeper: str, users: Iterable[str], sharers: int, via: str) -> None:
         for user in users if sharers else ():

@@ -1,17 +1,19 @@
 """Find the code that runs for one test and serves others too, so that coverage names only the first of them.
 
-Caches and wide fixtures are told by their text. We err towards too many, which only selects more tests.
+Caches and wide fixtures are told by their text. Code that we cannot see may be a cache too, if it decorates a function
+or is given one. We err towards too many, which only selects more tests.
 """
 
 import re
 from collections.abc import Collection, Iterable, Iterator
+from itertools import accumulate
 from typing import Final
 
 from aftershock.gate.selection.by_runs import WITHIN
 from aftershock.languages import tooling_of
 from aftershock.languages.common.project.tooling import Memoisation
 from aftershock.model.facts import Trait
-from aftershock.model.graph import Definition, Graph
+from aftershock.model.graph import Basis, Definition, FileGraph, Graph
 from aftershock.model.tree import MAX_SOURCE_BYTES, Tree
 
 # For text in lower case. Each starts with a literal, which is searched for many times faster than a choice is.
@@ -22,7 +24,27 @@ _CACHES: Final = (
     rb"(memo(?!ry)\w*)" + _STORE,
     rb"= (?:[\w.]+\.)?((?:lru_)?cached?\w*|memo(?!ry)\w*)\(",
 )
-_GETS_THEN_SETS: Final = rb"= (?:await )?([\w.]+)\.h?get\w*\(.*\n(?:.*\n){0,12}?.*?\b\1\.(?:h?set|put|add|store)\w*\("
+_GETS_THEN_SETS: Final = (
+    rb"= (?:await )?([\w.]+)\.[ahm]?get(?:_?(?:many|item|ifpresent))?\([^)].*\n(?:.*\n){0,12}?"
+    rb".*?\b\1\.[ahm]?(?:set|put|add|store)(?:_?(?:many|item|ex|nx))?\("
+)
+_DECORATOR: Final = re.compile(rb"(?m)^\s*@(?:\w+\.)*(\w+)")
+_DEFINITION: Final = re.compile(rb"\bdef ")
+_PLAIN_DECORATORS: Final = frozenset(
+    "overload override final abstractmethod staticmethod classmethod property setter deleter wraps contextmanager "  # noqa: SIM905
+    "asynccontextmanager".split()
+)
+_INERT: Final = re.compile(r"(typing\w*|types|inspect|collections|asyncio)\.|functools\.(?!.*cache)")
+_LONGEST_CALL: Final = 400
+_CALLEE: Final = re.compile(rb"(\w+)(?:<[^()]*>)?\Z")
+_STATEMENT: Final = re.compile(rb"\s*(?:await )?\w[\w.]*")
+_GOES_ON: Final = (b"(", b",", b"=", b"=>", b"->", b"[", b"?")
+_RUNS_ONCE: Final = re.compile(rb"once|\.do\Z")
+_KEEPS_NOTHING: Final = re.compile(
+    rb"(flat)?map\w*|filter|reduce|sort\w*|min|max|any\w*|all\w*|some|every|find(last)?(index)?|foreach|then|catch|finally"
+    rb"|sub|replace(all)?|partial|wraps|update_wrapper|cast|isinstance|[gs]etattr|property|(static|class)method|orelse\w*|promise|if|in|return"
+)
+"""What the languages themselves offer."""
 
 
 def caches_and_shared(graph: Graph, head: Tree, measured: Collection[str]) -> tuple[dict[str, str], set[str]]:
@@ -38,9 +60,9 @@ def caches_and_shared(graph: Graph, head: Tree, measured: Collection[str]) -> tu
         for cache, on_instance in _caches(text, graph, definitions, signs):
             is_owned = on_instance and caches.get(cache.id) != ""
             caches[cache.id] = _constructor(graph, cache.parent, signs.initialiser) if is_owned else ""
-        for _, keeper in _found((_GETS_THEN_SETS, *signs.closures), text, definitions):
-            if not keeper.traits & (Trait.CASE | Trait.SUITE):
-                caches.setdefault(keeper.id, WITHIN)
+        caches |= dict.fromkeys(_wrapped(graph, definitions, lines), "")
+        for keeper in _handing_out(text, graph, graph.files[path], signs):
+            caches.setdefault(keeper.id, WITHIN)
         shared |= {it.id for it in definitions if it.id in set_up and _is_shared(it, lines, signs)}
     return caches, shared
 
@@ -54,6 +76,57 @@ def _caches(
             field = re.search(signs.field + b"$", text[max(0, match.start(1) - 80) : match.end(1)])
             is_field = field and re.search(re.escape(field[0]) + rb"( =|: .+ =) ", text)
             yield keeper, bool(is_field or re.match(signs.property, match[1]))
+
+
+def _wrapped(graph: Graph, definitions: list[Definition], lines: list[bytes]) -> Iterator[str]:
+    """The functions with a decorator that is not known to keep nothing, and that we cannot read to its end."""
+    for it in definitions:
+        if it.traits & (Trait.DECORATED | Trait.WRAPPED) == Trait.DECORATED and it.id not in graph.test_entries:
+            own = (edge.target for edge in graph.outgoing(it.id) if edge.line <= it.body_line and edge.is_sure)
+            read = {each.title for each in map(graph.definitions.get, own) if each and _is_whole(graph, each)}
+            header = _DEFINITION.split(b"\n".join(lines[it.start_line - 1 : it.body_line]), maxsplit=1)[0]
+            names = {name.decode() for name in _DECORATOR.findall(header)}
+            yield from [it.id] * bool(names - read - _PLAIN_DECORATORS)
+
+
+def _is_whole(graph: Graph, decorator: Definition) -> bool:
+    """Whether one of the repository's own leaves nothing to outside code."""
+    outside = (name for id, name in graph.files[decorator.path].outside if id == decorator.id and "." in name)
+    return decorator.kind != "variable" and all(map(_INERT.match, outside))
+
+
+def _handing_out(text: bytes, graph: Graph, file: FileGraph, signs: Memoisation) -> Iterator[Definition]:
+    """Those that give a function to a call which is not followed, or that fill a store when it lacks something."""
+    yield from (keeper for _, keeper in _found([_GETS_THEN_SETS], text, file.definitions))
+    given = [(match.end(1), keeper) for match, keeper in _found(signs.closures, text, file.definitions)]
+    starts = [*accumulate((len(line) + 1 for line in text.split(b"\n")), initial=0), len(text)]
+    for edge in (it for it in file.edges if it.kind == "references" and it.basis == Basis.WRITTEN):
+        target = graph.definitions.get(edge.target)
+        if target and target.is_function and not target.traits & Trait.PROPERTY and edge.line < len(starts) - 1:
+            at = text.find(target.title.lower().encode(errors="replace"), starts[edge.line], starts[edge.line + 1])
+            given += [(at, graph.definitions[edge.source])] * (at > 0)
+    for at, keeper in given:
+        if keeper.kind != "module" and not keeper.traits & (Trait.CASE | Trait.SUITE) and (name := _receiver(text, at)):
+            called = (graph.definitions.get(it.target) for it in graph.outgoing(keeper.id) if it.is_sure)
+            yield from [keeper] * all(it.title.lower() != name for it in called if it and not it.traits & Trait.STUB)
+
+
+def _receiver(text: bytes, at: int) -> str:
+    """The name of the call that a place is an argument of, if that may give a result which it has kept."""
+    depth = 0
+    for place in range(at - 1, max(at - _LONGEST_CALL, 0), -1):
+        depth += (text[place] in b")]}") - (text[place] in b"([{")
+        if depth < 0 and text[place] == ord("("):
+            before = text[text.rfind(b"\n", 0, place) + 1 : place]
+            callee = _CALLEE.search(before[-80:])
+            is_dropped = _STATEMENT.fullmatch(before) and not text[
+                max(place - len(before) - 80, 0) : place - len(before)
+            ].rstrip().endswith(_GOES_ON)
+            if not callee or _KEEPS_NOTHING.fullmatch(callee[1]) or (is_dropped and not _RUNS_ONCE.search(before)):
+                return ""
+            return callee[1].decode()
+        depth = max(depth, 0)  # it may be in a list, or among options
+    return ""
 
 
 def _found(

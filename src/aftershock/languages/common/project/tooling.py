@@ -60,7 +60,7 @@ class Memoisation(Struct, frozen=True):
     containers: tuple[bytes, ...] = ()
     """Likewise, but they count only if the container outlasts the call."""
     closures: tuple[bytes, ...] = ()
-    """One that is an argument, and so may go to a cache of any name. The first group is in the code around it."""
+    """The first group is the mark of a function that is written in place, and so may be given to any cache."""
     field: bytes = NEVER.encode()
     """A field of the instance."""
     property: bytes = NEVER.encode()

@@ -46,7 +46,7 @@ TOOLING = Tooling(
     not_collected="in folders that `go test ./...` passes over",
     browser_drivers=("github.com/chromedp/", "github.com/go-rod/", "github.com/playwright-community/"),
     placement=Placement(ruled=lambda source, own, example: f"{source.removesuffix('.go')}_test.go"),
-    memoisation=Memoisation(closures=(rb"([(,])\s*func\(",)),
+    memoisation=Memoisation(closures=(rb"(func)\(",)),
     signs=Signs(manifest=r"go\.mod"),
     product_folders=("internal", "pkg"),
     widenings=(

@@ -46,7 +46,7 @@ TOOLING = Tooling(
             rb"if \(!(\w+)\.containskey\([^}]{0,400}?\b\1\.put\(",
             rb" = (\w+)\.get\([^;]*;\s*if \(\w+ [!=]= null\)(?s:.){0,400}?\b\1\.put\(",
         ),
-        closures=(rb"(,)\s*(?:\([\w, ]*\)|\w+) ->", rb"(\()\s*\(\) ->"),
+        closures=(rb"(->)",),
     ),
     test_endings=("Test.java", "Tests.java", "TestCase.java", "IT.java"),
 )

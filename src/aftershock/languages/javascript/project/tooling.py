@@ -15,9 +15,7 @@ TOOLING = Tooling(
     not_collected="that the runners' scripts and configuration leave out",
     browser_runners=frozenset({"playwright", "cypress"}),
     browser_drivers=("puppeteer", "playwright", "selenium-webdriver", "webdriverio", "@wdio/", "testcafe"),
-    memoisation=Memoisation(
-        closures=(rb"(,)\s*(?:async ?)?(?:function\b|(?:\([^()]*\)|\w+) ?=>)", rb"(\()\s*(?:async ?)?\(\) ?=>")
-    ),
+    memoisation=Memoisation(closures=(rb"(=>)", rb"(function) ?\(")),
     signs=Signs(
         selects_all=r"""[jt]sconfig[^/]*\.json | (.*/)?(\.nvmrc | \.node-version
           | ([\w-]+\.)?(jest|vitest)[.-]([\w.-]*\b(config|preset|projects)\b[\w.-]*\.[cm]?[jt]s | [\w.-]*\.json)

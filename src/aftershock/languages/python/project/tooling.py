@@ -54,7 +54,7 @@ TOOLING = Tooling(
             rb"except keyerror:\n(?:.*\n){0,8}?.*?\s([\w.]+)\[.*\] ?=[^=]",
             rb"(?:if \w+ in|=) ([\w.]+)(?::|\.get\(.*)\n(?:.*\n){0,12}?.*?\s\1\[.*\] ?=[^=]",
         ),
-        closures=(rb"(lambda)\b(?<!key=lambda)",),
+        closures=(rb"(lambda)\b",),
         field=rb"self\.\w+",
         property=rb"@(?!.*class).*(property|reify)",
         initialiser="__init__",
