@@ -116,6 +116,11 @@ def runners() -> Mapping[str, Runner]:
     return {name: runner for tooling in toolings().values() for name, runner in tooling.runners.items()}
 
 
+def language_of_runner(runner: str) -> str:
+    """Empty for one that is not known, as stored footprints may name."""
+    return next((name for name, tooling in toolings().items() if runner in tooling.runners), "")
+
+
 def any_sign(sign: Callable[[Signs], str]) -> str:
     """A group in `re.VERBOSE` form that matches what any language gives as one of its `Signs`."""
     patterns = filter(None, (sign(tooling.signs) for tooling in toolings().values()))

@@ -82,9 +82,8 @@ class Reading:
     def _by_language(self) -> dict[str, tuple[int, bool]]:
         """Its tests, and whether each file that they read was seen."""
         stored = self.stored
-        owners = {runner: name for name, tooling in languages.toolings().items() for runner in tooling.runners}
         tests = grouped((it.setting, place) for place, it in enumerate(stored.tests) if it.id)
-        settings = grouped((owners.get(stored.settings[it].runner, ""), it) for it in sorted(tests))
+        settings = grouped((languages.language_of_runner(stored.settings[it].runner), it) for it in sorted(tests))
         return {
             language: (sum(bits_of(tests[it]) for it in own), all(stored.settings[it].sees_reads for it in own))
             for language, own in settings.items()

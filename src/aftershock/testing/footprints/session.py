@@ -21,15 +21,14 @@ from aftershock.testing.footprints.tables import Tables, described
 from aftershock.testing.footprints.traces import tables_of
 
 
-def recorder_of(runner: str) -> type[Recorder] | None:
-    owners = (it for it in map(languages.load, languages.SUFFIXES) if runner in it.tooling.runners)
-    return next((it.recorder for it in owners), None)
+def _recorder(runner: str) -> type[Recorder] | None:
+    return languages.load(name).recorder if (name := languages.language_of_runner(runner)) else None
 
 
 def installed_in(root: Path) -> Installed:
     @cache
     def versions(runner: str, folder: str) -> Mapping[str, str]:
-        recorder, place = recorder_of(runner), (root / folder).resolve()
+        recorder, place = _recorder(runner), (root / folder).resolve()
         return recorder.environment(runner, place, root) if recorder and place.is_relative_to(root) else {}
 
     return lambda setting: versions(setting.runner, setting.folder)
@@ -46,7 +45,7 @@ class Session:
     @contextmanager
     def recorded(self, command: Command, program: Program, arguments: Sequence[str]) -> Iterator[Program]:
         """The program to start in the other's place. What it did is taken in afterwards, even on an interrupt."""
-        root, folder, kind = self._repo.root, Path(command.folder).resolve(), recorder_of(command.runner)
+        root, folder, kind = self._repo.root, Path(command.folder).resolve(), _recorder(command.runner)
         try:
             scratch = tempfile.TemporaryDirectory(prefix="aftershock-", ignore_cleanup_errors=True)
             recorder = kind(command, folder, root, Path(scratch.name).resolve(), self._now.graph) if kind else None

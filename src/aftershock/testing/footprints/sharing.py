@@ -8,21 +8,20 @@ footprint. No checkout takes part, so the result is the same wherever, and in wh
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, reduce
-from itertools import groupby
 from operator import or_
 from typing import Final
 
 from msgspec.structs import replace
 
-from aftershock.model.bits import bits_of, numbers_in
+from aftershock.model.bits import renumbering
 from aftershock.model.errors import AftershockError
 from aftershock.model.graph.traversal import grouped
 from aftershock.testing.footprints import codec
-from aftershock.testing.footprints.codec import DamagedError, File, Setting, Stored, Test, TooNewError
+from aftershock.testing.footprints.codec import DamagedError, File, Stored, Test, TooNewError
+from aftershock.testing.footprints.tables import Tables, history_after
 
 _STATES: Final = ("failed", "whole", "partial", "skipped", "stale")
 """Of two records of a test, the state that comes first here stands."""
-_EARLIER_RUNS: Final = 0b1111
 _SAME_RUN: Final = "Import the shards of one run together, or one file alone."
 
 
@@ -50,17 +49,13 @@ def merged(shards: Mapping[str, Stored]) -> Stored:
     if len(parts) == 1:
         return parts[0]
     records = grouped((test.id, (number, test)) for number, it in enumerate(parts) for test in it.tests if test.id)
-    settings: list[Setting] = []
-    tests: list[Test] = []
-    places: list[dict[str, int]] = [{} for _ in parts]
+    whole, places = Tables(), [dict[str, int]() for _ in parts]
     for id, all_records in records.items():
-        current = _current(all_records)
+        current, place = _current(all_records), whole.place_of(id)
         for number, _ in current:
-            places[number][id] = len(tests)
+            places[number][id] = place
         number, test = current[0]
-        if (setting := parts[number].settings[test.setting]) not in settings:
-            settings.append(setting)
-        tests.append(replace(test, setting=settings.index(setting)))
+        whole.tests[place] = replace(test, setting=whole.setting_of(parts[number].settings[test.setting]))
 
     sets, readers = {0: 0}, [_renumbering(*it) for it in zip(parts, places, strict=True)]
     files = {
@@ -69,7 +64,7 @@ def merged(shards: Mapping[str, Stored]) -> Stored:
     }
     caches = dict(sorted(item for it in parts for item in it.caches.items()))
     absent = sorted({id for it in parts for id in it.absent} - records.keys())
-    return Stored(parts[0].commit, settings, tests, files, [*map(codec.pack_set, sets)], caches, absent)
+    return Stored(parts[0].commit, whole.settings, whole.tests, files, [*map(codec.pack_set, sets)], caches, absent)
 
 
 def _require_one_revision(shards: Mapping[str, Stored]) -> None:
@@ -97,24 +92,13 @@ def _current(records: Sequence[tuple[int, Test]]) -> list[tuple[int, Test]]:
 
 def _ran_again(later: Test, earlier: Test) -> bool:
     """Whether the history of one is that of the other, and one run more."""
-    return later.failures != earlier.failures and later.failures >> 1 == earlier.failures & _EARLIER_RUNS
+    return later.failures != earlier.failures and later.failures == history_after(earlier, later.failures & 1)
 
 
 def _renumbering(stored: Stored, places: Mapping[str, int]) -> Callable[[int], int]:
     """From a place among the shard's sets to those of its tests that have `places`, as bits for these."""
-    moves = {old: places[test.id] for old, test in enumerate(stored.tests) if test.id in places}
-    # Neighbours mostly stay neighbours, so a large set is moved by a few shifts.
-    spans = [[*it] for _, it in groupby(enumerate(moves.items()), lambda it: (it[1][0] - it[0], it[1][1] - it[0]))]
-    shifts = [(*span[0][1], (1 << len(span)) - 1) for span in spans]
-
-    @cache
-    def tests(place: int) -> int:
-        bits = codec.set_of(stored, place)
-        if bits.bit_count() < len(shifts):
-            return bits_of([moves[it] for it in numbers_in(bits) if it in moves])
-        return reduce(or_, ((bits >> old & mask) << new for old, new, mask in shifts), 0)
-
-    return tests
+    moved = renumbering({old: places[test.id] for old, test in enumerate(stored.tests) if test.id in places})
+    return cache(lambda place: moved(codec.set_of(stored, place)))
 
 
 def _file(copies: Sequence[File | None], sets: Sequence[Callable[[int], int]], number: Callable[[int], int]) -> File:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from msgspec.structs import replace
 
-from aftershock.model.bits import bits_of, numbers_in
+from aftershock.model.bits import bits_of, numbers_in, renumbering
 from aftershock.model.tree import entries_of
 from aftershock.testing.coverage.caches import caches_and_shared
 from aftershock.testing.footprints import codec
@@ -82,16 +82,13 @@ class Tables:
                 self.tests[place] = _after(
                     self.tests[place], replace(test, setting=self.setting_of(newer.settings[test.setting]))
                 )
-        is_aligned = places == [*range(len(places))]
-        renumbered: dict[int, int] = {}
+        moved = renumbering({old: new for old, new in enumerate(places) if new >= 0})
         had_tests = {id for table in (self.direct, self.lent) for id, tests in table.items() if tests}
         for ours, theirs in ((self.direct, newer.direct), (self.lent, newer.lent), (self.opened, newer.opened)):
             for key in ours:
                 ours[key] &= ~whole
             for key, tests in theirs.items():
-                if tests not in renumbered:
-                    renumbered[tests] = tests if is_aligned else bits_of([places[it] for it in numbers_in(tests)])
-                ours[key] |= renumbered[tests]
+                ours[key] |= moved(tests)
         self.entered -= {id for id in had_tests if not self.direct[id] and not self.lent[id]}
         self.entered |= newer.entered
         self.measured |= newer.measured
@@ -155,8 +152,13 @@ def described(now: Revision, earlier: Iterable[Stored]) -> dict[str, Mapping[str
     return found | dict(now.described((now.graph.files.keys() & now.tree.files) - found.keys()))
 
 
+def history_after(test: Test, failed: int) -> int:
+    """Its `failures` after one run more."""
+    return (test.failures << 1 | failed) & _RUNS_REMEMBERED
+
+
 def _after(old: Test, new: Test) -> Test:
-    failures = (old.failures << 1 | new.failures) & _RUNS_REMEMBERED
+    failures = history_after(old, new.failures)
     if new.state in ("partial", "skipped", "stale") and old.milliseconds:
         return old
     return replace(

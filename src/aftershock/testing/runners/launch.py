@@ -16,12 +16,13 @@ from aftershock.testing.footprints.session import Session
 def run(selection: Selection, extra: Sequence[str], tell: Callable[[str], None], session: Session | None = None) -> int:
     """Run every command from the current folder, and give the first exit code that is not 0."""
     commands, root = selection.commands, Path(*[".."] * len(Path(selection.folder).parts)).resolve()
-    programs = [_owner(command).program(command, Path(command.folder).resolve(), root) for command in commands]
+    owners: list[type[Commands]] = [languages.load(languages.language_of_runner(it.runner)).commands for it in commands]
+    programs = [owner.program(it, Path(it.folder).resolve(), root) for it, owner in zip(commands, owners, strict=True)]
     codes, idle = [], []
-    for command, program in zip(commands, programs, strict=True):
+    for command, owner, program in zip(commands, owners, programs, strict=True):
         if len(commands) > 1:
             tell(f"running {command.runner} in {command.folder}")
-        owner, since = _owner(command), time.time()
+        since = time.time()
         code = _start(command, program, command.arguments, extra, session)
         if again := owner.retry(command, code, since):
             why, arguments = again
@@ -39,10 +40,6 @@ def run(selection: Selection, extra: Sequence[str], tell: Callable[[str], None],
             "Check that the build does not skip its tests, or pass the option that it needs after `--`."
         )
     return next(iter(codes), 0)
-
-
-def _owner(command: Command) -> type[Commands]:
-    return next(it.commands for it in map(languages.load, languages.SUFFIXES) if command.runner in it.tooling.runners)
 
 
 def _start(

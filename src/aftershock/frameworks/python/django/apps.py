@@ -1,8 +1,7 @@
 """Django's applications: what every test starts, what their classes declare, and their management commands."""
 
-import re
-
 from aftershock.frameworks.actions import Declares, Uses, fixed, literal
+from aftershock.frameworks.python.hooks import members_spelled
 from aftershock.frameworks.python.orm import MODEL, model_name
 from aftershock.frameworks.rules import call, function, passed, subclass
 from aftershock.languages.common.sites import Site
@@ -13,8 +12,6 @@ from aftershock.model.wiring.text import HOLE
 COMMAND_FILE = Namespace("management command", Lookup.FILE, is_closed=False, errors="CommandError")
 
 _MENTIONS = ("django", "rest_framework")
-_MEMBER_PATH = re.compile(r"""["']([a-z_][\w.]*+)["']""")
-"""As in `list_display` or a serializer's `source`, where it may name a model's method."""
 _OWN_COMMANDS = frozenset(
     """
     changepassword check clearsessions collectstatic compilemessages createcachetable createsuperuser dbshell dumpdata
@@ -34,8 +31,7 @@ def _subclass(site: Site) -> None:
     elif "Config" in bases and "def ready(" in site.expression.code:
         Declares(START_UP, fixed("ready"))(site)
     else:
-        written = (path for entry in site.expression.entries for path in _MEMBER_PATH.findall(entry.code))
-        site.report(Introspected("Meta", tuple(sorted({name for it in written for name in re.split(r"\.|__", it)}))))
+        site.report(Introspected("Meta", members_spelled(" ".join(it.code for it in site.expression.entries))))
         if site.file.mentions("models"):
             site.report(Use(MODEL, MODEL.route(model_name(site.name))))
 
