@@ -3,6 +3,9 @@
 import pytest
 
 import aftershock
+from aftershock.api.workspace import opened
+from aftershock.gate.selection.by_runs import WITHIN
+from aftershock.testing.coverage.caches import caches_and_shared
 
 OUTSIDE = """
 KEPT = {}
@@ -67,3 +70,48 @@ def test_the_tests_that_get_a_kept_result_are_selected(selected, user):
 
 def test_a_caller_that_keeps_nothing_lends_no_test(selected):
     assert selected("calls = iter([0, 1])\ndef price():\n    return next(calls) or rate()\n") == {"first": "ran"}
+
+
+GIVERS = {
+    "a.ts": """
+import { vault } from "vault";
+function rate() { return 1; }
+export function kept() { return vault.fetch("k", async () => rate()); }
+export function named() { return vault.fetch({ key: "k", make: rate }); }
+export function mapped(all) { return all.map(() => rate()); }
+export function listens() {
+  vault.on("k", () => rate());
+}
+function twice(make) { return make() + make(); }
+export function followed() { return twice(() => rate()); }
+""",
+    "a.go": """package a
+import "example.com/vault"
+func rate() int { return 1 }
+func kept() int { return vault.Fetch("k", func() int { return rate() }) }
+func named() {
+	vault.Once.Do(rate)
+}
+func listens() {
+	vault.On("k", func() { rate() })
+}
+""",
+    "A.java": """class A {
+  Vault vault;
+  int rate() { return 1; }
+  int kept() { return vault.get("k", key -> rate()); }
+  int named() { return vault.get("k", this::rate); }
+  Object mapped(java.util.List<String> all) { return all.stream().map(it -> rate()); }
+}
+""",
+}
+
+
+@pytest.mark.parametrize("path", GIVERS)
+def test_a_call_that_is_given_a_function_and_is_not_followed_may_keep_its_result(repo, path):
+    repo.commit({path: GIVERS[path]})
+    with opened(repo.path, None, False, None) as workspace:
+        tree, rules = workspace.revision(None)
+        graph = workspace.graph(tree, rules)
+        caches, _ = caches_and_shared(graph, tree, ())
+    assert {graph.definitions[id].title: it for id, it in caches.items()} == {"kept": WITHIN, "named": WITHIN}
