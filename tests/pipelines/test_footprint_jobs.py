@@ -13,6 +13,7 @@ from test_github_workflow import WORKFLOW, actionlint, run_gate  # noqa: F401
 from test_gitlab_job import MERGE_REQUEST, PUSH, artifact
 
 import aftershock
+from aftershock.forges.pipelines.template import render, shipped
 
 import programs
 from standins.server import Reply
@@ -59,10 +60,23 @@ def test_the_workflow_passes_actionlint(repo, pages):
     assert actionlint(repo) == (0, "")
 
 
-def test_only_the_default_branch_has_the_jobs_that_share(shop, gitlab_ci_local):
+def test_the_workflow_that_others_call_passes_actionlint(repo):
+    path = ".github/workflows/footprints.yml"
+    caller = {"on": "pull_request", "jobs": {"gate": {"uses": f"./{path}", "with": {"install-url": "a", "args": "b"}}}}
+    repo.write({path: shipped()[path], WORKFLOW: yaml.safe_dump(caller)})
+    repo.write({PROJECT_FILES["github"]: render("github-project.yml")})
+    assert actionlint(repo) == (0, "")
+
+
+@pytest.mark.parametrize("is_component", [False, True], ids=["init", "component"])
+def test_only_the_default_branch_has_the_jobs_that_share(shop, gitlab_ci_local, is_component):
     shop.repo.write({".gitlab-ci.yml": "unit: {script: make}\n"})
     url = "https://example.invalid/a.git"
-    aftershock.init_pipeline("gitlab", repo=shop.repo.path, install_url=url, pages=False, footprints=True)
+    if is_component:
+        ours = {"include": [{"local": "it.yml", "inputs": {"install_url": url}}], ".aftershock-project": {"image": "a"}}
+        shop.repo.write({"it.yml": shipped()["templates/footprints.yml"], ".gitlab-ci.yml": json.dumps(ours)})
+    else:
+        aftershock.init_pipeline("gitlab", repo=shop.repo.path, install_url=url, pages=False, footprints=True)
     shop.push()
 
     def jobs(variables):
