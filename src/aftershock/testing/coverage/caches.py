@@ -133,10 +133,19 @@ def _found(
     patterns: Iterable[bytes], text: bytes, definitions: list[Definition]
 ) -> Iterator[tuple[re.Match[bytes], Definition]]:
     """Each match, with the innermost definition around its first group."""
-    for match in (match for pattern in patterns for match in re.finditer(pattern, text)):
-        line = text.count(b"\n", 0, match.start(1))
-        if around := [it for it in definitions if it.start_line <= line <= it.end_line and it.kind != "module"]:
-            yield match, max(around, key=lambda it: it.start_line)
+    owners: dict[int, Definition] = {}
+    for pattern in patterns:
+        line = counted = 0
+        for match in re.finditer(pattern, text):
+            owners = owners or _owners(definitions)
+            line, counted = line + text.count(b"\n", counted, match.start(1)), match.start(1)
+            yield from [(match, owners[line])] if line in owners else ()
+
+
+def _owners(definitions: list[Definition]) -> dict[int, Definition]:
+    """By line. Of those that start together, the first."""
+    outer_first = sorted((it for it in reversed(definitions) if it.kind != "module"), key=lambda it: it.start_line)
+    return {line: it for it in outer_first for line in range(it.start_line, it.end_line + 1)}
 
 
 def _outlasts(container: bytes, function: Definition, graph: Graph, text: bytes) -> bool:
