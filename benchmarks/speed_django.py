@@ -97,18 +97,18 @@ def floor(repo: Path, clock: Callable[[], float] = time.perf_counter) -> float:
 
 
 def check_after_edit(repo: Path, path: str, header: str, statement: str) -> Run:
-    _edit(repo / path, header, statement)
+    edit(repo / path, header, statement)
     run = check(repo, {path})
     corpus.git(repo, "checkout", "-q", "--", path)
     return run
 
 
 def commit_edit(repo: Path, path: str, header: str, statement: str) -> None:
-    _edit(repo / path, header, statement)
+    edit(repo / path, header, statement)
     corpus.git(repo, "commit", "-q", "-a", "-m", "edit")
 
 
-def _edit(file: Path, header: str, statement: str) -> None:
+def edit(file: Path, header: str, statement: str) -> None:
     text = file.read_text(encoding="utf-8")
     if header not in text:
         raise product.ProductError(f"{file} has no {header.strip()}")

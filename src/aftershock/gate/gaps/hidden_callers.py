@@ -11,7 +11,7 @@ from functools import cache, cached_property, partial
 
 from aftershock.frameworks.loading import Loaders
 from aftershock.gate.reach.conventions import is_never_imported, is_program, is_set_up
-from aftershock.gate.reach.entry_points import Entry, EntryPoints
+from aftershock.gate.reach.entry_points import Entry, EntryPoints, InText
 from aftershock.languages import tooling_of
 from aftershock.model.change import Change
 from aftershock.model.facts import Trait
@@ -21,7 +21,7 @@ from aftershock.model.graph.traversal import breadth_first, roots_of
 
 def hidden_callers(graph: Graph, change: Change, gaps: Iterable[str], tested: Container[str]) -> dict[Hashable, Entry]:
     """By id, how unseen code may run each of the gaps that it may run at all."""
-    callers = _Callers(graph, EntryPoints(graph, change), tested)
+    callers = _Callers(graph, InText.of(change), tested)
     entries: dict[Hashable, Entry] = {}
     callees: dict[Hashable, list[Hashable]] = defaultdict(list)
 
@@ -46,9 +46,10 @@ def hidden_callers(graph: Graph, change: Change, gaps: Iterable[str], tested: Co
 
 
 class _Callers:
-    def __init__(self, graph: Graph, entry_points: EntryPoints, tested: Container[str]) -> None:
-        self._graph, self._entry_points, self._tested = graph, entry_points, tested
-        self._frameworks = Loaders(graph)
+    def __init__(self, graph: Graph, in_text: InText, tested: Container[str]) -> None:
+        self._graph, self._in_text, self._tested = graph, in_text, tested
+        self._entry_points = entry_points = graph.derived(EntryPoints)
+        self._frameworks = graph.derived(Loaders)
         self._is_never_imported = cache(partial(is_never_imported, graph))
         self._has_tested_user: dict[tuple[str, str], bool] = {}
         spawns, self._evaluates = (
@@ -66,7 +67,7 @@ class _Callers:
             return self._module_entry(path)
         if graph.files[path].role == "test":
             return None
-        entry, edges = entry_points.entry(definition), graph.incoming(definition.id)
+        entry, edges = entry_points.entry(definition, self._in_text), graph.incoming(definition.id)
         if entry is Entry.REQUEST:
             return entry if self._has_unmatched_request or any(map(self._may_request, edges)) else self._program
         if entry:

@@ -7,7 +7,7 @@ selects the tests that may drive it. We err towards too many entry points.
 from collections.abc import Container, Iterable, Iterator
 from enum import StrEnum
 from functools import cache, cached_property
-from typing import Final
+from typing import Final, NamedTuple
 
 from aftershock.languages import tooling_of, toolings
 from aftershock.model import wiring
@@ -51,10 +51,22 @@ class Entry(StrEnum):
     EVALUATION = "code that is built at run time calls it"
 
 
+class InText(NamedTuple):
+    """What templates and unread files seem to use, which the graph does not show."""
+
+    titles: frozenset[str]
+    ids: frozenset[str]
+
+    @classmethod
+    def of(cls, change: Change) -> "InText":
+        return cls(frozenset(change.spelled), frozenset(use.definition for use in change.unread_users))
+
+
 class EntryPoints:
-    def __init__(self, graph: Graph, change: Change) -> None:
-        self._graph, self._spelled = graph, frozenset(change.spelled)
-        self._used_unread = {use.definition for use in change.unread_users}
+    """One serves all questions about a graph: take it with `graph.derived`."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
         self._fits_most = cache(self._may_name_most_templates)
         self._keeps_wrapper = cache(self._is_wrapper_kept)
         self._hooks_of = cache(lambda holder: graph.used(holder, _HOOKS))
@@ -62,7 +74,7 @@ class EntryPoints:
         self.has_hooks = cache(self._has_hooks)
         self._users_of_outside = cache(lambda path: {source for source, _ in graph.files[path].outside})
 
-    def entry(self, definition: Definition) -> Entry | None:
+    def entry(self, definition: Definition, in_text: InText) -> Entry | None:
         """How code outside the graph may call a definition, whatever the tests do."""
         if definition.id in self.handlers:
             return Entry.REQUEST
@@ -70,10 +82,10 @@ class EntryPoints:
             return None
         if definition.traits & _DECORATED and is_function and self._escapes_to_decorator(definition):
             return Entry.DECORATOR
-        if definition.title in self._spelled or definition.id in self._used_unread:
+        if definition.title in in_text.titles or definition.id in in_text.ids:
             return Entry.TEXT
         holder = self._graph.definitions.get(definition.parent)
-        if holder and holder.kind == "class" and is_function and self._is_hook(definition, holder):
+        if holder and holder.kind == "class" and is_function and self._is_hook(definition, holder, in_text):
             return Entry.HOOK
         return None
 
@@ -251,9 +263,9 @@ class EntryPoints:
         callers = {it.source for id in nested for it in graph.incoming(id) if it.kind == "calls" and it.is_sure}
         return any(not graph.definitions[id].traits & _DECORATED for id in callers - nested - {decorator})
 
-    def _is_hook(self, method: Definition, holder: Definition) -> bool:
+    def _is_hook(self, method: Definition, holder: Definition, in_text: InText) -> bool:
         """A special method runs only on an instance that our code makes. A framework makes its own to call a hook."""
         is_unhooked = method.traits & (Trait.UNHOOKED | Trait.PRIVATE) == Trait.UNHOOKED
-        is_managed = is_unhooked or holder.traits & Trait.ANNOTATED or holder.title in self._spelled
+        is_managed = is_unhooked or holder.traits & Trait.ANNOTATED or holder.title in in_text.titles
         is_hook = method.id in self._hooks_of(holder.id) or (is_managed and not self.has_user(method))
         return bool(is_hook) and not method.id.endswith(tooling_of(method.path).special_suffixes)

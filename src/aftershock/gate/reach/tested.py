@@ -8,7 +8,6 @@ that it never comes near. We err towards "tested": a path is no proof that the c
 from collections.abc import Iterable
 from itertools import chain
 from typing import Final, NamedTuple
-from weakref import WeakKeyDictionary
 
 from aftershock.model import wiring
 from aftershock.model.bits import numbers_in
@@ -34,7 +33,6 @@ _DIRECT: Final = edges_where(lambda it: it.kind != "imports" and it.basis not in
 _DISPATCH: Final = edges_where(lambda it: it.basis == Basis.DISPATCH)
 _CONTAINS: Final = edges_where(lambda it: it.basis == Basis.CONTAINS)
 _ADDRESSED: Final = (request_name(wiring.URL.name), request_name(wiring.COMMAND.name))
-_TESTED: Final[WeakKeyDictionary[Graph, set[str]]] = WeakKeyDictionary()
 
 
 class Tested(NamedTuple):
@@ -47,10 +45,11 @@ class Tested(NamedTuple):
 
 def tested_definitions(graph: Graph) -> set[str]:
     """Computed once for a graph, so do not alter it. Ask about a nested definition through `is_tested`."""
-    if graph not in _TESTED:
-        entries = chain.from_iterable(test.entries for test in graph.tests if not test.skipped)
-        _TESTED[graph] = reached_from(graph, entries)
-    return _TESTED[graph]
+    return graph.derived(_reached_by_tests)
+
+
+def _reached_by_tests(graph: Graph) -> set[str]:
+    return reached_from(graph, chain.from_iterable([test.entries for test in graph.tests if not test.skipped]))
 
 
 def with_coverage(graph: Graph, coverage: Coverage | None) -> Tested:
@@ -105,7 +104,7 @@ def reached_from(graph: Graph, starts: Iterable[str]) -> set[str]:
                     dynamic += [(numbers[it.id], None if is_made else class_of(it.id)) for it in graph.guessable[key]]
         return direct, dynamic
 
-    return indexed.named(rapid_type_analysis(indexed.numbered(set(starts)), expand))
+    return indexed.named(rapid_type_analysis(indexed.numbered(starts), expand))
 
 
 def _is_telling(graph: Graph, key: GuessKey) -> bool:

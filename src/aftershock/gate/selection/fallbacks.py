@@ -11,7 +11,7 @@ from typing import Final
 
 from aftershock.frameworks.loading import Loaders
 from aftershock.gate.reach.conventions import is_migration, is_never_imported, is_program
-from aftershock.gate.reach.entry_points import Entry, EntryPoints
+from aftershock.gate.reach.entry_points import Entry, EntryPoints, InText
 from aftershock.gate.selection.projects import Projects
 from aftershock.gate.selection.stages import Stage
 from aftershock.model import wiring
@@ -45,8 +45,9 @@ def loaders_of(definition: Definition) -> Iterator[Start]:
 class Fallbacks:
     """Gives each large group of starts only once, so that the walk stays linear."""
 
-    def __init__(self, graph: Graph, frameworks: Loaders, entry_points: EntryPoints, projects: Projects) -> None:
-        self._graph, self._frameworks, self._entry_points, self._projects = graph, frameworks, entry_points, projects
+    def __init__(self, graph: Graph, frameworks: Loaders, in_text: InText, projects: Projects) -> None:
+        self._graph, self._frameworks, self._in_text, self._projects = graph, frameworks, in_text, projects
+        self._entry_points = graph.derived(EntryPoints)
         self._given: set[Hashable] = set()
         self._importer_roles = cache(lambda path: {*map(graph.role, graph.importers(path, by_name=True))})
         self._is_discovered = cache(lambda path: is_never_imported(graph, path) and not frameworks.imports(path))
@@ -71,7 +72,7 @@ class Fallbacks:
             yield from self._once((language, "migration", self._projects.home(path)), ids)
         may_evaluate, may_load = ((language, name) not in self._given for name in (EVALUATES, LOADS))
         for definition in definitions:
-            entry = entry_points.entry(definition)
+            entry = entry_points.entry(definition, self._in_text)
             if entry or (not is_changed and not definition.is_function and entry_points.is_registered(definition)):
                 yield from self._drivers(definition, entry)
             is_unused = definition.kind not in ("module", "variable") and self._is_unused(definition)

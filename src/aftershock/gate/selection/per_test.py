@@ -67,7 +67,7 @@ class _Arcs(dict[int, tuple[set[int], list[tuple[int, int]]]]):
     """By node, what it runs, and what it runs only with some class. Each key of a guess is a further node."""
 
     def __init__(self, graph: Graph) -> None:
-        self._indexed, self._guards = graph.indexed, _guards(graph)
+        self._indexed, self._guards = graph.indexed, graph.derived(_guards)
         self._keys = defaultdict[tuple[int | None, bool], list[int]](list)
         for node, (key, targets) in enumerate(graph.guessable.items(), len(graph.indexed.ids)):
             name = graph.indexed.numbers.get(name_node(key.language, key.name))
@@ -137,6 +137,6 @@ def _guards(graph: Graph) -> dict[int, int]:
         or (it.id not in tested or it.path in loaded or any(map(is_unseen, graph.users(it.id, _NAMES_CLASS))))
     ]
     free = graph.all_used([*found, *graph.all_users(keepers, EXTENDS)], EXTENDS)
-    pages = Loaders(graph).page_classes  # the walk goes on from those to whatever may visit them
+    pages = graph.derived(Loaders).page_classes  # the walk goes on from those to whatever may visit them
     numbers, named = graph.indexed.numbers, {it.id for it in classes if it.id not in free or it.id in pages}
     return {numbers[id]: numbers[it.parent] for id, it in definitions.items() if it.parent in named}

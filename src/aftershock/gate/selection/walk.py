@@ -2,13 +2,12 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from functools import cached_property
 from heapq import heappop, heappush
 from typing import Final, NamedTuple
 
 from aftershock.frameworks.loading import Loaders
 from aftershock.gate.reach.conventions import is_set_up, may_serve_others
-from aftershock.gate.reach.entry_points import EntryPoints
+from aftershock.gate.reach.entry_points import EntryPoints, InText
 from aftershock.gate.reach.tested import tested_definitions
 from aftershock.gate.selection.fallbacks import Fallbacks, Start
 from aftershock.gate.selection.projects import Projects
@@ -73,17 +72,18 @@ class StagedWalk:
     def __init__(self, graph: Graph, change: Change, stops: Stops | None = None) -> None:
         self.stops = stops
         self.graph = graph
-        self.frameworks = Loaders(graph, {it.definition.id for it in change.definitions if it.change == "removed"})
-        self.entry_points = EntryPoints(graph, change)
+        removed = {it.definition.id for it in change.definitions if it.change == "removed"}
+        self.frameworks = Loaders(graph, removed) if removed else graph.derived(Loaders)
+        self.entry_points = graph.derived(EntryPoints)
         self._projects = Projects(graph, change.projects)
-        self.fallbacks = Fallbacks(graph, self.frameworks, self.entry_points, self._projects)
+        self.fallbacks = Fallbacks(graph, self.frameworks, InText.of(change), self._projects)
         self.marks: dict[str, Mark] = {}
         self.starts: set[str] = set()
         """What it came to in some other way than from a callee: a test is selected for running one of these."""
         self._visited: set[int] = set()
         self._waiting: dict[Mark, set[int]] = {}
         self._order: list[Mark] = []
-        self._paths = sorted(graph.files)
+        self._paths, self._in_tests = sorted(graph.files), graph.derived(_test_paths)
         self._done: set[Hashable] = set()
         self._guessed: set[GuessKey] = set()
 
@@ -147,23 +147,10 @@ class StagedWalk:
                 self.stops.met.update(dict.fromkeys(sorted(stopped - self.stops.met.keys()), mark.via))
                 found -= graph.indexed.numbered(stopped)
             self.marks.update(dict.fromkeys(map(name, found), mark))
-            definitions = [*map(graph.definitions.__getitem__, sorted(map(name, found - self._test_members)))]
+            definitions = [*map(graph.definitions.__getitem__, sorted(map(name, found - graph.derived(_test_methods))))]
             self._follow_edges(found, definitions, mark)
             self._follow_modules([it for it in definitions if it.kind == "module"], mark)
             self._follow_conventions(definitions, mark)
-
-    @cached_property
-    def _in_tests(self) -> set[str]:
-        return {path for path, file in self.graph.files.items() if file.role == "test"}
-
-    @cached_property
-    def _test_members(self) -> set[int]:
-        """Most definitions are the methods and fields of tests' classes, which only edges lead from."""
-        graph, pages = self.graph, self.frameworks.page_classes
-        files = list(map(graph.files.__getitem__, self._in_tests))
-        return graph.indexed.numbered(
-            [it.id for file in files for it in file.definitions if it.kind == "method" and it.parent not in pages]
-        )
 
     def _add_numbers(self, numbers: Iterable[int], mark: Mark) -> None:
         if mark not in self._waiting:
@@ -276,6 +263,18 @@ class StagedWalk:
         is_plain = definition.kind == "variable" or not definition.traits & Trait.DECORATED
         is_unused = is_plain and id == definition_id(path, definition.title) and not self.is_used(id)
         return is_unused and not self.frameworks.imports(path)
+
+
+def _test_paths(graph: Graph) -> set[str]:
+    return {path for path, file in graph.files.items() if file.role == "test"}
+
+
+def _test_methods(graph: Graph) -> set[int]:
+    """They are a third of the definitions, and only edges lead from them."""
+    files, pages = map(graph.files.__getitem__, graph.derived(_test_paths)), graph.derived(Loaders).page_classes
+    return graph.indexed.numbered(
+        [it.id for file in files for it in file.definitions if it.kind == "method" and it.parent not in pages]
+    )
 
 
 def _only_registers(edge: Edge) -> bool:

@@ -4,6 +4,7 @@ The long lists are kept by column, with each id spelled once. Edges and guesses 
 since walks use the graph's index and few files' own lists are ever wanted.
 """
 
+import zlib
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, count, repeat
@@ -30,7 +31,8 @@ class _Packed(Struct, array_like=True, gc=False):
     ids: list[str]
     definitions: tuple[_Ints, list[str], list[Kind], _Ints, _Ints, _Ints, _Ints, _Ints]
     tests: tuple[list[str], list[_Ints], list[bool], list[str], list[tuple[str, ...]]]
-    uses: Raw
+    uses: bytes
+    """`_Uses`, compressed, since they are most of the bytes and are seldom read."""
 
 
 class _Uses(Struct, array_like=True, gc=False):
@@ -61,7 +63,9 @@ def pack(file: FileGraph) -> tuple[Raw, bytes]:
     place = dict(zip(own, count(), strict=False)).__getitem__
     tests = replace(entry.tests, entries=[[*map(place, each)] for each in entry.tests.entries])
     ids = [entry.ids[it] for it in own]
-    return Raw(_encode((rest, ids, astuple(entry.definitions), astuple(tests), uses))), digest_of(entry)
+    return Raw(
+        _encode((rest, ids, astuple(entry.definitions), astuple(tests), zlib.compress(_encode(uses), 1)))
+    ), digest_of(entry)
 
 
 def endpoints_in(packed: Raw) -> list[Endpoint]:
@@ -86,8 +90,8 @@ def unpack(packed: Raw, *, lazily: bool = False) -> FileGraph:
     return file
 
 
-def _unpack_uses(packed: Raw | bytes) -> tuple[list[Edge], list[Guess]]:
-    uses = _decode_uses(packed)
+def _unpack_uses(packed: bytes) -> tuple[list[Edge], list[Guess]]:
+    uses = _decode_uses(zlib.decompress(packed))
     id_of = uses.ids.__getitem__
     sources, targets, kinds, confidences, lines, bases = uses.edges
     words = map(_KINDS.__getitem__, kinds), map(_CONFIDENCES.__getitem__, confidences)
@@ -101,7 +105,7 @@ class _Deferred(Sequence[Any]):
 
     __slots__ = ("_packed", "_part")
 
-    def __init__(self, packed: Raw, part: int) -> None:
+    def __init__(self, packed: bytes, part: int) -> None:
         self._packed, self._part = packed, part
 
     def __getitem__(self, place: Any) -> Any:
@@ -114,7 +118,7 @@ class _Deferred(Sequence[Any]):
         return len(self._items())
 
     def _items(self) -> list[Any]:
-        return _lately_unpacked(bytes(self._packed))[self._part]
+        return _lately_unpacked(self._packed)[self._part]
 
 
 _lately_unpacked: Final = lru_cache(maxsize=32)(_unpack_uses)

@@ -4,9 +4,9 @@
 Another repository's surface is loaded into a `Graph` too.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Final
+from typing import Any, Final, TypeVar, cast
 
 from aftershock.model.endpoints import Endpoint
 from aftershock.model.facts import Trait
@@ -86,6 +86,8 @@ __all__ = [
     "request_name",
 ]
 
+_Value = TypeVar("_Value")
+
 SURE_CALLS: Final = edges_where(lambda edge: edge.kind == "calls" and edge.is_sure)
 EXTENDS: Final = edges_where(lambda edge: edge.kind == "extends")
 
@@ -107,9 +109,16 @@ class Graph:
         """By path, the `file_entry` digests that are already known."""
         self.left_out: Mapping[str, str] = {}
         """The source files that are not among those, each with why."""
+        self._derived: dict[object, Any] = {}
         self._incoming: dict[str, Sequence[Edge]] = {}
         self._outgoing: dict[str, Sequence[Edge]] = {}
         self._guesses: dict[GuessKey, Sequence[Guess]] = {}
+
+    def derived(self, derive: Callable[["Graph"], _Value]) -> _Value:
+        """What a function makes of nothing but this graph. It is computed once, so do not alter it."""
+        if derive not in self._derived:
+            self._derived[derive] = derive(self)
+        return cast("_Value", self._derived[derive])
 
     def with_files(self, edited: Mapping[str, FileGraph]) -> "Graph":
         """A graph never changes, since revisions share its files."""
