@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from heapq import heappop, heappush
+from itertools import repeat
 from typing import Final, NamedTuple
 
 from aftershock.frameworks.loading import Loaders
@@ -146,8 +147,11 @@ class StagedWalk:
                 stopped = {id for id in graph.indexed.named(found) if self.stops.is_stop(graph.definitions[id])}
                 self.stops.met.update(dict.fromkeys(sorted(stopped - self.stops.met.keys()), mark.via))
                 found -= graph.indexed.numbered(stopped)
-            self.marks.update(dict.fromkeys(map(name, found), mark))
-            definitions = [*map(graph.definitions.__getitem__, sorted(map(name, found - graph.derived(_test_methods))))]
+            self.marks.update(
+                zip(map(name, sorted(found)), repeat(mark))
+            )  # in order, which the processor's cache likes
+            notable = sorted(map(name, sorted(found - graph.derived(_test_methods))))
+            definitions = [*map(graph.definitions.__getitem__, notable)]
             self._follow_edges(found, definitions, mark)
             self._follow_modules([it for it in definitions if it.kind == "module"], mark)
             self._follow_conventions(definitions, mark)

@@ -114,7 +114,7 @@ def _functions(
     blind = (it for it, own in by_test if own is Standing.PARTIAL or (own is Standing.NONE and it.id not in absent))
     unseen = {graph.files[it.path].language for it in blind if not it.skipped and newer.isdisjoint(it.entries[:1])}
     idle = {id for id in idle - ran if graph.file_of(id).language not in unseen}
-    if not idle or EntryPoints(graph, Change()).browser_tests:
+    if not idle or graph.derived(EntryPoints).browser_tests:
         return ran, set()
     starts = (newer & (ran | tested_definitions(graph))) - idle
     starts.update(*(it.entries for it in open_tests))
