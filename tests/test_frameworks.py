@@ -387,3 +387,21 @@ def test_a_function_that_is_only_patched_is_a_gap(repo):
     report = edited(repo, {"tax.py": 'def rate():\n    return "rate"\n', "test_tax.py": test}, "rate")
     assert [gap.id for gap in report.uncovered] == ["tax.py::rate"]
     assert selected(report) == {"test_it"}
+
+
+def test_a_field_that_several_options_name_is_used_at_the_first_under_any_hash_seed(repo):
+    model = """
+        from django.db import models
+
+        class Redirect(models.Model):
+            path = models.CharField()
+
+            class Meta:
+                unique_together = [["path"]]
+                ordering = ["path"]
+                get_latest_by = "path"
+    """
+    repo.commit({"models.py": model})
+    for seed in "1234":
+        edges = repo.json("graph", "export", "--no-cache", env={"PYTHONHASHSEED": seed})["edges"]
+        assert [it["line"] for it in edges if (it["from"], it["to"][-5:]) == ("models.py::Redirect", ".path")][-1] == 7

@@ -62,7 +62,7 @@ def _model(site: Site) -> None:
             _relate(site, each, default)
         for manager in _managers(each):
             site.report(Declared(ORM, class_name(manager), bases=(title,), handler=manager.ref))
-    for name in options.keys() & _MODEL_OPTIONS if "abstract" not in options else ():
+    for name in filter(_MODEL_OPTIONS.__contains__, options) if "abstract" not in options else ():
         _use_listed(site, Model(title, is_likely=True), options[name])
 
 
