@@ -165,6 +165,7 @@ def run(database: Postgres, servers: list[Server], changes: list[Review], option
     cpu = {"servers": -sum(cpu_seconds(it.process.pid) for it in servers), "database": -cpu_seconds(database.pid)}
     forking = multiprocessing.get_context("fork")
     taken, told, urls = forking.Value("i", 0), forking.Queue(), [server.url for server in servers]
+    stores.connect(urls[0], write=True).close()  # so that no client's first review pays for importing its HTTP library
     clients = [
         forking.Process(target=client, args=(urls[:: (-1) ** number], changes, options, taken, told), daemon=True)
         for number in range(options.clients)

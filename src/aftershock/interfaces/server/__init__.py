@@ -76,6 +76,7 @@ def serve(
             notify("The server speaks plain HTTP, tokens included. Put a TLS proxy before it.")
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         ready(address, f"a {scheme}:// store" if scheme not in settings.FILE_SCHEMES else url)
+        gc.freeze()  # or each full collection walks all that was imported
         server.run([listener])
 
 
