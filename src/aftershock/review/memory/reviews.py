@@ -65,7 +65,7 @@ def record(store: GraphStore, review: Review, late: Late | None = None) -> Recor
 def _submit(store: GraphStore, review: Review) -> Recorded | None:
     asked = review.clone.foreseen(with_lines=bool(review.opinion.scopes))
     for _ in range(_SUBMISSIONS):
-        answer = store.submit(Submission(review.push.summary, review.opinion, review.clone.excerpt(asked)))
+        answer = store.submit(Submission(review.push.summary, review.opinion, review.clone.excerpt(asked), clock.now()))
         if not (more := answer.questions):
             return answer.recorded
         asked = Questions(
@@ -86,10 +86,16 @@ def receive(store: GraphStore, submission: Submission, admitted: Callable[[Batch
         recorded = plan(draft := Batch())
         if checkout.questions != Questions():
             return Answer(questions=checkout.questions)
-        batch.extend(admitted(draft))
+        batch.extend(admitted(_dated(draft, submission.time or clock.now())))
         return Answer(recorded, written=written(batch))
 
     return store.transact(checked_plan)
+
+
+def _dated(batch: Batch, time: int) -> Batch:
+    """By the writer's clock, as in any other store."""
+    ensure, put = ([replace(node, updated=time) for node in nodes] for nodes in (batch.ensure, batch.put))
+    return replace(batch, ensure=ensure, put=put, observe=[replace(it, created=time) for it in batch.observe])
 
 
 def _planner(

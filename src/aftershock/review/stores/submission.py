@@ -103,6 +103,7 @@ class Submission(Struct, frozen=True, forbid_unknown_fields=True):
     push: PushSummary
     opinion: Opinion
     excerpt: Excerpt
+    time: Annotated[int, Meta(ge=0, le=2**53, description="Milliseconds since 1970, or 0 for the server's time.")] = 0
 
 
 class Questions(Struct):
