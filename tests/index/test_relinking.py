@@ -92,3 +92,13 @@ def test_a_head_is_kept_if_its_one_edited_file_is_much_of_the_code(repo, monkeyp
     aftershock.check(repo=repo.path, base="HEAD^", head="HEAD")
     monkeypatch.delattr(linker, "link_revision")
     assert aftershock.graph_stats(repo=repo.path, rev="HEAD").health.files == 61
+
+
+def test_a_file_is_solved_again_only_once_the_change_has_stopped_spreading(waves):
+    files = {
+        "shop.py": "import near\ndef ship():\n    pass\ndef take(job):\n    job()\n",
+        "near.py": "import far, shop\ndef send(job):\n    shop.take(job)\n    far.send(job)\n",
+        "far.py": "def send(job):\n    job()\n",
+    }
+    edited = {"shop.py": files["shop.py"] + "near.send(ship)\n"}
+    assert waves(files, edited) == [["shop.py"], ["near.py"], ["far.py"], ["shop.py"]]

@@ -4,10 +4,10 @@ Files are linked in three layers, each blind to the values of those after it: pr
 share, and then each test module alone. A file whose language has a binder needs no values, and goes with the last.
 
 A file is linked again if it changed, or if anything that it read did: a declaration, an import's target, or a
-cell's history. Such files are solved in a wave, against the latest writes of the rest. The next wave is the files
-outside it that read a cell whose history it changed. A write is seen only in the next round, so each wave settles
-at least one more round. When none is left, every file would do just what it last did, so the result is that of
-linking everything.
+cell's history. Such files are solved in a wave, against the latest writes of the rest. Further waves have the files
+outside it that read a cell whose history it changed. They end, since a write is seen only in the next round, and so
+each wave of all such files settles one more round. Every file would then do just what it last did, so the result is
+that of linking everything.
 """
 
 from array import array
@@ -127,6 +127,8 @@ class _Linker:
         ]
         shared = {path: old for path, old in self.previous.records.items() if old.layer != Layer.LEAF}
         units: dict[str, Unit] = {}
+        context = Context(self.survey.world.members, layer, operations)  # its plans serve every wave
+        outdated: set[str] = set()
         self._wake(log.replace({path: {} for path in left}, layer), layer)
         wave = {*self._stale(layer)}
         while wave:
@@ -134,9 +136,13 @@ class _Linker:
                 return False
             units |= {unit.path: unit for unit in self._units(sorted(wave - units.keys()))}
             solved = {path: units[path] for path in sorted(wave)}
-            self._solve([*solved.values()], Cells(partial(log.current, without=solved)), layer)
+            cells = Cells(partial(log.current, without=solved))
+            cells.begin(layer)
+            solve(context, [*solved.values()], cells)
             changed = log.replace({path: unit.writes for path, unit in solved.items()}, layer)
-            wave = _readers(changed, map(units.__getitem__, units.keys() - wave)) | self._wake(changed, layer)
+            outdated = outdated - wave | _readers(changed, map(units.__getitem__, units.keys() - wave - outdated))
+            wave = self._wake(changed, layer) or outdated  # those wait, since the newcomers may outdate them again
+        context.release()
         for later in range(layer + 1, Layer.LEAF + 1):
             self._wake(log.changed(later), later)
         for unit in units.values():

@@ -43,11 +43,23 @@ class _Checked:
 
     def __init__(self, side: Side, language: str) -> None:
         self._side, self._language = side, language
-        self.text = cache(side.text)
+        self._texts: dict[str, bytes] = {}
         self.paths: Sequence[str] = [*side.revision.tree.files]
         self._facts = cache(lambda path: side.revision.facts([path])[path])
         self.declarations = cache(lambda path: {it.name: it for it in self._facts(path).declarations})
         self._owners = cache(lambda path: Owners(self._facts(path)))
+
+    def text(self, path: str) -> bytes:
+        if path not in self._texts:
+            self._texts[path] = self._side.text(path)
+        return self._texts[path]
+
+    def read_ahead(self, paths: Iterable[str]) -> list[str]:
+        """Those of some files that can be checked. They are read at once, to spare a round trip to git for each."""
+        own = sorted(filter(self.suffix, paths))
+        texts = self._side.revision.tree.read_many([it for it in own if it not in self._texts], MAX_SOURCE_BYTES)
+        self._texts |= {path: text for path, text in texts if text is not None}
+        return own
 
     def suffix(self, path: str) -> str:
         is_read = path in self._side.linked.files and path not in self._side.problems
@@ -94,7 +106,7 @@ class _Search:
         altered, names = self._altered()
         wanted = grouped((self._graph.path_of(id), id) for id in sorted(self._users(altered) | self._delta.changed))
         spelling = self._spelling(names)
-        for path in sorted(filter(self._new.suffix, wanted.keys() | spelling)):
+        for path in self._new.read_ahead(wanted.keys() | spelling):
             declared = self._new.declarations(path)
             known = (declared.get(id[len(path) + 2 :]) for id in wanted.get(path, ()))
             spans = [span for it in known if it for span in it.spans]
@@ -153,9 +165,8 @@ class _Search:
         if not names:
             return set()
         modules = self._graph.dependants(map(module_id, self._edited), lambda edge: edge.kind == "imports")
-        paths, words = sorted({*map(self._graph.path_of, modules)}), {name.encode() for name in names}
-        texts = self._delta.head.revision.tree.read_many([*filter(self._new.suffix, paths)], MAX_SOURCE_BYTES)
-        return {path for path, text in texts if text and not words.isdisjoint(re.findall(rb"[\w$]+", text))}
+        paths, words = self._new.read_ahead({*map(self._graph.path_of, modules)}), {name.encode() for name in names}
+        return {path for path in paths if not words.isdisjoint(re.findall(rb"[\w$]+", self._new.text(path)))}
 
     # What an unmet demand comes to
 

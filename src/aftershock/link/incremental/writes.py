@@ -31,6 +31,8 @@ class WriteLog:
     def __init__(self, records: Mapping[str, Record]) -> None:
         self._records = records
         self._recorded = Derived(self._decode)
+        self._values = Derived[bytes, Values](_decode_values)
+        """Equal sets are one object, which keeps its hash."""
         self._fresh: dict[str, dict[str, list[Write]]] = defaultdict(dict)
         """By cell, then by file."""
         self._replaced: dict[str, Writes] = {}
@@ -85,7 +87,9 @@ class WriteLog:
                 self._fresh[cell].setdefault(path, []).append((round, values))
 
     def _before(self, cell: str, paths: Iterable[str]) -> list[Write]:
-        return [(round, _decode_values(raw)) for path in paths for round, raw in self._recorded[path].get(cell, ())]
+        return [
+            (round, self._values[bytes(raw)]) for path in paths for round, raw in self._recorded[path].get(cell, ())
+        ]
 
     @cached_property
     def _writers(self) -> dict[int, list[str]]:
