@@ -102,3 +102,7 @@ def test_a_file_is_solved_again_only_once_the_change_has_stopped_spreading(waves
     }
     edited = {"shop.py": files["shop.py"] + "near.send(ship)\n"}
     assert waves(files, edited) == [["shop.py"], ["near.py"], ["far.py"], ["shop.py"]]
+
+
+def test_a_new_star_does_not_concern_who_imports_another_name(waves):
+    assert "page.ts" not in waves(BARREL, {"index.ts": "export * from './a'\nexport * from './b'"})[0]
