@@ -24,7 +24,10 @@ class Certainty:
     def __init__(self, base: Side, head: Side, graph: Graph, changed: Collection[str]) -> None:
         self.before, self.after = References(base), References(head)
         self._base, self._head, self._graph, self._changed = base, head, graph, changed
-        self._excuses = cache(self._excuses_by_name)
+        # Each is asked again for each broken use.
+        self._excuses, self._specifiers = cache(self._excuses_by_name), cache(self._specifiers_by_target)
+        self._makers, self._setters = cache(self._name_makers), cache(self._possible_setters)
+        self._set_on_import, self.with_stars = cache(self._members_set), cache(self._with_stars)
 
     # The use's own code
 
@@ -40,7 +43,8 @@ class Certainty:
         if use.line in doubts:
             return doubts[use.line]
         fault = Fault.NAME if use.holder == path and not use.specifier else Fault.MEMBER
-        own = self.excused(path, use.line, fault, [use.name, *self._specifiers_of(path, use.holder)], is_new=is_new)
+        names = [use.name, *self._specifiers(path).get(use.holder, ())]
+        own = self.excused(path, use.line, fault, names, is_new=is_new)
         if not doubts or CERTAIN in doubts.values():
             return own
         if is_new:
@@ -52,8 +56,8 @@ class Certainty:
         names = [entry.specifier, entry.name] if has_module else [entry.specifier]
         return self.excused(path, entry.line, Fault.IMPORT, names, is_new=is_new)
 
-    def _specifiers_of(self, path: str, module: str) -> list[str]:
-        return [specifier for specifier, target in self._head.linked.files[path].targets.items() if target == module]
+    def _specifiers_by_target(self, path: str) -> Mapping[str, Sequence[str]]:
+        return grouped((target, specifier) for specifier, target in self._head.linked.files[path].targets.items())
 
     def _excuses_by_name(self, path: str) -> Mapping[str, Sequence[Excuse]]:
         return grouped((excuse.name, excuse) for excuse in dict.fromkeys(self.after.caveats(path).excuses))
@@ -65,16 +69,25 @@ class Certainty:
 
         A name that was declared at the base is in doubt only through code that the change adds.
         """
-        linked = self._head.linked
+        for path, key, is_wrapped in self._makers(holder, is_new=is_new):
+            if is_wrapped:
+                return f"the decorator or metaclass of {key} supplies it"
+            for made in self._dynamic_names(path, key.rpartition(".")[2] or MODULE, name, is_new=is_new):
+                return f"it is made at run time, at {path}:{made.line}"
+        return ""
+
+    def _name_makers(self, holder: str, *, is_new: bool) -> list[tuple[str, str, bool]]:
+        """Of a holder and what it takes names from, those that may make some: path, name, and whether it is wrapped."""
+        linked, found = self._head.linked, list[tuple[str, str, bool]]()
         is_class = holder in self._graph.definitions
         for owner in linked.lineage(holder) if is_class else self.with_stars(holder):
             path, key = linked.split(owner)
             if is_class and (is_new or owner in self._changed) and self._is_wrapped(owner, by_outsiders=True):
-                return f"the decorator or metaclass of {key} supplies it"
-            if is_new or self._base.revision.blob(path) != self._head.revision.blob(path):
-                for made in self._dynamic_names(path, key.rpartition(".")[2] or MODULE, name, is_new=is_new):
-                    return f"it is made at run time, at {path}:{made.line}"
-        return ""
+                return [*found, (path, key, True)]
+            is_asked = is_new or self._base.revision.blob(path) != self._head.revision.blob(path)
+            if is_asked and self.after.caveats(path).dynamic_names:
+                found.append((path, key, False))
+        return found
 
     def is_made(self, module: str, name: str) -> bool:
         """Whether a module both makes names at run time and spells this one as a string."""
@@ -86,13 +99,9 @@ class Certainty:
     def about_outsiders(self, path: str, holder: str, name: str) -> str:
         """Why another file may give a name to a module or a class, or to every file. `path` is the user's."""
         linked, home = self._head.linked, self._head.linked.split(holder)[0]
-        near = {self._graph.definitions[edge.source].path for edge in self._graph.incoming(module_id(home))}
-        if holder == path:
-            builtins = self.after.caveats(path).builtins
-            near = {each for each, record in linked.files.items() if builtins in record.targets}
-        near = {it for it in near if holder in linked.files and (linked.is_test(path) or not linked.is_test(it))}
-        for other, encoded in self._head.revision.encoded(sorted(near)).items():
-            if name.encode() in encoded and (line := self._set_on_import(other, name)):
+        asked = ("", self.after.caveats(path).builtins) if holder == path else (home, "")
+        for other, encoded in self._setters(*asked, linked.is_test(path)).items() if holder in linked.files else ():
+            if name.encode() in encoded and (line := self._set_on_import(other).get(name)):
                 return f"it is set at {other}:{line}"
         for other in (path, *self._declaration_files):
             for specifier in self.after.caveats(other).augmented:
@@ -100,18 +109,27 @@ class Certainty:
                     return f"the declarations in {other} add it"
         return ""
 
-    def _set_on_import(self, path: str, name: str) -> int:
-        """The line at which a file sets a member of something that it imports; 0 for none."""
-        facts = self.after.facts(path)
+    def _possible_setters(self, module: str, specifier: str, with_tests: bool) -> Mapping[str, bytes]:
+        """The encoded facts of the files that import a module or, without one, a specifier."""
+        linked, graph = self._head.linked, self._graph
+        if module:
+            near = {graph.definitions[edge.source].path for edge in graph.incoming(module_id(module))}
+        else:
+            near = {path for path, record in linked.files.items() if specifier in record.targets}
+        return self._head.revision.encoded(sorted(it for it in near if with_tests or not linked.is_test(it)))
+
+    def _members_set(self, path: str) -> Mapping[str, int]:
+        """By name, the first line at which a file sets a member of something that it imports."""
+        facts, lines = self.after.facts(path), dict[str, int]()
         keys = {entry.key for entry in facts.imports}
         for block in facts.blocks:
-            for op in (op for op in block.ops if type(op) is ops.StoreMember and op.name == name):
+            for op in (op for op in block.ops if type(op) is ops.StoreMember):
                 holder = block.op(op.holder)
                 while type(holder) is ops.Member:
                     holder = block.op(holder.holder)
                 if type(holder) is ops.Name and holder.key in keys:
-                    return op.line
-        return 0
+                    lines.setdefault(op.name, op.line)
+        return lines
 
     @cached_property
     def _declaration_files(self) -> list[str]:
@@ -127,7 +145,7 @@ class Certainty:
             ):
                 yield made
 
-    def with_stars(self, module: str) -> list[str]:
+    def _with_stars(self, module: str) -> list[str]:
         """A module and those whose names it passes on."""
         return [each for each in self._head.linked.with_stars(module) if each in self._head.linked.files]
 

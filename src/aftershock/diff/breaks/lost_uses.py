@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain
 from typing import Final
 
@@ -25,6 +25,7 @@ _COMMENT: Final = re.compile(rb"(?m)(^|\s)(#|//).*")
 class LostUses:
     def __init__(self, delta: Delta) -> None:
         self._delta, self._base, self._head, self._certainty = delta, delta.base, delta.head, delta.certainty
+        self._misfitting = cache(lambda path: {it.source for it in was.misfits} if (was := delta.was(path)) else set())
 
     # Names
 
@@ -104,10 +105,8 @@ class LostUses:
         delta = self._delta
         old = self._base.linked.signature(delta.old_id(call.target))
         if old is None:  # such as a new constructor or override
-            was = delta.was(path)
-            return bool(
-                was and call.source not in delta.changed and all(it.source != call.source for it in was.misfits)
-            )
+            is_kept = bool(delta.was(path)) and call.source not in delta.changed
+            return is_kept and call.source not in self._misfitting(path)
         # A method that became static, or the reverse, had one argument more or less if called on an instance.
         receiver = bool(old.traits & Trait.TAKES_RECEIVER) - bool(traits & Trait.TAKES_RECEIVER)
         counts = {call.positional, max(0, call.positional + receiver)}

@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
-from typing import Final
+from typing import Final, NamedTuple
 
 from aftershock import languages
 from aftershock.diff.breaks.delta import Delta
@@ -94,6 +94,12 @@ class _Checked:
         return owner if not name or owner.endswith((f".{name}", f"::{name}")) else f"{owner}.{name}"
 
 
+class _Demands(NamedTuple):
+    met: dict[tuple[Need, str, str, str], list[Demand]]
+    """By need, name, user and site."""
+    unmet: dict[tuple[Need, str], list[Demand]]
+
+
 class _Search:
     def __init__(
         self, delta: Delta, edited: list[str], base: tuple[_Checked, Checker], head: tuple[_Checked, Checker]
@@ -176,10 +182,9 @@ class _Search:
 
         def met(name: str) -> list[Demand]:
             """By the same use, at the base."""
-            uses = at_base.get((demand.need, name), ())
-            return [it for user, it in uses if it.is_met and user == old_id and it.site == demand.site]
+            return at_base.met.get((demand.need, name, old_id, demand.site), [])
 
-        if any(self._is_same(it, demand) for _, it in at_base.get((demand.need, demand.name), ()) if not it.is_met):
+        if any(self._is_same(it, demand) for it in at_base.unmet.get((demand.need, demand.name), ())):
             return
         if demand.need is Need.MEMBER:
             # Where the type is in doubt, another one that had the member shows nothing.
@@ -215,7 +220,7 @@ class _Search:
         doubts = [demand.if_new if is_new else demand.if_lost]
         if doubts == [RULED_OUT]:
             return RULED_OUT
-        if is_new and any(self._is_same(it, demand) for it in self._old_faults if it[:2] == demand[:2]):
+        if is_new and any(self._is_same(it, demand) for it in self._old_faults.get((demand.need, demand.name), ())):
             return RULED_OUT
         if demand.is_extensible:
             assigned = re.compile(rb"\.%s\s*=[^=]" % re.escape(demand.name.encode()))
@@ -231,22 +236,28 @@ class _Search:
         is_knowing = demand.need is not Need.RESULT if is_new else is_edited and not demand.at_run_time
         if is_knowing and (config := self._after.ignores_errors(path)):
             doubts.append(f"it does no harm, since {config} lets the build pass over errors in types")
-        if is_knowing and is_new and any(it.if_new == CERTAIN for it in self._old_faults):
+        if is_knowing and is_new and self._had_errors:
             doubts.append("it does no harm, since the base has errors in types too")
         return weakest(*doubts)
 
-    def _demands_at_base(self, path: str) -> dict[tuple[Need, str], list[tuple[str, Demand]]]:
-        """By need and name, each with its user."""
+    def _demands_at_base(self, path: str) -> _Demands:
         if not self._old.suffix(path):
-            return {}
-        demands = self._before.demands(path, self._old.declarations(path)[MODULE].spans)
-        return grouped(((it.need, it.name), (self._old.owner(Place(path, it.offset)), it)) for it in demands)
+            return _Demands({}, {})
+        demands, owner = [*self._before.demands(path, self._old.declarations(path)[MODULE].spans)], self._old.owner
+        return _Demands(
+            grouped(((it.need, it.name, owner(Place(path, it.offset)), it.site), it) for it in demands if it.is_met),
+            grouped(((it.need, it.name), it) for it in demands if not it.is_met),
+        )
 
     @cached_property
-    def _old_faults(self) -> list[Demand]:
+    def _old_faults(self) -> dict[tuple[Need, str], list[Demand]]:
         """Those of the edited files."""
-        groups = (group for path in self._edited for group in self._at_base(path).values())
-        return [it for group in groups for _, it in group if not it.is_met]
+        groups = (group for path in self._edited for group in self._at_base(path).unmet.values())
+        return grouped(((it.need, it.name), it) for group in groups for it in group)
+
+    @cached_property
+    def _had_errors(self) -> bool:
+        return any(it.if_new == CERTAIN for group in self._old_faults.values() for it in group)
 
 
 def _terms(sources: _Checked, checker: Checker, path: str) -> Counter[tuple[str, Term]]:

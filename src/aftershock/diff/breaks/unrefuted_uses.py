@@ -6,7 +6,7 @@ complaint about them. That the base's edge led to what the change took away is r
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Final
 
 from aftershock.diff.breaks.delta import Delta, binder_of
@@ -24,9 +24,10 @@ _UNLISTED: Final = "the module gets it from a star import, or from code that sup
 class UnrefutedUses:
     def __init__(self, delta: Delta, settled: Collection[tuple[str, str]]) -> None:
         """`settled` are the users and members of which more is known already."""
-        self._settled = settled
+        self._settled = {*settled}
         self._delta, self._certainty, self._graph = delta, delta.certainty, delta.graph
         self._before, self._after = delta.before, delta.after
+        self._refuted = cache(lambda path: {(it.source, it.target) for it in delta.graph.files[path].misfits})
 
     # Names
 
@@ -37,7 +38,7 @@ class UnrefutedUses:
             return
         reached = {(edge.source, definitions[edge.target].title) for edge in now.edges}
         reached |= {(use.source, use.name) for use in now.dangling}
-        reached.update(self._settled)
+        guessed = {(it.source, it.name) for it in now.guesses}
         own = {each.id for each in now.definitions}
         for edge in was.edges:
             if edge.kind == "imports" or edge.confidence == "possible" or edge.basis not in _NAMING:
@@ -45,22 +46,27 @@ class UnrefutedUses:
             source, target = (delta.moved.get(each, each) for each in (edge.source, edge.target))
             gone = delta.removed.get(target) or definitions.get(target)
             is_taken = gone and (target in delta.removed or target != edge.target or gone.title in self._lost_names)
-            if gone and is_taken and source in own and (source, gone.title) not in reached:
-                yield from self._of_edge(now, source, edge, gone)
+            use = source, gone.title if gone else ""
+            if gone and is_taken and source in own and use not in reached and use not in self._settled:
+                yield from self._of_edge(now, source, edge, gone, is_guessed=use in guessed)
         if self._lost_names and not binder_of(delta.head, now):
-            yield from self._of_imports(now.path, self._lost_names - {title for _, title in reached})
+            yield from self._of_imports(now.path, {title for _, title in reached})
 
     @cached_property
     def _lost_names(self) -> set[str]:
         return set[str]().union(*self._delta.lost_names.values())
 
-    def _of_edge(self, now: FileGraph, source: str, edge: Edge, gone: Definition) -> Iterator[Break]:
+    @cached_property
+    def _unsettled_names(self) -> set[str]:
+        return self._lost_names - {title for _, title in self._settled}
+
+    def _of_edge(
+        self, now: FileGraph, source: str, edge: Edge, gone: Definition, *, is_guessed: bool
+    ) -> Iterator[Break]:
         delta = self._delta
         holder = self._graph.definitions.get(delta.moved.get(gone.parent, gone.parent))
         if binder := binder_of(delta.head, now):
-            is_kept = source not in delta.changed or any(
-                (it.source, it.name) == (source, gone.title) for it in now.guesses
-            )
+            is_kept = source not in delta.changed or is_guessed
             if is_kept and holder and holder.kind == "class" and binder.may_inherit(holder, gone.title):
                 line = self._graph.definitions[source].start_line if now.path in delta.edited else edge.line
                 yield from delta.loss(
@@ -116,9 +122,9 @@ class UnrefutedUses:
             else f"{holder.name} inherits it from code that is not read"
         )
 
-    def _of_imports(self, path: str, names: set[str]) -> Iterator[Break]:
-        old, linked = self._before.linked, self._after.linked
-        for entry in (each for each in self._after.facts(path).imports if each.name in names):
+    def _of_imports(self, path: str, reached: set[str]) -> Iterator[Break]:
+        old, linked, lost = self._before.linked, self._after.linked, self._unsettled_names
+        for entry in (it for it in self._after.facts(path).imports if it.name in lost and it.name not in reached):
             target = linked.target(path, entry.specifier)
             if target in old.files and linked.exported(target, entry.name).is_unlisted:
                 excuse = self._certainty.excused(path, entry.line, Fault.IMPORT, [entry.name], is_new=False)
@@ -158,7 +164,7 @@ class UnrefutedUses:
                     yield Break(edge.source, target.id, use.line, f"calls {target.id}, which now {now}", doubt=doubt)
 
     def _is_refuted(self, path: str, edge: Edge) -> bool:
-        return any((it.source, it.target) == (edge.source, edge.target) for it in self._graph.files[path].misfits)
+        return (edge.source, edge.target) in self._refuted(path)
 
     def _calls_behind(self, path: str, edge: Edge, target: Definition) -> list[Reference]:
         """An edge has the line of its first call alone. The others are spelled like that one."""

@@ -17,6 +17,7 @@ from aftershock.languages.common.resolve.nominal.types import Class
 from aftershock.languages.common.resolve.uses import Uses
 from aftershock.model.facts import Facts
 from aftershock.model.graph import Dangling, Definition, Edge, FileGraph, module_id
+from aftershock.model.graph.traversal import grouped
 from aftershock.model.paths import dirname
 from aftershock.model.system.surface import NameUse, PublicApi
 
@@ -33,6 +34,8 @@ class NominalBinder(Binder):
         self.classes = Classes(declarations, dialect)
         self.model = Members(self.classes)
         self._rules = rules
+        self._promised: dict[str, dict[str, list[object]]] = {}
+        """By path, then by definition."""
 
     def bind_classes(self, observer: ClassObserver, facts: Facts) -> list[Class]:
         """Record all that a file's code uses. Gives its classes."""
@@ -70,21 +73,9 @@ class NominalBinder(Binder):
         return any(name != it.simple and not self.model.is_closed(it) and not self.model.has(it, name) for it in found)
 
     def promises(self, path: str, facts: Facts, name: str) -> Collection[object]:
-        """A class keeps them when it gains a parent or an annotation. A method's are its overloads' headers."""
-        found: list[object] = []
-        for info in index.classes_in(facts.outline):
-            if info.definition == name and not info.flags & Is.ANONYMOUS:
-                found += [*info.parents, [each.bounds for each in info.variables], info.flags & _KIND]
-                found += [flag for flag in (Is.PUBLIC, Is.PROTECTED) if info.flags & (flag | Is.PUBLIC)]
-                found += [] if info.flags & Is.PRIVATE else ["visible"]
-            headers = [
-                (it.flags, it.parameters, it.returns, [each.bounds for each in it.variables], it.throws)
-                for title, overloads in info.methods.items()
-                for it in overloads
-                if it.definition == name and title != CONSTRUCTOR and not it.flags & _NOT_OVERRIDDEN
-            ]
-            found += [sorted(map(repr, headers))] if headers else []
-        return found
+        if path not in self._promised:
+            self._promised[path] = grouped(_promises(facts))
+        return self._promised[path].get(name, [])
 
     def fits(self, file: FileGraph, facts: Facts) -> Iterator[Edge]:
         uses = Uses.apart(file)
@@ -106,3 +97,20 @@ class NominalBinder(Binder):
             found = [each for each in self.model.methods(cls, name) if each.owner.path]
             if count > 1 and name not in cls.info.methods and len({each.owner for each in found}) > 1:
                 yield from (each.id for each in found)
+
+
+def _promises(facts: Facts) -> Iterator[tuple[str, object]]:
+    """A class keeps them when it gains a parent or an annotation. A method's are its overloads' headers."""
+    for info in index.classes_in(facts.outline):
+        if not info.flags & Is.ANONYMOUS:
+            found: list[object] = [*info.parents, [each.bounds for each in info.variables], info.flags & _KIND]
+            found += [flag for flag in (Is.PUBLIC, Is.PROTECTED) if info.flags & (flag | Is.PUBLIC)]
+            found += [] if info.flags & Is.PRIVATE else ["visible"]
+            yield from ((info.definition, each) for each in found)
+        headers = grouped(
+            (it.definition, (it.flags, it.parameters, it.returns, [each.bounds for each in it.variables], it.throws))
+            for title, overloads in info.methods.items()
+            for it in overloads
+            if title != CONSTRUCTOR and not it.flags & _NOT_OVERRIDDEN
+        )
+        yield from ((name, sorted(map(repr, each))) for name, each in headers.items())
