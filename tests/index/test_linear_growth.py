@@ -27,6 +27,14 @@ def star_chain(count):
     return {f"m{n}.py": f"from m{max(n - 1, 0)} import *\ndef f{n}():\n    f{n // 2}()\n" for n in range(count)}
 
 
+def inheritance(count):
+    each = "class C{0}(C{1}):\n    def step{0}(self):\n        return self.step{1}() + super().step0()\n"
+    return {
+        "shop.py": "class C0(Exception):\n    def step0(self): ...\n"
+        + "".join(each.format(n + 1, n) for n in range(count))
+    }
+
+
 def go_interface(count):
     each = "type T# struct{}\nfunc (T#) Run() int { return leaf#() }\nfunc leaf#() int { return 0 }\n"
     each += "func use#(it Runner) int { return it.Run() }\n"
@@ -72,7 +80,14 @@ def work(repo):
 
 @pytest.mark.parametrize(
     ("shape", "size"),
-    [(barrel, 40), (star_chain, 40), (go_interface, CROWD), (java_interface, CROWD), (namesakes, CROWD)],
+    [
+        (barrel, 40),
+        (star_chain, 40),
+        (inheritance, 40),
+        (go_interface, CROWD),
+        (java_interface, CROWD),
+        (namesakes, CROWD),
+    ],
 )
 def test_twice_the_size_takes_twice_the_work(make_repo, shape, size):
     small, large = make_repo("small"), make_repo("large")
@@ -121,6 +136,14 @@ def test_a_name_that_is_not_crowded_is_spelled_out(repo):
     repo.commit(namesakes(3))
     graph = repo.json("graph", "export")
     assert (len(graph["edges"]), "guesses" in graph) == (9, False)
+
+
+def test_members_are_found_up_and_down_a_long_lineage(repo):
+    below = "class Mixin:\n    def step3(self): ...\nclass Last(Mixin, C30):\n    def step4(self): ...\n"
+    repo.commit({"shop.py": inheritance(30)["shop.py"] + below + "def use(it: C25):\n    it.step3(), it.step4()\n"})
+    edges = aftershock.export_graph(repo=repo.path).edges
+    called = {it.target.removeprefix("shop.py::") for it in edges if it.source == "shop.py::use" and it.kind == "calls"}
+    assert called == {"C3.step3", "Mixin.step3", "C4.step4", "Last.step4"}
 
 
 def starry_module(chance):

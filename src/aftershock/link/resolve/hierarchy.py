@@ -4,15 +4,17 @@ A test's subclass is never counted below a production class: production code doe
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import filterfalse
+from typing import Final
 
 from msgspec import Struct
 
 from aftershock.link.resolve import values as v
 from aftershock.link.resolve.memo import CyclicTable, Derived, Memo
 from aftershock.link.resolve.names import Names
+from aftershock.link.resolve.reach import Reach
 from aftershock.link.resolve.world import NO_OUTLINE, World
 from aftershock.model.facts import Ref
 from aftershock.model.graph.traversal import breadth_first
@@ -26,6 +28,10 @@ class Parents(Struct, frozen=True, array_like=True, gc=False):
 
 
 NO_PARENTS = Parents((), (), ())
+_SHORT: Final = 16
+"""A lineage that is no longer is quicker to search than to index."""
+_MIXES: Final = " mixes"
+"""Stands among the names of a class that has several bases."""
 
 
 def resolve_parents(names: Names, path: str) -> dict[str, Parents]:
@@ -59,30 +65,44 @@ class Hierarchy:
         self.members = Derived(self._members)
         """The names that each class itself declares."""
         self._lineages = CyclicTable[tuple[str, ...]](Memo(), self._lineage, ())
-        self._belows = Derived(self._below)
-        self._kins = Derived(self._kin)
-        self.successors = Derived(self._successors).__getitem__
+        self.outside_bases = Derived(self._outside_bases).__getitem__
+        self.names_below = Derived(self._names_below).__getitem__
+        """Of the members that the classes below one may add."""
+        self.mixed_after = Derived(self._mixed_after).__getitem__
+        """What `super` may search from a class besides its own bases, where a class below mixes others in."""
+        self._supplies = Derived(self._supplied)
+        self._upwards = Reach(lambda it: self.parents.get(it, NO_PARENTS).bases, self.members.__getitem__)
+        self._downwards = Derived(self._reach_below)
+        """By whether tests are counted."""
 
     def extend(self, tests: Iterable[Mapping[str, Parents]]) -> None:
         """Add the classes of tests, which alters no answer about production code."""
         for parents in tests:
             self.parents |= parents
         self.__dict__.pop("_children", None)
+        self._downwards.pop(True, None)
 
     def lineage(self, holder: str) -> tuple[str, ...]:
         """A class and those that it inherits from, in lookup order."""
         return self._lineages[holder,][0] if holder in self.parents else (holder,)
 
-    def outside_bases(self, holder: str) -> list[str]:
-        return [base for owner in self.lineage(holder) for base in self.parents.get(owner, NO_PARENTS).outside]
+    def sole_base(self, holder: str) -> str:
+        """The class whose lineage is all the rest of one's own, if there is any. Answers build on those about it."""
+        bases = self.parents.get(holder, NO_PARENTS).bases
+        return bases[0] if len(bases) == 1 and len(self.lineage(bases[0])) < len(self.lineage(holder)) else ""
 
-    def below(self, holder: str) -> list[str]:
-        """The classes that inherit from or implement one, at any depth."""
-        return self._belows[holder] if holder in self._children else []
+    def declarers(self, holder: str, name: str) -> Sequence[str]:
+        """The classes in one's lineage that declare a name, in lookup order."""
+        lineage, members, reach = self.lineage(holder), self.members, self._upwards
+        if len(lineage) <= _SHORT:
+            return [owner for owner in lineage if name in members[owner]]
+        found = reach.nodes(reach.having(name, reach.of(holder)))
+        return found if len(found) < 2 else [*filter({*found}.__contains__, lineage)]
 
-    def kin(self, holder: str) -> Mapping[str, list[str]]:
-        """For each member name, the classes that may supply it to those below a class, in place of its own."""
-        return self._kins[holder] if holder in self._children else {}
+    def overriders(self, holder: str, name: str) -> list[str]:
+        """The classes that may supply a member to those below a class, in place of its own."""
+        owners = {self._supplies[child][name] for child in self._below(holder, name)}
+        return sorted(owners.difference(self.declarers(holder, name))) if owners else []
 
     def all_below(self, holders: Iterable[str]) -> set[str]:
         """Some classes and all that are below them, tests too."""
@@ -107,37 +127,51 @@ class Hierarchy:
         return dict(children)
 
     def _lineage(self, holder: str) -> tuple[str, ...]:
+        bases = self.parents[holder].bases
+        if len(bases) == 1:
+            above = self.lineage(bases[0])
+            return (holder, *(above if holder not in above else filter(holder.__ne__, above)))
         # Keeping each class's last place gives Python's order for all but contrived hierarchies.
-        chain = [owner for base in self.parents[holder].bases for owner in self.lineage(base) if owner != holder]
+        chain = [owner for base in bases for owner in self.lineage(base) if owner != holder]
         return (holder, *reversed(dict.fromkeys(reversed(chain))))
 
-    def _below(self, holder: str) -> list[str]:
-        below, is_in_tests = self.all_below([holder]) - {holder}, self.world.is_in_tests
-        return sorted(below if is_in_tests(holder) else filterfalse(is_in_tests, below))
+    def _outside_bases(self, holder: str) -> list[str]:
+        if base := self.sole_base(holder):
+            return [*self.parents[holder].outside, *self.outside_bases(base)]
+        return [base for owner in self.lineage(holder) for base in self.parents.get(owner, NO_PARENTS).outside]
 
-    def _kin(self, holder: str) -> Mapping[str, list[str]]:
-        suppliers: dict[str, set[str]] = defaultdict(set)
-        own = set(self.lineage(holder))
-        below = self.below(holder)
-        counted = {holder, *below}
-        for child in below:
-            bases = self.parents[child].bases
-            # With one base, which is counted itself, a class adds only its own members.
-            owners = (child,) if len(bases) == 1 and bases[0] in counted else self.lineage(child)
-            supplied: set[str] = set()
-            for owner in owners:
-                fresh = self.members[owner] - supplied
-                supplied |= fresh
-                for name in fresh if owner not in own else ():
-                    suppliers[name].add(owner)
-        return {name: sorted(owners) for name, owners in suppliers.items()}
+    def _below(self, holder: str, name: str) -> list[str]:
+        """The classes that inherit from or implement one, at any depth, and whose `_supplies` have a name."""
+        if holder not in self._children:
+            return []
+        reach = self._downwards[self.world.is_in_tests(holder)]
+        return [it for it in reach.nodes(reach.having(name, reach.of(holder))) if it != holder]
 
-    def _successors(self, holder: str) -> list[tuple[str, ...]]:
-        """What `super` may search from a class: its own bases first, then what mixing puts after it."""
-        lineages = (self.lineage(child) for child in self.below(holder) if len(self.parents[child].bases) > 1)
+    def _reach_below(self, with_tests: bool) -> Reach:
+        def names(holder: str) -> Iterable[str]:
+            is_counted = holder in self.parents and (with_tests or not self.world.is_in_tests(holder))
+            return self._supplies[holder] if is_counted else ()
+
+        return Reach(lambda holder: self._children.get(holder, ()), names)
+
+    def _supplied(self, holder: str) -> dict[str, str]:
+        """By name, the class from which one has a member, unless that is just what a class above it would have."""
+        parents, is_in_tests = self.parents[holder], self.world.is_in_tests
+        is_plain = self.sole_base(holder) and not parents.implements
+        is_plain = is_plain and is_in_tests(holder) >= is_in_tests(parents.bases[0])
+        owners = (holder,) if is_plain else self.lineage(holder)
+        supplied = {name: owner for owner in reversed(owners) for name in self.members[owner]}
+        return supplied | {_MIXES: holder} if len(parents.bases) > 1 else supplied
+
+    def _names_below(self, holder: str) -> set[str]:
+        below = self.all_below([holder]) - {holder}
+        counted = below if self.world.is_in_tests(holder) else filterfalse(self.world.is_in_tests, below)
+        return set[str]().union(*map(self._supplies.__getitem__, counted)) - {_MIXES}
+
+    def _mixed_after(self, holder: str) -> list[tuple[str, ...]]:
+        lineages = map(self.lineage, self._below(holder, _MIXES))
         mixed = {lineage[lineage.index(holder) + 1 :] for lineage in lineages if holder in lineage}
-        own = self.lineage(holder)[1:]
-        return [own, *sorted(mixed - {own})]
+        return sorted(mixed - {self.lineage(holder)[1:]}) if mixed else []
 
     def _members(self, holder: str) -> frozenset[str]:
         path, name = self.world.split(holder)

@@ -40,11 +40,10 @@ def may_call(members: Members, semantics: Semantics, holder: str, title: str) ->
 
 def inherited_hooks(members: Members, semantics: Semantics, holder: str) -> Iterator[str]:
     """The methods that are unhooked in the classes above one, and that a further base of its own may call."""
-    for owner in members.lineage(holder)[1:] if semantics.base_hooks else ():
-        if members.view(owner).opaque not in ([], members.view(holder).opaque):
-            public = (it for it in members.names.member_names(owner) if not it.startswith("_"))
-            titles = (it for it in public if may_call(members, semantics, holder, it))
-            yield from sorted(unhooked(members, semantics, Ids(f"{owner}.{title}" for title in titles)))
+    for owner in members.unlike_ancestors(holder) if semantics.base_hooks else ():
+        public = (it for it in members.names.member_names(owner) if not it.startswith("_"))
+        titles = (it for it in public if may_call(members, semantics, holder, it))
+        yield from sorted(unhooked(members, semantics, Ids(f"{owner}.{title}" for title in titles)))
 
 
 def is_made_by_name(members: Members, semantics: Semantics, holder: str) -> bool:

@@ -108,6 +108,8 @@ class Members:
         """By holders and name."""
         self.callees = Table(self.memo, partial(prepare, names))
         self.view = Table(self.memo, self._view).ask
+        self.unlike_ancestors = Table(self.memo, self._unlike_ancestors).ask
+        """The classes above one that have opaque bases, and not just the same."""
         self.exposed = Table(self.memo, self._exposed).ask
         self.constructors = Table(self.memo, self._constructors).ask
         self.field_classes = Table(self.memo, self._field_classes).ask
@@ -131,7 +133,11 @@ class Members:
     def inherited(self, holder: str, name: str) -> Values:
         """What a class's bases give it under a name."""
         self.memo.reads.append(memo.kin_key(holder, name))
-        return _merged(self._inherited(self.lineage(holder)[1:], True, name, is_override=False)).declared
+        self.memo.reads.append(memo.LINEAGE + holder)
+        return _merged(self._inherited(self._declarers_above(holder, name), True, name, is_override=False)).declared
+
+    def _declarers_above(self, holder: str, name: str) -> list[str]:
+        return [owner for owner in self.hierarchy.declarers(holder, name) if owner != holder]
 
     def names_of(self, value: Value) -> set[str]:
         """The names of all that a value's class, or one below it, declares."""
@@ -142,7 +148,7 @@ class Members:
         names = set[str]().union(*map(self.hierarchy.members.__getitem__, self.lineage(holder)))
         if v.kind(value) in _BOUNDS:
             self.memo.reads.append(memo.BELOW + holder)
-            names.update(self.hierarchy.kin(holder))
+            names.update(self.hierarchy.names_below(holder))
         return names
 
     def _exposed(self, values: Values) -> Ids:
@@ -179,11 +185,19 @@ class Members:
 
     def _view(self, holder: str) -> View:
         world, lineage = self.world, self.lineage(holder)
-        paths = {world.split(owner)[0] for owner in lineage}
+        base = self.hierarchy.sole_base(holder)
+        paths = {world.split(owner)[0] for owner in (lineage[:1] if base else lineage)}
         self.memo.reads += [memo.FILE + path for path in paths]
         semantics = world.semantics(world.split(holder)[0])
-        opaque = [base for base in self.hierarchy.outside_bases(holder) if base not in semantics.neutral_bases]
-        return View(lineage, opaque, semantics, any(map(world.is_partial, paths)))
+        opaque = [it for it in self.hierarchy.outside_bases(holder) if it not in semantics.neutral_bases]
+        is_above_partial = bool(base) and self.view(base).is_partial
+        return View(lineage, opaque, semantics, is_above_partial or any(map(world.is_partial, paths)))
+
+    def _unlike_ancestors(self, holder: str) -> list[str]:
+        opaque = self.view(holder).opaque
+        if (base := self.hierarchy.sole_base(holder)) and self.view(base).opaque == opaque:
+            return self.unlike_ancestors(base)
+        return [it for it in self.lineage(holder)[1:] if self.view(it).opaque not in ([], opaque)] if opaque else []
 
     def _lookup(self, holders: Values, name: str) -> Lookup:
         if len(holders) != 1:
@@ -231,11 +245,11 @@ class Members:
             return Lookup(values, values, is_known=True)
         self.memo.reads.append(memo.kin_key(holder, name))
         on_class = kind in _ON_CLASS
-        parts = self._inherited(view.lineage, on_class, name, is_override=False)
+        parts = self._inherited(self.hierarchy.declarers(holder, name), on_class, name, is_override=False)
         is_declared = bool(parts)
         if kind in _BOUNDS:
             self.memo.reads.append(memo.BELOW + holder)
-            owners = self.hierarchy.kin(holder).get(name, ())
+            owners = self.hierarchy.overriders(holder, name)
             if len(owners) > MAX_OVERRIDES:
                 parts.append(Lookup(v.ONLY_OPEN, is_crowded=True))
             else:
@@ -278,9 +292,9 @@ class Members:
         holder = v.subject(receiver)
         view, on_class = self.view(holder), v.kind(receiver) in _ON_CLASS
         self.memo.reads += (memo.BELOW + holder, memo.kin_key(holder, name))
-        own, *mixed = self.hierarchy.successors(holder)
-        parts = self._inherited(own, on_class, name, is_override=False)
-        for other in mixed:
+        own = view.lineage[1:2]
+        parts = self._inherited(self._declarers_above(holder, name), on_class, name, is_override=False)
+        for other in self.hierarchy.mixed_after(holder):
             parts += self._inherited(other, on_class, name, is_override=True)
         if parts:
             return _merged(parts)

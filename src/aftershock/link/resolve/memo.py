@@ -32,6 +32,7 @@ _pack: Final = Struct("I").pack
 _SHORT: Final = 128  # bytes in a ticket; below it, looking for repeats costs more than keeping them
 _LONG: Final = 4096
 """A longer ticket is replaced by `ANYTHING`, or each of many files would keep a key for each of many declarations."""
+_ANY_TICKET: Final = _pack(crc32(ANYTHING.encode()))
 
 
 def target_key(path: str, specifier: str) -> str:
@@ -96,8 +97,8 @@ class Table(dict[tuple[Any, ...], tuple[Answer, bytes]]):
         ticket = b"".join([read if type(read) is bytes else _pack(crc32(read.encode())) for read in reads])
         if len(ticket) > _SHORT:
             ticket = array("I", set(array("I", ticket))).tobytes()
-        if len(ticket) > _LONG:
-            ticket = _pack(digest(ANYTHING))
+        if len(ticket) > _LONG or _ANY_TICKET in reads:
+            ticket = _ANY_TICKET
         entry = self[key] = (answer, ticket)
         return entry
 
