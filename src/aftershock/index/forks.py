@@ -29,7 +29,7 @@ def spread(work: Work, paths: Sequence[str], processes: int) -> dict[str, bytes]
     if sys.platform == "linux" and threading.active_count() == 1:
         import resource
 
-        # A copy shares our pages until it writes to them, which it does to about half.
+        # A copy shares our pages until it writes to them, which on Django is a third to two thirds of them.
         each = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 // 2
         if copies := min(processes, allowed_processes(each)) - 1:
             done = _share(work, paths, copies)

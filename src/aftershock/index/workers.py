@@ -10,6 +10,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import starmap
+from mmap import mmap
 from queue import SimpleQueue
 from threading import Thread
 from typing import Final
@@ -25,7 +26,7 @@ _MEMORY_PER_WORKER: Final = 100_000_000
 _START: Final = "import sys; sys.path[:] = sys.argv[1:]; from aftershock.index.extraction import serve; serve()"
 
 _Batch = dict[str, Job]
-_Done = tuple[_Batch, list[bytes] | None]
+_Done = tuple[_Batch, mmap | None]
 
 
 def extract_all(jobs: Iterable[tuple[str, Job]]) -> Iterator[tuple[str, bytes]]:
@@ -55,7 +56,7 @@ def _extract_all(jobs: Iterable[tuple[str, Job]]) -> Iterator[tuple[str, bytes]]
         yield "", b""  # started
         for _ in workers:
             while result := done.get():
-                yield from zip(result[0], result[1] or starmap(extract, result[0].values()), strict=True)
+                yield from zip(result[0], _facts_in(*result), strict=True)
         while left := waiting.get():
             yield from zip(left, starmap(extract, left.values()), strict=True)
     finally:
@@ -100,10 +101,24 @@ def _feed(
         while batch := waiting.get():
             try:
                 send(worker.stdin, [*batch.values()])
-                done.put((batch, msgspec.msgpack.decode(receive(worker.stdout), type=list[bytes])))
+                done.put((batch, _set_aside(receive(worker.stdout))))
             except (OSError, EOFError, ValueError):
                 done.put((batch, None))
                 return
         waiting.put(None)  # so that the next to ask also learns that there is no more
     finally:
         done.put(None)
+
+
+def _set_aside(message: bytes) -> mmap:
+    """In pages of its own, since glibc lets no other thread use again the memory that this one has taken."""
+    pages = mmap(-1, len(message))
+    pages.write(message)
+    return pages
+
+
+def _facts_in(batch: _Batch, answer: mmap | None) -> Iterable[bytes]:
+    if answer is not None:
+        with answer, suppress(msgspec.DecodeError):
+            return msgspec.msgpack.decode(answer, type=list[bytes])
+    return starmap(extract, batch.values())

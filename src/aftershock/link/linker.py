@@ -169,13 +169,17 @@ class _Linker:
                 context.lookups.clear()
             return msgspec.msgpack.encode(record)
 
-        encoded = survey.revision.spread(link_leaf, [*solved, *self._stale(Layer.LEAF)])
+        encoded = {**survey.revision.spread(link_leaf, [*solved, *self._stale(Layer.LEAF)])}
         for unit in solved.values():  # a copy of the process may have finished it
             unit.release()
         context.release()
         _release(survey.world)
-        for path, record in encoded.items():
-            self.records[path] = replace(_decode_record(record), outline=self.records[path].outline)
+        for path in [*encoded]:
+            record = _decode_record(encoded.pop(path))  # whose raw parts are views that would keep all of it
+            outline = self.records[path].outline
+            self.records[path] = replace(
+                record, outline=outline, graph=record.graph.copy(), writes=record.writes.copy()
+            )
         add_named_edges(self.records, self.previous.records, survey.stale)
         return survey.linked(), max(len(survey.stale), round(_share(survey.stale, self.records) * len(self.records)))
 
