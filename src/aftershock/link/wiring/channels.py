@@ -4,7 +4,8 @@ A namespace has a cell for each key, such as a route's last literal segment, so 
 The functions at the end depend on cells' values alone, so thousands of requests can share one answer.
 """
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Final, NamedTuple
 
@@ -16,10 +17,11 @@ from aftershock.link.pointsto.context import Context
 from aftershock.link.resolve import values as v
 from aftershock.link.resolve.values import Value, Values
 from aftershock.link.wiring.mounts import Mounts
+from aftershock.model.bits import numbers_in
 from aftershock.model.graph.traversal import grouped
 from aftershock.model.samples import Sample, is_sample
 from aftershock.model.wiring import Mount, Namespace, Role, Router
-from aftershock.model.wiring.routes import Fit, Route, lenient_fit
+from aftershock.model.wiring.routes import ANY_SEGMENT, Fit, Route, lenient_fit
 
 FUNCTIONS: Final = v.FUNCTION + v.BOUND
 HANDLERS: Final = FUNCTIONS + v.CLASS + v.SUBCLASS + v.INSTANCE
@@ -139,15 +141,39 @@ def filled(values: Values, mounts: Values, address: Route) -> tuple[Entry, ...]:
     return tuple(entry for entry in whole if entry.route.literals[-1] not in address.segments)
 
 
-def _matches(index: dict[str, list[Placed]], keys: Iterable[str], address: Route) -> tuple[Match, ...]:
-    candidates = {each for key in keys for each in index.get(key, ())}
+class _Routes:
+    """Some routes, by the literal segments that they have at each distance from their end."""
+
+    def __init__(self, routes: list[Placed]) -> None:
+        self._routes = routes
+        self._fixed: dict[int, int] = defaultdict(int)
+        self._spelling: dict[tuple[int, str], int] = defaultdict(int)
+        """Both hold bit sets of routes."""
+        for number, (entry, _) in enumerate(routes):
+            for distance, segment in enumerate(() if entry.route.is_open else reversed(entry.route.segments)):
+                if segment != ANY_SEGMENT:
+                    self._fixed[distance] |= 1 << number
+                    self._spelling[distance, segment] |= 1 << number
+
+    def agreeing(self, address: Route) -> Iterator[Placed]:
+        """All but those whose own segments clash with those of an address."""
+        left = (1 << len(self._routes)) - 1
+        for distance, segment in enumerate(() if address.is_open else reversed(address.segments)):
+            if segment != ANY_SEGMENT:
+                left &= ~self._fixed.get(distance, 0) | self._spelling.get((distance, segment), 0)
+        return map(self._routes.__getitem__, numbers_in(left))
+
+
+def _matches(index: dict[str, _Routes], keys: Iterable[str], address: Route) -> tuple[Match, ...]:
+    candidates = {each for key in keys if key in index for each in index[key].agreeing(address)}
     return tuple(match for each in candidates if (match := _match(each, address)))
 
 
 @lru_cache(maxsize=4096)
-def _by_literal(values: Values, mounts: Values, position: int) -> dict[str, list[Placed]]:
+def _by_literal(values: Values, mounts: Values, position: int) -> dict[str, _Routes]:
     routes = (each for each in placed(values, mounts) if not each.entry.is_around)
-    return grouped((("", "", *whole.literals)[position], each) for each in routes for whole in each.wholes)
+    groups = grouped((("", "", *whole.literals)[position], each) for each in routes for whole in each.wholes)
+    return {key: _Routes(group) for key, group in groups.items()}
 
 
 def _match(candidate: Placed, address: Route) -> Match | None:
