@@ -20,7 +20,6 @@ NOISE = 0.15
 """CPU seconds. A cost at n that is below this counts as this, so that noise is not taken for growth."""
 MEMORY_NOISE = 15
 """The same, in MB."""
-JUNIT = "class UseTest {{ @org.junit.jupiter.api.Test void runs() {{ {} }} }}\n"
 
 
 class Language(NamedTuple):
@@ -166,14 +165,24 @@ def deep_inheritance(code: Language, depth: int) -> Parts:
     yield code.tested(f"make{depth - 1}", f"m{(depth - 1) // PER_FILE}")
 
 
-def broken_uses(code: Language, count: int, per_file: int = PER_FILE) -> Parts:
+def broken_uses(code: Language, count: int) -> Parts:
     """The edit renames half of what they call, and adds a parameter to the rest."""
     for n in range(count):
-        name, module = f"f{n}_0", f"users{n // per_file}"
+        name, module = f"f{n}_0", f"users{n // PER_FILE}"
         yield "library", code.define(f"f{n}_{MARK}" if n % 2 else name, "return 0", parameter=f"item{MARK}")
         yield module, code.take(name, "library")
         yield module, code.define(f"user{n}", f"return {name}({'item0=' * (code.suffix == '.py')}item)")
     yield code.tested("user0", "users0")
+
+
+def broken_callers(code: Language, count: int) -> Parts:
+    """One file calls a function and a method many times, and the edit renames both."""
+    yield "library", code.define(f"f_{MARK}", "return 0")
+    yield "library", code.klass.format(name="Item", base="", result=0).replace("handle", f"handle_{MARK}")
+    yield "users", code.take("Item", "library") + code.take("f_0", "library")
+    for n in range(count):
+        yield "users", code.define(f"user{n}", f"return f_0({code.new}Item().handle_0())")
+    yield code.tested("user0", "users")
 
 
 def one_fixture(count: int) -> Parts:
@@ -201,15 +210,8 @@ def java_interface(count: int) -> Parts:
     for n in range(count):
         members = "public int run() { return Leaf.leaf(); } int use(Runner it) { return it.run(); }"
         yield f"Types{n // PER_FILE}.java", f"class T{n} implements Runner {{ {members} }}\n"
-    yield "UseTest.java", JUNIT.format("new T0().use(new T0());")
-
-
-def java_inheritance(depth: int) -> Parts:
-    yield "Types0.java", f"class C0 {{ int step0() {{ return {MARK}; }} }}\n"
-    for n in range(1, depth):
-        members = f"int step{n}() {{ return step{n - 1}() + step0(); }}"
-        yield f"Types{n // PER_FILE}.java", f"class C{n} extends C{n - 1} {{ {members} }}\n"
-    yield "UseTest.java", JUNIT.format(f"new C{depth - 1}().step1();")
+    test = "@org.junit.jupiter.api.Test void runs() { new T0().use(new T0()); }"
+    yield "src/test/java/UseTest.java", f"class UseTest {{ {test} }}\n"
 
 
 def starry_glob(stars: int) -> Parts:
@@ -290,12 +292,12 @@ SHAPES = {
     "many-files": Shape(in_each(many_files), 2_000),
     "barrel": Shape(in_each(barrel), 1_000),
     "star-chain": Shape(in_each(star_chain), 1_000),
-    "inheritance": Shape(in_each(deep_inheritance) | {"java": java_inheritance}, 1_000),
+    "inheritance": Shape(in_each(deep_inheritance), 1_000),
     "interface": Shape({"go": go_interface, "java": java_interface}, 2_500),
     "broken-uses": Shape(in_each(broken_uses), 2_000),
-    "broken-file": Shape(in_each(partial(broken_uses, per_file=10**9)), 2_000),
+    "broken-callers": Shape(in_each(broken_callers), 2_000),
     "starry-glob": Shape({"python": starry_glob}, 12),
-    "routes": Shape({"python": routes}, 2_000),
+    "routes": Shape({"python": routes}, 500),
     "templates": Shape({"python": templates}, 1_000),
     "many-models": Shape({"python": partial(model_fields, per_model=5)}, 2_000),
     "wide-model": Shape({"python": partial(model_fields, per_model=10**9)}, 2_000),

@@ -69,6 +69,12 @@ def namesakes(count):
     return {"shop.py": "".join(each.replace("#", str(n)) for n in range(count))}
 
 
+def routes(count):
+    views = "".join(f"@app.get('/things{n}/<id>/edit')\ndef view{n}(id): ...\n" for n in range(count))
+    tests = "".join(f"def test_{n}():\n    app.test_client().get('/things{n}/7/edit')\n" for n in range(count))
+    return {"app.py": f"import flask\napp = flask.Flask('')\n{views}", "test_app.py": f"from app import app\n{tests}"}
+
+
 def work(repo):
     """Of an export, but for parsing, which may be done by other processes."""
     with cProfile.Profile() as profile:
@@ -84,6 +90,7 @@ def work(repo):
         (barrel, 40),
         (star_chain, 40),
         (inheritance, 40),
+        (routes, 40),
         (go_interface, CROWD),
         (java_interface, CROWD),
         (namesakes, CROWD),

@@ -22,3 +22,30 @@ def test_a_history_of_edits_and_their_reverts(repo, seed):
         else:
             repo.commit({path: None if new is None else "\n" * chance.randrange(2) + text.replace(old, new, 1)})
         assert aftershock.export_graph(repo=repo.path) == aftershock.export_graph(repo=repo.path, cache=False)
+
+
+SITE = {
+    "models.py": "from django.db import models\nclass Pet(models.Model):\n    name = models.TextField()\n",
+    "queries.py": "from models import Pet\ndef old():\n    Pet.objects.filter(age=9)\n",
+    "views.py": "from django.shortcuts import render\ndef page(request):\n    render(request, 'pets/page.html')\n",
+    "pets.py": "from django.urls import path\nimport views\nurlpatterns = [path('', views.page, name='page')]\n",
+    "urls.py": "from django.urls import include, path\nurlpatterns = []\n",
+    "templates/menu.html": "{% url 'zoo:page' %}\n",
+}
+EDITS = {
+    "models.py": SITE["models.py"] + "    age = models.IntegerField()\n",
+    "templates/pets/page.html": "{{ pet }}\n",
+    "urls.py": SITE["urls.py"].replace("[]", "[path('', include('pets', namespace='zoo'))]"),
+}
+
+
+@pytest.mark.parametrize("path", EDITS)
+def test_a_name_that_comes_or_goes_reaches_the_files_that_were_not_edited(repo, path):
+    repo.commit(SITE)
+    before = aftershock.export_graph(repo=repo.path)
+    repo.commit({path: EDITS[path]})
+    after = aftershock.export_graph(repo=repo.path)
+    assert after == aftershock.export_graph(repo=repo.path, cache=False)
+    assert {it for it in {*after.edges} - {*before.edges} if not it.source.startswith(path)}
+    repo.commit({path: SITE.get(path), "other.py": ""})
+    assert aftershock.export_graph(repo=repo.path).edges == before.edges
