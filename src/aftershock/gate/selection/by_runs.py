@@ -4,9 +4,11 @@ An edit within a function's body affects the tests that entered it. For any othe
 but stops at each function whose runs are known, and takes that function's tests. So a constant selects those that ran
 its readers, and a new override those that ran its callers.
 
-One run can serve many tests. So from each such function we go up through all that may have called it in the same
-tests, to any height. Where one seems to keep its result, or is handed to outside code that may, we take the tests of
-its users too. We err towards too many. Other state that one test leaves for the next is not seen.
+One run can serve many tests. So from each such function we go up through what may have called it in the same tests.
+Where one seems to keep its result, or is handed to outside code that may, we take the tests of its users too. Code
+below a cache runs only to fill it, so the search goes to any height through callers that never ran without the change,
+and only some way through the others. We err towards too many.
+Other state that one test leaves for the next is not seen.
 """
 
 from collections import deque
@@ -24,14 +26,24 @@ from aftershock.languages import widenings
 from aftershock.model import wiring
 from aftershock.model.answers.report import Selected, SelectedTest
 from aftershock.model.change import Change, ChangedDefinition, ChangedFile, Mention
-from aftershock.model.graph import TEMPLATES, Basis, Definition, Edge, Graph, GuessKey, is_request, request_name
+from aftershock.model.graph import TEMPLATES, Basis, Definition, Graph, edges_where, is_request, request_name
 from aftershock.model.graph.traversal import breadth_first
 from aftershock.model.policy import Policy
 
 ALL: Final = -1
 WITHIN: Final = "<within>"
 """In `Runs.caches`, for a function that runs at each use, though what it calls may not."""
+WRAPPED: Final = "<wrapped>"
+"""Likewise, for one whose decorator we cannot read. That is too weak a sign to take all the tests of a dispatcher."""
+_MOST_HOPS: Final = 4
+_MOST_CALLERS: Final = 60
+"""Among callers that also ran without the change, a cache is looked for so many calls up, and further while there are
+few callers in all. With no bound, the median edit to Django selects every test."""
+_MOST_NAMESAKES: Final = 3
+"""A call on an unknown receiver is likely to be of a method if so few have the name."""
 _NO_CALLS: Final = (Basis.REGISTERS, Basis.REMOTE, Basis.INCIDENTAL)
+
+_CALLBACKS: Final = edges_where(lambda edge: edge.basis == Basis.CALLBACK)
 
 
 class Seen(NamedTuple):
@@ -57,7 +69,7 @@ class Runs(NamedTuple):
     seen: Callable[[str], Seen | None]
     """None for what was not measured."""
     caches: Mapping[str, str]
-    """Definitions that seem to keep a result, each with the constructor of the instance that does, `WITHIN` or ""."""
+    """What seems to keep a result, each with the constructor of the instance that does, a sign above, or ""."""
     reshaped: Container[str]
     """Modified functions whose decorators or signature changed, which can matter where the body never runs."""
     shared: Container[str] = ()
@@ -109,11 +121,9 @@ class _Search:
         self._added: set[str] = set()
         self._within: dict[str, int] = {}
         """By definition, the tests in which the change may have run below it."""
-        self._pending: deque[tuple[str, str]] = deque()
+        self._pending: deque[tuple[str, str, int]] = deque()
         self._queued: set[str] = set()
         self._examined: set[str] = set()
-        self._guessed: dict[GuessKey, int] = {}
-        """Like `_within`, so that many namesakes go to the same guesses only with further tests."""
 
     def speaks_for(self, it: Definition) -> bool:
         graph = self._graph
@@ -170,69 +180,77 @@ class _Search:
             self._raise(id, seen.direct | seen.lent, via)
 
     def spread(self) -> None:
-        graph = self._graph
         while self._pending:
-            id, via = self._pending.popleft()
+            id, via, hops = self._pending.popleft()
             self._queued.remove(id)
             if id not in self._examined:
                 self._examined.add(id)
-                self._examine(id, via)
-            tests, users = self._within[id], [*(it.source for it in self._uses(id)), *graph.started_by.get(id, ())]
-            for key in graph.guess_keys(graph.definitions[id]):
-                if not is_request(key.name) and tests & ~(known := self._guessed.get(key, 0)):
-                    self._guessed[key] = known | tests
-                    users += (guess.source for guess in graph.guesses_for(key))
-            for user in users:
-                self._raise(user, tests, via)
+                self._examine(id, via, hops)
+            tests, has_room = self._within[id], len(self._within) < _MOST_CALLERS
+            for user, is_likely in self._callers(id):
+                seen = self._seen(user)
+                is_bound = seen and seen.is_whole and not seen.lent and not seen.direct & ~tests
+                if not is_likely:
+                    if has_room and (is_bound or user == self._graph.definitions[id].parent):
+                        self._raise(user, tests, via, hops + 1)
+                elif is_bound or has_room or hops < _MOST_HOPS:
+                    self._raise(user, tests, via, hops + (not is_bound))
+            for module in self._graph.started_by.get(id, ()):
+                self._raise(module, tests, via, hops + 1)
 
-    def _examine(self, id: str, via: str) -> None:
+    def _examine(self, id: str, via: str, hops: int) -> None:
         """Take the tests that may get what a definition gave in another."""
         it, maker = self._graph.definitions[id], self._runs.caches.get(id)
         if id in self._runs.shared:
             self.unsure.add(id)
         if maker == WITHIN and it.is_function:
-            self._share(id, [id], ALL, via)
+            self._share(id, [id], ALL, via, hops)
+        elif maker == WRAPPED:
+            graph = self._graph
+            dispatchers = {it for it in graph.users(id, _CALLBACKS) if graph.role(it) != "test"}
+            self._share(id, [it for it in self._users(id) if it not in dispatchers], ALL, via, hops)
         elif maker is not None:
             # A result that an instance keeps is shared only as far as the instance is.
             made = self._seen(maker) if maker in self._graph.definitions else None
             if made and made.is_whole:
-                self._raise(maker, made.direct, via)
-            users = [id, *self._users(self._callers(id))]  # a decorator may keep it from running
-            self._share(id, users, made.lent if made and made.is_whole else ALL, via)
+                self._raise(maker, made.direct, via, hops + 1)
+            users = self._users(id)  # a decorator may keep it from running
+            self._share(id, users, made.lent if made and made.is_whole else ALL, via, hops)
 
-    def _share(self, keeper: str, users: Iterable[str], sharers: int, via: str) -> None:
+    def _share(self, keeper: str, users: Iterable[str], sharers: int, via: str, hops: int) -> None:
         for user in users if sharers else ():
             if self.speaks_for(self._graph.definitions[user]) and (seen := self._seen(user)):
                 self.findings.append(Finding(tests := (seen.direct | seen.lent) & sharers, "shares", via, keeper))
-                self._raise(user, tests, via)
+                self._raise(user, tests, via, hops + 1)
             elif not self._runs.is_lent and (user != keeper or not self._graph.definitions[user].is_function):
                 self.unsure.add(user)
 
-    def _users(self, starts: Iterable[str]) -> list[str]:
-        """In the place of a class or a variable, the code that uses it."""
+    def _users(self, keeper: str) -> list[str]:
+        """Itself and its callers, and in the place of a class or a variable the code that uses that."""
 
         def is_passage(id: str) -> bool:
-            return self._graph.definitions[id].kind in ("class", "variable")
+            return id == keeper or self._graph.definitions[id].kind in ("class", "variable")
 
-        found = breadth_first(starts, lambda id: self._callers(id) if is_passage(id) else ())
-        return [id for id in found if not is_passage(id)]
+        found = breadth_first([keeper], lambda id: [it for it, _ in self._callers(id)] if is_passage(id) else ())
+        return [id for id in found if id == keeper or not is_passage(id)]
 
-    def _raise(self, id: str, tests: int, via: str) -> None:
+    def _raise(self, id: str, tests: int, via: str, hops: int = 0) -> None:
         seen = self._seen(id) if id in self._graph.definitions else Seen(0)
         tests &= seen.direct | seen.lent if seen and seen.is_whole else ALL
         if tests & ~self._within.get(id, 0):
             self._within[id] = self._within.get(id, 0) | tests
             if id not in self._queued:
                 self._queued.add(id)
-                self._pending.append((id, via))
+                self._pending.append((id, via, hops))
 
-    def _uses(self, id: str) -> list[Edge]:
-        return [it for it in self._graph.incoming(id) if it.is_use and it.basis not in _NO_CALLS]
-
-    def _callers(self, id: str) -> Iterator[str]:
-        yield from (it.source for it in self._uses(id))
-        for key in self._graph.guess_keys(self._graph.definitions[id]):
-            yield from (guess.source for guess in self._graph.guesses_for(key))
+    def _callers(self, id: str) -> Iterator[tuple[str, bool]]:
+        """Each with whether it is likely to be one."""
+        graph = self._graph
+        edges = (it for it in graph.incoming(id) if it.is_use and it.basis not in _NO_CALLS)
+        yield from ((it.source, it.is_sure or it.basis == Basis.DISPATCH) for it in edges)
+        for key in graph.guess_keys(graph.definitions[id]):
+            is_likely = not is_request(key.name) and len(graph.guessable[key]) <= _MOST_NAMESAKES
+            yield from ((guess.source, is_likely) for guess in graph.guesses_for(key))
 
 
 def first_reasons(findings: Iterable[Finding]) -> Iterator[Finding]:

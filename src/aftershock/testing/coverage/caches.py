@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import accumulate
 from typing import Final
 
-from aftershock.gate.selection.by_runs import WITHIN
+from aftershock.gate.selection.by_runs import WITHIN, WRAPPED
 from aftershock.languages import tooling_of
 from aftershock.languages.common.project.tooling import Memoisation
 from aftershock.model.facts import Trait
@@ -60,11 +60,12 @@ def caches_and_shared(graph: Graph, head: Tree, measured: Collection[str]) -> tu
         for cache, on_instance in _caches(text, graph, definitions, signs):
             is_owned = on_instance and caches.get(cache.id) != ""
             caches[cache.id] = _constructor(graph, cache.parent, signs.initialiser) if is_owned else ""
-        caches |= dict.fromkeys(_wrapped(graph, definitions, lines), "")
+        caches |= {id: WRAPPED for id in _wrapped(graph, definitions, lines) if caches.get(id) != ""}
         for keeper in _handing_out(text, graph, graph.files[path], signs):
             caches.setdefault(keeper.id, WITHIN)
         shared |= {it.id for it in definitions if it.id in set_up and _is_shared(it, lines, signs)}
-    return caches, shared
+    bodies = {test.entries[0] for test in graph.tests if test.entries}  # only the runner calls those
+    return {id: it for id, it in caches.items() if id not in bodies}, shared
 
 
 def _caches(
