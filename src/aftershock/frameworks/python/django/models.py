@@ -101,7 +101,7 @@ def _relate(site: Site, field: Expression, default: Expression) -> None:
         title = HOLE  # each subclass gives its own name
     manager = related or title.lower() + ("" if "OneToOne" in field.name else "_set")
     holder = other if other and not other.isupper() else HOLE  # a setting names the user's model
-    for name in {for_queries or related or title.lower(), manager}:
+    for name in sorted({for_queries or related or title.lower(), manager}):
         site.report(Declared(ORM, name, holder, site.name, member=member))
     if "OneToOne" not in field.name:
         site.file.report(Declared(ORM, manager, bases=(site.name,), member=member), field.line)

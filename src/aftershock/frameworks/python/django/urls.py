@@ -83,7 +83,7 @@ def _name_link(site: Site, view: Expression, around: Sequence[Expression]) -> No
     holder = routes.receiver if routes.name == "urls" and routes.receiver.name.endswith("router") else routes
     inner = (module_key(specifier),) if specifier else holder.ref
     prefixes = _namespaces(site, view) if is_included else []
-    for prefix in {*prefixes, *([] if _is_pair(included) else [""])} if inner else ():
+    for prefix in sorted({*prefixes, *([] if _is_pair(included) else [""])}) if inner else ():
         site.report(Nested(LINK, outer + prefix, inner, replaces_prefix=bool(prefix)))
     if routes.name == "urls" and holder is routes and not is_included:  # those of an admin site, or of an API
         for each in ("admin:" + HOLE, HOLE) if "site" in routes.code else (HOLE,):
