@@ -2,10 +2,12 @@
 
 import gc
 import re
+from functools import partial
 
 import msgspec
 import pytest
 
+from aftershock import languages
 from aftershock.index.extraction import extract
 
 SOURCE = """\
@@ -50,3 +52,19 @@ def test_a_file_leaves_nothing_for_the_garbage_collector(source):
         assert gc.collect() == 0
     finally:
         gc.enable()
+
+
+@pytest.mark.parametrize(
+    ("suffix", "source"),
+    [
+        (".py", 'class A:\n    "doc"\n    def f(self):\n        # "no"\n        g("a" "b", f"{h(\'c\')}", k="d")\n'),
+        (".ts", "export class A {\n  // 'no'\n  f() { g('a', `b${h('c')}`, { k: \"d\" }) }\n}\n"),
+        (".go", 'package p\n\nconst a = "a"\n\nfunc f() {\n\t// "no"\n\tg("b", h(`c`))\n}\n'),
+        (".java", 'class A {\n  // "no"\n  void f() { g("a", h("b" + "c")); }\n}\n'),
+    ],
+)
+def test_a_search_for_the_token_at_one_offset_agrees_with_the_whole_list(suffix, source):
+    tokens = partial(languages.load(languages.language_name(suffix)).tokens, suffix, source.encode())
+    starts = {offset for offset, _ in tokens()}
+    assert {at for at in range(len(source)) if at in dict(tokens([at]))} == starts - {len(source)}
+    assert len([*tokens([0])]) < len([*tokens()])

@@ -1,6 +1,6 @@
 """The rules that read a file as a whole once it is lowered, for names that stand at no one site."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -25,11 +25,10 @@ class Lowered:
         """As every front end leaves it, so that the offsets of its tokens fit."""
         return as_utf8(self.source).replace(b"\r\n", b"\n")
 
-    @cached_property
-    def token_offsets(self) -> set[int]:
-        """Where in `text` its code starts a token, as no comment does. This takes a second parse."""
+    def token_starts(self, offsets: Sequence[int]) -> set[int]:
+        """Those of some offsets in `text` at which code starts a token, as no comment does. It takes a second parse."""
         language = languages.load(languages.language_name(self.suffix) or "")
-        return {offset for offset, _ in language.tokens(self.suffix, self.text)}
+        return {offset for offset, _ in language.tokens(self.suffix, self.text, sorted(offsets))}.intersection(offsets)
 
     @cached_property
     def owners(self) -> dict[int, str]:

@@ -24,6 +24,6 @@ class DocumentProject(Project):
         return ""
 
 
-def lines(suffix: str, source: bytes) -> Iterator[tuple[int, str]]:
+def lines(suffix: str, source: bytes, at: Sequence[int] = ()) -> Iterator[tuple[int, str]]:
     """As tokens, for a document in which even space may matter."""
     return ((line.start(), line[0].decode(errors="replace")) for line in re.finditer(rb"[^\r\n]+", source))

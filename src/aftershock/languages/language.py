@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
     from aftershock.languages.common.project.packages import Ecosystem
@@ -17,6 +17,11 @@ if TYPE_CHECKING:
     from aftershock.model.facts import Facts
 
 _Read = Callable[[str], bytes]
+
+
+class _Tokens(Protocol):
+    def __call__(self, suffix: str, source: bytes, at: Sequence[int] = (), /) -> Iterable[tuple[int, str]]:
+        """Given some offsets in order, it may leave out the tokens that start elsewhere."""
 
 
 class Language:
@@ -44,7 +49,7 @@ class Language:
 
     extract: "Callable[[str, bytes, Matcher], Facts]"
     """Lowers one file. Broken source gives partial facts and a `problem`; only `TooDeepError` is raised."""
-    tokens: Callable[[str, bytes], Iterable[tuple[int, str]]]
+    tokens: _Tokens
     """The file's syntax as (byte offset, text), in order, without what a formatter or a comment can change.
 
     Offsets are those of `extract`'s spans. Imports that `Facts.imports` describes in full are left out, and

@@ -59,6 +59,11 @@ _GRAPHQL_START: Final = re.compile(
     | (?:query|mutation)(?:\ \w++)?\ ?(?:\(\s*+\$|\{)))""",
     re.VERBOSE,
 )
+_GRAPHQL_SIGNS: Final = [
+    *map(re.compile, (b"gql", b"graphql", b"GraphQL", b"buildSchema", b"make_executable_schema", b"type [QM]")),
+    *(re.compile(word + rb"(?: \w++)? ?(?:\(\s*+\$|\{)") for word in (b"query", b"mutation")),
+]
+"""Each match of that holds one of these. They start with a literal, and so are far quicker to search for."""
 
 
 def _in_sql(text: str, before: bytes, after: bytes) -> Iterator[tuple[Declared | Used, int]]:
@@ -82,7 +87,7 @@ def _in_graphql(text: str, before: bytes, after: bytes) -> Iterator[tuple[Declar
 
 def _scan_graphql(file: Lowered) -> Iterator[Found]:
     """A file that has the address of an API may send its operations there."""
-    found = [*_scan(_GRAPHQL_START, _in_graphql, file)]
+    found = [*_scan(_GRAPHQL_START, _in_graphql, file)] if any(it.search(file.text) for it in _GRAPHQL_SIGNS) else []
     api = _OTHER_API.search(file.text) if found else None
     for each in found:
         if api and isinstance(each.name, Used):
@@ -93,19 +98,28 @@ def _scan_graphql(file: Lowered) -> Iterator[Found]:
 
 def _scan(start: re.Pattern[bytes], read: _Reader, file: Lowered) -> Iterator[Found]:
     source, line, counted, end = file.text, 1, 0, 0
-    for found in start.finditer(source):
-        quote = found.start() + min(found[0].find(mark) for mark in b"\"'`" if mark in found[0])
-        quote -= 2 * source.endswith(source[quote : quote + 1] * 2, 0, quote)
-        first = prefix.start() if (prefix := _PREFIX.search(source, max(quote - 2, 0), quote)) else quote
+    starts = [*map(_string_start, start.finditer(source))]
+    in_code: set[int] | None = None
+    for first in starts:
         if first < end or not _STRING.match(source, first):
             continue
         text, last = _string_at(source, first)
         names = [*read(text, source[max(first - _AROUND, 0) : first], source[last : last + _AROUND])]
-        if names and first not in file.token_offsets:
+        if names and in_code is None:
+            in_code = file.token_starts(starts)
+        if names and first not in (in_code or ()):
             continue
         line, counted, end = line + source.count(b"\n", counted, first), first, last
         document, owner = Document(text), file.owners.get(line, MODULE) if names else MODULE
         yield from (Found(owner, line + document.line(offset) - 1, name) for name, offset in names)
+
+
+def _string_start(found: re.Match[bytes]) -> int:
+    """Of the string whose quote is in a match."""
+    source = found.string
+    quote = found.start() + min(found[0].find(mark) for mark in b"\"'`" if mark in found[0])
+    quote -= 2 * source.endswith(source[quote : quote + 1] * 2, 0, quote)
+    return prefix.start() if (prefix := _PREFIX.search(source, max(quote - 2, 0), quote)) else quote
 
 
 def _string_at(source: bytes, at: int) -> tuple[str, int]:

@@ -1,6 +1,6 @@
 """Reads a schema in any of its formats, and lowers it. Its entries are definitions, which declare and use names."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pkgutil import resolve_name
 from typing import Final
 
@@ -23,7 +23,7 @@ def read(suffix: str, source: bytes) -> Document:
     return document
 
 
-def tokens(suffix: str, source: bytes) -> Iterable[tuple[int, str]]:
+def tokens(suffix: str, source: bytes, at: Sequence[int] = ()) -> Iterable[tuple[int, str]]:
     return read(suffix, source).tokens
 
 

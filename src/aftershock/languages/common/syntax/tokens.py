@@ -5,6 +5,7 @@ its text, and any other node is *framed*: a mark at each end says what brackets,
 those can be dropped. We err towards keeping a difference, since one that is lost hides an edit.
 """
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Generic
@@ -43,15 +44,18 @@ class Tokenizer(Generic[Parsed]):
     rules: Mapping[str, Rule[Parsed]]
     default: Rule[Parsed] = frame
 
-    def walk(self, source: Parsed, steps: Iterable[Step]) -> Iterator[Token]:
+    def walk(self, source: Parsed, steps: Iterable[Step], at: Sequence[int] = ()) -> Iterator[Token]:
+        """Given some offsets in order, it passes over each node that holds none of them."""
         pending = [*steps][::-1]
         while pending:
             step = pending.pop()
             if isinstance(step, tuple):
                 yield step
-            elif (kind := step.type) in self.dropped or step.is_missing:
                 continue
-            elif kind in self.rules or step.child_count:
+            is_aside = at and bisect_left(at, step.start_byte) == bisect_right(at, step.end_byte)
+            if is_aside or (kind := step.type) in self.dropped or step.is_missing:
+                continue
+            if kind in self.rules or step.child_count:
                 pending += [*self.rules.get(kind, self.default)(source, step)][::-1]
             else:
                 yield step.start_byte, source.word(step)

@@ -21,7 +21,7 @@ _OLD_CONSTRAINT: Final = re.compile(r"//\s*\+build ")
 _LEADING_ZEROS: Final = re.compile(r"\A[0_]+(?=\d[\d_]*i\Z)")
 
 
-def tokens(suffix: str, text: bytes) -> Iterator[Token]:
+def tokens(suffix: str, text: bytes, at: Sequence[int] = ()) -> Iterator[Token]:
     source = Source(suffix, text)
     comments: list[Node] = []
     for node in source.root.named_children:
@@ -36,7 +36,7 @@ def tokens(suffix: str, text: bytes) -> Iterator[Token]:
             yield from _group(source, node, comments)
         else:
             yield from _directives(source, comments, node.start_byte)
-            yield from _TOKENIZER.walk(source, [node])
+            yield from _TOKENIZER.walk(source, [node], at)
             if source.field(node, "name").startswith("Example"):
                 yield from _output(source, node)
         comments = []

@@ -16,9 +16,9 @@ from aftershock.languages.java.syntax.parser import ANNOTATIONS, Source, terms_o
 _COMMENTS: Final = ("line_comment", "block_comment")
 
 
-def tokens(suffix: str, raw: bytes) -> list[Token]:
+def tokens(suffix: str, raw: bytes, at: Sequence[int] = ()) -> list[Token]:
     source = Source(suffix, raw)
-    return [*hidden_tokens(source), *_TOKENIZER.walk(source, [source.root])]
+    return [*hidden_tokens(source), *_TOKENIZER.walk(source, [source.root], at)]
 
 
 def _body(source: Source, node: Node) -> list[Node]:

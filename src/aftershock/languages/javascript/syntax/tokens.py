@@ -1,6 +1,7 @@
 """A JavaScript or TypeScript file's syntax, without what a formatter or a comment can change."""
 
 import re
+from collections.abc import Sequence
 from decimal import Decimal
 from html import unescape as unescape_entities
 
@@ -21,9 +22,9 @@ _JSX_BREAK = re.compile(r"[ \t]*\n[ \t\n]*")
 _SPACES = re.compile(r"[ \t]+")
 
 
-def tokens(suffix: str, raw: bytes) -> list[Token]:
+def tokens(suffix: str, raw: bytes, at: Sequence[int] = ()) -> list[Token]:
     source = Source(suffix, raw)
-    found = list(_TOKENIZER.walk(source, source.root.children))
+    found = list(_TOKENIZER.walk(source, source.root.children, at))
     found += ((len(source.text), word) for word in (source.markup.words if source.markup else ()))
     for start, end in source.hidden:
         holder = source.root.descendant_for_byte_range(start, end)

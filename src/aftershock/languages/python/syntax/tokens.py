@@ -18,12 +18,12 @@ _ESCAPE = re.compile(r"\\(?:N\{[^}]*\}|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA
 _PLAIN_ESCAPES = {"\\'": "'", '\\"': '"', "\\\n": "", "\\n": "\n", "\\t": "\t"}
 
 
-def tokens(suffix: str, raw: bytes) -> list[Token]:
+def tokens(suffix: str, raw: bytes, at: Sequence[int] = ()) -> list[Token]:
     source = Source(suffix, raw)
     steps: list[Step] = [*hidden_tokens(source)]
     if b"__doc__" in source.text and _READS_DOCSTRING.search(source.text) and (text := _docstring(source.root)):
         steps.append((text.start_byte, source.word(text)))  # as a command line's usage does
-    return [*_TOKENIZER.walk(source, [*steps, *source.root.children])]
+    return [*_TOKENIZER.walk(source, [*steps, *source.root.children], at)]
 
 
 def _framed(node: Node, kind: str, parts: Sequence[Step]) -> Iterator[Step]:
