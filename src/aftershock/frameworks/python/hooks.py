@@ -25,7 +25,7 @@ def _formats(site: Site) -> None:
 
 def members_spelled(code: str) -> tuple[str, ...]:
     """The names in its strings such as `"author.name"` or `"author__name"`, which may be a model's members."""
-    return tuple(sorted({name for it in _MEMBER_PATH.findall(code) for name in re.split(r"\.|__", it)}))
+    return tuple(sorted({name for it in _MEMBER_PATH.findall(code) for name in re.split(r"\.|__", it)} - {""}))
 
 
 def _spells(site: Site) -> None:
@@ -36,7 +36,7 @@ def _spells(site: Site) -> None:
 _AUTH = "django.contrib.auth.models django.contrib.auth.base_user"
 _MANAGERS = "django.db.models django.db.models.manager django.db.models.query"
 _IN_BRACES = re.compile(r"(?:\.|\[[\"']|attribute=[\"'])([a-z]\w*)(?=[^{}]{0,200}\})")
-_MEMBER_PATH = re.compile(r"""["']([a-z_][\w.]*+)["']""")
+_MEMBER_PATH = re.compile(r"""["'](_?[a-z][\w.]*+)["']""")
 _WITH_BRACES = r"""[rR]?["'][^{]{0,2000}+\{"""
 _READERS = ("admin", "erializer", "django_tables2", "import_export", "graphene", "ninja", "marshmallow")
 """What marks a file whose strings may name a model's members."""

@@ -231,7 +231,13 @@ class _Search:
         def is_passage(id: str) -> bool:
             return id == keeper or self._graph.definitions[id].kind in ("class", "variable")
 
-        found = breadth_first([keeper], lambda id: [it for it, _ in self._callers(id)] if is_passage(id) else ())
+        def callers(id: str) -> Iterator[str]:
+            """What only may call it, as by a computed name, and runs in shared set-up too, is taken for plumbing."""
+            for caller, is_likely in self._callers(id) if is_passage(id) else ():
+                if is_likely or not ((seen := self._seen(caller)) and seen.lent):
+                    yield caller
+
+        found = breadth_first([keeper], callers)
         return [id for id in found if id == keeper or not is_passage(id)]
 
     def _raise(self, id: str, tests: int, via: str, hops: int = 0) -> None:
