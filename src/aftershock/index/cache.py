@@ -7,9 +7,10 @@ slower but never wrong: whatever cannot be read is deleted and computed again.
 
 import os
 import struct
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from hashlib import blake2b
+from itertools import chain
 from pathlib import Path
 from typing import IO, Final, TypeVar
 from zlib import crc32
@@ -89,7 +90,7 @@ class Cache:
             offset += len(facts[key])
         head = msgspec.msgpack.encode(index)
         pack = self._file(head, FACTS)
-        if self._write(pack, head, [facts[key] for key in index]):
+        if self._write(pack, head, lambda: map(facts.__getitem__, index)):
             for old in set(merged) - {pack}:
                 self._delete(old)
             packs[pack] = (index, _HEADER.size + len(head))
@@ -117,7 +118,7 @@ class Cache:
 
     def add_linked(self, name: str, marks: set[int], linked: Program) -> None:
         if self._is_writable:
-            self._write(self._file(name.encode(), LINKED), msgspec.msgpack.encode(marks), [linked.encode()])
+            self._write(self._file(name.encode(), LINKED), msgspec.msgpack.encode(marks), linked.encoded)
 
     def _linked(self, file: Path) -> Program | None:
         return self._load(file, Program.decode)
@@ -131,7 +132,7 @@ class Cache:
     def add_index(self, marks: set[int], index: IndexedGraph) -> None:
         if self._is_writable:
             head = msgspec.msgpack.encode(sorted(marks))
-            self._write(self._file(head, INDEXED), head, [msgspec.msgpack.encode(index)])
+            self._write(self._file(head, INDEXED), head, [msgspec.msgpack.encode(index)].__iter__)
 
     # Files
 
@@ -159,20 +160,22 @@ class Cache:
             self._notice("The cache is from another version of aftershock, and is being rebuilt.")
         return [entry.file for entry in entries if entry.is_current and entry.file.suffix == suffix]
 
-    def _write(self, file: Path, head: bytes, body: Sequence[bytes]) -> bool:
-        if _HEADER.size + len(head) + sum(map(len, body)) > self._limit:
+    def _write(self, file: Path, head: bytes, body: Callable[[], Iterable[bytes]]) -> bool:
+        """The body is made twice, so that it is never all in memory."""
+        size = checksum = 0
+        for part in body():
+            size, checksum = size + len(part), crc32(part, checksum)
+        if _HEADER.size + len(head) + size > self._limit:
             self.notices[:] = [
                 f"The cache is too small for this repository, so runs are slower. Raise {LIMIT_VARIABLE}."
             ]
             return False
-        checksum = 0
-        for part in body:
-            checksum = crc32(part, checksum)
         header = _HEADER.pack(len(head), crc32(head), checksum)
         try:
             self._folder.create()
             with suppress(FileNotFoundError):  # another run cleared the cache under us
-                write_atomically(file, header, head, *body, durable=False, scratch=self._file(os.urandom(16), PARTIAL))
+                scratch = self._file(os.urandom(16), PARTIAL)
+                write_atomically(file, chain((header, head), body()), durable=False, scratch=scratch)
         except OSError as error:
             self._is_writable = False
             self.notices[:] = [

@@ -12,10 +12,12 @@ The stages, each of which imports only those before it:
 - `surface` says what the result offers to other repositories, and takes from them.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
+import struct
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Final
 
 import msgspec
+from msgspec.structs import replace
 
 from aftershock.link.incremental.linked import Linked, RecordedWorld, name_table
 from aftershock.link.incremental.packing import endpoints_in
@@ -31,6 +33,9 @@ if TYPE_CHECKING:
     from aftershock.model.system.surface import PublicApi, Uses
 
 __all__ = ["Found", "Missing", "Name", "NameTable", "Program", "Resolution", "Usage", "link"]
+
+_LARGE_MAP: Final = 0xDF
+"""In MessagePack."""
 
 
 def link(revision: Revision, previous: "Program | None" = None) -> tuple["Program", int]:
@@ -64,8 +69,12 @@ class Program:
         self.split, self.signature = world.split, names.signature
         self.own_member, self.is_interface = names.own_member, names.is_interface
 
-    def encode(self) -> bytes:
-        return msgspec.msgpack.encode(self._linked)
+    def encoded(self) -> Iterator[bytes]:
+        """A record at a time. They come last, so their map's header takes the place of an empty one's."""
+        yield msgspec.msgpack.encode(replace(self._linked, records={}))[:-1]
+        yield struct.pack(">BI", _LARGE_MAP, len(self._records))
+        for entry in self._records.items():
+            yield b"".join(map(msgspec.msgpack.encode, entry))
 
     @classmethod
     def decode(cls, encoded: bytes) -> "Program":

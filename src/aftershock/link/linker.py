@@ -177,9 +177,7 @@ class _Linker:
         for path in [*encoded]:
             record = _decode_record(encoded.pop(path))  # whose raw parts are views that would keep all of it
             outline = self.records[path].outline
-            self.records[path] = replace(
-                record, outline=outline, graph=record.graph.copy(), writes=record.writes.copy()
-            )
+            self.records[path] = replace(record, outline=outline, graph=record.graph.copy())
         add_named_edges(self.records, self.previous.records, survey.stale)
         return survey.linked(), max(len(survey.stale), round(_share(survey.stale, self.records) * len(self.records)))
 

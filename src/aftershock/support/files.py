@@ -3,7 +3,7 @@
 import errno
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -18,7 +18,9 @@ def read_named(file: Path, what: str, fix: str) -> bytes:
         raise AftershockError(f"Cannot read {what} {str(file)!r}: {error.strerror}. {fix}") from error
 
 
-def write_atomically(file: Path, *parts: bytes, durable: bool = True, scratch: Path | None = None) -> None:
+def write_atomically(
+    file: Path, content: bytes | Iterable[bytes], *, durable: bool = True, scratch: Path | None = None
+) -> None:
     """Write to a scratch file and rename it, keeping the permissions of the file that it replaces. Raises `OSError`.
 
     A `durable` file is on the disk before it has its name. A killed process leaves the scratch file behind, so a
@@ -30,7 +32,7 @@ def write_atomically(file: Path, *parts: bytes, durable: bool = True, scratch: P
         with scratch.open("xb") as stream:
             with suppress(FileNotFoundError):
                 scratch.chmod(stat.S_IMODE(file.stat().st_mode))
-            stream.writelines(parts)
+            stream.writelines([content] if isinstance(content, bytes) else content)
             if durable:
                 stream.flush()
                 os.fsync(stream.fileno())

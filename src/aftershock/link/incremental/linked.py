@@ -43,7 +43,8 @@ class Record(SourceFile, Struct, array_like=True, gc=False):
     parents: dict[str, Parents] = {}
     reads: bytes = b""
     """The digests of the keys and cells that its links depend on."""
-    writes: Raw = frozen([])
+    writes: bytes = b""
+    """Compressed, since they repeat themselves and an edit reads few."""
     written: bytes = b""
     """The digests of the cells in `writes`."""
     registrations: list[Registration] = []

@@ -1,5 +1,6 @@
 """What each file wrote to the cells: the recorded writes of a revision, overlaid with those of files solved since."""
 
+import zlib
 from array import array
 from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping
@@ -9,7 +10,7 @@ from typing import Final
 import msgspec
 from msgspec import Raw
 
-from aftershock.link.incremental.linked import Record, frozen
+from aftershock.link.incremental.linked import Record
 from aftershock.link.pointsto.cells import ROUNDS, Layer, Write, Writes, history
 from aftershock.link.resolve.memo import Derived, digest, digests
 from aftershock.link.resolve.values import Place, Values, cells_of
@@ -23,8 +24,12 @@ _Seen = tuple[object, object, object]
 
 
 def record_writes(record: Record, writes: Writes) -> None:
-    record.writes = frozen([*writes.items()])
+    record.writes = zlib.compress(msgspec.msgpack.encode([*writes.items()]), 1) if writes else b""
     record.written = digests(place for place, _ in writes)
+
+
+def _unzipped(record: Record) -> bytes:
+    return zlib.decompress(record.writes) if record.writes else msgspec.msgpack.encode([])
 
 
 class WriteLog:
@@ -74,7 +79,7 @@ class WriteLog:
         if path in self._replaced:
             before = {*self._replaced[path].items()}
         else:
-            before = {*_decode_all(self._records[path].writes)} if path in self._records else set()
+            before = {*_decode_all(_unzipped(self._records[path]))} if path in self._records else set()
         return {cell for (place, _), _ in before.symmetric_difference(writes.items()) for cell in cells_of(place)}
 
     def _overlay(self, path: str, writes: Writes) -> None:
@@ -101,7 +106,7 @@ class WriteLog:
 
     def _decode(self, path: str) -> dict[str, list[tuple[int, Raw]]]:
         by_cell = defaultdict(list)
-        for (place, values), round in _decode_places(self._records[path].writes):
+        for (place, values), round in _decode_places(_unzipped(self._records[path])):
             for cell in cells_of(place):
                 by_cell[cell].append((round, values))
         return by_cell
