@@ -11,7 +11,6 @@ from itertools import count, product
 from typing import Final, cast, get_args
 
 from msgspec import Struct
-from msgspec.structs import astuple
 
 from aftershock.model.graph.parts import (
     CONFIDENCES,
@@ -95,24 +94,26 @@ class IndexedGraph(Struct, array_like=True, dict=True):
         if 2 * len(dropped) > len(self.files) or len(self.ids) > 4 * self._size() + 64:
             return self.empty().updated(files, digests, path_of)  # which is quicker, or sheds the numbers of what went
         numbers = _Numbers(self.numbers)
-        gone = [node for path in dropped for node in self.nodes_of(path)]
-        edges, guesses, file_edges = (Edit(it, gone) for it in (self.edges, self.guesses, self.file_edges))
+        sources = [node for path in dropped for node in self.nodes_of(path)]
+        edges, guesses, file_edges = (Edit(it, sources) for it in (self.edges, self.guesses, self.file_edges))
         known = {path: it for path, it in self.files.items() if path not in dropped}
-        number, modules = numbers.__getitem__, _Modules(numbers, path_of)
+        modules = _Modules(numbers, path_of)
         for path in fresh:
             file, module = files[path], numbers[module_id(path)]
-            own = {module, *map(number, [it.id for it in file.definitions])}
-            if file.edges:
-                users, used, kinds, confidences, lines, bases = zip(*map(astuple, file.edges), strict=True)
-                sorts = [*map(_SORT_OF.__getitem__, zip(kinds, confidences, bases, strict=True))]
-                own.update(sources := [*map(number, users)])
-                edges.add(sources, [*map(number, used)], lines, sorts)
-                others, ways = zip(*{*zip(map(modules.__getitem__, used), sorts, strict=True)}, strict=True)
-                file_edges.add([module] * len(others), others, [0] * len(others), ways)
-            if file.guesses:
-                users, names, lines, called = zip(*map(astuple, file.guesses), strict=True)
-                own.update(sources := [*map(number, users)])
-                guesses.add(sources, [number(name_node(file.language, it)) for it in names], lines, called)
+            own = {module, *[numbers[it.id] for it in file.definitions]}
+            sorts = [_SORT_OF[it.kind, it.confidence, it.basis] for it in file.edges]
+            uses = [
+                (numbers[it.source], numbers[it.target], it.line, sort)
+                for it, sort in zip(file.edges, sorts, strict=True)
+            ]
+            names = [
+                (numbers[it.source], numbers[name_node(file.language, it.name)], it.line, it.called)
+                for it in file.guesses
+            ]
+            edges.add(uses)
+            guesses.add(names)
+            file_edges.add({(module, modules[it.target], 0, sort) for it, sort in zip(file.edges, sorts, strict=True)})
+            own.update([arc[0] for arc in (*uses, *names)])
             known[path] = digests.get(path, b""), array("I", own).tobytes()
         ids = self.ids + numbers.added if numbers.added else self.ids
         index = IndexedGraph(ids, known, *(it.done(len(ids)) for it in (edges, guesses, file_edges)))

@@ -7,7 +7,7 @@ step in Python for any of them, and an edit replaces only the rows that it touch
 import struct
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import compress
 from typing import Final, NewType
 
@@ -98,11 +98,12 @@ class Edit:
         self._sources = set(sources)
         self._forward, self._backward = defaultdict[int, bytearray](bytearray), defaultdict[int, bytearray](bytearray)
 
-    def add(self, sources: Sequence[int], targets: Sequence[int], lines: Sequence[int], sorts: Sequence[int]) -> None:
-        """Some arcs, by column."""
-        for rows, near, far in ((self._forward, sources, targets), (self._backward, targets, sources)):
-            for row, arc in zip(map(rows.__getitem__, near), map(_ARC.pack, far, lines, sorts), strict=True):
-                row += arc
+    def add(self, arcs: Iterable[tuple[int, int, int, int]]) -> None:
+        """Each is a source, a target, a line and a sort."""
+        forward, backward, pack = self._forward, self._backward, _ARC.pack
+        for source, target, line, sort in arcs:
+            forward[source] += pack(target, line, sort)
+            backward[target] += pack(source, line, sort)
 
     def done(self, nodes: int) -> Relation:
         old = self._relation
