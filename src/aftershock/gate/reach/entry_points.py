@@ -4,7 +4,7 @@ A chain of callers that ends at one proves nothing. So a gap below an entry poin
 selects the tests that may drive it. We err towards too many entry points.
 """
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from enum import StrEnum
 from functools import cache, cached_property
 from typing import Final, NamedTuple
@@ -203,7 +203,7 @@ class EntryPoints:
         ]
 
     @cached_property
-    def route_tables(self) -> Container[str]:
+    def route_tables(self) -> Collection[str]:
         """The handlers, the variables that list them, and those that list such variables."""
         graph = self._graph
         starts = self.handlers if self.matched_requests else ()

@@ -150,7 +150,7 @@ class StagedWalk:
             self.marks.update(
                 zip(map(name, sorted(found)), repeat(mark))
             )  # in order, which the processor's cache likes
-            notable = sorted(map(name, sorted(found - graph.derived(_test_methods))))
+            notable = sorted(map(name, sorted(found - graph.derived(_plain_test_code))))
             definitions = [*map(graph.definitions.__getitem__, notable)]
             self._follow_edges(found, definitions, mark)
             self._follow_modules([it for it in definitions if it.kind == "module"], mark)
@@ -273,12 +273,18 @@ def _test_paths(graph: Graph) -> set[str]:
     return {path for path, file in graph.files.items() if file.role == "test"}
 
 
-def _test_methods(graph: Graph) -> set[int]:
-    """They are a third of the definitions, and only edges lead from them."""
+def _plain_test_code(graph: Graph) -> set[int]:
+    """The tests' classes and their members. They are most of the definitions, and only edges lead from them."""
     files, pages = map(graph.files.__getitem__, graph.derived(_test_paths)), graph.derived(Loaders).page_classes
-    return graph.indexed.numbered(
-        [it.id for file in files for it in file.definitions if it.kind == "method" and it.parent not in pages]
-    )
+    plain = [
+        it.id
+        for file in files
+        for module in [module_id(file.path)]
+        for it in file.definitions
+        if (it.kind in ("method", "class") or (it.kind == "variable" and it.parent != module))
+        and it.parent not in pages
+    ]
+    return graph.indexed.numbered(plain) - graph.indexed.numbered([*pages, *graph.derived(EntryPoints).route_tables])
 
 
 def _only_registers(edge: Edge) -> bool:
