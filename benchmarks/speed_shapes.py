@@ -186,7 +186,7 @@ def broken_callers(code: Language, count: int) -> Parts:
 
 
 def one_fixture(count: int) -> Parts:
-    yield "shop.py", f"class Shop:\n    def open(self):\n        return {MARK}\n"
+    yield "shop.py", f"def leaf():\n    return {MARK}\nclass Shop:\n    def open(self):\n        return leaf()\n"
     yield "conftest.py", "import pytest\nfrom shop import Shop\n\n@pytest.fixture\ndef shop():\n    return Shop()\n"
     for n in range(count):
         yield f"test_{n // PER_FILE}.py", f"def test_{n}(shop):\n    assert shop.open() != {n}\n"
@@ -301,7 +301,7 @@ SHAPES = {
     "templates": Shape({"python": templates}, 1_000),
     "many-models": Shape({"python": partial(model_fields, per_model=5)}, 2_000),
     "wide-model": Shape({"python": partial(model_fields, per_model=10**9)}, 2_000),
-    "one-fixture": Shape({"python": one_fixture}, 4_000),
+    "one-fixture": Shape({"python": one_fixture}, 12_000),
 }
 LANGUAGES = [*dict.fromkeys(language for shape in SHAPES.values() for language in shape.languages)]
 
