@@ -1,9 +1,10 @@
 """Which definitions differ between two revisions, and which files have moved. No textual diff is used."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from aftershock import languages
 from aftershock.diff import inert, tokens
 from aftershock.index.files import read_sources
 from aftershock.index.side import Side
@@ -20,8 +21,9 @@ class _Parsed:
 
     facts: Facts
     source: bytes
-    digests: dict[str, bytes]
-    definitions: dict[str, Definition] = field(default_factory=dict)
+    is_readable: bool
+    definitions: dict[str, Definition]
+    digests: dict[str, bytes] = field(default_factory=dict)
 
 
 def changed_definitions(base: Side, head: Side, graph: Graph) -> tuple[tuple[ChangedDefinition, ...], dict[str, str]]:
@@ -30,6 +32,8 @@ def changed_definitions(base: Side, head: Side, graph: Graph) -> tuple[tuple[Cha
     paths = [p for p in sorted(old_blobs.keys() | new_blobs.keys()) if old_blobs.get(p) != new_blobs.get(p)]
     old = _parse(base, [path for path in paths if path in old_blobs])
     new = _parse(head, [path for path in paths if path in new_blobs and path not in head.problems])
+    for path in paths:
+        _digest(path, old.get(path), new.get(path))
     moves = _moved_files(entries_of(base.revision.tree), entries_of(head.revision.tree), old, new)
     found = [*_compared(base, head, graph, old, new, moves)]
     edited = {item.definition.id for item in found if item.change == "modified"}
@@ -43,10 +47,19 @@ def _parse(side: Side, paths: list[str]) -> dict[str, _Parsed]:
     parsed = {}
     for path, source in read_sources(side.revision.tree, paths):
         is_readable = source is not None and (not facts[path].problem or len(facts[path].declarations) > 1)
-        digests = tokens.digests(path, source or b"", facts[path]) if is_readable else {MODULE: b"unread"}
         definitions = side.linked.file_graph(path).definitions
-        parsed[path] = _Parsed(facts[path], source or b"", digests, {each.name: each for each in definitions})
+        parsed[path] = _Parsed(facts[path], source or b"", is_readable, {each.name: each for each in definitions})
     return parsed
+
+
+def _digest(path: str, was: _Parsed | None, now: _Parsed | None) -> None:
+    offsets: list[Sequence[int]] = [(), ()]
+    if was and now and not languages.is_embedded(path):
+        unpaired = was.definitions.keys() ^ now.definitions.keys()
+        offsets = tokens.offsets_to_compare((was.source, was.facts), (now.source, now.facts), unpaired)
+    for it, own in zip((was, now), offsets, strict=True):
+        if it:
+            it.digests = tokens.digests(path, it.source, it.facts, own) if it.is_readable else {MODULE: b"unread"}
 
 
 def _moved_files(
