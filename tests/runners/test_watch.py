@@ -5,8 +5,12 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pytest
+
+from aftershock import git
+from aftershock.testing.runners import saves
 
 PROJECT = {
     "pytest.ini": "[pytest]\naddopts = -v -p no:cacheprovider\npythonpath = .\n",
@@ -57,6 +61,50 @@ def test_each_save_runs_its_own_tests_and_those_that_last_failed(repo):
         assert outcomes() == {"test_total": "PASSED", "test_rate": "PASSED"}
         repo.write({"tax.py": "def rate():\n    return 2 - 1\n"})
         assert outcomes() == {"test_rate": "PASSED"}
+
+
+@pytest.fixture
+def saving(repo, monkeypatch):
+    """Gives the `Saves`, what it has told, and a list of writes, of which one is made before each look."""
+    repo.commit({**PROJECT, "rates.json": "1"})
+    told, writes = [], []
+    monkeypatch.setattr(saves, "time", SimpleNamespace(sleep=lambda _: repo.write(writes.pop(0))))
+    with git.Repository(repo.path) as repository:
+        yield saves.Saves(repository, told.append), told, writes
+
+
+def differing(before, after):
+    return sorted({path for path, _ in before.files.items() ^ after.files.items()})
+
+
+def test_an_editors_own_files_are_no_save(saving):
+    watch, told, writes = saving
+    writes += [dict.fromkeys([".tax.py.swp", "tests/.#test_tax.py", "#tax.py#", "tax.py~"], "x"), {}, {}]
+    writes += [{"tax.py": ""}, {"tax.py": "rate = 2\n"}, {}]
+    assert (differing(*watch.wait()), told, writes) == (["tax.py"], ["saved: tax.py"], [])
+
+
+def test_a_log_that_never_rests_holds_no_save_back(saving):
+    watch, _, writes = saving
+    writes += [{"server.log": "1", "tax.py": "rate = 2\n"}, {"server.log": "2"}, {}]
+    assert differing(*watch.wait()) == ["tax.py"]
+    writes.append({})
+    assert differing(*watch.wait()) == ["server.log"]
+
+
+def test_what_is_taken_for_output_is_named_once(repo, saving):
+    watch, told, writes = saving
+    repo.write({"run.log": "1", "rates.json": "2", "tax.py": "rate = 2\n"})
+    watch.overlook_output()
+    writes += [{}, {}]
+    assert differing(*watch.wait()) == ["rates.json", "tax.py"]
+    repo.write({"run.log": "2", "rates.json": "3"})
+    watch.overlook_output()
+    assert told == [
+        "changed while the tests ran, and taken for their output: run.log",
+        "saved: rates.json, tax.py",
+        "changed while the tests ran, and taken for their output: rates.json",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
-"""Waits for the next save to a working tree. It asks git, so it sees just the files that a check would."""
+"""Waits for the next save to a working tree. It asks git, so it sees no file that a check would not."""
 
+import re
 import time
 from collections.abc import Callable
 from typing import Final
@@ -9,16 +10,20 @@ from aftershock.git.tree import GitTree
 from aftershock.git.worktree import staged_tree
 from aftershock.index.files import is_source, is_unread_source
 from aftershock.model.errors import AftershockError
+from aftershock.model.words import first_few
 
 _PAUSE: Final = 0.25
 """Seconds. A save counts once two looks agree, since an editor or a checkout writes in several steps."""
+_EDITORS_OWN: Final = re.compile(r"(.*/)?(\.[^/]*\.(sw[a-p]|kate-swp)|\.#[^/]*|#[^/]*#|[^/]*~)")
+"""Swap files, locks and backups. They change as one types, and would pass for data that any test may read."""
 
 
 class Saves:
     def __init__(self, repo: git.Repository, tell: Callable[[str], None]) -> None:
         self._repo, self._tell = repo, tell
         self._written: set[str] = set()
-        self.tree = git.working_tree(repo).kept()
+        self._told: set[str] = set()
+        self.tree = _without_editors_own(git.working_tree(repo)).kept()
         """The files as they were last saved."""
 
     def overlook_output(self) -> None:
@@ -27,34 +32,57 @@ class Saves:
         That is what differs and is no source, unless git tracks it and it is not known to have differed after a run.
         """
         now, tracked = self._look(), staged_tree(self._repo).files
-        written = {path for path in _differing(self.tree, now) if not is_source(path) and not is_unread_source(path)}
-        self.tree = self.tree.copy()
-        for path in written:
-            if path not in tracked or path in self._written:
-                self.tree.take(path, now, path)
+        written = {path for path in _differing(self.tree, now) if not _is_code(path)}
+        output = {path for path in written if path not in tracked or path in self._written}
+        self.tree = _with(self.tree, output, now)
         self._written |= written
+        if untold := sorted(output - self._told):  # it may have been saved by hand meanwhile
+            self._told |= output
+            self._tell(f"changed while the tests ran, and taken for their output: {first_few(untold, 3)}")
 
     def wait(self) -> tuple[GitTree, GitTree]:
-        """The files before the next save, and after it."""
+        """The files before the next save, and after it.
+
+        Code must be at rest. Another file that is not, such as a server's log, is left for a later save.
+        """
         last = self.tree
         while True:
             time.sleep(_PAUSE)
             now = self._look(last)
-            if not _differing(last, now) and _differing(self.tree, now):
-                before, self.tree = self.tree, now
-                return before, now
-            last = now
+            moving, last = _differing(last, now), now
+            if not any(map(_is_code, moving)) and (saved := _differing(self.tree, now) - moving):
+                before, self.tree = self.tree, _with(now, moving, self.tree)
+                self._tell(f"saved: {first_few(sorted(saved), 3)}")
+                return before, self.tree
 
     def _look(self, like: GitTree | None = None) -> GitTree:
         """A merge's conflict, or a file that goes as it is read, is waited out."""
         told = ""
         while True:
             try:
-                return git.working_tree(self._repo).kept(like or self.tree)
+                return _without_editors_own(git.working_tree(self._repo)).kept(like or self.tree)
             except AftershockError as error:
                 if str(error) != told:
                     self._tell(told := str(error))
                 time.sleep(_PAUSE)
+
+
+def _without_editors_own(tree: GitTree) -> GitTree:
+    for path in [*filter(_EDITORS_OWN.fullmatch, (*tree.files, *tree.links))]:
+        tree.remove(path)
+    return tree
+
+
+def _is_code(path: str) -> bool:
+    return is_source(path) or is_unread_source(path)
+
+
+def _with(tree: GitTree, paths: set[str], other: GitTree) -> GitTree:
+    """A copy that has some paths as another tree has them."""
+    tree = tree.copy()
+    for path in paths:
+        tree.take(path, other, path)
+    return tree
 
 
 def _differing(old: GitTree, new: GitTree) -> set[str]:
