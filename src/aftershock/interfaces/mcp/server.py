@@ -3,6 +3,7 @@
 import gc
 import json
 import os
+import signal
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -26,6 +27,7 @@ _START: Final = "import sys; sys.path[:] = sys.argv[1:]; from aftershock.interfa
 def serve(repo: Path) -> None:
     """Until the client closes standard input."""
     gc.enable()  # the command line turns it off, for commands that soon end
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # or the SDK's thread would first wait for a line of input
     anyio.run(_serve, repo)
 
 
@@ -73,7 +75,10 @@ def _described(name: str) -> types.Tool:
 
 
 class _Worker:
-    """It has pipes of its own, so neither it nor git can touch the protocol's. It starts on demand."""
+    """It has pipes of its own, so neither it nor git can touch the protocol's. It starts on demand.
+
+    It leads a process group, so that what it has started stops with it.
+    """
 
     def __init__(self) -> None:
         self._process: Process | None = None
@@ -84,7 +89,8 @@ class _Worker:
         try:
             if self._process is None or self._process.returncode is not None:
                 await self.stop()
-                self._process = await anyio.open_process([sys.executable, "-I", "-c", _START, *search], stderr=None)
+                command = [sys.executable, "-I", "-c", _START, *search]
+                self._process = await anyio.open_process(command, stderr=None, start_new_session=True)
         except OSError as error:
             return {"error": f"The analysis could not start ({error!r}). Restart the server."}
         process = self._process
@@ -94,19 +100,22 @@ class _Worker:
             await process.stdin.send(f"{json.dumps(request)}\n".encode())
             line = await BufferedByteReceiveStream(process.stdout).receive_until(b"\n", sys.maxsize)
         except (OSError, anyio.BrokenResourceError, anyio.IncompleteRead):
-            await self.stop()
+            await self.stop(is_busy=True)
             ended = f"The analysis ended with status {process.returncode}, perhaps for lack of memory."
             return {"error": f"{ended} Try again."}
         except BaseException:  # it was cancelled, and its answer would be taken for the next call's
-            await self.stop()
+            await self.stop(is_busy=True)
             raise
         reply: dict[str, Any] = json.loads(line)
         return reply
 
-    async def stop(self) -> None:
+    async def stop(self, *, is_busy: bool = False) -> None:
         process, self._process = self._process, None
         if process:
-            with suppress(ProcessLookupError):
-                process.kill()
+            with suppress(OSError):
+                if sys.platform == "win32":
+                    process.kill()
+                elif is_busy or process.returncode is None:  # the id of one that ended long ago may be another's
+                    os.killpg(process.pid, signal.SIGKILL)
             with anyio.CancelScope(shield=True):
                 await process.aclose()

@@ -8,6 +8,8 @@ import gc
 import json
 import logging
 import os
+import select
+import signal
 import sys
 from pathlib import Path
 from typing import Any, Final
@@ -39,12 +41,31 @@ def main() -> None:
     with os.fdopen(os.dup(0), "rb") as requests, os.fdopen(os.dup(1), "w") as replies:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
+        _end_with_server(requests.fileno())
         gc.disable()
         resident = Resident()
         for line in requests:
             with resident:
                 print(json.dumps(_reply(json.loads(line))), file=replies, flush=True)
     gc.freeze()
+
+
+def _end_with_server(requests: int) -> None:
+    """Even in the middle of a call, and with all that we have started. A thread that watched would prevent forks."""
+    if sys.platform == "win32":
+        return
+    import fcntl
+
+    def end_if_closed(*_: object) -> None:
+        poll = select.poll()
+        poll.register(requests, select.POLLHUP)
+        if poll.poll(0):
+            os.killpg(os.getpid(), signal.SIGKILL)
+
+    signal.signal(signal.SIGIO, end_if_closed)
+    fcntl.fcntl(requests, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(requests, fcntl.F_SETFL, fcntl.fcntl(requests, fcntl.F_GETFL) | os.O_ASYNC)
+    end_if_closed()
 
 
 def _reply(request: dict[str, Any]) -> dict[str, Any]:
