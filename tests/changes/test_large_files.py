@@ -1,5 +1,7 @@
 """An edit to a large file costs little for the parts that it leaves alone, and is judged as if all were read."""
 
+import cProfile
+
 import pytest
 
 from aftershock import languages
@@ -51,3 +53,13 @@ def test_an_edit_around_a_definition_or_with_shifted_offsets_is_seen(check, path
 def test_two_definitions_of_one_name_that_change_places_are_modified(check):
     first, second = (f"def f():\n    g([{at}])\n    g(0)\n" for at in (1, 2))
     assert check({"a.py": first + second}, {"a.py": second + first}).changed == {"a.py::f": "modified"}
+
+
+def test_checking_the_types_of_a_long_method_takes_linear_work(check):
+    def work(count):
+        text = f"export class App {{ step(): void {{}}\n run() {{ {'this.step();' * count} }} }}"
+        with cProfile.Profile() as profile:
+            check({"app.ts": text}, {"app.ts": ("run() {", "run() { this.run();")})
+        return sum(it.callcount for it in profile.getstats() if "narrowing" in getattr(it.code, "co_filename", ""))
+
+    assert 0 < work(80) < 2.2 * work(40)

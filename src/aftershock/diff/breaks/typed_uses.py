@@ -117,7 +117,7 @@ class _Search:
             known = (declared.get(id[len(path) + 2 :]) for id in wanted.get(path, ()))
             spans = [span for it in known if it for span in it.spans]
             refuted = {(it.source, it.name) for it in self._graph.files[path].dangling if self._is_judged(it)}
-            for demand in self._after.demands(path, spans, names if path in spelling else ()):
+            for demand in self._after.demands(path, spans, names if path in spelling else (), met=False):
                 # Most of those in doubt are reads of one choice of a union, and not worth a look at the base.
                 if demand.is_met or (demand.need is Need.MEMBER and demand.if_lost and demand.name not in names):
                     continue

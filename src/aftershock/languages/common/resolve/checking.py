@@ -88,8 +88,13 @@ class Term(NamedTuple):
 class Checker(Protocol):
     def terms(self, path: str) -> Iterable[Term]: ...
 
-    def demands(self, path: str, spans: Sequence[Span], names: Collection[str] = ()) -> Iterable[Demand]:
-        """Those within some spans, and in each statement that spells one of the names."""
+    def demands(
+        self, path: str, spans: Sequence[Span], names: Collection[str] = (), *, met: bool = True
+    ) -> Iterable[Demand]:
+        """Those within some spans, and in each statement that spells one of the names.
+
+        Without `met`, those that are met may be left out.
+        """
 
     def is_compiled(self, path: str) -> bool:
         """Whether the compiler is given a file that nothing else may import, such as a test."""

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from io import BytesIO
 from itertools import accumulate
+from operator import attrgetter
 from typing import TypeVar
 
 from tree_sitter import Language, Node
@@ -14,6 +15,7 @@ from aftershock.model.facts import Span
 Range = tuple[int, int]
 
 _ERROR_ID = 0xFFFF
+_kind = attrgetter("type")
 
 
 class ParsedFile:
@@ -98,7 +100,7 @@ def operands(node: Node | None) -> list[Node]:
 
 def has_child(node: Node, kind: str) -> bool:
     """Whether a node has a part of some kind, which may be a keyword or a sign."""
-    return any(child.type == kind for child in node.children)
+    return kind in map(_kind, node.children)
 
 
 def flattened(node: Node, inside: Callable[[Node], Sequence[Node] | None]) -> list[Node]:

@@ -46,22 +46,27 @@ class Annotations:
         """`value` gives the type of an expression."""
         self.files, self._value = files, value
         self.steps = 0
+        self.cuts = 0
+        """How often an answer was unknown only for being asked within itself, or too deep."""
         self._depth = 0
         self._known: dict[Hashable, Type | None] = {}
+        self._open: set[Hashable] = set()
 
     def once(self, key: Hashable, work: Lazy) -> Type | None:
         """Remembers an answer, unless the key is None. A type that is asked for within itself is unknown there."""
         if key in self._known:
             return self._known[key]
-        self.steps += 1
-        if self._depth > _MAX_DEPTH or self.steps > _MAX_STEPS:
+        self.steps += key not in self._open
+        if key in self._open or self._depth > _MAX_DEPTH or self.steps > _MAX_STEPS:
+            self.cuts += 1
             return None
         if key is not None:
-            self._known[key] = None
+            self._open.add(key)
         self._depth += 1
         type = work()
         self._depth -= 1
         if key is not None:
+            self._open.remove(key)
             self._known[key] = type
         return type
 

@@ -33,6 +33,10 @@ _OF_ANY_OBJECT: Final = frozenset(
 )
 _MAX_WIDTH: Final = 1000
 """Wider syntax is data, and is not checked: finding a node's parent takes as long as the node has siblings."""
+_USES: Final = frozenset(
+    {"member_expression", "subscript_expression", "object_pattern", "lookup_type", "generic_type", "object"}
+    | {"call_expression", *TAGS, *CLASSES}
+)
 _TAKEN: Final = ("pair_pattern", "shorthand_property_identifier_pattern")
 _OF_PROMISES: Final = ("then", "catch", "finally")
 _DIRECTIVE: Final = re.compile(rb"(?://|/\*)[/*\s]{0,20}@ts-(expect-error|ignore|nocheck)\b")
@@ -54,7 +58,9 @@ class TypeChecker:
         file = self._files.get(path)
         return [*terms(file), *prop_terms(file)] if file else []
 
-    def demands(self, path: str, spans: Sequence[Span], names: Collection[str] = ()) -> Iterator[Demand]:
+    def demands(
+        self, path: str, spans: Sequence[Span], names: Collection[str] = (), *, met: bool = True
+    ) -> Iterator[Demand]:
         file = self._files.get(path)
         if file is None:
             return
@@ -63,7 +69,7 @@ class TypeChecker:
         for word in (it for it in _WORD.finditer(file.text) if it[0] in wanted) if wanted else ():
             node = file.root.descendant_for_byte_range(*word.span())
             roots.append(node and _use_of(node))
-        uses, end = _Uses(file, self._files, self._types), -1
+        uses, end = _Uses(file, self._files, self._types, met), -1
         for root in sorted(filter(None, roots), key=lambda it: (it.start_byte, -it.end_byte)):
             if root.start_byte >= end:
                 end = root.end_byte
@@ -72,11 +78,13 @@ class TypeChecker:
 
 
 def _nodes(root: Node) -> Iterator[Node]:
+    """Those that may demand something."""
     pending = [root]
     while pending:
         node = pending.pop()
         if node.named_child_count <= _MAX_WIDTH or node.parent is None:
-            yield node
+            if node.type in _USES:
+                yield node
             pending += reversed(node.named_children)
 
 
@@ -92,8 +100,8 @@ def _use_of(name: Node) -> Node | None:
 
 
 class _Uses:
-    def __init__(self, file: File, files: Files, types: Inference) -> None:
-        self._file, self._files, self._types = file, files, types
+    def __init__(self, file: File, files: Files, types: Inference, met: bool) -> None:
+        self._file, self._files, self._types, self._lists_met = file, files, types, met
 
     def at(self, node: Node) -> Iterator[Demand]:
         file, kind, types = self._file, node.type, self._types
@@ -135,6 +143,8 @@ class _Uses:
             return
         shapes = [it for it in choices(type) if isinstance(it, Shape) and not it.file.is_outside]
         lacking = [it for it in shapes if name not in it.members and not it.is_open]
+        if not lacking and not self._lists_met:
+            return
         doubt = type.doubt or (NARROWED if len(lacking) < len(choices(type)) else CERTAIN)
         if node.type == "subscript_expression":  # which gives `any`, unless an option forbids that
             doubt = doubt or _UNDEFINED
@@ -174,6 +184,8 @@ class _Uses:
         for key in (key for key, _ in entries(node) if key and not (is_tag and self._is_for_any_element(key))):
             name = self._types.key(file, key)
             having = [it for it in shapes if name in it.members]
+            if having and not self._lists_met:
+                continue
             for shape in having or ([] if takes_any or name.startswith("[") else shapes[:1]):
                 yield self._demand(Need.MEMBER, name, key, site, shape, excess)
         content = operands(node.parent)[1:-1] if node.type == "jsx_opening_element" else []
@@ -182,7 +194,7 @@ class _Uses:
             [name for name, member in it.members.items() if not member.is_optional and name not in names]
             for it in shapes
         ]
-        if not given.is_open:  # to tell another revision that this use was checked
+        if not given.is_open and self._lists_met:  # to tell another revision that this use was checked
             yield self._demand(Need.SUPPLY, "", node, site, shapes[0], doubt)._replace(is_met=True)
         if not given.is_open and all(wanting):
             for name in wanting[0]:

@@ -49,6 +49,7 @@ class Inference:
     def __init__(self, files: Files) -> None:
         self._files, self._guards = files, Guards()
         self.written = Annotations(files, self.of)
+        self._narrowings: dict[tuple[int, str, Type], bool] = {}
 
     def of(self, file: File, node: Node | None) -> Type | None:
         return node and self.written.once(node.id, lambda: self._expression(file, node))
@@ -126,15 +127,23 @@ class Inference:
     def _narrowed(self, file: File, node: Node, type: Type | None) -> Type | None:
         if not type or not file.typed or not any(isinstance(it, Shape) for it in values.choices(type)):
             return type
-        for guard in self._guards.of(file, node):
-            if guard.type != "call_expression":
-                return doubted(type, NARROWED)
-            callee = guard.children[0]
-            is_own = callee.type == "member_expression" and file.word(callee.children[0]) == file.word(node)
-            called = member_type(type, file.word(callee.children[-1])) if is_own else self.of(file, callee)
-            if may_guard(file, guard, called):
-                return doubted(type, NARROWED)
-        return type
+        if not (guards := self._guards.of(file, node)):
+            return type
+        # A long method spells `this` hundreds of times, with as many guards for each.
+        key, cuts = (id(guards), word := file.word(node), type), self.written.cuts
+        if (is_narrowed := self._narrowings.get(key)) is None:
+            is_narrowed = any(self._narrows(file, guard, word, type) for guard in guards)
+            if self.written.cuts == cuts:
+                self._narrowings[key] = is_narrowed
+        return doubted(type, NARROWED) if is_narrowed else type
+
+    def _narrows(self, file: File, guard: Node, word: str, type: Type) -> bool:
+        if guard.type != "call_expression":
+            return True
+        callee = guard.children[0]
+        is_own = callee.type == "member_expression" and file.word(callee.children[0]) == word
+        called = member_type(type, file.word(callee.children[-1])) if is_own else self.of(file, callee)
+        return may_guard(file, guard, called)
 
     def of_pattern(self, file: File, node: Node) -> Type | None:
         """The type of what a variable or a pattern is given."""

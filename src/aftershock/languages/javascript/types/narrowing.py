@@ -6,9 +6,10 @@ Any such test in the outermost function counts, wherever it stands, so we err to
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 from typing import Final
 
-from tree_sitter import Node
+from tree_sitter import Language, Node, Query, QueryCursor
 
 from aftershock.languages.common.syntax.trees import operands, within
 from aftershock.languages.javascript.syntax.parser import ANY_FUNCTION, FUNCTIONS, bound_names, unwrap
@@ -28,18 +29,31 @@ class Guards:
 
     def of(self, file: File, reference: Node) -> Sequence[Node]:
         """The operators that test a name or a chain of members, and the calls that are given it."""
-        scope = None
-        node = reference
-        while node.parent:
-            scope, node = node if node.type in ANY_FUNCTION else scope, node.parent
-        scope = scope or node
+        scope = _outermost(file.root, reference)
         if scope.id not in self._scopes:
             found = self._scopes[scope.id] = defaultdict(list)
-            for node in within(scope):
+            for node in _in_order(QueryCursor(_tests(file.grammar)).captures(scope).get("test", [])):
                 for subject in _subjects(node):
                     if subject.end_byte - subject.start_byte < 200:
                         found[_LAYOUT.sub("", file.word(unwrap(subject)))].append(node)
         return self._scopes[scope.id].get(_LAYOUT.sub("", file.word(reference)), ())
+
+
+def _outermost(root: Node, reference: Node) -> Node:
+    """The function around a node that is in no other, or else the root."""
+    node: Node | None = root
+    while node and node != reference and node.type not in ANY_FUNCTION:
+        node = node.child_with_descendant(reference)
+    return node if node and node != reference else root
+
+
+@cache
+def _tests(grammar: Language) -> Query:
+    return Query(grammar, "[(call_expression) (binary_expression) (unary_expression)] @test")
+
+
+def _in_order(nodes: list[Node]) -> list[Node]:
+    return sorted(nodes, key=lambda it: (it.start_byte, -it.end_byte))
 
 
 def _subjects(node: Node) -> list[Node]:

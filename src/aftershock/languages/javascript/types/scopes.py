@@ -8,7 +8,7 @@ from typing import Final, NamedTuple
 from tree_sitter import Node
 
 from aftershock.languages.common.resolve.checking import Meaning, Place, Sources
-from aftershock.languages.common.syntax.trees import flattened, operands, within
+from aftershock.languages.common.syntax.trees import around, flattened, operands, within
 from aftershock.languages.javascript.library import AUGMENTS, DECLARATIONS, DEFAULT_PROPS, GLOBAL_PACKAGES
 from aftershock.languages.javascript.syntax import parser
 from aftershock.languages.javascript.syntax.commonjs import chain, plain_require
@@ -36,7 +36,8 @@ class File(Source):
         super().__init__(suffix, raw)
         self.path, self.suffix = path, suffix
         self.is_outside = path.startswith(_OUTSIDE)
-        self._scopes: dict[int, _Names] = {}
+        self._scopes: dict[int, tuple[_Names, Node | None]] = {}
+        """What each declares, and the one around it."""
 
     @cached_property
     def sets_default_props(self) -> bool:
@@ -47,18 +48,20 @@ class File(Source):
 
     def find(self, name: str, node: Node, *, is_type: bool) -> list[Node]:
         """What declares a name for the code at a node: a declaration, an import, or a variable's own identifier."""
-        scope: Node | None = node
+        scope = node if node.type in _SCOPES else around(node, _SCOPES)
         while scope is not None:
-            if scope.type in _SCOPES:
-                if (names := self._scopes.get(scope.id)) is None:
-                    names = self._scopes[scope.id] = defaultdict(list)
-                    for identifier, declaration, spaces in self._declared(scope):
-                        for space in spaces:
-                            names[self.word(identifier), space].append(declaration)
-                if found := names.get((name, is_type)):
-                    return found
-            scope = scope.parent
+            names, scope = self._scopes.get(scope.id) or self._read(scope)
+            if found := names.get((name, is_type)):
+                return found
         return []
+
+    def _read(self, scope: Node) -> tuple[_Names, Node | None]:
+        names: _Names = defaultdict(list)
+        for identifier, declaration, spaces in self._declared(scope):
+            for space in spaces:
+                names[self.word(identifier), space].append(declaration)
+        self._scopes[scope.id] = names, around(scope, _SCOPES)
+        return self._scopes[scope.id]
 
     def _declared(self, scope: Node) -> Iterator[tuple[Node | None, Node, tuple[bool, ...]]]:
         kind, field = scope.type, scope.child_by_field_name
