@@ -39,7 +39,7 @@ _LARGE_MAP: Final = 0xDF
 
 
 def link(revision: Revision, previous: "Program | None" = None) -> tuple["Program", int]:
-    """The linked revision, and how many files had to be linked for it. `previous` only saves work."""
+    """The linked revision, and how many files' worth had to be linked for it. `previous` only saves work."""
     from aftershock.link.linker import link_revision
 
     linked, count = link_revision(revision, previous._linked if previous else None)

@@ -56,7 +56,7 @@ def _callers(search: Search) -> set[str]:
     targets = {*search.classes}
     for id in search.edited:
         old, new = before.signature(search.delta.old_id(id)), after.signature(id)
-        if new and (not old or old.parameters != new.parameters or _forwards(new)):
+        if new and (not old or old.parameters != new.parameters or (_forwards(new) and _forwards_anew(search, id))):
             targets.add(id)
     found = set[str]()
     for _ in range(_MAX_FORWARDS):
@@ -68,6 +68,21 @@ def _callers(search: Search) -> set[str]:
 
 def _forwards(signature: Signature | None) -> bool:
     return signature is not None and any(it.passing >= Passing.REST for it in signature.parameters)
+
+
+def _forwards_anew(search: Search, id: str) -> bool:
+    """Whether an edited function hands its arguments on in another way than it did."""
+    return _forwarding(search.base, search.delta.old_id(id)) != _forwarding(search.head, id)
+
+
+def _forwarding(version: Version, id: str) -> object:
+    """All that `_misfit` goes by."""
+    signature = version.code.linked.signature(id)
+    return signature and signature.traits, [
+        (it.forwards, it.is_conditional, inner.callees, inner.knowledge, inner.positional, inner.keywords)
+        for it, inner in version.code.calls(id)
+        if it.forwards
+    ]
 
 
 def _of_call(search: Search, call: Invocation, found: dict[Target, _Misfit]) -> Iterator[Break]:
