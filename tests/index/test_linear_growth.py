@@ -188,3 +188,16 @@ def test_globs_match_what_pathspec_matches():
         paths = ["/".join(chance.choices(["a", "b", "ab", "aba", "*"], k=chance.randint(1, 6))) for _ in range(20)]
         theirs = GitIgnoreSpec.from_lines(globs, backend="simple").match_file
         assert [*map(matcher(globs), paths)] == [*map(theirs, paths)], globs
+
+
+def test_a_property_of_an_interface_is_found_far_above(repo):
+    chain = "".join(f"interface I{n + 1} extends I{n} {{ p{n + 1}: number }}\n" for n in range(80))
+    files = {"use.ts": "import { I80 } from './types'\nfunction use(it: I80) { return it.p3 + it.size }\n"}
+    repo.commit(
+        files
+        | {"types.ts": f"import {{ I0 }} from './root'\n{chain}export {{ I80 }}\n", "root.ts": "export interface I0 {}"}
+    )
+    aftershock.export_graph(repo=repo.path)
+    repo.commit({"root.ts": "export interface I0 { size: number }"})
+    used = {it.target for it in aftershock.export_graph(repo=repo.path).edges if it.source == "use.ts::use"}
+    assert used == {"types.ts::I80", "types.ts::I3.p3", "root.ts::I0.size"}

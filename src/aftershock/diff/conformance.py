@@ -5,7 +5,8 @@ They count only when a declaration withdraws something that it promised, and onl
 find them. We err towards too many: whether a user still fits is left to the compiler.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import lru_cache
 
 from aftershock.index.side import Side
 from aftershock.model.change import ChangedDefinition
@@ -13,11 +14,14 @@ from aftershock.model.graph import Edge, Graph, module_id
 from aftershock.model.graph.traversal import grouped
 from aftershock.model.paths import dirname
 
+_Promises = Callable[[str], Collection[object]]
+
 
 def conforming_users(base: Side, head: Side, graph: Graph, changed: Sequence[ChangedDefinition]) -> set[Edge]:
     """From each such user to the changed definition."""
     edited = {item.definition.id for item in changed}
-    origins = {item.definition.id: item.definition.id for item in changed if _withdraws(base, head, item)}
+    before, after = _promises(base), _promises(head)
+    origins = {item.definition.id: item.definition.id for item in changed if _withdraws(before, after, item)}
     if not origins:
         return set()
     users, found = _Users(head, graph), set()
@@ -35,20 +39,25 @@ def conforming_users(base: Side, head: Side, graph: Graph, changed: Sequence[Cha
     return found
 
 
-def _withdraws(base: Side, head: Side, item: ChangedDefinition) -> bool:
+def _withdraws(before: _Promises, after: _Promises, item: ChangedDefinition) -> bool:
     definition = item.definition
     if item.change == "added" and definition.kind == "method":  # a subclass may have one of that name already
-        return bool(_promises(head, definition.id))
+        return bool(after(definition.id))
     if item.change != "modified" or definition.kind not in ("class", "method"):
         return False
-    now = _promises(head, definition.id)
-    return any(each not in now for each in _promises(base, item.old_id or definition.id))
+    now = after(definition.id)
+    return any(each not in now for each in before(item.old_id or definition.id))
 
 
-def _promises(side: Side, id: str) -> Collection[object]:
-    path, name = side.linked.split(id)
-    binder = side.linked.binder(path, with_tests=side.linked.files[path].role == "test")
-    return binder.promises(path, side.revision.facts([path])[path], name) if binder else ()
+def _promises(side: Side) -> _Promises:
+    facts = lru_cache(maxsize=1)(lambda path: side.revision.facts([path])[path])
+
+    def of(id: str) -> Collection[object]:
+        path, name = side.linked.split(id)
+        binder = side.linked.binder(path, with_tests=side.linked.files[path].role == "test")
+        return binder.promises(path, facts(path), name) if binder else ()
+
+    return of
 
 
 class _Users:

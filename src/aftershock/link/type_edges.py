@@ -27,7 +27,7 @@ def type_edges(members: Members, unit: Unit, uses: Mapping[str, Container[str]])
                     yield Edge(source, target, "references", "exact", op.line, Basis.TYPES)
             elif type(op) is member:
                 for holder in v.subjects(v.INSTANCES + v.OBJECT, task.held[op.holder]):
-                    for owner in members.lineage(holder):
+                    for owner in members.part_holders(holder, op.name):
                         home, shape = names.world.split(owner)
                         basis = Basis.TYPES if names.is_interface(owner) else Basis.WRITTEN
                         for part in names.symbols(home, part_key(shape, op.name)):

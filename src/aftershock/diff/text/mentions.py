@@ -101,8 +101,11 @@ class _Names:
 
     def __init__(self, files: Iterable[str], all_paths: Iterable[str]) -> None:
         self._files: dict[bytes, list[str]] = defaultdict(list)
+        self._in_folder: dict[tuple[bytes | None, bytes], list[str]] = defaultdict(list)
         for path in files:
-            self._files[_folder_and_name(path)[1]].append(path)
+            folder, name = _folder_and_name(path)
+            self._files[name].append(path)
+            self._in_folder[folder, name].append(path)
         self._lengths = sorted(set(map(len, self._files)))
         self._existing = set(map(_folder_and_name, all_paths))
         suffixes = sorted({name[max(name.rfind(b"."), 0) :] for name in self._files})
@@ -121,7 +124,7 @@ class _Names:
         """`blog/index.html` does not mean `shop/index.html`, if there is a `blog/index.html`."""
         if (folder, name) not in self._existing:
             return self._files[name]
-        return [path for path in self._files[name] if _folder_and_name(path)[0] == folder]
+        return self._in_folder.get((folder, name), [])
 
 
 def _folder_and_name(path: str) -> tuple[bytes, bytes]:

@@ -1,7 +1,7 @@
 """Where the walk that selects tests begins: at changed definitions, and at the code that may read a changed file."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 from aftershock.gate.origin import Origin
 from aftershock.gate.reach.conventions import (
@@ -71,9 +71,10 @@ class Starts:
         if shipped := next((it.id for it in unseen), None):
             for guess in graph.guesses_named(RUNS_UNSEEN):
                 walk.add(guess.source, Stage.MAY_REACH, 1, shipped)
+        fails = cache(lambda path: any(use.source == module_id(path) for use in graph.files[path].dangling))
         for broken in (*change.broken, *change.doubtful):  # it is the file's import of the name that fails first
             user = graph.definitions.get(broken.id)
-            if user and any(use.source == module_id(user.path) for use in graph.files[user.path].dangling):
+            if user and fails(user.path):
                 walk.add(module_id(user.path), Stage.IMPORTS, 1, broken.missing)
         for unread in change.unread_users:
             walk.add_files(self._asset_importers.get(unread.path, ()), Stage.MAY_REACH, unread.definition)

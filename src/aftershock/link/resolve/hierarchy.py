@@ -16,8 +16,8 @@ from aftershock.link.resolve.memo import CyclicTable, Derived, Memo
 from aftershock.link.resolve.names import Names
 from aftershock.link.resolve.reach import Reach
 from aftershock.link.resolve.world import NO_OUTLINE, World
-from aftershock.model.facts import Ref
-from aftershock.model.graph.traversal import breadth_first
+from aftershock.model.facts import Ref, part_key
+from aftershock.model.graph.traversal import breadth_first, grouped
 
 
 class Parents(Struct, frozen=True, array_like=True, gc=False):
@@ -70,8 +70,8 @@ class Hierarchy:
         """Of the members that the classes below one may add."""
         self.mixed_after = Derived(self._mixed_after).__getitem__
         """What `super` may search from a class besides its own bases, where a class below mixes others in."""
-        self._supplies = Derived(self._supplied)
-        self._upwards = Reach(lambda it: self.parents.get(it, NO_PARENTS).bases, self.members.__getitem__)
+        self._supplies, self._last_steps = Derived(self._supplied), Derived(self._last_steps_in)
+        self._upwards = Reach(lambda it: self.parents.get(it, NO_PARENTS).bases, self._members_and_parts)
         self._downwards = Derived(self._reach_below)
         """By whether tests are counted."""
 
@@ -93,11 +93,14 @@ class Hierarchy:
 
     def declarers(self, holder: str, name: str) -> Sequence[str]:
         """The classes in one's lineage that declare a name, in lookup order."""
-        lineage, members, reach = self.lineage(holder), self.members, self._upwards
+        lineage, members = self.lineage(holder), self.members
         if len(lineage) <= _SHORT:
             return [owner for owner in lineage if name in members[owner]]
-        found = reach.nodes(reach.having(name, reach.of(holder)))
-        return found if len(found) < 2 else [*filter({*found}.__contains__, lineage)]
+        return self._in_lineage(holder, name)
+
+    def having_part(self, holder: str, name: str) -> Sequence[str]:
+        """Likewise, those that have a part of that name."""
+        return self._in_lineage(holder, part_key("", name))
 
     def overriders(self, holder: str, name: str) -> list[str]:
         """The classes that may supply a member to those below a class, in place of its own."""
@@ -134,6 +137,20 @@ class Hierarchy:
         # Keeping each class's last place gives Python's order for all but contrived hierarchies.
         chain = [owner for base in bases for owner in self.lineage(base) if owner != holder]
         return (holder, *reversed(dict.fromkeys(reversed(chain))))
+
+    def _in_lineage(self, holder: str, name: str) -> Sequence[str]:
+        reach = self._upwards
+        found = reach.nodes(reach.having(name, reach.of(holder)))
+        return found if len(found) < 2 else [*filter({*found}.__contains__, self.lineage(holder))]
+
+    def _members_and_parts(self, holder: str) -> Iterable[str]:
+        path, shape = self.world.split(holder)
+        return (*self.members[holder], *self._last_steps[path].get(shape, ()))
+
+    def _last_steps_in(self, path: str) -> Mapping[str, list[str]]:
+        """By shape, the rest of the keys of its parts."""
+        steps = (key.rpartition(".<") for key in (self.world.outline(path) or NO_OUTLINE).symbols)
+        return grouped((shape, mark + rest) for shape, mark, rest in steps if mark)
 
     def _outside_bases(self, holder: str) -> list[str]:
         if base := self.sole_base(holder):

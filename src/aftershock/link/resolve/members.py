@@ -67,6 +67,7 @@ class Lookup(Struct, gc=False):
 
 
 _SETS: Final = Lookup.__struct_fields__.index("members")
+_LONG_LINEAGE: Final = 64
 NO_LOOKUP: Final = Lookup()
 _OUTSIDE: Final = Lookup(v.ONLY_EXTERNAL, v.ONLY_EXTERNAL, is_outside=True)
 _VAGUE: Final = {value: Lookup(frozenset({value})) for value in v.VAGUE}
@@ -125,6 +126,13 @@ class Members:
     def outside_bases(self, holder: str) -> list[str]:
         self.memo.reads.append(memo.LINEAGE + holder)
         return self.hierarchy.outside_bases(holder)
+
+    def part_holders(self, holder: str, name: str) -> Sequence[str]:
+        """The classes in a lineage that may have a part of some name. Whoever asks looks it up in each."""
+        if len(lineage := self.lineage(holder)) <= _LONG_LINEAGE:
+            return lineage
+        self.memo.reads.append(memo.ANYTHING)
+        return self.hierarchy.having_part(holder, name)
 
     def on_instance(self, holder: str, name: str) -> Lookup:
         """A member of an instance of exactly one class."""
