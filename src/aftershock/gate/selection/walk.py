@@ -145,11 +145,11 @@ class StagedWalk:
             self._visited |= found
             if self.stops:
                 stopped = {id for id in graph.indexed.named(found) if self.stops.is_stop(graph.definitions[id])}
-                self.stops.met.update(dict.fromkeys(sorted(stopped - self.stops.met.keys()), mark.via))
+                for id in sorted(stopped):
+                    self.stops.met.setdefault(id, mark.via)
                 found -= graph.indexed.numbered(stopped)
-            self.marks.update(
-                zip(map(name, sorted(found)), repeat(mark))
-            )  # in order, which the processor's cache likes
+            # Neighbouring numbers' ids lie together in memory, so sorting them saves more than it costs.
+            self.marks.update(zip(map(name, sorted(found)), repeat(mark)))
             notable = sorted(map(name, sorted(found - graph.derived(_plain_test_code))))
             definitions = [*map(graph.definitions.__getitem__, notable)]
             self._follow_edges(found, definitions, mark)
