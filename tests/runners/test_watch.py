@@ -1,6 +1,7 @@
 """`tests --run --watch` with a real pytest, while files are saved beneath it."""
 
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -26,9 +27,9 @@ PROJECT = {
 
 
 @contextmanager
-def watching(repo):
+def watching(folder):
     command = [sys.executable, "-m", "aftershock", "tests", "--run", "--watch", "--base", "HEAD"]
-    with subprocess.Popen(command, cwd=repo.path, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as run:
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as run:
 
         def outcomes():
             """Of the tests that ran before it next waited."""
@@ -51,7 +52,7 @@ def watching(repo):
 def test_each_save_runs_its_own_tests_and_those_that_last_failed(repo):
     repo.commit(PROJECT)
     repo.write({"cart.py": "def total():\n    return 1 + 1\n"})
-    with watching(repo) as outcomes:
+    with watching(repo.path) as outcomes:
         assert outcomes() == {"test_total": "PASSED"}
         repo.write({"tax.py": "def rate():\n    return 10\n"})
         assert outcomes() == {"test_rate": "FAILED"}
@@ -61,6 +62,18 @@ def test_each_save_runs_its_own_tests_and_those_that_last_failed(repo):
         assert outcomes() == {"test_total": "PASSED", "test_rate": "PASSED"}
         repo.write({"tax.py": "def rate():\n    return 2 - 1\n"})
         assert outcomes() == {"test_rate": "PASSED"}
+
+
+@pytest.mark.heavy
+def test_it_outlasts_a_checkout_without_its_folder(repo):
+    project = {f"shop/{path}": text for path, text in PROJECT.items() if "cart" not in path}
+    repo.commit({**project, "other.py": ""})
+    with watching(repo.path / "shop") as outcomes:
+        assert outcomes() == {}
+        shutil.rmtree(repo.path / "shop")
+        assert outcomes() == {}
+        repo.write({**project, "shop/tax.py": "def rate():\n    return 10\n"})
+        assert outcomes() == {"test_rate": "FAILED"}
 
 
 @pytest.fixture

@@ -1,7 +1,8 @@
 """Which tests to run for a change, in the words of each project's runner."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
@@ -101,13 +102,15 @@ def watch_tests(
     from aftershock.testing.runners.saves import Saves
 
     with git.Repository(Path(given.get("repo", "."))) as repo, Resident():
-        saves = Saves(repo, tell)
+        saves, here = Saves(repo, tell), Path.cwd()
         selection, code = run_tests(extra, show, tell, **given)
         start = None
         while True:
             saves.overlook_output()
             tell("watching for the next save; Ctrl-C ends")
             before, after = saves.wait()
+            with suppress(OSError):
+                os.chdir(here)  # a checkout may have deleted it and made it again
             save = _Save(start or before, after, selection.tests if code else ())
             try:
                 selection, code = run_tests(extra, show, tell, save, **given | {"whole": False})
