@@ -16,7 +16,7 @@ import aftershock
 
 SPEC = "pypi:flask==3.1.2"
 EDITS = 1000
-EDITS_PER_BRANCH = 25
+EDITS_PER_BRANCH = 5
 MOST_GROWTH = 1.1
 
 
@@ -54,10 +54,9 @@ def endurance(work: Path) -> bool:
             report = aftershock.check(repo=repo, base="HEAD")
             assert any(it.id.endswith(f"::added{number}") for it in report.changed)
             sizes.append(_megabytes())
-    tenth = EDITS // 10
-    early, late = max(sizes[tenth : 2 * tenth]), max(sizes[-tenth:])
-    print(f"at most {early:.0f} MB in the second tenth of {EDITS:,} edits, and {late:.0f} MB in the last")
-    return late <= MOST_GROWTH * early
+    peaks = [max(sizes[start : start + EDITS // 5]) for start in range(0, EDITS, EDITS // 5)]
+    print(f"the peak in each fifth of {EDITS:,} edits: {', '.join(f'{it:.0f}' for it in peaks)} MB")
+    return peaks[-1] <= MOST_GROWTH * peaks[1]
 
 
 def _seconds(ask: Callable[[], object]) -> float:

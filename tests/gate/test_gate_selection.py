@@ -91,7 +91,9 @@ def test_a_new_lock_file_or_runner_configuration_selects_all(change, path):
     assert (report.verdict, chosen(report)) == ("PASS", dict.fromkeys([*STONE, "test_ring"], "configuration"))
 
 
-@pytest.mark.parametrize("path", ["README.md", ".github/workflows/ci.yml", ".gitignore", "web/package-lock.json"])
+@pytest.mark.parametrize(
+    "path", ["README.md", ".github/workflows/ci.yml", ".gitignore", "web/package-lock.json", ".tax.py.swp", "tax.py~"]
+)
 def test_a_file_that_no_test_reads_selects_none(change, path):
     assert change(MILL, {path: "# note\n"}).tests == ()
 

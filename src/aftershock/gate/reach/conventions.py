@@ -13,13 +13,15 @@ from aftershock.model.paths import basename
 from aftershock.model.samples import Sample, is_sample
 
 SELECTS_ALL: Final = re.compile(rf"(.*/)?[^/]*\.lockb?|{any_sign(lambda it: it.selects_all)}")
+EDITORS_OWN: Final = re.compile(r"(.*/)?(\.[^/]*\.(sw[a-p]|kate-swp)|\.[#][^/]*|[#][^/]*[#]|[^/]*~)")
+"""Swap files, locks and backups. They change as one types, and would pass for data that any test may read."""
 SELECTS_NONE: Final = re.compile(
     rf"""\.(github|gitlab|circleci|vscode|idea|devcontainer|husky|changeset)/.*
     | (.*/)?(
         \.(gitignore|gitattributes|editorconfig|mailmap|git-blame-ignore-revs|dockerignore) | CODEOWNERS
       | \.(aftershock|pre-commit-config|readthedocs|gitlab-ci)\.[a-z]+
     )
-    | {any_sign(lambda it: it.selects_none)}""",
+    | {EDITORS_OWN.pattern} | {any_sign(lambda it: it.selects_none)}""",
     re.VERBOSE,
 )
 _SET_UP: Final = re.compile(r"(?i:set_?up|bootstrap|global|settings|plugin)|(^|[._-])(conf|config|env|urls)[._-]")

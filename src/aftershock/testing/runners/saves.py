@@ -1,11 +1,11 @@
 """Waits for the next save to a working tree. It asks git, so it sees no file that a check would not."""
 
-import re
 import time
 from collections.abc import Callable
 from typing import Final
 
 from aftershock import git
+from aftershock.gate.reach.conventions import EDITORS_OWN
 from aftershock.git.tree import GitTree
 from aftershock.git.worktree import staged_tree
 from aftershock.index.files import is_source, is_unread_source
@@ -14,8 +14,6 @@ from aftershock.model.words import first_few
 
 _PAUSE: Final = 0.25
 """Seconds. A save counts once two looks agree, since an editor or a checkout writes in several steps."""
-_EDITORS_OWN: Final = re.compile(r"(.*/)?(\.[^/]*\.(sw[a-p]|kate-swp)|\.#[^/]*|#[^/]*#|[^/]*~)")
-"""Swap files, locks and backups. They change as one types, and would pass for data that any test may read."""
 
 
 class Saves:
@@ -68,7 +66,7 @@ class Saves:
 
 
 def _without_editors_own(tree: GitTree) -> GitTree:
-    for path in [*filter(_EDITORS_OWN.fullmatch, (*tree.files, *tree.links))]:
+    for path in [*filter(EDITORS_OWN.fullmatch, (*tree.files, *tree.links))]:
         tree.remove(path)
     return tree
 
