@@ -198,7 +198,7 @@ def _link(
 def _overrides(
     checker: Checker, cls: Class, name: str, below: Sequence[tuple[str, MethodInfo]] | None = None
 ) -> Iterator[tuple[str, MethodInfo]]:
-    yield from checker.members.overrides(cls).get(name, ()) if below is None else below
+    yield from checker.members.overrides(cls, name) if below is None else below
     for owner in checker.observer.delegates(cls):
         yield from ((owner.id_of(it), it) for it in owner.info.methods.get(name, ()) if not it.flags & NOT_VIRTUAL)
 

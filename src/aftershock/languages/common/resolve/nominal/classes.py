@@ -33,6 +33,7 @@ class Classes:
         primitives = {name: Type(opaque(name)) for name in dialect.boxes}
         self._fixed = {**primitives, "void": VOID, WILDCARD: ANY, UNSAID.name: UNKNOWN}
         self.parents = declarations.remembered(self._parents, ())
+        self._holders = declarations.remembered(self._find_holders, ())
         self.member_class = declarations.remembered(self._member_class, None)
         self.simple = declarations.remembered(self._simple, None)
         """As it is written inside a class; None if neither the repository nor an import has it."""
@@ -174,8 +175,13 @@ class Classes:
             return self.sibling(cls, f"{cls.info.key}.{name}")
         if not cls.path and (found := self._library.known(f"{cls.name}.{name}")):
             return found
-        inherited = (self.member_class(parent, name) for parent in self.parents(cls))
+        inherited = (self.member_class(parent, name) for parent in self._holders(cls))
         return next((each for each in inherited if each and not each.info.flags & Is.PRIVATE), None)
+
+    def _find_holders(self, cls: Class) -> tuple[Class, ...]:
+        """The nearest ancestors that may have member classes, so that each name is not asked of all between."""
+        found = ((it,) if it.info.nested or not it.path else self._holders(it) for it in self.parents(cls))
+        return tuple(dict.fromkeys(it for each in found for it in each))
 
     def _simple(self, cls: Class, name: str) -> Class | None:
         return self.member_class(cls, name) or self._beyond(cls, name)

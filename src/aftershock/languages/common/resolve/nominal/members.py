@@ -35,9 +35,10 @@ class Members:
         self.is_closed = remembered(self._is_closed, False)
         """Whether all its methods are known."""
         self.below = remembered(self._below, ())
-        self.overrides = remembered(self._overrides, {})
-        """By name, the methods that a subclass has in place of its own, each after its id."""
+        self.overrides = remembered(self._overrides, ())
+        """The methods of a name that a subclass has in place of its own, each after its id."""
         self.beside_guess = remembered(self._beside_guess, None)
+        self._borrowed = remembered(self._find_borrowed, {})
         self._children = remembered(self._find_children, ())
         self._constant = remembered(self._find_constant, HOLE)
 
@@ -123,6 +124,8 @@ class Members:
             written = cls.info.parents[at].args if at < len(cls.info.parents) else None
             args = (own,) if written is None else tuple(classes.type(cls, each) for each in written)
             bindings = self.bindings(Type(parent, args))
+            if not bindings and self._only_extends(cls, parent):
+                return found | self.ancestry(parent)
             unknown = {parent: Type(parent, args)} if parent.is_opaque else {}  # it has no variables to bind
             for above, type in (self.ancestry(parent) | unknown).items():
                 if above is not cls:
@@ -137,6 +140,13 @@ class Members:
             return is_late, is_late and not each.path
 
         return {each: found[each] for each in sorted(found, key=rank)}
+
+    def _only_extends(self, cls: Class, parent: Class) -> bool:
+        """Whether all that is above a class is its parent's ancestry, in the same order."""
+        if not parent.path or (cls.info.flags | parent.info.flags) & Is.INTERFACE or len(self.classes.parents(cls)) > 1:
+            return False
+        above = self.ancestry(parent)
+        return parent in above and cls not in above  # or else they are in a cycle
 
     def _methods(self, cls: Class, name: str) -> list[Method]:
         found, type_of = [], self.classes.type
@@ -182,11 +192,13 @@ class Members:
     def _below(self, cls: Class) -> list[Class]:
         return [*breadth_first([cls], self._children)][1:]
 
-    def _overrides(self, cls: Class) -> Mapping[str, Sequence[tuple[str, MethodInfo]]]:
-        below = self.below(cls)
-        found = [(owner, name, it) for owner in below for name, each in owner.info.methods.items() for it in each]
-        found += self._inherited(cls, below) if cls.info.flags & Is.INTERFACE else ()
-        return grouped((name, (owner.id_of(it), it)) for owner, name, it in found if not it.flags & NOT_VIRTUAL)
+    def _overrides(self, cls: Class, name: str) -> Sequence[tuple[str, MethodInfo]]:
+        found = [(owner, it) for owner in self.below(cls) for it in owner.info.methods.get(name, ())]
+        found += self._borrowed(cls).get(name, ()) if cls.info.flags & Is.INTERFACE else ()
+        return [(owner.id_of(it), it) for owner, it in found if not it.flags & NOT_VIRTUAL]
+
+    def _find_borrowed(self, cls: Class) -> Mapping[str, Sequence[tuple[Class, MethodInfo]]]:
+        return grouped((name, (owner, it)) for owner, name, it in self._inherited(cls, self.below(cls)))
 
     def _beside_guess(self, cls: Class, name: str, shape: tuple[str, ...]) -> list[tuple[str, MethodInfo]] | None:
         """`shape` is that of the overload which is called."""
@@ -197,7 +209,7 @@ class Members:
             return is_written and not self.classes.declarations.is_test(id.partition("::")[0])
 
         called = next((it.info for it in self.methods(cls, name) if it.info.shape == shape), None)
-        overrides = self.overrides(cls).get(name, ())
+        overrides = self.overrides(cls, name)
         return beside_guess([it for it in overrides if called and called.matches(it[1])], is_guessable)
 
     def _inherited(self, cls: Class, below: Sequence[Class]) -> Iterator[tuple[Class, str, MethodInfo]]:
