@@ -170,11 +170,16 @@ def _listens(site: Site) -> None:
 
 def _is_listener(site: Site) -> None:
     file, cls = binder(site), subject(site).cls
-    for above, type in file.members.ancestry(cls).items():
-        if above.simple == "ApplicationListener" and type.args and not type.args[0].variable:
+    for above in file.members.ancestors_that(cls, _is_listener_interface):
+        type = file.members.ancestry(cls)[above]
+        if type.args and not type.args[0].variable:
             member = "onApplicationEvent" if "onApplicationEvent" in cls.info.methods else ""
             is_named = not cls.info.flags & Is.ANONYMOUS
             site.report(Declared(EVENT, _payload(type.args[0]).name, member=member if is_named else ""))
+
+
+def _is_listener_interface(cls: Class) -> bool:
+    return cls.simple == "ApplicationListener"
 
 
 def _publish(site: Site, type: Type) -> None:
@@ -193,11 +198,14 @@ def _publishes(site: Site) -> None:
     _publish(site, site.subject.given[0])
 
 
+def _holds_publisher(cls: Class) -> bool:
+    return bool(cls.path) and any(_PUBLISHER.search(it.type.simple) for it in cls.info.fields.values())
+
+
 def _hands_on_publisher(site: Site) -> None:
     """As in `events.forEach(publisher::publishEvent)`, which shows nothing of the event's class."""
     file, cls = binder(site), subject(site).cls
-    fields = (it.type for each in file.members.ancestry(cls) if each.path for it in each.info.fields.values())
-    has_publisher = any(_PUBLISHER.search(it.simple) for it in fields)
+    has_publisher = bool(file.members.ancestors_that(cls, _holds_publisher))
     for method in (it for overloads in cls.info.methods.values() for it in overloads):
         if has_publisher or any(_PUBLISHER.search(it.simple) for it in method.parameters):
             steps = file.results(cls, method, with_statements=True)

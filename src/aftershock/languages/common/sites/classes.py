@@ -133,7 +133,7 @@ class ClassSites(BoundSites, checker.ClassObserver):
         self._bodies, info, line = bodies, cls.info, bodies[0].line
         self._body_of = {id(method): body for body, method in info.written_methods(bodies)}
         self._starts = {definition_id(cls.path, each.definition): each.line for each in reversed(bodies)}
-        above = (each for each in self.members.ancestry(cls) if each is not cls)
+        above = (each for each in self.members.ancestors_that(cls, _is_annotated) if each is not cls)
         holder = Typed(
             *(cls.simple, FIRST_REGISTER, True, self.annotations(cls, info.annotations)),
             inherited=[it for each in above for it in self.annotations(each, each.info.annotations)],
@@ -157,6 +157,8 @@ class ClassSites(BoundSites, checker.ClassObserver):
     def _handlers(self, cls: Class) -> Iterator[tuple[Class, MethodInfo, Class, MethodInfo]]:
         """Each method that serves requests, then the one whose annotation says so, since an interface's may."""
         has = self.container.has
+        if not cls.info.annotations and not any(has(each, Mark.HANDLER) for each in cls.info.all_methods()):
+            return
         line = [each for each in self.members.ancestry(cls) if each.path and not has(each.info, Mark.CLIENT)]
         for marked_in in line if len(line) == 1 or cls.info.annotations else line[:1]:
             for name, overloads in marked_in.info.methods.items():
@@ -199,6 +201,10 @@ class ClassSites(BoundSites, checker.ClassObserver):
             at = lines[each.name].pop() if lines.get(each.name) else line
             if each.name in self.matcher.names(SiteKind.DECORATOR):
                 self.present(SiteKind.DECORATOR, each.name, each, at, subject)
+
+
+def _is_annotated(cls: Class) -> bool:
+    return bool(cls.info.annotations)
 
 
 def _lines(body: Member) -> dict[str, list[int]]:

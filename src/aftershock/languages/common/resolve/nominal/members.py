@@ -1,6 +1,6 @@
 """What a class inherits, which members it has, and which classes override them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from aftershock.languages.common.lower.classes import CONSTRUCTOR, NOT_VIRTUAL, QUOTE, Is, MethodInfo, Text, shortened
 from aftershock.languages.common.lower.tree import Written
@@ -28,6 +28,8 @@ class Members:
         self.own_type = remembered(self._own_type, UNKNOWN)
         self.ancestry = remembered(self._ancestry, {})
         """Itself and all above it in the order of lookup, each in terms of its own type variables."""
+        self.ancestors_that = remembered(self._ancestors_that, ())
+        """Those of its ancestry that pass a test, which is part of the question, so must be no fresh lambda."""
         self.methods = remembered(self._methods, ())
         self.field = remembered(self._field, None)
         self.functional = remembered(self._functional, None)
@@ -103,8 +105,8 @@ class Members:
     def left_abstract(self, cls: Class) -> Iterator[tuple[str, str]]:
         """The id and the name of each of the repository's abstract methods that nothing in its ancestry implements."""
         ancestry = self.ancestry(cls)
-        for owner in ancestry:
-            for name, overloads in owner.info.methods.items() if owner.path else ():
+        for owner in self.ancestors_that(cls, _declares_abstract):
+            for name, overloads in owner.info.methods.items():
                 for info in (each for each in overloads if each.flags & Is.ABSTRACT):
                     if not any(_implements(it, info) for each in ancestry for it in each.info.methods.get(name, ())):
                         yield owner.id_of(info), name
@@ -148,6 +150,13 @@ class Members:
         above = self.ancestry(parent)
         return parent in above and cls not in above  # or else they are in a cycle
 
+    def _ancestors_that(self, cls: Class, test: Callable[[Class], bool]) -> Sequence[Class]:
+        ancestry, parents = self.ancestry(cls), self.classes.parents(cls)
+        if parents and self._only_extends(cls, parents[0]):
+            above = self.ancestors_that(parents[0], test)
+            return (cls, *above) if test(cls) else above
+        return [*filter(test, ancestry)]
+
     def _methods(self, cls: Class, name: str) -> list[Method]:
         found, type_of = [], self.classes.type
         for owner, type in self.ancestry(cls).items():
@@ -181,10 +190,10 @@ class Members:
         return None
 
     def _is_closed(self, cls: Class) -> bool:
-        is_partial = self.classes.declarations.is_partial
-        return not any(
-            each.info.flags & Is.OPEN or (each.path and is_partial(each.path)) for each in self.ancestry(cls)
-        )
+        return not self.ancestors_that(cls, self._is_open)
+
+    def _is_open(self, cls: Class) -> bool:
+        return bool(cls.info.flags & Is.OPEN or (cls.path and self.classes.declarations.is_partial(cls.path)))
 
     def _find_children(self, cls: Class) -> list[Class]:
         return [each for each in self.classes.listed(index.EXTENDS + cls.simple) if cls in self.classes.parents(each)]
@@ -226,6 +235,10 @@ class Members:
                         if owner not in related:
                             yield from ((owner, name, it) for it in own if not any(map(it.matches, nearer)))
                         nearer += own
+
+
+def _declares_abstract(cls: Class) -> bool:
+    return bool(cls.path) and any(it.flags & Is.ABSTRACT for it in cls.info.all_methods())
 
 
 def _implements(method: MethodInfo, abstract: MethodInfo) -> bool:
