@@ -214,6 +214,17 @@ def java_interface(count: int) -> Parts:
     yield "src/test/java/UseTest.java", f"class UseTest {{ {test} }}\n"
 
 
+def java_inheritance(depth: int) -> Parts:
+    """The same classes as `deep_inheritance`."""
+    yield "Types0.java", f"class C0 {{ int step0() {{ return {MARK}; }} }}\n"
+    for n in range(1, depth):
+        step = f"int step{n}() {{ return step{n - 1}() + this.step0(); }}"
+        make = f"static int make{n}() {{ return new C{n}().step{n}(); }}"
+        yield f"Types{n // PER_FILE}.java", f"class C{n} extends C{n - 1} {{ {step} {make} }}\n"
+    test = f"@org.junit.jupiter.api.Test void runs() {{ C{depth - 1}.make{depth - 1}(); }}"
+    yield "src/test/java/MakeTest.java", f"class MakeTest {{ {test} }}\n"
+
+
 def starry_glob(stars: int) -> Parts:
     """Each glob nearly fits a path."""
     yield ".aftershock.toml", f'[files]\nignore = ["{"*a" * stars}*b", "{"**/a/" * stars}b"]\n'
@@ -292,7 +303,7 @@ SHAPES = {
     "many-files": Shape(in_each(many_files), 2_000),
     "barrel": Shape(in_each(barrel), 1_000),
     "star-chain": Shape(in_each(star_chain), 1_000),
-    "inheritance": Shape(in_each(deep_inheritance), 1_000),
+    "inheritance": Shape(in_each(deep_inheritance) | {"java": java_inheritance}, 1_000),
     "interface": Shape({"go": go_interface, "java": java_interface}, 2_500),
     "broken-uses": Shape(in_each(broken_uses), 2_000),
     "broken-callers": Shape(in_each(broken_callers), 2_000),
