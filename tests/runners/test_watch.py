@@ -29,7 +29,9 @@ PROJECT = {
 @contextmanager
 def watching(folder):
     command = [sys.executable, "-m", "aftershock", "tests", "--run", "--watch", "--base", "HEAD"]
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as run:
+    options = {"cwd": folder, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
+    with subprocess.Popen(command, **options) as run:
 
         def outcomes():
             """Of the tests that ran before it next waited."""
