@@ -111,6 +111,9 @@ class _Deferred(Sequence[Any]):
     def __getitem__(self, place: Any) -> Any:
         return self._items()[place]
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and self._items() == [*other]
+
     def __iter__(self) -> Iterator[Any]:
         return iter(self._items())
 
