@@ -50,8 +50,7 @@ def resident_revisions() -> Iterator["Recent | None"]:
         return
     resident = entered[-1]
     with resident._turn:
-        resident._collect(
-            _COLLECTED_AFTER + 1
-        )  # it is better done on leaving, when nobody waits, but that may never come
+        # It is better done on leaving, when nobody waits, but that may never come.
+        resident._collect(_COLLECTED_AFTER + 1)
         resident._questions += 1
         yield resident._recent

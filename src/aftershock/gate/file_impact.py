@@ -33,12 +33,9 @@ def impact_by_file(graph: Graph, change: Change, origin: Origin, tested: set[str
     edited |= {file.path for file in change.files if file.category == "unread"}
     edited &= graph.files.keys()
     reasons = _hidden_users(graph, change, origin, edited)
-    joined = [*sorted(edited), *reasons]
-    for path, reason in _users(graph, change, joined):
-        joined.append(path)
-        reasons[path] = reason
+    reasons |= dict(_users(graph, change, [*sorted(edited), *reasons]))
 
-    paths = sorted(joined)
+    paths = sorted(edited | reasons.keys())
     return Files(
         changed=tuple(sorted(file.path for file in change.files if file.category != "ignored")),
         impacted=tuple(sorted(reasons)),

@@ -17,6 +17,7 @@ from aftershock.model.graph import (
     ANY_MEMBER,
     LOADS,
     TEMPLATES,
+    USES,
     Basis,
     Definition,
     Graph,
@@ -32,7 +33,6 @@ from aftershock.model.paths import basename, dirname
 
 _REQUESTED: Final = (wiring.URL.name, wiring.COMMAND.name, wiring.MANAGEMENT.name)
 _DECORATED: Final = Trait.DECORATED | Trait.ANNOTATED
-_USES: Final = edges_where(lambda edge: edge.is_use)
 _SURE: Final = edges_where(lambda edge: edge.is_sure)
 _HOOKS: Final = edges_where(lambda edge: edge.basis == Basis.HOOK)
 _REQUESTS: Final = edges_where(lambda edge: edge.basis in (Basis.CALLBACK, Basis.HOOK))
@@ -168,7 +168,7 @@ class EntryPoints:
         graph = self._graph
         sources = sorted({id for it in self.handlers for id in graph.users(it, _REQUESTS) if graph.role(id) == "test"})
         if sources and (in_browser := {it.id for it in self.browser_tests}):
-            users = graph.all_users(sources, _USES)
+            users = graph.all_users(sources, USES)
             if all(it.id in in_browser or users.isdisjoint(it.entries) for it in graph.tests):
                 return []
         return sources

@@ -13,7 +13,7 @@ from aftershock.model.answers.report import CoverageUsed, SelectedTest
 from aftershock.model.bits import bits_of, numbers_in
 from aftershock.model.change import Change
 from aftershock.model.coverage import Contexts, Coverage
-from aftershock.model.graph import RUNS_UNSEEN, Graph, edges_where, is_module
+from aftershock.model.graph import RUNS_UNSEEN, USES, Graph, is_module
 from aftershock.model.policy import Policy
 
 
@@ -83,6 +83,6 @@ def _spawning(graph: Graph, contexts: Contexts, runs: Runs) -> set[str]:
             ran |= seen.direct
         else:
             unknown.append(id)
-    above = graph.all_users(unknown, edges_where(lambda edge: edge.is_use))
+    above = graph.all_users(unknown, USES)
     by_graph = {test.id for test in graph.tests if not above.isdisjoint(test.entries)}
     return by_graph | {contexts.tests[place] for place in numbers_in(ran)}

@@ -26,7 +26,7 @@ from aftershock.languages import widenings
 from aftershock.model import wiring
 from aftershock.model.answers.report import Selected, SelectedTest
 from aftershock.model.change import Change, ChangedDefinition, ChangedFile, Mention
-from aftershock.model.graph import TEMPLATES, Basis, Definition, Graph, edges_where, is_request, request_name
+from aftershock.model.graph import CALLBACKS, TEMPLATES, Basis, Definition, Graph, is_request, request_name
 from aftershock.model.graph.traversal import breadth_first
 from aftershock.model.policy import Policy
 
@@ -42,8 +42,6 @@ few callers in all. With no bound, the median edit to Django selects every test.
 _MOST_NAMESAKES: Final = 3
 """A call on an unknown receiver is likely to be of a method if so few have the name."""
 _NO_CALLS: Final = (Basis.REGISTERS, Basis.REMOTE, Basis.INCIDENTAL)
-
-_CALLBACKS: Final = edges_where(lambda edge: edge.basis == Basis.CALLBACK)
 
 
 class Seen(NamedTuple):
@@ -207,7 +205,7 @@ class _Search:
             self._share(id, [id], ALL, via, hops)
         elif maker == WRAPPED:
             graph = self._graph
-            dispatchers = {it for it in graph.users(id, _CALLBACKS) if graph.role(it) != "test"}
+            dispatchers = {it for it in graph.users(id, CALLBACKS) if graph.role(it) != "test"}
             self._share(id, [it for it in self._users(id) if it not in dispatchers], ALL, via, hops)
         elif maker is not None:
             # A result that an instance keeps is shared only as far as the instance is.

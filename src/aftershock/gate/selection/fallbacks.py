@@ -7,7 +7,6 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain, groupby
 from operator import attrgetter
-from typing import Final
 
 from aftershock.frameworks.loading import Loaders
 from aftershock.gate.reach.conventions import is_migration, is_never_imported, is_program
@@ -17,6 +16,7 @@ from aftershock.gate.selection.stages import Stage
 from aftershock.model import wiring
 from aftershock.model.facts import Trait
 from aftershock.model.graph import (
+    CALLBACKS,
     EVALUATES,
     LOADS,
     TEMPLATES,
@@ -24,15 +24,12 @@ from aftershock.model.graph import (
     Definition,
     Graph,
     GuessKey,
-    edges_where,
     module_id,
     request_name,
 )
 
 Start = tuple[str, Stage]
 """A definition to go on from, and the earliest stage that the tests which are found through it can have."""
-
-_CALLBACKS: Final = edges_where(lambda edge: edge.basis == Basis.CALLBACK)
 
 
 def loaders_of(definition: Definition) -> Iterator[Start]:
@@ -99,7 +96,7 @@ class Fallbacks:
         graph, entry_points, path = self._graph, self._entry_points, definition.path
         holder = graph.definitions.get(definition.parent)
         if entry is Entry.DECORATOR and (
-            definition.id in entry_points.receivers or graph.users(definition.id, _CALLBACKS)
+            definition.id in entry_points.receivers or graph.users(definition.id, CALLBACKS)
         ):
             return  # the graph has the framework's calls
         if entry_points.is_tag(definition) and entry is not Entry.TEXT:

@@ -9,7 +9,8 @@ selects those that load it. But a test that is built without any of the changed 
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import groupby
 from operator import itemgetter
 from typing import Final, cast
@@ -80,7 +81,13 @@ def _reached(walk: StagedWalk, origin: Origin, selects_all: str) -> list[_Hit]:
     """Run the walk, and give each test the best mark of what it starts, or of its file."""
     walk.run()
     graph, marks, seeds = walk.graph, walk.marks, frozenset(origin.seeds)
-    unable, best_of = _unable(walk), _Best(marks)
+    unable = _unable(walk)
+
+    @cache
+    def best_of(fixtures: tuple[str, ...]) -> Mark:
+        """Many tests have the same ones."""
+        return min(filter(None, map(marks.get, fixtures)), default=_UNMARKED)
+
     for_all = Mark(Stage.CONFIGURATION, 0, selects_all) if selects_all else _UNMARKED
     hits = defaultdict[Mark, list[Test]](list)
     for file in graph.files.values() if marks or selects_all else ():
@@ -93,19 +100,9 @@ def _reached(walk: StagedWalk, origin: Origin, selects_all: str) -> list[_Hit]:
                 own = marks.get(body := entries[0], _UNMARKED)
                 if body in seeds and own is not _UNMARKED:
                     own = Mark(Stage.CHANGED, 0, body)
-                best = min(best, own, best_of[entries[1:]])
+                best = min(best, own, best_of(entries[1:]))
             hits[best].append(test)
     return [hit for hit in hits.items() if hit[0] != _UNMARKED]
-
-
-class _Best(dict[tuple[str, ...], Mark]):
-    """The best mark of some fixtures. Many tests have the same ones."""
-
-    def __init__(self, marks: Mapping[str, Mark]) -> None:
-        self._marks = marks
-
-    def __missing__(self, fixtures: tuple[str, ...]) -> Mark:
-        return self.setdefault(fixtures, min(filter(None, map(self._marks.get, fixtures)), default=_UNMARKED))
 
 
 def _unable(walk: StagedWalk) -> set[str]:

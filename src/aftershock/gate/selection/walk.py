@@ -16,6 +16,7 @@ from aftershock.gate.selection.stages import Stage
 from aftershock.model.change import Change
 from aftershock.model.facts import Trait
 from aftershock.model.graph import (
+    IMPORTS,
     NOT_RUN_BY_TESTS,
     Definition,
     Edge,
@@ -43,7 +44,6 @@ def _edges_of(stage: Stage) -> Sorts:
 
 
 _EDGES: Final = {stage: _edges_of(stage) for stage in (Stage.REACHES, Stage.MAY_REACH, Stage.IMPORTS)}
-_IMPORTS: Final = edges_where(lambda edge: edge.is_import)
 
 
 class Mark(NamedTuple):
@@ -201,7 +201,7 @@ class StagedWalk:
     def _follow_modules(self, modules: Sequence[Definition], mark: Mark) -> None:
         graph, stage, distance, via = self.graph, mark.stage, mark.distance + 1, mark.via
         indexed = graph.indexed
-        importers = indexed.named(indexed.edges.backward.ends(indexed.numbered(it.id for it in modules), _IMPORTS))
+        importers = indexed.named(indexed.edges.backward.ends(indexed.numbered(it.id for it in modules), IMPORTS))
         self.starts.update([it.id for it in modules], importers)
         # A URLconf is also marked where it merely lists a changed view, so its mark does not show that it fails.
         for importer in map(graph.definitions.__getitem__, sorted(importers)):

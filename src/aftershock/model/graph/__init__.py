@@ -51,9 +51,11 @@ from aftershock.model.graph.traversal import breadth_first, grouped
 __all__ = [
     "ANY_MEMBER",
     "ANY_PACKAGE",
+    "CALLBACKS",
     "CONFIDENCES",
     "EVALUATES",
     "EXTENDS",
+    "IMPORTS",
     "LOADS",
     "MAX_BASIS",
     "NOT_RUN_BY_TESTS",
@@ -61,6 +63,7 @@ __all__ = [
     "SURE_CALLS",
     "TEMPLATES",
     "TOO_WEAK_FOR_TESTED",
+    "USES",
     "Basis",
     "Confidence",
     "Dangling",
@@ -89,13 +92,15 @@ __all__ = [
 _Value = TypeVar("_Value")
 
 SURE_CALLS: Final = edges_where(lambda edge: edge.kind == "calls" and edge.is_sure)
+IMPORTS: Final = edges_where(lambda edge: edge.is_import)
+USES: Final = edges_where(lambda edge: edge.is_use)
+CALLBACKS: Final = edges_where(lambda edge: edge.basis == Basis.CALLBACK)
 EXTENDS: Final = edges_where(lambda edge: edge.kind == "extends")
 
 _AT_RUN_TIME: Final = edges_where(lambda _: True)
 _OF_TYPES: Final = edges_where(
     lambda edge: edge.kind == "extends" or (edge.basis == Basis.TYPES and edge.kind != "imports"), with_types=True
 )
-_IMPORTS: Final = edges_where(lambda edge: edge.is_import)
 _WRITTEN_IMPORTS: Final = edges_where(lambda edge: edge.is_import and edge.basis == Basis.WRITTEN)
 
 
@@ -242,7 +247,7 @@ class Graph:
 
     def importers(self, path: str, *, by_name: bool = False) -> list[str]:
         """The definitions that import a file at run time. With `by_name`, only those whose source spells it out."""
-        return sorted(self.users(module_id(path), _WRITTEN_IMPORTS if by_name else _IMPORTS))
+        return sorted(self.users(module_id(path), _WRITTEN_IMPORTS if by_name else IMPORTS))
 
     @cached_property
     def template_hosts(self) -> set[str]:
